@@ -1,0 +1,49 @@
+"""One YAML recipe becomes a verified, split-annotated Fuel HDF5 file."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.version import __version__
+
+if TYPE_CHECKING:
+    from dataprep.build.append import append
+    from dataprep.build.convert import to_h5
+    from dataprep.build.save import save
+    from dataprep.download import fetch
+    from dataprep.loader import load
+    from dataprep.report import inspect, verify
+
+__all__ = [
+    "DataprepError",
+    "DataprepWarning",
+    "__version__",
+    "append",
+    "fetch",
+    "inspect",
+    "load",
+    "save",
+    "to_h5",
+    "verify",
+]
+
+# Imported on first use: numpy and h5py alone would make `dataprep --help` five times slower.
+_HOMES = {
+    "append": "build.append",
+    "fetch": "download",
+    "inspect": "report",
+    "load": "loader",
+    "save": "build.save",
+    "to_h5": "build.convert",
+    "verify": "report",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dataprep' has no attribute {name!r}")
+    return getattr(import_module(f"dataprep.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,85 @@
+"""What every command shares: lazy loading, `--debug`, and how failures and warnings look."""
+
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from dataprep.errors import DataprepError, DataprepWarning
+
+# Each is the function of that name in the module of that name.
+_COMMANDS = ("fetch", "to-h5", "inspect", "verify", "append", "init", "recipes", "cache")
+
+
+def _remember_debug(context: click.Context, _: click.Parameter, value: bool) -> None:
+    if value:
+        context.meta["debug"] = True
+
+
+def _allow_debug(command: click.Command) -> click.Command:
+    if not any(parameter.name == "debug" for parameter in command.params):
+        click.option(
+            "--debug",
+            is_flag=True,
+            expose_value=False,
+            callback=_remember_debug,
+            help="Show a traceback on failure.",
+        )(command)
+    for child in command.commands.values() if isinstance(command, click.Group) else ():
+        _allow_debug(child)
+    return command
+
+
+class Shell(click.Group):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        _allow_debug(self)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        name = cmd_name.replace("-", "_")
+        return _allow_debug(getattr(import_module(f"dataprep.cli.{name}"), name))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        _show_notes(ctx)
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            if ctx.meta.get("debug"):
+                raise
+            raise click.ClickException(_explain(error)) from error
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, DataprepError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"unexpected {type(error).__name__}: {error}. Run again with --debug to see where."
+
+
+def _show_notes(context: click.Context) -> None:
+    import logging
+    import signal
+    import threading
+
+    from dataprep.progress import log
+
+    handler = logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    context.call_on_close(lambda: log.removeHandler(handler))
+    context.with_resource(warnings.catch_warnings())
+    warnings.simplefilter("default", DataprepWarning)
+    warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+    if threading.current_thread() is threading.main_thread():
+        # Schedulers and `timeout` send SIGTERM: clean up as after Ctrl-C.
+        earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        context.call_on_close(lambda: signal.signal(signal.SIGTERM, earlier))

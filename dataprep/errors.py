@@ -1,0 +1,55 @@
+"""How dataprep speaks to its user: errors, warnings and notes."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class DataprepError(ValueError):
+    """A failure that the user can mend. The message names the thing, the cause and the way out."""
+
+
+class DataprepWarning(UserWarning):
+    """The job was done, but something about it deserves a look."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, DataprepWarning, stacklevel=2)
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Say which file, source or split an error is about."""
+    try:
+        yield
+    except DataprepError as error:
+        raise DataprepError(f"{subject}: {error}") from error
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a failed import of an optional dependency into the command that installs it."""
+    try:
+        yield
+    except ImportError as error:
+        raise DataprepError(
+            f"{purpose} needs the '{extra}' extra ({error}). "
+            f"In a checkout of dataprep, run: pip install '.[{extra}]'"
+        ) from error
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """`a, b, c and 40 more`."""
+    words = [str(name) for name in names]
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more
+
+
+def choices(typed: str, valid: Iterable[str]) -> str:
+    """A sentence that leads from a wrong name to a right one."""
+    from difflib import get_close_matches
+
+    by_lower = {name.lower(): name for name in valid}
+    if nearest := get_close_matches(typed.lower(), by_lower, n=1):
+        return f"Did you mean '{by_lower[nearest[0]]}'?"
+    return f"Choose from: {listing(by_lower.values(), most=20)}."

@@ -1,0 +1,97 @@
+"""Files that are whole or absent: write beside the target, sync, rename."""
+
+import glob
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dataprep.errors import DataprepError
+from dataprep.progress import note
+
+
+def sync(path: Path) -> None:
+    """Wait until a file's bytes, or a folder's names, are on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def publish(draft: Path, target: Path) -> None:
+    """Give a finished file or folder its real name, in a way that survives a power cut."""
+    for folder, _, names in os.walk(draft):
+        for path in (Path(folder, name) for name in [*names, "."]):
+            if not path.is_symlink():
+                sync(path)
+    sync(draft)
+    draft.replace(target)
+    with suppress(OSError):  # Some network file systems cannot sync a folder.
+        sync(target.parent)
+
+
+@contextmanager
+def drafting(target: Path) -> Iterator[Path]:
+    """Yield an unused path beside `target`, and publish it if the block ends without an error."""
+    draft = target.with_name(f".{target.name}.{os.urandom(6).hex()}.draft")
+    try:
+        yield draft
+        publish(draft, target)
+    finally:
+        remove(draft)
+
+
+def clear_drafts(target: Path) -> None:
+    """Remove what killed runs left beside `target`. Call it only while holding the lock."""
+    for draft in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 12}.draft"):
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with suppress(OSError):
+            path.unlink()
+
+
+@contextmanager
+def locked(target: Path) -> Iterator[None]:
+    """Be the only process working on `target`. The system frees the lock if we are killed."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        note(f"waiting for another run that is working on {target}")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def stamp(path: str | Path) -> list[int]:
+    """Numbers that change whenever the file does, even if its modification time is put back."""
+    status = os.stat(path)
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+
+
+def require_space(folder: Path, size: int, purpose: str) -> None:
+    free = shutil.disk_usage(folder).free
+    if size > free:
+        raise DataprepError(
+            f"not enough space in {folder} for {purpose}: it needs {human_size(size)} "
+            f"and {human_size(free)} is free. Free some space or choose another disk."
+        )
+
+
+def human_size(size: float) -> str:
+    for unit in ("B", "kB", "MB", "GB", "TB"):
+        if size < 1000 or unit == "TB":
+            break
+        size /= 1000
+    return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"

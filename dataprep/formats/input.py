@@ -1,0 +1,58 @@
+"""A file to read, whether it lies on its own or inside an archive."""
+
+import io
+from dataclasses import dataclass
+from typing import IO, Any
+
+from dataprep.compression import codec_of, decompressed
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    name: str
+    """The path as the recipe sees it, with `/`, such as `photos.zip/cat/1.jpg`."""
+    path: str
+    """The local file that holds the bytes: `size` of them, from `offset`."""
+    size: int
+    offset: int = 0
+
+    def open_raw(self) -> IO[bytes]:
+        """The bytes as they are stored, seekable."""
+        return io.BufferedReader(_Window(self))
+
+    def open(self) -> IO[bytes]:
+        """The bytes, decompressed if need be; then they read forward only."""
+        return decompressed(self.open_raw(), self.name)
+
+    @property
+    def compressed(self) -> bool:
+        with self.open_raw() as stream:
+            return codec_of(stream) is not None
+
+
+class _Window(io.RawIOBase):
+    def __init__(self, input: Input) -> None:
+        self._input, self._position = input, 0
+        self._file = io.FileIO(input.path)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._input.size)[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._input.offset + self._position)
+        left = max(0, self._input.size - self._position)
+        count = self._file.readinto(memoryview(buffer).cast("B")[:left]) or 0
+        self._position += count
+        return count
+
+    def close(self) -> None:
+        if hasattr(self, "_file"):
+            self._file.close()
+        super().close()

@@ -1,0 +1,1 @@
+"""Fuel's HDF5 format: the only package that imports h5py."""

@@ -1,0 +1,86 @@
+"""Everything that a file says about its data. docs/file-format.md specifies it."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from dataprep.table import Array, Field, Rows
+
+FORMAT_VERSION = 1
+GROUP = "_dataprep"
+
+Splits = Mapping[str, Mapping[str, Rows]]
+"""For each split, the rows of each source that it has."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Record:
+    """Where the data came from."""
+
+    writer: str
+    recipe: Mapping[str, Any] | None = None
+    inputs: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    fingerprint: str | None = None
+    skipped: list[str] = dataclasses.field(default_factory=list)
+    appended: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    structure: Any = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Manifest:
+    folder: str
+    sizes: Mapping[str, int]
+    sources: Mapping[str, list[tuple[str, int]]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Description:
+    """A Fuel file from another writer has only the first three parts."""
+
+    fields: Mapping[str, Field]
+    rows: Mapping[str, int]
+    splits: Splits
+    record: Record | None = None
+    checksums: Mapping[str, Array] = dataclasses.field(default_factory=dict)
+    manifest: Manifest | None = None
+
+
+def checksum(block: Array, field: Field) -> int:
+    digest = xxhash.xxh3_64()
+    feed(digest, block, field)
+    return digest.intdigest()
+
+
+def feed(digest: Any, block: Array, field: Field) -> None:
+    """Hash examples so that the result does not depend on how they are cut into blocks."""
+    if field.text:
+        digest.update("\0".join([*block.ravel().tolist(), ""]).encode())
+    elif field.ragged:
+        for example in block:
+            digest.update(np.array(example.shape, "<i8").data)
+            digest.update(_little_endian(example))
+    else:
+        digest.update(_little_endian(block))
+
+
+def _little_endian(values: Array) -> Array:
+    return np.ascontiguousarray(values, values.dtype.newbyteorder("<")).reshape(-1).view(np.uint8)
+
+
+def seal(description: Description) -> str:
+    """A checksum of the description, since HDF5 guards only part of its own metadata."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Field):
+            return [value.type_name, value.shape, value.axes, value.classes, value.learned]
+        if isinstance(value, range):
+            return [value.start, value.stop]
+        if isinstance(value, np.ndarray):
+            return xxhash.xxh3_64_hexdigest(_little_endian(value).data)
+        return vars(value)
+
+    return xxhash.xxh3_64_hexdigest(json.dumps(description, default=plain, sort_keys=True).encode())

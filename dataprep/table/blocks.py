@@ -1,0 +1,95 @@
+"""Blocks: runs of examples in memory.
+
+A block is an array with an example for each index of its first axis. If the examples are ragged,
+or some are `Bad`, it is a one-dimensional array of objects.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dataprep.errors import DataprepError
+from dataprep.table.field import Field
+
+Array = NDArray[Any]
+Rows = range | NDArray[np.int64]
+"""Row numbers: a range with step 1, or any numbers in any order."""
+
+BLOCK_BYTES = 4 << 20
+_BLOCK_ROWS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Bad:
+    """Stands in for an example that could not be read, so that its neighbours keep their rows."""
+
+    reason: str
+
+
+Reject = Callable[[str], Bad]
+"""What to do about a bad example: `fail`, or `Bad` under `on_error: skip`."""
+
+
+def fail(reason: str) -> NoReturn:
+    raise DataprepError(reason)
+
+
+def rows_within(budget: int, row_bytes: int) -> int:
+    """How many rows fit in `budget` bytes: a power of two, so small blocks tile large ones."""
+    return 1 << min(max(budget // max(row_bytes, 1), 1), _BLOCK_ROWS).bit_length() - 1
+
+
+def indices(rows: Rows) -> NDArray[np.int64]:
+    return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
+
+
+def narrow(rows: Rows, chosen: Rows) -> Rows:
+    """`rows[chosen]`, staying a range where it can."""
+    if isinstance(chosen, range):
+        return rows[chosen.start : chosen.stop]
+    return chosen + rows.start if isinstance(rows, range) else rows[chosen]
+
+
+def objects(examples: Sequence[Any]) -> Array:
+    """A block of objects. `np.array` would merge examples that happen to be equally long."""
+    return np.fromiter(examples, dtype=object, count=len(examples))
+
+
+def stack(examples: Sequence[Any], field: Field) -> Array:
+    if field.ragged or any(isinstance(example, Bad) for example in examples):
+        return objects(examples)
+    return np.array(examples, field.dtype).reshape(len(examples), *field.fixed_shape)
+
+
+def concatenate(blocks: Sequence[Array]) -> Array:
+    if len(blocks) == 1:
+        return blocks[0]
+    if any(block.dtype == object for block in blocks):
+        return objects([example for block in blocks for example in block])
+    return np.concatenate(blocks)
+
+
+def sound(block: Array, field: Field) -> Array:
+    """The block without its bad examples."""
+    if block.dtype != object:
+        return block
+    return stack([example for example in block if not isinstance(example, Bad)], field)
+
+
+def regroup(blocks: Iterable[Array], rows: int) -> Iterator[Array]:
+    """The same examples in blocks of exactly `rows`, but for the last."""
+    held: list[Array] = []
+    count = 0
+    for block in blocks:
+        while len(block):
+            held.append(block[: rows - count])
+            block = block[rows - count :]
+            count += len(held[-1])
+            if count == rows:
+                yield concatenate(held)
+                held, count = [], 0
+    if held:
+        yield concatenate(held)

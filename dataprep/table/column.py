@@ -1,0 +1,96 @@
+"""A column: the examples of one source, which stay on disk until a block of them is asked for."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from dataprep.parallel import thread_map
+from dataprep.table.blocks import BLOCK_BYTES, Array, Rows, narrow, rows_within, stack
+from dataprep.table.field import Field, stored_dtype
+
+_IN_FLIGHT_BYTES = 8 * BLOCK_BYTES
+
+
+class Column:
+    """A subclass gives `take`; or, if it can only run forward, `read` and `seekable = False`.
+
+    Columns hold no open files: they are pickled to workers, and read from several threads.
+    """
+
+    seekable = True
+
+    def __init__(self, field: Field, rows: int, row_bytes: int = 0) -> None:
+        self.field = field
+        self.rows = rows
+        self.row_bytes = max(row_bytes, field.nbytes)
+        """About the most memory that reading one example takes."""
+
+    def take(self, rows: Rows) -> Array:
+        """One block of the given rows. The caller keeps it to a sensible size."""
+        raise NotImplementedError
+
+    def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
+        """The given rows, in blocks of a few megabytes."""
+        size = self.block_rows
+        spans = (rows[start : start + size] for start in range(0, len(rows), size))
+        threads = min(threads, -(-len(rows) // size))
+        ahead = max(2, min(2 * threads, _IN_FLIGHT_BYTES // max(self.field.nbytes * size, 1)))
+        return thread_map(self.take, spans, threads, ahead)
+
+    def pick(self, rows: Rows) -> "Column":
+        """A column of the given rows. One that is not seekable takes ranges only."""
+        return Picked(self, rows)
+
+    def where(self, row: int) -> str:
+        """Where a row came from, for messages."""
+        return f"row {row}"
+
+    @property
+    def block_rows(self) -> int:
+        return rows_within(BLOCK_BYTES, self.row_bytes)
+
+    def blocks(self, threads: int = 1) -> Iterator[Array]:
+        return self.read(range(self.rows), threads)
+
+
+Table = Mapping[str, Column]
+
+
+class Picked(Column):
+    def __init__(self, inner: Column, rows: Rows) -> None:
+        super().__init__(inner.field, len(rows), inner.row_bytes)
+        self.seekable = inner.seekable
+        self._inner, self._rows = inner, rows
+
+    def take(self, rows: Rows) -> Array:
+        return self._inner.take(narrow(self._rows, rows))
+
+    def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
+        if isinstance(self._rows, range):
+            return self._inner.read(self._rows[rows.start : rows.stop], threads)
+        return super().read(rows, threads)
+
+    def pick(self, rows: Rows) -> Column:
+        return self._inner.pick(narrow(self._rows, rows))
+
+    def where(self, row: int) -> str:
+        return self._inner.where(int(self._rows[row]))
+
+
+class InMemory(Column):
+    """An array, or anything that slices like one. A block of objects needs its `field`."""
+
+    def __init__(self, values: Array, field: Field | None = None) -> None:
+        field = field or Field(stored_dtype(values.dtype), values.shape[1:])
+        sizes = (getattr(example, "nbytes", 0) for example in values) if field.ragged else ()
+        super().__init__(field, len(values), max(sizes, default=0))
+        self._values = values
+
+    def take(self, rows: Rows) -> Array:
+        if isinstance(rows, range):
+            block = self._values[rows.start : rows.stop]
+        else:
+            block = self._values[rows]
+        if block.dtype == object:
+            return stack(list(block), self.field)
+        return np.asarray(block, self.field.dtype)

@@ -1,0 +1,169 @@
+"""Columns made of other columns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from dataprep.errors import DataprepError
+from dataprep.table.blocks import Array, Bad, Reject, Rows, concatenate, fail, objects, stack
+from dataprep.table.cast import cast
+from dataprep.table.column import Column, Picked
+from dataprep.table.field import Field
+
+
+class Named(Column):
+    """A column whose rows say which file they came from."""
+
+    def __init__(self, inner: Column, name: str) -> None:
+        super().__init__(inner.field, inner.rows, inner.row_bytes)
+        self.seekable = inner.seekable
+        self._inner, self._name = inner, name
+
+    def take(self, rows: Rows) -> Array:
+        return self._inner.take(rows)
+
+    def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
+        return self._inner.read(rows, threads)
+
+    def where(self, row: int) -> str:
+        return f"{self._name}, {self._inner.where(row)}"
+
+
+class Mapped(Column):
+    """A function applied to every example.
+
+    The function takes and returns an ordinary array of examples, and raises `DataprepError` if it
+    cannot. Ragged examples come to it one at a time.
+    """
+
+    def __init__(
+        self, inner: Column, function: Callable[[Array], Array], field: Field, reject: Reject = fail
+    ) -> None:
+        super().__init__(field, inner.rows, inner.row_bytes)
+        self.seekable = inner.seekable
+        self._inner, self._function, self._reject = inner, function, reject
+
+    def take(self, rows: Rows) -> Array:
+        return self._apply(self._inner.take(rows), rows)
+
+    def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
+        if self.seekable:
+            yield from super().read(rows, threads)
+            return
+        for block in self._inner.read(rows, threads):
+            for start in range(0, len(block), self.block_rows):
+                piece = block[start : start + self.block_rows]
+                yield self._apply(piece, rows[: len(piece)])
+                rows = rows[len(piece) :]
+
+    def pick(self, rows: Rows) -> Column:
+        return Mapped(self._inner.pick(rows), self._function, self.field, self._reject)
+
+    def where(self, row: int) -> str:
+        return self._inner.where(row)
+
+    def _apply(self, block: Array, rows: Rows) -> Array:
+        if block.dtype == object:
+            results = [self._one(example, row) for example, row in zip(block, rows, strict=True)]
+            return stack(results, self.field)
+        try:
+            result = self._function(block)
+        except DataprepError as error:
+            if len(block) == 1:
+                return objects([self._reject(f"{self.where(int(rows[0]))}: {error}")])
+            half = len(block) // 2  # Halving finds the culprit without slowing a sound block.
+            halves = (slice(half), slice(half, None))
+            return concatenate([self._apply(block[part], rows[part]) for part in halves])
+        return objects(list(result)) if self.field.ragged else result
+
+    def _one(self, example: Any, row: Any) -> Any:
+        if isinstance(example, Bad):
+            return example
+        block = np.asarray(example, self._inner.field.dtype)[np.newaxis]
+        return self._apply(block, range(row, row + 1))[0]
+
+
+class _Joined(Column):
+    def __init__(self, parts: Sequence[Column]) -> None:
+        self._parts = parts
+        self._starts = np.cumsum([0, *(part.rows for part in parts)])
+        super().__init__(parts[0].field, int(self._starts[-1]), max(p.row_bytes for p in parts))
+        self.seekable = all(part.seekable for part in parts)
+
+    def take(self, rows: Rows) -> Array:
+        shares, order = self._share(rows)
+        block = concatenate([part.take(local) for part, local in shares])
+        return block if order is None else block[order]
+
+    def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
+        for part, local in self._spans(rows):
+            yield from part.read(local, threads)
+
+    def pick(self, rows: Rows) -> Column:
+        shares, order = self._share(rows)
+        picked = join([part.pick(local) for part, local in shares])
+        return picked if order is None else Picked(picked, order)
+
+    def where(self, row: int) -> str:
+        ((part, local),) = self._spans(range(row, row + 1))
+        return part.where(local.start)
+
+    def _spans(self, rows: range) -> Iterator[tuple[Column, range]]:
+        first = int(self._starts.searchsorted(rows.start, "right")) - 1
+        for number in range(first, int(self._starts.searchsorted(rows.stop))):
+            part, start = self._parts[number], int(self._starts[number])
+            if local := range(max(rows.start - start, 0), min(rows.stop - start, part.rows)):
+                yield part, local
+
+    def _share(self, rows: Rows) -> tuple[Sequence[tuple[Column, Rows]], Array | None]:
+        """Each part's share of `rows`, and the order that puts the joined shares as asked."""
+        if not len(rows):
+            return [(self._parts[0], range(0))], None
+        if isinstance(rows, range):
+            return list(self._spans(rows)), None
+        owners = self._starts.searchsorted(rows, "right") - 1
+        by_owner = np.argsort(owners, kind="stable")
+        numbers, firsts = np.unique(owners[by_owner], return_index=True)
+        groups = np.split(rows[by_owner], firsts[1:])
+        shares = [
+            (self._parts[number], group - self._starts[number])
+            for number, group in zip(numbers, groups, strict=True)
+        ]
+        return shares, np.argsort(by_owner) if len(shares) > 1 else None
+
+
+def join(parts: Sequence[Column]) -> Column:
+    """One column after another, in a type that holds them all."""
+    parts = alike([part for part in parts if part.rows] or parts[:1])
+    return parts[0] if len(parts) == 1 else _Joined(parts)
+
+
+def alike(columns: Sequence[Column]) -> list[Column]:
+    """The columns with one field, or an error that names the two that disagree."""
+    field = columns[0].field
+    for column in columns[1:]:
+        if column.field != field:
+            if (common := _common(field, column.field)) is None:
+                raise DataprepError(
+                    f"{columns[0].where(0)} is {columns[0].field}, but {column.where(0)} is "
+                    f"{column.field}. Give the source a `shape` and `dtype` that fit both."
+                )
+            field = common
+    widen = partial(cast, dtype=field.dtype)
+    return [c if c.field == field else Mapped(c, widen, field) for c in columns]
+
+
+def _common(first: Field, second: Field) -> Field | None:
+    kinds = {first.dtype.kind, second.dtype.kind}
+    if len(first.shape) != len(second.shape) or (len(kinds) > 1 and kinds & set("ST")):
+        return None
+    if first.classes != second.classes:
+        raise DataprepError(f"the inputs have different classes: {first.classes}, {second.classes}")
+    shape = tuple(a if a == b else None for a, b in zip(first.shape, second.shape, strict=True))
+    # Fixed shapes that differ are a mistake unless the recipe asks for a ragged source.
+    known = [field.measured for field in (first, second) if field.ragged]
+    measured = None not in shape or any(known)
+    dtype = np.result_type(first.dtype, second.dtype)
+    return first.replace(dtype=dtype, shape=shape, measured=measured)

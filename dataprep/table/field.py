@@ -1,0 +1,74 @@
+"""What one example of a source is."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from dataprep.errors import DataprepError
+
+TEXT: np.dtype[Any] = np.dtypes.StringDType()
+
+
+def stored_dtype(dtype: Any) -> np.dtype[Any]:
+    """The type that we keep values of `dtype` in: native byte order, and one type for text."""
+    found: np.dtype[Any] = np.dtype(dtype)
+    if found.kind in "UT":
+        return TEXT
+    if found.kind not in "biufcS":
+        raise DataprepError(f"values of type {found} cannot be stored; use numbers or text")
+    return found.newbyteorder("=")
+
+
+@dataclasses.dataclass(frozen=True)
+class Field:
+    dtype: np.dtype[Any]
+    shape: tuple[int | None, ...] = ()
+    """One example's shape. None marks an axis whose length varies."""
+    axes: tuple[str, ...] | None = None
+    """Axis labels, starting with the batch axis."""
+    classes: tuple[str, ...] | None = None
+    learned: tuple[Mapping[str, Any], ...] = ()
+    """The steps that learnt from the training split, with what they learnt."""
+    measured: bool = True
+    """False while a None in `shape` only means that the examples have not been read yet."""
+
+    @property
+    def ragged(self) -> bool:
+        return None in self.shape
+
+    @property
+    def text(self) -> bool:
+        return self.dtype.kind == "T"
+
+    @property
+    def fixed_shape(self) -> tuple[int, ...]:
+        """The shape, with 0 for each axis that varies."""
+        return tuple(length or 0 for length in self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        """The size of one example, where the shape and type fix it."""
+        return math.prod(self.fixed_shape) * self.dtype.itemsize
+
+    @property
+    def type_name(self) -> str:
+        return "str" if self.text else str(self.dtype).removeprefix("|")
+
+    def admits(self, shape: tuple[int | None, ...]) -> bool:
+        return len(shape) == len(self.shape) and all(
+            wanted in (None, found) for wanted, found in zip(self.shape, shape, strict=True)
+        )
+
+    def replace(self, **changes: Any) -> "Field":
+        return dataclasses.replace(self, **changes)
+
+    def __str__(self) -> str:
+        return f"{self.type_name} {shape_text(self.shape)}"
+
+
+def shape_text(shape: tuple[int | None, ...]) -> str:
+    """A shape as a recipe writes it."""
+    return str(list(shape)).replace("None", "null")

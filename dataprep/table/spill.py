@@ -1,0 +1,151 @@
+"""The one spill stage: blocks go to disk, and come back counted and in any order."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dataprep.errors import DataprepError
+from dataprep.files import require_space
+from dataprep.table.blocks import Array, Bad, Reject, Rows, fail, indices, objects, stack
+from dataprep.table.column import Column
+from dataprep.table.field import TEXT, Field
+from dataprep.table.records import Records, read_into
+
+_INDEX = np.dtype(np.int64)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A folder beside the output that lasts for one build, and what to do about bad examples."""
+
+    folder: Path
+    reject: Reject = fail
+
+    def new_file(self, size: int = 0) -> Path:
+        """An empty file, once it is clear that `size` bytes will fit in it."""
+        require_space(self.folder, size, "temporary files")
+        path = self.folder / os.urandom(8).hex()
+        path.touch(exist_ok=False)
+        return path
+
+    def spill(
+        self, fields: Mapping[str, Field], blocks: Iterable[Mapping[str, Array]], rows: int = 0
+    ) -> dict[str, "Spilled"]:
+        """Write blocks of several columns, in one pass. Give `rows` if they are known."""
+        size = rows * sum(field.nbytes for field in fields.values())
+        writers = {name: _Writer(self.new_file(size), field) for name, field in fields.items()}
+        for block in blocks:
+            for name, writer in writers.items():
+                writer.add(block[name])
+        return {name: writer.finish() for name, writer in writers.items()}
+
+    def spill_column(self, field: Field, blocks: Iterable[Array], rows: int = 0) -> "Spilled":
+        return self.spill({"": field}, ({"": block} for block in blocks), rows)[""]
+
+
+class Spilled(Column):
+    """Values end to end in one file. If their sizes vary, a second file has a row for each
+    example: its offset, then its shape or, for text, the length of each string."""
+
+    def __init__(
+        self, path: str, field: Field, rows: int, row_bytes: int, bad: Mapping[int, str]
+    ) -> None:
+        super().__init__(field, rows, row_bytes)
+        self.path = path
+        self.bad = bad
+        """Why each bad example is bad, by row."""
+
+    def take(self, rows: Rows) -> Array:
+        field = self.field
+        if field.ragged or field.text:
+            block = self._take_varying(rows)
+        else:
+            block = Records(self.path, 0, field.dtype, field.fixed_shape, self.rows).take(rows)
+        if not self.bad or self.bad.keys().isdisjoint(numbers := indices(rows).tolist()):
+            return block
+        pairs = zip(numbers, block, strict=True)
+        return objects([Bad(self.bad[row]) if row in self.bad else value for row, value in pairs])
+
+    def _take_varying(self, rows: Rows) -> Array:
+        field = self.field
+        width = int(np.prod(field.fixed_shape)) if field.text else len(field.shape)
+        index = Records(f"{self.path}.index", 0, _INDEX, (1 + width,), self.rows).take(rows)
+        examples: list[Any] = []
+        with open(self.path, "rb") as file:
+            for offset, *sizes in index.tolist():
+                if field.text:
+                    file.seek(offset)
+                    examples += [file.read(size).decode() for size in sizes]
+                else:
+                    examples.append(np.empty(sizes, field.dtype))
+                    read_into(file, offset, examples[-1])
+        if field.text:
+            return np.array(examples, TEXT).reshape(len(rows), *field.fixed_shape)
+        return objects(examples)
+
+
+class _Writer:
+    def __init__(self, path: Path, field: Field) -> None:
+        if field.ragged and field.text:
+            raise DataprepError("lists of text must all be equally long; join each into one text")
+        self._path, self._field = path, field
+        self._rows = self._offset = self._largest = 0
+        self._bad: dict[int, str] = {}
+        self._shape: tuple[int | None, ...] | None = None
+
+    def add(self, block: Array) -> None:
+        field = self._field
+        if block.dtype == object:
+            block = stack([self._admit(value, row) for row, value in enumerate(block)], field)
+        if not field.ragged and (block.dtype, block.shape[1:]) != (field.dtype, field.shape):
+            raise TypeError(f"a block of {block.dtype} {block.shape[1:]} in a column of {field}")
+        if field.ragged:
+            self._add_varying([row.tobytes() for row in block], [row.shape for row in block])
+        elif field.text:
+            strings = [text.encode() for text in block.ravel().tolist()]
+            lengths = np.fromiter(map(len, strings), _INDEX, len(strings))
+            self._add_varying(strings, lengths.reshape(len(block), int(np.prod(block.shape[1:]))))
+        else:
+            _append(self._path, np.ascontiguousarray(block).reshape(-1).view(np.uint8).data)
+        self._rows += len(block)
+
+    def _admit(self, example: Any, row: int) -> Any:
+        """Note a bad example and give a filler for it; note the shape of a sound one."""
+        if isinstance(example, Bad):
+            self._bad[self._rows + row] = example.reason
+            return np.zeros(self._field.fixed_shape, self._field.dtype)
+        if self._field.ragged:
+            example = np.asarray(example, self._field.dtype)
+            pairs = zip(self._shape or example.shape, example.shape, strict=True)
+            self._shape = tuple(seen if seen == now else None for seen, now in pairs)
+        return example
+
+    def _add_varying(self, values: list[bytes], sizes: Any) -> None:
+        if not len(sizes):
+            return
+        per_row = len(values) // len(sizes)
+        offsets = list(accumulate(map(len, values), initial=self._offset))[::per_row]
+        self._largest = max(self._largest, *(stop - start for start, stop in pairwise(offsets)))
+        self._offset = offsets[-1]
+        _append(self._path, b"".join(values))
+        index = np.column_stack([offsets[:-1], sizes]).astype(_INDEX)
+        _append(Path(f"{self._path}.index"), index.tobytes())
+
+    def finish(self) -> Spilled:
+        field = self._field
+        Path(f"{self._path}.index").touch()
+        if not field.measured and self._shape is not None:
+            # Examples of one shape lie in the file just as fixed ones do, unless fillers part them.
+            shape = field.shape if self._bad and None not in self._shape else self._shape
+            field = field.replace(shape=shape, measured=shape == self._shape)
+        return Spilled(str(self._path), field, self._rows, self._largest, self._bad)
+
+
+def _append(path: Path, data: bytes | memoryview) -> None:
+    with path.open("ab") as file:
+        file.write(data)
