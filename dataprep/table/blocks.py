@@ -6,12 +6,13 @@ or some are `Bad`, it is a one-dimensional array of objects.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dataprep.errors import DataprepError
+from dataprep.parallel import thread_map
 from dataprep.table.field import Field
 
 Array = NDArray[Any]
@@ -20,6 +21,10 @@ Rows = range | NDArray[np.int64]
 
 BLOCK_BYTES = 4 << 20
 _BLOCK_ROWS = 1 << 16
+_IN_FLIGHT_BYTES = 8 * BLOCK_BYTES
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,14 @@ def fail(reason: str) -> NoReturn:
 def rows_within(budget: int, row_bytes: int) -> int:
     """How many rows fit in `budget` bytes: a power of two, so small blocks tile large ones."""
     return 1 << min(max(budget // max(row_bytes, 1), 1), _BLOCK_ROWS).bit_length() - 1
+
+
+def map_blocks(
+    function: Callable[[T], R], items: Iterable[T], threads: int, block_bytes: int
+) -> Iterator[R]:
+    """A parallel map whose memory does not follow the number of cores or the size of a row."""
+    ahead = min(2 * threads, _IN_FLIGHT_BYTES // max(block_bytes, 1))
+    return thread_map(function, items, min(threads, ahead), ahead)
 
 
 def indices(rows: Rows) -> NDArray[np.int64]:

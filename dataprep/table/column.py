@@ -4,11 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from dataprep.parallel import thread_map
-from dataprep.table.blocks import BLOCK_BYTES, Array, Rows, narrow, rows_within, stack
+from dataprep.table.blocks import BLOCK_BYTES, Array, Rows, map_blocks, narrow, rows_within, stack
 from dataprep.table.field import Field, stored_dtype
-
-_IN_FLIGHT_BYTES = 8 * BLOCK_BYTES
 
 
 class Column:
@@ -33,9 +30,8 @@ class Column:
         """The given rows, in blocks of a few megabytes."""
         size = self.block_rows
         spans = (rows[start : start + size] for start in range(0, len(rows), size))
-        threads = min(threads, -(-len(rows) // size))
-        ahead = max(2, min(2 * threads, _IN_FLIGHT_BYTES // max(self.field.nbytes * size, 1)))
-        return thread_map(self.take, spans, threads, ahead)
+        block_bytes = size * (self.field.nbytes or self.row_bytes)
+        return map_blocks(self.take, spans, threads if len(rows) > size else 1, block_bytes)
 
     def pick(self, rows: Rows) -> "Column":
         """A column of the given rows. One that is not seekable takes ranges only."""

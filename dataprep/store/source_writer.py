@@ -1,0 +1,137 @@
+"""Writes one source's examples, in blocks that depend on the data alone.
+
+HDF5 lays out variable-length data write by write, so fixed blocks are what make the bytes repeat.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import h5py
+import numpy as np
+from isal import isal_zlib
+
+from dataprep.errors import DataprepError
+from dataprep.progress import Advance
+from dataprep.store.description import GROUP, checksum
+from dataprep.table import BLOCK_BYTES, Array, Column, Field
+from dataprep.table.blocks import concatenate, map_blocks, regroup, rows_within
+
+_STORAGE_CHUNK_BYTES = 128 << 10
+_GZIP_LEVEL = 1
+_HEAP_BYTES_PER_VALUE = 64
+
+
+def layout(name: str, field: Field, rows: int) -> dict[str, tuple[tuple[int, ...], Any]]:
+    """The shape and type of each HDF5 dataset that grows with a source's rows, by path."""
+    if field.ragged:
+        return {
+            name: ((rows,), h5py.vlen_dtype(field.dtype)),
+            shapes_path(name): ((rows, len(field.shape)), np.int64),
+        }
+    return {name: ((rows, *field.fixed_shape), h5py.string_dtype() if field.text else field.dtype)}
+
+
+def shapes_path(name: str) -> str:
+    return f"{GROUP}/shapes/{name}"
+
+
+def write_source(
+    file: h5py.File, name: str, column: Column, gzip: bool, threads: int, advance: Advance
+) -> Array:
+    """Write a column, and return its table of checksums."""
+    field = column.field
+    varying = field.ragged or field.text
+    chunk_rows = 0
+    storage = {}
+    if gzip and not varying and field.nbytes:
+        chunk_rows = min(rows_within(_STORAGE_CHUNK_BYTES, field.nbytes), column.rows)
+        chunks = (chunk_rows, *field.shape)
+        storage = {"chunks": chunks, "compression": "gzip", "compression_opts": _GZIP_LEVEL}
+    dataset, *shapes = (
+        file.create_dataset(path, shape, dtype, track_times=False, **storage)
+        for path, (shape, dtype) in layout(name, field, column.rows).items()
+    )
+
+    blocks = column.blocks(threads)
+    if varying:
+        blocks = _regroup_by_size(blocks, field)
+    else:
+        blocks = regroup(blocks, rows_within(BLOCK_BYTES, field.nbytes))
+    encode = partial(_encode, field=field, chunk_rows=chunk_rows)
+    block_bytes = max(BLOCK_BYTES, column.row_bytes if varying else field.nbytes)
+    checksums, start = [], 0
+    for block, digest, deflated in map_blocks(encode, blocks, threads, block_bytes):
+        stop = start + len(block)
+        if chunk_rows:
+            for row, chunk in zip(range(start, stop, chunk_rows), deflated, strict=True):
+                dataset.id.write_direct_chunk((row, *(0 for _ in field.shape)), chunk)
+        elif field.ragged:
+            _write_ragged(dataset, start, block)
+            shapes[0][start:stop] = [example.shape for example in block]
+        elif field.text:
+            _write_text(dataset, start, block, column)
+        elif field.nbytes:
+            dataset[start:stop] = block
+        checksums.append((stop, digest))
+        advance(len(block))
+        start = stop
+    if start != column.rows:
+        raise DataprepError(f"expected {column.rows} rows, but the input ended after {start}")
+    return np.array(checksums, np.uint64)
+
+
+def _encode(block: Array, field: Field, chunk_rows: int) -> tuple[Array, int, list[bytes]]:
+    """The part of writing that can run off h5py's lock."""
+    for part in block if field.ragged else [block]:  # h5py would cast and broadcast in silence.
+        if part.dtype != field.dtype or not field.admits(part.shape[not field.ragged :]):
+            raise TypeError(f"found {part.dtype} {part.shape} in a column of {field}")
+    deflated = []
+    for start in range(0, len(block), chunk_rows) if chunk_rows else ():
+        chunk = np.ascontiguousarray(block[start : start + chunk_rows]).reshape(-1).view(np.uint8)
+        if missing := chunk_rows * field.nbytes - len(chunk):  # HDF5 stores whole chunks only.
+            chunk = np.pad(chunk, (0, missing))
+        deflated.append(isal_zlib.compress(chunk.data, _GZIP_LEVEL))
+    return block, checksum(block, field), deflated
+
+
+def _regroup_by_size(blocks: Iterable[Array], field: Field) -> Iterator[Array]:
+    held: list[Array] = []
+    used = 0
+    for block in blocks:
+        if field.text:
+            lengths = np.strings.str_len(block).reshape(len(block), -1)
+            sizes = (lengths + _HEAP_BYTES_PER_VALUE).sum(axis=1).tolist()
+        else:
+            sizes = [example.nbytes + _HEAP_BYTES_PER_VALUE for example in block]
+        start = 0
+        for stop, size in enumerate(sizes, 1):
+            used += size
+            if used >= BLOCK_BYTES:
+                yield concatenate([*held, block[start:stop]])
+                held, used, start = [], 0, stop
+        if start < len(block):
+            held.append(block[start:])
+    if held:
+        yield concatenate(held)
+
+
+def _write_ragged(dataset: h5py.Dataset, start: int, block: Array) -> None:
+    """Go below h5py's assignment, which fails when all the rows are equally long."""
+    flat = np.empty(len(block), dataset.dtype)
+    for row, example in enumerate(block):
+        flat[row] = np.ascontiguousarray(example).reshape(-1)
+    space = dataset.id.get_space()
+    space.select_hyperslab((start,), (len(block),))
+    dataset.id.write(h5py.h5s.create_simple((len(block),)), space, flat)
+
+
+def _write_text(dataset: h5py.Dataset, start: int, block: Array, column: Column) -> None:
+    strings = block.astype(object)
+    for place, text in enumerate(strings.ravel().tolist()):
+        if "\0" in text:
+            raise DataprepError(
+                f"{column.where(start + place * len(block) // block.size)}: "
+                "HDF5 text cannot hold a zero character. Store it as bytes instead."
+            )
+    dataset[start : start + len(block)] = strings
