@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar, Literal
 
+from dataprep.errors import DataprepError
 from dataprep.formats.input import Input
 from dataprep.options import Options
-from dataprep.table import Table, Workspace
+from dataprep.table import Column, Table, Workspace
 
 
 @dataclass(frozen=True)
 class Want:
-    """What one source takes from a file."""
+    """What one source takes from a file. A format never sees `origin` or `pattern`."""
 
     select: str | tuple[str, ...] | None = None
     """A name, position or range; several of those; or None for the file's obvious content."""
@@ -19,6 +21,10 @@ class Want:
 
     `str` asks for the cells as typed. It is a hint: the checked cast comes later.
     """
+    origin: Literal["row", "file"] | None = None
+    """Where the example came from, in place of its content."""
+    pattern: str | None = None
+    """A regular expression whose first group is taken from the file's name."""
 
 
 Wants = Mapping[str, Want]
@@ -33,4 +39,21 @@ class Format(Options):
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         """A table for each file. Override it if the files have to agree on their types."""
-        return [self.read(file, wants, work) for file in files]
+        tables = []
+        for file in files:
+            try:
+                tables.append(self.read(file, wants, work))
+            except DataprepError as error:
+                raise DataprepError(file.blame(error)) from error
+        return tables
+
+
+class ExampleFormat(Format):
+    """A format whose files each hold one example."""
+
+    content: ClassVar[str]
+    """What a `select` calls the decoded file."""
+
+    def column(self, files: Sequence[Input], work: Workspace) -> Column:
+        """A row for each file, usually as an `EachFile`."""
+        raise NotImplementedError

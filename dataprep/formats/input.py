@@ -1,10 +1,12 @@
 """A file to read, whether it lies on its own or inside an archive."""
 
 import io
+import shutil
 from dataclasses import dataclass
 from typing import IO, Any
 
 from dataprep.compression import codec_of, decompressed
+from dataprep.table import BLOCK_BYTES, Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,21 @@ class Input:
     def compressed(self) -> bool:
         with self.open_raw() as stream:
             return codec_of(stream) is not None
+
+    def unpacked(self, work: Workspace) -> "Input":
+        """The plain bytes, seekable: this input itself, unless it is compressed."""
+        return self.copied(work) if self.compressed else self
+
+    def copied(self, work: Workspace) -> "Input":
+        """The plain bytes, in a temporary file of their own."""
+        path = work.new_file(self.size)
+        with self.open() as stream, path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy, BLOCK_BYTES)
+        return Input(self.name, str(path), path.stat().st_size)
+
+    def blame(self, problem: object) -> str:
+        """A message that names this file once."""
+        return str(problem) if str(problem).startswith(self.name) else f"{self.name}: {problem}"
 
 
 class _Window(io.RawIOBase):

@@ -1,0 +1,84 @@
+"""Which format some files are in, when the recipe does not say."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from dataprep.compression import SUFFIXES
+from dataprep.errors import DataprepError, listing
+from dataprep.formats.contract import Want, Wants
+from dataprep.formats.input import Input
+from dataprep.formats.registry import names
+from dataprep.progress import note
+
+_SUFFIXES = {
+    "csv": "csv tsv tab data",
+    "hdf5": "hdf5 h5 hdf",
+    "image": "jpg jpeg jpe jfif png bmp gif tif tiff webp ppm pgm pbm pnm",
+    "jsonl": "jsonl ndjson json",
+    "matlab": "mat",
+    "npy": "npy",
+    "npz": "npz",
+    "parquet": "parquet pq",
+    "pickle": "pickle pkl",
+    "text": "txt",
+    "wav": "wav",
+}
+_BY_SUFFIX = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_MAGIC = {
+    "npy": rb"\x93NUMPY",
+    "npz": rb"PK\x03\x04.{26}[ -~]*\.npy",
+    "idx": rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]",
+    "hdf5": rb"\x89HDF\r\n\x1a\n",
+    "matlab": rb"MATLAB \d\.\d MAT-file",
+    "parquet": rb"PAR1\x15",
+    "pickle": rb"\x80[\x02-\x05][\x95}\](c]",
+    "wav": rb"RIFF....WAVE",
+    "image": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP",
+}
+
+
+def detect(files: Sequence[Input], wants: Wants) -> str:
+    """The format of the first file that shows one, by its suffix or else by its first bytes."""
+    content = [want for want in wants.values() if not _about_file(want)]
+    found = next(filter(None, map(format_of, files[:100])), None)
+    if found is None and not content:
+        return "bytes"
+    if found is None:
+        raise DataprepError(
+            f"cannot tell the format of {files[0].name} from its name or first bytes. "
+            f"Set `format` to one of: {listing(names(), most=30)}."
+        )
+    per_file = any(want.select in ("folder", "filename", "bytes") for want in wants.values())
+    if found == "npy" and per_file:
+        return "npy_file"
+    if found != "text":
+        return found
+    if any(want.select not in (None, "text") for want in content):
+        return "csv"
+    if per_file or (len(files) > 1 and any(want.pattern for want in wants.values())):
+        return "text_file"
+    if len(files) > 1:
+        note(
+            f"reading {files[0].name} and {len(files) - 1:,} more as an example a line. "
+            "For an example a file, set `format: text_file`."
+        )
+    return "text"
+
+
+def format_of(file: Input) -> str | None:
+    if found := _BY_SUFFIX.get(suffix_of(file.name)):
+        return found
+    with file.open() as stream:
+        head = stream.read(256)
+    return next((name for name, magic in _MAGIC.items() if re.match(magic, head, re.DOTALL)), None)
+
+
+def suffix_of(name: str) -> str:
+    """`csv` for `a.CSV` and `a.csv.gz`."""
+    path = PurePosixPath(name.lower())
+    return (path.with_suffix("") if path.suffix in SUFFIXES else path).suffix[1:]
+
+
+def _about_file(want: Want) -> bool:
+    return bool(want.origin or want.pattern) or want.select in ("folder", "filename", "bytes")

@@ -1,0 +1,82 @@
+"""NumPy's .npy files."""
+
+import io
+from collections.abc import Sequence
+from functools import partial
+from tokenize import TokenError
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from dataprep.errors import DataprepError
+from dataprep.formats.arrays import as_stored
+from dataprep.formats.binary import Layout, read_file
+from dataprep.formats.contract import ExampleFormat, Format, Wants
+from dataprep.formats.each_file import EachFile, first_sound, largest
+from dataprep.formats.input import Input
+from dataprep.formats.whole import contents
+from dataprep.table import Array, Column, Field, Table, Workspace
+
+_HEADER_LIMIT = 1 << 20
+
+
+class Npy(Format):
+    """An array with an example for each index of its first axis."""
+
+    def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
+        with file.open() as stream:
+            layout = read_header(stream)
+        return read_file(file, layout, wants, work)
+
+
+class NpyFile(ExampleFormat):
+    """An array that is one example."""
+
+    content = "array"
+
+    def column(self, files: Sequence[Input], work: Workspace) -> Column:
+        first = first_sound(files, _load)
+        shape = first.shape if first.dtype.kind == "T" else (None,) * first.ndim
+        field = Field(first.dtype, shape, measured=None not in shape)
+        size = max(largest(files), first.nbytes)
+        return EachFile(files, partial(_load_as, field), field, work.reject, size)
+
+
+def read_header(stream: IO[bytes]) -> Layout:
+    start = stream.read(8)
+    if len(start) < 8 or not start.startswith(npy.MAGIC_PREFIX):
+        raise DataprepError(f"it is not a .npy file: it starts with {start!r}")
+    length = stream.read(2 if start[6] == 1 else 4)
+    text = stream.read(min(int.from_bytes(length, "little"), _HEADER_LIMIT))
+    offset = len(start + length + text)
+    try:
+        if start[6] == 3:  # As version 2, but UTF-8; NumPy has no public reader for it.
+            text = text.decode().encode("ascii", "backslashreplace")
+        header = io.BytesIO(len(text).to_bytes(4, "little") + text)
+        shape, fortran, dtype = npy.read_array_header_2_0(header, max_header_size=_HEADER_LIMIT)
+    except (ValueError, SyntaxError, TokenError) as error:
+        raise DataprepError("the .npy header is truncated or damaged") from error
+    if dtype.hasobject:
+        raise DataprepError(
+            "it holds Python objects, which could run code when loaded. "
+            "Save it as an array of numbers or text."
+        )
+    return Layout(offset, dtype, shape, fortran and len(shape) > 1)
+
+
+def _load(file: Input) -> Array:
+    data = contents(file)
+    layout = read_header(io.BytesIO(data))
+    layout.require_size(len(data))
+    values = np.frombuffer(data, layout.dtype, offset=layout.offset)
+    values = values.reshape(layout.shape, order="F" if layout.fortran else "C")
+    return as_stored(values)
+
+
+def _load_as(field: Field, file: Input) -> Array:
+    values = _load(file)
+    if values.dtype != field.dtype or not field.admits(values.shape):
+        found = Field(values.dtype, values.shape)
+        raise DataprepError(f"it holds {found}, but the files before it hold {field}")
+    return values

@@ -1,0 +1,117 @@
+"""From files to one table, with the selections that every format has."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from dataprep.errors import DataprepError, choices
+from dataprep.formats.contract import ExampleFormat, Format, Want, Wants
+from dataprep.formats.each_file import EachFile
+from dataprep.formats.input import Input
+from dataprep.formats.whole import Bytes
+from dataprep.table import TEXT, Array, Column, Field, Named, Rows, Table, Workspace, join
+from dataprep.table.blocks import indices
+
+_NAME_BYTES = 256
+
+
+def one_example(format: Format) -> bool:
+    """Whether a file is one example, so that rows and files correspond."""
+    return isinstance(format, ExampleFormat)
+
+
+def read_table(format: Format, files: Sequence[Input], wants: Wants, work: Workspace) -> Table:
+    """A column for each want, over all the files in order."""
+    if isinstance(format, ExampleFormat):
+        return {name: _by_file(format, files, want, work) for name, want in wants.items()}
+    content = {name: want for name, want in wants.items() if not (want.origin or want.pattern)}
+    tables = format.read_all(files, content or {"": Want()}, work)
+
+    def part(name: str, file: Input, table: Table) -> Column:
+        if name in content:
+            return Named(table[name], file.name)
+        counts = {column.rows for column in table.values()}
+        if len(counts) > 1:
+            raise DataprepError(file.blame(f"the sources differ in length: {sorted(counts)} rows"))
+        if wants[name].origin == "row":
+            return Named(_RowNumbers(counts.pop()), file.name)
+        text = EachFile([file], _from_name(wants[name]), Field(TEXT), work.reject)
+        return Named(_Repeated(text, counts.pop()), file.name)
+
+    pairs = list(zip(files, tables, strict=True))
+    return {name: join([part(name, *pair) for pair in pairs]) for name in wants}
+
+
+def _by_file(format: ExampleFormat, files: Sequence[Input], want: Want, work: Workspace) -> Column:
+    if want.origin == "row":
+        return _RowNumbers(len(files))
+    if want.origin or want.pattern or want.select in ("folder", "filename"):
+        return EachFile(files, _from_name(want), Field(TEXT), work.reject, _NAME_BYTES)
+    if want.select == "bytes":
+        return Bytes().column(files, work)
+    if want.select in (None, format.content):
+        return format.column(files, work)
+    advice = choices(str(want.select), [format.content, "bytes", "folder", "filename"])
+    raise DataprepError(f"{files[0].name} is one example, with no part {want.select!r}. {advice}")
+
+
+def _from_name(want: Want) -> Callable[[Input], str]:
+    if want.pattern:
+        try:
+            pattern = re.compile(want.pattern)
+        except re.error as error:
+            raise DataprepError(f"'{want.pattern}' is not a regular expression: {error}") from error
+        return partial(_match, pattern)
+    return _name if want.origin else _folder if want.select == "folder" else _filename
+
+
+def _name(file: Input) -> str:
+    return _storable(file.name)
+
+
+def _filename(file: Input) -> str:
+    return _storable(file.name.rpartition("/")[2])
+
+
+def _folder(file: Input) -> str:
+    folder = file.name.rpartition("/")[0].rpartition("/")[2]
+    if folder in ("", ".", ".."):
+        raise DataprepError("its path names no folder. Include the folder in `from`.")
+    return _storable(folder)
+
+
+def _match(pattern: re.Pattern[str], file: Input) -> str:
+    match = pattern.search(file.name if "/" in pattern.pattern else file.name.rpartition("/")[2])
+    text = match[min(pattern.groups, 1)] if match else None
+    if text is None:
+        raise DataprepError(f"the name does not match the pattern '{pattern.pattern}'")
+    return _storable(text)
+
+
+def _storable(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise DataprepError("the name is not UTF-8 text. Rename it.") from error
+    return text
+
+
+class _RowNumbers(Column):
+    def __init__(self, rows: int) -> None:
+        super().__init__(Field(np.dtype(np.int64)), rows)
+
+    def take(self, rows: Rows) -> Array:
+        return indices(rows)
+
+
+class _Repeated(Column):
+    """A column's only example, many times over."""
+
+    def __init__(self, single: Column, rows: int) -> None:
+        super().__init__(single.field, rows, _NAME_BYTES)
+        self._single = single
+
+    def take(self, rows: Rows) -> Array:
+        return np.repeat(self._single.take(range(1)), len(rows))

@@ -1,0 +1,46 @@
+"""Formats by name. A format's module is imported only when a recipe uses it."""
+
+from pkgutil import resolve_name
+
+from dataprep.errors import DataprepError, choices
+from dataprep.formats.contract import Format
+
+_BUILT_IN = {
+    "bytes": "whole:Bytes",
+    "csv": "csv:Csv",
+    "hdf5": "hdf5:Hdf5",
+    "idx": "idx:Idx",
+    "image": "image:Image",
+    "jsonl": "jsonl:JsonLines",
+    "matlab": "matlab:Matlab",
+    "npy": "npy:Npy",
+    "npy_file": "npy:NpyFile",
+    "npz": "npz:Npz",
+    "parquet": "parquet:Parquet",
+    "pickle": "pickle:Pickle",
+    "raw": "raw:Raw",
+    "text": "text:Text",
+    "text_file": "whole:TextFile",
+    "wav": "wav:Wav",
+    "zlib": "zlib:Zlib",
+}
+_ALIASES = {"fuel": "hdf5", "h5": "hdf5", "mat": "matlab", "ndjson": "jsonl", "tsv": "csv"}
+
+
+def names() -> list[str]:
+    return sorted({*_BUILT_IN, *_plugins()})
+
+
+def lookup(name: str) -> type[Format]:
+    key = _ALIASES.get(name.lower(), name.lower())
+    target = f"dataprep.formats.{_BUILT_IN[key]}" if key in _BUILT_IN else _plugins().get(name)
+    if target is None:
+        raise DataprepError(f"there is no format '{name}'. {choices(name, names())}")
+    found: type[Format] = resolve_name(target)
+    return found
+
+
+def _plugins() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group="dataprep.formats")}

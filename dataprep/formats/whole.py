@@ -1,0 +1,69 @@
+"""A whole file as one example: its bytes, or its text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dataprep.errors import DataprepError
+from dataprep.files import human_size
+from dataprep.formats.contract import ExampleFormat
+from dataprep.formats.each_file import EachFile, largest
+from dataprep.formats.input import Input
+from dataprep.table import TEXT, Array, Column, Field, Workspace
+
+FILE_LIMIT = 2_000_000_000
+"""HDF5 holds a variable-length value in one piece, whose size has to fit in 31 bits."""
+
+
+class Bytes(ExampleFormat):
+    """Any file, byte for byte."""
+
+    content = "bytes"
+
+    def column(self, files: Sequence[Input], work: Workspace) -> Column:
+        field = Field(np.dtype(np.uint8), (None,))
+        # One huge file among small ones should not shrink every block to a single row.
+        typical = max(sum(file.size for file in files) // len(files), largest(files) // 16)
+        return EachFile(files, _as_stored, field, work.reject, typical)
+
+
+class TextFile(ExampleFormat):
+    """Text, an example a file."""
+
+    content = "text"
+
+    encoding: str = "utf-8-sig"
+    """A Python codec, such as `latin-1`. By default UTF-8, with or without a byte-order mark."""
+
+    def column(self, files: Sequence[Input], work: Workspace) -> Column:
+        return EachFile(files, self._decode, Field(TEXT), work.reject, largest(files))
+
+    def _decode(self, file: Input) -> str:
+        try:
+            return contents(file).decode(self.encoding)
+        except (UnicodeError, LookupError) as error:
+            raise DataprepError(f"{error}. Set the format's `encoding`.") from error
+
+
+def contents(file: Input) -> bytes:
+    """All of a file that is one example, decompressed."""
+    with file.open() as stream:
+        pieces, size = [], 0
+        while piece := stream.read(min(file.size + 4096, 1 << 24)):
+            pieces.append(piece)
+            require_small(size := size + len(piece))
+    return b"".join(pieces)
+
+
+def require_small(size: int) -> None:
+    if size > FILE_LIMIT:
+        raise DataprepError(f"one example may have at most {human_size(FILE_LIMIT)}")
+
+
+def _as_stored(file: Input) -> Array:
+    require_small(file.size)
+    with file.open_raw() as stream:
+        data = stream.read(file.size)
+    if len(data) != file.size:
+        raise DataprepError("the file was cut short while it was being read")
+    return np.frombuffer(data, np.uint8)
