@@ -55,12 +55,13 @@ def thread_map(
 
 
 @contextmanager
-def process_pool(workers: int) -> Iterator[Executor]:
-    """Worker processes that never outlive this one, even if it is killed."""
+def process_pool(workers: int, prepare: Callable[[], object] | None = None) -> Iterator[Executor]:
+    """Processes that never outlive this one, even if it is killed. Each first calls `prepare`."""
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(workers, context, _follow_parent, (prepare,))
     try:
         yield pool
     finally:
@@ -69,7 +70,7 @@ def process_pool(workers: int) -> Iterator[Executor]:
         pool.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
+def _follow_parent(prepare: Callable[[], object] | None) -> None:
     import multiprocessing
 
     def exit_with_parent() -> None:
@@ -80,3 +81,5 @@ def _follow_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=exit_with_parent, daemon=True).start()
+    if prepare:
+        prepare()

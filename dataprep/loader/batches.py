@@ -1,0 +1,176 @@
+"""One epoch of minibatches, which can stop and resume anywhere."""
+
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing
+from typing import Any, Self
+from weakref import WeakSet
+
+from dataprep.batching import Schedule, whole_number
+from dataprep.errors import DataprepError
+from dataprep.loader.order import by_storage_chunk, even_buffer, share_of
+from dataprep.loader.selection import Selection
+from dataprep.loader.structure import nest
+from dataprep.randomness import permutation
+from dataprep.table import Array, Rows
+from dataprep.table.blocks import narrow
+from dataprep.workers import background_map
+
+BUFFER_BYTES = 64 << 20
+
+
+class Batches:
+    """What `Dataset.batches` gives. Each loop over it is the same epoch."""
+
+    def __init__(
+        self,
+        selection: Selection,
+        structure: Any,
+        *,
+        batch_size: int,
+        shuffle: bool | str,
+        seed: int,
+        epoch: int,
+        drop_last: bool,
+        rank: int,
+        world_size: int,
+        transform: Callable[[Any], Any] | None,
+        workers: int,
+        processes: bool,
+        buffer_bytes: int,
+    ) -> None:
+        self._selection, self._structure = selection, structure
+        self._schedule = Schedule(
+            selection.rows,
+            whole_number("batch_size", batch_size, 1),
+            bool(drop_last),
+            whole_number("world_size", world_size, 1),
+        )
+        self.seed, self.epoch = whole_number("seed", seed, 0), whole_number("epoch", epoch, 0)
+        self._rank = whole_number("rank", rank, 0)
+        self._workers = whole_number("workers", workers, 1 if processes else 0)
+        self._transform, self._processes = transform, processes
+        if rank >= world_size:
+            raise DataprepError(f"rank must be less than world_size ({world_size}), not {rank}")
+        if shuffle not in (False, True, "exact"):
+            raise DataprepError(f"shuffle must be True, False or 'exact', not {shuffle!r}")
+        self._shuffle = "exact" if shuffle else "none"
+        self._rows_per_read = self._schedule.batch_size
+        if selection.chunk_bounds is not None:
+            room = whole_number("buffer_bytes", buffer_bytes, 1) // max(selection.row_bytes, 1)
+            self._rows_per_read = even_buffer(self._schedule, room)
+            if shuffle and shuffle != "exact" and room < selection.rows:
+                self._shuffle = f"buffer of {self._rows_per_read} rows"
+        self._handed_out = self._resume_at = 0
+        self._loops: WeakSet[Generator[Any, None, None]] = WeakSet()
+
+    def __len__(self) -> int:
+        """The batches of the whole epoch, on this and every other rank."""
+        return self._schedule.chunks
+
+    @property
+    def padded(self) -> int:
+        """How many rows are repeated, over all ranks, to give each rank as many as the others."""
+        return self._schedule.padded
+
+    @property
+    def dropped(self) -> int:
+        """How many rows `drop_last` leaves out, over all ranks."""
+        return self._schedule.dropped
+
+    def state_dict(self) -> dict[str, Any]:
+        """Plain JSON. It names no rank, so one rank's state resumes them all."""
+        return {"seed": self.seed, "epoch": self.epoch, "batch": self._handed_out, **self._plan()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Make the next loop go on from the first batch that had not been handed out."""
+        for key, value in self._plan().items():
+            if state.get(key) != value:
+                raise DataprepError(
+                    f"cannot resume: the state was saved with {key} {state.get(key)!r}, and these "
+                    f"batches have {value!r}. Use the same data and options, or start a new epoch."
+                )
+        seed, epoch, batch = (whole_number(k, state.get(k), 0) for k in ("seed", "epoch", "batch"))
+        if batch > len(self):
+            raise DataprepError(f"cannot resume at batch {batch}: the epoch has {len(self)}")
+        self.close()
+        self.seed, self.epoch = seed, epoch
+        self._handed_out = self._resume_at = batch
+
+    def _plan(self) -> dict[str, Any]:
+        return {
+            "splits": self._selection.splits[:],
+            "shuffle": self._shuffle,
+            **vars(self._schedule),
+        }
+
+    def close(self) -> None:
+        """Stop the workers of every unfinished loop. Leaving a `for` loop does that too."""
+        for loop in list(self._loops):
+            loop.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Generator[Any, None, None]:
+        self._handed_out = self._resume_at
+        self._loops.add(loop := self._hand_out())
+        return loop
+
+    def _hand_out(self) -> Generator[Any, None, None]:
+        # Only a loop that has begun uses up a loaded state: frameworks call `iter` just to look.
+        first, self._resume_at = self._resume_at, 0
+        reads = self._reads(first * self._schedule.batch_size, self.seed, self.epoch)
+        buffered = self._rows_per_read > self._schedule.batch_size
+        readers = min(self._workers, 1) if buffered else self._workers
+        ahead = 2 if buffered else None
+        with closing(background_map(self._selection.take, reads, readers, ahead=ahead)) as blocks:
+            batches: Iterator[Any] = self._cut(blocks) if buffered else blocks
+            if self._structure is not None:
+                batches = (nest(self._structure, batch) for batch in batches)
+            with closing(self._transformed(batches)) as results:
+                for number, batch in enumerate(results, first + 1):
+                    if buffered or readers:  # A batch that was read just now has been checked.
+                        self._selection.handle.open()
+                    self._handed_out = number
+                    yield batch
+
+    def _transformed(self, batches: Iterator[Any]) -> Generator[Any, None, None]:
+        if self._transform is None:
+            return (batch for batch in batches)
+        return background_map(self._transform, batches, self._workers, self._processes)
+
+    def _reads(self, skipped: int, seed: int, epoch: int) -> Iterator[Rows]:
+        """The rows of each read, in the order in which they are handed out."""
+        count, bounds, size = (
+            self._selection.rows,
+            self._selection.chunk_bounds,
+            self._rows_per_read,
+        )
+        mixing = self._shuffle.startswith("buffer")
+        order: Rows = range(count)
+        if mixing and bounds is not None:
+            order = by_storage_chunk(bounds, seed, epoch)
+        elif self._shuffle == "exact":
+            order = permutation(count, "epoch", seed, epoch)
+        order = share_of(order, self._schedule, self._rank)
+        for start in range(skipped - skipped % size, len(order), size):
+            rows = order[start : start + size]
+            if mixing:
+                rows = narrow(
+                    rows, permutation(len(rows), "buffer", seed, epoch, self._rank, start)
+                )
+            if start < skipped:
+                rows = rows[skipped - start :]
+            if len(rows):
+                yield rows
+
+    def _cut(self, blocks: Iterator[dict[str, Array]]) -> Iterator[dict[str, Array]]:
+        size = self._schedule.batch_size
+        for block in blocks:
+            for start in range(0, len(next(iter(block.values()))), size):
+                # Copies, or a batch that the caller keeps would keep the whole buffer.
+                yield {name: values[start : start + size].copy() for name, values in block.items()}
+            del block

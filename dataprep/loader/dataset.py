@@ -1,0 +1,176 @@
+"""`load`, and the dataset that it gives."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from dataprep.errors import DataprepError, about, choices, listing
+from dataprep.loader.batches import BUFFER_BYTES, Batches
+from dataprep.loader.selection import Selection
+from dataprep.loader.structure import nest
+from dataprep.store.reader import Stored
+from dataprep.table import Field, Rows
+
+
+def load(
+    path: str | os.PathLike[str],
+    split: str | Iterable[str] | None = None,
+    sources: str | Iterable[str] | None = None,
+) -> "Dataset":
+    """Open a split of any Fuel file. No example is read yet.
+
+    `split` may be left out if the file has only one. Several splits are joined as Fuel joins them:
+    in the file's order, each row once. `sources` defaults to those that all of the splits have.
+    """
+    stored = Stored(path, mapped=True)
+    description = stored.description
+    with about(path):
+        if split is None and len(description.splits) > 1:
+            raise DataprepError(f"say which split to load: {listing(description.splits)}")
+        splits = _chosen("split", split, description.splits)
+        shared = [
+            name
+            for name in description.fields
+            if all(name in description.splits[split] for split in splits)
+        ]
+        names = shared if sources is None else _chosen("source", sources, description.fields)
+        if not shared or not set(names) <= set(shared):
+            lacking = [name for name in names or description.fields if name not in shared]
+            raise DataprepError(
+                f"split {' + '.join(splits)} lacks {listing(lacking)}. "
+                f"It has: {listing(shared) or 'no source'}."
+            )
+    whole = sources is None and len(names) == len(description.fields)
+    structure = description.record.structure if description.record and whole else None
+    return Dataset(Selection(stored, splits, names), structure)
+
+
+def _chosen(kind: str, wanted: str | Iterable[str] | None, valid: Mapping[str, Any]) -> list[str]:
+    names = [wanted] if isinstance(wanted, str) else list(valid if wanted is None else wanted)
+    if not names:
+        raise DataprepError(f"name at least one {kind}. The file has: {listing(valid)}.")
+    for name in names:
+        if name not in valid:
+            raise DataprepError(f"there is no {kind} {name!r}. {choices(str(name), valid)}")
+    return list(dict.fromkeys(names))
+
+
+class Dataset:
+    """The rows of a split, as `{source: array}`. Safe to pickle, fork and share among threads."""
+
+    def __init__(self, selection: Selection, structure: Any) -> None:
+        self._selection, self._structure = selection, structure
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(self._selection.columns)
+
+    @property
+    def element_spec(self) -> Any:
+        """The `dtype` and `shape` of each source, nested as an example is."""
+        return nest(self._structure, self._fields)
+
+    @property
+    def classes(self) -> dict[str, tuple[str, ...]]:
+        """The class names, in label order, of each source that has them."""
+        return {name: field.classes for name, field in self._fields.items() if field.classes}
+
+    @property
+    def axes(self) -> dict[str, tuple[str, ...]]:
+        """The axis labels, batch first, of each source that has them."""
+        return {name: field.axes for name, field in self._fields.items() if field.axes}
+
+    @property
+    def _fields(self) -> dict[str, Field]:
+        return {name: column.field for name, column in self._selection.columns.items()}
+
+    def __len__(self) -> int:
+        return self._selection.rows
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}: {field}" for name, field in self._fields.items())
+        return f"<Dataset {' + '.join(self._selection.splits)}, {len(self):,} rows of {fields}>"
+
+    def __getitem__(self, index: Any) -> Any:
+        """One example for an integer; a batch for a slice, a list of integers or a mask."""
+        if not isinstance(index, slice) and np.ndim(index) == 0:
+            return self.__getitems__([index])[0]
+        return nest(self._structure, self._selection.take(self._rows(index)))
+
+    def __getitems__(self, indices: Any) -> list[Any]:
+        """Several examples from one read. PyTorch's DataLoader calls this for each batch."""
+        block = self._selection.take(self._rows(indices))
+        return [
+            nest(self._structure, dict(zip(block, values, strict=True)))
+            for values in zip(*block.values(), strict=True)
+        ]
+
+    def __iter__(self) -> Iterator[Any]:
+        size = min(column.block_rows for column in self._selection.columns.values())
+        for start in range(0, len(self), size):
+            yield from self.__getitems__(slice(start, start + size))
+
+    def _rows(self, index: Any) -> Rows:
+        count = len(self)
+        if isinstance(index, slice):
+            span = range(count)[index]
+            if span.step == 1:
+                return span or range(0)
+            return np.arange(span.start, span.stop, span.step)
+        rows = np.asarray(index)
+        if rows.shape == (0,):
+            return range(0)
+        if rows.dtype == bool and rows.shape == (count,):
+            return np.flatnonzero(rows)
+        if rows.ndim != 1 or rows.dtype.kind not in "iu":
+            raise TypeError(
+                f"rows are chosen by an integer, a slice, a list of integers or a mask of {count} "
+                f"booleans, not by {index!r:.60}. For one source, write dataset[:][NAME]."
+            )
+        lowest, highest = int(rows.min()), int(rows.max())
+        if lowest < -count or highest >= count:
+            raise IndexError(
+                f"row {highest if highest >= count else lowest} is out of range: "
+                f"split {' + '.join(self._selection.splits)} has {count} rows"
+            )
+        rows = rows.astype(np.int64, copy=False)
+        return rows % count if lowest < 0 else rows
+
+    def batches(
+        self,
+        batch_size: int,
+        *,
+        shuffle: bool | str = False,
+        seed: int = 0,
+        epoch: int = 0,
+        drop_last: bool = False,
+        rank: int = 0,
+        world_size: int = 1,
+        transform: Callable[[Any], Any] | None = None,
+        workers: int = 0,
+        processes: bool = False,
+        buffer_bytes: int = BUFFER_BYTES,
+    ) -> Batches:
+        """One epoch of minibatches, for one of `world_size` ranks.
+
+        `shuffle=True` mixes a compressed file through a buffer of `buffer_bytes`; `"exact"` makes
+        every order equally likely at any cost. `workers` threads read ahead and apply `transform`
+        to each batch; with `processes`, it is applied in that many processes.
+        """
+        return Batches(
+            self._selection,
+            self._structure,
+            batch_size=batch_size,
+            shuffle=shuffle,
+            seed=seed,
+            epoch=epoch,
+            drop_last=drop_last,
+            rank=rank,
+            world_size=world_size,
+            transform=transform,
+            workers=workers,
+            processes=processes,
+            buffer_bytes=buffer_bytes,
+        )

@@ -1,0 +1,62 @@
+"""Some sources of some splits, lined up row by row."""
+
+import numpy as np
+
+from dataprep.errors import DataprepError
+from dataprep.store.reader import Stored
+from dataprep.table import Array, Rows
+from dataprep.table.blocks import indices
+
+
+class Selection:
+    def __init__(self, stored: Stored, splits: list[str], sources: list[str]) -> None:
+        self.splits = splits
+        self.handle = stored.handle
+        rows = _lined_up(stored, splits, sources)
+        self.rows = len(rows[sources[0]])
+        self.columns = {name: stored.column(name).pick(rows[name]) for name in sources}
+        self.row_bytes = sum(column.row_bytes for column in self.columns.values())
+        self.chunk_bounds: Array | None = None
+        """If a source is compressed: the rows at which storage chunks of the widest one meet."""
+        for name in sorted(sources, key=lambda name: -self.columns[name].row_bytes):
+            storage = stored.storage(name)
+            if storage.compression and storage.chunk_rows:
+                starts = stored.chunk_starts(name, storage.chunk_rows)
+                self.chunk_bounds = np.unique([0, *_places(rows[name], starts), self.rows])
+                break
+
+    def take(self, rows: Rows) -> dict[str, Array]:
+        return {name: column.take(rows) for name, column in self.columns.items()}
+
+
+def _places(rows: Rows, starts: Array) -> Array:
+    if isinstance(rows, range):
+        return np.clip(starts - rows.start, 0, len(rows))
+    return np.searchsorted(np.sort(rows), starts)
+
+
+def _lined_up(stored: Stored, splits: list[str], sources: list[str]) -> dict[str, Rows]:
+    """Each source's rows of the joined splits.
+
+    Fuel sorts each source's rows by themselves, which parts features from their targets if the
+    sources hold the splits in different orders. Here all sources follow the first.
+    """
+    parts = [stored.description.splits[split] for split in splits]
+    for split, part in zip(splits, parts, strict=True):
+        if len({len(part[name]) for name in sources}) > 1:
+            counts = ", ".join(f"{len(part[name]):,} of {name}" for name in sources)
+            raise DataprepError(
+                f"{stored.path}: the sources of split '{split}' differ in their rows: {counts}. "
+                "Load them one by one, with `sources`."
+            )
+    if len(parts) == 1:
+        return {name: parts[0][name] for name in sources}
+    joined = {name: np.concatenate([indices(part[name]) for part in parts]) for name in sources}
+    _, firsts = np.unique(joined[sources[0]], return_index=True)
+    return {name: _as_range(rows[firsts]) for name, rows in joined.items()}
+
+
+def _as_range(rows: Array) -> Rows:
+    if len(rows) and (np.diff(rows) == 1).all():
+        return range(int(rows[0]), int(rows[-1]) + 1)
+    return rows

@@ -1,0 +1,138 @@
+"""An HDF5 dataset as a column, by the fastest way that its layout allows."""
+
+import math
+import os
+import resource
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import h5py
+import numpy as np
+
+from dataprep.errors import DataprepError
+from dataprep.store.chunked import Chunked, can_decode
+from dataprep.store.handle import Handle, plain_errors
+from dataprep.store.metadata import scale
+from dataprep.table import Array, Column, Field, Records, Rows, objects, stack
+
+_SELECTION_ROWS = 256  # The time that HDF5 takes to select rows grows with their square.
+_SCAN_ROWS = 1 << 18
+
+
+def column_of(handle: Handle, file: h5py.File, name: str, field: Field) -> Column:
+    dataset = file[name]
+    if dataset.is_virtual or dataset.id.fileno != file.id.fileno:
+        return Linked(handle, name, dataset, field)
+    if field.dtype.kind in "biufc" and not field.ragged and _as_in_memory(dataset):
+        if dataset.id.get_storage_size() and (offset := dataset.id.get_offset()) is not None:
+            return Contiguous(handle, offset, dataset, field)
+        if can_decode(dataset):
+            return Chunked(handle, name, dataset, field)
+    return ThroughHDF5(handle, name, dataset, field)
+
+
+def _as_in_memory(dataset: h5py.Dataset) -> bool:
+    """HDF5 also has numbers that numpy has not, such as 12 bits in the middle of 16."""
+    return bool(dataset.id.get_type() == h5py.h5t.py_create(dataset.dtype, logical=True))
+
+
+class Contiguous(Records):
+    def __init__(self, handle: Handle, offset: int, dataset: h5py.Dataset, field: Field) -> None:
+        super().__init__(handle.path, offset, dataset.dtype, field.fixed_shape, dataset.shape[0])
+        self.field, self._handle = field, handle
+        self._shape = (self.rows, *field.fixed_shape)
+
+    def take(self, rows: Rows) -> Array:
+        file = self._handle.open()
+        if isinstance(rows, range):
+            block = self._span(file.cursor(), rows.start, rows.stop)
+        elif self._handle.mapped:
+            block = np.ndarray(self._shape, self._dtype, file.mapping, self._offset).take(rows, 0)
+        elif len(rows) == 1:  # The usual share of a batch that one of many shards gets.
+            block = self._span(file.cursor(), int(rows[0]), int(rows[0]) + 1)
+        else:
+            block = self._gather(file.cursor(), rows)
+        return block.astype(self.field.dtype, copy=False)
+
+
+class ThroughHDF5(Column):
+    """Text, ragged examples, and any filter or type that only HDF5 knows. One thread at a time."""
+
+    def __init__(self, handle: Handle, name: str, dataset: h5py.Dataset, field: Field) -> None:
+        self._handle, self._name = handle, name
+        shapes = scale(dataset, "shapes") if field.ragged else None
+        self._shapes = None if shapes is None else shapes.name
+        if shapes is not None:
+            spans = (shapes[at : at + _SCAN_ROWS] for at in range(0, len(shapes), _SCAN_ROWS))
+            largest = max((int(span.prod(axis=1).max()) for span in spans), default=0)
+            row_bytes = largest * field.dtype.itemsize
+        else:
+            row_bytes = handle.size // max(len(dataset), 1) if field.ragged or field.text else 0
+        super().__init__(field, len(dataset), row_bytes)
+
+    def take(self, rows: Rows) -> Array:
+        if not len(rows):
+            return stack([], self.field)
+        with self._datasets() as (dataset, shapes):
+            block = _select(dataset, rows)
+            if self.field.text:
+                strings = [value.decode() for value in block.ravel()]
+                return np.array(strings, self.field.dtype).reshape(block.shape)
+            if not self.field.ragged:
+                return block.astype(self.field.dtype, copy=False)
+            sizes = [[-1]] * len(rows) if shapes is None else _select(shapes, rows).tolist()
+            pairs = zip(block, sizes, strict=True)
+            # Copies, so that a row asked for twice is two arrays.
+            return objects([flat.astype(self.field.dtype).reshape(size) for flat, size in pairs])
+
+    @contextmanager
+    def _datasets(self) -> Iterator[tuple[h5py.Dataset, h5py.Dataset | None]]:
+        file = self._handle.open()
+        with plain_errors(self._handle.path):
+            yield file.dataset(self._name), self._shapes and file.dataset(self._shapes)
+        self._handle.check(file)  # HDF5 takes what lies past the end of a file for zeros.
+
+
+class Linked(ThroughHDF5):
+    """Another writer's virtual dataset or external link, whose values lie in other files."""
+
+    def __init__(self, handle: Handle, name: str, dataset: h5py.Dataset, field: Field) -> None:
+        home = dataset.file.filename
+        mappings = dataset.virtual_sources() if dataset.is_virtual else []
+        parts: dict[str, set[str]] = {home: set()}
+        for part in mappings:
+            path = os.path.join(os.path.dirname(home), part.file_name)
+            parts.setdefault(home if part.file_name == "." else path, set()).add(part.dset_name)
+        # HDF5 reads zeros, with no error, from a part that it cannot open or find.
+        if len(parts) > open_file_limit() // 2:
+            raise DataprepError(
+                f"'{name}' of {handle.path} is spread over {len(parts):,} files, which HDF5 "
+                f"cannot keep open at once. Run `ulimit -n {2 * len(parts)}` first."
+            )
+        self._parts = [Handle(path) for path in parts]
+        for opened, names in zip(self._parts, parts.values(), strict=True):
+            with opened.by_name() as file:
+                if lacking := [inner for inner in names if inner not in file]:
+                    raise DataprepError(f"{opened.path} lacks '{lacking[0]}', a part of '{name}'")
+        super().__init__(handle, name, dataset, field)
+
+    @contextmanager
+    def _datasets(self) -> Iterator[tuple[h5py.Dataset, h5py.Dataset | None]]:
+        with self._handle.by_name() as file:
+            dataset = file[self._name]
+            yield dataset, self._shapes and scale(dataset, "shapes")
+        for part in self._parts:
+            part.open()
+
+
+def open_file_limit() -> int:
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return 1 << 20 if limit == resource.RLIM_INFINITY else limit
+
+
+def _select(dataset: h5py.Dataset, rows: Rows) -> Array:
+    if isinstance(rows, range):
+        return np.asarray(dataset[rows.start : rows.stop])
+    rising, order = np.unique(rows, return_inverse=True)
+    pieces = np.array_split(rising, math.ceil(len(rising) / _SELECTION_ROWS))
+    return np.asarray(np.concatenate([dataset[piece] for piece in pieces])[order])

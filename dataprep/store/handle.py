@@ -1,0 +1,162 @@
+"""One version of one file: reads give its bytes or an error, never those of a successor."""
+
+import io
+import mmap
+import os
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import h5py
+
+from dataprep.errors import DataprepError
+
+
+@contextmanager
+def plain_errors(path: str) -> Iterator[None]:
+    """h5py reports damage with whichever exception lies nearest."""
+    try:
+        yield
+    except DataprepError:
+        raise
+    except (OSError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        if "truncated file" in str(error):
+            problem = "is cut short: it is smaller than its header says. Copy or build it again."
+        elif "signature not found" in str(error):
+            problem = "is not an HDF5 file. `dataprep to-h5` converts other formats."
+        else:
+            problem = f"is damaged or cannot be read ({error}). Copy or build it again."
+        raise DataprepError(f"{path} {problem}") from error
+
+
+def seal_of(file: h5py.File) -> str | None:
+    seal = file.attrs.get("dataprep_seal")
+    return None if seal is None else text(seal)
+
+
+def text(value: bytes | str) -> str:
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+class Cursor(io.RawIOBase):
+    """A position of its own in an open file: the system's is shared with threads and forks."""
+
+    def __init__(self, descriptor: int, name: str) -> None:
+        self._descriptor, self.name, self._position = descriptor, name, 0
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        end = os.fstat(self._descriptor).st_size if whence == os.SEEK_END else 0
+        self._position = offset + (self._position if whence == os.SEEK_CUR else end)
+        return self._position
+
+    def readinto(self, room: Any) -> int:
+        count = os.preadv(self._descriptor, [room], self._position)
+        self._position += count
+        return count
+
+
+class OpenFile:
+    """Closes with its last reference, so no thread has it closed in the middle of a read."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self.descriptor = os.open(path, os.O_RDONLY)
+        self._datasets: dict[str, h5py.Dataset] = {}
+
+    def __del__(self, close: Any = os.close) -> None:
+        if hasattr(self, "descriptor"):
+            close(self.descriptor)
+
+    def cursor(self) -> Cursor:
+        return Cursor(self.descriptor, self._path)
+
+    @cached_property
+    def mapping(self) -> mmap.mmap:
+        return mmap.mmap(self.descriptor, 0, access=mmap.ACCESS_READ)
+
+    @cached_property
+    def hdf5(self) -> h5py.File:
+        """HDF5's view of this very file. It must not be used to follow links to other files."""
+        file = h5py.File(self.cursor())
+        weakref.finalize(self, file.close)  # Left to HDF5, it would be closed after Python is gone.
+        return file
+
+    def dataset(self, name: str) -> h5py.Dataset:
+        if name not in self._datasets:
+            self._datasets[name] = self.hdf5[name]
+        return self._datasets[name]
+
+
+class Handle:
+    """Opens the file for each read, or keeps it open while `held`. It can be pickled."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = os.path.abspath(path)
+        self.held = False
+        self.mapped = False
+        """Whether scattered rows come through a memory map: faster, but it counts as memory."""
+        self.seal: str | None = None
+        """Tells a file that was only touched, or rebuilt alike, from one with other rows."""
+        self._file: OpenFile | None = None
+        try:
+            status = os.stat(self.path)
+        except OSError as error:
+            raise DataprepError(f"cannot open {path}: {error.strerror}") from error
+        self.size = status.st_size
+        self._stamp = (status.st_size, status.st_mtime_ns, status.st_ino)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_file": None}
+
+    def hold(self, mapped: bool = False) -> None:
+        self.held, self.mapped = True, mapped
+        self.open()
+
+    def release(self) -> None:
+        self.held, self.mapped, self._file = False, False, None
+
+    def open(self) -> OpenFile:
+        """The file, checked to be still the one that was first seen."""
+        file = self._file or self._reopen()
+        self.check(file)
+        if self.held:
+            self._file = file
+        return file
+
+    def check(self, file: OpenFile) -> None:
+        status = os.fstat(file.descriptor)
+        stamp = (status.st_size, status.st_mtime_ns, status.st_ino)
+        if stamp == self._stamp:
+            return
+        if status.st_size < self.size and status.st_ino == self._stamp[2]:
+            raise DataprepError(
+                f"{self.path} was cut short or overwritten while in use: it had {self.size:,} "
+                f"bytes and has {status.st_size:,}. Restore it and load it again."
+            )
+        if status.st_size != self.size or not self._bears_seal(file):
+            raise DataprepError(
+                f"{self.path} was changed or replaced after it was opened. Load it again."
+            )
+        self._stamp = stamp
+
+    @contextmanager
+    def by_name(self) -> Iterator[h5py.File]:
+        """HDF5's view of the file by its path, from which it can find other files."""
+        # HDF5 refuses to open a file twice with one driver and different locking, so with the
+        # default driver our lock-free reading would break the user's own `h5py.File(path)`.
+        self._reopen()
+        with plain_errors(self.path), h5py.File(self.path, driver="stdio", locking=False) as file:
+            yield file
+        self.check(self._reopen())
+
+    def _reopen(self) -> OpenFile:
+        try:
+            return OpenFile(self.path)
+        except OSError as error:
+            raise DataprepError(f"cannot open {self.path}: {error.strerror}") from error
+
+    def _bears_seal(self, file: OpenFile) -> bool:
+        with plain_errors(self.path), h5py.File(file.cursor()) as hdf5:
+            return self.seal is not None and seal_of(hdf5) == self.seal

@@ -1,0 +1,89 @@
+"""What a file says about itself, read without touching its examples."""
+
+import json
+from typing import Any
+
+import h5py
+import numpy as np
+
+from dataprep.errors import DataprepError, about
+from dataprep.store.description import FORMAT_VERSION, GROUP, Description, Manifest, Record
+from dataprep.store.handle import text
+from dataprep.store.split_table import read_splits, read_table, source_names
+from dataprep.table import TEXT, Field
+
+
+def describe(file: h5py.File) -> Description:
+    version = file.attrs.get("dataprep_format")
+    if version is not None and version > FORMAT_VERSION:
+        raise DataprepError(
+            f"it is in format {version}, and this dataprep reads up to format {FORMAT_VERSION}. "
+            "Upgrade dataprep."
+        )
+    table = read_table(file)
+    fields, rows = {}, {}
+    for name in source_names(table):
+        with about(f"source '{name}'"):
+            if not isinstance(dataset := file.get(name), h5py.Dataset):
+                raise DataprepError("the split table names it, but the file has no such dataset")
+            fields[name], rows[name] = field_of(dataset, ours=version is not None), len(dataset)
+    splits = read_splits(file, table, rows)
+    if version is None:
+        return Description(fields, rows, splits)
+    checksums = {name: file[f"{GROUP}/checksums/{name}"][()] for name in fields}
+    return Description(fields, rows, splits, read_record(file), checksums, _manifest(file))
+
+
+def read_record(file: h5py.File) -> Record:
+    return Record(**_json(file, "record"))
+
+
+def _manifest(file: h5py.File) -> Manifest | None:
+    if "manifest" not in file[GROUP]:
+        return None
+    found = _json(file, "manifest")
+    sources = {name: list(map(tuple, parts)) for name, parts in found["sources"].items()}
+    return Manifest(found["folder"], found["sizes"], sources)
+
+
+def _json(file: h5py.File, name: str) -> Any:
+    return json.loads(bytes(file[f"{GROUP}/{name}"][()]))
+
+
+def scale(dataset: h5py.Dataset, name: str) -> h5py.Dataset | None:
+    """One of the dimension scales that go with a ragged source."""
+    return dict(dataset.dims[0].items()).get(name)
+
+
+def field_of(dataset: h5py.Dataset, ours: bool) -> Field:
+    """Another writer's attributes may have our names and other meanings, so they are left alone."""
+    if not dataset.shape:
+        raise DataprepError("it is a single value, not an array with a row for each example")
+    dtype, shape = dataset.dtype, dataset.shape[1:]
+    attributes = dataset.attrs if ours else {}
+    labels = [dimension.label for dimension in dataset.dims]
+    element = h5py.check_vlen_dtype(dtype)
+    if element in (str, bytes):
+        dtype = TEXT
+    elif element is not None and not shape:
+        shapes, names = scale(dataset, "shapes"), scale(dataset, "shape_labels")
+        rank = 1 if shapes is None else shapes.shape[1]
+        shape = tuple(None if n < 0 else int(n) for n in attributes.get("shape", [-1] * rank))
+        labels += [""] * rank if names is None else map(text, names[()])
+        dtype = _native(element)
+    else:
+        dtype = _native(dtype)
+    return Field(
+        dtype,
+        shape,
+        tuple(labels) if any(labels) else None,
+        tuple(map(text, attributes["classes"])) if "classes" in attributes else None,
+        tuple(json.loads(attributes.get("learned", "[]"))),
+    )
+
+
+def _native(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    if dtype.hasobject:
+        raise DataprepError("it holds references or nested lists, not numbers or text")
+    # Going through the type's name sheds the notes that h5py attaches to it.
+    return (dtype if dtype.names else np.dtype(dtype.str)).newbyteorder("=")

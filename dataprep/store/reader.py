@@ -1,0 +1,129 @@
+"""Opens any Fuel file, ours or not, and any dataset of any HDF5 file."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import h5py
+import numpy as np
+
+from dataprep.errors import DataprepError, about, choices, listing
+from dataprep.store.chunked import filters_of
+from dataprep.store.columns import column_of
+from dataprep.store.description import GROUP
+from dataprep.store.handle import Handle, plain_errors, seal_of
+from dataprep.store.metadata import describe, field_of
+from dataprep.store.sharded import Shards
+from dataprep.table import Array, Column
+from dataprep.table.field import stored_dtype
+
+
+@dataclass(frozen=True)
+class Storage:
+    compression: str | None = None
+    chunk_rows: int | None = None
+    storage_chunks: int = 0
+
+
+class Stored:
+    """A Fuel file. Its columns outlive it, and fail if they find another file in its place.
+
+    With `mapped`, the columns keep their files open for good and gather scattered rows through
+    memory maps. Without, their memory stays flat.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], mapped: bool = False) -> None:
+        self.path = Path(path)
+        self.handle = Handle(path)
+        self._mapped = mapped
+        with self.handle.by_name() as file, about(path), plain_errors("it"):
+            self.description = describe(file)
+            self.seal = self.handle.seal = seal_of(file)
+        manifest = self.description.manifest
+        self._shards = manifest and Shards(str(path), manifest, self.description)
+        if mapped:
+            self.handle.hold(mapped)
+
+    def __enter__(self) -> Self:
+        self.handle.hold(self._mapped)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.handle.release()
+
+    def column(self, source: str) -> Column:
+        fields = self.description.fields
+        if source not in fields:
+            raise DataprepError(f"{self.path} has no source '{source}'. {choices(source, fields)}")
+        if self._shards:
+            for shard, _ in self._shards.of(source) if self._mapped else ():
+                shard.hold()
+            return self._shards.column(source)
+        with self.handle.by_name() as file:
+            return column_of(self.handle, file, source, fields[source])
+
+    def storage(self, source: str) -> Storage:
+        """How a source lies on disk. The first shard speaks for the others."""
+        with self._first_part(source) as dataset:
+            if (chunk := dataset.chunks) is None:
+                return Storage()
+            axes = zip(dataset.shape[1:], chunk[1:], strict=True)
+            across = math.prod(-(-length // step) for length, step in axes)
+            bands = sum(-(-rows // chunk[0]) for rows in self._part_rows(source))
+            return Storage(_compression(dataset), chunk[0], bands * across)
+
+    def chunk_starts(self, source: str, chunk_rows: int) -> Array:
+        """The first row of each storage chunk. Every shard starts a new one."""
+        ends = np.cumsum([0, *self._part_rows(source)])
+        parts = zip(ends[:-1], ends[1:], strict=True)
+        return np.concatenate([np.arange(start, stop, chunk_rows) for start, stop in parts])
+
+    def _part_rows(self, source: str) -> list[int]:
+        if self._shards:
+            return [rows for _, rows in self._shards.of(source)]
+        return [self.description.rows[source]]
+
+    @contextmanager
+    def _first_part(self, source: str) -> Iterator[h5py.Dataset]:
+        handle = self._shards.of(source)[0][0].handle if self._shards else self.handle
+        with handle.by_name() as file:
+            yield file[source]
+
+
+def _compression(dataset: h5py.Dataset) -> str | None:
+    plain = (h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_FLETCHER32)
+    if codes := [code for code in filters_of(dataset) if code not in plain]:
+        return str(dataset.compression or f"filter {codes[0]}")
+    return None
+
+
+def datasets(path: str | os.PathLike[str]) -> list[str]:
+    """The paths of an HDF5 file's datasets, but for dataprep's own bookkeeping."""
+    with Handle(path).by_name() as file:
+        return _names(file)
+
+
+def open_column(path: str | os.PathLike[str], name: str) -> Column:
+    """Any dataset of any HDF5 file, with an example for each index of its first axis."""
+    handle = Handle(path)
+    with handle.by_name() as file:
+        if not isinstance(dataset := file.get(name), h5py.Dataset):
+            raise DataprepError(f"{path} has no dataset '{name}'. It has: {listing(_names(file))}.")
+        handle.seal = seal_of(file)
+        if handle.seal and dataset.is_virtual:
+            return Stored(path).column(name.lstrip("/"))
+        with about(f"{path}, dataset '{name}'"):
+            field = field_of(dataset, ours=handle.seal is not None)
+            stored_dtype(field.dtype)
+        return column_of(handle, file, name, field)
+
+
+def _names(file: h5py.File) -> list[str]:
+    names: list[str] = []
+    file.visit_links(names.append)
+    names = [name for name in names if not name.startswith(f"{GROUP}/")]
+    return [name for name in names if isinstance(file.get(name), h5py.Dataset)]

@@ -1,0 +1,105 @@
+"""Reads a sharded dataset from the shards themselves, since HDF5 takes a lost one for zeros."""
+
+import os
+from collections.abc import Iterator
+from weakref import WeakSet
+
+from dataprep.errors import DataprepError, about
+from dataprep.store.columns import column_of, open_file_limit
+from dataprep.store.description import GROUP, Description, Manifest
+from dataprep.store.handle import Handle, plain_errors, seal_of
+from dataprep.store.metadata import read_record
+from dataprep.table import Array, Column, Field, Rows, join
+
+_ADVICE = "Restore the shard, or build the dataset again."
+_MOST_HELD = 512
+_held: WeakSet[Handle] = WeakSet()
+
+
+class Shard:
+    """Its size is checked at once, and its contents when they are first needed."""
+
+    def __init__(self, path: str, size: int) -> None:
+        if not os.path.exists(path):
+            raise DataprepError(f"the shard {path} is missing. {_ADVICE}")
+        self.handle = Handle(path)
+        if self.handle.size != size:
+            problem = "is cut short" if self.handle.size < size else "is not this dataset's"
+            raise DataprepError(
+                f"the shard {path} {problem}: it should have {size:,} bytes "
+                f"and has {self.handle.size:,}. {_ADVICE}"
+            )
+        self.sources: dict[str, tuple[Field, int]] = {}
+        """The field and row count of each source that is read from it."""
+        self._columns: dict[str, Column] = {}
+
+    def hold(self) -> None:
+        """Keep it open and mapped, if the process can spare the two descriptors that this takes."""
+        if len(_held) < min(open_file_limit() // 8, _MOST_HELD):
+            self.handle.hold(mapped=True)
+            _held.add(self.handle)
+
+    def column(self, source: str) -> Column:
+        if source not in self._columns:
+            self._columns = self._open_columns()
+        return self._columns[source]
+
+    def _open_columns(self) -> dict[str, Column]:
+        path, opened = self.handle.path, self.handle.open()
+        with plain_errors(path):
+            file = opened.hdf5
+            fingerprint = read_record(file).fingerprint if GROUP in file else None
+            if fingerprint != os.path.basename(path).removesuffix(".hdf5"):
+                raise DataprepError(
+                    f"the shard {path} is not this dataset's: another file has its name. {_ADVICE}"
+                )
+            self.handle.seal = seal_of(file)
+            columns = {}
+            for name, (field, rows) in self.sources.items():
+                columns[name] = column_of(self.handle, file, name, field)
+                if columns[name].rows != rows:
+                    raise DataprepError(
+                        f"the shard {path} should have {rows:,} rows of '{name}' "
+                        f"and has {columns[name].rows:,}. {_ADVICE}"
+                    )
+        return columns
+
+
+class _Part(Column):
+    """One source of one shard."""
+
+    def __init__(self, shard: Shard, source: str, field: Field, rows: int) -> None:
+        varies = field.ragged or field.text
+        super().__init__(field, rows, shard.handle.size // max(rows, 1) if varies else 0)
+        self._shard, self._source = shard, source
+        shard.sources[source] = field, rows
+
+    def take(self, rows: Rows) -> Array:
+        return self._shard.column(self._source).take(rows)
+
+    def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
+        return self._shard.column(self._source).read(rows, threads)
+
+    def where(self, row: int) -> str:
+        return f"row {row} of the shard {self._shard.handle.path}"
+
+
+class Shards:
+    def __init__(self, path: str, manifest: Manifest, description: Description) -> None:
+        self._manifest, self._fields = manifest, description.fields
+        folder = os.path.join(os.path.dirname(os.path.realpath(path)), manifest.folder)
+        with about(path):
+            self._shards = {
+                name: Shard(os.path.join(folder, name), size)
+                for name, size in manifest.sizes.items()
+            }
+            for source, rows in description.rows.items():
+                if sum(count for _, count in manifest.sources.get(source, [])) != rows:
+                    raise DataprepError(f"the manifest lacks rows of '{source}'. Build it again.")
+
+    def of(self, source: str) -> list[tuple[Shard, int]]:
+        return [(self._shards[name], rows) for name, rows in self._manifest.sources[source]]
+
+    def column(self, source: str) -> Column:
+        field = self._fields[source]
+        return join([_Part(shard, source, field, rows) for shard, rows in self.of(source)])
