@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Self
 
@@ -78,8 +79,7 @@ class Stored:
 
     def chunk_starts(self, source: str, chunk_rows: int) -> Array:
         """The first row of each storage chunk. Every shard starts a new one."""
-        ends = np.cumsum([0, *self._part_rows(source)])
-        parts = zip(ends[:-1], ends[1:], strict=True)
+        parts = pairwise(accumulate(self._part_rows(source), initial=0))
         return np.concatenate([np.arange(start, stop, chunk_rows) for start, stop in parts])
 
     def _part_rows(self, source: str) -> list[int]:

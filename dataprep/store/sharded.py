@@ -49,7 +49,7 @@ class Shard:
         with plain_errors(path):
             file = opened.hdf5
             fingerprint = read_record(file).fingerprint if GROUP in file else None
-            if fingerprint != os.path.basename(path).removesuffix(".hdf5"):
+            if fingerprint != os.path.basename(path):
                 raise DataprepError(
                     f"the shard {path} is not this dataset's: another file has its name. {_ADVICE}"
                 )

@@ -13,7 +13,7 @@ _COLUMNS = {"split", "source", "start", "stop", "available"}
 
 def read_table(file: h5py.File) -> Array:
     table = np.asarray(file.attrs.get("split"))
-    if table.ndim != 1 or not _COLUMNS <= set(table.dtype.names or ()):
+    if table.ndim != 1 or not set(table.dtype.names or ()) >= _COLUMNS:
         raise DataprepError(
             "this HDF5 file is not in Fuel's format: it has no `split` table. "
             "`dataprep init` drafts a recipe that converts it."
