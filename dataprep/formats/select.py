@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from dataprep.errors import DataprepError, choices, listing
+from dataprep.errors import DataprepError, choices, listing, warn
+from dataprep.formats.input import Input
 from dataprep.ranges import parse_range, within
 
 Select = str | tuple[str, ...] | None
@@ -40,10 +41,13 @@ def as_list(chosen: int | list[int]) -> list[int]:
     return [chosen] if isinstance(chosen, int) else chosen
 
 
+def items(select: Select) -> tuple[str, ...]:
+    return (select,) if isinstance(select, str) else select or ()
+
+
 def named(select: Select) -> list[str]:
     """The items of a `select` that can only be names."""
-    items = (select,) if isinstance(select, str) else select or ()
-    return [item for item in items if not _is_position(item) and parse_range(item) is None]
+    return [item for item in items(select) if not _is_position(item) and parse_range(item) is None]
 
 
 def fold(name: str) -> str:
@@ -71,3 +75,38 @@ def _position(item: str, names: Sequence[str], count: int) -> int:
     if not -count <= int(item) < count:
         raise DataprepError(f"there is no column {item}: positions run from 0 to {count - 1}")
     return int(item) % count
+
+
+def same_columns(
+    select: Select, first: Sequence[str], names: Sequence[str], count: int
+) -> int | list[int]:
+    """As `positions`, but following the columns chosen from the `first` file if they have moved."""
+    if not first or not names or list(map(fold, first)) == list(map(fold, names)):
+        return positions(select, names, count)
+    chosen = positions(select, first, len(first))
+    meant = tuple(first[position] for position in as_list(chosen))
+    needed, present = set(map(fold, meant)), set(map(fold, names))
+    if select is None and needed != present:
+        raise DataprepError(
+            f"its columns differ from the first file's in {listing(sorted(needed ^ present))}. "
+            "Select the columns that they share."
+        )
+    if needed <= present:
+        return positions(meant[0] if isinstance(chosen, int) else meant, names, count)
+    own = positions(select, names, count)
+    warn(
+        f"the same positions hold {listing(meant)} in one file, "
+        f"but {listing(names[position] for position in as_list(own))} in another"
+    )
+    return own
+
+
+def shared_shape(chosen: Sequence[int | list[int]], files: Sequence[Input]) -> tuple[int, ...]:
+    """The shape of a row, given the columns chosen from each file."""
+    for file, own in zip(files, chosen, strict=True):
+        if (found := len(as_list(own))) != (expected := len(as_list(chosen[0]))):
+            raise DataprepError(
+                f"{file.name} gives {found} columns, but {files[0].name} gives {expected}. "
+                "Select the columns that they share."
+            )
+    return () if isinstance(chosen[0], int) else (len(chosen[0]),)

@@ -1,0 +1,115 @@
+"""Find the row that names the columns. A row of data must never be taken for it."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from dataprep.errors import DataprepError, listing
+from dataprep.formats.csv.cells import WHITESPACE, Dialect
+from dataprep.formats.csv.numbers import Kind, Notation
+from dataprep.formats.csv.options import CsvOptions
+from dataprep.formats.select import fold, named
+from dataprep.table import Array
+
+_MAX_TITLE_ROWS = 50
+_NUMERIC = [Kind.WHOLE, Kind.FRACTION, Kind.CODE, Kind.FOREIGN]
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        """How many cells it has, without the empty ones at its end."""
+        return max(at + 1 for at, cell in enumerate(self.cells) if cell)
+
+    @property
+    def distinct(self) -> int:
+        return len(set(self.cells) - {""})
+
+
+class Sample:
+    """The first rows of a file."""
+
+    def __init__(self, rows: list[Row], notation: Notation) -> None:
+        self.rows, self._notation = rows, notation
+        lengths = Counter(len(row.cells) for row in rows)
+        self.cells = max(lengths, key=lambda length: (lengths[length], length))
+        """How many cells most rows have."""
+        self.width = max(row.filled for row in rows if len(row.cells) == self.cells)
+        """The same, without the empty columns at the end."""
+
+    def kinds(self, rows: list[Row]) -> Array:
+        cells = [cell for row in rows for cell in (row.cells + [""] * self.width)[: self.width]]
+        return self._notation.read(pa.array(cells, pa.string())).kinds.reshape(-1, self.width)
+
+    def names(self, at: int, dialect: Dialect) -> list[str]:
+        """A name for each column, if row `at` is the header."""
+        header, body = self.rows[at], self.rows[at + 1 :]
+        if header.filled == self.width - 1 == len(header.cells) and dialect.delimiter in WHITESPACE:
+            labels = {row.cells[0] for row in body}
+            if len(labels) == len(body) and (self.kinds(body)[:, 0] == Kind.WORD).all():
+                return ["", *header.cells]  # The first column names the rows, and has no name.
+        return header.cells[: max(header.filled, self.width)]
+
+
+def find_header(sample: Sample, options: CsvOptions, wanted: set[str]) -> int | None:
+    """Which row of the sample is the header, if any is. `wanted` holds the folded selections."""
+    if options.header is False:
+        return None
+    if options.names and options.header is None:
+        same = list(map(fold, options.names)) == list(map(fold, sample.rows[0].cells))
+        return 0 if same else None
+    # A number can only be a name if it is too large to be a position, as a year is.
+    names = {*named(tuple(wanted)), *(n for n in wanted if n.isdecimal() and int(n) > sample.cells)}
+    top = sample.rows[:_MAX_TITLE_ROWS]
+    found = [len(names.intersection(map(fold, row.cells))) if names else 0 for row in top]
+    at = found.index(max(found)) if any(found) else _below_titles(sample)
+    if not (options.header or any(found) or _is_header(sample, at, bool(named(tuple(wanted))))):
+        return None
+    header = sample.rows[at]
+    if any(row.distinct >= header.distinct for row in sample.rows[:at]):
+        raise DataprepError(
+            f"line {header.line} looks like the header, but the rows above it do not look like a "
+            f"title. If it is the header, set `skip_rows: {header.line - 1}`."
+        )
+    return at
+
+
+def _below_titles(sample: Sample) -> int:
+    """The first row that is as wide as the table, or lacks only a name for the first column."""
+    for at, row in enumerate(sample.rows[:_MAX_TITLE_ROWS]):
+        if row.filled == sample.width or sample.width > 3 >= 2 * (sample.width - row.filled):
+            return at
+        if len(row.cells) >= sample.cells and row.distinct > max(2, sample.width / 2):
+            return at
+    return 0
+
+
+def _is_header(sample: Sample, at: int, expected: bool) -> bool:
+    """A header has words where the rows below it have numbers."""
+    row, body = sample.rows[at], sample.rows[at + 1 :]
+    own, below = sample.kinds([row])[0], sample.kinds(body)
+    numeric = np.isin(below, _NUMERIC).sum(0) > (below == Kind.WORD).sum(0)
+    words = (own[numeric] == Kind.WORD).any()
+    numbers = np.isin(own[numeric | (not body)], _NUMERIC).any()
+    if numbers and not words and not _is_numbering(row, below):
+        return False
+    if expected or (words and not numbers):
+        return True
+    if not words and not numbers and any(row.cells[-1] == other.cells[-1] != "" for other in body):
+        return False
+    raise DataprepError(
+        f"line {row.line} ({listing((cell[:20] for cell in row.cells), most=5)}) could be a "
+        "header or a row of data. Set the format's `header` to true or false."
+    )
+
+
+def _is_numbering(row: Row, below: Array) -> bool:
+    """Whether this is like the `0,1,2` or `,0,1,2` that pandas writes above unnamed columns."""
+    labels = row.cells if row.cells[0] else row.cells[1:]
+    counts = labels == [str(position) for position in range(len(labels))]
+    return counts and (not row.cells[0] or bool((below == Kind.FRACTION).any()))

@@ -1,0 +1,121 @@
+"""Which cells are numbers, and what numbers they are."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dataprep.formats.csv.cells import PADDING, Strings, offsets_of
+from dataprep.table import Array
+
+SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)$"
+_FOREIGN = (
+    rf"(?i)^[+-]?([1-9][0-9]{{0,2}}([.,'{SPACES}][0-9]{{3}})+([.,][0-9]+)?"
+    r"|[0-9]*[.,][0-9]+(e[+-]?[0-9]+)?)$"
+)
+
+
+class Kind(IntEnum):
+    MISSING = 0
+    WHOLE = 1
+    FRACTION = 2
+    CODE = 3
+    """Digits that a number would not give back, such as `010` or an id past 2**63."""
+    FOREIGN = 4
+    """A number, if the decimal or thousands mark were another."""
+    WORD = 5
+
+
+@dataclass(frozen=True)
+class Numbers:
+    kinds: Array
+    spelled: Strings
+    """Each number as Python would read it. Anything else is null."""
+    values: Array
+    """Integers if all the cells are whole; else floats, with NaN for what is no number."""
+
+
+@dataclass(frozen=True)
+class Notation:
+    decimal: str = "."
+    thousands: str | None = None
+    missing: tuple[str, ...] = ()
+
+    def read(self, cells: Strings) -> Numbers:
+        absent = np.diff(offsets_of(cells)) == 0
+        if self.missing:
+            absent |= mask(pc.is_in(cells, pa.array(self.missing)))
+        present = pc.if_else(absent, None, cells) if absent.any() else cells
+        spelled = self._respell(present)
+        if (values := _plain_numbers(spelled)) is not None:
+            kind = Kind.WHOLE if values.dtype.kind == "i" else Kind.FRACTION
+            return Numbers(~absent * np.uint8(kind), spelled, values)
+        return self._sort_out(pc.utf8_trim(present, PADDING), absent)
+
+    def _respell(self, cells: Strings) -> Strings:
+        if self.thousands:
+            mark = f"[{SPACES}]" if self.thousands == " " else re.escape(self.thousands)
+            grouped = rf"^[+-]?[1-9][0-9]{{0,2}}({mark}[0-9]{{3}})+({re.escape(self.decimal)}\d*)?$"
+            joined = pc.replace_substring_regex(cells, mark, "")
+            cells = pc.if_else(pc.match_substring_regex(cells, grouped), joined, cells)
+        if self.decimal == "," and (text := cells.buffers()[2]):
+            swapped = text.to_pybytes().translate(bytes.maketrans(b",.", b".,"))
+            buffers = [*cells.buffers()[:2], pa.py_buffer(swapped)]
+            cells = pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
+        return cells
+
+    def _sort_out(self, cells: Strings, absent: Array) -> Numbers:
+        spelled = self._respell(cells)
+        number = _matches(spelled, _NUMBER)
+        spelled = pc.utf8_ltrim(pc.if_else(number, spelled, None), "+")
+        values = spelled.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        whole = mask(pc.ascii_is_decimal(pc.utf8_ltrim(spelled, "-")))
+        code = _zero_led(spelled)
+        for at in np.flatnonzero(np.abs(values) >= 2**63).tolist():
+            cell = spelled[at].as_py()
+            if np.isinf(values[at]):
+                number[at] = cell[-1].isalpha()  # `12e4567` is an id, not infinity.
+            elif whole[at]:
+                code[at] |= len(cell) > 20 or not -(2**63) <= int(cell) < 2**63
+        kinds = np.select(
+            [absent, number & code, number & whole, number, _matches(cells, _FOREIGN)],
+            [Kind.MISSING, Kind.CODE, Kind.WHOLE, Kind.FRACTION, Kind.FOREIGN],
+            Kind.WORD,
+        )
+        if (kinds == Kind.WHOLE).all():
+            values = spelled.cast(pa.int64()).to_numpy()
+        return Numbers(kinds, spelled, values)
+
+
+def mask(found: pa.Array) -> Array:
+    return np.asarray(found.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def _matches(cells: Strings, pattern: str) -> Array:
+    return mask(pc.match_substring_regex(cells, pattern))
+
+
+def _plain_numbers(cells: Strings) -> Array | None:
+    """The values, if there is nothing about any cell to look into. Most files end here."""
+    for dtype in (pa.int64(), pa.float64()):
+        try:
+            cells[:64].cast(dtype)  # A cast that fails is slow to give up, so try a few first.
+            values: Array = cells.cast(dtype).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            continue
+        huge = values.dtype.kind == "f" and (np.abs(values) >= 2**53).any()
+        return None if huge or _zero_led(cells).any() else values
+    return None
+
+
+def _zero_led(cells: Strings) -> Array:
+    """Which cells start as `010` and `0x1F` do."""
+    offsets = offsets_of(cells)
+    text = np.frombuffer(cells.buffers()[2] or b"\0", np.uint8)
+    first, second = (text.take(offsets[:-1] + step, mode="clip") for step in (0, 1))
+    follows = (second >= ord("0")) & (second | 0x20 != ord("e"))
+    return np.asarray((first == ord("0")) & follows & (np.diff(offsets) > 1))

@@ -1,0 +1,120 @@
+"""From a file to the cells that each source takes, on every core."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dataprep.errors import DataprepError, about
+from dataprep.formats.contract import Wants
+from dataprep.formats.csv.cells import Grid
+from dataprep.formats.csv.layout import Layout, layout_of
+from dataprep.formats.csv.numbers import Kind, mask
+from dataprep.formats.csv.options import CsvOptions
+from dataprep.formats.csv.source import Cells, Source
+from dataprep.formats.inference import spill_inferred
+from dataprep.formats.input import Input
+from dataprep.formats.lines import Piece, pieces
+from dataprep.formats.select import as_list, fold, items, same_columns, shared_shape
+from dataprep.parallel import cores, thread_map
+from dataprep.table import Table, Workspace
+
+# One thread reads and spills for all, so more than this only take memory.
+_MAX_THREADS = 4
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|summe:?|gesamt:?")
+
+
+class Csv(CsvOptions):
+    """Delimited text, with a row for each example."""
+
+    def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
+        return self.read_all([file], wants, work)[0]
+
+    def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
+        selected = [item for want in wants.values() for item in items(want.select)]
+        layouts = [layout_of(file, self, selected) for file in files]
+        chosen = []
+        for layout in layouts:
+            with about(layout.file.name):
+                columns = (layouts[0].names, layout.names, layout.width)
+                chosen.append({key: same_columns(w.select, *columns) for key, w in wants.items()})
+        sources = {
+            key: Source(shared_shape([own[key] for own in chosen], files), want.dtype, work.reject)
+            for key, want in wants.items()
+        }
+        readers = [_Reader(self, *pair) for pair in zip(layouts, chosen, strict=True)]
+        return spill_inferred(readers, _Reader.blocks, sources, work)
+
+
+class _Reader:
+    def __init__(
+        self, options: CsvOptions, layout: Layout, chosen: Mapping[str, int | list[int]]
+    ) -> None:
+        self._options, self._layout, self._name = options, layout, layout.file.name
+        self._columns = {key: as_list(columns) for key, columns in chosen.items()}
+        names = layout.names or [""] * layout.width
+        self._labels = {
+            key: [f"'{names[column]}'" if names[column] else str(column) for column in columns]
+            for key, columns in self._columns.items()
+        }
+
+    def blocks(self) -> Iterator[dict[str, Cells]]:
+        layout, threads = self._layout, min(cores(), _MAX_THREADS)
+        text = pieces(layout.file, self._options.encoding, layout.dialect.whole_rows, layout.skip)
+        return thread_map(self._parse, text, threads, ahead=threads + 1)
+
+    def _parse(self, piece: Piece) -> dict[str, Cells]:
+        grid = self._without_headers(self._layout.dialect.split(piece, self._name))
+        if piece.last:
+            grid = self._without_footer(grid)
+        width = self._layout.width
+        uneven = {
+            row: f"{self._name}, line {grid.lines[row]}: expected {width} cells, but found "
+            f"{grid.counts[row]}. Mend the row, or check the format's `delimiter`; `skip_rows`, "
+            "`skip_footer` and `comment` leave out lines that are not data."
+            for row in np.flatnonzero((grid.counts < width) | (grid.filled > width)).tolist()
+        }
+        return {key: self._cells(grid, key, uneven) for key in self._columns}
+
+    def _cells(self, grid: Grid, key: str, bad: dict[int, str]) -> Cells:
+        typed = grid.take(self._columns[key], blank=list(bad))
+        numbers = self._layout.notation.read(typed)
+        cells = Cells(self._name, self._labels[key], grid.lines, typed, numbers, bad)
+        if self._options.allow_missing:
+            return cells
+        missing = {
+            cell // len(cells.labels): f"{cells.place(cell)}: the value is missing"
+            for cell in np.flatnonzero(numbers.kinds == Kind.MISSING.value)[::-1].tolist()
+        }
+        return replace(cells, bad=missing | bad)
+
+    def _without_headers(self, grid: Grid) -> Grid:
+        """Files that were joined end to end repeat their header."""
+        if not (header := self._layout.header) or not len(grid):
+            return grid
+        marked = pc.utf8_ltrim(grid.take([0]), _BOM)
+        suspects = mask(pc.is_in(pc.utf8_lower(marked), pa.array([header[0].lower()])))
+        for row in np.flatnonzero(suspects).tolist():
+            suspects[row] = list(map(fold, grid.row(row)[1:])) == list(map(fold, header[1:]))
+        return grid[~suspects] if len(header) > 1 else grid
+
+    def _without_footer(self, grid: Grid) -> Grid:
+        if self._options.skip_footer is not None:
+            return grid[: -self._options.skip_footer or None]
+        if len(grid) < 2 or self._layout.width < 2:
+            return grid
+        column, label = next((at, cell) for at, cell in enumerate(grid.row(-1)) if cell)
+        if _TOTAL.fullmatch(fold(label)):
+            above = grid[:-1]
+            if label not in above[above.counts > column].take([column]).to_pylist():
+                raise DataprepError(
+                    f"{self._name}, line {grid.lines[-1]}: '{label}' looks like a row of totals. "
+                    "Set the format's `skip_footer` to 1 to leave it out, or to 0 to keep it."
+                )
+        return grid
+
+
+_BOM = "\N{BYTE ORDER MARK}"

@@ -1,0 +1,69 @@
+"""Spill columns whose types are known only when their last row has been read."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, islice, takewhile
+from typing import Any, Protocol, TypeVar
+
+from dataprep.table import Array, Field, Reject, Table, Workspace, objects
+
+File = TypeVar("File")
+
+
+class Learner(Protocol):
+    """Finds the type of one source, and converts parsed rows to it."""
+
+    def learn(self, parsed: Any) -> None: ...
+
+    def plan(self) -> tuple[Field, object]:
+        """The field that fits the rows so far, and whatever else `convert` depends on."""
+
+    def convert(self, parsed: Any) -> Array: ...
+
+    def conclude(self) -> None:
+        """Raise or warn about what all the rows showed."""
+
+
+def spill_inferred(
+    files: Sequence[File],
+    parse: Callable[[File], Iterator[Mapping[str, Any]]],
+    learners: Mapping[str, Learner],
+    work: Workspace,
+) -> list[Table]:
+    """Bet on the types of the first rows. A file that loses the bet is parsed once more."""
+
+    def plans() -> dict[str, tuple[Field, object]]:
+        return {name: learner.plan() for name, learner in learners.items()}
+
+    def learning(file: File) -> Iterator[Mapping[str, Any]]:
+        for block in parse(file):
+            for name, learner in learners.items():
+                learner.learn(block[name])
+            yield block
+
+    def spill(blocks: Iterator[Mapping[str, Any]]) -> tuple[object, Table]:
+        blocks = chain(list(islice(blocks, 1)), blocks)
+        bet = plans()
+        converted = (
+            {name: learner.convert(block[name]) for name, learner in learners.items()}
+            for block in takewhile(lambda _: plans() == bet, blocks)
+        )
+        table = work.spill({name: field for name, (field, _) in bet.items()}, converted)
+        lost = plans() != bet
+        for _ in blocks:
+            pass
+        return None if lost else bet, table
+
+    attempts = [spill(learning(file)) for file in files]
+    for learner in learners.values():
+        learner.conclude()
+    return [
+        table if bet == plans() else spill(parse(file))[1]
+        for file, (bet, table) in zip(files, attempts, strict=True)
+    ]
+
+
+def with_bad(block: Array, reasons: Mapping[int, str], reject: Reject) -> Array:
+    """The block, with the given rows rejected."""
+    if not reasons:
+        return block
+    return objects([reject(reasons[i]) if i in reasons else row for i, row in enumerate(block)])
