@@ -1,0 +1,118 @@
+"""The cache's layout, and finding files in it. Reading needs no lock and no right to write.
+
+files/KEY/NAME    a verified file; KEY stands for its hash and name
+files/KEY.json    where it came from; touched at each use
+unpacked/KEY/     an archive's contents, listed in KEY.json
+partial/KEY/      a download under way
+manual/KEY/NAME   a file that a person put there, which is never removed
+urls/KEY.json     the hash of the file last downloaded from some URLs
+hashes/KEY.json   the hash of a file with a certain stamp
+listings/KEY.json the URLs that matched a pattern
+stamps/           what builds know of their inputs and outputs
+"""
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dataprep.download.hashes import DEFAULT, algorithm_of, hash_file, key
+from dataprep.download.remote import Fetched, Remote
+from dataprep.download.urls import redact, without_user
+from dataprep.files import drafting, publish, stamp
+
+# Time stamps are coarse: a file written this recently can change again and keep its stamp.
+_TICK = 2
+
+
+def read_note(path: Path) -> Any:
+    """What `write_note` stored, or None. A lost or damaged note only costs some work."""
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def write_note(path: Path, value: object) -> None:
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with drafting(path) as draft:
+            draft.write_text(json.dumps(value))
+
+
+def note_of(folder: Path) -> Path:
+    return folder.with_suffix(".json")
+
+
+def mark_used(folder: Path) -> None:
+    with suppress(OSError):
+        os.utime(note_of(folder))
+
+
+class Cache:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def find(self, remote: Remote) -> Fetched | None:
+        """The cached file, if it is there and undamaged."""
+        hash = remote.hash or read_note(self._url_note(remote))
+        if not isinstance(hash, str):
+            return None
+        path = self._path(remote, hash)
+        if not path.is_file() or self.hash_of(path, algorithm_of(hash)) != hash:
+            return None
+        mark_used(path.parent)
+        return Fetched(path, hash)
+
+    def add(self, remote: Remote, draft: Fetched, url: str) -> Fetched:
+        """Move a verified file in."""
+        path = self._path(remote, draft.hash)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(PermissionError):  # A colleague began this download.
+            os.utime(draft.path, (time.time(), time.time() - _TICK))
+        publish(draft.path, path)
+        write_note(self._hash_note(path, algorithm_of(draft.hash)), draft.hash)
+        write_note(note_of(path.parent), {"hash": draft.hash, "url": redact(url)})
+        if algorithm_of(draft.hash) == DEFAULT:
+            write_note(self._url_note(remote), draft.hash)
+        return Fetched(path, draft.hash)
+
+    def hash_of(self, path: Path, algorithm: str) -> str:
+        """The hash of any local file, which is read only if it changed since last time."""
+        note = self._hash_note(path, algorithm)
+        if isinstance(known := read_note(note), str):
+            return known
+        settled = abs(time.time() - path.stat().st_mtime) >= _TICK
+        hash = hash_file(path, algorithm)
+        if settled:
+            write_note(note, hash)
+        return hash
+
+    def partial(self, remote: Remote) -> Path:
+        return self.root / "partial" / key(remote.file_name, remote.hash or _addresses(remote))
+
+    def manual(self, remote: Remote) -> Path:
+        # Not by hash: the file has to stay in its place when `--pin` adds one.
+        return self.root / "manual" / key(remote.manual)[:8] / remote.file_name
+
+    def unpacked(self, archive: Fetched) -> Path:
+        return self.root / "unpacked" / key(archive.path.name, archive.hash)
+
+    def listing(self, pattern: str) -> Path:
+        return self.root / "listings" / f"{key(without_user(pattern))}.json"
+
+    def _path(self, remote: Remote, hash: str) -> Path:
+        return self.root / "files" / key(remote.file_name, hash) / remote.file_name
+
+    def _url_note(self, remote: Remote) -> Path:
+        return self.root / "urls" / f"{key(remote.file_name, _addresses(remote))}.json"
+
+    def _hash_note(self, path: Path, algorithm: str) -> Path:
+        return self.root / "hashes" / f"{key(path.name, stamp(path), algorithm)}.json"
+
+
+def _addresses(remote: Remote) -> list[str]:
+    # Not redacted: `?token=1` and `?token=2` may well be different files.
+    return [without_user(url) for url in remote.urls]

@@ -1,0 +1,182 @@
+"""From a request to a local file: one that lies here already, or a download into the cache."""
+
+import errno
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dataprep.download.cache import Cache
+from dataprep.download.hashes import algorithm_of
+from dataprep.download.remote import Fetched, Remote
+from dataprep.download.settings import Settings, StrPath
+from dataprep.download.urls import file_name, is_url, join, local_path
+from dataprep.download.verdicts import Failure, check_hash, give_up
+from dataprep.errors import DataprepError, listing, warn
+from dataprep.files import locked, remove
+
+_FILES_AT_ONCE = 4
+
+
+def fetch(
+    url: StrPath | Sequence[StrPath],
+    hash: str | None = None,
+    extract: bool = False,
+    *,
+    cache: StrPath | None = None,
+    offline: bool | None = None,
+    mirror: StrPath | None = None,
+    connections: int = 4,
+    patience: float | None = None,
+    refresh: bool = False,
+    max_unpacked: int | None = None,
+    max_members: int | None = None,
+) -> Path:
+    """Download a file unless it is cached, verify it, and return its path.
+
+    `url` is a URL, a local path, or a list of alternatives. `hash` is written `sha256:HEX`. With
+    `extract`, the path is that of a folder with the archive's contents. The other arguments are
+    the flags of `dataprep fetch`.
+    """
+    settings = Settings.resolve(
+        cache,
+        offline,
+        mirror,
+        connections=connections,
+        patience=patience,
+        refresh=refresh,
+        max_unpacked=max_unpacked,
+        max_members=max_members,
+    )
+    given = [os.fspath(one) for one in ([url] if isinstance(url, str | os.PathLike) else url)]
+    if not given:
+        raise DataprepError("the list of URLs is empty. Give at least one.")
+    urls = tuple(one if is_url(one) else os.path.abspath(os.path.expanduser(one)) for one in given)
+    (fetched,) = fetch_all([Remote(file_name(urls[0]), urls, hash)], settings)
+    if not extract:
+        return fetched.path
+    from dataprep.download.extraction import unpacked
+
+    return unpacked(fetched, settings)
+
+
+def fetch_all(remotes: Sequence[Remote], settings: Settings) -> list[Fetched]:
+    """Local, verified copies of `remotes`, with a warning about those that have no hash."""
+    files = fetch_quietly(remotes, settings)
+    pairs = zip(remotes, files, strict=True)
+    if unverified := [f"{remote} has {file.hash}" for remote, file in pairs if not remote.hash]:
+        warn(
+            f"not verified, for lack of a hash: {listing(unverified, most=4)}. "
+            "Give it with the URL, or add it to a recipe with `dataprep fetch RECIPE --pin`."
+        )
+    return files
+
+
+def fetch_quietly(remotes: Sequence[Remote], settings: Settings) -> list[Fetched]:
+    requests = [_Request(remote, settings) for remote in remotes]
+    found = [request.look() for request in requests]
+    missing = [request for request, file in zip(requests, found, strict=True) if file is None]
+    if hopeless := [str(request.error()) for request in missing if not request.urls]:
+        raise DataprepError("\n".join(hopeless[:12]))
+    downloaded = iter(_download_all(missing, settings) if missing else ())
+    return [file or next(downloaded) for file in found]
+
+
+def _download_all(requests: list["_Request"], settings: Settings) -> list[Fetched]:
+    from dataprep.download.threads import Detached
+    from dataprep.parallel import ordered_map
+
+    stop = threading.Event()
+    at_once = min(_FILES_AT_ONCE, settings.connections)
+    try:
+        return list(ordered_map(lambda one: one.download(stop), requests, Detached(), at_once))
+    finally:
+        stop.set()
+
+
+@contextmanager
+def working_on(folder: Path) -> Iterator[None]:
+    """Lock a folder of the cache in order to write it."""
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with locked(folder):
+            yield
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise DataprepError(
+            f"cannot write to the cache {folder.parents[1]}: {error.strerror}. "
+            "Mend that and run again, or choose another cache with --cache."
+        ) from error
+
+
+class _Request:
+    """The places to try for one file, and what each of them did."""
+
+    def __init__(self, remote: Remote, settings: Settings) -> None:
+        self._remote, self._settings, self._cache = remote, settings, Cache(settings.cache)
+        self._failures: dict[str, str] = {}
+        self._paths: list[str] = []
+        self.urls: list[str] = []
+        if settings.mirror:
+            name = remote.file_name if is_url(remote.name) else remote.name
+            self._add(join(settings.mirror, name))
+        for url in remote.urls:
+            # Without a hash, nothing would tell that the copy of a local file is out of date.
+            if (path := local_path(url)) and not (is_url(url) and remote.hash):
+                self._paths.append(path)
+            else:
+                self._add(url)
+        if remote.manual is not None:
+            self._paths.append(str(self._cache.manual(remote)))
+
+    def _add(self, url: str) -> None:
+        if self._settings.offline and local_path(url) is None:
+            self._failures[url] = "not in the cache, and --offline forbids downloading it"
+        else:
+            self.urls.append(url)
+
+    def look(self) -> Fetched | None:
+        """The file, if it can be used where it lies."""
+        for path in map(Path, self._paths):
+            try:
+                hash = self._cache.hash_of(path, algorithm_of(self._remote.hash))
+                check_hash(self._remote, Fetched(path, hash))
+                return Fetched(path, hash)
+            except OSError as error:
+                self._failures[str(path)] = str(error.strerror)
+            except Failure as failure:
+                self._failures[str(path)] = str(failure)
+        return self._cached()
+
+    def _cached(self) -> Fetched | None:
+        if self._settings.refresh and not self._remote.hash:
+            return None
+        return self._cache.find(self._remote)
+
+    def download(self, stop: threading.Event) -> Fetched:
+        from dataprep.download.mirrors import download
+
+        folder = self._cache.partial(self._remote)
+        with working_on(folder):
+            if fetched := self._cached():  # Another process got it while we waited.
+                return fetched
+            result = download(self._remote, self.urls, folder, self._settings, self._failures, stop)
+            if result is None:
+                raise self.error()
+            fetched = self._cache.add(self._remote, *result)
+            remove(folder)
+            return fetched
+
+    def error(self) -> DataprepError:
+        error = give_up(self._remote, self._failures)
+        if self._remote.manual is None:
+            return error
+        place = self._cache.manual(self._remote)
+        with suppress(OSError):
+            place.parent.mkdir(parents=True, exist_ok=True)
+        return DataprepError(
+            f"{error}\nIt has to be downloaded by hand: {self._remote.manual}\n"
+            f"Put it, or a link to it, at {place} (or name its folder with --mirror) and run again."
+        )

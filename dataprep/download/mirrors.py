@@ -1,0 +1,152 @@
+"""Trying URLs in turn, with growing pauses, until one yields the right file."""
+
+import shutil
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from dataprep.compression import decompressed
+from dataprep.download.hashes import algorithm_of, hash_file, key
+from dataprep.download.http import Http
+from dataprep.download.remote import Fetched, Remote
+from dataprep.download.settings import Settings
+from dataprep.download.source import Edition
+from dataprep.download.stores import Store
+from dataprep.download.transfer import Transfer
+from dataprep.download.urls import is_http, redact
+from dataprep.download.verdicts import Failure, Setback, check_hash, check_not_page, check_size
+from dataprep.errors import DataprepError
+from dataprep.files import remove
+from dataprep.progress import note
+
+
+def download(
+    remote: Remote,
+    urls: list[str],
+    folder: Path,
+    settings: Settings,
+    failures: dict[str, str],
+    stop: threading.Event,
+) -> tuple[Fetched, str] | None:
+    """A verified file in `folder` and the URL that gave it, or None and an entry in `failures`
+    for each URL. The caller holds the lock on `folder`, where what has arrived is kept."""
+    folder.mkdir(exist_ok=True)
+    with ExitStack() as cleanup:
+        cleanup.callback(_remove_if_empty, folder)
+        mirrors = [_Mirror(remote, url, folder, settings) for url in dict.fromkeys(urls)]
+        for mirror in mirrors:
+            cleanup.callback(mirror.transfer.close)
+        while mirrors:
+            mirror = min(mirrors, key=lambda mirror: mirror.due)
+            if stop.wait(mirror.due - time.monotonic()):
+                raise KeyboardInterrupt
+            try:
+                if file := mirror.attempt(stop):
+                    for url, failure in failures.items():
+                        note(f"passed over {redact(url)}: {failure.splitlines()[0]}")
+                    return file, mirror.url
+            except Failure as failure:
+                failures[mirror.url] = str(failure)
+                mirrors.remove(mirror)
+    return None
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+class _Mirror:
+    """One URL, and how much patience is left for it."""
+
+    def __init__(self, remote: Remote, url: str, folder: Path, settings: Settings) -> None:
+        self.url, self._remote, self._patience = url, remote, settings.patience
+        source = Http(url, settings.patience / 2) if is_http(url) else Store(url)
+        # Each URL has a partial file of its own, as mirrors may hold different versions.
+        self.transfer = Transfer(remote, source, folder / key(redact(url)), settings.connections)
+        self.due = 0.0
+        self._furthest = self._stalls = 0
+        self._waited = 0.0
+        self._doubted = False
+
+    def attempt(self, stop: threading.Event) -> Fetched | None:
+        """The file, or None if another try is `due`. Raises `Failure` if none is."""
+        began, partial, filled = time.monotonic(), self.transfer.partial, self.transfer.filled
+        try:
+            return self._accept(self.transfer.run(stop))
+        except Setback as setback:
+            advanced = self.transfer.partial is partial and self.transfer.filled > filled
+            self._schedule(setback, advanced, began)
+            return None
+
+    def _schedule(self, setback: Setback, advanced: bool, began: float) -> None:
+        # Only a new record restores patience, or a server that makes us start over and over
+        # would keep us for ever.
+        if self.transfer.filled > self._furthest:
+            self._furthest, self._stalls, self._waited = self.transfer.filled, 0, 0
+            advanced = True
+        pause = setback.wait
+        if not advanced:
+            pause = max(pause, min(self._patience / 80 * 2**self._stalls, 30))
+            self._stalls += 1
+        now = time.monotonic()
+        self._waited += now - max(began, self.transfer.heard_at) + max(pause, 0)
+        if self._waited > self._patience:
+            raise Failure(f"{setback}. Run again later, or wait longer with --patience")
+        self.due = now + pause if pause > 0 else 0
+        if pause >= 1:
+            note(f"{redact(self.url)}: {setback}; trying again in {pause:.0f} s")
+
+    def _accept(self, file: Fetched) -> Fetched:
+        assert self.transfer.partial is not None
+        edition = self.transfer.partial.edition
+        try:
+            return _verified(self._remote, file, edition)
+        except Failure as failure:
+            # The fault may lie in the joining, or in an end that came early and unannounced.
+            doubt = (self.transfer.joined or edition.size is None) and not self._doubted
+            self.transfer.forget()
+            if not doubt:
+                raise
+            self._doubted, self._furthest, self.transfer.connections = True, 0, 1
+            raise Setback(str(failure)) from None
+
+
+def _verified(remote: Remote, file: Fetched, edition: Edition) -> Fetched:
+    if file.hash == remote.hash:
+        return file
+    if edition.encoding:
+        file = _decoded(remote, file, edition.encoding)
+    if file.hash != remote.hash:
+        with open(file.path, "rb") as stream:
+            check_not_page(remote, stream.read(8192), edition.media_type)
+        check_hash(remote, file)
+        check_size(remote, file.path.stat().st_size)
+    return file
+
+
+def _decoded(remote: Remote, file: Fetched, encoding: str) -> Fetched:
+    """Undo compression for transport. Some servers claim it of every file that is itself .gz."""
+    if encoding not in ("gzip", "x-gzip"):
+        if encoding in ("br", "compress", "deflate", "zstd"):
+            raise Failure(
+                f"the server insists on the encoding '{encoding}', which is not supported"
+            )
+        return file  # Object stores repeat whatever the uploader wrote here, such as `utf-8`.
+    plain = file.path.with_suffix(".decoded")
+    try:
+        with decompressed(open(file.path, "rb"), "the reply") as stream:
+            head = stream.read(3)
+            if remote.file_name.lower().endswith((".gz", ".tgz")) and head != b"\x1f\x8b\x08":
+                check_not_page(remote, head + stream.read(8192))
+                return file
+            with open(plain, "wb") as output:
+                output.write(head)
+                shutil.copyfileobj(stream, output)
+        plain.replace(file.path)
+    except DataprepError as error:
+        raise Failure(str(error).rstrip(".")) from None
+    finally:
+        remove(plain)
+    return Fetched(file.path, hash_file(file.path, algorithm_of(remote.hash)))

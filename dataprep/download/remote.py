@@ -1,0 +1,35 @@
+"""What is asked for, and what comes back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dataprep.download.hashes import normalise
+from dataprep.download.urls import file_name, redact
+
+
+@dataclass(frozen=True)
+class Remote:
+    name: str
+    urls: tuple[str, ...] = field(repr=False)
+    """URLs or absolute paths, in order of preference. They may hold secrets."""
+    hash: str | None = None
+    manual: str | None = None
+    """How a person gets the file, if a program cannot."""
+    size: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.hash is not None:
+            object.__setattr__(self, "hash", normalise(self.hash))
+
+    @property
+    def file_name(self) -> str:
+        return file_name(self.name)
+
+    def __str__(self) -> str:
+        return redact(self.name)
+
+
+@dataclass(frozen=True)
+class Fetched:
+    path: Path
+    hash: str

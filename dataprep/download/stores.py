@@ -1,0 +1,124 @@
+"""S3, HDFS, `file://` and whatever else fsspec reaches."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from dataprep.download.cache import Cache, read_note, write_note
+from dataprep.download.settings import Settings
+from dataprep.download.source import Edition, Reply
+from dataprep.download.urls import is_http, local_path, redact, scheme_of, without_user
+from dataprep.download.verdicts import Failure, Setback
+from dataprep.errors import DataprepError, needs_extra
+
+# Each block is a request of its own, so smaller ones would be slow far from the store.
+_BLOCK = 4 * 2**20
+_EXTRAS = {"s3": ("s3", "s3fs"), "s3a": ("s3", "s3fs"), "hdfs": ("hdfs", "hdfs_native")}
+# Each store has its own word for what tells one version of a file from the next.
+_VERSIONS = ("ETag", "etag", "mtime", "modification_time", "modificationTime", "modify")
+
+
+def find(pattern: str, settings: Settings) -> list[str]:
+    """The URLs of the files that match a glob, sorted. Offline, those that did last time."""
+    if is_http(pattern) or not re.search(r"[*?\[]", without_user(pattern)):
+        return [pattern]
+    note, local = Cache(settings.cache).listing(pattern), local_path(pattern) is not None
+    if settings.offline and not local:
+        if (paths := read_note(note)) is None:
+            raise DataprepError(
+                f"{redact(pattern)} has never been listed, and --offline forbids asking the store. "
+                "Run once without --offline."
+            )
+    else:
+        with _reporting(pattern):
+            store, path = _connect(pattern)
+            matches = store.glob(path, detail=True)
+        paths = sorted(name for name, info in matches.items() if info["type"] != "directory")
+        write_note(note, paths)
+    if local:
+        return [Path(path).as_uri() for path in paths]
+    # A path from a store with servers begins with `/`; one from a store of buckets, with a bucket.
+    scheme, _, rest = pattern.partition("://")
+    server = rest.partition("/")[0]
+    return [f"{scheme}://{server if path.startswith('/') else ''}{path}" for path in paths]
+
+
+def read_bytes(url: str) -> bytes:
+    """One small file, past the cache."""
+    with _reporting(url):
+        store, path = _connect(url)
+        with store.open(path, "rb") as file:
+            return bytes(file.read())
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        self._url = url
+
+    @contextmanager
+    def open(self, start: int, stop: int | None, version: str | None) -> Iterator[Reply]:
+        with _explaining():
+            store, path = _connect(self._url)
+            edition = _edition(store, path)
+        start = start if version in (None, edition.version) else 0
+        chunks = self._chunks(store, path, edition, start, stop)
+        yield Reply(edition, start, chunks, ranges=True)
+
+    def _chunks(
+        self, store: Any, path: str, edition: Edition, start: int, stop: int | None
+    ) -> Iterator[bytes]:
+        with _explaining(), store.open(path, "rb", cache_type="none") as file:
+            file.seek(start)
+            while block := file.read(min(_BLOCK, stop - file.tell()) if stop else _BLOCK):
+                if _edition(store, path) != edition:
+                    raise Setback("the file changed while it was read")
+                yield block
+
+
+def _connect(url: str) -> tuple[Any, str]:
+    import fsspec
+
+    if (scheme := scheme_of(url)) in _EXTRAS:
+        extra, module = _EXTRAS[scheme]
+        with needs_extra(extra, f"reading {scheme}://"):
+            import_module(module)
+    store, path = fsspec.url_to_fs(local_path(url) or url, use_listings_cache=False)
+    return store, path
+
+
+def _edition(store: Any, path: str) -> Edition:
+    info = store.info(path)
+    if info["type"] == "directory":
+        raise IsADirectoryError
+    return Edition(info["size"], next((str(info[key]) for key in _VERSIONS if key in info), None))
+
+
+@contextmanager
+def _explaining() -> Iterator[None]:
+    """Every store's client has exceptions of its own, and some quote the URL."""
+    try:
+        yield
+    except Failure:
+        raise
+    except FileNotFoundError:
+        raise Failure("no such file") from None
+    except IsADirectoryError:
+        raise Failure("this is a folder, not a file") from None
+    except Exception as error:
+        message = re.sub(r"\w+://[^\s'\"]+", lambda match: redact(match[0]), str(error)).rstrip(".")
+        if type(error).__name__ == "NoCredentialsError":
+            raise Failure(f"{message}. For a public bucket, set FSSPEC_S3_ANON=true") from None
+        lasting = isinstance(error, PermissionError | ImportError | ValueError)
+        raise (Failure if lasting else Setback)(message or type(error).__name__) from None
+
+
+@contextmanager
+def _reporting(url: str) -> Iterator[None]:
+    try:
+        with _explaining():
+            yield
+    except Failure as failure:
+        raise DataprepError(f"{redact(url)}: {failure}.") from None

@@ -1,0 +1,125 @@
+"""Bringing a file from one URL: each try goes on from the last, and hashes what arrives."""
+
+import threading
+from concurrent.futures import Future, wait
+from contextlib import ExitStack
+from itertools import chain
+from math import ceil
+from pathlib import Path
+
+from dataprep.download.crew import Crew
+from dataprep.download.hashes import Hasher, algorithm_of
+from dataprep.download.partial import UNKNOWN, Partial, discard
+from dataprep.download.remote import Fetched, Remote
+from dataprep.download.source import Reply, Source
+from dataprep.download.verdicts import Setback, check_not_page, check_size
+from dataprep.files import require_space
+from dataprep.progress import progress
+
+# Large enough that a request's delay does not matter; small enough that little is left to hash
+# when the last one arrives.
+_SMALLEST_PIECE, _LARGEST_PIECE = 4 * 2**20, 32 * 2**20
+
+
+class Transfer:
+    def __init__(self, remote: Remote, source: Source, path: Path, connections: int) -> None:
+        self._remote, self._source, self._path = remote, source, path
+        self.connections = connections
+        self.partial = Partial.resume(path)
+        self.joined = self.partial is not None
+        """Whether the bytes come from more than one reply."""
+        self.heard_at = 0.0
+        """When bytes last arrived."""
+        self._hasher = Hasher(path, algorithm_of(remote.hash))
+
+    @property
+    def filled(self) -> int:
+        return self.partial.filled if self.partial else 0
+
+    def run(self, stop: threading.Event) -> Fetched:
+        """Go on from where the last try ended. Raises `Failure` unless the file is then whole."""
+        if self.partial is None or self.partial.first_gap():
+            with ExitStack() as connection:
+                reply = self._connect(connection)
+                assert self.partial is not None
+                crew = Crew(self._source, self.partial)
+                helpers = self.connections - 1 if reply.ranges else 0
+                workers = crew.start(reply, connection.pop_all(), helpers)
+            try:
+                self._hash_behind(self.partial, workers, stop)
+            finally:
+                crew.dismiss()
+                self.heard_at = crew.heard_at
+            self.joined |= crew.helped
+            if self.partial.first_gap():
+                raise crew.failure
+        self._hasher.read_to(self.filled)
+        return Fetched(self._path, self._hasher.hash)
+
+    def _connect(self, connection: ExitStack) -> Reply:
+        """Open the first connection, and make `partial` ready for what it brings."""
+        old = (
+            self.partial if self.partial and self._may_join(self.partial.edition.version) else None
+        )
+        start, version = (old.unbroken(), old.edition.version) if old else (0, None)
+        reply = connection.enter_context(self._source.open(start, None, version))
+        if old and start and reply.start == start and reply.edition.continues(old.edition):
+            self.joined = True
+        elif reply.start:
+            self.forget()
+            raise Setback("the server sent another part or version of the file than was asked for")
+        else:
+            reply = self._begin(reply)
+        size = reply.edition.size or self._remote.size or 0
+        require_space(self._path.parent, size - self.filled, str(self._remote))
+        return reply
+
+    def _begin(self, reply: Reply) -> Reply:
+        edition = reply.edition
+        size = None if edition.encoding else edition.size
+        if self.filled or self._remote.size not in (None, size):
+            # Hours of progress must not give way to a page that says "try later".
+            head = next(reply.chunks, b"")
+            check_not_page(self._remote, head, edition.media_type)
+            reply = Reply(edition, 0, chain([head], reply.chunks), reply.ranges)
+        check_size(self._remote, size)
+        self.forget()
+        piece_size = UNKNOWN
+        if size and reply.ranges and self._may_join(edition.version) and self.connections > 1:
+            count = self.connections * ceil(size / (self.connections * _LARGEST_PIECE))
+            piece_size = max(_SMALLEST_PIECE, ceil(size / count))
+        self.partial = Partial.begin(self._path, edition, piece_size)
+        return reply
+
+    def _may_join(self, version: str | None) -> bool:
+        """Only a version or a hash can show that two replies are parts of one file."""
+        return bool(version or self._remote.hash)
+
+    def _hash_behind(
+        self, partial: Partial, workers: list[Future[None]], stop: threading.Event
+    ) -> None:
+        shown = 0
+        with progress(self._remote.file_name, partial.edition.size, "B") as advance:
+            while not all(worker.done() for worker in workers):
+                if stop.is_set():
+                    raise KeyboardInterrupt
+                if (ready := partial.unbroken()) > self._hasher.position:
+                    self._hasher.read_to(min(ready, self._hasher.position + _LARGEST_PIECE))
+                else:
+                    wait(workers, timeout=0.01)
+                filled = partial.filled
+                advance(filled - shown)
+                shown = filled
+        for worker in workers:
+            worker.result()
+
+    def forget(self) -> None:
+        """Throw away what has arrived."""
+        self.close()
+        discard(self._path)
+        self.partial, self.joined = None, False
+        self._hasher = Hasher(self._path, algorithm_of(self._remote.hash))
+
+    def close(self) -> None:
+        if self.partial:
+            self.partial.close()
