@@ -1,7 +1,7 @@
 """One epoch of minibatches, which can stop and resume anywhere."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any, Self
 from weakref import WeakSet
 
@@ -10,10 +10,10 @@ from dataprep.errors import DataprepError
 from dataprep.loader.order import by_storage_chunk, even_buffer, share_of
 from dataprep.loader.selection import Selection
 from dataprep.loader.structure import nest
+from dataprep.parallel import background_map
 from dataprep.randomness import permutation
 from dataprep.table import Array, Rows
 from dataprep.table.blocks import narrow
-from dataprep.workers import background_map
 
 BUFFER_BYTES = 64 << 20
 
@@ -66,6 +66,11 @@ class Batches:
     def __len__(self) -> int:
         """The batches of the whole epoch, on this and every other rank."""
         return self._schedule.chunks
+
+    @property
+    def full_batches(self) -> int:
+        """`len`, without a short last batch."""
+        return self._schedule.full_chunks
 
     @property
     def padded(self) -> int:
@@ -123,24 +128,25 @@ class Batches:
         # Only a loop that has begun uses up a loaded state: frameworks call `iter` just to look.
         first, self._resume_at = self._resume_at, 0
         reads = self._reads(first * self._schedule.batch_size, self.seed, self.epoch)
-        buffered = self._rows_per_read > self._schedule.batch_size
-        readers = min(self._workers, 1) if buffered else self._workers
-        ahead = 2 if buffered else None
-        with closing(background_map(self._selection.take, reads, readers, ahead=ahead)) as blocks:
-            batches: Iterator[Any] = self._cut(blocks) if buffered else blocks
+        workers, buffered = self._workers, self._rows_per_read > self._schedule.batch_size
+        with ExitStack() as stack:
+            ahead = workers + 1 if buffered else 2 * workers
+            blocks = background_map(self._selection.take, reads, workers, ahead)
+            batches: Iterator[Any] = stack.enter_context(closing(blocks))
+            if buffered:
+                batches = self._cut(batches)
             if self._structure is not None:
                 batches = (nest(self._structure, batch) for batch in batches)
-            with closing(self._transformed(batches)) as results:
-                for number, batch in enumerate(results, first + 1):
-                    if buffered or readers:  # A batch that was read just now has been checked.
-                        self._selection.handle.open()
-                    self._handed_out = number
-                    yield batch
-
-    def _transformed(self, batches: Iterator[Any]) -> Generator[Any, None, None]:
-        if self._transform is None:
-            return (batch for batch in batches)
-        return background_map(self._transform, batches, self._workers, self._processes)
+            if self._transform is not None:
+                results = background_map(
+                    self._transform, batches, workers, 2 * workers, self._processes
+                )
+                batches = stack.enter_context(closing(results))
+            for number, batch in enumerate(batches, first + 1):
+                if buffered or workers:  # Otherwise the read has checked the file just now.
+                    self._selection.handle.open()
+                self._handed_out = number
+                yield batch
 
     def _reads(self, skipped: int, seed: int, epoch: int) -> Iterator[Rows]:
         """The rows of each read, in the order in which they are handed out."""

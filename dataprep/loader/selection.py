@@ -31,7 +31,7 @@ class Selection:
 
 def _places(rows: Rows, starts: Array) -> Array:
     if isinstance(rows, range):
-        return np.clip(starts - rows.start, 0, len(rows))
+        return np.asarray(np.clip(starts - rows.start, 0, len(rows)))
     return np.searchsorted(np.sort(rows), starts)
 
 

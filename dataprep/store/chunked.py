@@ -65,7 +65,7 @@ class Chunked(Column):
                 block[places, *target] = chunk[within[places], *used]
         return block
 
-    def _extent(self, cell: tuple[int, ...]) -> tuple[list[slice], list[slice]]:
+    def _extent(self, cell: tuple[int, ...]) -> tuple[list[Any], list[Any]]:
         """Where a storage chunk lies in an example, and how much of it is inside the example."""
         axes = zip(cell, self._chunk[1:], self.field.fixed_shape, strict=True)
         target = [slice(at * step, min((at + 1) * step, size)) for at, step, size in axes]
@@ -99,7 +99,7 @@ class Chunked(Column):
             if _SHUFFLE in applied:
                 data = np.frombuffer(data, np.uint8).reshape(self._dtype.itemsize, -1).T.tobytes()
             return np.frombuffer(data, self._dtype).reshape(self._chunk)
-        except (isal_zlib.error, OSError, ValueError) as error:
+        except (isal_zlib.IsalError, OSError, ValueError) as error:
             start = band * self._chunk[0]
             raise DataprepError(
                 f"{self._handle.path} is damaged: the storage chunk with rows {start}:"

@@ -1,15 +1,13 @@
 """The one parallel map: bounded, ordered, and on any executor."""
 
 import os
-import signal
-import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import TypeVar
 
 from dataprep.errors import DataprepError
+from dataprep.parallel.threads import Threads
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -54,32 +52,27 @@ def thread_map(
         yield from ordered_map(function, items, pool, ahead or 2 * threads)
 
 
-@contextmanager
-def process_pool(workers: int, prepare: Callable[[], object] | None = None) -> Iterator[Executor]:
-    """Processes that never outlive this one, even if it is killed. Each first calls `prepare`."""
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
+def background_map(
+    function: Callable[[T], R],
+    items: Iterable[T],
+    workers: int,
+    ahead: int,
+    processes: bool = False,
+) -> Generator[R, None, None]:
+    """`ordered_map` for calls that may hang: closing it does not wait for them.
 
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, _follow_parent, (prepare,))
-    try:
-        yield pool
-    finally:
-        for process in list(pool._processes.values()):  # `kill_workers` arrives in Python 3.14.
-            process.kill()
-        pool.shutdown(cancel_futures=True)
+    No workers means this thread.
+    """
+    if not workers:
+        for item in items:
+            yield function(item)  # `map` would take the function's StopIteration for the end.
+        return
+    with process_pool(workers) if processes else Threads(workers) as pool:
+        yield from ordered_map(function, items, pool, ahead)
 
 
-def _follow_parent(prepare: Callable[[], object] | None) -> None:
-    import multiprocessing
+def process_pool(workers: int) -> Threads:
+    """Worker processes that never outlive this one, even if it is killed."""
+    from dataprep.parallel.processes import Processes
 
-    def exit_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    threading.Thread(target=exit_with_parent, daemon=True).start()
-    if prepare:
-        prepare()
+    return Processes(workers)
