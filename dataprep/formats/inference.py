@@ -2,11 +2,21 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice, takewhile
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
+from dataprep.formats.contract import Format, Wants
+from dataprep.formats.input import Input
 from dataprep.table import Array, Field, Reject, Table, Workspace, objects
 
-File = TypeVar("File")
+Blocks = Iterator[Mapping[str, Any]]
+"""Runs of parsed rows, for each source."""
+
+
+class Inferred(Format):
+    """A format whose files have to agree on their types, and so are read together."""
+
+    def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
+        return self.read_all([file], wants, work)[0]
 
 
 class Learner(Protocol):
@@ -24,23 +34,25 @@ class Learner(Protocol):
 
 
 def spill_inferred(
-    files: Sequence[File],
-    parse: Callable[[File], Iterator[Mapping[str, Any]]],
+    parsers: Sequence[Callable[[], Blocks]],
     learners: Mapping[str, Learner],
     work: Workspace,
 ) -> list[Table]:
-    """Bet on the types of the first rows. A file that loses the bet is parsed once more."""
+    """A table for each file's parser.
+
+    This bets on the types of the first rows. A file that loses the bet is parsed once more.
+    """
 
     def plans() -> dict[str, tuple[Field, object]]:
         return {name: learner.plan() for name, learner in learners.items()}
 
-    def learning(file: File) -> Iterator[Mapping[str, Any]]:
-        for block in parse(file):
+    def learning(blocks: Blocks) -> Blocks:
+        for block in blocks:
             for name, learner in learners.items():
                 learner.learn(block[name])
             yield block
 
-    def spill(blocks: Iterator[Mapping[str, Any]]) -> tuple[object, Table]:
+    def spill(blocks: Blocks) -> tuple[object, Table]:
         blocks = chain(list(islice(blocks, 1)), blocks)
         bet = plans()
         converted = (
@@ -49,16 +61,16 @@ def spill_inferred(
         )
         table = work.spill({name: field for name, (field, _) in bet.items()}, converted)
         lost = plans() != bet
-        for _ in blocks:
+        for _ in blocks:  # There is still the rest to learn from.
             pass
         return None if lost else bet, table
 
-    attempts = [spill(learning(file)) for file in files]
+    attempts = [spill(learning(parse())) for parse in parsers]
     for learner in learners.values():
         learner.conclude()
     return [
-        table if bet == plans() else spill(parse(file))[1]
-        for file, (bet, table) in zip(files, attempts, strict=True)
+        table if bet == plans() else spill(parse())[1]
+        for parse, (bet, table) in zip(parsers, attempts, strict=True)
     ]
 
 

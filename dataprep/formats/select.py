@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
-from dataprep.errors import DataprepError, choices, listing, warn
+from dataprep.errors import DataprepError, about, choices, listing, warn
+from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
 from dataprep.ranges import parse_range, within
 
@@ -35,6 +37,29 @@ def positions(select: Select, names: Sequence[str], count: int) -> int | list[in
     if not select:
         raise DataprepError("`select` is an empty list; name at least one column")
     return [position for item in select for position in as_list(find(item))]
+
+
+def choose(
+    wants: Wants, files: Sequence[Input], names: Sequence[Sequence[str]]
+) -> tuple[dict[str, tuple[int, ...]], list[dict[str, list[int]]]]:
+    """The shape of a row of each source, and the columns that each takes from each file.
+
+    `names` holds the columns of each file, with "" for one that has no name.
+    """
+    shapes: dict[str, tuple[int, ...]] = {}
+    chosen: list[dict[str, list[int]]] = [{} for _ in files]
+    for key, want in wants.items():
+        for file, own, taken in zip(files, names, chosen, strict=True):
+            with about(file.name):
+                found = _same_columns(want.select, names[0], own)
+                taken[key] = as_list(found)
+                shapes.setdefault(key, () if isinstance(found, int) else (len(found),))
+                if len(taken[key]) != len(chosen[0][key]):
+                    raise DataprepError(
+                        f"it gives {len(taken[key])} columns, but {files[0].name} gives "
+                        f"{len(chosen[0][key])}. Select the columns that they share."
+                    )
+    return shapes, chosen
 
 
 def as_list(chosen: int | list[int]) -> list[int]:
@@ -77,12 +102,11 @@ def _position(item: str, names: Sequence[str], count: int) -> int:
     return int(item) % count
 
 
-def same_columns(
-    select: Select, first: Sequence[str], names: Sequence[str], count: int
-) -> int | list[int]:
+def _same_columns(select: Select, first: Sequence[str], names: Sequence[str]) -> int | list[int]:
     """As `positions`, but following the columns chosen from the `first` file if they have moved."""
-    if not first or not names or list(map(fold, first)) == list(map(fold, names)):
-        return positions(select, names, count)
+    own = partial(positions, names=names if any(names) else (), count=len(names))
+    if not any(first) or not any(names) or list(map(fold, first)) == list(map(fold, names)):
+        return own(select)
     chosen = positions(select, first, len(first))
     meant = tuple(first[position] for position in as_list(chosen))
     needed, present = set(map(fold, meant)), set(map(fold, names))
@@ -92,21 +116,10 @@ def same_columns(
             "Select the columns that they share."
         )
     if needed <= present:
-        return positions(meant[0] if isinstance(chosen, int) else meant, names, count)
-    own = positions(select, names, count)
+        return own(meant[0] if isinstance(chosen, int) else meant)
+    found = own(select)
     warn(
         f"the same positions hold {listing(meant)} in one file, "
-        f"but {listing(names[position] for position in as_list(own))} in another"
+        f"but {listing(names[position] for position in as_list(found))} in another"
     )
-    return own
-
-
-def shared_shape(chosen: Sequence[int | list[int]], files: Sequence[Input]) -> tuple[int, ...]:
-    """The shape of a row, given the columns chosen from each file."""
-    for file, own in zip(files, chosen, strict=True):
-        if (found := len(as_list(own))) != (expected := len(as_list(chosen[0]))):
-            raise DataprepError(
-                f"{file.name} gives {found} columns, but {files[0].name} gives {expected}. "
-                "Select the columns that they share."
-            )
-    return () if isinstance(chosen[0], int) else (len(chosen[0]),)
+    return found

@@ -125,7 +125,7 @@ class Dialect:
         flips = np.cumsum(leading)
         inside = (flips - np.maximum.accumulate(np.where(leading, 0, flips))) % 2 == 1
         edges: Array = np.where(inside, starts, starts + lengths - 1)
-        return edges[np.diff(inside, prepend=False)]
+        return edges.compress(np.diff(inside, prepend=False))
 
     def _at_separator(self, data: Array, places: Array, step: int) -> Array:
         """Whether a cell ends at each place, or would but for padding in the direction `step`."""
@@ -169,4 +169,5 @@ def _filled(spans: Strings, bounds: Array) -> Array:
     if full.all():
         return np.diff(bounds)
     ends = np.append(0, np.flatnonzero(full) + 1)
-    return np.maximum(ends[ends.searchsorted(bounds[1:], "right") - 1] - bounds[:-1], 0)
+    last: Array = ends[ends.searchsorted(bounds[1:], "right") - 1]
+    return np.maximum(last - bounds[:-1], 0)

@@ -25,7 +25,7 @@ from dataprep.progress import note
 
 MAX_COLUMNS = 1_000_000
 _SAMPLE_ROWS = 200
-_SAMPLE_CELLS = 20_000
+_SAMPLE_CELLS = 5_000
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Layout:
     header: list[str]
     """The header as it is written, if there is one."""
     names: list[str]
-    width: int
+    """One for each column; empty for a column without a name."""
 
 
 def layout_of(file: Input, options: CsvOptions, selected: Sequence[str]) -> Layout:
@@ -67,12 +67,12 @@ def layout_of(file: Input, options: CsvOptions, selected: Sequence[str]) -> Layo
             raise DataprepError(f"`names` has {len(options.names)} names for {width} columns")
     names = options.names or names
     if at is None:
-        return Layout(file, dialect, notation, rows[0].line - 1, [], names, len(names) or width)
+        return Layout(file, dialect, notation, rows[0].line - 1, [], names or [""] * width)
     header = rows[at]
     if at:
         note(f"{file.name}: took line {header.line} for the header, and skipped what is above it")
     skip = header.line + sum(cell.count("\n") for cell in header.cells)
-    return Layout(file, dialect, notation, skip, header.cells, names, len(names))
+    return Layout(file, dialect, notation, skip, header.cells, names)
 
 
 def _first_rows(dialect: Dialect, head: Piece, name: str) -> list[Row]:
@@ -82,7 +82,7 @@ def _first_rows(dialect: Dialect, head: Piece, name: str) -> list[Row]:
     grid = dialect.split(replace(head, data=head.data[: end or None]), name)[:_SAMPLE_ROWS]
     if grid.counts.max(initial=0) > MAX_COLUMNS:
         raise DataprepError(f"{name}: a row has more than the limit of {MAX_COLUMNS:,} columns")
-    count = max(10, np.count_nonzero(np.cumsum(grid.counts) <= _SAMPLE_CELLS))
+    count = max(10, int(np.cumsum(grid.counts).searchsorted(_SAMPLE_CELLS)))
     return [Row(int(grid.lines[row]), grid.row(row)) for row in range(min(count, len(grid)))]
 
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from dataprep.formats.contract import Format
 from dataprep.formats.csv.cells import WHITESPACE
+from dataprep.formats.inference import Inferred
 from dataprep.formats.lines import Encoding
 from dataprep.options import Count, Many
 
@@ -21,7 +21,7 @@ def _character(**words: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-class CsvOptions(Format):
+class CsvOptions(Inferred):
     header: bool | None = None
     """Whether a row names the columns. Default: told from the file and the selected names."""
     names: Many[str] | None = None

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataprep.errors import DataprepError, about
+from dataprep.errors import DataprepError
 from dataprep.formats.contract import Wants
 from dataprep.formats.csv.cells import Grid
 from dataprep.formats.csv.layout import Layout, layout_of
@@ -18,7 +18,7 @@ from dataprep.formats.csv.source import Cells, Source
 from dataprep.formats.inference import spill_inferred
 from dataprep.formats.input import Input
 from dataprep.formats.lines import Piece, pieces
-from dataprep.formats.select import as_list, fold, items, same_columns, shared_shape
+from dataprep.formats.select import choose, fold, items
 from dataprep.parallel import cores, thread_map
 from dataprep.table import Table, Workspace
 
@@ -30,36 +30,23 @@ _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|summe:?|gesamt:?")
 class Csv(CsvOptions):
     """Delimited text, with a row for each example."""
 
-    def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
-        return self.read_all([file], wants, work)[0]
-
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         selected = [item for want in wants.values() for item in items(want.select)]
         layouts = [layout_of(file, self, selected) for file in files]
-        chosen = []
-        for layout in layouts:
-            with about(layout.file.name):
-                columns = (layouts[0].names, layout.names, layout.width)
-                chosen.append({key: same_columns(w.select, *columns) for key, w in wants.items()})
-        sources = {
-            key: Source(shared_shape([own[key] for own in chosen], files), want.dtype, work.reject)
-            for key, want in wants.items()
-        }
-        readers = [_Reader(self, *pair) for pair in zip(layouts, chosen, strict=True)]
-        return spill_inferred(readers, _Reader.blocks, sources, work)
+        shapes, chosen = choose(wants, files, [layout.names for layout in layouts])
+        sources = {key: Source(shapes[key], want.dtype, work.reject) for key, want in wants.items()}
+        parsers = [_Parser(self, *own).blocks for own in zip(layouts, chosen, strict=True)]
+        return spill_inferred(parsers, sources, work)
 
 
-class _Reader:
+class _Parser:
     def __init__(
-        self, options: CsvOptions, layout: Layout, chosen: Mapping[str, int | list[int]]
+        self, options: CsvOptions, layout: Layout, chosen: Mapping[str, list[int]]
     ) -> None:
         self._options, self._layout, self._name = options, layout, layout.file.name
-        self._columns = {key: as_list(columns) for key, columns in chosen.items()}
-        names = layout.names or [""] * layout.width
-        self._labels = {
-            key: [f"'{names[column]}'" if names[column] else str(column) for column in columns]
-            for key, columns in self._columns.items()
-        }
+        self._columns = chosen
+        labels = [f"'{name}'" if name else str(at) for at, name in enumerate(layout.names)]
+        self._labels = {key: [labels[at] for at in own] for key, own in chosen.items()}
 
     def blocks(self) -> Iterator[dict[str, Cells]]:
         layout, threads = self._layout, min(cores(), _MAX_THREADS)
@@ -70,7 +57,7 @@ class _Reader:
         grid = self._without_headers(self._layout.dialect.split(piece, self._name))
         if piece.last:
             grid = self._without_footer(grid)
-        width = self._layout.width
+        width = len(self._layout.names)
         uneven = {
             row: f"{self._name}, line {grid.lines[row]}: expected {width} cells, but found "
             f"{grid.counts[row]}. Mend the row, or check the format's `delimiter`; `skip_rows`, "
@@ -95,7 +82,7 @@ class _Reader:
         """Files that were joined end to end repeat their header."""
         if not (header := self._layout.header) or not len(grid):
             return grid
-        marked = pc.utf8_ltrim(grid.take([0]), _BOM)
+        marked = pc.utf8_ltrim(grid.take([0]), "\N{BYTE ORDER MARK}")
         suspects = mask(pc.is_in(pc.utf8_lower(marked), pa.array([header[0].lower()])))
         for row in np.flatnonzero(suspects).tolist():
             suspects[row] = list(map(fold, grid.row(row)[1:])) == list(map(fold, header[1:]))
@@ -104,7 +91,7 @@ class _Reader:
     def _without_footer(self, grid: Grid) -> Grid:
         if self._options.skip_footer is not None:
             return grid[: -self._options.skip_footer or None]
-        if len(grid) < 2 or self._layout.width < 2:
+        if len(grid) < 2 or len(self._layout.names) < 2:
             return grid
         column, label = next((at, cell) for at, cell in enumerate(grid.row(-1)) if cell)
         if _TOTAL.fullmatch(fold(label)):
@@ -115,6 +102,3 @@ class _Reader:
                     "Set the format's `skip_footer` to 1 to leave it out, or to 0 to keep it."
                 )
         return grid
-
-
-_BOM = "\N{BYTE ORDER MARK}"

@@ -71,10 +71,7 @@ class Source:
     def convert(self, cells: Cells) -> Array:
         field, _ = self.plan()
         bad = dict(cells.bad)
-        if field.text:
-            block = self._text(cells)
-        else:
-            block = self._numbers(cells, field.dtype, bad)
+        block = self._text(cells) if field.text else self._numbers(cells, field.dtype, bad)
         return with_bad(block.reshape(-1, *self._shape), bad, self._reject)
 
     def conclude(self) -> None:

@@ -1,0 +1,104 @@
+"""Parquet files."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dataprep.errors import DataprepError
+from dataprep.formats.arrow import Source, Values, take_apart
+from dataprep.formats.contract import Wants
+from dataprep.formats.inference import Inferred, spill_inferred
+from dataprep.formats.input import Input
+from dataprep.formats.select import choose
+from dataprep.table import BLOCK_BYTES, Table, Workspace
+from dataprep.table.blocks import rows_within
+
+
+class Parquet(Inferred):
+    """A table in Parquet, with a row for each example."""
+
+    allow_missing: bool = True
+    """If false, a row with a null in a selected column is a bad example."""
+
+    def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
+        files = [_seekable(file, work) for file in files]
+        names = [_names(file) for file in files]
+        shapes, chosen = choose(wants, files, names)
+        sources = {key: Source(shapes[key], want.dtype, work.reject) for key, want in wants.items()}
+        parsers = [partial(self._blocks, *each) for each in zip(files, names, chosen, strict=True)]
+        return spill_inferred(parsers, sources, work)
+
+    def _blocks(
+        self, file: Input, names: list[str], chosen: Mapping[str, list[int]]
+    ) -> Iterator[dict[str, list[Values]]]:
+        needed = sorted({names[at] for columns in chosen.values() for at in columns})
+        start = 0
+        with _opened(file) as parquet:
+            for group in range(parquet.num_row_groups):
+                about = parquet.metadata.row_group(group)
+                rows = rows_within(BLOCK_BYTES, _decoded_bytes(about) // max(about.num_rows, 1))
+                for batch in parquet.iter_batches(rows, [group], needed):
+                    table = _flattened(pa.table(batch))
+                    values = {
+                        name: take_apart(
+                            table[name].chunk(0),
+                            partial(_place, file.name, name, start),
+                            self.allow_missing,
+                        )
+                        for name in needed
+                    }
+                    yield {key: [values[names[at]] for at in own] for key, own in chosen.items()}
+                    start += len(batch)
+
+
+def _place(file: str, column: str, start: int, row: int) -> str:
+    return f"{file}, row {start + row}, column '{column}'"
+
+
+def _decoded_bytes(group: pq.RowGroupMetaData) -> int:
+    """Values that repeat take next to nothing in the file, so count them as well."""
+    values = sum(group.column(at).num_values for at in range(group.num_columns))
+    return int(group.total_byte_size + 8 * values)
+
+
+def _seekable(file: Input, work: Workspace) -> Input:
+    if not file.compressed:
+        return file
+    path = work.new_file()
+    with file.open() as stream, path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+    return Input(file.name, str(path), path.stat().st_size)
+
+
+@contextmanager
+def _opened(file: Input) -> Iterator[pq.ParquetFile]:
+    with file.open_raw() as stream:
+        try:
+            # With a buffer, Arrow reads a row group page by page, rather than whole.
+            yield pq.ParquetFile(
+                stream, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True
+            )
+        except (pa.ArrowException, OSError) as error:
+            raise DataprepError(
+                f"{file.name} cannot be read as Parquet; it may be truncated or damaged ({error})"
+            ) from error
+
+
+def _names(file: Input) -> list[str]:
+    with _opened(file) as parquet:
+        names: list[str] = _flattened(parquet.schema_arrow.empty_table()).column_names
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise DataprepError(f"{file.name} has several columns named '{repeated[0]}'")
+    # pandas stores the labels of its rows under such names. They were never a column.
+    return [name for name in names if not name.startswith("__index_level_")]
+
+
+def _flattened(table: pa.Table) -> pa.Table:
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    return table
