@@ -1,6 +1,7 @@
 """A file to read, whether it lies on its own or inside an archive."""
 
 import io
+import os
 import shutil
 from dataclasses import dataclass
 from typing import IO, Any
@@ -33,10 +34,14 @@ class Input:
 
     def unpacked(self, work: Workspace) -> "Input":
         """The plain bytes, seekable: this input itself, unless it is compressed."""
-        return self.copied(work) if self.compressed else self
+        return self._copied(work) if self.compressed else self
 
-    def copied(self, work: Workspace) -> "Input":
-        """The plain bytes, in a temporary file of their own."""
+    def own_path(self, work: Workspace) -> str:
+        """A file of the plain bytes and nothing else, for a library that opens files by name."""
+        whole = not self.compressed and self.size == os.path.getsize(self.path)
+        return (self if whole else self._copied(work)).path
+
+    def _copied(self, work: Workspace) -> "Input":
         path = work.new_file(self.size)
         with self.open() as stream, path.open("wb") as copy:
             shutil.copyfileobj(stream, copy, BLOCK_BYTES)

@@ -1,15 +1,18 @@
 """A whole file as one example: its bytes, or its text."""
 
+import io
+import os
 from collections.abc import Sequence
 
 import numpy as np
 
+from dataprep.compression import decompressed
 from dataprep.errors import DataprepError
 from dataprep.files import human_size
 from dataprep.formats.contract import ExampleFormat
 from dataprep.formats.each_file import EachFile, largest
 from dataprep.formats.input import Input
-from dataprep.table import TEXT, Array, Column, Field, Workspace
+from dataprep.table import BLOCK_BYTES, TEXT, Array, Column, Field, Workspace
 
 FILE_LIMIT = 2_000_000_000
 """HDF5 holds a variable-length value in one piece, whose size has to fit in 31 bits."""
@@ -24,7 +27,7 @@ class Bytes(ExampleFormat):
         field = Field(np.dtype(np.uint8), (None,))
         # One huge file among small ones should not shrink every block to a single row.
         typical = max(sum(file.size for file in files) // len(files), largest(files) // 16)
-        return EachFile(files, _as_stored, field, work.reject, typical)
+        return EachFile(files, _as_array, field, work.reject, typical)
 
 
 class TextFile(ExampleFormat):
@@ -47,9 +50,9 @@ class TextFile(ExampleFormat):
 
 def contents(file: Input) -> bytes:
     """All of a file that is one example, decompressed."""
-    with file.open() as stream:
+    with decompressed(io.BytesIO(stored_bytes(file)), file.name) as stream:
         pieces, size = [], 0
-        while piece := stream.read(min(file.size + 4096, 1 << 24)):
+        while piece := stream.read(max(file.size, BLOCK_BYTES)):
             pieces.append(piece)
             require_small(size := size + len(piece))
     return b"".join(pieces)
@@ -60,10 +63,18 @@ def require_small(size: int) -> None:
         raise DataprepError(f"one example may have at most {human_size(FILE_LIMIT)}")
 
 
-def _as_stored(file: Input) -> Array:
+def stored_bytes(file: Input) -> bytes:
+    """In as few system calls as can be: on threads, each one hands over the interpreter's lock."""
     require_small(file.size)
-    with file.open_raw() as stream:
-        data = stream.read(file.size)
+    descriptor = os.open(file.path, os.O_RDONLY)
+    try:
+        data = os.pread(descriptor, file.size, file.offset)
+    finally:
+        os.close(descriptor)
     if len(data) != file.size:
         raise DataprepError("the file was cut short while it was being read")
-    return np.frombuffer(data, np.uint8)
+    return data
+
+
+def _as_array(file: Input) -> Array:
+    return np.frombuffer(stored_bytes(file), np.uint8)

@@ -1,0 +1,97 @@
+"""MATLAB's .mat files: up to v7 through SciPy, and v7.3, which is HDF5."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, Any, Literal
+
+import numpy as np
+
+from dataprep.errors import DataprepError, needs_extra
+from dataprep.formats.arrays import reverse_axes, transposed
+from dataprep.formats.input import Input
+from dataprep.formats.keyed import Arrays, Keyed
+from dataprep.formats.loaded import spilled
+from dataprep.store.reader import datasets, open_column
+from dataprep.table import Array, Column, Field, Workspace
+
+
+class Matlab(Keyed):
+    """Variables by name, and a struct's fields as `variable/field`."""
+
+    examples: Literal["first", "last"] = "first"
+    """Which axis of a matrix, as MATLAB shows it, has an index for each example."""
+
+    def arrays(self, file: Input, work: Workspace) -> Arrays:
+        with file.open() as stream:
+            is_hdf5 = stream.read(10) == b"MATLAB 7.3"
+        if is_hdf5:
+            path = file.own_path(work)
+            names = [name for name in datasets(path) if not name.startswith("#")]
+            return {name: partial(self._from_hdf5, path, name, work) for name in names}
+        variables = _variables(file.unpacked(work))
+        return {name: partial(self._from_memory, load, work) for name, load in variables}
+
+    def _from_hdf5(self, path: str, name: str, work: Workspace) -> Column:
+        """HDF5 shows MATLAB's axes in reverse."""
+        column = open_column(path, name)
+        if self.examples == "last":
+            return reverse_axes(column)
+        blocks = (block.reshape(-1) for block in column.blocks())
+        values = work.spill_column(Field(column.field.dtype), blocks)
+        return transposed(values, (*column.field.fixed_shape[::-1], column.rows), work)
+
+    def _from_memory(self, load: Callable[[], Any], work: Workspace) -> Column:
+        values = load()
+        if not isinstance(values, np.ndarray):
+            raise DataprepError("a sparse matrix cannot be read. Save it with full().")
+        if values.dtype == object:
+            return spilled(_items(values), work)
+        return spilled(np.moveaxis(values, -1, 0) if self.examples == "last" else values, work)
+
+
+def _variables(file: Input) -> Iterator[tuple[str, Callable[[], Any]]]:
+    with _scipy(file) as (scipy_io, stream):
+        listed = scipy_io.whosmat(stream)
+    for name, _, kind in listed:
+        if kind == "struct":
+            yield from _fields(name, _load(file, name))
+        else:
+            yield name, partial(_load, file, name)
+
+
+def _fields(path: str, value: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
+    """A single struct groups variables, whereas an array of structs has one for each example."""
+    if not (isinstance(value, np.ndarray) and value.dtype.names):
+        yield path, lambda: value
+        return
+    for name in value.dtype.names:
+        yield from _fields(f"{path}/{name}", value[name].item() if value.size == 1 else value[name])
+
+
+def _items(cells: Array) -> list[Any]:
+    """MATLAB has no scalars: a number is a 1x1 matrix, and a string a row of characters."""
+    if cells.size not in cells.shape:
+        raise DataprepError(f"its cells form a grid of {list(cells.shape)}, not a row or column")
+    items = [np.asarray(cell) for cell in cells.flat]
+    if all(item.dtype.kind == "U" and item.size <= 1 for item in items):
+        return ["".join(item.flat) for item in items]
+    return [item.flat[0] for item in items] if all(item.size == 1 for item in items) else items
+
+
+def _load(file: Input, name: str) -> Any:
+    with _scipy(file) as (scipy_io, stream):
+        return scipy_io.loadmat(stream, variable_names=[name])[name]
+
+
+@contextmanager
+def _scipy(file: Input) -> Iterator[tuple[Any, IO[bytes]]]:
+    with needs_extra("matlab", "reading a MATLAB file older than v7.3"):
+        import scipy.io
+    with file.open_raw() as stream:
+        try:
+            yield scipy.io, stream
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise DataprepError(f"it is truncated, damaged or not a MAT-file ({error})") from error

@@ -1,0 +1,79 @@
+"""An unpickler that builds plain data and NumPy arrays, and can call nothing else.
+
+NumPy's own constructors trust their arguments, so a pickle gets stand-ins that check them.
+"""
+
+import math
+import pickle
+from collections import OrderedDict
+from typing import IO, Any
+
+import numpy as np
+
+from dataprep.errors import DataprepError
+
+
+def load_plain(stream: IO[bytes]) -> Any:
+    try:
+        # Python 2 wrote arrays as `str`, and Latin-1 maps each byte to a character and back.
+        value = _Unpickler(stream, encoding="latin-1").load()
+    except DataprepError:
+        raise
+    except Exception as error:
+        raise DataprepError(f"it is truncated, damaged or not a pickle ({error})") from error
+    if stream.read(1):
+        raise DataprepError("it goes on after its first pickle. Save one pickle to a file.")
+    return value
+
+
+class _Type:
+    def __init__(self, code: str, *_: object) -> None:
+        self.dtype = np.dtype(code)
+        if self.dtype.kind not in "biufcSUO":
+            raise DataprepError(f"it holds an array of {self.dtype}; use numbers or text")
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.dtype = self.dtype.newbyteorder(state[1])
+
+
+class _Array(np.ndarray[Any, Any]):
+    def __setstate__(self, state: Any) -> None:
+        shape, kind, fortran, data = state[-4:]
+        if kind.dtype.hasobject and len(data) != math.prod(shape):
+            raise ValueError("an array's items do not fill its shape")
+        super().__setstate__((1, shape, kind.dtype, fortran, data))
+
+
+def _from_buffer(data: Any, kind: _Type, shape: Any, order: Any, axes: Any = None) -> Any:
+    values = np.frombuffer(data, kind.dtype)
+    return values.reshape(shape).transpose(axes) if axes else values.reshape(shape, order=order)
+
+
+def _scalar(kind: _Type, data: bytes | str) -> Any:
+    raw = data.encode("latin-1") if isinstance(data, str) else data
+    return np.frombuffer(raw, kind.dtype)[0] if raw else kind.dtype.type()
+
+
+_ALLOWED: dict[str, Any] = {
+    "numpy.dtype": _Type,
+    "numpy.ndarray": None,
+    "numpy._core.multiarray._reconstruct": lambda *_: _Array((0,), np.uint8),
+    "numpy._core.multiarray.scalar": _scalar,
+    "numpy._core.numeric._frombuffer": _from_buffer,
+    "_codecs.encode": lambda text, _: text.encode("latin-1"),
+    "builtins.bytes": lambda: b"",
+    "builtins.complex": complex,
+    "builtins.set": set,
+    "collections.OrderedDict": OrderedDict,
+}
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        modern = module.replace("numpy.core", "numpy._core").replace("__builtin__", "builtins")
+        if f"{modern}.{name}" not in _ALLOWED:
+            raise DataprepError(
+                f"loading it would call {module}.{name}, and only plain data and NumPy arrays are "
+                "allowed. If you trust the file, load it in Python and use dataprep.save."
+            )
+        return _ALLOWED[f"{modern}.{name}"]
