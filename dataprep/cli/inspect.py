@@ -1,0 +1,126 @@
+from pathlib import Path
+
+import click
+
+from dataprep.cli.dataset import dataset_path, printable, printable_errors
+from dataprep.errors import DataprepError, listing
+
+_EXCLUDES = {
+    "count": ("json", "stats", "strict", "html", "diff"),
+    "diff": ("stats", "html", "batch-size"),
+}
+_NEED_BATCH_SIZE = ("count", "drop-last", "world-size")
+
+
+@click.command()
+@click.argument("dataset", metavar="FILE|RECIPE", type=click.Path())
+@click.option("--split", metavar="NAME", help="Only this split.")
+@click.option("--batch-size", metavar="N", type=click.IntRange(1), help="Count chunks of N rows.")
+@click.option("--drop-last", is_flag=True, help="Do not count a short last chunk.")
+@click.option("--world-size", metavar="N", type=click.IntRange(1), help="Count for one of N ranks.")
+@click.option("--count", is_flag=True, help="Print only the number of chunks.")
+@click.option("--json", is_flag=True, help="Print JSON.")
+@click.option("--stats", is_flag=True, help="Read every row: statistics, class balance and leaks.")
+@click.option("--strict", is_flag=True, help="Exit with status 1 on a finding or a difference.")
+@click.option(
+    "--html",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the statistics as a page with pictures.",
+)
+@click.option("--diff", metavar="OTHER", type=click.Path(), help="Say how another dataset differs.")
+@printable_errors()
+def inspect(
+    dataset: str,
+    split: str | None,
+    batch_size: int | None,
+    drop_last: bool,
+    world_size: int | None,
+    count: bool,
+    json: bool,
+    stats: bool,
+    strict: bool,
+    html: Path | None,
+    diff: str | None,
+) -> None:
+    """Show a dataset's sources and splits, count its chunks, and look for leaks.
+
+    A chunk is a minibatch. Any Fuel file will do; a recipe stands for its output.
+
+    \b
+    Example:
+      dataprep inspect digits.hdf5 --batch-size 128
+      dataprep inspect digits.hdf5 --split train --batch-size 128 --count
+      dataprep inspect digits.hdf5 --stats --html digits.html
+    """
+    _check_usage(click.get_current_context())
+    path = dataset_path(dataset)
+    if diff:
+        return _show_differences(path, dataset_path(diff), split, json, strict)
+    if html:
+        _check_page(html, path)
+    from dataprep import report
+
+    found = report.inspect(
+        path,
+        split=split,
+        batch_size=batch_size,
+        drop_last=drop_last,
+        world_size=world_size or 1,
+        stats=stats or strict or html is not None,
+    )
+    if html:
+        from dataprep.report.page import write_page
+
+        write_page(found, html)
+    if count:
+        if len(found.splits) != 1:
+            names = printable(listing(found.splits))
+            raise click.UsageError(f"--count needs --split. Choose from: {names}.")
+        click.echo(next(iter(found.splits.values())).chunks)
+    elif json:
+        _show_json(found.to_dict())
+    else:
+        from dataprep.cli.terminal import render
+
+        click.echo(render(found))
+    if strict and found.findings:
+        raise DataprepError(f"{path} fails --strict: {listing(found.findings, most=1)}")
+    return None
+
+
+def _check_usage(context: click.Context) -> None:
+    given = {name.replace("_", "-") for name, value in context.params.items() if value}
+    for option, others in _EXCLUDES.items():
+        if option in given and (clashes := [other for other in others if other in given]):
+            raise click.UsageError(f"--{option} and --{clashes[0]} cannot be used together.")
+    for option in _NEED_BATCH_SIZE:
+        if option in given and "batch-size" not in given:
+            raise click.UsageError(f"--{option} needs --batch-size.")
+
+
+def _check_page(page: Path, dataset: Path) -> None:
+    """Refuse before the long read, not after it."""
+    if not page.parent.is_dir():
+        raise DataprepError(f"cannot write {page}: there is no folder {page.parent}")
+    if page.suffix in (".h5", ".hdf5") or page.resolve() == dataset.resolve():
+        raise DataprepError(f"{page} is a dataset's name. Give --html one such as report.html.")
+
+
+def _show_differences(path: Path, other: Path, split: str | None, json: bool, strict: bool) -> None:
+    from dataprep.report.diff import differences
+
+    found = differences(path, other, split)
+    if json:
+        _show_json({"differences": found})
+    else:
+        verdict = "differ:" if found else "hold the same data"
+        for line in [f"{path} and {other} {verdict}", *(f"  {line}" for line in found)]:
+            click.echo(printable(line))
+    if strict and found:
+        raise DataprepError(f"{path} fails --strict: it differs from {other}")
+
+
+def _show_json(value: object) -> None:
+    import json
+
+    click.echo(json.dumps(value, indent=2))

@@ -1,0 +1,26 @@
+import click
+
+from dataprep.cli.dataset import dataset_path, printable, printable_errors
+
+
+@click.command()
+@click.argument("dataset", metavar="FILE|RECIPE", type=click.Path())
+@printable_errors()
+def verify(dataset: str) -> None:
+    """Check that a dataset is intact, and print a digest of its content.
+
+    Reads every row. Damage is located by source and row range, and exits with status 1.
+
+    \b
+    Example:
+      dataprep verify digits.hdf5
+    """
+    from dataprep import report
+
+    path = dataset_path(dataset)
+    found = report.verify(path)
+    click.echo(f"{printable(str(path))}: {'no damage found' if found.unchecked else 'ok'}")
+    for title, parts in (("checked", found.checked), ("could not check", found.unchecked)):
+        for part in parts:
+            click.echo(f"{title} {part}")
+    click.echo(f"content digest: {found.digest}")

@@ -1,0 +1,108 @@
+"""Which sources are labels, and which class each row has."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dataprep.report.keys import Keys, first_rows, pieces
+from dataprep.store.description import Description
+from dataprep.table import Array, Column, Field, Rows
+
+_LABEL_NAME = re.compile(r"(.*[\W_])?(targets?|labels?|class|classes|y)([\W_].*)?", re.IGNORECASE)
+_ALWAYS_CLASSES = 20
+_MOST_CLASSES = 100_000
+_SAMPLED_CLASSES = 24
+_SAMPLE_ROWS = 12
+
+
+def recipe_part(description: Description, *path: str) -> Any:
+    """A part of the stored recipe, or None."""
+    part: Any = description.record and description.record.recipe
+    for key in path:
+        part = part.get(key) if isinstance(part, Mapping) else None
+    return part
+
+
+def named_like_label(source: str) -> bool:
+    return bool(_LABEL_NAME.fullmatch(source))
+
+
+def single(field: Field) -> bool:
+    """Whether an example is one number or one string."""
+    return math.prod(field.fixed_shape) == 1
+
+
+def label_sources(description: Description) -> list[str]:
+    """The sources that are most likely what a model is to predict."""
+    group = recipe_part(description, "splits", "group")
+    fields = {name: field for name, field in description.fields.items() if name != group}
+    return (
+        [name for name in fields if named_like_label(name)]
+        or [name for name, field in fields.items() if field.classes]
+        or [name for name, field in fields.items() if single(field) and field.dtype.kind in "biu"]
+    )
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: list[str]
+    codes: Array
+    """For each row of the source, an index into `names`."""
+
+    def counts(self, rows: Rows) -> dict[str, int]:
+        total = np.zeros(len(self.names), np.int64)
+        for _, piece in pieces(self.codes, rows):
+            total += np.bincount(piece, minlength=len(total))
+        return dict(zip(self.names, total.tolist(), strict=True))
+
+    def samples(self, rows: Rows) -> dict[str, list[int]]:
+        return {
+            name: first_rows(self.codes, rows, code, _SAMPLE_ROWS)
+            for code, name in enumerate(self.names[:_SAMPLED_CLASSES])
+        }
+
+
+def find_classes(column: Column, keys: Keys, rising: Keys, new: Array) -> Classes | None:
+    """A source's classes, from its keys as they are and `ordered`; None if it has no classes."""
+    field = column.field
+    most = _MOST_CLASSES if single(field) else math.prod(field.fixed_shape)
+    if not field.classes:
+        most = min(most, max(_ALWAYS_CLASSES, column.rows // 3))
+    if not 0 < np.count_nonzero(new) <= most:
+        return None
+    distinct = rising[new]
+    codes = np.empty(column.rows, np.uint32)
+    witnesses = np.empty(len(distinct), np.int64)
+    for start, piece in pieces(keys, range(column.rows)):
+        rows = np.arange(start, start + len(piece))
+        codes[rows] = distinct.searchsorted(piece)
+        witnesses[codes[rows]] = rows
+    values: list[Any] = []
+    for block in column.pick(witnesses).blocks():
+        if (found := _label_values(block.reshape(len(block), -1))) is None:
+            return None
+        values += found
+    declared = {} if field.dtype.kind in "ST" else dict(enumerate(field.classes or ()))
+    names = {value: declared.get(value, str(value)) for value in sorted({*declared, *values})}
+    places = {name: place for place, name in enumerate(dict.fromkeys(names.values()))}
+    final = np.array([places[names[value]] for value in values], np.min_scalar_type(len(places)))
+    return Classes(list(places), final[codes])
+
+
+def _label_values(block: Array) -> list[Any] | None:
+    """What each row stands for, if every row is a string, a whole number or one-hot."""
+    kind = block.dtype.kind
+    if block.shape[1] > 1:
+        if kind not in "biuf" or not ((block != 0).sum(axis=1) == 1).all():
+            return None
+        return list(block.argmax(axis=1).tolist()) if (block.sum(axis=1) == 1).all() else None
+    values = block.ravel().tolist()
+    if kind == "S":
+        return [value.decode(errors="replace") for value in values]
+    if kind == "f":
+        return list(map(int, values)) if all(float(v).is_integer() for v in values) else None
+    return None if kind == "c" else list(values)

@@ -1,0 +1,106 @@
+"""Examples that occur more than once: across splits, within one, or with different labels."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from itertools import combinations
+
+import numpy as np
+
+from dataprep.report.keys import Keys, find, first_rows, ordered, pick, pieces
+from dataprep.report.model import Conflict, Duplicates, Leak, Overlap
+from dataprep.store.description import Splits
+from dataprep.table import Array, Rows
+from dataprep.table.blocks import narrow
+
+_SAMPLES = 6
+_FOLD = re.compile(r"(?:train|valid)_(\d+)")
+
+RowsBySplit = Mapping[str, Rows]
+
+
+def pairs_to_compare(splits: Collection[str]) -> list[tuple[str, str]]:
+    """Every two splits, but for those of different folds, which overlap by design."""
+    folds = {
+        name: match[1]
+        for name in splits
+        if (match := _FOLD.fullmatch(name))
+        and f"train_{match[1]}" in splits
+        and f"valid_{match[1]}" in splits
+    }
+    return [
+        (first, second)
+        for first, second in combinations(splits, 2)
+        if first not in folds or second not in folds or folds[first] == folds[second]
+    ]
+
+
+def find_overlaps(splits: Splits) -> Iterator[Overlap]:
+    for first, second in pairs_to_compare(splits):
+        sources = splits[first].keys() & splits[second].keys()
+        shared = (_shared(splits[first][name], splits[second][name]) for name in sources)
+        if rows := max(shared, default=0):
+            yield Overlap((first, second), rows)
+
+
+def _shared(first: Rows, second: Rows) -> int:
+    if isinstance(first, range):
+        if isinstance(second, range):
+            return len(range(max(first.start, second.start), min(first.stop, second.stop)))
+        return int(second.searchsorted(first.stop) - second.searchsorted(first.start))
+    if isinstance(second, range):
+        return _shared(second, first)
+    return int(np.isin(first, second, kind="table").sum())
+
+
+def find_leaks(source: str, keys: Keys, splits: RowsBySplit, first: str, second: str) -> Leak:
+    known, _ = ordered(keys, splits[first])
+    count = 0
+    samples: list[tuple[int, int]] = []
+    for start, piece in pieces(keys, splits[second]):
+        found, _ = find(known, piece)
+        count += len(found)
+        for row in found[: _SAMPLES - len(samples)].tolist():
+            samples.append((first_rows(keys, splits[first], piece[row])[0], start + row))
+    return Leak(source, (first, second), count, samples)
+
+
+def find_duplicates(source: str, keys: Keys, split: str, rows: Rows) -> Duplicates:
+    rising, new = ordered(keys, rows)
+    twins = [first_rows(keys, rows, key, 2) for key in repeated(rising, new)[:_SAMPLES]]
+    return Duplicates(source, split, int((~new).sum()), sorted((a, b) for a, b in twins))
+
+
+def repeated(rising: Keys, new: Array) -> Keys:
+    """Each key that occurs more than once, given what `ordered` returns."""
+    return np.asarray(rising[:-1][new[:-1] & ~new[1:]])
+
+
+def find_conflicts(source: str, keys: Keys, label: str, labels: Array, splits: Splits) -> Conflict:
+    """Hold each repeated example's label against the one that it had when first met."""
+    suspects = repeated(*ordered(keys, range(len(keys))))
+    expected, met = np.empty(len(suspects), labels.dtype), np.zeros(len(suspects), bool)
+    counted = np.zeros(len(keys), bool)  # A row that is in several splits counts once.
+    labelled = {name: rows for name, rows in splits.items() if source in rows and label in rows}
+    samples: dict[int, tuple[str, int]] = {}
+    for split, rows in labelled.items():
+        for start, piece in pieces(keys, rows[source]):
+            span = slice(start, start + len(piece))
+            found, slots = find(suspects, piece)
+            given = pick(labels, rows[label][span])[found]
+            fresh = np.flatnonzero(~met[slots])
+            fresh = fresh[np.unique(slots[fresh], return_index=True)[1]]
+            expected[slots[fresh]], met[slots] = given[fresh], True
+            wrong = found[given != expected[slots]]
+            counted[narrow(rows[source][span], wrong)] = True
+            for row in wrong[: _SAMPLES - len(samples)].tolist():
+                samples.setdefault(int(piece[row]), (split, start + row))
+
+    def first_met(key: int) -> tuple[str, int]:
+        return next(
+            (split, row)
+            for split, rows in labelled.items()
+            for row in first_rows(keys, rows[source], key)
+        )
+
+    pairs = [(first_met(key), place) for key, place in samples.items()]
+    return Conflict(source, label, int(counted.sum()), pairs)

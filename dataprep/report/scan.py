@@ -1,0 +1,99 @@
+"""The one pass over a source: a key for each row, and statistics for each split."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dataprep.progress import Advance
+from dataprep.report.keys import Keys, keys_of, pick, within_span
+from dataprep.report.model import Stats
+from dataprep.report.moments import Moments, measure, numbers, pool
+from dataprep.table import Array, Column, Field, Rows
+from dataprep.table.blocks import map_blocks
+
+_MOST_CHANNELS = 256
+
+
+@dataclass(frozen=True)
+class Scan:
+    keys: Keys
+    stats: dict[str, Stats]
+
+
+def channel_axis(field: Field) -> int | None:
+    """The axis of an example that has statistics of its own: colours, or a table's columns."""
+    shape = field.shape
+    if field.axes and "channel" in field.axes[1 : len(shape) + 1]:
+        axes = [field.axes[1:].index("channel")]
+    elif len(shape) == 3 and not any(field.axes or ()):
+        axes = [axis for axis in (0, 2) if shape[axis] in (1, 3, 4)]
+    else:
+        axes = [0] if len(shape) == 1 and shape != (1,) else []
+    return next((axis for axis in axes if 0 < (shape[axis] or 0) <= _MOST_CHANNELS), None)
+
+
+def by_channel(block: Array, field: Field) -> Array:
+    """A block's values, in the shape (channels, values)."""
+    axis = channel_axis(field)
+    channels = 1 if axis is None else field.fixed_shape[axis]
+    if field.ragged:
+        parts = [np.moveaxis(example, axis or 0, 0).reshape(channels, -1) for example in block]
+        return np.concatenate(parts, axis=1)
+    block = block if axis is None else np.moveaxis(block, axis + 1, 0)
+    return np.ascontiguousarray(block).reshape(channels, -1)
+
+
+def scan(
+    column: Column,
+    splits: Mapping[str, Rows],
+    names: Sequence[str] | None,
+    threads: int,
+    advance: Advance,
+) -> Scan:
+    """`names` are those of the channels, if they have any."""
+    field, everything = column.field, range(column.rows)
+    keys = np.empty(column.rows, np.uint64)
+
+    def examine(start: int) -> tuple[int, list[tuple[str, str, Moments]]]:
+        span = everything[start : start + column.block_rows]
+        block = column.take(span)
+        keys[span.start : span.stop] = keys_of(block, field)
+        return len(span), [
+            (split, quantity, measure(values))
+            for split, rows in splits.items()
+            for quantity, values in quantities(pick(block, within_span(rows, span)), field)
+            if values.size
+        ]
+
+    totals: dict[str, dict[str, Moments]] = {split: {} for split in splits}
+    starts, block_bytes = everything[:: column.block_rows], column.block_rows * column.row_bytes
+    for count, measured in map_blocks(examine, starts, threads, block_bytes):
+        for split, quantity, moments in measured:
+            earlier = totals[split].get(quantity)
+            totals[split][quantity] = moments if earlier is None else pool([earlier, moments])
+        advance(count)
+    return Scan(keys, {split: _stats(total, field, names) for split, total in totals.items()})
+
+
+def quantities(block: Array, field: Field) -> Iterator[tuple[str, Array]]:
+    if not len(block):
+        return
+    if field.dtype.kind in "biuf":
+        yield "values", by_channel(block, field)
+    if field.ragged:
+        yield "lengths", np.array([[example.size for example in block]])
+    elif field.dtype.kind in "ST":
+        yield "lengths", np.strings.str_len(block).reshape(1, -1)
+
+
+def _stats(totals: Mapping[str, Moments], field: Field, names: Sequence[str] | None) -> Stats:
+    lengths = numbers(totals["lengths"][0]) if "lengths" in totals else None
+    if (values := totals.get("values")) is None:
+        return Stats(lengths=lengths)
+    channels = None
+    if channel_axis(field) is not None:
+        if names is None or len(set(names)) != len(values):
+            names = [str(channel) for channel in range(len(values))]
+        channels = dict(zip(names, map(numbers, values), strict=True))
+    return Stats(**vars(numbers(pool(values))), channels=channels, lengths=lengths)

@@ -1,0 +1,94 @@
+"""`inspect`: what a file's metadata says, and on request what its examples do."""
+
+import dataclasses
+import os
+from collections.abc import Collection, Mapping
+
+from dataprep.batching import Schedule
+from dataprep.errors import DataprepError, about, choices, listing, warn
+from dataprep.report.model import Report, Source, Split
+from dataprep.store.reader import Stored
+from dataprep.store.verify import seal_damage
+from dataprep.table import Rows
+
+
+def inspect(
+    path: str | os.PathLike[str],
+    *,
+    split: str | None = None,
+    batch_size: int | None = None,
+    drop_last: bool = False,
+    world_size: int = 1,
+    stats: bool = False,
+) -> Report:
+    """Describe any Fuel file. No example is read unless `stats` is true."""
+    with Stored(path) as stored:
+        description = stored.description
+        for damage in seal_damage(stored):
+            warn(f"{damage}. Run `dataprep verify` on it.")
+        splits = {}
+        for name, sources in description.splits.items():
+            with about(f"{path}, split '{name}'"):
+                splits[name] = Split(_rows(sources), list(sources))
+        splits = {name: splits[name] for name in chosen_splits(splits, split, path)}
+        if batch_size is not None:
+            for name, found in splits.items():
+                schedule = Schedule(found.rows, batch_size, drop_last, world_size)
+                splits[name] = _with_chunks(found, schedule)
+        shards = description.manifest.sizes if description.manifest else {}
+        report = Report(
+            path=stored.path,
+            bytes=stored.handle.size + sum(shards.values()),
+            shards=len(shards),
+            sources={name: _source(stored, name) for name in description.fields},
+            splits=splits,
+            batch_size=batch_size,
+            drop_last=drop_last,
+            world_size=world_size,
+            record=vars(description.record) if description.record else None,
+        )
+        if not stats:
+            return report
+        from dataprep.report.survey import surveyed
+
+        return surveyed(report, stored)
+
+
+def chosen_splits(splits: Collection[str], split: str | None, path: object) -> list[str]:
+    if split is None:
+        return list(splits)
+    if split not in splits:
+        raise DataprepError(f"{path} has no split '{split}'. {choices(split, splits)}")
+    return [split]
+
+
+def _rows(sources: Mapping[str, Rows]) -> int:
+    counts = {len(rows) for rows in sources.values()}
+    if len(counts) > 1:
+        lengths = listing(f"{name} has {len(rows):,} rows" for name, rows in sources.items())
+        raise DataprepError(f"its sources differ in length: {lengths}. Build the file again.")
+    return max(counts, default=0)
+
+
+def _with_chunks(split: Split, schedule: Schedule) -> Split:
+    return dataclasses.replace(
+        split,
+        chunks=schedule.chunks,
+        full_chunks=schedule.full_chunks,
+        last_chunk=schedule.last_chunk,
+        padded=schedule.padded,
+        dropped=schedule.dropped,
+    )
+
+
+def _source(stored: Stored, name: str) -> Source:
+    field, storage = stored.description.fields[name], stored.storage(name)
+    return Source(
+        shape=field.shape,
+        dtype=field.type_name,
+        rows=stored.description.rows[name],
+        axes=field.axes,
+        classes=field.classes,
+        compression=storage.compression,
+        storage_chunks=storage.storage_chunks,
+    )

@@ -1,0 +1,114 @@
+"""Statistics and findings for a whole dataset, reading each source once."""
+
+import dataclasses
+from collections.abc import Mapping
+
+import numpy as np
+
+from dataprep.parallel import cores
+from dataprep.progress import Advance, progress
+from dataprep.report import repeats
+from dataprep.report.keys import Keys, ordered
+from dataprep.report.labels import (
+    Classes,
+    find_classes,
+    label_sources,
+    named_like_label,
+    recipe_part,
+    single,
+)
+from dataprep.report.model import Conflict, Duplicates, Leak, MissingClasses, Report, Stats
+from dataprep.report.scan import scan
+from dataprep.store.reader import Stored
+from dataprep.table import Array, Rows
+
+_MOST_THREADS = 4  # Each holds a few blocks, and memory is not to follow the number of cores.
+_FEW_VALUES = 1000
+
+
+def surveyed(report: Report, stored: Stored) -> Report:
+    """`report` with the statistics of its splits, and the findings that involve any of them."""
+    survey = _Survey(stored)
+    description = stored.description
+    labels = label_sources(description)
+    with progress("statistics", sum(description.rows.values())) as advance:
+        for source in dict.fromkeys([*labels, *description.fields]):
+            survey.examine(source, source in labels, advance)
+    wanted = set(report.splits)
+    return dataclasses.replace(
+        report,
+        stats={
+            name: {source: survey.stats[name][source] for source in split.sources}
+            for name, split in report.splits.items()
+        },
+        compared=survey.compared,
+        leaks=[leak for leak in survey.leaks if leak.rows and wanted & {*leak.splits}],
+        overlaps=[o for o in repeats.find_overlaps(survey.splits) if wanted & {*o.splits}],
+        duplicates=[found for found in survey.duplicates if found.rows and found.split in wanted],
+        conflicts=[conflict for conflict in survey.conflicts if conflict.rows],
+        missing_classes=[m for m in survey.missing if m.classes and m.split in wanted],
+    )
+
+
+def _trains(split: str) -> bool:
+    return split.lower().startswith("train")
+
+
+class _Survey:
+    """Sources are examined one at a time, labels first, so only their keys need to be kept."""
+
+    def __init__(self, stored: Stored) -> None:
+        self._stored = stored
+        self._labels: dict[str, Array] = {}
+        splits = stored.description.splits
+        # A leak is counted in the later split of a pair, which should be the held-out one.
+        self.splits = {name: splits[name] for name in sorted(splits, key=lambda s: not _trains(s))}
+        self.stats: dict[str, dict[str, Stats]] = {name: {} for name in splits}
+        self.compared: list[str] = []
+        self.leaks: list[Leak] = []
+        self.duplicates: list[Duplicates] = []
+        self.conflicts: list[Conflict] = []
+        self.missing: list[MissingClasses] = []
+
+    def examine(self, source: str, is_label: bool, advance: Advance) -> None:
+        column = self._stored.column(source)
+        rows = {split: each[source] for split, each in self.splits.items() if source in each}
+        select = recipe_part(self._stored.description, "sources", source, "select")
+        names = list(map(str, select)) if isinstance(select, list) else None
+        found = scan(column, rows, names, min(cores(), _MOST_THREADS), advance)
+        for split, stats in found.stats.items():
+            self.stats[split][source] = stats
+
+        rising, new = ordered(found.keys, range(column.rows))
+        few_valued = np.count_nonzero(new) <= min(_FEW_VALUES, column.rows // 3)
+        classes = find_classes(column, found.keys, rising, new) if is_label else None
+        del rising, new
+        field = column.field
+        about_files = select in ("folder", "filename") or isinstance(select, Mapping)
+        one_number = single(field) and field.dtype.kind not in "ST"
+        if classes:
+            self._count(source, classes, rows)
+            self._labels[source] = classes.codes
+        elif named_like_label(source):
+            self._labels[source] = found.keys
+        elif not (few_valued or one_number or about_files):
+            self._compare(source, found.keys, rows)
+
+    def _count(self, source: str, classes: Classes, splits: Mapping[str, Rows]) -> None:
+        for split, rows in splits.items():
+            counts = classes.counts(rows)
+            self.stats[split][source] = dataclasses.replace(
+                self.stats[split][source], classes=counts, class_rows=classes.samples(rows)
+            )
+            if _trains(split):
+                absent = [name for name, count in counts.items() if not count]
+                self.missing.append(MissingClasses(source, split, absent))
+
+    def _compare(self, source: str, keys: Keys, splits: Mapping[str, Rows]) -> None:
+        self.compared.append(source)
+        for first, second in repeats.pairs_to_compare(splits):
+            self.leaks.append(repeats.find_leaks(source, keys, splits, first, second))
+        for split, rows in splits.items():
+            self.duplicates.append(repeats.find_duplicates(source, keys, split, rows))
+        for label, values in self._labels.items():
+            self.conflicts.append(repeats.find_conflicts(source, keys, label, values, self.splits))

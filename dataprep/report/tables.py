@@ -1,0 +1,143 @@
+"""A report as tables of text, the same for the terminal and the web page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dataprep.files import human_size
+from dataprep.report.model import Numbers, Report
+from dataprep.report.preview import number
+from dataprep.table.field import shape_text
+
+_NUMERIC = {
+    *("rows", "chunks", "full", "last chunk", "padded", "dropped", "files", "size"),
+    *("min", "max", "mean", "std", "NaN", "inf"),
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: list[str]
+    rows: list[list[str]]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """Which columns to align on the right."""
+        return [title in _NUMERIC for title in self.header]
+
+
+def grid(*rows: dict[str, str]) -> Grid:
+    """Leaves out the columns that are empty throughout."""
+    titles = dict.fromkeys(title for row in rows for title in row)
+    header = [title for title in titles if any(row.get(title) for row in rows)]
+    return Grid(header, [[row.get(title, "") for title in header] for row in rows])
+
+
+def facts(report: Report) -> list[str]:
+    writer = f"written by dataprep {report.record['writer']}" if report.record else "a Fuel file"
+    shards = [f"{report.shards:,} shard{'s' * (report.shards > 1)}"] if report.shards else []
+    return [human_size(report.bytes), *shards, writer]
+
+
+def sources_grid(report: Report) -> Grid:
+    rows = []
+    for name, source in report.sources.items():
+        storage = "contiguous"
+        if source.storage_chunks:
+            storage = f"{source.storage_chunks:,} storage chunk{'s' * (source.storage_chunks > 1)}"
+        rows.append(
+            {
+                "source": name,
+                "rows": f"{source.rows:,}",
+                "shape": shape_text(source.shape),
+                "dtype": source.dtype,
+                "axes": ", ".join(axis or "-" for axis in source.axes or ()),
+                "classes": f"{len(source.classes):,}" if source.classes else "",
+                "storage": f"{source.compression}, {storage}" if source.compression else storage,
+            }
+        )
+    return grid(*rows)
+
+
+def splits_grid(report: Report) -> Grid:
+    return grid(
+        *(
+            {
+                "split": name,
+                "rows": f"{split.rows:,}",
+                "chunks": _count(split.chunks),
+                "full": _count(split.full_chunks),
+                "last chunk": _count(split.last_chunk),
+                "padded": _count(split.padded or None),
+                "dropped": _count(split.dropped or None),
+                "sources": ", ".join(split.sources),
+            }
+            for name, split in report.splits.items()
+        )
+    )
+
+
+def chunks_note(report: Report) -> str | None:
+    if report.batch_size is None:
+        return None
+    ranks = f", for each of {report.world_size:,} ranks" if report.world_size > 1 else ""
+    short = "; a short last one is dropped" if report.drop_last else ""
+    return f"A chunk is a minibatch of {report.batch_size:,}{ranks}{short}."
+
+
+def stats_grid(report: Report, most_channels: int) -> Grid:
+    return grid(
+        *(
+            {
+                "source": source,
+                "part": part,
+                "split": split,
+                **{name: number(getattr(found, name)) for name in ("min", "max", "mean", "std")},
+                "NaN": _count(found.nan or None),
+                "inf": _count(found.inf or None),
+            }
+            for source in report.sources
+            for part, by_split in parts(report, source, most_channels).items()
+            for split, found in by_split.items()
+        )
+    )
+
+
+def parts(report: Report, source: str, most_channels: int) -> dict[str, dict[str, Numbers]]:
+    """The statistics of a source's values, channels and lengths, by split."""
+    found: dict[str, dict[str, Numbers]] = {}
+    for split, sources in (report.stats or {}).items():
+        if (stats := sources.get(source)) is None or stats.classes:
+            continue
+        each: dict[str, Numbers] = (
+            {"": stats} if stats.min is not None or stats.nan or stats.inf else {}
+        )
+        if stats.channels and 1 < len(stats.channels) <= most_channels:
+            each |= {f"[{name}]": numbers for name, numbers in stats.channels.items()}
+        if stats.lengths:
+            each["length"] = stats.lengths
+        for part, numbers in each.items():
+            found.setdefault(part, {})[split] = numbers
+    return found
+
+
+def class_counts(report: Report) -> Iterator[tuple[str, dict[str, dict[str, int]]]]:
+    """Each source of classes, with its counts by split and class."""
+    for source in report.sources:
+        by_split = {
+            split: counts
+            for split, sources in (report.stats or {}).items()
+            if source in sources and (counts := sources[source].classes)
+        }
+        if by_split:
+            yield source, by_split
+
+
+def scope(report: Report) -> str:
+    """What was searched, so that nobody takes a source that was passed over for a clean one."""
+    if not report.compared:
+        return "No source was searched for leaks or duplicates: all are labels or few-valued."
+    return f"Searched for leaks and duplicates in: {', '.join(report.compared)}."
+
+
+def _count(value: int | None) -> str:
+    return "" if value is None else f"{value:,}"

@@ -1,0 +1,134 @@
+"""Finds damage: in what a file says about itself, in its shards, and in its examples."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import accumulate, pairwise
+
+import h5py
+
+from dataprep.errors import DataprepError, listing
+from dataprep.progress import progress
+from dataprep.store.description import Description, Manifest, checksum, seal
+from dataprep.store.metadata import scale
+from dataprep.store.reader import Stored
+from dataprep.table import BLOCK_BYTES, Array, Column
+from dataprep.table.blocks import map_blocks
+
+See = Callable[[str, range, Array], None]
+"""Is shown the source, rows and examples of each sound block, in order."""
+
+
+def find_damage(stored: Stored, threads: int = 1, see: See = lambda *block: None) -> list[str]:
+    """A message for each fault. Every row is read, whether or not there are checksums."""
+    description = stored.description
+    damage = [*seal_damage(stored), *_structure_damage(description)]
+    if description.manifest:
+        damage += _shard_damage(stored, description.manifest)
+    with progress("verifying", sum(description.rows.values())) as advance:
+        for source in description.fields:
+            for span, found in _checked_blocks(stored.column(source), description, source, threads):
+                if isinstance(found, str):
+                    damage.append(f"{_place(description, source, span)}: {found}")
+                else:
+                    see(source, span, found)
+                advance(len(span))
+    return damage
+
+
+def seal_damage(stored: Stored) -> Iterator[str]:
+    if (stored.seal or stored.description.record) and stored.seal != seal(stored.description):
+        yield (
+            f"{stored.path}: its splits, shapes, types, axes, classes, record or checksums "
+            "have changed since it was written"
+        )
+
+
+def _structure_damage(description: Description) -> Iterator[str]:
+    """What the reader lets through, since the rest of the file is still of use."""
+    for split, sources in description.splits.items():
+        counts = {len(rows) for rows in sources.values()}
+        if len(counts) > 1:
+            lengths = listing(f"{name} has {len(rows):,} rows" for name, rows in sources.items())
+            yield f"split '{split}': its sources differ in length: {lengths}"
+        elif not any(counts):
+            yield f"split '{split}': it has no rows, so Fuel cannot open it"
+    for source, field in description.fields.items():
+        if field.axes and len(field.axes) != len(field.shape) + 1:
+            yield f"source '{source}': its shape labels do not match its {len(field.shape)} axes"
+
+
+def _shard_damage(stored: Stored, manifest: Manifest) -> Iterator[str]:
+    """We read shards by the manifest, but Fuel and h5py follow the virtual datasets."""
+    with stored.handle.by_name() as file:
+        for source, shards in manifest.sources.items():
+            datasets = [file[source]]
+            if stored.description.fields[source].ragged:
+                datasets.append(scale(file[source], "shapes"))
+            edges = pairwise(accumulate((rows for _, rows in shards), initial=0))
+            places = [
+                (f"{manifest.folder}/{name}", *span)
+                for (name, _), span in zip(shards, edges, strict=True)
+            ]
+            if not all(_maps_to(dataset, places) for dataset in datasets):
+                yield f"source '{source}': its virtual dataset does not match the list of shards"
+    folder = stored.path.resolve().parent / manifest.folder
+    for name in manifest.sizes:
+        try:
+            yield from seal_damage(Stored(folder / name))
+        except DataprepError as error:
+            yield str(error)
+
+
+def _maps_to(dataset: h5py.Dataset | None, places: list[tuple[str, int, int]]) -> bool:
+    """Whether each run of rows is, in full, the dataset of the same name in the given file."""
+    if dataset is None or not dataset.is_virtual:
+        return False
+    size = math.prod(dataset.shape[1:])
+    if not size:
+        return True
+    expected = [
+        (path, dataset.name.lstrip("/"), start, stop, (stop - start) * size, h5py.h5s.SEL_ALL)
+        for path, start, stop in places
+    ]
+    found = []
+    for here, path, name, there in dataset.virtual_sources():
+        first, last = here.get_select_bounds()
+        path, name = (text.replace("%%", "%") for text in (path, name))
+        rows = (first[0], last[0] + 1)
+        found.append((path, name, *rows, here.get_select_npoints(), there.get_select_type()))
+    return found == expected
+
+
+def _checked_blocks(
+    column: Column, description: Description, source: str, threads: int
+) -> Iterator[tuple[range, Array | str]]:
+    """Each block's rows, with its examples or what is wrong with them."""
+    table = description.checksums.get(source)
+    stops, sums = ([], []) if table is None else table.reshape(-1, 2).T.tolist()
+    if stops != sorted(set(stops)) or stops[-1:] != [column.rows]:
+        # There are none; or they are beyond use, and then the seal has said so.
+        stops = [*range(column.block_rows, column.rows, column.block_rows), column.rows]
+        sums = [None] * len(stops)
+
+    def check(block: tuple[tuple[int, int], int | None]) -> tuple[range, Array | str]:
+        span, expected = range(*block[0]), block[1]
+        try:
+            examples = column.take(span)
+        except DataprepError as error:
+            return span, f"cannot be read: {error}"
+        if expected is not None and checksum(examples, column.field) != expected:
+            return span, "the values do not match their checksum"
+        return span, examples
+
+    blocks = zip(pairwise([0, *stops]), sums, strict=True)
+    return map_blocks(check, blocks, threads, max(BLOCK_BYTES, column.field.nbytes))
+
+
+def _place(description: Description, source: str, span: range) -> str:
+    place = f"source '{source}', rows {span.start}:{span.stop}"
+    if manifest := description.manifest:
+        shards = manifest.sources[source]
+        shard = shards[bisect_right([*accumulate(rows for _, rows in shards)], span.start)][0]
+        return f"{place}, in the shard {manifest.folder}/{shard}"
+    return place
