@@ -43,6 +43,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
 }
 
+cache_option = click.option("--cache", **_OPTIONS["cache"])
+
 
 def download_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the flags, and pass them as one argument, for `Settings.resolve(**downloads)`."""

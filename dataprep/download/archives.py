@@ -8,6 +8,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import IO
 
 from dataprep.download.entries import Entry, is_tar, is_zip, tar_entries, zip_entries
@@ -145,4 +146,5 @@ def _repeated(file: Member, names: list[str]) -> Iterator[Member]:
     with tempfile.NamedTemporaryFile() as copy, file.open() as content:
         shutil.copyfileobj(content, copy)
         copy.flush()
-        yield from (Member(name, file.size, lambda: open(copy.name, "rb"), None) for name in names)
+        reopen = partial(open, copy.name, "rb")
+        yield from (Member(name, file.size, reopen, None) for name in names)

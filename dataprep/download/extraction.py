@@ -122,6 +122,6 @@ def _stamp(path: Path) -> list[int]:
 
 def _checksum(path: Path) -> str:
     checksum = xxhash.xxh3_64()
-    for block in _blocks(open(path, "rb")):
+    for block in _blocks(path.open("rb")):
         checksum.update(block)
     return checksum.hexdigest()

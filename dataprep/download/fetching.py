@@ -14,7 +14,7 @@ from dataprep.download.settings import Settings, StrPath
 from dataprep.download.urls import file_name, is_url, join, local_path
 from dataprep.download.verdicts import Failure, check_hash, give_up
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.files import locked, remove
+from dataprep.files import locked, publish, remove
 
 _FILES_AT_ONCE = 4
 
@@ -83,6 +83,14 @@ def fetch_quietly(remotes: Sequence[Remote], settings: Settings) -> list[Fetched
     return [file or next(downloaded) for file in found]
 
 
+def download_to(path: Path, remote: Remote, settings: Settings) -> None:
+    """Download to a place outside the cache. The caller holds the lock on `path`."""
+    folder = path.with_name(f".{path.name}.partial")
+    file, _ = _Request(remote, settings, copy=True).transfer(folder, threading.Event())
+    publish(file.path, path)
+    remove(folder)
+
+
 def _download_all(requests: list["_Request"], settings: Settings) -> list[Fetched]:
     from dataprep.download.threads import Detached
     from dataprep.parallel import ordered_map
@@ -114,7 +122,7 @@ def working_on(folder: Path) -> Iterator[None]:
 class _Request:
     """The places to try for one file, and what each of them did."""
 
-    def __init__(self, remote: Remote, settings: Settings) -> None:
+    def __init__(self, remote: Remote, settings: Settings, copy: bool = False) -> None:
         self._remote, self._settings, self._cache = remote, settings, Cache(settings.cache)
         self._failures: dict[str, str] = {}
         self._paths: list[str] = []
@@ -124,7 +132,7 @@ class _Request:
             self._add(join(settings.mirror, name))
         for url in remote.urls:
             # Without a hash, nothing would tell that the copy of a local file is out of date.
-            if (path := local_path(url)) and not (is_url(url) and remote.hash):
+            if (path := local_path(url)) and not (copy or (is_url(url) and remote.hash)):
                 self._paths.append(path)
             else:
                 self._add(url)
@@ -156,18 +164,20 @@ class _Request:
         return self._cache.find(self._remote)
 
     def download(self, stop: threading.Event) -> Fetched:
-        from dataprep.download.mirrors import download
-
         folder = self._cache.partial(self._remote)
         with working_on(folder):
             if fetched := self._cached():  # Another process got it while we waited.
                 return fetched
-            result = download(self._remote, self.urls, folder, self._settings, self._failures, stop)
-            if result is None:
-                raise self.error()
-            fetched = self._cache.add(self._remote, *result)
+            fetched = self._cache.add(self._remote, *self.transfer(folder, stop))
             remove(folder)
             return fetched
+
+    def transfer(self, folder: Path, stop: threading.Event) -> tuple[Fetched, str]:
+        from dataprep.download.mirrors import download
+
+        if done := download(self._remote, self.urls, folder, self._settings, self._failures, stop):
+            return done
+        raise self.error()
 
     def error(self) -> DataprepError:
         error = give_up(self._remote, self._failures)

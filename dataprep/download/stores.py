@@ -85,7 +85,8 @@ def _connect(url: str) -> tuple[Any, str]:
         extra, module = _EXTRAS[scheme]
         with needs_extra(extra, f"reading {scheme}://"):
             import_module(module)
-    store, path = fsspec.url_to_fs(local_path(url) or url, use_listings_cache=False)
+    store, path = fsspec.url_to_fs(local_path(url) or url)
+    store.invalidate_cache()  # It would answer from listings that it made earlier.
     return store, path
 
 

@@ -1,0 +1,83 @@
+"""What a cache holds, and making room in it."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from dataprep.download.cache import note_of, read_note
+from dataprep.errors import warn
+from dataprep.files import remove
+
+# Only names that we give, in case `--cache` points at a folder of other things.
+_KEY = "[0-9a-f]" * 24
+_NOTES = ("hashes", "listings", "urls")
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: str
+    folder: Path
+    path: Path
+    """What `fetch` prints for it."""
+    origin: str
+    size: int
+    used: float
+
+
+def items(root: Path) -> list[Item]:
+    found = []
+    for kind, folder, path, origin in _contents(root):
+        with suppress(FileNotFoundError):  # Another process is at work.
+            stats = [file.stat() for file in [path, *path.rglob("*")] if file.is_file()]
+            # A partial file has holes, which take no room.
+            size = sum(min(stat.st_size, stat.st_blocks * 512) for stat in stats)
+            dated = note_of(folder) if note_of(folder).exists() else folder
+            found.append(Item(kind, folder, path, origin, size, dated.stat().st_mtime))
+    return found
+
+
+def _contents(root: Path) -> Iterator[tuple[str, Path, Path, str]]:
+    for path in sorted(root.glob(f"files/{_KEY}/*"), key=lambda path: path.name):
+        yield "file", path.parent, path, (read_note(note_of(path.parent)) or {}).get("url", "")
+    for folder in sorted(root.glob(f"unpacked/{_KEY}")):
+        archive = ""
+        with suppress(OSError, ValueError), open(note_of(folder)) as manifest:
+            archive = json.loads(manifest.readline())
+        yield "unpacked", folder, folder, archive
+    for path in sorted(root.glob("manual/*/*")):
+        yield "manual", path.parent, path, ""
+    for pattern in (f"partial/{_KEY}", f"unpacked/.{_KEY}.{'?' * 12}.draft"):
+        for folder in sorted(root.glob(pattern)):
+            yield "partial", folder, folder, ""
+
+
+def prune(root: Path, unused_days: float | None, dry_run: bool) -> Iterator[Item]:
+    """Remove what is unfinished and, with `unused_days`, whatever has lain unused that long."""
+    cutoff = 0 if unused_days is None else time.time() - unused_days * 86400
+    for item in items(root):
+        doomed = item.kind == "partial" or (item.kind != "manual" and item.used <= cutoff)
+        if doomed and (dry_run or _remove(item)):
+            yield item
+    if unused_days == 0 and not dry_run:
+        for pattern in (*(f"{name}/{_KEY}.json" for name in _NOTES), "stamps/*.json"):
+            for note in root.glob(pattern):
+                remove(note)
+
+
+def _remove(item: Item) -> bool:
+    key = item.folder.name.lstrip(".")[:24]
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(item.folder.with_name(f".{key}.lock"), timeout=0))
+        except Timeout:
+            return False  # It is being written right now.
+        remove(note_of(item.folder))
+        remove(item.folder)
+    if item.folder.exists():
+        warn(f"could not remove {item.folder}. Does it belong to someone else?")
+    return not item.folder.exists()

@@ -1,0 +1,78 @@
+"""S3 on a real MinIO, and a real HDFS."""
+
+import hashlib
+import random
+import sys
+
+import pytest
+
+import dataprep
+from dataprep import DataprepError
+from dataprep.download import Settings, find, read_bytes
+from dataprep.download.stores import Store
+from dataprep.download.verdicts import Setback
+
+LARGE = random.Random(0).randbytes(13_000_000)
+
+
+@pytest.fixture(params=["minio", "hdfs"])
+def store(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.mark.parametrize("data", [b"", b"small", LARGE], ids=len)
+def test_a_file_arrives_and_is_then_there_offline(store, data):
+    url, hash = store.put("some data.bin", data), hashlib.sha256(data).hexdigest()
+    path = dataprep.fetch(url, hash)
+    assert (path.name, path.read_bytes()) == ("some data.bin", data)
+    assert dataprep.fetch(url, hash, offline=True) == path
+
+
+def test_a_store_serves_as_a_mirror(store, web):
+    store.put("a.bin", b"mirrored")
+    hash = hashlib.md5(b"mirrored").hexdigest()
+    assert dataprep.fetch(f"{web.url}/a.bin", hash, mirror=store.url).read_bytes() == b"mirrored"
+    assert web.requests == []
+
+
+def test_a_missing_file_and_a_folder_are_named(store):
+    store.put("folder/a", b"a")
+    with pytest.raises(DataprepError, match="absent: no such file"):
+        dataprep.fetch(f"{store.url}/absent")
+    with pytest.raises(DataprepError, match="absent: no such file"):
+        read_bytes(f"{store.url}/absent")
+    with pytest.raises(DataprepError, match="folder: this is a folder"):
+        dataprep.fetch(f"{store.url}/folder")
+
+
+def test_a_glob_finds_files_and_is_remembered_for_offline_runs(store):
+    urls = [store.put(name, name.encode()) for name in ("a/1.npy", "b/2.npy")]
+    store.put("a/notes.txt", b"")
+    store.put("b/folder.npy/x", b"")
+    pattern, offline = f"{store.url}/*/*.npy", Settings.resolve(offline=True)
+    with pytest.raises(DataprepError, match="never been listed"):
+        find(pattern, offline)
+    assert find(pattern, Settings.resolve()) == urls
+    assert read_bytes(urls[1]) == b"b/2.npy"
+    added = store.put("c/3.npy", b"")
+    assert find(pattern, offline) == urls
+    assert find(pattern, Settings.resolve()) == [*urls, added]
+
+
+def test_a_file_replaced_while_it_is_read_is_not_joined_with_the_old_one(store):
+    with Store(store.put("a.bin", LARGE)).open(0, None, None) as reply:
+        assert LARGE.startswith(next(reply.chunks))
+        store.put("a.bin", LARGE[::-1])
+        with pytest.raises(Setback):
+            next(reply.chunks)
+
+
+def test_an_http_url_is_never_a_glob(web):
+    assert find(f"{web.url}/get?id=[1]*", Settings.resolve()) == [f"{web.url}/get?id=[1]*"]
+
+
+@pytest.mark.parametrize(("extra", "module"), [("s3", "s3fs"), ("hdfs", "hdfs_native")])
+def test_a_missing_extra_is_named_with_its_command(extra, module, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(DataprepError, match=rf"pip install '\.\[{extra}\]'"):
+        dataprep.fetch(f"{extra}://127.0.0.1/a.bin")
