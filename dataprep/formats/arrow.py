@@ -1,5 +1,6 @@
 """Sources made of columns that come with types, as those of Parquet and JSON do."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -105,10 +106,13 @@ class Source:
     def __init__(self, shape: tuple[int, ...], dtype: str | None, reject: Reject) -> None:
         self._width, self._reject = shape, reject
         self._as_text = dtype == "str"
+        self._declared = None if dtype in (None, "str") else np.dtype(dtype)
         self._dtypes: dict[int, np.dtype[Any]] = {}
         self._depths: dict[int, int] = {}
         self._shape: Shape | None = None
-        self._missing, self._first_missing = 0, ""
+        # By depth, since a run of nulls may turn out to stand for lists, which are bad examples.
+        self._missing: Counter[int] = Counter()
+        self._first_missing: dict[int, str] = {}
 
     def learn(self, columns: list[Values]) -> None:
         for at, values in enumerate(columns):
@@ -122,8 +126,8 @@ class Source:
                 nulls = np.flatnonzero(_nulls(values.flat))
                 rows = values.ends.searchsorted(nulls, "right")
                 if len(rows := rows[sound[rows]]):
-                    self._missing += len(rows)
-                    self._first_missing = self._first_missing or values.place(rows[0])
+                    self._missing[values.depth] += len(rows)
+                    self._first_missing.setdefault(values.depth, values.place(rows[0]))
 
     def _widen(self, at: int, dtype: np.dtype[Any], values: Values) -> None:
         known = self._dtypes.setdefault(at, dtype)
@@ -144,7 +148,7 @@ class Source:
     def plan(self) -> tuple[Field, object]:
         dtypes = set(self._dtypes.values()) or {np.dtype(np.float64)}
         dtype = TEXT if TEXT in dtypes or self._as_text else np.result_type(*dtypes)
-        if self._missing and dtype.kind in "biu":
+        if self._missing[len(self._shape or ())] and dtype.kind in "biu":
             dtype = np.dtype(np.float64)
         return Field(dtype, self._width or self._shape or ()), tuple(self._dtypes.items())
 
@@ -152,6 +156,8 @@ class Source:
         field, _ = self.plan()
         bad = {row: reason for values in columns for row, reason in values.bad.items()}
         flats = [self._flat(at, values, field.dtype) for at, values in enumerate(columns)]
+        for values, flat in zip(columns, flats, strict=True):
+            bad = self._misfits(values, flat) | bad
         values, flat = columns[0], flats[0]
         if not self._width and values.depth < len(field.shape):  # Nulls where lists belong.
             rows = np.flatnonzero(np.diff(values.ends, prepend=0)).tolist()
@@ -192,12 +198,28 @@ class Source:
         result[~_nulls(flat)] = present
         return result
 
+    def _misfits(self, values: Values, flat: Array) -> dict[int, str]:
+        """The rows that the declared type cannot hold. Only here is their column still known."""
+        if self._declared is None:
+            return {}
+        try:
+            cast(flat, self._declared)
+        except DataprepError:
+            reasons = {}
+            for row, part in enumerate(np.split(flat, values.ends[:-1])):
+                try:
+                    cast(part, self._declared)
+                except DataprepError as error:
+                    reasons[row] = f"{values.place(row)}: {error}"
+            return reasons
+        return {}
+
     def conclude(self) -> None:
-        if self._missing:
+        if count := self._missing[depth := len(self._shape or ())]:
             became = "empty text" if set(self._dtypes.values()) == {TEXT} else "NaN"
             warn(
-                f"{self._first_missing} is missing, and became {became} "
-                f"({self._missing:,} missing in all)"
+                f"{self._first_missing[depth]}: the missing value became {became} "
+                f"({count:,} missing in all)"
             )
 
 

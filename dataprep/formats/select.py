@@ -1,6 +1,7 @@
 """Which columns a `select` means."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -76,8 +77,8 @@ def named(select: Select) -> list[str]:
 
 
 def fold(name: str) -> str:
-    """A name without its letter case and padding."""
-    return " ".join(name.split()).casefold()
+    """A name without its letter case and padding, and with one spelling for each accent."""
+    return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
 
 
 def _is_position(item: str) -> bool:

@@ -37,6 +37,8 @@ class Grid:
     filled: Array
     """For each row, how many cells it has without the empty ones at its end."""
     lines: Array
+    blank_lines: Array
+    """Where empty rows were left out."""
 
     def __len__(self) -> int:
         return len(self.first)
@@ -85,7 +87,8 @@ class Dialect:
             stops, ends_line = stops[outside], ends_line[outside]
         row_starts = np.append(0, stops[ends_line] + 1)
         offsets = np.zeros(2 * len(stops) + 1, np.int32)
-        offsets[1::2], offsets[2::2] = stops, stops + 1
+        offsets[1::2] = offsets[2::2] = stops
+        offsets[2::2] += 1
         bounds = np.append(0, np.flatnonzero(ends_line) + 1)
         if self.delimiter == WHITESPACE:
             kept = np.flatnonzero(offsets[1::2] > offsets[:-1:2])
@@ -96,8 +99,10 @@ class Dialect:
         )
         spans = self._bare(spans, piece.data)
         lines = piece.line + line_starts.searchsorted(row_starts[:-1])
-        grid = Grid(spans, bounds[:-1], np.diff(bounds), _filled(spans, bounds), lines)
-        wanted = grid.filled > 0
+        counts, filled = np.diff(bounds), _filled(spans, bounds)
+        # A line of just `""` is how a single column spells a missing value.
+        wanted = (filled > 0) | (counts == 1) & (data[row_starts[:-1]] == ord(self.quote or "\0"))
+        grid = Grid(spans, bounds[:-1], counts, filled, lines, lines[~wanted])
         if self.comment:
             mark = self.comment.encode()
             wanted &= [not piece.data.startswith(mark, at) for at in row_starts[:-1].tolist()]
@@ -169,5 +174,5 @@ def _filled(spans: Strings, bounds: Array) -> Array:
     if full.all():
         return np.diff(bounds)
     ends = np.append(0, np.flatnonzero(full) + 1)
-    last: Array = ends[ends.searchsorted(bounds[1:], "right") - 1]
-    return np.maximum(last - bounds[:-1], 0)
+    last = ends[ends.searchsorted(bounds[1:], "right") - 1]
+    return np.asarray(np.maximum(last - bounds[:-1], 0))

@@ -21,10 +21,13 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    def __str__(self) -> str:
+        return f"line {self.line} ({listing((cell[:20] for cell in self.cells), most=5)})"
+
     @property
     def filled(self) -> int:
         """How many cells it has, without the empty ones at its end."""
-        return max(at + 1 for at, cell in enumerate(self.cells) if cell)
+        return max((at + 1 for at, cell in enumerate(self.cells) if cell), default=1)
 
     @property
     def distinct(self) -> int:
@@ -76,6 +79,12 @@ def find_header(sample: Sample, options: CsvOptions, wanted: set[str]) -> int | 
             f"line {header.line} looks like the header, but the rows above it do not look like a "
             f"title. If it is the header, set `skip_rows: {header.line - 1}`."
         )
+    if options.header is None and _is_second_header(sample, at + 1):
+        raise DataprepError(
+            f"{sample.rows[at + 1]} looks like units or a second header. Set `skip_rows` to start "
+            "at the right header, or to start at the data and give `names`. If the row is data, "
+            "set `header: true`."
+        )
     return at
 
 
@@ -103,9 +112,18 @@ def _is_header(sample: Sample, at: int, expected: bool) -> bool:
     if not words and not numbers and any(row.cells[-1] == other.cells[-1] != "" for other in body):
         return False
     raise DataprepError(
-        f"line {row.line} ({listing((cell[:20] for cell in row.cells), most=5)}) could be a "
-        "header or a row of data. Set the format's `header` to true or false."
+        f"{row} could be a header or a row of data. Set the format's `header` to true or false."
     )
+
+
+def _is_second_header(sample: Sample, at: int) -> bool:
+    """Whether this row has various words in the columns that hold only numbers below it."""
+    if at + 1 >= len(sample.rows) or len(sample.rows[at].cells) < sample.width:
+        return False
+    kinds = sample.kinds(sample.rows[at:])
+    numeric = np.isin(kinds[1:], _NUMERIC).all(axis=0)
+    words = {sample.rows[at].cells[n] for n in np.flatnonzero(numeric & (kinds[0] == Kind.WORD))}
+    return len(words) > 1 and not np.isin(kinds[0], _NUMERIC).any()
 
 
 def _is_numbering(row: Row, below: Array) -> bool:

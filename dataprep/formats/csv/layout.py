@@ -104,7 +104,7 @@ def _likeliest(default: Dialect, head: Piece, name: str, wanted: set[str]) -> Di
             numeric = np.mean(kinds != Kind.WORD)
             # Prose has spaces too, so they part cells only where nothing else does.
             spaces = delimiter == WHITESPACE
-            if width > 1 and (not spaces or (numeric > 0.4 and even > len(rows) / 2)):
+            if width > 1 and (not spaces or (numeric > 0.4 and even >= len(rows) / 2)):
                 scores[dialect] = (not spaces, named, even / len(rows), numeric)
     return max(scores, key=scores.__getitem__, default=default)
 

@@ -74,7 +74,7 @@ class Notation:
         spelled = pc.utf8_ltrim(pc.if_else(number, spelled, None), "+")
         values = spelled.cast(pa.float64()).to_numpy(zero_copy_only=False)
         whole = mask(pc.ascii_is_decimal(pc.utf8_ltrim(spelled, "-")))
-        code = _zero_led(spelled)
+        code = _zero_led(*_heads(spelled))
         for at in np.flatnonzero(np.abs(values) >= 2**63).tolist():
             cell = spelled[at].as_py()
             if np.isinf(values[at]):
@@ -100,22 +100,33 @@ def _matches(cells: Strings, pattern: str) -> Array:
 
 
 def _plain_numbers(cells: Strings) -> Array | None:
-    """The values, if there is nothing about any cell to look into. Most files end here."""
+    """The values, if there is nothing about any cell to look into. Most files end here.
+
+    Arrow would read `010` and `0x1F` as integers, and `+1` and large integers as floats.
+    """
     for dtype in (pa.int64(), pa.float64()):
         try:
-            cells[:64].cast(dtype)  # A cast that fails is slow to give up, so try a few first.
+            cells[:16].cast(dtype)  # A cast that fails is slow to give up, so try a few first.
             values: Array = cells.cast(dtype).to_numpy(zero_copy_only=False)
         except pa.ArrowInvalid:
             continue
-        huge = values.dtype.kind == "f" and (np.abs(values) >= 2**53).any()
-        return None if huge or _zero_led(cells).any() else values
+        if values.dtype.kind == "f" and (np.abs(values) >= 2**53).any():
+            return None
+        heads = _heads(cells)
+        return None if (_zero_led(*heads) | (heads[0] == ord("+"))).any() else values
     return None
 
 
-def _zero_led(cells: Strings) -> Array:
-    """Which cells start as `010` and `0x1F` do."""
+def _heads(cells: Strings) -> tuple[Array, Array]:
+    """The first two bytes of each cell, with 0 for those that it lacks."""
     offsets = offsets_of(cells)
     text = np.frombuffer(cells.buffers()[2] or b"\0", np.uint8)
-    first, second = (text.take(offsets[:-1] + step, mode="clip") for step in (0, 1))
-    follows = (second >= ord("0")) & (second | 0x20 != ord("e"))
-    return np.asarray((first == ord("0")) & follows & (np.diff(offsets) > 1))
+    starts, lengths = offsets[:-1].astype(np.intp), np.diff(offsets)
+    first, second = (text.take(starts + at, mode="clip") * (lengths > at) for at in (0, 1))
+    return first, second
+
+
+def _zero_led(first: Array, second: Array) -> Array:
+    """Which cells start as `010` and `0x1F` do, unlike `0.5` and `0e0`."""
+    follows = (second >= ord("0")) & (second != ord("e")) & (second != ord("E"))
+    return np.asarray((first == ord("0")) & follows)

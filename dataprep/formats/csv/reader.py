@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, warn
 from dataprep.formats.contract import Wants
 from dataprep.formats.csv.cells import Grid
 from dataprep.formats.csv.layout import Layout, layout_of
@@ -58,6 +58,11 @@ class _Parser:
         if piece.last:
             grid = self._without_footer(grid)
         width = len(self._layout.names)
+        if width == 1 and (grid.blank_lines < grid.lines.max(initial=0)).any():
+            warn(
+                f"{self._name}: skipped blank lines between the rows. If they are missing values, "
+                'write "" on each.'
+            )
         uneven = {
             row: f"{self._name}, line {grid.lines[row]}: expected {width} cells, but found "
             f"{grid.counts[row]}. Mend the row, or check the format's `delimiter`; `skip_rows`, "
@@ -93,7 +98,7 @@ class _Parser:
             return grid[: -self._options.skip_footer or None]
         if len(grid) < 2 or len(self._layout.names) < 2:
             return grid
-        column, label = next((at, cell) for at, cell in enumerate(grid.row(-1)) if cell)
+        column, label = next(((at, cell) for at, cell in enumerate(grid.row(-1)) if cell), (0, ""))
         if _TOTAL.fullmatch(fold(label)):
             above = grid[:-1]
             if label not in above[above.counts > column].take([column]).to_pylist():

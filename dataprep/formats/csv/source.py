@@ -58,9 +58,10 @@ class Source:
                 continue
             counts = np.count_nonzero(found, axis=0)
             if kind not in (Kind.WHOLE, Kind.FRACTION):
+                describe = cells.place if kind == Kind.MISSING else cells.quoted
                 for column in np.flatnonzero((counts > 0) & (self._counts[kind] == 0)).tolist():
                     cell = int(found[:, column].argmax()) * self._width + column
-                    self._examples[kind, column] = cells.quoted(cell)
+                    self._examples[kind, column] = describe(cell)
             self._counts[kind] += counts
         self._inexact = self._inexact or self._first_inexact(cells)
 
@@ -91,7 +92,7 @@ class Source:
             return
         if missing.any():
             first = self._examples[Kind.MISSING, int(missing.nonzero()[0][0])]
-            warn(f"{first} is missing, and became NaN ({missing.sum():,} missing in all)")
+            warn(f"{first}: the missing value became NaN ({missing.sum():,} missing in all)")
 
     def _text_columns(self) -> Array:
         if self._as_typed or self._declared is not None:
