@@ -67,7 +67,7 @@ def get_nb_chunks(stream: Any) -> int:
     """The full minibatches in an epoch of a Fuel stream, or of `Dataset.batches`."""
     if isinstance(stream, Batches):
         return stream.full_batches
-    scheme = getattr(stream, "iteration_scheme", None)
+    scheme: Any = getattr(stream, "iteration_scheme", None)
     if scheme is None and hasattr(stream, "data_stream"):
         return get_nb_chunks(stream.data_stream)
     if not (hasattr(scheme, "indices") and hasattr(scheme, "batch_size")):

@@ -93,11 +93,8 @@ class OrderedEnqueuer(_Enqueuer):
     def __init__(
         self, sequence: Any, use_multiprocessing: bool = False, shuffle: bool = False
     ) -> None:
-        self.sequence, self.use_multiprocessing, self.shuffle = (
-            sequence,
-            use_multiprocessing,
-            shuffle,
-        )
+        self.sequence = sequence
+        self.use_multiprocessing, self.shuffle = use_multiprocessing, shuffle
 
     def _pool(self, workers: int) -> Threads:
         return process_pool(workers) if self.use_multiprocessing else Threads(workers)

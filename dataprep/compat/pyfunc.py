@@ -1,6 +1,7 @@
 """`PyfuncRunner`: a queue that threads fill by calling a Python function."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -47,14 +48,15 @@ class PyfuncRunner:
     ) -> None:
         self.variables, self.produces_batches = variables, produces_batches
         self._capacity, self._threads = capacity, whole_number("num_threads", num_threads, 1)
-        self._call = lambda: func(*args, **kwargs)
+        self._call = partial(func, *args, **kwargs)
         self._feed = Feed(capacity)
         self._feed.end()
 
     def start(self) -> None:
         if not self._feed.stopped:
             raise DataprepError("the runner is already running; call stop() first")
-        self._feed = Feed(self._capacity)
+        paused, self._feed = self.is_paused, Feed(self._capacity)
+        self._feed.pause(paused)
         self._feed.start(self._produce, self._threads)
 
     def stop(self) -> None:

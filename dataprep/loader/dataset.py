@@ -124,10 +124,10 @@ class Dataset:
             return range(0)
         if rows.dtype == bool and rows.shape == (count,):
             return np.flatnonzero(rows)
-        if rows.ndim != 1 or rows.dtype.kind not in "iu":
+        if rows.ndim != 1 or rows.dtype.kind not in "iu" or isinstance(index, tuple):
             raise TypeError(
                 f"rows are chosen by an integer, a slice, a list of integers or a mask of {count} "
-                f"booleans, not by {index!r:.60}. For one source, write dataset[:][NAME]."
+                f"booleans, not by {index!r:.60}. A source comes second: dataset[ROWS][NAME]."
             )
         lowest, highest = int(rows.min()), int(rows.max())
         if lowest < -count or highest >= count:

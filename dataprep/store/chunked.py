@@ -99,7 +99,7 @@ class Chunked(Column):
             if _SHUFFLE in applied:
                 data = np.frombuffer(data, np.uint8).reshape(self._dtype.itemsize, -1).T.tobytes()
             return np.frombuffer(data, self._dtype).reshape(self._chunk)
-        except (isal_zlib.IsalError, OSError, ValueError) as error:
+        except (isal_zlib.error, OSError, ValueError) as error:  # type: ignore[misc]
             start = band * self._chunk[0]
             raise DataprepError(
                 f"{self._handle.path} is damaged: the storage chunk with rows {start}:"

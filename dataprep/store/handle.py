@@ -3,6 +3,7 @@
 import io
 import mmap
 import os
+import stat
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -104,6 +105,8 @@ class Handle:
             status = os.stat(self.path)
         except OSError as error:
             raise DataprepError(f"cannot open {path}: {error.strerror}") from error
+        if stat.S_ISDIR(status.st_mode):
+            raise DataprepError(f"{path} is a folder, not an HDF5 file")
         self.size = status.st_size
         self._stamp = (status.st_size, status.st_mtime_ns, status.st_ino)
 
@@ -135,20 +138,32 @@ class Handle:
                 f"{self.path} was cut short or overwritten while in use: it had {self.size:,} "
                 f"bytes and has {status.st_size:,}. Restore it and load it again."
             )
-        if status.st_size != self.size or not self._bears_seal(file):
-            raise DataprepError(
-                f"{self.path} was changed or replaced after it was opened. Load it again."
-            )
-        self._stamp = stamp
+        if status.st_size == self.size:
+            with plain_errors(self.path), h5py.File(file.cursor()) as hdf5:
+                if self._is_same(hdf5):
+                    self._stamp = stamp
+                    return
+        raise DataprepError(
+            f"{self.path} was changed or replaced after it was opened. Load it again."
+        )
+
+    def _is_same(self, file: h5py.File) -> bool:
+        return self.seal is not None and seal_of(file) == self.seal
 
     @contextmanager
     def by_name(self) -> Iterator[h5py.File]:
         """HDF5's view of the file by its path, from which it can find other files."""
-        # HDF5 refuses to open a file twice with one driver and different locking, so with the
-        # default driver our lock-free reading would break the user's own `h5py.File(path)`.
-        self._reopen()
-        with plain_errors(self.path), h5py.File(self.path, driver="stdio", locking=False) as file:
-            yield file
+        opened = self._reopen()
+        with plain_errors(self.path):
+            try:
+                # HDF5 refuses to open a file twice with one driver and different locking, so on
+                # the default driver our lock-free reading would break the user's `h5py.File`.
+                file = h5py.File(self.path, driver="stdio", locking=False)
+            except OSError:
+                h5py.File(opened.cursor()).close()  # That driver never says why; this one does.
+                raise
+            with file:
+                yield file
         self.check(self._reopen())
 
     def _reopen(self) -> OpenFile:
@@ -156,7 +171,3 @@ class Handle:
             return OpenFile(self.path)
         except OSError as error:
             raise DataprepError(f"cannot open {self.path}: {error.strerror}") from error
-
-    def _bears_seal(self, file: OpenFile) -> bool:
-        with plain_errors(self.path), h5py.File(file.cursor()) as hdf5:
-            return self.seal is not None and seal_of(hdf5) == self.seal

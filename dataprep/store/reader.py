@@ -62,7 +62,7 @@ class Stored:
             raise DataprepError(f"{self.path} has no source '{source}'. {choices(source, fields)}")
         if self._shards:
             for shard, _ in self._shards.of(source) if self._mapped else ():
-                shard.hold()
+                shard.hold_if_affordable()
             return self._shards.column(source)
         with self.handle.by_name() as file:
             return column_of(self.handle, file, source, fields[source])
@@ -89,7 +89,7 @@ class Stored:
 
     @contextmanager
     def _first_part(self, source: str) -> Iterator[h5py.Dataset]:
-        handle = self._shards.of(source)[0][0].handle if self._shards else self.handle
+        handle = self._shards.of(source)[0][0] if self._shards else self.handle
         with handle.by_name() as file:
             yield file[source]
 

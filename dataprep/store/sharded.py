@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator
 from weakref import WeakSet
 
+import h5py
+
 from dataprep.errors import DataprepError, about
 from dataprep.store.columns import column_of, open_file_limit
 from dataprep.store.description import GROUP, Description, Manifest
-from dataprep.store.handle import Handle, plain_errors, seal_of
+from dataprep.store.handle import Handle, plain_errors
 from dataprep.store.metadata import read_record
 from dataprep.table import Array, Column, Field, Rows, join
 
@@ -16,53 +18,54 @@ _MOST_HELD = 512
 _held: WeakSet[Handle] = WeakSet()
 
 
-class Shard:
-    """Its size is checked at once, and its contents when they are first needed."""
+class Shard(Handle):
+    """Its size is checked at once, and its fingerprint before anything is read from it."""
 
     def __init__(self, path: str, size: int) -> None:
         if not os.path.exists(path):
             raise DataprepError(f"the shard {path} is missing. {_ADVICE}")
-        self.handle = Handle(path)
-        if self.handle.size != size:
-            problem = "is cut short" if self.handle.size < size else "is not this dataset's"
+        super().__init__(path)
+        if self.size != size:
+            problem = "is cut short" if self.size < size else "is not this dataset's"
             raise DataprepError(
                 f"the shard {path} {problem}: it should have {size:,} bytes "
-                f"and has {self.handle.size:,}. {_ADVICE}"
+                f"and has {self.size:,}. {_ADVICE}"
             )
         self.sources: dict[str, tuple[Field, int]] = {}
         """The field and row count of each source that is read from it."""
         self._columns: dict[str, Column] = {}
 
-    def hold(self) -> None:
+    def hold_if_affordable(self) -> None:
         """Keep it open and mapped, if the process can spare the two descriptors that this takes."""
-        if len(_held) < min(open_file_limit() // 8, _MOST_HELD):
-            self.handle.hold(mapped=True)
-            _held.add(self.handle)
+        if not self.held and len(_held) < min(open_file_limit() // 8, _MOST_HELD):
+            self.hold(mapped=True)
+            _held.add(self)
+            self._open_columns()
 
     def column(self, source: str) -> Column:
         if source not in self._columns:
-            self._columns = self._open_columns()
+            self._open_columns()
         return self._columns[source]
 
-    def _open_columns(self) -> dict[str, Column]:
-        path, opened = self.handle.path, self.handle.open()
-        with plain_errors(path):
-            file = opened.hdf5
-            fingerprint = read_record(file).fingerprint if GROUP in file else None
-            if fingerprint != os.path.basename(path):
+    def _open_columns(self) -> None:
+        opened, columns = self.open(), {}
+        with plain_errors(self.path), h5py.File(opened.cursor()) as file:
+            if not self._is_same(file):
                 raise DataprepError(
-                    f"the shard {path} is not this dataset's: another file has its name. {_ADVICE}"
+                    f"the shard {self.path} is not this dataset's: another file has its name. "
+                    + _ADVICE
                 )
-            self.handle.seal = seal_of(file)
-            columns = {}
             for name, (field, rows) in self.sources.items():
-                columns[name] = column_of(self.handle, file, name, field)
+                columns[name] = column_of(self, file, name, field)
                 if columns[name].rows != rows:
                     raise DataprepError(
-                        f"the shard {path} should have {rows:,} rows of '{name}' "
+                        f"the shard {self.path} should have {rows:,} rows of '{name}' "
                         f"and has {columns[name].rows:,}. {_ADVICE}"
                     )
-        return columns
+        self._columns = columns
+
+    def _is_same(self, file: h5py.File) -> bool:
+        return GROUP in file and read_record(file).fingerprint == os.path.basename(self.path)
 
 
 class _Part(Column):
@@ -70,7 +73,7 @@ class _Part(Column):
 
     def __init__(self, shard: Shard, source: str, field: Field, rows: int) -> None:
         varies = field.ragged or field.text
-        super().__init__(field, rows, shard.handle.size // max(rows, 1) if varies else 0)
+        super().__init__(field, rows, shard.size // max(rows, 1) if varies else 0)
         self._shard, self._source = shard, source
         shard.sources[source] = field, rows
 
@@ -81,7 +84,7 @@ class _Part(Column):
         return self._shard.column(self._source).read(rows, threads)
 
     def where(self, row: int) -> str:
-        return f"row {row} of the shard {self._shard.handle.path}"
+        return f"row {row} of the shard {self._shard.path}"
 
 
 class Shards:

@@ -1,0 +1,53 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import dataprep
+from dataprep import DataprepError
+
+
+@pytest.fixture
+def shards():
+    dataprep.save({"n": np.arange(100)}, "f.h5", shard_rows=10)
+    return sorted(Path("f.shards").glob("*.hdf5"))
+
+
+@pytest.mark.parametrize(
+    ("harm", "message"),
+    [
+        (lambda shard, other: shard.unlink(), "is missing"),
+        (lambda shard, other: os.truncate(shard, 1000), "is cut short"),
+        (lambda shard, other: shutil.copyfile(other, shard), "is not this dataset's"),
+    ],
+)
+def test_a_bad_shard_is_named(shards, harm, message):
+    harm(shards[3], shards[4])
+    with pytest.raises(DataprepError, match=f"{shards[3].name} {message}"):
+        dataprep.load("f.h5")
+
+
+def test_the_file_and_its_shards_can_be_moved_or_linked_to(shards):
+    Path("moved").mkdir()
+    shutil.move("f.shards", "moved")
+    shutil.move("f.h5", "moved/renamed.h5")
+    Path("link.h5").symlink_to("moved/renamed.h5")
+    assert dataprep.load("link.h5")[:]["n"].tolist() == list(range(100))
+
+
+def test_shards_may_outnumber_the_limit_on_open_files():
+    examples = ({"n": n, "word": str(n)} for n in range(300))
+    dataprep.save(examples, "f.h5", shard_rows=2)
+    script = (
+        "import resource, dataprep\n"
+        "resource.setrlimit(resource.RLIMIT_NOFILE, (48, 48))\n"
+        "for dataset in [dataprep.load('f.h5') for _ in range(3)]:\n"
+        "    for batch in dataset.batches(100, shuffle=True, workers=2):\n"
+        "        print(*batch['n'][batch['n'] == batch['word'].astype(int)])"
+    )
+    rows = subprocess.check_output([sys.executable, "-c", script]).split()
+    assert sorted(map(int, rows)) == sorted([*range(300)] * 3)
