@@ -18,9 +18,11 @@ from dataprep.store.annotate import annotate
 from dataprep.store.description import GROUP, Description, Manifest, Record, Splits
 from dataprep.store.reader import Stored
 from dataprep.store.source_writer import layout
-from dataprep.store.writer import new_file, write
+from dataprep.store.writer import check_storable, new_file, write
 from dataprep.table import Array, Field, Table
 from dataprep.version import __version__
+
+MOST_SHARDS = 500
 
 Order = Mapping[str, Sequence[str]]
 """For each source, the names of its shards from first to last."""
@@ -46,7 +48,7 @@ def write_shard(path: Path, table: Table, gzip: bool, threads: int) -> None:
     """Safe to run twice, even at once: each run publishes the same bytes under the same name."""
     splits = {"all": {name: range(column.rows) for name, column in table.items()}}
     record = Record(__version__, fingerprint=path.name)
-    write(path, table, splits, lambda: record, gzip=gzip, threads=threads)
+    write(path, table, splits, lambda: record, gzip, threads)
 
 
 class ShardFolder:
@@ -56,15 +58,17 @@ class ShardFolder:
         # `a.h5` and `a.hdf5` share a folder, and must leave each other's shards alone.
         self._mark = xxhash.xxh3_64_hexdigest(output.suffix.encode())[:4]
 
-    def stem(self, fingerprint: str) -> str:
-        return self._mark + fingerprint[:16]
-
     def name(self, fingerprint: str, number: int) -> str:
-        return f"{self.stem(fingerprint)}-{number:05d}.hdf5"
+        return f"{self._mark}{fingerprint[:16]}-{number:05d}.hdf5"
+
+    def spills(self, fingerprint: str) -> Path:
+        """Where a build keeps, until it commits, other work that a rerun can use."""
+        return self.path / f".{self._mark}{fingerprint[:16]}-spills"
 
     def commit(
         self, fields: Mapping[str, Field], order: Order, splits: Splits, record: Record
     ) -> None:
+        check_storable(fields, splits)
         description = dataclasses.replace(self._survey(fields, order), splits=splits, record=record)
         manifest = description.manifest
         assert manifest is not None
@@ -124,9 +128,6 @@ def earlier_record(path: Path) -> Record | None:
             return Record(**json.loads(file[f"{GROUP}/record"][:].tobytes()))
     except (OSError, KeyError, ValueError, TypeError):
         return None
-
-
-MOST_SHARDS = 500
 
 
 def check_count(shards: int, many_shards: bool) -> None:

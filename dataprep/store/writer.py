@@ -22,7 +22,6 @@ def write(
     columns: Mapping[str, Column],
     splits: Splits,
     record: Callable[[], Record],
-    *,
     gzip: bool = False,
     threads: int = 1,
     advance: Advance = lambda rows: None,

@@ -56,16 +56,20 @@ class Spilled(Column):
         self, path: str, field: Field, rows: int, row_bytes: int, bad: Mapping[int, str]
     ) -> None:
         super().__init__(field, rows, row_bytes)
-        self.path = path
+        self._path = path
         self.bad = bad
         """Why each bad example is bad, by row."""
+
+    @property
+    def paths(self) -> tuple[Path, Path]:
+        return Path(self._path), Path(f"{self._path}.index")
 
     def take(self, rows: Rows) -> Array:
         field = self.field
         if field.ragged or field.text:
             block = self._take_varying(rows)
         else:
-            block = Records(self.path, 0, field.dtype, field.fixed_shape, self.rows).take(rows)
+            block = Records(self._path, 0, field.dtype, field.fixed_shape, self.rows).take(rows)
         if not self.bad or self.bad.keys().isdisjoint(numbers := indices(rows).tolist()):
             return block
         pairs = zip(numbers, block, strict=True)
@@ -74,9 +78,9 @@ class Spilled(Column):
     def _take_varying(self, rows: Rows) -> Array:
         field = self.field
         width = int(np.prod(field.fixed_shape)) if field.text else len(field.shape)
-        index = Records(f"{self.path}.index", 0, _INDEX, (1 + width,), self.rows).take(rows)
+        index = Records(str(self.paths[1]), 0, _INDEX, (1 + width,), self.rows).take(rows)
         examples: list[Any] = []
-        with open(self.path, "rb") as file:
+        with open(self._path, "rb") as file:
             for offset, *sizes in index.tolist():
                 if field.text:
                     file.seek(offset)

@@ -1,0 +1,1 @@
+"""From a recipe, arrays or an iterable to a written dataset."""

@@ -1,0 +1,145 @@
+"""Finds the files behind a recipe's paths, fetching what is missing, and says what they are."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import xxhash
+
+from dataprep.build.stamps import Stamp, Stamps, digest_of, stamp_all
+from dataprep.download import Fetched, Remote, Settings, fetch_all, find, is_url, redact
+from dataprep.errors import DataprepError, listing
+from dataprep.patterns import Match, at_archive, glob, is_glob, matches, natural
+from dataprep.recipe import Loaded
+from dataprep.recipe.loading import remote_at, url_parts
+
+_READ_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Located:
+    """What one pattern names. Archives are not opened yet: a fresh output needs no more."""
+
+    name: str
+    """The pattern as it is stored: without local folders or secrets."""
+    files: list[Match]
+    hashes: list[str] | None = None
+    """For downloads."""
+    pinned: bool = False
+    local: tuple[str, str] | None = None
+    """For local files, the pattern and its base folder."""
+    stamp: Stamp | None = None
+
+
+def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
+    declared = loaded.files()
+    located: dict[str, Located] = {}
+    wanted = {}
+    for pattern in dict.fromkeys(loaded.recipe.patterns):
+        if remotes := _remotes(pattern, declared, settings):
+            wanted[pattern] = remotes
+        else:  # Local mistakes are found before any download starts.
+            located[pattern] = locate_local(pattern, str(loaded.folder), declared)
+    needed = list(dict.fromkeys(remote for each in wanted.values() for remote, _ in each.values()))
+    fetched: dict[Remote, Fetched] = dict(zip(needed, fetch_all(needed, settings), strict=True))
+    for pattern, remotes in wanted.items():
+        located[pattern] = Located(
+            redact(pattern) if is_url(pattern) else pattern,
+            [Match(name, str(fetched[r].path), inside) for name, (r, inside) in remotes.items()],
+            hashes=[fetched[remote].hash for remote, _ in remotes.values()],
+            pinned=all(remote.hash for remote, _ in remotes.values()),
+        )
+    return located
+
+
+def _remotes(
+    pattern: str, declared: list[Remote], settings: Settings
+) -> dict[str, tuple[Remote, str]]:
+    """By name, each download that a pattern means, and the path that goes on into it."""
+    found = {}
+    if is_url(pattern):
+        outside, inside = url_parts(pattern)
+        if not (urls := find(outside, settings)):
+            raise DataprepError(f"{redact(pattern)} matches no file")
+        for url in urls:
+            found[redact(url).partition("://")[2].partition("/")[2]] = (remote_at(url), inside)
+    else:
+        outside, inside = at_archive(pattern)
+        for remote in declared:
+            if pattern.startswith(f"{remote.name}/"):
+                found[remote.name] = (remote, pattern.removeprefix(f"{remote.name}/"))
+            elif matches(remote.name, outside):
+                found[remote.name] = (remote, inside)
+    return {name: found[name] for name in sorted(found, key=natural)}
+
+
+def locate_local(pattern: str, base: str, declared: Iterable[Remote] = ()) -> Located:
+    pattern = re.sub(r"^(\./+)+|(?<=/)(\.?/)+", "", os.path.expanduser(pattern))
+    if not (files := glob(pattern, base)):
+        raise DataprepError(_explain_absence(pattern, base, [remote.name for remote in declared]))
+    stamp = stamp_all(files)
+    private = _private_folders(pattern, files[0])
+    named = [file._replace(name=file.name.split("/", private)[-1]) for file in files]
+    return Located(pattern.split("/", private)[-1], named, local=(pattern, base), stamp=stamp)
+
+
+def _private_folders(pattern: str, first: Match) -> int:
+    """How many leading parts of a path say where on this machine it is, and so are not stored.
+
+    The folder just above a wildcard stays, since it may be a label.
+    """
+    if not pattern.startswith(("/", "../")):
+        return 0
+    typed, found = pattern.split("/"), first.name.split("/")
+    wild = (depth for depth, part in enumerate(found) if part != typed[depth])
+    return next(wild, len(found)) - 1
+
+
+def _explain_absence(pattern: str, base: str, declared: list[str]) -> str:
+    path = os.path.relpath(os.path.join(base, pattern)) if pattern[:1] != "/" else pattern
+    if os.path.isdir(path):
+        return f"{path} is a folder. Name the files in it, as in {pattern.rstrip('/')}/*/*.jpg"
+    problem = f"{path} matches no file" if is_glob(pattern) else f"{path}: no such file"
+    if "\\" in pattern:
+        return f"{problem}. Separate folders with /."
+    if declared:
+        return f"{problem}, and it is none of the recipe's `files`: {listing(declared)}"
+    return problem + ("" if base == os.getcwd() else ". Paths are relative to the recipe.")
+
+
+def identify(located: Located, stamps: Stamps) -> dict[str, Any]:
+    """A pattern's entry in the record. Local files are read only if their stamps have changed."""
+    if (hashes := located.hashes) is None:
+        assert located.stamp is not None
+        remembered = stamps.recall(located.local)
+        if remembered and remembered[0] == located.stamp.digest:
+            return dict(remembered[1])
+        hashes = [_hash_file(file.path) for file in located.files]
+    pairs = [(file.name, hash) for file, hash in zip(located.files, hashes, strict=True)]
+    one = len(pairs) == 1 and not is_glob(located.name)
+    entry = {
+        "name": located.name,
+        "files": len(pairs),
+        "bytes": sum(os.path.getsize(file.path) for file in located.files),
+        "hash": hashes[0] if one else f"xxh3_128:{digest_of(pairs)}",
+    }
+    if located.stamp and located.stamp.settled:
+        require_unchanged(located)
+        stamps.remember(located.local, [located.stamp.digest, entry])
+    return entry
+
+
+def require_unchanged(*inputs: Located) -> None:
+    for each in inputs:
+        if each.local and each.stamp and stamp_all(glob(*each.local)).digest != each.stamp.digest:
+            raise DataprepError(f"{each.name} changed while it was being read. Run this again.")
+
+
+def _hash_file(path: str) -> str:
+    digest = xxhash.xxh3_128()
+    with open(path, "rb", buffering=0) as file:
+        while data := file.read(_READ_BYTES):
+            digest.update(data)
+    return f"xxh3_128:{digest.hexdigest()}"

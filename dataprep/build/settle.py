@@ -1,0 +1,85 @@
+"""Sends a column through the spill stage, on the build's workers and so that it can resume."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from dataprep.build.stamps import digest_of
+from dataprep.build.workers import Workers
+from dataprep.files import drafting, sync
+from dataprep.progress import Advance, progress
+from dataprep.table import Array, Column, Workspace, join
+from dataprep.table.spill import Spilled
+
+
+@dataclass(frozen=True)
+class Settler:
+    work: Workspace
+    workers: Workers
+    piece_rows: int = 0
+    kept: Path | None = None
+    """A folder that outlives a failed run, and whose name stands for the inputs and options."""
+
+    @property
+    def threads(self) -> int:
+        return self.workers.threads
+
+    def settle(self, column: Column, name: str) -> Spilled:
+        """The same rows, in any order that is asked for."""
+        with progress(f"reading {name}", column.rows) as advance:
+            return _spill(column, self.work, self.threads, advance)
+
+    def screen(self, column: Column, name: str) -> tuple[Column, dict[int, str]]:
+        """The same rows, and why each bad one is bad.
+
+        This is where images are decoded under `on_error: skip`, so a sharded build does it in
+        pieces that are shared out and kept just as shards are.
+        """
+        if self.kept is None or not column.seekable or not column.field.measured:
+            whole = self.settle(column, name)
+            return whole, dict(whole.bad)
+        self.kept.mkdir(parents=True, exist_ok=True)
+        starts = range(0, column.rows, self.piece_rows)
+        tasks = (
+            partial(
+                _spill_once,
+                column.pick(range(column.rows)[start : start + self.piece_rows]),
+                replace(self.work, folder=self.kept),
+                self.kept / f"{digest_of(name)}-{start}.json",
+            )
+            for start in starts
+        )
+        pieces = []
+        bad: dict[int, str] = {}
+        with progress(f"reading {name}", column.rows) as advance:
+            for start, piece in zip(starts, self.workers.run(tasks), strict=True):
+                pieces.append(piece)
+                bad |= {start + row: reason for row, reason in piece.bad.items()}
+                advance(piece.rows)
+        return join(pieces), bad
+
+
+def _spill(
+    column: Column, work: Workspace, threads: int, advance: Advance = lambda rows: None
+) -> Spilled:
+    def blocks() -> Iterator[Array]:
+        for block in column.blocks(threads):
+            yield block
+            advance(len(block))
+
+    return work.spill_column(column.field, blocks(), column.rows)
+
+
+def _spill_once(column: Column, work: Workspace, receipt: Path, threads: int) -> Spilled:
+    if not receipt.exists():
+        piece = _spill(column, work, threads)
+        for path in piece.paths:
+            sync(path)
+        with drafting(receipt) as draft:
+            draft.write_text(
+                json.dumps([piece.paths[0].name, piece.row_bytes, [*piece.bad.items()]])
+            )
+    name, row_bytes, bad = json.loads(receipt.read_bytes())
+    return Spilled(str(work.folder / name), column.field, column.rows, row_bytes, dict(bad))

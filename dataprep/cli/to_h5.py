@@ -1,0 +1,67 @@
+from typing import Any
+
+import click
+
+from dataprep.cli.download_options import download_options
+from dataprep.cli.pairs import pairs, recipe_of
+from dataprep.cli.recipes import complete_recipe
+from dataprep.ranges import parse_range
+
+many_shards_option = click.option(
+    "--many-shards", is_flag=True, help="Allow over 500 shards, which h5py may read as zeros."
+)
+
+
+@click.command("to-h5", short_help="Build a Fuel HDF5 file from a recipe or from arrays.")
+@click.argument(
+    "inputs", nargs=-1, required=True, metavar="RECIPE|NAME=PATH...", shell_complete=complete_recipe
+)
+@click.option("-o", "--output", type=click.Path(), metavar="FILE", help="Where to write.")
+@click.option("--split", multiple=True, metavar="NAME=START:STOP", help="Define a split by rows.")
+@click.option(
+    "--compression",
+    type=click.Choice(["none", "gzip"], case_sensitive=False),
+    help="Default: the recipe's, or none.",
+)
+@click.option(
+    "--shard-rows",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Write shards of N rows, so that the build can resume. 0 means one file.",
+)
+@many_shards_option
+@click.option(
+    "--limit", type=click.IntRange(1), metavar="N", help="A trial: the first N rows of each split."
+)
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Cores to use; with shards, as worker processes.  [default: threads on all cores]",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Build the shards on this Dask cluster.")
+@click.option("--force", is_flag=True, help="Build even over a fresh, foreign or appended-to file.")
+@download_options
+def to_h5(
+    inputs: tuple[str, ...], split: tuple[str, ...], downloads: dict[str, Any], **options: Any
+) -> None:
+    """Fetch what is missing, build the dataset unless it is up to date, and print its path.
+
+    RECIPE is a YAML file or a bundled recipe's name. It may also be a dataset, to be written again
+    with other shards or compression: without --shard-rows, that merges its shards.
+
+    \b
+    Example:
+      dataprep to-h5 digits
+      dataprep to-h5 features=x.npy targets=y.npy -o data.hdf5 \\
+          --split train=0:800 --split test=800:
+    """
+    from dataprep.build import convert
+
+    recipe, splits = recipe_of(inputs), pairs(split, "--split NAME=START:STOP")
+    for text in (text for text in splits.values() if parse_range(text) is None):
+        raise click.UsageError(f"--split takes rows as START:STOP, such as 0:800, not '{text}'.")
+    if isinstance(recipe, dict) and options["output"] is None:
+        raise click.UsageError("NAME=PATH needs -o FILE.")
+    click.echo(convert.to_h5(recipe, splits=splits or None, **options, **downloads))

@@ -1,0 +1,156 @@
+"""From a name, a path or a dict to a checked recipe, or to errors with line numbers."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import quote, unquote, urlsplit
+
+from pydantic import ValidationError
+
+from dataprep import bundled
+from dataprep.download import Remote, is_url
+from dataprep.errors import DataprepError, about
+from dataprep.options import Options
+from dataprep.patterns import at_archive, is_glob
+from dataprep.recipe import document
+from dataprep.recipe.model import Output, Recipe, Splits
+from dataprep.recipe.sources import Source
+
+_SECTIONS: dict[str, type[Options]] = {
+    "at the top": Recipe,
+    "in a source": Source,
+    "in `splits`": Splits,
+    "in `output`": Output,
+}
+_DATA_SUFFIXES = (".csv", ".tsv", ".npy", ".npz", ".parquet", ".jsonl", ".gz", ".zip", ".tar")
+_MOST_ERRORS = 5
+
+Model = TypeVar("Model", bound=Options)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    recipe: Recipe
+    path: Path | None
+    """None for a recipe that was given as a dict."""
+
+    @property
+    def bundled(self) -> bool:
+        return self.path is not None and self.path.resolve().parent == bundled.FOLDER
+
+    @property
+    def folder(self) -> Path:
+        """What the recipe's paths are relative to."""
+        return Path(os.path.abspath(self.path.parent if self.path else "."))
+
+    @property
+    def output(self) -> Path:
+        if (path := self.recipe.output.path) is not None:
+            beside = self.path.parent if self.path and not self.bundled else Path()
+            return beside / os.path.expanduser(path)
+        if self.recipe.name is None:
+            raise DataprepError("say where to write, with `-o FILE` or `output`")
+        return Path(f"{self.recipe.name.replace('/', '_')}.hdf5")
+
+    def require_sources(self) -> None:
+        if not self.recipe.sources:
+            raise DataprepError(f"{self.path or 'the recipe'} has no `sources`: nothing to convert")
+
+    def files(self) -> list[Remote]:
+        remotes = []
+        for name, file in self.recipe.files.items():
+            under = [
+                f"{mirror.rstrip('/')}/{quote(name) if mirror.startswith('http') else name}"
+                for mirror in self.recipe.mirrors
+            ]
+            urls = tuple(map(self._anchored, file.url or under))
+            remotes.append(Remote(name, urls, file.hash, file.manual, file.size))
+        return remotes
+
+    def remotes(self) -> list[Remote]:
+        """`files`, and the single URLs that `from` names."""
+        urls = (url_parts(pattern)[0] for pattern in self.recipe.patterns if is_url(pattern))
+        single = (url for url in dict.fromkeys(urls) if url.startswith("http") or not is_glob(url))
+        return [*self.files(), *map(remote_at, single)]
+
+    def _anchored(self, place: str) -> str:
+        return place if is_url(place) else str(self.folder / os.path.expanduser(place))
+
+
+def url_parts(pattern: str) -> tuple[str, str]:
+    """A URL in `from`, and the path that follows it into an archive."""
+    scheme, _, rest = pattern.partition("://")
+    host, slash, path = rest.partition("/")
+    outside, inside = at_archive(path)
+    return f"{scheme}://{host}{slash}{outside}", inside
+
+
+def remote_at(url: str) -> Remote:
+    return Remote(unquote(urlsplit(url).path.rpartition("/")[2]) or "download", (url,))
+
+
+def load_recipe(
+    recipe: str | os.PathLike[str] | Mapping[str, Any],
+    splits: Mapping[str, Any] | None = None,
+    output: Mapping[str, Any] | None = None,
+) -> Loaded:
+    """`splits` (rows by name) replaces the recipe's; `output` overrides keys of that section."""
+    path = None if isinstance(recipe, Mapping) else bundled.find(os.fspath(recipe))
+    data: Any = _read(path) if path else recipe
+    checked = check(Recipe, data, str(path or "the recipe"))
+    if splits:
+        others = {key: value for key, value in data.items() if key.lower() != "splits"}
+        checked = check(Recipe, others | {"splits": {"rows": splits}}, "--split")
+    options = check(Output, checked.output.model_dump() | dict(output or {}), "the options")
+    name = checked.name or (path and path.stem)
+    return Loaded(checked.model_copy(update={"name": name, "output": options}), path)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with about(path), path.open("rb") as file:
+        if path.suffix.lower() not in _DATA_SUFFIXES:
+            data = document.parse(file.read(bundled.MOST_RECIPE_BYTES + 1))
+            if isinstance(data, dict):
+                return data
+        raise DataprepError(
+            "a recipe is a YAML map with `sources`. For a data file, draft a recipe with "
+            f"`dataprep init {path}`, or name the source, as in features={path}"
+        )
+
+
+def check(model: type[Model], data: Any, origin: str) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = {_place(data, each, origin): _reason(each) for each in error.errors()}
+        lines = [f"{place}: {reason}" for place, reason in problems.items()]
+        raise DataprepError("\n".join(lines[:_MOST_ERRORS])) from None
+
+
+def _place(data: Any, error: Any, origin: str) -> str:
+    key = error.get("ctx", {}).get("key")
+    keys = (*error["loc"], *(key if isinstance(key, tuple) else [key]))
+    line, path = document.locate(data, keys)
+    return ": ".join(filter(None, [origin, f"line {line}" if line else "", path]))
+
+
+def _reason(error: Any) -> str:
+    kind, message, found = error["type"], str(error["msg"]), error["input"]
+    if kind == "unknown":
+        key = error["ctx"]["key"]
+        for section, model in _SECTIONS.items():
+            if key in (field.alias or name for name, field in model.model_fields.items()):
+                return f"unknown key '{key}' here. It belongs {section}; check the indentation."
+    if kind in ("key", "unknown", "value_error"):
+        return message.removeprefix("Value error, ")
+    if kind == "missing":
+        return f"it needs `{error['loc'][-1]}`"
+    if kind in ("model_type", "dict_type"):
+        message = "expected a map of `key: value`"
+    message = message.replace("Input should be", "expected").partition(", unable")[0]
+    shown: dict[type, str] = {dict: "a map", list: "a list", type(None): "nothing"}
+    return f"{message}, but found " + next(
+        (words for kind, words in shown.items() if isinstance(found, kind)), f"'{found}'"
+    )

@@ -1,0 +1,65 @@
+"""The recipe's JSON Schema, for editors. It admits the short spellings that the models do."""
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from dataprep import formats
+from dataprep.options import as_list
+from dataprep.recipe.model import Recipe
+from dataprep.recipe.sources import FormatChoice, parse_step
+from dataprep.steps import STEPS, MapValues
+
+_SCALAR = {"type": ["string", "number", "boolean"]}
+
+
+class _Generator(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def str_schema(self, schema: Any) -> dict[str, Any]:
+        return dict(_SCALAR)  # We take any scalar as the text that was typed.
+
+    def tagged_union_schema(self, schema: Any) -> dict[str, Any]:
+        return {"anyOf": [self.generate_inner(choice) for choice in schema["choices"].values()]}
+
+    def function_before_schema(self, schema: Any) -> dict[str, Any]:
+        full = super().function_before_schema(schema)
+        if schema["function"]["function"] is as_list:
+            return {"anyOf": [full, full["items"]]}
+        return full
+
+    def function_plain_schema(self, schema: Any) -> dict[str, Any]:
+        if schema["function"]["function"] is not parse_step:
+            return super().function_plain_schema(schema)
+        steps = {name: self._model(step) for name, step in STEPS.items()}
+        one = {"type": "object", "maxProperties": 1, "additionalProperties": False}
+        return {"anyOf": [{"enum": list(STEPS)}, one | {"properties": steps}]}
+
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        model, full = schema["cls"], super().model_schema(schema)
+        if model is MapValues:
+            return {"type": "object", "additionalProperties": _SCALAR}
+        if model is FormatChoice:
+            return self._formats()
+        short = [full["properties"][model.shorthand]] if model.shorthand else []
+        return {"anyOf": [full, *short, {"type": "null"}]}
+
+    def _model(self, model: Any) -> dict[str, Any]:
+        model.model_rebuild()
+        return self.generate_inner(model.__pydantic_core_schema__)
+
+    def _formats(self) -> dict[str, Any]:
+        spellings: list[Any] = [{"type": "string", "examples": formats.names()}]
+        for name in formats.names():
+            options = formats.lookup(name).model_json_schema(schema_generator=_Generator)
+            if "$defs" in options:  # Its own nested models: accept them unchecked.
+                options = {"anyOf": [{"type": "object", "properties": {}}]}
+            spellings.append(options["anyOf"][0])
+            spellings[-1]["properties"]["name"] = {"const": name}
+        return {"anyOf": spellings}
+
+
+def json_schema() -> dict[str, Any]:
+    schema = Recipe.model_json_schema(schema_generator=_Generator)
+    return {"$schema": _Generator.schema_dialect, "$defs": schema["$defs"], **schema["anyOf"][0]}

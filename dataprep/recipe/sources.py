@@ -1,0 +1,190 @@
+"""The `sources` of a recipe."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from os import PathLike, fspath
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    Tag,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from dataprep import formats
+from dataprep.errors import choices
+from dataprep.options import DType, Length, Many, Options, key_error
+from dataprep.steps import STEPS, Step, Window, name_of
+
+
+def _kind(value: Any) -> str:
+    """Lets pydantic check a union's one likely member, and so report one error."""
+    if isinstance(value, Mapping | Options):
+        return "<map>"
+    return "<list>" if isinstance(value, list | tuple) else "<text>"
+
+
+def _regular(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"'{pattern}' is not a regular expression: {error}") from error
+    return pattern
+
+
+def parse_step(given: Any) -> Step:
+    """`NAME` or `{NAME: OPTIONS}`."""
+    given = {given: None} if isinstance(given, str) else given
+    if not isinstance(given, Mapping) or len(given) != 1:
+        raise ValueError("write each step as an item of its own, such as `- resize: [64, 64]`")
+    ((typed, options),) = given.items()
+    name = str(typed).lower().replace("-", "_").replace("standardize", "standardise")
+    if name not in STEPS:
+        raise key_error(typed, f"unknown step '{typed}'. {choices(name, STEPS)}")
+    try:
+        return STEPS[name].model_validate(options)
+    except ValidationError as error:
+        raise _under(typed, error) from None
+
+
+def _under(key: str, error: ValidationError) -> ValidationError:
+    """The same errors, one level deeper."""
+    details: list[Any] = [
+        {
+            "type": key_error(each.get("ctx", {}).get("key"), each["msg"], each["type"]),
+            "loc": (key, *each["loc"]),
+            "input": each["input"],
+        }
+        for each in error.errors()
+    ]
+    return ValidationError.from_exception_data(error.title, details)
+
+
+def spell_step(step: Step) -> dict[str, Any]:
+    return {name_of(step): step.model_dump(exclude_defaults=True)}
+
+
+Path = Annotated[
+    str, BeforeValidator(lambda path: fspath(path) if isinstance(path, PathLike) else path)
+]
+Paths = Annotated[Many[Path], Field(min_length=1)]
+Pattern = Annotated[str, AfterValidator(_regular)]
+AnyStep = Annotated[Step, PlainValidator(parse_step), PlainSerializer(spell_step)]
+
+
+class FormatChoice(Options):
+    """A format's name, and its options."""
+
+    model_config = ConfigDict(extra="allow")
+    shorthand = "name"
+    name: str
+
+    @model_validator(mode="after")
+    def _check_options(self) -> Self:
+        self.make()
+        return self
+
+    def make(self) -> formats.Format:
+        return formats.lookup(self.name.lower()).model_validate(self.model_extra)
+
+
+class Derived(Options):
+    """A value that comes from where an example lies, not from its content."""
+
+    origin: Literal["row", "file"] | None = None
+    pattern: Pattern | None = None
+    """A regular expression whose first group is taken from the file's name."""
+
+    @model_validator(mode="after")
+    def _one(self) -> Self:
+        if (self.origin is None) == (self.pattern is None):
+            raise ValueError("give one of `origin` and `pattern`")
+        return self
+
+
+class Join(Options):
+    """Take the row of this table that names each example's file."""
+
+    shorthand = "column"
+    column: str
+    """The column that holds the file names, with or without their folders and extensions."""
+    pattern: Pattern | None = None
+    """Match the first group of this regular expression in the file's name instead."""
+
+
+class Reading(Options):
+    """Where to read, and how."""
+
+    shorthand = "from"
+    from_: Paths | None = Field(default=None, alias="from")
+    format: FormatChoice | None = None
+    select: (
+        Annotated[
+            Annotated[str, Tag("<text>")]
+            | Annotated[list[str], Tag("<list>")]
+            | Annotated[Derived, Tag("<map>")],
+            Discriminator(_kind),
+        ]
+        | None
+    ) = None
+    """A key, column, range or list of columns; for one-example files also `folder`, `filename`
+    or `bytes`."""
+    join: Join | None = None
+    steps: Many[AnyStep] = []
+
+
+From = Annotated[
+    Annotated[Paths, Tag("<paths>")]
+    | Annotated[dict[str, Reading], Field(min_length=1), Tag("<map>")],
+    Discriminator(lambda value: "<map>" if _kind(value) == "<map>" else "<paths>"),
+]
+
+
+class Source(Reading):
+    """One array of the dataset."""
+
+    from_: From | None = Field(default=None, alias="from")  # type: ignore[assignment]
+    """A path or glob, a list of them, or a map from split name to either."""
+    shape: Many[Length] | None = None
+    """One example's final shape. null marks an axis whose length varies."""
+    dtype: DType | None = None
+    axes: Many[str] | None = None
+    """Axis labels, `batch` first."""
+    classes: (
+        Annotated[
+            Annotated[Literal["auto"], Tag("<text>")] | Annotated[list[str], Tag("<list>")],
+            Discriminator(_kind),
+            BeforeValidator(lambda given: given.lower() if isinstance(given, str) else given),
+        ]
+        | None
+    ) = None
+    """Class names in label order, or `auto` for the values found, sorted."""
+
+    @field_validator("classes")
+    @classmethod
+    def _distinct(cls, classes: Any) -> Any:
+        if isinstance(classes, list):
+            if not classes:
+                raise ValueError("the list is empty")
+            ((name, count),) = Counter(classes).most_common(1)
+            if count > 1:
+                raise ValueError(f"the class '{name}' is listed twice")
+        return classes
+
+    @model_validator(mode="after")
+    def _steps_in_place(self) -> Self:
+        if sum(isinstance(step, Window) for step in self.steps) > 1:
+            raise key_error("steps", "a source can have only one window")
+        for reading in self.from_.values() if isinstance(self.from_, dict) else ():
+            if any(step.must_learn or isinstance(step, Window) for step in reading.steps):
+                raise key_error("from", "windows and steps that learn go in the source's `steps`")
+        return self

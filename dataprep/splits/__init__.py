@@ -1,0 +1,1 @@
+"""Which rows go to which split: pure functions of sizes, labels and seed."""

@@ -1,0 +1,129 @@
+"""Segments: the runs of rows in which a dataset is stored, and the splits that each belongs to."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from dataprep.errors import DataprepError, about, listing, warn
+from dataprep.randomness import permutation
+from dataprep.ranges import parse_range, within
+from dataprep.table import Array, Rows
+from dataprep.table.blocks import indices, narrow
+
+
+@dataclass(frozen=True)
+class Segment:
+    part: str
+    """The input that it draws on: a key of the recipe's `from` map."""
+    rows: Rows
+    splits: tuple[str, ...]
+
+
+def bounds_of(given: Any) -> slice:
+    """A split's rows, from `"0:800"`, `(0, 800)`, a slice or a range."""
+    if isinstance(given, slice | range) and given.step in (None, 1):
+        given = (given.start, given.stop)
+    if isinstance(given, tuple | list) and len(given) == 2:
+        given = ":".join("" if end in (None, "null") else str(end) for end in given)
+    if not isinstance(given, str) or (bounds := parse_range(given)) is None:
+        raise DataprepError(f"{given!r} is not a range of rows. Write START:STOP, such as 0:800.")
+    return bounds
+
+
+def by_rows(part: str, count: int, splits: Mapping[str, Any]) -> list[Segment]:
+    """The input as it lies, cut wherever a split starts or stops."""
+    spans = {}
+    for name, given in splits.items():
+        with about(f"split '{name}'"):
+            spans[name] = within(bounds_of(given), count, "rows")
+    edges = {0, count, *(edge for span in spans.values() for edge in (span.start, span.stop))}
+    segments = [
+        Segment(part, range(start, stop), tuple(name for name in spans if start in spans[name]))
+        for start, stop in pairwise(sorted(edges))
+    ]
+    if unused := [segment.rows for segment in segments if not segment.splits]:
+        spelt = listing(f"{rows[0]}:{rows[-1] + 1}" for rows in unused)
+        warn(f"{sum(map(len, unused))} of {count} rows fall in no split: {spelt}")
+    if shared := next((segment for segment in segments if len(segment.splits) > 1), None):
+        warn(f"the splits {listing(shared.splits)} overlap, from row {shared.rows[0]}")
+    return segments
+
+
+def without(segments: Sequence[Segment], bad: Mapping[str, Collection[int]]) -> list[Segment]:
+    return [
+        replace(segment, rows=np.setdiff1d(indices(segment.rows), list(rows), assume_unique=True))
+        if (rows := bad.get(segment.part))
+        else segment
+        for segment in segments
+    ]
+
+
+def one_a_split(segments: Sequence[Segment]) -> list[Segment]:
+    """A segment for each split: shared rows are repeated, and rows in no split are left out."""
+    merged = []
+    for name in dict.fromkeys(name for segment in segments for name in segment.splits):
+        own = [segment for segment in segments if name in segment.splits]
+        merged.append(Segment(own[0].part, _merge([segment.rows for segment in own]), (name,)))
+    return merged
+
+
+def shuffled(segments: Sequence[Segment], seed: int) -> list[Segment]:
+    return [
+        replace(s, rows=narrow(s.rows, permutation(len(s.rows), "shuffle", seed, *s.splits)))
+        for s in segments
+    ]
+
+
+def limited(segments: Sequence[Segment], limit: int) -> list[Segment]:
+    return [replace(segment, rows=segment.rows[:limit]) for segment in one_a_split(segments)]
+
+
+def window_starts(rows: Rows, span: int, stride: int, groups: Array | None) -> Array:
+    """The rows that start a run of `span` neighbours, all among `rows` and of one group."""
+    rising = np.sort(indices(rows))
+    breaks = np.diff(rising) != 1
+    if groups is not None:
+        breaks |= np.diff(groups[rising]) != 0
+    runs = np.split(rising, np.flatnonzero(breaks) + 1)
+    return np.concatenate([run[: max(len(run) - span + 1, 0) : stride] for run in runs])
+
+
+def split_table(
+    segments: Sequence[Segment], sources: Mapping[str, Collection[str]]
+) -> dict[str, dict[str, Rows]]:
+    """Where each split lies in each source, given the parts that each source has."""
+    places: dict[str, dict[str, list[Rows]]] = {n: {} for s in segments for n in s.splits}
+    for source, parts in sources.items():
+        start = 0
+        for segment in (segment for segment in segments if segment.part in parts):
+            stored = range(start, start := start + len(segment.rows))
+            for name in segment.splits:
+                places[name].setdefault(source, []).append(stored)
+    table = {name: {s: _merge(runs) for s, runs in own.items()} for name, own in places.items()}
+    for name, own in table.items():
+        if not any(map(len, own.values())):
+            raise DataprepError(f"split '{name}' is empty, and Fuel cannot open an empty split")
+    return table
+
+
+def _merge(runs: Sequence[Rows]) -> Rows:
+    """One run after another, as a range if they make one."""
+    ranges = [run for run in runs if isinstance(run, range)]
+    if len(ranges) == len(runs) and all(a.stop == b.start for a, b in pairwise(ranges)):
+        return range(ranges[0].start, ranges[-1].stop)
+    return np.concatenate([indices(run) for run in runs])
+
+
+def runs_of(segments: Sequence[Segment]) -> list[tuple[str, Rows]]:
+    """The rows to read from each part in turn. Neighbouring ranges merge, to be read in one go."""
+    runs: list[tuple[str, Rows]] = []
+    for segment in segments:
+        match runs[-1:], segment.rows:
+            case [(segment.part, range() as last)], range() as rows if last.stop == rows.start:
+                runs[-1] = (segment.part, range(last.start, rows.stop))
+            case _:
+                runs.append((segment.part, segment.rows))
+    return runs
