@@ -3,7 +3,9 @@
 import io
 import os
 import struct
+import tarfile
 import wave
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -129,3 +131,26 @@ def python2_pickle(entries):
         )
 
     return b"\x80\x02}(" + b"".join(value(k) + value(v) for k, v in entries.items()) + b"u."
+
+
+def tar(members, mode="w:gz"):
+    """An archive of `members` in the order given. None makes a folder."""
+
+    def save(stream):
+        with tarfile.open(fileobj=stream, mode=mode) as archive:
+            for name, data in members.items():
+                entry = tarfile.TarInfo(name)
+                entry.type = tarfile.DIRTYPE if data is None else tarfile.REGTYPE
+                entry.size = len(data or b"")
+                archive.addfile(entry, io.BytesIO(data or b""))
+
+    return saved(save)
+
+
+def zipped(members):
+    def save(stream):
+        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, data in members.items():
+                archive.writestr(name, data)
+
+    return saved(save)
