@@ -53,8 +53,6 @@ class Image(ExampleFormat):
 
 @dataclass(frozen=True)
 class Header:
-    """What an image is, as stored: before it is turned upright."""
-
     height: int
     width: int
     mode: str
@@ -64,7 +62,10 @@ class Header:
 
 def header(file: Input) -> Header:
     with _opened(file.open()) as image:
-        return Header(image.height, image.width, _least_mode(image), _dtype(image))
+        exif = image.getexif() if "exif" in image.info else {}
+        sideways = exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        width, height = image.size[::-1] if sideways else image.size
+        return Header(height, width, _least_mode(image), _dtype(image))
 
 
 def headers(files: Sequence[Input]) -> Iterator[Header]:
@@ -88,7 +89,11 @@ def _common_mode(files: Sequence[Input]) -> str:
 def _opened(stream: Any) -> Iterator[ImageFile.ImageFile]:
     try:
         with stream:
-            yield Pillow.open(stream, formats=_FORMATS)
+            image = Pillow.open(stream, formats=_FORMATS)
+            # A camera's MPO file is a photograph with previews behind it.
+            if image.format != "MPO" and getattr(image, "is_animated", False):
+                raise DataprepError("it has several frames. Save each as an image of its own.")
+            yield image
     except (DataprepError, MemoryError):
         raise
     except Pillow.DecompressionBombError as error:
@@ -131,9 +136,6 @@ class _Decoder:
         data = contents(file)
         with _opened(io.BytesIO(data)) as image:
             dtype = _dtype(image)
-            # A camera's MPO file is a photograph with previews behind it.
-            if image.format != "MPO" and getattr(image, "is_animated", False):
-                raise DataprepError("it has several frames. Save each as an image of its own.")
             if dtype != self.dtype and not (self.depth_given and dtype.kind == "u"):
                 raise DataprepError(
                     f"its values are {dtype}, not {self.dtype} like the others. To scale 8-bit "

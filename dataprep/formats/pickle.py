@@ -14,6 +14,8 @@ from dataprep.formats.select import Select, positions
 from dataprep.formats.unpickler import load_plain
 from dataprep.table import Column, Table, Workspace
 
+_MOST_PARTS = 20
+
 
 class Pickle(Format):
     """A `select` is a path into the pickle, such as `data`, `0/keys` or `*/label`."""
@@ -22,6 +24,21 @@ class Pickle(Format):
         with file.open() as stream:
             root = load_plain(stream)
         return {name: _column(root, name, want.select, work) for name, want in wants.items()}
+
+
+def paths_in(file: Input) -> list[str]:
+    """What could be selected from a pickle of dicts and tuples. Empty if it is one array."""
+
+    def below(value: Any, path: str) -> list[str]:
+        if not isinstance(value, dict | tuple):
+            return [path]
+        if len(value) > _MOST_PARTS:
+            return [f"{path}/keys", f"{path}/values"] if isinstance(value, dict) else [path]
+        parts = value.items() if isinstance(value, dict) else enumerate(value)
+        return [leaf for key, part in parts for leaf in below(part, f"{path}/{_spelt(key)}")]
+
+    with file.open() as stream:
+        return [path[1:] for path in below(load_plain(stream), "") if path]
 
 
 def _column(root: Any, source: str, select: Select, work: Workspace) -> Column:

@@ -1,0 +1,73 @@
+"""`dataprep init`: a recipe guessed from the data. docs/init.md says what is guessed, and how."""
+
+import os
+import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dataprep.build.unpack import unpack
+from dataprep.download import Remote, Settings, is_url
+from dataprep.download.archives import is_archive
+from dataprep.download.fetching import fetch_quietly
+from dataprep.download.urls import file_name
+from dataprep.draft.arrays import array_sources
+from dataprep.draft.examples import example_sources
+from dataprep.draft.survey import Sketch, Survey, survey
+from dataprep.draft.tables import table_sources
+from dataprep.draft.text import Guess, render
+from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.formats import Input
+from dataprep.formats.detection import format_of
+from dataprep.patterns import Match, glob
+from dataprep.table import Workspace
+
+__all__ = ["draft"]
+
+_FEWEST_TO_SPLIT = 10
+
+
+def draft(place: str, settings: Settings) -> str:
+    """The YAML of a recipe for a folder, archive, file or URL."""
+    recipe: dict[str, Any] = {}
+    if is_url(place):
+        name = file_name(place)
+        (fetched,) = fetch_quietly([Remote(name, (place,))], settings)
+        recipe["files"] = {name: {"url": place, "hash": fetched.hash}}
+        root = Match(name, str(fetched.path))
+    else:
+        name = Path(place).as_posix()
+        root = Match(f"./{name}" if name.startswith("~") else name, place)
+    with TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore", DataprepWarning)  # The build gives them where they apply.
+        work = Workspace(Path(folder))
+        found = survey(root.name, _files(root, settings, work))
+        sketch = _sketch(found, work)
+    recipe |= sketch.recipe
+    if sketch.undivided >= _FEWEST_TO_SPLIT:
+        splits: dict[str, Any] = {"fractions": {"train": 0.8, "test": 0.2}}
+        splits |= {"stratify": "targets"} if sketch.classified else {}
+        recipe["splits"] = Guess(splits, "a random split")
+    return render(recipe, [*found.left_out, *sketch.left_out])
+
+
+def _files(root: Match, settings: Settings, work: Workspace) -> list[Input]:
+    if os.path.isdir(root.path):
+        prefix = "" if root.name == "." else f"{root.name}/"
+        found = (match for match in glob("**", root.path) if os.path.isfile(match.path))
+        return [Input(prefix + m.name, m.path, os.path.getsize(m.path)) for m in found]
+    if not os.path.isfile(root.path):
+        raise DataprepError(f"{root.name}: no such file or folder")
+    file = Input(root.name, root.path, os.path.getsize(root.path))
+    with file.open_raw() as stream:
+        if format_of(file) == "npz" or not is_archive(stream):
+            return [file]
+    return unpack({"": [root._replace(inside="**")]}, settings.limits, work)[""]
+
+
+def _sketch(found: Survey, work: Workspace) -> Sketch:
+    if found.format in ("image", "wav", "text_file", "npy_file"):
+        return example_sources(found, work)
+    if found.format in ("csv", "jsonl", "parquet", "text"):
+        return table_sources(found, work)
+    return array_sources(found, work)

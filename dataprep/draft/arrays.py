@@ -1,0 +1,152 @@
+"""Drafts for arrays, whether each has a file of its own or a key in one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dataprep.draft.survey import (
+    ROLE_OF,
+    SPLIT_OF,
+    Sketch,
+    Survey,
+    origin,
+    source_name,
+    split_named,
+    stem,
+    words,
+)
+from dataprep.draft.text import Guess
+from dataprep.errors import DataprepError
+from dataprep.formats import Input, Want, lookup, read_table
+from dataprep.formats.keyed import Keyed
+from dataprep.formats.pickle import paths_in
+from dataprep.recipe.model import WHOLE
+from dataprep.store.reader import Stored
+from dataprep.table import Field, Workspace
+
+
+@dataclass(frozen=True)
+class _Array:
+    split: str
+    file: Input
+    key: str | None
+    field: Field
+    rows: int
+    examples_last: bool = False
+
+    @property
+    def role(self) -> str:
+        """Its name without the split, and without the number of a file that is one of a series."""
+        noise = {*SPLIT_OF, "idx", "ubyte"} if self.split != WHOLE or not self.key else set()
+        parts = [word for word in words(self.key or stem(self.file)) if word not in noise]
+        name = "_".join(part for part in parts if self.key or not part.isdigit())
+        return ROLE_OF.get(name, name)
+
+    def __str__(self) -> str:
+        return f"{self.file.name}/{self.key}" if self.key else self.file.name
+
+
+def array_sources(found: Survey, work: Workspace) -> Sketch:
+    if found.format == "hdf5" and len(files := found.splits.get(WHOLE, [])) == 1:
+        with suppress(DataprepError):
+            return _fuel_sources(files[0], work)
+    problems: dict[str, DataprepError] = {}
+    arrays = _with_splits(list(_arrays(found, work, problems)))
+    if not arrays:
+        raise next(iter(problems.values()), DataprepError("the files hold no arrays"))
+    if found.format == "matlab":
+        arrays = [_turned(array, arrays) for array in arrays]
+    groups: dict[str, dict[str, list[_Array]]] = defaultdict(lambda: defaultdict(list))
+    for array in arrays:
+        groups[array.role][array.split].append(array)
+
+    def rows(role: str) -> dict[str, int]:
+        return {split: sum(array.rows for array in own) for split, own in groups[role].items()}
+
+    def size(role: str) -> tuple[bool, int]:
+        own = (array for part in groups[role].values() for array in part)
+        return role == "features", sum(array.rows * array.field.nbytes for array in own)
+
+    # Arrays such as `x` and `data` in one file have one role, yet are not parts of a series.
+    for role in [role for role in groups if not all(map(_is_series, groups[role].values()))]:
+        for array in (array for own in groups.pop(role).values() for array in own):
+            groups[array.key or stem(array.file)][array.split].append(array)
+    main = max(groups, key=size)
+    sources: dict[str, Any] = {}
+    left_out = list(problems)
+    for role in sorted(groups, key=lambda role: role != main):
+        if rows(role).items() <= rows(main).items():
+            name = source_name("features" if role == main else role, sources)
+            sources[name] = _source(groups[role])
+        else:
+            left_out += [str(array) for part in groups[role].values() for array in part]
+    return Sketch({"sources": sources}, rows(main).get(WHOLE, 0), left_out=left_out)
+
+
+def _is_series(arrays: list[_Array]) -> bool:
+    def kind(array: _Array) -> object:
+        return array.key, array.field.shape, re.sub(r"\d+", "", stem(array.file))
+
+    return len(set(map(kind, arrays))) == 1
+
+
+def _arrays(found: Survey, work: Workspace, problems: dict[str, DataprepError]) -> Iterator[_Array]:
+    format = lookup(found.format)()
+    for split, file in ((split, file) for split, own in found.splits.items() for file in own):
+        keys: list[str | None] = [None]
+        if isinstance(format, Keyed):
+            keys = list(format.arrays(file, work))
+        elif found.format == "pickle":
+            keys = list(paths_in(file)) or keys
+        for key in keys:
+            try:
+                column = read_table(format, [file], {"": Want(key)}, work)[""]
+                yield _Array(split, file, key, column.field, column.rows)
+            except DataprepError as error:
+                problems[f"{file.name}/{key}" if key else file.name] = error
+
+
+def _with_splits(arrays: list[_Array]) -> list[_Array]:
+    """Keys such as `x_train` and `x_test` name splits, if the files do not."""
+    named = [split_named(array.key or "") if array.split == WHOLE else None for array in arrays]
+    if "train" not in named or len(set(named) - {None}) < 2:
+        return arrays
+    placed = [replace(a, split=split or WHOLE) for a, split in zip(arrays, named, strict=True)]
+    return sorted(placed, key=lambda array: ["train", "valid", "test", WHOLE].index(array.split))
+
+
+def _turned(array: _Array, arrays: list[_Array]) -> _Array:
+    """MATLAB users often put examples on the last axis. A column of labels gives that away."""
+    counts = {a.rows for a in arrays if a.file == array.file and a.field.shape == (1,)} - {1}
+    if array.rows in counts or not counts.intersection(array.field.shape[-1:]):
+        return array
+    field = array.field.replace(shape=(array.rows, *array.field.shape[:-1]))
+    return replace(array, field=field, rows=array.field.fixed_shape[-1], examples_last=True)
+
+
+def _source(splits: dict[str, list[_Array]]) -> dict[str, Any]:
+    keys = {split: arrays[0].key for split, arrays in splits.items()}
+    paths = {split: [array.file.name for array in arrays] for split, arrays in splits.items()}
+    first = next(iter(splits.values()))[0]
+    source: dict[str, Any] = {"from": origin(paths)}
+    if len(set(keys.values())) > 1:
+        source["from"] = {s: {"from": origin(paths)[s], "select": keys[s]} for s in splits}
+    elif first.key:
+        source["select"] = first.key
+    if WHOLE not in splits or len(paths[WHOLE]) > 1:
+        source["from"] = Guess(source["from"], "by their names, these belong together")
+    if first.examples_last:
+        source["format"] = Guess({"name": "matlab", "examples": "last"}, "this fits the labels")
+    return source
+
+
+def _fuel_sources(file: Input, work: Workspace) -> Sketch:
+    splits = Stored(file.own_path(work)).description.splits
+    sources: dict[str, Any] = defaultdict(lambda: {"from": {}})
+    for split, own in splits.items():
+        for source in own:
+            sources[source]["from"][split] = {"format": {"name": "hdf5", "split": split}}
+    return Sketch({"from": file.name, "sources": sources}, 0)

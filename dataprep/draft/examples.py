@@ -1,0 +1,180 @@
+"""Drafts for files of one example, with labels from their folders, their names or a table."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from statistics import median
+from typing import Any
+
+from dataprep.draft.columns import Profile, profile
+from dataprep.draft.survey import Sketch, Survey, common_folder, origin
+from dataprep.draft.tables import label_of
+from dataprep.draft.text import Guess
+from dataprep.errors import DataprepError
+from dataprep.formats import Input, Want, lookup, read_table
+from dataprep.formats.image import Header, headers
+from dataprep.progress import progress
+from dataprep.recipe.model import WHOLE
+from dataprep.table import Workspace
+
+_SIDES = (32, 64, 128, 224)
+_WORD_BEFORE_NUMBER = "^([A-Za-z][A-Za-z_ -]*?)[._ -]*[0-9]"
+_MOST_ROWS_TO_JOIN = 1_000_000
+
+
+def example_sources(found: Survey, work: Workspace) -> Sketch:
+    roots = _roots(found)
+    splits = {split: _without_strays(files, roots[split]) for split, files in found.splits.items()}
+    files = [file for own in splits.values() for file in own]
+    paths = {split: _pattern(splits[split], roots[split]) for split in splits}
+    recipe: dict[str, Any] = {"from": origin(paths) if len(files) > 1 else files[0].name}
+    if WHOLE not in splits:
+        recipe["from"] = Guess(recipe["from"], "the folders are splits")
+    if found.format == "image":
+        recipe |= _images(files)
+    else:
+        recipe |= _others(found.format, files, work)
+
+    by_place = _by_folder(splits, roots) or _by_name(splits)
+    if targets := _by_table(splits, found.tables, work):
+        recipe["sources"]["targets"] = targets
+    elif by_place:
+        labelled, select = by_place
+        own = {} if len(labelled) == len(splits) else {"from": {s: paths[s] for s in labelled}}
+        recipe["sources"]["targets"] = {**own, "select": select, "classes": "auto"}
+    kept = {file.name for file in files}
+    strays = [file.name for own in found.splits.values() for file in own if file.name not in kept]
+    classified = "classes" in recipe["sources"].get("targets", ())
+    return Sketch(recipe, len(splits.get(WHOLE, ())), classified, strays)
+
+
+def _roots(found: Survey) -> dict[str, str]:
+    """For each split, the folder that would hold its class folders, as `train/images/` may."""
+    first = next(iter(found.splits))
+    inner = common_folder(found.splits[first]).removeprefix(found.bases[first])
+    return {
+        split: base + inner if common_folder(found.splits[split]).startswith(base + inner) else base
+        for split, base in found.bases.items()
+    }
+
+
+def _below(file: Input, root: str) -> list[str]:
+    return file.name.removeprefix(root).split("/")
+
+
+def _without_strays(files: list[Input], root: str) -> list[Input]:
+    """A few files beside the class folders, such as a cover picture, are not examples."""
+    inside = [file for file in files if len(_below(file, root)) > 1]
+    return inside if len(inside) >= len(files) / 2 else files
+
+
+def _pattern(files: Sequence[Input], root: str) -> str:
+    depths = {len(_below(file, root)) - 1 for file in files}
+    folders = "*/" * min(depths) + ("**/" if len(depths) > 1 else "")
+    endings = sorted({posixpath.splitext(file.name)[1].lower() for file in files})
+    if not all(re.fullmatch(r"\.[a-z0-9]+", ending) for ending in endings):
+        return f"{root}{folders}*"
+    spelt = ",".join(ending[1:] for ending in endings)
+    return f"{root}{folders}*." + (spelt if len(endings) == 1 else f"{{{spelt}}}")
+
+
+def _images(files: Sequence[Input]) -> dict[str, Any]:
+    seen: Counter[Header] = Counter()
+    with progress("looking at images", len(files), "files") as advance:
+        for header in headers(files):
+            seen[header] += 1
+            advance(1)
+    if not seen:
+        raise DataprepError(f"no image can be read, {files[0].name} among them")
+    recipe: dict[str, Any] = {}
+    options: dict[str, Any] = {"mode": "rgb"} if len({each.mode for each in seen}) > 1 else {}
+    options |= {"depth": 8} if len({each.dtype for each in seen}) > 1 else {}
+    if options:
+        reason = "the images are of several kinds, and this converts them to one"
+        recipe["format"] = Guess({"name": "image", **options}, reason)
+    if unreadable := len(files) - seen.total():
+        recipe["on_error"] = Guess("skip", f"drop the files that cannot be read ({unreadable:,})")
+    steps: Any = [{"transpose": [2, 0, 1]}]
+    sizes = [(each.height, each.width) for each in seen]
+    if len(set(sizes)) > 1:
+        side = max(side for side in _SIDES if side <= max(median(map(min, sizes)), _SIDES[0]))
+        reason = "the images differ in size, so they are stretched to this height and width"
+        steps = Guess([{"resize": [side, side]}, *steps], reason)
+    features = {"steps": steps, "axes": ["batch", "channel", "height", "width"]}
+    return recipe | {"sources": {"features": features}}
+
+
+def _others(format: str, files: Sequence[Input], work: Workspace) -> dict[str, Any]:
+    features: dict[str, Any] = {"select": getattr(lookup(format), "content", None)}
+    if format == "npy_file":
+        column = read_table(lookup(format)(), files, {"": Want()}, work)[""]
+        shapes = {example.shape for block in column.blocks() for example in block}
+        lengths = [set(axis) for axis in zip(*shapes, strict=True)]
+        features["shape"] = [axis.pop() if len(axis) == 1 else None for axis in lengths]
+    return {"format": Guess(format, "each file is one example"), "sources": {"features": features}}
+
+
+def _by_folder(
+    splits: dict[str, list[Input]], roots: dict[str, str]
+) -> tuple[list[str], Guess] | None:
+    """The splits that have labels, and how to select them."""
+    paths = {split: [_below(file, roots[split]) for file in splits[split]] for split in splits}
+    classes = {s: {p[0] for p in own} for s, own in paths.items() if min(map(len, own)) > 1}
+    known = classes.get(next(iter(splits)), set())
+    if len(known) < 2:
+        return None
+    labelled = [split for split in classes if classes[split] & known]
+    reason = f"each of {len(known):,} folders is a class"
+    if all(len(path) == 2 for split in labelled for path in paths[split]):
+        return labelled, Guess("folder", reason)
+    above = "|".join(sorted({re.escape(posixpath.basename(roots[s][:-1])) for s in labelled}))
+    pattern = f"^(?:.*/)?(?:{above})/([^/]+)/" if above else "^([^/]+)/"
+    fits = all(
+        (match := re.match(pattern, file.name)) and match[1] == path[0]
+        for split in labelled
+        for file, path in zip(splits[split], paths[split], strict=True)
+    )
+    return (labelled, Guess({"pattern": pattern}, reason)) if fits else None
+
+
+def _by_name(splits: dict[str, list[Input]]) -> tuple[list[str], Guess] | None:
+    classes = {}
+    for split, files in splits.items():
+        matches = (re.match(_WORD_BEFORE_NUMBER, posixpath.basename(file.name)) for file in files)
+        classes[split] = {match and match[1] for match in matches}
+    first, known = next(iter(classes.items()))
+    if None in known or not 2 <= len(known) <= len(splits[first]) / 2:
+        return None
+    select = Guess({"pattern": _WORD_BEFORE_NUMBER}, "a file's name starts with its class")
+    return [split for split in classes if classes[split] <= known], select
+
+
+def _by_table(
+    splits: dict[str, list[Input]], tables: Sequence[Input], work: Workspace
+) -> dict[str, Any] | None:
+    """Labels from a CSV file with a column that names every file of the first split."""
+    for table in tables:
+        with suppress(DataprepError):
+            options, columns = profile("csv", [table], work, _MOST_ROWS_TO_JOIN)
+            for key in columns:
+                covered = [split for split in splits if _names_all(key, splits[split])]
+                label = label_of([column for column in columns if column is not key], sure=False)
+                if next(iter(splits)) in covered and label:
+                    return {
+                        "from": origin(dict.fromkeys(covered, table.name)),
+                        "format": {"name": "csv", **options},
+                        "join": key.select,
+                        "select": Guess(label.select, "this column holds each file's label"),
+                        **({"classes": "auto"} if label.categorical else {}),
+                    }
+    return None
+
+
+def _names_all(column: Profile, files: Sequence[Input]) -> bool:
+    def bare(name: object) -> str:
+        return posixpath.splitext(posixpath.basename(str(name)))[0]
+
+    named, needed = set(map(bare, column.values)), {bare(file.name) for file in files}
+    return len(column.values) == column.rows and len(needed) == len(files) and needed <= named

@@ -1,0 +1,145 @@
+"""Which files are the data, and which split each belongs to."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dataprep.errors import DataprepError, listing
+from dataprep.formats import Input, names
+from dataprep.formats.detection import format_of
+from dataprep.recipe.model import WHOLE
+
+_SPLITS = {
+    "train": "train training",
+    "valid": "valid val validation dev",
+    "test": "test testing t10k",
+}
+_ROLES = {
+    "features": "x features feature data images image inputs input samples",
+    "targets": "y targets target labels label class classes category species outcome diagnosis",
+}
+SPLIT_OF = {word: split for split, words in _SPLITS.items() for word in words.split()}
+ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
+_PAPERWORK = re.compile(r"(?i)(readme|licen[sc]e|copying|citation|requirements)[^/]*$")
+_MANY = 10
+
+
+@dataclass(frozen=True)
+class Survey:
+    format: str
+    splits: dict[str, list[Input]]
+    """The data files. Without splits, all are under `WHOLE`."""
+    bases: dict[str, str]
+    """For each split, the folder that its files lie under, with a last `/`."""
+    tables: list[Input]
+    """CSV files beside data of another format, which may hold its labels."""
+    left_out: list[str]
+
+
+@dataclass(frozen=True)
+class Sketch:
+    recipe: dict[str, Any]
+    undivided: int
+    """How many rows there are, or 0 if they come in splits."""
+    classified: bool = False
+    """Whether a source `targets` has classes."""
+    left_out: list[str] = field(default_factory=list)
+
+
+def survey(root: str, files: Sequence[Input]) -> Survey:
+    by_format: dict[str, list[Input]] = defaultdict(list)
+    for file in files:
+        if (len(files) == 1 or not _PAPERWORK.search(file.name)) and (name := format_of(file)):
+            by_format[name].append(file)
+    if not by_format:
+        raise DataprepError(
+            f"found no data in {root}. To read files whose name and first bytes do not show their "
+            f"format, write a recipe with a `format`: {listing(names(), most=30)}. "
+            "For an archive in a folder, give the archive's path."
+        )
+
+    def weight(name: str) -> tuple[int, int]:
+        count = len(by_format[name])
+        return count if count >= _MANY else 0, sum(file.size for file in by_format[name])
+
+    format = max(by_format, key=weight)
+    data = by_format.pop(format)
+    base = common_folder(data)
+    splits, bases = _by_folder(data, base)
+    if format in ("text", "npy") and _are_examples(splits, bases):
+        format += "_file"
+    if WHOLE in splits and format not in ("image", "wav", "text_file", "npy_file"):
+        splits = _by_name(data)
+        bases = dict.fromkeys(splits, base)
+    used = {file.name for own in splits.values() for file in own}
+    unused = [f.name for own in (data, *by_format.values()) for f in own if f.name not in used]
+    return Survey(format, splits, bases, by_format.get("csv", []), unused)
+
+
+def common_folder(files: Sequence[Input]) -> str:
+    folder = files[0].name[: files[0].name.rfind("/") + 1]
+    for file in files:
+        while not file.name.startswith(folder):
+            folder = folder[: folder.rfind("/", 0, -1) + 1]
+    return folder
+
+
+def words(name: str) -> list[str]:
+    """`trainX_2` gives train, x and 2."""
+    return [word.lower() for word in re.findall(r"t10k|[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W_]+", name)]
+
+
+def split_named(name: str) -> str | None:
+    found = {SPLIT_OF[word] for word in words(name) if word in SPLIT_OF}
+    return found.pop() if len(found) == 1 else None
+
+
+def stem(file: Input) -> str:
+    return file.name.rpartition("/")[2].partition(".")[0]
+
+
+def source_name(name: str, taken: Container[str]) -> str:
+    name = re.sub(r"\W+", "_", name).strip("_")[:60] or "column"
+    while name in taken:
+        name += "_"
+    return name
+
+
+def origin(parts: Mapping[str, Any]) -> Any:
+    """A `from`, without lists of one path or a map of one split."""
+    bare = {
+        split: paths[0] if isinstance(paths, list) and len(paths) == 1 else paths
+        for split, paths in parts.items()
+    }
+    return bare.get(WHOLE, bare)
+
+
+def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], dict[str, str]]:
+    folders: dict[str, list[Input]] = defaultdict(list)
+    for file in files:
+        folder, slash, _ = file.name.removeprefix(base).partition("/")
+        folders[folder if slash else ""].append(file)
+    named = {split: folder for folder in folders if (split := split_named(folder))}
+    # Among many folders, `train` is more likely a class of vehicle.
+    if "train" not in named or len(named) < 2 or len(folders) > len(named) + 2:
+        return {WHOLE: files}, {WHOLE: base}
+    order = [split for split in _SPLITS if split in named]
+    return {s: folders[named[s]] for s in order}, {s: f"{base}{named[s]}/" for s in order}
+
+
+def _by_name(files: list[Input]) -> dict[str, list[Input]]:
+    found = {split: [f for f in files if split_named(stem(f)) == split] for split in _SPLITS}
+    if found["test"] and not found["train"]:  # As beside CIFAR's `test_batch`.
+        found["train"] = [file for file in files if stem(file).startswith("data_batch")]
+    found = {split: own for split, own in found.items() if own}
+    return found if "train" in found and len(found) > 1 else {WHOLE: files}
+
+
+def _are_examples(splits: Mapping[str, list[Input]], bases: Mapping[str, str]) -> bool:
+    """Whether these text or npy files hold an example each, rather than many."""
+    split, files = next(iter(splits.items()))
+    if len({ROLE_OF.get(word) for file in files for word in words(stem(file))} - {None}) == 2:
+        return False
+    return len(files) > 2 * _MANY or any("/" in f.name.removeprefix(bases[split]) for f in files)

@@ -1,0 +1,102 @@
+"""Drafts for tables: which column is the label, and which are features."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from dataprep.draft.columns import Profile, alike, column_names, label_like, profile
+from dataprep.draft.survey import Sketch, Survey, origin, source_name
+from dataprep.draft.text import Guess
+from dataprep.formats import Want, lookup, read_table
+from dataprep.recipe.model import WHOLE
+from dataprep.table import Workspace
+
+_MOST_NAMES = 20
+
+
+def table_sources(found: Survey, work: Workspace) -> Sketch:
+    if found.format == "text":
+        return _lines(found, work)
+    # Tables with other columns than the largest are something else, such as a sample submission.
+    splits = {split: alike(found.format, files) for split, files in found.splits.items()}
+    options, columns = profile(found.format, next(iter(splits.values())), work)
+    paths = {split: [file.name for file in files] for split, files in splits.items()}
+    format = lookup(found.format)(**options)
+    names = {split: column_names(format, files[0]) for split, files in splits.items()}
+    present = {split: set(own) for split, own in names.items()}
+
+    def having(column: Profile) -> list[str]:
+        named = [split for split in splits if column.name in present[split]]
+        return [split for split in named if column.name or len(names[split]) >= len(columns)]
+
+    readable = [column for column in columns if column.field]
+    partial = [column for column in readable if len(having(column)) < len(splits)]
+    label = label_of(partial, sure=False) or label_of(readable, sure=True)
+    apart = {column.position for column in [*partial, label] if column}
+    others = [column for column in readable if column.position not in apart]
+    numbers = [column for column in others if column.numeric and not column.identifier]
+    sources = {"features": _features(numbers, names, paths)} if numbers else {}
+    for column in (column for column in others if not column.numeric or column.identifier):
+        name = source_name(column.name or f"column_{column.position}", {"targets", *sources})
+        sources[name] = {"select": column.select}
+    if label:
+        own = {split: paths[split] for split in having(label)}
+        sources["targets"] = {
+            **({"from": origin(own)} if label in partial else {}),
+            "select": Guess(label.select, "this column is the label"),
+            **({"classes": "auto"} if label.categorical else {}),
+        }
+    recipe = {"from": origin(paths)}
+    if options:
+        recipe["format"] = Guess({"name": found.format, **options}, "the file needs these options")
+    left_out = [f.name for s in splits for f in found.splits[s] if f not in splits[s]]
+    left_out += [
+        f"column {c.select}" for c in columns if c is not label and (c in partial or not c.field)
+    ]
+    rows = columns[0].rows if WHOLE in splits else 0
+    return Sketch(recipe | {"sources": sources}, rows, bool(label and label.categorical), left_out)
+
+
+def label_of(columns: Sequence[Profile], sure: bool) -> Profile | None:
+    """The column with a label's name, or else the last. If `sure`, that one must have classes."""
+    columns = [c for c in columns if c.field and not c.field.shape and not c.identifier]
+    if len(columns) < 1 + sure:
+        return None
+    if named := [column for column in columns if label_like(column.name)]:
+        return named[-1]
+    by_shape = (column for column in (columns[-1], columns[0]) if column.categorical)
+    return next(by_shape, None if sure else columns[-1])
+
+
+def _features(
+    columns: Sequence[Profile], names: Mapping[str, list[str]], paths: Mapping[str, list[str]]
+) -> dict[str, Any]:
+    reason = "the columns of numbers are the features"
+    if columns[0].name and len(columns) <= _MOST_NAMES:
+        return {"select": Guess([column.select for column in columns], reason)}
+    if not columns[0].name or len(set(map(tuple, names.values()))) == 1:
+        return {"select": Guess(_ranges([column.position for column in columns]), reason)}
+    readings = {}
+    for split, own in names.items():  # A split that lacks a column has the others elsewhere.
+        places = {name: position for position, name in enumerate(own)}
+        select = _ranges([places[column.name] for column in columns])
+        readings[split] = {"from": origin(paths)[split], "select": select}
+    return {"from": Guess(readings, reason)}
+
+
+def _ranges(positions: Sequence[int]) -> list[str]:
+    runs = (list(run) for _, run in groupby(enumerate(positions), lambda pair: pair[1] - pair[0]))
+    return [f"{run[0][1]}:{run[-1][1] + 1}" for run in runs]
+
+
+def _lines(found: Survey, work: Workspace) -> Sketch:
+    paths = {split: [file.name for file in files] for split, files in found.splits.items()}
+    recipe = {
+        "from": origin(paths),
+        "format": Guess("text", "each line is an example. For columns, write csv"),
+        "sources": {"features": {"select": "text"}},
+    }
+    files = found.splits.get(WHOLE)
+    return Sketch(
+        recipe, read_table(lookup("text")(), files, {"": Want()}, work)[""].rows if files else 0
+    )

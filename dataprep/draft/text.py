@@ -1,0 +1,59 @@
+"""Writes a draft as YAML with comments. Whatever comes from the data stays text."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from dataprep.errors import listing
+
+_WIDTH = 100
+_PLAIN = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./*-]*|sha256:[0-9a-f]+")
+_HEADING = """\
+# A draft by `dataprep init`: check the guesses. Paths are relative to this file.
+# Build it with: dataprep to-h5 THIS_FILE.yaml"""
+
+
+@dataclass(frozen=True)
+class Guess:
+    value: Any
+    reason: str
+
+
+def render(recipe: Mapping[str, Any], left_out: Sequence[str]) -> str:
+    omitted = [f"# Left out: {listing(map(_flow, left_out), most=4)}"] if left_out else []
+    return "\n".join([_HEADING, *omitted, *_lines(recipe, "")])
+
+
+def _lines(section: Mapping[str, Any], indent: str) -> Iterator[str]:
+    for key, value in section.items():
+        start = f"{indent}{_flow(key)}:"
+        if isinstance(value, Guess):
+            yield f"{indent}# Guess: {value.reason}."
+            value = value.value
+        line = f"{start} {_flow(value)}"
+        spread = _has_guess(value) or key in ("sources", "files") or len(line) > _WIDTH
+        if spread and isinstance(value, Mapping):
+            yield from (start, *_lines(value, indent + "  "))
+        else:
+            yield line
+
+
+def _has_guess(value: Any) -> bool:
+    nested = isinstance(value, Mapping) and any(map(_has_guess, value.values()))
+    return nested or isinstance(value, Guess)
+
+
+def _flow(value: Any) -> str:
+    """On one line."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(value[key])}" for key in value) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if not isinstance(value, str):
+        return "null" if value is None else str(value).lower()
+    if _PLAIN.fullmatch(value) and value != "null":
+        return value
+    return yaml.dump(value, default_style='"', width=2**31, allow_unicode=True).strip()
