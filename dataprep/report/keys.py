@@ -11,8 +11,6 @@ from dataprep.table import Array, Field, Rows
 
 Keys = NDArray[np.uint64]
 
-_STEP = 1 << 18
-
 
 def keys_of(block: Array, field: Field) -> Keys:
     if field.ragged or field.text:
@@ -20,8 +18,7 @@ def keys_of(block: Array, field: Field) -> Keys:
         return np.fromiter(sums, np.uint64, len(block))
     raw = np.ascontiguousarray(block).reshape(-1).view(np.uint8).reshape(len(block), field.nbytes)
     if field.nbytes > 8:
-        examples = raw.view(f"V{field.nbytes}").ravel().tolist()
-        return np.fromiter(map(xxh3_64_intdigest, examples), np.uint64, len(block))
+        return np.fromiter((xxh3_64_intdigest(row.data) for row in raw), np.uint64, len(block))
     padded = np.zeros((len(block), 8), np.uint8)  # A small example is its own key.
     padded[:, : field.nbytes] = raw
     return padded.view(np.uint64).ravel()
@@ -40,10 +37,10 @@ def within_span(rows: Rows, span: range) -> Rows:
     return rows[rows.searchsorted(span.start) : rows.searchsorted(span.stop)] - span.start
 
 
-def pieces(values: Array, rows: Rows) -> Iterator[tuple[int, Array]]:
+def pieces(values: Array, rows: Rows, step: int = 1 << 18) -> Iterator[tuple[int, Array]]:
     """`values[rows]` a little at a time, with where each piece starts, to keep memory flat."""
-    for start in range(0, len(rows), _STEP):
-        yield start, pick(values, rows[start : start + _STEP])
+    for start in range(0, len(rows), step):
+        yield start, pick(values, rows[start : start + step])
 
 
 def ordered(keys: Keys, rows: Rows) -> tuple[Keys, NDArray[np.bool_]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.report.keys import Keys, first_rows, pieces
+from dataprep.report.keys import Keys, first_rows, ordered, pieces
 from dataprep.store.description import Description
 from dataprep.table import Array, Column, Field, Rows
 
@@ -66,12 +66,13 @@ class Classes:
         }
 
 
-def find_classes(column: Column, keys: Keys, rising: Keys, new: Array) -> Classes | None:
-    """A source's classes, from its keys as they are and `ordered`; None if it has no classes."""
+def find_classes(column: Column, keys: Keys) -> Classes | None:
+    """The classes of a source with these keys, or None if it holds something else."""
     field = column.field
     most = _MOST_CLASSES if single(field) else math.prod(field.fixed_shape)
     if not field.classes:
         most = min(most, max(_ALWAYS_CLASSES, column.rows // 3))
+    rising, new = ordered(keys, range(column.rows))
     if not 0 < np.count_nonzero(new) <= most:
         return None
     distinct = rising[new]

@@ -1,6 +1,7 @@
 """Minimum, maximum, mean and standard deviation, from pieces that can be pooled in any order."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,20 @@ from dataprep.table import Array
 Moments = Array
 """A record for each channel, of the type that `_record` gives."""
 
-_PIECE_VALUES = 1 << 19
+PIECE_VALUES = 1 << 19
+"""Copies of this size stay in the cache, and are reused instead of asked of the system."""
 
 
-def measure(values: Array) -> Moments:
-    """The moments of a non-empty array of shape (channels, values)."""
-    step = max(_PIECE_VALUES // len(values), 1)
+def measure(values: Array) -> list[Moments]:
+    """The moments of each piece of an array of shape (channels, values), ready to pool."""
+    step = max(PIECE_VALUES // len(values), 1)
     starts = range(0, values.shape[1], step)
-    return pool([_measure_piece(values[:, start : start + step]) for start in starts])
+    return [_measure_piece(values[:, start : start + step]) for start in starts]
 
 
 def pool(parts: Sequence[Moments] | Moments) -> Moments:
     """Combine along the first axis. Deviations are taken from means, so nothing cancels."""
-    parts = np.asarray(parts)
+    parts = np.asarray(parts, parts[0].dtype)
     pooled = np.empty(parts.shape[1:], parts.dtype)
     for name in ("finite", "nan", "inf"):
         pooled[name] = parts[name].sum(axis=0)
@@ -48,6 +50,7 @@ def numbers(moments: Moments) -> Numbers:
     return Numbers(low, high, float(moments["mean"]), float(moments["std"]), nan, inf)
 
 
+@cache
 def _record(dtype: np.dtype[Any]) -> np.dtype[Any]:
     names = ["finite", "nan", "inf", "min", "max", "mean", "std"]
     return np.dtype({"names": names, "formats": ["i8", "i8", "i8", dtype, dtype, "f8", "f8"]})
@@ -85,7 +88,11 @@ def _measure_piece(values: Array) -> Moments:
 
 def _spread_of_bytes(values: Array) -> tuple[Array, Array]:
     """Mean and deviation from exact integer sums, which for images is several times faster."""
-    count = values.shape[1]
-    total = values.sum(axis=1, dtype=np.uint32).astype(np.int64)
-    squares = np.square(values, dtype=np.uint16).sum(axis=1, dtype=np.int64)
+    channels, count = values.shape
+    # Narrow types add fastest, and 256 bytes cannot overflow 16 bits, nor their squares 32.
+    runs = np.zeros((channels, 256, -(-count // 256)), np.uint16)
+    runs.reshape(channels, -1)[:, :count] = values
+    total = runs.sum(axis=1, dtype=np.uint16).sum(axis=1, dtype=np.int64)
+    runs *= runs
+    squares = runs.sum(axis=1, dtype=np.uint32).sum(axis=1, dtype=np.int64)
     return total / count, np.sqrt(count * squares - total * total) / count

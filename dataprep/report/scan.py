@@ -1,14 +1,15 @@
 """The one pass over a source: a key for each row, and statistics for each split."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from dataprep.progress import Advance
-from dataprep.report.keys import Keys, keys_of, pick, within_span
+from dataprep.report.keys import Keys, keys_of, pieces, within_span
 from dataprep.report.model import Stats
-from dataprep.report.moments import Moments, measure, numbers, pool
+from dataprep.report.moments import PIECE_VALUES, Moments, measure, numbers, pool
 from dataprep.table import Array, Column, Field, Rows
 from dataprep.table.blocks import map_blocks
 
@@ -54,31 +55,33 @@ def scan(
     """`names` are those of the channels, if they have any."""
     field, everything = column.field, range(column.rows)
     keys = np.empty(column.rows, np.uint64)
+    step = max(PIECE_VALUES * field.dtype.itemsize // max(column.row_bytes, 1), 1)
 
-    def examine(start: int) -> tuple[int, list[tuple[str, str, Moments]]]:
+    def examine(start: int) -> tuple[int, dict[tuple[str, str], list[Moments]]]:
         span = everything[start : start + column.block_rows]
         block = column.take(span)
         keys[span.start : span.stop] = keys_of(block, field)
-        return len(span), [
-            (split, quantity, measure(values))
-            for split, rows in splits.items()
-            for quantity, values in quantities(pick(block, within_span(rows, span)), field)
-            if values.size
-        ]
+        measured: dict[tuple[str, str], list[Moments]] = defaultdict(list)
+        for split, rows in splits.items():
+            for _, piece in pieces(block, within_span(rows, span), step):
+                for quantity, values in quantities(piece, field):
+                    measured[split, quantity] += measure(values)
+        return len(span), measured
 
     totals: dict[str, dict[str, Moments]] = {split: {} for split in splits}
     starts, block_bytes = everything[:: column.block_rows], column.block_rows * column.row_bytes
     for count, measured in map_blocks(examine, starts, threads, block_bytes):
-        for split, quantity, moments in measured:
-            earlier = totals[split].get(quantity)
-            totals[split][quantity] = moments if earlier is None else pool([earlier, moments])
+        for (split, quantity), parts in measured.items():
+            if quantity in totals[split]:
+                parts.append(totals[split][quantity])
+            if parts:
+                totals[split][quantity] = pool(parts)
         advance(count)
     return Scan(keys, {split: _stats(total, field, names) for split, total in totals.items()})
 
 
 def quantities(block: Array, field: Field) -> Iterator[tuple[str, Array]]:
-    if not len(block):
-        return
+    """What there is to measure in a block, each in the shape (channels, values)."""
     if field.dtype.kind in "biuf":
         yield "values", by_channel(block, field)
     if field.ragged:

@@ -2,14 +2,13 @@
 
 import dataclasses
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from dataprep.batching import Schedule
-from dataprep.errors import DataprepError, about, choices, listing, warn
+from dataprep.errors import DataprepError, about, choices, warn
 from dataprep.report.model import Report, Source, Split
 from dataprep.store.reader import Stored
-from dataprep.store.verify import seal_damage
-from dataprep.table import Rows
+from dataprep.store.verify import seal_damage, split_length
 
 
 def inspect(
@@ -29,7 +28,7 @@ def inspect(
         splits = {}
         for name, sources in description.splits.items():
             with about(f"{path}, split '{name}'"):
-                splits[name] = Split(_rows(sources), list(sources))
+                splits[name] = Split(split_length(sources), list(sources))
         splits = {name: splits[name] for name in chosen_splits(splits, split, path)}
         if batch_size is not None:
             for name, found in splits.items():
@@ -60,14 +59,6 @@ def chosen_splits(splits: Collection[str], split: str | None, path: object) -> l
     if split not in splits:
         raise DataprepError(f"{path} has no split '{split}'. {choices(split, splits)}")
     return [split]
-
-
-def _rows(sources: Mapping[str, Rows]) -> int:
-    counts = {len(rows) for rows in sources.values()}
-    if len(counts) > 1:
-        lengths = listing(f"{name} has {len(rows):,} rows" for name, rows in sources.items())
-        raise DataprepError(f"its sources differ in length: {lengths}. Build the file again.")
-    return max(counts, default=0)
 
 
 def _with_chunks(split: Split, schedule: Schedule) -> Split:

@@ -54,6 +54,16 @@ def _trains(split: str) -> bool:
     return split.lower().startswith("train")
 
 
+def _few_valued(keys: Keys, splits: Mapping[str, Rows]) -> bool:
+    """Repeats are counted within one split, or splits that copy each other would pass for this."""
+
+    def distinct(rows: Rows) -> int:
+        return int(np.count_nonzero(ordered(keys, rows)[1]))
+
+    largest = max(splits.values(), key=len, default=range(0))
+    return distinct(largest) <= len(largest) // 3 and distinct(range(len(keys))) <= _FEW_VALUES
+
+
 class _Survey:
     """Sources are examined one at a time, labels first, so only their keys need to be kept."""
 
@@ -79,10 +89,7 @@ class _Survey:
         for split, stats in found.stats.items():
             self.stats[split][source] = stats
 
-        rising, new = ordered(found.keys, range(column.rows))
-        few_valued = np.count_nonzero(new) <= min(_FEW_VALUES, column.rows // 3)
-        classes = find_classes(column, found.keys, rising, new) if is_label else None
-        del rising, new
+        classes = find_classes(column, found.keys) if is_label else None
         field = column.field
         about_files = select in ("folder", "filename") or isinstance(select, Mapping)
         one_number = single(field) and field.dtype.kind not in "ST"
@@ -91,7 +98,7 @@ class _Survey:
             self._labels[source] = classes.codes
         elif named_like_label(source):
             self._labels[source] = found.keys
-        elif not (few_valued or one_number or about_files):
+        elif not (one_number or about_files or _few_valued(found.keys, rows)):
             self._compare(source, found.keys, rows)
 
     def _count(self, source: str, classes: Classes, splits: Mapping[str, Rows]) -> None:

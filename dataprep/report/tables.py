@@ -85,21 +85,16 @@ def chunks_note(report: Report) -> str | None:
 
 
 def stats_grid(report: Report, most_channels: int) -> Grid:
-    return grid(
-        *(
-            {
-                "source": source,
-                "part": part,
-                "split": split,
-                **{name: number(getattr(found, name)) for name in ("min", "max", "mean", "std")},
-                "NaN": _count(found.nan or None),
-                "inf": _count(found.inf or None),
-            }
-            for source in report.sources
-            for part, by_split in parts(report, source, most_channels).items()
-            for split, found in by_split.items()
-        )
-    )
+    rows = []
+    for source in report.sources:
+        for part, by_split in parts(report, source, most_channels).items():
+            title = f"{source} {part}".strip()
+            for split, found in by_split.items():
+                spread = {key: number(getattr(found, key)) for key in ("min", "max", "mean", "std")}
+                odd = {"NaN": _count(found.nan or None), "inf": _count(found.inf or None)}
+                rows.append({"values of": title, "split": split, **spread, **odd})
+                title = ""
+    return grid(*rows)
 
 
 def parts(report: Report, source: str, most_channels: int) -> dict[str, dict[str, Numbers]]:

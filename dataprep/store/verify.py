@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate, pairwise
 
 import h5py
@@ -12,7 +12,7 @@ from dataprep.progress import progress
 from dataprep.store.description import Description, Manifest, checksum, seal
 from dataprep.store.metadata import scale
 from dataprep.store.reader import Stored
-from dataprep.table import BLOCK_BYTES, Array, Column
+from dataprep.table import BLOCK_BYTES, Array, Column, Rows
 from dataprep.table.blocks import map_blocks
 
 See = Callable[[str, range, Array], None]
@@ -44,15 +44,22 @@ def seal_damage(stored: Stored) -> Iterator[str]:
         )
 
 
+def split_length(sources: Mapping[str, Rows]) -> int:
+    counts = {len(rows) for rows in sources.values()}
+    if len(counts) > 1:
+        lengths = listing(f"{name} has {len(rows):,} rows" for name, rows in sources.items())
+        raise DataprepError(f"its sources differ in length: {lengths}")
+    return max(counts, default=0)
+
+
 def _structure_damage(description: Description) -> Iterator[str]:
     """What the reader lets through, since the rest of the file is still of use."""
     for split, sources in description.splits.items():
-        counts = {len(rows) for rows in sources.values()}
-        if len(counts) > 1:
-            lengths = listing(f"{name} has {len(rows):,} rows" for name, rows in sources.items())
-            yield f"split '{split}': its sources differ in length: {lengths}"
-        elif not any(counts):
-            yield f"split '{split}': it has no rows, so Fuel cannot open it"
+        try:
+            if not split_length(sources):
+                yield f"split '{split}': it has no rows, so Fuel cannot open it"
+        except DataprepError as error:
+            yield f"split '{split}': {error}"
     for source, field in description.fields.items():
         if field.axes and len(field.axes) != len(field.shape) + 1:
             yield f"source '{source}': its shape labels do not match its {len(field.shape)} axes"

@@ -59,7 +59,7 @@ def _sections(report: Report, examples: Examples) -> list[Element]:
     ]
     if charts := list(histograms(report, examples, colours)):
         legend = [tag("span.key", split, style=colour) for split, colour in colours.items()]
-        note = tag("p.note", *legend, "Histograms are of a sample; the table is of every row.")
+        note = tag("p.note", *legend, "Histograms of a sample of rows, on a square-root scale.")
         stats = table(tables.stats_grid(report, MOST_CHANNELS))
         parts.append(section("Values", note, tag("div.values", tag("div.charts", *charts), stats)))
     return [*parts, sections.origin(report)]

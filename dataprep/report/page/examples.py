@@ -44,6 +44,11 @@ class Examples:
                 shown.append(tag("img", src=address, alt=place, title=place))
         return shown
 
+    def label(self, source: str, split: str, row: int) -> str:
+        column = self.column(source, split)
+        text = preview(column.take(range(row, row + 1))[0])
+        return {str(n): name for n, name in enumerate(column.field.classes or ())}.get(text, text)
+
     def _range(self, source: str) -> tuple[float, float]:
         """What black and white stand for: the same in every picture, so they can be compared."""
         found = [each[source] for each in (self._report.stats or {}).values() if source in each]

@@ -1,5 +1,6 @@
 """Histograms, with the splits drawn over one another."""
 
+import math
 from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
 
@@ -57,9 +58,10 @@ def _bounds(by_split: Mapping[str, Numbers]) -> tuple[float, float]:
 
 def _edges(by_split: Mapping[str, Numbers]) -> Array:
     low, high = _bounds(by_split)
-    if isinstance(low, int):  # Bins of unequal numbers of integers would look like a comb.
-        width = -(-(high - low + 1) // _BINS)
-        return low - 0.5 + float(width) * np.arange(-(-(high - low + 1) // width) + 1)
+    # Bins of unequal numbers of integers would look like a comb, also if they are stored as floats.
+    if isinstance(low, int) or (low % 1 == high % 1 == 0 and _BINS / 2 < high - low < _BINS**2):
+        width = math.ceil((high - low + 1) / _BINS)
+        return low - 0.5 + float(width) * np.arange(math.ceil((high - low + 1) / width) + 1)
     shares = np.linspace(0, 1, _BINS + 1)
     return np.sort(low * (1 - shares) + high * shares)  # `high - low` can overflow.
 
@@ -67,7 +69,8 @@ def _edges(by_split: Mapping[str, Numbers]) -> Array:
 def _chart(
     title: str, counts: Mapping[str, Array], bounds: tuple[float, float], colours: Mapping[str, str]
 ) -> Element:
-    shares = {split: each / max(each.sum(), 1) for split, each in counts.items()}
+    # Square roots, or the black background of images would flatten everything else.
+    shares = {split: np.sqrt(each / max(each.sum(), 1)) for split, each in counts.items()}
     top = max((each.max() for each in shares.values()), default=0) or 1
     shapes = []
     for split, each in shares.items():

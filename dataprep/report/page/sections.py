@@ -25,7 +25,7 @@ def findings(report: Report, examples: Examples) -> Element:
         for split, row in places:
             caption = tag("figcaption", f"{split}[{row}]")
             if label:
-                caption.extend([tag("br"), *examples.show(label, split, [row])])
+                caption.append(tag("div", examples.label(label, split, row)))
             figures.append(tag("figure", *examples.show(source, split, [row]), caption))
         return tag("div.pair", *figures)
 

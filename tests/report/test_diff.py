@@ -1,0 +1,59 @@
+import numpy as np
+
+import dataprep
+from tests.report.datasets import RAGGED, foreign, inspected, noise, text
+from tests.support.commands import error_of, run
+
+
+def differences(options=""):
+    return inspected(f"a.hdf5 --diff b.hdf5 {options}")["differences"]
+
+
+def test_compression_and_sharding_are_no_difference():
+    rows = [
+        {"x": np.array([n, np.nan]), "ragged": np.arange(n), "words": "é" * n} for n in range(9)
+    ]
+    dataprep.save(iter(rows), "a.hdf5", spec=RAGGED)
+    dataprep.save(iter(rows), "b.hdf5", compression="gzip", shard_rows=2, spec=RAGGED)
+    assert "hold the same data" in run("inspect a.hdf5 --diff b.hdf5 --strict").stdout
+
+
+def test_the_first_rows_that_differ_are_named_within_their_split():
+    x, splits = noise(3000, 2, 2048), {"train": (0, 100), "test": (100, 3000)}
+    x[1600, 1, 5] = 3
+    foreign("a.hdf5", {"x": x}, splits)
+    x[1600, 1, 5], x[2999] = 4, 0
+    foreign("b.hdf5", {"x": x}, splits, chunks=(70, 2, 2048))
+    assert differences() == [
+        "split test, x: different values in 2 of 2,900 rows, first at 1500, 2899; "
+        "row 1500 at [1, 5] is 3 vs 4"
+    ]
+    assert differences("--split train") == []
+    assert "differs from b.hdf5" in error_of("inspect a.hdf5 --diff b.hdf5 --strict")
+
+
+def test_schemas_and_splits_are_compared():
+    x = noise(9, 4)
+    first = {"x": x, "shaped": x, "old": x, "words": text(list("abcdefghi"))}
+    second = {"x": x.astype("f4"), "shaped": x[:, :2], "words": text(list("abXdefghi"))}
+    foreign("a.hdf5", first, {"train": (0, 9)})
+    foreign("b.hdf5", second, {"train": (0, 9), "test": (8, 9)}, {"x": ("batch", "feature")})
+    assert differences() == [
+        "source x: dtype uint8 vs float32",
+        "source x: axes [] vs [batch, feature]",
+        "source shaped: shape [4] vs [2]",
+        "source old is only in a.hdf5",
+        "split train, shaped: values not compared, since their shapes or types do not match",
+        "split train, words: different values in 1 of 9 rows, first at 2; row 2 is 'c' vs 'X'",
+        "split test is only in b.hdf5",
+    ]
+
+
+def test_ragged_rows_differ_by_shape_and_splits_by_length():
+    dataprep.save(({"ragged": np.zeros(size)} for size in (1, 2, 3)), "a.hdf5", spec=RAGGED)
+    dataprep.save(({"ragged": np.zeros(size)} for size in (1, 5)), "b.hdf5", spec=RAGGED)
+    assert differences() == [
+        "split all, ragged: 3 vs 2 rows",
+        "split all, ragged: different values in 1 of 2 rows, first at 1; "
+        "row 1 has shape [2] vs [5]",
+    ]
