@@ -35,12 +35,12 @@ def channel_axis(field: Field) -> int | None:
 
 
 def by_channel(block: Array, field: Field) -> Array:
-    """A block's values, in the shape (channels, values)."""
+    """A block's values, in the shape (channels, values), and contiguous, for speed."""
     axis = channel_axis(field)
     channels = 1 if axis is None else field.fixed_shape[axis]
     if field.ragged:
         parts = [np.moveaxis(example, axis or 0, 0).reshape(channels, -1) for example in block]
-        return np.concatenate(parts, axis=1)
+        return np.ascontiguousarray(np.concatenate(parts, axis=1))
     block = block if axis is None else np.moveaxis(block, axis + 1, 0)
     return np.ascontiguousarray(block).reshape(channels, -1)
 
