@@ -116,12 +116,14 @@ class Source:
 
     def learn(self, columns: list[Values]) -> None:
         for at, values in enumerate(columns):
+            if values.depth and self._width:
+                raise DataprepError(f"{values.place(0)} holds lists, so select it on its own")
             sound = np.ones(len(values.ends), bool)
             sound[list(values.bad)] = False
             if (dtype := _dtype(values)) is not None:
                 self._widen(at, TEXT if self._as_text else dtype, values)
             if sound.any() and (dtype is not None or values.depth):
-                self._stretch(values.shapes[sound], values)
+                self._stretch(values.shapes[sound])
             if values.flat.null_count:
                 nulls = np.flatnonzero(_nulls(values.flat))
                 rows = values.ends.searchsorted(nulls, "right")
@@ -136,9 +138,7 @@ class Source:
             raise DataprepError(f"{values.place(0)}: from here, the values do not fit {MIXED}")
         self._dtypes[at] = np.result_type(known, dtype)
 
-    def _stretch(self, shapes: Array, values: Values) -> None:
-        if values.depth and self._width:
-            raise DataprepError(f"{values.place(0)} holds lists, so select it on its own")
+    def _stretch(self, shapes: Array) -> None:
         longest = shapes.max(axis=0)
         even = ((shapes == longest) | (shapes < 0)).all(axis=0) & (longest >= 0)
         shape = tuple(int(n) if same else None for n, same in zip(longest, even, strict=True))
@@ -200,7 +200,7 @@ class Source:
 
     def _misfits(self, values: Values, flat: Array) -> dict[int, str]:
         """The rows that the declared type cannot hold. Only here is their column still known."""
-        if self._declared is None:
+        if self._declared is None or (self._declared.kind == "f" and flat.dtype != TEXT):
             return {}
         try:
             cast(flat, self._declared)

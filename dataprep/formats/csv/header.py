@@ -72,6 +72,11 @@ def find_header(sample: Sample, options: CsvOptions, wanted: set[str]) -> int | 
     found = [len(names.intersection(map(fold, row.cells))) if names else 0 for row in top]
     at = found.index(max(found)) if any(found) else _below_titles(sample)
     if not (options.header or any(found) or _is_header(sample, at, bool(named(tuple(wanted))))):
+        if at and not np.isin(sample.kinds(top[:1]), _NUMERIC).any():
+            raise DataprepError(
+                f"{top[0]} looks like a title. Set `skip_rows: {top[at].line - 1}` to leave it "
+                "out, or `header: false` if it is data."
+            )
         return None
     header = sample.rows[at]
     if any(row.distinct >= header.distinct for row in sample.rows[:at]):

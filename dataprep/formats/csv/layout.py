@@ -26,6 +26,7 @@ from dataprep.progress import note
 MAX_COLUMNS = 1_000_000
 _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 5_000
+_SAMPLE_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ def layout_of(file: Input, options: CsvOptions, selected: Sequence[str]) -> Layo
     wanted = set() if options.names else set(map(fold, selected))
     with closing(pieces(file, options.encoding, skip=options.skip_rows)) as stream:
         head = next(stream, Piece(b"\n", 1, last=True))
+        if head.data.count(b"\n") < 3 and (more := next(stream, None)):  # The rows are very long.
+            head = Piece(head.data + more.data, head.line, more.last)
     delimiter = options.delimiter
     if hint := re.match(rb'"?sep=([ -~\t])"?[,;\t]*\n', head.data, re.IGNORECASE):
         delimiter = delimiter or hint[1].decode()
@@ -83,7 +86,10 @@ def _first_rows(dialect: Dialect, head: Piece, name: str) -> list[Row]:
     if grid.counts.max(initial=0) > MAX_COLUMNS:
         raise DataprepError(f"{name}: a row has more than the limit of {MAX_COLUMNS:,} columns")
     count = max(10, int(np.cumsum(grid.counts).searchsorted(_SAMPLE_CELLS)))
-    return [Row(int(grid.lines[row]), grid.row(row)) for row in range(min(count, len(grid)))]
+    return [
+        Row(int(line), [cell[:_SAMPLE_CHARACTERS] for cell in grid.row(row)])
+        for row, line in enumerate(grid.lines[:count])
+    ]
 
 
 def _likeliest(default: Dialect, head: Piece, name: str, wanted: set[str]) -> Dialect:
@@ -93,7 +99,9 @@ def _likeliest(default: Dialect, head: Piece, name: str, wanted: set[str]) -> Di
     scores = {}
     for delimiter in ("\t", ",", ";", "|", WHITESPACE):
         dialect = replace(default, delimiter=delimiter)
-        if delimiter[0].encode() not in head.data:
+        spaces = delimiter == WHITESPACE
+        # Prose has spaces too, so they part cells only where nothing else does.
+        if delimiter[0].encode() not in head.data or (spaces and scores):
             continue
         with suppress(DataprepError):  # Quotes close badly under a wrong delimiter.
             rows = [row.cells for row in _first_rows(dialect, head, name)] or [[""]]
@@ -102,10 +110,8 @@ def _likeliest(default: Dialect, head: Piece, name: str, wanted: set[str]) -> Di
             named = len(wanted.intersection(map(fold, cells))) if wanted else 0
             kinds = Notation().read(pa.array(cells)).kinds
             numeric = np.mean(kinds != Kind.WORD)
-            # Prose has spaces too, so they part cells only where nothing else does.
-            spaces = delimiter == WHITESPACE
             if width > 1 and (not spaces or (numeric > 0.4 and even >= len(rows) / 2)):
-                scores[dialect] = (not spaces, named, even / len(rows), numeric)
+                scores[dialect] = (named, even / len(rows), numeric)
     return max(scores, key=scores.__getitem__, default=default)
 
 

@@ -12,6 +12,7 @@ from dataprep.formats.csv.cells import PADDING, Strings, offsets_of
 from dataprep.table import Array
 
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_LONGEST_NUMBER = 1100  # No float takes more digits, and longer cells are dear to copy.
 _NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)$"
 _FOREIGN = (
     rf"(?i)^[+-]?([1-9][0-9]{{0,2}}([.,'{SPACES}][0-9]{{3}})+([.,][0-9]+)?"
@@ -46,12 +47,15 @@ class Notation:
     missing: tuple[str, ...] = ()
 
     def read(self, cells: Strings) -> Numbers:
-        absent = np.diff(offsets_of(cells)) == 0
+        lengths = np.diff(offsets_of(cells))
+        absent, long = lengths == 0, lengths > _LONGEST_NUMBER
         if self.missing:
             absent |= mask(pc.is_in(cells, pa.array(self.missing)))
-        present = pc.if_else(absent, None, cells) if absent.any() else cells
+        present = cells
+        if (ignored := absent | long).any():
+            present = cells.take(pa.array(np.arange(len(cells)), mask=ignored))
         spelled = self._respell(present)
-        if (values := _plain_numbers(spelled)) is not None:
+        if not long.any() and (values := _plain_numbers(spelled)) is not None:
             kind = Kind.WHOLE if values.dtype.kind == "i" else Kind.FRACTION
             return Numbers(~absent * np.uint8(kind), spelled, values)
         return self._sort_out(pc.utf8_trim(present, PADDING), absent)

@@ -130,9 +130,9 @@ class Source:
 
     def _text(self, cells: Cells) -> Array:
         strings = cells.typed
-        if not self._as_typed:
-            strings = pc.if_else(cells.numbers.kinds == Kind.MISSING.value, "", strings)
-            numeric = np.tile(~self._text_columns(), len(cells.lines))
+        if not self._as_typed and (missing := cells.numbers.kinds == Kind.MISSING.value).any():
+            strings = pc.if_else(missing, "", strings)
+        if (numeric := np.tile(~self._text_columns(), len(cells.lines))).any():
             strings = pc.if_else(numeric, cells.numbers.spelled.fill_null("nan"), strings)
         return np.array(strings.to_pylist(), TEXT)
 
