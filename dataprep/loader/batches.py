@@ -7,7 +7,7 @@ from weakref import WeakSet
 
 from dataprep.batching import Schedule, whole_number
 from dataprep.errors import DataprepError
-from dataprep.loader.order import by_storage_chunk, even_buffer, share_of
+from dataprep.loader.order import by_runs, even_buffer, share_of
 from dataprep.loader.selection import Selection
 from dataprep.loader.structure import nest
 from dataprep.parallel import background_map
@@ -53,13 +53,15 @@ class Batches:
             raise DataprepError(f"rank must be less than world_size ({world_size}), not {rank}")
         if shuffle not in (False, True, "exact"):
             raise DataprepError(f"shuffle must be True, False or 'exact', not {shuffle!r}")
-        self._shuffle = "exact" if shuffle else "none"
+        self._shuffle = bool(shuffle)
+        self._runs: Array | None = None
+        """The edges of the runs of rows that are drawn into the buffer, if it shuffles."""
         self._rows_per_read = self._schedule.batch_size
-        if selection.chunk_bounds is not None:
-            room = whole_number("buffer_bytes", buffer_bytes, 1) // max(selection.row_bytes, 1)
+        if selection.run_bounds is not None:
+            room = whole_number("buffer_bytes", buffer_bytes, 1) // selection.row_bytes
             self._rows_per_read = even_buffer(self._schedule, room)
             if shuffle and shuffle != "exact" and room < selection.rows:
-                self._shuffle = f"buffer of {self._rows_per_read} rows"
+                self._runs = selection.run_bounds
         self._handed_out = self._resume_at = 0
         self._loops: WeakSet[Generator[Any, None, None]] = WeakSet()
 
@@ -102,11 +104,11 @@ class Batches:
         self._handed_out = self._resume_at = batch
 
     def _plan(self) -> dict[str, Any]:
-        return {
-            "splits": self._selection.splits[:],
-            "shuffle": self._shuffle,
-            **vars(self._schedule),
-        }
+        """What must be the same for a position to mean the same."""
+        shuffle = "exact" if self._shuffle else "none"
+        if self._runs is not None:
+            shuffle = f"buffer of {self._rows_per_read} rows from {len(self._runs) - 1} runs"
+        return {"splits": self._selection.splits[:], "shuffle": shuffle, **vars(self._schedule)}
 
     def close(self) -> None:
         """Stop the workers of every unfinished loop. Leaving a `for` loop does that too."""
@@ -150,24 +152,18 @@ class Batches:
 
     def _reads(self, skipped: int, seed: int, epoch: int) -> Iterator[Rows]:
         """The rows of each read, in the order in which they are handed out."""
-        count, bounds, size = (
-            self._selection.rows,
-            self._selection.chunk_bounds,
-            self._rows_per_read,
-        )
-        mixing = self._shuffle.startswith("buffer")
+        count, size = self._selection.rows, self._rows_per_read
         order: Rows = range(count)
-        if mixing and bounds is not None:
-            order = by_storage_chunk(bounds, seed, epoch)
-        elif self._shuffle == "exact":
+        if self._runs is not None:
+            order = by_runs(self._runs, seed, epoch)
+        elif self._shuffle:
             order = permutation(count, "epoch", seed, epoch)
         order = share_of(order, self._schedule, self._rank)
         for start in range(skipped - skipped % size, len(order), size):
             rows = order[start : start + size]
-            if mixing:
-                rows = narrow(
-                    rows, permutation(len(rows), "buffer", seed, epoch, self._rank, start)
-                )
+            if self._runs is not None:
+                mixed = permutation(len(rows), "buffer", seed, epoch, self._rank, start)
+                rows = narrow(rows, mixed)
             if start < skipped:
                 rows = rows[skipped - start :]
             if len(rows):

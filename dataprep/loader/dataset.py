@@ -155,9 +155,9 @@ class Dataset:
     ) -> Batches:
         """One epoch of minibatches, for one of `world_size` ranks.
 
-        `shuffle=True` mixes a compressed file through a buffer of `buffer_bytes`; `"exact"` makes
-        every order equally likely at any cost. `workers` threads read ahead and apply `transform`
-        to each batch; with `processes`, it is applied in that many processes.
+        `shuffle=True` mixes a compressed file through a buffer of `buffer_bytes`; `"exact"` lets
+        any row land anywhere, however slow that is. `workers` threads read ahead and apply
+        `transform` to each batch; with `processes`, it is applied in that many processes.
         """
         return Batches(
             self._selection,

@@ -16,9 +16,9 @@ def share_of(order: Rows, schedule: Schedule, rank: int) -> Rows:
     return places if isinstance(order, range) else order[places]
 
 
-def by_storage_chunk(bounds: Array, seed: int, epoch: int) -> Array:
+def by_runs(bounds: Array, seed: int, epoch: int) -> Array:
     """All rows, with the runs between `bounds` in a random order and each run kept together."""
-    chosen = permutation(len(bounds) - 1, "storage chunks", seed, epoch)
+    chosen = permutation(len(bounds) - 1, "runs", seed, epoch)
     starts, sizes = bounds[chosen], np.diff(bounds)[chosen]
     order = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
     order += np.arange(len(order))

@@ -7,6 +7,8 @@ from dataprep.store.reader import Stored
 from dataprep.table import Array, Rows
 from dataprep.table.blocks import indices
 
+_LEAST_ROW_BYTES = 64  # What the row numbers of a buffered row take while it is being read.
+
 
 class Selection:
     def __init__(self, stored: Stored, splits: list[str], sources: list[str]) -> None:
@@ -15,18 +17,28 @@ class Selection:
         rows = _lined_up(stored, splits, sources)
         self.rows = len(rows[sources[0]])
         self.columns = {name: stored.column(name).pick(rows[name]) for name in sources}
-        self.row_bytes = sum(column.row_bytes for column in self.columns.values())
-        self.chunk_bounds: Array | None = None
-        """If a source is compressed: the rows at which storage chunks of the widest one meet."""
-        for name in sorted(sources, key=lambda name: -self.columns[name].row_bytes):
-            storage = stored.storage(name)
-            if storage.compression and storage.chunk_rows:
-                starts = stored.chunk_starts(name, storage.chunk_rows)
-                self.chunk_bounds = np.unique([0, *_places(rows[name], starts), self.rows])
-                break
+        widths = {name: column.row_bytes for name, column in self.columns.items()}
+        self.row_bytes = max(sum(widths.values()), _LEAST_ROW_BYTES)
+        self.run_bounds = _run_bounds(stored, rows, widths)
+        """If a source is compressed: the edges of the runs of rows that are best read together."""
 
     def take(self, rows: Rows) -> dict[str, Array]:
         return {name: column.take(rows) for name, column in self.columns.items()}
+
+
+def _run_bounds(stored: Stored, rows: dict[str, Rows], widths: dict[str, int]) -> Array | None:
+    """The storage chunks of the widest compressed source.
+
+    If that is a narrow one, such as the labels beside text, one storage chunk has the rows of many
+    buffers, which would never mix. A run then weighs only as much as the storage chunk does.
+    """
+    widest = max(*widths.values(), _LEAST_ROW_BYTES)
+    for name in sorted(widths, key=widths.__getitem__, reverse=True):
+        storage = stored.storage(name)
+        if storage.compression and storage.chunk_rows:
+            starts = stored.run_starts(name, max(storage.chunk_rows * widths[name] // widest, 1))
+            return np.union1d(_places(rows[name], starts), [0, len(rows[name])])
+    return None
 
 
 def _places(rows: Rows, starts: Array) -> Array:

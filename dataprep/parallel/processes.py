@@ -66,7 +66,7 @@ class _Worker:
         self.pipe, theirs = Pipe()
         with theirs:
             # Unbuffered, since a worker ends by being killed.
-            command = [sys.executable, "-uc", _START, str(theirs.fileno()), *map(str, sys.path)]
+            command = [sys.executable, "-Puc", _START, str(theirs.fileno()), *map(str, sys.path)]
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()]
             )

@@ -47,7 +47,7 @@ class Contiguous(Records):
         if isinstance(rows, range):
             block = self._span(file.cursor(), rows.start, rows.stop)
         elif self._handle.mapped:
-            block = np.ndarray(self._shape, self._dtype, file.mapping, self._offset).take(rows, 0)
+            block = np.ndarray(self._shape, self._dtype, file.mapping(), self._offset).take(rows, 0)
         elif len(rows) == 1:  # The usual share of a batch that one of many shards gets.
             block = self._span(file.cursor(), int(rows[0]), int(rows[0]) + 1)
         else:

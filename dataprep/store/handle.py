@@ -7,7 +7,6 @@ import stat
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
 import h5py
@@ -64,6 +63,8 @@ class OpenFile:
     def __init__(self, path: str) -> None:
         self._path = path
         self.descriptor = os.open(path, os.O_RDONLY)
+        self._mapping: mmap.mmap | None = None
+        self._hdf5: h5py.File | None = None
         self._datasets: dict[str, h5py.Dataset] = {}
 
     def __del__(self, close: Any = os.close) -> None:
@@ -73,20 +74,18 @@ class OpenFile:
     def cursor(self) -> Cursor:
         return Cursor(self.descriptor, self._path)
 
-    @cached_property
     def mapping(self) -> mmap.mmap:
-        return mmap.mmap(self.descriptor, 0, access=mmap.ACCESS_READ)
-
-    @cached_property
-    def hdf5(self) -> h5py.File:
-        """HDF5's view of this very file. It must not be used to follow links to other files."""
-        file = h5py.File(self.cursor())
-        weakref.finalize(self, file.close)  # Left to HDF5, it would be closed after Python is gone.
-        return file
+        if self._mapping is None:
+            self._mapping = mmap.mmap(self.descriptor, 0, access=mmap.ACCESS_READ)
+        return self._mapping
 
     def dataset(self, name: str) -> h5py.Dataset:
+        """HDF5's view of this very file, whatever its path now leads to. Not for virtual data."""
+        if self._hdf5 is None:
+            self._hdf5 = file = h5py.File(self.cursor())
+            weakref.finalize(self, file.close)  # HDF5 would close it after Python is gone.
         if name not in self._datasets:
-            self._datasets[name] = self.hdf5[name]
+            self._datasets[name] = self._hdf5[name]
         return self._datasets[name]
 
 

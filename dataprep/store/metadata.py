@@ -66,6 +66,8 @@ def field_of(dataset: h5py.Dataset, ours: bool) -> Field:
     if element in (str, bytes):
         dtype = TEXT
     elif element is not None and not shape:
+        if not element.isnative:
+            raise DataprepError("h5py misreads variable-length data of a foreign byte order")
         shapes, names = scale(dataset, "shapes"), scale(dataset, "shape_labels")
         rank = 1 if shapes is None else shapes.shape[1]
         shape = tuple(None if n < 0 else int(n) for n in attributes.get("shape", [-1] * rank))

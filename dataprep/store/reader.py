@@ -77,10 +77,10 @@ class Stored:
             bands = sum(-(-rows // chunk[0]) for rows in self._part_rows(source))
             return Storage(_compression(dataset), chunk[0], bands * across)
 
-    def chunk_starts(self, source: str, chunk_rows: int) -> Array:
-        """The first row of each storage chunk. Every shard starts a new one."""
+    def run_starts(self, source: str, size: int) -> Array:
+        """The first row of each run of `size` rows. Every shard starts a new one."""
         parts = pairwise(accumulate(self._part_rows(source), initial=0))
-        return np.concatenate([np.arange(start, stop, chunk_rows) for start, stop in parts])
+        return np.concatenate([np.arange(start, stop, size) for start, stop in parts])
 
     def _part_rows(self, source: str) -> list[int]:
         if self._shards:

@@ -15,7 +15,7 @@ from dataprep import DataprepError
 from tests.support.commands import run
 from tests.support.foreign import write_foreign
 
-GZIP = {"compression": "gzip", "chunks": (4,)}
+GZIP = {"compression": "gzip", "chunks": (32,)}
 
 
 @pytest.fixture(scope="module", params=[{}, GZIP], ids=["plain", "gzip"])
@@ -27,7 +27,7 @@ def path(request, tmp_path_factory):
 
 def batches_of(path, size, split="train", **options):
     """With a buffer that holds only part of the rows."""
-    return dataprep.load(path, split).batches(size, buffer_bytes=30 * 8, **options)
+    return dataprep.load(path, split).batches(size, buffer_bytes=2000, **options)
 
 
 def rows(batches):
@@ -83,7 +83,7 @@ def test_ranks_get_the_count_that_inspect_prints(path, flag, count, padded, drop
 def test_ranks_share_no_row_but_the_declared_padding(path, split, size, **options):
     dataset = dataprep.load(path, split)
     ranks = [
-        dataset.batches(size, rank=rank, buffer_bytes=240, **options)
+        dataset.batches(size, rank=rank, buffer_bytes=2000, **options)
         for rank in range(options["world_size"])
     ]
     seen = [row for batches in ranks for row in flat(batches)]
@@ -106,7 +106,7 @@ def test_an_epoch_resumes_at_the_next_batch_any_number_of_times(path, stops, wor
 
 
 def test_resuming_does_not_read_the_batches_before():
-    write_foreign("f.h5", {"row": np.arange(100)}, **GZIP)
+    write_foreign("f.h5", {"row": np.arange(100)}, compression="gzip", chunks=(4,))
     batches = batches_of("f.h5", 10, "all")
     rows(islice(batches, 5))
     with h5py.File("f.h5", "r+") as file:
@@ -122,10 +122,14 @@ def test_a_state_from_other_options_is_refused(path):
         batches_of(path, 20).load_state_dict(state)
 
 
-@pytest.mark.parametrize("shard_rows", [None, 3000])
-def test_a_compressed_file_sorted_by_class_gives_mixed_batches(shard_rows):
+@pytest.mark.parametrize(
+    ("example", "shard_rows"),
+    [(np.zeros(4096, np.uint8), None), (np.zeros(4096, np.uint8), 3000), ("text" * 512, None)],
+    ids=["pixels", "sharded", "text"],
+)
+def test_a_compressed_file_sorted_by_class_gives_mixed_batches(example, shard_rows):
     labels = np.arange(20_000) // 2000
-    data = {"x": np.broadcast_to(np.uint8(0), (20_000, 4096)), "y": labels}
+    data = {"x": np.broadcast_to(example, (20_000, *np.shape(example))), "y": labels}
     dataprep.save(data, "f.h5", compression="gzip", shard_rows=shard_rows)
     batches = dataprep.load("f.h5").batches(100, shuffle=True, buffer_bytes=16 << 20)
     assert batches.state_dict()["shuffle"].startswith("buffer")

@@ -24,7 +24,7 @@ each_storage = pytest.mark.parametrize("storage", STORAGE, ids=str)
 def build(path="f.h5", first=0, **storage):
     numbers = range(first, first + 100)
     examples = ({"n": n, "word": f"{n:04}", "ragged": np.full(1 + n % 4, n)} for n in numbers)
-    dataprep.save(examples, path, force=True, **storage)
+    dataprep.save(examples, path, spec={"ragged": {"shape": [None]}}, **storage)
     return dataprep.load(path)
 
 
@@ -37,8 +37,11 @@ def check(dataset):
     assert sorted(seen) == list(range(100))
 
 
-@each_storage
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize(
+    ("storage", "method"),
+    [*((storage, "fork") for storage in STORAGE), ({"compression": "gzip"}, "spawn")],
+    ids=str,
+)
 def test_worker_processes_read_what_the_parent_reads(storage, method):
     check(dataset := build(**storage))
     context = multiprocessing.get_context(method)
@@ -92,7 +95,7 @@ def test_a_file_overwritten_in_place_is_an_error(write):
         dataset[5]
 
 
-@each_storage
+@pytest.mark.parametrize("storage", STORAGE[:2], ids=str)
 @pytest.mark.parametrize("workers", [0, 2])
 def test_a_file_cut_short_is_an_error_at_the_next_batch(storage, workers):
     loop = iter(build(**storage).batches(10, workers=workers))

@@ -31,6 +31,14 @@ def test_a_bad_shard_is_named(shards, harm, message):
         dataprep.load("f.h5")
 
 
+def test_a_shard_cut_short_while_open_is_an_error(shards):
+    dataset = dataprep.load("f.h5")
+    dataset[range(100)]
+    os.truncate(shards[3], 1000)
+    with pytest.raises(DataprepError, match=f"{shards[3].name} was cut short"):
+        dataset[range(100)]
+
+
 def test_the_file_and_its_shards_can_be_moved_or_linked_to(shards):
     Path("moved").mkdir()
     shutil.move("f.shards", "moved")

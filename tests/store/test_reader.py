@@ -75,6 +75,13 @@ def test_strings_are_text_and_bare_lists_are_ragged():
     assert [row.tolist() for row in lists.take(np.array([1, 0]))] == [[], [1, 2, 3]]
 
 
+def test_big_endian_lists_are_refused_since_h5py_gives_other_numbers():
+    with h5py.File("f.h5", "w") as file:
+        file.create_dataset("lists", (2,), h5py.vlen_dtype(">i4"))
+    with pytest.raises(DataprepError, match="foreign byte order"):
+        open_column("f.h5", "lists")
+
+
 def test_an_unknown_dataset_lists_the_others():
     with h5py.File("f.h5", "w") as file:
         file["a"], file["group/b"] = [1], [2]
@@ -106,7 +113,8 @@ def test_links_to_other_files_are_followed_and_a_lost_part_is_never_zeros():
 @pytest.mark.parametrize("shard_rows", [None, 2])
 def test_our_own_description_comes_back_as_it_was_sealed(shard_rows):
     examples = [{"x": np.ones((n, 2)), "word": "é" * n, "code": b"ab"} for n in range(5)]
-    dataprep.save(examples, "f.h5", splits={"a": (0, 3), "b": (3, 5)}, shard_rows=shard_rows)
+    spec = {"x": {"shape": [None, 2], "axes": ["batch", "time", "côté"]}}
+    dataprep.save(examples, "f.h5", {"a": (0, 3), "b": (3, 5)}, spec=spec, shard_rows=shard_rows)
     with Stored("f.h5") as stored:
         assert seal(stored.description) == stored.seal
         assert stored.description.fields["x"].shape == (None, 2)
