@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -48,7 +48,22 @@ class Image(ExampleFormat):
         field = Field(dtype, (None, None, len(mode)), measured=False)
         sample = [first, *headers(files[:: max(1, len(files) // _SAMPLES)])]
         pixels = max(seen.height * seen.width for seen in sample)
-        return EachFile(files, decode, field, work.reject, pixels * len(mode) * dtype.itemsize)
+        kind = Resizable if dtype == np.uint8 and self.depth is None else EachFile
+        return kind(files, decode, field, work.reject, pixels * len(mode) * dtype.itemsize)
+
+
+class Resizable(EachFile):
+    """8-bit images, which can be resized before they leave Pillow.
+
+    That saves copying each out to NumPy and back, which holds the interpreter's lock.
+    """
+
+    _decode: "_Decoder"
+
+    def resized(self, height: int, width: int, filter: str) -> Column:
+        decode = replace(self._decode, resize=((width, height), Pillow.Resampling[filter.upper()]))
+        field = self.field.replace(shape=(height, width, self.field.shape[2]))
+        return EachFile(self._files, decode, field, self._reject, self.row_bytes)
 
 
 @dataclass(frozen=True)
@@ -130,6 +145,7 @@ class _Decoder:
     dtype: np.dtype[Any]
     mode_given: bool
     depth_given: bool
+    resize: tuple[tuple[int, int], Pillow.Resampling] | None = None
     warned: bool = False
 
     def __call__(self, file: Input) -> Array:
@@ -143,18 +159,20 @@ class _Decoder:
                 )
             # Pillow reads 16-bit colour as 8-bit, which will do if that is what is wanted.
             if dtype == np.uint8 or (self.dtype == np.uint8 and image.mode not in _GREY):
-                pixels, dtype = self._ordinary(image, file.name), np.dtype(np.uint8)
+                ready = self._converted(image, file.name)
+                pixels = np.asarray(ready.resize(*self.resize) if self.resize else ready)
+                dtype = pixels.dtype
             else:
                 pixels = self._deep(image, data)
         pixels = pixels.reshape(*pixels.shape[:2], -1)
-        if dtype == self.dtype:
-            return pixels.astype(dtype, copy=False)
-        return (pixels * np.uint16(257) if dtype == np.uint8 else pixels >> 8).astype(self.dtype)
+        if dtype != self.dtype:
+            pixels = pixels * np.uint16(257) if dtype == np.uint8 else pixels >> 8
+        return np.asarray(pixels, self.dtype)
 
-    def _ordinary(self, image: Pillow.Image, name: str) -> Array:
+    def _converted(self, image: Pillow.Image, name: str) -> Pillow.Image:
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode == self.mode and not image.has_transparency_data:
-            return np.asarray(image)
+            return image
         stored = image.mode
         if image.has_transparency_data:
             image = image.convert("RGBA")
@@ -171,7 +189,7 @@ class _Decoder:
                 f"{name} is {kind}. It is converted to {self.mode}, as is any other grey, palette "
                 "or CMYK image. To choose the channels yourself, set the format's `mode`."
             )
-        return np.asarray(image.convert(self.mode))
+        return image.convert(self.mode)
 
     def _deep(self, image: ImageFile.ImageFile, data: bytes) -> Array:
         """More than 8 bits a value, which Pillow's conversions would clip."""

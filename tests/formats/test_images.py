@@ -130,3 +130,10 @@ def test_too_many_pixels_are_refused_unread():
 def test_blocks_are_sized_by_decoded_pixels():
     files = inputs(*folder(image(np.zeros((1000, 1000, 3), "u1"))))
     assert columns(files, {"x": Want()})["x"].row_bytes == 3_000_000
+
+
+@pytest.mark.parametrize("pixels", [GREY, RGB, RGBA], ids=["grey", "rgb", "rgba"])
+def test_resizing_while_decoding_gives_what_pillow_gives(pixels):
+    column = columns(inputs(*folder(image(pixels))), {"x": Want()})["x"].resized(3, 5, "bicubic")
+    expected = np.asarray(Image.fromarray(pixels).resize((5, 3), Image.Resampling.BICUBIC))
+    np.testing.assert_array_equal(column.take(range(1)), expected.reshape(1, 3, 5, -1), strict=True)
