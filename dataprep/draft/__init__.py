@@ -2,6 +2,8 @@
 
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,6 +22,7 @@ from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import Input
 from dataprep.formats.detection import format_of
 from dataprep.patterns import Match, glob
+from dataprep.progress import log
 from dataprep.table import Workspace
 
 __all__ = ["draft"]
@@ -38,8 +41,7 @@ def draft(place: str, settings: Settings) -> str:
     else:
         name = Path(place).as_posix()
         root = Match(f"./{name}" if name.startswith("~") else name, place)
-    with TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore", DataprepWarning)  # The build gives them where they apply.
+    with TemporaryDirectory() as folder, _quietly():
         work = Workspace(Path(folder))
         found = survey(root.name, _files(root, settings, work))
         sketch = _sketch(found, work)
@@ -49,6 +51,17 @@ def draft(place: str, settings: Settings) -> str:
         splits |= {"stratify": "targets"} if sketch.classified else {}
         recipe["splits"] = Guess(splits, "a random split")
     return render(recipe, [*found.left_out, *sketch.left_out])
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Trial readings would repeat their notes and warnings, which the build gives once."""
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        with warnings.catch_warnings(action="ignore", category=DataprepWarning):
+            yield
+    finally:
+        log.disabled = was_disabled
 
 
 def _files(root: Match, settings: Settings, work: Workspace) -> list[Input]:

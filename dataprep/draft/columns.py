@@ -57,7 +57,13 @@ def profile(
 ) -> tuple[dict[str, Any], list[Profile]]:
     """The options that the files need, and their columns."""
     options = _options(name, files[0])
-    columns = _columns(lookup(name)(**options), files, work, most)
+    try:
+        columns = _columns(lookup(name)(**options), files, work, most)
+    except DataprepError as error:
+        if "a row of totals" not in str(error):
+            raise
+        options = {**options, "skip_footer": 1}
+        columns = _columns(Csv(**options), files, work, most)
     if name == "csv" and (marks := sorted({mark for c in columns for mark in _no_value_marks(c)})):
         options = {**options, "missing": marks}
         columns = _columns(Csv(**options), files, work, most)

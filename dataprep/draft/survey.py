@@ -70,6 +70,8 @@ def survey(root: str, files: Sequence[Input]) -> Survey:
     splits, bases = _by_folder(data, base)
     if format in ("text", "npy") and _are_examples(splits, bases):
         format += "_file"
+    elif format == "text" and _holds_numbers(data[0]):
+        format = "csv"
     if WHOLE in splits and format not in ("image", "wav", "text_file", "npy_file"):
         splits = _by_name(data)
         bases = dict.fromkeys(splits, base)
@@ -135,6 +137,11 @@ def _by_name(files: list[Input]) -> dict[str, list[Input]]:
         found["train"] = [file for file in files if stem(file).startswith("data_batch")]
     found = {split: own for split, own in found.items() if own}
     return found if "train" in found and len(found) > 1 else {WHOLE: files}
+
+
+def _holds_numbers(file: Input) -> bool:
+    with file.open() as stream:
+        return re.fullmatch(rb"[-+.,;eE\d\s]+", stream.read(4096)) is not None
 
 
 def _are_examples(splits: Mapping[str, list[Input]], bases: Mapping[str, str]) -> bool:

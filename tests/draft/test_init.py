@@ -294,6 +294,22 @@ def test_a_spreadsheet_in_another_encoding_with_marks_for_missing_values():
     assert_array_equal(rows["features"], [[1.5, np.nan], [2.5, 3], [3.5, 4]])
 
 
+def test_a_report_with_a_title_and_totals():
+    rows = built(write("a.csv", b"Survey\n\nday,x,y\n1,5,0\n2,6,1\nTotal,11,1\n"))["all"]
+    assert rows["targets"].tolist() == [0, 1]
+    assert "header" not in run("init a.csv").stderr
+
+
+def test_a_text_file_of_numbers_is_a_table():
+    rows = built(write("a.txt", b"1.5 2.5\n3.5 4.5\n"))["all"]
+    assert_array_equal(rows["features"], [[1.5, 2.5], [3.5, 4.5]])
+
+
+def test_classes_too_small_to_stratify():
+    splits = built(lay_out({f"{kind}/0.png": photo(0) for kind in "abcdefghijkl"}))
+    assert sorted(together(splits, "targets")) == list(range(12))
+
+
 def test_lines_of_text():
     assert list(built(write("a.txt", b"one\ntwo\n"))["all"]["features"]) == ["one", "two"]
 
