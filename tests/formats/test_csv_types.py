@@ -1,5 +1,8 @@
 """Cells change type, or become missing, only as the recipe says."""
 
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +11,7 @@ from hypothesis import strategies as st
 from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import lines
 from tests.formats.tables import column, read, rows
+from tests.support.commands import DATAPREP
 
 pytestmark = pytest.mark.filterwarnings("error::dataprep.errors.DataprepWarning")
 
@@ -160,3 +164,13 @@ def test_marks_follow_the_options(cells, options):
 def test_doubtful_marks_are_never_guessed(text, options):
     with pytest.raises(DataprepError, match=r"`decimal` (and|or) `thousands`"):
         read(text, "x", **options)
+
+
+def test_reading_does_not_import_pandas():
+    Path("pandas.py").write_text("raise SystemExit('pandas was imported')")
+    Path("a.csv").write_text('a,b,c\n1,"x",\n2.5,?,"1,000"\n3\n4,y,5\n')
+    Path("r.yaml").write_text(
+        "{from: a.csv, format: {name: csv, thousands: ',', missing: '?'}, on_error: skip,"
+        " sources: {all: {}, a: {select: a}}}"
+    )
+    subprocess.run([*DATAPREP, "to-h5", "r.yaml"], check=True)

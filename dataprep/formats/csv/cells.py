@@ -7,22 +7,19 @@ around quotes.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataprep.errors import DataprepError
+from dataprep.formats.csv.buffers import Strings, offsets_of, pick, scalar, spans_of
 from dataprep.formats.lines import NEWLINE, Piece, whole_lines
 from dataprep.table import Array
 
 WHITESPACE = " \t"
 PADDING = " \t\N{NO-BREAK SPACE}"
 _MAX_PADDING = 1000
-
-Strings = Any
-"""An Arrow array of text."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +52,9 @@ class Grid:
         """The given cells of each row, row after row. The rows in `blank` give empty cells."""
         places = 2 * self.first[:, None] + 2 * np.array(columns)
         if not blank:
-            return self.spans.take(places.ravel())
+            return pick(self.spans, places.ravel())
         places[blank] = -1
-        return self.spans.take(pa.array(places.ravel(), mask=places.ravel() < 0)).fill_null("")
+        return pc.coalesce(pick(self.spans, places.ravel(), places.ravel() >= 0), scalar(""))
 
 
 @dataclass(frozen=True)
@@ -94,10 +91,7 @@ class Dialect:
             kept = np.flatnonzero(offsets[1::2] > offsets[:-1:2])
             offsets = np.append(offsets[:-1].reshape(-1, 2)[kept], offsets[-1])
             bounds = kept.searchsorted(bounds)
-        spans = pa.StringArray.from_buffers(
-            len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(piece.data)
-        )
-        spans = self._bare(spans, piece.data)
+        spans = self._bare(spans_of(piece.data, offsets), piece.data)
         lines = piece.line + line_starts.searchsorted(row_starts[:-1])
         counts, filled = np.diff(bounds), _filled(spans, bounds)
         # A line of just `""` is how a single column spells a missing value.
@@ -162,10 +156,6 @@ class Dialect:
         inner = pc.binary_slice(spans.filter(quoted).view(pa.binary()), 1, -1).view(pa.string())
         inner = pc.replace_substring(inner, 2 * self.quote, self.quote)
         return pc.replace_with_mask(spans, quoted, inner)
-
-
-def offsets_of(strings: Strings) -> Array:
-    return np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, 4 * strings.offset)
 
 
 def _filled(spans: Strings, bounds: Array) -> Array:

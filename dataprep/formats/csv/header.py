@@ -4,9 +4,9 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from dataprep.errors import DataprepError, listing
+from dataprep.formats.csv.buffers import strings
 from dataprep.formats.csv.cells import WHITESPACE, Dialect
 from dataprep.formats.csv.numbers import Kind, Notation
 from dataprep.formats.csv.options import CsvOptions
@@ -47,7 +47,7 @@ class Sample:
 
     def kinds(self, rows: list[Row]) -> Array:
         cells = [cell for row in rows for cell in (row.cells + [""] * self.width)[: self.width]]
-        return self._notation.read(pa.array(cells, pa.string())).kinds.reshape(-1, self.width)
+        return self._notation.read(strings(cells)).kinds.reshape(-1, self.width)
 
     def names(self, at: int, dialect: Dialect) -> list[str]:
         """A name for each column, if row `at` is the header."""

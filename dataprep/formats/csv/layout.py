@@ -11,9 +11,9 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 
 from dataprep.errors import DataprepError, about, listing
+from dataprep.formats.csv.buffers import strings
 from dataprep.formats.csv.cells import WHITESPACE, Dialect
 from dataprep.formats.csv.header import Row, Sample, find_header
 from dataprep.formats.csv.numbers import Kind, Notation
@@ -96,7 +96,7 @@ def _likeliest(default: Dialect, head: Piece, name: str, wanted: set[str]) -> Di
     """The dialect that finds the selected names, then cuts the rows evenly, then finds numbers."""
     if ".tsv" in name.lower():
         default = replace(default, delimiter="\t")
-    scores = {}
+    scores: dict[Dialect, tuple[float, ...]] = {}
     for delimiter in ("\t", ",", ";", "|", WHITESPACE):
         dialect = replace(default, delimiter=delimiter)
         spaces = delimiter == WHITESPACE
@@ -108,7 +108,7 @@ def _likeliest(default: Dialect, head: Piece, name: str, wanted: set[str]) -> Di
             width, even = Counter(map(len, rows)).most_common(1)[0]
             cells = [cell for row in rows for cell in row]
             named = len(wanted.intersection(map(fold, cells))) if wanted else 0
-            kinds = Notation().read(pa.array(cells)).kinds
+            kinds = Notation().read(strings(cells)).kinds
             numeric = np.mean(kinds != Kind.WORD)
             if width > 1 and (not spaces or (numeric > 0.4 and even >= len(rows) / 2)):
                 scores[dialect] = (named, even / len(rows), numeric)

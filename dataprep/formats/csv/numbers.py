@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataprep.formats.csv.cells import PADDING, Strings, offsets_of
+from dataprep.formats.csv.buffers import Strings, either, mask, numbers, offsets_of, only, strings
+from dataprep.formats.csv.cells import PADDING
 from dataprep.table import Array
 
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
@@ -50,10 +51,8 @@ class Notation:
         lengths = np.diff(offsets_of(cells))
         absent, long = lengths == 0, lengths > _LONGEST_NUMBER
         if self.missing:
-            absent |= mask(pc.is_in(cells, pa.array(self.missing)))
-        present = cells
-        if (ignored := absent | long).any():
-            present = cells.take(pa.array(np.arange(len(cells)), mask=ignored))
+            absent |= mask(pc.is_in(cells, strings(self.missing)))
+        present = only(cells, ~ignored) if (ignored := absent | long).any() else cells
         spelled = self._respell(present)
         if not long.any() and (values := _plain_numbers(spelled)) is not None:
             kind = Kind.WHOLE if values.dtype.kind == "i" else Kind.FRACTION
@@ -65,7 +64,7 @@ class Notation:
             mark = f"[{SPACES}]" if self.thousands == " " else re.escape(self.thousands)
             grouped = rf"^[+-]?[1-9][0-9]{{0,2}}({mark}[0-9]{{3}})+({re.escape(self.decimal)}\d*)?$"
             joined = pc.replace_substring_regex(cells, mark, "")
-            cells = pc.if_else(pc.match_substring_regex(cells, grouped), joined, cells)
+            cells = either(_matches(cells, grouped), joined, cells)
         if self.decimal == "," and (text := cells.buffers()[2]):
             swapped = text.to_pybytes().translate(bytes.maketrans(b",.", b".,"))
             buffers = [*cells.buffers()[:2], pa.py_buffer(swapped)]
@@ -75,8 +74,8 @@ class Notation:
     def _sort_out(self, cells: Strings, absent: Array) -> Numbers:
         spelled = self._respell(cells)
         number = _matches(spelled, _NUMBER)
-        spelled = pc.utf8_ltrim(pc.if_else(number, spelled, None), "+")
-        values = spelled.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        spelled = pc.utf8_ltrim(only(spelled, number), "+")
+        values = numbers(spelled.cast(pa.float64()))
         whole = mask(pc.ascii_is_decimal(pc.utf8_ltrim(spelled, "-")))
         code = _zero_led(*_heads(spelled))
         for at in np.flatnonzero(np.abs(values) >= 2**63).tolist():
@@ -91,12 +90,8 @@ class Notation:
             Kind.WORD,
         )
         if (kinds == Kind.WHOLE).all():
-            values = spelled.cast(pa.int64()).to_numpy()
+            values = numbers(spelled.cast(pa.int64()))
         return Numbers(kinds, spelled, values)
-
-
-def mask(found: pa.Array) -> Array:
-    return np.asarray(found.fill_null(False).to_numpy(zero_copy_only=False))
 
 
 def _matches(cells: Strings, pattern: str) -> Array:
@@ -111,7 +106,7 @@ def _plain_numbers(cells: Strings) -> Array | None:
     for dtype in (pa.int64(), pa.float64()):
         try:
             cells[:16].cast(dtype)  # A cast that fails is slow to give up, so try a few first.
-            values: Array = cells.cast(dtype).to_numpy(zero_copy_only=False)
+            values = numbers(cells.cast(dtype))
         except pa.ArrowInvalid:
             continue
         if values.dtype.kind == "f" and (np.abs(values) >= 2**53).any():

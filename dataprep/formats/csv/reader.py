@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataprep.errors import DataprepError, warn
 from dataprep.formats.contract import Wants
+from dataprep.formats.csv.buffers import mask, strings
 from dataprep.formats.csv.cells import Grid
 from dataprep.formats.csv.layout import Layout, layout_of
-from dataprep.formats.csv.numbers import Kind, mask
+from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.csv.source import Cells, Source
 from dataprep.formats.inference import spill_inferred
@@ -36,6 +36,9 @@ class Csv(CsvOptions):
         shapes, chosen = choose(wants, files, [layout.names for layout in layouts])
         sources = {key: Source(shapes[key], want.dtype, work.reject) for key, want in wants.items()}
         parsers = [_Parser(self, *own).blocks for own in zip(layouts, chosen, strict=True)]
+        # Once glibc has freed a block this large, it reuses the memory of smaller ones rather than
+        # hand it back after every piece, which would take a fifth of our time (see mallopt(3)).
+        np.empty(16 << 20, np.uint8)
         return spill_inferred(parsers, sources, work)
 
 
@@ -88,7 +91,7 @@ class _Parser:
         if not (header := self._layout.header) or not len(grid):
             return grid
         marked = pc.utf8_ltrim(grid.take([0]), "\N{BYTE ORDER MARK}")
-        suspects = mask(pc.is_in(pc.utf8_lower(marked), pa.array([header[0].lower()])))
+        suspects = mask(pc.is_in(pc.utf8_lower(marked), strings([header[0].lower()])))
         for row in np.flatnonzero(suspects).tolist():
             suspects[row] = list(map(fold, grid.row(row)[1:])) == list(map(fold, header[1:]))
         return grid[~suspects] if len(header) > 1 else grid

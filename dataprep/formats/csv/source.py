@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from dataprep.errors import DataprepError, about, warn
-from dataprep.formats.csv.cells import Strings
+from dataprep.formats.csv.buffers import Strings, either, scalar
 from dataprep.formats.csv.numbers import Kind, Numbers
 from dataprep.formats.inference import with_bad
 from dataprep.table import TEXT, Array, Field, Reject, cast
@@ -131,9 +131,9 @@ class Source:
     def _text(self, cells: Cells) -> Array:
         strings = cells.typed
         if not self._as_typed and (missing := cells.numbers.kinds == Kind.MISSING.value).any():
-            strings = pc.if_else(missing, "", strings)
+            strings = either(missing, scalar(""), strings)
         if (numeric := np.tile(~self._text_columns(), len(cells.lines))).any():
-            strings = pc.if_else(numeric, cells.numbers.spelled.fill_null("nan"), strings)
+            strings = either(numeric, pc.coalesce(cells.numbers.spelled, scalar("nan")), strings)
         return np.array(strings.to_pylist(), TEXT)
 
     def _numbers(self, cells: Cells, dtype: np.dtype[Any], bad: dict[int, str]) -> Array:
