@@ -46,7 +46,6 @@ def get_file(
         with locked(path):
             if force_download or not _is_current(path, remote, settings):
                 download_to(path, remote, settings)
-                remove(_manifest(path))
     if (untar or extract) and archive_format is not None:
         _extract(path, Path(folder), settings)
     return result
@@ -72,13 +71,10 @@ def _is_current(path: Path, remote: Remote, settings: Settings) -> bool:
     return Cache(settings.cache).hash_of(path, hashes.algorithm_of(remote.hash)) == remote.hash
 
 
-def _manifest(archive: Path) -> Path:
-    return archive.with_name(f".{archive.name}.unpacked")
-
-
 def _extract(archive: Path, folder: Path, settings: Settings) -> None:
     """Unpack among what `folder` holds. Files move in only once all of them are out."""
-    manifest = _manifest(archive)
+    version = hashes.key(archive.stat().st_size, archive.stat().st_mtime_ns)
+    manifest = archive.with_name(f".{archive.name}.{version}.json")
     with open(archive, "rb") as stream:
         if not is_archive(stream) or is_intact(folder, manifest):  # Keras unpacks no lone .gz.
             return

@@ -108,21 +108,34 @@ def _escapes(name: str) -> bool:
 def _copies(
     files: Iterator[Member], links: dict[str, str], archive: str, tally: Tally
 ) -> Iterator[Member]:
-    links_to = defaultdict(list)
-    for link, target in links.items():
-        if link != target:  # tar writes a file that it is given twice as a link to itself.
-            links_to[_followed(target, links)].append(link)
+    links_to = _links_by_target(links)
     unused = {link for group in links_to.values() for link in group}
     for file in files:
-        names = []
-        for head, tail in _cuts(file.name):
-            unused.difference_update(links_to.get(head, ()))
-            names += [link + tail for link in links_to.get(head, ())]
+        names = [link + tail for head, tail in _cuts(file.name) for link in links_to.get(head, ())]
         if names:
+            unused.difference_update(head for name in names for head, _ in _cuts(name))
             tally.add(file.size * len(names), members=0)
             yield from _repeated(file, names)
     if unused:
         warn(f"{archive}: left out links that lead to no file: {listing(sorted(unused))}")
+
+
+def _links_by_target(links: dict[str, str]) -> dict[str, list[str]]:
+    # tar writes a file that it is given twice as a link to itself.
+    ends = {link: _followed(target, links) for link, target in links.items() if link != target}
+    links_to = defaultdict(list)
+    for link, end in ends.items():
+        links_to[end].append(link)
+    inner = [  # A link within a folder is also within each link to that folder.
+        (outer + tail, end)
+        for link, end in ends.items()
+        for head, tail in _cuts(link)
+        for outer in links_to.get(head, ())
+        if tail
+    ]
+    for link, end in inner:
+        links_to[end].append(link)
+    return links_to
 
 
 def _cuts(name: str) -> Iterator[tuple[str, str]]:
@@ -133,8 +146,10 @@ def _cuts(name: str) -> Iterator[tuple[str, str]]:
 
 def _followed(name: str, links: dict[str, str]) -> str:
     for _ in range(_LONGEST_CHAIN_OF_LINKS):
-        steps = (links[head] + tail for head, tail in _cuts(name) if head in links)
-        name = posixpath.normpath(next(steps, name))
+        steps = [links[head] + tail for head, tail in _cuts(name) if head in links]
+        if not steps:
+            break
+        name = posixpath.normpath(steps[0])
     return name
 
 
@@ -146,5 +161,5 @@ def _repeated(file: Member, names: list[str]) -> Iterator[Member]:
     with tempfile.NamedTemporaryFile() as copy, file.open() as content:
         shutil.copyfileobj(content, copy)
         copy.flush()
-        reopen = partial(open, copy.name, "rb")
+        reopen = partial(io.FileIO, copy.name)
         yield from (Member(name, file.size, reopen, None) for name in names)

@@ -21,7 +21,8 @@ from typing import Any
 from dataprep.download.hashes import DEFAULT, algorithm_of, hash_file, key
 from dataprep.download.remote import Fetched, Remote
 from dataprep.download.urls import redact, without_user
-from dataprep.files import drafting, publish, stamp
+from dataprep.errors import warn
+from dataprep.files import publish, stamp
 
 # Time stamps are coarse: a file written this recently can change again and keep its stamp.
 _TICK = 2
@@ -38,8 +39,7 @@ def read_note(path: Path) -> Any:
 def write_note(path: Path, value: object) -> None:
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with drafting(path) as draft:
-            draft.write_text(json.dumps(value))
+        path.write_text(json.dumps(value))
 
 
 def note_of(folder: Path) -> Path:
@@ -61,7 +61,10 @@ class Cache:
         if not isinstance(hash, str):
             return None
         path = self._path(remote, hash)
-        if not path.is_file() or self.hash_of(path, algorithm_of(hash)) != hash:
+        if not path.is_file():
+            return None
+        if self.hash_of(path, algorithm_of(hash)) != hash:
+            warn(f"{path} was changed or damaged in the cache, and has to be fetched again")
             return None
         mark_used(path.parent)
         return Fetched(path, hash)

@@ -64,8 +64,8 @@ class Crew:
     def _read(self, reply: Reply, held: list[Piece]) -> None:
         """Fill the piece in `held`, and those after it while they are free and untouched."""
         piece = held[-1]
-        for chunk in map(memoryview, reply.chunks):
-            self.heard_at = time.monotonic()
+        for data in reply.chunks:
+            chunk, self.heard_at = memoryview(data), time.monotonic()
             while chunk:
                 if self._dismissed:
                     return

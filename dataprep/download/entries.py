@@ -14,7 +14,7 @@ from dataprep.compression import codec_of, decompressed
 from dataprep.errors import DataprepError
 
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
-_LONGEST_HEADER = 2**24
+_MOST_OVERHEAD = 2**24  # Bytes in one header, or in one run of padding.
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +54,9 @@ def plain(stream: IO[bytes], name: str) -> IO[bytes]:
 
 def zip_entries(stream: IO[bytes], name: str) -> Iterator[Entry]:
     with _reading(name), zipfile.ZipFile(stream) as archive:
+        if min((info.header_offset for info in archive.infolist()), default=0) != 0:
+            # The index that was found is that of a zip stored within this one.
+            raise zipfile.BadZipFile("its index is missing")
         for info in archive.infolist():
             path = info.filename.replace("\\", "/")  # Some Windows tools write backslashes.
             opener = partial(_guarded, partial(archive.open, info), f"{name}/{path}")
@@ -82,13 +85,13 @@ def tar_entries(stream: IO[bytes], name: str) -> Iterator[Entry]:
                 yield Entry(info.name, info.size, opener, offset)
             else:
                 link = info.linkname if info.issym() or info.islnk() else None
-                yield Entry(info.name, link=link, hard=info.islnk())
+                yield Entry(info.name, info.size, link=link, hard=info.islnk())
 
 
 class _Tar(tarfile.TarFile):
     members: list[tarfile.TarInfo]
-    ended = False
-    """Whether the last block was one of the zeros that end a tar."""
+    padding = 0
+    """How many zeros came since the last member. They mark the end of a tar."""
 
 
 class _Header(tarfile.TarInfo):
@@ -101,16 +104,16 @@ class _Header(tarfile.TarInfo):
         except tarfile.HeaderError as error:
             zeros = isinstance(error, tarfile.EOFHeaderError)  # type: ignore[attr-defined]
             empty = isinstance(error, tarfile.EmptyHeaderError)  # type: ignore[attr-defined]
-            if zeros or (empty and archive.ended):
-                archive.ended = True
+            if (zeros or (empty and archive.padding)) and archive.padding < _MOST_OVERHEAD:
+                archive.padding += tarfile.BLOCKSIZE
                 raise
             raise tarfile.ReadError("its end is missing" if empty else error) from error
-        archive.ended = False
+        archive.padding = 0
         return header
 
     def _proc_member(self, archive: Any) -> Any:
         # Long names and other extended headers are read into memory whole.
-        if self.size < 0 or (self.type in b"LKxgX" and self.size > _LONGEST_HEADER):
+        if self.size < 0 or (self.type in b"LKxgX" and self.size > _MOST_OVERHEAD):
             raise tarfile.ReadError(f"a header claims {self.size:,} bytes")
         return super()._proc_member(archive)  # type: ignore[misc]
 

@@ -2,10 +2,10 @@
 
 import errno
 import os
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Event
 
 from dataprep.download.cache import Cache
 from dataprep.download.hashes import algorithm_of
@@ -14,7 +14,7 @@ from dataprep.download.settings import Settings, StrPath
 from dataprep.download.urls import file_name, is_url, join, local_path
 from dataprep.download.verdicts import Failure, check_hash, give_up
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.files import locked, publish, remove
+from dataprep.files import locked, publish, remove, require_space
 
 _FILES_AT_ONCE = 4
 
@@ -86,7 +86,7 @@ def fetch_quietly(remotes: Sequence[Remote], settings: Settings) -> list[Fetched
 def download_to(path: Path, remote: Remote, settings: Settings) -> None:
     """Download to a place outside the cache. The caller holds the lock on `path`."""
     folder = path.with_name(f".{path.name}.partial")
-    file, _ = _Request(remote, settings, copy=True).transfer(folder, threading.Event())
+    file, _ = _Request(remote, settings, copy=True).transfer(folder, Event())
     publish(file.path, path)
     remove(folder)
 
@@ -95,7 +95,9 @@ def _download_all(requests: list["_Request"], settings: Settings) -> list[Fetche
     from dataprep.download.threads import Detached
     from dataprep.parallel import ordered_map
 
-    stop = threading.Event()
+    disk = next(folder for folder in (settings.cache, *settings.cache.parents) if folder.exists())
+    require_space(disk, sum(request.known_need() for request in requests), "the downloads")
+    stop = Event()
     at_once = min(_FILES_AT_ONCE, settings.connections)
     try:
         return list(ordered_map(lambda one: one.download(stop), requests, Detached(), at_once))
@@ -136,7 +138,7 @@ class _Request:
                 self._paths.append(path)
             else:
                 self._add(url)
-        if remote.manual is not None:
+        if remote.manual is not None and os.path.lexists(self._cache.manual(remote)):
             self._paths.append(str(self._cache.manual(remote)))
 
     def _add(self, url: str) -> None:
@@ -163,7 +165,11 @@ class _Request:
             return None
         return self._cache.find(self._remote)
 
-    def download(self, stop: threading.Event) -> Fetched:
+    def known_need(self) -> int:
+        """Bytes of disk that the recipe foresees. A download that has begun checks for itself."""
+        return 0 if self._cache.partial(self._remote).exists() else self._remote.size or 0
+
+    def download(self, stop: Event) -> Fetched:
         folder = self._cache.partial(self._remote)
         with working_on(folder):
             if fetched := self._cached():  # Another process got it while we waited.
@@ -172,7 +178,7 @@ class _Request:
             remove(folder)
             return fetched
 
-    def transfer(self, folder: Path, stop: threading.Event) -> tuple[Fetched, str]:
+    def transfer(self, folder: Path, stop: Event) -> tuple[Fetched, str]:
         from dataprep.download.mirrors import download
 
         if done := download(self._remote, self.urls, folder, self._settings, self._failures, stop):

@@ -64,7 +64,8 @@ class Http:
             if "ETag" not in headers and "Last-Modified" not in headers:
                 version = asked_version  # It need not repeat what If-Range said (15.3.7).
         encoding = headers.get("Content-Encoding", "").lower().replace("identity", "")
-        edition = Edition(size, version, encoding, headers.get("Content-Type", ""))
+        end_marked = size is not None or response.raw.chunked
+        edition = Edition(size, version, encoding, headers.get("Content-Type", ""), end_marked)
         ranges = partial or headers.get("Accept-Ranges") == "bytes"
         return Reply(edition, start, self._chunks(response), ranges)
 

@@ -16,7 +16,7 @@ from dataprep.download.stores import Store
 from dataprep.download.transfer import Transfer
 from dataprep.download.urls import is_http, redact
 from dataprep.download.verdicts import Failure, Setback, check_hash, check_not_page, check_size
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, warn
 from dataprep.files import remove
 from dataprep.progress import note
 
@@ -105,7 +105,7 @@ class _Mirror:
             return _verified(self._remote, file, edition)
         except Failure as failure:
             # The fault may lie in the joining, or in an end that came early and unannounced.
-            doubt = (self.transfer.joined or edition.size is None) and not self._doubted
+            doubt = (self.transfer.joined or not edition.end_marked) and not self._doubted
             self.transfer.forget()
             if not doubt:
                 raise
@@ -121,8 +121,10 @@ def _verified(remote: Remote, file: Fetched, edition: Edition) -> Fetched:
     if file.hash != remote.hash:
         with open(file.path, "rb") as stream:
             check_not_page(remote, stream.read(8192), edition.media_type)
-        check_hash(remote, file)
+        check_hash(remote, file, edition.end_marked)
         check_size(remote, file.path.stat().st_size)
+        if not edition.end_marked and remote.size is None:
+            warn(f"{remote} may be incomplete: its server does not tell where a file ends")
     return file
 
 

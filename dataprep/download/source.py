@@ -15,6 +15,8 @@ class Edition:
     """Changes whenever the bytes do. None if the server makes no such promise."""
     encoding: str = ""
     media_type: str = ""
+    end_marked: bool = True
+    """False if the end of the file looks just like a dropped connection."""
 
     def continues(self, earlier: "Edition") -> bool:
         """Whether nothing suggests that this is another file than `earlier`."""

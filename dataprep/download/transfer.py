@@ -11,7 +11,7 @@ from dataprep.download.crew import Crew
 from dataprep.download.hashes import Hasher, algorithm_of
 from dataprep.download.partial import UNKNOWN, Partial, discard
 from dataprep.download.remote import Fetched, Remote
-from dataprep.download.source import Reply, Source
+from dataprep.download.source import Edition, Reply, Source
 from dataprep.download.verdicts import Setback, check_not_page, check_size
 from dataprep.files import require_space
 from dataprep.progress import progress
@@ -27,7 +27,7 @@ class Transfer:
         self.connections = connections
         self.partial = Partial.resume(path)
         self.joined = self.partial is not None
-        """Whether the bytes come from more than one reply."""
+        """Whether the bytes come from several tries, or from replies that name no version."""
         self.heard_at = 0.0
         """When bytes last arrived."""
         self._hasher = Hasher(path, algorithm_of(remote.hash))
@@ -50,7 +50,7 @@ class Transfer:
             finally:
                 crew.dismiss()
                 self.heard_at = crew.heard_at
-            self.joined |= crew.helped
+            self.joined |= crew.helped and not reply.edition.version
             if self.partial.first_gap():
                 raise crew.failure
         self._hasher.read_to(self.filled)
@@ -64,15 +64,18 @@ class Transfer:
         start, version = (old.unbroken(), old.edition.version) if old else (0, None)
         reply = connection.enter_context(self._source.open(start, None, version))
         if old and start and reply.start == start and reply.edition.continues(old.edition):
+            self._require_space(reply.edition)
             self.joined = True
         elif reply.start:
             self.forget()
             raise Setback("the server sent another part or version of the file than was asked for")
         else:
             reply = self._begin(reply)
-        size = reply.edition.size or self._remote.size or 0
-        require_space(self._path.parent, size - self.filled, str(self._remote))
         return reply
+
+    def _require_space(self, edition: Edition) -> None:
+        size = edition.size or self._remote.size or 0
+        require_space(self._path.parent, size - self.filled, str(self._remote))
 
     def _begin(self, reply: Reply) -> Reply:
         edition = reply.edition
@@ -84,6 +87,7 @@ class Transfer:
             reply = Reply(edition, 0, chain([head], reply.chunks), reply.ranges)
         check_size(self._remote, size)
         self.forget()
+        self._require_space(edition)
         piece_size = UNKNOWN
         if size and reply.ranges and self._may_join(edition.version) and self.connections > 1:
             count = self.connections * ceil(size / (self.connections * _LARGEST_PIECE))
@@ -100,7 +104,7 @@ class Transfer:
     ) -> None:
         shown = 0
         with progress(self._remote.file_name, partial.edition.size, "B") as advance:
-            while not all(worker.done() for worker in workers):
+            while self._hasher.position < partial.unbroken() or not all(map(Future.done, workers)):
                 if stop.is_set():
                     raise KeyboardInterrupt
                 if (ready := partial.unbroken()) > self._hasher.position:

@@ -49,14 +49,15 @@ def check_size(remote: Remote, size: int | None) -> None:
         )
 
 
-def check_hash(remote: Remote, file: Fetched) -> None:
+def check_hash(remote: Remote, file: Fetched, surely_whole: bool = True) -> None:
     if remote.hash in (None, file.hash):
         return
+    cause = "has changed at its source" if surely_whole else "was cut short"
     raise Failure(
         f"wrong hash ({file.path.stat().st_size:,} bytes)\n"
         f"    expected {remote.hash}\n"
         f"    found    {file.hash}\n"
-        "    Most likely the file has changed at its source, or the hash is that of another file.\n"
+        f"    Most likely the file {cause}, or the hash is that of another file.\n"
         "    If you trust this file, put the hash found in place of the one expected"
     )
 
