@@ -143,6 +143,8 @@ def test_adult_drops_its_incomplete_rows():
         (CLEAN.encode("utf-16"), "age", "`encoding`"),
         (CLEAN.encode("utf-16-le").replace(b"\xeb", b"e"), "age", "`encoding`"),
         (CLEAN, "wieght", "a.csv: there is no column 'wieght'. Did you mean 'weight'"),
+        ("70,1\n2,3\n", "70", "positions run from 0 to 1"),
+        ("street\nElm 12\nOak 5\nAsh 7\n", "street", "`delimiter`"),
         (CLEAN, "3", "positions run from 0 to 2"),
         (CLEAN, "0:9", "out of range"),
         ("1,2\n3,4\n", "age", "have no names"),

@@ -1,5 +1,6 @@
 """Find the row that names the columns. A row of data must never be taken for it."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -52,7 +53,8 @@ class Sample:
     def names(self, at: int, dialect: Dialect) -> list[str]:
         """A name for each column, if row `at` is the header."""
         header, body = self.rows[at], self.rows[at + 1 :]
-        if header.filled == self.width - 1 == len(header.cells) and dialect.delimiter in WHITESPACE:
+        one_short = 1 < header.filled == len(header.cells) == self.width - 1
+        if one_short and dialect.delimiter in WHITESPACE:
             labels = {row.cells[0] for row in body}
             if len(labels) == len(body) and (self.kinds(body)[:, 0] == Kind.WORD).all():
                 return ["", *header.cells]  # The first column names the rows, and has no name.
@@ -66,8 +68,8 @@ def find_header(sample: Sample, options: CsvOptions, wanted: set[str]) -> int | 
     if options.names and options.header is None:
         same = list(map(fold, options.names)) == list(map(fold, sample.rows[0].cells))
         return 0 if same else None
-    # A number can only be a name if it is too large to be a position, as a year is.
-    names = {*named(tuple(wanted)), *(n for n in wanted if n.isdecimal() and int(n) > sample.cells)}
+    years = {n for n in wanted if re.fullmatch("(19|20)[0-9]{2}", n) and int(n) > sample.cells}
+    names = {*named(tuple(wanted)), *years}  # Any other number is likelier to be a position.
     top = sample.rows[:_MAX_TITLE_ROWS]
     found = [len(names.intersection(map(fold, row.cells))) if names else 0 for row in top]
     at = found.index(max(found)) if any(found) else _below_titles(sample)

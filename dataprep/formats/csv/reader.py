@@ -57,7 +57,7 @@ class _Parser:
         return thread_map(self._parse, text, threads, ahead=threads + 1)
 
     def _parse(self, piece: Piece) -> dict[str, Cells]:
-        grid = self._without_headers(self._layout.dialect.split(piece, self._name))
+        grid = self._without_headers(self._layout.dialect.split(piece, self._name), piece)
         if piece.last:
             grid = self._without_footer(grid)
         width = len(self._layout.names)
@@ -86,15 +86,17 @@ class _Parser:
         }
         return replace(cells, bad=missing | bad)
 
-    def _without_headers(self, grid: Grid) -> Grid:
+    def _without_headers(self, grid: Grid, piece: Piece) -> Grid:
         """Files that were joined end to end repeat their header."""
-        if not (header := self._layout.header) or not len(grid):
+        header = self._layout.header
+        if len(header) < 2 or header[1].encode() not in piece.data:
             return grid
-        marked = pc.utf8_ltrim(grid.take([0]), "\N{BYTE ORDER MARK}")
-        suspects = mask(pc.is_in(pc.utf8_lower(marked), strings([header[0].lower()])))
-        for row in np.flatnonzero(suspects).tolist():
-            suspects[row] = list(map(fold, grid.row(row)[1:])) == list(map(fold, header[1:]))
-        return grid[~suspects] if len(header) > 1 else grid
+        repeats = grid.counts == len(header)
+        repeats[repeats] = mask(pc.is_in(grid[repeats].take([1]), strings(header[1:2])))
+        for row in np.flatnonzero(repeats).tolist():
+            first, *others = grid.row(row)
+            repeats[row] = [first.lstrip("\N{BYTE ORDER MARK}"), *others] == header
+        return grid[~repeats]
 
     def _without_footer(self, grid: Grid) -> Grid:
         if self._options.skip_footer is not None:

@@ -13,6 +13,11 @@ from dataprep.formats.csv.numbers import Kind, Numbers
 from dataprep.formats.inference import with_bad
 from dataprep.table import TEXT, Array, Field, Reject, cast
 
+_OTHER_MARKS = (
+    "looks like a number with another decimal or thousands mark. Set the format's `decimal` and "
+    "`thousands`, or give the source `dtype: str`."
+)
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -56,13 +61,13 @@ class Source:
         for kind in Kind:
             if not (found := kinds == kind.value).any():
                 continue
-            counts = np.count_nonzero(found, axis=0)
             if kind not in (Kind.WHOLE, Kind.FRACTION):
                 describe = cells.place if kind == Kind.MISSING else cells.quoted
-                for column in np.flatnonzero((counts > 0) & (self._counts[kind] == 0)).tolist():
+                new = found.any(axis=0) & (self._counts[kind] == 0)
+                for column in np.flatnonzero(new).tolist():
                     cell = int(found[:, column].argmax()) * self._width + column
                     self._examples[kind, column] = describe(cell)
-            self._counts[kind] += counts
+            self._counts[kind] += len(found) if found.all() else found.sum(axis=0)
         self._inexact = self._inexact or self._first_inexact(cells)
 
     def plan(self) -> tuple[Field, object]:
@@ -144,10 +149,10 @@ class Source:
             odd |= ~(np.abs(values) < 2**53)
         if odd.any():
             values = np.where(odd, 0, values)
+        if dtype.kind == "f":
+            values = values.astype(np.float64, copy=False)
         try:
-            block = cast(
-                values.astype(np.float64, copy=False) if dtype.kind == "f" else values, dtype
-            )
+            block = cast(values, dtype)
         except DataprepError:
             with np.errstate(all="ignore"):
                 block = values.astype(dtype)
@@ -159,12 +164,6 @@ class Source:
                 except DataprepError as error:
                     bad[row] = str(error)
         return block
-
-
-_OTHER_MARKS = (
-    "looks like a number with another decimal or thousands mark. Set the format's `decimal` and "
-    "`thousands`, or give the source `dtype: str`."
-)
 
 
 def _one_number(cells: Cells, cell: int, dtype: np.dtype[Any]) -> Any:
