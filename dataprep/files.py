@@ -32,10 +32,15 @@ def publish(draft: Path, target: Path) -> None:
         sync(target.parent)
 
 
+def draft_of(target: Path) -> Path:
+    """An unused name beside `target`, which `clear_drafts` will find."""
+    return target.with_name(f".{target.name}.{os.urandom(6).hex()}.draft")
+
+
 @contextmanager
 def drafting(target: Path) -> Iterator[Path]:
     """Yield an unused path beside `target`, and publish it if the block ends without an error."""
-    draft = target.with_name(f".{target.name}.{os.urandom(6).hex()}.draft")
+    draft = draft_of(target)
     try:
         yield draft
         publish(draft, target)
@@ -71,6 +76,7 @@ def locked(target: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        remove(Path(lock.lock_file))  # While we hold it: filelock lets go of a deleted file.
         lock.release()
 
 

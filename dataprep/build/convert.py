@@ -11,7 +11,7 @@ import xxhash
 from dataprep import bundled
 from dataprep.build.stamps import Stamps, stamp_all
 from dataprep.download import Settings
-from dataprep.files import locked
+from dataprep.files import clear_drafts, locked
 from dataprep.patterns import glob
 from dataprep.progress import note
 from dataprep.version import __version__
@@ -99,6 +99,7 @@ def _still_holds(last: Outcome, stamps: Stamps) -> bool:
             if stamp_all(glob(pattern, base)).digest != digest:
                 return False
         with locked(output):
+            clear_drafts(output)
             if not stamps.is_sound(output, last.fingerprint):
                 return False
             stamps.mark_sound(output, last.fingerprint)

@@ -12,7 +12,7 @@ import xxhash
 from dataprep.build.stamps import Stamps
 from dataprep.build.workers import Workers
 from dataprep.errors import DataprepError
-from dataprep.files import clear_drafts, human_size, locked, remove, require_space
+from dataprep.files import clear_drafts, draft_of, human_size, locked, remove, require_space
 from dataprep.parallel import cores
 from dataprep.progress import note, progress
 from dataprep.recipe.model import Output
@@ -48,7 +48,10 @@ class Destination:
             return True
         if damage := _damage(self.path):
             note(f"building again, since the output is damaged: {damage[0]}")
-        return not damage
+            return False
+        manifest = Stored(self.path).description.manifest
+        self.shards.prune(manifest.sizes if manifest else ())  # The run may have died just before.
+        return True
 
     def protect_appended(self, kept: Sequence[object] = ()) -> None:
         appended = self.earlier.appended if self.earlier else []
@@ -189,9 +192,8 @@ def claim(output: Path, force: bool) -> Iterator[Destination]:
                 f"{output} exists, and is damaged or was not written by dataprep. "
                 "Pass --force to replace it."
             )
-        destination = Destination(path, path.with_name(f".{path.name}.work"), earlier, force)
+        destination = Destination(path, draft_of(path), earlier, force)
         clear_drafts(path)
-        remove(destination.scratch)
         destination.scratch.mkdir()
         try:
             yield destination

@@ -65,5 +65,5 @@ class Stamps:
 
 
 def _stamp_output(output: Path) -> str:
-    paths = [output, *sorted(output.with_suffix(".shards").glob("*.hdf5"))]
+    paths = [output, *sorted(output.with_suffix(".shards").glob("*"))]
     return stamp_all(Match(path.name, str(path)) for path in paths if path.exists()).digest

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from dataprep.cli.dataset import dataset_path, printable, printable_errors
+from dataprep.cli.dataset import dataset_path
+from dataprep.cli.shell import printable
 from dataprep.errors import DataprepError, listing
 
 _EXCLUDES = {
@@ -28,7 +29,6 @@ _NEED_BATCH_SIZE = ("count", "drop-last", "world-size")
     help="Write the statistics as a page with pictures.",
 )
 @click.option("--diff", metavar="OTHER", type=click.Path(), help="Say how another dataset differs.")
-@printable_errors()
 def inspect(
     dataset: str,
     split: str | None,

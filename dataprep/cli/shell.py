@@ -54,7 +54,16 @@ class Shell(click.Group):
         except Exception as error:
             if ctx.meta.get("debug"):
                 raise
-            raise click.ClickException(_explain(error)) from error
+            raise click.ClickException(_printable_lines(_explain(error))) from error
+
+
+def printable(text: str) -> str:
+    """Text from a file, with anything that could steer a terminal spelt out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def _printable_lines(message: str) -> str:
+    return "\n".join(map(printable, message.split("\n")))
 
 
 def _explain(error: Exception) -> str:
@@ -73,12 +82,15 @@ def _show_notes(context: click.Context) -> None:
     from dataprep.progress import log
 
     handler = logging.StreamHandler()
+    handler.format = lambda record: _printable_lines(record.getMessage())  # type: ignore[method-assign]
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     context.call_on_close(lambda: log.removeHandler(handler))
     context.with_resource(warnings.catch_warnings())
     warnings.simplefilter("default", DataprepWarning)
-    warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+    warnings.showwarning = lambda message, *_, **__: click.echo(
+        _printable_lines(f"Warning: {message}"), err=True
+    )
     if threading.current_thread() is threading.main_thread():
         # Schedulers and `timeout` send SIGTERM: clean up as after Ctrl-C.
         earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,11 +1,11 @@
 import click
 
-from dataprep.cli.dataset import dataset_path, printable, printable_errors
+from dataprep.cli.dataset import dataset_path
+from dataprep.cli.shell import printable
 
 
 @click.command()
 @click.argument("dataset", metavar="FILE|RECIPE", type=click.Path())
-@printable_errors()
 def verify(dataset: str) -> None:
     """Check that a dataset is intact, and print a digest of its content.
 

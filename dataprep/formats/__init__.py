@@ -4,7 +4,7 @@ from dataprep.formats.contract import ExampleFormat, Format, Want, Wants
 from dataprep.formats.detection import detect
 from dataprep.formats.each_file import EachFile
 from dataprep.formats.input import Input
-from dataprep.formats.reading import one_example, read_table
+from dataprep.formats.reading import one_example, read_table, read_together
 from dataprep.formats.registry import lookup, names
 
 __all__ = [
@@ -19,4 +19,5 @@ __all__ = [
     "names",
     "one_example",
     "read_table",
+    "read_together",
 ]

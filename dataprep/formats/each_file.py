@@ -29,7 +29,7 @@ class EachFile(Column):
 
     def pick(self, rows: Rows) -> Column:
         files = [self._files[row] for row in rows]
-        return EachFile(files, self._decode, self.field, self._reject, self.row_bytes)
+        return type(self)(files, self._decode, self.field, self._reject, self.row_bytes)
 
     def where(self, row: int) -> str:
         return self._files[row].name

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -24,8 +25,18 @@ def one_example(format: Format) -> bool:
 
 def read_table(format: Format, files: Sequence[Input], wants: Wants, work: Workspace) -> Table:
     """A column for each want, over all the files in order."""
+    return read_together(format, [files], wants, work)[0]
+
+
+def read_together(
+    format: Format, splits: Sequence[Sequence[Input]], wants: Wants, work: Workspace
+) -> list[Table]:
+    """A table for each split's files. The format sees them all, so it makes them all agree."""
+    files = [file for split in splits for file in split]
+    spans = [range(*span) for span in pairwise(accumulate(map(len, splits), initial=0))]
     if isinstance(format, ExampleFormat):
-        return {name: _by_file(format, files, want, work) for name, want in wants.items()}
+        columns = {name: _by_file(format, files, want, work) for name, want in wants.items()}
+        return [{name: column.pick(span) for name, column in columns.items()} for span in spans]
     content = {name: want for name, want in wants.items() if not (want.origin or want.pattern)}
     tables = format.read_all(files, content or {"": Want()}, work)
 
@@ -40,8 +51,10 @@ def read_table(format: Format, files: Sequence[Input], wants: Wants, work: Works
         text = EachFile([file], _from_name(wants[name]), Field(TEXT), work.reject)
         return Named(_Repeated(text, counts.pop()), file.name)
 
-    pairs = list(zip(files, tables, strict=True))
-    return {name: join([part(name, *pair) for pair in pairs]) for name in wants}
+    return [
+        {name: join([part(name, files[at], tables[at]) for at in span]) for name in wants}
+        for span in spans
+    ]
 
 
 def _by_file(format: ExampleFormat, files: Sequence[Input], want: Want, work: Workspace) -> Column:

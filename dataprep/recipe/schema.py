@@ -42,7 +42,8 @@ class _Generator(GenerateJsonSchema):
             return {"type": "object", "additionalProperties": _SCALAR}
         if model is FormatChoice:
             return self._formats()
-        short = [full["properties"][model.shorthand]] if model.shorthand else []
+        not_a_map = {"not": {"type": "object"}}
+        short = [full["properties"][model.shorthand] | not_a_map] if model.shorthand else []
         return {"anyOf": [full, *short, {"type": "null"}]}
 
     def _model(self, model: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import pydantic
 from dataprep.errors import DataprepError
 from dataprep.options import Many, Positive
 from dataprep.steps.step import Step, require_numbers
-from dataprep.table import Array, Field
+from dataprep.table import Array, Column, Field, Reject
 
 
 class Resize(Step):
@@ -29,6 +29,13 @@ class Resize(Step):
                 f"{field}. Put a `reshape` or `transpose` step before it."
             )
         return field.replace(shape=(*self.size, *field.shape[2:]))
+
+    def on(self, column: Column, reject: Reject) -> Column:
+        from dataprep.formats.image import Resizable
+
+        if isinstance(column, Resizable):
+            return column.resized(self.size[0], self.size[1], self.filter)
+        return super().on(column, reject)
 
     def apply(self, block: Array) -> Array:
         if not block.size:

@@ -1,7 +1,6 @@
 """Writes a dataset as shards, and commits them with one rename of the small file above them."""
 
 import dataclasses
-import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -15,7 +14,9 @@ import xxhash
 from dataprep.errors import DataprepError
 from dataprep.files import remove
 from dataprep.store.annotate import annotate
-from dataprep.store.description import GROUP, Description, Manifest, Record, Splits
+from dataprep.store.description import Description, Manifest, Record, Splits
+from dataprep.store.handle import Handle
+from dataprep.store.metadata import read_record
 from dataprep.store.reader import Stored
 from dataprep.store.source_writer import layout
 from dataprep.store.writer import check_storable, new_file, write
@@ -124,9 +125,9 @@ class ShardFolder:
 def earlier_record(path: Path) -> Record | None:
     """The record of a file that we wrote, even if its shards are gone; None for any other file."""
     try:
-        with h5py.File(path, locking=False) as file:
-            return Record(**json.loads(file[f"{GROUP}/record"][:].tobytes()))
-    except (OSError, KeyError, ValueError, TypeError):
+        with Handle(path).by_name() as file:
+            return read_record(file)
+    except DataprepError:
         return None
 
 

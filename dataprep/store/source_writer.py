@@ -91,8 +91,17 @@ def _encode(block: Array, field: Field, chunk_rows: int) -> tuple[Array, int, li
         chunk = np.ascontiguousarray(block[start : start + chunk_rows]).reshape(-1).view(np.uint8)
         if missing := chunk_rows * field.nbytes - len(chunk):  # HDF5 stores whole chunks only.
             chunk = np.pad(chunk, (0, missing))
-        deflated.append(isal_zlib.compress(chunk.data, _GZIP_LEVEL))
+        deflated.append(deflate(chunk.data))
     return block, checksum(block, field), deflated
+
+
+def deflate(data: memoryview) -> bytes:
+    """ISA-L's fast loop, if it starts a stream, hashes a memory address in place of the data
+    (`write_first_byte` in igzip_icf_body_h1_gr_bt.asm), and its output then varies between runs.
+    Flushing the first byte by itself keeps it from starting one."""
+    stream = isal_zlib.compressobj(_GZIP_LEVEL)
+    head = stream.compress(data[:1]) + stream.flush(isal_zlib.Z_SYNC_FLUSH)
+    return b"".join([head, stream.compress(data[1:]), stream.flush()])
 
 
 def _regroup_by_size(blocks: Iterable[Array], field: Field) -> Iterator[Array]:

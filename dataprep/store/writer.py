@@ -66,10 +66,12 @@ def new_file(path: Path, virtual: bool = False) -> Iterator[h5py.File]:
     )
     access.set_alignment(1, 64)  # Readers map contiguous sources into memory.
     access.set_file_locking(False, True)  # Nobody else knows the draft, and NFS may refuse.
+    access.set_sieve_buf_size(0)  # Else a dataset writes as it closes, where it cannot fail safely.
     with drafting(path) as draft, _plain_system_errors(path):
         file = h5py.File(h5py.h5f.create(os.fsencode(draft), fcpl=creation, fapl=access))
         try:
             yield file
+            file.flush()
         except BaseException:
             with suppress(Exception):
                 file.close()

@@ -133,7 +133,8 @@ class _Writer:
         if not len(sizes):
             return
         per_row = len(values) // len(sizes)
-        offsets = list(accumulate(map(len, values), initial=self._offset))[::per_row]
+        ends = list(accumulate(map(len, values), initial=self._offset))
+        offsets = ends[::per_row] if per_row else ends * (len(sizes) + 1)
         self._largest = max(self._largest, *(stop - start for start, stop in pairwise(offsets)))
         self._offset = offsets[-1]
         _append(self._path, b"".join(values))
