@@ -1,10 +1,13 @@
 """`dataprep fetch`."""
 
+import os
 from typing import Any
 
 import click
 
 from dataprep.cli.download_options import download_options
+
+_RECIPE_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 @click.command()
@@ -42,9 +45,11 @@ def fetch(
     from dataprep import download
 
     hash = _declared_hash(sha256, hash)
-    if download.is_url(target) or (hash and not target.endswith((".yaml", ".yml"))):
+    suffix = os.path.splitext(target)[1].lower()
+    local_file = suffix not in _RECIPE_SUFFIXES and (hash or (suffix and os.path.isfile(target)))
+    if download.is_url(target) or local_file:
         if pin:
-            raise click.UsageError("--pin needs a recipe to write into, not a URL.")
+            raise click.UsageError("--pin needs a recipe to write into, not a URL or a data file.")
         click.echo(download.fetch(target, hash, extract, **downloads, **transfer))
     elif hash:
         raise click.UsageError("--sha256 and --hash go with a URL. A recipe holds its own hashes.")

@@ -17,6 +17,8 @@ from dataprep.errors import DataprepError, listing, warn
 from dataprep.files import locked, publish, remove, require_space
 
 _FILES_AT_ONCE = 4
+_MOST_ERRORS = 12
+_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def fetch(
@@ -74,11 +76,12 @@ def fetch_all(remotes: Sequence[Remote], settings: Settings) -> list[Fetched]:
 
 
 def fetch_quietly(remotes: Sequence[Remote], settings: Settings) -> list[Fetched]:
+    """`fetch_all` for callers that are about to write the hashes down."""
     requests = [_Request(remote, settings) for remote in remotes]
     found = [request.look() for request in requests]
     missing = [request for request, file in zip(requests, found, strict=True) if file is None]
     if hopeless := [str(request.error()) for request in missing if not request.urls]:
-        raise DataprepError("\n".join(hopeless[:12]))
+        raise DataprepError("\n".join(hopeless[:_MOST_ERRORS]))
     downloaded = iter(_download_all(missing, settings) if missing else ())
     return [file or next(downloaded) for file in found]
 
@@ -113,7 +116,7 @@ def working_on(folder: Path) -> Iterator[None]:
         with locked(folder):
             yield
     except OSError as error:
-        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT):
+        if error.errno not in _UNWRITABLE:
             raise
         raise DataprepError(
             f"cannot write to the cache {folder.parents[1]}: {error.strerror}. "
@@ -125,6 +128,7 @@ class _Request:
     """The places to try for one file, and what each of them did."""
 
     def __init__(self, remote: Remote, settings: Settings, copy: bool = False) -> None:
+        """With `copy`, even a local file is transferred."""
         self._remote, self._settings, self._cache = remote, settings, Cache(settings.cache)
         self._failures: dict[str, str] = {}
         self._paths: list[str] = []

@@ -62,7 +62,7 @@ class _Mirror:
 
     def __init__(self, remote: Remote, url: str, folder: Path, settings: Settings) -> None:
         self.url, self._remote, self._patience = url, remote, settings.patience
-        source = Http(url, settings.patience / 2) if is_http(url) else Store(url)
+        source = (Http if is_http(url) else Store)(url, timeout=settings.patience / 2)
         # Each URL has a partial file of its own, as mirrors may hold different versions.
         self.transfer = Transfer(remote, source, folder / key(redact(url)), settings.connections)
         self.due = 0.0

@@ -55,14 +55,14 @@ def read_bytes(url: str) -> bytes:
 
 
 class Store:
-    def __init__(self, url: str) -> None:
-        self._url = url
+    def __init__(self, url: str, timeout: float) -> None:
+        self._url, self._timeout = url, timeout
 
     @contextmanager
     def open(self, start: int, stop: int | None, version: str | None) -> Iterator[Reply]:
         with _explaining():
             store, path = _connect(self._url)
-            edition = _edition(store, path)
+            edition = self._edition(store, path)
         start = start if version in (None, edition.version) else 0
         chunks = self._chunks(store, path, edition, start, stop)
         yield Reply(edition, start, chunks, ranges=True)
@@ -73,9 +73,21 @@ class Store:
         with _explaining(), store.open(path, "rb", cache_type="none") as file:
             file.seek(start)
             while block := file.read(min(_BLOCK, stop - file.tell()) if stop else _BLOCK):
-                if _edition(store, path) != edition:
+                if self._edition(store, path) != edition:
                     raise Setback("the file changed while it was read")
                 yield block
+
+    def _edition(self, store: Any, path: str) -> Edition:
+        from dataprep.download.threads import Detached
+
+        try:  # Left to itself, a client may try a dead server for minutes.
+            info = Detached().submit(store.info, path).result(self._timeout)
+        except TimeoutError:
+            raise Setback(f"the store did not answer within {self._timeout:g} s") from None
+        if info["type"] == "directory":
+            raise IsADirectoryError
+        version = next((str(info[key]) for key in _VERSIONS if key in info), None)
+        return Edition(info["size"], version)
 
 
 def _connect(url: str) -> tuple[Any, str]:
@@ -88,13 +100,6 @@ def _connect(url: str) -> tuple[Any, str]:
     store, path = fsspec.url_to_fs(local_path(url) or url)
     store.invalidate_cache()  # It would answer from listings that it made earlier.
     return store, path
-
-
-def _edition(store: Any, path: str) -> Edition:
-    info = store.info(path)
-    if info["type"] == "directory":
-        raise IsADirectoryError
-    return Edition(info["size"], next((str(info[key]) for key in _VERSIONS if key in info), None))
 
 
 @contextmanager

@@ -32,6 +32,11 @@ def test_a_hash_may_be_given_as_sha256_and_for_a_local_file(web):
         assert (Path(result.stdout.strip()).read_bytes(), result.stderr) == (DATA, "")
 
 
+def test_a_local_archive_is_not_taken_for_a_recipe():
+    Path("a.tar").write_bytes(tar_of({"x": DATA}))
+    assert contents(run("fetch a.tar --extract").stdout.strip()) == {"x": DATA}
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -1,7 +1,7 @@
 """S3 on a real MinIO, and a real HDFS."""
 
 import hashlib
-import random
+import socket
 import sys
 
 import pytest
@@ -11,8 +11,8 @@ from dataprep import DataprepError
 from dataprep.download import Settings, find, read_bytes
 from dataprep.download.stores import Store
 from dataprep.download.verdicts import Setback
-
-LARGE = random.Random(0).randbytes(13_000_000)
+from tests.support.downloads import LARGE, refusal
+from tests.support.requirements import need_module
 
 
 @pytest.fixture(params=["minio", "hdfs"])
@@ -60,11 +60,17 @@ def test_a_glob_finds_files_and_is_remembered_for_offline_runs(store):
 
 
 def test_a_file_replaced_while_it_is_read_is_not_joined_with_the_old_one(store):
-    with Store(store.put("a.bin", LARGE)).open(0, None, None) as reply:
+    with Store(store.put("a.bin", LARGE), timeout=60).open(0, None, None) as reply:
         assert LARGE.startswith(next(reply.chunks))
         store.put("a.bin", LARGE[::-1])
         with pytest.raises(Setback):
             next(reply.chunks)
+
+
+def test_a_silent_store_is_given_up():
+    need_module("hdfs_native")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        assert "did not answer" in refusal(f"hdfs://127.0.0.1:{silent.getsockname()[1]}/a")
 
 
 def test_an_http_url_is_never_a_glob(web):
