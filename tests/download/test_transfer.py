@@ -249,38 +249,36 @@ def test_nginx_delivers_in_ranges(nginx):
 
 
 VERSIONS = [DATA, OTHER, DATA[:400], OTHER + DATA]
-FAULTS = st.one_of(
-    st.builds(Act, status=st.sampled_from([403, 416, 429, 500, 503])),
-    st.builds(Act, mute=st.just(True), then=st.sampled_from(["close", "reset"])),
-    st.just(Act(body=PAGE)),
-    *[
-        st.builds(
-            Act,
-            becomes=st.sampled_from([None] * 6 + VERSIONS),
-            headers=st.sampled_from([{}, {}, {}, {"ETag": None}, {"ETag": 'W/"1"'}]),
-            ranges=st.sampled_from([True, True, False]),
-            if_range=st.booleans(),
-            most=st.none() | st.integers(1, 300),
-            chunked=st.sampled_from([False, False, True]),
-            cut=st.none() | st.integers(0, 700),
-            then=st.sampled_from(["close", "reset"]),
-        )
-        for _ in range(4)
-    ],
-)
+
+
+def fault(random):
+    ending = random.choice(["close", "reset"])
+    if random.random() < 0.15:
+        status = Act(status=random.choice([403, 416, 429, 500, 503]))
+        return random.choice([status, status, Act(mute=True, then=ending), Act(body=PAGE)])
+    return Act(
+        becomes=random.choice([None] * 6 + VERSIONS),
+        headers=random.choice([{}] * 6 + [{"ETag": None}, {"ETag": 'W/"1"'}]),
+        ranges=random.random() < 0.85,
+        if_range=random.random() < 0.5,
+        most=random.choice([None, None, random.randint(1, 300)]),
+        chunked=random.random() < 0.2,
+        cut=random.choice([None, random.randint(0, 100), random.randint(0, 700)]),
+        then=ending,
+    )
 
 
 @settings(max_examples=150)
-@given(st.lists(FAULTS, max_size=12), st.booleans(), st.sampled_from([1, 2, 4]))
+@given(st.randoms(use_true_random=True), st.booleans(), st.sampled_from([1, 2, 4]))
 def test_any_run_of_faults_gives_the_right_bytes_or_a_clear_error(
-    tmp_path_factory, monkeypatch, pauses, faults, hashed, connections
+    tmp_path_factory, monkeypatch, pauses, random, hashed, connections
 ):
     monkeypatch.setattr(transfer, "_SMALLEST_PIECE", 100)
     monkeypatch.setattr(transfer, "_LARGEST_PIECE", 100)
     hash = sha256(DATA) if hashed else None
     options = {"cache": tmp_path_factory.mktemp("cache"), "connections": connections}
     with ScriptedServer() as server:
-        url = server.put("a", DATA, *faults)
+        url = server.put("a", DATA, *(fault(random) for _ in range(random.randint(1, 12))))
         try:
             assert fetched(url, hash, **options) in ([DATA] if hashed else VERSIONS)
         except DataprepError as error:

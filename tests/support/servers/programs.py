@@ -1,4 +1,4 @@
-"""Start and stop nginx, MinIO and HDFS, bound to 127.0.0.1 alone. Nothing here needs pytest."""
+"""Start and stop nginx, MinIO and HDFS, bound to loopback alone. Nothing here needs pytest."""
 
 import os
 import shutil
