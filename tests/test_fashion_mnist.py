@@ -1,13 +1,11 @@
 """The whole job on real data, judged by unmodified Fuel."""
 
-import hashlib
 import json
-from pathlib import Path
+import shutil
 
-import yaml
-
-from tests.support.commands import ROOT, run
+from tests.support.commands import run
 from tests.support.fuel import run_old_fuel, run_old_tool
+from tests.support.recipes import debian_recipe
 from tests.support.requirements import fashion_mnist_folder
 
 SURVEY = """
@@ -32,16 +30,11 @@ print(json.dumps(found))
 
 def test_fuel_reads_our_file_as_it_reads_its_own(nginx):
     folder = fashion_mnist_folder()
-    # Debian compressed the files again, so the bundled recipe's hashes do not hold for them.
-    recipe = yaml.safe_load((ROOT / "configs/fashion_mnist.yaml").read_text())
-    recipe["mirrors"] = [nginx.url]
-    for name in recipe["files"]:
-        nginx.put(name, data := (folder / name).read_bytes())
-        recipe["files"][name] = f"sha256:{hashlib.sha256(data).hexdigest()}"
-    Path("fashion.yaml").write_text(yaml.safe_dump(recipe, sort_keys=False))
+    shutil.copytree(folder, nginx.folder, dirs_exist_ok=True)
+    debian_recipe(nginx.url)
 
-    assert len(run("fetch fashion.yaml").stdout.splitlines()) == 4
-    ours = run("to-h5 fashion.yaml --offline").stdout.strip()
+    assert len(run("fetch fashion_mnist.yaml").stdout.splitlines()) == 4
+    ours = run("to-h5 fashion_mnist.yaml --offline").stdout.strip()
     run_old_tool("fuel-convert", "mnist", "-d", folder, "-o", ".")
 
     found = json.loads(run_old_fuel(SURVEY, ours))

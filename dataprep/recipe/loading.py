@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic import ValidationError
 
 from dataprep import bundled
 from dataprep.download import Remote, is_url
+from dataprep.download.urls import join
 from dataprep.errors import DataprepError, about
 from dataprep.options import Options
 from dataprep.patterns import at_archive, is_glob
@@ -61,10 +62,7 @@ class Loaded:
     def files(self) -> list[Remote]:
         remotes = []
         for name, file in self.recipe.files.items():
-            under = [
-                f"{mirror.rstrip('/')}/{quote(name) if mirror.startswith('http') else name}"
-                for mirror in self.recipe.mirrors
-            ]
+            under = [join(mirror, name) for mirror in self.recipe.mirrors]
             urls = tuple(map(self._anchored, file.url or under))
             remotes.append(Remote(name, urls, file.hash, file.manual, file.size))
         return remotes

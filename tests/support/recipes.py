@@ -1,19 +1,32 @@
 """Build a recipe from its text, and read the result without our reader."""
 
+import hashlib
 import json
 import textwrap
 from pathlib import Path
 
 import h5py
 import numpy as np
+import yaml
 from PIL import Image
 
-from tests.support.commands import error_of, run
+from tests.support.commands import ROOT, error_of, run
+from tests.support.requirements import fashion_mnist_folder
 
 
 def recipe(text, path="r.yaml"):
     Path(path).write_text(textwrap.dedent(text).lstrip("\n"))
     return path
+
+
+def debian_recipe(mirror):
+    """The bundled Fashion-MNIST, with the hashes of Debian's files, which it compressed again."""
+    data = yaml.safe_load((ROOT / "configs/fashion_mnist.yaml").read_text())
+    data["mirrors"] = [mirror]
+    for name in data["files"]:
+        digest = hashlib.sha256((fashion_mnist_folder() / name).read_bytes()).hexdigest()
+        data["files"][name] = f"sha256:{digest}"
+    return recipe(yaml.safe_dump(data, sort_keys=False), "fashion_mnist.yaml")
 
 
 def build(text, flags=""):

@@ -1,0 +1,101 @@
+"""The manual's examples run, its links lead somewhere, and its generated pages are current."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+import dataprep
+from dataprep.recipe import load_recipe
+from tests.support.commands import ROOT
+from tests.support.recipes import arrays, debian_recipe, picture, recipe
+from tests.support.requirements import fashion_mnist_folder
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def with_blocks(*languages):
+    pages = [page for page in PAGES if any(blocks(page, language) for language in languages)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def desk(monkeypatch):
+    """The files that the examples speak of."""
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    random = np.random.default_rng(0)
+    for number in range(20):
+        picture(f"photos/{('cat', 'dog')[number % 2]}/{number}.jpg", number * 12, (90, 80 + number))
+    tables = {
+        "labels": ["file,age", *(f"{n}.jpg,{n}" for n in range(20))],
+        "answers": ["label", "1", "0"],
+        "patients": [
+            "id,age,weight,outcome",
+            *(f"{n // 4},{n},{n * 2},{n % 2}" for n in range(40)),
+        ],
+        "weather": ["heat,rain", *(f"{a:.2f},{b:.2f}" for a, b in random.random((300, 2)))],
+    }
+    for name, lines in tables.items():
+        Path(f"{name}.csv").write_text("\n".join(lines))
+    arrays(train_x=np.ones((3, 2)), train_y=[0, 1, 0], test_x=np.zeros((2, 2)))
+    dataprep.to_h5("digits")
+
+
+@with_blocks("console", "python")
+def test_examples_run(page, desk):
+    if "fashion_mnist.hdf5" in page.read_text():
+        dataprep.to_h5(debian_recipe(str(fashion_mnist_folder())))
+    for block in blocks(page, "console"):
+        for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", block, re.MULTILINE):
+            result = subprocess.run(command, shell=True, capture_output=True, text=True)
+            assert result.returncode == 0, result.stderr
+            assert " ".join(shown.removeprefix("...").split()) in " ".join(result.stdout.split())
+    subprocess.run([sys.executable, "-c", "\n".join(blocks(page, "python"))], check=True)
+
+
+@with_blocks("yaml")
+def test_recipes_are_valid(page, desk):
+    for block in blocks(page, "yaml"):
+        if page.stem in ("recipes", "steps"):
+            dataprep.verify(dataprep.to_h5(recipe(block)))
+        else:
+            assert load_recipe(recipe(block)).recipe.model_fields_set >= set(
+                yaml.safe_load(block)
+            ) - {"from"}
+
+
+def test_the_pipeline_builds_once(desk):
+    os.mkdir("recipes")
+    examples = blocks(ROOT / "docs/recipes.md", "yaml")
+    for name, text in (("photos", examples[0]), ("patients", examples[-1])):
+        recipe(text.replace("from: ", "from: ../"), f"recipes/{name}.yaml")
+    Path("Makefile").write_text(*blocks(ROOT / "docs/make.md", "make"))
+    subprocess.run(["make", "-j"], check=True)
+    assert Path("chunks.txt").read_text() == "1\n"
+    assert subprocess.run(["make", "-q"]).returncode == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    assert page.name == "README.md" or f"docs/{page.name}" in (ROOT / "README.md").read_text()
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_command_reference_is_current_and_every_command_has_an_example():
+    generated = subprocess.check_output([sys.executable, ROOT / "docs/commands.py"], text=True)
+    assert (ROOT / "docs/commands.md").read_text() == generated
+    assert all("Example" in help for help in blocks(ROOT / "docs/commands.md", "text"))
