@@ -9,8 +9,9 @@ HEAD = """\
 
 Generated from `--help` by `make docs`.
 
-Results go to stdout; notes, warnings and progress go to stderr. The exit status is 0 when done, 1 on
-failure and 2 on wrong usage. For completion, put this in `~/.bashrc` (or `zsh_source` in `~/.zshrc`):
+Results go to stdout; notes, warnings and progress go to stderr. The exit status is 0 when done,
+1 on failure and 2 on wrong usage. For completion, put this in `~/.bashrc` (or, with `zsh_source`,
+in `~/.zshrc`):
 
 ```sh
 eval "$(_DATAPREP_COMPLETE=bash_source dataprep)"
