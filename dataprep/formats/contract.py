@@ -9,6 +9,9 @@ from dataprep.formats.input import Input
 from dataprep.options import Options
 from dataprep.table import Column, Table, Workspace
 
+FILE_PARTS = ("bytes", "folder", "filename")
+"""What can be selected from a file of one example without decoding it."""
+
 
 @dataclass(frozen=True)
 class Want:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from posixpath import splitext
 
 from dataprep.compression import SUFFIXES
 from dataprep.errors import DataprepError, listing
-from dataprep.formats.contract import Want, Wants
+from dataprep.formats.contract import FILE_PARTS, Want, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.registry import names
 from dataprep.progress import note
@@ -39,31 +39,43 @@ _MAGIC = {
 
 
 def detect(files: Sequence[Input], wants: Wants) -> str:
-    """The format of the first file that shows one, by its suffix or else by its first bytes."""
-    content = [want for want in wants.values() if not _about_file(want)]
-    found = next(filter(None, map(format_of, files[:100])), None)
-    if found is None and not content:
+    """The one format that the files' suffixes show; without any, the first bytes decide."""
+    by_suffix = {_BY_SUFFIX.get(suffix_of(file.name)): file for file in reversed(files)}
+    kinds = {_as_selected(kind, files, wants): file for kind, file in by_suffix.items() if kind}
+    only_names = all(map(_about_file, wants.values()))
+    if len(kinds) > 1 and only_names:
+        return "bytes"
+    if len(kinds) > 1:
+        examples = listing(f"{file.name} is {kind}" for kind, file in sorted(kinds.items()))
+        raise DataprepError(
+            f"the files are of several formats: {examples}. Narrow `from` to one, as in *.csv. "
+            "If they really are alike, set `format`."
+        )
+    found = next(iter(kinds), None) or next(filter(None, map(format_of, files[:100])), None)
+    if found is None and only_names:
         return "bytes"
     if found is None:
         raise DataprepError(
             f"cannot tell the format of {files[0].name} from its name or first bytes. "
             f"Set `format` to one of: {listing(names(), most=30)}."
         )
-    per_file = any(want.select in ("folder", "filename", "bytes") for want in wants.values())
-    if found == "npy" and per_file:
-        return "npy_file"
-    if found != "text":
-        return found
-    if any(want.select not in (None, "text") for want in content):
-        return "csv"
-    if per_file or (len(files) > 1 and any(want.pattern for want in wants.values())):
-        return "text_file"
-    if len(files) > 1:
+    if found == "text" and len(files) > 1:
         note(
             f"reading {files[0].name} and {len(files) - 1:,} more as an example a line. "
             "For an example a file, set `format: text_file`."
         )
-    return "text"
+    return _as_selected(found, files, wants)
+
+
+def _as_selected(kind: str, files: Sequence[Input], wants: Wants) -> str:
+    """Text and npy files may hold one example or many. What is selected from them tells which."""
+    per_file = any(want.select in FILE_PARTS for want in wants.values())
+    if kind != "text":
+        return "npy_file" if kind == "npy" and per_file else kind
+    if any(want.select not in (None, "text", *FILE_PARTS) for want in wants.values()):
+        return "csv"
+    by_pattern = len(files) > 1 and any(want.pattern for want in wants.values())
+    return "text_file" if per_file or by_pattern else "text"
 
 
 def format_of(file: Input) -> str | None:
@@ -76,9 +88,9 @@ def format_of(file: Input) -> str | None:
 
 def suffix_of(name: str) -> str:
     """`csv` for `a.CSV` and `a.csv.gz`."""
-    path = PurePosixPath(name.lower())
-    return (path.with_suffix("") if path.suffix in SUFFIXES else path).suffix[1:]
+    rest, suffix = splitext(name.lower())
+    return (splitext(rest)[1] if suffix in SUFFIXES else suffix)[1:]
 
 
 def _about_file(want: Want) -> bool:
-    return bool(want.origin or want.pattern) or want.select in ("folder", "filename", "bytes")
+    return bool(want.origin or want.pattern) or want.select in FILE_PARTS

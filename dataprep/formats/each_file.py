@@ -10,6 +10,10 @@ from dataprep.table import Array, Column, Field, Reject, Rows, stack
 T = TypeVar("T")
 
 
+class MismatchError(DataprepError):
+    """A sound file that is unlike the others. It is never skipped: they may be the odd ones."""
+
+
 class EachFile(Column):
     """`decode` can be pickled, and raises `DataprepError` for a bad file."""
 
@@ -37,6 +41,8 @@ class EachFile(Column):
     def _example(self, file: Input) -> Any:
         try:
             return self._decode(file)
+        except MismatchError as error:
+            raise DataprepError(file.blame(error)) from error
         except DataprepError as error:
             return self._reject(file.blame(error))
 

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator
 
 from dataprep.errors import DataprepError, warn
 from dataprep.formats.contract import ExampleFormat
-from dataprep.formats.each_file import EachFile, first_sound
+from dataprep.formats.each_file import EachFile, MismatchError, first_sound
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Workspace
@@ -127,12 +127,15 @@ def _dtype(image: ImageFile.ImageFile) -> np.dtype[Any]:
     """The type of the values in the file, which Pillow's mode does not always show."""
     if image.format == "JPEG":
         return np.dtype(np.uint8)
-    if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):
-        return np.dtype(np.float32 if image.mode == "F" else np.int32)
-    layout = image.tile[0].args if image.tile else None
+    if image.mode == "F":
+        return np.dtype(np.float32)
     if image.format == "TIFF":
-        deep = np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 1)) > 8
-    elif image.format == "PPM":
+        tags = image.getexif()
+        bits = np.max(tags.get(ExifTags.Base.BitsPerSample, 1))
+        signed = np.max(tags.get(ExifTags.Base.SampleFormat, 1)) == 2
+        return np.dtype(f"{'i' if signed else 'u'}{-(-bits // 8)}")
+    layout = image.tile[0].args if image.tile else None
+    if image.format == "PPM":
         deep = isinstance(layout, tuple) and layout[-1] > 255
     else:
         deep = image.format == "PNG" and ";16" in str(layout)
@@ -152,9 +155,9 @@ class _Decoder:
         data = contents(file)
         with _opened(io.BytesIO(data)) as image:
             dtype = _dtype(image)
-            if dtype != self.dtype and not (self.depth_given and dtype.kind == "u"):
-                raise DataprepError(
-                    f"its values are {dtype}, not {self.dtype} like the others. To scale 8-bit "
+            if dtype != self.dtype and not (self.depth_given and dtype in (np.uint8, np.uint16)):
+                raise MismatchError(
+                    f"its values are {dtype}, but the source's are {self.dtype}. To scale 8-bit "
                     "and 16-bit images to one range, set the format's `depth`."
                 )
             # Pillow reads 16-bit colour as 8-bit, which will do if that is what is wanted.
@@ -178,7 +181,7 @@ class _Decoder:
             image = image.convert("RGBA")
             opaque = image.getchannel("A").getextrema() == (255, 255)
             if not (opaque or self.mode == "RGBA" or self.mode_given):
-                raise DataprepError(
+                raise MismatchError(
                     "it is partly transparent, among images that are not. Set the format's `mode` "
                     "to rgba to keep transparency, or to rgb to drop it."
                 )
@@ -199,7 +202,7 @@ class _Decoder:
         if image.mode in _GREY and self.mode != "RGBA":
             return np.stack([pixels] * len(self.mode), axis=-1)
         if (image.format, layout) != ("PNG", f"{self.mode};16B"):
-            raise DataprepError(
+            raise MismatchError(
                 f"this {image.format} has more than 8 bits a value, which cannot be kept in "
                 f"{self.mode}. Save it as such a PNG, or set the format's `depth` to 8."
             )

@@ -43,13 +43,13 @@ class JsonLines(Inferred):
     """If false, a row with a null or no value for a selected key is a bad example."""
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
-        names = [self._names(file) for file in files]
+        names = [self.column_names(file) for file in files]
         shapes, chosen = choose(wants, files, names)
         sources = {key: Source(shapes[key], want.dtype, work.reject) for key, want in wants.items()}
         each = zip(files, names, chosen, strict=True)
         return spill_inferred([partial(self._blocks, wants, *own) for own in each], sources, work)
 
-    def _names(self, file: Input) -> list[str]:
+    def column_names(self, file: Input) -> list[str]:
         records = next(self._records(file), [])
         if not (names := list(dict.fromkeys(key for record in records for key in record.values))):
             faults = (record.fault for record in records if record.fault)

@@ -13,7 +13,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats.arrays import as_stored
 from dataprep.formats.binary import Layout, read_file
 from dataprep.formats.contract import ExampleFormat, Format, Wants
-from dataprep.formats.each_file import EachFile, first_sound, largest
+from dataprep.formats.each_file import EachFile, MismatchError, first_sound, largest
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Table, Workspace
@@ -78,5 +78,5 @@ def _load_as(field: Field, file: Input) -> Array:
     values = _load(file)
     if values.dtype != field.dtype or not field.admits(values.shape):
         found = Field(values.dtype, values.shape)
-        raise DataprepError(f"it holds {found}, but the files before it hold {field}")
+        raise MismatchError(f"it holds {found}, but the first file holds {field}. Convert either.")
     return values

@@ -1,6 +1,5 @@
 """Parquet files."""
 
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -26,12 +25,20 @@ class Parquet(Inferred):
     """If false, a row with a null in a selected column is a bad example."""
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
-        files = [_seekable(file, work) for file in files]
-        names = [_names(file) for file in files]
+        files = [file.unpacked(work) for file in files]
+        names = [self.column_names(file) for file in files]
         shapes, chosen = choose(wants, files, names)
         sources = {key: Source(shapes[key], want.dtype, work.reject) for key, want in wants.items()}
         parsers = [partial(self._blocks, *each) for each in zip(files, names, chosen, strict=True)]
         return spill_inferred(parsers, sources, work)
+
+    def column_names(self, file: Input) -> list[str]:
+        with _opened(file) as parquet:
+            names: list[str] = _flattened(parquet.schema_arrow.empty_table()).column_names
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise DataprepError(f"{file.name} has several columns named '{repeated[0]}'")
+        # pandas stores the labels of its rows under such names. They were never a column.
+        return [name for name in names if not name.startswith("__index_level_")]
 
     def _blocks(
         self, file: Input, names: list[str], chosen: Mapping[str, list[int]]
@@ -66,15 +73,6 @@ def _decoded_bytes(group: pq.RowGroupMetaData) -> int:
     return int(group.total_byte_size + 8 * values)
 
 
-def _seekable(file: Input, work: Workspace) -> Input:
-    if not file.compressed:
-        return file
-    path = work.new_file()
-    with file.open() as stream, path.open("wb") as copy:
-        shutil.copyfileobj(stream, copy)
-    return Input(file.name, str(path), path.stat().st_size)
-
-
 @contextmanager
 def _opened(file: Input) -> Iterator[pq.ParquetFile]:
     with file.open_raw() as stream:
@@ -87,15 +85,6 @@ def _opened(file: Input) -> Iterator[pq.ParquetFile]:
             raise DataprepError(
                 f"{file.name} cannot be read as Parquet; it may be truncated or damaged ({error})"
             ) from error
-
-
-def _names(file: Input) -> list[str]:
-    with _opened(file) as parquet:
-        names: list[str] = _flattened(parquet.schema_arrow.empty_table()).column_names
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise DataprepError(f"{file.name} has several columns named '{repeated[0]}'")
-    # pandas stores the labels of its rows under such names. They were never a column.
-    return [name for name in names if not name.startswith("__index_level_")]
 
 
 def _flattened(table: pa.Table) -> pa.Table:

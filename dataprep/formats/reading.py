@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from dataprep.errors import DataprepError, choices
-from dataprep.formats.contract import ExampleFormat, Format, Want, Wants
+from dataprep.formats.contract import FILE_PARTS, ExampleFormat, Format, Want, Wants
 from dataprep.formats.each_file import EachFile
 from dataprep.formats.input import Input
 from dataprep.formats.whole import Bytes
@@ -66,7 +66,7 @@ def _by_file(format: ExampleFormat, files: Sequence[Input], want: Want, work: Wo
         return Bytes().column(files, work)
     if want.select in (None, format.content):
         return format.column(files, work)
-    advice = choices(str(want.select), [format.content, "bytes", "folder", "filename"])
+    advice = choices(str(want.select), [format.content, *FILE_PARTS])
     raise DataprepError(f"{files[0].name} is one example, with no part {want.select!r}. {advice}")
 
 

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
 
 from dataprep.errors import DataprepError, about, choices, listing, warn
 from dataprep.formats.contract import Wants
@@ -21,9 +21,7 @@ def positions(select: Select, names: Sequence[str], count: int) -> int | list[in
     """
     if select is None:
         return 0 if count == 1 else list(range(count))
-    by_name = defaultdict(list)
-    for position, name in enumerate(names):
-        by_name[fold(name)].append(position)
+    by_name = _by_name(tuple(names))
 
     def find(item: str) -> int | list[int]:
         alike = by_name.get(fold(item), [])
@@ -49,8 +47,8 @@ def choose(
     """
     shapes: dict[str, tuple[int, ...]] = {}
     chosen: list[dict[str, list[int]]] = [{} for _ in files]
-    for key, want in wants.items():
-        for file, own, taken in zip(files, names, chosen, strict=True):
+    for file, own, taken in zip(files, names, chosen, strict=True):
+        for key, want in wants.items():
             with about(file.name):
                 found = _same_columns(want.select, names[0], own)
                 taken[key] = as_list(found)
@@ -81,6 +79,14 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
 
 
+@lru_cache(maxsize=2)  # The first file's and the current one's, for all of the sources.
+def _by_name(names: tuple[str, ...]) -> Mapping[str, list[int]]:
+    by_name = defaultdict(list)
+    for position, name in enumerate(names):
+        by_name[fold(name)].append(position)
+    return by_name
+
+
 def _is_position(item: str) -> bool:
     return re.fullmatch(r"\s*-?[0-9]{1,18}\s*", item) is not None
 
@@ -106,7 +112,7 @@ def _position(item: str, names: Sequence[str], count: int) -> int:
 def _same_columns(select: Select, first: Sequence[str], names: Sequence[str]) -> int | list[int]:
     """As `positions`, but following the columns chosen from the `first` file if they have moved."""
     own = partial(positions, names=names if any(names) else (), count=len(names))
-    if not any(first) or not any(names) or list(map(fold, first)) == list(map(fold, names)):
+    if not any(first) or not any(names) or _by_name(tuple(first)) == _by_name(tuple(names)):
         return own(select)
     chosen = positions(select, first, len(first))
     meant = tuple(first[position] for position in as_list(chosen))

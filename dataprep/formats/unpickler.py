@@ -45,6 +45,8 @@ class _Array(np.ndarray[Any, Any]):
 
 
 def _from_buffer(data: Any, kind: _Type, shape: Any, order: Any, axes: Any = None) -> Any:
+    if not isinstance(data, bytes | bytearray):  # An array could later free what it lent.
+        raise ValueError("an array's data is not bytes")
     values = np.frombuffer(data, kind.dtype)
     return values.reshape(shape).transpose(axes) if axes else values.reshape(shape, order=order)
 

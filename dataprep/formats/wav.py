@@ -9,7 +9,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.formats.contract import ExampleFormat
-from dataprep.formats.each_file import EachFile, first_sound, largest
+from dataprep.formats.each_file import EachFile, MismatchError, first_sound, largest
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Workspace
@@ -48,7 +48,7 @@ class Wav(ExampleFormat):
 def _decode(expected: _Encoding, file: Input) -> Array:
     encoding, samples = _parse(file)
     if encoding != expected:
-        raise DataprepError(f"it is {encoding}, but the first file is {expected}. Convert it.")
+        raise MismatchError(f"it is {encoding}, but the first file is {expected}. Convert either.")
     return samples
 
 

@@ -12,6 +12,7 @@ from dataprep.files import human_size
 from dataprep.formats.contract import ExampleFormat
 from dataprep.formats.each_file import EachFile, largest
 from dataprep.formats.input import Input
+from dataprep.formats.lines import Encoding
 from dataprep.table import BLOCK_BYTES, TEXT, Array, Column, Field, Workspace
 
 FILE_LIMIT = 2_000_000_000
@@ -35,16 +36,15 @@ class TextFile(ExampleFormat):
 
     content = "text"
 
-    encoding: str = "utf-8-sig"
-    """A Python codec, such as `latin-1`. By default UTF-8, with or without a byte-order mark."""
+    encoding: Encoding = "utf-8"
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
         return EachFile(files, self._decode, Field(TEXT), work.reject, largest(files))
 
     def _decode(self, file: Input) -> str:
         try:
-            return contents(file).decode(self.encoding)
-        except (UnicodeError, LookupError) as error:
+            return contents(file).decode(self.encoding).removeprefix("\N{BYTE ORDER MARK}")
+        except UnicodeError as error:
             raise DataprepError(f"{error}. Set the format's `encoding`.") from error
 
 

@@ -66,6 +66,16 @@ def test_a_pickle_of_anything_but_plain_data_is_refused():
         read(pickled(Counter("abc")))
 
 
+def test_a_pickled_array_has_to_be_made_of_bytes():
+    class Borrower:
+        def __reduce__(self):
+            build, (_, *rest) = noise(4).__reduce_ex__(5)
+            return build, (noise(4), *rest)
+
+    with pytest.raises(DataprepError, match="data is not bytes"):
+        read(pickled(Borrower()))
+
+
 def test_a_second_pickle_in_the_file_is_not_ignored():
     with pytest.raises(DataprepError, match="goes on after its first pickle"):
         read(write("a.pkl", pickle.dumps([1]) + pickle.dumps([2])))

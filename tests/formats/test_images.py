@@ -53,7 +53,7 @@ def test_transparency_is_kept_if_no_image_is_plain_colour():
 def test_transparency_is_dropped_only_on_request(clear, order):
     paths = folder(image(RGB), clear)[::order]
     with pytest.raises(DataprepError, match=r"1\.png: it is partly transparent.*`mode`"):
-        read(*paths)
+        read(*paths, reject=Bad)
     with warnings.catch_warnings(action="error"):
         assert [row.shape[2] for row in read(*paths, mode="rgb")] == [3, 3]
         assert [row.shape[2] for row in read(*paths, mode="rgba")] == [4, 4]
@@ -89,7 +89,7 @@ def test_16_bit_colour_stays_16_bit(channels):
 
 def test_16_bit_colour_that_pillow_would_narrow_is_refused():
     with pytest.raises(DataprepError, match=r"more than 8 bits.*`depth`"):
-        read(*folder(b"P6 1 1 65535\n" + bytes(range(6))))
+        read(*folder(b"P6 1 1 65535\n" + bytes(range(6))), reject=Bad)
 
 
 def test_a_float_tiff_keeps_its_values():
@@ -97,10 +97,20 @@ def test_a_float_tiff_keeps_its_values():
     np.testing.assert_array_equal(read(*folder(image(pixels, "TIFF")))[0][..., 0], pixels)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "uint32"])
+def test_a_tiff_keeps_its_sign(dtype):
+    pixels = np.array([[np.iinfo(dtype).min, np.iinfo(dtype).max]], dtype)
+    tags = {256: 2, 257: 1, 258: 8 * pixels.itemsize, 262: 1, 273: 8, 279: pixels.nbytes}
+    tags[339] = 2 if pixels.dtype.kind == "i" else 1
+    entries = b"".join(struct.pack("<HHIHxx", tag, 3, 1, value) for tag, value in tags.items())
+    data = b"II*\0\x10\0\0\0" + pixels.tobytes().ljust(8) + b"\7\0" + entries + bytes(4)
+    np.testing.assert_array_equal(read(*folder(data))[0][..., 0], pixels, strict=True)
+
+
 def test_mixed_depths_are_scaled_only_on_request():
     paths = folder(image(np.array([[0, 255]], "u1")), image(np.array([[256, 65535]], "u2")))
     with pytest.raises(DataprepError, match=r"1\.png: its values are uint16.*`depth`"):
-        read(*paths)
+        read(*paths, reject=Bad)
     assert np.ravel(read(*paths, depth="8")).tolist() == [0, 255, 1, 255]
     assert np.ravel(read(*paths, depth="16")).tolist() == [0, 65535, 256, 65535]
 

@@ -9,7 +9,8 @@ from scipy.io import wavfile
 
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want
-from tests.support.media import columns, examples, noise, read, wav, write
+from dataprep.table import Bad
+from tests.support.media import columns, examples, noise, npy, read, wav, write
 
 ABSENT = [Input(name, "absent", 9) for name in ("pets.zip/cat/a_1.jpg", "pets.zip/dog/b_22.jpg")]
 
@@ -55,8 +56,10 @@ def test_bytes_are_kept_as_stored():
     assert [row.tobytes() for row in found] == [b"\x1f\x8b\x08 no image", b""]
 
 
-def test_text_files_keep_their_lines_and_lose_a_byte_order_mark():
-    assert read(write("a.txt", "\ufeffné\r\ntwo\n".encode()), format="text_file") == ["né\r\ntwo\n"]
+@pytest.mark.parametrize("options", [{}, {"encoding": "utf-8"}])
+def test_text_files_keep_their_lines_and_lose_a_byte_order_mark(options):
+    write("a.txt", "\ufeffné\r\ntwo\n".encode())
+    assert read("a.txt", format="text_file", **options) == ["né\r\ntwo\n"]
 
 
 def test_text_in_another_encoding_names_the_option():
@@ -81,7 +84,13 @@ def test_24_bit_wav_is_read_as_scipy_reads_it():
 def test_recordings_at_different_rates_are_not_mixed():
     paths = [write(f"{rate}.wav", wav(bytes(8), rate=rate)) for rate in (8000, 44100)]
     with pytest.raises(DataprepError, match=r"44100\.wav: .*44100 Hz, but .*8000 Hz"):
-        read(*paths)
+        read(*paths, reject=Bad)
+
+
+def test_an_array_of_another_type_is_not_skipped():
+    paths = [write(f"{dtype}.npy", npy(np.zeros(2, dtype))) for dtype in ("f4", "f8")]
+    with pytest.raises(DataprepError, match=r"f8\.npy: it holds float64.*float32"):
+        read(*paths, format="npy_file", reject=Bad)
 
 
 @pytest.mark.parametrize(("count", "found"), [(5, "5"), (7, "more")])

@@ -87,3 +87,17 @@ def test_an_unknown_file_asks_for_its_format_unless_it_is_not_decoded():
     assert formats.detect(files, {"x": Want("bytes"), "y": Want("filename")}) == "bytes"
     with pytest.raises(DataprepError, match=r"a\.xyz.*Set `format`"):
         formats.detect(files, {"x": Want()})
+
+
+@pytest.mark.parametrize("names", [("a.txt", "b.csv"), ("a.jpg", "b.wav"), ("a.csv", "b.jsonl.gz")])
+def test_files_of_several_formats_are_not_read_as_the_first(names):
+    files = inputs(*(write(name, b"1") for name in names))
+    with pytest.raises(DataprepError, match=f"several formats: .*{names[1]} is .*Narrow `from`"):
+        formats.detect(files, {"x": Want()})
+    assert formats.detect(files, {"x": Want("bytes")}) == "bytes"
+
+
+def test_a_table_may_be_named_txt_among_csv_files():
+    assert (
+        formats.detect(inputs(write("a.txt", b""), write("b.csv", b"")), {"x": Want("0")}) == "csv"
+    )
