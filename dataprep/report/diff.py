@@ -98,8 +98,14 @@ def _rows_differ(a: Column, b: Column) -> Iterator[str]:
 
 def _keys(block: Array, field: Field) -> Array:
     if field.ragged:
-        return keys_of(objects([row.astype(field.dtype, copy=False) for row in block]), field)
-    return keys_of(block.astype(field.dtype, copy=False), field)
+        return keys_of(objects([_comparable(row, field) for row in block]), field)
+    return keys_of(_comparable(block, field), field)
+
+
+def _comparable(values: Array, field: Field) -> Array:
+    """NaN has many bit patterns: the result of 0/0 is not `np.nan`'s."""
+    values = values.astype(field.dtype, copy=False)
+    return np.where(np.isnan(values), np.nan, values) if field.dtype.kind == "f" else values
 
 
 def _first_change(one: Any, other: Any, field: Field) -> str:

@@ -1,6 +1,7 @@
 """Statistics and findings for a whole dataset, reading each source once."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -20,10 +21,11 @@ from dataprep.report.labels import (
 from dataprep.report.model import Conflict, Duplicates, Leak, MissingClasses, Report, Stats
 from dataprep.report.scan import scan
 from dataprep.store.reader import Stored
-from dataprep.table import Array, Rows
+from dataprep.table import Array, Column, Rows
 
 _MOST_THREADS = 4  # Each holds a few blocks, and memory is not to follow the number of cores.
-_FEW_VALUES = 1000
+_FEW_SMALL, _FEW_LARGE = 1000, 20
+_LARGE_VALUES = 64
 
 
 def surveyed(report: Report, stored: Stored) -> Report:
@@ -54,14 +56,20 @@ def _trains(split: str) -> bool:
     return split.lower().startswith("train")
 
 
-def _few_valued(keys: Keys, splits: Mapping[str, Rows]) -> bool:
+def _few_valued(column: Column, keys: Keys, splits: Mapping[str, Rows]) -> bool:
     """Repeats are counted within one split, or splits that copy each other would pass for this."""
 
     def distinct(rows: Rows) -> int:
         return int(np.count_nonzero(ordered(keys, rows)[1]))
 
     largest = max(splits.values(), key=len, default=range(0))
-    return distinct(largest) <= len(largest) // 3 and distinct(range(len(keys))) <= _FEW_VALUES
+    if distinct(largest) > len(largest) // 3:
+        return False
+    # Pictures do not repeat by chance. Copied to balance the classes, they are the classic leak.
+    lengths = column.field.fixed_shape
+    large = sum(length != 1 for length in lengths) > 1 or math.prod(lengths) >= _LARGE_VALUES
+    few = _FEW_LARGE if large and not find_classes(column, keys) else _FEW_SMALL
+    return distinct(range(len(keys))) <= few
 
 
 class _Survey:
@@ -98,7 +106,7 @@ class _Survey:
             self._labels[source] = classes.codes
         elif named_like_label(source):
             self._labels[source] = found.keys
-        elif not (one_number or about_files or _few_valued(found.keys, rows)):
+        elif not (one_number or about_files or _few_valued(column, found.keys, rows)):
             self._compare(source, found.keys, rows)
 
     def _count(self, source: str, classes: Classes, splits: Mapping[str, Rows]) -> None:

@@ -35,10 +35,6 @@ def foreign(path, sources, splits, axes=None, **storage):
     return path
 
 
-def noise(*shape, seed=0):
-    return np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
-
-
 def text(strings):
     return np.array(strings, h5py.string_dtype())
 

@@ -1,8 +1,9 @@
 import numpy as np
 
 import dataprep
-from tests.report.datasets import RAGGED, foreign, inspected, noise, text
+from tests.report.datasets import RAGGED, foreign, inspected, text
 from tests.support.commands import error_of, run
+from tests.support.media import noise
 
 
 def differences(options=""):
@@ -57,3 +58,9 @@ def test_ragged_rows_differ_by_shape_and_splits_by_length():
         "split all, ragged: different values in 1 of 2 rows, first at 1; "
         "row 1 has shape [2] vs [5]",
     ]
+
+
+def test_every_nan_equals_every_other():
+    foreign("a.hdf5", {"x": np.float32([[np.nan, 1]])}, {"all": (0, 1)})
+    foreign("b.hdf5", {"x": np.float32([[-np.nan, 1]])}, {"all": (0, 1)})
+    assert differences() == []

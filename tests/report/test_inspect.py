@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import dataprep
-from tests.report.datasets import FUEL_FILES, IMAGE_AXES, foreign, inspected, noise, text
+from tests.report.datasets import FUEL_FILES, IMAGE_AXES, foreign, inspected, text
 from tests.support.commands import error_of, run
 from tests.support.fuel import import_fuel
+from tests.support.media import noise
 
 
 @pytest.fixture

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dataprep
-from tests.report.datasets import foreign, inspected, noise, text
+from tests.report.datasets import foreign, inspected, text
 from tests.support.commands import error_of, run
+from tests.support.media import noise
 
 SPLITS = {"train": (0, 80), "test": (80, 100)}
 
@@ -74,6 +75,12 @@ def test_labels_and_few_valued_sources_are_no_leaks():
     }
     assert report_on(sources).compared == ["features"]
     assert "No findings" in run("inspect d.hdf5 --strict").stdout
+
+
+@pytest.mark.parametrize("shape", [(5, 5), (784,)])
+def test_images_that_were_oversampled_before_splitting_leak(shape):
+    sources = {"x": noise(25, *shape)[np.arange(100) % 25], "site": np.eye(70)[np.arange(100) % 25]}
+    assert [(leak.source, leak.rows) for leak in report_on(sources).leaks] == [("x", 20)]
 
 
 def test_splits_that_are_copies_are_not_taken_for_a_few_valued_source():

@@ -11,8 +11,9 @@ import pytest
 from PIL import Image
 
 import dataprep
-from tests.report.datasets import FUEL_FILES, IMAGE_AXES, foreign, noise, text
+from tests.report.datasets import FUEL_FILES, IMAGE_AXES, foreign, text
 from tests.support.commands import error_of, run
+from tests.support.media import noise
 from tests.support.requirements import require
 
 MARKUP = '"><b id=injected>&amp;<script>document.title=1<\\script>'

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import dataprep
-from tests.report.datasets import FUEL_FILES, IMAGE_AXES, RAGGED, foreign, inspected, noise, text
+from tests.report.datasets import FUEL_FILES, IMAGE_AXES, RAGGED, foreign, inspected, text
 from tests.support.commands import run
+from tests.support.media import noise
 
 
 def stats_of(values, name="features", axes=None):

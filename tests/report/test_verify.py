@@ -9,8 +9,9 @@ import pytest
 from xxhash import xxh3_128
 
 import dataprep
-from tests.report.datasets import FUEL_FILES, RAGGED, flip_bit, foreign, noise
+from tests.report.datasets import FUEL_FILES, RAGGED, flip_bit, foreign
 from tests.support.commands import error_of, run
+from tests.support.media import noise
 
 SPLITS = {"train": (0, 8), "test": (8, 12)}
 ROWS = [
