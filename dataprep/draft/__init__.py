@@ -15,8 +15,8 @@ from dataprep.download.fetching import fetch_quietly
 from dataprep.download.urls import file_name
 from dataprep.draft.arrays import array_sources
 from dataprep.draft.examples import example_sources
-from dataprep.draft.survey import Sketch, Survey, survey
-from dataprep.draft.tables import table_sources
+from dataprep.draft.survey import ONE_EXAMPLE, Sketch, Survey, survey
+from dataprep.draft.tables import labels_lie_apart, table_sources
 from dataprep.draft.text import Guess, render
 from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import Input
@@ -50,7 +50,9 @@ def draft(place: str, settings: Settings) -> str:
         splits: dict[str, Any] = {"fractions": {"train": 0.8, "test": 0.2}}
         splits |= {"stratify": "targets"} if sketch.classified else {}
         recipe["splits"] = Guess(splits, "a random split")
-    return render(recipe, [*found.left_out, *sketch.left_out])
+    used = {file.name for file in sketch.used}
+    unused = [file.name for file in found.files if file.name not in used]
+    return render(recipe, list(dict.fromkeys([*sketch.left_out, *unused])))
 
 
 @contextmanager
@@ -79,8 +81,8 @@ def _files(root: Match, settings: Settings, work: Workspace) -> list[Input]:
 
 
 def _sketch(found: Survey, work: Workspace) -> Sketch:
-    if found.format in ("image", "wav", "text_file", "npy_file"):
+    if found.format in ONE_EXAMPLE:
         return example_sources(found, work)
-    if found.format in ("csv", "jsonl", "parquet", "text"):
+    if found.format in ("csv", "jsonl", "parquet", "text") and not labels_lie_apart(found):
         return table_sources(found, work)
     return array_sources(found, work)

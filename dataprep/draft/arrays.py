@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 from dataprep.draft.survey import (
@@ -58,7 +59,8 @@ def array_sources(found: Survey, work: Workspace) -> Sketch:
     if not arrays:
         raise next(iter(problems.values()), DataprepError("the files hold no arrays"))
     if found.format == "matlab":
-        arrays = [_turned(array, arrays) for array in arrays]
+        by_file = [list(own) for _, own in groupby(arrays, lambda array: array.file)]
+        arrays = [_turned(array, own) for own in by_file for array in own]
     groups: dict[str, dict[str, list[_Array]]] = defaultdict(lambda: defaultdict(list))
     for array in arrays:
         groups[array.role][array.split].append(array)
@@ -66,9 +68,10 @@ def array_sources(found: Survey, work: Workspace) -> Sketch:
     def rows(role: str) -> dict[str, int]:
         return {split: sum(array.rows for array in own) for split, own in groups[role].items()}
 
-    def size(role: str) -> tuple[bool, int]:
+    def size(role: str) -> tuple[bool, bool, int]:
         own = (array for part in groups[role].values() for array in part)
-        return role == "features", sum(array.rows * array.field.nbytes for array in own)
+        nbytes = sum(array.rows * array.field.nbytes for array in own)
+        return role == "features", role != "targets", nbytes
 
     # Arrays such as `x` and `data` in one file have one role, yet are not parts of a series.
     for role in [role for role in groups if not all(map(_is_series, groups[role].values()))]:
@@ -76,14 +79,18 @@ def array_sources(found: Survey, work: Workspace) -> Sketch:
             groups[array.key or stem(array.file)][array.split].append(array)
     main = max(groups, key=size)
     sources: dict[str, Any] = {}
-    left_out = list(problems)
+    used, left_out = [], list(problems)
     for role in sorted(groups, key=lambda role: role != main):
+        members = [array for part in groups[role].values() for array in part]
         if rows(role).items() <= rows(main).items():
             name = source_name("features" if role == main else role, sources)
             sources[name] = _source(groups[role])
+            used += [array.file for array in members]
         else:
-            left_out += [str(array) for part in groups[role].values() for array in part]
-    return Sketch({"sources": sources}, rows(main).get(WHOLE, 0), left_out=left_out)
+            left_out += map(str, members)
+    # The suffix of a text file does not say whether it has columns.
+    format = {"format": found.format} if found.format in ("csv", "text") else {}
+    return Sketch({**format, "sources": sources}, used, rows(main).get(WHOLE, 0), left_out=left_out)
 
 
 def _is_series(arrays: list[_Array]) -> bool:
@@ -120,7 +127,7 @@ def _with_splits(arrays: list[_Array]) -> list[_Array]:
 
 def _turned(array: _Array, arrays: list[_Array]) -> _Array:
     """MATLAB users often put examples on the last axis. A column of labels gives that away."""
-    counts = {a.rows for a in arrays if a.file == array.file and a.field.shape == (1,)} - {1}
+    counts = {a.rows for a in arrays if a.field.shape == (1,)} - {1}
     if array.rows in counts or not counts.intersection(array.field.shape[-1:]):
         return array
     field = array.field.replace(shape=(array.rows, *array.field.shape[:-1]))
@@ -149,4 +156,4 @@ def _fuel_sources(file: Input, work: Workspace) -> Sketch:
     for split, own in splits.items():
         for source in own:
             sources[source]["from"][split] = {"format": {"name": "hdf5", "split": split}}
-    return Sketch({"from": file.name, "sources": sources}, 0)
+    return Sketch({"from": file.name, "sources": sources}, [file], 0)

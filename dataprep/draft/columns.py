@@ -1,11 +1,10 @@
 """What each column of a table holds."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from dataprep.draft.survey import ROLE_OF, words
 from dataprep.errors import DataprepError
@@ -13,13 +12,14 @@ from dataprep.formats import Format, Input, Want, lookup, read_table
 from dataprep.formats.csv import Csv
 from dataprep.formats.csv.layout import layout_of
 from dataprep.formats.jsonl import JsonLines
-from dataprep.formats.parquet import _names as parquet_names
+from dataprep.formats.parquet import Parquet
 from dataprep.steps.values import as_number, is_missing
-from dataprep.table import Column, Field, Workspace
+from dataprep.table import Column, Field, Table, Workspace
 
 _MOST_CLASSES = 1000
-_EDGE = 50
-"""In a wide table, only so many columns at each end are looked at one by one."""
+_RUN = 50
+"""In a wide table, runs of so many columns are looked at together. Those at its ends are not."""
+_LABEL_WORDS = {"label", "labels", "target", "targets", "class"}
 _NO_VALUE = {"?", "-", "na", "n/a", "null", "none", "missing"}
 _CSV_TRIALS: list[dict[str, Any]] = [
     {**encoding, **header}
@@ -74,6 +74,11 @@ def label_like(name: str) -> bool:
     return ROLE_OF.get(name.strip().lower()) == "targets"
 
 
+def hints_at_label(name: str) -> bool:
+    """Whether a column, such as `class_index`, may be the label in another form."""
+    return (label_like(name) and words(name) != ["y"]) or not _LABEL_WORDS.isdisjoint(words(name))
+
+
 def _options(name: str, file: Input) -> dict[str, Any]:
     for options in _CSV_TRIALS if name == "csv" else ():
         with suppress(DataprepError):
@@ -85,7 +90,8 @@ def _options(name: str, file: Input) -> dict[str, Any]:
 def column_names(format: Format, file: Input) -> list[str]:
     if isinstance(format, Csv):
         return layout_of(file, format, ()).names
-    return format._names(file) if isinstance(format, JsonLines) else parquet_names(file)
+    assert isinstance(format, JsonLines | Parquet)
+    return format.column_names(file)
 
 
 def alike(name: str, files: list[Input]) -> list[Input]:
@@ -103,30 +109,64 @@ def alike(name: str, files: list[Input]) -> list[Input]:
 
 def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int) -> list[Profile]:
     names = column_names(format, files[0])
-    selects = [n if n and names.count(n) == 1 else str(at) for at, n in enumerate(names)]
-    edges = {*range(_EDGE), *range(len(names) - _EDGE, len(names))}
-    wants = {s: Want(s) for at, s in enumerate(selects) if at in edges or label_like(s)}
-    try:
-        table = dict(read_table(format, files, wants, work))
-    except DataprepError:
-        table = {}
-        for select, want in wants.items():
-            with suppress(DataprepError):
-                table |= read_table(format, files, {select: want}, work)
-        if not table:
-            raise
+    counts = Counter(names)
+    selects = [name if name and counts[name] == 1 else str(at) for at, name in enumerate(names)]
+    numbers = _runs_of_numbers(format, files, selects, work)
+    wants = {
+        select: Want(select)
+        for select in selects
+        if select not in numbers or label_like(select) or _identifies(select)
+    }
+    table = _readable(format, files, wants, work)
     rows = next(iter(table.values())).rows
 
     def described(at: int, select: str) -> Profile:
         if select in table:
             # pandas writes its row numbers under an empty name.
-            is_id = words(names[at])[-1:] == ["id"] or (at == 0 and any(names) and not names[0])
+            is_id = _identifies(names[at]) or (at == 0 and any(names) and not names[0])
             column = table[select]
             return Profile(at, names[at], select, column.field, rows, is_id, _values(column, most))
-        assumed = None if select in wants else Field(np.dtype(np.float64))
-        return Profile(at, names[at], select, assumed, rows)
+        return Profile(at, names[at], select, numbers.get(select), rows)
 
     return [described(at, select) for at, select in enumerate(selects)]
+
+
+def _identifies(name: str) -> bool:
+    return words(name)[-1:] == ["id"] or words(name) in (["index"], ["unnamed", "0"])
+
+
+def _runs_of_numbers(
+    format: Format, files: Sequence[Input], selects: list[str], work: Workspace
+) -> dict[str, Field]:
+    """The columns in the middle of a wide table that lie in a run of nothing but numbers."""
+    middle = selects[_RUN:-_RUN]
+    runs = {middle[at]: tuple(middle[at : at + _RUN]) for at in range(0, len(middle), _RUN)}
+    wants = {first: Want(run) for first, run in runs.items()}
+    table: Table = {}
+    with suppress(DataprepError):
+        table = _readable(format, files, wants, work) if wants else {}
+    return {
+        select: Field(column.field.dtype)
+        for first, column in table.items()
+        if not column.field.text
+        for select in runs[first]
+    }
+
+
+def _readable(
+    format: Format, files: Sequence[Input], wants: Mapping[str, Want], work: Workspace
+) -> Table:
+    """As many of `wants` as can be read."""
+    try:
+        return read_table(format, files, wants, work)
+    except DataprepError:
+        table: dict[str, Column] = {}
+        for select, want in wants.items():
+            with suppress(DataprepError):
+                table |= read_table(format, files, {select: want}, work)
+        if not table:
+            raise
+        return table
 
 
 def _values(column: Column, most: int) -> frozenset[Any]:

@@ -5,12 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
 from dataprep.draft.columns import Profile, profile
-from dataprep.draft.survey import Sketch, Survey, common_folder, origin
-from dataprep.draft.tables import label_of
+from dataprep.draft.survey import Sketch, Survey, common_folder, origin, split_named, stem
+from dataprep.draft.tables import label_of, named_label
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, lookup, read_table
@@ -22,6 +23,18 @@ from dataprep.table import Workspace
 _SIDES = (32, 64, 128, 224)
 _WORD_BEFORE_NUMBER = "^([A-Za-z][A-Za-z_ -]*?)[._ -]*[0-9]"
 _MOST_ROWS_TO_JOIN = 1_000_000
+
+
+@dataclass(frozen=True)
+class _LabelTable:
+    file: Input
+    options: dict[str, Any]
+    key: str
+    label: Profile
+
+    @property
+    def reading(self) -> object:
+        return self.options, self.key, self.label.select
 
 
 def example_sources(found: Survey, work: Workspace) -> Sketch:
@@ -38,16 +51,15 @@ def example_sources(found: Survey, work: Workspace) -> Sketch:
         recipe |= _others(found.format, files, work)
 
     by_place = _by_folder(splits, roots) or _by_name(splits)
-    if targets := _by_table(splits, found.tables, work):
-        recipe["sources"]["targets"] = targets
+    if tables := _label_tables(splits, found.tables, work, sure=by_place is not None):
+        recipe["sources"]["targets"] = _joined(tables)
     elif by_place:
         labelled, select = by_place
         own = {} if len(labelled) == len(splits) else {"from": {s: paths[s] for s in labelled}}
         recipe["sources"]["targets"] = {**own, "select": select, "classes": "auto"}
-    kept = {file.name for file in files}
-    strays = [file.name for own in found.splits.values() for file in own if file.name not in kept]
+    used = [*files, *(table.file for table in tables.values())]
     classified = "classes" in recipe["sources"].get("targets", ())
-    return Sketch(recipe, len(splits.get(WHOLE, ())), classified, strays)
+    return Sketch(recipe, used, len(splits.get(WHOLE, ())), classified)
 
 
 def _roots(found: Survey) -> dict[str, str]:
@@ -151,30 +163,47 @@ def _by_name(splits: dict[str, list[Input]]) -> tuple[list[str], Guess] | None:
     return [split for split in classes if classes[split] <= known], select
 
 
-def _by_table(
-    splits: dict[str, list[Input]], tables: Sequence[Input], work: Workspace
-) -> dict[str, Any] | None:
-    """Labels from a CSV file with a column that names every file of the first split."""
+def _label_tables(
+    splits: dict[str, list[Input]], tables: Sequence[Input], work: Workspace, sure: bool
+) -> dict[str, _LabelTable]:
+    """For each split, a CSV file with a column that names all its files. The first must have one.
+
+    If `sure`, the files show classes of their own, which only a column named as a label overrules.
+    """
+    needed = {split: {_bare(file.name) for file in files} for split, files in splits.items()}
+    needed = {split: names for split, names in needed.items() if len(names) == len(splits[split])}
+    offers: dict[str, list[_LabelTable]] = {split: [] for split in splits}
     for table in tables:
         with suppress(DataprepError):
             options, columns = profile("csv", [table], work, _MOST_ROWS_TO_JOIN)
-            for key in columns:
-                covered = [split for split in splits if _names_all(key, splits[split])]
-                label = label_of([column for column in columns if column is not key], sure=False)
-                if next(iter(splits)) in covered and label:
-                    return {
-                        "from": origin(dict.fromkeys(covered, table.name)),
-                        "format": {"name": "csv", **options},
-                        "join": key.select,
-                        "select": Guess(label.select, "this column holds each file's label"),
-                        **({"classes": "auto"} if label.categorical else {}),
-                    }
-    return None
+            for key in (column for column in columns if len(column.values) == column.rows):
+                names = set(map(_bare, key.values))
+                for split in (split for split in needed if needed[split] <= names):
+                    others = [column for column in columns if column is not key]
+                    if label := named_label(others) if sure else label_of(others, sure=False):
+                        offers[split].append(_LabelTable(table, options, key.select, label))
+    if (lead := next(iter(offers[next(iter(splits))]), None)) is None:
+        return {}
+    # A table has to be named for its split: a sample submission lists the test files too.
+    return {
+        split: offer
+        for split, own in offers.items()
+        for offer in reversed(own)
+        if offer.reading == lead.reading
+        and (offer.file == lead.file or split_named(stem(offer.file)) == split)
+    }
 
 
-def _names_all(column: Profile, files: Sequence[Input]) -> bool:
-    def bare(name: object) -> str:
-        return posixpath.splitext(posixpath.basename(str(name)))[0]
+def _joined(tables: dict[str, _LabelTable]) -> dict[str, Any]:
+    lead = next(iter(tables.values()))
+    return {
+        "from": origin({split: table.file.name for split, table in tables.items()}),
+        "format": {"name": "csv", **lead.options},
+        "join": lead.key,
+        "select": Guess(lead.label.select, "this column holds each file's label"),
+        **({"classes": "auto"} if lead.label.categorical else {}),
+    }
 
-    named, needed = set(map(bare, column.values)), {bare(file.name) for file in files}
-    return len(column.values) == column.rows and len(needed) == len(files) and needed <= named
+
+def _bare(name: object) -> str:
+    return posixpath.splitext(posixpath.basename(str(name)))[0]

@@ -22,7 +22,8 @@ _ROLES = {
 }
 SPLIT_OF = {word: split for split, words in _SPLITS.items() for word in words.split()}
 ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
-_PAPERWORK = re.compile(r"(?i)(readme|licen[sc]e|copying|citation|requirements)[^/]*$")
+ONE_EXAMPLE = ("image", "wav", "text_file", "npy_file")
+_PAPERWORK = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
 _MANY = 10
 
 
@@ -35,23 +36,27 @@ class Survey:
     """For each split, the folder that its files lie under, with a last `/`."""
     tables: list[Input]
     """CSV files beside data of another format, which may hold its labels."""
-    left_out: list[str]
+    files: Sequence[Input]
+    """Everything that could be data, of any format or none."""
 
 
 @dataclass(frozen=True)
 class Sketch:
     recipe: dict[str, Any]
+    used: Sequence[Input]
     undivided: int
     """How many rows there are, or 0 if they come in splits."""
     classified: bool = False
     """Whether a source `targets` has classes."""
     left_out: list[str] = field(default_factory=list)
+    """Arrays and columns of the files that are used."""
 
 
 def survey(root: str, files: Sequence[Input]) -> Survey:
     by_format: dict[str, list[Input]] = defaultdict(list)
+    files = [file for file in files if not _PAPERWORK.fullmatch(stem(file))] or files
     for file in files:
-        if (len(files) == 1 or not _PAPERWORK.search(file.name)) and (name := format_of(file)):
+        if name := format_of(file):
             by_format[name].append(file)
     if not by_format:
         raise DataprepError(
@@ -70,14 +75,12 @@ def survey(root: str, files: Sequence[Input]) -> Survey:
     splits, bases = _by_folder(data, base)
     if format in ("text", "npy") and _are_examples(splits, bases):
         format += "_file"
-    elif format == "text" and _holds_numbers(data[0]):
+    elif format == "text" and all(map(_holds_numbers, data[:_MANY])):
         format = "csv"
-    if WHOLE in splits and format not in ("image", "wav", "text_file", "npy_file"):
+    if WHOLE in splits and format not in ONE_EXAMPLE:
         splits = _by_name(data)
         bases = dict.fromkeys(splits, base)
-    used = {file.name for own in splits.values() for file in own}
-    unused = [f.name for own in (data, *by_format.values()) for f in own if f.name not in used]
-    return Survey(format, splits, bases, by_format.get("csv", []), unused)
+    return Survey(format, splits, bases, by_format.get("csv", []), files)
 
 
 def common_folder(files: Sequence[Input]) -> str:
@@ -102,6 +105,10 @@ def stem(file: Input) -> str:
     return file.name.rpartition("/")[2].partition(".")[0]
 
 
+def roles(file: Input) -> set[str]:
+    return {ROLE_OF[word] for word in words(stem(file)) if word in ROLE_OF}
+
+
 def source_name(name: str, taken: Container[str]) -> str:
     name = re.sub(r"\W+", "_", name).strip("_")[:60] or "column"
     while name in taken:
@@ -123,7 +130,9 @@ def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], d
     for file in files:
         folder, slash, _ = file.name.removeprefix(base).partition("/")
         folders[folder if slash else ""].append(file)
-    named = {split: folder for folder in folders if (split := split_named(folder))}
+    # The shortest name of each split wins, as `train` should over `train_masks`.
+    by_length = sorted(folders, key=len, reverse=True)
+    named = {split: folder for folder in by_length if (split := split_named(folder))}
     # Among many folders, `train` is more likely a class of vehicle.
     if "train" not in named or len(named) < 2 or len(folders) > len(named) + 2:
         return {WHOLE: files}, {WHOLE: base}
@@ -147,6 +156,6 @@ def _holds_numbers(file: Input) -> bool:
 def _are_examples(splits: Mapping[str, list[Input]], bases: Mapping[str, str]) -> bool:
     """Whether these text or npy files hold an example each, rather than many."""
     split, files = next(iter(splits.items()))
-    if len({ROLE_OF.get(word) for file in files for word in words(stem(file))} - {None}) == 2:
+    if {"features", "targets"} <= {role for file in files for role in roles(file)}:
         return False
     return len(files) > 2 * _MANY or any("/" in f.name.removeprefix(bases[split]) for f in files)

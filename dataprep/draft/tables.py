@@ -1,17 +1,31 @@
 """Drafts for tables: which column is the label, and which are features."""
 
 from collections.abc import Mapping, Sequence
-from itertools import groupby
+from contextlib import suppress
+from itertools import filterfalse, groupby
 from typing import Any
 
-from dataprep.draft.columns import Profile, alike, column_names, label_like, profile
-from dataprep.draft.survey import Sketch, Survey, origin, source_name
+from dataprep.draft.columns import Profile, alike, column_names, hints_at_label, label_like, profile
+from dataprep.draft.survey import Sketch, Survey, origin, roles, source_name
 from dataprep.draft.text import Guess
+from dataprep.errors import DataprepError
 from dataprep.formats import Want, lookup, read_table
+from dataprep.formats.csv import Csv
 from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
 
 _MOST_NAMES = 20
+
+
+def labels_lie_apart(found: Survey) -> bool:
+    """Whether files pair up by row, as `X_train.csv` and a `y_train.csv` of one column do."""
+    files = [file for own in found.splits.values() for file in own]
+    labels = [file for file in files if "targets" in roles(file)]
+    if found.format not in ("csv", "text") or not 0 < len(labels) < len(files):
+        return False
+    with suppress(DataprepError):
+        return found.format == "text" or all(len(column_names(Csv(), f)) == 1 for f in labels)
+    return False
 
 
 def table_sources(found: Survey, work: Workspace) -> Sketch:
@@ -31,14 +45,17 @@ def table_sources(found: Survey, work: Workspace) -> Sketch:
 
     readable = [column for column in columns if column.field]
     partial = [column for column in readable if len(having(column)) < len(splits)]
-    label = label_of(partial, sure=False) or label_of(readable, sure=True)
+    label = named_label(partial) or label_of(readable, sure=True)
+    if not (label and hints_at_label(label.name)):
+        label = label_of(partial, sure=False) or label
     apart = {column.position for column in [*partial, label] if column}
     others = [column for column in readable if column.position not in apart]
-    numbers = [column for column in others if column.numeric and not column.identifier]
+    numbers = list(filter(_is_feature, others))
     sources = {"features": _features(numbers, names, paths)} if numbers else {}
-    for column in (column for column in others if not column.numeric or column.identifier):
+    for column in filterfalse(_is_feature, others):
         name = source_name(column.name or f"column_{column.position}", {"targets", *sources})
-        sources[name] = {"select": column.select}
+        select = Guess(column.select, "this may give the label away, so it is no feature")
+        sources[name] = {"select": select if hints_at_label(column.name) else column.select}
     if label:
         own = {split: paths[split] for split in having(label)}
         sources["targets"] = {
@@ -49,12 +66,24 @@ def table_sources(found: Survey, work: Workspace) -> Sketch:
     recipe = {"from": origin(paths)}
     if options:
         recipe["format"] = Guess({"name": found.format, **options}, "the file needs these options")
-    left_out = [f.name for s in splits for f in found.splits[s] if f not in splits[s]]
-    left_out += [
-        f"column {c.select}" for c in columns if c is not label and (c in partial or not c.field)
-    ]
+    kept = {column.position for column in [*others, label] if column}
+    left_out = [f"column {column.select}" for column in columns if column.position not in kept]
+    first = {column.name for column in columns}
+    left_out += [f"column {name}" for own in names.values() for name in own if name not in first]
+    used = [file for files in splits.values() for file in files]
     rows = columns[0].rows if WHOLE in splits else 0
-    return Sketch(recipe | {"sources": sources}, rows, bool(label and label.categorical), left_out)
+    classified = bool(label and label.categorical)
+    return Sketch(recipe | {"sources": sources}, used, rows, classified, left_out)
+
+
+def _is_feature(column: Profile) -> bool:
+    return column.numeric and not column.identifier and not hints_at_label(column.name)
+
+
+def named_label(columns: Sequence[Profile]) -> Profile | None:
+    """The last column with a label's name. A `y` may be a coordinate, so it is the last resort."""
+    named = [c for c in columns if c.field and not c.field.shape and label_like(c.name)]
+    return max(reversed(named), key=lambda column: hints_at_label(column.name), default=None)
 
 
 def label_of(columns: Sequence[Profile], sure: bool) -> Profile | None:
@@ -62,8 +91,8 @@ def label_of(columns: Sequence[Profile], sure: bool) -> Profile | None:
     columns = [c for c in columns if c.field and not c.field.shape and not c.identifier]
     if len(columns) < 1 + sure:
         return None
-    if named := [column for column in columns if label_like(column.name)]:
-        return named[-1]
+    if named := named_label(columns):
+        return named
     by_shape = (column for column in (columns[-1], columns[0]) if column.categorical)
     return next(by_shape, None if sure else columns[-1])
 
@@ -96,7 +125,7 @@ def _lines(found: Survey, work: Workspace) -> Sketch:
         "format": Guess("text", "each line is an example. For columns, write csv"),
         "sources": {"features": {"select": "text"}},
     }
-    files = found.splits.get(WHOLE)
-    return Sketch(
-        recipe, read_table(lookup("text")(), files, {"": Want()}, work)[""].rows if files else 0
-    )
+    files = [file for own in found.splits.values() for file in own]
+    if WHOLE not in found.splits:
+        return Sketch(recipe, files, 0)
+    return Sketch(recipe, files, read_table(lookup("text")(), files, {"": Want()}, work)[""].rows)

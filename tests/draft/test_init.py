@@ -38,7 +38,7 @@ from tests.support.servers.scripted import serving_folder
 
 def lay_out(files, root="data"):
     for name, data in files.items():
-        write(f"{root}/{name}", data.encode() if isinstance(data, str) else data)
+        write(f"{root}/{name}", data)
     return root
 
 
@@ -317,3 +317,73 @@ def test_lines_of_text():
 def test_a_place_without_data_is_an_error():
     assert "no such file or folder" in error_of("init absent")
     assert "found no data in data" in error_of(f"init {lay_out({'notes.doc': b'?'})}")
+
+
+def test_files_of_no_known_format_are_listed_as_left_out():
+    built(lay_out(pets() | {"dog/new.heic": b"?", "more.zip": zipped({"a": b""})}))
+    assert "# Left out: data/dog/new.heic, data/more.zip\n" in draft_text()
+
+
+def test_only_real_paperwork_is_passed_over():
+    files = {f"license_plates/license_{n}.png": photo(0) for n in range(3)}
+    assert len(built(lay_out(files | {"LICENSE.txt": "?"}))["all"]["features"]) == 3
+    assert "Left out" not in draft_text()
+
+
+def test_masks_are_not_taken_for_the_training_split():
+    files = {"train/0.png": photo(1), "train_masks/0.png": photo(2), "test/0.png": photo(3)}
+    assert built(lay_out(files))["train"]["features"].max() == 1
+    assert "# Left out: data/train_masks/0.png" in draft_text()
+
+
+def test_a_table_of_sizes_does_not_overrule_class_folders():
+    files = {f"{kind}/{kind}{n}.png": photo(0) for kind in ("cat", "dog") for n in range(2)}
+    sizes = "file,width\n" + "".join(f"{name},8\n" for name in files)
+    assert built(lay_out(files | {"sizes.csv": sizes}))["all"]["targets"].tolist() == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(("name", "labelled"), [("test", True), ("sample_submission", False)])
+def test_each_split_may_have_a_table_of_labels(name, labelled):
+    files = {f"{'test' if n > 3 else 'train'}/{n}.png": photo(255 * (n % 2)) for n in range(6)}
+    files["train.csv"] = "id,label\n0,cat\n1,dog\n2,cat\n3,dog\n"
+    files[f"{name}.csv"] = "id,label\n5,dog\n4,cat\n"
+    test = built(lay_out(files))["test"]
+    assert list(test.get("targets", [])) == [0, 1] * labelled
+    assert ("Left out" in draft_text()) != labelled
+
+
+@pytest.mark.parametrize(
+    ("header", "features"),
+    [("label,x,y", [1, 2]), ("label,class_index,x", [2]), ("label,Unnamed: 0,x", [2])],
+)
+def test_the_label_does_not_get_into_the_features(header, features):
+    rows = built(write("a.csv", f"{header}\n0,1,2\n1,3,4\n"))["all"]
+    assert (rows["targets"].tolist(), rows["features"][0].tolist()) == ([0, 1], features)
+
+
+def test_a_column_that_only_train_has_does_not_overrule_the_label():
+    files = {"train.csv": "x,label,weight\n5,0,7\n6,1,8\n", "test.csv": "x,label,z\n7,1,0\n"}
+    rows = built(lay_out(files))["test"]
+    assert (rows["features"].tolist(), rows["targets"].tolist()) == ([[7]], [1])
+    assert '# Left out: "column weight", "column z"' in draft_text()
+
+
+def test_text_in_the_middle_of_a_wide_table_is_not_a_feature():
+    cells = {f"c{n}": ["red", "blue"] if n == 120 else [n, n + 0.5] for n in range(250)}
+    lines = [cells, *zip(*cells.values(), strict=True)]
+    rows = built(write("a.csv", "\n".join(",".join(map(str, line)) for line in lines)))["all"]
+    assert rows["features"][0].tolist() == [n for n in range(250) if n != 120]
+    assert list(rows["c120"]) == ["red", "blue"]
+
+
+@pytest.mark.parametrize(
+    ("files", "features"),
+    [
+        ({"X.csv": "a,b\n1,2\n3,4\n", "y.csv": "label\n0\n1\n"}, [[1, 2], [3, 4]]),
+        ({"X.txt": "1 2\n3 4\n", "y.txt": "0\n1\n"}, [[1, 2], [3, 4]]),
+        ({"sentences.txt": "so bad\nso good\n", "labels.txt": "0\n1\n"}, ["so bad", "so good"]),
+    ],
+)
+def test_labels_in_a_file_of_their_own_pair_up_by_row(files, features):
+    rows = built(lay_out(files))["all"]
+    assert (rows["features"].tolist(), list(map(int, rows["targets"]))) == (features, [0, 1])
