@@ -1,0 +1,1 @@
+"""dataprep beside its peers. docs/performance.md has the method and the results."""

@@ -1,0 +1,68 @@
+"""Shuffled epochs of Fashion-MNIST's training rows, in batches of 128."""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import data
+from benchmarks.agreement import require
+from benchmarks.harness import Bench, script, to_h5
+from benchmarks.targets import OURS, Growth, Speed, job
+from tests.support.fuel import old_fuel_tool
+
+GROWTH = Growth("60,000 to 600,000 rows", large="tenfold")
+
+
+@job(
+    "Shuffled epoch",
+    Speed("h5py", times=20, work=True),
+    Speed("Fuel", times=20, work=True),
+    Speed("Hugging Face", work=True),
+    Speed("numpy in memory", times=0.7, work=True),
+    Speed("h5py"),
+    GROWTH,
+)
+def epoch(bench: Bench) -> None:
+    file, epochs = _build(bench, 1, "none"), 5
+    bench.run("Arrow", script("to_hugging_face", file))
+    sides = {
+        OURS: script("epoch_dataprep", file, epochs),
+        "h5py": script("epoch_h5py", file, epochs),
+        "Fuel": script("epoch_fuel", file, epochs, python=old_fuel_tool("python")),
+        "Hugging Face": script("epoch_hugging_face", bench.output("Arrow", "saved"), epochs),
+        "numpy in memory": script("epoch_numpy", file, epochs),
+    }
+    bench.race(sides, rounds=3)
+    require(len({bench.printed(side) for side in sides}) == 1, "the rows of an epoch")
+    bench.race({"tenfold": script("epoch_dataprep", _build(bench, 10, "none"), epochs)}, rounds=3)
+
+
+@job(
+    "Shuffled epoch, gzip",
+    Speed("h5py", times=50, work=True),
+    Speed("h5py, 64 MiB cache", work=True),
+    Speed("h5py"),
+    GROWTH,
+)
+def epoch_gzip(bench: Bench) -> None:
+    file = _build(bench, 1, "gzip")
+    sides = {
+        OURS: script("epoch_dataprep", file, 1),
+        "h5py": script("epoch_h5py", file, 1),
+        "h5py, 64 MiB cache": script("epoch_h5py", file, 1, 2**26),
+    }
+    bench.race(sides, rounds=1)
+    require(len({bench.printed(side) for side in sides}) == 1, "the rows of an epoch")
+    bench.race({"tenfold": script("epoch_dataprep", _build(bench, 10, "gzip"), 1)}, rounds=1)
+
+
+def _build(bench: Bench, times: int, compression: str) -> Path:
+    sources = []
+    for source, rows in zip(("features", "targets"), data.fashion(), strict=True):
+        path = bench.folder / f"{source}.npy"
+        np.save(path, np.concatenate([rows[: bench.scaled(len(rows))]] * times))
+        sources.append(f"{source}={path}")
+    bench.run(
+        f"build {times}", to_h5(*sources, "--split", "train=0:", "--compression", compression)
+    )
+    return bench.output(f"build {times}")

@@ -1,0 +1,69 @@
+"""CSV files of numbers to HDF5."""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import data
+from benchmarks.agreement import arrow_table, repeats, same_files
+from benchmarks.harness import GB, MB, Bench, script, to_h5
+from benchmarks.targets import OURS, Growth, Memory, Speed, job
+
+
+def _recipe(table: Path, columns: int) -> Path:
+    sources = {
+        "features": {"select": f"0:{columns}", "dtype": "float32"},
+        "targets": {"select": "label", "dtype": "uint8"},
+    }
+    return data.recipe(table.with_suffix(".yaml"), {"from": table.name, "sources": sources})
+
+
+@job(
+    "1 GB CSV to HDF5",
+    Speed("pandas and h5py", times=2),
+    Speed("pandas on Arrow and h5py"),
+    Speed("Hugging Face", times=2),
+    Memory(300),
+    Memory(300, "10 GB"),
+    Memory("Hugging Face"),
+    Growth("1 to 10 GB", large="10 GB"),
+    limit="parsing",
+)
+def csv(bench: Bench) -> None:
+    size = bench.scaled(GB)
+    table = data.csv(bench.folder / "table.csv", size, 64)
+    sides = {
+        OURS: to_h5(_recipe(table, 64)),
+        "pandas and h5py": script("csv_pandas", table, "c"),
+        "pandas on Arrow and h5py": script("csv_pandas", table, "pyarrow"),
+        "Hugging Face": script("csv_hugging_face", table),
+        "parsing": script("limit_parse", table),
+    }
+    bench.race(sides, rounds=2)
+    for peer in ("pandas and h5py", "pandas on Arrow and h5py"):
+        same_files(bench.output(OURS), bench.output(peer))
+    *columns, labels = map(np.asarray, arrow_table(bench.output("Hugging Face", "")).columns)
+    rows = {"features": np.stack(columns, axis=1), "targets": labels}
+    repeats(bench.output(OURS), len(labels), **rows)
+
+    with open(table, "rb") as small, open(bench.folder / "large.csv", "wb") as large:
+        large.writelines([small.readline(), *[small.read()] * 10])
+    bench.race({"10 GB": to_h5(_recipe(bench.folder / "large.csv", 64))}, rounds=1)
+    repeats(bench.output("10 GB"), 10 * len(labels), **rows)
+
+
+@job(
+    "500 MB CSV of 5,000 columns",
+    Speed("pandas and h5py"),
+    Growth("50 to 500 MB", small="tenth"),
+)
+def wide_csv(bench: Bench) -> None:
+    size = bench.scaled(500 * MB)
+    table = data.csv(bench.folder / "table.csv", size, 5000)
+    sides = {
+        OURS: to_h5(_recipe(table, 5000)),
+        "pandas and h5py": script("csv_pandas", table, "c"),
+        "tenth": to_h5(_recipe(data.csv(bench.folder / "tenth.csv", size // 10, 5000), 5000)),
+    }
+    bench.race(sides, rounds=2)
+    same_files(bench.output(OURS), bench.output("pandas and h5py"))

@@ -1,0 +1,110 @@
+"""The results as Markdown tables, written between two marks in docs/performance.md."""
+
+from collections.abc import Iterable, Iterator
+
+from benchmarks import chart, results
+from benchmarks.harness import MB, ROOT, Measures
+from benchmarks.jobs import JOBS
+from benchmarks.targets import OURS, SLACK, Growth, Job, Memory, Size, Speed, memory, seconds
+
+PAGE = ROOT / "docs/performance.md"
+CHART = ROOT / "docs/images/performance.svg"
+START, END = "<!-- `make bench` writes from here -->\n", "<!-- to here -->\n"
+
+Measured = list[tuple[Job, Measures]]
+Row = list[str]
+
+
+def write() -> None:
+    kept = results.load()
+    measured = [(job, results.measures(kept[name])) for name, job in JOBS.items() if name in kept]
+    occasions = {f"Measured on {one['date']}, on {one['machine']}.\n" for one in kept.values()}
+    before, _, rest = PAGE.read_text().partition(START)
+    _, _, after = rest.partition(END)
+    PAGE.write_text(
+        f"{before}{START}\n{''.join(sorted(occasions))}{tables(measured)}\n{END}{after}"
+    )
+    chart.draw(measured, CHART)
+
+
+def tables(measured: Measured) -> str:
+    sections = [
+        ("Speed", "dataprep|beside|peer|times as fast|target|result|limit", _speeds),
+        ("Memory and size", "measure|found|target|result", _bounds),
+        ("Ten times the data", "sizes|time|grows|result|memory|result", _growth),
+    ]
+    text = ""
+    for heading, columns, rows_of in sections:
+        rows = [row for job, measures in measured for row in _titled(job, rows_of(job, measures))]
+        header = ["job", *columns.split("|")]
+        lines = [f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows]]
+        text += f"\n## {heading}\n\n{''.join(lines)}" if rows else ""
+    return text
+
+
+def _titled(job: Job, rows: Iterable[Row]) -> Iterator[Row]:
+    for place, row in enumerate(rows):
+        yield ["" if place else job.title, *row]
+
+
+def _speeds(job: Job, measures: Measures) -> Iterator[Row]:
+    limit = f"{job.limit}: {_time(seconds(measures, job.limit))}" if job.limit else ""
+    for speed in job.targets:
+        if not isinstance(speed, Speed):
+            continue
+        ours, peer = (
+            f"{_time(seconds(measures, side, speed.work))}, {_mb(memory(measures, side))}"
+            for side in (speed.ours, speed.peer)
+        )
+        target = f"{speed.times:g}" if speed.times else ""
+        if speed.within:
+            target = f"{speed.least:.2f} (within {speed.within:g} times)"
+        ratio, verdict = speed.ratio_text(measures), _verdict(speed.met(measures))
+        yield [_of(speed.ours, ours), speed.label, peer, ratio, target, verdict, limit]
+        limit = ""
+
+
+def _bounds(job: Job, measures: Measures) -> Iterator[Row]:
+    for target in job.targets:
+        if isinstance(target, Memory):
+            found, most = target.found(measures), target.most(measures)
+            what = "memory of a process" if target.each_process else "memory"
+            whose = f" ({target.under})" if isinstance(target.under, str) else ""
+            bound = f"under {_mb(most)}{whose}"
+            yield [_of(target.ours, what), _mb(found), bound, _verdict(found < most)]
+        elif isinstance(target, Size):
+            ours, peer = (measures[side][0].written for side in (OURS, target.peer))
+            size = f"{_mb(ours)}, {ours / peer:.3f} times"
+            bound = f"{target.within:g} times {_mb(peer)} ({target.peer})"
+            yield ["file size", size, bound, _verdict(ours <= peer * target.within)]
+
+
+def _growth(job: Job, measures: Measures) -> Iterator[Row]:
+    for growth in job.targets:
+        if isinstance(growth, Growth):
+            short, long = (seconds(measures, side) for side in (growth.small, growth.large))
+            low, high = (memory(measures, side) for side in (growth.small, growth.large))
+            yield [
+                growth.sizes,
+                f"{_time(short)} to {_time(long)}",
+                f"{long / short:.1f} times",
+                _verdict(long <= short * 10 * SLACK),
+                f"{_mb(low)} to {_mb(high)}",
+                _verdict(high <= low * SLACK),
+            ]
+
+
+def _of(side: str, text: str) -> str:
+    return text if side == OURS else f"{side}: {text}"
+
+
+def _time(value: float) -> str:
+    return f"{value * 1000:.0f} ms" if value < 1 else f"{value:.3g} s"
+
+
+def _mb(size: float) -> str:
+    return f"{size / MB:,.0f} MB"
+
+
+def _verdict(met: bool | None) -> str:
+    return {True: "met", False: "**missed**", None: ""}[met]

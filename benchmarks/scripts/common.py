@@ -1,0 +1,49 @@
+"""What the scripts that time their own work share. It also runs on Fuel's Python 3.6."""
+
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+BATCH = 128
+
+
+def report(seconds):
+    Path("work-seconds.json").write_text(str(seconds))
+
+
+@contextmanager
+def timed():
+    start = time.perf_counter()
+    yield
+    report(time.perf_counter() - start)
+
+
+def examples(arrays, count):
+    features, targets = arrays["features"], arrays["targets"]
+    for number in range(count):
+        row = number % len(features)
+        yield {"features": features[row], "targets": targets[row]}
+
+
+def shuffled_batches(rows, seed):
+    order = np.random.default_rng(seed).permutation(rows)
+    return (order[start : start + BATCH] for start in range(0, rows, BATCH))
+
+
+def time_epochs(epoch):
+    """Report the mean wait for an epoch's batches. Print a checksum that ignores their order."""
+    epochs, waited, checksum = int(sys.argv[2]), 0, 0
+    weights = np.arange(1, 2 * 98, 2, dtype=np.uint64)
+    for seed in range(epochs):
+        start = time.perf_counter()
+        for images, labels in epoch(seed):
+            waited += time.perf_counter() - start
+            rows = images.reshape(len(images), -1).view(np.uint64) @ weights
+            checksum += int(rows @ (labels.ravel().astype(np.uint64) + 1))
+            start = time.perf_counter()
+        waited += time.perf_counter() - start
+    report(waited / epochs)
+    print(checksum % 2**64)

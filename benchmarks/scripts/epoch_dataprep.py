@@ -1,0 +1,17 @@
+"""epoch_dataprep.py FILE EPOCHS"""
+
+import sys
+
+from common import BATCH, time_epochs
+
+import dataprep
+
+train = dataprep.load(sys.argv[1], "train")
+
+
+def epoch(seed):
+    for batch in train.batches(BATCH, shuffle=True, epoch=seed):
+        yield batch["features"], batch["targets"]
+
+
+time_epochs(epoch)
