@@ -20,9 +20,10 @@ from dataprep.draft.survey import (
     words,
 )
 from dataprep.draft.text import Guess
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, about
 from dataprep.formats import Input, Want, lookup, read_table
 from dataprep.formats.keyed import Keyed
+from dataprep.formats.npy import read_header
 from dataprep.formats.pickle import paths_in
 from dataprep.recipe.model import WHOLE
 from dataprep.store.reader import Stored
@@ -108,6 +109,9 @@ def _arrays(found: Survey, work: Workspace, problems: dict[str, DataprepError]) 
             keys = list(format.arrays(file, work))
         elif found.format == "pickle":
             keys = list(paths_in(file)) or keys
+        elif found.format == "npy":
+            with file.open() as stream, about(file.name):
+                keys = list(read_header(stream).dtype.names or keys)
         for key in keys:
             try:
                 column = read_table(format, [file], {"": Want(key)}, work)[""]

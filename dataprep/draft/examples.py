@@ -159,6 +159,8 @@ def _by_name(splits: dict[str, list[Input]]) -> tuple[list[str], Guess] | None:
     first, known = next(iter(classes.items()))
     if None in known or not 2 <= len(known) <= len(splits[first]) / 2:
         return None
+    if all(split_named(name or "") for name in known):
+        return None
     select = Guess({"pattern": _WORD_BEFORE_NUMBER}, "a file's name starts with its class")
     return [split for split in classes if classes[split] <= known], select
 

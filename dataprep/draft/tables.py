@@ -33,11 +33,17 @@ def table_sources(found: Survey, work: Workspace) -> Sketch:
         return _lines(found, work)
     # Tables with other columns than the largest are something else, such as a sample submission.
     splits = {split: alike(found.format, files) for split, files in found.splits.items()}
-    options, columns = profile(found.format, next(iter(splits.values())), work)
+    profiles = {split: profile(found.format, files, work) for split, files in splits.items()}
+    options, columns = next(iter(profiles.values()))
+    if marks := {mark for own, _ in profiles.values() for mark in own.get("missing", ())}:
+        options = {**options, "missing": sorted(marks)}
     paths = {split: [file.name for file in files] for split, files in splits.items()}
-    format = lookup(found.format)(**options)
-    names = {split: column_names(format, files[0]) for split, files in splits.items()}
-    present = {split: set(own) for split, own in names.items()}
+    names = {split: [column.name for column in own] for split, (_, own) in profiles.items()}
+    # A test file may have the label's column, with nothing in it.
+    present = {
+        split: {c.name for c in own if c.values != {""} or not label_like(c.name) or own is columns}
+        for split, (_, own) in profiles.items()
+    }
 
     def having(column: Profile) -> list[str]:
         named = [split for split in splits if column.name in present[split]]

@@ -387,3 +387,22 @@ def test_text_in_the_middle_of_a_wide_table_is_not_a_feature():
 def test_labels_in_a_file_of_their_own_pair_up_by_row(files, features):
     rows = built(lay_out(files))["all"]
     assert (rows["features"].tolist(), list(map(int, rows["targets"]))) == (features, [0, 1])
+
+
+def test_a_test_file_with_a_mark_of_its_own_and_empty_labels():
+    files = {"train.csv": "a,b,label\n1,2,0\n3,4,1\n", "test.csv": "a,b,label\n5,?,\n7,8,\n"}
+    splits = built(lay_out(files))
+    assert splits["train"]["targets"].tolist() == [0, 1]
+    assert list(splits["test"]) == ["features"]
+    assert_array_equal(splits["test"]["features"], [[5, np.nan], [7, 8]])
+
+
+def test_the_names_of_splits_are_not_classes():
+    files = {f"{split}_{n}.png": photo(0) for split in ("train", "test") for n in range(2)}
+    assert list(built(lay_out(files))["all"]) == ["features"]
+
+
+def test_the_fields_of_a_structured_array():
+    np.save("a.npy", np.array([([1, 2], "a", 7)], [("x", "f4", 2), ("name", "U1"), ("y", "i4")]))
+    rows = {source: values.tolist() for source, values in built("a.npy")["all"].items()}
+    assert rows == {"features": [[1, 2]], "name": ["a"], "targets": [7]}
