@@ -22,14 +22,19 @@ def sync(path: Path) -> None:
 
 def publish(draft: Path, target: Path) -> None:
     """Give a finished file or folder its real name, in a way that survives a power cut."""
+    if not draft.is_dir():
+        sync(draft)
     for folder, _, names in os.walk(draft):
-        for path in (Path(folder, name) for name in [*names, "."]):
-            if not path.is_symlink():
-                sync(path)
-    sync(draft)
+        for name in names:
+            sync(Path(folder, name))
+        _sync_names(Path(folder))
     draft.replace(target)
+    _sync_names(target.parent)
+
+
+def _sync_names(folder: Path) -> None:
     with suppress(OSError):  # Some network file systems cannot sync a folder.
-        sync(target.parent)
+        sync(folder)
 
 
 def draft_of(target: Path) -> Path:
@@ -63,14 +68,19 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def locked(target: Path) -> Iterator[None]:
-    """Be the only process working on `target`. The system frees the lock if we are killed."""
+def locked(target: Path, wait: bool = True) -> Iterator[None]:
+    """Be the only process working on `target`. The system frees the lock if we are killed.
+
+    Without `wait`, a lock that is taken raises `TimeoutError`.
+    """
     from filelock import FileLock, Timeout
 
     lock = FileLock(target.with_name(f".{target.name}.lock"))
     try:
-        lock.acquire(timeout=1)
+        lock.acquire(timeout=1 if wait else 0)
     except Timeout:
+        if not wait:
+            raise
         note(f"waiting for another run that is working on {target}")
         lock.acquire()
     try:

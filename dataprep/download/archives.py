@@ -114,7 +114,7 @@ def _copies(
         names = [link + tail for head, tail in _cuts(file.name) for link in links_to.get(head, ())]
         if names:
             unused.difference_update(head for name in names for head, _ in _cuts(name))
-            tally.add(file.size * len(names), members=0)
+            tally.add(file.size * len(names), members=sum(name not in links for name in names))
             yield from _repeated(file, names)
     if unused:
         warn(f"{archive}: left out links that lead to no file: {listing(sorted(unused))}")

@@ -1,14 +1,6 @@
-"""The cache's layout, and finding files in it. Reading needs no lock and no right to write.
+"""Finding files in the cache, which needs no lock and no right to write.
 
-files/KEY/NAME    a verified file; KEY stands for its hash and name
-files/KEY.json    where it came from; touched at each use
-unpacked/KEY/     an archive's contents, listed in KEY.json
-partial/KEY/      a download under way
-manual/KEY/NAME   a file that a person put there, which is never removed
-urls/KEY.json     the hash of the file last downloaded from some URLs
-hashes/KEY.json   the hash of a file with a certain stamp
-listings/KEY.json the URLs that matched a pattern
-stamps/           what builds know of their inputs and outputs
+docs/downloads.md specifies the layout, and later releases have to go on reading it.
 """
 
 import json

@@ -13,8 +13,8 @@ from contextlib import ExitStack, contextmanager
 
 from dataprep.download.partial import UNKNOWN, Partial, Piece
 from dataprep.download.source import Reply, Source
-from dataprep.download.threads import Detached
 from dataprep.download.verdicts import Failure, Setback
+from dataprep.parallel.threads import detached
 
 
 class Crew:
@@ -32,8 +32,8 @@ class Crew:
         """Read `reply`, which begins at the first gap, and then close its `connection`."""
         first = self._take()
         helpers = min(helpers, len(self._free))
-        leader = Detached().submit(self._lead, reply, connection, first)
-        return [leader, *(Detached().submit(self._help) for _ in range(helpers))]
+        leader = detached(self._lead, reply, connection, first)
+        return [leader, *(detached(self._help) for _ in range(helpers))]
 
     def dismiss(self) -> None:
         self._dismissed = True

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from hashlib import file_digest
 from pathlib import Path
 from typing import IO
 
@@ -121,7 +122,5 @@ def _stamp(path: Path) -> list[int]:
 
 
 def _checksum(path: Path) -> str:
-    checksum = xxhash.xxh3_64()
-    for block in _blocks(path.open("rb")):
-        checksum.update(block)
-    return checksum.hexdigest()
+    with open(path, "rb") as file:
+        return file_digest(file, xxhash.xxh3_64).hexdigest()

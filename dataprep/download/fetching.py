@@ -95,17 +95,17 @@ def download_to(path: Path, remote: Remote, settings: Settings) -> None:
 
 
 def _download_all(requests: list["_Request"], settings: Settings) -> list[Fetched]:
-    from dataprep.download.threads import Detached
     from dataprep.parallel import ordered_map
+    from dataprep.parallel.threads import Threads
 
     disk = next(folder for folder in (settings.cache, *settings.cache.parents) if folder.exists())
     require_space(disk, sum(request.known_need() for request in requests), "the downloads")
     stop = Event()
-    at_once = min(_FILES_AT_ONCE, settings.connections)
-    try:
-        return list(ordered_map(lambda one: one.download(stop), requests, Detached(), at_once))
-    finally:
-        stop.set()
+    with Threads(min(_FILES_AT_ONCE, settings.connections)) as pool:
+        try:
+            return list(ordered_map(lambda one: one.download(stop), requests, pool, len(requests)))
+        finally:
+            stop.set()
 
 
 @contextmanager

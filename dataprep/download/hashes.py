@@ -1,6 +1,7 @@
 """Hashes, written `algorithm:hex`."""
 
 import hashlib
+import json
 import re
 from pathlib import Path
 
@@ -60,5 +61,5 @@ def hash_file(path: Path, algorithm: str) -> str:
 
 
 def key(*parts: object) -> str:
-    """A file name that stands for `parts` and does not give them away."""
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+    """A file name that stands for `parts` and does not give them away. Caches depend on it."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]

@@ -61,8 +61,8 @@ class Http:
             if span is None:
                 raise Setback("the server sent a part of the file without saying which")
             start, size = int(span[1]), int(span[2]) if span[2] else None
-            if "ETag" not in headers and "Last-Modified" not in headers:
-                version = asked_version  # It need not repeat what If-Range said (15.3.7).
+            if _seconds(asked_version) and not ("ETag" in headers or "Last-Modified" in headers):
+                version = asked_version  # It has to repeat a tag, but not a date (15.3.7).
         encoding = headers.get("Content-Encoding", "").lower().replace("identity", "")
         end_marked = size is not None or response.raw.chunked
         edition = Edition(size, version, encoding, headers.get("Content-Type", ""), end_marked)

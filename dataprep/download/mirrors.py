@@ -3,6 +3,8 @@
 import shutil
 import threading
 import time
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -34,7 +36,7 @@ def download(
     folder.mkdir(exist_ok=True)
     with ExitStack() as cleanup:
         cleanup.callback(_remove_if_empty, folder)
-        mirrors = [_Mirror(remote, url, folder, settings) for url in dict.fromkeys(urls)]
+        mirrors = [_Mirror(remote, url, folder / name, settings) for url, name in _names(urls)]
         for mirror in mirrors:
             cleanup.callback(mirror.transfer.close)
         while mirrors:
@@ -52,6 +54,15 @@ def download(
     return None
 
 
+def _names(urls: list[str]) -> Iterator[tuple[str, str]]:
+    """A partial file for each URL, as mirrors may hold different versions. A renewed token keeps
+    its file, but two URLs of one run never share one."""
+    seen: Counter[str] = Counter()
+    for url in dict.fromkeys(urls):
+        seen[shown := redact(url)] += 1
+        yield url, key(shown, seen[shown])
+
+
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
@@ -60,11 +71,10 @@ def _remove_if_empty(folder: Path) -> None:
 class _Mirror:
     """One URL, and how much patience is left for it."""
 
-    def __init__(self, remote: Remote, url: str, folder: Path, settings: Settings) -> None:
+    def __init__(self, remote: Remote, url: str, path: Path, settings: Settings) -> None:
         self.url, self._remote, self._patience = url, remote, settings.patience
         source = (Http if is_http(url) else Store)(url, timeout=settings.patience / 2)
-        # Each URL has a partial file of its own, as mirrors may hold different versions.
-        self.transfer = Transfer(remote, source, folder / key(redact(url)), settings.connections)
+        self.transfer = Transfer(remote, source, path, settings.connections)
         self.due = 0.0
         self._furthest = self._stalls = 0
         self._waited = 0.0

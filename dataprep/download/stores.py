@@ -19,6 +19,9 @@ _BLOCK = 4 * 2**20
 _EXTRAS = {"s3": ("s3", "s3fs"), "s3a": ("s3", "s3fs"), "hdfs": ("hdfs", "hdfs_native")}
 # Each store has its own word for what tells one version of a file from the next.
 _VERSIONS = ("ETag", "etag", "mtime", "modification_time", "modificationTime", "modify")
+# fsspec drops its clients in a forked child, and dropping one for HDFS waits for ever on threads
+# that the child does not have. So they are also held here.
+_clients: set[Any] = set()
 
 
 def find(pattern: str, settings: Settings) -> list[str]:
@@ -78,10 +81,10 @@ class Store:
                 yield block
 
     def _edition(self, store: Any, path: str) -> Edition:
-        from dataprep.download.threads import Detached
+        from dataprep.parallel.threads import detached
 
         try:  # Left to itself, a client may try a dead server for minutes.
-            info = Detached().submit(store.info, path).result(self._timeout)
+            info = detached(store.info, path).result(self._timeout)
         except TimeoutError:
             raise Setback(f"the store did not answer within {self._timeout:g} s") from None
         if info["type"] == "directory":
@@ -97,7 +100,10 @@ def _connect(url: str) -> tuple[Any, str]:
         extra, module = _EXTRAS[scheme]
         with needs_extra(extra, f"reading {scheme}://"):
             import_module(module)
+        if extra == "s3" and without_user(url) != url:  # The client's error would quote it.
+            raise Failure("S3 takes no login from a URL. Use the AWS_* settings")
     store, path = fsspec.url_to_fs(local_path(url) or url)
+    _clients.add(store)
     store.invalidate_cache()  # It would answer from listings that it made earlier.
     return store, path
 

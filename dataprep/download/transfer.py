@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import chain
 from math import ceil
 from pathlib import Path
@@ -12,9 +13,9 @@ from dataprep.download.hashes import Hasher, algorithm_of
 from dataprep.download.partial import UNKNOWN, Partial, discard
 from dataprep.download.remote import Fetched, Remote
 from dataprep.download.source import Edition, Reply, Source
-from dataprep.download.threads import Detached
 from dataprep.download.verdicts import Setback, check_not_page, check_size
 from dataprep.files import require_space, sync
+from dataprep.parallel.threads import detached
 from dataprep.progress import progress
 
 # Large enough that a request's delay does not matter; small enough that little is left to hash
@@ -59,12 +60,12 @@ class Transfer:
 
     def _connect(self, connection: ExitStack) -> Reply:
         """Open the first connection, and make `partial` ready for what it brings."""
-        old = (
-            self.partial if self.partial and self._may_join(self.partial.edition.version) else None
-        )
+        old = self.partial
+        if old and not (old.filled and self._may_join(old.edition.version)):
+            old = None
         start, version = (old.unbroken(), old.edition.version) if old else (0, None)
         reply = connection.enter_context(self._source.open(start, None, version))
-        if old and start and reply.start == start and reply.edition.continues(old.edition):
+        if old and reply.start == start and reply.edition.continues(old.edition):
             self._require_space(reply.edition)
             self.joined = True
         elif reply.start:
@@ -85,7 +86,7 @@ class Transfer:
             # Hours of progress must not give way to a page that says "try later".
             head = next(reply.chunks, b"")
             check_not_page(self._remote, head, edition.media_type)
-            reply = Reply(edition, 0, chain([head], reply.chunks), reply.ranges)
+            reply = replace(reply, chunks=chain([head], reply.chunks))
         check_size(self._remote, size)
         self.forget()
         self._require_space(edition)
@@ -116,7 +117,7 @@ class Transfer:
                 filled = partial.filled
                 # The disk works meanwhile, or the sync at the end would take as long as the rest.
                 if filled - synced > _LARGEST_PIECE and (not syncs or syncs[-1].done()):
-                    syncs.append(Detached().submit(sync, partial.path))
+                    syncs.append(detached(sync, partial.path))
                     synced = filled
                 advance(filled - shown)
                 shown = filled

@@ -3,19 +3,17 @@
 import json
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from dataprep.download.cache import note_of, read_note
 from dataprep.errors import warn
-from dataprep.files import remove
+from dataprep.files import locked, remove
 
 # Only names that we give, in case `--cache` points at a folder of other things.
 _KEY = "[0-9a-f]" * 24
-_NOTES = ("hashes", "listings", "urls")
+_NOTES = (f"hashes/{_KEY}.json", f"listings/{_KEY}.json", f"urls/{_KEY}.json", f"stamps/{_KEY}*")
 
 
 @dataclass(frozen=True)
@@ -64,20 +62,19 @@ def prune(root: Path, unused_days: float | None, dry_run: bool) -> Iterator[Item
         if doomed and (dry_run or _remove(item)):
             yield item
     if unused_days == 0 and not dry_run:
-        for pattern in (*(f"{name}/{_KEY}.json" for name in _NOTES), "stamps/*.json"):
+        for pattern in _NOTES:
             for note in root.glob(pattern):
                 remove(note)
 
 
 def _remove(item: Item) -> bool:
-    key = item.folder.name.lstrip(".")[:24]
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(item.folder.with_name(f".{key}.lock"), timeout=0))
-        except Timeout:
-            return False  # It is being written right now.
-        remove(note_of(item.folder))
-        remove(item.folder)
+    target = item.folder.with_name(item.folder.name.lstrip(".")[:24])  # What a draft is to become.
+    try:
+        with suppress(PermissionError), locked(target, wait=False):
+            remove(note_of(item.folder))
+            remove(item.folder)
+    except TimeoutError:
+        return False  # It is being written right now.
     if item.folder.exists():
         warn(f"could not remove {item.folder}. Does it belong to someone else?")
     return not item.folder.exists()

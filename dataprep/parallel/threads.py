@@ -45,15 +45,26 @@ class Threads(Executor):
         for future, *call in iter(self._calls.get, None):
             if self._stopped:
                 future.cancel()
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(self._run(number, *call))
-                except BaseException as error:
-                    future.set_exception(error)
+            _settle(future, self._run, number, *call)
             del future, call  # An idle thread must not keep its last result in memory.
 
     def _run(self, number: int, function: Callable[..., R], args: Any, kwargs: Any) -> R:
         return function(*args, **kwargs)
+
+
+def detached(function: Callable[..., R], *args: Any) -> Future[R]:
+    """One call on a thread of its own, which nobody has to wait for, even at exit."""
+    future: Future[R] = Future()
+    start_thread(_settle, future, function, *args)
+    return future
+
+
+def _settle(future: Future[R], function: Callable[..., R], *args: Any) -> None:
+    if future.set_running_or_notify_cancel():
+        try:
+            future.set_result(function(*args))
+        except BaseException as error:
+            future.set_exception(error)
 
 
 def start_thread(function: Callable[..., object], *args: Any) -> threading.Thread:

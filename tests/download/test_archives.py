@@ -180,6 +180,13 @@ def test_too_many_members_are_refused(archive):
     assert len(read(archive, members=3)) == 3
 
 
+def test_files_behind_a_link_to_a_folder_count_as_members():
+    links = {f"link{n}": (SYMTYPE, "folder") for n in range(3)}
+    archive = tar_of({f"folder/{n}": b"" for n in range(5)} | links)
+    with pytest.raises(DataprepError, match="--max-members"):
+        read(archive, members=19)
+
+
 def test_by_default_a_tiny_archive_of_a_huge_file_is_refused_unread():
     header = tarfile.TarInfo("huge")
     header.size = 5 * 10**9

@@ -228,6 +228,13 @@ def test_prune_removes_what_is_unfinished_then_old_then_all(stocked):
     assert cache_is_empty()
 
 
+def test_pruning_all_leaves_neither_locks_nor_what_builds_noted(stocked):
+    dataprep.to_h5("digits")
+    assert contents(cache_folder() / "stamps")
+    run("cache prune --all")
+    assert contents(cache_folder()) == {}
+
+
 def test_prune_leaves_alone_what_is_not_ours(tmp_path):
     for name in ("files/thesis/a", "partial/notes/b", "urls/c.json"):
         Path(name).parent.mkdir(parents=True)

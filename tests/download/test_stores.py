@@ -2,6 +2,7 @@
 
 import hashlib
 import socket
+import subprocess
 import sys
 
 import pytest
@@ -65,6 +66,22 @@ def test_a_file_replaced_while_it_is_read_is_not_joined_with_the_old_one(store):
         store.put("a.bin", LARGE[::-1])
         with pytest.raises(Setback):
             next(reply.chunks)
+
+
+def test_a_password_in_a_stores_url_is_not_shown(store):
+    url = f"{store.url}/absent".replace("://", "://me:hunter2@")
+    assert "hunter2" not in refusal(url)
+
+
+def test_a_process_can_fork_after_using_a_store(store):
+    script = (
+        "import multiprocessing, sys, dataprep\n"
+        "dataprep.fetch(sys.argv[1])\n"
+        "child = multiprocessing.get_context('fork').Process(target=int)\n"
+        "child.start(); child.join(20); print(child.exitcode); child.kill()"
+    )
+    command = [sys.executable, "-c", script, store.put("a", b"a")]
+    assert subprocess.check_output(command, text=True) == "0\n"
 
 
 def test_a_silent_store_is_given_up():

@@ -64,6 +64,11 @@ def test_two_versions_of_a_file_are_never_joined(scripted, if_range, new):
     )
 
 
+def test_a_part_without_the_tag_that_was_asked_for_is_not_joined(scripted):
+    careless = Act(becomes=OTHER, if_range=False, headers={"ETag": None})
+    assert fetched(scripted.put("a", DATA, Act(cut=300), careless)) == OTHER
+
+
 @pytest.mark.parametrize(
     "headers",
     [
@@ -204,6 +209,13 @@ def test_mirrors_that_differ_are_not_joined(scripted):
     assert fetched([first, scripted.put("b", OTHER, Act(headers=same_tag))]) == OTHER
 
 
+def test_mirrors_that_differ_only_in_a_secret_are_not_joined(scripted):
+    other = {"ETag": '"other"'}
+    acts = Act(cut=300), Act(status=503), Act(body=OTHER, cut=999, headers=other), Act(status=404)
+    url = scripted.put("a", DATA, *acts)
+    assert fetched([f"{url}?token=1", f"{url}?token=2"]) == DATA
+
+
 def meeting(count):
     """An act that answers only once `count` requests are waiting at the same time."""
     barrier = threading.Barrier(count, timeout=20)
@@ -221,6 +233,20 @@ def test_several_files_come_at_once(scripted):
     urls = [scripted.put(name, name.encode(), usually=together) for name in "abc"]
     files = fetch_all([Remote("same.bin", (url,)) for url in urls], Settings.resolve())
     assert [file.path.read_bytes() for file in files] == [b"a", b"b", b"c"]
+
+
+def test_a_slow_file_does_not_hold_up_those_after_it(scripted):
+    first_and_last = meeting(2)
+    acts = [first_and_last, *[Act()] * 6, first_and_last]
+    urls = [scripted.put(f"{n}", bytes([n]), usually=act) for n, act in enumerate(acts)]
+    files = fetch_all([Remote("a", (url,)) for url in urls], Settings.resolve(patience=40))
+    assert b"".join(file.path.read_bytes() for file in files) == bytes(range(8))
+
+
+def test_a_first_connection_that_brings_nothing_does_not_cost_what_the_others_brought(scripted):
+    url = scripted.put("a", LARGE, Act(cut=0, then="hang"))
+    assert fetched(url) == LARGE
+    assert len(scripted.requests) == 5
 
 
 def test_one_connection_is_one_request(scripted):

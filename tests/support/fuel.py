@@ -6,7 +6,8 @@ import os
 import subprocess
 import warnings
 
-from tests.support.requirements import TOOLS, need_module, require
+from tests.support import TOOLS
+from tests.support.requirements import need_module, require
 
 OLD_ENVIRONMENT = {"LC_ALL": "C.UTF-8", "PATH": os.defpath}
 

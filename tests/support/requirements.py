@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 
-TOOLS = Path(os.environ.get("TEST_TOOLS", Path(__file__).parents[2] / ".venv-tools"))
-
 
 def require(found, what):
     if found:

@@ -12,7 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-TOOLS = Path(os.environ.get("TEST_TOOLS") or Path(__file__).parents[3] / ".venv-tools").absolute()
+from dataprep.download.stores import _connect  # A bare HDFS client would hang later forks.
+from tests.support import TOOLS
+
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 JAVA = shutil.which("java")
 MINIO = TOOLS / "minio/bin/minio"
@@ -41,17 +43,14 @@ class Folder:
 
     @classmethod
     def new(cls, prefix):
-        import fsspec
-
         folder = cls(f"{prefix}test-{uuid.uuid4().hex}")
-        store, path = fsspec.url_to_fs(folder.url)
+        store, path = _connect(folder.url)
         store.mkdir(path)
         return folder
 
     def put(self, name, data):
-        import fsspec
-
-        with fsspec.open(f"{self.url}/{name}", "wb", expand=False) as file:
+        store, path = _connect(f"{self.url}/{name}")
+        with store.open(path, "wb") as file:
             file.write(data)
         return f"{self.url}/{name}"
 
