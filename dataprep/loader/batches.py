@@ -12,7 +12,7 @@ from dataprep.loader.selection import Selection
 from dataprep.loader.structure import nest
 from dataprep.parallel import background_map
 from dataprep.randomness import permutation
-from dataprep.table import Array, Rows
+from dataprep.table import BLOCK_BYTES, Array, Rows
 from dataprep.table.blocks import narrow
 
 BUFFER_BYTES = 64 << 20
@@ -57,21 +57,33 @@ class Batches:
         self._runs: Array | None = None
         """The edges of the runs of rows that are drawn into the buffer, if it shuffles."""
         self._rows_per_read = self._schedule.batch_size
+        self._watched = [selection.handle]
+        """The files that are checked when a batch that was read earlier is handed out."""
+        room = whole_number("buffer_bytes", buffer_bytes, 1) // selection.row_bytes
         if selection.run_bounds is not None:
-            room = whole_number("buffer_bytes", buffer_bytes, 1) // selection.row_bytes
             self._rows_per_read = even_buffer(self._schedule, room)
             if shuffle and shuffle != "exact" and room < selection.rows:
                 self._runs = selection.run_bounds
+        elif shuffle and len(selection.shards) > 1:
+            # A visit to a shard costs more than its few rows of one batch do.
+            room = min(room, BLOCK_BYTES // selection.row_bytes)
+            self._rows_per_read = even_buffer(self._schedule, room)
+            self._watched += [shard for shard in selection.shards if shard.held]
         self._handed_out = self._resume_at = 0
         self._loops: WeakSet[Generator[Any, None, None]] = WeakSet()
 
     def __len__(self) -> int:
+        """The batches that a loop yields: `per_epoch`, less those that a loaded state skips."""
+        return self.per_epoch - self._resume_at
+
+    @property
+    def per_epoch(self) -> int:
         """The batches of the whole epoch, on this and every other rank."""
         return self._schedule.chunks
 
     @property
     def full_batches(self) -> int:
-        """`len`, without a short last batch."""
+        """`per_epoch`, without a short last batch."""
         return self._schedule.full_chunks
 
     @property
@@ -97,8 +109,8 @@ class Batches:
                     f"batches have {value!r}. Use the same data and options, or start a new epoch."
                 )
         seed, epoch, batch = (whole_number(k, state.get(k), 0) for k in ("seed", "epoch", "batch"))
-        if batch > len(self):
-            raise DataprepError(f"cannot resume at batch {batch}: the epoch has {len(self)}")
+        if batch > self.per_epoch:
+            raise DataprepError(f"cannot resume at batch {batch}: the epoch has {self.per_epoch}")
         self.close()
         self.seed, self.epoch = seed, epoch
         self._handed_out = self._resume_at = batch
@@ -127,11 +139,12 @@ class Batches:
         return loop
 
     def _hand_out(self) -> Generator[Any, None, None]:
-        # Only a loop that has begun uses up a loaded state: frameworks call `iter` just to look.
-        first, self._resume_at = self._resume_at, 0
+        first = self._resume_at
         reads = self._reads(first * self._schedule.batch_size, self.seed, self.epoch)
         workers, buffered = self._workers, self._rows_per_read > self._schedule.batch_size
         with ExitStack() as stack:
+            # Only a loop that has begun uses up a loaded state: frameworks call `iter` to look.
+            stack.callback(setattr, self, "_resume_at", 0)
             ahead = workers + 1 if buffered else 2 * workers
             blocks = background_map(self._selection.take, reads, workers, ahead)
             batches: Iterator[Any] = stack.enter_context(closing(blocks))
@@ -146,7 +159,8 @@ class Batches:
                 batches = stack.enter_context(closing(results))
             for number, batch in enumerate(batches, first + 1):
                 if buffered or workers:  # Otherwise the read has checked the file just now.
-                    self._selection.handle.open()
+                    for handle in self._watched:
+                        handle.open()
                 self._handed_out = number
                 yield batch
 

@@ -17,6 +17,7 @@ class Selection:
         rows = _lined_up(stored, splits, sources)
         self.rows = len(rows[sources[0]])
         self.columns = {name: stored.column(name).pick(rows[name]) for name in sources}
+        self.shards = {shard for name in sources for shard in stored.shards(name)}
         widths = {name: column.row_bytes for name, column in self.columns.items()}
         self.row_bytes = max(sum(widths.values()), _LEAST_ROW_BYTES)
         self.run_bounds = _run_bounds(stored, rows, widths)

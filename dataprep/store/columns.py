@@ -14,9 +14,11 @@ from dataprep.store.chunked import Chunked, can_decode
 from dataprep.store.handle import Handle, plain_errors
 from dataprep.store.metadata import scale
 from dataprep.table import Array, Column, Field, Records, Rows, objects, stack
+from dataprep.table.records import read_into
 
 _SELECTION_ROWS = 256  # The time that HDF5 takes to select rows grows with their square.
 _SCAN_ROWS = 1 << 18
+_HEAP_REFERENCE = np.dtype([("length", "<u4"), ("place", "V12")])
 
 
 def column_of(handle: Handle, file: h5py.File, name: str, field: Field) -> Column:
@@ -40,14 +42,17 @@ class Contiguous(Records):
     def __init__(self, handle: Handle, offset: int, dataset: h5py.Dataset, field: Field) -> None:
         super().__init__(handle.path, offset, dataset.dtype, field.fixed_shape, dataset.shape[0])
         self.field, self._handle = field, handle
-        self._shape = (self.rows, *field.fixed_shape)
 
     def take(self, rows: Rows) -> Array:
         file = self._handle.open()
         if isinstance(rows, range):
             block = self._span(file.cursor(), rows.start, rows.stop)
         elif self._handle.mapped:
-            block = np.ndarray(self._shape, self._dtype, file.mapping(), self._offset).take(rows, 0)
+            # As bytes, since `take` would first copy the whole of an array that is not aligned.
+            stored = np.ndarray((self.rows, self._size), np.uint8, file.mapping(), self._offset)
+            block = (
+                stored.take(rows, 0).view(self._dtype).reshape(len(rows), *self.field.fixed_shape)
+            )
         elif len(rows) == 1:  # The usual share of a batch that one of many shards gets.
             block = self._span(file.cursor(), int(rows[0]), int(rows[0]) + 1)
         else:
@@ -74,6 +79,8 @@ class ThroughHDF5(Column):
         if not len(rows):
             return stack([], self.field)
         with self._datasets() as (dataset, shapes):
+            if isinstance(rows, range) and dataset.dtype.hasobject:
+                self._check_lengths(dataset, rows)
             block = _select(dataset, rows)
             if self.field.text:
                 strings = [value.decode() for value in block.ravel()]
@@ -84,6 +91,18 @@ class ThroughHDF5(Column):
             pairs = zip(block, sizes, strict=True)
             # Copies, so that a row asked for twice is two arrays.
             return objects([flat.astype(self.field.dtype).reshape(size) for flat, size in pairs])
+
+    def _check_lengths(self, dataset: h5py.Dataset, rows: range) -> None:
+        """HDF5 trusts a stored length, so one flipped bit would make it fill gigabytes."""
+        offset, size = dataset.id.get_offset(), dataset.id.get_storage_size()
+        if offset is None or size != dataset.size * _HEAP_REFERENCE.itemsize:
+            return
+        references = np.empty((len(rows), *dataset.shape[1:]), _HEAP_REFERENCE)
+        file = self._handle.open()
+        read_into(file.cursor(), offset + rows.start * size // self.rows, references)
+        width = 1 if self.field.text else self.field.dtype.itemsize
+        if int(references["length"].max(initial=0)) * width > self._handle.size:
+            raise ValueError("it gives a row a length beyond that of the whole file")
 
     @contextmanager
     def _datasets(self) -> Iterator[tuple[h5py.Dataset, h5py.Dataset | None]]:
@@ -115,6 +134,9 @@ class Linked(ThroughHDF5):
                 if lacking := [inner for inner in names if inner not in file]:
                     raise DataprepError(f"{opened.path} lacks '{lacking[0]}', a part of '{name}'")
         super().__init__(handle, name, dataset, field)
+
+    def _check_lengths(self, dataset: h5py.Dataset, rows: range) -> None:
+        """They lie in other files."""
 
     @contextmanager
     def _datasets(self) -> Iterator[tuple[h5py.Dataset, h5py.Dataset | None]]:

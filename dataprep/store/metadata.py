@@ -9,7 +9,7 @@ import numpy as np
 from dataprep.errors import DataprepError, about
 from dataprep.store.description import FORMAT_VERSION, GROUP, Description, Manifest, Record
 from dataprep.store.handle import text
-from dataprep.store.split_table import read_splits, read_table, source_names
+from dataprep.store.split_table import read_splits, source_names, table_of
 from dataprep.table import TEXT, Field
 
 
@@ -20,7 +20,7 @@ def describe(file: h5py.File) -> Description:
             f"it is in format {version}, and this dataprep reads up to format {FORMAT_VERSION}. "
             "Upgrade dataprep."
         )
-    table = read_table(file)
+    table = table_of(file)
     fields, rows = {}, {}
     for name in source_names(table):
         with about(f"source '{name}'"):

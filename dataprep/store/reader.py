@@ -82,6 +82,10 @@ class Stored:
         parts = pairwise(accumulate(self._part_rows(source), initial=0))
         return np.concatenate([np.arange(start, stop, size) for start, stop in parts])
 
+    def shards(self, source: str) -> list[Handle]:
+        """The shards that hold a source, if the file has any."""
+        return [shard for shard, _ in self._shards.of(source)] if self._shards else []
+
     def _part_rows(self, source: str) -> list[int]:
         if self._shards:
             return [rows for _, rows in self._shards.of(source)]
@@ -89,8 +93,7 @@ class Stored:
 
     @contextmanager
     def _first_part(self, source: str) -> Iterator[h5py.Dataset]:
-        handle = self._shards.of(source)[0][0] if self._shards else self.handle
-        with handle.by_name() as file:
+        with (self.shards(source) or [self.handle])[0].by_name() as file:
             yield file[source]
 
 

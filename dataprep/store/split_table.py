@@ -11,7 +11,7 @@ from dataprep.table import Array, Rows
 _COLUMNS = {"split", "source", "start", "stop", "available"}
 
 
-def read_table(file: h5py.File) -> Array:
+def table_of(file: h5py.File) -> Array:
     table = np.asarray(file.attrs.get("split"))
     if table.ndim != 1 or not set(table.dtype.names or ()) >= _COLUMNS:
         raise DataprepError(

@@ -105,6 +105,14 @@ def test_an_epoch_resumes_at_the_next_batch_any_number_of_times(path, stops, wor
     assert seen == rows(unbroken) == rows(batches)
 
 
+def test_the_length_of_a_resumed_epoch_is_what_the_loop_yields(path):
+    batches = batches_of(path, 10)
+    batches.load_state_dict(batches.state_dict() | {"batch": 4})
+    assert (len(batches), batches.per_epoch) == (7, 11)
+    assert [len(batches) for _ in batches] == [7] * 7
+    assert len(batches) == len(rows(batches)) == 11
+
+
 def test_resuming_does_not_read_the_batches_before():
     write_foreign("f.h5", {"row": np.arange(100)}, compression="gzip", chunks=(4,))
     batches = batches_of("f.h5", 10, "all")
@@ -196,8 +204,10 @@ def test_wrong_options_are_refused_at_once(path, options, message):
         batches_of(path, 10, **options)
 
 
-def test_a_million_small_rows_are_shuffled_without_loading_the_source():
-    dataprep.save({"row": np.arange(1_000_000)}, "f.h5")
+@pytest.mark.parametrize("write", [dataprep.save, lambda data, path: write_foreign(path, data)])
+def test_a_million_small_rows_are_shuffled_without_loading_the_source(write):
+    # After an odd number of bytes, the next source is not aligned as numpy would have it.
+    write({"odd": np.zeros(1_000_001, np.uint8), "row": np.arange(1_000_001)}, "f.h5")
     dataset, wanted = dataprep.load("f.h5"), np.random.default_rng(0).permutation(10**6)[:1000]
     tracemalloc.start()
     found = dataset[wanted]["row"]

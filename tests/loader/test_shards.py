@@ -39,6 +39,18 @@ def test_a_shard_cut_short_while_open_is_an_error(shards):
         dataset[range(100)]
 
 
+def test_a_shuffled_epoch_is_that_of_one_file_and_notices_a_cut_at_the_next_batch(shards):
+    dataprep.save({"n": np.arange(100)}, "one.h5")
+    sharded, single = (dataprep.load(path).batches(7, shuffle=True) for path in ("f.h5", "one.h5"))
+    single.load_state_dict(state := sharded.state_dict() | {"batch": 2})
+    sharded.load_state_dict(state)
+    assert [batch["n"].tolist() for batch in sharded] == [batch["n"].tolist() for batch in single]
+    next(loop := iter(sharded))
+    os.truncate(shards[3], 1000)
+    with pytest.raises(DataprepError, match=f"{shards[3].name} was cut short"):
+        next(loop)
+
+
 def test_the_file_and_its_shards_can_be_moved_or_linked_to(shards):
     Path("moved").mkdir()
     shutil.move("f.shards", "moved")

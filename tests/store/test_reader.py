@@ -187,3 +187,17 @@ def test_a_pass_over_a_large_source_leaves_memory_flat(compression):
     )
     assert int(subprocess.check_output([sys.executable, "-c", script])) < rows.size / 3
     os.remove("f.h5")
+
+
+@pytest.mark.parametrize("source", ["text", "ragged"])
+def test_a_damaged_length_is_refused_before_hdf5_makes_room_for_it(source):
+    examples = ({"text": str(n), "ragged": np.arange(n)} for n in range(10))
+    dataprep.save(examples, "f.h5", spec={"ragged": {"shape": [None]}})
+    with h5py.File("f.h5") as file:
+        length_of_row_7 = file[source].id.get_offset() + 7 * 16
+    data = bytearray(Path("f.h5").read_bytes())
+    data[length_of_row_7 + 2] ^= 0x10
+    Path("f.h5").write_bytes(data)
+    assert len(Stored("f.h5").column(source).take(range(7))) == 7
+    with pytest.raises(DataprepError, match="length beyond that of the whole file"):
+        dataprep.verify("f.h5")
