@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from dataprep.batching import Schedule
+from dataprep.download import is_url, read_bytes, redact
 from dataprep.errors import DataprepError, about, choices
 from dataprep.table import Array, cast
 
@@ -30,7 +31,7 @@ class DataGenerator:
         self.height, self.width, self.channels = height, width, channels
         self.batch_size, self.shuffle = batch_size, shuffle
         self.cache_mode, self.images_uri = cache_mode, str(images_uri)
-        self._remote = "://" in self.images_uri
+        self._remote = is_url(self.images_uri)
         self.images_path = urlsplit(self.images_uri).path if self._remote else self.images_uri
         if cache_mode not in _MODES:
             raise DataprepError(
@@ -80,10 +81,9 @@ class DataGenerator:
         return self._read(self.images_uri + file, self._remote)
 
     def _read(self, place: str, remote: bool) -> Array:
-        from dataprep.download import read_bytes
         from dataprep.formats.zlib import inflate
 
-        with about(f"the image {place}"):
+        with about(f"the image {redact(place)}"):
             try:
                 data = read_bytes(place) if remote else Path(place).read_bytes()
             except OSError as error:

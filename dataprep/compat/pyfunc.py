@@ -16,9 +16,12 @@ from dataprep.table.field import stored_dtype
 class Struct(dict[str, Any]):
     """A dict whose keys are also attributes."""
 
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        self.__dict__ = self  # Unlike `__getattr__`, this lets a key be called `values` or `items`.
+    def __getattribute__(self, name: str) -> Any:
+        # Unlike `__getattr__`, this lets a key be called `values` or `items`.
+        return self[name] if name in self else super().__getattribute__(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Struct, (list(dict.items(self)),)

@@ -2,12 +2,12 @@ import zlib
 from itertools import islice
 from pathlib import Path
 
-import fsspec
 import numpy as np
 import pytest
 
 from dataprep import DataprepError
 from dataprep.compat import DataGenerator
+from tests.support.servers.programs import Folder
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (7, 2, 3, 1), np.uint8)
 IDS = [f"dataset/train/{number}" for number in range(7)]
@@ -48,9 +48,9 @@ def test_full_batches_come_without_end_and_reshuffled(mode):
     ],
 )
 def test_each_cache_mode_reads_from_its_own_place(hdfs_server, tmp_path, mode, on_disk, from_disk):
-    store = fsspec.url_to_fs(hdfs_server)[0]
+    folder = Folder(f"{hdfs_server}{tmp_path}")
     for number in range(3):
-        store.pipe(f"{tmp_path}/train/{number}.tar.gz", zlib.compress(PIXELS[number]))
+        folder.put(f"train/{number}.tar.gz", zlib.compress(PIXELS[number]))
     put_locally(tmp_path, ~PIXELS, on_disk)
     expected = PIXELS[:3].copy()
     expected[from_disk] = ~expected[from_disk]
@@ -66,6 +66,12 @@ def test_an_unreadable_image_is_named(content):
     Path("images/train/1.tar.gz").write_bytes(content)
     with pytest.raises(DataprepError, match=r"images/train/1\.tar\.gz"):
         next(batches("images/"))
+
+
+def test_a_password_in_the_uri_is_not_shown(hdfs):
+    with pytest.raises(DataprepError, match=r"train/0\.tar\.gz") as caught:
+        next(batches(f"{hdfs.url}/".replace("://", "://me:hunter2@")))
+    assert "hunter2" not in str(caught.value)
 
 
 @pytest.mark.parametrize(

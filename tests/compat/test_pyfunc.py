@@ -1,5 +1,6 @@
 import itertools
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -63,6 +64,12 @@ def test_after_pause_flush_and_resume_no_old_result_comes():
         runner.resume()
         assert runner.get_batch(20).x.tolist() == [2] * 20
         assert runner.queue_size() <= 4
+
+
+def test_a_batch_is_freed_without_waiting_for_the_garbage_collector():
+    with PyfuncRunner({"x": vdef()}, 4, 1, False, lambda: {"x": 1}) as runner:
+        array = weakref.ref(runner.get_batch(2).x)
+        assert array() is None
 
 
 def test_a_runner_that_is_not_running_says_so():
