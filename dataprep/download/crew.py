@@ -21,7 +21,8 @@ class Crew:
     def __init__(self, source: Source, partial: Partial) -> None:
         self._source, self._partial = source, partial
         self._free = {piece.index: piece for piece in partial.pieces if not piece.full}
-        self._lock = threading.Lock()
+        self._missing = set(self._free)
+        self._changed = threading.Condition()
         self._dismissed = False
         self.failure = Setback("the connection closed before the end of the file")
         """Why the file is not whole, if it is not."""
@@ -56,7 +57,9 @@ class Crew:
                 self._source.open(start, piece.stop, edition.version) as reply,
             ):
                 if reply.start == start and reply.edition.continues(edition):
-                    self.helped = True
+                    with self._changed:
+                        self.helped = True
+                        self._changed.notify_all()
                     self._read(reply, held)
             if piece.position == start:
                 return
@@ -70,7 +73,7 @@ class Crew:
                 if self._dismissed:
                     return
                 if piece.full:
-                    if (following := self._take(piece.index + 1)) is None:
+                    if (following := self._take_after(piece)) is None:
                         return
                     held.append(piece := following)
                     if piece.position > piece.start:
@@ -81,8 +84,16 @@ class Crew:
         if piece.stop == UNKNOWN and reply.edition.size in (None, piece.position):
             self._partial.end_at(piece)
 
+    def _take_after(self, piece: Piece) -> Piece | None:
+        """A link may work only once, so its connection is kept until another is seen to work."""
+        index = piece.index + 1
+        with self._changed:
+            if index in self._missing:
+                self._changed.wait_for(lambda: self.helped or index in self._free)
+            return self._take(index)
+
     def _take(self, index: int | None = None) -> Piece | None:
-        with self._lock:
+        with self._changed:
             return self._free.pop(min(self._free, default=0) if index is None else index, None)
 
     @contextmanager
@@ -96,5 +107,6 @@ class Crew:
         except Failure:
             pass  # It may be for extra connections only. If not, the next try meets it at once.
         finally:
-            with self._lock:
+            with self._changed:
                 self._free.update({piece.index: piece for piece in pieces if not piece.full})
+                self._changed.notify_all()

@@ -266,8 +266,10 @@ def test_a_server_that_fails_extra_connections_still_delivers(scripted, others):
     assert fetched(scripted.put("a", LARGE, usually=answer)) == LARGE
 
 
-def test_a_link_that_works_once_is_read_to_its_end(scripted):
-    assert fetched(scripted.put("a", LARGE, Act(), usually=Act(status=403))) == LARGE
+@pytest.mark.parametrize("delay", [0, 1])
+def test_a_link_that_works_once_is_read_to_its_end(scripted, delay):
+    url = scripted.put("a", LARGE, Act(), usually=lambda _: time.sleep(delay) or Act(status=403))
+    assert fetched(url, patience=40) == LARGE
 
 
 def test_nginx_delivers_in_ranges(nginx):
