@@ -22,6 +22,7 @@ class Options(BaseModel):
         coerce_numbers_to_str=True,
         use_attribute_docstrings=True,
         defer_build=True,
+        ser_json_inf_nan="strings",
     )
     shorthand: ClassVar[str | None] = None
     """The key that a bare value stands for, as `size` in `resize: [64, 64]`."""

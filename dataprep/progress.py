@@ -16,13 +16,18 @@ def note(message: str) -> None:
 
 
 @contextmanager
-def progress(label: str, total: int | None, unit: str = "rows") -> Iterator[Advance]:
+def progress(
+    label: str, total: int | None, unit: str = "rows", shown: bool = True
+) -> Iterator[Advance]:
     """Yield a function that advances a bar. The unit `B` counts bytes."""
-    if not sys.stderr.isatty():
+    if not (shown and sys.stderr.isatty()):
         yield lambda count: None
         return
     from tqdm import tqdm
 
-    unit = unit if unit == "B" else f" {unit}"
-    with tqdm(desc=label, total=total, unit=unit, unit_scale=True, leave=False, delay=0.3) as bar:
+    scale, unit = unit == "B", unit if unit == "B" else f" {unit}"
+    delay = 0 if unit == " shards" else 0.3  # A first shard may be long in coming.
+    with tqdm(
+        desc=label, total=total, unit=unit, unit_scale=scale, leave=False, delay=delay
+    ) as bar:
         yield bar.update

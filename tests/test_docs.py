@@ -74,14 +74,14 @@ def test_recipes_are_valid(page, desk):
 
 
 def test_the_pipeline_builds_once(desk):
-    os.mkdir("recipes")
     examples = blocks(ROOT / "docs/recipes.md", "yaml")
-    for name, text in (("photos", examples[0]), ("patients", examples[-1])):
-        recipe(text.replace("from: ", "from: ../"), f"recipes/{name}.yaml")
+    recipe(examples[0], "photos.yaml")
+    recipe(examples[-1], "patients.yaml")
     Path("Makefile").write_text(*blocks(ROOT / "docs/make.md", "make"))
     subprocess.run(["make", "-j"], check=True)
     assert Path("chunks.txt").read_text() == "1\n"
-    assert subprocess.run(["make", "-q"]).returncode == 0
+    assert subprocess.run(["make", "-q", "data/patients.hdf5"]).returncode == 0
+    assert b"up to date" in subprocess.run("make", capture_output=True, check=True).stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -18,12 +18,12 @@ from dataprep.build.settle import Settler
 from dataprep.build.stamps import Stamps
 from dataprep.build.workers import Workers
 from dataprep.download import Settings
-from dataprep.errors import DataprepError, about, choices, listing
+from dataprep.errors import DataprepError, about, choices, listing, warn
 from dataprep.parallel import cores
 from dataprep.progress import note
 from dataprep.recipe import Loaded, load_recipe
 from dataprep.recipe.model import Output
-from dataprep.steps.classes import Classes
+from dataprep.steps.classes import Classes, could_be_labels
 from dataprep.steps.conform import conform
 from dataprep.store.description import Description, Record, Splits
 from dataprep.store.reader import Stored
@@ -131,7 +131,9 @@ def _from_recipe(
     table = {}
     for source, rows in places.items():
         column = plan.columns[source]
-        table[source] = (column if column.seekable else settler.settle(column, source)).pick(rows)
+        if loaded.path and source in fields and fields[source].learned != column.field.learned:
+            raise DataprepError(f"source '{source}': the recipe lacks steps that the dataset had")
+        table[source] = (column if column.seekable else settler.settle(column)).pick(rows)
 
     def origin() -> Record:
         require_unchanged(*located.values())
@@ -180,8 +182,13 @@ def _fit_column(column: Column, field: Field) -> Column:
         raise DataprepError("the new rows went through other learning steps than the dataset's")
     named = new.text and field.classes is not None
     if not named and (new.dtype != field.dtype or not field.admits(new.shape)):
-        raise DataprepError(f"the dataset has {field}, but the new rows are {new}")
+        raise DataprepError(
+            f"the dataset has {field}, but the new rows are {new}. "
+            "Convert them, as a recipe's `shape` and `dtype` do."
+        )
     if field.classes is not None and new.classes is None:
+        if not named and could_be_labels(field.classes):
+            warn(f"the new labels are taken as positions among {listing(field.classes)}, not names")
         column = Classes(names=list(field.classes), numbered=not named).on(column, fail)
     return conform(column, field, fail)
 

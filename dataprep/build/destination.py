@@ -50,6 +50,8 @@ class Destination:
             note(f"building again, since the output is damaged: {damage[0]}")
             return False
         manifest = Stored(self.path).description.manifest
+        if manifest and manifest.folder != self.shards.path.name:
+            return False  # It was renamed, and its shards are another name's to remove.
         self.shards.prune(manifest.sizes if manifest else ())  # The run may have died just before.
         return True
 
@@ -78,8 +80,7 @@ class Destination:
                 f"writing {human_size(size)} as one file, which starts again if it is cut off. "
                 "With --shard-rows N it would resume."
             )
-        with progress("writing", sum(column.rows for column in columns.values())) as advance:
-            writer.write(self.path, columns, splits, record, options.gzip, workers.threads, advance)
+        writer.write(self.path, columns, splits, record, options.gzip, workers.threads, bars=True)
         return self.shards.prune()
 
     def _write_sharded(
@@ -190,7 +191,7 @@ def claim(output: Path, force: bool) -> Iterator[Destination]:
         if earlier is None and path.exists() and not force:
             raise DataprepError(
                 f"{output} exists, and is damaged or was not written by dataprep. "
-                "Pass --force to replace it."
+                "Pass --force (force=True in Python) to replace it."
             )
         destination = Destination(path, draft_of(path), earlier, force)
         clear_drafts(path)

@@ -10,9 +10,9 @@ from dataprep.build.transform import Transform
 from dataprep.build.values import Spec, check_spec, column_of, flatten, is_arrays
 from dataprep.errors import DataprepError, about
 from dataprep.files import remove
-from dataprep.progress import progress
 from dataprep.recipe.loading import check
 from dataprep.recipe.sources import Source
+from dataprep.steps.classes import could_be_labels
 from dataprep.table import Field, Rows, Table, Workspace, fail
 
 
@@ -29,6 +29,8 @@ class Intake:
         self._work, self._known = work, known or {}
         self._stream = self._arrays = None
         if hasattr(data, "columns") and hasattr(data, "items"):  # A data frame.
+            if len(set(data.columns)) < len(data.columns):
+                raise DataprepError("two of the frame's columns have one name")
             data = dict(data.items())
         if is_arrays(data):
             self.structure, values = flatten(data)
@@ -45,21 +47,22 @@ class Intake:
     @property
     def streams(self) -> bool:
         """Whether the first rows can be written before the last are known."""
-        learns = any(source.classes == "auto" for source in self._spec.values())
+        named = (source.classes for source in self._spec.values() if source.classes)
+        learns = any(names == "auto" or could_be_labels(names) for names in named)
         return self._stream is not None and not learns
 
     def whole(self) -> Table:
         if self._stream is None:
             assert self._arrays is not None
             return self._finish(self._arrays)
-        table = self._work.spill(self._stream.fields, _counted(self._stream.blocks()))
+        table = self._work.spill(self._stream.fields, self._stream.blocks())
         require_equal_lengths(table)
         return self._finish(table)
 
     def pieces(self, sizes: Iterable[int]) -> Iterator[Table]:
         """Tables of these sizes, until the rows run out. Each lasts until the next is asked for."""
         assert self._stream is not None
-        blocks = _counted(self._stream.blocks())
+        blocks = self._stream.blocks()
         held: list[Block] = []
 
         def take(wanted: int) -> Iterator[Block]:
@@ -100,13 +103,6 @@ def _source(name: str, given: Any) -> Source:
 
 def _length(block: Block) -> int:
     return len(next(iter(block.values())))
-
-
-def _counted(blocks: Iterable[Block]) -> Iterator[Block]:
-    with progress("reading", None) as advance:
-        for block in blocks:
-            yield block
-            advance(_length(block))
 
 
 def cut(table: Table, runs: Iterable[Rows], size: int) -> Iterator[Table]:

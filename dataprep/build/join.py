@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, warn
 from dataprep.formats import Input
 from dataprep.recipe.sources import Join
 from dataprep.table import TEXT, Array, Bad, Column, Workspace, cast, stack
 
 
 def join_on_names(
-    files: Sequence[Input] | None, keys: Column, values: Column, join: Join, work: Workspace
-) -> Column:
-    """For each file, the value in the row whose key names it."""
-    if files is None:
+    splits: Sequence[Sequence[Input]], keys: Column, values: Column, join: Join, work: Workspace
+) -> list[Column]:
+    """For each file of each split, the value in the row whose key names it."""
+    if not all(splits):
         raise DataprepError("`join` needs another source whose files each hold one example")
     if not values.seekable:
         values = work.spill_column(values.field, values.blocks(), values.rows)
@@ -37,14 +37,20 @@ def join_on_names(
             )
         return row
 
-    def blocks() -> Iterator[Array]:
+    def blocks(files: Sequence[Input]) -> Iterator[Array]:
         for start in range(0, len(files), values.block_rows):
             found = [look_up(file) for file in files[start : start + values.block_rows]]
             rows = np.array([row for row in found if isinstance(row, int)], np.int64)
             taken = iter(values.take(rows))
             yield stack([r if isinstance(r, Bad) else next(taken) for r in found], values.field)
 
-    return work.spill_column(values.field, blocks(), len(files))
+    columns: list[Column] = [work.spill_column(values.field, blocks(f), len(f)) for f in splits]
+    if join.pattern is None and (unused := values.rows - len(owners)):
+        first = next(row for row in range(values.rows) if row not in owners)
+        warn(
+            f"{unused:,} of {values.rows:,} rows name none of the files, first {keys.where(first)}"
+        )
+    return columns
 
 
 def _index(keys: Column) -> dict[str, int | str]:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +11,14 @@ import xxhash
 
 from dataprep.build.stamps import Stamp, Stamps, digest_of, stamp_all
 from dataprep.download import Fetched, Remote, Settings, fetch_all, find, is_url, redact
+from dataprep.download.urls import local_path, scheme_of
 from dataprep.errors import DataprepError, listing
 from dataprep.patterns import Match, at_archive, glob, is_glob, matches, natural
 from dataprep.recipe import Loaded
 from dataprep.recipe.loading import remote_at, url_parts
 
 _READ_BYTES = 1 << 20
+_MOST_FOLDERS = 16
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Located:
 
 
 def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
-    declared = loaded.files()
+    declared = {remote.name: remote for remote in loaded.files()}
     located: dict[str, Located] = {}
     wanted = {}
     for pattern in dict.fromkeys(loaded.recipe.patterns):
@@ -42,6 +45,7 @@ def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
             wanted[pattern] = remotes
         else:  # Local mistakes are found before any download starts.
             located[pattern] = locate_local(pattern, str(loaded.folder), declared)
+    _tell_apart(located)
     needed = list(dict.fromkeys(remote for each in wanted.values() for remote, _ in each.values()))
     fetched: dict[Remote, Fetched] = dict(zip(needed, fetch_all(needed, settings), strict=True))
     for pattern, remotes in wanted.items():
@@ -55,10 +59,12 @@ def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
 
 
 def _remotes(
-    pattern: str, declared: list[Remote], settings: Settings
+    pattern: str, declared: Mapping[str, Remote], settings: Settings
 ) -> dict[str, tuple[Remote, str]]:
     """By name, each download that a pattern means, and the path that goes on into it."""
     found = {}
+    if scheme_of(pattern) == "file":
+        return {}
     if is_url(pattern):
         outside, inside = url_parts(pattern)
         if not (urls := find(outside, settings)):
@@ -67,7 +73,7 @@ def _remotes(
             found[redact(url).partition("://")[2].partition("/")[2]] = (remote_at(url), inside)
     else:
         outside, inside = at_archive(pattern)
-        for remote in declared:
+        for remote in [declared[outside]] if outside in declared else declared.values():
             if pattern.startswith(f"{remote.name}/"):
                 found[remote.name] = (remote, pattern.removeprefix(f"{remote.name}/"))
             elif matches(remote.name, outside):
@@ -75,12 +81,28 @@ def _remotes(
     return {name: found[name] for name in sorted(found, key=natural)}
 
 
-def locate_local(pattern: str, base: str, declared: Iterable[Remote] = ()) -> Located:
+def _tell_apart(located: dict[str, Located]) -> None:
+    """Where stripping their folders gave two paths one name, put folders back until they differ."""
+    for folders in range(1, _MOST_FOLDERS):
+        homes = defaultdict(set)
+        for each in located.values():
+            homes[each.name].add(each.local)
+        alike = {p: each.local for p, each in located.items() if len(homes[each.name]) > 1}
+        located |= {p: locate_local(*local, folders=folders) for p, local in alike.items() if local}
+
+
+def locate_local(
+    pattern: str, base: str, declared: Iterable[str] = (), folders: int = 0
+) -> Located:
+    if scheme_of(pattern) == "file":
+        pattern = local_path(pattern) or pattern
     pattern = re.sub(r"^(\./+)+|(?<=/)(\.?/)+", "", os.path.expanduser(pattern))
     if not (files := glob(pattern, base)):
-        raise DataprepError(_explain_absence(pattern, base, [remote.name for remote in declared]))
+        raise DataprepError(_explain_absence(pattern, base, list(declared)))
+    for file in (file for file in files if not os.path.isfile(file.path)):
+        raise DataprepError(f"{file.name} is a pipe, a device or a broken link, not a plain file")
     stamp = stamp_all(files)
-    private = _private_folders(pattern, files[0])
+    private = max(_private_folders(pattern, files[0]) - folders, 0)
     named = [file._replace(name=file.name.split("/", private)[-1]) for file in files]
     return Located(pattern.split("/", private)[-1], named, local=(pattern, base), stamp=stamp)
 
@@ -113,7 +135,7 @@ def identify(located: Located, stamps: Stamps) -> dict[str, Any]:
     """A pattern's entry in the record. Local files are read only if their stamps have changed."""
     if (hashes := located.hashes) is None:
         assert located.stamp is not None
-        remembered = stamps.recall(located.local)
+        remembered = stamps.recall([located.local, located.name])
         if remembered and remembered[0] == located.stamp.digest:
             return dict(remembered[1])
         hashes = [_hash_file(file.path) for file in located.files]
@@ -127,7 +149,7 @@ def identify(located: Located, stamps: Stamps) -> dict[str, Any]:
     }
     if located.stamp and located.stamp.settled:
         require_unchanged(located)
-        stamps.remember(located.local, [located.stamp.digest, entry])
+        stamps.remember([located.local, located.name], [located.stamp.digest, entry])
     return entry
 
 

@@ -10,7 +10,7 @@ from dataprep.build.divide import codes, divide
 from dataprep.build.read import Parts
 from dataprep.build.settle import Settler
 from dataprep.build.transform import Transform
-from dataprep.errors import DataprepError, about, listing, warn
+from dataprep.errors import DataprepError, about, choices, listing, warn
 from dataprep.recipe import Recipe
 from dataprep.splits import segments as arrange
 from dataprep.splits.segments import Segment
@@ -50,9 +50,12 @@ def plan(
     for source in sources:
         for part, column in source.columns.items():
             if not column.seekable and (part in scattered or recipe.output.shard_rows):
-                source.columns[part] = settler.settle(column, f"{source.name}/{part}")
+                source.columns[part] = settler.settle(column)
         if source.pending:
-            source.finish(partial(_training, recipe, segments, examples))
+            source.finish(
+                partial(_runs, segments, examples),
+                lambda windows: _runs(segments, examples, windows, _training(recipe, segments)),
+            )
 
     splits = arrange.split_table(stored, {source.name: source.columns for source in sources})
     lag = _span(sources) - 1
@@ -103,18 +106,23 @@ def _windows(recipe: Recipe, sources: list[Transform], segments: list[Segment]) 
     strides = {source.window.stride for source in sources if source.window}
     if len(strides) > 1:
         raise DataprepError(f"every window needs the same stride, but they are {listing(strides)}")
-    splits, groups = recipe.splits, None
-    if splits is not None and splits.rows is None:
-        if splits.group is None:
-            raise DataprepError(
-                "windows need neighbouring rows, which a random split scatters. "
-                "Split by `rows`, or name a `group` whose rows stay together."
-            )
-        grouping = next(source for source in sources if source.name == splits.group)
-        groups = codes(grouping.columns[recipe.divided or ""], splits.group)
+    splits = recipe.splits
+    if splits is not None and splits.rows is None and splits.group is None:
+        raise DataprepError(
+            "windows need neighbouring rows, which a random split scatters. "
+            "Split by `rows`, or name a `group` whose rows stay together."
+        )
+    columns = {source.name: source.columns for source in sources}
+    named = [
+        splits and splits.group,
+        *(source.window and source.window.group for source in sources),
+    ]
+    groups = [name for name in dict.fromkeys(named) if isinstance(name, str)]
+    for name in (name for name in groups if name not in columns):
+        raise DataprepError(f"a window's group '{name}' is no source. {choices(name, columns)}")
     windows = []
     for segment in arrange.one_a_split(segments):
-        own = groups if segment.part == recipe.divided else None
+        own = [codes(columns[g][segment.part], g) for g in groups if segment.part in columns[g]]
         starts = arrange.window_starts(segment.rows, _span(sources), min(strides), own)
         if not len(starts):
             raise DataprepError(
@@ -124,9 +132,7 @@ def _windows(recipe: Recipe, sources: list[Transform], segments: list[Segment]) 
     return windows
 
 
-def _training(
-    recipe: Recipe, segments: list[Segment], examples: list[Segment], windowed: bool
-) -> Iterator[tuple[str, Rows]]:
+def _training(recipe: Recipe, segments: list[Segment]) -> str:
     names = list(dict.fromkeys(name for segment in segments for name in segment.splits))
     found = names if len(names) == 1 else [n for n in names if n.lower() in ("train", "training")]
     if not found:
@@ -140,13 +146,17 @@ def _training(
             )
             + ". Give the step its figures, or name a split 'train'."
         )
-    for segment in examples if windowed else segments:
-        if found[0] in segment.splits:
-            # In the input's order, so that shuffling does not change a sum's last digit.
-            yield (
-                segment.part,
-                segment.rows if isinstance(segment.rows, range) else np.sort(segment.rows),
-            )
+    return found[0]
+
+
+def _runs(
+    segments: list[Segment], examples: list[Segment], windows: bool, split: str | None = None
+) -> Iterator[tuple[str, Rows]]:
+    """In the input's order, so that shuffling does not change a sum's last digit."""
+    for segment in examples if windows else segments:
+        if split is None or split in segment.splits:
+            rows = segment.rows
+            yield segment.part, rows if isinstance(rows, range) else np.sort(rows)
 
 
 def _gather(source: Transform, segments: list[Segment], lag: int) -> Column:

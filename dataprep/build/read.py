@@ -3,16 +3,22 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeVar
 
 from dataprep import formats
 from dataprep.build.join import join_on_names
+from dataprep.build.pairing import paired, require_equal_counts
 from dataprep.errors import DataprepError, about, listing
 from dataprep.formats import Format, Input, Want
+from dataprep.patterns import is_glob
 from dataprep.recipe import Recipe
 from dataprep.recipe.model import WHOLE
 from dataprep.recipe.sources import Derived, Reading, Source
-from dataprep.table import Column, Table, Workspace
+from dataprep.steps import Step
+from dataprep.steps.numbers import FillMissing, Scale, Standardise
+from dataprep.steps.values import clashing
+from dataprep.table import Column, Table, Workspace, join
 
 Parts = dict[str, dict[str, Column]]
 """A table for each split that the input comes in."""
@@ -34,39 +40,60 @@ class _Slot:
 
 
 def read_parts(recipe: Recipe, inputs: Mapping[str, list[Input]], work: Workspace) -> Parts:
-    slots = [
-        _Slot(
-            name,
-            part,
-            reading,
-            [file for pattern in reading.from_ or () for file in inputs[pattern]],
-            _wants(name, source, reading),
-        )
-        for name, source in recipe.sources.items()
-        for part, reading in recipe.readings(name).items()
-    ]
+    slots = _slots(recipe, inputs)
     columns: Parts = {part: {} for part in recipe.parts}
     examples: dict[str, list[Input]] = {}
+    counted: dict[str, list[tuple[Input, int]]] = {}
     for format, lead, wants in _passes(slots):
-        tables = formats.read_together(format, [slot.files for slot in lead], wants, work)
-        for slot, table in zip(lead, tables, strict=True):
-            columns[slot.part] |= table
-            if formats.one_example(format):
+        if formats.one_example(format):
+            tables = formats.read_together(format, [slot.files for slot in lead], wants, work)
+            for slot, table in zip(lead, tables, strict=True):
+                columns[slot.part] |= table
                 examples.setdefault(slot.part, slot.files)
+            continue
+        each_file = [[file] for slot in lead for file in slot.files]
+        remaining = iter(formats.read_together(format, each_file, wants, work))
+        for slot in lead:
+            tables = list(islice(remaining, len(slot.files)))
+            columns[slot.part] |= {name: join([t[name] for t in tables]) for name in wants}
+            if not slot.reading.join:
+                counts = [(f, t[slot.source].rows) for f, t in zip(slot.files, tables, strict=True)]
+                require_equal_counts(counted.setdefault(slot.part, counts), counts)
 
-    parts: Parts = {part: {} for part in recipe.parts}
+    for joined in _grouped(slots, lambda s: (s.source, s.reading.from_, s.reading.join)):
+        if how := joined[0].reading.join:
+            name, table = joined[0].source, columns[joined[0].part]
+            files = [examples.get(slot.part, []) for slot in joined]
+            with about(f"source '{name}'"):
+                found = join_on_names(files, table[_KEY.format(name)], table[name], how, work)
+            for slot, column in zip(joined, found, strict=True):
+                columns[slot.part][name] = column
+
+    parts: Parts = {part: {} for part in columns}
     for slot in slots:
         column = columns[slot.part][slot.source]
         with about(f"source '{slot.source}'"):
-            if join := slot.reading.join:
-                keys = columns[slot.part][_KEY.format(slot.source)]
-                column = join_on_names(examples.get(slot.part), keys, column, join, work)
             for step in slot.reading.steps:
                 column = step.on(column, work.reject)
         parts[slot.part][slot.source] = column
     for part, table in parts.items():
         require_equal_lengths(table, "" if part == WHOLE else f" in '{part}'")
     return parts
+
+
+def _slots(recipe: Recipe, inputs: Mapping[str, list[Input]]) -> list[_Slot]:
+    slots = []
+    leading: dict[str, list[Input]] = {}
+    for name, source in recipe.sources.items():
+        for part, reading in recipe.readings(name).items():
+            patterns = reading.from_ or []
+            files = [file for pattern in patterns for file in inputs[pattern]]
+            if not reading.join:
+                first = leading.setdefault(part, files)
+                if any(map(is_glob, patterns)) and files != first:
+                    files = paired(first, files)
+            slots.append(_Slot(name, part, reading, files, _wants(name, source, reading)))
+    return slots
 
 
 def _passes(slots: list[_Slot]) -> Iterator[tuple[Format, list[_Slot], dict[str, Want]]]:
@@ -113,8 +140,18 @@ def _wants(name: str, source: Source, reading: Reading) -> dict[str, Want]:
     if isinstance(select, Derived):
         want = Want(origin=select.origin, pattern=select.pattern)
     else:
-        as_read = not (source.steps or reading.steps or source.classes)
         chosen = tuple(select) if isinstance(select, list) else select
-        want = Want(chosen, source.dtype if as_read else None)
+        want = Want(chosen, _read_as(source, [*reading.steps, *source.steps]))
     key = {_KEY.format(name): Want(reading.join.column, "str")} if reading.join else {}
     return {name: want} | key
+
+
+def _read_as(source: Source, steps: list[Step]) -> str | None:
+    """The type to parse text as, where the recipe shows it."""
+    if isinstance(source.classes, list) and not steps:
+        return "str" if clashing(source.classes) else None
+    if source.classes is None and (source.dtype == "str" or not steps):
+        return source.dtype
+    floats = source.dtype is not None and source.dtype.startswith("float")
+    arithmetic = bool(steps) and isinstance(steps[0], Scale | Standardise | FillMissing)
+    return "float64" if floats and arithmetic else None

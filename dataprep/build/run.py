@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Thread
-from typing import Any
+from typing import Any, NoReturn
 
 from dataprep.build.convert import Means, Outcome, RecipeLike
 from dataprep.build.destination import Destination, claim
@@ -23,7 +23,7 @@ from dataprep.errors import DataprepError
 from dataprep.progress import note
 from dataprep.recipe import Recipe, load_recipe
 from dataprep.store.description import Record
-from dataprep.table import Bad, Field, Workspace, fail
+from dataprep.table import Bad, Field, Workspace
 
 
 def run(
@@ -47,6 +47,8 @@ def run(
         else:
             destination.protect_appended()
             _build(recipe, located, record, destination, means)
+        if recipe.output.limit:
+            note(f"{output} is a trial build, with at most {recipe.output.limit:,} rows a split")
         fingerprint = record().fingerprint or ""
         stamps.mark_sound(destination.path, fingerprint)
     return Outcome(str(output), fingerprint, _watched(located))
@@ -88,7 +90,11 @@ def _in_background(work: Callable[[], Record]) -> Callable[[], Record]:
 
 
 def workspace(recipe: Recipe, destination: Destination) -> Workspace:
-    return Workspace(destination.scratch, Bad if recipe.on_error == "skip" else fail)
+    return Workspace(destination.scratch, Bad if recipe.on_error == "skip" else _stop)
+
+
+def _stop(reason: str) -> NoReturn:
+    raise DataprepError(f"{reason}\nTo leave out bad examples, put `on_error: skip` in the recipe.")
 
 
 def open_recipe(

@@ -11,7 +11,7 @@ import numpy as np
 from dataprep.build.destination import claim
 from dataprep.build.intake import Intake, cut, sizes_between
 from dataprep.build.workers import Workers
-from dataprep.errors import DataprepError, about
+from dataprep.errors import DataprepError, about, warn
 from dataprep.loader.structure import nest
 from dataprep.parallel import cores
 from dataprep.recipe.loading import check
@@ -47,6 +47,10 @@ def save(
     shard_func: gives each example a shard number. A split's rows are stored in that order.
     force: replace a file that dataprep did not write, or that has appended rows.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise DataprepError("the data comes first and the path second: save(data, path)")
+    if isinstance(data, Mapping) and isinstance(data.get("train"), Mapping | tuple):
+        warn("'train' names a group of sources here, not a split. Join the rows and pass `splits`.")
     given = {"compression": compression, "shard_rows": shard_rows, "many_shards": many_shards}
     options = check(Output, given, "save")
     if splits is not None and not (isinstance(splits, Mapping) and splits):

@@ -1,7 +1,6 @@
 """Sends a column through the spill stage, on the build's workers and so that it can resume."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,8 +8,8 @@ from pathlib import Path
 from dataprep.build.stamps import digest_of
 from dataprep.build.workers import Workers
 from dataprep.files import drafting, sync
-from dataprep.progress import Advance, progress
-from dataprep.table import Array, Column, Workspace, join
+from dataprep.progress import progress
+from dataprep.table import Column, Workspace, join
 from dataprep.table.spill import Spilled
 
 
@@ -26,10 +25,9 @@ class Settler:
     def threads(self) -> int:
         return self.workers.threads
 
-    def settle(self, column: Column, name: str) -> Spilled:
+    def settle(self, column: Column) -> Spilled:
         """The same rows, in any order that is asked for."""
-        with progress(f"reading {name}", column.rows) as advance:
-            return _spill(column, self.work, self.threads, advance)
+        return _spill(column, self.work, self.threads)
 
     def screen(self, column: Column, name: str) -> tuple[Column, dict[int, str]]:
         """The same rows, and why each bad one is bad.
@@ -38,7 +36,7 @@ class Settler:
         pieces that are shared out and kept just as shards are.
         """
         if self.kept is None or not column.seekable or not column.field.measured:
-            whole = self.settle(column, name)
+            whole = self.settle(column)
             return whole, dict(whole.bad)
         self.kept.mkdir(parents=True, exist_ok=True)
         starts = range(0, column.rows, self.piece_rows)
@@ -46,7 +44,7 @@ class Settler:
             partial(
                 _spill_once,
                 column.pick(range(column.rows)[start : start + self.piece_rows]),
-                replace(self.work, folder=self.kept),
+                replace(self.work, folder=self.kept, bars=False),
                 self.kept / f"{digest_of(name)}-{start}.json",
             )
             for start in starts
@@ -61,15 +59,8 @@ class Settler:
         return join(pieces), bad
 
 
-def _spill(
-    column: Column, work: Workspace, threads: int, advance: Advance = lambda rows: None
-) -> Spilled:
-    def blocks() -> Iterator[Array]:
-        for block in column.blocks(threads):
-            yield block
-            advance(len(block))
-
-    return work.spill_column(column.field, blocks(), column.rows)
+def _spill(column: Column, work: Workspace, threads: int) -> Spilled:
+    return work.spill_column(column.field, column.blocks(threads), column.rows)
 
 
 def _spill_once(column: Column, work: Workspace, receipt: Path, threads: int) -> Spilled:

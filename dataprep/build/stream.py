@@ -58,6 +58,8 @@ class Stream:
                 field = column_of(value, declared).field
             else:
                 array = as_array(value, declared, "example 0")
+                if not (array.size or hasattr(value, "dtype") or value == b"" or declared.dtype):
+                    raise DataprepError("its first example is empty, so `spec` must give its dtype")
                 varies = isinstance(value, bytes) and array.ndim
                 field = Field(array.dtype, (None,) if varies else array.shape)
         if declared.shape is not None and len(declared.shape) == len(field.shape):
@@ -83,10 +85,16 @@ class Stream:
 
     def _batch(self, name: str, values: Any, first: int) -> Array:
         field = self.fields[name]
-        if hasattr(values, "__array__"):
+        if hasattr(values, "iloc"):
+            values = column_of(values, None).take(range(len(values)))
+        if hasattr(values, "__array__") and not hasattr(values, "mask"):
             values = np.asarray(values)
             if (values.dtype, values.shape[1:]) == (field.dtype, field.shape) and values.ndim:
                 return np.array(values)
+        if not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
+            raise DataprepError(
+                f"source '{name}', example {first}: expected a batch, not one value"
+            )
         rows = [self._example(name, value, first + row) for row, value in enumerate(values)]
         return concatenate(rows) if rows else objects([])
 

@@ -54,12 +54,15 @@ def is_arrays(data: Any) -> bool:
 
 def column_of(values: Any, declared: Source | None) -> Column:
     """An array, anything that slices like one, or a list of examples."""
-    if not isinstance(getattr(values, "dtype", None), np.dtype) or hasattr(values, "iloc"):
+    if hasattr(values, "toarray"):
+        raise DataprepError("a sparse matrix cannot be stored as it is; pass its `toarray()`")
+    if hasattr(values, "iloc"):
+        values = _from_pandas(values)
+    elif not isinstance(getattr(values, "dtype", None), np.dtype):
         values = objects(values) if isinstance(values, list) else np.asarray(values)
     if not values.shape:
         raise DataprepError("expected an array with a row for each example, but found one value")
-    if np.ma.is_masked(values):
-        raise DataprepError("its mask would be lost. Fill the masked values first.")
+    _require_unmasked(values)
     if values.dtype != object:
         return InMemory(values)
     rows = [as_array(value, declared, f"example {row}") for row, value in enumerate(values)]
@@ -77,6 +80,21 @@ def column_of(values: Any, declared: Source | None) -> Column:
     return InMemory(objects([cast(row, dtype) for row in rows]), field)
 
 
+def _from_pandas(values: Any) -> Array:
+    """pandas gives columns of several types one type, even if that rounds them."""
+    array: Array = values.to_numpy()
+    if array.dtype == object and (missing := values.isna().to_numpy()).any():
+        raise DataprepError(f"row {np.argwhere(missing)[0, 0]} is missing. Fill or drop it first.")
+    if array.dtype.kind == "f" and (np.abs(array) >= 2**53).any():
+        _require_exact(values.astype(object).to_numpy(), array)
+    return array
+
+
+def _require_unmasked(values: Any) -> None:
+    if hasattr(values, "mask") and np.ma.is_masked(values):
+        raise DataprepError("its mask would be lost. Fill the masked values first.")
+
+
 def as_array(value: Any, declared: Source | None, place: str) -> Array:
     """A copy, since a generator may fill the same buffer again."""
     if isinstance(value, bytes):
@@ -84,11 +102,14 @@ def as_array(value: Any, declared: Source | None, place: str) -> Array:
             return np.frombuffer(value, np.uint8)
         value = np.bytes_(value)
     try:
+        _require_unmasked(value)
         array = np.asarray(value).copy()
         if array.dtype == object:
-            array = np.array(array.tolist())
+            array = np.array(value := array.tolist())
         if array.dtype.kind == "U" and not hasattr(value, "dtype"):
-            return np.array(value, np.dtypes.StringDType(coerce=False)).astype(TEXT)
+            if not all(isinstance(each, str) for each in np.array(value, object).ravel()):
+                raise DataprepError("it mixes numbers and text")
+            return np.array(value, TEXT)
         if isinstance(value, list) and array.dtype.kind == "f" and array.size:
             _require_exact(value, array)
         return array.astype(stored_dtype(array.dtype), copy=False)
@@ -99,7 +120,7 @@ def as_array(value: Any, declared: Source | None, place: str) -> Array:
         ) from error
 
 
-def _require_exact(values: list[Any], array: Array) -> None:
+def _require_exact(values: Any, array: Array) -> None:
     """numpy rounds a large integer that shares a list with a float."""
     large = np.abs(array) >= 2**53
     if large.any() and np.array(values, object)[large].tolist() != array[large].tolist():

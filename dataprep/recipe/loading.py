@@ -64,6 +64,9 @@ class Loaded:
         for name, file in self.recipe.files.items():
             under = [join(mirror, name) for mirror in self.recipe.mirrors]
             urls = tuple(map(self._anchored, file.url or under))
+            if file.hash and not self.bundled:  # So that a copy of a bundled recipe builds.
+                shipped = (bundled.FOLDER / url for url in file.url if url.startswith("data/"))
+                urls += tuple(str(path) for path in shipped if path.is_file())
             remotes.append(Remote(name, urls, file.hash, file.manual, file.size))
         return remotes
 
@@ -112,6 +115,8 @@ def _read(path: Path) -> dict[str, Any]:
             data = document.parse(file.read(bundled.MOST_RECIPE_BYTES + 1))
             if isinstance(data, dict):
                 return data
+            if not data:
+                raise DataprepError("the recipe is empty")
         raise DataprepError(
             "a recipe is a YAML map with `sources`. For a data file, draft a recipe with "
             f"`dataprep init {path}`, or name the source, as in features={path}"

@@ -70,6 +70,16 @@ class Splits(Options):
     """A source whose values are never divided between splits."""
     seed: int = 0
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_a_kind(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and "train" in given:
+            key = "rows" if ":" in str(given["train"]) else "fractions"
+            raise key_error(
+                "train", f"the splits go under `{key}`, as in {{{key}: {{train: ...}}}}"
+            )
+        return given
+
     @field_validator("fractions")
     @classmethod
     def _add_up(cls, fractions: dict[str, str]) -> dict[str, str]:
@@ -161,15 +171,16 @@ class Recipe(Options):
         return self
 
     def _check_splits(self, splits: Splits) -> None:
-        if self.divided not in self.parts:
+        divided, parts = self.divided, self.parts
+        if divided not in parts:
             problem = f"`from` has no split '{splits.of}'" if splits.of else "it needs `of`"
-            raise key_error(("splits", "of"), f"{problem}. {choices(splits.of or '', self.parts)}")
-        present = [name for name in self.sources if self.divided in self.readings(name)]
+            raise key_error(("splits", "of"), f"{problem}. {choices(splits.of or '', parts)}")
+        present = [name for name in self.sources if divided in self.readings(name)]
         for key, name in (("stratify", splits.stratify), ("group", splits.group)):
             if name is not None and name not in present:
                 raise key_error(("splits", key), f"'{name}' is no source. {choices(name, present)}")
         for name in splits.rows or splits.fractions or ():
-            if name != self.divided and name in self.parts:
+            if name != divided and name in parts:
                 raise key_error("splits", f"`from` already has a split '{name}'")
 
     def readings(self, name: str) -> dict[str, Reading]:

@@ -1,5 +1,6 @@
 """Segments: the runs of rows in which a dataset is stored, and the splits that each belongs to."""
 
+import reprlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -29,7 +30,10 @@ def bounds_of(given: Any) -> slice:
     if isinstance(given, tuple | list) and len(given) == 2:
         given = ":".join("" if end in (None, "null") else str(end) for end in given)
     if not isinstance(given, str) or (bounds := parse_range(given)) is None:
-        raise DataprepError(f"{given!r} is not a range of rows. Write START:STOP, such as 0:800.")
+        raise DataprepError(
+            f"{reprlib.repr(given)} is not a range of rows. Write START:STOP, such as 0:800. "
+            "For a random split, use a recipe's `fractions`."
+        )
     return bounds
 
 
@@ -81,12 +85,12 @@ def limited(segments: Sequence[Segment], limit: int) -> list[Segment]:
     return [replace(segment, rows=segment.rows[:limit]) for segment in one_a_split(segments)]
 
 
-def window_starts(rows: Rows, span: int, stride: int, groups: Array | None) -> Array:
+def window_starts(rows: Rows, span: int, stride: int, groups: Sequence[Array]) -> Array:
     """The rows that start a run of `span` neighbours, all among `rows` and of one group."""
     rising = np.sort(indices(rows))
     breaks = np.diff(rising) != 1
-    if groups is not None:
-        breaks |= np.diff(groups[rising]) != 0
+    for numbers in groups:
+        breaks |= np.diff(numbers[rising]) != 0
     runs = np.split(rising, np.flatnonzero(breaks) + 1)
     return np.concatenate([run[: max(len(run) - span + 1, 0) : stride] for run in runs])
 

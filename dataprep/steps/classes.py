@@ -6,12 +6,42 @@ from typing import Any, Self
 
 import numpy as np
 
-from dataprep.errors import DataprepError, choices, listing
+from dataprep.errors import DataprepError, choices, listing, warn
 from dataprep.steps.step import Step
-from dataprep.steps.values import as_number, distinct, index_of, is_missing, sorted_names, translate
+from dataprep.steps.values import (
+    as_number,
+    clashing,
+    distinct,
+    index_of,
+    is_missing,
+    sorted_names,
+    translate,
+)
 from dataprep.table import Array, Field, cast
 
 _WHOLE = np.dtype(np.int64)
+_TRUTHS = {"false": 0, "no": 0, "true": 1, "yes": 1}
+
+
+def could_be_labels(names: Sequence[str]) -> bool:
+    """Whether a number could mean the class that it names, and another at that position."""
+    return any(as_number(name) not in (None, at) for at, name in enumerate(names))
+
+
+def _are_truths(names: Sequence[str]) -> bool:
+    return all(name.lower() in _TRUTHS for name in names)
+
+
+class Labelled(Step):
+    """Finds missing labels while they can still be skipped, before the classes are known."""
+
+    def output(self, field: Field) -> Field:
+        return field
+
+    def apply(self, block: Array) -> Array:
+        if (block == "" if block.dtype.kind == "T" else block != block).any():
+            raise DataprepError("the label is missing")
+        return block
 
 
 class Classes(Step):
@@ -25,20 +55,37 @@ class Classes(Step):
     def of(cls, declared: Sequence[str] | None, field: Field, values: Iterable[Array]) -> Self:
         """Read `values` only if it takes that to know the names, or what numbers mean."""
         if declared is None:
-            return cls(names=sorted_names(distinct(values)))
-        if field.dtype.kind in "ST":
-            return cls(names=list(declared))
-        numbers, indices = [as_number(name) for name in declared], range(len(declared))
-        if field.classes or None in numbers or numbers == list(indices):
-            return cls(names=list(declared), numbered=True)
+            return cls._learn(distinct(values))
+        names = list(declared)
+        if field.dtype.kind in "ST" or (field.dtype.kind == "b" and _are_truths(names)):
+            return cls(names=names)
+        if field.classes or not could_be_labels(names):
+            return cls(names=names, numbered=True)
+        if clash := clashing(names):
+            raise DataprepError(f"the labels are numbers, so {' and '.join(clash)} are one class")
         found = distinct(values)
-        named, numbered = found <= set(numbers), found <= set(indices)
+        named, numbered = found <= index_of(names).keys(), found <= set(range(len(names)))
         if named and numbered:
             raise DataprepError(
                 f"the labels {listing(sorted(found))} could be the names of classes "
-                f"{listing(declared)} or their positions. Add a `map` step, or name them in words."
+                f"{listing(names)} or their positions. Add a `map` step, or name them in words."
             )
-        return cls(names=list(declared), numbered=numbered)
+        return cls(names=names, numbered=numbered)
+
+    @classmethod
+    def _learn(cls, found: set[Any]) -> Self:
+        names = sorted_names(found)
+        if fraction := min((v for v in found if isinstance(v, float) and v % 1), default=0):
+            warn(
+                f"labels such as {fraction} were read as numbers, so {fraction}0 would be the same "
+                "class. If they are codes that differ so, list them in `classes`."
+            )
+        folded: dict[str, str] = {}
+        for name in names:
+            if (other := folded.setdefault(name.strip().casefold(), name)) != name:
+                warn(f"'{other}' and '{name}' are two classes. A `map` step can make them one.")
+                break
+        return cls(names=names)
 
     def output(self, field: Field) -> Field:
         if self.numbered and field.classes not in (None, tuple(self.names)):
@@ -54,7 +101,9 @@ class Classes(Step):
 
     @cached_property
     def _indices(self) -> dict[Any, int]:
-        return index_of(self.names)
+        truths = _are_truths(self.names)
+        by_truth = {_TRUTHS[name.lower()]: at for at, name in enumerate(self.names) if truths}
+        return index_of(self.names) | by_truth
 
     def _index(self, value: Any) -> int:
         if self.numbered and value in range(len(self.names)):

@@ -1,14 +1,15 @@
 """The `map` step."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, listing
 from dataprep.steps.step import Step
-from dataprep.steps.values import as_number, translate
+from dataprep.steps.values import as_number, clashing, translate
 from dataprep.table import TEXT, Array, Field, cast
+from dataprep.table.field import stored_dtype
 
 
 class MapValues(Step):
@@ -21,21 +22,27 @@ class MapValues(Step):
     def _as_typed(cls, given: Any) -> Any:
         return given if isinstance(given, cls) else {"values": given}
 
+    def to_floats(self) -> Self:
+        """The same map, for a source of floats: text that it keeps may then be fractions."""
+        whole = {k: f"{v}.0" for k, v in self.values.items() if isinstance(as_number(v), int)}
+        return self.model_copy(update={"values": self.values | whole})
+
     def output(self, field: Field) -> Field:
-        if field.dtype.kind not in "ST" and None in map(as_number, self.values):
-            raise DataprepError(f"the examples are {field}, so the values to map must be numbers")
+        if field.dtype.kind not in "ST":
+            if None in map(as_number, self.values):
+                raise DataprepError(f"the examples are {field}, so the keys must be numbers")
+            if clash := clashing(self.values):
+                raise DataprepError(f"the examples are {field}, so {listing(clash)} are one key")
         return field.replace(dtype=self._dtype(field.dtype), classes=None)
 
     def apply(self, block: Array) -> Array:
-        text = block.dtype.kind in "ST"
-        table = {key if text else as_number(key): value for key, value in self.values.items()}
-        return translate(
-            block,
-            lambda found: cast(
-                np.array([table.get(value, str(value)) for value in found], TEXT),
-                self._dtype(block.dtype),
-            ),
-        )
+        table = {_as_found(key, block.dtype): value for key, value in self.values.items()}
+
+        def replace(found: list[Any]) -> Array:
+            spelt = [table.get(value if value == value else "nan", str(value)) for value in found]
+            return cast(np.array(spelt, TEXT), self._dtype(block.dtype))
+
+        return translate(block, replace)
 
     def _dtype(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
         numbers = [as_number(value) for value in self.values.values()]
@@ -43,8 +50,17 @@ class MapValues(Step):
             return TEXT
         new = np.array(numbers)
         if dtype.kind in "ST":
-            return new.dtype
+            return stored_dtype(new.dtype)
         try:
             return cast(new, dtype).dtype
         except DataprepError:
-            return new.dtype
+            return stored_dtype(new.dtype)
+
+
+def _as_found(key: str, dtype: np.dtype[Any]) -> Any:
+    """A key as an array of `dtype` holds it: float32 has no -999.9, only a number near it."""
+    if dtype.kind in "ST":
+        return key
+    if (number := as_number(key)) != number:
+        return "nan"
+    return cast(np.array([number]), dtype).item() if dtype.kind == "f" else number

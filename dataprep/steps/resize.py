@@ -42,9 +42,9 @@ class Resize(Step):
             raise DataprepError("an image with no pixels cannot be resized")
         resized = np.empty((len(block), *self.size, *block.shape[3:]), block.dtype)
         for row, image in enumerate(block):
-            if image.ndim == 2 or (image.dtype == np.uint8 and image.shape[2] in (3, 4)):
+            if image.ndim == 2 or (image.dtype == np.uint8 and image.shape[2] == 3):
                 resized[row] = self._resize(image)
-            else:
+            else:  # Pillow would take a fourth channel for alpha, and weigh the others by it.
                 for channel in range(image.shape[2]):
                     resized[row, :, :, channel] = self._resize(image[:, :, channel])
         return resized

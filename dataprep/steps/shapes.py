@@ -100,7 +100,7 @@ class Pad(_Resizing):
                 "Raise the size, or set `truncate: true`."
             )
         shape = (len(block), *self.size, *block.shape[1 + len(self.size) :])
-        padded = np.full(shape, cast(np.array([self.value]), block.dtype)[0], block.dtype)
+        padded = np.full(shape, cast(np.array([str(self.value)]), block.dtype)[0], block.dtype)
         pairs = list(zip(shape, kept.shape, strict=True))
         starts = [(new - old) // 2 if self.centre else 0 for new, old in pairs]
         padded[*(slice(at, at + n) for at, n in zip(starts, kept.shape, strict=True))] = kept

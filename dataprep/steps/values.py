@@ -43,7 +43,7 @@ def sorted_names(values: set[Any]) -> list[str]:
     """Sorted: as numbers if they all are, and otherwise by code point."""
     if not values:
         raise DataprepError("every label is missing")
-    names = sorted(v if isinstance(v, str) else str(int(v) if v % 1 == 0 else v) for v in values)
+    names = sorted({v if isinstance(v, str) else str(int(v) if v % 1 == 0 else v) for v in values})
     numbers = {name: number for name in names if (number := as_number(name)) is not None}
     return sorted(names, key=numbers.__getitem__) if len(numbers) == len(names) else names
 
@@ -52,6 +52,15 @@ def index_of(names: Sequence[str]) -> dict[Any, int]:
     """Each name's position, under the name and under the number that it spells."""
     numbers = {as_number(name): index for index, name in enumerate(names)}
     return numbers | {name: index for index, name in enumerate(names)}
+
+
+def clashing(names: Iterable[str]) -> list[str]:
+    """Two names that spell one number, such as the codes 250.1 and 250.10; or none."""
+    seen: dict[float, str] = {}
+    for name in names:
+        if (number := as_number(name)) is not None and seen.setdefault(number, name) != name:
+            return [seen[number], name]
+    return []
 
 
 def as_number(text: str) -> int | float | None:

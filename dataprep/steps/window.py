@@ -20,6 +20,8 @@ class Window(Step):
     stride: Positive = 1
     offset: Count = 0
     """Start this many rows later than the other sources, as a forecast's targets do."""
+    group: str | None = None
+    """A source whose value never changes within a window. Default: the splits' `group`."""
 
     def output(self, field: Field) -> Field:
         if field.ragged:

@@ -10,7 +10,7 @@ import h5py
 
 from dataprep.errors import DataprepError, about
 from dataprep.files import drafting
-from dataprep.progress import Advance
+from dataprep.progress import progress
 from dataprep.store.annotate import annotate
 from dataprep.store.description import GROUP, Description, Record, Splits
 from dataprep.store.source_writer import write_source
@@ -24,7 +24,7 @@ def write(
     record: Callable[[], Record],
     gzip: bool = False,
     threads: int = 1,
-    advance: Advance = lambda rows: None,
+    bars: bool = False,
 ) -> None:
     """Write a dataset, whole or not at all. `record` is called last, so it can be worked out
     meanwhile, and can still call the whole thing off by raising."""
@@ -33,7 +33,8 @@ def write(
     with new_file(path) as file:
         checksums = {}
         for name, column in columns.items():
-            with about(f"source '{name}'"):
+            bar = progress(f"writing {name}", column.rows, shown=bars)
+            with about(f"source '{name}'"), bar as advance:
                 checksums[name] = write_source(file, name, column, gzip, threads, advance)
         rows = {name: column.rows for name, column in columns.items()}
         annotate(file, Description(fields, rows, splits, record(), checksums))
@@ -46,6 +47,8 @@ def check_storable(fields: Mapping[str, Field], splits: Iterable[str]) -> None:
     for name, field in fields.items():
         if "/" in name or name in (".", GROUP):
             raise DataprepError(f"HDF5 does not allow '{name}' as a source's name; choose another")
+        if "\0" in "".join([*(field.classes or ()), *(field.axes or ())]):
+            raise DataprepError(f"source '{name}': a class or axis name holds a zero character")
         if field.ragged and field.dtype.kind in "ST":
             raise DataprepError(f"source '{name}': lists of text must all be equally long")
         if field.axes is not None and len(field.axes) != len(field.shape) + 1:

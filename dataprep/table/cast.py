@@ -62,7 +62,10 @@ def _cast_text(values: Array, dtype: np.dtype[Any]) -> Array:
             _require(np.logical_not(np.abs(numbers) >= 2**53), text, dtype)
         return cast(numbers, dtype)
     word = next(word for word in text.ravel().tolist() if not _is_number(word))
-    raise DataprepError(f"{word!r} is not a number, so it cannot be stored as {dtype}")
+    raise DataprepError(
+        f"{word!r} is not a number, so it cannot be stored as {dtype}. "
+        "`classes`, or a `map` or `one_hot` step, turns words into numbers."
+    )
 
 
 def _is_number(word: str) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.files import require_space
+from dataprep.progress import progress
 from dataprep.table.blocks import Array, Bad, Reject, Rows, fail, indices, objects, stack
 from dataprep.table.column import Column
 from dataprep.table.field import TEXT, Field
@@ -25,6 +26,7 @@ class Workspace:
 
     folder: Path
     reject: Reject = fail
+    bars: bool = True
 
     def new_file(self, size: int = 0) -> Path:
         """An empty file, once it is clear that `size` bytes will fit in it."""
@@ -39,9 +41,11 @@ class Workspace:
         """Write blocks of several columns, in one pass. Give `rows` if they are known."""
         size = rows * sum(field.nbytes for field in fields.values())
         writers = {name: _Writer(self.new_file(size), field) for name, field in fields.items()}
-        for block in blocks:
-            for name, writer in writers.items():
-                writer.add(block[name])
+        with progress("reading", rows or None, shown=self.bars) as advance:
+            for block in blocks:
+                for name, writer in writers.items():
+                    writer.add(block[name])
+                advance(max(map(len, block.values())))
         return {name: writer.finish() for name, writer in writers.items()}
 
     def spill_column(self, field: Field, blocks: Iterable[Array], rows: int = 0) -> "Spilled":

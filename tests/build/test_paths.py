@@ -188,7 +188,8 @@ def test_a_cut_jpeg_fails_or_is_dropped_from_every_source(flags):
     recipe(labelled("p/*/*", splits + "on_error: skip"))
     assert "p/4/x.jpg" in run(f"to-h5 r.yaml -o out.hdf5 {flags}").stderr
     found = contents("out.hdf5")
-    assert lists(found, "targets") == {"train": [0, 1, 2, 3, 5, 6, 7], "test": [8, 9]}
+    names = np.array(attribute("targets", "classes"))
+    assert ["".join(names[own["targets"]]) for own in found.values()] == ["0123567", "89"]
     assert [round(shade / 20) for shade in shades(found, "train")] == [0, 1, 2, 3, 5, 6, 7]
     assert ["p/4/x.jpg" in reason for reason in record()["skipped"]] == [True]
 

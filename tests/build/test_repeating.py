@@ -12,7 +12,7 @@ import pytest
 
 import dataprep
 from tests.support.commands import DATAPREP, error_of, run
-from tests.support.recipes import arrays, contents, picture, recipe, record, tree
+from tests.support.recipes import arrays, build, contents, picture, recipe, record, tree
 
 PHOTOS = """
     from: photos/*/*.png
@@ -47,11 +47,24 @@ def test_bytes_do_not_depend_on_folder_cache_time_or_jobs(flags):
 def test_no_local_path_or_secret_is_stored(web, tmp_path):
     arrays(x=np.arange(4))
     url = web.put("y.npy", Path("x.npy").read_bytes()).replace("//", "//me:hunter2@")
-    dataprep.to_h5({"sources": {"x": tmp_path / "x.npy", "y": f"{url}?token=hunter2"}}, "out.hdf5")
+    dataprep.to_h5(
+        {
+            "sources": {
+                "x": tmp_path / "x.npy",
+                "z": f"file://{tmp_path}/x.npy",
+                "y": f"{url}?token=hunter2",
+            }
+        },
+        "out.hdf5",
+    )
     data = Path("out.hdf5").read_bytes()
     assert b"hunter2" not in data
     assert tmp_path.name.encode() not in data
-    assert [each["name"].split("?")[0][-5:] for each in record()["inputs"]] == ["x.npy", "y.npy"]
+    assert [each["name"].split("?")[0][-5:] for each in record()["inputs"]] == [
+        "x.npy",
+        "x.npy",
+        "y.npy",
+    ]
 
 
 @pytest.fixture
@@ -106,6 +119,24 @@ def test_a_new_match_of_a_pattern_rebuilds():
     arrays(a2=[2])
     run("to-h5 x=a*.npy -o out.hdf5")
     assert contents("out.hdf5")["all"]["x"].tolist() == [1, 2]
+
+
+def test_infinity_and_nan_are_different_options():
+    arrays(x=[[1.0]])
+    for value in ("inf", "nan"):
+        found = build(
+            f"sources: {{x: {{from: x.npy, steps: {{pad: {{size: 2, value: {value}}}}}}}}}"
+        )
+        assert str(found["all"]["x"][0, 1]) == value
+
+
+def test_a_renamed_sharded_dataset_gets_shards_of_its_own():
+    arrays(x=[1, 2])
+    run("to-h5 x=x.npy -o a.hdf5 --shard-rows 1")
+    os.rename("a.hdf5", "b.hdf5")
+    run("to-h5 x=x.npy -o b.hdf5 --shard-rows 1")
+    shutil.rmtree("a.shards")
+    assert contents("b.hdf5")["all"]["x"].tolist() == [1, 2]
 
 
 def test_inputs_of_one_name_are_told_apart():

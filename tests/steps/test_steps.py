@@ -67,6 +67,8 @@ def test_resizing_keeps_depth_and_label_masks():
         (["a.", "b"], "{map: {a.: a}}", ["a", "b"]),
         ([1, 0], "{map: {0: cat, 1: dog}}", ["dog", "cat"]),
         ([0.5, -999], "{map: {-999: 0}}", [0.5, 0]),
+        (np.float32([-999.9, NAN, 1]), "{map: {-999.9: 0, nan: 7}}", [0, 7, 1]),
+        ([[1, 9], [NAN, 9]], "[{window: 2}, fill_missing]", [[[1, 9], [1, 9]]]),
         ([2, 0], "{one_hot: 3}", [[0, 0, 1], [1, 0, 0]]),
         ([[2], [0]], "{one_hot: 3}", [[0, 0, 1], [1, 0, 0]]),
         ([[1, 0]], "{one_hot: 2}", [[[0, 1], [1, 0]]]),
@@ -174,3 +176,31 @@ def test_windows_over_a_random_split_need_groups():
     assert "neighbouring rows" in refusal(text.format(""))
     found = lists(build(text.format("group: g")), "v")
     assert sorted(found["train"] + found["test"]) == [[n, n + 1] for n in range(12) if n % 3 < 2]
+
+
+def test_windows_stay_within_a_group_in_every_split():
+    arrays(a=[1, 2, 3], b=[11, 12])
+    found = build("""
+        from: [a.npy, b.npy]
+        sources: {v: {steps: {window: {size: 2, group: file}}}, file: {select: {origin: file}}}
+    """)
+    assert found["all"]["v"].tolist() == [[1, 2], [2, 3], [11, 12]]
+    arrays(v=np.arange(4), g=[0, 0, 1, 1])
+    found = build("""
+        sources:
+          v: {from: {train: v.npy, test: v.npy}, steps: {window: 2}}
+          g: {from: {train: g.npy, test: g.npy}}
+        splits: {of: train, fractions: {train: 0.5, valid: 0.5}, group: g}
+    """)
+    assert found["test"]["v"].tolist() == [[0, 1], [2, 3]]
+
+
+def test_a_constant_column_is_only_centred():
+    arrays(train=np.full((7, 1), 0.1), test=[[0.2]])
+    found = build("sources: {v: {from: {train: train.npy, test: test.npy}, steps: standardise}}")
+    assert lists(found, "v") == {"train": [[0]] * 7, "test": [[0.1]]}
+
+
+def test_a_fourth_channel_is_not_taken_for_alpha():
+    pixels = np.tile(np.uint8([100, 100, 100, 0]), (1, 6, 6, 1))
+    np.testing.assert_array_equal(through(pixels, "{resize: [2, 2]}"), pixels[:, :2, :2])

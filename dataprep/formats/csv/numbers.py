@@ -54,8 +54,8 @@ class Notation:
             absent |= mask(pc.is_in(cells, strings(self.missing)))
         present = only(cells, ~ignored) if (ignored := absent | long).any() else cells
         spelled = self._respell(present)
-        if not long.any() and (values := _plain_numbers(spelled)) is not None:
-            kind = Kind.WHOLE if values.dtype.kind == "i" else Kind.FRACTION
+        if not long.any() and (plain := _plain_numbers(spelled)) is not None:
+            kind, values = plain
             return Numbers(~absent * np.uint8(kind), spelled, values)
         return self._sort_out(pc.utf8_trim(present, PADDING), absent)
 
@@ -98,12 +98,12 @@ def _matches(cells: Strings, pattern: str) -> Array:
     return mask(pc.match_substring_regex(cells, pattern))
 
 
-def _plain_numbers(cells: Strings) -> Array | None:
+def _plain_numbers(cells: Strings) -> tuple[Kind, Array] | None:
     """The values, if there is nothing about any cell to look into. Most files end here.
 
     Arrow would read `010` and `0x1F` as integers, and `+1` and large integers as floats.
     """
-    for dtype in (pa.int64(), pa.float64()):
+    for kind, dtype in ((Kind.WHOLE, pa.int64()), (Kind.FRACTION, pa.float64())):
         try:
             cells[:16].cast(dtype)  # A cast that fails is slow to give up, so try a few first.
             values = numbers(cells.cast(dtype))
@@ -112,7 +112,7 @@ def _plain_numbers(cells: Strings) -> Array | None:
         if values.dtype.kind == "f" and (np.abs(values) >= 2**53).any():
             return None
         heads = _heads(cells)
-        return None if (_zero_led(*heads) | (heads[0] == ord("+"))).any() else values
+        return None if (_zero_led(*heads) | (heads[0] == ord("+"))).any() else (kind, values)
     return None
 
 

@@ -176,7 +176,8 @@ def _one_number(cells: Cells, cell: int, dtype: np.dtype[Any]) -> Any:
     if kind == Kind.WORD:
         raise DataprepError(
             f"{cells.quoted(cell)} is not a number, so it cannot be stored as {dtype}. "
-            "If it means a missing value, list it in the format's `missing`."
+            "If it means a missing value, list it in the format's `missing`. Otherwise `classes`, "
+            "or a `map` or `one_hot` step, turns words into numbers."
         )
     if kind == Kind.MISSING:
         raise DataprepError(
