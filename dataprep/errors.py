@@ -38,6 +38,11 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         ) from error
 
 
+def printable(text: str) -> str:
+    """Text from a file, with anything that could steer a terminal spelt out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def listing(names: Iterable[object], most: int = 12) -> str:
     """`a, b, c and 40 more`."""
     words = [str(name) for name in names]

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from dataprep.errors import printable
+
 log = logging.getLogger("dataprep")
 
 Advance = Callable[[int], object]
@@ -28,6 +30,6 @@ def progress(
     scale, unit = unit == "B", unit if unit == "B" else f" {unit}"
     delay = 0 if unit == " shards" else 0.3  # A first shard may be long in coming.
     with tqdm(
-        desc=label, total=total, unit=unit, unit_scale=scale, leave=False, delay=delay
+        desc=printable(label), total=total, unit=unit, unit_scale=scale, leave=False, delay=delay
     ) as bar:
         yield bar.update

@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -23,3 +24,6 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("DATAPREP_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.chdir(tmp_path)
+    if fuel := sys.modules.get("fuel.datasets"):  # It keeps files open under their relative paths.
+        fuel.H5PYDataset._file_handles.clear()
+        fuel.H5PYDataset._ref_counts.clear()

@@ -12,13 +12,14 @@ import xxhash
 from dataprep.build.stamps import Stamp, Stamps, digest_of, stamp_all
 from dataprep.download import Fetched, Remote, Settings, fetch_all, find, is_url, redact
 from dataprep.download.urls import local_path, scheme_of
-from dataprep.errors import DataprepError, listing
+from dataprep.errors import DataprepError, listing, warn
 from dataprep.patterns import Match, at_archive, glob, is_glob, matches, natural
 from dataprep.recipe import Loaded
 from dataprep.recipe.loading import remote_at, url_parts
 
 _READ_BYTES = 1 << 20
 _MOST_FOLDERS = 16
+_SPELLINGS = {"jpg": "jpeg", "jpeg": "jpg", "tif": "tiff", "tiff": "tif"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
         else:  # Local mistakes are found before any download starts.
             located[pattern] = locate_local(pattern, str(loaded.folder), declared)
     _tell_apart(located)
+    _warn_of_other_spellings(located)
     needed = list(dict.fromkeys(remote for each in wanted.values() for remote, _ in each.values()))
     fetched: dict[Remote, Fetched] = dict(zip(needed, fetch_all(needed, settings), strict=True))
     for pattern, remotes in wanted.items():
@@ -79,6 +81,18 @@ def _remotes(
             elif matches(remote.name, outside):
                 found[remote.name] = (remote, inside)
     return {name: found[name] for name in sorted(found, key=natural)}
+
+
+def _warn_of_other_spellings(located: Mapping[str, Located]) -> None:
+    for pattern, base in (each.local for each in located.values() if each.local):
+        stem, _, extension = pattern.rpartition("*.")
+        other = _SPELLINGS.get(extension.lower())
+        twin = f"{stem}*.{other}"
+        if other and twin not in located and (missed := glob(twin, base)):
+            warn(
+                f"{pattern} leaves out {len(missed):,} .{other} files, such as {missed[0].name}. "
+                f"To take them too, write *.{{{extension},{other}}}"
+            )
 
 
 def _tell_apart(located: dict[str, Located]) -> None:

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 import xxhash
 
-from dataprep.files import drafting, stamp
+from dataprep.download.cache import read_note, write_note
+from dataprep.files import stamp
 from dataprep.patterns import Match
 
 
@@ -43,15 +44,10 @@ class Stamps:
         self._folder = cache / "stamps"
 
     def recall(self, key: Any) -> Any:
-        with suppress(OSError, ValueError):
-            return json.loads((self._folder / digest_of(key)).read_bytes())
-        return None
+        return read_note(self._folder / digest_of(key))
 
     def remember(self, key: Any, value: Any) -> None:
-        with suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with drafting(self._folder / digest_of(key)) as draft:
-                draft.write_text(json.dumps(value))
+        write_note(self._folder / digest_of(key), value)
 
     def is_sound(self, output: Path, fingerprint: str) -> bool:
         """Whether the output is as we last left it, holding the dataset of this fingerprint."""

@@ -3,8 +3,7 @@ from pathlib import Path
 import click
 
 from dataprep.cli.dataset import dataset_path
-from dataprep.cli.shell import printable
-from dataprep.errors import DataprepError, listing
+from dataprep.errors import DataprepError, listing, printable
 
 _EXCLUDES = {
     "count": ("json", "stats", "strict", "html", "diff"),
@@ -102,8 +101,9 @@ def _check_page(page: Path, dataset: Path) -> None:
     """Refuse before the long read, not after it."""
     if not page.parent.is_dir():
         raise DataprepError(f"cannot write {page}: there is no folder {page.parent}")
-    if page.suffix in (".h5", ".hdf5") or page.resolve() == dataset.resolve():
-        raise DataprepError(f"{page} is a dataset's name. Give --html one such as report.html.")
+    taken = page.exists() and page.suffix.lower() not in (".html", ".htm")
+    if taken or page.suffix in (".h5", ".hdf5") or page.resolve() == dataset.resolve():
+        raise DataprepError(f"{page} is not a page's name. Give --html one such as report.html.")
 
 
 def _show_differences(path: Path, other: Path, split: str | None, json: bool, strict: bool) -> None:

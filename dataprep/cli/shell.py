@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.errors import DataprepError, DataprepWarning, printable
 
 # Each is the function of that name in the module of that name.
 _COMMANDS = ("fetch", "to-h5", "inspect", "verify", "append", "init", "recipes", "cache")
@@ -55,11 +55,6 @@ class Shell(click.Group):
             if ctx.meta.get("debug"):
                 raise
             raise click.ClickException(_printable_lines(_explain(error))) from error
-
-
-def printable(text: str) -> str:
-    """Text from a file, with anything that could steer a terminal spelt out."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _printable_lines(message: str) -> str:

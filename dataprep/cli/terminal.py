@@ -5,7 +5,7 @@ from unicodedata import east_asian_width
 
 import click
 
-from dataprep.cli.shell import printable
+from dataprep.errors import printable
 from dataprep.report import Report, tables
 
 _MOST_CHANNELS = 16

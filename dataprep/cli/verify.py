@@ -1,7 +1,7 @@
 import click
 
 from dataprep.cli.dataset import dataset_path
-from dataprep.cli.shell import printable
+from dataprep.errors import printable
 
 
 @click.command()

@@ -21,10 +21,9 @@ _RUN = 50
 """In a wide table, runs of so many columns are looked at together. Those at its ends are not."""
 _LABEL_WORDS = {"label", "labels", "target", "targets", "class"}
 _NO_VALUE = {"?", "-", "na", "n/a", "null", "none", "missing"}
+_THOUSANDS = ({"decimal": ".", "thousands": ","}, {"decimal": ",", "thousands": "."})
 _CSV_TRIALS: list[dict[str, Any]] = [
-    {**encoding, **header}
-    for encoding in ({}, {"encoding": "cp1252"})
-    for header in ({}, {"header": True})
+    {**marks, **header} for marks in ({}, *_THOUSANDS) for header in ({}, {"header": True})
 ]
 
 
@@ -64,6 +63,13 @@ def profile(
             raise
         options = {**options, "skip_footer": 1}
         columns = _columns(Csv(**options), files, work, most)
+    for trial in ({**options, **marks} for marks in _THOUSANDS if name == "csv"):
+        with suppress(DataprepError):
+            if any(column.field is None for column in columns):
+                tried = _columns(Csv(**trial), files, work, most)
+                pairs = zip(tried, columns, strict=True)
+                if all(new.field and new.numeric >= old.numeric for new, old in pairs):
+                    options, columns = trial, tried
     if name == "csv" and (marks := sorted({mark for c in columns for mark in _no_value_marks(c)})):
         options = {**options, "missing": marks}
         columns = _columns(Csv(**options), files, work, most)

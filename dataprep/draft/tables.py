@@ -71,7 +71,10 @@ def table_sources(found: Survey, work: Workspace) -> Sketch:
         }
     recipe = {"from": origin(paths)}
     if options:
-        recipe["format"] = Guess({"name": found.format, **options}, "the file needs these options")
+        reason = "the file needs these options"
+        if "decimal" in options:
+            reason += f"; by them, 1.250 is {1.25 if options['decimal'] == '.' else 1250}"
+        recipe["format"] = Guess({"name": found.format, **options}, reason)
     kept = {column.position for column in [*others, label] if column}
     left_out = [f"column {column.select}" for column in columns if column.position not in kept]
     first = {column.name for column in columns}

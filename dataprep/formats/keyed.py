@@ -37,7 +37,10 @@ def _choose(arrays: Arrays, source: str, select: Select) -> Column:
         return side_by_side([(path, _find(arrays, path)) for path in select])
     if source in arrays or len(arrays) == 1:
         return _find(arrays, source if source in arrays else next(iter(arrays)))
-    raise DataprepError(f"it holds several arrays. Set `select` to one of: {listing(arrays)}.")
+    raise DataprepError(
+        f"it holds several arrays. Give the source the name of one, or `select` it in a recipe: "
+        f"{listing(arrays)}."
+    )
 
 
 def _find(arrays: Arrays, path: str) -> Column:

@@ -81,6 +81,6 @@ def pieces(
 
 def _not_text(place: str, encoding: str) -> DataprepError:
     return DataprepError(
-        f"{place}: this is not {encoding} text. Set the format's `encoding` to the one it was "
-        "saved in, such as cp1252 (Excel on Windows) or utf-16 (Excel's 'Unicode text')."
+        f"{place}: this is not {encoding} text. Save it as UTF-8, or set the format's `encoding`, "
+        "such as cp1252 (Excel on Windows) or utf-16 (Excel's 'Unicode text')."
     )

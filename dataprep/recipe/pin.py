@@ -1,8 +1,10 @@
 """Writing hashes into a recipe's text, and changing nothing else in it."""
 
+import re
 import shutil
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -14,6 +16,8 @@ from dataprep.files import drafting
 from dataprep.progress import note
 from dataprep.recipe import document
 from dataprep.recipe.loading import Loaded
+
+_QUERY = re.compile(r"(?<=[^\s{,])\?")
 
 Edit = tuple[int, int, str]
 """The start and stop of some text, and what takes its place."""
@@ -44,8 +48,10 @@ def fetch_and_pin(loaded: Loaded, settings: Settings) -> list[Fetched]:
 def pinned(text: str, hashes: dict[str, str]) -> str:
     """`text`, with `hashes` added to those entries of `files` that have none."""
     result = text
-    for start, stop, new in sorted(_edits(text, hashes), reverse=True):
-        result = result[:start] + new + result[stop:]
+    with suppress(yaml.YAMLError):
+        # Only PyYAML's own scanner places every character, and it takes a URL's `?` for a key.
+        for start, stop, new in sorted(_edits(_QUERY.sub("_", text), hashes), reverse=True):
+            result = result[:start] + new + result[stop:]
     if not _only_hashes_differ(text, result, hashes):
         lines = "".join(f"\n  {name}: {hash}" for name, hash in hashes.items())
         raise DataprepError(
@@ -58,7 +64,7 @@ def _edits(text: str, hashes: dict[str, str]) -> Iterator[Edit]:
     files = _child(yaml.compose(text, yaml.BaseLoader), "files")
     spans = ((token.start_mark.index, token.end_mark.index) for token in yaml.scan(text))
     ends = [stop for start, stop in spans if stop > start]
-    for key, entry in files.value if files else ():
+    for key, entry in files.value if isinstance(files, yaml.MappingNode) else ():
         if (hash := hashes.get(key.value)) is None:
             continue
         if isinstance(entry, yaml.ScalarNode):
@@ -70,7 +76,7 @@ def _edits(text: str, hashes: dict[str, str]) -> Iterator[Edit]:
 
 
 def _child(mapping: Any, name: str) -> Any:
-    return next((value for key, value in mapping.value if key.value == name), None)
+    return next((value for key, value in mapping.value if key.value.lower() == name), None)
 
 
 def _fill(text: str, blank: Any, hash: str, flow: bool) -> Edit:
@@ -92,7 +98,10 @@ def _append(text: str, entry: Any, hash: str, ends: list[int]) -> Edit:
 
 def _only_hashes_differ(before: str, after: str, hashes: dict[str, str]) -> bool:
     expected = document.parse(before.encode())
-    files = dict(expected["files"])
+    section = next(key for key in expected if key.lower() == "files")
+    if not isinstance(expected[section], dict):
+        return False
+    files = dict(expected[section])
     for name, hash in hashes.items():
         entry = files.get(name)
         if isinstance(entry, dict):
@@ -100,6 +109,6 @@ def _only_hashes_differ(before: str, after: str, hashes: dict[str, str]) -> bool
         else:
             files[name] = entry or hash
     try:
-        return bool(document.parse(after.encode()) == expected | {"files": files})
+        return bool(document.parse(after.encode()) == expected | {section: files})
     except DataprepError:
         return False

@@ -25,6 +25,9 @@ def inspect(
         description = stored.description
         for damage in seal_damage(stored):
             warn(f"{damage}. Run `dataprep verify` on it.")
+        recipe = description.record and description.record.recipe
+        if recipe and (limit := recipe.get("output", {}).get("limit")):
+            warn(f"{path} is a trial build, with at most {limit:,} rows a split")
         splits = {}
         for name, sources in description.splits.items():
             with about(f"{path}, split '{name}'"):

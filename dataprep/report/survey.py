@@ -33,8 +33,8 @@ def surveyed(report: Report, stored: Stored) -> Report:
     survey = _Survey(stored)
     description = stored.description
     labels = label_sources(description)
-    with progress("statistics", sum(description.rows.values())) as advance:
-        for source in dict.fromkeys([*labels, *description.fields]):
+    for source in dict.fromkeys([*labels, *description.fields]):
+        with progress(f"measuring {source}", description.rows[source]) as advance:
             survey.examine(source, source in labels, advance)
     wanted = set(report.splits)
     return dataclasses.replace(

@@ -25,8 +25,8 @@ def find_damage(stored: Stored, threads: int = 1, see: See = lambda *block: None
     damage = [*seal_damage(stored), *_structure_damage(description)]
     if description.manifest:
         damage += _shard_damage(stored, description.manifest)
-    with progress("verifying", sum(description.rows.values())) as advance:
-        for source in description.fields:
+    for source, rows in description.rows.items():
+        with progress(f"verifying {source}", rows) as advance:
             for span, found in _checked_blocks(stored.column(source), description, source, threads):
                 if isinstance(found, str):
                     damage.append(f"{_place(description, source, span)}: {found}")

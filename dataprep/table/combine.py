@@ -93,18 +93,27 @@ class _Joined(Column):
         self.seekable = all(part.seekable for part in parts)
 
     def take(self, rows: Rows) -> Array:
-        shares, order = self._share(rows)
-        block = concatenate([part.take(local) for part, local in shares])
-        return block if order is None else block[order]
+        shares, places = self._share(rows)
+        blocks = [part.take(local) for part, local in shares]
+        if places is None:
+            return concatenate(blocks)
+        if len({block.dtype for block in blocks}) > 1:  # Some hold bad examples.
+            blocks = [concatenate(blocks)]
+        # Straight into place: joining and then reordering takes three times as long.
+        result = np.empty((len(rows), *blocks[0].shape[1:]), blocks[0].dtype)
+        for block in blocks:
+            result[places[: len(block)]] = block
+            places = places[len(block) :]
+        return result
 
     def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
         for part, local in self._spans(rows):
             yield from part.read(local, threads)
 
     def pick(self, rows: Rows) -> Column:
-        shares, order = self._share(rows)
+        shares, places = self._share(rows)
         picked = join([part.pick(local) for part, local in shares])
-        return picked if order is None else Picked(picked, order)
+        return picked if places is None else Picked(picked, np.argsort(places))
 
     def where(self, row: int) -> str:
         ((part, local),) = self._spans(range(row, row + 1))
@@ -118,7 +127,7 @@ class _Joined(Column):
                 yield part, local
 
     def _share(self, rows: Rows) -> tuple[Sequence[tuple[Column, Rows]], Array | None]:
-        """Each part's share of `rows`, and the order that puts the joined shares as asked."""
+        """Each part's share of `rows`; and each shared row's place, unless they are in turn."""
         if not len(rows):
             return [(self._parts[0], range(0))], None
         if isinstance(rows, range):
@@ -131,7 +140,7 @@ class _Joined(Column):
             (self._parts[number], group - self._starts[number])
             for number, group in zip(numbers, groups, strict=True)
         ]
-        return shares, np.argsort(by_owner) if len(shares) > 1 else None
+        return shares, by_owner if len(shares) > 1 else None
 
 
 def join(parts: Sequence[Column]) -> Column:

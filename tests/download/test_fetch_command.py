@@ -79,6 +79,7 @@ def test_pin_never_replaces_a_hash(web):
     "marked",
     [
         "files:\n  a:« H»",
+        'files:\n  a: {url: http://127.0.0.1/dl?id=7«, hash: "H"»}\n',
         "\ufefffiles:\n  'a':« H»\n\n  # next\n  b: kept\n",
         'files: {b: kept, a:« "H"» }',
         'files: {a«: "H"», b: kept}',

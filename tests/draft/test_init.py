@@ -288,9 +288,10 @@ def test_a_wide_table_whose_test_file_has_no_label():
     assert max(map(len, draft_text().splitlines())) < 200
 
 
-def test_a_spreadsheet_in_another_encoding_with_marks_for_missing_values():
+def test_a_spreadsheet_with_marks_for_missing_values():
     text = "größe;price;label\n1,5;?;a\n2,5;3;b\n3,5;4;a\n"
-    rows = built(write("a.csv", text.encode("cp1252")))["all"]
+    assert "Save it as UTF-8" in error_of(f"init {write('a.csv', text.encode('cp1252'))}")
+    rows = built(write("a.csv", text.encode()))["all"]
     assert_array_equal(rows["features"], [[1.5, np.nan], [2.5, 3], [3.5, 4]])
 
 
@@ -406,3 +407,16 @@ def test_the_fields_of_a_structured_array():
     np.save("a.npy", np.array([([1, 2], "a", 7)], [("x", "f4", 2), ("name", "U1"), ("y", "i4")]))
     rows = {source: values.tolist() for source, values in built("a.npy")["all"].items()}
     assert rows == {"features": [[1, 2]], "name": ["a"], "targets": [7]}
+
+
+@pytest.mark.parametrize(
+    "text", ['a,income,y\n1.5,"1,037",u\n2.5,980,v\n', "a;income;y\n1,5;1.037;u\n2,5;980;v\n"]
+)
+def test_numbers_with_thousands_marks(text):
+    rows = built(write("a.csv", text.encode()))["all"]
+    assert rows["features"].tolist() == [[1.5, 1037], [2.5, 980]]
+
+
+def test_photographs_that_cannot_be_read_are_listed():
+    built(lay_out(pets() | {"cat/IMG_1.HEIC": b"\0\0\0\x18ftypheic"}))
+    assert "Left out: data/cat/IMG_1.HEIC" in draft_text()

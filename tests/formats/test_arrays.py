@@ -105,7 +105,7 @@ def test_npz_by_key(save):
     np.testing.assert_array_equal(read("a.npz", select="x/1:3"), x[:, 1:3])
     assert read("a.npz", select=("y", "z"))[3].tolist() == [3, 1.5]
     assert examples(columns(inputs("a.npz"), {"y": Want()})["y"]) == [0, 1, 2, 3, 4]
-    with pytest.raises(DataprepError, match="Set `select` to one of: x, y, z"):
+    with pytest.raises(DataprepError, match="`select` it in a recipe: x, y, z"):
         read("a.npz")
 
 

@@ -103,6 +103,8 @@ def test_the_page_never_replaces_a_dataset():
     foreign("data", {"x": noise(3, 2)}, {"all": (0, 3)})
     assert "report.html" in error_of("inspect data --html data")
     assert "report.html" in error_of("inspect data --html other.hdf5")
+    Path("x.npy").write_text("precious")
+    assert "report.html" in error_of("inspect data --html x.npy")
     assert "no folder absent" in error_of("inspect data --html absent/page.html")
 
 
