@@ -3,12 +3,15 @@
 import glob
 import os
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dataprep.errors import DataprepError
 from dataprep.progress import note
+
+_SYNC_SECONDS = 0.1
 
 
 def sync(path: Path) -> None:
@@ -18,6 +21,25 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def syncing(path: Path) -> Iterator[None]:
+    """Keep the disk busy while a file is written, or the last sync takes as long as the writing."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def keep_up() -> None:
+        while not done.wait(_SYNC_SECONDS):
+            sync(path)
+
+    done = threading.Event()
+    with ThreadPoolExecutor(1) as thread:
+        task = thread.submit(keep_up)
+        try:
+            yield
+        finally:
+            done.set()
+    task.result()  # A disk reports a failed write to one sync only.
 
 
 def publish(draft: Path, target: Path) -> None:

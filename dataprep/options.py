@@ -20,7 +20,6 @@ class Options(BaseModel):
         extra="forbid",
         frozen=True,
         coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
         defer_build=True,
         ser_json_inf_nan="strings",
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Thread
-from typing import Any, NoReturn
+from typing import Any
 
 from dataprep.build.convert import Means, Outcome, RecipeLike
 from dataprep.build.destination import Destination, claim
@@ -24,6 +24,7 @@ from dataprep.progress import note
 from dataprep.recipe import Recipe, load_recipe
 from dataprep.store.description import Record
 from dataprep.table import Bad, Field, Workspace
+from dataprep.table.blocks import fail_or_skip
 
 
 def run(
@@ -90,11 +91,7 @@ def _in_background(work: Callable[[], Record]) -> Callable[[], Record]:
 
 
 def workspace(recipe: Recipe, destination: Destination) -> Workspace:
-    return Workspace(destination.scratch, Bad if recipe.on_error == "skip" else _stop)
-
-
-def _stop(reason: str) -> NoReturn:
-    raise DataprepError(f"{reason}\nTo leave out bad examples, put `on_error: skip` in the recipe.")
+    return Workspace(destination.scratch, Bad if recipe.on_error == "skip" else fail_or_skip)
 
 
 def open_recipe(

@@ -1,5 +1,7 @@
 """What every command shares: lazy loading, `--debug`, and how failures and warnings look."""
 
+import atexit
+import gc
 import warnings
 from importlib import import_module
 from typing import Any
@@ -47,6 +49,9 @@ class Shell(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         _show_notes(ctx)
+        # Imports make many objects and no garbage: searching them is a tenth of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):

@@ -38,7 +38,7 @@ many_shards_option = click.option(
     "--jobs",
     type=click.IntRange(1),
     metavar="N",
-    help="Cores to use; with shards, as worker processes.  [default: threads on all cores]",
+    help="Cores to use. With shards, build N at once.  [default: all cores, a shard at a time]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Build the shards on this Dask cluster.")
 @click.option("--force", is_flag=True, help="Build even over a fresh, foreign or appended-to file.")

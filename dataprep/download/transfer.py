@@ -14,8 +14,7 @@ from dataprep.download.partial import UNKNOWN, Partial, discard
 from dataprep.download.remote import Fetched, Remote
 from dataprep.download.source import Edition, Reply, Source
 from dataprep.download.verdicts import Setback, check_not_page, check_size
-from dataprep.files import require_space, sync
-from dataprep.parallel.threads import detached
+from dataprep.files import require_space, syncing
 from dataprep.progress import progress
 
 # Large enough that a request's delay does not matter; small enough that little is left to hash
@@ -104,9 +103,9 @@ class Transfer:
     def _hash_behind(
         self, partial: Partial, workers: list[Future[None]], stop: threading.Event
     ) -> None:
-        shown = synced = 0
-        syncs: list[Future[None]] = []
-        with progress(self._remote.file_name, partial.edition.size, "B") as advance:
+        shown = 0
+        bar = progress(self._remote.file_name, partial.edition.size, "B")
+        with syncing(partial.path), bar as advance:
             while self._hasher.position < partial.unbroken() or not all(map(Future.done, workers)):
                 if stop.is_set():
                     raise KeyboardInterrupt
@@ -115,13 +114,9 @@ class Transfer:
                 else:
                     wait(workers, timeout=0.01)
                 filled = partial.filled
-                # The disk works meanwhile, or the sync at the end would take as long as the rest.
-                if filled - synced > _LARGEST_PIECE and (not syncs or syncs[-1].done()):
-                    syncs.append(detached(sync, partial.path))
-                    synced = filled
                 advance(filled - shown)
                 shown = filled
-        for task in workers + syncs:  # A disk reports a failed write to one sync only.
+        for task in workers:
             task.result()
 
     def forget(self) -> None:

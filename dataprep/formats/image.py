@@ -48,11 +48,15 @@ class Image(ExampleFormat):
         field = Field(dtype, (None, None, len(mode)), measured=False)
         sample = [first, *headers(files[:: max(1, len(files) // _SAMPLES)])]
         pixels = max(seen.height * seen.width for seen in sample)
-        kind = Resizable if dtype == np.uint8 and self.depth is None else EachFile
+        kind = Resizable if dtype == np.uint8 and self.depth is None else _Images
         return kind(files, decode, field, work.reject, pixels * len(mode) * dtype.itemsize)
 
 
-class Resizable(EachFile):
+class _Images(EachFile):
+    python_bound = True  # Pillow parses headers in Python.
+
+
+class Resizable(_Images):
     """8-bit images, which can be resized before they leave Pillow.
 
     That saves copying each out to NumPy and back, which holds the interpreter's lock.
@@ -63,7 +67,7 @@ class Resizable(EachFile):
     def resized(self, height: int, width: int, filter: str) -> Column:
         decode = replace(self._decode, resize=((width, height), Pillow.Resampling[filter.upper()]))
         field = self.field.replace(shape=(height, width, self.field.shape[2]))
-        return EachFile(self._files, decode, field, self._reject, self.row_bytes)
+        return _Images(self._files, decode, field, self._reject, self.row_bytes)
 
 
 @dataclass(frozen=True)

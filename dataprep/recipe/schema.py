@@ -1,11 +1,15 @@
 """The recipe's JSON Schema, for editors. It admits the short spellings that the models do."""
 
+import ast
+import inspect
+import textwrap
+from itertools import pairwise
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
 from dataprep import formats
-from dataprep.options import as_list
+from dataprep.options import Options, as_list
 from dataprep.recipe.model import Recipe
 from dataprep.recipe.sources import FormatChoice, parse_step
 from dataprep.steps import STEPS, MapValues
@@ -42,6 +46,8 @@ class _Generator(GenerateJsonSchema):
             return {"type": "object", "additionalProperties": _SCALAR}
         if model is FormatChoice:
             return self._formats()
+        for key, description in _descriptions(model).items():
+            full["properties"][key]["description"] = description
         not_a_map = {"not": {"type": "object"}}
         short = [full["properties"][model.shorthand] | not_a_map] if model.shorthand else []
         return {"anyOf": [full, *short, {"type": "null"}]}
@@ -59,6 +65,19 @@ class _Generator(GenerateJsonSchema):
             spellings.append(options["anyOf"][0])
             spellings[-1]["properties"]["name"] = {"const": name}
         return {"anyOf": spellings}
+
+
+def _descriptions(model: Any) -> dict[str, str]:
+    """The strings under a model's fields. pydantic would read them at every start."""
+    found = {}
+    for base in reversed(model.__mro__[: model.__mro__.index(Options)]):
+        definition: Any = ast.parse(textwrap.dedent(inspect.getsource(base))).body[0]
+        for pair in pairwise(definition.body):
+            match pair:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    if field := model.model_fields.get(name):
+                        found[field.alias or name] = inspect.cleandoc(text)
+    return found
 
 
 def json_schema() -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import h5py
 
 from dataprep.errors import DataprepError, about
-from dataprep.files import drafting
+from dataprep.files import drafting, syncing
 from dataprep.progress import progress
 from dataprep.store.annotate import annotate
 from dataprep.store.description import GROUP, Description, Record, Splits
@@ -73,7 +73,8 @@ def new_file(path: Path, virtual: bool = False) -> Iterator[h5py.File]:
     with drafting(path) as draft, _plain_system_errors(path):
         file = h5py.File(h5py.h5f.create(os.fsencode(draft), fcpl=creation, fapl=access))
         try:
-            yield file
+            with syncing(draft):
+                yield file
             file.flush()
         except BaseException:
             with suppress(Exception):

@@ -42,6 +42,11 @@ def fail(reason: str) -> NoReturn:
     raise DataprepError(reason)
 
 
+def fail_or_skip(reason: str) -> NoReturn:
+    """`fail`, where a recipe could have chosen otherwise."""
+    fail(f"{reason}\nTo leave out bad examples, put `on_error: skip` in the recipe.")
+
+
 def rows_within(budget: int, row_bytes: int) -> int:
     """How many rows fit in `budget` bytes: a power of two, so small blocks tile large ones."""
     return 1 << min(max(budget // max(row_bytes, 1), 1), _BLOCK_ROWS).bit_length() - 1

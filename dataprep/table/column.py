@@ -1,11 +1,17 @@
 """A column: the examples of one source, which stay on disk until a block of them is asked for."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from dataprep.errors import warn
+from dataprep.parallel import background_map
 from dataprep.table.blocks import BLOCK_BYTES, Array, Rows, map_blocks, narrow, rows_within, stack
 from dataprep.table.field import Field, stored_dtype
+
+_WORTH_PROCESSES = 4000
+_MOST_PROCESSES = 32
 
 
 class Column:
@@ -15,6 +21,8 @@ class Column:
     """
 
     seekable = True
+    python_bound = False
+    """Whether reading holds the interpreter's lock so much that threads would only queue for it."""
 
     def __init__(self, field: Field, rows: int, row_bytes: int = 0) -> None:
         self.field = field
@@ -30,6 +38,8 @@ class Column:
         """The given rows, in blocks of a few megabytes."""
         size = self.block_rows
         spans = (rows[start : start + size] for start in range(0, len(rows), size))
+        if self.python_bound and threads > 1 and len(rows) >= _WORTH_PROCESSES:
+            return _on_processes(map(self.pick, spans), min(threads, _MOST_PROCESSES))
         block_bytes = size * (self.field.nbytes or self.row_bytes)
         return map_blocks(self.take, spans, threads if len(rows) > size else 1, block_bytes)
 
@@ -52,10 +62,24 @@ class Column:
 Table = Mapping[str, Column]
 
 
+def _on_processes(pieces: Iterator[Column], workers: int) -> Iterator[Array]:
+    warned = False
+    for block, messages in background_map(_take_all, pieces, workers, 2 * workers, processes=True):
+        for message in () if warned else messages:  # Every piece would repeat them.
+            warn(message)
+            warned = True
+        yield block
+
+
+def _take_all(column: Column) -> tuple[Array, list[str]]:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        return column.take(range(column.rows)), [str(each.message) for each in caught]
+
+
 class Picked(Column):
     def __init__(self, inner: Column, rows: Rows) -> None:
         super().__init__(inner.field, len(rows), inner.row_bytes)
-        self.seekable = inner.seekable
+        self.seekable, self.python_bound = inner.seekable, inner.python_bound
         self._inner, self._rows = inner, rows
 
     def take(self, rows: Rows) -> Array:

@@ -42,7 +42,7 @@ class Mapped(Column):
         self, inner: Column, function: Callable[[Array], Array], field: Field, reject: Reject = fail
     ) -> None:
         super().__init__(field, inner.rows, inner.row_bytes)
-        self.seekable = inner.seekable
+        self.seekable, self.python_bound = inner.seekable, inner.python_bound
         self._inner, self._function, self._reject = inner, function, reject
 
     def take(self, rows: Rows) -> Array:
@@ -91,6 +91,7 @@ class _Joined(Column):
         self._starts = np.cumsum([0, *(part.rows for part in parts)])
         super().__init__(parts[0].field, int(self._starts[-1]), max(p.row_bytes for p in parts))
         self.seekable = all(part.seekable for part in parts)
+        self.python_bound = any(part.python_bound for part in parts)
 
     def take(self, rows: Rows) -> Array:
         shares, places = self._share(rows)
