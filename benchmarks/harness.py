@@ -137,9 +137,11 @@ def _evict(path: Path) -> None:
 
 
 def _tree_peak(pid: int, ended: threading.Event) -> int:
-    peak = 0
+    """The most that held for two samples: a child that is just starting mirrors its parent."""
+    peak = before = 0
     while not ended.wait(0.1):
-        peak = max(peak, _memory_below(pid))
+        now = _memory_below(pid)
+        peak, before = max(peak, min(before, now)), now
     return peak
 
 

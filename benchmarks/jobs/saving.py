@@ -35,7 +35,7 @@ def _race(bench: Bench, compression: str) -> None:
         PEER: script("save_tf", arrays, count, compression),
         "tenfold": script("save_dataprep", arrays, 10 * count, compression),
     }
-    bench.race(sides, rounds=2)
+    bench.race(sides, rounds=1)
     repeats(bench.output(OURS), count, features=images, targets=labels)
     repeats(bench.output("tenfold"), 10 * count, features=images, targets=labels)
     saved = bench.output(PEER, "saved")
