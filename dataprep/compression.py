@@ -15,14 +15,15 @@ _MAGIC = {
     "xz": rb"\xfd7zXZ\x00",
     "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
 }
+_CODEC = re.compile(b"|".join(b"(?P<%b>%b)" % (c.encode(), magic) for c, magic in _MAGIC.items()))
 
 
 def codec_of(stream: IO[bytes]) -> str | None:
     """How a seekable stream is compressed, if it is. Leaves the stream at its start."""
     stream.seek(0)
-    head = stream.read(10)
+    found = _CODEC.match(stream.read(10))
     stream.seek(0)
-    return next((codec for codec, magic in _MAGIC.items() if re.match(magic, head)), None)
+    return found.lastgroup if found else None
 
 
 def decompressed(stream: IO[bytes], name: str) -> IO[bytes]:

@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -96,10 +96,15 @@ def _compile(part: str) -> re.Pattern[str]:
 
 def glob(pattern: str, base: str) -> list[Match]:
     """The files that match under `base`, in natural order."""
+    return sorted(walk(pattern, base), key=lambda match: natural(match.name))
+
+
+def walk(pattern: str, base: str) -> Iterable[Match]:
+    """The same in any order, and without holding them all."""
     parts = [part for part in pattern.split("/") if part not in ("", ".")]
     folder = "/" if pattern.startswith("/") else base
-    found = set(_walk(folder, "/" if pattern.startswith("/") else "", parts)) if parts else ()
-    return sorted(found, key=lambda match: natural(match.name))
+    found = _walk(folder, "/" if pattern.startswith("/") else "", parts) if parts else ()
+    return set(found) if parts.count("**") > 1 else found  # Two can reach one file in two ways.
 
 
 def _walk(folder: str, prefix: str, parts: list[str]) -> Iterator[Match]:

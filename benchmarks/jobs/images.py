@@ -43,7 +43,7 @@ def jpegs(bench: Bench) -> None:
         "shards, --jobs 2": to_h5(*sharded, "--jobs", 2),
         "tenth": to_h5(_recipe(data.jpegs(bench.folder / "tenth", count // 10, 375, 500), 64)),
     }
-    bench.race(sides, rounds=1)
+    bench.race(sides, rounds=2)
     for side in (OURS, "shards, --jobs 1", "shards, --jobs 2"):
         same_files(bench.output(side), bench.output("Pillow and h5py"))
     table = arrow_table(bench.output("Hugging Face", ""))

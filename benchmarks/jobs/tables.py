@@ -39,7 +39,7 @@ def csv(bench: Bench) -> None:
         "Hugging Face": script("csv_hugging_face", table),
         "parsing": script("limit_parse", table),
     }
-    bench.race(sides, rounds=2)
+    bench.race(sides, rounds=3)
     for peer in ("pandas and h5py", "pandas on Arrow and h5py"):
         same_files(bench.output(OURS), bench.output(peer))
     *columns, labels = map(np.asarray, arrow_table(bench.output("Hugging Face", "")).columns)

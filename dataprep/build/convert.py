@@ -12,7 +12,7 @@ from dataprep import bundled
 from dataprep.build.stamps import Stamps, stamp_all
 from dataprep.download import Settings
 from dataprep.files import clear_drafts, locked
-from dataprep.patterns import glob
+from dataprep.patterns import walk
 from dataprep.progress import note
 from dataprep.version import __version__
 
@@ -96,7 +96,7 @@ def _still_holds(last: Outcome, stamps: Stamps) -> bool:
         return False
     try:
         for pattern, base, digest in last.watched or ():
-            if stamp_all(glob(pattern, base)).digest != digest:
+            if stamp_all(walk(pattern, base)).digest != digest:
                 return False
         with locked(output):
             clear_drafts(output)

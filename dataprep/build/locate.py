@@ -13,7 +13,7 @@ from dataprep.build.stamps import Stamp, Stamps, digest_of, stamp_all
 from dataprep.download import Fetched, Remote, Settings, fetch_all, find, is_url, redact
 from dataprep.download.urls import local_path, scheme_of
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.patterns import Match, at_archive, glob, is_glob, matches, natural
+from dataprep.patterns import Match, at_archive, glob, is_glob, matches, natural, walk
 from dataprep.recipe import Loaded
 from dataprep.recipe.loading import remote_at, url_parts
 
@@ -169,7 +169,7 @@ def identify(located: Located, stamps: Stamps) -> dict[str, Any]:
 
 def require_unchanged(*inputs: Located) -> None:
     for each in inputs:
-        if each.local and each.stamp and stamp_all(glob(*each.local)).digest != each.stamp.digest:
+        if each.local and each.stamp and stamp_all(walk(*each.local)).digest != each.stamp.digest:
             raise DataprepError(f"{each.name} changed while it was being read. Run this again.")
 
 

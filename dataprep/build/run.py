@@ -1,5 +1,6 @@
 """Builds a recipe: locate, read, plan, write."""
 
+import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
@@ -108,8 +109,9 @@ def open_recipe(
 
 def _protect_inputs(located: Mapping[str, Located], destination: Destination) -> None:
     if destination.path.exists():
+        output = destination.path.stat()
         for file in (file for each in located.values() for file in each.files):
-            if destination.path.samefile(file.path):
+            if os.path.samestat(output, os.stat(file.path)):
                 raise DataprepError(f"{file.name} is both an input and the output. Pass -o FILE.")
 
 

@@ -25,14 +25,15 @@ class Stamp(NamedTuple):
 
 
 def stamp_all(files: Iterable[Match]) -> Stamp:
-    digest, settled, now = xxhash.xxh3_128(), True, time.time_ns()
+    """The same for any order of the files."""
+    total, settled, now = 0, True, time.time_ns()
     for file in files:
         numbers = stamp(file.path)
-        digest.update(repr((file.name, numbers)).encode())
+        total += xxhash.xxh3_128_intdigest(repr((file.name, numbers)).encode())
         changed = numbers[2]
         tick = 20_000_000 if changed % 10**9 else 2 * 10**9
         settled &= now - changed > tick
-    return Stamp(digest.hexdigest(), settled)
+    return Stamp(f"{total:x}", settled)
 
 
 def digest_of(value: Any) -> str:
@@ -61,5 +62,5 @@ class Stamps:
 
 
 def _stamp_output(output: Path) -> str:
-    paths = [output, *sorted(output.with_suffix(".shards").glob("*"))]
+    paths = [output, *output.with_suffix(".shards").glob("*")]
     return stamp_all(Match(path.name, str(path)) for path in paths if path.exists()).digest

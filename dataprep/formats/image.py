@@ -67,7 +67,8 @@ class Resizable(_Images):
     def resized(self, height: int, width: int, filter: str) -> Column:
         decode = replace(self._decode, resize=((width, height), Pillow.Resampling[filter.upper()]))
         field = self.field.replace(shape=(height, width, self.field.shape[2]))
-        return _Images(self._files, decode, field, self._reject, self.row_bytes)
+        # One image at a time is at its full size, so a block can take more of them.
+        return _Images(self._files, decode, field, self._reject, self.row_bytes // 8)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,10 @@ class Input:
     size: int
     offset: int = 0
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Several times faster than a dataclass's own, and workers are sent one for each file."""
+        return Input, (self.name, self.path, self.size, self.offset)
+
     def open_raw(self) -> IO[bytes]:
         """The bytes as they are stored, seekable."""
         return io.BufferedReader(_Window(self))

@@ -49,7 +49,9 @@ def photos():
         Path("photos", junk).write_text("junk")
 
 
-@pytest.mark.parametrize("pattern", ["*/*.png", "*/*", "**/*.png", "*/*.{jpg,png}", "[cd]??/*"])
+@pytest.mark.parametrize(
+    "pattern", ["*/*.png", "*/*", "**/*.png", "**/**/*.png", "*/*.{jpg,png}", "[cd]??/*"]
+)
 def test_matches_are_in_natural_order_without_junk(photos, pattern):
     found = build(labelled(f'"photos/{pattern}"'))
     assert shades(found) == [2, 10, 21]

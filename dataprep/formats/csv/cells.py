@@ -76,7 +76,7 @@ class Dialect:
         """The rows of a piece of the file `name`, but for empty rows and comments."""
         data = np.frombuffer(piece.data, np.uint8)
         stops = np.flatnonzero(self._separates(data))
-        ends_line = data[stops] == NEWLINE
+        ends_line = data.take(stops) == NEWLINE
         line_starts = np.append(0, stops[ends_line] + 1)
         if len(edges := self._quoted(piece.data)):
             self._check_quotes(piece, edges, name)

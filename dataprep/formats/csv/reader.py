@@ -89,7 +89,8 @@ class _Parser:
     def _without_headers(self, grid: Grid, piece: Piece) -> Grid:
         """Files that were joined end to end repeat their header."""
         header = self._layout.header
-        if len(header) < 2 or header[1].encode() not in piece.data:
+        # Among numbers, one letter is found or ruled out many times faster than a word.
+        if len(header) < 2 or not all(byte in piece.data for byte in header[1].encode()):
             return grid
         repeats = grid.counts == len(header)
         repeats[repeats] = mask(pc.is_in(grid[repeats].take([1]), strings(header[1:2])))
