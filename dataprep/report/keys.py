@@ -18,7 +18,8 @@ def keys_of(block: Array, field: Field) -> Keys:
         return np.fromiter(sums, np.uint64, len(block))
     raw = np.ascontiguousarray(block).reshape(-1).view(np.uint8).reshape(len(block), field.nbytes)
     if field.nbytes > 8:
-        return np.fromiter(map(xxh3_64_intdigest, raw), np.uint64, len(block))
+        digests = map(xxh3_64_intdigest, raw)  # type: ignore[arg-type]  # Rows are buffers.
+        return np.fromiter(digests, np.uint64, len(block))
     padded = np.zeros((len(block), 8), np.uint8)  # A small example is its own key.
     padded[:, : field.nbytes] = raw
     return padded.view(np.uint64).ravel()
