@@ -49,10 +49,8 @@ class Contiguous(Records):
             block = self._span(file.cursor(), rows.start, rows.stop)
         elif self._handle.mapped:
             # As bytes, since `take` would first copy the whole of an array that is not aligned.
-            stored = np.ndarray((self.rows, self._size), np.uint8, file.mapping(), self._offset)
-            block = (
-                stored.take(rows, 0).view(self._dtype).reshape(len(rows), *self.field.fixed_shape)
-            )
+            taken = file.mapped_rows(self._offset, self.rows, self._size).take(rows, 0)
+            block = np.ndarray((len(rows), *self.field.fixed_shape), self._dtype, taken)
         elif len(rows) == 1:  # The usual share of a batch that one of many shards gets.
             block = self._span(file.cursor(), int(rows[0]), int(rows[0]) + 1)
         else:

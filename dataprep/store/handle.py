@@ -10,8 +10,10 @@ from contextlib import contextmanager
 from typing import Any
 
 import h5py
+import numpy as np
 
 from dataprep.errors import DataprepError
+from dataprep.table import Array
 
 
 @contextmanager
@@ -64,6 +66,7 @@ class OpenFile:
         self._path = path
         self.descriptor = os.open(path, os.O_RDONLY)
         self._mapping: mmap.mmap | None = None
+        self._views: dict[tuple[int, int, int], Array] = {}
         self._hdf5: h5py.File | None = None
         self._datasets: dict[str, h5py.Dataset] = {}
 
@@ -74,10 +77,13 @@ class OpenFile:
     def cursor(self) -> Cursor:
         return Cursor(self.descriptor, self._path)
 
-    def mapping(self) -> mmap.mmap:
+    def mapped_rows(self, offset: int, rows: int, size: int) -> Array:
+        """Rows of `size` bytes, mapped into memory."""
         if self._mapping is None:
             self._mapping = mmap.mmap(self.descriptor, 0, access=mmap.ACCESS_READ)
-        return self._mapping
+        if (key := (offset, rows, size)) not in self._views:
+            self._views[key] = np.ndarray((rows, size), np.uint8, self._mapping, offset)
+        return self._views[key]
 
     def dataset(self, name: str) -> h5py.Dataset:
         """HDF5's view of this very file, whatever its path now leads to. Not for virtual data."""

@@ -68,7 +68,9 @@ def narrow(rows: Rows, chosen: Rows) -> Rows:
     """`rows[chosen]`, staying a range where it can."""
     if isinstance(chosen, range):
         return rows[chosen.start : chosen.stop]
-    return chosen + rows.start if isinstance(rows, range) else rows[chosen]
+    if isinstance(rows, range):
+        return chosen + rows.start if rows.start else chosen
+    return rows[chosen]
 
 
 def objects(examples: Sequence[Any]) -> Array:

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class Field:
     def text(self) -> bool:
         return self.dtype.kind == "T"
 
-    @property
+    @cached_property
     def fixed_shape(self) -> tuple[int, ...]:
         """The shape, with 0 for each axis that varies."""
         return tuple(length or 0 for length in self.shape)
