@@ -10,6 +10,7 @@ from dataprep.draft.survey import ROLE_OF, words
 from dataprep.errors import DataprepError
 from dataprep.formats import Format, Input, Want, lookup, read_table
 from dataprep.formats.csv import Csv
+from dataprep.formats.csv.footer import TotalsError
 from dataprep.formats.csv.layout import layout_of
 from dataprep.formats.jsonl import JsonLines
 from dataprep.formats.parquet import Parquet
@@ -58,9 +59,7 @@ def profile(
     options = _options(name, files[0])
     try:
         columns = _columns(lookup(name)(**options), files, work, most)
-    except DataprepError as error:
-        if "a row of totals" not in str(error):
-            raise
+    except TotalsError:
         options = {**options, "skip_footer": 1}
         columns = _columns(Csv(**options), files, work, most)
     for trial in ({**options, **marks} for marks in _THOUSANDS if name == "csv"):
@@ -165,6 +164,8 @@ def _readable(
     """As many of `wants` as can be read."""
     try:
         return read_table(format, files, wants, work)
+    except TotalsError:
+        raise
     except DataprepError:
         table: dict[str, Column] = {}
         for select, want in wants.items():

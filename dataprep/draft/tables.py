@@ -74,6 +74,8 @@ def table_sources(found: Survey, work: Workspace) -> Sketch:
         reason = "the file needs these options"
         if "decimal" in options:
             reason += f"; by them, 1.250 is {1.25 if options['decimal'] == '.' else 1250}"
+        if "skip_footer" in options:
+            reason += "; each file's last row is left out, as totals"
         recipe["format"] = Guess({"name": found.format, **options}, reason)
     kept = {column.position for column in [*others, label] if column}
     left_out = [f"column {column.select}" for column in columns if column.position not in kept]

@@ -301,6 +301,12 @@ def test_a_report_with_a_title_and_totals():
     assert "header" not in run("init a.csv").stderr
 
 
+def test_totals_without_a_label_are_left_out_and_the_draft_says_so():
+    rows = built(write("a.csv", b"w,h,label\n4,7,a\n5,8,b\n6,9,a\n5,7,b\n20,31,\n"))
+    assert rows["all"]["features"].tolist() == [[4, 7], [5, 8], [6, 9], [5, 7]]
+    assert "last row is left out" in run("init a.csv").stdout
+
+
 def test_a_text_file_of_numbers_is_a_table():
     rows = built(write("a.txt", b"1.5 2.5\n3.5 4.5\n"))["all"]
     assert_array_equal(rows["features"], [[1.5, 2.5], [3.5, 4.5]])

@@ -99,6 +99,15 @@ def test_real_digits_keep_their_first_row():
         ('x y\n "a  b"\t 1\n', "x", {"delimiter": "whitespace"}, ["a  b"]),
         ("x,y\nTotal,1\nPart,2\nTotal,3\n", "y", {}, [1, 2, 3]),
         ("x,y\nA,1\nTotal,1\n", "y", {"skip_footer": 0}, [1, 1]),
+        ("4\n5\n6\n15\n", None, {"skip_footer": 0}, [4, 5, 6, 15]),
+        ("4\n5\n6\n15\n", None, {"skip_footer": 1}, [4, 5, 6]),
+        ("0\n1\n2\n3\n", None, {}, [0, 1, 2, 3]),
+        ("4,1\n5,7\n6,2\n15,3\n", None, {}, [[4, 1], [5, 7], [6, 2], [15, 3]]),
+        ("2019,2020\n5,7\n", "0", {"header": True}, [5]),
+        ("2019,2020\n5,7\n", "0", {"header": False}, [2019, 5]),
+        ("1990,1994\n1985,2001\n", "0", {}, [1990, 1985]),
+        ("1,2,3,4,5,6\n2,3,4,5,6,7\n", "0", {}, [1, 2]),
+        ("0,0,0\n0.5,1,2\n", "0", {}, [0, 0.5]),
         (CLEAN.encode("cp1252"), "name", {"encoding": "cp1252"}, ["Ann Lee", "Zoë", "Bo"]),
         (CLEAN.encode("utf-16"), "name", {"encoding": "utf-16"}, ["Ann Lee", "Zoë", "Bo"]),
         ("cafe\u0301,x\n1,2\n", "Café", {}, [1]),
@@ -130,6 +139,10 @@ def test_adult_drops_its_incomplete_rows():
         ("id,2019\n1,5\n2,6\n", None, "`header`"),
         ("0,1\n0.5,0.25\n", None, "`header`"),
         (",0,1\n0,5,6\n", None, "`header`"),
+        ("2019,2020\n5,7\n", None, "line 1 .2019, 2020. could be a header"),
+        (",2020,2015,2010\nNL,5,7,8\n", "1:4", "`header`"),
+        ("400,402,404\n0.5,0.25,0.1\n", None, "`header`"),
+        ("0,1,2,3,4,5\n0,0,13,255,9,0\n", None, "`header`"),
         ("1,2\n3,4\nx,y\n5,6\n", "x", "skip_rows: 2"),
         ("Title,\n1,2\n3,4\n", "0", "line 1.*a title.*`skip_rows: 1`"),
         ("0\n1,2\n3,4\n", "0", "line 1: expected 2 cells, but found 1"),
@@ -137,6 +150,10 @@ def test_adult_drops_its_incomplete_rows():
         ('a,b\n"x\ny",1\n2\n', "a", "line 4: expected 2 cells, but found 1"),
         (CLEAN.replace("Ann", ",years,kg\nAnn"), "age", "line 2.*units or a second header"),
         (CLEAN + "Total,112,211.75\n", "age", "line 5.*totals.*`skip_footer`"),
+        (CLEAN + ",112,211.75\n", "age", "line 5.*totals.*`skip_footer`"),
+        (CLEAN + "Yhteensä,112,211.8\n\n", "0:3", "line 5.*totals"),
+        (CLEAN + ",,211.75\n", "1:3", "line 5.*totals"),
+        ("4,0.33\n5,\n6,-0.33\n15,0\n", None, "line 4.*totals"),
         (CLEAN.replace("Zoë", '"Zoë'), "age", "line 3: a quote opens.*`quote: none`"),
         (CLEAN.replace("Zoë", '"Zoë').replace("Bo", '"Bo"'), "age", "line 3: a quote opens"),
         (CLEAN.encode("cp1252"), "age", "a.csv, line 3: this is not utf-8 text.*`encoding`"),
@@ -156,6 +173,17 @@ def test_adult_drops_its_incomplete_rows():
 def test_a_doubt_is_a_message_with_the_cause(text, select, message):
     with pytest.raises(DataprepError, match=message):
         read(text, select)
+
+
+@given(st.lists(st.tuples(st.integers(50, 99), st.integers(-99, 99)), min_size=5, max_size=60))
+def test_totals_are_noticed_however_the_file_is_cut(rows):
+    text = "a,b\n" + "".join(f"{a},{b}\n" for a, b in rows)
+    totals = ",".join(str(sum(values)) for values in zip(*rows, strict=True))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lines, "PIECE_BYTES", 32)
+        assert read(text) == list(map(list, rows))
+        with pytest.raises(DataprepError, match=f"line {len(rows) + 2}: .*totals"):
+            read(text + totals)
 
 
 def test_an_exact_name_beats_a_similar_one_and_a_position():

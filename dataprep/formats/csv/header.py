@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from dataprep.formats.select import fold, named
 from dataprep.table import Array
 
 _MAX_TITLE_ROWS = 50
+_YEAR = re.compile("(19|20)[0-9]{2}")
 _NUMERIC = [Kind.WHOLE, Kind.FRACTION, Kind.CODE, Kind.FOREIGN]
 
 
@@ -68,7 +70,7 @@ def find_header(sample: Sample, options: CsvOptions, wanted: set[str]) -> int | 
     if options.names and options.header is None:
         same = list(map(fold, options.names)) == list(map(fold, sample.rows[0].cells))
         return 0 if same else None
-    years = {n for n in wanted if re.fullmatch("(19|20)[0-9]{2}", n) and int(n) > sample.cells}
+    years = {n for n in wanted if _YEAR.fullmatch(n) and int(n) > sample.cells}
     names = {*named(tuple(wanted)), *years}  # Any other number is likelier to be a position.
     top = sample.rows[:_MAX_TITLE_ROWS]
     found = [len(names.intersection(map(fold, row.cells))) if names else 0 for row in top]
@@ -112,7 +114,7 @@ def _is_header(sample: Sample, at: int, expected: bool) -> bool:
     numeric = np.isin(below, _NUMERIC).sum(0) > (below == Kind.WORD).sum(0)
     words = (own[numeric] == Kind.WORD).any()
     numbers = np.isin(own[numeric | (not body)], _NUMERIC).any()
-    if numbers and not words and not _is_numbering(row, below):
+    if numbers and not words and not _is_numbering(row, body, below):
         return False
     if expected or (words and not numbers):
         return True
@@ -133,8 +135,25 @@ def _is_second_header(sample: Sample, at: int) -> bool:
     return len(words) > 1 and not np.isin(kinds[0], _NUMERIC).any()
 
 
-def _is_numbering(row: Row, below: Array) -> bool:
-    """Whether this is like the `0,1,2` or `,0,1,2` that pandas writes above unnamed columns."""
-    labels = row.cells if row.cells[0] else row.cells[1:]
-    counts = labels == [str(position) for position in range(len(labels))]
-    return counts and (not row.cells[0] or bool((below == Kind.FRACTION).any()))
+def _is_numbering(row: Row, body: list[Row], below: Array) -> bool:
+    """Whether numbers name the columns: the `0,1,2` that pandas writes, years, or wavelengths."""
+    labels = row.cells[0 if row.cells[0] else 1 : row.filled]
+    fractions = bool((below == Kind.FRACTION).any())
+    if labels == list(map(str, range(len(labels)))) and (fractions or not row.cells[0]):
+        return True
+    if not body or not _is_series(labels):
+        return False
+    if all(map(_YEAR.fullmatch, labels)):
+        return not any(_YEAR.fullmatch(other.cells[other.filled - 1]) for other in body)
+    # Data falls into a short series by chance.
+    return len(labels) >= (3 if fractions else 6) and not any(
+        _is_series(other.cells[: other.filled][-len(labels) :]) for other in body
+    )
+
+
+def _is_series(cells: list[str]) -> bool:
+    """Whether these are whole numbers that rise or fall in equal steps."""
+    if not all(re.fullmatch("[0-9]{1,9}", cell) for cell in cells):
+        return False
+    steps = {int(after) - int(before) for before, after in pairwise(cells)}
+    return len(steps) == 1 and steps != {0}

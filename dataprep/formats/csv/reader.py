@@ -1,16 +1,16 @@
 """From a file to the cells that each source takes, on every core."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
-from dataprep.errors import DataprepError, warn
+from dataprep.errors import warn
 from dataprep.formats.contract import Wants
 from dataprep.formats.csv.buffers import mask, strings
 from dataprep.formats.csv.cells import Grid
+from dataprep.formats.csv.footer import refuse_labelled_totals, refusing_sums
 from dataprep.formats.csv.layout import Layout, layout_of
 from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.csv.options import CsvOptions
@@ -18,13 +18,12 @@ from dataprep.formats.csv.source import Cells, Source
 from dataprep.formats.inference import spill_inferred
 from dataprep.formats.input import Input
 from dataprep.formats.lines import Piece, pieces
-from dataprep.formats.select import choose, fold, items
+from dataprep.formats.select import choose, items
 from dataprep.parallel import cores, thread_map
 from dataprep.table import Table, Workspace
 
 # One thread reads and spills for all, so more than this only take memory.
 _MAX_THREADS = 4
-_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|summe:?|gesamt:?")
 
 
 class Csv(CsvOptions):
@@ -54,7 +53,8 @@ class _Parser:
     def blocks(self) -> Iterator[dict[str, Cells]]:
         layout, threads = self._layout, min(cores(), _MAX_THREADS)
         text = pieces(layout.file, self._options.encoding, layout.dialect.whole_rows, layout.skip)
-        return thread_map(self._parse, text, threads, ahead=threads + 1)
+        blocks = thread_map(self._parse, text, threads, ahead=threads + 1)
+        return refusing_sums(blocks, self._name) if self._options.skip_footer is None else blocks
 
     def _parse(self, piece: Piece) -> dict[str, Cells]:
         grid = self._without_headers(self._layout.dialect.split(piece, self._name), piece)
@@ -102,14 +102,6 @@ class _Parser:
     def _without_footer(self, grid: Grid) -> Grid:
         if self._options.skip_footer is not None:
             return grid[: -self._options.skip_footer or None]
-        if len(grid) < 2 or len(self._layout.names) < 2:
-            return grid
-        column, label = next(((at, cell) for at, cell in enumerate(grid.row(-1)) if cell), (0, ""))
-        if _TOTAL.fullmatch(fold(label)):
-            above = grid[:-1]
-            if label not in above[above.counts > column].take([column]).to_pylist():
-                raise DataprepError(
-                    f"{self._name}, line {grid.lines[-1]}: '{label}' looks like a row of totals. "
-                    "Set the format's `skip_footer` to 1 to leave it out, or to 0 to keep it."
-                )
+        if len(self._layout.names) > 1:
+            refuse_labelled_totals(grid, self._name)
         return grid
