@@ -50,7 +50,10 @@ class Chunked(Column):
         return max(super().block_rows // band, 1) * band
 
     def take(self, rows: Rows) -> Array:
-        file = self._handle.open()
+        with self._handle.reading() as file:
+            return self._from(file, rows)
+
+    def _from(self, file: OpenFile, rows: Rows) -> Array:
         index = self._read_index(file)
         block = np.empty((len(rows), *self.field.fixed_shape), self.field.dtype)
         bands, within = np.divmod(indices(rows), self._chunk[0])

@@ -11,7 +11,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.store.chunked import Chunked, can_decode
-from dataprep.store.handle import Handle, plain_errors
+from dataprep.store.handle import Cursor, Handle, plain_errors
 from dataprep.store.metadata import scale
 from dataprep.table import Array, Column, Field, Records, Rows, objects, stack
 from dataprep.table.records import read_into
@@ -44,18 +44,22 @@ class Contiguous(Records):
         self.field, self._handle = field, handle
 
     def take(self, rows: Rows) -> Array:
-        file = self._handle.open()
-        if isinstance(rows, range):
-            block = self._span(file.cursor(), rows.start, rows.stop)
-        elif self._handle.mapped:
+        if self._handle.mapped and not isinstance(rows, range):
             # As bytes, since `take` would first copy the whole of an array that is not aligned.
-            taken = file.mapped_rows(self._offset, self.rows, self._size).take(rows, 0)
-            block = np.ndarray((len(rows), *self.field.fixed_shape), self._dtype, taken)
-        elif len(rows) == 1:  # The usual share of a batch that one of many shards gets.
-            block = self._span(file.cursor(), int(rows[0]), int(rows[0]) + 1)
+            stored = self._handle.open().mapped_rows(self._offset, self.rows, self._size)
+            shape = (len(rows), *self.field.fixed_shape)
+            block = np.ndarray(shape, self._dtype, stored.take(rows, 0))
         else:
-            block = self._gather(file.cursor(), rows)
+            with self._handle.reading() as file:
+                block = self._from(file.cursor(), rows)
         return block.astype(self.field.dtype, copy=False)
+
+    def _from(self, cursor: Cursor, rows: Rows) -> Array:
+        if isinstance(rows, range):
+            return self._span(cursor, rows.start, rows.stop)
+        if len(rows) == 1:  # The usual share of a batch that one of many shards gets.
+            return self._span(cursor, int(rows[0]), int(rows[0]) + 1)
+        return self._gather(cursor, rows)
 
 
 class ThroughHDF5(Column):
@@ -104,10 +108,8 @@ class ThroughHDF5(Column):
 
     @contextmanager
     def _datasets(self) -> Iterator[tuple[h5py.Dataset, h5py.Dataset | None]]:
-        file = self._handle.open()
-        with plain_errors(self._handle.path):
+        with self._handle.reading() as file, plain_errors(self._handle.path):
             yield file.dataset(self._name), self._shapes and file.dataset(self._shapes)
-        self._handle.check(file)  # HDF5 takes what lies past the end of a file for zeros.
 
 
 class Linked(ThroughHDF5):

@@ -128,12 +128,21 @@ class Handle:
     def open(self) -> OpenFile:
         """The file, checked to be still the one that was first seen."""
         file = self._file or self._reopen()
-        self.check(file)
+        self._check(file)
         if self.held:
             self._file = file
         return file
 
-    def check(self, file: OpenFile) -> None:
+    @contextmanager
+    def reading(self) -> Iterator[OpenFile]:
+        """The file, checked again afterwards: a change midway gives zeros, or looks like damage."""
+        file = self.open()
+        try:
+            yield file
+        finally:
+            self._check(file)
+
+    def _check(self, file: OpenFile) -> None:
         status = os.fstat(file.descriptor)
         stamp = (status.st_size, status.st_mtime_ns, status.st_ino)
         if stamp == self._stamp:
@@ -169,7 +178,7 @@ class Handle:
                 raise
             with file:
                 yield file
-        self.check(self._reopen())
+        self._check(self._reopen())
 
     def _reopen(self) -> OpenFile:
         try:

@@ -15,6 +15,7 @@ import pytest
 
 import dataprep
 from dataprep import DataprepError
+from dataprep.store.handle import Handle
 from tests.support.foreign import write_foreign
 
 STORAGE = [{}, {"compression": "gzip"}, {"shard_rows": 30}]
@@ -103,6 +104,23 @@ def test_a_file_cut_short_is_an_error_at_the_next_batch(storage, workers):
     os.truncate("f.h5", 1000)
     with pytest.raises(DataprepError, match=r"f\.h5 was cut short"):
         next(loop)
+
+
+@pytest.mark.parametrize("storage", STORAGE[:2], ids=str)
+@pytest.mark.parametrize("source", ["n", "word", "ragged"])
+def test_a_file_cut_in_the_middle_of_a_read_is_named_as_that(storage, source, monkeypatch):
+    build(**storage)
+    dataset = dataprep.load("f.h5", sources=[source])
+    checked_open = Handle.open
+
+    def open_then_cut(handle):
+        file = checked_open(handle)
+        os.truncate("f.h5", 1000)
+        return file
+
+    monkeypatch.setattr(Handle, "open", open_then_cut)
+    with pytest.raises(DataprepError, match=r"f\.h5 was cut short or overwritten while in use"):
+        dataset[10:20]
 
 
 def test_a_program_that_ends_in_mid_epoch_ends_cleanly():
