@@ -11,7 +11,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.store.chunked import Chunked, can_decode
-from dataprep.store.handle import Cursor, Handle, plain_errors
+from dataprep.store.handle import Handle, plain_errors
 from dataprep.store.metadata import scale
 from dataprep.table import Array, Column, Field, Records, Rows, objects, stack
 from dataprep.table.records import read_into
@@ -51,15 +51,8 @@ class Contiguous(Records):
             block = np.ndarray(shape, self._dtype, stored.take(rows, 0))
         else:
             with self._handle.reading() as file:
-                block = self._from(file.cursor(), rows)
+                block = self._read(file.cursor(), rows)
         return block.astype(self.field.dtype, copy=False)
-
-    def _from(self, cursor: Cursor, rows: Rows) -> Array:
-        if isinstance(rows, range):
-            return self._span(cursor, rows.start, rows.stop)
-        if len(rows) == 1:  # The usual share of a batch that one of many shards gets.
-            return self._span(cursor, int(rows[0]), int(rows[0]) + 1)
-        return self._gather(cursor, rows)
 
 
 class ThroughHDF5(Column):

@@ -28,11 +28,14 @@ class Records(Column):
 
     def take(self, rows: Rows) -> Array:
         with open(self._path, "rb", buffering=0) as file:
-            if isinstance(rows, range):
-                block = self._span(file, rows.start, rows.stop)
-            else:
-                block = self._gather(file, rows)
-        return block.astype(self.field.dtype, copy=False)
+            return self._read(file, rows).astype(self.field.dtype, copy=False)
+
+    def _read(self, file: io.RawIOBase, rows: Rows) -> Array:
+        if isinstance(rows, range):
+            return self._span(file, rows.start, rows.stop)
+        if len(rows) == 1:  # The usual share of a batch that one of many shards gets.
+            return self._span(file, int(rows[0]), int(rows[0]) + 1)
+        return self._gather(file, rows)
 
     def _span(self, file: io.RawIOBase, start: int, stop: int) -> Array:
         block = np.empty((stop - start, *self.field.fixed_shape), self._dtype)
