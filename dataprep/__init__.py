@@ -7,9 +7,9 @@ from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.version import __version__
 
 if TYPE_CHECKING:
-    from dataprep.build.append import append
-    from dataprep.build.convert import to_h5
-    from dataprep.build.save import save
+    from dataprep.api.append import append
+    from dataprep.api.save import save
+    from dataprep.api.to_h5 import to_h5
     from dataprep.download import fetch
     from dataprep.loader import load
     from dataprep.report import inspect, verify
@@ -29,12 +29,12 @@ __all__ = [
 
 # Imported on first use: numpy and h5py alone would make `dataprep --help` five times slower.
 _HOMES = {
-    "append": "build.append",
+    "append": "api.append",
     "fetch": "download",
     "inspect": "report",
     "load": "loader",
-    "save": "build.save",
-    "to_h5": "build.convert",
+    "save": "api.save",
+    "to_h5": "api.to_h5",
     "verify": "report",
 }
 

@@ -9,6 +9,14 @@ class DataprepError(ValueError):
     """A failure that the user can mend. The message names the thing, the cause and the way out."""
 
 
+class UnknownColumnError(DataprepError):
+    """A `select` names no column. An expression that used the name can then point at it."""
+
+    def __init__(self, message: str, name: str = "", columns: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.name, self.columns = name, list(columns)
+
+
 class DataprepWarning(UserWarning):
     """The job was done, but something about it deserves a look."""
 

@@ -65,7 +65,7 @@ def test_examples_run(page, desk):
 @with_blocks("yaml")
 def test_recipes_are_valid(page, desk):
     for block in blocks(page, "yaml"):
-        if page.stem in ("recipes", "steps"):
+        if page.stem in ("recipes", "paths", "steps"):
             dataprep.verify(dataprep.to_h5(recipe(block)))
         else:
             assert load_recipe(recipe(block)).recipe.model_fields_set >= set(

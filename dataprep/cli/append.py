@@ -25,7 +25,7 @@ def append(
     Example:
       dataprep append data.hdf5 features=more_x.npy targets=more_y.npy --split train
     """
-    from dataprep.build.append import append
+    from dataprep.api.append import append
     from dataprep.recipe import load_recipe
 
     recipe = load_recipe(recipe_of(inputs))

@@ -71,8 +71,9 @@ def _declared_hash(sha256: str | None, hash: str | None) -> str | None:
 
 
 def _fetch_recipe(target: str, extract: bool, pin: bool, options: dict[str, Any]) -> None:
+    from dataprep.archives.extraction import is_packed
     from dataprep.download import Settings, fetch_all
-    from dataprep.download.extraction import is_packed, unpacked
+    from dataprep.download.unpacked import unpacked
     from dataprep.progress import note
     from dataprep.recipe import load_recipe
     from dataprep.recipe.pin import fetch_and_pin

@@ -57,11 +57,11 @@ def to_h5(
       dataprep to-h5 features=x.npy targets=y.npy -o data.hdf5 \\
           --split train=0:800 --split test=800:
     """
-    from dataprep.build import convert
+    from dataprep.api.to_h5 import to_h5 as build
 
     recipe, splits = recipe_of(inputs), pairs(split, "--split NAME=START:STOP")
     for text in (text for text in splits.values() if parse_range(text) is None):
         raise click.UsageError(f"--split takes rows as START:STOP, such as 0:800, not '{text}'.")
     if isinstance(recipe, dict) and options["output"] is None:
         raise click.UsageError("NAME=PATH needs -o FILE.")
-    click.echo(convert.to_h5(recipe, splits=splits or None, **options, **downloads))
+    click.echo(build(recipe, splits=splits or None, **options, **downloads))

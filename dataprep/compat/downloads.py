@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from dataprep.archives.extraction import is_intact, unpack
+from dataprep.archives.members import is_archive
 from dataprep.download import Remote, Settings, hashes
-from dataprep.download.archives import is_archive
 from dataprep.download.cache import Cache
-from dataprep.download.extraction import is_intact, unpack
 from dataprep.download.fetching import download_to
 from dataprep.download.settings import StrPath
 from dataprep.download.urls import file_name

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dataprep.batching import whole_number
-from dataprep.parallel.threads import join, start_thread
+from dataprep.parallel.threads import start_thread, wait_for
 
 
 class Ended(Exception):
@@ -88,4 +88,4 @@ class Feed:
     def stop(self, timeout: float | None = None) -> None:
         atexit.unregister(self.stop)
         self.end()
-        join(self._threads, timeout)
+        wait_for(self._threads, timeout)

@@ -4,9 +4,10 @@ Finding a file in the cache is the common case and must be quick, so whatever on
 needs (requests, fsspec, filelock, tqdm) is imported when one starts.
 """
 
+from dataprep.archives.limits import Limits
 from dataprep.download.fetching import fetch, fetch_all
 from dataprep.download.remote import Fetched, Remote
-from dataprep.download.settings import Limits, Settings
+from dataprep.download.settings import Settings
 from dataprep.download.stores import find, read_bytes
 from dataprep.download.urls import is_url, redact
 

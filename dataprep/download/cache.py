@@ -3,21 +3,24 @@
 docs/downloads.md specifies the layout, and later releases have to go on reading it.
 """
 
+import errno
 import json
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from dataprep.download.hashes import DEFAULT, algorithm_of, hash_file, key
 from dataprep.download.remote import Fetched, Remote
 from dataprep.download.urls import redact, without_user
-from dataprep.errors import warn
-from dataprep.files import publish, stamp
+from dataprep.errors import DataprepError, warn
+from dataprep.files import locked, publish, stamp
 
 # Time stamps are coarse: a file written this recently can change again and keep its stamp.
 _TICK = 2
+_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def read_note(path: Path) -> Any:
@@ -41,6 +44,22 @@ def note_of(folder: Path) -> Path:
 def mark_used(folder: Path) -> None:
     with suppress(OSError):
         os.utime(note_of(folder))
+
+
+@contextmanager
+def working_on(folder: Path) -> Iterator[None]:
+    """Lock a folder of the cache in order to write it."""
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with locked(folder):
+            yield
+    except OSError as error:
+        if error.errno not in _UNWRITABLE:
+            raise
+        raise DataprepError(
+            f"cannot write to the cache {folder.parents[1]}: {error.strerror}. "
+            "Mend that and run again, or choose another cache with --cache."
+        ) from error
 
 
 class Cache:

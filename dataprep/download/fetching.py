@@ -1,24 +1,22 @@
 """From a request to a local file: one that lies here already, or a download into the cache."""
 
-import errno
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
-from dataprep.download.cache import Cache
+from dataprep.download.cache import Cache, working_on
+from dataprep.download.failures import Failure, check_hash, give_up
 from dataprep.download.hashes import algorithm_of
 from dataprep.download.remote import Fetched, Remote
 from dataprep.download.settings import Settings, StrPath
-from dataprep.download.urls import file_name, is_url, join, local_path
-from dataprep.download.verdicts import Failure, check_hash, give_up
+from dataprep.download.urls import file_name, is_url, local_path, url_under
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.files import locked, publish, remove, require_space
+from dataprep.files import publish, remove, require_space
 
 _FILES_AT_ONCE = 4
 _MOST_ERRORS = 12
-_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def fetch(
@@ -58,7 +56,7 @@ def fetch(
     (fetched,) = fetch_all([Remote(file_name(urls[0]), urls, hash)], settings)
     if not extract:
         return fetched.path
-    from dataprep.download.extraction import unpacked
+    from dataprep.download.unpacked import unpacked
 
     return unpacked(fetched, settings)
 
@@ -108,22 +106,6 @@ def _download_all(requests: list["_Request"], settings: Settings) -> list[Fetche
             stop.set()
 
 
-@contextmanager
-def working_on(folder: Path) -> Iterator[None]:
-    """Lock a folder of the cache in order to write it."""
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with locked(folder):
-            yield
-    except OSError as error:
-        if error.errno not in _UNWRITABLE:
-            raise
-        raise DataprepError(
-            f"cannot write to the cache {folder.parents[1]}: {error.strerror}. "
-            "Mend that and run again, or choose another cache with --cache."
-        ) from error
-
-
 class _Request:
     """The places to try for one file, and what each of them did."""
 
@@ -135,7 +117,7 @@ class _Request:
         self.urls: list[str] = []
         if settings.mirror:
             name = remote.file_name if is_url(remote.name) else remote.name
-            self._add(join(settings.mirror, name))
+            self._add(url_under(settings.mirror, name))
         for url in remote.urls:
             # Without a hash, nothing would tell that the copy of a local file is out of date.
             if (path := local_path(url)) and not (copy or (is_url(url) and remote.hash)):

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 import requests
 import urllib3
 
-from dataprep.download.source import Edition, Reply
-from dataprep.download.verdicts import Failure, Setback
+from dataprep.download.failures import Failure, RetryableError
+from dataprep.download.remote_file import Edition, Reply
 from dataprep.version import __version__
 
 # The most that a killed process can have received and not yet written.
@@ -59,7 +59,7 @@ class Http:
                 r"bytes[ =](\d+)-\d+/(?:(\d+)|\*)", headers.get("Content-Range", "")
             )
             if span is None:
-                raise Setback("the server sent a part of the file without saying which")
+                raise RetryableError("the server sent a part of the file without saying which")
             start, size = int(span[1]), int(span[2]) if span[2] else None
             if _seconds(asked_version) and not ("ETag" in headers or "Last-Modified" in headers):
                 version = asked_version  # It has to repeat a tag, but not a date (15.3.7).
@@ -100,10 +100,10 @@ def _explain(error: BaseException, timeout: float) -> Failure:
             "If your site has its own authority, name its file in REQUESTS_CA_BUNDLE"
         )
     if isinstance(error, TimeoutError):
-        return Setback(f"{party} was silent for {timeout:g} s")
+        return RetryableError(f"{party} was silent for {timeout:g} s")
     if isinstance(error, OSError):
-        return Setback(f"the connection to {party} failed ({error.strerror or error})")
-    return Setback("the connection closed before the end of the file")
+        return RetryableError(f"the connection to {party} failed ({error.strerror or error})")
+    return RetryableError("the connection closed before the end of the file")
 
 
 def _check_status(response: requests.Response) -> None:
@@ -117,7 +117,9 @@ def _check_status(response: requests.Response) -> None:
     after = response.headers.get("Retry-After", "").strip()
     now = _seconds(response.headers.get("Date")) or time.time()
     wait = float(after) if after.isdecimal() else (_seconds(after) or now) - now
-    raise Setback(f"{message}, with a request to wait {wait:.0f} s" if wait > 0 else message, wait)
+    raise RetryableError(
+        f"{message}, with a request to wait {wait:.0f} s" if wait > 0 else message, wait
+    )
 
 
 def _version(response: requests.Response) -> str | None:

@@ -9,15 +9,21 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from dataprep.compression import decompressed
+from dataprep.download.failures import (
+    Failure,
+    RetryableError,
+    check_hash,
+    check_not_page,
+    check_size,
+)
 from dataprep.download.hashes import algorithm_of, hash_file, key
 from dataprep.download.http import Http
 from dataprep.download.remote import Fetched, Remote
+from dataprep.download.remote_file import Edition
 from dataprep.download.settings import Settings
-from dataprep.download.source import Edition
 from dataprep.download.stores import Store
 from dataprep.download.transfer import Transfer
 from dataprep.download.urls import is_http, redact
-from dataprep.download.verdicts import Failure, Setback, check_hash, check_not_page, check_size
 from dataprep.errors import DataprepError, warn
 from dataprep.files import remove
 from dataprep.progress import note
@@ -85,12 +91,12 @@ class _Mirror:
         began, partial, filled = time.monotonic(), self.transfer.partial, self.transfer.filled
         try:
             return self._accept(self.transfer.run(stop))
-        except Setback as setback:
+        except RetryableError as setback:
             advanced = self.transfer.partial is partial and self.transfer.filled > filled
             self._schedule(setback, advanced, began)
             return None
 
-    def _schedule(self, setback: Setback, advanced: bool, began: float) -> None:
+    def _schedule(self, setback: RetryableError, advanced: bool, began: float) -> None:
         # Only a new record restores patience, or a server that makes us start over and over
         # would keep us for ever.
         if self.transfer.filled > self._furthest:
@@ -120,7 +126,7 @@ class _Mirror:
             if not doubt:
                 raise
             self._doubted, self._furthest, self.transfer.connections = True, 0, 1
-            raise Setback(str(failure)) from None
+            raise RetryableError(str(failure)) from None
 
 
 def _verified(remote: Remote, file: Fetched, edition: Edition) -> Fetched:

@@ -9,7 +9,7 @@ from pathlib import Path
 from isal.isal_zlib import crc32
 
 from dataprep.download.cache import note_of, read_note, write_note
-from dataprep.download.source import Edition
+from dataprep.download.remote_file import Edition
 from dataprep.files import remove
 
 UNKNOWN = 2**62

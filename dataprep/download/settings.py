@@ -4,22 +4,11 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dataprep.archives.limits import Limits
 from dataprep.download.urls import is_url
 from dataprep.errors import DataprepError
 
 StrPath = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class Limits:
-    """How much an archive may hold."""
-
-    size: int | None = None
-    members: int = 10_000_000
-
-    def size_for(self, packed: int) -> int:
-        """Real data seldom shrinks 200-fold, while an archive made to fill a disk does."""
-        return self.size or max(4 * 10**9, 200 * packed)
 
 
 @dataclass(frozen=True)
@@ -32,7 +21,7 @@ class Settings:
     """Seconds to wait for a server that gets no further."""
     refresh: bool = False
     """Whether to download files that have no hash again."""
-    limits: Limits = Limits()
+    limits: Limits = field(default_factory=Limits)
 
     @classmethod
     def resolve(

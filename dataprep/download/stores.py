@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from dataprep.download.cache import Cache, read_note, write_note
+from dataprep.download.failures import Failure, RetryableError
+from dataprep.download.remote_file import Edition, Reply
 from dataprep.download.settings import Settings
-from dataprep.download.source import Edition, Reply
 from dataprep.download.urls import is_http, local_path, redact, scheme_of, without_user
-from dataprep.download.verdicts import Failure, Setback
 from dataprep.errors import DataprepError, needs_extra
 
 # Each block is a request of its own, so smaller ones would be slow far from the store.
@@ -77,7 +77,7 @@ class Store:
             file.seek(start)
             while block := file.read(min(_BLOCK, stop - file.tell()) if stop else _BLOCK):
                 if self._edition(store, path) != edition:
-                    raise Setback("the file changed while it was read")
+                    raise RetryableError("the file changed while it was read")
                 yield block
 
     def _edition(self, store: Any, path: str) -> Edition:
@@ -86,7 +86,7 @@ class Store:
         try:  # Left to itself, a client may try a dead server for minutes.
             info = detached(store.info, path).result(self._timeout)
         except TimeoutError:
-            raise Setback(f"the store did not answer within {self._timeout:g} s") from None
+            raise RetryableError(f"the store did not answer within {self._timeout:g} s") from None
         if info["type"] == "directory":
             raise IsADirectoryError
         version = next((str(info[key]) for key in _VERSIONS if key in info), None)
@@ -124,7 +124,7 @@ def _explaining() -> Iterator[None]:
         if type(error).__name__ == "NoCredentialsError":
             raise Failure(f"{message}. For a public bucket, set FSSPEC_S3_ANON=true") from None
         lasting = isinstance(error, PermissionError | ImportError | ValueError)
-        raise (Failure if lasting else Setback)(message or type(error).__name__) from None
+        raise (Failure if lasting else RetryableError)(message or type(error).__name__) from None
 
 
 @contextmanager

@@ -8,12 +8,12 @@ from itertools import chain
 from math import ceil
 from pathlib import Path
 
-from dataprep.download.crew import Crew
+from dataprep.download.connections import ConnectionPool
+from dataprep.download.failures import RetryableError, check_not_page, check_size
 from dataprep.download.hashes import Hasher, algorithm_of
 from dataprep.download.partial import UNKNOWN, Partial, discard
 from dataprep.download.remote import Fetched, Remote
-from dataprep.download.source import Edition, Reply, Source
-from dataprep.download.verdicts import Setback, check_not_page, check_size
+from dataprep.download.remote_file import Edition, RemoteFile, Reply
 from dataprep.files import require_space, syncing
 from dataprep.progress import progress
 
@@ -23,7 +23,7 @@ _SMALLEST_PIECE, _LARGEST_PIECE = 4 * 2**20, 32 * 2**20
 
 
 class Transfer:
-    def __init__(self, remote: Remote, source: Source, path: Path, connections: int) -> None:
+    def __init__(self, remote: Remote, source: RemoteFile, path: Path, connections: int) -> None:
         self._remote, self._source, self._path = remote, source, path
         self.connections = connections
         self.partial = Partial.resume(path)
@@ -43,17 +43,17 @@ class Transfer:
             with ExitStack() as connection:
                 reply = self._connect(connection)
                 assert self.partial is not None
-                crew = Crew(self._source, self.partial)
+                pool = ConnectionPool(self._source, self.partial)
                 helpers = self.connections - 1 if reply.ranges else 0
-                workers = crew.start(reply, connection.pop_all(), helpers)
+                workers = pool.start(reply, connection.pop_all(), helpers)
             try:
                 self._hash_behind(self.partial, workers, stop)
             finally:
-                crew.dismiss()
-                self.heard_at = crew.heard_at
-            self.joined |= crew.helped and not reply.edition.version
+                pool.dismiss()
+                self.heard_at = pool.heard_at
+            self.joined |= pool.helped and not reply.edition.version
             if self.partial.first_gap():
-                raise crew.failure
+                raise pool.failure
         self._hasher.read_to(self.filled)
         return Fetched(self._path, self._hasher.hash)
 
@@ -69,7 +69,9 @@ class Transfer:
             self.joined = True
         elif reply.start:
             self.forget()
-            raise Setback("the server sent another part or version of the file than was asked for")
+            raise RetryableError(
+                "the server sent another part or version of the file than was asked for"
+            )
         else:
             reply = self._begin(reply)
         return reply

@@ -61,7 +61,7 @@ def file_name(text: str) -> str:
     return name[-150:] if name.strip(".") else "download"
 
 
-def join(base: str, name: str) -> str:
+def url_under(base: str, name: str) -> str:
     """The URL of `name` in the folder `base`, whose query (often a signature) stays last."""
     address, mark, query = base.partition("?")
     escaped = is_http(base) or scheme_of(base) == "file"

@@ -8,9 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from dataprep.build.unpack import unpack
+from dataprep.archives.members import is_archive
 from dataprep.download import Remote, Settings, is_url
-from dataprep.download.archives import is_archive
 from dataprep.download.fetching import fetch_quietly
 from dataprep.download.urls import file_name
 from dataprep.draft.arrays import array_sources
@@ -21,6 +20,7 @@ from dataprep.draft.text import Guess, render
 from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import Input
 from dataprep.formats.detection import format_of
+from dataprep.inputs.unpack import unpack
 from dataprep.patterns import Match, glob
 from dataprep.progress import log
 from dataprep.table import Workspace

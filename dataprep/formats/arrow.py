@@ -11,7 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataprep.errors import DataprepError, warn
+from dataprep.formats.contract import Want
 from dataprep.formats.inference import with_bad
+from dataprep.formats.select import Chosen
 from dataprep.table import TEXT, Array, Field, Reject, cast, objects
 
 MAX_DEPTH = 30
@@ -102,8 +104,10 @@ def _dtype(values: Values) -> np.dtype[Any] | None:
     return TEXT
 
 
-class Source:
-    def __init__(self, shape: tuple[int, ...], dtype: str | None, reject: Reject) -> None:
+class ArrowConverter:
+    def __init__(self, columns: Chosen, want: Want, reject: Reject) -> None:
+        shape, dtype = columns.shape, want.dtype
+        self._names, self._quiet = columns.names, want.quiet
         self._width, self._reject = shape, reject
         self._as_text = dtype == "str"
         self._declared = None if dtype in (None, "str") else np.dtype(dtype)
@@ -118,16 +122,16 @@ class Source:
         for at, values in enumerate(columns):
             if values.depth and self._width:
                 raise DataprepError(f"{values.place(0)} holds lists, so select it on its own")
-            sound = np.ones(len(values.ends), bool)
-            sound[list(values.bad)] = False
+            valid = np.ones(len(values.ends), bool)
+            valid[list(values.bad)] = False
             if (dtype := _dtype(values)) is not None:
                 self._widen(at, TEXT if self._as_text else dtype, values)
-            if sound.any() and (dtype is not None or values.depth):
-                self._stretch(values.shapes[sound])
+            if valid.any() and (dtype is not None or values.depth):
+                self._stretch(values.shapes[valid])
             if values.flat.null_count:
                 nulls = np.flatnonzero(_nulls(values.flat))
                 rows = values.ends.searchsorted(nulls, "right")
-                if len(rows := rows[sound[rows]]):
+                if len(rows := rows[valid[rows]]):
                     self._missing[values.depth] += len(rows)
                     self._first_missing.setdefault(values.depth, values.place(rows[0]))
 
@@ -150,7 +154,8 @@ class Source:
         dtype = TEXT if TEXT in dtypes or self._as_text else np.result_type(*dtypes)
         if self._missing[len(self._shape or ())] and dtype.kind in "biu":
             dtype = np.dtype(np.float64)
-        return Field(dtype, self._width or self._shape or ()), tuple(self._dtypes.items())
+        shape = self._width or self._shape or ()
+        return Field(dtype, shape, columns=self._names), tuple(self._dtypes.items())
 
     def convert(self, columns: list[Values]) -> Array:
         field, _ = self.plan()
@@ -215,7 +220,7 @@ class Source:
         return {}
 
     def conclude(self) -> None:
-        if count := self._missing[depth := len(self._shape or ())]:
+        if (count := self._missing[depth := len(self._shape or ())]) and not self._quiet:
             became = "empty text" if set(self._dtypes.values()) == {TEXT} else "NaN"
             warn(
                 f"{self._first_missing[depth]}: the missing value became {became} "

@@ -28,6 +28,8 @@ class Want:
     """Where the example came from, in place of its content."""
     pattern: str | None = None
     """A regular expression whose first group is taken from the file's name."""
+    quiet: bool = False
+    """Whether only an expression reads it, so that its missing values need no warning."""
 
 
 Wants = Mapping[str, Want]

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class MismatchError(DataprepError):
-    """A sound file that is unlike the others. It is never skipped: they may be the odd ones."""
+    """A valid file that is unlike the others. It is never skipped: they may be the odd ones."""
 
 
 class EachFile(Column):
@@ -47,7 +47,7 @@ class EachFile(Column):
             return self._reject(file.blame(error))
 
 
-def first_sound(files: Sequence[Input], look: Callable[[Input], T]) -> T:
+def first_valid(files: Sequence[Input], look: Callable[[Input], T]) -> T:
     """What `look` sees in the first file that is not bad. Bad ones are reported when read."""
     problem = ""
     for file in files:

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator
 
 from dataprep.errors import DataprepError, warn
 from dataprep.formats.contract import ExampleFormat
-from dataprep.formats.each_file import EachFile, MismatchError, first_sound
+from dataprep.formats.each_file import EachFile, MismatchError, first_valid
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Workspace
@@ -41,7 +41,7 @@ class Image(ExampleFormat):
     """The bits to scale each value to. By default all images have to agree."""
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        first = first_sound(files, header)
+        first = first_valid(files, header)
         mode = _MODES.get(self.mode) or _common_mode(files)
         dtype = np.dtype(f"uint{self.depth}") if self.depth else first.dtype
         decode = _Decoder(mode, dtype, self.mode != "auto", self.depth is not None)

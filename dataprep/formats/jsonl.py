@@ -16,7 +16,7 @@ from typing import Any
 import pyarrow as pa
 
 from dataprep.errors import DataprepError, listing
-from dataprep.formats.arrow import MIXED, Source, Values, take_apart
+from dataprep.formats.arrow import MIXED, ArrowConverter, Values, take_apart
 from dataprep.formats.contract import Wants
 from dataprep.formats.inference import Inferred, spill_inferred
 from dataprep.formats.input import Input
@@ -44,8 +44,10 @@ class JsonLines(Inferred):
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         names = [self.column_names(file) for file in files]
-        shapes, chosen = choose(wants, files, names)
-        sources = {key: Source(shapes[key], want.dtype, work.reject) for key, want in wants.items()}
+        selected, chosen = choose(wants, files, names)
+        sources = {
+            key: ArrowConverter(selected[key], want, work.reject) for key, want in wants.items()
+        }
         each = zip(files, names, chosen, strict=True)
         return spill_inferred([partial(self._blocks, wants, *own) for own in each], sources, work)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cache
 
-from dataprep.errors import DataprepError, about, choices, listing
+from dataprep.errors import DataprepError, UnknownColumnError, about, choices, listing
 from dataprep.formats.arrays import select_columns, side_by_side
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
@@ -46,6 +46,8 @@ def _choose(arrays: Arrays, source: str, select: Select) -> Column:
 def _find(arrays: Arrays, path: str) -> Column:
     key, _, columns = (path, "", None) if path in arrays else path.rpartition("/")
     if key not in arrays:
-        raise DataprepError(f"there is no array '{path}'. {choices(path, arrays)}")
+        raise UnknownColumnError(
+            f"there is no array '{path}'. {choices(path, arrays)}", path, arrays
+        )
     with about(f"array '{key}'"):
         return select_columns(arrays[key](), columns)

@@ -13,7 +13,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats.arrays import as_stored
 from dataprep.formats.binary import Layout, read_file
 from dataprep.formats.contract import ExampleFormat, Format, Wants
-from dataprep.formats.each_file import EachFile, MismatchError, first_sound, largest
+from dataprep.formats.each_file import EachFile, MismatchError, first_valid, largest
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Table, Workspace
@@ -36,7 +36,7 @@ class NpyFile(ExampleFormat):
     content = "array"
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        first = first_sound(files, _load)
+        first = first_valid(files, _load)
         shape = first.shape if first.dtype.kind == "T" else (None,) * first.ndim
         field = Field(first.dtype, shape, measured=None not in shape)
         size = max(largest(files), first.nbytes)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dataprep.errors import DataprepError
-from dataprep.formats.arrow import Source, Values, take_apart
+from dataprep.formats.arrow import ArrowConverter, Values, take_apart
 from dataprep.formats.contract import Wants
 from dataprep.formats.inference import Inferred, spill_inferred
 from dataprep.formats.input import Input
@@ -27,8 +27,10 @@ class Parquet(Inferred):
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         files = [file.unpacked(work) for file in files]
         names = [self.column_names(file) for file in files]
-        shapes, chosen = choose(wants, files, names)
-        sources = {key: Source(shapes[key], want.dtype, work.reject) for key, want in wants.items()}
+        selected, chosen = choose(wants, files, names)
+        sources = {
+            key: ArrowConverter(selected[key], want, work.reject) for key, want in wants.items()
+        }
         parsers = [partial(self._blocks, *each) for each in zip(files, names, chosen, strict=True)]
         return spill_inferred(parsers, sources, work)
 

@@ -12,7 +12,17 @@ from dataprep.formats.contract import FILE_PARTS, ExampleFormat, Format, Want, W
 from dataprep.formats.each_file import EachFile
 from dataprep.formats.input import Input
 from dataprep.formats.whole import Bytes
-from dataprep.table import TEXT, Array, Column, Field, Named, Rows, Table, Workspace, join
+from dataprep.table import (
+    TEXT,
+    Array,
+    Column,
+    Field,
+    Named,
+    Rows,
+    Table,
+    Workspace,
+    concatenate_columns,
+)
 from dataprep.table.blocks import indices
 
 _NAME_BYTES = 256
@@ -52,7 +62,10 @@ def read_together(
         return Named(_Repeated(text, counts.pop()), file.name)
 
     return [
-        {name: join([part(name, files[at], tables[at]) for at in span]) for name in wants}
+        {
+            name: concatenate_columns([part(name, files[at], tables[at]) for at in span])
+            for name in wants
+        }
         for span in spans
     ]
 

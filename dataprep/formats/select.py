@@ -5,13 +5,23 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
+from typing import NamedTuple
 
-from dataprep.errors import DataprepError, about, choices, listing, warn
+from dataprep.errors import DataprepError, UnknownColumnError, about, choices, listing, warn
 from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
 from dataprep.ranges import parse_range, within
 
 Select = str | tuple[str, ...] | None
+
+
+class Chosen(NamedTuple):
+    """The columns that one source takes from a table."""
+
+    shape: tuple[int, ...]
+    """Of a row: () for a single value."""
+    names: tuple[str, ...]
+    """A column without a name goes by its position."""
 
 
 def positions(select: Select, names: Sequence[str], count: int) -> int | list[int]:
@@ -40,25 +50,27 @@ def positions(select: Select, names: Sequence[str], count: int) -> int | list[in
 
 def choose(
     wants: Wants, files: Sequence[Input], names: Sequence[Sequence[str]]
-) -> tuple[dict[str, tuple[int, ...]], list[dict[str, list[int]]]]:
-    """The shape of a row of each source, and the columns that each takes from each file.
+) -> tuple[dict[str, Chosen], list[dict[str, list[int]]]]:
+    """What each source selects, and the positions of those columns in each file.
 
     `names` holds the columns of each file, with "" for one that has no name.
     """
-    shapes: dict[str, tuple[int, ...]] = {}
+    selected: dict[str, Chosen] = {}
     chosen: list[dict[str, list[int]]] = [{} for _ in files]
     for file, own, taken in zip(files, names, chosen, strict=True):
         for key, want in wants.items():
             with about(file.name):
                 found = _same_columns(want.select, names[0], own)
                 taken[key] = as_list(found)
-                shapes.setdefault(key, () if isinstance(found, int) else (len(found),))
+                if key not in selected:
+                    shape = () if isinstance(found, int) else (len(found),)
+                    selected[key] = Chosen(shape, tuple(own[at] or str(at) for at in taken[key]))
                 if len(taken[key]) != len(chosen[0][key]):
                     raise DataprepError(
                         f"it gives {len(taken[key])} columns, but {files[0].name} gives "
                         f"{len(chosen[0][key])}. Select the columns that they share."
                     )
-    return shapes, chosen
+    return selected, chosen
 
 
 def as_list(chosen: int | list[int]) -> list[int]:
@@ -103,7 +115,7 @@ def _only(item: str, found: list[int]) -> int:
 def _position(item: str, names: Sequence[str], count: int) -> int:
     if not _is_position(item):
         advice = choices(item, names) if names else "The columns have no names: select by position."
-        raise DataprepError(f"there is no column '{item}'. {advice}")
+        raise UnknownColumnError(f"there is no column '{item}'. {advice}", item, names)
     if not -count <= int(item) < count:
         raise DataprepError(f"there is no column {item}: positions run from 0 to {count - 1}")
     return int(item) % count

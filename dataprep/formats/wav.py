@@ -9,7 +9,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.formats.contract import ExampleFormat
-from dataprep.formats.each_file import EachFile, MismatchError, first_sound, largest
+from dataprep.formats.each_file import EachFile, MismatchError, first_valid, largest
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Workspace
@@ -40,7 +40,7 @@ class Wav(ExampleFormat):
     content = "audio"
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        encoding, samples = first_sound(files, _parse)
+        encoding, samples = first_valid(files, _parse)
         field = Field(samples.dtype, (None, encoding.channels))
         return EachFile(files, partial(_decode, encoding), field, work.reject, largest(files))
 

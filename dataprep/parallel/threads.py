@@ -39,7 +39,7 @@ class Threads(Executor):
         for _ in self._threads:
             self._calls.put(None)
         if wait:
-            join(self._threads)
+            wait_for(self._threads)
 
     def _work(self, number: int) -> None:
         for future, *call in iter(self._calls.get, None):
@@ -73,7 +73,7 @@ def start_thread(function: Callable[..., object], *args: Any) -> threading.Threa
     return thread
 
 
-def join(threads: Iterable[threading.Thread], seconds: float | None = None) -> None:
+def wait_for(threads: Iterable[threading.Thread], seconds: float | None = None) -> None:
     """Wait a while. Python cannot kill a thread, so one that is still busy is left to end alone."""
     deadline = monotonic() + (_PATIENCE if seconds is None else seconds)
     for thread in threads:

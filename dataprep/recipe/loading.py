@@ -5,23 +5,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import unquote, urlsplit
 
 from pydantic import ValidationError
 
 from dataprep import bundled
 from dataprep.download import Remote, is_url
-from dataprep.download.urls import join
+from dataprep.download.urls import url_under
 from dataprep.errors import DataprepError, about
 from dataprep.options import Options
-from dataprep.patterns import at_archive, is_glob
+from dataprep.patterns import is_glob
 from dataprep.recipe import document
 from dataprep.recipe.model import Output, Recipe, Splits
-from dataprep.recipe.sources import Source
+from dataprep.recipe.sources import SourceSpec
+from dataprep.recipe.urls import remote_at, url_parts
 
 _SECTIONS: dict[str, type[Options]] = {
     "at the top": Recipe,
-    "in a source": Source,
+    "in a source": SourceSpec,
     "in `splits`": Splits,
     "in `output`": Output,
 }
@@ -62,7 +62,7 @@ class Loaded:
     def files(self) -> list[Remote]:
         remotes = []
         for name, file in self.recipe.files.items():
-            under = [join(mirror, name) for mirror in self.recipe.mirrors]
+            under = [url_under(mirror, name) for mirror in self.recipe.mirrors]
             urls = tuple(map(self._anchored, file.url or under))
             if file.hash and not self.bundled:  # So that a copy of a bundled recipe builds.
                 shipped = (bundled.FOLDER / url for url in file.url if url.startswith("data/"))
@@ -78,18 +78,6 @@ class Loaded:
 
     def _anchored(self, place: str) -> str:
         return place if is_url(place) else str(self.folder / os.path.expanduser(place))
-
-
-def url_parts(pattern: str) -> tuple[str, str]:
-    """A URL in `from`, and the path that follows it into an archive."""
-    scheme, _, rest = pattern.partition("://")
-    host, slash, path = rest.partition("/")
-    outside, inside = at_archive(path)
-    return f"{scheme}://{host}{slash}{outside}", inside
-
-
-def remote_at(url: str) -> Remote:
-    return Remote(unquote(urlsplit(url).path.rpartition("/")[2]) or "download", (url,))
 
 
 def load_recipe(

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from dataprep.download.hashes import normalise
 from dataprep.errors import choices
 from dataprep.options import Count, Many, Options, Positive, key_error
-from dataprep.recipe.sources import FormatChoice, From, Path, Reading, Source
+from dataprep.recipe.sources import FormatChoice, From, Path, Reading, SourceSpec
 from dataprep.splits.segments import bounds_of
 
 WHOLE = "all"
@@ -143,7 +143,7 @@ class Recipe(Options):
     """Every source's default."""
     format: FormatChoice | None = None
     """Every source's default."""
-    sources: dict[str, Source] = {}
+    sources: dict[str, SourceSpec] = {}
     splits: Splits | None = None
     on_error: Literal["fail", "skip"] = "fail"
     """What to do with an example that cannot be read or transformed."""

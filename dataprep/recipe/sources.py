@@ -149,7 +149,7 @@ From = Annotated[
 ]
 
 
-class Source(Reading):
+class SourceSpec(Reading):
     """One array of the dataset."""
 
     from_: From | None = Field(default=None, alias="from")  # type: ignore[assignment]

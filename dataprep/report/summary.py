@@ -47,7 +47,7 @@ def inspect(
             batch_size=batch_size,
             drop_last=drop_last,
             world_size=world_size,
-            record=vars(description.record) if description.record else None,
+            record=description.record.as_json() if description.record else None,
         )
         if not stats:
             return report

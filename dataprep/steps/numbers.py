@@ -1,16 +1,15 @@
 """Steps that do arithmetic."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.options import Count, Many
+from dataprep.steps.moments import mean_and_std
 from dataprep.steps.step import Step, Training, require_axes, require_numbers
-from dataprep.table import BLOCK_BYTES, Array, Field, cast
-from dataprep.table.blocks import regroup, rows_within
+from dataprep.table import Array, Field, cast
 
 _FLOAT, _WHOLE = np.dtype(np.float64), np.dtype(np.int64)
 
@@ -55,7 +54,7 @@ class Standardise(Step):
 
     def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
         axis = _own_axis(field) if self.axis is None else self.axis
-        mean, std = _moments(field, training(), axis)
+        mean, std = mean_and_std(field, training(), axis)
         learnt = {"mean": self.mean or mean, "std": self.std or [each or 1.0 for each in std]}
         return self.model_copy(update={"axis": axis, **learnt})
 
@@ -92,7 +91,7 @@ class FillMissing(Step):
 
     def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
         columns = len(field.shape) - 1 if field.shape[-1:] not in ((), (None,)) else None
-        return self.model_copy(update={"value": _moments(field, training(), columns)[0]})
+        return self.model_copy(update={"value": mean_and_std(field, training(), columns)[0]})
 
     def output(self, field: Field) -> Field:
         require_numbers(field)
@@ -108,38 +107,3 @@ class FillMissing(Step):
 
 def _own_axis(field: Field) -> int | None:
     return 0 if len(field.shape) == 1 and not field.ragged else None
-
-
-def _moments(
-    field: Field, blocks: Iterable[Array], axis: int | None
-) -> tuple[list[float], list[float]]:
-    """Means and standard deviations without NaN, merged block by block as Chan et al. do."""
-    require_numbers(field)
-    if axis is not None and field.shape[axis : axis + 1] in ((), (None,), (0,)):
-        raise DataprepError(f"examples of {field} have no axis {axis} of fixed length")
-    width = 1 if axis is None else field.fixed_shape[axis]
-    count, mean, squares = np.zeros((3, width))
-    low, high = np.full((2, width), np.nan)
-    if not field.ragged:  # Blocks that depend on the data alone give the same last digit.
-        blocks = regroup(blocks, rows_within(BLOCK_BYTES, 8 * math.prod(field.fixed_shape)))
-    for block in blocks:
-        for part in (row[np.newaxis] for row in block) if field.ragged else [block]:
-            values = (part if axis is None else np.moveaxis(part, axis + 1, -1)).astype(
-                _FLOAT, order="C"
-            )
-            values = values.reshape(-1, width)
-            low = np.fmin(low, np.fmin.reduce(values, initial=np.nan))
-            high = np.fmax(high, np.fmax.reduce(values, initial=np.nan))
-            more = (~np.isnan(values)).sum(axis=0)
-            centre = np.nansum(values, axis=0) / np.maximum(more, 1)
-            share = more / np.maximum(count + more, 1)
-            squares += np.nansum((values - centre) ** 2, axis=0)
-            squares += (centre - mean) ** 2 * count * share
-            mean += (centre - mean) * share
-            count += more
-    if not (fine := (count > 0) & np.isfinite(mean) & np.isfinite(squares)).all():
-        raise DataprepError(
-            f"column {fine.argmin()} has no mean in the training split: it is empty or infinite"
-        )
-    varies = low < high  # Rounding would give a constant column a tiny deviation to divide by.
-    return np.where(varies, mean, low).tolist(), (np.sqrt(squares / count) * varies).tolist()

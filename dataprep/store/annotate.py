@@ -1,26 +1,29 @@
 """Writes a `Description` around sources that are already in the file."""
 
-import dataclasses
 import json
 from typing import Any
 
 import h5py
 import numpy as np
 
-from dataprep.store.description import FORMAT_VERSION, GROUP, Description, seal
+from dataprep.store.description import FORMAT_VERSION, GROUP, Description, attachments_seal, seal
 from dataprep.store.source_writer import shapes_path
 from dataprep.table import Field
 
 
 def annotate(file: h5py.File, description: Description) -> None:
-    record = description.record
+    record, manifest = description.record, description.manifest
     assert record is not None
     for name, field in description.fields.items():
         _annotate_source(file, name, field)
         _put(file, f"checksums/{name}", description.checksums[name])
-    for name, part in (("record", record), ("manifest", description.manifest)):
+    for name, part in (("record", record.as_json()), ("manifest", manifest and vars(manifest))):
         if part is not None:
-            _put(file, name, np.frombuffer(json.dumps(dataclasses.asdict(part)).encode(), np.uint8))
+            _put(file, name, np.frombuffer(json.dumps(part).encode(), np.uint8))
+    for name, data in record.attachments.items():
+        _put(file, f"attachments/{name}", np.frombuffer(data, np.uint8))
+    if record.attachments:
+        file.attrs["dataprep_attachments_seal"] = attachments_seal(record.attachments)
     command = "dataprep.save"
     if record.recipe is not None:
         command = f"dataprep to-h5 {record.recipe.get('name', '')}".strip()

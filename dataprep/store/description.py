@@ -28,6 +28,12 @@ class Record:
     skipped: list[str] = dataclasses.field(default_factory=list)
     appended: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     structure: Any = None
+    attachments: Mapping[str, bytes] = dataclasses.field(default_factory=dict)
+    """What is stored beside the record, such as the fitted pipeline. Release 1 passes over them."""
+
+    def as_json(self) -> dict[str, Any]:
+        """The part that is stored as the record itself."""
+        return {key: value for key, value in vars(self).items() if key != "attachments"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -71,6 +77,11 @@ def _little_endian(values: Array) -> Array:
     return np.ascontiguousarray(values, values.dtype.newbyteorder("<")).reshape(-1).view(np.uint8)
 
 
+def attachments_seal(attachments: Mapping[str, bytes]) -> str:
+    hashes = {name: xxhash.xxh3_64_hexdigest(data) for name, data in attachments.items()}
+    return xxhash.xxh3_64_hexdigest(json.dumps(hashes, sort_keys=True).encode())
+
+
 def seal(description: Description) -> str:
     """A checksum of the description, since HDF5 guards only part of its own metadata."""
 
@@ -81,6 +92,6 @@ def seal(description: Description) -> str:
             return [value.start, value.stop]
         if isinstance(value, np.ndarray):
             return xxhash.xxh3_64_hexdigest(_little_endian(value).data)
-        return vars(value)
+        return value.as_json() if isinstance(value, Record) else vars(value)
 
     return xxhash.xxh3_64_hexdigest(json.dumps(description, default=plain, sort_keys=True).encode())

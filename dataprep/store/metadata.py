@@ -7,7 +7,14 @@ import h5py
 import numpy as np
 
 from dataprep.errors import DataprepError, about
-from dataprep.store.description import FORMAT_VERSION, GROUP, Description, Manifest, Record
+from dataprep.store.description import (
+    FORMAT_VERSION,
+    GROUP,
+    Description,
+    Manifest,
+    Record,
+    attachments_seal,
+)
 from dataprep.store.handle import text
 from dataprep.store.split_table import read_splits, source_names, table_of
 from dataprep.table import TEXT, Field
@@ -35,7 +42,12 @@ def describe(file: h5py.File) -> Description:
 
 
 def read_record(file: h5py.File) -> Record:
-    return Record(**_json(file, "record"))
+    stored = file[GROUP].get("attachments", {})
+    attachments = {name: bytes(dataset[()]) for name, dataset in stored.items()}
+    sealed = file.attrs.get("dataprep_attachments_seal", attachments_seal({}))
+    if sealed != attachments_seal(attachments):
+        raise DataprepError("it is damaged: its stored pipeline has changed since it was written")
+    return Record(**_json(file, "record"), attachments=attachments)
 
 
 def _manifest(file: h5py.File) -> Manifest | None:

@@ -18,7 +18,7 @@ from dataprep.store.columns import column_of
 from dataprep.store.description import GROUP
 from dataprep.store.handle import Handle, plain_errors, seal_of
 from dataprep.store.metadata import describe, field_of
-from dataprep.store.sharded import Shards
+from dataprep.store.shard_reader import Shards
 from dataprep.table import Array, Column
 from dataprep.table.field import stored_dtype
 

@@ -16,7 +16,7 @@ from dataprep.table import BLOCK_BYTES, Array, Column, Rows
 from dataprep.table.blocks import map_blocks
 
 See = Callable[[str, range, Array], None]
-"""Is shown the source, rows and examples of each sound block, in order."""
+"""Is shown the source, rows and examples of each valid block, in order."""
 
 
 def find_damage(stored: Stored, threads: int = 1, see: See = lambda *block: None) -> list[str]:

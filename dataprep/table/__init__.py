@@ -3,10 +3,13 @@
 from dataprep.table.blocks import BLOCK_BYTES, Array, Bad, Reject, Rows, fail, objects, stack
 from dataprep.table.cast import cast
 from dataprep.table.column import Column, InMemory, Table
-from dataprep.table.combine import Mapped, Named, join
+from dataprep.table.combine import Mapped, Named, concatenate_columns
 from dataprep.table.field import TEXT, Field
 from dataprep.table.records import Records
 from dataprep.table.spill import Workspace
+
+join = concatenate_columns
+"""Its name in release 1, which formats of other packages may use."""
 
 __all__ = [
     "BLOCK_BYTES",
@@ -24,6 +27,7 @@ __all__ = [
     "Table",
     "Workspace",
     "cast",
+    "concatenate_columns",
     "fail",
     "join",
     "objects",

@@ -92,7 +92,7 @@ def concatenate(blocks: Sequence[Array]) -> Array:
     return np.concatenate(blocks)
 
 
-def sound(block: Array, field: Field) -> Array:
+def without_bad(block: Array, field: Field) -> Array:
     """The block without its bad examples."""
     if block.dtype != object:
         return block

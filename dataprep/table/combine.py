@@ -73,7 +73,7 @@ class Mapped(Column):
         except DataprepError as error:
             if len(block) == 1:
                 return objects([self._reject(f"{self.where(int(rows[0]))}: {error}")])
-            half = len(block) // 2  # Halving finds the culprit without slowing a sound block.
+            half = len(block) // 2  # Halving finds the culprit without slowing a valid block.
             halves = (slice(half), slice(half, None))
             return concatenate([self._apply(block[part], rows[part]) for part in halves])
         return objects(list(result)) if self.field.ragged else result
@@ -85,7 +85,7 @@ class Mapped(Column):
         return self._apply(block, range(row, row + 1))[0]
 
 
-class _Joined(Column):
+class _Concatenated(Column):
     def __init__(self, parts: Sequence[Column]) -> None:
         self._parts = parts
         self._starts = np.cumsum([0, *(part.rows for part in parts)])
@@ -113,7 +113,7 @@ class _Joined(Column):
 
     def pick(self, rows: Rows) -> Column:
         shares, places = self._share(rows)
-        picked = join([part.pick(local) for part, local in shares])
+        picked = concatenate_columns([part.pick(local) for part, local in shares])
         return picked if places is None else Picked(picked, np.argsort(places))
 
     def where(self, row: int) -> str:
@@ -144,10 +144,10 @@ class _Joined(Column):
         return shares, by_owner if len(shares) > 1 else None
 
 
-def join(parts: Sequence[Column]) -> Column:
+def concatenate_columns(parts: Sequence[Column]) -> Column:
     """One column after another, in a type that holds them all."""
     parts = alike([part for part in parts if part.rows] or parts[:1])
-    return parts[0] if len(parts) == 1 else _Joined(parts)
+    return parts[0] if len(parts) == 1 else _Concatenated(parts)
 
 
 def alike(columns: Sequence[Column]) -> list[Column]:

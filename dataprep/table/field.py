@@ -35,6 +35,8 @@ class Field:
     """The steps that learnt from the training split, with what they learnt."""
     measured: bool = True
     """False while a None in `shape` only means that the examples have not been read yet."""
+    columns: tuple[str, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
+    """For a value or a row from a table, the name of each column."""
 
     @property
     def ragged(self) -> bool:
@@ -64,6 +66,8 @@ class Field:
         )
 
     def replace(self, **changes: Any) -> "Field":
+        if changes.get("shape", self.shape) != self.shape:
+            changes.setdefault("columns", None)
         return dataclasses.replace(self, **changes)
 
     def __str__(self) -> str:

@@ -123,7 +123,7 @@ class _Writer:
         self._rows += len(block)
 
     def _admit(self, example: Any, row: int) -> Any:
-        """Note a bad example and give a filler for it; note the shape of a sound one."""
+        """Note a bad example and give a filler for it; note the shape of a valid one."""
         if isinstance(example, Bad):
             self._bad[self._rows + row] = example.reason
             return np.zeros(self._field.fixed_shape, self._field.dtype)

@@ -26,7 +26,7 @@ def test_a_file_is_found_by_its_hash_or_its_url(hash):
 
 
 def test_an_extraction_is_not_redone(monkeypatch):
-    monkeypatch.delattr("dataprep.download.extraction.unpack")
+    monkeypatch.delattr("dataprep.archives.extraction.unpack")
     assert contents(dataprep.fetch(URL, HASH, extract=True)) == {"set/a.txt": b"one\n"}
 
 

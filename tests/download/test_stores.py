@@ -10,8 +10,8 @@ import pytest
 import dataprep
 from dataprep import DataprepError
 from dataprep.download import Settings, find, read_bytes
+from dataprep.download.failures import RetryableError
 from dataprep.download.stores import Store
-from dataprep.download.verdicts import Setback
 from tests.support.downloads import LARGE, refusal
 from tests.support.requirements import need_module
 
@@ -64,7 +64,7 @@ def test_a_file_replaced_while_it_is_read_is_not_joined_with_the_old_one(store):
     with Store(store.put("a.bin", LARGE), timeout=60).open(0, None, None) as reply:
         assert LARGE.startswith(next(reply.chunks))
         store.put("a.bin", LARGE[::-1])
-        with pytest.raises(Setback):
+        with pytest.raises(RetryableError):
             next(reply.chunks)
 
 

@@ -187,6 +187,6 @@ def test_the_format_is_told_from_the_file(name):
 
 @EVERY
 def test_the_format_and_its_options_are_documented(name):
-    manual = "".join((ROOT / "docs" / page).read_text() for page in ("formats.md", "tables.md"))
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     for word in [name, *formats.lookup(name).model_fields]:
         assert f"`{word}`" in manual

@@ -9,7 +9,7 @@ import sys
 from dataprep.cli import main
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, "dataprep.build.append", "dataprep.formats.npy"])
+_FORKS.set_forkserver_preload([__name__, "dataprep.api.append", "dataprep.formats.npy"])
 
 
 def suffer(command, point=None, by=signal.SIGKILL, file_bytes=None):
@@ -43,8 +43,8 @@ def _run(command, folder, environment, point, by, file_bytes, passed):
 
 _WRITERS = (
     "dataprep.files",
-    "dataprep.build.destination",
-    "dataprep.store.shards",
+    "dataprep.output.destination",
+    "dataprep.store.shard_writer",
     "dataprep.store.writer",
     "dataprep.store.source_writer",
 )

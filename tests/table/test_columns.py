@@ -9,7 +9,17 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import from_dtype
 
 from dataprep import DataprepError
-from dataprep.table import TEXT, Bad, Field, InMemory, Workspace, cast, join, objects, stack
+from dataprep.table import (
+    TEXT,
+    Bad,
+    Field,
+    InMemory,
+    Workspace,
+    cast,
+    concatenate_columns,
+    objects,
+    stack,
+)
 
 NUMBERS = st.sampled_from([*map(np.dtype, "?BbHiIqQefd")])
 
@@ -73,7 +83,7 @@ def test_spilled_joined_and_picked_columns_act_as_lists(kind, sizes, data):
         blocks = [stack(rest[: size // 2], field), stack(rest[size // 2 : size], field)]
         parts.append(Workspace(Path()).spill_column(field, blocks))
         rest = rest[size:]
-    column = join(parts)
+    column = concatenate_columns(parts)
     for _ in range(2):
         rows = data.draw(st.lists(st.integers(0, len(expected) - 1), min_size=1))
         rows = data.draw(st.sampled_from([np.array(rows), range(min(rows), max(rows) + 1)]))
@@ -92,6 +102,6 @@ def test_a_spill_learns_that_unmeasured_rows_are_all_alike():
 
 
 def test_joining_never_rounds():
-    column = join([InMemory(np.array([2**53 + 1])), InMemory(np.array([0.5]))])
+    column = concatenate_columns([InMemory(np.array([2**53 + 1])), InMemory(np.array([0.5]))])
     with pytest.raises(DataprepError, match="9007199254740993"):
         list(column.blocks())

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataprep.errors import DataprepError
-from dataprep.formats.csv.buffers import Strings, offsets_of, pick, scalar, spans_of
 from dataprep.formats.lines import NEWLINE, Piece, whole_lines
 from dataprep.table import Array
+from dataprep.table.arrow_buffers import Strings, offsets_of, pick, scalar, spans_of
 
 WHITESPACE = " \t"
 PADDING = " \t\N{NO-BREAK SPACE}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.formats.csv.cells import Grid
-from dataprep.formats.csv.source import Cells
+from dataprep.formats.csv.conversion import Cells
 from dataprep.formats.select import fold
 from dataprep.table import Array
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from dataprep.errors import DataprepError, listing
-from dataprep.formats.csv.buffers import strings
 from dataprep.formats.csv.cells import WHITESPACE, Dialect
 from dataprep.formats.csv.numbers import Kind, Notation
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.select import fold, named
 from dataprep.table import Array
+from dataprep.table.arrow_buffers import strings
 
 _MAX_TITLE_ROWS = 50
 _YEAR = re.compile("(19|20)[0-9]{2}")

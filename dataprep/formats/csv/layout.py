@@ -13,7 +13,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dataprep.errors import DataprepError, about, listing
-from dataprep.formats.csv.buffers import strings
 from dataprep.formats.csv.cells import WHITESPACE, Dialect
 from dataprep.formats.csv.header import Row, Sample, find_header
 from dataprep.formats.csv.numbers import Kind, Notation
@@ -22,6 +21,7 @@ from dataprep.formats.input import Input
 from dataprep.formats.lines import Piece, pieces
 from dataprep.formats.select import fold
 from dataprep.progress import note
+from dataprep.table.arrow_buffers import strings
 
 MAX_COLUMNS = 1_000_000
 _SAMPLE_ROWS = 200

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataprep.formats.csv.buffers import Strings, either, mask, numbers, offsets_of, only, strings
 from dataprep.formats.csv.cells import PADDING
 from dataprep.table import Array
+from dataprep.table.arrow_buffers import Strings, either, mask, numbers, offsets_of, only, strings
 
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _LONGEST_NUMBER = 1100  # No float takes more digits, and longer cells are dear to copy.

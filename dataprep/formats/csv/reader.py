@@ -8,19 +8,19 @@ import pyarrow.compute as pc
 
 from dataprep.errors import warn
 from dataprep.formats.contract import Wants
-from dataprep.formats.csv.buffers import mask, strings
 from dataprep.formats.csv.cells import Grid
+from dataprep.formats.csv.conversion import CellConverter, Cells
 from dataprep.formats.csv.footer import refuse_labelled_totals, refusing_sums
 from dataprep.formats.csv.layout import Layout, layout_of
 from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.csv.options import CsvOptions
-from dataprep.formats.csv.source import Cells, Source
 from dataprep.formats.inference import spill_inferred
 from dataprep.formats.input import Input
 from dataprep.formats.lines import Piece, pieces
 from dataprep.formats.select import choose, items
 from dataprep.parallel import cores, thread_map
 from dataprep.table import Table, Workspace
+from dataprep.table.arrow_buffers import mask, strings
 
 # One thread reads and spills for all, so more than this only take memory.
 _MAX_THREADS = 4
@@ -30,10 +30,12 @@ class Csv(CsvOptions):
     """Delimited text, with a row for each example."""
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
-        selected = [item for want in wants.values() for item in items(want.select)]
-        layouts = [layout_of(file, self, selected) for file in files]
-        shapes, chosen = choose(wants, files, [layout.names for layout in layouts])
-        sources = {key: Source(shapes[key], want.dtype, work.reject) for key, want in wants.items()}
+        named = [item for want in wants.values() for item in items(want.select)]
+        layouts = [layout_of(file, self, named) for file in files]
+        selected, chosen = choose(wants, files, [layout.names for layout in layouts])
+        sources = {
+            key: CellConverter(selected[key], want, work.reject) for key, want in wants.items()
+        }
         parsers = [_Parser(self, *own).blocks for own in zip(layouts, chosen, strict=True)]
         # Once glibc has freed a block this large, it reuses the memory of smaller ones rather than
         # hand it back after every piece, which would take a fifth of our time (see mallopt(3)).

@@ -1,0 +1,1 @@
+"""The public functions that write datasets. Each reads as the list of its stages."""

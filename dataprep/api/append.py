@@ -1,0 +1,220 @@
+"""`append`: more rows for one split of a sharded dataset. No old shard is touched."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dataprep.api.intake import Intake, cut, sizes_between
+from dataprep.api.run import open_recipe, workspace
+from dataprep.download import Settings
+from dataprep.errors import DataprepError, about, choices, listing, warn
+from dataprep.inputs.locate import locate, require_unchanged
+from dataprep.inputs.stamps import Stamps
+from dataprep.output.destination import Destination, claim
+from dataprep.output.provenance import record_of
+from dataprep.parallel import cores
+from dataprep.parallel.workers import Workers
+from dataprep.pipeline.spiller import Spiller
+from dataprep.progress import note
+from dataprep.recipe import Loaded, load_recipe
+from dataprep.recipe.model import Output
+from dataprep.steps.classes import Classes, could_be_labels
+from dataprep.steps.conform import conform
+from dataprep.store.description import Description, Record, Splits
+from dataprep.store.reader import Stored
+from dataprep.store.verify import seal_damage
+from dataprep.table import Column, Field, Rows, Table, Workspace, fail
+
+
+def append(
+    path: str | os.PathLike[str],
+    data: Any,
+    split: str,
+    *,
+    batched: bool | None = None,
+    many_shards: bool = False,
+    **downloads: Any,
+) -> Path:
+    """Add rows to the end of a split, all or nothing, and return the dataset's path.
+
+    `data` is what `save` takes, or a recipe's name or path. It must have the split's sources, with
+    their shapes, types and classes. `downloads` is as in `to_h5`.
+    """
+    settings = Settings.resolve(**downloads)
+    if isinstance(data, str | os.PathLike):
+        data = load_recipe(data)
+    Stored(path)  # Say that it is missing or foreign before claiming it would say something else.
+    with claim(Path(path), force=True) as destination:
+        with Stored(destination.path) as stored:
+            old = _appendable(stored, split)
+            gzip = any(stored.storage(source).compression for source in old.fields)
+        assert old.manifest is not None and old.record is not None
+        fields = {source: old.fields[source] for source in old.splits[split]}
+        size = _shard_rows(old)
+        if isinstance(data, Loaded):
+            table, origin = _from_recipe(data, split, fields, settings, destination)
+            pieces = cut(table, [range(next(iter(table.values())).rows)], size)
+        else:
+            origin, pieces = None, _from_python(data, batched, fields, size, destination)
+        options = Output(compression="gzip" if gzip else "none", many_shards=many_shards)
+        fitted = (_fit(piece, fields) for piece in pieces)
+        _, shards = destination.write_by_content(fitted, options, len(old.manifest.sizes))
+        added = sum(shards.values())
+        found = origin() if origin else Record("")
+        record = replace(
+            old.record,
+            appended=[
+                *old.record.appended,
+                {"split": split, "rows": added, "inputs": found.inputs},
+            ],
+            skipped=[*old.record.skipped, *found.skipped],
+        )
+        order = _order(old, split, list(shards))
+        destination.shards.commit(old.fields, order, _moved(old.splits, split, added), record)
+    note(f"appended {added:,} rows to '{split}'")
+    return Path(path)
+
+
+def _appendable(stored: Stored, split: str) -> Description:
+    old, path = stored.description, stored.path
+    for damage in seal_damage(stored):
+        raise DataprepError(damage)
+    if old.manifest is None:
+        raise DataprepError(
+            f"{path} is one file, and only a sharded dataset can grow. "
+            f"Shard it first: dataprep to-h5 {path} --shard-rows N -o NEW.hdf5"
+        )
+    if old.manifest.folder != path.with_suffix(".shards").name:
+        raise DataprepError(
+            f"{path} was renamed: its shards are in {old.manifest.folder}. Rename it back."
+        )
+    if split not in old.splits:
+        raise DataprepError(f"{path} has no split '{split}'. {choices(split, old.splits)}")
+    for source, rows in old.splits[split].items():
+        if not isinstance(rows, range):
+            raise DataprepError(
+                f"split '{split}' is a list of rows, as in a fold, so it cannot grow"
+            )
+        for name, other in old.splits.items():
+            span = other.get(source)
+            if isinstance(span, range) and span.start < rows.stop < span.stop:
+                raise DataprepError(f"split '{split}' ends inside '{name}', so it cannot grow")
+    return old
+
+
+def _shard_rows(old: Description) -> int:
+    assert old.manifest is not None and old.record is not None
+    declared = (old.record.recipe or {}).get("output", {}).get("shard_rows", 0)
+    return int(max(declared, *(n for shards in old.manifest.sources.values() for _, n in shards)))
+
+
+def _from_recipe(
+    loaded: Loaded,
+    split: str,
+    fields: Mapping[str, Field],
+    settings: Settings,
+    destination: Destination,
+) -> tuple[Table, Callable[[], Record]]:
+    """The recipe's rows: all of them, or those of the same split if it has several."""
+    loaded.require_sources()
+    recipe, located = loaded.recipe, locate(loaded, settings)
+    spiller = Spiller(workspace(recipe, destination), Workers(cores()))
+    plan = open_recipe(recipe, located, settings, spiller, fields)
+    if len(plan.splits) > 1 and split not in plan.splits:
+        raise DataprepError(f"the recipe has the splits {listing(plan.splits)}, but no '{split}'")
+    places = plan.splits.get(split) or next(iter(plan.splits.values()))
+    table = {}
+    for source, rows in places.items():
+        column = plan.columns[source]
+        if loaded.path and source in fields and fields[source].learned != column.field.learned:
+            raise DataprepError(f"source '{source}': the recipe lacks steps that the dataset had")
+        table[source] = (column if column.seekable else spiller.spill(column)).pick(rows)
+
+    def origin() -> Record:
+        require_unchanged(*located.values())
+        return replace(record_of(recipe, located, Stamps(settings.cache)), skipped=plan.skipped)
+
+    return table, origin
+
+
+def _from_python(
+    data: Any,
+    batched: bool | None,
+    fields: Mapping[str, Field],
+    size: int,
+    destination: Destination,
+) -> Iterator[Table]:
+    ragged = {name: {"shape": field.shape} for name, field in fields.items() if field.ragged}
+    intake = Intake(data, ragged, batched, Workspace(destination.scratch))
+    if intake.streams:
+        return intake.pieces(sizes_between([], size))
+    table = intake.whole()
+    return cut(table, [range(next(iter(table.values())).rows)], size)
+
+
+def _fit(table: Table, fields: Mapping[str, Field]) -> Table:
+    if table.keys() != fields.keys():
+        raise DataprepError(f"the split has the sources {listing(fields)}, not {listing(table)}")
+    fitted = {}
+    for name, field in fields.items():
+        with about(f"source '{name}'"):
+            fitted[name] = _fit_column(table[name], field)
+    return fitted
+
+
+def _fit_column(column: Column, field: Field) -> Column:
+    new = column.field
+    if new.classes not in (None, field.classes):
+        raise DataprepError(
+            f"the dataset's classes are {listing(field.classes or ['not named'])}, "
+            f"but the new rows' are {listing(new.classes or ())}"
+        )
+    if field.axes and new.axes not in (None, field.axes):
+        raise DataprepError(
+            f"the dataset's axes are {field.axes}, but the new rows' are {new.axes}"
+        )
+    if new.learned not in ((), field.learned):
+        raise DataprepError("the new rows went through other learning steps than the dataset's")
+    named = new.text and field.classes is not None
+    if not named and (new.dtype != field.dtype or not field.admits(new.shape)):
+        raise DataprepError(
+            f"the dataset has {field}, but the new rows are {new}. "
+            "Convert them, as a recipe's `shape` and `dtype` do."
+        )
+    if field.classes is not None and new.classes is None:
+        if not named and could_be_labels(field.classes):
+            warn(f"the new labels are taken as positions among {listing(field.classes)}, not names")
+        column = Classes(names=list(field.classes), numbered=not named).on(column, fail)
+    return conform(column, field, fail)
+
+
+def _order(old: Description, split: str, new: list[str]) -> dict[str, list[str]]:
+    assert old.manifest is not None
+    order = {}
+    for source, shards in old.manifest.sources.items():
+        order[source] = [name for name, _ in shards]
+        if (rows := old.splits[split].get(source)) is not None:
+            place = [*accumulate((count for _, count in shards), initial=0)].index(rows[-1] + 1)
+            order[source][place:place] = new
+    return order
+
+
+def _moved(splits: Splits, split: str, added: int) -> Splits:
+    """The splits, once `added` rows have been put in at the end of one of them."""
+
+    def move(name: str, source: str, rows: Rows) -> Rows:
+        if source not in splits[split]:
+            return rows
+        end = splits[split][source][-1] + 1
+        if not isinstance(rows, range):
+            return np.where(rows < end, rows, rows + added)
+        if name == split:
+            return range(rows.start, rows.stop + added)
+        return range(rows.start + added, rows.stop + added) if rows.start >= end else rows
+
+    return {n: {s: move(n, s, rows) for s, rows in own.items()} for n, own in splits.items()}

@@ -1,0 +1,122 @@
+"""`save`: arrays or any iterable to a dataset."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import index
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dataprep.api.intake import Intake, cut, sizes_between
+from dataprep.errors import DataprepError, about, warn
+from dataprep.loader.structure import nest
+from dataprep.output.destination import claim
+from dataprep.parallel import cores
+from dataprep.parallel.workers import Workers
+from dataprep.recipe.loading import check
+from dataprep.recipe.model import WHOLE, Output
+from dataprep.splits.segments import Segment, bounds_of, by_rows, split_table
+from dataprep.store.description import Record, Splits
+from dataprep.table import Rows, Table, Workspace
+from dataprep.table.blocks import narrow
+from dataprep.version import __version__
+
+ShardFunc = Callable[[Any], int]
+
+
+def save(
+    data: Any,
+    path: str | os.PathLike[str],
+    splits: Mapping[str, Any] | None = None,
+    *,
+    spec: Mapping[str, Any] | None = None,
+    batched: bool | None = None,
+    compression: str | None = None,
+    shard_rows: int | None = None,
+    shard_func: ShardFunc | None = None,
+    many_shards: bool = False,
+    force: bool = False,
+) -> Path:
+    """Write a dataset, whole or not at all, and return its path.
+
+    data: arrays by name, or an iterable of examples (of batches, with `batched=True`).
+    splits: `(start, stop)` by name. Default: one split, `all`.
+    spec: for any source, a dict of `shape`, `dtype`, `axes` and `classes`, as in a recipe.
+    shard_rows: write shards. After a kill, the same call keeps those whose rows are the same.
+    shard_func: gives each example a shard number. A split's rows are stored in that order.
+    force: replace a file that dataprep did not write, or that has appended rows.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise DataprepError("the data comes first and the path second: save(data, path)")
+    if isinstance(data, Mapping) and isinstance(data.get("train"), Mapping | tuple):
+        warn("'train' names a group of sources here, not a split. Join the rows and pass `splits`.")
+    given = {"compression": compression, "shard_rows": shard_rows, "many_shards": many_shards}
+    options = check(Output, given, "save")
+    if splits is not None and not (isinstance(splits, Mapping) and splits):
+        raise DataprepError('`splits` is a dict such as {"train": (0, 800), "test": (800, None)}')
+    ranges = splits or {WHOLE: ":"}
+    edges = _edges(ranges)
+    with claim(Path(path), force) as destination:
+        destination.protect_appended()
+        intake = Intake(data, spec, batched, Workspace(destination.scratch))
+        record = Record(__version__, structure=_unless_flat(intake.structure))
+        segments = None
+        if options.shard_rows and not shard_func and intake.streams and min(edges) >= 0:
+            pieces = intake.pieces(sizes_between(edges, options.shard_rows))
+        else:
+            table = intake.whole()
+            segments = by_rows(WHOLE, next(iter(table.values())).rows, ranges)
+            if not options.shard_rows and not shard_func:
+                places = _places(segments, table)
+                destination.write(table, places, lambda: record, options, Workers(cores()))
+                return Path(path)
+            runs: Iterable[Rows] = [segment.rows for segment in segments]
+            if shard_func:
+                runs = _by_shard(table, runs, shard_func, intake.structure)
+            pieces = cut(table, runs, options.shard_rows)
+        fields, shards = destination.write_by_content(pieces, options)
+        places = _places(segments or by_rows(WHOLE, sum(shards.values()), ranges), fields)
+        destination.shards.commit(fields, dict.fromkeys(fields, tuple(shards)), places, record)
+    return Path(path)
+
+
+def _edges(ranges: Mapping[str, Any]) -> list[int]:
+    edges = {0}
+    for name, given in ranges.items():
+        with about(f"split '{name}'"):
+            bounds = bounds_of(given)
+        edges |= {bounds.start or 0, bounds.stop or 0}
+    return sorted(edges)
+
+
+def _places(segments: list[Segment], sources: Iterable[str]) -> Splits:
+    return split_table(segments, dict.fromkeys(sources, (WHOLE,)))
+
+
+def _unless_flat(structure: Any) -> Any:
+    inner = structure.get("dict") if isinstance(structure, dict) else None
+    return None if inner and all(key == value for key, value in inner.items()) else structure
+
+
+def _by_shard(
+    table: Table, runs: Iterable[Rows], shard_func: ShardFunc, structure: Any
+) -> Iterator[Rows]:
+    """Each run's rows, grouped by their shard's number."""
+    examples = zip(
+        *((example for block in column.blocks() for example in block) for column in table.values()),
+        strict=True,
+    )
+    for run in runs:
+        numbers = np.empty(len(run), np.int64)
+        for place, (row, values) in enumerate(zip(run, examples, strict=False)):
+            number = shard_func(nest(structure, dict(zip(table, values, strict=True))))
+            try:
+                numbers[place] = index(np.asarray(number).item())
+            except (TypeError, ValueError, OverflowError):
+                raise DataprepError(
+                    f"shard_func must give an integer, but gave {number!r} for example {row}"
+                ) from None
+        order = np.argsort(numbers, kind="stable")
+        for group in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
+            yield narrow(run, group)

@@ -1,0 +1,1 @@
+"""Tar and zip archives: their members, read with safe names and within limits."""

@@ -1,1 +1,0 @@
-"""From a recipe, arrays or an iterable to a written dataset."""

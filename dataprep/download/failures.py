@@ -1,0 +1,67 @@
+"""Why a place did not yield the file, in words that lead to a remedy."""
+
+import re
+
+from dataprep.compression import SUFFIXES
+from dataprep.download.remote import Fetched, Remote
+from dataprep.download.urls import redact
+from dataprep.errors import DataprepError
+
+_PAGE = rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+" + (
+    rb"<(!doctype\s+html|html|head|body|title|meta|script|h1)[\s>]"
+)
+_TITLE = rb"(?i)<title[^>]*>([^<]{1,200})<"
+_PACKED = (*SUFFIXES, ".tgz", ".tar", ".zip")
+
+
+class Failure(Exception):
+    """One place did not yield the file, and asking again will not help."""
+
+
+class RetryableError(Failure):
+    """A failure that may pass, though not before `wait` seconds."""
+
+    def __init__(self, message: str, wait: float = 0) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+def check_not_page(remote: Remote, head: bytes, media_type: str = "") -> None:
+    """Refuse a file whose first bytes are those of a web page, unless a page was asked for."""
+    name = remote.file_name.lower()
+    bare_text = media_type.startswith("text/html") and head.isascii() and b"\0" not in head
+    if name.endswith((".html", ".htm", ".xhtml")):
+        return
+    if re.match(_PAGE, head) or (bare_text and name.endswith(_PACKED)):
+        title = re.search(_TITLE, head)
+        titled = f" (titled {title[1].decode(errors='replace').strip()!r})" if title else ""
+        raise Failure(
+            f"a web page{titled} came instead of the file, probably about a login, a quota or "
+            "trying later. Open the URL in a browser to see what it asks for"
+        )
+
+
+def check_size(remote: Remote, size: int | None) -> None:
+    if remote.size is not None and size is not None and size != remote.size:
+        raise Failure(
+            f"expected {remote.size:,} bytes, found {size:,}. "
+            "If the file has rightly changed, correct its `size` and hash"
+        )
+
+
+def check_hash(remote: Remote, file: Fetched, surely_whole: bool = True) -> None:
+    if remote.hash in (None, file.hash):
+        return
+    cause = "has changed at its source" if surely_whole else "was cut short"
+    raise Failure(
+        f"wrong hash ({file.path.stat().st_size:,} bytes)\n"
+        f"    expected {remote.hash}\n"
+        f"    found    {file.hash}\n"
+        f"    Most likely the file {cause}, or the hash is that of another file.\n"
+        "    If you trust this file, put the hash found in place of the one expected"
+    )
+
+
+def give_up(remote: Remote, failures: dict[str, str]) -> DataprepError:
+    lines = [f"\n  {redact(place)}: {what}." for place, what in failures.items()]
+    return DataprepError(f"cannot get {remote}:" + ("".join(lines) or " it has no URL."))

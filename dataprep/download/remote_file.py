@@ -1,0 +1,44 @@
+"""What a transfer needs of a protocol."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What a server says of the whole file."""
+
+    size: int | None = None
+    version: str | None = None
+    """Changes whenever the bytes do. None if the server makes no such promise."""
+    encoding: str = ""
+    media_type: str = ""
+    end_marked: bool = True
+    """False if the end of the file looks just like a dropped connection."""
+
+    def continues(self, earlier: "Edition") -> bool:
+        """Whether nothing suggests that this is another file than `earlier`."""
+        return (
+            (None in (self.size, earlier.size) or self.size == earlier.size)
+            and earlier.version in (None, self.version)
+            and self.encoding == earlier.encoding
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    edition: Edition
+    start: int
+    """Where `chunks` begin in the file, which need not be where they were asked to."""
+    chunks: Iterator[bytes]
+    ranges: bool
+    """Whether the server offers parts of the file."""
+
+
+class RemoteFile(Protocol):
+    def open(
+        self, start: int, stop: int | None, version: str | None
+    ) -> AbstractContextManager[Reply]:
+        """Ask for `start:stop` of that version. This and `chunks` raise only `Failure`."""

@@ -1,0 +1,25 @@
+"""The cache's unpacked copies of archives."""
+
+from pathlib import Path
+
+from dataprep.archives.extraction import is_intact, unpack
+from dataprep.download.cache import Cache, mark_used, note_of, working_on
+from dataprep.download.remote import Fetched
+from dataprep.download.settings import Settings
+from dataprep.files import clear_drafts, drafting, remove
+
+
+def unpacked(archive: Fetched, settings: Settings) -> Path:
+    """A folder in the cache with all that the archive holds."""
+    folder = Cache(settings.cache).unpacked(archive)
+    manifest = note_of(folder)
+    if not is_intact(folder, manifest):
+        with working_on(folder):
+            if not is_intact(folder, manifest):
+                for path in (manifest, folder):
+                    clear_drafts(path)
+                    remove(path)
+                with drafting(manifest) as manifest_draft, drafting(folder) as draft:
+                    unpack(archive.path, draft, manifest_draft, settings.limits)
+    mark_used(folder)
+    return folder

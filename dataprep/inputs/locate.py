@@ -1,0 +1,181 @@
+"""Finds the files behind a recipe's paths, fetching what is missing, and says what they are."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import xxhash
+
+from dataprep.download import Fetched, Remote, Settings, fetch_all, find, is_url, redact
+from dataprep.download.urls import local_path, scheme_of
+from dataprep.errors import DataprepError, listing, warn
+from dataprep.inputs.stamps import Stamp, Stamps, digest_of, stamp_all
+from dataprep.patterns import Match, at_archive, glob, is_glob, matches, natural, walk
+from dataprep.recipe import Loaded
+from dataprep.recipe.urls import remote_at, url_parts
+
+_READ_BYTES = 1 << 20
+_MOST_FOLDERS = 16
+_SPELLINGS = {"jpg": "jpeg", "jpeg": "jpg", "tif": "tiff", "tiff": "tif"}
+
+
+@dataclass(frozen=True)
+class Located:
+    """What one pattern names. Archives are not opened yet: a fresh output needs no more."""
+
+    name: str
+    """The pattern as it is stored: without local folders or secrets."""
+    files: list[Match]
+    hashes: list[str] | None = None
+    """For downloads."""
+    pinned: bool = False
+    local: tuple[str, str] | None = None
+    """For local files, the pattern and its base folder."""
+    stamp: Stamp | None = None
+
+
+def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
+    declared = {remote.name: remote for remote in loaded.files()}
+    located: dict[str, Located] = {}
+    wanted = {}
+    for pattern in dict.fromkeys(loaded.recipe.patterns):
+        if remotes := _remotes(pattern, declared, settings):
+            wanted[pattern] = remotes
+        else:  # Local mistakes are found before any download starts.
+            located[pattern] = locate_local(pattern, str(loaded.folder), declared)
+    _tell_apart(located)
+    _warn_of_other_spellings(located)
+    needed = list(dict.fromkeys(remote for each in wanted.values() for remote, _ in each.values()))
+    fetched: dict[Remote, Fetched] = dict(zip(needed, fetch_all(needed, settings), strict=True))
+    for pattern, remotes in wanted.items():
+        located[pattern] = Located(
+            redact(pattern) if is_url(pattern) else pattern,
+            [Match(name, str(fetched[r].path), inside) for name, (r, inside) in remotes.items()],
+            hashes=[fetched[remote].hash for remote, _ in remotes.values()],
+            pinned=all(remote.hash for remote, _ in remotes.values()),
+        )
+    return located
+
+
+def _remotes(
+    pattern: str, declared: Mapping[str, Remote], settings: Settings
+) -> dict[str, tuple[Remote, str]]:
+    """By name, each download that a pattern means, and the path that goes on into it."""
+    found = {}
+    if scheme_of(pattern) == "file":
+        return {}
+    if is_url(pattern):
+        outside, inside = url_parts(pattern)
+        if not (urls := find(outside, settings)):
+            raise DataprepError(f"{redact(pattern)} matches no file")
+        for url in urls:
+            found[redact(url).partition("://")[2].partition("/")[2]] = (remote_at(url), inside)
+    else:
+        outside, inside = at_archive(pattern)
+        for remote in [declared[outside]] if outside in declared else declared.values():
+            if pattern.startswith(f"{remote.name}/"):
+                found[remote.name] = (remote, pattern.removeprefix(f"{remote.name}/"))
+            elif matches(remote.name, outside):
+                found[remote.name] = (remote, inside)
+    return {name: found[name] for name in sorted(found, key=natural)}
+
+
+def _warn_of_other_spellings(located: Mapping[str, Located]) -> None:
+    for pattern, base in (each.local for each in located.values() if each.local):
+        stem, _, extension = pattern.rpartition("*.")
+        other = _SPELLINGS.get(extension.lower())
+        twin = f"{stem}*.{other}"
+        if other and twin not in located and (missed := glob(twin, base)):
+            warn(
+                f"{pattern} leaves out {len(missed):,} .{other} files, such as {missed[0].name}. "
+                f"To take them too, write *.{{{extension},{other}}}"
+            )
+
+
+def _tell_apart(located: dict[str, Located]) -> None:
+    """Where stripping their folders gave two paths one name, put folders back until they differ."""
+    for folders in range(1, _MOST_FOLDERS):
+        homes = defaultdict(set)
+        for each in located.values():
+            homes[each.name].add(each.local)
+        alike = {p: each.local for p, each in located.items() if len(homes[each.name]) > 1}
+        located |= {p: locate_local(*local, folders=folders) for p, local in alike.items() if local}
+
+
+def locate_local(
+    pattern: str, base: str, declared: Iterable[str] = (), folders: int = 0
+) -> Located:
+    if scheme_of(pattern) == "file":
+        pattern = local_path(pattern) or pattern
+    pattern = re.sub(r"^(\./+)+|(?<=/)(\.?/)+", "", os.path.expanduser(pattern))
+    if not (files := glob(pattern, base)):
+        raise DataprepError(_explain_absence(pattern, base, list(declared)))
+    for file in (file for file in files if not os.path.isfile(file.path)):
+        raise DataprepError(f"{file.name} is a pipe, a device or a broken link, not a plain file")
+    stamp = stamp_all(files)
+    private = max(_private_folders(pattern, files[0]) - folders, 0)
+    named = [file._replace(name=file.name.split("/", private)[-1]) for file in files]
+    return Located(pattern.split("/", private)[-1], named, local=(pattern, base), stamp=stamp)
+
+
+def _private_folders(pattern: str, first: Match) -> int:
+    """How many leading parts of a path say where on this machine it is, and so are not stored.
+
+    The folder just above a wildcard stays, since it may be a label.
+    """
+    if not pattern.startswith(("/", "../")):
+        return 0
+    typed, found = pattern.split("/"), first.name.split("/")
+    wild = (depth for depth, part in enumerate(found) if part != typed[depth])
+    return next(wild, len(found)) - 1
+
+
+def _explain_absence(pattern: str, base: str, declared: list[str]) -> str:
+    path = os.path.relpath(os.path.join(base, pattern)) if pattern[:1] != "/" else pattern
+    if os.path.isdir(path):
+        return f"{path} is a folder. Name the files in it, as in {pattern.rstrip('/')}/*/*.jpg"
+    problem = f"{path} matches no file" if is_glob(pattern) else f"{path}: no such file"
+    if "\\" in pattern:
+        return f"{problem}. Separate folders with /."
+    if declared:
+        return f"{problem}, and it is none of the recipe's `files`: {listing(declared)}"
+    return problem + ("" if base == os.getcwd() else ". Paths are relative to the recipe.")
+
+
+def identify(located: Located, stamps: Stamps) -> dict[str, Any]:
+    """A pattern's entry in the record. Local files are read only if their stamps have changed."""
+    if (hashes := located.hashes) is None:
+        assert located.stamp is not None
+        remembered = stamps.recall([located.local, located.name])
+        if remembered and remembered[0] == located.stamp.digest:
+            return dict(remembered[1])
+        hashes = [_hash_file(file.path) for file in located.files]
+    pairs = [(file.name, hash) for file, hash in zip(located.files, hashes, strict=True)]
+    one = len(pairs) == 1 and not is_glob(located.name)
+    entry = {
+        "name": located.name,
+        "files": len(pairs),
+        "bytes": sum(os.path.getsize(file.path) for file in located.files),
+        "hash": hashes[0] if one else f"xxh3_128:{digest_of(pairs)}",
+    }
+    if located.stamp and located.stamp.settled:
+        require_unchanged(located)
+        stamps.remember([located.local, located.name], [located.stamp.digest, entry])
+    return entry
+
+
+def require_unchanged(*inputs: Located) -> None:
+    for each in inputs:
+        if each.local and each.stamp and stamp_all(walk(*each.local)).digest != each.stamp.digest:
+            raise DataprepError(f"{each.name} changed while it was being read. Run this again.")
+
+
+def _hash_file(path: str) -> str:
+    digest = xxhash.xxh3_128()
+    with open(path, "rb", buffering=0) as file:
+        while data := file.read(_READ_BYTES):
+            digest.update(data)
+    return f"xxh3_128:{digest.hexdigest()}"

@@ -1,0 +1,85 @@
+"""Follows paths into archives. Each archive is passed over once, however many paths enter it."""
+
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+
+from dataprep.archives.limits import Limits
+from dataprep.archives.members import Member, is_archive, members
+from dataprep.errors import DataprepError, listing
+from dataprep.formats import Input
+from dataprep.patterns import Match, at_archive, matches, natural
+from dataprep.progress import Advance, progress
+from dataprep.table import BLOCK_BYTES, Workspace
+
+
+def unpack(
+    patterns: Mapping[str, list[Match]], limits: Limits, work: Workspace
+) -> dict[str, list[Input]]:
+    """The inputs of each pattern, in natural order."""
+    insides: dict[Input, set[str]] = defaultdict(set)
+    for file in (file for files in patterns.values() for file in files if file.inside):
+        insides[_as_input(file)].add(file.inside)
+    contents: dict[tuple[Input, str], list[Input]] = defaultdict(list)
+    for archive, wanted in insides.items():
+        with progress(f"unpacking {archive.name}", None, "files") as advance:
+            for inside, member in _Unpacker(limits, work, advance).enter(archive, wanted):
+                contents[archive, inside].append(member)
+
+    def expand(file: Match) -> list[Input]:
+        if not file.inside:
+            return [_as_input(file)]
+        # As when a tar is extracted, the last member of a name is the one that counts.
+        latest = {member.name: member for member in contents[_as_input(file), file.inside]}
+        return [latest[name] for name in sorted(latest, key=natural)]
+
+    inputs = {p: [each for file in files for each in expand(file)] for p, files in patterns.items()}
+    for pattern in (pattern for pattern, found in inputs.items() if not found):
+        file = patterns[pattern][0]
+        with _as_input(file).open_raw() as stream:
+            names = [
+                m.name for m, _ in zip(members(stream, file.name, limits), range(5), strict=False)
+            ]
+        raise DataprepError(
+            f"nothing in {file.name} matches {file.inside}. Its first files are: {listing(names)}"
+        )
+    return inputs
+
+
+def _as_input(file: Match) -> Input:
+    return Input(file.name, file.path, os.path.getsize(file.path))
+
+
+class _Unpacker:
+    """Members of a plain tar are read where they lie. Others are copied into one temporary file."""
+
+    def __init__(self, limits: Limits, work: Workspace, advance: Advance) -> None:
+        self._limits, self._advance = limits, advance
+        self._copies = str(work.new_file())
+
+    def enter(self, archive: Input, wanted: Collection[str]) -> Iterator[tuple[str, Input]]:
+        """Each member that matches, with the pattern that it matches."""
+        levels = {pattern: at_archive(pattern) for pattern in wanted}
+        with archive.open_raw() as stream:
+            if not is_archive(stream):
+                raise DataprepError(f"{archive.name} is no tar or zip, so a path cannot go into it")
+            for member in members(stream, archive.name, self._limits):
+                hits = {p: rest for p, (here, rest) in levels.items() if matches(member.name, here)}
+                if not hits:
+                    continue
+                found = self._keep(archive, member)
+                self._advance(1)
+                yield from ((pattern, found) for pattern, rest in hits.items() if not rest)
+                if deeper := {rest for rest in hits.values() if rest}:
+                    for rest, inner in self.enter(found, deeper):
+                        yield from ((pattern, inner) for pattern in hits if hits[pattern] == rest)
+
+    def _keep(self, archive: Input, member: Member) -> Input:
+        name = f"{archive.name}/{member.name}"
+        if member.offset is not None:
+            return Input(name, archive.path, member.size, archive.offset + member.offset)
+        with open(self._copies, "ab") as copies, member.open() as content:
+            offset = copies.tell()
+            shutil.copyfileobj(content, copies, BLOCK_BYTES)
+            return Input(name, self._copies, copies.tell() - offset, offset)

@@ -1,0 +1,204 @@
+"""The place where a dataset is written: claimed by one run at a time, and never left half done."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import xxhash
+
+from dataprep.errors import DataprepError
+from dataprep.files import clear_drafts, draft_of, human_size, locked, remove, require_space
+from dataprep.parallel import cores
+from dataprep.parallel.workers import Workers
+from dataprep.progress import note, progress
+from dataprep.recipe.model import Output
+from dataprep.store import shard_writer, writer
+from dataprep.store.description import Record, Splits, feed
+from dataprep.store.reader import Stored
+from dataprep.store.shard_writer import ShardFolder, earlier_record
+from dataprep.store.verify import find_damage
+from dataprep.table import Column, Field, Table
+from dataprep.version import __version__
+
+_LARGE_BYTES = 20 * 10**9
+
+
+@dataclass(frozen=True)
+class Destination:
+    path: Path
+    """Absolute, with links followed, so that a link to a larger disk stays a link."""
+    scratch: Path
+    earlier: Record | None
+    force: bool
+
+    @property
+    def shards(self) -> ShardFolder:
+        return ShardFolder(self.path)
+
+    def protect_appended(self, kept: Sequence[object] = ()) -> None:
+        appended = self.earlier.appended if self.earlier else []
+        if appended != list(kept[: len(appended)]) and not self.force:
+            raise DataprepError(
+                f"{self.path} holds {sum(each['rows'] for each in appended):,} appended rows, "
+                "which building it again would lose. Write somewhere else, or pass --force."
+            )
+
+    def write(
+        self,
+        columns: Mapping[str, Column],
+        splits: Splits,
+        record: Callable[[], Record],
+        options: Output,
+        workers: Workers,
+    ) -> None:
+        """`record` raises if the inputs have changed, so it is called again after they are read."""
+        if options.shard_rows:
+            return self._write_sharded(columns, splits, record, options, workers)
+        self._require_space(size := _size(columns), options)
+        if size > _LARGE_BYTES:
+            note(
+                f"writing {human_size(size)} as one file, which starts again if it is cut off. "
+                "With --shard-rows N it would resume."
+            )
+        writer.write(self.path, columns, splits, record, options.gzip, workers.threads, bars=True)
+        return self.shards.prune()
+
+    def _write_sharded(
+        self,
+        columns: Mapping[str, Column],
+        splits: Splits,
+        record: Callable[[], Record],
+        options: Output,
+        workers: Workers,
+    ) -> None:
+        fields = {name: column.field for name, column in columns.items()}
+        writer.check_storable(fields, splits)
+        cuts = shard_writer.cut(
+            {name: c.rows for name, c in columns.items()}, splits, options.shard_rows
+        )
+        shard_writer.check_count(len(cuts), options.many_shards)
+        fingerprint = record().fingerprint or ""
+        named = {self.shards.name(fingerprint, number): cut for number, cut in enumerate(cuts)}
+        # If the same dataset is here already, it is damaged or distrusted.
+        suspect = self.force or bool(self.earlier and self.earlier.fingerprint == fingerprint)
+        missing = [name for name in named if not self._has_shard(name, suspect)]
+        if len(missing) < len(named):
+            note(f"keeping {len(named) - len(missing)} of {len(named)} shards from an earlier run")
+        self._require_space(_size(columns) * len(missing) // len(named), options)
+        self.shards.path.mkdir(exist_ok=True)
+        tasks = (
+            partial(
+                shard_writer.write_shard,
+                self.shards.path / name,
+                {source: columns[source].pick(rows) for source, rows in named[name].items()},
+                options.gzip,
+            )
+            for name in missing
+        )
+        with progress("writing", len(missing), "shards") as advance:
+            for _ in workers.run(tasks):
+                advance(1)
+        try:
+            final = record()
+        except DataprepError:  # The new shards' names promise other inputs than they were made of.
+            for path in [*(self.shards.path / n for n in missing), self.shards.spills(fingerprint)]:
+                remove(path)
+            raise
+        order = {source: [name for name in named if source in named[name]] for source in columns}
+        for source, names in order.items():
+            names.sort(key={name: named[name][source].start for name in names}.__getitem__)
+        self.shards.commit(fields, order, splits, final)
+
+    def write_by_content(
+        self, tables: Iterable[Table], options: Output, first: int = 0
+    ) -> tuple[dict[str, Field], dict[str, int]]:
+        """Write a shard for each table, and return their fields, names and rows.
+
+        Python values have no stamps, so these shards are named by a hash of their rows.
+        """
+        self.shards.path.mkdir(exist_ok=True)
+        fields: dict[str, Field] = {}
+        written = {}
+        for number, table in enumerate(tables, first):
+            shard_writer.check_count(number + 1, options.many_shards)
+            fields = {source: column.field for source, column in table.items()}
+            name = self.shards.name(_content_hash(table, options), number)
+            if not self._has_shard(name, suspect=True):
+                self._require_space(_size(table), options)
+                shard_writer.write_shard(self.shards.path / name, table, options.gzip, cores())
+            written[name] = next(iter(table.values())).rows
+        if not written:
+            raise DataprepError("there are no rows to write")
+        return fields, written
+
+    def _has_shard(self, name: str, suspect: bool) -> bool:
+        record = earlier_record(path := self.shards.path / name)
+        return record is not None and record.fingerprint == name and not (suspect and _damage(path))
+
+    def _require_space(self, size: int, options: Output) -> None:
+        if not options.gzip:  # Compressed data may be any size.
+            require_space(self.path.parent, size, self.path.name)
+
+
+def verified_fingerprint(path: Path, wanted: Callable[[], str | None]) -> str | None:
+    """The dataset's fingerprint, if it is the wanted one and every row has its checksum."""
+    record = earlier_record(path)
+    if record is None or not record.fingerprint or record.fingerprint != wanted():
+        return None
+    if damage := _damage(path):
+        note(f"building again, since the output is damaged: {damage[0]}")
+        return None
+    manifest, shards = Stored(path).description.manifest, ShardFolder(path)
+    if manifest and manifest.folder != shards.path.name:
+        return None  # It was renamed, and its shards are another name's to remove.
+    shards.prune(manifest.sizes if manifest else ())  # The run may have died just before.
+    return record.fingerprint
+
+
+def _damage(path: Path) -> list[str]:
+    try:
+        with Stored(path) as stored:
+            return find_damage(stored, cores())
+    except DataprepError as error:
+        return [str(error)]
+
+
+def _content_hash(table: Table, options: Output) -> str:
+    digest = xxhash.xxh3_128(repr([__version__, options.gzip]).encode())
+    for name, column in table.items():
+        digest.update(repr((name, column.field, column.rows)).encode())
+        for block in column.blocks(cores()):
+            feed(digest, block, column.field)
+    return digest.hexdigest()
+
+
+def _size(columns: Mapping[str, Column]) -> int:
+    """A lower bound: the sizes of ragged rows are not known before they are read."""
+    return sum(column.rows * column.field.nbytes for column in columns.values())
+
+
+@contextmanager
+def claim(output: Path, force: bool) -> Iterator[Destination]:
+    path = Path(os.path.realpath(output))
+    if path.exists() and not path.is_file():
+        raise DataprepError(f"{output} is not a file. Name the output, as in {output}/data.hdf5")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with locked(path):
+        earlier = earlier_record(path)
+        if earlier is None and path.exists() and not force:
+            raise DataprepError(
+                f"{output} exists, and is damaged or was not written by dataprep. "
+                "Pass --force (force=True in Python) to replace it."
+            )
+        destination = Destination(path, draft_of(path), earlier, force)
+        clear_drafts(path)
+        destination.scratch.mkdir()
+        try:
+            yield destination
+        finally:
+            remove(destination.scratch)
+            with suppress(OSError):
+                destination.shards.path.rmdir()

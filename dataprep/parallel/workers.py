@@ -1,0 +1,56 @@
+"""Where a build's shards are made: in this process, in local ones, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from dataprep.errors import DataprepError, needs_extra
+from dataprep.parallel import cores, ordered_map, process_pool
+
+R = TypeVar("R")
+Task = Callable[[int], R]
+"""Picklable work that is given a number of threads, and does no harm if it runs twice."""
+
+_CLUSTER_AHEAD = 2000
+
+
+@dataclass(frozen=True)
+class Workers:
+    threads: int
+    """For work in this process."""
+    executor: Executor | None = None
+    ahead: int = 1
+
+    def run(self, tasks: Iterable[Task[R]]) -> Iterator[R]:
+        if self.executor is None:
+            return (task(self.threads) for task in tasks)
+        return ordered_map(_on_one_thread, tasks, self.executor, self.ahead)
+
+
+def _on_one_thread(task: Task[R]) -> R:
+    return task(1)
+
+
+@contextmanager
+def start_workers(jobs: int | None, scheduler: str | None, sharded: bool) -> Iterator[Workers]:
+    if jobs is not None and jobs < 1:
+        raise DataprepError(f"jobs must be 1 or more, not {jobs}")
+    threads = jobs or cores()
+    if scheduler is not None:
+        if not sharded:
+            raise DataprepError("a cluster builds shards: add --shard-rows N")
+        with needs_extra("dask", "--scheduler"):
+            from distributed import Client
+        try:
+            client = Client(scheduler, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise DataprepError(f"no Dask scheduler answers at {scheduler}: {error}") from error
+        with client:
+            yield Workers(threads, client.get_executor(pure=False), _CLUSTER_AHEAD)
+    elif sharded and jobs is not None and jobs > 1:
+        with process_pool(jobs) as pool:
+            yield Workers(threads, pool, 2 * jobs)
+    else:
+        yield Workers(threads)
