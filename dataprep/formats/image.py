@@ -23,11 +23,11 @@ PIXEL_LIMIT = 2 * (Pillow.MAX_IMAGE_PIXELS or 0)
 
 # Pillow has more, but it reads some by running other programs, and narrows others unasked.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
-_MODES = {"grey": "L", "rgb": "RGB", "rgba": "RGBA"}
+_MODES = {"grey": "L", "rgb": "RGB", "rgba": "RGBA", "indices": "P"}
 _GREY = ("1", "L", "I", "F", "I;16", "I;16B", "I;16L")
 _SAMPLES = 16
 
-Mode = Literal["auto", "grey", "rgb", "rgba"]
+Mode = Literal["auto", "grey", "rgb", "rgba", "indices"]
 
 
 class Image(ExampleFormat):
@@ -36,7 +36,10 @@ class Image(ExampleFormat):
     content = "image"
 
     mode: Annotated[Mode, BeforeValidator(lambda text: str(text).lower())] = "auto"
-    """The channels to convert to. `auto` takes the fewest that lose nothing."""
+    """The channels to convert to. `auto` takes the fewest that lose nothing.
+
+    `indices` gives a palette's indices, or a grey image's values, in one channel.
+    """
     depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None
     """The bits to scale each value to. By default all images have to agree."""
 
@@ -179,6 +182,10 @@ class _Decoder:
 
     def _converted(self, image: Pillow.Image, name: str) -> Pillow.Image:
         ImageOps.exif_transpose(image, in_place=True)
+        if self.mode == "P":
+            if image.mode not in ("P", "L", "1"):
+                raise MismatchError(f"it is {image.mode}, so it has no indices")
+            return Pillow.fromarray(np.asarray(image).astype(np.uint8))
         if image.mode == self.mode and not image.has_transparency_data:
             return image
         stored = image.mode
@@ -195,7 +202,8 @@ class _Decoder:
             kind = {"L": "grey", "LA": "grey", "P": "a palette image"}.get(stored, stored)
             warn(
                 f"{name} is {kind}. It is converted to {self.mode}, as is any other grey, palette "
-                "or CMYK image. To choose the channels yourself, set the format's `mode`."
+                "or CMYK image. To choose the channels yourself, set the format's `mode`. "
+                "For a mask, `mode: indices` gives a palette's indices."
             )
         return image.convert(self.mode)
 

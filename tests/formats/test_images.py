@@ -147,3 +147,12 @@ def test_resizing_while_decoding_gives_what_pillow_gives(pixels):
     column = columns(inputs(*folder(image(pixels))), {"x": Want()})["x"].resized(3, 5, "bicubic")
     expected = np.asarray(Image.fromarray(pixels).resize((5, 3), Image.Resampling.BICUBIC))
     np.testing.assert_array_equal(column.take(range(1)), expected.reshape(1, 3, 5, -1), strict=True)
+
+
+def test_a_palette_gives_its_indices_on_request():
+    mask = Image.fromarray(np.array([[0, 1], [2, 255]], "u1"))
+    mask.putpalette(noise(768).tobytes())
+    paths = folder(saved(lambda file: mask.save(file, "PNG")))
+    assert read(*paths, mode="indices")[0].tolist() == [[[0], [1]], [[2], [255]]]
+    with pytest.warns(DataprepWarning, match="`mode: indices`"):
+        read(*paths)
