@@ -13,7 +13,7 @@ from dataprep.formats.arrow import ArrowConverter, Values, take_apart
 from dataprep.formats.contract import Wants
 from dataprep.formats.inference import Inferred, spill_inferred
 from dataprep.formats.input import Input
-from dataprep.formats.select import choose
+from dataprep.formats.partitions import Partition, choose_with_partitions, partitions_of
 from dataprep.table import BLOCK_BYTES, Table, Workspace
 from dataprep.table.blocks import rows_within
 
@@ -26,15 +26,20 @@ class Parquet(Inferred):
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         files = [file.unpacked(work) for file in files]
-        names = [self.column_names(file) for file in files]
-        selected, chosen = choose(wants, files, names)
+        names = [self._own_names(file) for file in files]
+        partitions = partitions_of(files, names)
+        selected, chosen = choose_with_partitions(wants, files, names, partitions)
         sources = {
             key: ArrowConverter(selected[key], want, work.reject) for key, want in wants.items()
         }
-        parsers = [partial(self._blocks, *each) for each in zip(files, names, chosen, strict=True)]
-        return spill_inferred(parsers, sources, work)
+        each = zip(files, names, partitions, chosen, strict=True)
+        return spill_inferred([partial(self._blocks, wants, *own) for own in each], sources, work)
 
     def column_names(self, file: Input) -> list[str]:
+        names = self._own_names(file)
+        return names + [partition.name for partition in partitions_of([file], [names])[0]]
+
+    def _own_names(self, file: Input) -> list[str]:
         with _opened(file) as parquet:
             names: list[str] = _flattened(parquet.schema_arrow.empty_table()).column_names
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
@@ -43,9 +48,16 @@ class Parquet(Inferred):
         return [name for name in names if not name.startswith("__index_level_")]
 
     def _blocks(
-        self, file: Input, names: list[str], chosen: Mapping[str, list[int]]
+        self,
+        wants: Wants,
+        file: Input,
+        names: list[str],
+        partitions: list[Partition],
+        chosen: Mapping[str, list[int]],
     ) -> Iterator[dict[str, list[Values]]]:
-        needed = sorted({names[at] for columns in chosen.values() for at in columns})
+        needed = sorted(
+            {names[at] for columns in chosen.values() for at in columns if at < len(names)}
+        )
         start = 0
         with _opened(file) as parquet:
             for group in range(parquet.num_row_groups):
@@ -61,7 +73,17 @@ class Parquet(Inferred):
                         )
                         for name in needed
                     }
-                    yield {key: [values[names[at]] for at in own] for key, own in chosen.items()}
+                    block: dict[str, list[Values]] = {key: [] for key in chosen}
+                    for key, own in chosen.items():
+                        for at in own:
+                            if at < len(names):
+                                block[key].append(values[names[at]])
+                                continue
+                            partition = partitions[at - len(names)]
+                            column = partition.column(len(batch), wants[key].dtype == "str")
+                            place = partial(_place, file.name, partition.name, start)
+                            block[key].append(take_apart(column, place, self.allow_missing))
+                    yield block
                     start += len(batch)
 
 

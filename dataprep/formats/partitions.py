@@ -1,0 +1,109 @@
+"""Columns that Hive and Spark keep in the names of folders, as in `table/year=2020/part-0.csv`.
+
+A reader of tables calls `partitions_of` on its files and `choose_with_partitions` in place of
+`choose`. A chosen position past a file's own columns is one of its partitions.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from dataprep.formats.contract import Wants
+from dataprep.formats.input import Input
+from dataprep.formats.select import Chosen, choose, fold, items
+from dataprep.table.arrow_buffers import strings
+
+_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class Partition:
+    """A column that has one value for all the rows of a file."""
+
+    name: str
+    text: str | None
+    """The value without its escapes, or None if it is missing."""
+    type: pa.DataType
+    """As pyarrow infers it: int32 if that fits the value of every file, and otherwise text."""
+
+    def column(self, rows: int, as_text: bool = False) -> pa.Array:
+        kind = pa.string() if as_text else self.type
+        if self.text is None:
+            return pa.nulls(rows, kind)
+        return pa.repeat(strings([self.text]).cast(kind)[0], rows)
+
+
+def partitions_of(files: Sequence[Input], names: Sequence[Sequence[str]]) -> list[list[Partition]]:
+    """Each file's partitions, but for those that its own columns, `names`, already include."""
+    folders = [_folders(file) for file in files]
+    keys = dict.fromkeys(key for own in folders for key in own)
+    types = {key: _type([own.get(key) for own in folders]) for key in keys}
+    return [
+        [Partition(key, own.get(key), kind) for key, kind in types.items() if key not in columns]
+        for own, columns in zip(folders, names, strict=True)
+    ]
+
+
+def choose_with_partitions(
+    wants: Wants,
+    files: Sequence[Input],
+    names: Sequence[Sequence[str]],
+    partitions: Sequence[Sequence[Partition]],
+) -> tuple[dict[str, Chosen], list[dict[str, list[int]]]]:
+    """As `choose`, with each file's partitions numbered after its own columns.
+
+    Only its name selects a partition. Positions, ranges and the default of every column keep to
+    the file's own columns, so that they mean the same in whatever folder the file lies.
+    """
+    keys = {fold(partition.name) for own in partitions for partition in own}
+    extended = [
+        [*own, *(p.name for p in more)] for own, more in zip(names, partitions, strict=True)
+    ]
+    own_names = set(map(fold, names[0]))
+
+    def is_partition(item: str) -> bool:
+        return fold(item) in keys and (item in extended[0] or fold(item) not in own_names)
+
+    if not keys:
+        return choose(wants, files, names)
+    selected: dict[str, Chosen] = {}
+    chosen: list[dict[str, list[int]]] = [{key: [] for key in wants} for _ in files]
+    for key, want in wants.items():
+        by_item = isinstance(want.select, tuple) and any(map(is_partition, want.select))
+        parts: list[Chosen] = []
+        for select in items(want.select) if by_item else [want.select]:
+            among = extended if isinstance(select, str) and is_partition(select) else names
+            part, positions = choose({key: replace(want, select=select)}, files, among)
+            parts.append(part[key])
+            for taken, own in zip(chosen, positions, strict=True):
+                taken[key] += own[key]
+        columns = tuple(name for part in parts for name in part.names)
+        selected[key] = Chosen((len(columns),), columns) if by_item else parts[0]
+    return selected, chosen
+
+
+def _folders(file: Input) -> dict[str, str | None]:
+    found: dict[str, str | None] = {}
+    for folder in file.name.split("/")[:-1]:
+        key, equals, value = folder.partition("=")
+        if key and equals:
+            found[unquote(key)] = None if value == _NULL else _unescaped(value)
+    return found
+
+
+def _unescaped(value: str) -> str:
+    """A `%` that starts no escape of UTF-8 is part of a name that someone typed."""
+    try:
+        return unquote(value, errors="strict")
+    except UnicodeDecodeError:
+        return value
+
+
+def _type(values: Sequence[str | None]) -> pa.DataType:
+    try:
+        strings([value for value in values if value is not None]).cast(pa.int32())
+    except (pa.ArrowInvalid, UnicodeEncodeError):
+        return pa.string()
+    return pa.int32()
