@@ -1,0 +1,37 @@
+"""The current code gives, bit for bit, the rows, splits and orders that release 1 gave."""
+
+import json
+
+import pytest
+
+from tests.release_1.cases import CASES, FROZEN, numbered_rows, order_of
+from tests.release_1.inputs import write_inputs
+
+RESULTS = json.loads((FROZEN / "results.json").read_text())
+CHECKPOINTS = json.loads((FROZEN / "checkpoints.json").read_text())
+
+pytestmark = pytest.mark.filterwarnings("ignore::dataprep.DataprepWarning")
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inputs")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        write_inputs()
+    return folder
+
+
+@pytest.mark.parametrize("name", CASES | RESULTS)
+def test_the_result_is_that_of_release_1(name, inputs, tmp_path, monkeypatch):
+    monkeypatch.chdir(inputs)
+    assert CASES[name](tmp_path / "out.hdf5") == RESULTS[name]
+
+
+@pytest.mark.parametrize("compression", CHECKPOINTS)
+def test_an_epoch_resumes_from_a_state_that_release_1_saved(compression):
+    checkpoint = CHECKPOINTS[compression]
+    dataset = numbered_rows("rows.hdf5", compression=compression)
+    batches = dataset.batches(32, **checkpoint["options"])
+    batches.load_state_dict(checkpoint["state"])
+    assert order_of(batches) == checkpoint["rest"]
