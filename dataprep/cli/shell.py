@@ -2,7 +2,10 @@
 
 import atexit
 import gc
+import os
+import sys
 import warnings
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -12,6 +15,22 @@ from dataprep.errors import DataprepError, DataprepWarning, printable
 
 # Each is the function of that name in the module of that name.
 _COMMANDS = ("fetch", "to-h5", "inspect", "verify", "append", "init", "recipes", "cache")
+
+
+def print_result(text: object) -> None:
+    """Print the last line of a command whose work is committed, and so must exit with status 0.
+
+    A script that saw a failure would do the work again, and `append` would add its rows twice.
+    """
+    with suppress(OSError):
+        click.echo(text)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            if stream is not None:
+                stream.flush()
+        except OSError:  # Python would try again as it ends, and then exit with status 120.
+            with open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def _remember_debug(context: click.Context, _: click.Parameter, value: bool) -> None:
