@@ -18,13 +18,15 @@ def load(
     path: str | os.PathLike[str],
     split: str | Iterable[str] | None = None,
     sources: str | Iterable[str] | None = None,
+    *,
+    check: bool = True,
 ) -> "Dataset":
     """Open a split of any Fuel file. No example is read yet.
 
     `split` may be left out if the file has only one. Several splits are joined as Fuel joins them:
     in the file's order, each row once. `sources` defaults to those that all of the splits have.
     """
-    stored = Stored(path, mapped=True)
+    stored = Stored(path, mapped=True, check=check)
     description = stored.description
     with about(path):
         if split is None and len(description.splits) > 1:

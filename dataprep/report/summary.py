@@ -8,7 +8,7 @@ from dataprep.batching import Schedule
 from dataprep.errors import DataprepError, about, choices, warn
 from dataprep.report.model import Report, Source, Split
 from dataprep.store.reader import Stored
-from dataprep.store.verify import seal_damage, split_length
+from dataprep.store.verify import split_length
 
 
 def inspect(
@@ -21,9 +21,9 @@ def inspect(
     stats: bool = False,
 ) -> Report:
     """Describe any Fuel file. No example is read unless `stats` is true."""
-    with Stored(path) as stored:
+    with Stored(path, check=stats) as stored:
         description = stored.description
-        for damage in seal_damage(stored):
+        if damage := stored.seal_damage():
             warn(f"{damage}. Run `dataprep verify` on it.")
         recipe = description.record and description.record.recipe
         if recipe and (limit := recipe.get("output", {}).get("limit")):

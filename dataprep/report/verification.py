@@ -27,7 +27,7 @@ class Verification:
 
 def verify(path: str | os.PathLike[str]) -> Verification:
     """Read all of a Fuel file, and raise `DataprepError` if any of it is damaged."""
-    with Stored(path) as stored:
+    with Stored(path, check=False) as stored:
         description = stored.description
         digest = _Digest(description)
         damage = find_damage(stored, cores(), digest.see)

@@ -113,7 +113,12 @@ class Handle:
         if stat.S_ISDIR(status.st_mode):
             raise DataprepError(f"{path} is a folder, not an HDF5 file")
         self.size = status.st_size
-        self._stamp = (status.st_size, status.st_mtime_ns, status.st_ino)
+        self._accept((status.st_size, status.st_mtime_ns, status.st_ino))
+
+    def _accept(self, stamp: tuple[int, int, int]) -> None:
+        self._stamp = stamp
+        self.version = hash(stamp) | 1
+        """Changes when a read finds the file touched or replaced, yet with its seal. Never 0."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_file": None}
@@ -155,7 +160,7 @@ class Handle:
         if status.st_size == self.size:
             with plain_errors(self.path), h5py.File(file.cursor()) as hdf5:
                 if self._is_same(hdf5):
-                    self._stamp = stamp
+                    self._accept(stamp)
                     return
         raise DataprepError(
             f"{self.path} was changed or replaced after it was opened. Load it again."

@@ -2,6 +2,7 @@
 
 import math
 import os
+import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,9 +14,10 @@ import h5py
 import numpy as np
 
 from dataprep.errors import DataprepError, about, choices, listing
+from dataprep.store.checked import Checked, Checksums
 from dataprep.store.chunked import filters_of
 from dataprep.store.columns import column_of
-from dataprep.store.description import GROUP
+from dataprep.store.description import GROUP, seal
 from dataprep.store.handle import Handle, plain_errors, seal_of
 from dataprep.store.metadata import describe, field_of
 from dataprep.store.shard_reader import Shards
@@ -35,15 +37,21 @@ class Stored:
 
     With `mapped`, the columns keep their files open for good and gather scattered rows through
     memory maps. Without, their memory stays flat.
+
+    With `check`, a file of ours must match its seal, and each block its checksum when first read.
     """
 
-    def __init__(self, path: str | os.PathLike[str], mapped: bool = False) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], mapped: bool = False, check: bool = True
+    ) -> None:
         self.path = Path(path)
         self.handle = Handle(path)
-        self._mapped = mapped
+        self._mapped, self._check = mapped, check
         with self.handle.by_name() as file, about(path), plain_errors("it"):
             self.description = describe(file)
             self.seal = self.handle.seal = seal_of(file)
+        if check and (damage := self.seal_damage()):
+            raise DataprepError(f"{damage}. Copy it again, or build it again with --force.")
         manifest = self.description.manifest
         self._shards = manifest and Shards(str(path), manifest, self.description)
         if mapped:
@@ -56,16 +64,34 @@ class Stored:
     def __exit__(self, *error: object) -> None:
         self.handle.release()
 
+    def seal_damage(self) -> str | None:
+        """A message, if what the file says about itself is not what was written."""
+        if (self.seal or self.description.record) and self.seal != seal(self.description):
+            return (
+                f"{self.path} is damaged: its splits, shapes, types, axes, classes, record or "
+                "checksums have changed since it was written"
+            )
+        return None
+
     def column(self, source: str) -> Column:
+        table = self.description.checksums.get(source) if self._check else None
+        return self._column(source, None if table is None else Checksums(source, table))
+
+    def unchecked_column(self, source: str) -> Column:
+        """For a caller that compares the blocks with their checksums itself."""
+        return self._column(source, None)
+
+    def _column(self, source: str, checksums: Checksums | None) -> Column:
         fields = self.description.fields
         if source not in fields:
             raise DataprepError(f"{self.path} has no source '{source}'. {choices(source, fields)}")
         if self._shards:
             for shard, _ in self._shards.of(source) if self._mapped else ():
                 shard.hold_if_affordable()
-            return self._shards.column(source)
+            return self._shards.column(source, checksums)
         with self.handle.by_name() as file:
-            return column_of(self.handle, file, source, fields[source])
+            column = column_of(self.handle, file, source, fields[source])
+        return Checked(column, self.handle, checksums) if checksums else column
 
     def storage(self, source: str) -> Storage:
         """How a source lies on disk. The first shard speaks for the others."""
@@ -107,18 +133,24 @@ def _compression(dataset: h5py.Dataset) -> str | None:
 def datasets(path: str | os.PathLike[str]) -> list[str]:
     """The paths of an HDF5 file's datasets, but for dataprep's own bookkeeping."""
     with Handle(path).by_name() as file:
+        if GROUP in file:
+            Stored(path)  # A source whose header is damaged would just be missing from the list.
         return _names(file)
 
 
 def open_column(path: str | os.PathLike[str], name: str) -> Column:
-    """Any dataset of any HDF5 file, with an example for each index of its first axis."""
+    """Any dataset of any HDF5 file, with an example for each index of its first axis.
+
+    A source of one of our own files is checked against its checksums.
+    """
     handle = Handle(path)
     with handle.by_name() as file:
         if not isinstance(dataset := file.get(name), h5py.Dataset):
             raise DataprepError(f"{path} has no dataset '{name}'. It has: {listing(_names(file))}.")
         handle.seal = seal_of(file)
-        if handle.seal and dataset.is_virtual:
-            return Stored(path).column(name.lstrip("/"))
+        source = posixpath.normpath(name).lstrip("/")
+        if f"{GROUP}/checksums/{source}" in file:
+            return Stored(path).column(source)
         with about(f"{path}, dataset '{name}'"):
             field = field_of(dataset, ours=handle.seal is not None)
             stored_dtype(field.dtype)

@@ -7,6 +7,7 @@ from weakref import WeakSet
 import h5py
 
 from dataprep.errors import DataprepError, about
+from dataprep.store.checked import Checked, Checksums
 from dataprep.store.columns import column_of, open_file_limit
 from dataprep.store.description import GROUP, Description, Manifest
 from dataprep.store.handle import Handle, plain_errors
@@ -103,8 +104,10 @@ class Shards:
     def of(self, source: str) -> list[tuple[Shard, int]]:
         return [(self._shards[name], rows) for name, rows in self._manifest.sources[source]]
 
-    def column(self, source: str) -> Column:
-        field = self._fields[source]
-        return concatenate_columns(
-            [_Part(shard, source, field, rows) for shard, rows in self.of(source)]
-        )
+    def column(self, source: str, checksums: Checksums | None) -> Column:
+        parts, first_row = [], 0
+        for shard, rows in self.of(source):
+            part = _Part(shard, source, self._fields[source], rows)
+            parts.append(Checked(part, shard, checksums, first_row) if checksums else part)
+            first_row += rows
+        return concatenate_columns(parts)

@@ -9,7 +9,7 @@ import h5py
 
 from dataprep.errors import DataprepError, listing
 from dataprep.progress import progress
-from dataprep.store.description import Description, Manifest, checksum, seal
+from dataprep.store.description import Description, Manifest, checksum
 from dataprep.store.metadata import scale
 from dataprep.store.reader import Stored
 from dataprep.table import BLOCK_BYTES, Array, Column, Rows
@@ -27,7 +27,8 @@ def find_damage(stored: Stored, threads: int = 1, see: See = lambda *block: None
         damage += _shard_damage(stored, description.manifest)
     for source, rows in description.rows.items():
         with progress(f"verifying {source}", rows) as advance:
-            for span, found in _checked_blocks(stored.column(source), description, source, threads):
+            column = stored.unchecked_column(source)
+            for span, found in _checked_blocks(column, description, source, threads):
                 if isinstance(found, str):
                     damage.append(f"{_place(description, source, span)}: {found}")
                 else:
@@ -37,11 +38,8 @@ def find_damage(stored: Stored, threads: int = 1, see: See = lambda *block: None
 
 
 def seal_damage(stored: Stored) -> Iterator[str]:
-    if (stored.seal or stored.description.record) and stored.seal != seal(stored.description):
-        yield (
-            f"{stored.path}: its splits, shapes, types, axes, classes, record or checksums "
-            "have changed since it was written"
-        )
+    if damage := stored.seal_damage():
+        yield damage
 
 
 def split_length(sources: Mapping[str, Rows]) -> int:
@@ -82,7 +80,7 @@ def _shard_damage(stored: Stored, manifest: Manifest) -> Iterator[str]:
     folder = stored.path.resolve().parent / manifest.folder
     for name in manifest.sizes:
         try:
-            yield from seal_damage(Stored(folder / name))
+            Stored(folder / name)
         except DataprepError as error:
             yield str(error)
 

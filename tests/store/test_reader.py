@@ -198,6 +198,6 @@ def test_a_damaged_length_is_refused_before_hdf5_makes_room_for_it(source):
     data = bytearray(Path("f.h5").read_bytes())
     data[length_of_row_7 + 2] ^= 0x10
     Path("f.h5").write_bytes(data)
-    assert len(Stored("f.h5").column(source).take(range(7))) == 7
+    assert len(Stored("f.h5", check=False).column(source).take(range(7))) == 7
     with pytest.raises(DataprepError, match="length beyond that of the whole file"):
         dataprep.verify("f.h5")
