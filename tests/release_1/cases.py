@@ -32,6 +32,9 @@ GROWING = {
     "output": {"shard_rows": 50},
 }
 
+UNFINISHED = b"A line of a download that was cut off.\n" * 100
+UNFINISHED_HASH = f"sha256:{hashlib.sha256(UNFINISHED).hexdigest()}"
+
 
 def describe(path):
     """All that a reader gets from a dataset, as h5py alone reads it."""

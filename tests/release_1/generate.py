@@ -5,11 +5,15 @@ Run it only to pin more cases, and only with a Python that has release 1 (commit
     PYTHON_OF_RELEASE_1 tests/release_1/generate.py
 """
 
+import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import dataprep
@@ -38,6 +42,34 @@ def checkpoints():
     return found
 
 
+def freeze_cache():
+    """Fill a cache as a user would: build, unpack an archive, and lose a connection."""
+    cache = Path("filled").absolute()
+    with zipfile.ZipFile("arrays.zip", "w") as archive:
+        archive.write("test_x.npy")
+        archive.write("test_y.npy")
+    data = Path("arrays.zip").read_bytes()
+    checksum = f"sha256:{hashlib.sha256(data).hexdigest()}"
+    with ScriptedServer() as server:
+        url = server.put("arrays.zip", data)
+        table = server.put("others.csv", Path("others.csv").read_bytes())
+        recipe = {
+            "name": "downloaded",
+            "files": {"arrays.zip": {"url": url, "hash": checksum}},
+            "sources": {
+                "x": {"from": {"arrays": "arrays.zip/test_x.npy"}},
+                "age": {"from": {"table": table}, "select": "age"},
+            },
+        }
+        result = cases.describe(dataprep.to_h5(recipe, cache=cache))
+        dataprep.fetch(url, checksum, extract=True, cache=cache)
+        cut = server.put("unfinished.bin", cases.UNFINISHED, Act(cut=999), usually=Act(status=503))
+        with suppress(dataprep.DataprepError):
+            dataprep.fetch(cut, cases.UNFINISHED_HASH, cache=cache, patience=0.1)
+    shutil.copytree(cache, cases.FROZEN / "cache")
+    write(cases.FROZEN / "downloaded.json", {"recipe": recipe, "result": result})
+
+
 def main():
     inputs.write_inputs()
     growing = cases.FROZEN / "growing/growing.hdf5"
@@ -50,6 +82,11 @@ def main():
     }
     write(cases.FROZEN / "results.json", results)
     write(cases.FROZEN / "checkpoints.json", checkpoints())
+    write(cases.FROZEN / "python-names.json", interface.python_names())
+    words = {"flags": interface.flags(), "recipe keys": interface.recipe_keys()}
+    (cases.FROZEN / "flags-and-keys.json").write_text(json.dumps(words, indent=0) + "\n")
+    if not (cases.FROZEN / "cache").exists():
+        freeze_cache()
 
 
 if __name__ == "__main__":
@@ -58,7 +95,8 @@ if __name__ == "__main__":
     if not commit.startswith(RELEASE_1):
         sys.exit(f"This Python imports dataprep from {home}, which is not at commit {RELEASE_1}.")
     sys.path.insert(0, str(Path(__file__).absolute().parents[2]))
-    from tests.release_1 import cases, inputs
+    from tests.release_1 import cases, inputs, interface
+    from tests.support.servers.scripted import Act, ScriptedServer
 
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
