@@ -3,6 +3,12 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+E = TypeVar("E", bound=BaseException)
+
+_subjects: ContextVar[tuple[object, ...]] = ContextVar("subjects", default=())
 
 
 class DataprepError(ValueError):
@@ -25,13 +31,29 @@ def warn(message: str) -> None:
     warnings.warn(message, DataprepWarning, stacklevel=2)
 
 
+def warn_about(message: str) -> None:
+    """A warning that starts, as an error would, with the subjects of the enclosing `about`s."""
+    warn(": ".join(map(str, (*_subjects.get(), message))))
+
+
 @contextmanager
 def about(subject: object) -> Iterator[None]:
     """Say which file, source or split an error is about."""
+    outer = _subjects.get()
+    _subjects.set((*outer, subject))
     try:
         yield
     except DataprepError as error:
         raise DataprepError(f"{subject}: {error}") from error
+    finally:
+        _subjects.set(outer)
+
+
+def cause_of(error: BaseException | None, kind: type[E]) -> E | None:
+    """The error of this kind that `error` is or was raised from, as through `about`."""
+    while error is not None and not isinstance(error, kind):
+        error = error.__cause__
+    return error
 
 
 @contextmanager
