@@ -14,7 +14,7 @@ from dataprep.progress import note
 _SUFFIXES = {
     "csv": "csv tsv tab data",
     "hdf5": "hdf5 h5 hdf",
-    "image": "jpg jpeg jpe jfif png bmp gif tif tiff webp ppm pgm pbm pnm",
+    "image": "jpg jpeg jpe jfif png bmp gif tif tiff webp ppm pgm pbm pnm heic heif hif",
     "jsonl": "jsonl ndjson json",
     "matlab": "mat",
     "npy": "npy",
@@ -22,7 +22,7 @@ _SUFFIXES = {
     "parquet": "parquet pq",
     "pickle": "pickle pkl",
     "text": "txt",
-    "wav": "wav",
+    "wav": "wav wave",
 }
 _BY_SUFFIX = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _MAGIC = {
@@ -33,8 +33,8 @@ _MAGIC = {
     "matlab": rb"MATLAB \d\.\d MAT-file",
     "parquet": rb"PAR1\x15",
     "pickle": rb"\x80[\x02-\x05][\x95}\](c]",
-    "wav": rb"RIFF....WAVE",
-    "image": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP",
+    "wav": rb"(RIFF|RIFX|RF64|BW64)....WAVE",
+    "image": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF....WEBP|....ftyphei[cx]",
 }
 
 

@@ -1,17 +1,32 @@
 """A column with a row for each file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, needs_extra
 from dataprep.formats.input import Input
 from dataprep.table import Array, Column, Field, Reject, Rows, stack
 
 T = TypeVar("T")
 
 
-class MismatchError(DataprepError):
-    """A valid file that is unlike the others. It is never skipped: they may be the odd ones."""
+class NeverSkippedError(DataprepError):
+    """Stops the build even under `on_error: skip`, because the file may well be valid."""
+
+
+class MismatchError(NeverSkippedError):
+    """A valid file that is unlike the others, which may be the odd ones."""
+
+
+@contextmanager
+def needs_decoder(extra: str, purpose: str) -> Iterator[None]:
+    """`needs_extra` for one file. Skipping it would make the rows depend on what is installed."""
+    try:
+        with needs_extra(extra, purpose):
+            yield
+    except DataprepError as error:
+        raise NeverSkippedError(str(error)) from error
 
 
 class EachFile(Column):
@@ -41,21 +56,31 @@ class EachFile(Column):
     def _example(self, file: Input) -> Any:
         try:
             return self._decode(file)
-        except MismatchError as error:
+        except NeverSkippedError as error:
             raise DataprepError(file.blame(error)) from error
         except DataprepError as error:
             return self._reject(file.blame(error))
 
 
-def first_valid(files: Sequence[Input], look: Callable[[Input], T]) -> T:
-    """What `look` sees in the first file that is not bad. Bad ones are reported when read."""
-    problem = ""
+def each_valid(
+    files: Sequence[Input], look: Callable[[Input], T], problems: list[str] | None = None
+) -> Iterator[T]:
+    """What `look` sees in each file that is not bad. Bad ones are reported when they are read."""
     for file in files:
         try:
-            return look(file)
+            yield look(file)
+        except NeverSkippedError as error:
+            raise DataprepError(file.blame(error)) from error
         except DataprepError as error:
-            problem = problem or file.blame(error)
-    raise DataprepError(problem)
+            if problems is not None:
+                problems.append(file.blame(error))
+
+
+def first_valid(files: Sequence[Input], look: Callable[[Input], T]) -> T:
+    problems: list[str] = []
+    for seen in each_valid(files, look, problems):
+        return seen
+    raise DataprepError(problems[0])
 
 
 def largest(files: Sequence[Input]) -> int:

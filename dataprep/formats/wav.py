@@ -1,37 +1,39 @@
-"""WAV files. Python's `wave` reads no floating-point samples, and lets truncation pass."""
+"""WAV files, whose samples keep the type that they are stored in."""
 
-import struct
+import io
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, warn
 from dataprep.formats.contract import ExampleFormat
 from dataprep.formats.each_file import EachFile, MismatchError, first_valid, largest
 from dataprep.formats.input import Input
-from dataprep.formats.whole import contents
+from dataprep.formats.riff import Wave, find_samples
+from dataprep.formats.whole import contents, require_small
 from dataprep.table import Array, Column, Field, Workspace
 
-_PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
 _TYPES = {
-    (_PCM, 8): "u1",
-    (_PCM, 16): "<i2",
-    (_PCM, 24): "<i4",
-    (_PCM, 32): "<i4",
-    (_FLOAT, 32): "<f4",
-    (_FLOAT, 64): "<f8",
+    "PCM_24": "int32",
+    "PCM_32": "int32",
+    "FLOAT": "float32",
+    "DOUBLE": "float64",
+    "MPEG_LAYER_III": "float32",
 }
+"""By soundfile's name for the encoding. The others, such as mu-law and ADPCM, fit in int16."""
 
 
-class _Encoding(NamedTuple):
+class Recording(NamedTuple):
     rate: int
-    channels: int
-    dtype: str
+    samples: Array
+    """(time, channel)."""
 
-    def __str__(self) -> str:
-        return f"{self.channels}-channel {np.dtype(self.dtype).name} at {self.rate} Hz"
+    @property
+    def kind(self) -> str:
+        """What the recordings of one source have to share."""
+        return f"{self.samples.shape[1]}-channel {self.samples.dtype} at {self.rate} Hz"
 
 
 class Wav(ExampleFormat):
@@ -40,47 +42,56 @@ class Wav(ExampleFormat):
     content = "audio"
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        encoding, samples = first_valid(files, _parse)
-        field = Field(samples.dtype, (None, encoding.channels))
-        return EachFile(files, partial(_decode, encoding), field, work.reject, largest(files))
+        first = first_valid(files, lambda file: decode_wav(contents(file), file.name))
+        field = Field(first.samples.dtype, (None, first.samples.shape[1]))
+        return EachFile(files, partial(_samples, first.kind), field, work.reject, largest(files))
 
 
-def _decode(expected: _Encoding, file: Input) -> Array:
-    encoding, samples = _parse(file)
-    if encoding != expected:
-        raise MismatchError(f"it is {encoding}, but the first file is {expected}. Convert either.")
-    return samples
-
-
-def _parse(file: Input) -> tuple[_Encoding, Array]:
-    header, data = _chunks(memoryview(contents(file)))
-    tag, channels, rate, _, frame, bits = struct.unpack_from("<HHIIHH", header)
-    if tag == _EXTENSIBLE:
-        tag = int.from_bytes(header[24:26], "little")
-    if (tag, bits) not in _TYPES:
-        raise DataprepError(
-            f"{bits}-bit encoding {tag} cannot be read. Convert it to PCM or float."
+def _samples(expected: str, file: Input) -> Array:
+    found = decode_wav(contents(file), file.name)
+    if found.kind != expected:
+        raise MismatchError(
+            f"it is {found.kind}, but the first file is {expected}. Convert either."
         )
-    if not frame or frame != channels * bits // 8 or len(data) % frame:
-        raise DataprepError("the WAV header does not fit the samples")
-    raw = np.frombuffer(data, np.uint8)
-    if bits == 24:
-        raw = np.pad(raw.reshape(-1, 3), ((0, 0), (1, 0)))
-    encoding = _Encoding(rate, channels, _TYPES[tag, bits])
-    return encoding, raw.view(encoding.dtype).reshape(-1, channels)
+    return found.samples
 
 
-def _chunks(file: memoryview) -> tuple[memoryview, memoryview]:
-    """The `fmt ` chunk and the `data` chunk."""
-    if bytes(file[:4]) != b"RIFF" or bytes(file[8:12]) != b"WAVE":
-        raise DataprepError(f"it is not a WAV file: it starts with {bytes(file[:12])!r}")
-    header, position = file[:0], 12
-    while position + 8 <= len(file):
-        name, size = struct.unpack_from("<4sI", file, position)
-        body = file[position + 8 : position + 8 + size]
-        if name == b"fmt ":
-            header = body
-        elif name == b"data" and len(body) == size and len(header) >= 16:
-            return header, body
-        position += 8 + size + size % 2
-    raise DataprepError("the WAV file is truncated or damaged")
+def decode_wav(data: bytes, name: str) -> Recording:
+    """The recording in the bytes of a WAV file. `name` is for warnings."""
+    wave = find_samples(data)
+    if wave.unexplained:
+        warn(
+            f"{name}: {wave.unexplained:,} bytes follow the samples that its header counts, and "
+            "are left out. If the recording seems cut short, save it again with an audio editor."
+        )
+    return _wide_integers(wave) if wave.integers and wave.bits > 32 else _by_soundfile(wave)
+
+
+def _by_soundfile(wave: Wave) -> Recording:
+    import soundfile
+
+    try:
+        with soundfile.SoundFile(io.BytesIO(wave.as_file())) as sound:
+            encoding = sound.subtype
+            dtype = np.dtype(_TYPES.get(encoding, "int16"))
+            require_small(sound.frames * sound.channels * dtype.itemsize)
+            samples = sound.read(sound.frames, dtype.name, always_2d=True)
+    except soundfile.LibsndfileError as error:
+        raise DataprepError(
+            f"soundfile cannot read its {wave.bits}-bit encoding {wave.encoding:#x} "
+            f"({error.error_string.rstrip('.')}). Convert it to PCM or float."
+        ) from error
+    if encoding == "PCM_U8":  # soundfile gives nothing narrower than int16.
+        samples = ((samples >> 8) + 128).astype(np.uint8)
+    return Recording(wave.rate, samples)
+
+
+def _wide_integers(wave: Wave) -> Recording:
+    """soundfile stops at 32 bits. Like its 24 bits in 32, these fill the high bytes of an int64."""
+    size = wave.frame_bytes // wave.channels
+    if size > 8:
+        raise DataprepError(f"its integers have {wave.bits} bits, and at most 64 can be stored")
+    stored = np.frombuffer(wave.samples, np.uint8).reshape(-1, size)
+    padding = (8 - size, 0) if wave.order == "<" else (0, 8 - size)
+    samples = np.pad(stored, [(0, 0), padding]).view(f"{wave.order}i8").astype(np.int64)
+    return Recording(wave.rate, samples.reshape(-1, wave.channels))

@@ -54,8 +54,9 @@ def test_transparency_is_dropped_only_on_request(clear, order):
     paths = folder(image(RGB), clear)[::order]
     with pytest.raises(DataprepError, match=r"1\.png: it is partly transparent.*`mode`"):
         read(*paths, reject=Bad)
-    with warnings.catch_warnings(action="error"):
+    with pytest.warns(DataprepWarning, match=r"1\.png is partly transparent.*`mode: rgba`"):
         assert [row.shape[2] for row in read(*paths, mode="rgb")] == [3, 3]
+    with warnings.catch_warnings(action="error"):
         assert [row.shape[2] for row in read(*paths, mode="rgba")] == [4, 4]
 
 
@@ -143,9 +144,10 @@ def test_blocks_are_sized_by_decoded_pixels():
 
 
 @pytest.mark.parametrize("pixels", [GREY, RGB, RGBA], ids=["grey", "rgb", "rgba"])
-def test_resizing_while_decoding_gives_what_pillow_gives(pixels):
+def test_resizing_while_decoding_gives_what_pillow_gives_for_each_channel(pixels):
     column = columns(inputs(*folder(image(pixels))), {"x": Want()})["x"].resized(3, 5, "bicubic")
-    expected = np.asarray(Image.fromarray(pixels).resize((5, 3), Image.Resampling.BICUBIC))
+    bands = Image.fromarray(pixels).split()
+    expected = np.dstack([band.resize((5, 3), Image.Resampling.BICUBIC) for band in bands])
     np.testing.assert_array_equal(column.take(range(1)), expected.reshape(1, 3, 5, -1), strict=True)
 
 

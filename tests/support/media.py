@@ -88,17 +88,30 @@ def image(pixels, format="PNG", mode=None, **settings):
     )
 
 
+def png_chunk(name, body=b""):
+    return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
+
+
+def tiff(pixels, **settings):
+    """Pixels of (height, width, band), as tifffile writes them."""
+    import tifffile
+
+    if pixels.shape[2] == 1:
+        pixels = pixels[..., 0]
+    elif settings.setdefault("planarconfig", "contig") == "separate":
+        pixels = np.moveaxis(pixels, 2, 0)
+    settings.setdefault("photometric", "minisblack")
+    return saved(lambda stream: tifffile.imwrite(stream, pixels, **settings))
+
+
 def png16(pixels):
     """A 16-bit RGB or RGBA PNG, which Pillow cannot write."""
-
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
     height, width, channels = pixels.shape
     header = struct.pack(">IIBBBBB", width, height, 16, {3: 2, 4: 6}[channels], 0, 0, 0)
     lines = b"".join(b"\0" + line.astype(">u2").tobytes() for line in pixels)
-    parts = [b"IHDR" + header, b"IDAT" + zlib.compress(lines), b"IEND"]
-    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, parts))
+    parts = [(b"IHDR", header), (b"IDAT", zlib.compress(lines)), (b"IEND", b"")]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(png_chunk(*part) for part in parts)
 
 
 def wav(frames, channels=1, width=2, rate=8000):

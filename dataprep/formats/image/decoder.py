@@ -1,0 +1,191 @@
+"""From an image's bytes to an array with the channels and type that all of a source shares."""
+
+import dataclasses
+import io
+from collections.abc import Iterable
+from typing import IO, Any, Self
+
+import numpy as np
+from PIL import Image as Pillow
+
+from dataprep.errors import warn
+from dataprep.formats.each_file import MismatchError
+from dataprep.formats.image.opening import examine
+from dataprep.formats.image.picture import (
+    PLAIN_MODES,
+    Header,
+    Picture,
+    Pixels,
+    Request,
+    channels_of,
+)
+from dataprep.table import Array, Field
+
+_MODES = {"grey": "L", "rgb": "RGB", "rgba": "RGBA", "indices": "L"}
+_KINDS = {"L": "grey", "LA": "grey", "P": "a palette image"}
+_SCALABLE = (np.uint8, np.uint16)
+
+
+def read_header(stream: IO[bytes], request: Request) -> Header:
+    return examine(stream, request, lambda seen: Header(*seen.size(), seen.mode, seen.dtype))
+
+
+@dataclasses.dataclass
+class Decoder:
+    """Call it with an image's bytes, and a name for them in warnings. It can be pickled."""
+
+    request: Request
+    mode: str
+    dtype: np.dtype[Any]
+    """These two are as in `Header`, for the result."""
+    resize: tuple[int, int, Pillow.Resampling] | None = None
+    """A height, width and filter. Only where `can_resize`."""
+    _warned: set[str] = dataclasses.field(default_factory=set)
+
+    @classmethod
+    def fitting(cls, request: Request, first: Header, headers: Iterable[Header]) -> Self:
+        """The decoder for a source. It reads as few of `headers` as it can."""
+        dtype = np.dtype(f"uint{request.depth}") if request.depth else first.dtype
+        return cls(request, _MODES.get(request.mode) or _common_mode(headers), dtype)
+
+    @property
+    def field(self) -> Field:
+        return Field(self.dtype, (None, None, channels_of(self.mode)), measured=False)
+
+    @property
+    def can_resize(self) -> bool:
+        return self.dtype == np.uint8 and self.mode in PLAIN_MODES.values() and not self.resize
+
+    def __call__(self, data: bytes, name: str) -> Array:
+        return examine(io.BytesIO(data), self.request, lambda seen: self._decode(seen, name))
+
+    def _decode(self, picture: Picture, name: str) -> Array:
+        self._require_alike(picture)
+        pixels = picture.pixels()
+        if picture.caveat:
+            self._warn_once(name, picture.caveat)
+        if self.request.mode == "indices":
+            pixels = self._indices(pixels)
+        else:
+            if (
+                isinstance(pixels, np.ndarray)
+                and pixels.dtype == np.uint16
+                and self.dtype == np.uint8
+            ):
+                pixels = (pixels >> 8).astype(np.uint8)
+            pixels = self._converted(pixels, name)
+        if self.resize:
+            pixels = _resized(_as_image(pixels), *self.resize)
+        values = np.atleast_3d(np.asarray(pixels))
+        return values if values.dtype == self.dtype else values * np.uint16(257)
+
+    def _require_alike(self, picture: Picture) -> None:
+        if picture.dtype != self.dtype and not (self.request.depth and picture.dtype in _SCALABLE):
+            raise MismatchError(
+                f"its values are {picture.dtype}, but the source's are {self.dtype}. To scale "
+                "8-bit and 16-bit images to one range, set the format's `depth`."
+            )
+        if picture.mode != self.mode and not {picture.mode, self.mode} <= {*PLAIN_MODES.values()}:
+            raise MismatchError(
+                f"it has {_spelt(picture.mode)}, but the source has {_spelt(self.mode)}. Without a "
+                "`mode`, images that have the same bands keep them all. `mode: rgb` keeps only the "
+                "colours of a TIFF that says which they are."
+            )
+
+    def _indices(self, pixels: Pixels) -> Array:
+        values = np.atleast_3d(np.asarray(pixels))
+        if values.shape[2] > 1:
+            raise MismatchError(
+                f"it has {values.shape[2]} channels, but `mode: indices` needs a palette image or "
+                "a grey one, without an alpha channel"
+            )
+        if self.request.depth == 8 and values.max() > 255:
+            raise MismatchError(f"its index {values.max()} does not fit in a `depth` of 8")
+        return values.astype(self.dtype)  # An index is a label, so `depth` does not scale it.
+
+    def _converted(self, pixels: Pixels, name: str) -> Pixels:
+        if isinstance(pixels, np.ndarray):
+            if pixels.shape[2] == channels_of(self.mode):
+                return pixels
+            if pixels.dtype != np.uint8:
+                return self._converted_deep(pixels, name)
+        image = _as_image(pixels)
+        if image.mode == self.mode and (self.mode == "RGBA" or not image.has_transparency_data):
+            return image
+        stored = image.mode
+        if image.has_transparency_data:
+            image = image.convert("RGBA")
+            if self.mode != "RGBA" and image.getchannel("A").getextrema() != (255, 255):
+                self._drop_transparency(name)
+        if self.request.mode == "auto" and stored not in (self.mode, "1"):
+            self._warn_once(
+                name,
+                f"is {_KINDS.get(stored, stored)}. It is converted to {self.mode}, as is any other "
+                "grey, palette or CMYK image. To choose the channels yourself, set the format's "
+                "`mode`. For a mask, `mode: indices` gives a palette's indices.",
+                topic="conversion",
+            )
+        if stored == "LAB":  # Pillow converts it to nothing else.
+            image = image.convert("RGB")
+        return image.convert(self.mode)
+
+    def _converted_deep(self, pixels: Array, name: str) -> Array:
+        """More than 8 bits a value, which Pillow's conversions would clip."""
+        colours, alpha = pixels[..., :3], pixels[..., 3:]
+        opaque = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+        if self.mode == "L" and (colours != colours[..., :1]).any():
+            raise MismatchError(
+                "it is in colour with more than 8 bits a value, which cannot be converted to "
+                "grey. Set the format's `depth` to 8, or its `mode` to rgb."
+            )
+        if (alpha != opaque).any():
+            self._drop_transparency(name)
+        if self.mode == "L":
+            return colours[..., :1]
+        converted = np.full((*pixels.shape[:2], len(self.mode)), opaque, pixels.dtype)
+        converted[..., :3] = colours
+        return converted
+
+    def _drop_transparency(self, name: str) -> None:
+        if self.request.mode == "auto":
+            raise MismatchError(
+                "it is partly transparent, among images that are not. Set the format's `mode` "
+                "to rgba to keep transparency, or to rgb to drop it."
+            )
+        self._warn_once(
+            name,
+            f"is partly transparent. `mode: {self.request.mode}` drops the transparency of every "
+            "such image, which bares whatever colour is stored under it. `mode: rgba` keeps it.",
+        )
+
+    def _warn_once(self, name: str, message: str, topic: str = "") -> None:
+        if (topic or message) not in self._warned:
+            self._warned.add(topic or message)
+            warn(f"{name} {message}")
+
+
+def _common_mode(headers: Iterable[Header]) -> str:
+    """The same whatever the order of the images, yet known at the first ordinary photograph."""
+    mode = "L"
+    for seen in headers:
+        if seen.mode not in ("L", "RGBA"):
+            return seen.mode
+        mode = max(mode, seen.mode, key=len)
+    return mode
+
+
+def _spelt(mode: str) -> str:
+    return {"L": "one channel", "RGB": "RGB channels", "RGBA": "RGBA channels"}.get(mode, mode)
+
+
+def _as_image(pixels: Pixels) -> Pillow.Image:
+    if isinstance(pixels, Pillow.Image):
+        return pixels
+    return Pillow.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+
+
+def _resized(image: Pillow.Image, height: int, width: int, how: Pillow.Resampling) -> Pillow.Image:
+    if image.mode != "RGBA":
+        return image.resize((width, height), how)
+    # Pillow would weigh the colours by the alpha.
+    return Pillow.merge("RGBA", [band.resize((width, height), how) for band in image.split()])

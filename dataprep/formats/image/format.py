@@ -1,0 +1,85 @@
+"""The `image` format: a file for each example."""
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated, Literal
+
+from PIL import Image as Pillow
+from pydantic import BeforeValidator
+
+from dataprep.formats.contract import ExampleFormat
+from dataprep.formats.each_file import EachFile, each_valid, first_valid
+from dataprep.formats.image.decoder import Decoder, read_header
+from dataprep.formats.image.picture import Header, Mode, Request
+from dataprep.formats.input import Input
+from dataprep.formats.whole import contents
+from dataprep.table import Array, Column, Workspace
+
+_SAMPLES = 16
+_AS_STORED = Request()
+
+
+class Image(ExampleFormat):
+    """An image a file, turned upright as its EXIF data says."""
+
+    content = "image"
+
+    mode: Annotated[Mode, BeforeValidator(lambda text: str(text).lower())] = "auto"
+    """The channels to convert to. `auto` takes the fewest that lose nothing.
+
+    `indices` gives a palette's indices, or a grey image's values, in one channel.
+    """
+    depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None
+    """The bits to scale each value to. By default all images have to agree."""
+
+    def column(self, files: Sequence[Input], work: Workspace) -> Column:
+        request = Request(self.mode, self.depth)
+        first = first_valid(files, partial(header, request=request))
+        decoder = Decoder.fitting(request, first, headers(files, request))
+        sample = [first, *headers(files[:: max(1, len(files) // _SAMPLES)], request)]
+        height, width = max(((seen.height, seen.width) for seen in sample), key=math.prod)
+        field = decoder.field
+        row_bytes = field.replace(shape=(height, width, field.shape[2])).nbytes
+        return ImageColumn(files, _FromFile(decoder), field, work.reject, row_bytes)
+
+
+@dataclass(frozen=True)
+class _FromFile:
+    decoder: Decoder
+
+    def __call__(self, file: Input) -> Array:
+        return self.decoder(contents(file), file.name)
+
+
+class ImageColumn(EachFile):
+    python_bound = True  # Pillow parses headers in Python.
+    _decode: _FromFile
+
+    @property
+    def decoder(self) -> Decoder:
+        return self._decode.decoder
+
+    def resized(self, height: int, width: int, filter: str) -> Column:
+        """Resize the images before they leave Pillow, if the decoder `can_resize`.
+
+        That saves copying each out to NumPy and back, which holds the interpreter's lock.
+        """
+        decoder = replace(self.decoder, resize=(height, width, Pillow.Resampling[filter.upper()]))
+        field = self.field.replace(shape=(height, width, self.field.shape[2]))
+        # One image at a time is at its full size, so a block can take more of them.
+        return ImageColumn(
+            self._files, _FromFile(decoder), field, self._reject, self.row_bytes // 8
+        )
+
+
+def header(file: Input, request: Request = _AS_STORED) -> Header:
+    with file.open() as stream:
+        return read_header(stream if stream.seekable() else io.BytesIO(contents(file)), request)
+
+
+def headers(files: Sequence[Input], request: Request = _AS_STORED) -> Iterator[Header]:
+    """The headers that can be read. Bad files are reported when they are decoded."""
+    return each_valid(files, partial(header, request=request))

@@ -1,0 +1,77 @@
+"""What the reader of each kind of image file gives."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from PIL import Image as Pillow
+
+from dataprep.errors import DataprepError
+from dataprep.table import Array
+
+PIXEL_LIMIT = 2 * (Pillow.MAX_IMAGE_PIXELS or 0)
+"""Pillow refuses to open a larger image, and the other readers do the same."""
+
+PLAIN_MODES = {1: "L", 3: "RGB", 4: "RGBA"}
+"""Pillow's name for grey, colour, and colour with alpha, by their number of channels."""
+
+Mode = Literal["auto", "grey", "rgb", "rgba", "indices"]
+
+Pixels = Pillow.Image | Array
+"""An 8-bit image in any of Pillow's modes, or an array of (height, width, channel)."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The format's options. A reader may leave out what they would drop anyway."""
+
+    mode: Mode = "auto"
+    depth: int | None = None
+
+
+@dataclass(frozen=True)
+class Header:
+    """What is known of an image, once upright, without decoding it."""
+
+    height: int
+    width: int
+    mode: str
+    """The least of L, RGB and RGBA that holds it. For other channels, a count such as `6 bands`."""
+    dtype: np.dtype[Any]
+
+
+class Picture:
+    """An opened image file, whose pixels have not been decoded yet."""
+
+    mode: str
+    dtype: np.dtype[Any]
+    """These two are as in `Header`."""
+    caveat: str | None = None
+    """After `pixels`, a warning about them, which can follow the file's name."""
+
+    def size(self) -> tuple[int, int]:
+        """The height and width, once upright."""
+        raise NotImplementedError
+
+    def pixels(self) -> Pixels:
+        """The upright image. An array has the channels of `mode`."""
+        raise NotImplementedError
+
+
+def channels_of(mode: str) -> int:
+    return len(mode) if mode in PLAIN_MODES.values() else int(mode.removesuffix(" bands"))
+
+
+def too_many_pixels() -> DataprepError:
+    return DataprepError(f"an image may have at most {PIXEL_LIMIT:,} pixels")
+
+
+def several_frames() -> DataprepError:
+    return DataprepError("it has several frames. Save each as an image of its own.")
+
+
+def missing_pixels(height: int, width: int) -> DataprepError:
+    return DataprepError(
+        f"the image is truncated or damaged: its header gives a height of {height:,} and a width "
+        f"of {width:,}, but the file holds fewer pixels"
+    )

@@ -1,0 +1,97 @@
+"""WAV files of every width and byte order, and those whose header was written too early."""
+
+import struct
+
+import numpy as np
+import pytest
+import soundfile
+from scipy.io import wavfile
+
+from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.table import Bad
+from tests.support.media import noise, read, wav, write
+
+pytestmark = pytest.mark.filterwarnings("error")
+SAMPLES = np.arange(5, 11, dtype="<i2")
+PLAIN = wav(SAMPLES.tobytes())
+METADATA = b"LIST\4\0\0\0INFO"
+
+
+def decoded(data):
+    return read(write("a.wav", data))[0]
+
+
+def with_size(size, data=PLAIN):
+    return data[:4] + struct.pack("<I", 36) + data[8:40] + struct.pack("<I", size) + data[44:]
+
+
+def by_hand(frames, bits, channels=1, order="<", encoding=1):
+    frame = channels * -(-bits // 8)
+    numbers = (36 + len(frames), b"WAVEfmt ", 16, encoding, channels, 8000, 8000 * frame, frame)
+    header = struct.pack(f"{order}I8sIHHIIHH4sI", *numbers, bits, b"data", len(frames))
+    return (b"RIFF" if order == "<" else b"RIFX") + header + frames
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("bits", [5, 8, 12, 16, 20, 24, 32, 36, 45, 53, 64])
+def test_integers_of_any_width_are_read_as_scipy_reads_them(bits, order):
+    found = decoded(by_hand(noise(4 * 3 * -(-bits // 8)).tobytes(), bits, 3, order))
+    expected = wavfile.read("a.wav")[1]
+    native = expected.astype(expected.dtype.newbyteorder("="))
+    np.testing.assert_array_equal(found, native, strict=True)
+
+
+@pytest.mark.parametrize("format", ["WAV", "WAVEX", "RF64"])
+def test_floats_are_neither_scaled_nor_clipped(format):
+    samples = np.array([[1e30, -3.5], [np.nan, 1e-40]], np.float32)
+    soundfile.write("a.wav", samples, 8000, "FLOAT", format=format)
+    np.testing.assert_array_equal(read("a.wav")[0], samples, strict=True)
+
+
+@pytest.mark.parametrize("encoding", ["ULAW", "ALAW", "IMA_ADPCM", "MS_ADPCM", "GSM610"])
+def test_compressed_samples_are_read_as_soundfile_reads_them(encoding):
+    soundfile.write("a.wav", noise(1001, dtype=np.int16), 8000, encoding)
+    expected = soundfile.read("a.wav", dtype="int16", always_2d=True)[0]
+    np.testing.assert_array_equal(read("a.wav")[0], expected, strict=True)
+
+
+@pytest.mark.parametrize("after", [b"", METADATA])
+@pytest.mark.parametrize("size", [0, 0xFFFFFFFF, 0x7FFFFFFF, 0x7FFFF000, 0x80000000])
+def test_a_streamed_recording_runs_to_the_end(size, after):
+    assert decoded(with_size(size) + after).ravel().tolist() == SAMPLES.tolist()
+
+
+def test_streamed_silence_is_not_taken_for_chunks():
+    assert decoded(with_size(0, wav(bytes(32)))).shape == (16, 1)
+
+
+@pytest.mark.parametrize("after", [b"", METADATA])
+def test_an_empty_recording_stays_empty(after):
+    assert decoded(wav(b"") + after).shape == (0, 1)
+
+
+@pytest.mark.parametrize("after", [METADATA, b"TAG" + b"x" * 125, bytes(100)])
+def test_metadata_and_padding_are_not_samples(after):
+    assert decoded(PLAIN + after).ravel().tolist() == SAMPLES.tolist()
+
+
+def test_odd_metadata_is_passed_over():
+    odd = PLAIN[:36] + b"PEAK\3\0\0\0abc\0" + PLAIN[36:]
+    assert decoded(odd).ravel().tolist() == SAMPLES.tolist()
+
+
+def test_samples_that_the_header_does_not_count_get_a_warning():
+    with pytest.warns(DataprepWarning, match=r"a\.wav: 8 bytes follow"):
+        assert decoded(with_size(4)).ravel().tolist() == [5, 6]
+
+
+@pytest.mark.parametrize("data", [PLAIN[:-2], PLAIN[:30], with_size(1_500_000_000)])
+def test_a_truncated_recording_is_bad(data):
+    found = read(write("1.wav", PLAIN), write("2.wav", data), reject=Bad)
+    assert "truncated" in found[1].reason
+
+
+def test_an_unknown_encoding_is_not_called_damaged():
+    with pytest.raises(DataprepError, match=r"encoding 0x161.*Convert it") as caught:
+        decoded(by_hand(bytes(8), 16, encoding=0x161))
+    assert "damaged" not in str(caught.value)
