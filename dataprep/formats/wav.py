@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,9 +31,19 @@ class Recording(NamedTuple):
     """(time, channel)."""
 
     @property
-    def kind(self) -> str:
-        """What the recordings of one source have to share."""
-        return f"{self.samples.shape[1]}-channel {self.samples.dtype} at {self.rate} Hz"
+    def kind(self) -> "_Kind":
+        return _Kind(self.rate, self.samples.shape[1], self.samples.dtype)
+
+
+class _Kind(NamedTuple):
+    """What the recordings of one source have to share."""
+
+    rate: int
+    channels: int
+    dtype: np.dtype[Any]
+
+    def __str__(self) -> str:
+        return f"{self.channels}-channel {self.dtype} at {self.rate} Hz"
 
 
 class Wav(ExampleFormat):
@@ -47,7 +57,7 @@ class Wav(ExampleFormat):
         return EachFile(files, partial(_samples, first.kind), field, work.reject, largest(files))
 
 
-def _samples(expected: str, file: Input) -> Array:
+def _samples(expected: _Kind, file: Input) -> Array:
     found = decode_wav(contents(file), file.name)
     if found.kind != expected:
         raise MismatchError(
@@ -64,6 +74,9 @@ def decode_wav(data: bytes, name: str) -> Recording:
             f"{name}: {wave.unexplained:,} bytes follow the samples that its header counts, and "
             "are left out. If the recording seems cut short, save it again with an audio editor."
         )
+    if wave.integers and (wave.order, wave.bits) == ("<", 16):
+        # Most files are so, and opening a short one in soundfile takes five times as long as this.
+        return Recording(wave.rate, np.frombuffer(wave.samples, "<i2").reshape(-1, wave.channels))
     return _wide_integers(wave) if wave.integers and wave.bits > 32 else _by_soundfile(wave)
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 import pydantic
 
-from dataprep.errors import DataprepError, warn
+from dataprep.errors import DataprepError, warn_about
 from dataprep.options import Many, Positive
 from dataprep.steps.step import Step, require_numbers
 from dataprep.table import Array, Column, Field, Mapped, Reject
@@ -82,7 +82,8 @@ class Resize(Step):
                 resized[row] = self._resize(image)
             else:  # Pillow would take a fourth channel for alpha, and weigh the others by it.
                 for channel in np.ndindex(image.shape[2:]):
-                    resized[row, :, :, *channel] = self._resize(image[:, :, *channel])
+                    plane: tuple[Any, ...] = (slice(None), slice(None), *channel)
+                    resized[row][plane] = self._resize(image[plane])
         return np.ascontiguousarray(np.moveaxis(resized, [1, 2], places))
 
     def _resize(self, pixels: Array) -> Array:
@@ -119,7 +120,7 @@ class Resize(Step):
                 continue
             # Blending two neighbouring integers, such as 0 and 1, rounds to one of them.
             if int(labels[-1]) - int(labels[0]) > 1 or image.dtype.kind == "f":
-                warn(
+                warn_about(
                     f"an example holds only {len(labels)} values, in patches, as a mask does. The "
                     f"filter {self.filter} blends them into values that are none of its labels. "
                     f"For a mask, write {self._with_nearest}."
@@ -153,7 +154,7 @@ def _check_unnamed_axes(shape: tuple[int, ...]) -> None:
     """An array of three axes may be an image with many channels, or a stack of slices."""
     _require_channels_last(shape, list(shape))
     if len(shape) == 3 and shape[2] > 4 and shape[0] != shape[1] and shape[2] >= min(shape[:2]):
-        warn(
+        warn_about(
             f"examples of the shape {list(shape)} are resized as [height, width, channel]. If they "
             "are volumes or have channels first, name the height and the width in the source's "
             "`axes`, or put a `transpose` step before `resize`."

@@ -9,7 +9,9 @@ from dataprep.formats import Want
 from dataprep.formats.image import ImageColumn
 from dataprep.steps.resize import Resize
 from dataprep.table import Field, InMemory, fail
+from tests.support.commands import run
 from tests.support.media import columns, examples, image, inputs, noise, tiff, write
+from tests.support.recipes import recipe
 
 pytestmark = pytest.mark.filterwarnings("error")
 MASK = np.repeat([[0, 0, 7, 7]], 4, axis=0).astype(np.uint8)
@@ -78,6 +80,12 @@ def test_a_mask_that_would_blend_gets_a_warning():
         with pytest.warns(DataprepWarning, match="filter: nearest"):
             resized(column)
         assert resized(column, filter="nearest")[-1].reshape(2, 2).tolist() == [[0, 7], [0, 7]]
+
+
+def test_the_warning_about_a_mask_names_its_source():
+    write("masks/1.png", image(MASK))
+    path = recipe("sources: {masks: {from: masks/*.png, steps: {resize: [2, 2]}}}")
+    assert "source 'masks': resize: " in run(f"to-h5 {path} -o out.hdf5").stderr
 
 
 def test_a_soft_stroke_and_a_mask_of_0_and_1_get_no_warning():

@@ -76,7 +76,8 @@ class Decoder:
             pixels = self._converted(pixels, name)
         if self.resize:
             pixels = _resized(_as_image(pixels), *self.resize)
-        values = np.atleast_3d(np.asarray(pixels))
+        values = np.asarray(pixels)
+        values = values[..., None] if values.ndim == 2 else values
         return values if values.dtype == self.dtype else values * np.uint16(257)
 
     def _require_alike(self, picture: Picture) -> None:

@@ -23,6 +23,7 @@ _TURNS = {
     7: Pillow.Transpose.TRANSVERSE,
     8: Pillow.Transpose.ROTATE_90,
 }
+_ORIENTATION_KEYS = {"exif", "Raw profile type exif", "xmp", "XML:com.adobe.xmp"}
 _JPEG_SEGMENT = re.compile(rb"\xff+([^\xff])(..)", re.DOTALL)
 _START_OF_SCAN, _APP0, _APP1, _APP14, _APP15 = 0xDA, 0xE0, 0xE1, 0xEE, 0xEF
 _PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"acTL", b"fcTL", b"IDAT", b"fdAT", b"IEND")
@@ -30,6 +31,8 @@ _PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"acTL", b"fcTL", b"IDAT", b"fdA
 
 def orientation_of(image: Pillow.Image) -> int:
     """From 1 (upright) to 8. Like a viewer, this takes unreadable EXIF data to mean upright."""
+    if _ORIENTATION_KEYS.isdisjoint(image.info):
+        return 1
     try:
         # Not the PNG class's own method, which decodes the image to look behind the pixels.
         found = Pillow.Image.getexif(image).get(ExifTags.Base.Orientation)

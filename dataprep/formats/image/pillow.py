@@ -21,6 +21,7 @@ _MOST_PIXELS_PER_BYTE = {"PNG": 8 * 1032, "JPEG": 8 * 64 * 4}
 more for each block of 64 pixels; the 4 allows for subsampling."""
 _ARITHMETIC_JPEG = (b"\xff\xc9", b"\xff\xca")
 _UNWRITTEN = 77
+_BYTE = np.dtype(np.uint8)
 
 
 class PillowPicture(Picture):
@@ -41,7 +42,7 @@ class PillowPicture(Picture):
         image = self._loaded()
         if self._request.mode == "indices" and self._image.mode in GREY_MODES:
             return self._unstretched(np.asarray(image))[..., None]
-        if self.dtype == np.uint8:
+        if self.dtype == _BYTE:
             return image
         if image.mode in GREY_MODES:
             return self._with_colour_key(np.asarray(image).astype(self.dtype)[..., None])
@@ -57,6 +58,8 @@ class PillowPicture(Picture):
     def _stored_type(self) -> np.dtype[Any]:
         """The type of the values in the file, which Pillow's mode does not always show."""
         image = self._image
+        if image.format == "JPEG":
+            return _BYTE
         if image.mode == "F":
             return np.dtype(np.float32)
         if image.format == "PPM":
