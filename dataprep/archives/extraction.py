@@ -8,6 +8,7 @@ from typing import IO
 
 import xxhash
 
+from dataprep.archives.destination import Destination
 from dataprep.archives.entries import plain
 from dataprep.archives.limits import Limits
 from dataprep.archives.members import Tally, is_archive, members
@@ -30,7 +31,7 @@ def unpack(archive: Path, folder: Path, manifest: Path, limits: Limits) -> None:
             f"{archive} is not a tar, a zip or a file compressed with gzip, bzip2, xz or zstd, "
             "so there is nothing to extract."
         )
-    folder.mkdir()
+    destination = Destination(folder, archive.name)
     with (
         open(archive, "rb") as stream,
         open(manifest, "w") as lines,
@@ -41,7 +42,7 @@ def unpack(archive: Path, folder: Path, manifest: Path, limits: Limits) -> None:
             if size > 2**20:
                 require_space(folder, size, f"{archive.name}/{name}")
             checksum = xxhash.xxh3_64()
-            with _create(folder, name, archive.name) as file:
+            with destination.create(name) as file:
                 for block in blocks:
                     checksum.update(block)
                     advance(file.write(block))
@@ -83,18 +84,6 @@ def _blocks(stream: IO[bytes], tally: Tally | None = None) -> Iterator[bytes]:
             if tally:
                 tally.add(len(block), members=0)
             yield block
-
-
-def _create(folder: Path, name: str, archive: str) -> IO[bytes]:
-    path = folder / name
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return open(path, "wb")
-    except (FileExistsError, IsADirectoryError, NotADirectoryError) as error:
-        raise DataprepError(
-            f"{archive}: the member {name!r} needs one name to be both a file and a folder, "
-            "so the archive is refused."
-        ) from error
 
 
 def _stamp(path: Path) -> list[int]:

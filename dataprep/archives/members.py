@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO
 
-from dataprep.archives.entries import Entry, is_tar, is_zip, tar_entries, zip_entries
+from dataprep.archives.entries import Entry
 from dataprep.archives.limits import Limits
+from dataprep.archives.tars import is_tar, tar_entries
+from dataprep.archives.zips import Zip, is_zip
 from dataprep.errors import DataprepError, listing, warn
 from dataprep.files import human_size
 
@@ -40,16 +42,17 @@ def members(stream: IO[bytes], name: str, limits: Limits) -> Iterator[Member]:
     A link counts as a copy of the file or folder that it leads to. These copies come last, from
     a second pass. Damage may come to light only at the end, so read all before trusting any.
     """
-    zipped = is_zip(stream)
-    entries = zip_entries if zipped else tar_entries
-    if zipped:  # Its index is quick to read, so a refusal need not wait for any unpacking.
-        for _ in _files(entries(stream, name), name, Tally(stream, name, limits), {}):
+    entries: Callable[[], Iterator[Entry]] = partial(tar_entries, stream, name)
+    if is_zip(stream):
+        entries = Zip(stream, name).entries
+        # Its index is quick to read, so a refusal need not wait for any unpacking.
+        for _ in _files(entries(), name, Tally(stream, name, limits), {}):
             pass
     tally = Tally(stream, name, limits)
     links: dict[str, str] = {}
-    yield from _files(entries(stream, name), name, tally, links)
+    yield from _files(entries(), name, tally, links)
     if links:
-        files = _files(entries(stream, name), name, Tally(stream, name, limits), {})
+        files = _files(entries(), name, Tally(stream, name, limits), {})
         yield from _copies(files, links, name, tally)
 
 
@@ -83,6 +86,8 @@ def _files(
     """Yield the regular files, and note in `links` where each link leads."""
     for entry in entries:
         tally.add(entry.size)
+        if entry.name == "/":  # The archive's own top folder, which Dropbox lists.
+            continue
         name = posixpath.normpath(entry.name)
         if _escapes(name):
             raise DataprepError(

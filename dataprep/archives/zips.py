@@ -1,0 +1,126 @@
+"""The entries of a zip, under the names that their writer meant."""
+
+import io
+import re
+import stat
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from typing import IO
+
+from dataprep.archives.entries import Entry, guarded, reading
+from dataprep.archives.zip_methods import open_member
+from dataprep.compression import codec_of
+from dataprep.errors import DataprepError, warn
+
+_MEMBER, _END, _SPLIT = b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08"
+_END_RECORD = struct.Struct("<4xH14xH")  # The number of this part, and the length of the comment.
+_SEE_ZIP64 = 0xFFFF
+_UTF8_FLAG = 0x800
+_UNICODE_PATH_FIELD = b"\x75\x70"
+
+
+def is_zip(stream: IO[bytes]) -> bool:
+    """A zip is told by its end too, since a program that extracts it may come first."""
+    found = _head(stream) in (_MEMBER, _END, _SPLIT) or (
+        codec_of(stream) is None and _part_number(stream) is not None
+    )
+    stream.seek(0)
+    return found
+
+
+class Zip:
+    """The index of a zip. Its members can be opened for as long as the stream is open."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        head, part = _head(stream), _part_number(stream)
+        if part not in (None, 0, _SEE_ZIP64) or (part is None and head == _SPLIT):
+            raise DataprepError(
+                f"{name} is one part of a split zip. Put all the parts in one folder, and join "
+                "them with `zip -s 0 NAME.zip --out whole.zip`."
+            )
+        with reading(name):
+            self._archive = zipfile.ZipFile(stream)
+            index = self._archive.infolist()
+            if head == _MEMBER and min((info.header_offset for info in index), default=None) != 0:
+                # The index that was found is that of a zip stored within this one.
+                raise zipfile.BadZipFile("its index is missing")
+        self._name = name
+        unknown = [info for info in index if not _decode_name(info)]
+        if unknown:
+            warn(
+                f"{name} does not say how {len(unknown):,} of its names are encoded, and they are "
+                f"not UTF-8. They were read as code page 437, as in {unknown[0].filename!r}. If "
+                "that is wrong, unpack it with a tool that takes an encoding, such as `unzip -O`."
+            )
+
+    def names(self) -> list[str]:
+        return [info.filename for info in self._archive.infolist()]
+
+    def open(self, name: str) -> IO[bytes]:
+        """The last member of that name."""
+        return self._open(next(i for i in reversed(self._archive.infolist()) if i.filename == name))
+
+    def _open(self, info: zipfile.ZipInfo) -> IO[bytes]:
+        name = f"{self._name}/{info.filename}"
+        return guarded(partial(open_member, self._archive, info, name), name)
+
+    def entries(self) -> Iterator[Entry]:
+        for info in self._archive.infolist():
+            path = info.filename.replace("\\", "/")  # Some Windows tools write backslashes.
+            opener = partial(self._open, info)
+            mode = info.external_attr >> 16
+            if path.endswith("/") or (stat.S_ISDIR(mode) and not info.file_size):
+                yield Entry(path)
+            elif stat.S_ISLNK(mode):
+                with opener() as link:
+                    yield Entry(path, link=link.read(4096).decode(errors="surrogateescape"))
+            else:
+                yield Entry(path, info.file_size, opener)
+
+
+def _head(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    return stream.read(4)
+
+
+def _part_number(stream: IO[bytes]) -> int | None:
+    """Which part of a zip this is, from 0; or None if it does not end with a zip's end record."""
+    stream.seek(max(0, stream.seek(0, io.SEEK_END) - _END_RECORD.size - 0xFFFF))
+    tail = stream.read()
+    for record in re.finditer(_END + b".{18}", tail, re.DOTALL):
+        part, comment_length = _END_RECORD.unpack(record[0])
+        if record.end() + comment_length == len(tail):
+            return int(part)
+    return None
+
+
+def _decode_name(info: zipfile.ZipInfo) -> bool:
+    """Set `filename`, and say whether its encoding is known.
+
+    The standard has code page 437 wherever the UTF-8 flag is off, and `zipfile` follows it. But
+    `zip` and macOS write UTF-8 without the flag, and other tools add the UTF-8 name in a field.
+    """
+    if info.flag_bits & _UTF8_FLAG:
+        return True
+    if info.filename.isascii() and _UNICODE_PATH_FIELD not in info.extra:
+        return True
+    stored = info.orig_filename.encode("cp437")
+    try:
+        info.filename = (_unicode_path(info.extra, stored) or stored).decode().partition("\0")[0]
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _unicode_path(extra: bytes, stored_name: bytes) -> bytes | None:
+    """The field starts with a version and the stored name's CRC, so a renaming outdates it."""
+    current = struct.pack("<BI", 1, zlib.crc32(stored_name))
+    while len(extra) >= 4:
+        kind, size = struct.unpack_from("<2sH", extra)
+        field, extra = extra[4 : 4 + size], extra[4 + size :]
+        if kind == _UNICODE_PATH_FIELD and field.startswith(current):
+            return field.removeprefix(current)
+    return None
