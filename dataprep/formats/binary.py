@@ -13,8 +13,8 @@ from dataprep.errors import DataprepError, about
 from dataprep.formats.arrays import as_stored, select_columns, side_by_side, transposed
 from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
+from dataprep.formats.limits import DEFLATE_RATIO, require_plausible
 from dataprep.formats.select import Select, positions
-from dataprep.formats.whole import require_small
 from dataprep.table import (
     BLOCK_BYTES,
     TEXT,
@@ -29,6 +29,8 @@ from dataprep.table import (
 from dataprep.table.field import stored_dtype
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+_MANY_ROWS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Layout:
 
 def read_file(file: Input, layout: Layout, wants: Wants, work: Workspace) -> Table:
     if file.compressed:
-        return read_stream(file.open, file.name, layout, wants, work)
+        return read_stream(file.open, file, layout, wants, work)
     return read_plain(file, layout, wants, work)
 
 
@@ -64,8 +66,17 @@ def read_plain(file: Input, layout: Layout, wants: Wants, work: Workspace) -> Ta
     return _table(rows, layout, wants, work)
 
 
-def read_stream(opener: Opener, name: str, layout: Layout, wants: Wants, work: Workspace) -> Table:
-    rows: Column = _Stream(opener, name, _flat(layout))
+def read_stream(
+    opener: Opener, file: Input, layout: Layout, wants: Wants, work: Workspace
+) -> Table:
+    """`opener` gives the header and the array, which lie compressed in `file`."""
+    flat = _flat(layout)
+    # A stream shows its size only at its end, by when a false header has had memory set aside
+    # for every row. So one that claims more than is likely is measured first.
+    if layout.end > DEFLATE_RATIO * file.size or layout.shape[0] > max(_MANY_ROWS, file.size):
+        with opener() as stream:
+            layout.require_size(_skip(stream, math.inf))
+    rows: Column = _Stream(opener, file.name, flat)
     if len(wants) > 1 and not layout.fortran:  # Decompress once for all of them.
         rows = work.spill_column(rows.field, rows.blocks(), rows.rows)
     return _table(rows, layout, wants, work)
@@ -75,7 +86,7 @@ def _flat(layout: Layout) -> Layout:
     """The same bytes as rows of plain values, in the order in which they lie in the file."""
     if not layout.shape:
         raise DataprepError("it holds a single value, not an example for each row")
-    require_small(math.prod(layout.shape[1:]) * layout.dtype.itemsize)
+    require_plausible(layout.shape, layout.dtype.itemsize)
     if layout.dtype.names or layout.dtype.kind == "U":
         if layout.fortran:
             raise DataprepError("only numbers can be read in Fortran order. Save it in C order.")

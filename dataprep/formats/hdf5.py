@@ -1,12 +1,21 @@
-"""HDF5 files, Fuel's among them."""
+"""HDF5 files, Fuel's and netCDF-4 among them."""
 
+from collections.abc import Callable, Collection
 from functools import partial
 
-from dataprep.errors import DataprepError, choices
+from dataprep.errors import DataprepError, choices, listing, warn
+from dataprep.files import human_size
+from dataprep.formats import cf
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
+from dataprep.formats.limits import UNSTORED_LIMIT, require_few_unstored, require_plausible
+from dataprep.formats.whole import FILE_LIMIT
+from dataprep.store.filters import with_filters
+from dataprep.store.foreign import Declared, declared
 from dataprep.store.reader import Stored, datasets, open_column
 from dataprep.table import Column, Rows, Workspace
+
+_BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
 
 
 class Hdf5(Keyed):
@@ -14,18 +23,63 @@ class Hdf5(Keyed):
 
     split: str | None = None
     """In a Fuel file, the split to take. By default, every row."""
+    mask_and_scale: bool | None = None
+    """Whether to apply `scale_factor`, `add_offset`, `_FillValue` and the like, as xarray does.
+    By default, in netCDF files and to scaled integers."""
 
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         path = file.own_path(work)
         if self.split is None:
-            return {name: partial(open_column, path, name) for name in datasets(path)}
+            whole = partial(self._column, file, path, partial(open_column, path))
+            return {name: partial(whole, name) for name in datasets(path)}
         stored = Stored(path)
         splits = stored.description.splits
         if self.split not in splits:
             raise DataprepError(f"there is no split '{self.split}'. {choices(self.split, splits)}")
-        parts = splits[self.split].items()
-        return {source: partial(_part, stored, source, rows) for source, rows in parts}
+        part = partial(self._column, file, path, stored.column)
+        return {name: partial(part, name, rows) for name, rows in splits[self.split].items()}
+
+    def _column(
+        self,
+        file: Input,
+        path: str,
+        open_: Callable[[str], Column],
+        name: str,
+        rows: Rows | None = None,
+    ) -> Column:
+        column, found = checked(open_(name), path, name, ["NAME", *cf.ATTRIBUTES])
+        if _BARE_DIMENSION in str(found.attributes.get("NAME")):
+            raise DataprepError("it is a netCDF dimension, which has a length but no values")
+        column = self._decoded(column, found, f"{file.name}, array '{name}'")
+        return column if rows is None else column.pick(rows)
+
+    def _decoded(self, column: Column, found: Declared, subject: str) -> Column:
+        names = [name for name in cf.ATTRIBUTES if name in found.attributes]
+        if self.mask_and_scale is False or not names:
+            return column
+        packed = column.field.dtype.kind in "iu" and any(name in cf.SCALING for name in names)
+        if self.mask_and_scale or found.netcdf or packed:
+            return cf.decoded(column, found.attributes)
+        warn(
+            f"{subject} has {listing(names)}, which may mean anything outside netCDF, so its "
+            "values are taken as stored. Set the format's `mask_and_scale` to true to decode "
+            "them as xarray does, or to false to keep them."
+        )
+        return column
 
 
-def _part(stored: Stored, source: str, rows: Rows) -> Column:
-    return stored.column(source).pick(rows)
+def checked(
+    column: Column, path: str, name: str, attributes: Collection[str]
+) -> tuple[Column, Declared]:
+    """A dataset's column, within the limits and with its filters; and what the dataset declares."""
+    found = declared(path, name, attributes, many_rows=UNSTORED_LIMIT)
+    shape = (column.rows, *column.field.fixed_shape)
+    if not column.field.ragged:
+        require_plausible(shape, column.field.dtype.itemsize)
+    require_few_unstored(found.unwritten_rows, shape)
+    if found.chunk_bytes > FILE_LIMIT:
+        raise DataprepError(
+            f"its storage chunks have {human_size(found.chunk_bytes)} each, and the limit is "
+            f"{human_size(FILE_LIMIT)}. Make them smaller with h5repack."
+        )
+    return with_filters(column, found.filters), found

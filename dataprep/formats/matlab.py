@@ -1,5 +1,6 @@
 """MATLAB's .mat files: up to v7 through SciPy, and v7.3, which is HDF5."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -9,8 +10,10 @@ import numpy as np
 
 from dataprep.errors import DataprepError, needs_extra
 from dataprep.formats.arrays import reverse_axes, transposed
+from dataprep.formats.hdf5 import checked
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
+from dataprep.formats.limits import DEFLATE_RATIO, require_plausible
 from dataprep.formats.loaded import spilled
 from dataprep.store.reader import datasets, open_column
 from dataprep.table import Array, Column, Field, Workspace
@@ -34,7 +37,9 @@ class Matlab(Keyed):
 
     def _from_hdf5(self, path: str, name: str, work: Workspace) -> Column:
         """HDF5 shows MATLAB's axes in reverse."""
-        column = open_column(path, name)
+        column, found = checked(open_column(path, name), path, name, ["MATLAB_empty"])
+        if found.attributes.get("MATLAB_empty"):  # The dataset then holds the matrix's shape.
+            raise DataprepError("it is an empty matrix")
         if self.examples == "last":
             return reverse_axes(column)
         blocks = (block.reshape(-1) for block in column.blocks())
@@ -47,13 +52,20 @@ class Matlab(Keyed):
             raise DataprepError("a sparse matrix cannot be read. Save it with full().")
         if values.dtype == object:
             return spilled(_items(values), work)
-        return spilled(np.moveaxis(values, -1, 0) if self.examples == "last" else values, work)
+        values = np.moveaxis(values, -1, 0) if self.examples == "last" else values
+        require_plausible(values.shape, values.itemsize)
+        return spilled(values, work)
 
 
 def _variables(file: Input) -> Iterator[tuple[str, Callable[[], Any]]]:
     with _scipy(file) as (scipy_io, stream):
         listed = scipy_io.whosmat(stream)
-    for name, _, kind in listed:
+    for name, shape, kind in listed:
+        if kind != "sparse" and math.prod(shape) > DEFLATE_RATIO * file.size:
+            raise DataprepError(
+                f"it is damaged: '{name}' claims the shape {list(shape)}, which cannot fit in "
+                f"{file.size:,} bytes. Download, copy or save it again."
+            )
         if kind == "struct":
             yield from _fields(name, _load(file, name))
         else:
@@ -91,7 +103,11 @@ def _scipy(file: Input) -> Iterator[tuple[Any, IO[bytes]]]:
     with file.open_raw() as stream:
         try:
             yield scipy.io, stream
-        except MemoryError:
-            raise
+        except MemoryError as error:
+            raise DataprepError(
+                "loading it needs more memory than there is. A variable is loaded whole, so either "
+                "it is too large for this machine or a length in it is false. Files saved with "
+                "-v7.3 are read in pieces."
+            ) from error
         except Exception as error:
             raise DataprepError(f"it is truncated, damaged or not a MAT-file ({error})") from error

@@ -15,6 +15,7 @@ from dataprep.formats.binary import Layout, read_file
 from dataprep.formats.contract import ExampleFormat, Format, Wants
 from dataprep.formats.each_file import EachFile, MismatchError, first_valid, largest
 from dataprep.formats.input import Input
+from dataprep.formats.limits import require_plausible
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Table, Workspace
 
@@ -47,6 +48,8 @@ def read_header(stream: IO[bytes]) -> Layout:
     start = stream.read(8)
     if len(start) < 8 or not start.startswith(npy.MAGIC_PREFIX):
         raise DataprepError(f"it is not a .npy file: it starts with {start!r}")
+    if start[6] not in (1, 2, 3):
+        raise DataprepError(f"it is in version {start[6]} of .npy, and dataprep reads 1 to 3")
     length = stream.read(2 if start[6] == 1 else 4)
     text = stream.read(min(int.from_bytes(length, "little"), _HEADER_LIMIT))
     offset = len(start + length + text)
@@ -55,8 +58,14 @@ def read_header(stream: IO[bytes]) -> Layout:
             text = text.decode().encode("ascii", "backslashreplace")
         header = io.BytesIO(len(text).to_bytes(4, "little") + text)
         shape, fortran, dtype = npy.read_array_header_2_0(header, max_header_size=_HEADER_LIMIT)
-    except (ValueError, SyntaxError, TokenError) as error:
+    except (ValueError, TypeError, SyntaxError, TokenError, RecursionError, MemoryError) as error:
+        if "not a valid dtype" in str(error):
+            raise DataprepError(f"NumPy does not know its type ({error})") from error
+        if len(text) == _HEADER_LIMIT:
+            raise DataprepError("the .npy header is longer than the limit of 1 MiB") from error
         raise DataprepError("the .npy header is truncated or damaged") from error
+    if min(shape, default=0) < 0:
+        raise DataprepError(f"the .npy header is damaged: it gives the shape {list(shape)}")
     if dtype.hasobject:
         raise DataprepError(
             "it holds Python objects, which could run code when loaded. "
@@ -69,6 +78,7 @@ def _load(file: Input) -> Array:
     data = contents(file)
     layout = read_header(io.BytesIO(data))
     layout.require_size(len(data))
+    require_plausible((1, *layout.shape), layout.dtype.itemsize)
     values = np.frombuffer(data, layout.dtype, offset=layout.offset)
     values = values.reshape(layout.shape, order="F" if layout.fortran else "C")
     return as_stored(values)

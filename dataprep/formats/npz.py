@@ -1,12 +1,12 @@
 """NumPy's .npz files: a zip of .npy files."""
 
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import IO
 
+from dataprep.archives.zips import Zip, is_zip
 from dataprep.errors import DataprepError
 from dataprep.formats.binary import read_stream
 from dataprep.formats.contract import Want
@@ -21,8 +21,10 @@ class Npz(Keyed):
 
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         file = file.unpacked(work)
-        with _archive(file) as archive:
-            members = [name for name in archive.namelist() if name.endswith(".npy")]
+        with file.open_raw() as stream:
+            if not is_zip(stream):
+                raise DataprepError("it is not a .npz file, which is a zip of .npy files")
+            members = [name for name in Zip(stream, file.name).names() if name.endswith(".npy")]
         return {name.removesuffix(".npy"): partial(_column, file, name, work) for name in members}
 
 
@@ -31,21 +33,11 @@ def _column(file: Input, member: str, work: Workspace) -> Column:
     opener = partial(_member, file, member)
     with opener() as stream:
         layout = read_header(stream)
-    return read_stream(opener, f"{file.name}/{member}", layout, {"": Want()}, work)[""]
-
-
-@contextmanager
-def _archive(file: Input) -> Iterator[zipfile.ZipFile]:
-    try:
-        with file.open_raw() as stream, zipfile.ZipFile(stream) as archive:
-            yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise DataprepError(
-            f"{file.name} is not a whole .npz file ({error}). Download, copy or save it again."
-        ) from error
+    named = replace(file, name=f"{file.name}/{member}")
+    return read_stream(opener, named, layout, {"": Want()}, work)[""]
 
 
 @contextmanager
 def _member(file: Input, name: str) -> Iterator[IO[bytes]]:
-    with _archive(file) as archive, archive.open(name) as stream:
-        yield stream
+    with file.open_raw() as stream, Zip(stream, file.name).open(name) as member:
+        yield member

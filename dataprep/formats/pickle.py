@@ -9,7 +9,9 @@ from dataprep.errors import DataprepError, about, choices, listing
 from dataprep.formats.arrays import side_by_side
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
+from dataprep.formats.limits import require_plausible
 from dataprep.formats.loaded import spilled
+from dataprep.formats.repeats import require_few_repeats
 from dataprep.formats.select import Select, positions
 from dataprep.formats.unpickler import load_plain
 from dataprep.table import Column, Table, Workspace
@@ -50,9 +52,16 @@ def _column(root: Any, source: str, select: Select, work: Workspace) -> Column:
             raise DataprepError(f"it holds a dict. Set `select` to one of: {listing(keys)}.")
         select = source if source in keys else keys[0]
     if select is None:
-        return spilled(root, work)
+        return _spilled(root, work)
     with about(f"'{select}'"):
-        return spilled(_follow(root, select.split("/")), work)
+        return _spilled(_follow(root, select.split("/")), work)
+
+
+def _spilled(values: Any, work: Workspace) -> Column:
+    if isinstance(values, np.ndarray):
+        require_plausible(values.shape, values.itemsize)
+    require_few_repeats(values)
+    return spilled(values, work)
 
 
 def _follow(value: Any, path: Sequence[str]) -> Any:

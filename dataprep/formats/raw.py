@@ -11,6 +11,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats.binary import Layout, read_plain
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
+from dataprep.formats.whole import require_small
 from dataprep.options import Count, DType, Many, Options, Positive
 from dataprep.table import Table, Workspace
 
@@ -43,11 +44,13 @@ class Raw(Values, Format):
         return self
 
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
-        if file.name.endswith(SUFFIXES):  # Not by first bytes: a record may start with any.
+        record = self.fields.values() or [self]
+        size = sum(np.dtype(part.dtype).itemsize * math.prod(part.shape) for part in record)
+        require_small(size)
+        if file.name.lower().endswith(SUFFIXES):  # Not by first bytes: a record may start with any.
             file = file.unpacked(work)
         parts = [(name, part.dtype, tuple(part.shape)) for name, part in self.fields.items()]
         dtype: np.dtype[Any] = np.dtype(parts) if parts else np.dtype(self.dtype)
-        size = dtype.itemsize * math.prod(self.shape)
         rows, spare = divmod(file.size - self.offset, size)
         if spare or rows < 0:
             raise DataprepError(

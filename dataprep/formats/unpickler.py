@@ -5,6 +5,7 @@ NumPy's own constructors trust their arguments, so a pickle gets stand-ins that 
 
 import math
 import pickle
+import re
 from collections import OrderedDict
 from typing import IO, Any
 
@@ -19,7 +20,17 @@ def load_plain(stream: IO[bytes]) -> Any:
         value = _Unpickler(stream, encoding="latin-1").load()
     except DataprepError:
         raise
+    except MemoryError as error:
+        raise DataprepError(
+            "loading it needs more memory than there is. A pickle is loaded whole, so either it "
+            "is too large for this machine or a length in it is false."
+        ) from error
     except Exception as error:
+        if re.search("unsupported pickle protocol|persistent id|out-of-band", str(error)):
+            raise DataprepError(
+                f"it uses a part of pickle that dataprep does not read ({error}). "
+                "If you trust the file, load it in Python and use dataprep.save."
+            ) from error
         raise DataprepError(f"it is truncated, damaged or not a pickle ({error})") from error
     if stream.read(1):
         raise DataprepError("it goes on after its first pickle. Save one pickle to a file.")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dataprep.compression import decompressed
+from dataprep.compression import codec_of, decompressed
 from dataprep.errors import DataprepError
 from dataprep.files import human_size
 from dataprep.formats.contract import ExampleFormat
@@ -17,6 +17,8 @@ from dataprep.table import BLOCK_BYTES, TEXT, Array, Column, Field, Workspace
 
 FILE_LIMIT = 2_000_000_000
 """HDF5 holds a variable-length value in one piece, whose size has to fit in 31 bits."""
+
+_UNMEASURED_BYTES = 256 << 20
 
 
 class Bytes(ExampleFormat):
@@ -50,12 +52,22 @@ class TextFile(ExampleFormat):
 
 def contents(file: Input) -> bytes:
     """All of a file that is one example, decompressed."""
-    with decompressed(io.BytesIO(stored_bytes(file)), file.name) as stream:
-        pieces, size = [], 0
-        while piece := stream.read(max(file.size, BLOCK_BYTES)):
-            pieces.append(piece)
+    stored = stored_bytes(file)
+    if codec_of(io.BytesIO(stored)) is None:
+        return stored
+    # A small file may inflate to more than memory holds, so a large result is measured first.
+    kept = max(_UNMEASURED_BYTES, 4 * len(stored))
+    pieces, size = [], 0
+    with decompressed(io.BytesIO(stored), file.name) as stream:
+        while piece := stream.read(BLOCK_BYTES):
             require_small(size := size + len(piece))
-    return b"".join(pieces)
+            if size <= kept:
+                pieces.append(piece)
+    if size <= kept:
+        return b"".join(pieces)
+    pieces.clear()
+    with decompressed(io.BytesIO(stored), file.name) as stream:
+        return stream.read(size)
 
 
 def require_small(size: int) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, about
 from dataprep.formats.contract import ExampleFormat
 from dataprep.formats.each_file import EachFile
 from dataprep.formats.input import Input
-from dataprep.formats.whole import stored_bytes
+from dataprep.formats.whole import require_small, stored_bytes
 from dataprep.options import Many, Positive
 from dataprep.table import Array, Column, Field, Workspace
 
@@ -24,6 +24,8 @@ class Zlib(ExampleFormat):
     """The shape of the pixels, such as `[28, 28, 1]`."""
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
+        with about(f"{files[0].name}, of shape {list(self.shape)}"):
+            require_small(math.prod(self.shape))
         field = Field(np.dtype(np.uint8), tuple(self.shape))
         return EachFile(files, self._decode, field, work.reject)
 

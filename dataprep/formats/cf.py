@@ -1,0 +1,100 @@
+"""Packed and missing values by the CF conventions of netCDF, decoded to the types xarray gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dataprep.errors import DataprepError
+from dataprep.table import Array, Column, Mapped
+
+SCALING = ("scale_factor", "add_offset")
+_MISSING = ("_FillValue", "missing_value")
+ATTRIBUTES = (*SCALING, *_MISSING, "_Unsigned")
+
+_WAY_OUT = "To take the values as they are stored, set the format's `mask_and_scale: false`."
+
+
+def decoded(column: Column, attributes: Mapping[str, Any]) -> Column:
+    """`stored * scale_factor + add_offset`, with NaN for each missing value.
+
+    The column itself comes back if its attributes would change nothing.
+    """
+    stored = column.field.dtype
+    if stored.kind not in "iuf" or column.field.ragged:
+        return column
+    scale, offset = (_number(attributes, name) for name in SCALING)
+    marks = [mark for name in _MISSING for mark in _numbers(attributes.get(name, ()))]
+    meant = _signed_as_meant(stored, attributes.get("_Unsigned"))
+    if scale is not None or offset is not None:
+        result = _scaled_type(meant, scale, offset)
+    else:
+        result = np.promote_types(meant, np.float32) if marks and meant.kind != "f" else meant
+    if result == stored and scale is None and offset is None and not marks:
+        return column
+    decode = _Decode(meant, result, marks, scale, offset)
+    return Mapped(column, decode, column.field.replace(dtype=result))
+
+
+@dataclass(frozen=True)
+class _Decode:
+    meant: np.dtype[Any]
+    result: np.dtype[Any]
+    marks: list[Any]
+    """The values that stand for a missing one."""
+    scale: Any
+    offset: Any
+
+    def __call__(self, block: Array) -> Array:
+        meant = block.view(self.meant)
+        missing = np.zeros(block.shape, bool)
+        for mark in self.marks:
+            missing |= (block == mark) | (meant == mark)
+        if self.scale is None and self.offset is None and self.result != self.meant:
+            _require_exact(meant, missing)
+        values = meant.astype(self.result)
+        if self.marks:
+            values[missing] = np.nan
+        if self.scale is not None:
+            values *= self.scale
+        if self.offset is not None:
+            values += self.offset
+        return values
+
+
+def _require_exact(integers: Array, missing: Array) -> None:
+    if integers.itemsize == 8 and (((integers > 2**53) | (integers < -(2**53))) & ~missing).any():
+        raise DataprepError(
+            f"marking missing values as NaN would round its integers beyond 2**53. {_WAY_OUT}"
+        )
+
+
+def _numbers(attribute: Any) -> list[Any]:
+    """Without NaN, which is already what a missing value becomes."""
+    values = np.ravel(attribute)
+    return list(values[values == values]) if values.dtype.kind in "iuf" else []
+
+
+def _number(attributes: Mapping[str, Any], name: str) -> Any:
+    if name not in attributes:
+        return None
+    if len(numbers := _numbers(attributes[name])) != 1:
+        raise DataprepError(f"its `{name}` is not one number. {_WAY_OUT}")
+    return numbers[0]
+
+
+def _signed_as_meant(stored: np.dtype[Any], unsigned: Any) -> np.dtype[Any]:
+    """Classic netCDF has signed integers only, so an attribute says which are really unsigned."""
+    word = unsigned.decode(errors="replace") if isinstance(unsigned, bytes) else str(unsigned)
+    kind = {"true": "u", "false": "i"}.get(word)
+    return np.dtype(f"{kind}{stored.itemsize}") if kind and stored.kind != "f" else stored
+
+
+def _scaled_type(packed: np.dtype[Any], scale: Any, offset: Any) -> np.dtype[Any]:
+    """float32 where the attributes are, unless it would lose the digits of the packed values."""
+    single = scale is not None and all(
+        number.dtype == np.float32 for number in (scale, offset) if number is not None
+    )
+    wide_integers = packed.kind != "f" and packed.itemsize == 4 and offset is not None
+    return np.dtype(np.float32 if single and not wide_integers else np.float64)

@@ -1,0 +1,139 @@
+"""Other programs' HDF5 files: plugin filters, and packed values."""
+
+import pickle
+import subprocess
+import sys
+
+import h5py
+import hdf5plugin
+import numpy as np
+import pytest
+import xarray
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dataprep import DataprepError, DataprepWarning
+from dataprep.formats import Want
+from tests.support.commands import DATAPREP
+from tests.support.foreign import write_foreign
+from tests.support.media import columns, inputs, read
+from tests.support.recipes import build, contents, recipe, refusal
+
+VALUES = np.arange(400, dtype="i4").reshape(100, 4)
+PACKED = {"scale_factor": 0.01, "add_offset": 273.15, "_FillValue": np.int16(-32767)}
+
+
+def fresh_python(script, data=None):
+    """In this process, the filters were registered to write the file."""
+    return subprocess.run([sys.executable, "-c", script], input=data, capture_output=True)
+
+
+def with_attributes(values, attributes, netcdf=True):
+    with h5py.File("a.h5", "w") as file:
+        file["x"] = values
+        file["x"].attrs.update(attributes)
+        if netcdf:
+            file.attrs["_NCProperties"] = "version=2"
+    return "a.h5"
+
+
+def test_plugin_filters_are_read_directly_by_split_and_through_a_virtual_dataset():
+    write_foreign("a.h5", {"x": VALUES}, **hdf5plugin.Blosc())
+    write_foreign("b.h5", {"x": VALUES}, **hdf5plugin.Zstd())
+    with h5py.File("virtual.h5", "w") as file:
+        layout = h5py.VirtualLayout(VALUES.shape, VALUES.dtype)
+        layout[:] = h5py.VirtualSource("a.h5", "x", VALUES.shape)
+        file.create_virtual_dataset("x", layout)
+    text = """
+        sources:
+          virtual: {from: virtual.h5}
+          direct: {from: a.h5}
+          split: {from: b.h5, format: {name: hdf5, split: all}}
+    """
+    subprocess.run([*DATAPREP, "to-h5", recipe(text), "-o", "out.hdf5"], check=True)
+    for name in ("virtual", "direct", "split"):
+        np.testing.assert_array_equal(contents("out.hdf5")["all"][name], VALUES, strict=True)
+
+
+def test_a_worker_registers_the_filter_for_itself():
+    write_foreign("a.h5", {"x": VALUES}, **hdf5plugin.Blosc())
+    column = columns(inputs("a.h5"), {"x": Want()})["x"].pick(range(98, 100))
+    script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).take(range(2)).sum())"
+    assert int(fresh_python(script, pickle.dumps(column)).stdout) == VALUES[98:].sum()
+
+
+def test_a_missing_plugin_is_named_with_its_extra():
+    write_foreign("a.h5", {"x": VALUES}, **hdf5plugin.Blosc())
+    script = "import sys; sys.modules['hdf5plugin'] = None; from dataprep.cli import main; "
+    message = fresh_python(script + "main(['to-h5', 'x=a.h5', '-o', 'o.hdf5'])").stderr.decode()
+    assert all(word in message for word in ["a.h5", "Blosc", "'hdf5-filters' extra"])
+    assert "damaged" not in message
+
+
+def test_a_filter_that_no_plugin_has_is_not_called_damage():
+    with h5py.File("a.h5", "w") as file:
+        dataset = file.create_dataset("x", (4,), "u1", compression=511, allow_unknown_filter=True)
+        dataset.id.write_direct_chunk((0,), b"??")
+    message = refusal("sources: {x: {from: a.h5}}")
+    assert "filter (511)" in message
+    assert "damaged" not in message
+
+
+def test_packed_values_of_a_netcdf_file_are_unpacked():
+    kelvin = [273.15, 283.15, np.nan, 268.15]
+    encoding = {"t": PACKED | {"dtype": "i2"}}
+    xarray.Dataset({"t": ("time", kelvin)}).to_netcdf("a.nc", engine="h5netcdf", encoding=encoding)
+    assert "netCDF dimension" in refusal("sources: {time: {from: a.nc}}")
+    np.testing.assert_allclose(build("sources: {t: {from: a.nc}}")["all"]["t"], kelvin)
+    assert read("a.nc", select="t", mask_and_scale=False) == [0, 1000, -32767, -500]
+
+
+def factor(value):
+    return st.sampled_from([None, np.float32(value), np.float64(value)])
+
+
+@pytest.mark.filterwarnings("ignore::xarray.SerializationWarning")
+@given(
+    st.sampled_from(["i1", "u1", ">i2", "u2", "i4", "i8", "f4", "f8"]),
+    factor(0.1),
+    factor(-7.3),
+    st.sampled_from([None, 3]),
+    st.sampled_from([None, 100, [0, 100]]),
+    st.sampled_from([None, "true"]),
+)
+def test_values_and_types_are_those_of_xarray(dtype, scale, offset, fill, missing, unsigned):
+    stored = np.array([[0, 3], [100, -5]]).astype(dtype)
+    fill, missing = (mark and np.array(mark, dtype)[()] for mark in (fill, missing))
+    named = {"scale_factor": scale, "add_offset": offset, "_Unsigned": unsigned}
+    named |= {"_FillValue": fill, "missing_value": missing}
+    attributes = {name: value for name, value in named.items() if value is not None}
+    native = stored.astype(stored.dtype.newbyteorder("="))
+    expected = xarray.decode_cf(xarray.Dataset({"x": (("a", "b"), native, attributes)}))["x"].values
+    found = np.array(read(with_attributes(stored, attributes)))
+    np.testing.assert_array_equal(found, expected)
+    assert found.dtype == expected.dtype
+
+
+def test_scaled_integers_are_unpacked_outside_netcdf_too():
+    path = with_attributes(np.array([2, 4], "i2"), {"scale_factor": 0.5}, netcdf=False)
+    assert read(path) == [1, 2]
+
+
+def test_other_attributes_outside_netcdf_are_left_to_the_recipe():
+    path = with_attributes([2.0, 4.0], {"scale_factor": 0.5}, netcdf=False)
+    with pytest.warns(DataprepWarning, match=r"a\.h5.*scale_factor.*`mask_and_scale`"):
+        assert read(path) == [2, 4]
+    assert read(path, mask_and_scale=True) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("values", "attributes", "problem"),
+    [
+        ([2**53 + 1, -1], {"_FillValue": -1}, "would round its integers"),
+        ([1, 2], {"scale_factor": [1.0, 2.0]}, "`scale_factor` is not one number"),
+        ([1, 2], {"add_offset": "none"}, "`add_offset` is not one number"),
+    ],
+)
+def test_what_cannot_be_decoded_names_the_option(values, attributes, problem):
+    with pytest.raises(DataprepError, match=f"{problem}.*mask_and_scale: false"):
+        read(with_attributes(values, attributes))
