@@ -67,12 +67,15 @@ class Shell(click.Group):
         return _allow_debug(getattr(import_module(f"dataprep.cli.{name}"), name))
 
     def invoke(self, ctx: click.Context) -> Any:
+        from dataprep.cli.interrupts import stopping_on_signals
+
         _show_notes(ctx)
         # Imports make many objects and no garbage: searching them is a tenth of a short run.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
         try:
-            return super().invoke(ctx)
+            with stopping_on_signals():
+                return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as error:
@@ -95,8 +98,6 @@ def _explain(error: Exception) -> str:
 
 def _show_notes(context: click.Context) -> None:
     import logging
-    import signal
-    import threading
 
     from dataprep.progress import log
 
@@ -107,10 +108,4 @@ def _show_notes(context: click.Context) -> None:
     context.call_on_close(lambda: log.removeHandler(handler))
     context.with_resource(warnings.catch_warnings())
     warnings.simplefilter("default", DataprepWarning)
-    warnings.showwarning = lambda message, *_, **__: click.echo(
-        _printable_lines(f"Warning: {message}"), err=True
-    )
-    if threading.current_thread() is threading.main_thread():
-        # Schedulers and `timeout` send SIGTERM: clean up as after Ctrl-C.
-        earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        context.call_on_close(lambda: signal.signal(signal.SIGTERM, earlier))
+    warnings.showwarning = lambda message, *_, **__: log.warning("Warning: %s", message)
