@@ -72,6 +72,13 @@ class Batches:
         self._handed_out = self._resume_at = 0
         self._loops: WeakSet[Generator[Any, None, None]] = WeakSet()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has the same epoch and state, but none of the loops that are under way."""
+        return {name: value for name, value in vars(self).items() if name != "_loops"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _loops=WeakSet())
+
     def __len__(self) -> int:
         """The batches that a loop yields: `per_epoch`, less those that a loaded state skips."""
         return self.per_epoch - self._resume_at

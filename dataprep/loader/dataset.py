@@ -23,8 +23,25 @@ def load(
 ) -> "Dataset":
     """Open a split of any Fuel file. No example is read yet.
 
-    `split` may be left out if the file has only one. Several splits are joined as Fuel joins them:
-    in the file's order, each row once. `sources` defaults to those that all of the splits have.
+    Args:
+        path: The HDF5 file. If it has shards, they must be beside it.
+        split: A split's name, which may be left out if the file has only one. Several names are
+            joined as Fuel joins them: in the file's order, each row once.
+        sources: The name of a source, or several. Default: those that all of the splits have.
+        check: Compare the file's metadata with its seal now, and each block of rows with its
+            checksum when it is first read. Only files that dataprep wrote have these.
+
+    Returns:
+        A `Dataset`. Index it for examples, or call its `batches` method for an epoch.
+
+    Raises:
+        DataprepError: The file is missing or damaged, or lacks a split or source. Damage to rows
+            is raised when they are read.
+
+    Example:
+        train = dataprep.load("digits.hdf5", split="train")
+        image = train[5]["features"]
+        labels = train[10:20]["targets"]
     """
     stored = Stored(path, mapped=True, check=check)
     description = stored.description
@@ -50,13 +67,20 @@ def load(
 
 
 def _chosen(kind: str, wanted: str | Iterable[str] | None, valid: Mapping[str, Any]) -> list[str]:
-    names = [wanted] if isinstance(wanted, str) else list(valid if wanted is None else wanted)
+    given = valid if wanted is None else wanted
+    several = np.iterable(given) and not isinstance(given, str | bytes)
+    names: list[Any] = list(given) if several else [given]
     if not names:
         raise DataprepError(f"name at least one {kind}. The file has: {listing(valid)}.")
     for name in names:
+        if not isinstance(name, str):
+            raise DataprepError(
+                f"a {kind} is chosen by its name, which is text, not by {name!r}. "
+                f"The file has: {listing(map(repr, valid))}."
+            )
         if name not in valid:
             raise DataprepError(f"there is no {kind} {name!r}. {choices(str(name), valid)}")
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(map(str, names)))
 
 
 class Dataset:
@@ -155,11 +179,30 @@ class Dataset:
         processes: bool = False,
         buffer_bytes: int = BUFFER_BYTES,
     ) -> Batches:
-        """One epoch of minibatches, for one of `world_size` ranks.
+        """One epoch of minibatches.
 
-        `shuffle=True` mixes a compressed file through a buffer of `buffer_bytes`; `"exact"` lets
-        any row land anywhere, however slow that is. `workers` threads read ahead and apply
-        `transform` to each batch; with `processes`, it is applied in that many processes.
+        Args:
+            batch_size: The rows in a batch.
+            shuffle: `True` lets any row land anywhere, but mixes a large compressed file through a
+                buffer. `"exact"` never uses the buffer, however slow that is.
+            seed: With `epoch`, decides the order.
+            epoch: The epoch's number. Pass the next one for a new order.
+            drop_last: Leave out a short last batch.
+            rank: Which of the `world_size` processes this is, from 0.
+            world_size: How many processes share the epoch. Each gets equally many rows.
+            transform: A function from a batch to what the loop gets.
+            workers: How many threads read ahead and apply `transform`. They never change the order.
+            processes: Apply `transform` in `workers` processes instead.
+            buffer_bytes: How much of a compressed file is read and mixed at a time.
+
+        Returns:
+            `Batches`, which yields `{source: array}` and has a `len`. Each loop over it gives the
+            same epoch. Its `state_dict` and `load_state_dict` resume one in the middle.
+
+        Example:
+            for epoch in range(10):
+                for batch in train.batches(128, shuffle=True, epoch=epoch):
+                    images, labels = batch["features"], batch["targets"]
         """
         return Batches(
             self._selection,

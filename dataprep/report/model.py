@@ -12,7 +12,9 @@ from dataprep.errors import listing
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceSummary:
+    """What the metadata says of one source. `rows` counts those of all splits."""
+
     shape: tuple[int | None, ...]
     dtype: str
     rows: int
@@ -131,7 +133,7 @@ class Report:
     path: Path
     bytes: int
     shards: int
-    sources: dict[str, Source]
+    sources: dict[str, SourceSummary]
     splits: dict[str, Split]
     batch_size: int | None
     drop_last: bool

@@ -4,9 +4,9 @@ import dataclasses
 import os
 from collections.abc import Collection
 
-from dataprep.batching import Schedule
+from dataprep.batching import Schedule, whole_number
 from dataprep.errors import DataprepError, about, choices, warn
-from dataprep.report.model import Report, Source, Split
+from dataprep.report.model import Report, SourceSummary, Split
 from dataprep.store.reader import Stored
 from dataprep.store.verify import split_length
 
@@ -20,7 +20,30 @@ def inspect(
     world_size: int = 1,
     stats: bool = False,
 ) -> Report:
-    """Describe any Fuel file. No example is read unless `stats` is true."""
+    """Describe any Fuel file. No example is read unless `stats` is true.
+
+    Args:
+        path: The HDF5 file.
+        split: Report on this split alone. Default: all of them.
+        batch_size: Also count each split's minibatches of this many rows.
+        drop_last: Do not count a short last minibatch.
+        world_size: Count the minibatches that each of this many processes gets.
+        stats: Read every row, for statistics, class balance, duplicates and leaks between splits.
+
+    Returns:
+        A `Report`, with `sources` and `splits` by name. With `stats`, its `findings` has a sentence
+        for each thing that deserves a look. `to_dict()` gives what `inspect --json` prints.
+
+    Raises:
+        DataprepError: The file is missing, lacks the split, or has damage in what is read.
+
+    Example:
+        report = dataprep.inspect("digits.hdf5", batch_size=128, stats=True)
+        print(report.splits["train"].chunks, report.findings)
+    """
+    if batch_size is not None:
+        batch_size = whole_number("the batch size", batch_size, 1)
+    world_size, drop_last = whole_number("the world size", world_size, 1), bool(drop_last)
     with Stored(path, check=stats) as stored:
         description = stored.description
         if damage := stored.seal_damage():
@@ -59,8 +82,8 @@ def inspect(
 def chosen_splits(splits: Collection[str], split: str | None, path: object) -> list[str]:
     if split is None:
         return list(splits)
-    if split not in splits:
-        raise DataprepError(f"{path} has no split '{split}'. {choices(split, splits)}")
+    if not isinstance(split, str) or split not in splits:
+        raise DataprepError(f"{path} has no split {split!r}. {choices(str(split), splits)}")
     return [split]
 
 
@@ -75,9 +98,9 @@ def _with_chunks(split: Split, schedule: Schedule) -> Split:
     )
 
 
-def _source(stored: Stored, name: str) -> Source:
+def _source(stored: Stored, name: str) -> SourceSummary:
     field, storage = stored.description.fields[name], stored.storage(name)
-    return Source(
+    return SourceSummary(
         shape=field.shape,
         dtype=field.type_name,
         rows=stored.description.rows[name],

@@ -26,7 +26,22 @@ class Verification:
 
 
 def verify(path: str | os.PathLike[str]) -> Verification:
-    """Read all of a Fuel file, and raise `DataprepError` if any of it is damaged."""
+    """Read all of a Fuel file, and check that none of it is damaged.
+
+    Args:
+        path: The HDF5 file. Its shards, if it has any, are read too.
+
+    Returns:
+        A `Verification`. Its `digest` is the same for datasets with the same examples in the same
+        splits, however they are stored. `checked` and `unchecked` say what was and could not be
+        checked: only files that dataprep wrote have checksums.
+
+    Raises:
+        DataprepError: The file is damaged. The message gives the source and rows of each fault.
+
+    Example:
+        same = dataprep.verify("digits.hdf5").digest == dataprep.verify("copy.hdf5").digest
+    """
     with Stored(path, check=False) as stored:
         description = stored.description
         digest = _Digest(description)
