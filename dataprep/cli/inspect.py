@@ -99,6 +99,9 @@ def _check_usage(context: click.Context) -> None:
 
 def _check_page(page: Path, dataset: Path) -> None:
     """Refuse before the long read, not after it."""
+    from dataprep.output.naming import refuse_url
+
+    refuse_url(page)
     if not page.parent.is_dir():
         raise DataprepError(f"cannot write {page}: there is no folder {page.parent}")
     taken = page.exists() and page.suffix.lower() not in (".html", ".htm")

@@ -11,6 +11,8 @@ import xxhash
 
 from dataprep.errors import DataprepError
 from dataprep.files import clear_drafts, draft_of, human_size, locked, remove, require_space
+from dataprep.output.naming import check_output_name
+from dataprep.output.staging import staging
 from dataprep.parallel import cores
 from dataprep.parallel.workers import Workers
 from dataprep.progress import note, progress
@@ -18,6 +20,7 @@ from dataprep.recipe.model import Output
 from dataprep.store import shard_writer, writer
 from dataprep.store.description import Record, Splits, feed
 from dataprep.store.reader import Stored
+from dataprep.store.shard_limits import check_count
 from dataprep.store.shard_writer import ShardFolder, earlier_record
 from dataprep.store.verify import find_damage
 from dataprep.table import Column, Field, Table
@@ -76,10 +79,11 @@ class Destination:
     ) -> None:
         fields = {name: column.field for name, column in columns.items()}
         writer.check_storable(fields, splits)
-        cuts = shard_writer.cut(
-            {name: c.rows for name, c in columns.items()}, splits, options.shard_rows
-        )
-        shard_writer.check_count(len(cuts), options.many_shards)
+        counts = {name: column.rows for name, column in columns.items()}
+        # First the least that there can be, since listing millions of shards would fill the memory.
+        check_count(max(counts.values()) // options.shard_rows, options.many_shards)
+        cuts = shard_writer.cut(counts, splits, options.shard_rows)
+        check_count(len(cuts), options.many_shards)
         fingerprint = record().fingerprint or ""
         named = {self.shards.name(fingerprint, number): cut for number, cut in enumerate(cuts)}
         # If the same dataset is here already, it is damaged or distrusted.
@@ -88,29 +92,24 @@ class Destination:
         if len(missing) < len(named):
             note(f"keeping {len(named) - len(missing)} of {len(named)} shards from an earlier run")
         self._require_space(_size(columns) * len(missing) // len(named), options)
-        self.shards.path.mkdir(exist_ok=True)
-        tasks = (
-            partial(
-                shard_writer.write_shard,
-                self.shards.path / name,
-                {source: columns[source].pick(rows) for source, rows in named[name].items()},
-                options.gzip,
+        with staging(self.shards, record) as staged:
+            tasks = (
+                partial(
+                    shard_writer.write_shard,
+                    staged.path / name,
+                    {source: columns[source].pick(rows) for source, rows in named[name].items()},
+                    options.gzip,
+                )
+                for name in missing
             )
-            for name in missing
-        )
-        with progress("writing", len(missing), "shards") as advance:
-            for _ in workers.run(tasks):
-                advance(1)
-        try:
-            final = record()
-        except DataprepError:  # The new shards' names promise other inputs than they were made of.
-            for path in [*(self.shards.path / n for n in missing), self.shards.spills(fingerprint)]:
-                remove(path)
-            raise
+            with progress("writing", len(missing), "shards") as advance:
+                for _ in workers.run(tasks):
+                    staged.publish_if_due()
+                    advance(1)
         order = {source: [name for name in named if source in named[name]] for source in columns}
         for source, names in order.items():
             names.sort(key={name: named[name][source].start for name in names}.__getitem__)
-        self.shards.commit(fields, order, splits, final)
+        self.shards.commit(fields, order, splits, record())
 
     def write_by_content(
         self, tables: Iterable[Table], options: Output, first: int = 0
@@ -123,7 +122,7 @@ class Destination:
         fields: dict[str, Field] = {}
         written = {}
         for number, table in enumerate(tables, first):
-            shard_writer.check_count(number + 1, options.many_shards)
+            check_count(number + 1, options.many_shards)
             fields = {source: column.field for source, column in table.items()}
             name = self.shards.name(_content_hash(table, options), number)
             if not self._has_shard(name, suspect=True):
@@ -153,7 +152,7 @@ def verified_fingerprint(path: Path, wanted: Callable[[], str | None]) -> str | 
         return None
     manifest, shards = Stored(path).description.manifest, ShardFolder(path)
     if manifest and manifest.folder != shards.path.name:
-        return None  # It was renamed, and its shards are another name's to remove.
+        return None  # It was renamed. Building it again gives it shards of its own.
     shards.prune(manifest.sizes if manifest else ())  # The run may have died just before.
     return record.fingerprint
 
@@ -182,6 +181,7 @@ def _size(columns: Mapping[str, Column]) -> int:
 
 @contextmanager
 def claim(output: Path, force: bool) -> Iterator[Destination]:
+    check_output_name(output)
     path = Path(os.path.realpath(output))
     if path.exists() and not path.is_file():
         raise DataprepError(f"{output} is not a file. Name the output, as in {output}/data.hdf5")

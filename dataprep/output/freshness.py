@@ -8,6 +8,7 @@ from typing import Any
 
 from dataprep.files import clear_drafts, locked
 from dataprep.inputs.stamps import Stamps, stamp_all
+from dataprep.output.naming import check_output_name
 from dataprep.patterns import Match, walk
 from dataprep.progress import note
 
@@ -54,6 +55,7 @@ def fresh_output_of(request: Any, stamps: Stamps) -> Path | None:
     if not (last := stamps.recall(request)):
         return None
     output, fingerprint, watched = Path(last[0]), last[1], last[2]
+    check_output_name(output)
     with suppress(OSError):  # A full build explains what is wrong.
         unchanged = (stamp_all(walk(pattern, base)).digest == old for pattern, base, old in watched)
         if output.exists() and all(unchanged):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from typing import Any
 from weakref import WeakSet
 
 import h5py
@@ -17,6 +18,10 @@ from dataprep.table import Array, Column, Field, Rows, concatenate_columns
 _ADVICE = "Restore the shard, or build the dataset again."
 _MOST_HELD = 512
 _held: WeakSet[Handle] = WeakSet()
+
+
+def _can_hold_another() -> bool:
+    return len(_held) < min(open_file_limit() // 8, _MOST_HELD)
 
 
 class Shard(Handle):
@@ -36,9 +41,17 @@ class Shard(Handle):
         """The field and row count of each source that is read from it."""
         self._columns: dict[str, Column] = {}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy counts against the limit of the process that it is in."""
+        vars(self).update(state)
+        if self.held and _can_hold_another():
+            _held.add(self)
+        else:
+            self.release()
+
     def hold_if_affordable(self) -> None:
         """Keep it open and mapped, if the process can spare the two descriptors that this takes."""
-        if not self.held and len(_held) < min(open_file_limit() // 8, _MOST_HELD):
+        if not self.held and _can_hold_another():
             self.hold(mapped=True)
             _held.add(self)
             self._open_columns()

@@ -1,8 +1,9 @@
 """Writes a dataset as shards, and commits them with one rename of the small file above them."""
 
 import dataclasses
+import os
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -13,17 +14,17 @@ import xxhash
 
 from dataprep.errors import DataprepError
 from dataprep.files import remove
+from dataprep.progress import note
 from dataprep.store.annotate import annotate
-from dataprep.store.description import Description, Manifest, Record, Splits
+from dataprep.store.description import GROUP, Description, Manifest, Record, Splits
 from dataprep.store.handle import Handle
-from dataprep.store.metadata import read_record
+from dataprep.store.metadata import describe, read_record
 from dataprep.store.reader import Stored
+from dataprep.store.shard_limits import advise_on_open_files
 from dataprep.store.source_writer import layout
 from dataprep.store.writer import check_storable, new_file, write
 from dataprep.table import Array, Field, Table
 from dataprep.version import __version__
-
-MOST_SHARDS = 500
 
 Order = Mapping[str, Sequence[str]]
 """For each source, the names of its shards from first to last."""
@@ -62,9 +63,32 @@ class ShardFolder:
     def name(self, fingerprint: str, number: int) -> str:
         return f"{self._mark}{fingerprint[:16]}-{number:05d}.hdf5"
 
-    def spills(self, fingerprint: str) -> Path:
-        """Where a build keeps, until it commits, other work that a rerun can use."""
-        return self.path / f".{self._mark}{fingerprint[:16]}-spills"
+    def spills(self, fingerprint: str, *input_stamps: str) -> Path:
+        """Where a build keeps, until it commits, other work that a rerun can use.
+
+        An input that was edited during a build and then restored has its old fingerprint, but not
+        its old stamp. So the stamps are part of the name, and other builds' spills are removed.
+        """
+        key = xxhash.xxh3_64_hexdigest(repr([fingerprint, *input_stamps]).encode())
+        path = self.path / f".{self._mark}{key}-spills"
+        self.remove_spills(keep=path)
+        return path
+
+    def remove_spills(self, keep: Path | None = None) -> None:
+        for path in self._hidden("spills"):
+            if path != keep:
+                remove(path)
+
+    def new_staging_folder(self) -> Path:
+        """Its name is new, since a cluster may still be writing to that of a killed build."""
+        for path in self._hidden("staging"):
+            remove(path)
+        path = self.path / f".{self._mark}{os.urandom(8).hex()}-staging"
+        path.mkdir(parents=True)
+        return path
+
+    def _hidden(self, ending: str) -> list[Path]:
+        return list(self.path.glob(f".{self._mark}{'?' * 16}-{ending}"))
 
     def commit(
         self, fields: Mapping[str, Field], order: Order, splits: Splits, record: Record
@@ -78,15 +102,30 @@ class ShardFolder:
                 self._link(file, source, field, manifest.sources[source])
             annotate(file, description)
         self.prune(keep=manifest.sizes)
+        advise_on_open_files(len(manifest.sizes))
 
     def prune(self, keep: Collection[str] = ()) -> None:
-        """Remove our shards that are not in `keep`, and whatever killed builds left."""
-        for pattern in (f"{self._mark}{'?' * 16}-*", f".{self._mark}{'?' * 16}-*"):
-            for path in self.path.glob(pattern):
-                if path.name not in keep:
-                    remove(path)
+        """Remove what killed builds left, and our shards that no dataset needs any more."""
+        unused = {path.name for path in self.path.glob(f"{self._mark}{'?' * 16}-*")} - set(keep)
+        if unused:
+            for dataset, shards in self._other_datasets():
+                if needed := unused.intersection(shards):
+                    note(f"{self.path} keeps {len(needed):,} shards that {dataset.name} needs")
+                    unused -= needed
+        for path in [*self._hidden("*"), *(self.path / name for name in unused)]:
+            remove(path)
         with suppress(OSError):
             self.path.rmdir()
+
+    def _other_datasets(self) -> Iterator[tuple[Path, Collection[str]]]:
+        """Renamed or copied datasets that read from this folder, and the shards that they list.
+
+        They find the folder by a relative path, so they lie beside it, under any name.
+        """
+        for path in self.output.parent.iterdir():
+            manifest = None if path == self.output else _manifest_of(path)
+            if manifest and manifest.folder == self.path.name:
+                yield path, manifest.sizes
 
     def _survey(self, fields: Mapping[str, Field], order: Order) -> Description:
         """Join what the shards say of themselves."""
@@ -122,6 +161,14 @@ class ShardFolder:
             file.create_virtual_dataset(path, virtual)
 
 
+def _manifest_of(path: Path) -> Manifest | None:
+    with suppress(DataprepError, OSError):
+        if path.is_file() and h5py.is_hdf5(path):
+            with Handle(path).by_name() as file:
+                return describe(file).manifest if f"{GROUP}/manifest" in file else None
+    return None
+
+
 def earlier_record(path: Path) -> Record | None:
     """The record of a file that we wrote, even if its shards are gone; None for any other file."""
     try:
@@ -129,13 +176,3 @@ def earlier_record(path: Path) -> Record | None:
             return read_record(file)
     except DataprepError:
         return None
-
-
-def check_count(shards: int, many_shards: bool) -> None:
-    if shards > MOST_SHARDS and not many_shards:
-        raise DataprepError(
-            f"this makes more than {MOST_SHARDS} shards. Fuel and h5py keep every shard open, and "
-            "silently read zeros once shards outnumber their limit on open files, often 1,024. "
-            "Raise shard_rows; or, if only dataprep.load will read this, pass --many-shards "
-            "(many_shards in a recipe's output or in Python)."
-        )

@@ -166,7 +166,9 @@ def test_a_foreign_file_is_replaced_only_by_force():
 
 def test_an_input_is_never_the_output():
     arrays(x=[1])
-    assert "both an input and the output" in error_of("to-h5 x=x.npy -o x.npy --force")
+    error_of("to-h5 x=x.npy -o x.npy --force")
+    os.link("x.npy", "x.hdf5")
+    assert "both an input and the output" in error_of("to-h5 x=x.npy -o x.hdf5 --force")
     assert np.load("x.npy").tolist() == [1]
 
 

@@ -44,6 +44,7 @@ def _run(command, folder, environment, point, by, file_bytes, passed):
 _WRITERS = (
     "dataprep.files",
     "dataprep.output.destination",
+    "dataprep.output.staging",
     "dataprep.store.shard_writer",
     "dataprep.store.writer",
     "dataprep.store.source_writer",
