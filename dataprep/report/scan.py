@@ -3,17 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from dataprep.progress import Advance
 from dataprep.report.keys import Keys, keys_of, pieces, within_span
-from dataprep.report.model import Stats
-from dataprep.report.moments import PIECE_VALUES, Moments, measure, numbers, pool
+from dataprep.report.model import Numbers, Stats
 from dataprep.table import Array, Column, Field, Rows
 from dataprep.table.blocks import map_blocks
+from dataprep.table.moments import Moments
 
 _MOST_CHANNELS = 256
+_PIECE_VALUES = 1 << 19
+"""Copies of this size stay in the processor's cache, and their memory is reused."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ def scan(
     """`names` are those of the channels, if they have any."""
     field, everything = column.field, range(column.rows)
     keys = np.empty(column.rows, np.uint64)
-    step = max(PIECE_VALUES * field.dtype.itemsize // max(column.row_bytes, 1), 1)
+    step = max(_PIECE_VALUES * field.dtype.itemsize // max(column.row_bytes, 1), 1)
 
     def examine(start: int) -> tuple[int, dict[tuple[str, str], list[Moments]]]:
         span = everything[start : start + column.block_rows]
@@ -65,7 +68,7 @@ def scan(
         for split, rows in splits.items():
             for _, piece in pieces(block, within_span(rows, span), step):
                 for quantity, values in quantities(piece, field):
-                    measured[split, quantity] += measure(values)
+                    measured[split, quantity] += _measure(values)
         return len(span), measured
 
     totals: dict[str, dict[str, Moments]] = {split: {} for split in splits}
@@ -75,7 +78,7 @@ def scan(
             if quantity in totals[split]:
                 parts.append(totals[split][quantity])
             if parts:
-                totals[split][quantity] = pool(parts)
+                totals[split][quantity] = reduce(Moments.merge, parts)
         advance(count)
     return Scan(keys, {split: _stats(total, field, names) for split, total in totals.items()})
 
@@ -90,13 +93,34 @@ def quantities(block: Array, field: Field) -> Iterator[tuple[str, Array]]:
         yield "lengths", np.strings.str_len(block).reshape(1, -1)
 
 
+def _measure(values: Array) -> list[Moments]:
+    """The moments of each piece of an array of shape (channels, values)."""
+    step = max(_PIECE_VALUES // len(values), 1)
+    starts = range(0, values.shape[1], step)
+    return [Moments.of(values[:, start : start + step]) for start in starts]
+
+
+def _numbers(moments: Moments) -> list[Numbers]:
+    """Each channel's moments as plain Python values."""
+    kind = float if moments.low.dtype.kind == "f" else int
+    columns = (moments.low, moments.high, moments.mean, moments.std, moments.nan, moments.inf)
+    return [
+        Numbers(kind(low), kind(high), float(mean), float(std), int(nan), int(inf))
+        if finite
+        else Numbers(nan=int(nan), inf=int(inf))
+        for finite, low, high, mean, std, nan, inf in zip(moments.finite, *columns, strict=True)
+    ]
+
+
 def _stats(totals: Mapping[str, Moments], field: Field, names: Sequence[str] | None) -> Stats:
-    lengths = numbers(totals["lengths"][0]) if "lengths" in totals else None
+    lengths = _numbers(totals["lengths"])[0] if "lengths" in totals else None
     if (values := totals.get("values")) is None:
         return Stats(lengths=lengths)
     channels = None
     if channel_axis(field) is not None:
-        if names is None or len(set(names)) != len(values):
-            names = [str(channel) for channel in range(len(values))]
-        channels = dict(zip(names, map(numbers, values), strict=True))
-    return Stats(**vars(numbers(pool(values))), channels=channels, lengths=lengths)
+        numbers = _numbers(values)
+        if names is None or len(set(names)) != len(numbers):
+            names = [str(channel) for channel in range(len(numbers))]
+        channels = dict(zip(names, numbers, strict=True))
+    (overall,) = _numbers(values.across_channels())
+    return Stats(**vars(overall), channels=channels, lengths=lengths)
