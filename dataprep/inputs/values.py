@@ -1,4 +1,4 @@
-"""Python values as arrays and columns, with nothing changed on the way."""
+"""The values that `save` and `append` are given, as named arrays and columns."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,13 +7,13 @@ import numpy as np
 
 from dataprep.errors import DataprepError, choices, listing
 from dataprep.recipe.sources import SourceSpec
-from dataprep.table import TEXT, Array, Column, Field, InMemory, cast, objects
-from dataprep.table.field import stored_dtype
+from dataprep.table import Array, Column, InMemory, objects
+from dataprep.table.lists import column_of_examples, exact_array, require_unrounded
 
 Spec = Mapping[str, SourceSpec]
 
-_BARE = "features"
-_MOST_DEPTH = 32
+_DEFAULT_NAME = "features"
+_MAX_DEPTH = 32
 
 
 def flatten(item: Any, name: str = "", depth: int = 0) -> tuple[Any, dict[str, Any]]:
@@ -23,9 +23,9 @@ def flatten(item: Any, name: str = "", depth: int = 0) -> tuple[Any, dict[str, A
     elif isinstance(item, tuple) or (not depth and isinstance(item, list) and _has_arrays(item)):
         kind, pairs = "tuple", {str(place): each for place, each in enumerate(item)}.items()
     else:
-        return name or _BARE, {name or _BARE: item}
-    if depth > _MOST_DEPTH:
-        raise DataprepError(f"an example may nest {_MOST_DEPTH} levels deep")
+        return name or _DEFAULT_NAME, {name or _DEFAULT_NAME: item}
+    if depth > _MAX_DEPTH:
+        raise DataprepError(f"an example may nest {_MAX_DEPTH} levels deep")
     inner = {}
     values: dict[str, Any] = {}
     for key, each in pairs:
@@ -63,21 +63,15 @@ def column_of(values: Any, declared: SourceSpec | None) -> Column:
     if not values.shape:
         raise DataprepError("expected an array with a row for each example, but found one value")
     _require_unmasked(values)
+    if values.dtype.kind == "U" and not values.dtype.isnative:  # numpy's cast would misread it.
+        values = exact_array(values)
     if values.dtype != object:
         return InMemory(values)
     rows = [as_array(value, declared, f"example {row}") for row, value in enumerate(values)]
-    kinds = {(row.dtype, row.ndim) for row in rows if row.size} or {(r.dtype, r.ndim) for r in rows}
-    if len({(dtype == TEXT, rank) for dtype, rank in kinds}) != 1:
-        found = listing(
-            sorted(f"{Field(dtype).type_name} with {rank} axes" for dtype, rank in kinds)
-        )
-        raise DataprepError(f"its examples must be of one kind, but they are: {found or 'none'}")
-    dtype = np.result_type(*(dtype for dtype, _ in kinds))
-    lengths = zip(*(row.shape for row in rows), strict=True)
-    field = Field(dtype, tuple(each[0] if len(set(each)) == 1 else None for each in lengths))
-    if isinstance(values[0], bytes):
-        field = field.replace(shape=(None,))
-    return InMemory(objects([cast(row, dtype) for row in rows]), field)
+    column = column_of_examples(rows)
+    if isinstance(values[0], bytes) and rows[0].ndim:  # Ragged, even if all are equally long.
+        column.field = column.field.replace(shape=(None,))
+    return column
 
 
 def _from_pandas(values: Any) -> Array:
@@ -86,7 +80,7 @@ def _from_pandas(values: Any) -> Array:
     if array.dtype == object and (missing := values.isna().to_numpy()).any():
         raise DataprepError(f"row {np.argwhere(missing)[0, 0]} is missing. Fill or drop it first.")
     if array.dtype.kind == "f" and (np.abs(array) >= 2**53).any():
-        _require_exact(values.astype(object).to_numpy(), array)
+        require_unrounded(values.astype(object).to_numpy(), array)
     return array
 
 
@@ -103,16 +97,7 @@ def as_array(value: Any, declared: SourceSpec | None, place: str) -> Array:
         value = np.bytes_(value)
     try:
         _require_unmasked(value)
-        array = np.asarray(value).copy()
-        if array.dtype == object:
-            array = np.array(value := array.tolist())
-        if array.dtype.kind == "U" and not hasattr(value, "dtype"):
-            if not all(isinstance(each, str) for each in np.array(value, object).ravel()):
-                raise DataprepError("it mixes numbers and text")
-            return np.array(value, TEXT)
-        if isinstance(value, list) and array.dtype.kind == "f" and array.size:
-            _require_exact(value, array)
-        return array.astype(stored_dtype(array.dtype), copy=False)
+        return exact_array(value)
     except (ValueError, TypeError, RuntimeError) as error:
         found = "None" if value is None else f"this {type(value).__name__}"
         raise DataprepError(
@@ -120,16 +105,14 @@ def as_array(value: Any, declared: SourceSpec | None, place: str) -> Array:
         ) from error
 
 
-def _require_exact(values: Any, array: Array) -> None:
-    """numpy rounds a large integer that shares a list with a float."""
-    large = np.abs(array) >= 2**53
-    if large.any() and np.array(values, object)[large].tolist() != array[large].tolist():
-        raise DataprepError("an integer in it would be rounded")
-
-
 def check_spec(spec: Spec, names: Iterable[str]) -> None:
     known = list(names)
     if not known:
         raise DataprepError("there are no sources to save")
-    for name in (name for name in spec if name not in known):
-        raise DataprepError(f"`spec` names '{name}', which is no source. {choices(name, known)}")
+    for name in spec:
+        if not isinstance(name, str):
+            raise DataprepError(f"a source's name in `spec` must be text, not {name!r}")
+        if name not in known:
+            raise DataprepError(
+                f"`spec` names '{name}', which is no source. {choices(name, known)}"
+            )
