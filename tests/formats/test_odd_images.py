@@ -174,6 +174,19 @@ def test_no_plain_image_is_taken_for_a_short_one(mode):
         np.testing.assert_array_equal(decoded(data, mode="rgba"), expected)
 
 
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_a_jpeg_that_ends_early_is_bad_although_it_has_its_end_marker(mode):
+    whole = image(noise(64, 64, 3), "JPEG", mode)
+    with pytest.raises(DataprepError, match="holds fewer pixels"):
+        decoded(whole[: len(whole) // 2] + b"\xff\xd9")
+
+
+@pytest.mark.parametrize("settings", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_with_a_grey_border_is_not_taken_for_a_short_one(settings):
+    pixels = np.pad(noise(32, 64, 3), [(0, 32), (0, 0), (0, 0)], constant_values=128)
+    assert decoded(image(pixels, "JPEG", **settings))[-1, -1].tolist() == [128] * 3
+
+
 def test_a_jpeg_far_too_small_for_its_header_is_bad():
     data = image(GREY, "JPEG").replace(b"\x08\0\6\0\x08", b"\x08" + struct.pack(">HH", 9000, 9000))
     with pytest.raises(DataprepError, match="header gives a height of 9,000"):

@@ -84,6 +84,8 @@ class PillowPicture(Picture):
         self._require_enough_bytes()
         if image.format == "PNG":
             self._load_png()
+        elif image.format == "JPEG":
+            self._load_jpeg()
         elif image.format == "BMP":
             self._look_for_alpha_in_bmp()
         image.load()
@@ -121,6 +123,21 @@ class PillowPicture(Picture):
         needed = height * (1 + (width * bits + 7) // 8)
         packed = b"".join(chunk[8:-4] for name, chunk in png_chunks(data) if name == b"IDAT")
         if len(isal_zlib.decompressobj().decompress(packed, needed)) < needed:
+            raise missing_pixels(height, width)
+
+    def _load_jpeg(self) -> None:
+        """libjpeg fills the rest with mid-grey, without an error, if the end marker comes early.
+
+        So if the last pixel is that grey, decode again with more bytes before the marker. A whole
+        image has no use for them, and stays the same.
+        """
+        image = self._image
+        width, height = image.size
+        if image.getpixel((width - 1, height - 1)) not in (128, (128, 128, 128)):
+            return
+        before, marker, _ = self._data().rpartition(b"\xff\xd9")
+        longer = io.BytesIO(before + bytes(range(64)) + marker)
+        if marker and Pillow.open(longer, formats=["JPEG"]).tobytes() != image.tobytes():
             raise missing_pixels(height, width)
 
     def _look_for_alpha_in_bmp(self) -> None:
