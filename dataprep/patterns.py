@@ -3,20 +3,29 @@
 import fnmatch
 import os
 import re
+import stat
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dataprep.errors import DataprepError
 
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE)
 _JUNK = re.compile(
-    r"[.].*|.*~|~\$.*|#.*#|.*:Zone\.Identifier|__MACOSX|__pycache__|@eaDir|Icon\r"
+    r"[.].*|.*~|~\$.*|#.*#|.*:Zone\.Identifier|__MACOSX|__pycache__|@eaDir|lost\+found|Icon\r"
     r"|(?i:(eh)?thumbs\.db|desktop\.ini)",
     re.DOTALL,
 )
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 1000
+_MOST_WAYS_TO_A_FOLDER = 1000
+
+PassedOver = dict[str, str]
+"""By path, why a pattern left out something that it may have been meant to take."""
+
+_Kind = Literal["file", "folder", "broken link"]
 
 
 class Match(NamedTuple):
@@ -33,6 +42,11 @@ def is_glob(pattern: str) -> bool:
 def is_junk(name: str) -> bool:
     """Whether an operating system or editor left this file or folder."""
     return bool(_JUNK.fullmatch(name))
+
+
+def composed(name: str) -> str:
+    """The name with each accented letter as one character. macOS often stores it as two."""
+    return name if name.isascii() else unicodedata.normalize("NFC", name)
 
 
 def natural(name: str) -> str:
@@ -55,22 +69,40 @@ def at_archive(pattern: str) -> tuple[str, str]:
 
 def matches(name: str, pattern: str) -> bool:
     """Whether a whole path with `/` matches. Only `**` crosses folders."""
-    return _matches(name.split("/"), pattern.split("/"))
+    parts = pattern.split("/")
+    # Every part that the next name may match is tried at once, so many `**` cost no more than one.
+    places = _past_double_stars(parts, [0])
+    for step in name.split("/"):
+        ahead = [
+            at if parts[at] == "**" else at + 1
+            for at in places
+            if at < len(parts)
+            and (not is_junk(step) if parts[at] == "**" else _part_matches(step, parts[at]))
+        ]
+        if not (places := _past_double_stars(parts, ahead)):
+            return False
+    return len(parts) in places
 
 
-def _matches(names: list[str], parts: list[str]) -> bool:
-    if not names or not parts:
-        return not names and parts in ([], ["**"])
-    if parts[0] == "**":
-        deeper = not is_junk(names[0]) and _matches(names[1:], parts)
-        return deeper or _matches(names, parts[1:])
-    return _part_matches(names[0], parts[0]) and _matches(names[1:], parts[1:])
+def _past_double_stars(parts: list[str], places: Iterable[int]) -> set[int]:
+    """These places in a pattern, and those that follow when `**` matches no folder."""
+    reached = set()
+    for at in places:
+        while at not in reached:
+            reached.add(at)
+            if at < len(parts) and parts[at] == "**":
+                at += 1
+    return reached
 
 
 def _part_matches(name: str, part: str) -> bool:
     if name == part:
         return True
-    return bool(_compile(part).match(name)) and (not is_junk(name) or part.startswith("."))
+    found = _compile(part).match(name)
+    if not found and not (name.isascii() and part.isascii()):
+        name, part = composed(name), composed(part)
+        found = _compile(part).match(name)
+    return (bool(found) or name == part) and (not is_junk(name) or part.startswith("."))
 
 
 @cache
@@ -94,50 +126,93 @@ def _compile(part: str) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, spellings)))
 
 
-def glob(pattern: str, base: str) -> list[Match]:
+def glob(pattern: str, base: str, passed_over: PassedOver | None = None) -> list[Match]:
     """The files that match under `base`, in natural order."""
-    return sorted(walk(pattern, base), key=lambda match: natural(match.name))
+    try:
+        return sorted(walk(pattern, base, passed_over), key=lambda match: natural(match.name))
+    except PermissionError as error:
+        raise DataprepError(
+            f"cannot reach {os.path.relpath(error.filename)}, where {pattern} may have files: "
+            "permission denied. Get access to it, or write a path that leaves it out."
+        ) from error
 
 
-def walk(pattern: str, base: str) -> Iterable[Match]:
-    """The same in any order, and without holding them all."""
+def walk(pattern: str, base: str, passed_over: PassedOver | None = None) -> Iterator[Match]:
+    """The same in any order, and without holding them all. An unreadable folder is an OSError."""
     parts = [part for part in pattern.split("/") if part not in ("", ".")]
-    folder = "/" if pattern.startswith("/") else base
-    found = _walk(folder, "/" if pattern.startswith("/") else "", parts) if parts else ()
-    return set(found) if parts.count("**") > 1 else found  # Two can reach one file in two ways.
-
-
-def _walk(folder: str, prefix: str, parts: list[str]) -> Iterator[Match]:
-    part, *rest = parts
-    if part == "**":
-        yield from _walk(folder, prefix, rest or ["*"])
-        for entry in _entries(folder):
-            if entry.is_dir() and not is_junk(entry.name) and not _leads_back(entry):
-                yield from _walk(entry.path, f"{prefix}{entry.name}/", parts)
+    if not parts:
         return
-    literal = os.path.lexists(os.path.join(folder, part))
-    if literal or not is_glob(part):
-        names = [part] if literal else []
-    else:
-        names = [entry.name for entry in _entries(folder) if _part_matches(entry.name, part)]
-    for name in names:
-        path = os.path.join(folder, name)
-        if os.path.isdir(path):
-            yield from _walk(path, f"{prefix}{name}/", rest) if rest else ()
-        elif not rest or literal or _ARCHIVE.search(part):
-            yield Match(prefix + name, path, "/".join(rest))
+    parts += ["*"] if parts[-1] == "**" else []
+    passed_over = {} if passed_over is None else passed_over
+    linked: Counter[str] = Counter()
+    root = ("/", "/") if pattern.startswith("/") else (base, "")
+    folders = [(*root, {0})]  # Each with its name, and the places in the pattern that it is at.
+    while folders:
+        folder, prefix, places = folders.pop()
+        deeper: dict[str, set[int]] = {}
+        for at in _past_double_stars(parts, places):
+            part, rest = parts[at], "/".join(parts[at + 1 :])
+            for name, kind in _candidates(folder, part, not rest, passed_over):
+                path = os.path.join(folder, name)
+                if kind == "folder" and part == "**":
+                    if not _leads_back(path):
+                        deeper.setdefault(name, set()).add(at)
+                elif kind == "folder":
+                    if rest:
+                        deeper.setdefault(name, set()).add(at + 1)
+                elif not rest or _ARCHIVE.search(part) or composed(name) == composed(part):
+                    yield Match(prefix + name, path, rest)
+                elif kind == "broken link":
+                    passed_over[path] = f"it is a link to {os.readlink(path)}, which is not there"
+        for name, ahead in deeper.items():
+            path = os.path.join(folder, name)
+            if "**" in parts and os.path.islink(path):
+                linked[target := os.path.realpath(path)] += 1
+                if linked[target] > _MOST_WAYS_TO_A_FOLDER:
+                    raise DataprepError(
+                        f"{pattern}: links lead to {target} in more than "
+                        f"{_MOST_WAYS_TO_A_FOLDER:,} ways. Write the path without **."
+                    )
+            folders.append((path, f"{prefix}{name}/", ahead))
 
 
-def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+def _candidates(
+    folder: str, part: str, last: bool, passed_over: PassedOver
+) -> Iterator[tuple[str, _Kind]]:
+    """What one part of a pattern matches in a folder."""
+    # A name means itself, even `x[1].npy`. A folder with accents may be there in two spellings.
+    exact = None if part == "**" else _kind(os.path.join(folder, part))
+    if exact and (last or part.isascii() or exact != "folder"):
+        yield part, exact
+        return
+    if not is_glob(part) and not os.access(folder, os.R_OK):
+        yield from [(part, exact)] if exact else []
+        return
     with os.scandir(folder) as entries:
-        yield from entries
+        for entry in entries:
+            name = entry.name
+            if composed(name) == composed(part) if exact else _part_matches(name, part):
+                plain: _Kind = "folder" if entry.is_dir(follow_symlinks=False) else "file"
+                yield name, (entry.is_symlink() and _kind(entry.path)) or plain
+            elif "[" not in part and _part_matches(name.lower(), part.lower()):
+                passed_over[entry.path] = f"its letter case differs from {part}"
 
 
-def _leads_back(entry: os.DirEntry[str]) -> bool:
+def _kind(path: str) -> _Kind | None:
+    """What is at a path. Unlike `os.path.isdir`, this does not take forbidden for absent."""
+    try:
+        return "folder" if stat.S_ISDIR(os.stat(path).st_mode) else "file"
+    except PermissionError:
+        raise
+    except (OSError, ValueError):
+        return "broken link" if os.path.islink(path) else None
+
+
+def _leads_back(path: str) -> bool:
     """Whether this links to a folder that we are already inside."""
-    if not entry.is_symlink():
+    if not os.path.islink(path):
         return False
-    target, above = os.path.realpath(entry.path), entry.path
+    target, above = os.path.realpath(path), path
     while (parent := os.path.dirname(above)) != above:
         if (os.path.realpath(above := parent) + "/").startswith(target.rstrip("/") + "/"):
             return True

@@ -20,6 +20,7 @@ from dataprep.draft.text import Guess, render
 from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import Input
 from dataprep.formats.detection import format_of
+from dataprep.inputs.lfs import refuse_lfs_pointers
 from dataprep.inputs.unpack import unpack
 from dataprep.patterns import Match, glob
 from dataprep.progress import log
@@ -43,7 +44,9 @@ def draft(place: str, settings: Settings) -> str:
         root = Match(f"./{name}" if name.startswith("~") else name, place)
     with TemporaryDirectory() as folder, _quietly():
         work = Workspace(Path(folder))
-        found = survey(root.name, _files(root, settings, work))
+        files, unreachable = _files(root, settings, work)
+        refuse_lfs_pointers(files)
+        found = survey(root.name, files)
         sketch = _sketch(found, work)
     recipe |= sketch.recipe
     if sketch.undivided >= _FEWEST_TO_SPLIT:
@@ -52,7 +55,7 @@ def draft(place: str, settings: Settings) -> str:
         recipe["splits"] = Guess(splits, "a random split")
     used = {file.name for file in sketch.used}
     unused = [file.name for file in found.files if file.name not in used]
-    return render(recipe, list(dict.fromkeys([*sketch.left_out, *unused])))
+    return render(recipe, list(dict.fromkeys([*unreachable, *sketch.left_out, *unused])))
 
 
 @contextmanager
@@ -66,18 +69,24 @@ def _quietly() -> Iterator[None]:
         log.disabled = was_disabled
 
 
-def _files(root: Match, settings: Settings, work: Workspace) -> list[Input]:
+def _files(root: Match, settings: Settings, work: Workspace) -> tuple[list[Input], list[str]]:
+    """The files to look at, and the names of what cannot be read, such as broken links."""
     if os.path.isdir(root.path):
         prefix = "" if root.name == "." else f"{root.name}/"
-        found = (match for match in glob("**", root.path) if os.path.isfile(match.path))
-        return [Input(prefix + m.name, m.path, os.path.getsize(m.path)) for m in found]
+        files, unreachable = [], []
+        for match in glob("**", root.path):
+            if os.path.isfile(match.path):
+                files.append(Input(prefix + match.name, match.path, os.path.getsize(match.path)))
+            else:
+                unreachable.append(prefix + match.name)
+        return files, unreachable
     if not os.path.isfile(root.path):
         raise DataprepError(f"{root.name}: no such file or folder")
     file = Input(root.name, root.path, os.path.getsize(root.path))
     with file.open_raw() as stream:
         if format_of(file) == "npz" or not is_archive(stream):
-            return [file]
-    return unpack({"": [root._replace(inside="**")]}, settings.limits, work)[""]
+            return [file], []
+    return unpack({"": [root._replace(inside="**")]}, settings.limits, work)[""], []
 
 
 def _sketch(found: Survey, work: Workspace) -> Sketch:

@@ -1,6 +1,5 @@
 """From files to one table, with the selections that every format has."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
@@ -11,7 +10,9 @@ from dataprep.errors import DataprepError, choices
 from dataprep.formats.contract import FILE_PARTS, ExampleFormat, Format, Want, Wants
 from dataprep.formats.each_file import EachFile
 from dataprep.formats.input import Input
+from dataprep.formats.name_pattern import NamePattern
 from dataprep.formats.whole import Bytes
+from dataprep.patterns import composed
 from dataprep.table import (
     TEXT,
     Array,
@@ -43,6 +44,9 @@ def read_together(
 ) -> list[Table]:
     """A table for each split's files. The format sees them all, so it makes them all agree."""
     files = [file for split in splits for file in split]
+    for pattern in {want.pattern for want in wants.values() if want.pattern}:
+        # Rows are read later, on threads and workers, where a runaway pattern cannot be stopped.
+        NamePattern(pattern).extract_all([file.name for file in files])
     spans = [range(*span) for span in pairwise(accumulate(map(len, splits), initial=0))]
     if isinstance(format, ExampleFormat):
         columns = {name: _by_file(format, files, want, work) for name, want in wants.items()}
@@ -85,11 +89,7 @@ def _by_file(format: ExampleFormat, files: Sequence[Input], want: Want, work: Wo
 
 def _from_name(want: Want) -> Callable[[Input], str]:
     if want.pattern:
-        try:
-            pattern = re.compile(want.pattern)
-        except re.error as error:
-            raise DataprepError(f"'{want.pattern}' is not a regular expression: {error}") from error
-        return partial(_match, pattern)
+        return partial(_match, NamePattern(want.pattern))
     return _name if want.origin else _folder if want.select == "folder" else _filename
 
 
@@ -105,14 +105,12 @@ def _folder(file: Input) -> str:
     folder = file.name.rpartition("/")[0].rpartition("/")[2]
     if folder in ("", ".", ".."):
         raise DataprepError("its path names no folder. Include the folder in `from`.")
-    return _storable(folder)
+    return _storable(composed(folder))
 
 
-def _match(pattern: re.Pattern[str], file: Input) -> str:
-    match = pattern.search(file.name if "/" in pattern.pattern else file.name.rpartition("/")[2])
-    text = match[min(pattern.groups, 1)] if match else None
-    if text is None:
-        raise DataprepError(f"the name does not match the pattern '{pattern.pattern}'")
+def _match(pattern: NamePattern, file: Input) -> str:
+    if (text := pattern.extract(file.name)) is None:
+        raise DataprepError(f"the name does not match the pattern '{pattern.text}'")
     return _storable(text)
 
 

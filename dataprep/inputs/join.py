@@ -1,13 +1,13 @@
 """Looks up each example file in a table that names it."""
 
-import posixpath
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from dataprep.errors import DataprepError, warn
 from dataprep.formats import Input
+from dataprep.formats.name_pattern import NamePattern
+from dataprep.inputs.names import Mention, NameIndex
 from dataprep.recipe.sources import Join
 from dataprep.table import TEXT, Array, Bad, Column, Workspace, cast, stack
 
@@ -20,58 +20,73 @@ def join_on_names(
         raise DataprepError("`join` needs another source whose files each hold one example")
     if not values.seekable:
         values = work.spill_column(values.field, values.blocks(), values.rows)
-    rows_of = _index(keys)
-    owners: dict[int, str] = {}
-
-    def look_up(file: Input) -> int | Bad:
-        row = next((rows_of[key] for key in _keys_of(file, join) if key in rows_of), None)
-        if row is None:
-            return work.reject(f"{file.name}: no row of the table has it in '{join.column}'")
-        if isinstance(row, str):
-            raise DataprepError(row)
-        # Files of one name in two folders are two examples; a pattern may well give both one key.
-        if join.pattern is None and (owner := owners.setdefault(row, file.name)) != file.name:
-            raise DataprepError(
-                f"{keys.where(row)} could mean {owner} or {file.name}. "
-                "Put the folders in the table's names, or give `join` a `pattern`."
-            )
-        return row
+    row_of = _rows([file.name for files in splits for file in files], keys, join)
 
     def blocks(files: Sequence[Input]) -> Iterator[Array]:
         for start in range(0, len(files), values.block_rows):
-            found = [look_up(file) for file in files[start : start + values.block_rows]]
-            rows = np.array([row for row in found if isinstance(row, int)], np.int64)
+            names = [file.name for file in files[start : start + values.block_rows]]
+            rows = np.array([row_of[name] for name in names if name in row_of], np.int64)
             taken = iter(values.take(rows))
-            yield stack([r if isinstance(r, Bad) else next(taken) for r in found], values.field)
+            yield stack([next(taken) if n in row_of else no_row(n) for n in names], values.field)
+
+    def no_row(name: str) -> Bad:
+        return work.reject(f"{name}: no row of the table has it in '{join.column}'")
 
     columns: list[Column] = [work.spill_column(values.field, blocks(f), len(f)) for f in splits]
-    if join.pattern is None and (unused := values.rows - len(owners)):
-        first = next(row for row in range(values.rows) if row not in owners)
+    used = set(row_of.values())
+    if join.pattern is None and (unused := values.rows - len(used)):
+        first = next(row for row in range(values.rows) if row not in used)
         warn(
             f"{unused:,} of {values.rows:,} rows name none of the files, first {keys.where(first)}"
         )
     return columns
 
 
-def _index(keys: Column) -> dict[str, int | str]:
-    """Each key's row, or what to say if that key is asked for."""
-    rows_of: dict[str, int | str] = {}
+def _rows(names: list[str], keys: Column, join: Join) -> dict[str, int]:
+    """The row of each file that has one."""
+    index = NameIndex(_texts(keys))
+    if join.pattern is None:
+        mentions = {name: found for name in names if (found := index.find_file(name))}
+        mentions = _one_file_a_row(mentions, keys)
+    else:  # A pattern may well give many files one key.
+        parts = zip(names, NamePattern(join.pattern).extract_all(names), strict=True)
+        mentions = {n: found for n, part in parts if part and (found := index.find_text(part))}
+    for mention in mentions.values():
+        if mention.rival is not None:
+            raise DataprepError(
+                f"'{_text_at(keys, mention.rival)}' is in both {keys.where(mention.row)} and "
+                f"{keys.where(mention.rival)}"
+            )
+    if moved := [name for name, mention in mentions.items() if mention.likeness == "moved"]:
+        warn(
+            f"the table's paths lead to another folder, so {len(moved):,} files are matched "
+            f"without it: '{_text_at(keys, mentions[moved[0]].row)}' is taken for {moved[0]}"
+        )
+    return {name: mention.row for name, mention in mentions.items()}
+
+
+def _one_file_a_row(mentions: dict[str, Mention], keys: Column) -> dict[str, Mention]:
+    """A row belongs to the file that it names most exactly. Two such files are an error."""
+    owners: dict[int, str] = {}
+    for likeness in ("exact", "respelt", "moved"):
+        for name, mention in mentions.items():
+            if mention.likeness == likeness:
+                owner = owners.setdefault(mention.row, name)
+                if owner != name and mentions[owner].likeness == likeness:
+                    raise DataprepError(
+                        f"{keys.where(mention.row)} could mean {owner} or {name}. "
+                        "Put the folders in the table's names, or give `join` a `pattern`."
+                    )
+    return {name: mention for name, mention in mentions.items() if owners[mention.row] == name}
+
+
+def _texts(keys: Column) -> Iterator[tuple[int, str]]:
     for row, key in enumerate(key for block in keys.blocks() for key in block):
-        if not isinstance(key, Bad):
-            text = cast(np.asarray(key).reshape(1), TEXT)[0]
-            name = posixpath.normpath(text.strip().replace("\\", "/")).lstrip("/")
-            if isinstance(first := rows_of.setdefault(name, row), int) and first != row:
-                rows_of[name] = f"'{text}' is in both {keys.where(first)} and {keys.where(row)}"
-    return rows_of
+        if isinstance(key, str):
+            yield row, key
+        elif not isinstance(key, Bad):
+            yield row, cast(np.asarray(key).reshape(1), TEXT)[0]
 
 
-def _keys_of(file: Input, join: Join) -> Iterator[str]:
-    """The ways that a table may name a file, the most exact first."""
-    parts = file.name.split("/")
-    if join.pattern is not None:
-        if found := re.search(join.pattern, file.name if "/" in join.pattern else parts[-1]):
-            yield found[1 if found.re.groups else 0]
-        return
-    for start in range(len(parts)):
-        tail = "/".join(parts[start:])
-        yield from (tail, posixpath.splitext(tail)[0])
+def _text_at(keys: Column, row: int) -> str:
+    return next(text for at, text in _texts(keys) if at == row)

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import xxhash
@@ -13,7 +13,17 @@ from dataprep.download import Fetched, Remote, Settings, fetch_all, find, is_url
 from dataprep.download.urls import local_path, scheme_of
 from dataprep.errors import DataprepError, listing, warn
 from dataprep.inputs.stamps import Stamp, Stamps, digest_of, stamp_all
-from dataprep.patterns import Match, at_archive, glob, is_glob, matches, natural, walk
+from dataprep.patterns import (
+    Match,
+    PassedOver,
+    at_archive,
+    composed,
+    glob,
+    is_glob,
+    matches,
+    natural,
+    walk,
+)
 from dataprep.recipe import Loaded
 from dataprep.recipe.urls import remote_at, url_parts
 
@@ -35,6 +45,7 @@ class Located:
     local: tuple[str, str] | None = None
     """For local files, the pattern and its base folder."""
     stamp: Stamp | None = None
+    passed_over: PassedOver = field(default_factory=dict)
 
 
 def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
@@ -48,6 +59,7 @@ def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
             located[pattern] = locate_local(pattern, str(loaded.folder), declared)
     _tell_apart(located)
     _warn_of_other_spellings(located)
+    _warn_of_passed_over(located)
     needed = list(dict.fromkeys(remote for each in wanted.values() for remote, _ in each.values()))
     fetched: dict[Remote, Fetched] = dict(zip(needed, fetch_all(needed, settings), strict=True))
     for pattern, remotes in wanted.items():
@@ -95,6 +107,25 @@ def _warn_of_other_spellings(located: Mapping[str, Located]) -> None:
             )
 
 
+def _warn_of_passed_over(located: Mapping[str, Located]) -> None:
+    if not any(each.passed_over for each in located.values()):
+        return
+    accounted_for: set[str] = set()  # What another pattern takes, or a warning has named.
+    for path in (file.path for each in located.values() for file in each.files):
+        while path not in accounted_for:
+            accounted_for.add(path)
+            path = os.path.dirname(path)
+    for pattern, each in located.items():
+        if missed := {p: why for p, why in each.passed_over.items() if p not in accounted_for}:
+            warn(f"{pattern} leaves out {_describe(missed)}")
+            accounted_for.update(missed)
+
+
+def _describe(passed_over: PassedOver) -> str:
+    paths = sorted(passed_over, key=natural)
+    return listing((f"{os.path.relpath(path)} ({passed_over[path]})" for path in paths), most=3)
+
+
 def _tell_apart(located: dict[str, Located]) -> None:
     """Where stripping their folders gave two paths one name, put folders back until they differ."""
     for folders in range(1, _MOST_FOLDERS):
@@ -111,14 +142,18 @@ def locate_local(
     if scheme_of(pattern) == "file":
         pattern = local_path(pattern) or pattern
     pattern = re.sub(r"^(\./+)+|(?<=/)(\.?/)+", "", os.path.expanduser(pattern))
-    if not (files := glob(pattern, base)):
-        raise DataprepError(_explain_absence(pattern, base, list(declared)))
-    for file in (file for file in files if not os.path.isfile(file.path)):
-        raise DataprepError(f"{file.name} is a pipe, a device or a broken link, not a plain file")
+    passed_over: PassedOver = {}
+    if not (files := glob(pattern, base, passed_over)):
+        problem = _explain_absence(pattern, base, list(declared))
+        hint = f"\nIt leaves out {_describe(passed_over)}" if passed_over else ""
+        raise DataprepError(problem + hint)
+    if odd := [file.name for file in files if not os.path.isfile(file.path)]:
+        raise DataprepError(f"{odd[0]} is a pipe, a device or a broken link, not a plain file")
     stamp = stamp_all(files)
     private = max(_private_folders(pattern, files[0]) - folders, 0)
     named = [file._replace(name=file.name.split("/", private)[-1]) for file in files]
-    return Located(pattern.split("/", private)[-1], named, local=(pattern, base), stamp=stamp)
+    name = pattern.split("/", private)[-1]
+    return Located(name, named, local=(pattern, base), stamp=stamp, passed_over=passed_over)
 
 
 def _private_folders(pattern: str, first: Match) -> int:
@@ -128,7 +163,7 @@ def _private_folders(pattern: str, first: Match) -> int:
     """
     if not pattern.startswith(("/", "../")):
         return 0
-    typed, found = pattern.split("/"), first.name.split("/")
+    typed, found = composed(pattern).split("/"), composed(first.name).split("/")
     wild = (depth for depth, part in enumerate(found) if part != typed[depth])
     return next(wild, len(found)) - 1
 

@@ -4,11 +4,13 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
 
 from dataprep.archives.limits import Limits
 from dataprep.archives.members import Member, is_archive, members
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input
+from dataprep.inputs.lfs import refuse_lfs_pointers
 from dataprep.patterns import Match, at_archive, matches, natural
 from dataprep.progress import Advance, progress
 from dataprep.table import BLOCK_BYTES, Workspace
@@ -35,16 +37,19 @@ def unpack(
         return [latest[name] for name in sorted(latest, key=natural)]
 
     inputs = {p: [each for file in files for each in expand(file)] for p, files in patterns.items()}
-    for pattern in (pattern for pattern, found in inputs.items() if not found):
-        file = patterns[pattern][0]
-        with _as_input(file).open_raw() as stream:
-            names = [
-                m.name for m, _ in zip(members(stream, file.name, limits), range(5), strict=False)
-            ]
-        raise DataprepError(
-            f"nothing in {file.name} matches {file.inside}. Its first files are: {listing(names)}"
-        )
+    for pattern, found in inputs.items():
+        if not found:
+            raise DataprepError(_explain_no_member(patterns[pattern][0], limits))
+        refuse_lfs_pointers(found)
     return inputs
+
+
+def _explain_no_member(archive: Match, limits: Limits) -> str:
+    with _as_input(archive).open_raw() as stream:
+        names = [member.name for member in islice(members(stream, archive.name, limits), 5)]
+    return (
+        f"nothing in {archive.name} matches {archive.inside}. Its first files are: {listing(names)}"
+    )
 
 
 def _as_input(file: Match) -> Input:
@@ -60,6 +65,7 @@ class _Unpacker:
 
     def enter(self, archive: Input, wanted: Collection[str]) -> Iterator[tuple[str, Input]]:
         """Each member that matches, with the pattern that it matches."""
+        refuse_lfs_pointers([archive])
         levels = {pattern: at_archive(pattern) for pattern in wanted}
         with archive.open_raw() as stream:
             if not is_archive(stream):
