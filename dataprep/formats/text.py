@@ -1,13 +1,15 @@
 """Plain text, with an example on each line."""
 
-from collections.abc import Iterator
+import io
+import re
+from collections.abc import Iterator, Set
 
 import numpy as np
 
 from dataprep.errors import DataprepError, warn
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
-from dataprep.formats.lines import Encoding, pieces
+from dataprep.formats.lines import PIECE_BYTES, Encoding, pieces
 from dataprep.options import Count
 from dataprep.table import TEXT, Array, Field, Table, Workspace
 
@@ -19,7 +21,7 @@ class Text(Format):
     skip_rows: Count = 0
     """How many lines to skip at the top."""
     keep_empty: bool = False
-    """Whether a blank line is an example, as it must be where two files pair up by line."""
+    """Whether a blank line is an example."""
 
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
         for want in wants.values():
@@ -29,11 +31,47 @@ class Text(Format):
                 )
         return dict.fromkeys(wants, work.spill_column(Field(TEXT), self._blocks(file)))
 
+    def lines(self, file: Input, continued: Set[int] = frozenset()) -> Iterator[list[str]]:
+        """Every line, a piece of the file at a time.
+
+        `continued` has the lines, counted from 0, that go on past the carriage return at their end.
+        """
+        count, start = 0, ""
+        for piece in pieces(file, self.encoding, skip=self.skip_rows):
+            lines = piece.data.decode().split("\n")[:-1]
+            if not continued:
+                yield lines
+                continue
+            whole = []
+            for line in lines:
+                if count in continued:
+                    start += f"{line}\r"
+                else:
+                    whole.append((start + line).rstrip("\r"))
+                    start = ""
+                count += 1
+            yield whole
+
+    def stray_returns(self, file: Input) -> set[int]:
+        """The lines that end at a lone carriage return, though a line feed comes later."""
+        strays: list[int] = []
+        count, last_feed = -self.skip_rows, -1
+        with io.TextIOWrapper(file.open(), self.encoding, "replace", newline="") as stream:
+            while text := stream.read(PIECE_BYTES):
+                text += stream.readline(PIECE_BYTES)  # Keeps \r\n together.
+                text = text.replace("\r\n", "\n") if "\r" in text else text
+                ends = re.sub("[^\r\n]+", "", text) if "\r" in text else "\n" * text.count("\n")
+                if "\n" in ends:
+                    last_feed = count + ends.rindex("\n")
+                strays += [count + found.start() for found in re.finditer("\r", ends)]
+                count += len(ends)
+        return {line for line in strays if 0 <= line < last_feed}
+
     def _blocks(self, file: Input) -> Iterator[Array]:
         dropped = inside = 0
-        for piece in pieces(file, self.encoding, skip=self.skip_rows):
+        for lines in self.lines(file):
             kept = []
-            for line in piece.data.decode().split("\n")[:-1]:
+            for line in lines:
                 if self.keep_empty or line.strip():
                     kept.append(line)
                     inside = dropped
@@ -41,4 +79,21 @@ class Text(Format):
                     dropped += 1
             yield np.array(kept, TEXT)
         if inside:
-            warn(f"{file.name}: skipped {inside:,} blank lines. `keep_empty: true` keeps them.")
+            warn(
+                f"{file.name}: skipped {inside:,} blank lines, so later lines move up and pair "
+                "with earlier rows of any other file. `keep_empty: true` keeps them."
+            )
+
+
+class AlignedText(Text):
+    """One file of a parallel text, which leaves out the same lines as the other files do."""
+
+    continued: frozenset[int]
+    dropped: frozenset[int]
+
+    def _blocks(self, file: Input) -> Iterator[Array]:
+        start = 0
+        for lines in self.lines(file, self.continued):
+            numbered = enumerate(lines, start)
+            yield np.array([line for at, line in numbered if at not in self.dropped], TEXT)
+            start += len(lines)

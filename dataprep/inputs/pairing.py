@@ -1,50 +1,149 @@
-"""Sources from different files are paired by position. This checks that their files agree."""
+"""Puts the files of different sources in one order, by their names, and checks each pair."""
 
-import re
 from collections.abc import Sequence
-from itertools import takewhile
+from dataclasses import dataclass, field
+from itertools import combinations
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats import Input
+from dataprep.inputs.partners import numbers_in, partners
+
+_SAMPLED_PAIRS = 32
+_TURNED = " (one may be turned, as by its EXIF orientation)"
 
 
-def paired(first: Sequence[Input], files: list[Input]) -> list[Input]:
-    """`files` in the order of `first`, where names such as `7.jpg` and `7_mask.png` pair them."""
-    if len(first) != len(files) or len(files) < 2:
-        return files
-    leading, own = _keys(first), _keys(files)
-    by_key = dict(zip(own, files, strict=True))
-    if len(by_key) < len(files) or len(set(leading)) < len(first):
-        return files
-    if by_key.keys() == set(leading):
-        return [by_key[key] for key in leading]
-    for lead, file, key, found in zip(first, files, leading, own, strict=True):
-        if key != found and key in by_key:
-            raise DataprepError(
-                f"{lead.name} would be paired with {file.name}, although there is a "
-                f"{by_key[key].name}. Is a file missing? If this pairing is meant, list the files."
-            )
-    return files
+@dataclass(eq=False)
+class FileSet:
+    """The files that one `from` gives in one split."""
+
+    sources: list[str]
+    files: list[Input]
+    listed: bool
+    """Whether the recipe names each file, and so chooses their order."""
+    one_example: bool
+    """Whether each file is one example."""
+    images: bool
+    in_step_with: set["FileSet"] = field(default_factory=set)
+    """The earlier sets whose names agree with these, file by file."""
+
+    @property
+    def names(self) -> list[str]:
+        return [file.name for file in self.files]
+
+
+def pair(file_sets: Sequence[FileSet]) -> None:
+    """Reorders each set to follow the earlier ones, and refuses a file without a partner."""
+    for first, second in combinations(file_sets, 2):
+        if first.in_step_with & second.in_step_with or first.files == second.files:
+            second.in_step_with.add(first)
+        else:
+            _pair_two(first, second)
+
+
+def _pair_two(first: FileSet, second: FileSet) -> None:
+    count, other_count = len(first.files), len(second.files)
+    if count != other_count and not (first.one_example and second.one_example):
+        return  # Their rows may still correspond, as when labels for many files lie in one.
+    if count == other_count == 1:
+        by_pattern = first.one_example and not (first.listed or second.listed)
+        if not by_pattern or numbers_in(first.names[0]) == numbers_in(second.names[0]):
+            second.in_step_with.add(first)
+        return
+    found = partners(first.names, second.names)
+    order = [at for at in found if at is not None]
+    in_place = all(at in (None, place) for place, at in enumerate(found))
+    if len(order) == count == other_count:
+        if in_place or not (second.listed or second.in_step_with):
+            second.files = [second.files[at] for at in order]
+            second.in_step_with.add(first)
+    elif order and not second.listed and not (in_place and _may_be_synonyms(first, second, found)):
+        raise DataprepError(_explain_strays(first, second, found))
+
+
+def _may_be_synonyms(first: FileSet, second: FileSet, found: list[int | None]) -> bool:
+    """As `x_val.npy` and `y_valid.npy` are. Such files' rows are counted, which checks the pair."""
+    pairs = zip(first.names, second.names, found, strict=False)
+    same_numbers = all(numbers_in(a) == numbers_in(b) for a, b, at in pairs if at is None)
+    return same_numbers and not (first.one_example or second.one_example)
+
+
+def _explain_strays(first: FileSet, second: FileSet, found: list[int | None]) -> str:
+    taken = set(found)
+    strays = (
+        [name for name, at in zip(first.names, found, strict=True) if at is None],
+        [name for at, name in enumerate(second.names) if at not in taken],
+    )
+    problem = "no partner of the same name for " + ", nor for ".join(
+        listing(names, most=3) for names in strays if names
+    )
+    if len(first.files) != len(second.files):
+        counts = " and ".join(f"{len(each.files):,}" for each in (first, second))
+        return f"the sources differ in length, with {counts} files: there is {problem}"
+    moved = (place for place, at in enumerate(found) if at not in (None, place))
+    place = next(moved, found.index(None))
+    return (
+        f"there is {problem}. By position, {first.names[place]} would be paired with "
+        f"{second.names[place]}. Is a file missing? If this pairing is meant, list the files."
+    )
 
 
 def require_equal_counts(
     first: Sequence[tuple[Input, int]], others: Sequence[tuple[Input, int]]
 ) -> None:
     """Equally many files on each side are pairs, so each pair must have equally many rows."""
-    for (lead, expected), (file, found) in zip(first, others, strict=False):
-        if len(first) == len(others) > 1 and found != expected:
+    for (lead, expected), (file, found) in zip(first, others, strict=True):
+        if len(first) > 1 and found != expected:
             raise DataprepError(f"{lead.name} has {expected} rows, but {file.name} has {found}")
 
 
-def _keys(files: Sequence[Input]) -> list[str]:
-    """What sets each name apart from the others, in whole words and numbers."""
-    stems = [re.sub(r"\.[^./]*$", "", file.name) for file in files]
-    start = _shared(stems)
-    end = _shared([stem[::-1] for stem in stems])
-    return [stem[start : len(stem) - end].strip("_-. ") for stem in stems]
+def warn_of_loose_pairs(file_sets: Sequence[FileSet]) -> None:
+    """Says which files only their position pairs, and which paired images differ in size."""
+    leaders = [each for each in file_sets if not each.in_step_with]
+    for other in leaders[1:]:
+        _warn_of_position(leaders[0], other)
+    images = {tuple(each.files): each.files for each in file_sets if each.images}
+    for files, others in combinations(images.values(), 2):
+        _warn_of_odd_sizes(files, others)
 
 
-def _shared(names: Sequence[str]) -> int:
-    ends = (re.findall(r"[^\W\d_]+|\d+|.", name, re.DOTALL) for name in (min(names), max(names)))
-    same = takewhile(lambda pair: pair[0] == pair[1], zip(*ends, strict=False))
-    return sum(len(word) for word, _ in same)
+def _warn_of_position(first: FileSet, second: FileSet) -> None:
+    if first.one_example != second.one_example:
+        files, table = (first, second) if first.one_example else (second, first)
+        warn(
+            f"the rows of {listing(table.names, most=1)} are paired by position with the files "
+            f"{listing(files.names, most=3)}, in that order. "
+            "If a column names the files, `join` it."
+        )
+    elif len(first.files) != len(second.files):
+        warn(
+            f"the rows of {listing(first.names, most=3)} are paired by position with those of "
+            f"{listing(second.names, most=3)}, in that order"
+        )
+    else:
+        pairs = (f"{a} with {b}" for a, b in zip(first.names, second.names, strict=True))
+        warn(f"files are paired by position, as their names do not agree: {listing(pairs, most=2)}")
+
+
+def _warn_of_odd_sizes(files: list[Input], others: list[Input]) -> None:
+    """A pair that differs in size where most pairs agree is turned, cropped or no pair at all."""
+    pairs = list(zip(files, others, strict=False))
+    sample = pairs[:: max(1, len(pairs) // _SAMPLED_PAIRS)]
+    if all(_difference(*each) for each in sample):
+        return
+    odd = [text for each in pairs if (text := _difference(*each))]
+    if odd and (len(odd) <= len(pairs) / 2 or all(text.endswith(_TURNED) for text in odd)):
+        warn(
+            f"{len(odd):,} of {len(pairs):,} pairs of images differ in size, though the others "
+            f"agree. Check that they belong together: {listing(odd, most=3)}"
+        )
+
+
+def _difference(file: Input, other: Input) -> str | None:
+    from dataprep.formats.image import headers  # Pillow is slow to import.
+
+    sizes = [(header.width, header.height) for header in headers([file, other])]
+    if len(set(sizes)) < 2:
+        return None
+    size, other_size = (f"{width} x {height}" for width, height in sizes)
+    turned = _TURNED if sizes[0] == sizes[1][::-1] else ""
+    return f"{file.name} is {size} but {other.name} is {other_size}{turned}"

@@ -1,0 +1,84 @@
+"""Text files that pair up line by line keep their line numbers, whatever lines are blank."""
+
+from collections import defaultdict
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+
+from dataprep.errors import warn
+from dataprep.formats import Format, Input
+from dataprep.formats.text import AlignedText, Text
+from dataprep.inputs.slots import Slot
+
+FormatsByFile = dict[tuple[str, str], list[Text]]
+"""By source and part, how to read each file."""
+
+
+@dataclass(frozen=True)
+class _Lines:
+    count: int
+    blank: set[int]
+    end: int
+    """The count without the blank lines at the end."""
+
+
+def align_lines(slots: Sequence[tuple[Slot, Format]]) -> FormatsByFile:
+    """Has an entry for each slot of text that lies beside another with equally many files."""
+    parallel: dict[object, dict[tuple[Text, tuple[Input, ...]], list[Slot]]] = defaultdict(dict)
+    for slot, format in slots:
+        if isinstance(format, Text):
+            sides = parallel[slot.part, len(slot.files)]
+            sides.setdefault((format, tuple(slot.files)), []).append(slot)
+    aligned: FormatsByFile = defaultdict(list)
+    for sides in parallel.values():
+        if len({files for _, files in sides}) < 2:
+            continue
+        texts = [text for text, _ in sides]
+        for files in zip(*(files for _, files in sides), strict=True):
+            for sharing, text in zip(sides.values(), _aligned(texts, files), strict=True):
+                for slot in sharing:
+                    aligned[slot.source, slot.part].append(text)
+    return aligned
+
+
+def _aligned(texts: list[Text], files: Sequence[Input]) -> Sequence[Text]:
+    """How to read files that are paired. If their lines cannot be paired, as usual."""
+    strays = [text.stray_returns(file) for text, file in zip(texts, files, strict=True)]
+    # A lone carriage return is part of its line, unless the files only agree if it ends the line.
+    for continued in [strays, [set()] * len(files)] if any(strays) else [strays]:
+        found = list(map(_count_lines, texts, files, continued))
+        shortest, longest = min(f.count for f in found), max(f.count for f in found)
+        if max(lines.end for lines in found) <= shortest:
+            dropped = _blank_lines(texts, files, found).union(range(shortest, longest))
+            return [
+                AlignedText(**text.model_dump(), continued=frozenset(own), dropped=dropped)
+                for text, own in zip(texts, continued, strict=True)
+            ]
+    return texts
+
+
+def _count_lines(text: Text, file: Input, continued: Set[int]) -> _Lines:
+    count, blank = 0, set()
+    for lines in text.lines(file, continued):
+        if not all(map(str.strip, lines)):
+            blank |= {at for at, line in enumerate(lines, count) if not line.strip()}
+        count += len(lines)
+    end = count
+    while end - 1 in blank:
+        end -= 1
+    return _Lines(count, blank, end)
+
+
+def _blank_lines(texts: list[Text], files: Sequence[Input], found: list[_Lines]) -> frozenset[int]:
+    """The lines that every file leaves out, since one of them is blank there."""
+    sides = [side for side in zip(texts, files, found, strict=True) if not side[0].keep_empty]
+    blank = frozenset(at for _, _, lines in sides for at in lines.blank)
+    end = max(lines.end for lines in found)
+    if inside := [at for at in blank if at < end]:
+        first = min(inside)
+        text, file, _ = next(side for side in sides if first in side[2].blank)
+        warn(
+            f"{' and '.join(each.name for each in files)} are paired by line number, and "
+            f"{len(inside):,} pairs with a blank line are left out, first at line "
+            f"{first + text.skip_rows + 1} of {file.name}. `keep_empty: true` keeps them."
+        )
+    return blank
