@@ -243,3 +243,11 @@ def test_a_file_cut_anywhere_is_whole_or_bad():
         cuts = [write(f"{end}.png", data[:end]) for end in range(0, len(data), 7)]
         whole, *rows = read(write("whole.png", data), *cuts, reject=Bad)
         assert all(isinstance(row, Bad) or np.array_equal(row, whole) for row in rows)
+
+
+@pytest.mark.parametrize("name", ["sideways.heic", "10-bit.heic"])
+def test_a_heics_pixels_outlive_its_decoder(name):
+    rows = read(*[DATA / name] * 20)
+    for row in rows:
+        assert (row if row.base is None else row.base).flags.owndata
+        np.testing.assert_array_equal(row, rows[0])

@@ -36,4 +36,5 @@ class Heic(Picture):
         return height, width
 
     def pixels(self) -> Pixels:
-        return np.atleast_3d(np.asarray(self._image))
+        # A copy: libheif frees its pixels with the image, even while an array still views them.
+        return np.atleast_3d(np.array(self._image))
