@@ -95,7 +95,7 @@ def _reader(stream: IO[bytes], codec: str) -> Any:
         from backports import zstd
 
     window = zstd.DecompressionParameter.window_log_max  # Its default refuses `zstd --long=31`.
-    options = {window: window.bounds()[1]}
+    options: dict[int, int] = {window: window.bounds()[1]}
     return _Concatenated(stream, partial(zstd.ZstdDecompressor, options=options))
 
 

@@ -17,13 +17,17 @@ _SMALL_READ = 1 << 12
 """For decompressors that cannot limit their output, which may be 30,000 times their input."""
 
 
-def open_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> Any:
+def open_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> IO[bytes]:
     """A stream that fails at its end if the member's checksum is wrong."""
-    method = info.compress_type
     if info.flag_bits & _ENCRYPTED_FLAG:
         raise DataprepError(f"{name} is encrypted. Unpack the archive first, with its password.")
-    if method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         return archive.open(info)
+    return io.BufferedReader(_by_rarer_method(archive, info, name))
+
+
+def _by_rarer_method(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> io.RawIOBase:
+    method = info.compress_type
     if method == zipfile.ZIP_LZMA:
         return _SmallReads(archive.open(info))
     if method == _DEFLATE64:
@@ -48,7 +52,12 @@ def _still_compressed(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[byt
     return archive.open(stored)
 
 
-class _Checked(io.RawIOBase):
+class _Readable(io.RawIOBase):
+    def readable(self) -> bool:
+        return True
+
+
+class _Checked(_Readable):
     """Holds a stream to the size and CRC in the zip's index."""
 
     def __init__(self, stream: io.RawIOBase, info: zipfile.ZipInfo) -> None:
@@ -66,7 +75,7 @@ class _Checked(io.RawIOBase):
         return count
 
 
-class _SmallReads(io.RawIOBase):
+class _SmallReads(_Readable):
     """`zipfile` decompresses as many bytes of LZMA as it is asked for plain ones."""
 
     def __init__(self, member: Any) -> None:
@@ -76,14 +85,16 @@ class _SmallReads(io.RawIOBase):
         return int(self._member.readinto(memoryview(buffer)[:_SMALL_READ]))
 
 
-class _Inflating64(io.RawIOBase):
-    def __init__(self, packed: IO[bytes], inflater: Any) -> None:
+class _Inflating64(_Readable):
+    def __init__(self, packed: Any, inflater: Any) -> None:
         self._packed, self._inflater = packed, inflater
         self._plain = io.BytesIO()
+        self._piece = bytearray(_SMALL_READ)  # Used again and again: inflate64 never frees one.
 
     def readinto(self, buffer: Any) -> int:
         while not (count := self._plain.readinto(buffer)):
-            if not (packed := self._packed.read(_SMALL_READ)):
+            if not (size := self._packed.readinto(self._piece)):
                 break
-            self._plain = io.BytesIO(self._inflater.inflate(packed))
+            piece = self._piece if size == _SMALL_READ else memoryview(self._piece)[:size]
+            self._plain = io.BytesIO(self._inflater.inflate(piece))
         return count

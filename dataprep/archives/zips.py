@@ -7,6 +7,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import IO
 
@@ -41,6 +42,8 @@ class Zip:
                 f"{name} is one part of a split zip. Put all the parts in one folder, and join "
                 "them with `zip -s 0 NAME.zip --out whole.zip`."
             )
+        if part is None and name.endswith(".001"):
+            raise DataprepError(f"{name} is one part of a split zip. Join the parts with `cat`.")
         with reading(name):
             self._archive = zipfile.ZipFile(stream)
             index = self._archive.infolist()
@@ -59,18 +62,19 @@ class Zip:
     def names(self) -> list[str]:
         return [info.filename for info in self._archive.infolist()]
 
-    def open(self, name: str) -> IO[bytes]:
-        """The last member of that name."""
-        return self._open(next(i for i in reversed(self._archive.infolist()) if i.filename == name))
-
-    def _open(self, info: zipfile.ZipInfo) -> IO[bytes]:
-        name = f"{self._name}/{info.filename}"
-        return guarded(partial(open_member, self._archive, info, name), name)
+    @contextmanager
+    def open(self, path: str) -> Iterator[IO[bytes]]:
+        """The last member of that name. Large reads are quicker from this than from an entry."""
+        info = next(each for each in reversed(self._archive.infolist()) if each.filename == path)
+        name = f"{self._name}/{path}"
+        with reading(name), open_member(self._archive, info, name) as member:
+            yield member
 
     def entries(self) -> Iterator[Entry]:
         for info in self._archive.infolist():
             path = info.filename.replace("\\", "/")  # Some Windows tools write backslashes.
-            opener = partial(self._open, info)
+            name = f"{self._name}/{path}"
+            opener = partial(guarded, partial(open_member, self._archive, info, name), name)
             mode = info.external_attr >> 16
             if path.endswith("/") or (stat.S_ISDIR(mode) and not info.file_size):
                 yield Entry(path)

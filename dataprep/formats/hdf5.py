@@ -8,7 +8,7 @@ from dataprep.files import human_size
 from dataprep.formats import cf
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
-from dataprep.formats.limits import UNSTORED_LIMIT, require_few_unstored, require_plausible
+from dataprep.formats.limits import UNSTORED_ROWS_LIMIT, require_few_unstored, require_plausible
 from dataprep.formats.whole import FILE_LIMIT
 from dataprep.store.filters import with_filters
 from dataprep.store.foreign import Declared, declared
@@ -72,7 +72,7 @@ def checked(
     column: Column, path: str, name: str, attributes: Collection[str]
 ) -> tuple[Column, Declared]:
     """A dataset's column, within the limits and with its filters; and what the dataset declares."""
-    found = declared(path, name, attributes, many_rows=UNSTORED_LIMIT)
+    found = declared(path, name, attributes, many_rows=UNSTORED_ROWS_LIMIT)
     shape = (column.rows, *column.field.fixed_shape)
     if not column.field.ragged:
         require_plausible(shape, column.field.dtype.itemsize)

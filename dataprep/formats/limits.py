@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataprep.errors import DataprepError
 from dataprep.formats.whole import require_small
 
-UNSTORED_LIMIT = 100_000_000
-"""Rows or values that take no room in their file, so that its size puts no bound on them."""
+UNSTORED_ROWS_LIMIT = 10_000_000
+"""Rows that take no room in their file, so that its size puts no bound on them."""
 
 DEFLATE_RATIO = 1032
 """The most by which gzip, zip and zlib can shrink anything."""
@@ -21,8 +21,8 @@ def require_plausible(shape: Sequence[int], itemsize: int) -> None:
 
 
 def require_few_unstored(rows: int, shape: Sequence[int]) -> None:
-    if rows > UNSTORED_LIMIT:
+    if rows > UNSTORED_ROWS_LIMIT:
         raise DataprepError(
             f"it claims the shape {list(shape)}, but stores nothing for {rows:,} of those rows. "
-            f"The limit is {UNSTORED_LIMIT:,} such rows."
+            f"The limit is {UNSTORED_ROWS_LIMIT:,} such rows."
         )

@@ -18,6 +18,8 @@ from dataprep.formats.loaded import spilled
 from dataprep.store.reader import datasets, open_column
 from dataprep.table import Array, Column, Field, Workspace
 
+_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+
 
 class Matlab(Keyed):
     """Variables by name, and a struct's fields as `variable/field`."""
@@ -27,7 +29,7 @@ class Matlab(Keyed):
 
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         with file.open() as stream:
-            is_hdf5 = stream.read(10) == b"MATLAB 7.3"
+            is_hdf5 = stream.read(520)[512:] == _HDF5_SIGNATURE  # It follows MATLAB's own header.
         if is_hdf5:
             path = file.own_path(work)
             names = [name for name in datasets(path) if not name.startswith("#")]
@@ -59,7 +61,11 @@ class Matlab(Keyed):
 
 def _variables(file: Input) -> Iterator[tuple[str, Callable[[], Any]]]:
     with _scipy(file) as (scipy_io, stream):
-        listed = scipy_io.whosmat(stream)
+        try:
+            listed = scipy_io.whosmat(stream)
+        except TypeError:  # It fails at an object, whereas `loadmat` only leaves that unread.
+            yield from _beside_objects(scipy_io.loadmat(stream))
+            return
     for name, shape, kind in listed:
         if kind != "sparse" and math.prod(shape) > DEFLATE_RATIO * file.size:
             raise DataprepError(
@@ -70,6 +76,17 @@ def _variables(file: Input) -> Iterator[tuple[str, Callable[[], Any]]]:
             yield from _fields(name, _load(file, name))
         else:
             yield name, partial(_load, file, name)
+
+
+def _beside_objects(loaded: dict[str, Any]) -> Iterator[tuple[str, Callable[[], Any]]]:
+    def refuse() -> None:
+        raise DataprepError("a string, table or other object cannot be read. Save plain arrays.")
+
+    for name, value in loaded.items():
+        if name == "None":  # SciPy gives an object no name.
+            yield "(objects)", refuse
+        elif not name.startswith("__"):
+            yield from _fields(name, value)
 
 
 def _fields(path: str, value: Any) -> Iterator[tuple[str, Callable[[], Any]]]:

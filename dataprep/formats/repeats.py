@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.limits import UNSTORED_LIMIT
+
+_MOST_REPEATS = 100_000_000
 
 
 def require_few_repeats(examples: Any) -> None:
@@ -30,10 +31,10 @@ def require_few_repeats(examples: Any) -> None:
                 count(example)
     except RecursionError as error:
         raise DataprepError("its lists contain themselves, or are nested too deeply") from error
-    if repeats > UNSTORED_LIMIT:
+    if repeats > _MOST_REPEATS:
         raise DataprepError(
             f"it refers to the same lists again and again, which repeats {repeats:,} values. "
-            f"The limit is {UNSTORED_LIMIT:,}."
+            f"The limit is {_MOST_REPEATS:,}."
         )
 
 

@@ -197,6 +197,21 @@ def test_an_npz_is_read_as_any_zip_is():
         read(write("a.npz", raw_zip((b"x.npy", data, {"flags": 1}))))
 
 
+def test_the_first_volume_of_7_zip_is_not_called_damaged():
+    with pytest.raises(DataprepError, match="one part of a split zip"):
+        list(members(io.BytesIO(zip_of({"a": DATA})[:500]), "a.zip.001", Limits()))
+
+
+def test_deflate64_keeps_none_of_what_it_has_read():
+    data = noise(3_000_000).tobytes()
+    archive = raw_zip((b"a", data, {"method": 9, "packed": deflate64(data)}))
+    tracemalloc.start()
+    assert files_in(archive) == {"a": data}
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < 1_000_000
+
+
 def test_a_zip_may_follow_a_program():
     archive = b"#!/bin/sh\nexec unzip $0\n" + zip_of({"a": DATA})
     assert is_archive(io.BytesIO(archive))

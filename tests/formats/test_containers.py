@@ -2,9 +2,11 @@
 
 import json
 import pickle
+import struct
 import sys
 from collections import Counter
 
+import h5py
 import numpy as np
 import pytest
 
@@ -103,6 +105,31 @@ def test_matlab_structs_and_cells():
     assert read("a.mat", select="synsets/ID") == [1, 2]
     assert read("a.mat", select="names") == ["ant", "", "bass"]
     np.testing.assert_array_equal(read("a.mat", select="all/train/x"), noise(3, 2))
+
+
+def test_matlab_variables_are_read_beside_an_object():
+    def element(kind, data):
+        return struct.pack("<2I", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    words = b"".join(element(1, word) for word in (b"names", b"MCOS", b"string"))
+    reference = mat({"r": np.ones((6, 1), "u4")})[128:]
+    string = element(14, element(6, struct.pack("<2I", 17, 0)) + words + reference)
+    write("a.mat", mat({"x": noise(3, 2)}) + string)
+    np.testing.assert_array_equal(read("a.mat", select="x"), noise(3, 2))
+    with pytest.raises(DataprepError, match="other object cannot be read"):
+        read("a.mat", select="(objects)")
+
+
+def test_the_first_matlab_files_in_hdf5_call_themselves_7_0():
+    write("a.mat", mat73({"x": noise(3, 2)}).replace(b"MATLAB 7.3", b"MATLAB 7.0"))
+    np.testing.assert_array_equal(read("a.mat"), noise(3, 2))
+
+
+def test_the_stored_shape_of_an_empty_matlab_matrix_is_not_taken_for_its_values():
+    with h5py.File(write("a.mat", mat73({"x": np.array([0, 3], "u8")})), "r+") as file:
+        file["x"].attrs["MATLAB_empty"] = np.uint8(1)
+    with pytest.raises(DataprepError, match="empty matrix"):
+        read("a.mat")
 
 
 def test_matlab_without_scipy_names_the_extra(monkeypatch):
