@@ -14,6 +14,7 @@ from dataprep.download.fetching import fetch_quietly
 from dataprep.download.urls import file_name
 from dataprep.draft.arrays import array_sources
 from dataprep.draft.examples import example_sources
+from dataprep.draft.masks import masked_sources
 from dataprep.draft.survey import ONE_EXAMPLE, Sketch, Survey, survey
 from dataprep.draft.tables import labels_lie_apart, table_sources
 from dataprep.draft.text import Guess, render
@@ -90,6 +91,8 @@ def _files(root: Match, settings: Settings, work: Workspace) -> tuple[list[Input
 
 
 def _sketch(found: Survey, work: Workspace) -> Sketch:
+    if found.format == "image" and (sketch := masked_sources(found, work)):
+        return sketch
     if found.format in ONE_EXAMPLE:
         return example_sources(found, work)
     if found.format in ("csv", "jsonl", "parquet", "text") and not labels_lie_apart(found):

@@ -13,9 +13,10 @@ from dataprep.draft.columns import Profile, profile
 from dataprep.draft.survey import Sketch, Survey, common_folder, origin, split_named, stem
 from dataprep.draft.tables import label_of, named_label
 from dataprep.draft.text import Guess
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, listing, printable
 from dataprep.formats import Input, Want, lookup, read_table
 from dataprep.formats.image import Header, headers
+from dataprep.patterns import composed
 from dataprep.progress import progress
 from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
@@ -23,6 +24,8 @@ from dataprep.table import Workspace
 _SIDES = (32, 64, 128, 224)
 _WORD_BEFORE_NUMBER = "^([A-Za-z][A-Za-z_ -]*?)[._ -]*[0-9]"
 _MOST_ROWS_TO_JOIN = 1_000_000
+_UNLABELLED = re.compile(r"(?i)(unsup(ervised)?|unlabell?ed|unsorted|no.?labels?)([_ -].*)?")
+_MOST_FOLDERS_TO_NAME = 1000
 
 
 @dataclass(frozen=True)
@@ -40,13 +43,16 @@ class _LabelTable:
 def example_sources(found: Survey, work: Workspace) -> Sketch:
     roots = _roots(found)
     splits = {split: _without_strays(files, roots[split]) for split, files in found.splits.items()}
+    paths = {}
+    for split, root in roots.items():
+        splits[split], classes = _without_unlabelled(splits[split], root)
+        paths[split] = _pattern(splits[split], root, classes)
     files = [file for own in splits.values() for file in own]
-    paths = {split: _pattern(splits[split], roots[split]) for split in splits}
     recipe: dict[str, Any] = {"from": origin(paths) if len(files) > 1 else files[0].name}
     if WHOLE not in splits:
         recipe["from"] = Guess(recipe["from"], "the folders are splits")
     if found.format == "image":
-        recipe |= _images(files)
+        recipe |= image_recipe(files)[0]
     else:
         recipe |= _others(found.format, files, work)
 
@@ -82,17 +88,35 @@ def _without_strays(files: list[Input], root: str) -> list[Input]:
     return inside if len(inside) >= len(files) / 2 else files
 
 
-def _pattern(files: Sequence[Input], root: str) -> str:
+def _without_unlabelled(files: list[Input], root: str) -> tuple[list[Input], str]:
+    """Leaves out a folder such as `unsup` among the classes. Gives a pattern for the others."""
+    folders = [_below(file, root)[0] for file in files if len(_below(file, root)) > 1]
+    classes = dict.fromkeys(name for name in folders if not _UNLABELLED.fullmatch(name))
+    can_be_named = 2 <= len(classes) <= _MOST_FOLDERS_TO_NAME and not any(
+        mark in name for name in classes for mark in "{},*?["
+    )
+    if len(folders) < len(files) or classes.keys() == set(folders) or not can_be_named:
+        return files, "*"
+    return [f for f in files if _below(f, root)[0] in classes], "{" + ",".join(classes) + "}"
+
+
+def _pattern(files: Sequence[Input], root: str, classes: str) -> str:
     depths = {len(_below(file, root)) - 1 for file in files}
-    folders = "*/" * min(depths) + ("**/" if len(depths) > 1 else "")
+    folders = [classes, *["*"] * min(depths)][: min(depths)] + ["**"] * (len(depths) > 1)
+    return root + "/".join([*folders, "*" + extensions(files)])
+
+
+def extensions(files: Sequence[Input]) -> str:
+    """The end of a pattern for these files, such as `.{jpg,png}`."""
     endings = sorted({posixpath.splitext(file.name)[1].lower() for file in files})
     if not all(re.fullmatch(r"\.[a-z0-9]+", ending) for ending in endings):
-        return f"{root}{folders}*"
+        return ""
     spelt = ",".join(ending[1:] for ending in endings)
-    return f"{root}{folders}*." + (spelt if len(endings) == 1 else f"{{{spelt}}}")
+    return "." + (spelt if len(endings) == 1 else f"{{{spelt}}}")
 
 
-def _images(files: Sequence[Input]) -> dict[str, Any]:
+def image_recipe(files: Sequence[Input]) -> tuple[dict[str, Any], tuple[int, int]]:
+    """A recipe that reads these images as `features`, and the height and width that it stores."""
     seen: Counter[Header] = Counter()
     with progress("looking at images", len(files), "files") as advance:
         for header in headers(files):
@@ -110,12 +134,14 @@ def _images(files: Sequence[Input]) -> dict[str, Any]:
         recipe["on_error"] = Guess("skip", f"drop the files that cannot be read ({unreadable:,})")
     steps: Any = [{"transpose": [2, 0, 1]}]
     sizes = [(each.height, each.width) for each in seen]
+    size = sizes[0]
     if len(set(sizes)) > 1:
         side = max(side for side in _SIDES if side <= max(median(map(min, sizes)), _SIDES[0]))
         reason = "the images differ in size, so they are stretched to this height and width"
         steps = Guess([{"resize": [side, side]}, *steps], reason)
+        size = side, side
     features = {"steps": steps, "axes": ["batch", "channel", "height", "width"]}
-    return recipe | {"sources": {"features": features}}
+    return recipe | {"sources": {"features": features}}, size
 
 
 def _others(format: str, files: Sequence[Input], work: Workspace) -> dict[str, Any]:
@@ -133,12 +159,15 @@ def _by_folder(
 ) -> tuple[list[str], Guess] | None:
     """The splits that have labels, and how to select them."""
     paths = {split: [_below(file, roots[split]) for file in splits[split]] for split in splits}
-    classes = {s: {p[0] for p in own} for s, own in paths.items() if min(map(len, own)) > 1}
+    classes = {
+        s: {composed(p[0]) for p in own} for s, own in paths.items() if min(map(len, own)) > 1
+    }
     known = classes.get(next(iter(splits)), set())
     if len(known) < 2:
         return None
     labelled = [split for split in classes if classes[split] & known]
     reason = f"each of {len(known):,} folders is a class"
+    reason += _lacking({split: classes[split] for split in labelled})
     if all(len(path) == 2 for split in labelled for path in paths[split]):
         return labelled, Guess("folder", reason)
     above = "|".join(sorted({re.escape(posixpath.basename(roots[s][:-1])) for s in labelled}))
@@ -149,6 +178,17 @@ def _by_folder(
         for file, path in zip(splits[split], paths[split], strict=True)
     )
     return (labelled, Guess({"pattern": pattern}, reason)) if fits else None
+
+
+def _lacking(classes: dict[str, set[str]]) -> str:
+    """Names the folders that only some splits have, which may be no classes at all."""
+    every = set().union(*classes.values())
+    gaps = [
+        f"{split} lacks {printable(listing(sorted(every - own), most=4))}"
+        for split, own in classes.items()
+        if own != every
+    ]
+    return f", though {' and '.join(gaps)}" if gaps else ""
 
 
 def _by_name(splits: dict[str, list[Input]]) -> tuple[list[str], Guess] | None:
@@ -208,4 +248,4 @@ def _joined(tables: dict[str, _LabelTable]) -> dict[str, Any]:
 
 
 def _bare(name: object) -> str:
-    return posixpath.splitext(posixpath.basename(str(name)))[0]
+    return posixpath.splitext(posixpath.basename(composed(str(name))))[0]

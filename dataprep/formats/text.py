@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Set
+from contextlib import suppress
 
 import numpy as np
 
@@ -56,7 +57,8 @@ class Text(Format):
         """The lines that end at a lone carriage return, though a line feed comes later."""
         strays: list[int] = []
         count, last_feed = -self.skip_rows, -1
-        with io.TextIOWrapper(file.open(), self.encoding, "replace", newline="") as stream:
+        stream = io.TextIOWrapper(file.open(), self.encoding, newline="")
+        with stream, suppress(UnicodeError):  # `lines` explains a wrong encoding.
             while text := stream.read(PIECE_BYTES):
                 text += stream.readline(PIECE_BYTES)  # Keeps \r\n together.
                 text = text.replace("\r\n", "\n") if "\r" in text else text

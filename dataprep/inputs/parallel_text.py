@@ -25,7 +25,7 @@ def align_lines(slots: Sequence[tuple[Slot, Format]]) -> FormatsByFile:
     """Has an entry for each slot of text that lies beside another with equally many files."""
     parallel: dict[object, dict[tuple[Text, tuple[Input, ...]], list[Slot]]] = defaultdict(dict)
     for slot, format in slots:
-        if isinstance(format, Text):
+        if type(format) is Text:
             sides = parallel[slot.part, len(slot.files)]
             sides.setdefault((format, tuple(slot.files)), []).append(slot)
     aligned: FormatsByFile = defaultdict(list)
@@ -44,7 +44,8 @@ def _aligned(texts: list[Text], files: Sequence[Input]) -> Sequence[Text]:
     """How to read files that are paired. If their lines cannot be paired, as usual."""
     strays = [text.stray_returns(file) for text, file in zip(texts, files, strict=True)]
     # A lone carriage return is part of its line, unless the files only agree if it ends the line.
-    for continued in [strays, [set()] * len(files)] if any(strays) else [strays]:
+    no_strays: list[set[int]] = [set()] * len(files)
+    for continued in [strays, no_strays] if any(strays) else [no_strays]:
         found = list(map(_count_lines, texts, files, continued))
         shortest, longest = min(f.count for f in found), max(f.count for f in found)
         if max(lines.end for lines in found) <= shortest:

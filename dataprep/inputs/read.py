@@ -114,7 +114,7 @@ def _by_file(
     format: Format, slots: list[Slot], wants: Wants, aligned: FormatsByFile, work: Workspace
 ) -> Iterator[list[Table]]:
     """For each slot, a table for each of its files."""
-    if isinstance(format, Text):  # Its files need not agree, and each may drop other lines.
+    if type(format) is Text:  # Its files need not agree, and each may drop other lines.
         for slot in slots:
             own = aligned.get((slot.source, slot.part)) or [format] * len(slot.files)
             pairs = zip(own, slot.files, strict=True)

@@ -70,3 +70,8 @@ def test_each_pair_of_files_in_each_split_is_aligned_below_its_title():
     """)
     assert pairs(found, "train") == [("a", "A"), ("c", "C"), ("d\re", "D")]
     assert pairs(found, "test") == [("y", "Y")]
+
+
+def test_a_wrong_encoding_is_explained():
+    write("ab\nb\n\n", "AB\nB\n\n")
+    assert "not utf-16 text" in refusal(BOTH + "format: {name: text, encoding: utf-16}")
