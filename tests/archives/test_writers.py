@@ -249,3 +249,11 @@ def test_a_split_zip_is_not_called_damaged(part, flags):
     write("big", noise(100_000).tobytes())
     shell(f"zip {flags} -s 64k a.zip big")
     assert "one part of a split zip" in refusal_of(Path(part).read_bytes())
+
+
+@pytest.mark.parametrize("pack", [tar_of, zip_of])
+def test_members_in_either_unicode_form_match_one_pattern_and_make_one_class(pack):
+    names = ["cr\u00e8me/th\u00e9/1.png", "cre\u0300me/the\u0301/2.png"]
+    write("a.zip", pack(dict.fromkeys(names, image(noise(2, 2)))))
+    found = build("sources: {y: {from: a.zip/cr\u00e8me/*/*.png, select: folder, classes: auto}}")
+    assert found["all"]["y"].ravel().tolist() == [0, 0]
