@@ -6,7 +6,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from dataprep.store.description import FORMAT_VERSION, GROUP, Description, attachments_seal, seal
+from dataprep.store.description import GROUP, Description, attachments_seal, format_version, seal
 from dataprep.store.source_writer import shapes_path
 from dataprep.table import Field
 
@@ -34,7 +34,7 @@ def annotate(file: h5py.File, description: Description) -> None:
         "fuel_convert_command": command,
     }.items():
         file.attrs[key] = text
-    file.attrs["dataprep_format"] = FORMAT_VERSION
+    file.attrs["dataprep_format"] = format_version(description)
     file.attrs["dataprep_seal"] = seal(description)
 
 
@@ -53,6 +53,9 @@ def _annotate_source(file: h5py.File, name: str, field: Field) -> None:
     if field.ragged:
         dataset.attrs["shape"] = [-1 if length is None else length for length in field.shape]
         labels = field.axes[1:] if field.axes else [""] * len(field.shape)
+        if field.text:  # Given these as scales, Fuel would try to reshape the JSON text.
+            dataset.attrs["shape_labels"] = np.array(labels, h5py.string_dtype())
+            return
         scales = {
             "shapes": file[shapes_path(name)],
             "shape_labels": _put(file, f"shape_labels/{name}", [*map(np.bytes_, _utf8(labels))]),

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 
 from dataprep.errors import DataprepError
+from dataprep.store import text_lists
 from dataprep.store.chunked import Chunked, can_decode
 from dataprep.store.handle import Handle, plain_errors
 from dataprep.store.metadata import scale
@@ -77,6 +78,8 @@ class ThroughHDF5(Column):
             if isinstance(rows, range) and dataset.dtype.hasobject:
                 self._check_lengths(dataset, rows)
             block = _select(dataset, rows)
+            if text_lists.holds_text_lists(self.field):
+                return text_lists.decode(block, self.field)
             if self.field.text:
                 strings = [value.decode() for value in block.ravel()]
                 return np.array(strings, self.field.dtype).reshape(block.shape)

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import xxhash
 
+from dataprep.store.text_lists import as_json, holds_text_lists
 from dataprep.table import Array, Field, Rows
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The newest format. A file says the oldest that can hold it: see `format_version`."""
 GROUP = "_dataprep"
 
 Splits = Mapping[str, Mapping[str, Rows]]
@@ -55,6 +57,11 @@ class Description:
     manifest: Manifest | None = None
 
 
+def format_version(description: Description) -> int:
+    """Format 2 only adds ragged lists of text, so any other file stays readable by release 1."""
+    return 2 if any(map(holds_text_lists, description.fields.values())) else 1
+
+
 def checksum(block: Array, field: Field) -> int:
     digest = xxhash.xxh3_64()
     feed(digest, block, field)
@@ -63,7 +70,9 @@ def checksum(block: Array, field: Field) -> int:
 
 def feed(digest: Any, block: Array, field: Field) -> None:
     """Hash examples so that the result does not depend on how they are cut into blocks."""
-    if field.text:
+    if holds_text_lists(field):
+        digest.update("\0".join([*as_json(block), ""]).encode())
+    elif field.text:
         digest.update("\0".join([*block.ravel().tolist(), ""]).encode())
     elif field.ragged:
         for example in block:

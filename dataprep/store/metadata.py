@@ -1,12 +1,14 @@
 """What a file says about itself, read without touching its examples."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import h5py
 import numpy as np
 
 from dataprep.errors import DataprepError, about
+from dataprep.store import text_lists
 from dataprep.store.description import (
     FORMAT_VERSION,
     GROUP,
@@ -77,12 +79,15 @@ def field_of(dataset: h5py.Dataset, ours: bool) -> Field:
     element = h5py.check_vlen_dtype(dtype)
     if element in (str, bytes):
         dtype = TEXT
+    elif ours and text_lists.is_stored_type(dtype):
+        dtype, shape = TEXT, _ragged_shape(attributes["shape"])
+        labels += map(text, attributes["shape_labels"])
     elif element is not None and not shape:
         if not element.isnative:
             raise DataprepError("h5py misreads variable-length data of a foreign byte order")
         shapes, names = scale(dataset, "shapes"), scale(dataset, "shape_labels")
         rank = 1 if shapes is None else shapes.shape[1]
-        shape = tuple(None if n < 0 else int(n) for n in attributes.get("shape", [-1] * rank))
+        shape = _ragged_shape(attributes.get("shape", [-1] * rank))
         labels += [""] * rank if names is None else map(text, names[()])
         dtype = _native(element)
     else:
@@ -94,6 +99,10 @@ def field_of(dataset: h5py.Dataset, ours: bool) -> Field:
         tuple(map(text, attributes["classes"])) if "classes" in attributes else None,
         tuple(json.loads(attributes.get("learned", "[]"))),
     )
+
+
+def _ragged_shape(stored: Iterable[int]) -> tuple[int | None, ...]:
+    return tuple(None if length < 0 else int(length) for length in stored)
 
 
 def _native(dtype: np.dtype[Any]) -> np.dtype[Any]:

@@ -4,6 +4,7 @@ HDF5 lays out variable-length data write by write, so fixed blocks are what make
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,9 @@ from isal import isal_zlib
 
 from dataprep.errors import DataprepError
 from dataprep.progress import Advance
+from dataprep.store import text_lists
 from dataprep.store.description import GROUP, checksum
+from dataprep.store.text_lists import holds_text_lists
 from dataprep.table import BLOCK_BYTES, Array, Column, Field
 from dataprep.table.blocks import concatenate, map_blocks, regroup, rows_within
 
@@ -24,6 +27,8 @@ _HEAP_BYTES_PER_VALUE = 64
 
 def layout(name: str, field: Field, rows: int) -> dict[str, tuple[tuple[int, ...], Any]]:
     """The shape and type of each HDF5 dataset that grows with a source's rows, by path."""
+    if holds_text_lists(field):
+        return {name: ((rows,), text_lists.DTYPE)}
     if field.ragged:
         return {
             name: ((rows,), h5py.vlen_dtype(field.dtype)),
@@ -66,11 +71,15 @@ def write_source(
         if chunk_rows:
             for row, chunk in zip(range(start, stop, chunk_rows), deflated, strict=True):
                 dataset.id.write_direct_chunk((row, *(0 for _ in field.shape)), chunk)
-        elif field.ragged:
-            _write_ragged(dataset, start, block)
-            shapes[0][start:stop] = [example.shape for example in block]
-        elif field.text:
-            _write_text(dataset, start, block, column)
+        elif varying:
+            with _heap_kept_in_memory(dataset):
+                if holds_text_lists(field):
+                    dataset[start:stop] = text_lists.encode(block)
+                elif field.ragged:
+                    _write_ragged(dataset, start, block)
+                    shapes[0][start:stop] = [example.shape for example in block]
+                else:
+                    _write_text(dataset, start, block, column)
         elif field.nbytes:
             dataset[start:stop] = block
         checksums.append((stop, digest))
@@ -108,7 +117,9 @@ def _regroup_by_size(blocks: Iterable[Array], field: Field) -> Iterator[Array]:
     held: list[Array] = []
     used = 0
     for block in blocks:
-        if field.text:
+        if holds_text_lists(field):
+            sizes = [_text_size(example) + _HEAP_BYTES_PER_VALUE for example in block]
+        elif field.text:
             lengths = np.strings.str_len(block).reshape(len(block), -1)
             sizes = (lengths + _HEAP_BYTES_PER_VALUE).sum(axis=1).tolist()
         else:
@@ -123,6 +134,32 @@ def _regroup_by_size(blocks: Iterable[Array], field: Field) -> Iterator[Array]:
             held.append(block[start:])
     if held:
         yield concatenate(held)
+
+
+def _text_size(example: Array) -> int:
+    return example.nbytes + sum(map(len, example.ravel().tolist()))
+
+
+@contextmanager
+def _heap_kept_in_memory(dataset: h5py.Dataset) -> Iterator[None]:
+    """Let HDF5 write variable-length values to the disk only once it has taken them all in.
+
+    It gathers them in its metadata cache. If that cache overflows onto a full disk in the middle
+    of a write, HDF5 crashes the process, whereas a failed flush is an ordinary error.
+    """
+    file = h5py.h5i.get_file_id(dataset.id)
+    usual, unlimited = file.get_mdc_config(), file.get_mdc_config()
+    # HDF5 stops evicting only if the cache does not resize itself either. 0 means off.
+    unlimited.incr_mode = unlimited.flash_incr_mode = unlimited.decr_mode = 0
+    unlimited.evictions_enabled = False
+    unlimited.set_initial_size, unlimited.initial_size = True, unlimited.max_size
+    file.set_mdc_config(unlimited)
+    yield
+    h5py.h5f.flush(file)
+    # A cache that has been made smaller evicts at its next use, which keeps memory flat.
+    usual.set_initial_size, usual.initial_size = True, usual.min_size
+    file.set_mdc_config(usual)
+    h5py.h5o.get_info(dataset.id)
 
 
 def _write_ragged(dataset: h5py.Dataset, start: int, block: Array) -> None:

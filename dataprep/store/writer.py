@@ -49,8 +49,11 @@ def check_storable(fields: Mapping[str, Field], splits: Iterable[str]) -> None:
             raise DataprepError(f"HDF5 does not allow '{name}' as a source's name; choose another")
         if "\0" in "".join([*(field.classes or ()), *(field.axes or ())]):
             raise DataprepError(f"source '{name}': a class or axis name holds a zero character")
-        if field.ragged and field.dtype.kind in "ST":
-            raise DataprepError(f"source '{name}': lists of text must all be equally long")
+        if field.ragged and field.dtype.kind == "S":
+            raise DataprepError(
+                f"source '{name}': lists of fixed-width bytes must all be equally long. "
+                "To store them as text, give the source `dtype: str`."
+            )
         if field.axes is not None and len(field.axes) != len(field.shape) + 1:
             raise DataprepError(
                 f"source '{name}' is {field}, so it needs {len(field.shape) + 1} axes, batch "

@@ -1,5 +1,6 @@
 """The one spill stage: blocks go to disk, and come back counted and in any order."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError
 from dataprep.files import require_space
 from dataprep.progress import progress
 from dataprep.table.blocks import Array, Bad, Reject, Rows, fail, indices, objects, stack
@@ -54,7 +54,8 @@ class Workspace:
 
 class Spilled(Column):
     """Values end to end in one file. If their sizes vary, a second file has a row for each
-    example: its offset, then its shape or, for text, the length of each string."""
+    example: its offset, then its shape or, for text, the length of each string. A ragged example
+    of text is one line of JSON."""
 
     def __init__(
         self, path: str, field: Field, rows: int, row_bytes: int, bad: Mapping[int, str]
@@ -81,26 +82,28 @@ class Spilled(Column):
 
     def _take_varying(self, rows: Rows) -> Array:
         field = self.field
-        width = int(np.prod(field.fixed_shape)) if field.text else len(field.shape)
+        fixed_text = field.text and not field.ragged
+        width = int(np.prod(field.fixed_shape)) if fixed_text else len(field.shape)
         index = Records(str(self.paths[1]), 0, _INDEX, (1 + width,), self.rows).take(rows)
         examples: list[Any] = []
         with open(self._path, "rb") as file:
             for offset, *sizes in index.tolist():
-                if field.text:
+                if fixed_text:
                     file.seek(offset)
                     examples += [file.read(size).decode() for size in sizes]
+                elif field.text:
+                    file.seek(offset)
+                    examples.append(np.array(json.loads(file.readline()), TEXT).reshape(sizes))
                 else:
                     examples.append(np.empty(sizes, field.dtype))
                     read_into(file, offset, examples[-1])
-        if field.text:
+        if fixed_text:
             return np.array(examples, TEXT).reshape(len(rows), *field.fixed_shape)
         return objects(examples)
 
 
 class _Writer:
     def __init__(self, path: Path, field: Field) -> None:
-        if field.ragged and field.text:
-            raise DataprepError("lists of text must all be equally long; join each into one text")
         self._path, self._field = path, field
         self._rows = self._offset = self._largest = 0
         self._bad: dict[int, str] = {}
@@ -113,7 +116,8 @@ class _Writer:
         if not field.ragged and (block.dtype, block.shape[1:]) != (field.dtype, field.shape):
             raise TypeError(f"a block of {block.dtype} {block.shape[1:]} in a column of {field}")
         if field.ragged:
-            self._add_varying([row.tobytes() for row in block], [row.shape for row in block])
+            encode = _json_line if field.text else np.ndarray.tobytes
+            self._add_varying([encode(row) for row in block], [row.shape for row in block])
         elif field.text:
             strings = [text.encode() for text in block.ravel().tolist()]
             lengths = np.fromiter(map(len, strings), _INDEX, len(strings))
@@ -149,10 +153,15 @@ class _Writer:
         field = self._field
         Path(f"{self._path}.index").touch()
         if not field.measured and self._shape is not None:
-            # Examples of one shape lie in the file just as fixed ones do, unless fillers part them.
-            shape = field.shape if self._bad and None not in self._shape else self._shape
+            # Numbers of one shape lie in the file just as fixed ones do, unless fillers part them.
+            stays_ragged = bool(self._bad) or field.text
+            shape = field.shape if stays_ragged and None not in self._shape else self._shape
             field = field.replace(shape=shape, measured=shape == self._shape)
         return Spilled(str(self._path), field, self._rows, self._largest, self._bad)
+
+
+def _json_line(example: Array) -> bytes:
+    return f"{json.dumps(example.tolist(), ensure_ascii=False)}\n".encode()
 
 
 def _append(path: Path, data: bytes | memoryview) -> None:
