@@ -1,117 +1,167 @@
 """Parquet files."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import repeat
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dataprep.errors import DataprepError
-from dataprep.formats.arrow import ArrowConverter, Values, take_apart
+from dataprep.errors import DataprepError, about
+from dataprep.formats.arrow import (
+    Batch,
+    ColumnPath,
+    TableFile,
+    TypedFormat,
+    column_at,
+    column_paths,
+)
+from dataprep.formats.arrow.nesting import LIST_TYPES, with_values
+from dataprep.formats.arrow.values import out_of_range
 from dataprep.formats.contract import Wants
-from dataprep.formats.inference import Inferred, spill_inferred
 from dataprep.formats.input import Input
-from dataprep.formats.partitions import Partition, choose_with_partitions, partitions_of
 from dataprep.table import BLOCK_BYTES, Table, Workspace
 from dataprep.table.blocks import rows_within
 
+_NANOSECONDS_PER_MILLISECOND = 10**6
 
-class Parquet(Inferred):
+
+class Parquet(TypedFormat):
     """A table in Parquet, with a row for each example."""
 
-    allow_missing: bool = True
-    """If false, a row with a null in a selected column is a bad example."""
-
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
-        files = [file.unpacked(work) for file in files]
-        names = [self._own_names(file) for file in files]
-        partitions = partitions_of(files, names)
-        selected, chosen = choose_with_partitions(wants, files, names, partitions)
-        sources = {
-            key: ArrowConverter(selected[key], want, work.reject) for key, want in wants.items()
-        }
-        each = zip(files, names, partitions, chosen, strict=True)
-        return spill_inferred([partial(self._blocks, wants, *own) for own in each], sources, work)
+        return super().read_all([file.unpacked(work) for file in files], wants, work)
 
-    def column_names(self, file: Input) -> list[str]:
-        names = self._own_names(file)
-        return names + [partition.name for partition in partitions_of([file], [names])[0]]
+    def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
+        return [_table(file) for file in files]
 
-    def _own_names(self, file: Input) -> list[str]:
-        with _opened(file) as parquet:
-            names: list[str] = _flattened(parquet.schema_arrow.empty_table()).column_names
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise DataprepError(f"{file.name} has several columns named '{repeated[0]}'")
-        # pandas stores the labels of its rows under such names. They were never a column.
-        return [name for name in names if not name.startswith("__index_level_")]
 
-    def _blocks(
-        self,
-        wants: Wants,
-        file: Input,
-        names: list[str],
-        partitions: list[Partition],
-        chosen: Mapping[str, list[int]],
-    ) -> Iterator[dict[str, list[Values]]]:
-        needed = sorted(
-            {names[at] for columns in chosen.values() for at in columns if at < len(names)}
-        )
+def _table(file: Input) -> TableFile:
+    with _opened(file) as parquet:
+        paths = column_paths(parquet.schema_arrow)
+    # pandas stores the labels of its rows under such names. They were never a column.
+    names = [p.name for p in paths if p.has_position and not p.name.startswith("__index_level_")]
+    if not names:
+        raise DataprepError(f"{file.name} has no columns")
+    extras = [path.name for path in paths if not path.has_position]
+    return TableFile(file, names, partial(_batches, file), extras)
+
+
+def _batches(file: Input, needed: Collection[str]) -> Iterator[Batch]:
+    with _opened(file) as parquet, ExitStack() as stack:
+        paths = _paths_by_name(file, parquet.schema_arrow, needed)
+        # With no column to read, Arrow would take the count of rows on trust.
+        leaves = sorted({leaf for path in paths.values() for leaf in path.leaves}) or [0]
+        stored = [parquet.schema.column(leaf) for leaf in leaves]
+        coarse = None
+        if any(column.physical_type == "INT96" for column in stored):
+            coarse = stack.enter_context(_opened(file, int96_unit="ms"))
         start = 0
-        with _opened(file) as parquet:
-            for group in range(parquet.num_row_groups):
-                about = parquet.metadata.row_group(group)
-                rows = rows_within(BLOCK_BYTES, _decoded_bytes(about) // max(about.num_rows, 1))
-                for batch in parquet.iter_batches(rows, [group], needed):
-                    table = _flattened(pa.table(batch))
-                    values = {
-                        name: take_apart(
-                            table[name].chunk(0),
-                            partial(_place, file.name, name, start),
-                            self.allow_missing,
-                        )
-                        for name in needed
-                    }
-                    block: dict[str, list[Values]] = {key: [] for key in chosen}
-                    for key, own in chosen.items():
-                        for at in own:
-                            if at < len(names):
-                                block[key].append(values[names[at]])
-                                continue
-                            partition = partitions[at - len(names)]
-                            column = partition.column(len(batch), wants[key].dtype == "str")
-                            place = partial(_place, file.name, partition.name, start)
-                            block[key].append(take_apart(column, place, self.allow_missing))
-                    yield block
-                    start += len(batch)
+        for group in range(parquet.num_row_groups):
+            header = parquet.metadata.row_group(group)
+            size = rows_within(
+                BLOCK_BYTES, _decoded_bytes(header, leaves) // max(header.num_rows, 1)
+            )
+            request = (size, [group], [column.path for column in stored])
+            in_milliseconds = coarse.iter_batches(*request) if coarse else repeat(None)
+            expected = start + header.num_rows
+            for batch, other in zip(parquet.iter_batches(*request), in_milliseconds, strict=False):
+                place = partial(_place, file.name, start)
+                yield Batch(len(batch), partial(_column, file, batch, other, paths), place)
+                start += len(batch)
+            if start != expected:
+                raise DataprepError(
+                    f"{file.name} is damaged: its row group {group} should have "
+                    f"{header.num_rows:,} rows, but has {start - expected + header.num_rows:,}"
+                )
 
 
-def _place(file: str, column: str, start: int, row: int) -> str:
+def _paths_by_name(
+    file: Input, schema: pa.Schema, needed: Collection[str]
+) -> dict[str, ColumnPath]:
+    paths = [path for path in column_paths(schema) if path.name in needed]
+    counts = Counter(path.name for path in paths)
+    top_counts = Counter(schema.names)
+    if repeated := [p.name for p in paths if counts[p.name] > 1 or top_counts[p.fields[0]] > 1]:
+        raise DataprepError(f"{file.name} has several columns named '{repeated[0]}'")
+    return {path.name: path for path in paths}
+
+
+def _column(
+    file: Input,
+    batch: pa.RecordBatch,
+    in_milliseconds: pa.RecordBatch | None,
+    paths: dict[str, ColumnPath],
+    name: str,
+    as_text: bool,
+) -> pa.Array:
+    column = column_at(batch, paths[name])
+    if in_milliseconds is None:
+        return column
+    with about(f"{file.name}, column '{name}'"):
+        return _int96_as_text(column, column_at(in_milliseconds, paths[name]))
+
+
+def _int96_as_text(fine: pa.Array, coarse: pa.Array) -> pa.Array:
+    """Put a timestamp of Spark or Hive together from its nanoseconds and its milliseconds.
+
+    Arrow's nanoseconds wrap around outside the years 1677 to 2262, and 9999 is a common year.
+    Their last six digits are still right, and the milliseconds give the rest.
+    """
+    if fine.type == coarse.type:
+        return fine
+    if isinstance(fine.type, LIST_TYPES) and not pa.types.is_map(fine.type):
+        return with_values(fine, _int96_as_text(fine.flatten(), coarse.flatten()))
+    if not pa.types.is_timestamp(fine.type):
+        return fine
+    nanoseconds, milliseconds = (c.view(pa.int64()).fill_null(0).to_numpy() for c in (fine, coarse))
+    wrapped = np.flatnonzero(nanoseconds // _NANOSECONDS_PER_MILLISECOND != milliseconds)
+    if not len(wrapped):
+        return fine
+    rest = nanoseconds - milliseconds * _NANOSECONDS_PER_MILLISECOND
+    if out_of_range(coarse).any() or ((rest < 0) | (rest >= _NANOSECONDS_PER_MILLISECOND)).any():
+        raise DataprepError("an INT96 timestamp is out of range")
+    texts = fine.cast(pa.string()).to_pylist()
+    for row, text in zip(wrapped, coarse.take(wrapped).cast(pa.string()).to_pylist(), strict=True):
+        zone = text.index(".") + len(".000")
+        texts[row] = f"{text[:zone]}{rest[row]:06d}{text[zone:]}"
+    return pa.array(texts, pa.string())
+
+
+def _place(file: str, start: int, column: str, row: int) -> str:
     return f"{file}, row {start + row}, column '{column}'"
 
 
-def _decoded_bytes(group: pq.RowGroupMetaData) -> int:
+def _decoded_bytes(group: pq.RowGroupMetaData, leaves: list[int]) -> int:
     """Values that repeat take next to nothing in the file, so count them as well."""
-    values = sum(group.column(at).num_values for at in range(group.num_columns))
-    return int(group.total_byte_size + 8 * values)
+    columns = map(group.column, leaves)
+    return sum(column.total_uncompressed_size + 8 * column.num_values for column in columns)
 
 
 @contextmanager
-def _opened(file: Input) -> Iterator[pq.ParquetFile]:
+def _opened(file: Input, int96_unit: str = "ns") -> Iterator[pq.ParquetFile]:
     with file.open_raw() as stream:
         try:
             # With a buffer, Arrow reads a row group page by page, rather than whole.
             yield pq.ParquetFile(
-                stream, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True
+                stream,
+                buffer_size=1 << 16,
+                pre_buffer=False,
+                page_checksum_verification=True,
+                coerce_int96_timestamp_unit=int96_unit,
             )
-        except (pa.ArrowException, OSError) as error:
-            raise DataprepError(
-                f"{file.name} cannot be read as Parquet; it may be truncated or damaged ({error})"
-            ) from error
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+            raise DataprepError(f"{file.name} {_problem(error)} ({error})") from error
 
 
-def _flattened(table: pa.Table) -> pa.Table:
-    while any(map(pa.types.is_struct, table.schema.types)):
-        table = table.flatten()
-    return table
+def _problem(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "asks for more memory than there is, so a size in its headers may be wrong"
+    if "crypt" in str(error).lower():
+        return "is encrypted. Save a copy without encryption"
+    if isinstance(error, NotImplementedError) or "not yet implemented" in str(error).lower():
+        return f"uses a part of Parquet that pyarrow {pa.__version__} cannot read"
+    return "cannot be read as Parquet; it may be truncated or damaged"

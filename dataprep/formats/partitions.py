@@ -29,9 +29,9 @@ class Partition:
     """As pyarrow infers it: int32 if that fits the value of every file, and otherwise text."""
 
     def column(self, rows: int, as_text: bool = False) -> pa.Array:
-        kind = pa.string() if as_text else self.type
         if self.text is None:
-            return pa.nulls(rows, kind)
+            return pa.nulls(rows)
+        kind = pa.string() if as_text else self.type
         return pa.repeat(strings([self.text]).cast(kind)[0], rows)
 
 
@@ -40,10 +40,13 @@ def partitions_of(files: Sequence[Input], names: Sequence[Sequence[str]]) -> lis
     folders = [_folders(file) for file in files]
     keys = dict.fromkeys(key for own in folders for key in own)
     types = {key: _type([own.get(key) for own in folders]) for key in keys}
-    return [
-        [Partition(key, own.get(key), kind) for key, kind in types.items() if key not in columns]
-        for own, columns in zip(folders, names, strict=True)
-    ]
+    partitions = []
+    for own, columns in zip(folders, names, strict=True):
+        taken = set(map(fold, columns)) if keys else set()
+        partitions.append(
+            [Partition(k, own.get(k), types[k]) for k in keys if fold(k) not in taken]
+        )
+    return partitions
 
 
 def choose_with_partitions(
@@ -52,29 +55,37 @@ def choose_with_partitions(
     names: Sequence[Sequence[str]],
     partitions: Sequence[Sequence[Partition]],
 ) -> tuple[dict[str, Chosen], list[dict[str, list[int]]]]:
-    """As `choose`, with each file's partitions numbered after its own columns.
+    """As `choose`, with each file's partitions numbered after its own columns."""
+    extras = [[partition.name for partition in own] for own in partitions]
+    return choose_with_extras(wants, files, names, extras)
 
-    Only its name selects a partition. Positions, ranges and the default of every column keep to
-    the file's own columns, so that they mean the same in whatever folder the file lies.
+
+def choose_with_extras(
+    wants: Wants,
+    files: Sequence[Input],
+    names: Sequence[Sequence[str]],
+    extras: Sequence[Sequence[str]],
+) -> tuple[dict[str, Chosen], list[dict[str, list[int]]]]:
+    """As `choose`, with some extra columns for each file, numbered after its own.
+
+    Only its name selects an extra column. Positions, ranges and the default of every column keep
+    to the file's own columns, so that they mean the same in whatever folder the file lies.
     """
-    keys = {fold(partition.name) for own in partitions for partition in own}
-    extended = [
-        [*own, *(p.name for p in more)] for own, more in zip(names, partitions, strict=True)
-    ]
-    own_names = set(map(fold, names[0]))
-
-    def is_partition(item: str) -> bool:
-        return fold(item) in keys and (item in extended[0] or fold(item) not in own_names)
-
-    if not keys:
+    extra_names = {fold(name) for own in extras for name in own}
+    if not extra_names:
         return choose(wants, files, names)
+    extended = [[*own, *more] for own, more in zip(names, extras, strict=True)]
+
+    def is_extra(item: str) -> bool:
+        return fold(item) in extra_names
+
     selected: dict[str, Chosen] = {}
     chosen: list[dict[str, list[int]]] = [{key: [] for key in wants} for _ in files]
     for key, want in wants.items():
-        by_item = isinstance(want.select, tuple) and any(map(is_partition, want.select))
+        by_item = isinstance(want.select, tuple) and any(map(is_extra, want.select))
         parts: list[Chosen] = []
         for select in items(want.select) if by_item else [want.select]:
-            among = extended if isinstance(select, str) and is_partition(select) else names
+            among = extended if isinstance(select, str) and is_extra(select) else names
             part, positions = choose({key: replace(want, select=select)}, files, among)
             parts.append(part[key])
             for taken, own in zip(chosen, positions, strict=True):

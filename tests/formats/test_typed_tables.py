@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dataprep.errors import DataprepError, DataprepWarning
-from dataprep.formats import jsonl, lines
+from dataprep.formats import lines
+from dataprep.formats.jsonl import parsing
 from tests.formats.tables import column, read, rows
 
 pytestmark = pytest.mark.filterwarnings("error::dataprep.errors.DataprepWarning")
@@ -47,6 +48,7 @@ def saved(format, **columns):
         ([[]] * 30 + [[[1.5]]], "float64 [null, null]"),
         ([[[1, 2]], [[3, 4], [5, 6]]], "int64 [null, 2]"),
         ([["a", "b"], ["c", "d"]], "str [2]"),
+        ([["a", "b"]] * 30 + [[], ["c"]], "str [null]"),
     ],
 )
 def test_values_keep_their_type_and_shape(format, values, field):
@@ -69,6 +71,21 @@ def test_columns_are_selected_by_name_path_and_position(format):
         read(content, "wrod", format=format)
     with pytest.raises(DataprepError, match=r"'Word': 'hi' is not a number"):
         read(content, None, "float32", format=format)
+
+
+@BOTH
+def test_lists_of_objects_are_selected_by_their_keys(format):
+    chats = [
+        [{"role": "user", "about": {"n": [1, 2]}}, {"role": "bot", "about": {"n": [3, 4]}}],
+        [],
+        [{"role": "user", "about": {"n": [5, 6]}}],
+    ] * 3
+    content = saved(format, messages=chats, id=[*range(9)])
+    assert read(content, "messages.role", format=format) == [["user", "bot"], [], ["user"]] * 3
+    assert read(content, "messages.about.n", format=format) == [[[1, 2], [3, 4]], [], [[5, 6]]] * 3
+    assert read(content, "1", format=format) == [*range(9)]
+    with pytest.raises(DataprepError, match=r"'messages' holds objects.*\.role"):
+        read(content, "messages", format=format)
 
 
 @BOTH
@@ -159,6 +176,6 @@ def test_json_keys_that_come_late_are_not_lost_in_silence():
 def test_json_past_the_limits_is_refused(monkeypatch):
     with pytest.raises(DataprepError, match="limit of 30 levels"):
         read("[" * 31 + "]" * 31, format="jsonl")
-    monkeypatch.setattr(jsonl, "MAX_DOCUMENT_BYTES", 100)
+    monkeypatch.setattr(parsing, "MAX_DOCUMENT_BYTES", 100)
     with pytest.raises(DataprepError, match="Turn it into JSON Lines"):
         read(json.dumps([{"x": 1}] * 100), format="jsonl")

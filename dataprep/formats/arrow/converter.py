@@ -1,8 +1,6 @@
-"""Sources made of columns that come with types, as those of Parquet and JSON do."""
+"""Finds the one type and shape that fit a source's Arrow columns, and converts them to it."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
@@ -10,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataprep.errors import DataprepError, warn
+from dataprep.errors import DataprepError, listing, warn
+from dataprep.formats.arrow.values import Values, nulls
 from dataprep.formats.contract import Want
 from dataprep.formats.inference import with_bad
 from dataprep.formats.select import Chosen
 from dataprep.table import TEXT, Array, Field, Reject, cast, objects
 
-MAX_DEPTH = 30
 MIXED = (
     "in one type with those above. To keep text and numbers together, or integers of any size, "
     "give the source `dtype: str`."
@@ -24,80 +22,17 @@ MIXED = (
 Shape = tuple[int | None, ...]
 
 
-@dataclass(frozen=True)
-class Values:
-    """A run of one column's rows, with its lists taken apart."""
-
-    flat: pa.Array
-    shapes: Array
-    """A row of lengths for each row, with -1 below an empty list."""
-    ends: Array
-    """Where each row ends in `flat`."""
-    bad: Mapping[int, str]
-    place: Callable[[int], str]
-    """Names a row, for messages."""
-
-    @property
-    def depth(self) -> int:
-        return int(self.shapes.shape[1])
-
-
-def take_apart(column: pa.Array, place: Callable[[int], str], allow_missing: bool) -> Values:
-    rows = len(column)
-    owners = np.arange(rows)
-    shapes = np.empty((rows, 0), np.int64)
-    bad: dict[int, str] = {}
-    while (lists := _as_lists(column := _plain(column))) is not None:
-        if shapes.shape[1] == MAX_DEPTH:
-            raise DataprepError(
-                f"{place(owners[0])}: lists nest past the limit of {MAX_DEPTH} levels"
-            )
-        lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
-        shape = np.full(rows, -1)
-        shape[owners] = lengths
-        bad |= dict.fromkeys(
-            owners[shape[owners] != lengths].tolist(), "its lists differ in length"
-        )
-        bad |= dict.fromkeys(owners[_nulls(lists)].tolist(), "a list is missing")
-        shapes = np.column_stack([shapes, shape])
-        column, owners = lists.flatten(), owners.repeat(lengths)
-    if not allow_missing:
-        bad |= dict.fromkeys(owners[_nulls(column)].tolist(), "the value is missing")
-    reasons = {row: f"{place(row)}: {reason}" for row, reason in bad.items()}
-    return Values(column, shapes, owners.searchsorted(np.arange(rows), "right"), reasons, place)
-
-
-def _nulls(column: pa.Array) -> Array:
-    return np.asarray(column.is_null().to_numpy(zero_copy_only=False))
-
-
-def _plain(column: pa.Array) -> pa.Array:
-    if isinstance(column, pa.ExtensionArray):
-        return column.storage
-    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
-
-
-def _as_lists(column: pa.Array) -> pa.Array | None:
-    """The column as lists, if it holds lists or bytes."""
-    if isinstance(column, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
-        return column
-    if "binary" not in str(column.type).partition("<")[0]:
-        return None
-    column = column.cast(pa.large_binary())
-    valid, offsets, data = column.buffers()
-    octets = pa.array(np.frombuffer(data or b"", np.uint8))
-    lists = pa.large_list(pa.uint8())
-    return pa.Array.from_buffers(
-        lists, len(column), [valid, offsets], offset=column.offset, children=[octets]
-    )
-
-
 def _dtype(values: Values) -> np.dtype[Any] | None:
     """None if there are only nulls. Dates, times and decimals are text, which loses nothing."""
     kind = values.flat.type
     if pa.types.is_null(kind):
         return None
-    if pa.types.is_nested(kind):
+    if pa.types.is_struct(kind):
+        raise DataprepError(
+            f"{values.place(0)} holds objects. Select one of their fields, by adding "
+            f"{listing(f'.{field.name}' for field in kind)} to its name."
+        )
+    if pa.types.is_nested(kind) or pa.types.is_interval(kind):
         raise DataprepError(f"{values.place(0)}: values of type {kind} cannot be stored")
     if pa.types.is_boolean(kind) or pa.types.is_integer(kind) or pa.types.is_floating(kind):
         return np.dtype(str(kind).replace("halffloat", "e").replace("float", "f"))
@@ -113,6 +48,9 @@ class ArrowConverter:
         self._declared = None if dtype in (None, "str") else np.dtype(dtype)
         self._dtypes: dict[int, np.dtype[Any]] = {}
         self._depths: dict[int, int] = {}
+        self._duration_units: dict[int, str] = {}
+        self._least = self._greatest = 0
+        """Among the integers, which decide whether uint64 can hold them all."""
         self._shape: Shape | None = None
         # By depth, since a run of nulls may turn out to stand for lists, which are bad examples.
         self._missing: Counter[int] = Counter()
@@ -129,8 +67,7 @@ class ArrowConverter:
             if valid.any() and (dtype is not None or values.depth):
                 self._stretch(values.shapes[valid])
             if values.flat.null_count:
-                nulls = np.flatnonzero(_nulls(values.flat))
-                rows = values.ends.searchsorted(nulls, "right")
+                rows = values.ends.searchsorted(np.flatnonzero(nulls(values.flat)), "right")
                 if len(rows := rows[valid[rows]]):
                     self._missing[values.depth] += len(rows)
                     self._first_missing.setdefault(values.depth, values.place(rows[0]))
@@ -140,7 +77,28 @@ class ArrowConverter:
         depth = self._depths.setdefault(at, values.depth)
         if (known == TEXT) != (dtype == TEXT) or depth != values.depth:
             raise DataprepError(f"{values.place(0)}: from here, the values do not fit {MIXED}")
-        self._dtypes[at] = np.result_type(known, dtype)
+        kind = values.flat.type
+        if (
+            pa.types.is_duration(kind)
+            and self._duration_units.setdefault(at, kind.unit) != kind.unit
+        ):
+            raise DataprepError(
+                f"{values.place(0)}: its durations count {kind.unit}, but those of an earlier "
+                f"file count {self._duration_units[at]}. Save the files with one unit."
+            )
+        if dtype.kind in "iu":
+            bounds = pc.min_max(values.flat).as_py()
+            self._least = min(self._least, bounds["min"] or 0)
+            self._greatest = max(self._greatest, bounds["max"] or 0)
+        self._dtypes[at] = known if known == dtype else self._common({known, dtype})
+
+    def _common(self, dtypes: set[np.dtype[Any]]) -> np.dtype[Any]:
+        """numpy joins signed integers and uint64 as float64, which would round large ones."""
+        common = np.result_type(*dtypes)
+        whole = all(dtype.kind in "biu" for dtype in dtypes)
+        if not (whole and common.kind == "f" and self._greatest > 2**53):
+            return common
+        return np.dtype(np.int64 if self._least < 0 else np.uint64)
 
     def _stretch(self, shapes: Array) -> None:
         longest = shapes.max(axis=0)
@@ -151,7 +109,7 @@ class ArrowConverter:
 
     def plan(self) -> tuple[Field, object]:
         dtypes = set(self._dtypes.values()) or {np.dtype(np.float64)}
-        dtype = TEXT if TEXT in dtypes or self._as_text else np.result_type(*dtypes)
+        dtype = TEXT if TEXT in dtypes or self._as_text else self._common(dtypes)
         if self._missing[len(self._shape or ())] and dtype.kind in "biu":
             dtype = np.dtype(np.float64)
         shape = self._width or self._shape or ()
@@ -170,7 +128,7 @@ class ArrowConverter:
         if self._width:
             block = np.stack(flats, axis=1)
         elif field.ragged or bad:
-            shapes = np.maximum(values.shapes, 0).tolist()
+            shapes = values.shapes.tolist()
             parts = zip(np.split(flat, values.ends[:-1]), shapes, strict=False)
             block = objects(
                 [None if i in bad else _row(*own, field) for i, own in enumerate(parts)]
@@ -188,19 +146,23 @@ class ArrowConverter:
             if pa.types.is_floating(flat.type) and numeric:
                 flat = flat.cast(pa.float64())  # Spell out the value that a float32 really holds.
             text = flat.cast(pa.large_string()).fill_null("nan" if numeric else "")
-            return np.array(text.to_pylist(), TEXT)
+            try:
+                return np.array(text.to_pylist(), TEXT)
+            except UnicodeDecodeError as error:
+                raise DataprepError(f"{values.place(0)} or below: it is not UTF-8 text") from error
         present = flat.drop_null().to_numpy(zero_copy_only=False)
         try:
             present = cast(present, dtype) if len(present) else np.empty(0, dtype)
         except DataprepError as error:
             raise DataprepError(
                 f"{values.place(0)} or below: an integer is too large to stay exact among "
-                "fractions or missing values. Select it on its own, with `dtype: str` if need be."
+                "fractions, negative numbers or missing values. Select it on its own, with "
+                "`dtype: str` if need be."
             ) from error
         if not flat.null_count:
             return present
         result = np.full(len(flat), np.nan if dtype.kind == "f" else 0, dtype)
-        result[~_nulls(flat)] = present
+        result[~nulls(flat)] = present
         return result
 
     def _misfits(self, values: Values, flat: Array) -> dict[int, str]:
@@ -229,5 +191,6 @@ class ArrowConverter:
 
 
 def _row(flat: Array, shape: list[int], field: Field) -> Any:
-    """Empty lists may have been nested less deeply than the lists that came after them."""
-    return flat.reshape(shape + [0] * (len(field.shape) - len(shape)))[()]
+    """An empty list does not show the axes below it, so they take the field's lengths."""
+    shown = tuple(length for length in shape if length >= 0)
+    return flat.reshape(shown + field.fixed_shape[len(shown) :])[()]

@@ -1,0 +1,145 @@
+"""From files of typed columns to spilled sources."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import pyarrow as pa
+
+from dataprep.errors import DataprepError
+from dataprep.formats.arrow.converter import ArrowConverter
+from dataprep.formats.arrow.values import Values, take_apart
+from dataprep.formats.contract import Wants
+from dataprep.formats.inference import Blocks, Inferred, spill_inferred
+from dataprep.formats.input import Input
+from dataprep.formats.partitions import Partition, choose_with_extras, partitions_of
+from dataprep.formats.select import fold, named
+from dataprep.table import Table, Workspace
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A run of a file's rows, of a few megabytes at most."""
+
+    rows: int
+    column: Callable[[str, bool], pa.Array]
+    """A column by its name, and whether the source asks for text."""
+    place: Callable[[str, int], str]
+    """Names a column's row, for messages."""
+    faults: Mapping[int, str] = field(default_factory=dict)
+    """Why some rows are bad examples, whatever is selected from them."""
+
+
+@dataclass(frozen=True)
+class TableFile:
+    file: Input
+    names: Sequence[str]
+    """The columns in order. None at all means a file with no rows, as Spark leaves some."""
+    batches: Callable[[Collection[str]], Iterator[Batch]]
+    """Reads the file, given the names of the columns that will be asked for."""
+    extras: Sequence[str] = ()
+    """Further columns, which have no position: only a name selects one."""
+
+
+class TypedFormat(Inferred):
+    """A format of tables whose columns come with types. A subclass gives `open_all`."""
+
+    allow_missing: bool = True
+    """If false, a row with no value in a selected column is a bad example."""
+
+    def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
+        raise NotImplementedError
+
+    def column_names(self, file: Input) -> list[str]:
+        """Everything that can be selected from a file."""
+        (table,) = self.open_all([file], {})
+        if not table.names:
+            raise DataprepError(f"{file.name}: the file holds no rows")
+        names = [*table.names, *table.extras]
+        return names + [partition.name for partition in partitions_of([file], [names])[0]]
+
+    def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
+        opened = self.open_all(files, wants)
+        if not (tables := [table for table in opened if table.names]):
+            raise DataprepError(f"{files[0].name}: the file holds no rows")
+        wants = _with_every_column(wants, tables)
+        files = [table.file for table in tables]
+        partitions = partitions_of(files, [[*table.names, *table.extras] for table in tables])
+        constants = _with_absent_columns(partitions, tables, wants)
+        extras = [
+            [*table.extras, *(constant.name for constant in own)]
+            for table, own in zip(tables, constants, strict=True)
+        ]
+        selected, chosen = choose_with_extras(wants, files, [t.names for t in tables], extras)
+        sources = {
+            key: ArrowConverter(selected[key], want, work.reject) for key, want in wants.items()
+        }
+        each = zip(tables, constants, chosen, strict=True)
+        parsers = [
+            partial(self._blocks, wants, *next(each)) if table.names else _no_blocks
+            for table in opened
+        ]
+        return spill_inferred(parsers, sources, work)
+
+    def _blocks(
+        self,
+        wants: Wants,
+        table: TableFile,
+        constants: list[Partition],
+        chosen: Mapping[str, list[int]],
+    ) -> Blocks:
+        by_name = {constant.name: constant for constant in constants}
+        names = [*table.names, *table.extras, *by_name]
+        requests = {
+            key: [(names[at], wants[key].dtype == "str") for at in own]
+            for key, own in chosen.items()
+        }
+        distinct = dict.fromkeys(request for own in requests.values() for request in own)
+
+        def values(batch: Batch, name: str, as_text: bool) -> Values:
+            if name in by_name:
+                column = by_name[name].column(batch.rows, as_text)
+            else:
+                column = batch.column(name, as_text)
+            found = take_apart(column, partial(batch.place, name), self.allow_missing, as_text)
+            return replace(found, bad={**found.bad, **batch.faults})
+
+        for batch in table.batches({name for name, _ in distinct if name not in by_name}):
+            found = {request: values(batch, *request) for request in distinct}
+            yield {key: [found[request] for request in own] for key, own in requests.items()}
+
+
+def _no_blocks() -> Blocks:
+    return iter(())
+
+
+def _with_every_column(wants: Wants, tables: Sequence[TableFile]) -> Wants:
+    """Where some files lack columns that the widest has, "every column" means the widest's."""
+    widest = max((table.names for table in tables), key=len)
+    every = set(map(fold, widest))
+    columns = [set(map(fold, table.names)) for table in tables]
+    if all(own == every for own in columns) or not all(own <= every for own in columns):
+        return wants
+    return {
+        key: replace(want, select=tuple(widest)) if want.select is None else want
+        for key, want in wants.items()
+    }
+
+
+def _with_absent_columns(
+    partitions: list[list[Partition]], tables: Sequence[TableFile], wants: Wants
+) -> list[list[Partition]]:
+    """Each file's partitions, and a missing value for each selected column that only others have.
+
+    Spark and R leave a missing value's key out, so a whole file may lack it.
+    """
+    selected = {fold(name) for want in wants.values() for name in named(want.select)}
+    present = [
+        {fold(name): name for name in [*table.names, *table.extras, *(p.name for p in own)]}
+        for table, own in zip(tables, partitions, strict=True)
+    ]
+    anywhere = {key: name for own in present for key, name in own.items() if key in selected}
+    return [
+        own + [Partition(name, None, pa.null()) for key, name in anywhere.items() if key not in has]
+        for own, has in zip(partitions, present, strict=True)
+    ]

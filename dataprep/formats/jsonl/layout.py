@@ -1,0 +1,120 @@
+"""Whether a file of one JSON value is one example or a whole table, and of which orientation."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from dataprep.errors import DataprepError, listing, warn
+from dataprep.formats.jsonl.orientations import Orient, all_are, fits
+from dataprep.formats.jsonl.records import flattened
+from dataprep.formats.select import fold
+from dataprep.progress import note
+
+_ROW_LABEL = re.compile(r"-?[0-9]+|[0-9]{4}-[0-9]{2}-[0-9]{2}.*")
+
+
+class Layout(NamedTuple):
+    orient: Orient
+    rows: str | None = None
+    """The key under which the rows lie."""
+    prefix: str = ""
+    """Goes before each column's name, where the recipe selects `data.text` rather than `text`."""
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the recipe shows of how its files are meant."""
+
+    names: frozenset[str]
+    """The columns that it selects by name, folded."""
+    by_position: bool
+    only_file: bool
+
+    def found_in(self, keys: Iterable[str]) -> frozenset[str]:
+        return self.names.intersection(map(fold, keys))
+
+
+def layout_of(value: Any, hints: Hints) -> Layout:
+    if isinstance(value, list):
+        if not value or isinstance(value[0], dict):
+            return Layout("records")
+        return _table_or_example("values", hints)
+    if not isinstance(value, dict) or not value:
+        return Layout("lines")
+    if fits(value, "table") and not hints.found_in(flattened(value)):
+        return Layout("table")
+    if fits(value, "split") and not hints.found_in(value.keys() - {"index", "name"}):
+        return Layout("split")
+    if all_are(dict, value.values()) and (orient := _columns_or_index(value, hints)):
+        return Layout(orient)
+    if layout := _rows_under_a_key(flattened(value), hints):
+        return layout
+    if all_are(list, value.values()) and fits(value, "columns"):
+        return _table_or_example("columns", hints)
+    if len(value) > 1 and _are_row_labels(value) and not hints.found_in(flattened(value)):
+        return _table_or_example("index", hints)  # A Series.
+    return Layout("lines")
+
+
+def _table_or_example(orient: Orient, hints: Hints) -> Layout:
+    """One example alone is no dataset, but a folder may well have an example in each file."""
+    if hints.only_file:
+        note(f"reading the JSON as a table (`orient: {orient}`). For one example: `orient: lines`.")
+        return Layout(orient)
+    warn(
+        "reading each JSON file as one example. If each is a table, set the format's "
+        f"`orient: {orient}`; `orient: lines` keeps this reading without the warning."
+    )
+    return Layout("lines")
+
+
+def _columns_or_index(value: dict[str, Any], hints: Hints) -> Orient | None:
+    """In an object of objects, either the outer keys or the inner ones may label the rows."""
+    inner = next(iter(value.values())).keys()
+    outer_labels, inner_labels = _are_row_labels(value), _are_row_labels(inner)
+    if hints.found_in(flattened(value)):
+        return None
+    if not inner and not any(value.values()):
+        return "columns"
+    if outer_labels != inner_labels:
+        return "index" if outer_labels else "columns"
+    outer_named, inner_named = bool(hints.found_in(value)), bool(hints.found_in(inner))
+    if outer_named != inner_named:
+        return "columns" if outer_named else "index"
+    if any(each.keys() != inner for each in value.values()):
+        return None
+    if not hints.only_file and not outer_labels:
+        return _table_or_example("columns", hints).orient
+    raise DataprepError(
+        "it is an object of objects, which could mean several things. Set the format's `orient` "
+        f"to `columns` if its columns are {listing(value, most=3)}, as pandas writes by default; "
+        f"to `index` if they are {listing(inner, most=3)}; or to `lines` if it is one example."
+    )
+
+
+def _are_row_labels(keys: Iterable[str]) -> bool:
+    return all(map(_ROW_LABEL.fullmatch, keys))
+
+
+def _rows_under_a_key(top: dict[str, Any], hints: Hints) -> Layout | None:
+    lists = {
+        key: items
+        for key, items in top.items()
+        if isinstance(items, list) and items and all_are(dict, items)
+    }
+    if not lists or hints.by_position or (hints.names and hints.names == hints.found_in(top)):
+        return None
+    found = []
+    for key, items in lists.items():
+        names = {name for item in items for name in flattened(item)}
+        if not hints.names or hints.found_in(names) - hints.found_in(top):
+            found.append(Layout("records", key))
+        elif hints.only_file and hints.found_in(f"{key}.{name}" for name in names):
+            found.append(Layout("records", key, f"{key}."))
+    if len(found) > 1:
+        raise DataprepError(
+            f"its rows could lie under any of {listing(layout.rows for layout in found)}. "
+            "Name one with the format's `rows`, or set `orient: lines` if it is one example."
+        )
+    return found[0] if found else None

@@ -1,0 +1,112 @@
+"""From a file to JSON values: one a line, or one document that may span lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+from dataprep.errors import DataprepError
+from dataprep.formats.input import Input
+from dataprep.formats.lines import Piece, pieces
+
+MAX_DOCUMENT_BYTES = 64 << 20
+_decode = json.JSONDecoder().raw_decode
+_SPACE = re.compile(r"\s*")
+_LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
+
+
+class Parsed(NamedTuple):
+    place: str
+    value: Any
+    fault: str = ""
+    """Why the line is not JSON, if it is not."""
+    whole_file: bool = False
+
+
+def parse(file: Input, encoding: str) -> Iterator[list[Parsed]]:
+    """The file's values, a megabyte at a time."""
+    stream = (piece for piece in pieces(file, encoding) if not piece.data.isspace())
+    if (first := next(stream, None)) is None:
+        return
+    try:
+        if _spans_lines(first):
+            yield _document(file.name, first, stream)
+            return
+        values = _lines(file.name, first)
+        second = next(stream, None)
+        if second is None and len(values) == 1:
+            values = [values[0]._replace(whole_file=True)]
+        yield values
+        for piece in chain([second], stream) if second else ():
+            yield _lines(file.name, piece)
+    except MemoryError as error:
+        raise DataprepError(
+            f"{file.name} holds a JSON value that is too large for this machine's memory. "
+            "Save it as JSON Lines, with an example on each line."
+        ) from error
+
+
+def _spans_lines(first: Piece) -> bool:
+    """Whether the file starts a document, rather than with a whole line or a broken one."""
+    text = first.data.decode().lstrip()
+    line, _, rest = text.partition("\n")
+    if _LIST_OF_OBJECTS.match(text):
+        return not (rest.lstrip().startswith("[") and line.rstrip().endswith("]"))
+    if line.strip() in ("{", "["):
+        return True
+    if not rest.strip() and first.last:
+        return False
+    try:
+        return _decode(text)[1] > len(line)
+    except json.JSONDecodeError as error:
+        return error.pos == len(text) and not first.last
+    except (ValueError, RecursionError):
+        return False
+
+
+def _lines(name: str, piece: Piece) -> list[Parsed]:
+    lines = enumerate(piece.data.decode().split("\n"), piece.line)
+    return [_line(f"{name}, line {at}", line) for at, line in lines if line.strip()]
+
+
+def _line(place: str, line: str) -> Parsed:
+    try:
+        return Parsed(place, json.loads(line))
+    except (ValueError, RecursionError) as error:
+        return Parsed(place, None, f"{place}: expected one JSON value on the line ({_why(error)})")
+
+
+def _document(name: str, first: Piece, rest: Iterator[Piece]) -> list[Parsed]:
+    """One value; or several in a row, as jq prints them."""
+    data = bytearray(b"\n" * (first.line - 1))
+    for piece in chain([first], rest):
+        data += piece.data
+        if len(data) > MAX_DOCUMENT_BYTES:
+            raise DataprepError(
+                f"{name} is one JSON document, past the limit of {MAX_DOCUMENT_BYTES >> 20} MB. "
+                "Turn it into JSON Lines, which has no limit. For a list: jq -c '.[]'"
+            )
+    text, end = data.decode(), 0
+    values: list[Parsed] = []
+    try:
+        while (start := _after_space(text, end)) < len(text):
+            value, end = _decode(text, start)
+            values.append(Parsed(f"{name}, item {len(values)}", value))
+    except (ValueError, RecursionError) as error:
+        why = _why(error) if isinstance(error, RecursionError) else error
+        raise DataprepError(f"{name} is not valid JSON ({why})") from error
+    if len(values) > 1 and not all(isinstance(each.value, dict) for each in values):
+        raise DataprepError(f"{name} is not valid JSON (more follows its first value)")
+    return values if len(values) > 1 else [Parsed(name, values[0].value, whole_file=True)]
+
+
+def _after_space(text: str, start: int) -> int:
+    space = _SPACE.match(text, start)
+    return space.end() if space else start
+
+
+def _why(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"{error.msg}: character {error.colno}"
+    return "it is nested too deeply" if isinstance(error, RecursionError) else str(error)

@@ -1,0 +1,215 @@
+"""The format `jsonl`: which keys a file has, and its rows in batches."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import pyarrow as pa
+
+from dataprep.errors import DataprepError, about, listing
+from dataprep.formats.arrow import Batch, TableFile, TypedFormat
+from dataprep.formats.contract import Wants
+from dataprep.formats.detection import suffix_of
+from dataprep.formats.input import Input
+from dataprep.formats.jsonl.layout import Hints, Layout, layout_of
+from dataprep.formats.jsonl.orientations import Orient, rows_of, under_key
+from dataprep.formats.jsonl.parsing import Parsed, parse
+from dataprep.formats.jsonl.records import (
+    Record,
+    as_array,
+    holds_numbers,
+    keys_within_lists,
+    record_of,
+    value_within_lists,
+)
+from dataprep.formats.lines import Encoding
+from dataprep.formats.partitions import partitions_of
+from dataprep.formats.select import fold, items, named
+
+MAX_SPARSE_KEYS = 5000
+"""The most keys to read of rows that have a value for fewer than one in a hundred of them."""
+_BATCH_CELLS = 1 << 22
+
+
+class JsonLines(TypedFormat):
+    """A JSON value on each line, for each example; or a JSON document that holds a table."""
+
+    encoding: Encoding = "utf-8"
+    orient: Orient | None = None
+    """How a document holds its table, as in pandas; `lines` makes each value one example."""
+    rows: str | None = None
+    """The key under which the rows lie, such as `data`."""
+    convert_dates: bool = True
+    """Whether numbers that pandas would read as dates, in a table that it wrote, become dates."""
+
+    def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
+        selects = [want.select for want in wants.values()]
+        hints = Hints(
+            frozenset(fold(name) for select in selects for name in named(select)),
+            by_position=any(len(named(select)) < len(items(select)) for select in selects),
+            only_file=len(files) == 1,
+        )
+        numeric: set[str] = set()
+        opened = [_File(self, file, hints, None in selects, numeric) for file in files]
+        tables = [each.table(check_all=not wants) for each in opened]
+        known = {fold(name) for table in tables for name in [*table.names, *table.extras]}
+        known |= {fold(p.name) for own in partitions_of(files, [()] * len(files)) for p in own}
+        unseen = set(hints.names - known)
+        for at, each in enumerate(opened):
+            if unseen and (late := each.search(unseen)):
+                tables[at] = replace(tables[at], extras=[*tables[at].extras, *late])
+                unseen -= set(map(fold, late))
+        # A key that one file shows early may come late in another, so each file is asked for it.
+        selected = {
+            n: None for t in tables for n in [*t.names, *t.extras] if fold(n) in hints.names
+        }
+        return [_with_extras(table, selected) for table in tables]
+
+
+def _with_extras(table: TableFile, names: Collection[str]) -> TableFile:
+    own = set(map(fold, [*table.names, *table.extras]))
+    lacking = {fold(name): name for name in names if fold(name) not in own}
+    return replace(table, extras=[*table.extras, *lacking.values()])
+
+
+@dataclass
+class _File:
+    options: JsonLines
+    file: Input
+    hints: Hints
+    takes_every_key: bool
+    numeric: set[str]
+    """The keys that have held numbers so far, in any of the files."""
+    keys: dict[str, None] = field(default_factory=dict)
+    """Those of the first megabyte, in order."""
+    index_names: list[str] = field(default_factory=list)
+    layout: Layout | None = None
+
+    def table(self, check_all: bool) -> TableFile:
+        records = next(self._records(), [])
+        self.keys = dict.fromkeys(key for record in records for key in record.values)
+        if records and not self.keys and (faults := [r.fault for r in records if r.fault]):
+            raise DataprepError(faults[0])
+        if check_all:
+            self._refuse_sparse(records, self.keys)
+        nested = (key for record in records for key in keys_within_lists(record.values))
+        extras = [*self.index_names, *(k for k in dict.fromkeys(nested) if k not in self.keys)]
+        names = [key for key in self.keys if key not in self.index_names]
+        if records and not names:  # Rows of `{}`: Spark writes them when every value is missing.
+            names = ["value"]
+        return TableFile(self.file, names, self._batches, extras)
+
+    def search(self, folded: Collection[str]) -> list[str]:
+        """Those of some keys that the file has anywhere. The others are not remembered."""
+        found: dict[str, str] = {}
+        for records in self._records():
+            keys = {k for r in records for k in (*r.values, *keys_within_lists(r.values))}
+            found |= {fold(key): key for key in sorted(keys) if fold(key) in folded}
+            if len(found) == len(folded):
+                break
+        return list(found.values())
+
+    def _records(self) -> Iterator[list[Record]]:
+        for values in parse(self.file, self.options.encoding):
+            if self.options.rows or self.options.orient or values[0].whole_file:
+                records = [record for parsed in values for record in self._rows(parsed)]
+            else:
+                records = list(map(_one_row, values))
+            if records:
+                yield records
+
+    def _rows(self, parsed: Parsed) -> list[Record]:
+        if parsed.fault:
+            return [_one_row(parsed)]
+        place = self.file.name if parsed.whole_file else parsed.place
+        try:
+            with about(place):
+                layout = self.layout = self.layout or self._layout(parsed)
+                if layout == Layout("lines"):
+                    return [_one_row(parsed)]
+                value = under_key(parsed.value, layout.rows) if layout.rows else parsed.value
+                rows = rows_of(value, layout.orient, self.options.convert_dates)
+            records = [
+                record_of(f"{place}, item {at}", item, layout.prefix)
+                for at, item in enumerate(rows.items)
+            ]
+        except RecursionError as error:
+            raise DataprepError(f"{place} is nested too deeply") from error
+        for name, labels in rows.labels.items():
+            if not any(name in record.values for record in records):
+                self.index_names = list(dict.fromkeys([*self.index_names, name]))
+                for record, label in zip(records, labels, strict=True):
+                    record.values[name] = label
+        return records
+
+    def _layout(self, parsed: Parsed) -> Layout:
+        orient, rows = self.options.orient, self.options.rows
+        if orient:
+            return Layout(orient, rows)
+        if rows:
+            table = layout_of(under_key(parsed.value, rows), replace(self.hints, only_file=True))
+            return Layout("records" if table.rows else table.orient, rows)
+        is_list = isinstance(parsed.value, list) and isinstance([*parsed.value[:1], {}][0], dict)
+        on_one_line = parsed.place != self.file.name
+        if on_one_line and _is_named_as_lines(self.file) and not is_list:
+            return Layout("lines")
+        return layout_of(parsed.value, self.hints)
+
+    def _batches(self, needed: Collection[str]) -> Iterator[Batch]:
+        size = max(_BATCH_CELLS // max(len(needed), 1), 1)
+        for records in self._records():
+            self._refuse_sparse(records, needed)
+            if self.takes_every_key:
+                _refuse_other_keys(records, {*self.keys, *needed})
+            for start in range(0, len(records), size):
+                run = records[start : start + size]
+                faults = {row: record.fault for row, record in enumerate(run) if record.fault}
+                yield Batch(len(run), partial(self._column, run), partial(_place, run), faults)
+
+    def _column(self, records: list[Record], name: str, as_text: bool) -> pa.Array:
+        if name in self.keys:
+            cells = [record.values.get(name) for record in records]
+        else:
+            cells = [value_within_lists(record.values, name) for record in records]
+        column = as_array(cells, partial(_place, records, name), as_text, name in self.numeric)
+        if holds_numbers(column):
+            self.numeric.add(name)
+        return column
+
+    def _refuse_sparse(self, records: list[Record], keys: Collection[str]) -> None:
+        if len(keys) <= MAX_SPARSE_KEYS:
+            return
+        if 100 * sum(len(record.values) for record in records) < len(records) * len(keys):
+            raise DataprepError(
+                f"{self.file.name} has {len(keys):,} different keys, few of them in any one row, "
+                f"which is past the limit of {MAX_SPARSE_KEYS:,}. Say which to take with `select`."
+            )
+
+
+def _is_named_as_lines(file: Input) -> bool:
+    """Spark writes JSON Lines under names such as `part-00000.json`."""
+    from_spark = re.search(r"(^|/)part-[0-9]{5}[^/]*$", file.name) is not None
+    return from_spark or suffix_of(file.name) in ("jsonl", "ndjson")
+
+
+def _one_row(parsed: Parsed) -> Record:
+    if parsed.fault:
+        return Record(parsed.place, {}, parsed.fault)
+    try:
+        return record_of(parsed.place, parsed.value)
+    except RecursionError:
+        return Record(parsed.place, {}, f"{parsed.place}: it is nested too deeply")
+
+
+def _place(records: list[Record], name: str, row: int) -> str:
+    return f"{records[row].place}, key '{name}'"
+
+
+def _refuse_other_keys(records: list[Record], keys: set[str]) -> None:
+    for record in records:
+        if others := record.values.keys() - keys:
+            raise DataprepError(
+                f"{record.place} has keys that the first rows lack ({listing(sorted(others))}). "
+                "Say which keys to take with `select`."
+            )
