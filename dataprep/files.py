@@ -25,7 +25,7 @@ def sync(path: Path) -> None:
 
 @contextmanager
 def syncing(path: Path) -> Iterator[None]:
-    """Keep the disk busy while a file is written, or the last sync takes as long as the writing."""
+    """Sync a file as it is written. A single sync at the end would take as long as the writing."""
     from concurrent.futures import ThreadPoolExecutor
 
     def keep_up() -> None:

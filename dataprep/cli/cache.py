@@ -46,7 +46,7 @@ def ls(cache: str | None) -> None:
     Example:
       dataprep cache ls
     """
-    from dataprep.download.upkeep import items
+    from dataprep.download.pruning import items
     from dataprep.files import human_size
     from dataprep.progress import note
 
@@ -77,14 +77,14 @@ def prune(older_than: float | None, everything: bool, dry_run: bool, cache: str 
     Example:
       dataprep cache prune --older-than 90 --dry-run
     """
-    from dataprep.download import upkeep
+    from dataprep.download import pruning
     from dataprep.files import human_size
     from dataprep.progress import note
 
     if everything and older_than is not None:
         raise click.UsageError("Give --all or --older-than, not both.")
     freed = 0
-    for item in upkeep.prune(_root(cache), 0 if everything else older_than, dry_run):
+    for item in pruning.prune(_root(cache), 0 if everything else older_than, dry_run):
         click.echo(item.path)
         freed += item.size
     note(f"{'would free' if dry_run else 'freed'} {human_size(freed)}")

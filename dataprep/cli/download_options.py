@@ -29,7 +29,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "patience": {
         "type": click.FloatRange(0, 10**6, min_open=True),
         "metavar": "SECONDS",
-        "help": "How long to wait for a server that gets no further.  [default: 20]",
+        "help": "How long to wait for a server that sends no new data.  [default: 20]",
     },
     "max_unpacked": {
         "type": _size,

@@ -1,4 +1,4 @@
-"""Files from anywhere, verified, in a cache that many processes share.
+"""Downloads files, verifies them, and keeps them in a cache that many processes share.
 
 Finding a file in the cache is the common case and must be quick, so whatever only a transfer
 needs (requests, fsspec, filelock, tqdm) is imported when one starts.

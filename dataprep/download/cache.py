@@ -19,12 +19,12 @@ from dataprep.errors import DataprepError, warn
 from dataprep.files import locked, publish, stamp
 
 # Time stamps are coarse: a file written this recently can change again and keep its stamp.
-_TICK = 2
+_TIMESTAMP_RESOLUTION = 2
 _UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def read_note(path: Path) -> Any:
-    """What `write_note` stored, or None. A lost or damaged note only costs some work."""
+    """What `write_note` stored, or None. Whatever is stored this way can be worked out again."""
     try:
         return json.loads(path.read_bytes())
     except (OSError, ValueError):
@@ -37,17 +37,18 @@ def write_note(path: Path, value: object) -> None:
         path.write_text(json.dumps(value))
 
 
-def note_of(folder: Path) -> Path:
+def sidecar_of(folder: Path) -> Path:
+    """The JSON file beside `folder` that describes it."""
     return folder.with_suffix(".json")
 
 
 def mark_used(folder: Path) -> None:
     with suppress(OSError):
-        os.utime(note_of(folder))
+        os.utime(sidecar_of(folder))
 
 
 @contextmanager
-def working_on(folder: Path) -> Iterator[None]:
+def locked_for_writing(folder: Path) -> Iterator[None]:
     """Lock a folder of the cache in order to write it."""
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -58,7 +59,7 @@ def working_on(folder: Path) -> Iterator[None]:
             raise
         raise DataprepError(
             f"cannot write to the cache {folder.parents[1]}: {error.strerror}. "
-            "Mend that and run again, or choose another cache with --cache."
+            "Fix that and run again, or choose another cache with --cache."
         ) from error
 
 
@@ -68,7 +69,7 @@ class Cache:
 
     def find(self, remote: Remote) -> Fetched | None:
         """The cached file, if it is there and undamaged."""
-        hash = remote.hash or read_note(self._url_note(remote))
+        hash = remote.hash or read_note(self._url_entry(remote))
         if not isinstance(hash, str):
             return None
         path = self._path(remote, hash)
@@ -84,23 +85,23 @@ class Cache:
         """Move a verified file in."""
         path = self._path(remote, draft.hash)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(PermissionError):  # A colleague began this download.
-            os.utime(draft.path, (time.time(), time.time() - _TICK))
+        with suppress(PermissionError):  # Another user began this download.
+            os.utime(draft.path, (time.time(), time.time() - _TIMESTAMP_RESOLUTION))
         publish(draft.path, path)
-        write_note(self._hash_note(path, algorithm_of(draft.hash)), draft.hash)
-        write_note(note_of(path.parent), {"hash": draft.hash, "url": redact(url)})
+        write_note(self._hash_entry(path, algorithm_of(draft.hash)), draft.hash)
+        write_note(sidecar_of(path.parent), {"hash": draft.hash, "url": redact(url)})
         if algorithm_of(draft.hash) == DEFAULT:
-            write_note(self._url_note(remote), draft.hash)
+            write_note(self._url_entry(remote), draft.hash)
         return Fetched(path, draft.hash)
 
     def hash_of(self, path: Path, algorithm: str) -> str:
         """The hash of any local file, which is read only if it changed since last time."""
-        note = self._hash_note(path, algorithm)
+        note = self._hash_entry(path, algorithm)
         if isinstance(known := read_note(note), str):
             return known
-        settled = abs(time.time() - path.stat().st_mtime) >= _TICK
+        old_enough = abs(time.time() - path.stat().st_mtime) >= _TIMESTAMP_RESOLUTION
         hash = hash_file(path, algorithm)
-        if settled:
+        if old_enough:
             write_note(note, hash)
         return hash
 
@@ -120,10 +121,10 @@ class Cache:
     def _path(self, remote: Remote, hash: str) -> Path:
         return self.root / "files" / key(remote.file_name, hash) / remote.file_name
 
-    def _url_note(self, remote: Remote) -> Path:
+    def _url_entry(self, remote: Remote) -> Path:
         return self.root / "urls" / f"{key(remote.file_name, _addresses(remote))}.json"
 
-    def _hash_note(self, path: Path, algorithm: str) -> Path:
+    def _hash_entry(self, path: Path, algorithm: str) -> Path:
         return self.root / "hashes" / f"{key(path.name, stamp(path), algorithm)}.json"
 
 

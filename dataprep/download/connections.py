@@ -1,8 +1,8 @@
-"""The connections of one try, each on a thread of its own.
+"""The connections of one download attempt, each on its own thread.
 
-The first asks for all that is missing. The others take pieces off its hands, in order, so that
-hashing can follow close behind. If the server refuses them, or gives them another version, they
-drop out and the first simply reads on.
+The first connection requests the whole rest of the file. Extra connections request single pieces,
+lowest first, so that the file can be hashed while it arrives. If the server refuses an extra
+connection, or sends it another version, that connection ends and the first reads its pieces too.
 """
 
 import threading
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 
-from dataprep.download.failures import Failure, RetryableError
+from dataprep.download.failures import DownloadError, RetryableError
 from dataprep.download.partial import UNKNOWN, Partial, Piece
 from dataprep.download.remote_file import RemoteFile, Reply
 from dataprep.parallel.threads import detached
@@ -23,73 +23,77 @@ class ConnectionPool:
         self._free = {piece.index: piece for piece in partial.pieces if not piece.full}
         self._missing = set(self._free)
         self._changed = threading.Condition()
-        self._dismissed = False
+        self._cancelled = False
         self.failure = RetryableError("the connection closed before the end of the file")
-        """Why the file is not whole, if it is not."""
-        self.heard_at = 0.0
-        self.helped = False
+        """The error to raise if the file is incomplete when all connections have ended."""
+        self.last_received = 0.0
+        self.extra_worked = False
 
-    def start(self, reply: Reply, connection: ExitStack, helpers: int) -> list[Future[None]]:
-        """Read `reply`, which begins at the first gap, and then close its `connection`."""
+    def start(self, reply: Reply, connection: ExitStack, extra: int) -> list[Future[None]]:
+        """Read `reply` from the first gap, close its `connection`, and open `extra` more."""
         first = self._take()
-        helpers = min(helpers, len(self._free))
-        leader = detached(self._lead, reply, connection, first)
-        return [leader, *(detached(self._help) for _ in range(helpers))]
+        extra = min(extra, len(self._free))
+        first_task = detached(self._run_first, reply, connection, first)
+        return [first_task, *(detached(self._run_extra) for _ in range(extra))]
 
-    def dismiss(self) -> None:
-        self._dismissed = True
+    def cancel(self) -> None:
+        self._cancelled = True
 
-    def _lead(self, reply: Reply, connection: ExitStack, first: Piece | None) -> None:
-        held = [first] if first else []
-        with self._holding(held), connection:
-            if held:
-                self._read(reply, held)
+    def _run_first(self, reply: Reply, connection: ExitStack, first: Piece | None) -> None:
+        claimed = [first] if first else []
+        with self._claiming(claimed), connection:
+            if claimed:
+                self._read(reply, claimed)
         if first and first.position > reply.start and len(self._partial.pieces) > 1:
-            self._help()
+            self._run_extra()
 
-    def _help(self) -> None:
-        """Fetch pieces until none is left, a request brings nothing, or the server wants rest."""
-        edition = self._partial.edition
-        while not self._dismissed and self.failure.wait <= 0 and (piece := self._take()):
-            held, start = [piece], piece.position
+    def _run_extra(self) -> None:
+        """Fetch pieces until none is left, a request brings nothing, or we are told to wait."""
+        metadata = self._partial.metadata
+        while not self._cancelled and self.failure.wait <= 0 and (piece := self._take()):
+            claimed, start = [piece], piece.position
             with (
-                self._holding(held),
-                self._source.open(start, piece.stop, edition.version) as reply,
+                self._claiming(claimed),
+                self._source.open(start, piece.stop, metadata.version) as reply,
             ):
-                if reply.start == start and reply.edition.continues(edition):
+                if reply.start == start and reply.metadata.is_same_file(metadata):
                     with self._changed:
-                        self.helped = True
+                        self.extra_worked = True
                         self._changed.notify_all()
-                    self._read(reply, held)
+                    self._read(reply, claimed)
             if piece.position == start:
                 return
 
-    def _read(self, reply: Reply, held: list[Piece]) -> None:
-        """Fill the piece in `held`, and those after it while they are free and untouched."""
-        piece = held[-1]
+    def _read(self, reply: Reply, claimed: list[Piece]) -> None:
+        """Fill the piece in `claimed`, and those after it while they are free and untouched."""
+        piece = claimed[-1]
         for data in reply.chunks:
-            chunk, self.heard_at = memoryview(data), time.monotonic()
+            chunk, self.last_received = memoryview(data), time.monotonic()
             while chunk:
-                if self._dismissed:
+                if self._cancelled:
                     return
                 if piece.full:
                     if (following := self._take_after(piece)) is None:
                         return
-                    held.append(piece := following)
+                    claimed.append(piece := following)
                     if piece.position > piece.start:
                         return
                 room = piece.stop - piece.position
                 self._partial.write(piece, chunk[:room])
                 chunk = chunk[room:]
-        if piece.stop == UNKNOWN and reply.edition.size in (None, piece.position):
+        if piece.stop == UNKNOWN and reply.metadata.size in (None, piece.position):
             self._partial.end_at(piece)
 
     def _take_after(self, piece: Piece) -> Piece | None:
-        """A link may work only once, so its connection is kept until another is seen to work."""
+        """Claim the next piece, or return None if another connection is downloading it.
+
+        Some links work only once, so this waits until an extra connection has either worked or
+        failed. Closing the first connection earlier could lose the only one that works.
+        """
         index = piece.index + 1
         with self._changed:
             if index in self._missing:
-                self._changed.wait_for(lambda: self.helped or index in self._free)
+                self._changed.wait_for(lambda: self.extra_worked or index in self._free)
             return self._take(index)
 
     def _take(self, index: int | None = None) -> Piece | None:
@@ -97,15 +101,15 @@ class ConnectionPool:
             return self._free.pop(min(self._free, default=0) if index is None else index, None)
 
     @contextmanager
-    def _holding(self, pieces: list[Piece]) -> Iterator[None]:
-        """Outlive a connection's failure, and leave its unfinished pieces to the others."""
+    def _claiming(self, pieces: list[Piece]) -> Iterator[None]:
+        """Record a connection's error instead of raising it, and free its unfinished pieces."""
         try:
             yield
-        except RetryableError as setback:
-            if setback.wait >= self.failure.wait:
-                self.failure = setback
-        except Failure:
-            pass  # It may be for extra connections only. If not, the next try meets it at once.
+        except RetryableError as error:
+            if error.wait >= self.failure.wait:
+                self.failure = error
+        except DownloadError:
+            pass  # The server may refuse only extra connections. If not, the next attempt raises.
         finally:
             with self._changed:
                 self._free.update({piece.index: piece for piece in pieces if not piece.full})

@@ -1,4 +1,4 @@
-"""Why a place did not yield the file, in words that lead to a remedy."""
+"""The errors of a download, and the checks of its content that raise them."""
 
 import re
 
@@ -11,15 +11,15 @@ _PAGE = rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*+" + (
     rb"<(!doctype\s+html|html|head|body|title|meta|script|h1)[\s>]"
 )
 _TITLE = rb"(?i)<title[^>]*>([^<]{1,200})<"
-_PACKED = (*SUFFIXES, ".tgz", ".tar", ".zip")
+_ARCHIVE_SUFFIXES = (*SUFFIXES, ".tgz", ".tar", ".zip")
 
 
-class Failure(Exception):
-    """One place did not yield the file, and asking again will not help."""
+class DownloadError(Exception):
+    """One URL or path did not give the file. Unless it is a `RetryableError`, we try the next."""
 
 
-class RetryableError(Failure):
-    """A failure that may pass, though not before `wait` seconds."""
+class RetryableError(DownloadError):
+    """A temporary error. `wait` is how many seconds the server asked us to wait, if any."""
 
     def __init__(self, message: str, wait: float = 0) -> None:
         super().__init__(message)
@@ -32,10 +32,10 @@ def check_not_page(remote: Remote, head: bytes, media_type: str = "") -> None:
     bare_text = media_type.startswith("text/html") and head.isascii() and b"\0" not in head
     if name.endswith((".html", ".htm", ".xhtml")):
         return
-    if re.match(_PAGE, head) or (bare_text and name.endswith(_PACKED)):
+    if re.match(_PAGE, head) or (bare_text and name.endswith(_ARCHIVE_SUFFIXES)):
         title = re.search(_TITLE, head)
         titled = f" (titled {title[1].decode(errors='replace').strip()!r})" if title else ""
-        raise Failure(
+        raise DownloadError(
             f"a web page{titled} came instead of the file, probably about a login, a quota or "
             "trying later. Open the URL in a browser to see what it asks for"
         )
@@ -43,9 +43,9 @@ def check_not_page(remote: Remote, head: bytes, media_type: str = "") -> None:
 
 def check_size(remote: Remote, size: int | None) -> None:
     if remote.size is not None and size is not None and size != remote.size:
-        raise Failure(
+        raise DownloadError(
             f"expected {remote.size:,} bytes, found {size:,}. "
-            "If the file has rightly changed, correct its `size` and hash"
+            "If the file was meant to change, correct its `size` and hash"
         )
 
 
@@ -53,7 +53,7 @@ def check_hash(remote: Remote, file: Fetched, surely_whole: bool = True) -> None
     if remote.hash in (None, file.hash):
         return
     cause = "has changed at its source" if surely_whole else "was cut short"
-    raise Failure(
+    raise DownloadError(
         f"wrong hash ({file.path.stat().st_size:,} bytes)\n"
         f"    expected {remote.hash}\n"
         f"    found    {file.hash}\n"
@@ -62,6 +62,6 @@ def check_hash(remote: Remote, file: Fetched, surely_whole: bool = True) -> None
     )
 
 
-def give_up(remote: Remote, failures: dict[str, str]) -> DataprepError:
+def download_failed(remote: Remote, failures: dict[str, str]) -> DataprepError:
     lines = [f"\n  {redact(place)}: {what}." for place, what in failures.items()]
     return DataprepError(f"cannot get {remote}:" + ("".join(lines) or " it has no URL."))

@@ -1,4 +1,4 @@
-"""From a request to a local file: one that lies here already, or a download into the cache."""
+"""Turns URLs and paths into verified local files, downloading those that are not cached."""
 
 import os
 from collections.abc import Sequence
@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
-from dataprep.download.cache import Cache, working_on
-from dataprep.download.failures import Failure, check_hash, give_up
+from dataprep.download.cache import Cache, locked_for_writing
+from dataprep.download.failures import DownloadError, check_hash, download_failed
 from dataprep.download.hashes import algorithm_of
 from dataprep.download.remote import Fetched, Remote
 from dataprep.download.settings import Settings, StrPath
@@ -74,12 +74,12 @@ def fetch_all(remotes: Sequence[Remote], settings: Settings) -> list[Fetched]:
 
 
 def fetch_quietly(remotes: Sequence[Remote], settings: Settings) -> list[Fetched]:
-    """`fetch_all` for callers that are about to write the hashes down."""
+    """`fetch_all` without the warning, for callers that write the hashes into a recipe."""
     requests = [_Request(remote, settings) for remote in remotes]
-    found = [request.look() for request in requests]
+    found = [request.find_local() for request in requests]
     missing = [request for request, file in zip(requests, found, strict=True) if file is None]
-    if hopeless := [str(request.error()) for request in missing if not request.urls]:
-        raise DataprepError("\n".join(hopeless[:_MOST_ERRORS]))
+    if unavailable := [str(request.error()) for request in missing if not request.urls]:
+        raise DataprepError("\n".join(unavailable[:_MOST_ERRORS]))
     downloaded = iter(_download_all(missing, settings) if missing else ())
     return [file or next(downloaded) for file in found]
 
@@ -97,7 +97,7 @@ def _download_all(requests: list["_Request"], settings: Settings) -> list[Fetche
     from dataprep.parallel.threads import Threads
 
     disk = next(folder for folder in (settings.cache, *settings.cache.parents) if folder.exists())
-    require_space(disk, sum(request.known_need() for request in requests), "the downloads")
+    require_space(disk, sum(request.space_needed() for request in requests), "the downloads")
     stop = Event()
     with Threads(min(_FILES_AT_ONCE, settings.connections)) as pool:
         try:
@@ -107,7 +107,7 @@ def _download_all(requests: list["_Request"], settings: Settings) -> list[Fetche
 
 
 class _Request:
-    """The places to try for one file, and what each of them did."""
+    """The paths and URLs to try for one file, and the error that each gave."""
 
     def __init__(self, remote: Remote, settings: Settings, copy: bool = False) -> None:
         """With `copy`, even a local file is transferred."""
@@ -133,8 +133,8 @@ class _Request:
         else:
             self.urls.append(url)
 
-    def look(self) -> Fetched | None:
-        """The file, if it can be used where it lies."""
+    def find_local(self) -> Fetched | None:
+        """The file, if it is at a local path or in the cache."""
         for path in map(Path, self._paths):
             try:
                 hash = self._cache.hash_of(path, algorithm_of(self._remote.hash))
@@ -142,7 +142,7 @@ class _Request:
                 return Fetched(path, hash)
             except OSError as error:
                 self._failures[str(path)] = str(error.strerror)
-            except Failure as failure:
+            except DownloadError as failure:
                 self._failures[str(path)] = str(failure)
         return self._cached()
 
@@ -151,13 +151,13 @@ class _Request:
             return None
         return self._cache.find(self._remote)
 
-    def known_need(self) -> int:
-        """Bytes of disk that the recipe foresees. A download that has begun checks for itself."""
+    def space_needed(self) -> int:
+        """The declared size. A download that has begun checks the free space when it resumes."""
         return 0 if self._cache.partial(self._remote).exists() else self._remote.size or 0
 
     def download(self, stop: Event) -> Fetched:
         folder = self._cache.partial(self._remote)
-        with working_on(folder):
+        with locked_for_writing(folder):
             if fetched := self._cached():  # Another process got it while we waited.
                 return fetched
             fetched = self._cache.add(self._remote, *self.transfer(folder, stop))
@@ -172,7 +172,7 @@ class _Request:
         raise self.error()
 
     def error(self) -> DataprepError:
-        error = give_up(self._remote, self._failures)
+        error = download_failed(self._remote, self._failures)
         if self._remote.manual is None:
             return error
         place = self._cache.manual(self._remote)

@@ -14,7 +14,7 @@ _DIGITS = {"md5": 32, "sha1": 40, "sha224": 56, "sha256": 64, "sha384": 96, "sha
 
 
 def normalise(text: str) -> str:
-    """`algorithm:hex` in lower case. Bare digits are told by their number."""
+    """`algorithm:hex` in lower case. Without a prefix, the length tells the algorithm."""
     algorithm, _, digits = text.strip().lower().rpartition(":")
     if not algorithm:
         algorithm = next((name for name in _DIGITS if _DIGITS[name] == len(digits)), DEFAULT)
@@ -61,5 +61,5 @@ def hash_file(path: Path, algorithm: str) -> str:
 
 
 def key(*parts: object) -> str:
-    """A file name that stands for `parts` and does not give them away. Caches depend on it."""
+    """A hash of `parts`, for a file name. Changing it would orphan every existing cache."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]

@@ -12,13 +12,13 @@ from urllib.parse import urlsplit
 import requests
 import urllib3
 
-from dataprep.download.failures import Failure, RetryableError
-from dataprep.download.remote_file import Edition, Reply
+from dataprep.download.failures import DownloadError, RetryableError
+from dataprep.download.remote_file import Metadata, Reply
 from dataprep.version import __version__
 
 # The most that a killed process can have received and not yet written.
 _CHUNK = 250_000
-_PASSING = (408, 425, 429, 500, 502, 503, 504, *range(520, 525))
+_RETRYABLE_STATUSES = (408, 425, 429, 500, 502, 503, 504, *range(520, 525))
 _LOGIN = "Check the login (in the URL or ~/.netrc), or whether a signed link has expired"
 _HINTS = {401: _LOGIN, 403: _LOGIN, 404: "Check the URL", 407: "Check the proxy's login"}
 
@@ -48,7 +48,7 @@ class Http:
 
     def _get(self, headers: dict[str, str]) -> requests.Response:
         # Always from the first URL: the signed one that it leads to may have expired.
-        with self._explaining():
+        with self._translating_errors():
             return self._session.get(self._url, headers=headers, stream=True, timeout=self._timeout)
 
     def _reply(self, response: requests.Response, asked_version: str | None) -> Reply:
@@ -65,37 +65,37 @@ class Http:
                 version = asked_version  # It has to repeat a tag, but not a date (15.3.7).
         encoding = headers.get("Content-Encoding", "").lower().replace("identity", "")
         end_marked = size is not None or response.raw.chunked
-        edition = Edition(size, version, encoding, headers.get("Content-Type", ""), end_marked)
+        metadata = Metadata(size, version, encoding, headers.get("Content-Type", ""), end_marked)
         ranges = partial or headers.get("Accept-Ranges") == "bytes"
-        return Reply(edition, start, self._chunks(response), ranges)
+        return Reply(metadata, start, self._chunks(response), ranges)
 
     def _chunks(self, response: requests.Response) -> Iterator[bytes]:
         # `read1` hands over what has arrived, where `read` would lose it with the connection.
-        with self._explaining():
+        with self._translating_errors():
             while chunk := response.raw.read1(_CHUNK, decode_content=False):
                 yield chunk
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         """The libraries' own messages quote the URL with its secrets, so they are dropped."""
         try:
             yield
         except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-            raise _explain(error, self._timeout) from None
+            raise _translate(error, self._timeout) from None
 
 
-def _explain(error: BaseException, timeout: float) -> Failure:
+def _translate(error: BaseException, timeout: float) -> DownloadError:
     if isinstance(error, requests.TooManyRedirects):
-        return Failure("the server redirects in a circle, perhaps for lack of a login")
+        return DownloadError("the server redirects in a circle, perhaps for lack of a login")
     if isinstance(error, ValueError):
-        return Failure("the URL, a redirect or the proxy setting is not a valid address")
+        return DownloadError("the URL, a redirect or the proxy setting is not a valid address")
     if type(error) is OSError:  # A CA bundle that is not there.
-        return Failure(str(error))
+        return DownloadError(str(error))
     party = "the proxy" if isinstance(error, requests.exceptions.ProxyError) else "the server"
     while cause := error.__cause__ or error.__context__:
         error = cause
     if isinstance(error, ssl.SSLCertVerificationError):
-        return Failure(
+        return DownloadError(
             f"{party}'s certificate is not trusted ({error.verify_message}). "
             "If your site has its own authority, name its file in REQUESTS_CA_BUNDLE"
         )
@@ -112,8 +112,8 @@ def _check_status(response: requests.Response) -> None:
         return
     host = f" from {urlsplit(response.url).hostname}" if response.history else ""
     message = f"HTTP {status} {responses.get(status, '')}".strip() + host
-    if status not in _PASSING:
-        raise Failure(f"{message}. {_HINTS[status]}" if status in _HINTS else message)
+    if status not in _RETRYABLE_STATUSES:
+        raise DownloadError(f"{message}. {_HINTS[status]}" if status in _HINTS else message)
     after = response.headers.get("Retry-After", "").strip()
     now = _seconds(response.headers.get("Date")) or time.time()
     wait = float(after) if after.isdecimal() else (_seconds(after) or now) - now
@@ -129,8 +129,8 @@ def _version(response: requests.Response) -> str | None:
         return None if tag.startswith("W/") else tag
     modified, now = _seconds(headers.get("Last-Modified")), _seconds(headers.get("Date"))
     # A file can change twice within the second that its date names (8.8.2.2).
-    settled = modified is not None and now is not None and now - modified >= 1
-    return headers["Last-Modified"] if settled else None
+    is_strong = modified is not None and now is not None and now - modified >= 1
+    return headers["Last-Modified"] if is_strong else None
 
 
 def _seconds(date: str | None) -> int | None:

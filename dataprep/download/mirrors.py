@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dataprep.compression import decompressed
 from dataprep.download.failures import (
-    Failure,
+    DownloadError,
     RetryableError,
     check_hash,
     check_not_page,
@@ -19,7 +19,7 @@ from dataprep.download.failures import (
 from dataprep.download.hashes import algorithm_of, hash_file, key
 from dataprep.download.http import Http
 from dataprep.download.remote import Fetched, Remote
-from dataprep.download.remote_file import Edition
+from dataprep.download.remote_file import Metadata
 from dataprep.download.settings import Settings
 from dataprep.download.stores import Store
 from dataprep.download.transfer import Transfer
@@ -46,15 +46,15 @@ def download(
         for mirror in mirrors:
             cleanup.callback(mirror.transfer.close)
         while mirrors:
-            mirror = min(mirrors, key=lambda mirror: mirror.due)
-            if stop.wait(mirror.due - time.monotonic()):
+            mirror = min(mirrors, key=lambda mirror: mirror.retry_at)
+            if stop.wait(mirror.retry_at - time.monotonic()):
                 raise KeyboardInterrupt
             try:
                 if file := mirror.attempt(stop):
                     for url, failure in failures.items():
                         note(f"passed over {redact(url)}: {failure.splitlines()[0]}")
                     return file, mirror.url
-            except Failure as failure:
+            except DownloadError as failure:
                 failures[mirror.url] = str(failure)
                 mirrors.remove(mirror)
     return None
@@ -75,71 +75,74 @@ def _remove_if_empty(folder: Path) -> None:
 
 
 class _Mirror:
-    """One URL, and how much patience is left for it."""
+    """One URL of a file, and when and whether to retry it."""
 
     def __init__(self, remote: Remote, url: str, path: Path, settings: Settings) -> None:
         self.url, self._remote, self._patience = url, remote, settings.patience
         source = (Http if is_http(url) else Store)(url, timeout=settings.patience / 2)
         self.transfer = Transfer(remote, source, path, settings.connections)
-        self.due = 0.0
-        self._furthest = self._stalls = 0
+        self.retry_at = 0.0
+        self._most_filled = self._stalls = 0
         self._waited = 0.0
-        self._doubted = False
+        self._started_over = False
 
     def attempt(self, stop: threading.Event) -> Fetched | None:
-        """The file, or None if another try is `due`. Raises `Failure` if none is."""
+        """The file, or None to retry at `retry_at`. Raises `DownloadError` to give up."""
         began, partial, filled = time.monotonic(), self.transfer.partial, self.transfer.filled
         try:
             return self._accept(self.transfer.run(stop))
-        except RetryableError as setback:
+        except RetryableError as error:
             advanced = self.transfer.partial is partial and self.transfer.filled > filled
-            self._schedule(setback, advanced, began)
+            self._schedule(error, advanced, began)
             return None
 
-    def _schedule(self, setback: RetryableError, advanced: bool, began: float) -> None:
-        # Only a new record restores patience, or a server that makes us start over and over
-        # would keep us for ever.
-        if self.transfer.filled > self._furthest:
-            self._furthest, self._stalls, self._waited = self.transfer.filled, 0, 0
+    def _schedule(self, error: RetryableError, advanced: bool, began: float) -> None:
+        # The time-out restarts only when more has arrived than ever before. Otherwise a server
+        # that always drops the connection and cannot resume would be retried for ever.
+        if self.transfer.filled > self._most_filled:
+            self._most_filled, self._stalls, self._waited = self.transfer.filled, 0, 0
             advanced = True
-        pause = setback.wait
+        pause = error.wait
         if not advanced:
             pause = max(pause, min(self._patience / 80 * 2**self._stalls, 30))
             self._stalls += 1
         now = time.monotonic()
-        self._waited += now - max(began, self.transfer.heard_at) + max(pause, 0)
+        self._waited += now - max(began, self.transfer.last_received) + max(pause, 0)
         if self._waited > self._patience:
-            raise Failure(f"{setback}. Run again later, or wait longer with --patience")
-        self.due = now + pause if pause > 0 else 0
+            raise DownloadError(f"{error}. Run again later, or wait longer with --patience")
+        self.retry_at = now + pause if pause > 0 else 0
         if pause >= 1:
-            note(f"{redact(self.url)}: {setback}; trying again in {pause:.0f} s")
+            note(f"{redact(self.url)}: {error}; trying again in {pause:.0f} s")
 
     def _accept(self, file: Fetched) -> Fetched:
         assert self.transfer.partial is not None
-        edition = self.transfer.partial.edition
+        metadata = self.transfer.partial.metadata
         try:
-            return _verified(self._remote, file, edition)
-        except Failure as failure:
-            # The fault may lie in the joining, or in an end that came early and unannounced.
-            doubt = (self.transfer.joined or not edition.end_marked) and not self._doubted
-            self.transfer.forget()
-            if not doubt:
+            return _verified(self._remote, file, metadata)
+        except DownloadError as failure:
+            # Parts of two versions may have been joined, or the file was cut without a sign.
+            # Then it is worth downloading once more, on a single connection.
+            start_over = (
+                self.transfer.joined or not metadata.end_marked
+            ) and not self._started_over
+            self.transfer.discard()
+            if not start_over:
                 raise
-            self._doubted, self._furthest, self.transfer.connections = True, 0, 1
+            self._started_over, self._most_filled, self.transfer.connections = True, 0, 1
             raise RetryableError(str(failure)) from None
 
 
-def _verified(remote: Remote, file: Fetched, edition: Edition) -> Fetched:
+def _verified(remote: Remote, file: Fetched, metadata: Metadata) -> Fetched:
     if file.hash == remote.hash:
         return file
-    if edition.encoding:
-        file = _decoded(remote, file, edition.encoding)
+    if metadata.encoding:
+        file = _decoded(remote, file, metadata.encoding)
     if file.hash != remote.hash:
         with open(file.path, "rb") as stream:
-            check_not_page(remote, stream.read(8192), edition.media_type)
-        check_hash(remote, file, edition.end_marked)
+            check_not_page(remote, stream.read(8192), metadata.media_type)
+        check_hash(remote, file, metadata.end_marked)
         check_size(remote, file.path.stat().st_size)
-        if not edition.end_marked and remote.size is None:
+        if not metadata.end_marked and remote.size is None:
             warn(f"{remote} may be incomplete: its server does not tell where a file ends")
     return file
 
@@ -148,7 +151,7 @@ def _decoded(remote: Remote, file: Fetched, encoding: str) -> Fetched:
     """Undo compression for transport. Some servers claim it of every file that is itself .gz."""
     if encoding not in ("gzip", "x-gzip"):
         if encoding in ("br", "compress", "deflate", "zstd"):
-            raise Failure(
+            raise DownloadError(
                 f"the server insists on the encoding '{encoding}', which is not supported"
             )
         return file  # Object stores repeat whatever the uploader wrote here, such as `utf-8`.
@@ -164,7 +167,7 @@ def _decoded(remote: Remote, file: Fetched, encoding: str) -> Fetched:
                 shutil.copyfileobj(stream, output)
         plain.replace(file.path)
     except DataprepError as error:
-        raise Failure(str(error).rstrip(".")) from None
+        raise DownloadError(str(error).rstrip(".")) from None
     finally:
         remove(plain)
     return Fetched(file.path, hash_file(file.path, algorithm_of(remote.hash)))

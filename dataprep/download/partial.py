@@ -8,8 +8,8 @@ from pathlib import Path
 
 from isal.isal_zlib import crc32
 
-from dataprep.download.cache import note_of, read_note, write_note
-from dataprep.download.remote_file import Edition
+from dataprep.download.cache import read_note, sidecar_of, write_note
+from dataprep.download.remote_file import Metadata
 from dataprep.files import remove
 
 UNKNOWN = 2**62
@@ -36,9 +36,9 @@ class Piece:
 class Partial:
     """Any thread may write. Once it is closed, writing raises ValueError."""
 
-    def __init__(self, path: Path, edition: Edition, piece_size: int) -> None:
-        self.path, self.edition = path, edition
-        size = UNKNOWN if edition.size is None else edition.size
+    def __init__(self, path: Path, metadata: Metadata, piece_size: int) -> None:
+        self.path, self.metadata = path, metadata
+        size = UNKNOWN if metadata.size is None else metadata.size
         self.pieces = [
             Piece(index, start, min(start + piece_size, size), start)
             for index, start in enumerate(range(0, size, piece_size))
@@ -49,17 +49,17 @@ class Partial:
         self._data, self._journal = _open(path), _open(_journal_of(path))
 
     @classmethod
-    def begin(cls, path: Path, edition: Edition, piece_size: int) -> "Partial":
+    def begin(cls, path: Path, metadata: Metadata, piece_size: int) -> "Partial":
         discard(path)
         path.parent.mkdir(exist_ok=True)
-        write_note(note_of(path), [asdict(edition), piece_size])
-        return cls(path, edition, piece_size)
+        write_note(sidecar_of(path), [asdict(metadata), piece_size])
+        return cls(path, metadata, piece_size)
 
     @classmethod
     def resume(cls, path: Path) -> "Partial | None":
-        if (note := read_note(note_of(path))) is None:
+        if (note := read_note(sidecar_of(path))) is None:
             return None
-        partial = cls(path, Edition(**note[0]), note[1])
+        partial = cls(path, Metadata(**note[0]), note[1])
         for piece in partial.pieces:
             partial._recover(piece)
         return partial
@@ -94,7 +94,7 @@ class Partial:
             self._full += 1
         return self.pieces[self._full] if self._full < len(self.pieces) else None
 
-    def unbroken(self) -> int:
+    def contiguous_size(self) -> int:
         """How many bytes there are before the first gap."""
         gap = self.first_gap()
         return gap.position if gap else self.filled
@@ -106,7 +106,7 @@ class Partial:
 
 
 def discard(path: Path) -> None:
-    for file in (note_of(path), _journal_of(path), path):
+    for file in (sidecar_of(path), _journal_of(path), path):
         remove(file)
 
 

@@ -1,4 +1,4 @@
-"""What is asked for, and what comes back."""
+"""A file to fetch, and its local copy."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What a transfer needs of a protocol."""
+"""The interface that each protocol (HTTP, FTP, fsspec's stores) offers to a transfer."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -7,7 +7,7 @@ from typing import Protocol
 
 
 @dataclass(frozen=True)
-class Edition:
+class Metadata:
     """What a server says of the whole file."""
 
     size: int | None = None
@@ -18,8 +18,8 @@ class Edition:
     end_marked: bool = True
     """False if the end of the file looks just like a dropped connection."""
 
-    def continues(self, earlier: "Edition") -> bool:
-        """Whether nothing suggests that this is another file than `earlier`."""
+    def is_same_file(self, earlier: "Metadata") -> bool:
+        """Whether size, version and encoding agree with `earlier`, as far as they are known."""
         return (
             (None in (self.size, earlier.size) or self.size == earlier.size)
             and earlier.version in (None, self.version)
@@ -29,7 +29,7 @@ class Edition:
 
 @dataclass(frozen=True)
 class Reply:
-    edition: Edition
+    metadata: Metadata
     start: int
     """Where `chunks` begin in the file, which need not be where they were asked to."""
     chunks: Iterator[bytes]
@@ -41,4 +41,4 @@ class RemoteFile(Protocol):
     def open(
         self, start: int, stop: int | None, version: str | None
     ) -> AbstractContextManager[Reply]:
-        """Ask for `start:stop` of that version. This and `chunks` raise only `Failure`."""
+        """Ask for `start:stop` of that version. This and `chunks` raise only `DownloadError`."""

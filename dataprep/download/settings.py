@@ -1,4 +1,4 @@
-"""Where downloads go and how hard to try."""
+"""The options of downloads: the cache, a mirror, time-outs and limits."""
 
 import os
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class Settings:
     mirror: str | None = field(default=None, repr=False)  # It may hold a password.
     connections: int = 4
     patience: float = 20
-    """Seconds to wait for a server that gets no further."""
+    """Seconds to wait for a server that sends no new data."""
     refresh: bool = False
     """Whether to download files that have no hash again."""
     limits: Limits = field(default_factory=Limits)

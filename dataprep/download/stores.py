@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from dataprep.download.cache import Cache, read_note, write_note
-from dataprep.download.failures import Failure, RetryableError
-from dataprep.download.remote_file import Edition, Reply
+from dataprep.download.failures import DownloadError, RetryableError
+from dataprep.download.remote_file import Metadata, Reply
 from dataprep.download.settings import Settings
 from dataprep.download.urls import is_http, local_path, redact, scheme_of, without_user
 from dataprep.errors import DataprepError, needs_extra
@@ -18,7 +18,7 @@ from dataprep.errors import DataprepError, needs_extra
 _BLOCK = 4 * 2**20
 _EXTRAS = {"s3": ("s3", "s3fs"), "s3a": ("s3", "s3fs"), "hdfs": ("hdfs", "hdfs_native")}
 # Each store has its own word for what tells one version of a file from the next.
-_VERSIONS = ("ETag", "etag", "mtime", "modification_time", "modificationTime", "modify")
+_VERSION_KEYS = ("ETag", "etag", "mtime", "modification_time", "modificationTime", "modify")
 # fsspec drops its clients in a forked child, and dropping one for HDFS waits for ever on threads
 # that the child does not have. So they are also held here.
 _clients: set[Any] = set()
@@ -36,7 +36,7 @@ def find(pattern: str, settings: Settings) -> list[str]:
                 "Run once without --offline."
             )
     else:
-        with _reporting(pattern):
+        with _as_user_error(pattern):
             store, path = _connect(pattern)
             matches = store.glob(path, detail=True)
         paths = sorted(name for name, info in matches.items() if info["type"] != "directory")
@@ -51,7 +51,7 @@ def find(pattern: str, settings: Settings) -> list[str]:
 
 def read_bytes(url: str) -> bytes:
     """One small file, past the cache."""
-    with _reporting(url):
+    with _as_user_error(url):
         store, path = _connect(url)
         with store.open(path, "rb") as file:
             return bytes(file.read())
@@ -63,34 +63,34 @@ class Store:
 
     @contextmanager
     def open(self, start: int, stop: int | None, version: str | None) -> Iterator[Reply]:
-        with _explaining():
+        with _translating_errors():
             store, path = _connect(self._url)
-            edition = self._edition(store, path)
-        start = start if version in (None, edition.version) else 0
-        chunks = self._chunks(store, path, edition, start, stop)
-        yield Reply(edition, start, chunks, ranges=True)
+            metadata = self._metadata(store, path)
+        start = start if version in (None, metadata.version) else 0
+        chunks = self._chunks(store, path, metadata, start, stop)
+        yield Reply(metadata, start, chunks, ranges=True)
 
     def _chunks(
-        self, store: Any, path: str, edition: Edition, start: int, stop: int | None
+        self, store: Any, path: str, metadata: Metadata, start: int, stop: int | None
     ) -> Iterator[bytes]:
-        with _explaining(), store.open(path, "rb", cache_type="none") as file:
+        with _translating_errors(), store.open(path, "rb", cache_type="none") as file:
             file.seek(start)
             while block := file.read(min(_BLOCK, stop - file.tell()) if stop else _BLOCK):
-                if self._edition(store, path) != edition:
+                if self._metadata(store, path) != metadata:
                     raise RetryableError("the file changed while it was read")
                 yield block
 
-    def _edition(self, store: Any, path: str) -> Edition:
+    def _metadata(self, store: Any, path: str) -> Metadata:
         from dataprep.parallel.threads import detached
 
-        try:  # Left to itself, a client may try a dead server for minutes.
+        try:  # Without our time-out, a client may try a dead server for minutes.
             info = detached(store.info, path).result(self._timeout)
         except TimeoutError:
             raise RetryableError(f"the store did not answer within {self._timeout:g} s") from None
         if info["type"] == "directory":
             raise IsADirectoryError
-        version = next((str(info[key]) for key in _VERSIONS if key in info), None)
-        return Edition(info["size"], version)
+        version = next((str(info[key]) for key in _VERSION_KEYS if key in info), None)
+        return Metadata(info["size"], version)
 
 
 def _connect(url: str) -> tuple[Any, str]:
@@ -101,7 +101,7 @@ def _connect(url: str) -> tuple[Any, str]:
         with needs_extra(extra, f"reading {scheme}://"):
             import_module(module)
         if extra == "s3" and without_user(url) != url:  # The client's error would quote it.
-            raise Failure("S3 takes no login from a URL. Use the AWS_* settings")
+            raise DownloadError("S3 takes no login from a URL. Use the AWS_* settings")
     store, path = fsspec.url_to_fs(local_path(url) or url)
     _clients.add(store)
     store.invalidate_cache()  # It would answer from listings that it made earlier.
@@ -109,28 +109,32 @@ def _connect(url: str) -> tuple[Any, str]:
 
 
 @contextmanager
-def _explaining() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     """Every store's client has exceptions of its own, and some quote the URL."""
     try:
         yield
-    except Failure:
+    except DownloadError:
         raise
     except FileNotFoundError:
-        raise Failure("no such file") from None
+        raise DownloadError("no such file") from None
     except IsADirectoryError:
-        raise Failure("this is a folder, not a file") from None
+        raise DownloadError("this is a folder, not a file") from None
     except Exception as error:
         message = re.sub(r"\w+://[^\s'\"]+", lambda match: redact(match[0]), str(error)).rstrip(".")
         if type(error).__name__ == "NoCredentialsError":
-            raise Failure(f"{message}. For a public bucket, set FSSPEC_S3_ANON=true") from None
-        lasting = isinstance(error, PermissionError | ImportError | ValueError)
-        raise (Failure if lasting else RetryableError)(message or type(error).__name__) from None
+            raise DownloadError(
+                f"{message}. For a public bucket, set FSSPEC_S3_ANON=true"
+            ) from None
+        permanent = isinstance(error, PermissionError | ImportError | ValueError)
+        raise (DownloadError if permanent else RetryableError)(
+            message or type(error).__name__
+        ) from None
 
 
 @contextmanager
-def _reporting(url: str) -> Iterator[None]:
+def _as_user_error(url: str) -> Iterator[None]:
     try:
-        with _explaining():
+        with _translating_errors():
             yield
-    except Failure as failure:
+    except DownloadError as failure:
         raise DataprepError(f"{redact(url)}: {failure}.") from None

@@ -1,4 +1,4 @@
-"""Bringing a file from one URL: each try goes on from the last, and hashes what arrives."""
+"""Downloads a file from one URL. Each attempt resumes the last, and hashes what arrives."""
 
 import threading
 from concurrent.futures import Future, wait
@@ -13,7 +13,7 @@ from dataprep.download.failures import RetryableError, check_not_page, check_siz
 from dataprep.download.hashes import Hasher, algorithm_of
 from dataprep.download.partial import UNKNOWN, Partial, discard
 from dataprep.download.remote import Fetched, Remote
-from dataprep.download.remote_file import Edition, RemoteFile, Reply
+from dataprep.download.remote_file import Metadata, RemoteFile, Reply
 from dataprep.files import require_space, syncing
 from dataprep.progress import progress
 
@@ -29,7 +29,7 @@ class Transfer:
         self.partial = Partial.resume(path)
         self.joined = self.partial is not None
         """Whether the bytes come from several tries, or from replies that name no version."""
-        self.heard_at = 0.0
+        self.last_received = 0.0
         """When bytes last arrived."""
         self._hasher = Hasher(path, algorithm_of(remote.hash))
 
@@ -38,20 +38,20 @@ class Transfer:
         return self.partial.filled if self.partial else 0
 
     def run(self, stop: threading.Event) -> Fetched:
-        """Go on from where the last try ended. Raises `Failure` unless the file is then whole."""
+        """Resume the download. Raises `DownloadError` unless the file is then whole."""
         if self.partial is None or self.partial.first_gap():
             with ExitStack() as connection:
                 reply = self._connect(connection)
                 assert self.partial is not None
                 pool = ConnectionPool(self._source, self.partial)
-                helpers = self.connections - 1 if reply.ranges else 0
-                workers = pool.start(reply, connection.pop_all(), helpers)
+                extra = self.connections - 1 if reply.ranges else 0
+                workers = pool.start(reply, connection.pop_all(), extra)
             try:
-                self._hash_behind(self.partial, workers, stop)
+                self._hash_while_downloading(self.partial, workers, stop)
             finally:
-                pool.dismiss()
-                self.heard_at = pool.heard_at
-            self.joined |= pool.helped and not reply.edition.version
+                pool.cancel()
+                self.last_received = pool.last_received
+            self.joined |= pool.extra_worked and not reply.metadata.version
             if self.partial.first_gap():
                 raise pool.failure
         self._hasher.read_to(self.filled)
@@ -60,15 +60,15 @@ class Transfer:
     def _connect(self, connection: ExitStack) -> Reply:
         """Open the first connection, and make `partial` ready for what it brings."""
         old = self.partial
-        if old and not (old.filled and self._may_join(old.edition.version)):
+        if old and not (old.filled and self._may_join(old.metadata.version)):
             old = None
-        start, version = (old.unbroken(), old.edition.version) if old else (0, None)
+        start, version = (old.contiguous_size(), old.metadata.version) if old else (0, None)
         reply = connection.enter_context(self._source.open(start, None, version))
-        if old and reply.start == start and reply.edition.continues(old.edition):
-            self._require_space(reply.edition)
+        if old and reply.start == start and reply.metadata.is_same_file(old.metadata):
+            self._require_space(reply.metadata)
             self.joined = True
         elif reply.start:
-            self.forget()
+            self.discard()
             raise RetryableError(
                 "the server sent another part or version of the file than was asked for"
             )
@@ -76,42 +76,44 @@ class Transfer:
             reply = self._begin(reply)
         return reply
 
-    def _require_space(self, edition: Edition) -> None:
-        size = edition.size or self._remote.size or 0
+    def _require_space(self, metadata: Metadata) -> None:
+        size = metadata.size or self._remote.size or 0
         require_space(self._path.parent, size - self.filled, str(self._remote))
 
     def _begin(self, reply: Reply) -> Reply:
-        edition = reply.edition
-        size = None if edition.encoding else edition.size
+        metadata = reply.metadata
+        size = None if metadata.encoding else metadata.size
         if self.filled or self._remote.size not in (None, size):
-            # Hours of progress must not give way to a page that says "try later".
+            # Check before discarding what has arrived: this may be only a "try later" page.
             head = next(reply.chunks, b"")
-            check_not_page(self._remote, head, edition.media_type)
+            check_not_page(self._remote, head, metadata.media_type)
             reply = replace(reply, chunks=chain([head], reply.chunks))
         check_size(self._remote, size)
-        self.forget()
-        self._require_space(edition)
+        self.discard()
+        self._require_space(metadata)
         piece_size = UNKNOWN
-        if size and reply.ranges and self._may_join(edition.version) and self.connections > 1:
+        if size and reply.ranges and self._may_join(metadata.version) and self.connections > 1:
             count = self.connections * ceil(size / (self.connections * _LARGEST_PIECE))
             piece_size = max(_SMALLEST_PIECE, ceil(size / count))
-        self.partial = Partial.begin(self._path, edition, piece_size)
+        self.partial = Partial.begin(self._path, metadata, piece_size)
         return reply
 
     def _may_join(self, version: str | None) -> bool:
         """Only a version or a hash can show that two replies are parts of one file."""
         return bool(version or self._remote.hash)
 
-    def _hash_behind(
+    def _hash_while_downloading(
         self, partial: Partial, workers: list[Future[None]], stop: threading.Event
     ) -> None:
         shown = 0
-        bar = progress(self._remote.file_name, partial.edition.size, "B")
+        bar = progress(self._remote.file_name, partial.metadata.size, "B")
         with syncing(partial.path), bar as advance:
-            while self._hasher.position < partial.unbroken() or not all(map(Future.done, workers)):
+            while self._hasher.position < partial.contiguous_size() or not all(
+                map(Future.done, workers)
+            ):
                 if stop.is_set():
                     raise KeyboardInterrupt
-                if (ready := partial.unbroken()) > self._hasher.position:
+                if (ready := partial.contiguous_size()) > self._hasher.position:
                     self._hasher.read_to(min(ready, self._hasher.position + _LARGEST_PIECE))
                 else:
                     wait(workers, timeout=0.01)
@@ -121,7 +123,7 @@ class Transfer:
         for task in workers:
             task.result()
 
-    def forget(self) -> None:
+    def discard(self) -> None:
         """Throw away what has arrived."""
         self.close()
         discard(self._path)

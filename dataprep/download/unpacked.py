@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dataprep.archives.extraction import is_intact, unpack
-from dataprep.download.cache import Cache, mark_used, note_of, working_on
+from dataprep.download.cache import Cache, locked_for_writing, mark_used, sidecar_of
 from dataprep.download.remote import Fetched
 from dataprep.download.settings import Settings
 from dataprep.files import clear_drafts, drafting, remove
@@ -12,9 +12,9 @@ from dataprep.files import clear_drafts, drafting, remove
 def unpacked(archive: Fetched, settings: Settings) -> Path:
     """A folder in the cache with all that the archive holds."""
     folder = Cache(settings.cache).unpacked(archive)
-    manifest = note_of(folder)
+    manifest = sidecar_of(folder)
     if not is_intact(folder, manifest):
-        with working_on(folder):
+        with locked_for_writing(folder):
             if not is_intact(folder, manifest):
                 for path in (manifest, folder):
                     clear_drafts(path)

@@ -1,4 +1,4 @@
-"""What a cache holds, and making room in it."""
+"""Lists what a cache holds, and removes what is no longer wanted."""
 
 import json
 import time
@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dataprep.download.cache import note_of, read_note
+from dataprep.download.cache import read_note, sidecar_of
 from dataprep.errors import warn
 from dataprep.files import locked, remove
 
-# Only names that we give, in case `--cache` points at a folder of other things.
+# Only names of our own form match, in case `--cache` points at a folder of other things.
 _KEY = "[0-9a-f]" * 24
 _NOTES = (f"hashes/{_KEY}.json", f"listings/{_KEY}.json", f"urls/{_KEY}.json", f"stamps/{_KEY}*")
 
@@ -30,21 +30,21 @@ class Item:
 def items(root: Path) -> list[Item]:
     found = []
     for kind, folder, path, origin in _contents(root):
-        with suppress(FileNotFoundError):  # Another process is at work.
+        with suppress(FileNotFoundError):  # Another process has just moved or removed it.
             stats = [file.stat() for file in [path, *path.rglob("*")] if file.is_file()]
             # A partial file has holes, which take no room.
             size = sum(min(stat.st_size, stat.st_blocks * 512) for stat in stats)
-            dated = note_of(folder) if note_of(folder).exists() else folder
+            dated = sidecar_of(folder) if sidecar_of(folder).exists() else folder
             found.append(Item(kind, folder, path, origin, size, dated.stat().st_mtime))
     return found
 
 
 def _contents(root: Path) -> Iterator[tuple[str, Path, Path, str]]:
     for path in sorted(root.glob(f"files/{_KEY}/*"), key=lambda path: path.name):
-        yield "file", path.parent, path, (read_note(note_of(path.parent)) or {}).get("url", "")
+        yield "file", path.parent, path, (read_note(sidecar_of(path.parent)) or {}).get("url", "")
     for folder in sorted(root.glob(f"unpacked/{_KEY}")):
         archive = ""
-        with suppress(OSError, ValueError), open(note_of(folder)) as manifest:
+        with suppress(OSError, ValueError), open(sidecar_of(folder)) as manifest:
             archive = json.loads(manifest.readline())
         yield "unpacked", folder, folder, archive
     for path in sorted(root.glob("manual/*/*")):
@@ -55,11 +55,11 @@ def _contents(root: Path) -> Iterator[tuple[str, Path, Path, str]]:
 
 
 def prune(root: Path, unused_days: float | None, dry_run: bool) -> Iterator[Item]:
-    """Remove what is unfinished and, with `unused_days`, whatever has lain unused that long."""
+    """Remove what is unfinished and, with `unused_days`, whatever has been unused that long."""
     cutoff = 0 if unused_days is None else time.time() - unused_days * 86400
     for item in items(root):
-        doomed = item.kind == "partial" or (item.kind != "manual" and item.used <= cutoff)
-        if doomed and (dry_run or _remove(item)):
+        unwanted = item.kind == "partial" or (item.kind != "manual" and item.used <= cutoff)
+        if unwanted and (dry_run or _remove(item)):
             yield item
     if unused_days == 0 and not dry_run:
         for pattern in _NOTES:
@@ -71,7 +71,7 @@ def _remove(item: Item) -> bool:
     target = item.folder.with_name(item.folder.name.lstrip(".")[:24])  # What a draft is to become.
     try:
         with suppress(PermissionError), locked(target, wait=False):
-            remove(note_of(item.folder))
+            remove(sidecar_of(item.folder))
             remove(item.folder)
     except TimeoutError:
         return False  # It is being written right now.
