@@ -1,17 +1,25 @@
 """Files that are whole or absent: write beside the target, sync, rename."""
 
+import errno
 import glob
 import os
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dataprep.errors import DataprepError
 from dataprep.progress import note
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
 _SYNC_SECONDS = 0.1
+# What `flock` says on Lustre without its `flock` option, NFS without its lock service, and SMB.
+# The last is Linux's internal ENOTSUPP, which some network file systems let through.
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, 524)
 
 
 def sync(path: Path) -> None:
@@ -91,25 +99,40 @@ def remove(path: Path) -> None:
 
 @contextmanager
 def locked(target: Path, wait: bool = True) -> Iterator[None]:
-    """Be the only process working on `target`. The system frees the lock if we are killed.
+    """Be the only process working on `target`. A killed process does not keep the lock.
 
     Without `wait`, a lock that is taken raises `TimeoutError`.
     """
-    from filelock import FileLock, Timeout
+    from filelock import FileLock, SoftFileLock
 
-    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    path = target.with_name(f".{target.name}.lock")
+    waiting = f"waiting for another run that is working on {target}"
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(_acquired(FileLock(path, fallback_to_soft=False), wait, waiting))
+            # Removed before the release, when no one else can hold it. A process that waits on the
+            # removed file notices, and makes a new one.
+            stack.callback(remove, path)
+        except OSError as error:
+            if error.errno not in _NO_LOCKS:
+                raise
+            # The file's existence is then the lock. filelock breaks it if its owner has died, but
+            # can tell that only on the owner's machine.
+            remove(path)
+            marker = path.with_suffix(".pid")
+            waiting += f". If there is none, on any machine, delete {marker}"
+            stack.enter_context(_acquired(SoftFileLock(marker), wait, waiting))
+        yield
+
+
+def _acquired(lock: "BaseFileLock", wait: bool, waiting: str) -> AbstractContextManager[object]:
     try:
-        lock.acquire(timeout=1 if wait else 0)
-    except Timeout:
+        return lock.acquire(timeout=1 if wait else 0)
+    except TimeoutError:
         if not wait:
             raise
-        note(f"waiting for another run that is working on {target}")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        remove(Path(lock.lock_file))  # While we hold it: filelock lets go of a deleted file.
-        lock.release()
+        note(waiting)
+        return lock.acquire()
 
 
 def stamp(path: str | Path) -> list[int]:
