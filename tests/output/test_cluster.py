@@ -1,7 +1,5 @@
 import subprocess
-import sys
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +7,9 @@ import psutil
 import pytest
 
 from tests.support.commands import DATAPREP, error_of, run
-from tests.support.recipes import arrays, tree
+from tests.support.recipes import arrays, contents, tree
 from tests.support.requirements import need_module
-from tests.support.servers.programs import free_ports
+from tests.support.servers.programs import running_dask
 
 BUILD = "to-h5 x=x.npy --shard-rows 20 --compression gzip"
 
@@ -22,26 +20,16 @@ def rows(isolated):
 
 
 @pytest.fixture
-def cluster():
-    """A real scheduler's address, and its two workers."""
+def empty_cluster():
     need_module("distributed")
-    from distributed import Client
+    with running_dask() as cluster:
+        yield cluster
 
-    port, web = free_ports(2)
-    address, quiet = f"tcp://127.0.0.1:{port}", "--host 127.0.0.1 --no-dashboard"
-    commands = [
-        f"scheduler {quiet} --port {port} --dashboard-address 127.0.0.1:{web}",
-        *[f"worker {address} {quiet} --dashboard-address 127.0.0.1:0 --no-nanny --nthreads 1"] * 2,
-    ]
-    with ExitStack() as stack:
-        processes = []
-        for command in commands:
-            words = [sys.executable, "-m", "dask", *command.split()]
-            processes.append(stack.enter_context(subprocess.Popen(words, cwd="/")))
-            stack.callback(processes[-1].kill)
-        with Client(address, timeout=120) as client:
-            client.wait_for_workers(2, timeout=120)
-        yield address, processes[1:]
+
+@pytest.fixture
+def cluster(empty_cluster):
+    """A real scheduler's address, and its two workers."""
+    return empty_cluster.address, empty_cluster.add_workers(2)
 
 
 def started(flags):
@@ -61,6 +49,18 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(cluster):
     assert build.wait() == 0
     run(f"{BUILD} -o a/d.hdf5")
     assert tree("a") == tree("b")
+
+
+def test_a_cluster_without_workers_is_waited_for_with_a_note(empty_cluster):
+    command = f"to-h5 x=x.npy --shard-rows 1000 -o b/d.hdf5 --scheduler {empty_cluster.address}"
+    with subprocess.Popen([*DATAPREP, *command.split()], stderr=subprocess.PIPE) as build:
+        try:
+            assert b"has no workers; waiting" in build.stderr.readline()
+            empty_cluster.add_workers(1)
+            assert build.wait() == 0
+        finally:
+            build.kill()
+    assert np.array_equal(contents("b/d.hdf5")["all"]["x"], np.load("x.npy"))
 
 
 def test_local_workers_die_with_the_build_and_it_resumes():

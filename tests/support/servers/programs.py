@@ -1,9 +1,10 @@
-"""Start and stop nginx, MinIO and HDFS, bound to loopback alone. Nothing here needs pytest."""
+"""Start and stop nginx, MinIO, Dask and HDFS, on loopback alone. Nothing here needs pytest."""
 
 import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
@@ -141,6 +142,42 @@ def running_minio():
                 "AWS_EC2_METADATA_DISABLED": "true",
                 "AWS_CONFIG_FILE": os.devnull,
             }
+
+
+class DaskCluster:
+    """A scheduler, at first without workers. `stack` stops them all."""
+
+    def __init__(self, stack):
+        port, web = free_ports(2)
+        self._stack, self.address = stack, f"tcp://127.0.0.1:{port}"
+        self._start(f"scheduler --port {port} --dashboard-address 127.0.0.1:{web}")
+        self._connect().close()
+
+    def add_workers(self, count):
+        """Their processes, once they have joined."""
+        command = f"worker {self.address} --dashboard-address 127.0.0.1:0 --no-nanny --nthreads 1"
+        with self._connect() as client:
+            total = len(client.nthreads()) + count
+            workers = [self._start(command) for _ in range(count)]
+            client.wait_for_workers(total, timeout=120)
+        return workers
+
+    def _connect(self):
+        from distributed import Client
+
+        return Client(self.address, timeout=120, set_as_default=False)
+
+    def _start(self, command):
+        words = f"-m dask {command} --host 127.0.0.1 --no-dashboard".split()
+        process = self._stack.enter_context(subprocess.Popen([sys.executable, *words], cwd="/"))
+        self._stack.callback(process.kill)
+        return process
+
+
+@contextmanager
+def running_dask():
+    with ExitStack() as stack:
+        yield DaskCluster(stack)
 
 
 @contextmanager
