@@ -1,14 +1,16 @@
 """Turns URLs and paths into verified local files, downloading those that are not cached."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
-from dataprep.download.cache import Cache, locked_for_writing
+from dataprep.download.cache import Cache, locked_for_writing, may_be_cut_ftp_link
 from dataprep.download.failures import DownloadError, check_hash, download_failed
 from dataprep.download.hashes import algorithm_of
+from dataprep.download.leases import lease_of
 from dataprep.download.remote import Fetched, Remote
 from dataprep.download.settings import Settings, StrPath
 from dataprep.download.urls import file_name, is_url, local_path, url_under
@@ -16,6 +18,7 @@ from dataprep.errors import DataprepError, listing, warn
 from dataprep.files import publish, remove, require_space
 
 _FILES_AT_ONCE = 4
+_MOST_CONNECTIONS = 64  # For all files together, since macOS allows a process 256 open files.
 _MOST_ERRORS = 12
 
 
@@ -35,9 +38,38 @@ def fetch(
 ) -> Path:
     """Download a file unless it is cached, verify it, and return its path.
 
-    `url` is a URL, a local path, or a list of alternatives. `hash` is written `sha256:HEX`. With
-    `extract`, the path is that of a folder with the archive's contents. The other arguments are
-    the flags of `dataprep fetch`.
+    Args:
+        url: A URL (http, https, ftp, hf, s3, hdfs, file), a local path, or a list of them that
+            all hold the same file and are tried in order.
+        hash: What the file must hash to, as `"sha256:HEX"`; md5, sha1 and the rest of SHA-2 work
+            too. Without it, a `DataprepWarning` gives the hash of what came.
+        extract: Unpack the zip, tar or compressed file, and return the folder of its contents.
+        cache: The cache's folder. By default `$DATAPREP_CACHE`, or else the user's own.
+        offline: Use only the cache and local files. By default `$DATAPREP_OFFLINE`.
+        mirror: A folder or URL in which to look for the file first, by its name. By default
+            `$DATAPREP_MIRROR`.
+        connections: How many connections download a large file.
+        patience: Seconds to wait for a server that sends no new data; 20 by default. A server
+            that says when to come back is waited for up to 30 times as long.
+        refresh: Download a file that has no `hash` again, even if it is cached.
+        max_unpacked: The most bytes that an archive may unpack to. By default 200 times its size,
+            and at least 4 GB.
+        max_members: The most members that an archive may have; 10,000,000 by default.
+
+    Bearer tokens come from the environment: `HF_TOKEN` for Hugging Face, and
+    `DATAPREP_TOKENS="HOST=TOKEN,..."` for other servers.
+
+    Returns:
+        The path of the file, or with `extract` of the folder. Treat it as read-only. It is in the
+        cache, except that a local file is used where it is.
+
+    Raises:
+        DataprepError: If no URL gives the right file. The message says what each one did.
+
+    Example:
+        path = dataprep.fetch("https://example.org/iris.csv", hash="sha256:9f86d0...")
+        folder = dataprep.fetch("https://example.org/photos.zip", extract=True)
+        photos = sorted(folder.rglob("*.jpg"))
     """
     settings = Settings.resolve(
         cache,
@@ -53,7 +85,8 @@ def fetch(
     if not given:
         raise DataprepError("the list of URLs is empty. Give at least one.")
     urls = tuple(one if is_url(one) else os.path.abspath(os.path.expanduser(one)) for one in given)
-    (fetched,) = fetch_all([Remote(file_name(urls[0]), urls, hash)], settings)
+    remote = Remote(file_name(urls[0]), urls, hash, named_after_url=True)
+    (fetched,) = fetch_all([remote], settings)
     if not extract:
         return fetched.path
     from dataprep.download.unpacked import unpacked
@@ -62,7 +95,10 @@ def fetch(
 
 
 def fetch_all(remotes: Sequence[Remote], settings: Settings) -> list[Fetched]:
-    """Local, verified copies of `remotes`, with a warning about those that have no hash."""
+    """Local, verified copies of `remotes`, with a warning about those that have no hash.
+
+    `cache prune` spares them for as long as the caller keeps `settings`.
+    """
     files = fetch_quietly(remotes, settings)
     pairs = zip(remotes, files, strict=True)
     if unverified := [f"{remote} has {file.hash}" for remote, file in pairs if not remote.hash]:
@@ -75,7 +111,14 @@ def fetch_all(remotes: Sequence[Remote], settings: Settings) -> list[Fetched]:
 
 def fetch_quietly(remotes: Sequence[Remote], settings: Settings) -> list[Fetched]:
     """`fetch_all` without the warning, for callers that write the hashes into a recipe."""
-    requests = [_Request(remote, settings) for remote in remotes]
+    _check_manual_places(remotes, Cache(settings.cache))
+    names = Counter(remote.name for remote in set(remotes))
+    # A mirror has one file of each name. Without a hash, `a.csv?part=1` and `a.csv?part=2` would
+    # both be given that one.
+    requests = [
+        _Request(remote, settings, use_mirror=bool(remote.hash) or names[remote.name] == 1)
+        for remote in remotes
+    ]
     found = [request.find_local() for request in requests]
     missing = [request for request, file in zip(requests, found, strict=True) if file is None]
     if unavailable := [str(request.error()) for request in missing if not request.urls]:
@@ -92,6 +135,19 @@ def download_to(path: Path, remote: Remote, settings: Settings) -> None:
     remove(folder)
 
 
+def _check_manual_places(remotes: Sequence[Remote], cache: Cache) -> None:
+    """Refuse one file for two names: `a/x` and `b/x`, or `X` and `x` where case is ignored."""
+    seen: dict[tuple[str, int], Remote] = {}
+    for remote in remotes:
+        if remote.manual is not None and os.path.lexists(place := cache.manual(remote)):
+            other = seen.setdefault((str(place).casefold(), place.lstat().st_ino), remote)
+            if other.name != remote.name and not (other.hash and remote.hash):
+                raise DataprepError(
+                    f"{other} and {remote} would both be read from {place}. Reword the `manual` "
+                    "hint of one of them, which gives it a folder of its own."
+                )
+
+
 def _download_all(requests: list["_Request"], settings: Settings) -> list[Fetched]:
     from dataprep.parallel import ordered_map
     from dataprep.parallel.threads import Threads
@@ -99,7 +155,8 @@ def _download_all(requests: list["_Request"], settings: Settings) -> list[Fetche
     disk = next(folder for folder in (settings.cache, *settings.cache.parents) if folder.exists())
     require_space(disk, sum(request.space_needed() for request in requests), "the downloads")
     stop = Event()
-    with Threads(min(_FILES_AT_ONCE, settings.connections)) as pool:
+    at_once = min(_FILES_AT_ONCE, settings.connections, _MOST_CONNECTIONS // settings.connections)
+    with Threads(max(at_once, 1)) as pool:
         try:
             return list(ordered_map(lambda one: one.download(stop), requests, pool, len(requests)))
         finally:
@@ -109,15 +166,22 @@ def _download_all(requests: list["_Request"], settings: Settings) -> list[Fetche
 class _Request:
     """The paths and URLs to try for one file, and the error that each gave."""
 
-    def __init__(self, remote: Remote, settings: Settings, copy: bool = False) -> None:
+    def __init__(
+        self, remote: Remote, settings: Settings, copy: bool = False, use_mirror: bool = True
+    ) -> None:
         """With `copy`, even a local file is transferred."""
-        self._remote, self._settings, self._cache = remote, settings, Cache(settings.cache)
+        self._remote, self._settings = remote, settings
+        self._cache = Cache(settings.cache, lease_of(settings))
         self._failures: dict[str, str] = {}
         self._paths: list[str] = []
         self.urls: list[str] = []
         if settings.mirror:
             name = remote.file_name if is_url(remote.name) else remote.name
-            self._add(url_under(settings.mirror, name))
+            mirrored = url_under(settings.mirror, name)
+            if use_mirror:
+                self._add(mirrored)
+            else:
+                self._failures[mirrored] = "several files have this name, and no hash says which"
         for url in remote.urls:
             # Without a hash, nothing would tell that the copy of a local file is out of date.
             if (path := local_path(url)) and not (copy or (is_url(url) and remote.hash)):
@@ -149,7 +213,15 @@ class _Request:
     def _cached(self) -> Fetched | None:
         if self._settings.refresh and not self._remote.hash:
             return None
-        return self._cache.find(self._remote)
+        file = self._cache.find(self._remote)
+        if file and may_be_cut_ftp_link(file.path):
+            if self.urls and not self._remote.hash:
+                return None
+            warn(
+                f"{self._remote} may be incomplete: an earlier release cut files that are symbolic "
+                "links on FTP servers. To be sure, fetch it again, online and without its hash."
+            )
+        return file
 
     def space_needed(self) -> int:
         """The declared size. A download that has begun checks the free space when it resumes."""

@@ -2,34 +2,49 @@
 
 import re
 import ssl
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from email.utils import mktime_tz, parsedate_tz
-from http.client import responses
-from urllib.parse import urlsplit
+from dataclasses import replace
+from itertools import chain
+from typing import Any
 
 import requests
 import urllib3
 
+from dataprep.download import google_drive, huggingface
 from dataprep.download.failures import DownloadError, RetryableError
-from dataprep.download.remote_file import Metadata, Reply
+from dataprep.download.http_headers import check_status, strong_validator, suggested_name, timestamp
+from dataprep.download.remote_file import CHUNK_BYTES, Metadata, Reply
+from dataprep.download.tokens import Tokens
+from dataprep.download.urls import scheme_of
 from dataprep.version import __version__
 
-# The most that a killed process can have received and not yet written.
-_CHUNK = 250_000
-_RETRYABLE_STATUSES = (408, 425, 429, 500, 502, 503, 504, *range(520, 525))
-_LOGIN = "Check the login (in the URL or ~/.netrc), or whether a signed link has expired"
-_HINTS = {401: _LOGIN, 403: _LOGIN, 404: "Check the URL", 407: "Check the proxy's login"}
+_MOST_PAGES = 5
+_MOST_PAGE_BYTES = 2**20
+
+
+class _Session(requests.Session):
+    def __init__(self) -> None:
+        super().__init__()
+        self._tokens = Tokens()
+        # Some hosts refuse the user agents of well-known libraries.
+        self.headers["User-Agent"] = f"dataprep/{__version__}"
+        self.headers["Accept-Encoding"] = "identity"
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+        """Adds the server's own token to each request, including those of redirects.
+
+        requests drops the header when a redirect leaves the server.
+        """
+        if token := self._tokens.for_url(request.url or ""):
+            request.headers["Authorization"] = f"Bearer {token}"
+        return super().send(request, **options)
 
 
 class Http:
     def __init__(self, url: str, timeout: float) -> None:
         self._url, self._timeout = url, timeout
-        self._session = requests.Session()
-        # Some hosts refuse the user agents of well-known libraries.
-        self._session.headers["User-Agent"] = f"dataprep/{__version__}"
-        self._session.headers["Accept-Encoding"] = "identity"
+        self._session = _Session()
 
     @contextmanager
     def open(self, start: int, stop: int | None, version: str | None) -> Iterator[Reply]:
@@ -38,21 +53,35 @@ class Http:
             headers["Range"] = f"bytes={start}-{stop - 1 if stop else ''}"
             if version:
                 headers["If-Range"] = version
-        response = self._get(headers)
-        if response.status_code == 416:  # The file has shrunk, so start again.
-            response.close()
-            response = self._get({})
-        with response:
-            _check_status(response)
-            yield self._reply(response, version)
-
-    def _get(self, headers: dict[str, str]) -> requests.Response:
         # Always from the first URL: the signed one that it leads to may have expired.
+        url = huggingface.http_url(self._url) if scheme_of(self._url) == "hf" else self._url
+        for _ in range(_MOST_PAGES):
+            with self._get(url, headers) as response:
+                reply = self._reply(response, version)
+                if _is_web_page(response) and google_drive.is_link(url):
+                    page = _first_bytes(reply.chunks)
+                    if link := google_drive.next_url(response.url, page.decode(errors="replace")):
+                        url = link
+                        continue
+                    reply = replace(reply, chunks=chain([page], reply.chunks))
+                check_status(response)
+                yield reply
+                return
+        raise DownloadError("Google Drive keeps asking for confirmation. Try the URL in a browser")
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _get(self, url: str, headers: dict[str, str]) -> requests.Response:
         with self._translating_errors():
-            return self._session.get(self._url, headers=headers, stream=True, timeout=self._timeout)
+            response = self._session.get(url, headers=headers, stream=True, timeout=self._timeout)
+        if response.status_code == 416 and headers:  # The file has shrunk, so start again.
+            response.close()
+            return self._get(url, {})
+        return response
 
     def _reply(self, response: requests.Response, asked_version: str | None) -> Reply:
-        headers, version = response.headers, _version(response)
+        headers, version = response.headers, strong_validator(response)
         start, size = 0, response.raw.length_remaining
         if partial := response.status_code == 206:
             span = re.fullmatch(
@@ -61,18 +90,21 @@ class Http:
             if span is None:
                 raise RetryableError("the server sent a part of the file without saying which")
             start, size = int(span[1]), int(span[2]) if span[2] else None
-            if _seconds(asked_version) and not ("ETag" in headers or "Last-Modified" in headers):
+            if timestamp(asked_version) and not ("ETag" in headers or "Last-Modified" in headers):
                 version = asked_version  # It has to repeat a tag, but not a date (15.3.7).
         encoding = headers.get("Content-Encoding", "").lower().replace("identity", "")
         end_marked = size is not None or response.raw.chunked
-        metadata = Metadata(size, version, encoding, headers.get("Content-Type", ""), end_marked)
+        media_type = headers.get("Content-Type", "")
+        metadata = Metadata(
+            size, version, encoding, media_type, end_marked, suggested_name(response)
+        )
         ranges = partial or headers.get("Accept-Ranges") == "bytes"
         return Reply(metadata, start, self._chunks(response), ranges)
 
     def _chunks(self, response: requests.Response) -> Iterator[bytes]:
         # `read1` hands over what has arrived, where `read` would lose it with the connection.
         with self._translating_errors():
-            while chunk := response.raw.read1(_CHUNK, decode_content=False):
+            while chunk := response.raw.read1(CHUNK_BYTES, decode_content=False):
                 yield chunk
 
     @contextmanager
@@ -82,6 +114,18 @@ class Http:
             yield
         except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
             raise _translate(error, self._timeout) from None
+
+
+def _is_web_page(response: requests.Response) -> bool:
+    is_html = response.headers.get("Content-Type", "").startswith("text/html")
+    return is_html and "Content-Disposition" not in response.headers
+
+
+def _first_bytes(chunks: Iterator[bytes]) -> bytes:
+    page = b""
+    while len(page) < _MOST_PAGE_BYTES and (chunk := next(chunks, b"")):
+        page += chunk
+    return page
 
 
 def _translate(error: BaseException, timeout: float) -> DownloadError:
@@ -104,35 +148,3 @@ def _translate(error: BaseException, timeout: float) -> DownloadError:
     if isinstance(error, OSError):
         return RetryableError(f"the connection to {party} failed ({error.strerror or error})")
     return RetryableError("the connection closed before the end of the file")
-
-
-def _check_status(response: requests.Response) -> None:
-    status = response.status_code
-    if status in (200, 203, 206):
-        return
-    host = f" from {urlsplit(response.url).hostname}" if response.history else ""
-    message = f"HTTP {status} {responses.get(status, '')}".strip() + host
-    if status not in _RETRYABLE_STATUSES:
-        raise DownloadError(f"{message}. {_HINTS[status]}" if status in _HINTS else message)
-    after = response.headers.get("Retry-After", "").strip()
-    now = _seconds(response.headers.get("Date")) or time.time()
-    wait = float(after) if after.isdecimal() else (_seconds(after) or now) - now
-    raise RetryableError(
-        f"{message}, with a request to wait {wait:.0f} s" if wait > 0 else message, wait
-    )
-
-
-def _version(response: requests.Response) -> str | None:
-    """A strong validator (8.8.1), the only kind that allows joining ranges (13.1.5)."""
-    headers = response.headers
-    if tag := headers.get("ETag"):
-        return None if tag.startswith("W/") else tag
-    modified, now = _seconds(headers.get("Last-Modified")), _seconds(headers.get("Date"))
-    # A file can change twice within the second that its date names (8.8.2.2).
-    is_strong = modified is not None and now is not None and now - modified >= 1
-    return headers["Last-Modified"] if is_strong else None
-
-
-def _seconds(date: str | None) -> int | None:
-    parsed = parsedate_tz(date)
-    return mktime_tz(parsed) if parsed else None

@@ -4,8 +4,9 @@ import shutil
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from dataprep.compression import decompressed
@@ -16,17 +17,28 @@ from dataprep.download.failures import (
     check_not_page,
     check_size,
 )
+from dataprep.download.ftp import Ftp
 from dataprep.download.hashes import algorithm_of, hash_file, key
 from dataprep.download.http import Http
 from dataprep.download.remote import Fetched, Remote
-from dataprep.download.remote_file import Metadata
+from dataprep.download.remote_file import Metadata, RemoteFile
 from dataprep.download.settings import Settings
 from dataprep.download.stores import Store
 from dataprep.download.transfer import Transfer
-from dataprep.download.urls import is_http, redact
+from dataprep.download.urls import redact, safe_name, scheme_of
 from dataprep.errors import DataprepError, warn
 from dataprep.files import remove
 from dataprep.progress import note
+
+_PROTOCOLS: dict[str | None, Callable[[str, float], RemoteFile]] = {
+    "http": Http,
+    "https": Http,
+    "hf": Http,
+    "ftp": Ftp,
+}
+# A server that says when to come back is waited for this many times as long as one that does not:
+# ten minutes by default, which is twice the period of Hugging Face's rate limits.
+_REQUESTED_WAIT_FACTOR = 30
 
 
 def download(
@@ -44,7 +56,7 @@ def download(
         cleanup.callback(_remove_if_empty, folder)
         mirrors = [_Mirror(remote, url, folder / name, settings) for url, name in _names(urls)]
         for mirror in mirrors:
-            cleanup.callback(mirror.transfer.close)
+            cleanup.callback(mirror.close)
         while mirrors:
             mirror = min(mirrors, key=lambda mirror: mirror.retry_at)
             if stop.wait(mirror.retry_at - time.monotonic()):
@@ -79,11 +91,12 @@ class _Mirror:
 
     def __init__(self, remote: Remote, url: str, path: Path, settings: Settings) -> None:
         self.url, self._remote, self._patience = url, remote, settings.patience
-        source = (Http if is_http(url) else Store)(url, timeout=settings.patience / 2)
-        self.transfer = Transfer(remote, source, path, settings.connections)
+        protocol = _PROTOCOLS.get(scheme_of(url), Store)
+        self._source = protocol(url, settings.patience / 2)
+        self.transfer = Transfer(remote, self._source, path, settings.connections)
         self.retry_at = 0.0
         self._most_filled = self._stalls = 0
-        self._waited = 0.0
+        self._waited = self._waited_on_request = 0.0
         self._started_over = False
 
     def attempt(self, stop: threading.Event) -> Fetched | None:
@@ -100,16 +113,19 @@ class _Mirror:
         # The time-out restarts only when more has arrived than ever before. Otherwise a server
         # that always drops the connection and cannot resume would be retried for ever.
         if self.transfer.filled > self._most_filled:
-            self._most_filled, self._stalls, self._waited = self.transfer.filled, 0, 0
+            self._most_filled, self._stalls = self.transfer.filled, 0
+            self._waited = self._waited_on_request = 0
             advanced = True
-        pause = error.wait
+        backoff = 0.0
         if not advanced:
-            pause = max(pause, min(self._patience / 80 * 2**self._stalls, 30))
+            backoff = min(self._patience / 80 * 2**self._stalls, 30)
             self._stalls += 1
         now = time.monotonic()
-        self._waited += now - max(began, self.transfer.last_received) + max(pause, 0)
-        if self._waited > self._patience:
+        self._waited += now - max(began, self.transfer.last_received) + backoff
+        self._waited_on_request += error.wait
+        if max(self._waited, self._waited_on_request / _REQUESTED_WAIT_FACTOR) > self._patience:
             raise DownloadError(f"{error}. Run again later, or wait longer with --patience")
+        pause = max(backoff, error.wait)
         self.retry_at = now + pause if pause > 0 else 0
         if pause >= 1:
             note(f"{redact(self.url)}: {error}; trying again in {pause:.0f} s")
@@ -117,26 +133,29 @@ class _Mirror:
     def _accept(self, file: Fetched) -> Fetched:
         assert self.transfer.partial is not None
         metadata = self.transfer.partial.metadata
+        name = safe_name(metadata.name) if self._remote.takes_server_name else ""
         try:
-            return _verified(self._remote, file, metadata)
+            return replace(_verified(self._remote, file, metadata, name), server_name=name)
         except DownloadError as failure:
             # Parts of two versions may have been joined, or the file was cut without a sign.
             # Then it is worth downloading once more, on a single connection.
-            start_over = (
-                self.transfer.joined or not metadata.end_marked
-            ) and not self._started_over
+            worth_retrying = self.transfer.joined or not metadata.end_marked
             self.transfer.discard()
-            if not start_over:
+            if self._started_over or not worth_retrying:
                 raise
             self._started_over, self._most_filled, self.transfer.connections = True, 0, 1
             raise RetryableError(str(failure)) from None
 
+    def close(self) -> None:
+        self.transfer.close()
+        self._source.close()
 
-def _verified(remote: Remote, file: Fetched, metadata: Metadata) -> Fetched:
+
+def _verified(remote: Remote, file: Fetched, metadata: Metadata, server_name: str) -> Fetched:
     if file.hash == remote.hash:
         return file
     if metadata.encoding:
-        file = _decoded(remote, file, metadata.encoding)
+        file = _decoded(replace(remote, name=server_name or remote.name), file, metadata.encoding)
     if file.hash != remote.hash:
         with open(file.path, "rb") as stream:
             check_not_page(remote, stream.read(8192), metadata.media_type)

@@ -8,12 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dataprep.download.cache import read_note, sidecar_of
+from dataprep.download.leases import FoldersInUse, remove_abandoned
 from dataprep.errors import warn
-from dataprep.files import locked, remove
+from dataprep.files import human_size, locked, remove
+from dataprep.progress import note
 
 # Only names of our own form match, in case `--cache` points at a folder of other things.
 _KEY = "[0-9a-f]" * 24
-_NOTES = (f"hashes/{_KEY}.json", f"listings/{_KEY}.json", f"urls/{_KEY}.json", f"stamps/{_KEY}*")
+_RECORDS = (
+    *(f"{folder}/{_KEY}.json" for folder in ("hashes", "listings", "names", "urls")),
+    f"stamps/{_KEY}*",
+)
 
 
 @dataclass(frozen=True)
@@ -57,14 +62,22 @@ def _contents(root: Path) -> Iterator[tuple[str, Path, Path, str]]:
 def prune(root: Path, unused_days: float | None, dry_run: bool) -> Iterator[Item]:
     """Remove what is unfinished and, with `unused_days`, whatever has been unused that long."""
     cutoff = 0 if unused_days is None else time.time() - unused_days * 86400
+    in_use, spared = FoldersInUse(root), 0
     for item in items(root):
         unwanted = item.kind == "partial" or (item.kind != "manual" and item.used <= cutoff)
-        if unwanted and (dry_run or _remove(item)):
+        if unwanted and item.folder in in_use:
+            spared += item.size
+        elif unwanted and (dry_run or _remove(item)):
             yield item
-    if unused_days == 0 and not dry_run:
-        for pattern in _NOTES:
-            for note in root.glob(pattern):
-                remove(note)
+    if spared:
+        note(f"keeping {human_size(spared)} that a running build uses")
+    if dry_run:
+        return
+    remove_abandoned(root)
+    if unused_days == 0 and not spared:  # Files without a hash are found through these records.
+        for pattern in _RECORDS:
+            for record in root.glob(pattern):
+                remove(record)
 
 
 def _remove(item: Item) -> bool:

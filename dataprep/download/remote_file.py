@@ -5,6 +5,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
+CHUNK_BYTES = 250_000
+"""The most that a killed process can have received and not yet written."""
+
 
 @dataclass(frozen=True)
 class Metadata:
@@ -17,6 +20,8 @@ class Metadata:
     media_type: str = ""
     end_marked: bool = True
     """False if the end of the file looks just like a dropped connection."""
+    name: str = ""
+    """The file name that the server suggests."""
 
     def is_same_file(self, earlier: "Metadata") -> bool:
         """Whether size, version and encoding agree with `earlier`, as far as they are known."""
@@ -42,3 +47,6 @@ class RemoteFile(Protocol):
         self, start: int, stop: int | None, version: str | None
     ) -> AbstractContextManager[Reply]:
         """Ask for `start:stop` of that version. This and `chunks` raise only `DownloadError`."""
+
+    def close(self) -> None:
+        """Close the connections that were kept for later requests."""

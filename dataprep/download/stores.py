@@ -6,13 +6,16 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from dataprep.download.cache import Cache, read_note, write_note
 from dataprep.download.failures import DownloadError, RetryableError
 from dataprep.download.remote_file import Metadata, Reply
 from dataprep.download.settings import Settings
+from dataprep.download.store_globs import matching_files, split_at_wildcard
 from dataprep.download.urls import is_http, local_path, redact, scheme_of, without_user
 from dataprep.errors import DataprepError, needs_extra
+from dataprep.patterns import is_glob, natural
 
 # Each block is a request of its own, so smaller ones would be slow far from the store.
 _BLOCK = 4 * 2**20
@@ -26,27 +29,36 @@ _clients: set[Any] = set()
 
 def find(pattern: str, settings: Settings) -> list[str]:
     """The URLs of the files that match a glob, sorted. Offline, those that did last time."""
-    if is_http(pattern) or not re.search(r"[*?\[]", without_user(pattern)):
+    scheme, _, rest = pattern.partition("://")
+    server, _, path = rest.partition("/")
+    if is_http(pattern) or not is_glob(without_user(pattern).partition("://")[2].partition("/")[2]):
         return [pattern]
-    note, local = Cache(settings.cache).listing(pattern), local_path(pattern) is not None
+    record, local = Cache(settings.cache).listing(pattern), local_path(pattern) is not None
     if settings.offline and not local:
-        if (paths := read_note(note)) is None:
+        if (paths := read_note(record)) is None:
             raise DataprepError(
                 f"{redact(pattern)} has never been listed, and --offline forbids asking the store. "
                 "Run once without --offline."
             )
     else:
         with _as_user_error(pattern):
-            store, path = _connect(pattern)
-            matches = store.glob(path, detail=True)
-        paths = sorted(name for name, info in matches.items() if info["type"] != "directory")
-        write_note(note, paths)
+            paths = _matching_paths(f"{scheme}://{server}", path)
+        write_note(record, paths)
     if local:
         return [Path(path).as_uri() for path in paths]
+    if scheme_of(pattern) == "ftp":  # Its URLs are percent-encoded.
+        paths = [path.replace("%", "%25") for path in paths]
     # A path from a store with servers begins with `/`; one from a store of buckets, with a bucket.
-    scheme, _, rest = pattern.partition("://")
-    server = rest.partition("/")[0]
     return [f"{scheme}://{server if path.startswith('/') else ''}{path}" for path in paths]
+
+
+def _matching_paths(server: str, pattern: str) -> list[str]:
+    folder, parts = split_at_wildcard(pattern)
+    paths = []
+    for spelling in {folder, normalize("NFC", folder), normalize("NFD", folder)}:
+        store, root = _connect(f"{server}/{spelling}")
+        paths += matching_files(store, root, parts)
+    return sorted(paths, key=natural)
 
 
 def read_bytes(url: str) -> bytes:
@@ -69,6 +81,9 @@ class Store:
         start = start if version in (None, metadata.version) else 0
         chunks = self._chunks(store, path, metadata, start, stop)
         yield Reply(metadata, start, chunks, ranges=True)
+
+    def close(self) -> None:
+        """fsspec shares one client among all the files of a store, so it stays open."""
 
     def _chunks(
         self, store: Any, path: str, metadata: Metadata, start: int, stop: int | None
@@ -103,7 +118,8 @@ def _connect(url: str) -> tuple[Any, str]:
         if extra == "s3" and without_user(url) != url:  # The client's error would quote it.
             raise DownloadError("S3 takes no login from a URL. Use the AWS_* settings")
     store, path = fsspec.url_to_fs(local_path(url) or url)
-    _clients.add(store)
+    if store.cachable:  # The others are new each time, and each keeps a connection open.
+        _clients.add(store)
     store.invalidate_cache()  # It would answer from listings that it made earlier.
     return store, path
 

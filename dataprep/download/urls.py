@@ -13,6 +13,9 @@ _SECRET_NAME = re.compile(
     r"|s[eiprtv]|spr|sk[a-z]{1,3}",
     re.IGNORECASE,
 )
+_EXTENSION = re.compile(r"\.(7z|[a-z][a-z0-9_-]*)$", re.IGNORECASE)
+_SCRIPT = re.compile(r"\.(action|as[hp]x|asp|cfm|cgi|do|jsp|php|pl)$", re.IGNORECASE)
+_MOST_NAME_BYTES = 255
 
 
 def scheme_of(text: str) -> str | None:
@@ -57,8 +60,20 @@ def file_name(text: str) -> str:
         text = unquote(re.split("[?#]", without_user(text))[0])
     elif is_url(text):
         text = redact(text)
-    name = re.sub(r"[\x00-\x1f\\]", "_", text.rstrip("/").rpartition("/")[2])
-    return name[-150:] if name.strip(".") else "download"
+    return safe_name(text) or "download"
+
+
+def safe_name(path: str) -> str:
+    """The last part of a path, fit to be a file's name on any disk. "" if it has none."""
+    name = re.sub(r"[\x00-\x1f\\]", "_", path.rstrip("/").rpartition("/")[2])[-150:]
+    while len(name.encode(errors="replace")) > _MOST_NAME_BYTES:
+        name = name[1:]
+    return name if name.strip(".") else ""
+
+
+def has_extension(name: str) -> bool:
+    """Whether a name says what is in the file, as `a.csv` does and `get.php` and `v1.2` do not."""
+    return bool(_EXTENSION.search(name)) and not _SCRIPT.search(name)
 
 
 def url_under(base: str, name: str) -> str:

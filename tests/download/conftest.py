@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 
@@ -8,3 +10,19 @@ def direct(monkeypatch):
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.upper(), raising=False)
     monkeypatch.setenv("NETRC", "absent")
+    monkeypatch.delenv("HF_TOKEN", raising=False)
+    monkeypatch.setenv("HF_ENDPOINT", "http://127.0.0.1:1")
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """Skip the pauses between tries, and note how long each would have been."""
+    pauses = []
+
+    class Impatient(threading.Event):
+        def wait(self, timeout=None):
+            pauses.extend([timeout] if timeout > 0 else [])
+            return False
+
+    monkeypatch.setattr("dataprep.download.fetching.Event", Impatient)
+    return pauses

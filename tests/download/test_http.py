@@ -23,15 +23,11 @@ from tests.support.downloads import (
     refusal,
     sha256,
 )
-from tests.support.servers.scripted import Act, ScriptedServer
+from tests.support.servers.scripted import Act, ScriptedServer, redirect
 
 pytestmark = no_hash_is_fine
 PACKED = gzip.compress(DATA)
 LOGIN = f"Basic {base64.b64encode(b'me:hunter2').decode()}"
-
-
-def redirect(to, **headers):
-    return Act(status=302, headers={"Location": to, **headers})
 
 
 @pytest.mark.parametrize("data", [DATA, b""], ids=len)

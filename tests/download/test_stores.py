@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 
+import fsspec
 import pytest
 
 import dataprep
@@ -12,6 +13,7 @@ from dataprep import DataprepError
 from dataprep.download import Settings, find, read_bytes
 from dataprep.download.failures import RetryableError
 from dataprep.download.stores import Store
+from dataprep.patterns import glob
 from tests.support.downloads import LARGE, refusal
 from tests.support.requirements import need_module
 
@@ -58,6 +60,40 @@ def test_a_glob_finds_files_and_is_remembered_for_offline_runs(store):
     added = store.put("c/3.npy", b"")
     assert find(pattern, offline) == urls
     assert find(pattern, Settings.resolve()) == [*urls, added]
+
+
+def test_a_glob_matches_in_a_bucket_what_it_matches_on_a_disk(minio, web):
+    names = ["a/1.jpg", "a/2.JPG", "a/10.png", "a/._1.jpg", "a/Thumbs.db", "a/b/3.jpg", "4.jpg"]
+    names += [".cache/5.jpg", "__MACOSX/a/1.jpg", "x[1]/6.jpg", "x1/7.jpg", "train-1.csv", "t#.csv"]
+    names += ["th\u00e9/1.png", "the\u0301/2.png"]
+    for name in names:
+        minio.put(name, b"1")
+        web.put(name, b"1")
+    patterns = ["*/*.jpg", "**/*.jpg", "**", "a/**", "a/*", "a/*.{jpg,png}", "{a,x1}/?.jpg", "*"]
+    patterns += [
+        "x[1]/*",
+        "x[0-9]/*",
+        ".cache/*",
+        "a/.*",
+        "**/b/*",
+        "a**/*",
+        "train-*",
+        "*/b/3.jpg",
+    ]
+    patterns += ["th\u00e9/*", "*/**"]
+    for pattern in patterns:
+        local = [f"{minio.url}/{match.name}" for match in glob(pattern, str(web.folder))]
+        assert local
+        assert find(f"{minio.url}/{pattern}", Settings.resolve()) == local, pattern
+    assert find(f"{minio.url}/absent/*", Settings.resolve()) == []
+
+
+def test_the_objects_that_mark_folders_are_no_files(minio):
+    store, bucket = fsspec.url_to_fs(minio.url)
+    store.call_s3("put_object", Bucket=bucket, Key="a/", Body=b"")
+    url = minio.put("a/1.npy", b"1")
+    for pattern in ("**", "a/*", "*/*"):
+        assert find(f"{minio.url}/{pattern}", Settings.resolve()) == [url]
 
 
 def test_a_file_replaced_while_it_is_read_is_not_joined_with_the_old_one(store):

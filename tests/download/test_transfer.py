@@ -146,20 +146,6 @@ def test_silence_times_out(scripted):
     assert "silent" in refusal(scripted.put("b", DATA, usually=Act(mute=True, then="hang")))
 
 
-@pytest.fixture
-def pauses(monkeypatch):
-    """Skip the pauses between tries, and note how long each would have been."""
-    pauses = []
-
-    class Impatient(threading.Event):
-        def wait(self, timeout=None):
-            pauses.extend([timeout] if timeout > 0 else [])
-            return False
-
-    monkeypatch.setattr("dataprep.download.fetching.Event", Impatient)
-    return pauses
-
-
 def test_pauses_grow_and_end_within_twenty_seconds_by_default(scripted, pauses):
     message = refusal(scripted.put("a", DATA, usually=Act(status=503)), patience=None)
     assert "HTTP 503" in message

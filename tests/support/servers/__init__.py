@@ -22,6 +22,16 @@ def web(tmp_path_factory):
 
 
 @pytest.fixture
+def ftp(tmp_path_factory):
+    """pyftpdlib, serving `.folder` at `.url`. Change `.handler` to make it misbehave."""
+    need_module("pyftpdlib")
+    from tests.support.servers.ftp import serving_ftp
+
+    with serving_ftp(tmp_path_factory.mktemp("ftp")) as site:
+        yield site
+
+
+@pytest.fixture
 def nginx(tmp_path_factory):
     """nginx, serving `.folder` at `.url`."""
     require(programs.NGINX, "nginx")

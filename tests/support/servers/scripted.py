@@ -37,6 +37,15 @@ class Act:
     """Do as `then` says without answering at all."""
 
 
+def redirect(to, **headers):
+    return Act(status=302, headers={"Location": to, **headers})
+
+
+def attachment(name, **options):
+    """The file, with a name for it."""
+    return Act(headers={"Content-Disposition": f'attachment; filename="{name}"'}, **options)
+
+
 @dataclass
 class Request:
     path: str
