@@ -1,0 +1,95 @@
+"""One small real use of each extra, named `test_EXTRA`.
+
+.ci/try-floors runs these with the oldest versions that pyproject.toml allows, so they may import
+only dataprep's own dependencies and extras.
+"""
+
+import importlib
+import io
+import subprocess
+import zipfile
+import zlib
+
+import h5py
+import numpy as np
+import pytest
+
+from tests.support.commands import DATAPREP, ROOT
+from tests.support.recipes import arrays, contents, recipe
+from tests.support.requirements import need_module
+from tests.support.servers.programs import running_dask
+
+ROWS = np.arange(-600, 600, dtype=np.int16).reshape(40, 5, 6)
+
+
+def library(name):
+    need_module(name)
+    return importlib.import_module(name)
+
+
+def built(path, *flags):
+    """The rows of one source. A new process has to import the extra for itself."""
+    text = f"sources: {{x: {{from: '{path}'}}}}"
+    subprocess.run([*DATAPREP, "to-h5", recipe(text), "-o", "out.hdf5", *flags], check=True)
+    return np.stack(contents("out.hdf5")["all"]["x"])
+
+
+def npy(values):
+    np.save(buffer := io.BytesIO(), values)
+    return buffer.getvalue()
+
+
+def test_s3(minio):
+    minio.put("a/x.npy", npy(ROWS))
+    assert np.array_equal(built(f"{minio.url}/*/*.npy"), ROWS)
+
+
+def test_hdfs(hdfs):
+    hdfs.put("a/x.npy", npy(ROWS))
+    assert np.array_equal(built(f"{hdfs.url}/*/*.npy"), ROWS)
+
+
+def test_matlab():
+    library("scipy.io").savemat("x.mat", {"x": ROWS})
+    assert np.array_equal(built("x.mat"), ROWS)
+
+
+def test_dask():
+    need_module("distributed")
+    arrays(x=ROWS)
+    with running_dask() as cluster:
+        cluster.add_workers(1)
+        found = built("x.npy", "--shard-rows", "10", "--scheduler", cluster.address)
+    assert np.array_equal(found, ROWS)
+
+
+def test_audio():
+    library("soundfile").write("x.wav", ROWS[0] / np.float32(1024), 8000, "FLOAT")
+    assert np.array_equal(built("x.wav")[0], ROWS[0] / 1024)
+
+
+def test_heic():
+    need_module("pi_heif")
+    (picture,) = built(ROOT / "tests/formats/data/sideways.heic")
+    assert picture[10, 30].tolist() == pytest.approx([200, 40, 40], abs=4)  # Its red half.
+
+
+def test_hdf5_filters():
+    with h5py.File("x.h5", "w") as file:
+        file.create_dataset("x", data=ROWS, **library("hdf5plugin").Blosc())
+    assert np.array_equal(built("x.h5"), ROWS)
+
+
+def test_tiff():
+    layout = {"photometric": "minisblack", "planarconfig": "contig", "compression": "lzw"}
+    library("tifffile").imwrite("x.tif", ROWS, byteorder=">", **layout)
+    assert np.array_equal(built("x.tif")[0], ROWS)
+
+
+def test_deflate64():
+    plain, deflater = npy(ROWS), library("inflate64").Deflater()
+    with zipfile.ZipFile("x.zip", "w") as archive:
+        archive.writestr("x.npy", deflater.deflate(plain) + deflater.flush())
+        (info,) = archive.infolist()  # zipfile cannot write the method, so relabel the member.
+        info.compress_type, info.file_size, info.CRC = 9, len(plain), zlib.crc32(plain)
+    assert np.array_equal(built("x.zip/x.npy"), ROWS)
