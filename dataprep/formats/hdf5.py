@@ -6,6 +6,7 @@ from functools import partial
 from dataprep.errors import DataprepError, choices, listing, warn
 from dataprep.files import human_size
 from dataprep.formats import cf
+from dataprep.formats.copies import FromCopy
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
 from dataprep.formats.limits import UNSTORED_ROWS_LIMIT, require_few_unstored, require_plausible
@@ -50,6 +51,8 @@ class Hdf5(Keyed):
         column, found = checked(open_(name), path, name, ["NAME", *cf.ATTRIBUTES])
         if _BARE_DIMENSION in str(found.attributes.get("NAME")):
             raise DataprepError("it is a netCDF dimension, which has a length but no values")
+        if not path.endswith(file.name):
+            column = FromCopy(column, path, file.name)
         column = self._decoded(column, found, f"{file.name}, array '{name}'")
         return column if rows is None else column.pick(rows)
 

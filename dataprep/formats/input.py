@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import shutil
 from dataclasses import dataclass
 from typing import IO, Any
@@ -48,9 +47,6 @@ class Input:
 
     def _copied(self, work: Workspace) -> "Input":
         path = work.new_file(self.size)
-        # Errors in an HDF5 file give its path, by which the user has to recognise the input.
-        label = re.sub(r"[^\w.]+", "-", self.name[-100:], flags=re.ASCII)
-        path = path.rename(path.with_name(f"{path.name}-{label}"))
         with self.open() as stream, path.open("wb") as copy:
             shutil.copyfileobj(stream, copy, BLOCK_BYTES)
         return Input(self.name, str(path), path.stat().st_size)
