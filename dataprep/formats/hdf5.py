@@ -1,6 +1,6 @@
 """HDF5 files, Fuel's and netCDF-4 among them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import partial
 
 from dataprep.errors import DataprepError, choices, listing, warn
@@ -30,25 +30,16 @@ class Hdf5(Keyed):
 
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         path = file.own_path(work)
+        column = partial(self._column, file, path)
         if self.split is None:
-            whole = partial(self._column, file, path, partial(open_column, path))
-            return {name: partial(whole, name) for name in datasets(path)}
-        stored = Stored(path)
-        splits = stored.description.splits
+            return {name: partial(column, name) for name in datasets(path)}
+        splits = Stored(path).description.splits
         if self.split not in splits:
             raise DataprepError(f"there is no split '{self.split}'. {choices(self.split, splits)}")
-        part = partial(self._column, file, path, stored.column)
-        return {name: partial(part, name, rows) for name, rows in splits[self.split].items()}
+        return {name: partial(column, name, rows) for name, rows in splits[self.split].items()}
 
-    def _column(
-        self,
-        file: Input,
-        path: str,
-        open_: Callable[[str], Column],
-        name: str,
-        rows: Rows | None = None,
-    ) -> Column:
-        column, found = checked(open_(name), path, name, ["NAME", *cf.ATTRIBUTES])
+    def _column(self, file: Input, path: str, name: str, rows: Rows | None = None) -> Column:
+        column, found = open_dataset(path, name, ["NAME", *cf.ATTRIBUTES])
         if _BARE_DIMENSION in str(found.attributes.get("NAME")):
             raise DataprepError("it is a netCDF dimension, which has a length but no values")
         if not path.endswith(file.name):
@@ -71,10 +62,9 @@ class Hdf5(Keyed):
         return column
 
 
-def checked(
-    column: Column, path: str, name: str, attributes: Collection[str]
-) -> tuple[Column, Declared]:
+def open_dataset(path: str, name: str, attributes: Collection[str]) -> tuple[Column, Declared]:
     """A dataset's column, within the limits and with its filters; and what the dataset declares."""
+    column = open_column(path, name)
     found = declared(path, name, attributes, many_rows=UNSTORED_ROWS_LIMIT)
     shape = (column.rows, *column.field.fixed_shape)
     if not column.field.ragged:

@@ -10,12 +10,12 @@ import numpy as np
 
 from dataprep.errors import DataprepError, needs_extra
 from dataprep.formats.arrays import reverse_axes, transposed
-from dataprep.formats.hdf5 import checked
+from dataprep.formats.hdf5 import open_dataset
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
 from dataprep.formats.limits import DEFLATE_RATIO, require_plausible
 from dataprep.formats.loaded import spilled
-from dataprep.store.reader import datasets, open_column
+from dataprep.store.reader import datasets
 from dataprep.table import Array, Column, Field, Workspace
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -39,7 +39,7 @@ class Matlab(Keyed):
 
     def _from_hdf5(self, path: str, name: str, work: Workspace) -> Column:
         """HDF5 shows MATLAB's axes in reverse."""
-        column, found = checked(open_column(path, name), path, name, ["MATLAB_empty"])
+        column, found = open_dataset(path, name, ["MATLAB_empty"])
         if found.attributes.get("MATLAB_empty"):  # The dataset then holds the matrix's shape.
             raise DataprepError("it is an empty matrix")
         if self.examples == "last":
