@@ -1,6 +1,8 @@
 """The results as Markdown tables, written between two marks in docs/performance.md."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from benchmarks import chart, results
 from benchmarks.harness import MB, ROOT, Measures
@@ -18,13 +20,20 @@ Row = list[str]
 def write() -> None:
     kept = results.load()
     measured = [(job, results.measures(kept[name])) for name, job in JOBS.items() if name in kept]
-    occasions = {f"Measured on {one['date']}, on {one['machine']}.\n" for one in kept.values()}
     before, _, rest = PAGE.read_text().partition(START)
     _, _, after = rest.partition(END)
-    PAGE.write_text(
-        f"{before}{START}\n{''.join(sorted(occasions))}{tables(measured)}\n{END}{after}"
-    )
+    PAGE.write_text(f"{before}{START}\n{_occasions(kept)}{tables(measured)}\n{END}{after}")
     chart.draw(measured, CHART)
+
+
+def _occasions(kept: dict[str, Any]) -> str:
+    """When and where most jobs were measured, and then which were measured at other times."""
+    jobs = defaultdict(list)
+    for name, result in kept.items():
+        jobs[f"on {result['date']}, on {result['machine']}"].append(f"`{name}`")
+    usual, *others = sorted(jobs, key=lambda occasion: -len(jobs[occasion]))
+    lines = [f"Measured {usual}.", *(f"{', '.join(jobs[other])}: {other}." for other in others)]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def tables(measured: Measured) -> str:

@@ -1,11 +1,21 @@
 """Every job by name, in the order of the tables."""
 
-from benchmarks.jobs import arrays, checking, downloads, epochs, fashion, images, saving, tables
+from benchmarks.jobs import (
+    arrays,
+    checking,
+    downloads,
+    epochs,
+    fashion,
+    filters,
+    images,
+    saving,
+    tables,
+)
 from benchmarks.targets import Job
 
 JOBS = {
     name.replace("_", "-"): job
-    for module in (arrays, images, tables, saving, downloads, epochs, checking, fashion)
+    for module in (arrays, images, tables, filters, saving, downloads, epochs, checking, fashion)
     for name, job in vars(module).items()
     if isinstance(job, Job)
 }

@@ -38,6 +38,28 @@ def epoch(bench: Bench) -> None:
 
 
 @job(
+    "Shuffled epoch, checksums checked",
+    Speed("numpy in memory", times=0.7, ours="later epochs", work=True),
+    Speed("first epoch unchecked", ours="first epoch", work=True),
+)
+def epoch_checked(bench: Bench) -> None:
+    """`load` checks each block when it first reads it, so only the first epoch should pay."""
+    file = _build(bench, 1, "none")
+    later = {
+        "later epochs": script("epoch_dataprep", file, 11, "--skip-first"),
+        "numpy in memory": script("epoch_numpy", file, 11, "--skip-first"),
+    }
+    first = {
+        "first epoch": script("epoch_dataprep", file, 1),
+        "first epoch unchecked": script("epoch_dataprep", file, 1, "--unchecked"),
+    }
+    bench.race(later | first, rounds=5)
+    bench.run("numpy", script("epoch_numpy", file, 1))
+    for sides in (later, [*first, "numpy"]):
+        require(len({bench.printed(side) for side in sides}) == 1, "the rows of an epoch")
+
+
+@job(
     "Shuffled epoch, gzip",
     Speed("h5py", times=50, work=True),
     Speed("h5py, 64 MiB cache", work=True),

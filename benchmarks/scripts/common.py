@@ -35,15 +35,15 @@ def shuffled_batches(rows, seed):
 
 def time_epochs(epoch):
     """Report the mean wait for an epoch's batches. Print a checksum that ignores their order."""
-    epochs, waited, checksum = int(sys.argv[2]), 0, 0
+    waits, checksum = [], 0
     weights = np.arange(1, 2 * 98, 2, dtype=np.uint64)
-    for seed in range(epochs):
-        start = time.perf_counter()
+    for seed in range(int(sys.argv[2])):
+        waited, start = 0, time.perf_counter()
         for images, labels in epoch(seed):
             waited += time.perf_counter() - start
             rows = images.reshape(len(images), -1).view(np.uint64) @ weights
             checksum += int(rows @ (labels.ravel().astype(np.uint64) + 1))
             start = time.perf_counter()
-        waited += time.perf_counter() - start
-    report(waited / epochs)
+        waits.append(waited + time.perf_counter() - start)
+    report(np.mean(waits[1:] if "--skip-first" in sys.argv else waits))
     print(checksum % 2**64)

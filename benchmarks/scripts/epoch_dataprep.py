@@ -1,4 +1,4 @@
-"""epoch_dataprep.py FILE EPOCHS"""
+"""epoch_dataprep.py FILE EPOCHS [--skip-first] [--unchecked]"""
 
 import sys
 
@@ -6,7 +6,7 @@ from common import BATCH, time_epochs
 
 import dataprep
 
-train = dataprep.load(sys.argv[1], "train")
+train = dataprep.load(sys.argv[1], "train", check="--unchecked" not in sys.argv)
 
 
 def epoch(seed):

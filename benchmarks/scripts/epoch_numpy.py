@@ -1,4 +1,4 @@
-"""epoch_numpy.py FILE EPOCHS"""
+"""epoch_numpy.py FILE EPOCHS [--skip-first]"""
 
 import sys
 
