@@ -34,19 +34,19 @@ class Moments:
         """Measure an array of shape (channels, values) that is not empty."""
         low, high = values.min(axis=1), values.max(axis=1)
         finite = np.full(len(values), values.shape[1])
-        nan = inf = np.zeros_like(finite)
+        nan = inf = np.zeros(len(values), np.int64)
         if values.dtype == np.uint8:
             return cls(finite, nan, inf, low, high, np.ones(len(values)), *_sum_bytes(values))
 
         left_out = None
-        if not np.isfinite([low, high]).all():
+        if not (np.isfinite(low) & np.isfinite(high)).all():
             left_out = ~np.isfinite(values)
             nan = np.isnan(values).sum(axis=1)
             inf = left_out.sum(axis=1) - nan
             finite -= nan + inf
             low = np.where(left_out, np.inf, values).min(axis=1)
             high = np.where(left_out, -np.inf, values).max(axis=1)
-        largest = np.maximum(high.astype(np.float64), -low.astype(np.float64))
+        largest = np.maximum(high, -low.astype(np.float64), dtype=np.float64)
         scale = np.ldexp(0.5, np.frexp(np.maximum(largest, _SMALLEST_FLOAT))[1])
 
         work = values.astype(np.float64)
@@ -97,6 +97,8 @@ class Moments:
         return np.where(self.low == self.high, 0, scaled * self.scale)
 
     def _rescaled(self, scale: Array) -> tuple[Array, Array]:
+        if scale.tobytes() == self.scale.tobytes():  # Usual, and worth it for many small pieces.
+            return self.scaled_mean, self.scaled_squares
         ratio = self.scale / scale
         return self.scaled_mean * ratio, self.scaled_squares * (ratio * ratio)
 
