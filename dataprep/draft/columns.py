@@ -1,9 +1,9 @@
 """What each column of a table holds."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dataprep.draft.survey import ROLE_OF, words
@@ -11,9 +11,11 @@ from dataprep.errors import DataprepError
 from dataprep.formats import Format, Input, Want, lookup, read_table
 from dataprep.formats.csv import Csv
 from dataprep.formats.csv.footer import TotalsError
-from dataprep.formats.csv.layout import layout_of
+from dataprep.formats.csv.header import UnsureHeaderError
+from dataprep.formats.csv.numbers import PLACEHOLDERS, SQL_NULL
 from dataprep.formats.jsonl import JsonLines
 from dataprep.formats.parquet import Parquet
+from dataprep.formats.partitions import partitions_of
 from dataprep.steps.values import as_number, is_missing
 from dataprep.table import Column, Field, Table, Workspace
 
@@ -21,11 +23,8 @@ _MOST_CLASSES = 1000
 _RUN = 50
 """In a wide table, runs of so many columns are looked at together. Those at its ends are not."""
 _LABEL_WORDS = {"label", "labels", "target", "targets", "class"}
-_NO_VALUE = {"?", "-", "na", "n/a", "null", "none", "missing"}
+_NO_VALUE = {"-", "none", "missing", *map(str.lower, PLACEHOLDERS)}
 _THOUSANDS = ({"decimal": ".", "thousands": ","}, {"decimal": ",", "thousands": "."})
-_CSV_TRIALS: list[dict[str, Any]] = [
-    {**marks, **header} for marks in ({}, *_THOUSANDS) for header in ({}, {"header": True})
-]
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,10 @@ class Profile:
     identifier: bool = False
     values: frozenset[Any] = frozenset()
     """Its different values, up to just past a limit, with "" for missing ones."""
+    no_value_marks: frozenset[str] = frozenset()
+    """Its cells, such as `NA`, that stand for a missing value."""
+    in_folders: bool = False
+    """Whether folders such as `year=2020` hold it, so that only its name selects it."""
 
     @property
     def numeric(self) -> bool:
@@ -56,23 +59,44 @@ def profile(
     name: str, files: Sequence[Input], work: Workspace, most: int = _MOST_CLASSES
 ) -> tuple[dict[str, Any], list[Profile]]:
     """The options that the files need, and their columns."""
+    if name != "csv":
+        return {}, _columns(lookup(name)(), files, work, most)
+
+    def read(options: dict[str, Any]) -> list[Profile]:
+        # No mark is missing by default here, so that the draft can list those that it finds.
+        return _columns(Csv(**{"missing": [], **options}), files, work, most)
+
     options = _options(name, files[0])
     try:
-        columns = _columns(lookup(name)(**options), files, work, most)
+        columns = read(options)
     except TotalsError:
         options = {**options, "skip_footer": 1}
-        columns = _columns(Csv(**options), files, work, most)
-    for trial in ({**options, **marks} for marks in _THOUSANDS if name == "csv"):
-        with suppress(DataprepError):
-            if any(column.field is None for column in columns):
-                tried = _columns(Csv(**trial), files, work, most)
-                pairs = zip(tried, columns, strict=True)
-                if all(new.field and new.numeric >= old.numeric for new, old in pairs):
-                    options, columns = trial, tried
-    if name == "csv" and (marks := sorted({mark for c in columns for mark in _no_value_marks(c)})):
+        columns = read(options)
+    except DataprepError:
+        if not (found := _with_thousands(read, options, [])):
+            raise
+        options, columns = found
+    if any(column.field is None for column in columns):
+        options, columns = _with_thousands(read, options, columns) or (options, columns)
+    if marks := sorted({mark for column in columns for mark in column.no_value_marks}):
         options = {**options, "missing": marks}
-        columns = _columns(Csv(**options), files, work, most)
+        columns = read(options)
     return options, columns
+
+
+def _with_thousands(
+    read: Callable[[dict[str, Any]], list[Profile]], options: dict[str, Any], before: list[Profile]
+) -> tuple[dict[str, Any], list[Profile]] | None:
+    """The first marks with which every column can be read, and none stops being numbers."""
+    for marks in _THOUSANDS:
+        with suppress(DataprepError):
+            columns = read(options | marks)
+            kept = all(
+                new.numeric >= old.numeric for new, old in zip(columns, before, strict=False)
+            )
+            if kept and all(column.field for column in columns):
+                return options | marks, columns
+    return None
 
 
 def label_like(name: str) -> bool:
@@ -85,17 +109,21 @@ def hints_at_label(name: str) -> bool:
 
 
 def _options(name: str, file: Input) -> dict[str, Any]:
-    for options in _CSV_TRIALS if name == "csv" else ():
-        with suppress(DataprepError):
-            column_names(Csv(**options), file)
-            return options
+    """What a file needs so that its columns can be named."""
+    if name == "csv":
+        try:
+            Csv().column_names(file)
+        except UnsureHeaderError as error:
+            return {"header": error.likely}
+        except DataprepError:
+            with suppress(DataprepError):  # The second row may only have looked like a header.
+                Csv(header=True).column_names(file)
+                return {"header": True}
     return {}
 
 
 def column_names(format: Format, file: Input) -> list[str]:
-    if isinstance(format, Csv):
-        return layout_of(file, format, ()).names
-    assert isinstance(format, JsonLines | Parquet)
+    assert isinstance(format, Csv | JsonLines | Parquet)
     return format.column_names(file)
 
 
@@ -125,13 +153,22 @@ def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int)
     table = _readable(format, files, wants, work)
     rows = next(iter(table.values())).rows
 
+    in_folders = {partition.name for partition in partitions_of(files[:1], [()])[0]}
+
     def described(at: int, select: str) -> Profile:
-        if select in table:
-            # pandas writes its row numbers under an empty name.
-            is_id = _identifies(names[at]) or (at == 0 and any(names) and not names[0])
-            column = table[select]
-            return Profile(at, names[at], select, column.field, rows, is_id, _values(column, most))
-        return Profile(at, names[at], select, numbers.get(select), rows)
+        found = Profile(at, names[at], select, numbers.get(select), rows)
+        found = replace(found, in_folders=select in in_folders)
+        if select not in table:
+            return found
+        # pandas and R write their row numbers under an empty name.
+        numbers_rows = at == 0 and not names[0] and bool(set(names) - in_folders - {""})
+        return replace(
+            found,
+            field=table[select].field,
+            identifier=numbers_rows or _identifies(names[at]),
+            values=_values(table[select], most),
+            no_value_marks=_no_value_marks(table[select]),
+        )
 
     return [described(at, select) for at, select in enumerate(selects)]
 
@@ -185,8 +222,14 @@ def _values(column: Column, most: int) -> frozenset[Any]:
     return frozenset(found)
 
 
-def _no_value_marks(column: Profile) -> set[str]:
+def _no_value_marks(column: Column) -> frozenset[str]:
     """What stands for a missing value, if this would be a column of numbers without it."""
-    texts = {value for value in column.values if isinstance(value, str) and value}
-    others = {text for text in texts if as_number(text) is None}
-    return others if others != texts and {text.lower() for text in others} <= _NO_VALUE else set()
+    marks: set[str] = set()
+    has_numbers = False
+    for block in column.blocks() if column.field.text and not column.field.shape else ():
+        texts = set(block.tolist()) - {""}
+        marks |= {text for text in texts if text.lower() in _NO_VALUE}
+        if any(as_number(text) is None for text in texts - marks):
+            return frozenset(marks & {SQL_NULL})  # Unlike `NA`, this one is never a word.
+        has_numbers |= bool(texts - marks)
+    return frozenset(marks if has_numbers else marks & {SQL_NULL})

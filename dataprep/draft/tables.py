@@ -72,6 +72,8 @@ def table_sources(found: Survey, work: Workspace) -> Sketch:
     recipe = {"from": origin(paths)}
     if options:
         reason = "the file needs these options"
+        if "header" in options:
+            reason += f"; its first row was taken for {'names' if options['header'] else 'data'}"
         if "decimal" in options:
             reason += f"; by them, 1.250 is {1.25 if options['decimal'] == '.' else 1250}"
         if "skip_footer" in options:
@@ -114,12 +116,14 @@ def _features(
     reason = "the columns of numbers are the features"
     if columns[0].name and len(columns) <= _MOST_NAMES:
         return {"select": Guess([column.select for column in columns], reason)}
-    if not columns[0].name or len(set(map(tuple, names.values()))) == 1:
-        return {"select": Guess(_ranges([column.position for column in columns]), reason)}
+    by_name = [column.select for column in columns if column.in_folders]
+    columns = [column for column in columns if not column.in_folders]
+    if not columns or not columns[0].name or len(set(map(tuple, names.values()))) == 1:
+        return {"select": Guess(_ranges([column.position for column in columns]) + by_name, reason)}
     readings = {}
     for split, own in names.items():  # A split that lacks a column has the others elsewhere.
         places = {name: position for position, name in enumerate(own)}
-        select = _ranges([places[column.name] for column in columns])
+        select = _ranges([places[column.name] for column in columns]) + by_name
         readings[split] = {"from": origin(paths)[split], "select": select}
     return {"from": Guess(readings, reason)}
 

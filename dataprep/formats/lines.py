@@ -4,12 +4,12 @@ import io
 from codecs import BOM_UTF8
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Annotated
+from typing import IO, Annotated
 
 import numpy as np
 from pydantic import AfterValidator
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, about
 from dataprep.formats.input import Input
 
 MAX_ROW_BYTES = 256 << 20
@@ -46,37 +46,63 @@ def pieces(
 ) -> Generator[Piece, None, None]:
     """The file after `skip` lines, cut where `whole` says that the whole rows of some bytes end."""
     with io.TextIOWrapper(file.open(), encoding, errors="surrogateescape") as stream:
+        line = 1 + skip
+        waiting: list[bytes] = []  # What has been read after the last whole row.
 
-        def read(size: int, before: bytes) -> bytes:
+        def read() -> bytes:
             try:
-                return stream.read(size).encode()
+                return stream.read(PIECE_BYTES).encode()
             except UnicodeEncodeError as error:  # Escaped bytes fail here, at a known place.
-                at = line + before.count(b"\n") + error.object.count("\n", 0, error.start)
+                at = line + sum(part.count(b"\n") for part in waiting)
+                at += error.object.count("\n", 0, error.start)
                 raise _not_text(f"{file.name}, line {at}", encoding) from error
             except UnicodeError as error:
                 raise _not_text(file.name, encoding) from error
 
-        for _ in range(skip):
-            if not stream.readline(MAX_ROW_BYTES):
-                return
-        line = 1 + skip
-        data = read(PIECE_BYTES, b"").removeprefix(BOM_UTF8)
-        if b"\0" in data[:2]:
+        if not all(_skip_line(stream, f"{file.name}, line {at + 1}") for at in range(skip)):
+            return
+        waiting.append(read().removeprefix(BOM_UTF8))
+        if b"\0" in waiting[0][:2]:
             raise _not_text(file.name, encoding)
+        size, searched, has_line_end = len(waiting[0]), 0, b"\n" in waiting[0]
         # Reading ahead keeps the last piece long enough to hold a footer.
-        while len(more := read(max(PIECE_BYTES, len(data) // 2), data)) >= PIECE_BYTES:
-            if end := whole(data):
-                yield Piece(data[:end], line, last=False)
-                line += int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == NEWLINE))
-            elif len(data) > MAX_ROW_BYTES:
-                raise DataprepError(
-                    f"{file.name}, line {line}: the row is longer than the limit of "
-                    f"{MAX_ROW_BYTES >> 20} MB. Check the format, and look for a quote left open."
-                )
-            data = data[end:] + more
-        if data := data + more:
-            data += b"" if data.endswith(b"\n") else b"\n"
+        while len(more := read()) >= PIECE_BYTES:
+            # A row of many lines is searched again only when it has grown by half.
+            if has_line_end and (size > 1.5 * searched or size > MAX_ROW_BYTES):
+                data = b"".join(waiting)
+                with about(f"{file.name}, line {line}"):
+                    end = whole(data)
+                if end:
+                    yield Piece(data[:end], line, last=False)
+                    line += int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == NEWLINE))
+                waiting, size, has_line_end = [data[end:]], size - end, False
+                searched = 0 if end else size
+            if size > MAX_ROW_BYTES:
+                raise _too_long(f"{file.name}, line {line}")
+            waiting.append(more)
+            size, has_line_end = size + len(more), has_line_end or b"\n" in more
+        if not has_line_end and size + len(more.partition(b"\n")[0]) > MAX_ROW_BYTES:
+            raise _too_long(f"{file.name}, line {line}")
+        if last := more or waiting[-1]:
+            data = b"".join([*waiting, more, b"" if last.endswith(b"\n") else b"\n"])
+            waiting.clear()
             yield Piece(data, line, last=True)
+
+
+def _skip_line(stream: IO[str], place: str) -> bool:
+    """Pass over a line, a piece at a time. False if the file ends in it."""
+    size = 0
+    while (part := stream.readline(PIECE_BYTES)) and not part.endswith("\n"):
+        if (size := size + len(part)) > MAX_ROW_BYTES:
+            raise _too_long(place)
+    return bool(part)
+
+
+def _too_long(place: str) -> DataprepError:
+    return DataprepError(
+        f"{place}: the row is longer than the limit of {MAX_ROW_BYTES >> 20} MB. "
+        "Check the format, and look for a quote left open."
+    )
 
 
 def _not_text(place: str, encoding: str) -> DataprepError:

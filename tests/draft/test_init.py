@@ -426,3 +426,30 @@ def test_numbers_with_thousands_marks(text):
 def test_photographs_that_cannot_be_read_are_listed():
     built(lay_out(pets() | {"cat/IMG_1.HEIC": b"\0\0\0\x18ftypheic"}))
     assert "Left out: data/cat/IMG_1.HEIC" in draft_text()
+
+
+@pytest.mark.parametrize("mark", ["?", "-", "\\N"])
+def test_a_missing_value_in_the_first_row_does_not_make_it_a_header(mark):
+    text = f"3,{mark},1.5,yes\n0,100,2.5,no\n1,107,0.5,yes\n2,114,4.5,no\n"
+    rows = built(write("a.csv", text))["all"]
+    assert_array_equal(rows["features"][:, 1], [np.nan, 100, 107, 114])
+
+
+def test_a_table_with_two_colons():
+    rows = built(write("a.csv", "7::4::good\n8::1::poor\n9::6::good\n"))["all"]
+    assert (rows["features"].tolist(), rows["targets"].tolist()) == (
+        [[7, 4], [8, 1], [9, 6]],
+        [0, 1, 0],
+    )
+
+
+def test_sparks_folder_without_headers():
+    files = {
+        "_SUCCESS": "",
+        "label=cat/year=2020/part-0.csv": "1,2\n3,5\n",
+        "label=dog/year=2021/part-0.csv": "6,7\n",
+        "label=dog/year=2021/part-1.csv": "",
+    }
+    rows = built(lay_out(files))["all"]
+    assert rows["features"].tolist() == [[1, 2, 2020], [3, 5, 2020], [6, 7, 2021]]
+    assert rows["targets"].tolist() == [0, 0, 1]

@@ -1,7 +1,5 @@
 """The type of a source, learnt from its cells, and the cells in that type."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,11 +7,12 @@ import pyarrow.compute as pc
 
 from dataprep.errors import DataprepError, about, warn
 from dataprep.formats.contract import Want
-from dataprep.formats.csv.numbers import Kind, Numbers
+from dataprep.formats.csv.cells import Cells
+from dataprep.formats.csv.numbers import SQL_NULL, Kind
 from dataprep.formats.inference import with_bad
 from dataprep.formats.select import Chosen
-from dataprep.table import TEXT, Array, Field, Reject, cast
-from dataprep.table.arrow_buffers import Strings, either, scalar
+from dataprep.table import TEXT, Array, Field, Reject, cast, fail
+from dataprep.table.arrow_buffers import either, mask, scalar
 
 _OTHER_MARKS = (
     "looks like a number with another decimal or thousands mark. Set the format's `decimal` and "
@@ -21,135 +20,156 @@ _OTHER_MARKS = (
 )
 
 
-@dataclass(frozen=True)
-class Cells:
-    """The cells that one source takes from a piece of a file, row after row."""
-
-    file: str
-    labels: list[str]
-    """What to call each column."""
-    lines: Array
-    typed: Strings
-    numbers: Numbers
-    bad: Mapping[int, str]
-    """Why rows are bad."""
-
-    def place(self, cell: int) -> str:
-        row, column = divmod(cell, len(self.labels))
-        return f"{self.file}, line {self.lines[row]}, column {self.labels[column]}"
-
-    def quoted(self, cell: int) -> str:
-        return f"{self.place(cell)}: {self.typed[cell].as_py()[:40]!r}"
-
-
 class CellConverter:
-    def __init__(self, columns: Chosen, want: Want, reject: Reject) -> None:
+    def __init__(self, columns: Chosen, want: Want, reject: Reject, placeholders: bool) -> None:
+        """`placeholders` says whether `NA` and the like may be taken for missing values."""
         shape, dtype = columns.shape, want.dtype
         self._names, self._quiet = columns.names, want.quiet
         self._shape, self._reject = shape, reject
         self._width = shape[0] if shape else 1
         self._as_typed = dtype == "str" or (dtype is not None and np.dtype(dtype).kind == "S")
         self._declared = None if self._as_typed or dtype is None else np.dtype(dtype)
+        # A recipe that declares numbers and skips bad rows has always dropped those with `NA`.
+        self._placeholders = placeholders and (self._declared is None or reject is fail)
         self._counts = np.zeros((len(Kind), self._width), np.int64)
-        self._examples: dict[tuple[Kind, int], str] = {}
-        self._inexact = ""
-        """The first whole number that the source's float type would round, if any."""
+        self._examples: dict[tuple[int, int], str] = {}
+        """For a kind of cell and a column, the first such cell."""
+        self._inexact: dict[int, str] = {}
+        """For a column, the first whole number that the source's float type would round."""
+        self._decide()
 
     def learn(self, cells: Cells) -> None:
-        if self._as_typed:
+        if self._as_typed or not len(cells.lines):
             return
-        kinds = cells.numbers.kinds.reshape(-1, self._width)
+        kinds = cells.kinds
         if cells.bad:
             kinds = kinds.copy()
             kinds[list(cells.bad)] = len(Kind)
-        for kind in Kind:
-            if not (found := kinds == kind.value).any():
-                continue
+        known = np.count_nonzero(self._counts), len(self._inexact)
+        lowest, highest = int(kinds.min()), int(kinds.max())
+        for kind in range(lowest, min(highest + 1, len(Kind))):
+            counts = len(kinds) if lowest == highest else np.count_nonzero(kinds == kind, axis=0)
             if kind not in (Kind.WHOLE, Kind.FRACTION):
                 describe = cells.place if kind == Kind.MISSING else cells.quoted
-                new = found.any(axis=0) & (self._counts[kind] == 0)
-                for column in np.flatnonzero(new).tolist():
-                    cell = int(found[:, column].argmax()) * self._width + column
-                    self._examples[kind, column] = describe(cell)
-            self._counts[kind] += len(found) if found.all() else found.sum(axis=0)
-        self._inexact = self._inexact or self._first_inexact(cells)
+                for column in np.flatnonzero((counts > 0) & (self._counts[kind] == 0)).tolist():
+                    row = int((kinds[:, column] == kind).argmax())
+                    self._examples[kind, column] = describe(row, column)
+            self._counts[kind] += counts
+        if lowest <= Kind.WHOLE <= highest:
+            self._find_inexact(cells, kinds)
+        if known != (np.count_nonzero(self._counts), len(self._inexact)):
+            self._decide()
 
     def plan(self) -> tuple[Field, object]:
-        text = self._text_columns()
-        dtype = TEXT if text.any() else self._number_type()
-        return Field(dtype, self._shape, columns=self._names), text.tobytes()
+        return self._field, self._text.tobytes()
 
     def convert(self, cells: Cells) -> Array:
-        field, _ = self.plan()
         bad = dict(cells.bad)
-        block = self._text(cells) if field.text else self._numbers(cells, field.dtype, bad)
+        block = self._as_text(cells) if self._field.text else self._as_numbers(cells, bad)
         return with_bad(block.reshape(-1, *self._shape), bad, self._reject)
 
     def conclude(self) -> None:
-        text = self._text_columns()
-        for column in np.flatnonzero(text & (not self._as_typed)).tolist():
+        for column in np.flatnonzero(self._text & (not self._as_typed)).tolist():
             self._explain_text(column)
-        if text.any():
-            missing = self._counts[Kind.MISSING] * ~text
-        elif self._number_type().kind == "f":
-            missing = self._counts[Kind.MISSING]
-            if self._inexact and self._declared is None:
-                raise DataprepError(
-                    f"{self._inexact} is too large to stay exact among fractions or missing "
-                    "values. Give the source `dtype: str`, or `dtype: float64` to round it."
-                )
-        else:
-            return
-        if missing.any() and not self._quiet:
-            first = self._examples[Kind.MISSING, int(missing.nonzero()[0][0])]
-            warn(f"{first}: the missing value became NaN ({missing.sum():,} missing in all)")
+        if self._field.dtype.kind == "f":
+            self._explain_rounding()
+        if self._field.dtype.kind in "fT" and not self._quiet:
+            self._explain_missing()
 
-    def _text_columns(self) -> Array:
+    def _decide(self) -> None:
+        """Set which columns are text, and the field, by the kinds of cell that have been seen."""
+        seen = self._counts > 0
         if self._as_typed or self._declared is not None:
-            return np.full(self._width, self._as_typed)
-        return np.asarray(self._counts[Kind.CODE :].any(axis=0))
+            self._text = np.full(self._width, self._as_typed)
+        else:
+            among_numbers = seen[[Kind.WHOLE, Kind.FRACTION]].any(axis=0) & self._placeholders
+            words = seen[[Kind.CODE, Kind.FOREIGN, Kind.WORD]].any(axis=0)
+            self._text = words | (seen[Kind.PLACEHOLDER] & ~among_numbers)
+        whole = not seen[[*self._missing_kinds, Kind.FRACTION, Kind.CODE]].any()
+        if self._text.any():
+            dtype = TEXT
+        elif self._declared is None or (whole and self._inexact):
+            # Whole numbers that a declared float would round are left for the checked cast.
+            dtype = np.dtype(np.int64 if whole else np.float64)
+        else:
+            dtype = self._declared
+        self._field = Field(dtype, self._shape, columns=self._names)
 
-    def _number_type(self) -> np.dtype[Any]:
-        whole = not self._counts[[Kind.MISSING, Kind.FRACTION, Kind.CODE]].any()
-        # Whole numbers that a declared float would round are left for the checked cast to refuse.
-        if self._declared is None or (whole and self._inexact):
-            return np.dtype(np.int64 if whole else np.float64)
-        return self._declared
+    @property
+    def _missing_kinds(self) -> list[Kind]:
+        """What is missing in a column of numbers."""
+        return [Kind.MISSING, Kind.PLACEHOLDER] if self._placeholders else [Kind.MISSING]
 
-    def _first_inexact(self, cells: Cells) -> str:
+    def _find_inexact(self, cells: Cells, kinds: Array) -> None:
         dtype = np.dtype(np.float64) if self._declared is None else self._declared
-        if dtype.kind != "f" or not self._counts[Kind.WHOLE].any():
-            return ""
-        numbers = cells.numbers
-        large = np.abs(numbers.values) >= 2.0 ** (np.finfo(dtype).nmant + 1)
-        for cell in np.flatnonzero(large & (numbers.kinds == Kind.WHOLE.value)).tolist():
-            value = int(numbers.spelled[cell].as_py())
-            if abs(value) > float(np.finfo(dtype).max) or float(dtype.type(value)) != value:
-                return cells.quoted(cell)
-        return ""
+        if dtype.kind != "f":
+            return
+        limits = np.finfo(dtype)
+        large = np.abs(cells.values) >= 2 ** (limits.nmant + 1)
+        if not large.any():
+            return
+        large &= kinds == Kind.WHOLE.value
+        for column in sorted(set(np.flatnonzero(large.any(axis=0)).tolist()) - set(self._inexact)):
+            for row in np.flatnonzero(large[:, column]).tolist():
+                value = int(cells.number(row, column))
+                if abs(value) > float(limits.max) or float(dtype.type(value)) != value:
+                    self._inexact[column] = cells.quoted(row, column)
+                    break
+
+    def _explain_rounding(self) -> None:
+        for column, cell in self._inexact.items():
+            if self._declared is None:
+                raise DataprepError(
+                    f"{cell} is too large to stay exact among fractions or missing values. "
+                    "Give the source `dtype: str`, or `dtype: float64` to round it."
+                )
+            if not self._counts[Kind.FRACTION, column]:  # Likely an id, a date or a count.
+                warn(
+                    f"{cell} was rounded, since {self._declared} cannot hold it. To keep it exact, "
+                    "give this column a source of its own, with `dtype: int64` or `dtype: str`."
+                )
+
+    def _explain_missing(self) -> None:
+        for kind in self._missing_kinds:
+            if (counts := self._counts[kind] * ~self._text).any():
+                first = self._examples[kind, int(counts.nonzero()[0][0])]
+                what = ": the missing value" if kind == Kind.MISSING else " means missing here, and"
+                warn(f"{first}{what} became NaN ({counts.sum():,} missing in all)")
 
     def _explain_text(self, column: int) -> None:
         counts = self._counts[:, column]
-        if counts[Kind.FOREIGN] and not counts[Kind.WORD]:
+        kinds = [Kind.WORD] if self._placeholders else [Kind.WORD, Kind.PLACEHOLDER]
+        words = counts[kinds].sum()
+        if counts[Kind.FOREIGN] and not words:
             raise DataprepError(f"{self._examples[Kind.FOREIGN, column]} {_OTHER_MARKS}")
-        if 0 < counts[Kind.WORD] <= counts[[Kind.WHOLE, Kind.FRACTION]].sum():
+        if 0 < words <= counts[[Kind.WHOLE, Kind.FRACTION]].sum():
+            first = next(self._examples[kind, column] for kind in kinds if counts[kind])
             warn(
-                f"{self._examples[Kind.WORD, column]} is not a number, so this column of numbers "
-                "is kept as text. If it means a missing value, list it in the format's `missing`."
+                f"{first} is not a number, so this column of numbers is kept as text. "
+                "If it means a missing value, list it in the format's `missing`."
             )
 
-    def _text(self, cells: Cells) -> Array:
+    def _as_text(self, cells: Cells) -> Array:
         strings = cells.typed
-        if not self._as_typed and (missing := cells.numbers.kinds == Kind.MISSING.value).any():
-            strings = either(missing, scalar(""), strings)
-        if (numeric := np.tile(~self._text_columns(), len(cells.lines))).any():
-            strings = either(numeric, pc.coalesce(cells.numbers.spelled, scalar("nan")), strings)
-        return np.array(strings.to_pylist(), TEXT)
+        if not self._as_typed:
+            kinds = cells.kinds.T.ravel()
+            missing = kinds == Kind.MISSING.value
+            placeholders = (kinds == Kind.PLACEHOLDER.value) & self._placeholders
+            if placeholders.any():  # Unlike `NA`, this one is never a word.
+                missing |= mask(pc.equal(strings, scalar(SQL_NULL)))
+            if missing.any():
+                strings = either(missing, scalar(""), strings)
+            if not self._text.all():
+                numbers = either(missing | placeholders, scalar("nan"), cells.spelled)
+                strings = either(np.repeat(self._text, len(cells.lines)), strings, numbers)
+        return np.array(strings.to_pylist(), TEXT).reshape(self._width, -1).T
 
-    def _numbers(self, cells: Cells, dtype: np.dtype[Any], bad: dict[int, str]) -> Array:
-        """The values as `dtype`. Rows that it cannot hold are added to `bad`."""
-        kinds, values = cells.numbers.kinds, cells.numbers.values
+    def _as_numbers(self, cells: Cells, bad: dict[int, str]) -> Array:
+        """The values in the field's type. Rows that it cannot hold are added to `bad`."""
+        kinds, values, dtype = cells.kinds, cells.values, self._field.dtype
         odd = kinds >= Kind.FOREIGN.value
+        if self._placeholders:
+            odd &= kinds != Kind.PLACEHOLDER.value
         if dtype.kind not in "fc" and values.dtype.kind == "f":
             odd |= ~(np.abs(values) < 2**53)
         if odd.any():
@@ -162,32 +182,32 @@ class CellConverter:
             with np.errstate(all="ignore"):
                 block = values.astype(dtype)
             odd |= np.isinf(block) if dtype.kind in "fc" else block != values
-        for cell in np.flatnonzero(odd).tolist():
-            if (row := cell // self._width) not in bad:
+        for row, column in np.argwhere(odd).tolist() if odd.any() else ():
+            if row not in bad:
                 try:
-                    block[cell] = _one_number(cells, cell, dtype)
+                    block[row, column] = _one_number(cells, row, column, dtype)
                 except DataprepError as error:
                     bad[row] = str(error)
         return block
 
 
-def _one_number(cells: Cells, cell: int, dtype: np.dtype[Any]) -> Any:
+def _one_number(cells: Cells, row: int, column: int, dtype: np.dtype[Any]) -> Any:
     """The slow way: exact for any integer, and with the reason if it fails."""
-    kind, typed = cells.numbers.kinds[cell], cells.typed[cell].as_py()
+    kind, typed = cells.kinds[row, column], cells.cell(row, column)
     if dtype.kind == "b" and typed.lower() in ("true", "false"):
         return typed.lower() == "true"
     if kind == Kind.FOREIGN:
-        raise DataprepError(f"{cells.quoted(cell)} {_OTHER_MARKS}")
-    if kind == Kind.WORD:
+        raise DataprepError(f"{cells.quoted(row, column)} {_OTHER_MARKS}")
+    if kind in (Kind.WORD, Kind.PLACEHOLDER):
         raise DataprepError(
-            f"{cells.quoted(cell)} is not a number, so it cannot be stored as {dtype}. "
+            f"{cells.quoted(row, column)} is not a number, so it cannot be stored as {dtype}. "
             "If it means a missing value, list it in the format's `missing`. Otherwise `classes`, "
             "or a `map` or `one_hot` step, turns words into numbers."
         )
     if kind == Kind.MISSING:
         raise DataprepError(
-            f"{cells.place(cell)}: the value is missing, which {dtype} cannot store. "
+            f"{cells.place(row, column)}: the value is missing, which {dtype} cannot store. "
             "Choose a float dtype, or drop such rows with `on_error: skip`."
         )
-    with about(cells.place(cell)):
-        return cast(np.array([cells.numbers.spelled[cell].as_py()], TEXT), dtype)[0]
+    with about(cells.place(row, column)):
+        return cast(np.array([cells.number(row, column)], TEXT), dtype)[0]

@@ -1,13 +1,12 @@
 """Notice a last row of totals, by its label or by its numbers. It must never pass for data."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.csv.cells import Grid
-from dataprep.formats.csv.conversion import Cells
+from dataprep.formats.csv.grid import Grid
 from dataprep.formats.select import fold
 from dataprep.table import Array
 
@@ -26,50 +25,39 @@ def refuse_labelled_totals(grid: Grid, name: str) -> None:
     if len(grid) < 2:
         return
     column, label = next(((at, cell) for at, cell in enumerate(grid.row(-1)) if cell), (0, ""))
-    if _TOTAL.fullmatch(fold(label)):
-        above = grid[:-1]
-        if label not in above[above.counts > column].take([column]).to_pylist():
-            raise TotalsError(
-                f"{name}, line {grid.lines[-1]}: '{label}' looks like a row of totals. {_WAY_OUT}"
-            )
-
-
-def refusing_sums(blocks: Iterable[dict[str, Cells]], name: str) -> Iterator[dict[str, Cells]]:
-    """A file's blocks, and then an error if its last row adds up the others."""
-    sums: dict[str, _Sums] = {}
-    line = 0
-    for block in blocks:
-        for key, cells in block.items():
-            if len(cells.lines):
-                rows = cells.numbers.values.reshape(len(cells.lines), -1)
-                sums.setdefault(key, _Sums(rows.shape[1])).add(rows)
-                line = cells.lines[-1]
-        yield block
-    if any(own.stands_out() for own in sums.values()) and all(map(_Sums.adds_up, sums.values())):
+    if _TOTAL.fullmatch(fold(label)) and label not in grid[:-1].take([column]).to_pylist():
         raise TotalsError(
-            f"{name}, line {line}: this adds up the rows above, like a row of totals. {_WAY_OUT}"
+            f"{name}, line {grid.lines[-1]}: '{label}' looks like a row of totals. {_WAY_OUT}"
         )
 
 
-class _Sums:
+class Sums:
     """For each column: its last value, and the sum and the largest size of the values before."""
 
     def __init__(self, width: int) -> None:
         self._last, self._sum, self._largest = np.zeros((3, width))
+        self._line = 0
 
-    def add(self, rows: Array) -> None:
+    def add(self, groups: Sequence[Array], last_line: int) -> None:
+        """Take in some rows. Each group holds a few of the columns, with NaN for words."""
         with np.errstate(all="ignore"):
-            for part in (self._last[np.newaxis], rows[:-1]):
-                self._sum += np.nansum(part, axis=0, dtype=np.float64)
-                self._largest = np.fmax(self._largest, np.fmax.reduce(np.abs(part), initial=0))
-        self._last = rows[-1].astype(np.float64)
+            sums = np.concatenate([np.nansum(g[:-1], axis=0, dtype=np.float64) for g in groups])
+            sizes = np.concatenate([np.fmax.reduce(np.abs(g[:-1]), initial=0) for g in groups])
+            self._sum += sums + np.where(np.isnan(self._last), 0, self._last)
+            self._largest = np.fmax(self._largest, np.fmax(sizes, np.abs(self._last)))
+        self._last = np.concatenate([group[-1] for group in groups], dtype=np.float64)
+        self._line = last_line
 
-    def adds_up(self) -> bool:
-        # A sum near zero is rounded like the values that went into it.
+    def refuse_totals(self, name: str) -> None:
+        """Raise if the last row of the file `name` adds up the others."""
         with np.errstate(all="ignore"):
+            # A sum near zero is rounded like the values that went into it.
             slack = _ROUNDING * (np.abs(self._sum) + self._largest)
-            return not (np.abs(self._last - self._sum) > slack).any()
-
-    def stands_out(self) -> bool:
-        """Small counts and labels, such as 0, 1, 2, 3, also add up by chance."""
-        return bool((np.isfinite(self._last) & (np.abs(self._last) / 2 > self._largest)).any())
+            adds_up = not (np.abs(self._last - self._sum) > slack).any()
+        # Small counts and labels, such as 0, 1, 2, 3, also add up by chance.
+        stands_out = (np.isfinite(self._last) & (np.abs(self._last) / 2 > self._largest)).any()
+        if adds_up and stands_out:
+            raise TotalsError(
+                f"{name}, line {self._line}: this adds up the rows above, like a row of totals. "
+                + _WAY_OUT
+            )

@@ -1,85 +1,58 @@
 """Find the row that names the columns. A row of data must never be taken for it."""
 
 import re
-from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from dataprep.errors import DataprepError, listing
-from dataprep.formats.csv.cells import WHITESPACE, Dialect
-from dataprep.formats.csv.numbers import Kind, Notation
+from dataprep.errors import DataprepError
+from dataprep.formats.csv.dialect import WHITESPACE
+from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.csv.options import CsvOptions
+from dataprep.formats.csv.sample import NUMERIC, Row, Sample
 from dataprep.formats.select import fold, named
-from dataprep.table import Array
-from dataprep.table.arrow_buffers import strings
 
 _MAX_TITLE_ROWS = 50
 _YEAR = re.compile("(19|20)[0-9]{2}")
-_NUMERIC = [Kind.WHOLE, Kind.FRACTION, Kind.CODE, Kind.FOREIGN]
+_LONG_SERIES = 6
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
+class UnsureHeaderError(DataprepError):
+    """A file's first row could be a header or data."""
 
-    def __str__(self) -> str:
-        return f"line {self.line} ({listing((cell[:20] for cell in self.cells), most=5)})"
-
-    @property
-    def filled(self) -> int:
-        """How many cells it has, without the empty ones at its end."""
-        return max((at + 1 for at, cell in enumerate(self.cells) if cell), default=1)
-
-    @property
-    def distinct(self) -> int:
-        return len(set(self.cells) - {""})
+    def __init__(self, message: str, likely: bool = True) -> None:
+        super().__init__(message)
+        self.likely = likely
+        """Whether it is more like a header."""
 
 
-class Sample:
-    """The first rows of a file."""
+def find_header(
+    sample: Sample, options: CsvOptions, wanted: set[str], known: Sequence[str], expected: bool
+) -> int | None:
+    """Which row of the sample is the header, if any is.
 
-    def __init__(self, rows: list[Row], notation: Notation) -> None:
-        self.rows, self._notation = rows, notation
-        lengths = Counter(len(row.cells) for row in rows)
-        self.cells = max(lengths, key=lambda length: (lengths[length], length))
-        """How many cells most rows have."""
-        self.width = max(row.filled for row in rows if len(row.cells) == self.cells)
-        """The same, without the empty columns at the end."""
-
-    def kinds(self, rows: list[Row]) -> Array:
-        cells = [cell for row in rows for cell in (row.cells + [""] * self.width)[: self.width]]
-        return self._notation.read(strings(cells)).kinds.reshape(-1, self.width)
-
-    def names(self, at: int, dialect: Dialect) -> list[str]:
-        """A name for each column, if row `at` is the header."""
-        header, body = self.rows[at], self.rows[at + 1 :]
-        one_short = 1 < header.filled == len(header.cells) == self.width - 1
-        if one_short and dialect.delimiter in WHITESPACE:
-            labels = {row.cells[0] for row in body}
-            if len(labels) == len(body) and (self.kinds(body)[:, 0] == Kind.WORD).all():
-                return ["", *header.cells]  # The first column names the rows, and has no name.
-        return header.cells[: max(header.filled, self.width)]
-
-
-def find_header(sample: Sample, options: CsvOptions, wanted: set[str]) -> int | None:
-    """Which row of the sample is the header, if any is. `wanted` holds the folded selections."""
+    `wanted` holds the folded selections, and `known` the header of another file of the table.
+    `expected` says that the recipe selects a name which only a header could give.
+    """
     if options.header is False:
         return None
-    if options.names and options.header is None:
-        same = list(map(fold, options.names)) == list(map(fold, sample.rows[0].cells))
-        return 0 if same else None
-    years = {n for n in wanted if _YEAR.fullmatch(n) and int(n) > sample.cells}
-    names = {*named(tuple(wanted)), *years}  # Any other number is likelier to be a position.
-    top = sample.rows[:_MAX_TITLE_ROWS]
-    found = [len(names.intersection(map(fold, row.cells))) if names else 0 for row in top]
-    at = found.index(max(found)) if any(found) else _below_titles(sample)
-    if not (options.header or any(found) or _is_header(sample, at, bool(named(tuple(wanted))))):
-        if at and not np.isin(sample.kinds(top[:1]), _NUMERIC).any():
+    first = list(map(fold, sample.rows[0].cells))
+    if known and first == list(map(fold, known)):
+        at, certain = 0, True
+    elif options.names and options.header is None:
+        return 0 if first == list(map(fold, options.names)) else None
+    elif (by_names := _with_most_names(sample, wanted)) is not None:
+        at, certain = by_names, True
+    elif options.header:
+        at, certain = 0 if options.skip_rows else _below_plain_titles(sample), True
+    else:
+        at, certain = _below_titles(sample), False
+    if not certain and not _is_header(sample, at, expected):
+        if at and not np.isin(sample.kinds[0], NUMERIC).any():
             raise DataprepError(
-                f"{top[0]} looks like a title. Set `skip_rows: {top[at].line - 1}` to leave it "
-                "out, or `header: false` if it is data."
+                f"{sample.rows[0]} looks like a title. Set `skip_rows: {sample.rows[at].line - 1}` "
+                "to leave it out, or `header: false` if it is data."
             )
         return None
     header = sample.rows[at]
@@ -97,6 +70,45 @@ def find_header(sample: Sample, options: CsvOptions, wanted: set[str]) -> int | 
     return at
 
 
+def has_row_names(sample: Sample, at: int, delimiter: str) -> bool:
+    """Whether the header, row `at`, lacks a name for a first column that names the rows.
+
+    R's `write.table` writes such a header. But so does a program that forgets the last column's
+    name, so the first column has to look the part.
+    """
+    header, body = sample.rows[at], sample.rows[at + 1 :]
+    labels = [row.cells[0] for row in body]
+    if not body or len(set(labels)) < len(body) or header.filled < len(header.cells):
+        return False
+    if sample.width != header.filled + 1 and not all(
+        len(row.cells) == row.filled == header.filled + 1 for row in body
+    ):
+        return False
+    if header.quoted and all(row.quoted and len(row.cells) > header.filled for row in body):
+        return True
+    if delimiter not in ("\t", " ", WHITESPACE) or header.filled < 2:
+        return False
+    counted = [str(n) for n, row in enumerate(body, 1) if len(row.cells) > header.filled]
+    return labels == counted or bool((sample.kinds[at + 1 :, 0] >= Kind.WORD).all())
+
+
+def _with_most_names(sample: Sample, wanted: set[str]) -> int | None:
+    """The first of the top rows that holds the most of the selected names, if any holds one."""
+    years = {n for n in wanted if _YEAR.fullmatch(n) and int(n) > sample.cells}
+    names = {*named(tuple(wanted)), *years}  # Any other number is likelier to be a position.
+    if not names:
+        return None
+    found = [len(names.intersection(map(fold, r.cells))) for r in sample.rows[:_MAX_TITLE_ROWS]]
+    return found.index(max(found)) if any(found) else None
+
+
+def _below_plain_titles(sample: Sample) -> int:
+    """Where `header: true` puts the header: in the first row, unless titles plainly come first."""
+    at = _below_titles(sample)
+    words = sample.kinds[at][sample.numeric(at + 1)] == Kind.WORD
+    return at if words.any() or all(row.distinct == 1 for row in sample.rows[:at]) else 0
+
+
 def _below_titles(sample: Sample) -> int:
     """The first row that is as wide as the table, or lacks only a name for the first column."""
     for at, row in enumerate(sample.rows[:_MAX_TITLE_ROWS]):
@@ -110,18 +122,34 @@ def _below_titles(sample: Sample) -> int:
 def _is_header(sample: Sample, at: int, expected: bool) -> bool:
     """A header has words where the rows below it have numbers."""
     row, body = sample.rows[at], sample.rows[at + 1 :]
-    own, below = sample.kinds([row])[0], sample.kinds(body)
-    numeric = np.isin(below, _NUMERIC).sum(0) > (below == Kind.WORD).sum(0)
-    words = (own[numeric] == Kind.WORD).any()
-    numbers = np.isin(own[numeric | (not body)], _NUMERIC).any()
-    if numbers and not words and not _is_numbering(row, body, below):
+    own, numeric = sample.kinds[at], sample.numeric(at + 1)
+    words = np.count_nonzero(own[numeric] == Kind.WORD)
+    numbers = np.count_nonzero(np.isin(own[numeric | (not body)], NUMERIC))
+    numbering = bool(numbers) and _is_numbering(sample, at)
+    if numbers and not words and not numbering:
         return False
     if expected or (words and not numbers):
         return True
-    if not words and not numbers and any(row.cells[-1] == other.cells[-1] != "" for other in body):
+    if not words and not numbers and _recurs(row, body):
         return False
-    raise DataprepError(
+    years = sum(map(bool, map(_YEAR.fullmatch, row.cells)))
+    advice = " With a header, `select: 0` means the column named 0." if "0" in row.cells[1:] else ""
+    raise UnsureHeaderError(
         f"{row} could be a header or a row of data. Set the format's `header` to true or false."
+        + advice,
+        likely=numbering or words + years >= numbers,
+    )
+
+
+def _recurs(row: Row, body: list[Row]) -> bool:
+    """Whether a cell of this row comes again in its column, as a label does and a name does not."""
+    others = [other.cells for other in body if other.cells != row.cells]
+    if any(row.cells[-1] == cells[-1] != "" for cells in others):
+        return True
+    # A column of words may hold its own name by chance, so other columns must have few values.
+    columns = zip(row.cells, zip(*others, strict=False), strict=False)
+    return any(
+        cell and cell in below and 2 * len(set(below)) <= len(below) for cell, below in columns
     )
 
 
@@ -129,26 +157,38 @@ def _is_second_header(sample: Sample, at: int) -> bool:
     """Whether this row has various words in the columns that hold only numbers below it."""
     if at + 1 >= len(sample.rows) or len(sample.rows[at].cells) < sample.width:
         return False
-    kinds = sample.kinds(sample.rows[at:])
-    numeric = np.isin(kinds[1:], _NUMERIC).all(axis=0)
+    kinds = sample.kinds[at:]
+    numeric = np.isin(kinds[1:], NUMERIC).all(axis=0)
     words = {sample.rows[at].cells[n] for n in np.flatnonzero(numeric & (kinds[0] == Kind.WORD))}
-    return len(words) > 1 and not np.isin(kinds[0], _NUMERIC).any()
+    return len(words) > 1 and not np.isin(kinds[0], NUMERIC).any()
 
 
-def _is_numbering(row: Row, body: list[Row], below: Array) -> bool:
+def _numbered_columns(sample: Sample, at: int) -> slice:
+    """The columns from the first number in row `at` to the last."""
+    places = np.flatnonzero(np.isin(sample.kinds[at], NUMERIC))
+    return slice(places[0], places[-1] + 1)
+
+
+def _is_numbering(sample: Sample, at: int) -> bool:
     """Whether numbers name the columns: the `0,1,2` that pandas writes, years, or wavelengths."""
-    labels = row.cells[0 if row.cells[0] else 1 : row.filled]
-    fractions = bool((below == Kind.FRACTION).any())
-    if labels == list(map(str, range(len(labels)))) and (fractions or not row.cells[0]):
-        return True
+    row, body, columns = sample.rows[at], sample.rows[at + 1 :], _numbered_columns(sample, at)
+    labels = row.cells[columns]
+    beside_words = bool((sample.kinds[at] == Kind.WORD).any())
+    fractions = bool((sample.kinds[at + 1 :] == Kind.FRACTION).any())
+    if labels == list(map(str, range(len(labels)))):
+        if beside_words and fractions and len(labels) >= 3:
+            return True
+        whole_row = columns.start <= 1 and columns.stop == row.filled
+        if not beside_words and whole_row and (fractions or not row.cells[0]):
+            return True
     if not body or not _is_series(labels):
         return False
+    below = [other.cells[columns] for other in body]
     if all(map(_YEAR.fullmatch, labels)):
-        return not any(_YEAR.fullmatch(other.cells[other.filled - 1]) for other in body)
+        return not any(_YEAR.fullmatch(cells[-1]) for cells in below if cells)
     # Data falls into a short series by chance.
-    return len(labels) >= (3 if fractions else 6) and not any(
-        _is_series(other.cells[: other.filled][-len(labels) :]) for other in body
-    )
+    shortest = 3 if fractions and not beside_words else _LONG_SERIES
+    return len(labels) >= shortest and not any(map(_is_series, below))
 
 
 def _is_series(cells: list[str]) -> bool:

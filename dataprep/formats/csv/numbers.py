@@ -8,11 +8,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dataprep.formats.csv.cells import PADDING
+from dataprep.formats.csv.grid import PADDING
 from dataprep.table import Array
-from dataprep.table.arrow_buffers import Strings, either, mask, numbers, offsets_of, only, strings
+from dataprep.table.arrow_buffers import (
+    Strings,
+    either,
+    mask,
+    numbers,
+    offsets_of,
+    only,
+    pick,
+    strings,
+)
 
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+SQL_NULL = "\\N"
+PLACEHOLDERS = ("NA", SQL_NULL, "NULL", "null", "N/A", "#N/A", "<NA>", "?")
+"""What R, Hive, databases, spreadsheets, pandas and Weka write for a missing value."""
+# Padding, a sign, a digit or decimal mark, `nan`, `inf`, or a no-break space.
+_MAY_START_NUMBER = np.isin(np.arange(256), list(b" \t+-0123456789.,nNiI\xc2"))
 _LONGEST_NUMBER = 1100  # No float takes more digits, and longer cells are dear to copy.
 _NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)$"
 _FOREIGN = (
@@ -30,13 +44,13 @@ class Kind(IntEnum):
     FOREIGN = 4
     """A number, if the decimal or thousands mark were another."""
     WORD = 5
+    PLACEHOLDER = 6
+    """One of `PLACEHOLDERS`: a missing value among numbers, but a word among words."""
 
 
 @dataclass(frozen=True)
 class Numbers:
     kinds: Array
-    spelled: Strings
-    """Each number as Python would read it. Anything else is null."""
     values: Array
     """Integers if all the cells are whole; else floats, with NaN for what is no number."""
 
@@ -49,15 +63,35 @@ class Notation:
 
     def read(self, cells: Strings) -> Numbers:
         lengths = np.diff(offsets_of(cells))
-        absent, long = lengths == 0, lengths > _LONGEST_NUMBER
+        first, second = _heads(cells)
+        # First set aside what is plainly no number, so that one `NA` does not slow a whole column.
+        kinds = np.where(lengths == 0, np.uint8(Kind.MISSING), np.uint8(Kind.WORD))
+        candidates = (lengths > 0) & (lengths <= _LONGEST_NUMBER)
+        if ((first > ord("9")) | (first == ord("#"))).any():
+            placeholders = mask(pc.is_in(cells, strings(PLACEHOLDERS)))
+            kinds[placeholders] = Kind.PLACEHOLDER
+            candidates &= _MAY_START_NUMBER.take(first) & ~placeholders
         if self.missing:
-            absent |= mask(pc.is_in(cells, strings(self.missing)))
-        present = only(cells, ~ignored) if (ignored := absent | long).any() else cells
-        spelled = self._respell(present)
-        if not long.any() and (plain := _plain_numbers(spelled)) is not None:
-            kind, values = plain
-            return Numbers(~absent * np.uint8(kind), spelled, values)
-        return self._sort_out(pc.utf8_trim(present, PADDING), absent)
+            listed = mask(pc.is_in(cells, strings(self.missing)))
+            kinds[listed] = Kind.MISSING
+            candidates &= ~listed
+        # Arrow would read `010` and `0x1F` as integers, and `+1` as a float.
+        odd_start = _zero_led(first, second) | (first == ord("+"))
+        if candidates.all():
+            return self._read_candidates(cells, odd_start.any())
+        values = np.full(len(cells), np.nan)
+        if len(places := np.flatnonzero(candidates)):
+            found = self._read_candidates(pick(cells, places), odd_start[places].any())
+            kinds[places], values[places] = found.kinds, found.values
+        return Numbers(kinds, values)
+
+    def spell(self, cells: Strings) -> Strings:
+        """Cells that are numbers, as Python would read them."""
+        return pc.utf8_ltrim(self._respell(pc.utf8_trim(cells, PADDING)), "+")
+
+    def _read_candidates(self, cells: Strings, odd_start: bool) -> Numbers:
+        plain = None if odd_start else _plain_numbers(self._respell(cells))
+        return plain or self._sort_out(pc.utf8_trim(cells, PADDING))
 
     def _respell(self, cells: Strings) -> Strings:
         if self.thousands:
@@ -71,12 +105,12 @@ class Notation:
             cells = pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
         return cells
 
-    def _sort_out(self, cells: Strings, absent: Array) -> Numbers:
+    def _sort_out(self, cells: Strings) -> Numbers:
         spelled = self._respell(cells)
         number = _matches(spelled, _NUMBER)
         spelled = pc.utf8_ltrim(only(spelled, number), "+")
         values = numbers(spelled.cast(pa.float64()))
-        whole = mask(pc.ascii_is_decimal(pc.utf8_ltrim(spelled, "-")))
+        whole = _is_whole(spelled)
         code = _zero_led(*_heads(spelled))
         for at in np.flatnonzero(np.abs(values) >= 2**63).tolist():
             cell = spelled[at].as_py()
@@ -85,35 +119,43 @@ class Notation:
             elif whole[at]:
                 code[at] |= len(cell) > 20 or not -(2**63) <= int(cell) < 2**63
         kinds = np.select(
-            [absent, number & code, number & whole, number, _matches(cells, _FOREIGN)],
-            [Kind.MISSING, Kind.CODE, Kind.WHOLE, Kind.FRACTION, Kind.FOREIGN],
+            [number & code, number & whole, number, _matches(cells, _FOREIGN)],
+            [Kind.CODE, Kind.WHOLE, Kind.FRACTION, Kind.FOREIGN],
             Kind.WORD,
         )
         if (kinds == Kind.WHOLE).all():
             values = numbers(spelled.cast(pa.int64()))
-        return Numbers(kinds, spelled, values)
+        return Numbers(kinds.astype(np.uint8), values)
 
 
 def _matches(cells: Strings, pattern: str) -> Array:
     return mask(pc.match_substring_regex(cells, pattern))
 
 
-def _plain_numbers(cells: Strings) -> tuple[Kind, Array] | None:
-    """The values, if there is nothing about any cell to look into. Most files end here.
+def _plain_numbers(cells: Strings) -> Numbers | None:
+    """The numbers, if there is nothing about any cell to look into. Most files end here."""
+    kinds = np.full(len(cells), Kind.WHOLE, np.uint8)
+    if (values := _cast(cells, pa.int64())) is not None:
+        return Numbers(kinds, values)
+    values = _cast(cells, pa.float64())
+    if values is None or max(np.fmax.reduce(values), -np.fmin.reduce(values)) >= 2**53:
+        return None
+    kinds[:] = Kind.FRACTION
+    if len(integers := np.flatnonzero(np.rint(values) == values)):  # Such as `2` and `2.0`.
+        kinds[integers[_is_whole(pick(cells, integers))]] = Kind.WHOLE
+    return Numbers(kinds, values)
 
-    Arrow would read `010` and `0x1F` as integers, and `+1` and large integers as floats.
-    """
-    for kind, dtype in ((Kind.WHOLE, pa.int64()), (Kind.FRACTION, pa.float64())):
-        try:
-            cells[:16].cast(dtype)  # A cast that fails is slow to give up, so try a few first.
-            values = numbers(cells.cast(dtype))
-        except pa.ArrowInvalid:
-            continue
-        if values.dtype.kind == "f" and (np.abs(values) >= 2**53).any():
-            return None
-        heads = _heads(cells)
-        return None if (_zero_led(*heads) | (heads[0] == ord("+"))).any() else (kind, values)
-    return None
+
+def _cast(cells: Strings, dtype: pa.DataType) -> Array | None:
+    try:
+        cells[:16].cast(dtype)  # A cast that fails is slow to give up, so try a few first.
+        return numbers(cells.cast(dtype))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _is_whole(spelled: Strings) -> Array:
+    return mask(pc.ascii_is_decimal(pc.ascii_ltrim(spelled, "-")))
 
 
 def _heads(cells: Strings) -> tuple[Array, Array]:
@@ -121,8 +163,9 @@ def _heads(cells: Strings) -> tuple[Array, Array]:
     offsets = offsets_of(cells)
     text = np.frombuffer(cells.buffers()[2] or b"\0", np.uint8)
     starts, lengths = offsets[:-1].astype(np.intp), np.diff(offsets)
-    first, second = (text.take(starts + at, mode="clip") * (lengths > at) for at in (0, 1))
-    return first, second
+    first = text.take(starts, mode="clip") * (lengths > 0)
+    starts += 1
+    return first, text.take(starts, mode="clip") * (lengths > 1)
 
 
 def _zero_led(first: Array, second: Array) -> Array:

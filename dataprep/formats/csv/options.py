@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from dataprep.formats.csv.cells import WHITESPACE
+from dataprep.formats.csv.dialect import WHITESPACE
 from dataprep.formats.inference import Inferred
 from dataprep.formats.lines import Encoding
 from dataprep.options import Count, Many
@@ -14,11 +14,24 @@ def _character(**words: str) -> AfterValidator:
     def check(text: str) -> str:
         if text in words.values() or (len(text) == 1 and text.isascii() and text not in "\r\n"):
             return text
-        if (word := text.lower().replace("\\t", "tab")) in words:
-            return words[word]
+        if text.lower() in words:
+            return words[text.lower()]
         raise ValueError(f"write one ASCII character, or {' or '.join(words)}")
 
     return AfterValidator(check)
+
+
+def _delimiter(text: str) -> str:
+    words = {"tab": "\t", "\\t": "\t", "whitespace": WHITESPACE}
+    if text.lower() in words:
+        return words[text.lower()]
+    # Letters among several characters mean a name or a regular expression, which we do not know.
+    if not text or set(text) & set("\r\n") or (len(text) > 1 and any(map(str.isalnum, text))):
+        raise ValueError(
+            'write one ASCII character, signs such as "::" or "\\x01" in double quotes, '
+            "or tab or whitespace"
+        )
+    return text
 
 
 class CsvOptions(Inferred):
@@ -26,10 +39,15 @@ class CsvOptions(Inferred):
     """Whether a row names the columns. Default: told from the file and the selected names."""
     names: Many[str] | None = None
     """Names for the columns, in place of the header's if there is one."""
-    delimiter: Annotated[str, _character(tab="\t", whitespace=WHITESPACE)] | None = None
-    """A character, `tab`, or `whitespace` for runs of spaces. Default: told from the file."""
-    quote: Annotated[str, _character(none="")] = '"'
-    """The character that quotes a cell, or `none`."""
+    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
+    """Such as `;`, `::`, `tab`, or `whitespace` for runs of spaces. Default: told from the file."""
+    quote: Annotated[str, _character(none="")] | None = None
+    """The character that quotes a cell, or `none`. Default: `"`, unless it is plainly text."""
+    escape: Annotated[str, _character(backslash="\\", none="")] | None = None
+    """The character that makes a quote or delimiter ordinary text: `backslash`, another, or `none`.
+
+    Default: a backslash if the file's quotes need it.
+    """
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Default: a point, unless a file with semicolons shows commas."""
     thousands: Annotated[str, _character(space=" ")] | None = None
@@ -41,8 +59,9 @@ class CsvOptions(Inferred):
     comment: Annotated[str, Field(min_length=1)] | None = None
     """Lines that start with this are skipped."""
     encoding: Encoding = "utf-8"
-    missing: Many[str] = Field(default_factory=list)
-    """Cells that mean a missing value, as an empty one does."""
+    missing: Many[str] | None = None
+    """Cells that mean a missing value, as an empty one does. Default: `NA` and the like among
+    numbers."""
     allow_missing: bool = True
     """If false, a row with a missing value in a selected column is a bad example."""
 
@@ -50,4 +69,6 @@ class CsvOptions(Inferred):
     def _marks_differ(self) -> Self:
         if self.decimal and self.decimal == self.thousands:
             raise ValueError("`decimal` and `thousands` must differ")
+        if self.escape and self.escape in (self.quote or '"', self.delimiter):
+            raise ValueError("`escape` must differ from `quote` and `delimiter`")
         return self

@@ -1,0 +1,163 @@
+"""Cut text into rows and cells.
+
+The cuts are found with array operations, and the cells are never copied into Python. Arrow's own
+CSV reader takes twice as long, knows no line numbers, and reads neither runs of spaces nor padding
+around quotes.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dataprep.errors import DataprepError, about
+from dataprep.formats.csv.grid import PADDING, Grid
+from dataprep.formats.csv.quotes import Quoting
+from dataprep.formats.lines import NEWLINE, Piece, whole_lines
+from dataprep.table import Array
+from dataprep.table.arrow_buffers import Strings, offsets_of, spans_of
+
+WHITESPACE = " \t"
+MAX_COLUMNS = 1_000_000
+# UTF-8 never holds these bytes, so they can stand for a delimiter of several bytes.
+_DELIMITER_START, _DELIMITER_REST = b"\xff", b"\xfe"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    """One or more characters, or `WHITESPACE`."""
+    quote: str | None
+    """Empty for none. None if the recipe does not say: then it is `"`, unless that merges rows."""
+    escape: str | None
+    comment: str | None
+
+    def whole_rows(self, data: bytes) -> int:
+        """Where the last whole row ends."""
+        marked = self._marked(data)
+        end = whole_lines(marked)
+        edges = self._quoting.edges(marked)
+        while end and (before := edges.searchsorted(end)) % 2:
+            end = marked.rfind(b"\n", 0, edges[before - 1]) + 1
+        return end
+
+    def split(self, piece: Piece, name: str) -> tuple[Grid, Grid]:
+        """The rows of a piece of the file `name` but for comments, and apart the empty ones."""
+        marked = self._marked(piece.data)
+        data = np.frombuffer(marked, np.uint8)
+        with about(name):
+            edges = self._quoting.edges(marked)
+        self._quoting.check_closed(piece, marked, edges, name)
+        stops = self._stops(data, edges, piece, name)
+        bounds = np.append(0, np.flatnonzero(data.take(stops) == NEWLINE) + 1)
+        row_starts = np.append(0, stops[bounds[1:] - 1] + 1)
+        lines = piece.line + np.arange(len(row_starts))
+        if len(edges) or self.escape:  # Then a row may take several lines.
+            line_ends = np.flatnonzero(np.frombuffer(piece.data, np.uint8) == NEWLINE)
+            lines = piece.line + line_ends.searchsorted(row_starts)
+        if len(edges) and self.quote is None and self.delimiter != WHITESPACE:
+            self._quoting.check_not_merged(piece, edges, row_starts, lines, name)
+        offsets, bounds = self._offsets(stops, bounds)
+        spans = self._bare(spans_of(piece.data, offsets), piece.data)
+        grid = Grid(spans, bounds[:-1], np.diff(bounds), _filled(spans, bounds), lines[:-1])
+        row_starts = row_starts[:-1]
+        if self.comment:
+            mark = self.comment.encode()
+            kept = np.array([not piece.data.startswith(mark, at) for at in row_starts.tolist()])
+            grid, row_starts = grid[kept], row_starts[kept]
+        if grid.filled.all():
+            return grid, grid[:0]
+        # A line of just `""` is how a single column spells a missing value.
+        quoted = data[row_starts] == ord(self._quoting.quote or "\0")
+        wanted = (grid.filled > 0) | (grid.counts == 1) & quoted
+        return grid[wanted], grid[~wanted]
+
+    @property
+    def _delimiter_bytes(self) -> int:
+        return 1 if self.delimiter == WHITESPACE else len(self.delimiter.encode())
+
+    @property
+    def _quoting(self) -> Quoting:
+        long = self._delimiter_bytes > 1
+        separators = _DELIMITER_START + _DELIMITER_REST if long else self.delimiter.encode()
+        return Quoting('"' if self.quote is None else self.quote, self.delimiter, separators)
+
+    @property
+    def _escaped(self) -> str:
+        """A pattern for the escape character and, as a group, what it makes ordinary text."""
+        escape = self.escape or ""
+        delimiters = list(WHITESPACE) if self.delimiter == WHITESPACE else [self.delimiter]
+        special = filter(None, [escape, self._quoting.quote, "\n", *delimiters])
+        return f"{re.escape(escape)}({'|'.join(map(re.escape, special))})"
+
+    def _marked(self, data: bytes) -> bytes:
+        """As many bytes, with escaped characters blotted out and long delimiters easy to find."""
+        if self.escape:
+            data = re.sub(self._escaped.encode(), lambda found: b"_" * len(found[0]), data)
+        if self._delimiter_bytes > 1:
+            mark = _DELIMITER_START.ljust(self._delimiter_bytes, _DELIMITER_REST)
+            data = data.replace(self.delimiter.encode(), mark)
+        return data
+
+    def _stops(self, data: Array, edges: Array, piece: Piece, name: str) -> Array:
+        """Where each cell ends."""
+        found = data == NEWLINE
+        for byte in _DELIMITER_START if self._delimiter_bytes > 1 else self.delimiter.encode():
+            found |= data == byte
+        if len(edges):
+            lengths = np.diff(edges, prepend=0, append=len(data))
+            found &= np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
+        if len(data) > 4 * MAX_COLUMNS:  # Listing so many cells could take all the memory.
+            self._check_width(data, found, piece, name)
+        return np.flatnonzero(found)
+
+    def _check_width(self, data: Array, stops: Array, piece: Piece, name: str) -> None:
+        ends = np.append(0, np.flatnonzero(stops & (data == NEWLINE)) + 1)
+        for row in np.flatnonzero(np.diff(ends) > MAX_COLUMNS).tolist():
+            own = stops[ends[row] : ends[row + 1]]
+            # A run of spaces is one delimiter, but it takes the memory of many.
+            if np.count_nonzero(own) > MAX_COLUMNS * (16 if self.delimiter == WHITESPACE else 1):
+                line = piece.line + piece.data.count(b"\n", 0, ends[row])
+                raise too_many_columns(f"{name}, line {line}")
+
+    def _offsets(self, stops: Array, bounds: Array) -> tuple[Array, Array]:
+        """Where the spans of a `Grid` start, and the number of each row's first cell."""
+        offsets = np.zeros(2 * len(stops) + 1, np.int32)
+        offsets[1::2] = stops
+        offsets[2::2] = stops + self._delimiter_bytes
+        offsets[2 * bounds[1:]] -= self._delimiter_bytes - 1  # A line feed is one byte.
+        if self.delimiter != WHITESPACE:
+            return offsets, bounds
+        kept = np.flatnonzero(offsets[1::2] > offsets[:-1:2])
+        return np.append(offsets[:-1].reshape(-1, 2)[kept], offsets[-1]), kept.searchsorted(bounds)
+
+    def _bare(self, spans: Strings, raw: bytes) -> Strings:
+        """The spans without padding, quotes and escapes."""
+        padding = [pad for pad in PADDING if pad not in self.delimiter or self._delimiter_bytes > 1]
+        if any(pad.encode()[-1:] in raw for pad in padding):
+            spans = pc.utf8_trim(spans, PADDING)
+        if (quote := self._quoting.quote) and quote.encode() in raw:
+            quoted = pc.and_(pc.starts_with(spans, quote), pc.ends_with(spans, quote))
+            inner = pc.binary_slice(spans.filter(quoted).view(pa.binary()), 1, -1)
+            inner = pc.replace_substring(inner.view(pa.string()), 2 * quote, quote)
+            spans = pc.replace_with_mask(spans, quoted, inner)
+        if self.escape and self.escape.encode() in raw:
+            spans = pc.replace_substring_regex(spans, self._escaped, r"\1")
+        return spans
+
+
+def too_many_columns(place: str) -> DataprepError:
+    return DataprepError(f"{place}: the row has more than the limit of {MAX_COLUMNS:,} columns")
+
+
+def _filled(spans: Strings, bounds: Array) -> Array:
+    """How many cells each row has, without the empty ones at its end."""
+    offsets = offsets_of(spans)
+    last = 2 * bounds[1:] - 2
+    if bounds[-1] and (offsets[last + 1] > offsets[last]).all():
+        return np.diff(bounds)
+    ends = np.append(0, np.flatnonzero(offsets[1::2] > offsets[:-1:2]) + 1)
+    last = ends[ends.searchsorted(bounds[1:], "right") - 1]
+    return np.asarray(np.maximum(last - bounds[:-1], 0))

@@ -1,0 +1,72 @@
+"""Rows of cells that stay in the bytes from which they were read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dataprep.table import Array
+from dataprep.table.arrow_buffers import Strings, offsets_of, pick, scalar, strings
+
+PADDING = " \t\N{NO-BREAK SPACE}"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows of cells, without their padding and quotes."""
+
+    spans: Strings
+    """Each cell, followed by what parts it from the next: so they can stay where they were read."""
+    first: Array
+    """For each row, the number of its first cell."""
+    counts: Array
+    filled: Array
+    """For each row, how many cells it has without the empty ones at its end."""
+    lines: Array
+    constants: Mapping[int, int] = field(default_factory=dict)
+    """For each added column, the span that is its cell in every row."""
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, rows: Array | slice) -> "Grid":
+        names = ("first", "counts", "filled", "lines")
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+
+    def row(self, row: int) -> list[str]:
+        cells = self.spans.slice(2 * self.first[row], 2 * self.counts[row]).to_pylist()
+        return list(cells[::2])
+
+    def cell(self, row: int, column: int) -> str:
+        return str(self.spans[2 * (self.first[row] + column)].as_py())
+
+    def take(self, columns: Sequence[int]) -> Strings:
+        """The cells of some columns, column after column. A cell that a row lacks is empty."""
+        wanted = np.asarray(columns)[:, np.newaxis]
+        places = 2 * wanted + 2 * self.first
+        if not self.constants and (self.counts > wanted.max()).all():
+            return pick(self.spans, places.ravel())
+        present = wanted < self.counts
+        for column, span in self.constants.items():
+            added = wanted[:, 0] == column
+            places[added], present[added] = span, True
+        return pc.coalesce(pick(self.spans, places.ravel(), present.ravel()), scalar(""))
+
+    def emptied(self, rows: Sequence[int]) -> "Grid":
+        """The grid, with no cells in the given rows."""
+        counts = self.counts.copy()
+        counts[rows] = 0
+        return replace(self, counts=counts)
+
+    def with_constants(self, cells: Mapping[int, str]) -> "Grid":
+        """The grid with more columns, each of which has the same cell in every row."""
+        spans = pa.concat_arrays([self.spans, strings(list(cells.values()))])
+        constants = {column: span for span, column in enumerate(cells, len(self.spans))}
+        return replace(self, spans=spans, constants=constants)
+
+    def initials(self, column: int) -> Array:
+        """The first byte of each row's cell in a column. An empty cell gives what follows it."""
+        starts = offsets_of(self.spans).take(2 * (self.first + column), mode="clip")
+        return np.frombuffer(self.spans.buffers()[2] or b"\n", np.uint8).take(starts, mode="clip")

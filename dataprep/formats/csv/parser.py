@@ -1,0 +1,159 @@
+"""From one file to the cells that each source takes, on every core."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from dataprep.errors import about, listing, warn
+from dataprep.formats.csv.cells import Cells, Selection, parse_group
+from dataprep.formats.csv.footer import Sums, refuse_labelled_totals
+from dataprep.formats.csv.grid import Grid
+from dataprep.formats.csv.layout import Layout
+from dataprep.formats.csv.numbers import Kind, Notation
+from dataprep.formats.csv.options import CsvOptions
+from dataprep.formats.csv.stray_headers import repeated_headers, stray_headers
+from dataprep.formats.lines import Piece, pieces
+from dataprep.formats.partitions import Partition
+from dataprep.parallel import cores, thread_map
+from dataprep.progress import note
+from dataprep.table import Array
+
+# One thread reads and spills for all, so more than this only take memory.
+_MAX_THREADS = 4
+
+
+class _Parsed(NamedTuple):
+    """One piece of a file."""
+
+    cells: dict[str, Cells]
+    lines: Array
+    values: list[Array]
+    """For each group of the file's own columns."""
+    skipped: dict[str, int]
+    """How many rows of each kind were left out."""
+
+
+class Parser:
+    def __init__(
+        self,
+        options: CsvOptions,
+        layout: Layout,
+        partitions: Sequence[Partition],
+        chosen: Mapping[str, list[int]],
+    ) -> None:
+        """`chosen` holds each source's columns. The file's `partitions` follow its own columns."""
+        self._options, self._layout, self._name = options, layout, layout.file.name
+        width = len(layout.names)
+        used = {column for columns in chosen.values() for column in columns}
+        with about(self._name):
+            decimal = layout.marks.for_columns(used)
+        self._notation = Notation(decimal, options.thousands, tuple(options.missing or ()))
+        self._constants = {
+            at: partition.text or "" for at, partition in enumerate(partitions, width) if at in used
+        }
+        # Columns of one kind are parsed in one call, which is quickest if no other kind is in it.
+        own = np.array(sorted(used - set(self._constants)), int)
+        groups = [own[layout.kinds[own] == kind].tolist() for kind in np.unique(layout.kinds[own])]
+        self._own_groups, self._own_width = len(groups), len(own)
+        self._groups = groups + ([list(self._constants)] if self._constants else [])
+        names = [*layout.names, *(partition.name for partition in partitions)]
+        self._selections = {
+            key: Selection(self._name, names, columns, self._groups, self._notation)
+            for key, columns in chosen.items()
+        }
+        self._numeric: list[int] = np.flatnonzero(layout.kinds != Kind.WORD).tolist()
+        self._reported = False
+
+    def blocks(self) -> Iterator[dict[str, Cells]]:
+        layout, threads = self._layout, min(cores(), _MAX_THREADS)
+        text = pieces(layout.file, self._options.encoding, layout.dialect.whole_rows, layout.skip)
+        sums, skipped = Sums(self._own_width), Counter[str]()
+        for parsed in thread_map(self._parse, text, threads, ahead=threads + 1):
+            if len(parsed.lines) and parsed.values:
+                sums.add(parsed.values, parsed.lines[-1])
+            skipped.update(parsed.skipped)
+            yield parsed.cells
+        if self._options.skip_footer is None:
+            sums.refuse_totals(self._name)
+        if +skipped and not self._reported:  # A file may be parsed twice.
+            counts = listing(f"{kind} ({count:,})" for kind, count in (+skipped).items())
+            note(f"{self._name}: skipped {counts}")
+            self._reported = True
+
+    def _parse(self, piece: Piece) -> _Parsed:
+        grid, skipped = self._rows(piece)
+        if bad := self._uneven_rows(grid) | self._stray_headers(grid):
+            grid = grid.emptied(list(bad))
+        if self._constants:
+            grid = grid.with_constants(self._constants)
+        groups = [parse_group(grid, columns, self._notation) for columns in self._groups]
+        kinds, values = [group.kinds for group in groups], [group.values for group in groups]
+        cells = {
+            key: Cells(selection, grid, selection.gather(kinds), selection.gather(values), bad)
+            for key, selection in self._selections.items()
+        }
+        if not self._options.allow_missing:
+            cells = {key: self._without_missing(own) for key, own in cells.items()}
+        return _Parsed(cells, grid.lines, values[: self._own_groups], skipped)
+
+    def _rows(self, piece: Piece) -> tuple[Grid, dict[str, int]]:
+        """The rows of data, and how many rows of other kinds lay between them."""
+        grid, empty = self._layout.dialect.split(piece, self._name)
+        if piece.last:
+            empty = empty[empty.lines < grid.lines.max(initial=0)]
+        if (repeats := repeated_headers(grid, self._layout.header, piece.data)).any():
+            grid = grid[~repeats]
+        width = len(self._layout.names)
+        if piece.last and self._options.skip_footer is not None:
+            grid = grid[: -self._options.skip_footer or None]
+        elif piece.last and width > 1:
+            refuse_labelled_totals(grid, self._name)
+        if width == 1 and (empty.lines < grid.lines.max(initial=0)).any():
+            warn(
+                f"{self._name}: skipped blank lines between the rows. If they are missing values, "
+                'write "" on each.'
+            )
+        return grid, {
+            "repeats of the header": int(repeats.sum()),
+            "rows whose cells are all empty": int((empty.counts > 1).sum()),
+        }
+
+    def _uneven_rows(self, grid: Grid) -> dict[int, str]:
+        width, reasons = len(self._layout.names), {}
+        for row in np.flatnonzero((grid.counts < width) | (grid.filled > width)).tolist():
+            extra = ""
+            if (filled := grid.filled[row]) > width:
+                extra = f" (cell {filled} is {grid.cell(row, filled - 1)[:40]!r})"
+            reasons[row] = (
+                f"{self._name}, line {grid.lines[row]}: expected {width} cells, but found "
+                f"{grid.counts[row]}{extra}. Mend the row, or check the format's `delimiter`, "
+                "`quote` and `escape`; `skip_rows`, `skip_footer` and `comment` leave out lines "
+                "that are not data."
+            )
+        return reasons
+
+    def _stray_headers(self, grid: Grid) -> dict[int, str]:
+        if self._options.header is not None:
+            return {}
+        return {
+            row: f"{self._name}, line {grid.lines[row]} "
+            f"({listing((cell[:20] for cell in grid.row(row)), most=5)}) looks like a header among "
+            "the rows. Move it to the top, or drop it with `on_error: skip`. If it is data, set "
+            "the format's `header`."
+            for row in stray_headers(grid, self._numeric, self._notation)
+        }
+
+    def _without_missing(self, cells: Cells) -> Cells:
+        """The cells, with each row that misses a value marked as bad."""
+        missing = cells.kinds == Kind.MISSING.value
+        if self._options.missing is None:
+            numeric = np.isin(cells.selection.columns, self._numeric)
+            missing |= (cells.kinds == Kind.PLACEHOLDER.value) & numeric
+        reasons = {
+            row: f"{cells.place(row, int(missing[row].argmax()))}: the value is missing"
+            for row in np.flatnonzero(missing.any(axis=1)).tolist()
+        }
+        return replace(cells, bad=reasons | dict(cells.bad))

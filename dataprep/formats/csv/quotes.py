@@ -1,0 +1,154 @@
+"""Which text is inside quotes, and whether the quotes can be trusted.
+
+A stray quote swallows the rows after it, so it is a fault of the file and never one bad row.
+"""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dataprep.errors import DataprepError
+from dataprep.formats.lines import NEWLINE, Piece
+from dataprep.table import Array
+
+MAX_QUOTES = 10_000_000
+_MAX_PADDING = 1000
+_COMPARED_ROWS = 50
+_COMPARED_CELLS = 1000
+_NUMBER = re.compile(rb"\s*[-+]?[0-9][0-9.]*\s*")
+
+
+class QuoteError(DataprepError):
+    """The quotes do not enclose cells as CSV's do."""
+
+    def __init__(
+        self, problem: str, name: str = "", line: int = 0, escaped: bool = False, text: bool = False
+    ) -> None:
+        self.line, self.place = line, f"{name}, line {line}"
+        super().__init__(f"{self.place}: {problem}" if name else problem)
+        self.escaped = escaped
+        """Whether backslashes stand before quotes, as Spark and R's `write.table` put them."""
+        self.text = text
+        """Whether the quotes look like ordinary text."""
+
+    def other_readings(self, quote: str | None, escape: str | None) -> list[dict[str, Any]]:
+        """Options that may suit the file better. They never replace one that the recipe gives."""
+        escapes = [{"escape": "\\"}] if self.escaped and escape is None else []
+        return escapes + ([{"quote": ""}] if self.text and quote is None else [])
+
+
+@dataclass(frozen=True)
+class Quoting:
+    quote: str
+    """Empty for none."""
+    delimiter: str
+    separators: bytes
+    """The bytes that stand for the delimiter in the marked bytes that the methods are given."""
+
+    def edges(self, marked: bytes) -> Array:
+        """Where quoted text opens and closes, in turn."""
+        if not self.quote or self.quote.encode() not in marked:
+            return np.empty(0, np.int64)
+        if len(marked) > MAX_QUOTES and marked.count(self.quote.encode()) > MAX_QUOTES:
+            raise DataprepError(f"a row has more than the limit of {MAX_QUOTES:,} quotes")
+        data = np.frombuffer(marked, np.uint8)
+        quotes = np.flatnonzero(data == ord(self.quote))
+        runs = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
+        lengths = np.diff(runs, append=len(quotes))
+        odd = lengths % 2 == 1  # Quotes in pairs stand for themselves.
+        starts, lengths = quotes[runs[odd]], lengths[odd]
+        # A quote at the start of a cell opens, or closes if one is open. Any other leaves us
+        # outside, whether it closes a cell or means inches.
+        leading = self._at_separator(data, starts - 1, -1)
+        flips = np.cumsum(leading)
+        inside = (flips - np.maximum.accumulate(np.where(leading, 0, flips))) % 2 == 1
+        edges: Array = np.where(inside, starts, starts + lengths - 1)
+        return edges.compress(np.diff(inside, prepend=False))
+
+    def check_closed(self, piece: Piece, marked: bytes, edges: Array, name: str) -> None:
+        if not len(edges):
+            return
+        closed = self._at_separator(np.frombuffer(marked, np.uint8), edges[1::2] + 1, 1)
+        if len(stray := np.append(edges[:-1:2][~closed], edges[2 * len(closed) :])):
+            raise QuoteError(
+                "a quote opens a cell, but does not close at the cell's end. "
+                "If quotes are ordinary text in this file, set `quote: none`.",
+                name,
+                piece.line + piece.data.count(b"\n", 0, stray[0]),
+                escaped=f"\\{self.quote}".encode() in piece.data,
+                text=self._look_like_text(piece, edges, len(stray)),
+            )
+
+    def check_not_merged(
+        self, piece: Piece, edges: Array, row_starts: Array, lines: Array, name: str
+    ) -> None:
+        """Refuse two stray quotes that happen to match, such as `"never again` and a later `12"`.
+
+        They show as a row of several lines, each of which would be a valid row on its own. One
+        row of several lines that is not like that proves that the writer did mean its quotes.
+        """
+        heights = np.diff(lines)
+        if not len(tall := np.flatnonzero(heights > 1)):
+            return
+
+        def cells_by_line(row: int) -> Iterator[list[bytes]]:
+            for line in io.BytesIO(piece.data[row_starts[row] : row_starts[row + 1]]):
+                yield line[:-1].split(self.delimiter.encode(), _COMPARED_CELLS)
+
+        others = [next(cells_by_line(row)) for row in np.flatnonzero(heights == 1)[:_COMPARED_ROWS]]
+        widths = Counter(len(cells) for cells in others if len(cells) > 1)
+        width = max(widths, key=widths.__getitem__, default=0)
+        seen = {(at, _pattern(cell)) for cells in others for at, cell in enumerate(cells) if cell}
+
+        def is_row(cells: list[bytes]) -> bool:
+            familiar = any((at, _pattern(cell)) in seen for at, cell in enumerate(cells))
+            return len(cells) == width and (familiar or (self._rare_in_text and all(cells)))
+
+        if all(all(map(is_row, cells_by_line(row))) for row in tall.tolist()):
+            raise QuoteError(
+                f"a quote here joins {heights[tall[0]]:,} lines that each look like a row. "
+                "If quotes are ordinary text in this file, set `quote: none`. "
+                "If the lines are one row, set `quote: '\"'`.",
+                name,
+                int(lines[tall[0]]),
+                text=self._look_like_text(piece, edges, len(tall)),
+            )
+
+    @property
+    def _rare_in_text(self) -> bool:
+        """Whether the delimiter is one that is chosen so that cells need no quotes."""
+        return self.delimiter in ("\t", "\x01") or len(self.delimiter.strip()) > 1
+
+    def _look_like_text(self, piece: Piece, edges: Array, strays: int) -> bool:
+        """A writer that quotes cells gets nearly all of them right, or quotes some in every row."""
+        opened = len(edges[::2])
+        return self._rare_in_text and opened <= 10 * strays and opened < piece.data.count(b"\n")
+
+    def _at_separator(self, data: Array, places: Array, step: int) -> Array:
+        """Whether a cell ends at each place, or would but for padding in the direction `step`."""
+        padding = _byte_set(bytes(set(b" \t") - set(self.separators)))
+        moving = np.arange(len(places))
+        for _ in range(_MAX_PADDING):
+            moving = moving[(places[moving] >= 0) & padding[data[places[moving]]]]
+            if not len(moving):
+                break
+            places[moving] += step
+        found: Array = _byte_set(bytes([NEWLINE, *self.separators]))[data[places]]
+        return found | (places < 0)
+
+
+def _byte_set(members: bytes) -> Array:
+    """For each of the 256 bytes, whether it is one of these."""
+    table = np.zeros(256, bool)
+    table[list(members)] = True
+    return table
+
+
+def _pattern(cell: bytes) -> bytes:
+    """The cell, with all numbers alike."""
+    return b"0" if _NUMBER.fullmatch(cell) else cell

@@ -1,0 +1,215 @@
+"""No row is merged, dropped or taken for a header in silence, and an option beats a guess."""
+
+import csv
+import io
+import logging
+import warnings
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dataprep
+from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.formats import Want, lines
+from dataprep.formats.csv import dialect, quotes
+from tests.formats.tables import column, read, rows
+from tests.support.commands import run
+from tests.support.media import columns, inputs, write
+
+pytestmark = pytest.mark.filterwarnings("error::dataprep.errors.DataprepWarning")
+
+TEXTS = ["fine", '"not for me', "came late", 'a rim of 26"', "sturdy"]
+
+
+def reviews(delimiter, texts=TEXTS):
+    body = "".join(f"{n % 2}{delimiter}{text}\n" for n, text in enumerate(texts))
+    return f"stars{delimiter}words\n{body}"
+
+
+@pytest.mark.parametrize("delimiter", ["\t", "::", "\x01"])
+@pytest.mark.parametrize("texts", [TEXTS, ["fine", '"Hi" he said', '"whole"', "so", '"open']])
+def test_stray_quotes_are_text_between_delimiters_that_need_no_quotes(delimiter, texts):
+    with pytest.warns(DataprepWarning, match="line 3: .*kept as ordinary text"):
+        assert read(reviews(delimiter, texts), "words") == texts
+    assert read(reviews(delimiter, texts), "stars", quote="none") == [0, 1, 0, 1, 0]
+
+
+def test_a_late_stray_quote_changes_how_every_file_is_read(monkeypatch):
+    monkeypatch.setattr(lines, "PIECE_BYTES", 100)
+    first, second = ['"whole"', "so"], ["plain"] * 100 + TEXTS
+    with pytest.warns(DataprepWarning, match=r"b\.csv, line 103"):
+        assert read([reviews("\t", first), reviews("\t", second)], "words") == first + second
+
+
+def test_stray_quotes_between_commas_are_refused():
+    with pytest.raises(DataprepError, match=r"line 3: a quote here joins 3 lines.*`quote: none`"):
+        read(reviews(","), "words")
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_a_quote_that_the_recipe_names_is_trusted(delimiter):
+    expected = [row[1] for row in csv.reader(io.StringIO(reviews(delimiter)), delimiter=delimiter)]
+    assert read(reviews(delimiter), "words", quote='"') == expected[1:]
+
+
+def test_a_tsv_may_quote_cells_of_several_lines():
+    texts = ["def f():\n\treturn 1", 'say "hi"', "a\n1\tb"]
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t").writerows([("n", "code"), *enumerate(texts)])
+    assert read(text.getvalue(), "code") == texts
+
+
+def test_a_quoted_tsv_that_is_cut_short_is_refused():
+    with pytest.raises(DataprepError, match="line 4: a quote opens a cell"):
+        read('"a"\t"b"\n1\t"x"\n2\t"y"\n3\t"z', "1")
+
+
+def test_labelled_messages_need_no_header():
+    text = "ham\tsee you\nspam\twin now\nham\tat six, then\nham\tok\nspam\tcall us\n"
+    assert read(text, "0") == ["ham", "spam", "ham", "ham", "spam"]
+
+
+def test_a_repeated_header_of_words_is_not_taken_for_data():
+    with pytest.raises(DataprepError, match="could be a header"):
+        read("en,de\none,eins\nen,de\ntwo,zwei\n", "0")
+
+
+@pytest.mark.parametrize("mark", ["?", "NA", "\\N"])
+def test_a_missing_value_does_not_make_a_header(mark):
+    with pytest.warns(DataprepWarning, match="line 1, column 1: .* became NaN"):
+        found = read(f"3,{mark},oak\n0,100,ash\n1,107,elm\n", "0:2")
+    np.testing.assert_equal(found, [[3, np.nan], [0, 100], [1, 107]])
+
+
+def test_a_word_and_the_columns_numbers_are_never_stored_unasked():
+    values = np.random.default_rng(0).integers(10, size=(3, 30)).tolist()
+    table = [["town", *range(30)], *([name, *row] for name, row in zip("abc", values, strict=True))]
+    text = "".join(",".join(map(str, row)) + "\n" for row in table)
+    with pytest.raises(DataprepError, match=r"line 1 .*`header`.*the column named 0"):
+        read(text, "0")
+    assert read(text, "town") == ["a", "b", "c"]
+    assert read(text, "1:", header=True) == values
+    assert len(read(text, "0", header=False)) == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "land,2019,2020\nNL,1,2\nBE,7,4\n",
+        "word,0,1,2\nthe,0.5,0.1,0.2\n",
+        "0,1,2,3,4,5,kind\n9,1,4,4,0,2,cat\n",
+        "a,0,1,2,3,4,5\nb,5,3,1,0,2,4\nc,1,0,5,4,2,3\n",
+    ],
+)
+def test_a_word_beside_a_series_could_be_a_header(text):
+    with pytest.raises(DataprepError, match=r"line 1 .*could be a header"):
+        read(text, "1")
+
+
+@pytest.mark.parametrize("top", ["", "a,b,c\n"])
+def test_a_header_among_the_rows_is_a_bad_example(top):
+    text = f"{top}1,2,0\n3,4,1\nlength,mass,kind\n5,6,0\n7,9,1\n"
+    with pytest.raises(DataprepError, match=f"line {3 + bool(top)} .length.*looks like a header"):
+        read(text, "2")
+    assert read(text, "0:2", skip=True) == [[1, 2], [3, 4], None, [5, 6], [7, 9]]
+    assert read(text, "2", "str", header=bool(top))[2] == "kind"
+
+
+@pytest.mark.parametrize(("title", "skip"), [("Log\n", 1), ("", 0)])
+def test_the_header_is_where_the_options_put_it(title, skip):
+    text = f"{title}t,volts\n1,0.5\n2,0.7\n3,0.2,9\n4,0.1,8\n5,0.3,7\n6,0.3,6\n"
+    with pytest.raises(DataprepError, match=rf"line {4 + skip}: .*found 3 \(cell 3 is '9'\)"):
+        read(text, "0", skip_rows=skip, header=True)
+    assert read(text, "0", skip=True, skip_rows=skip, header=True) == [1, 2, *[None] * 4]
+
+
+def test_rows_that_are_left_out_are_counted(caplog):
+    with caplog.at_level(logging.INFO, "dataprep"):
+        assert read("a,b\n1,2\n,\na,b\n,\n3,5\n,\n", "a") == [1, 3]
+    assert "repeats of the header (1), rows whose cells are all empty (2)" in caplog.text
+
+
+def test_a_header_in_only_some_files_is_pointed_out():
+    with pytest.warns(DataprepWarning, match=r"first row of b\.csv for a header"):
+        read(["1,x\n2,y\n", "unknown,x\n3,y\n"], "1")
+
+
+def test_one_hot_leaves_a_column_of_numbers_with_na_alone():
+    write("a.csv", "mass,coat\n1.5,tan\nNA,grey\n2.25,tan\n4,grey\n")
+    write("r.yaml", "{from: a.csv, sources: {x: {select: [mass, coat], steps: one_hot}}}")
+    assert "'NA' means missing here" in run("to-h5 r.yaml").stderr
+    expected = [[1.5, 0, 1], [np.nan, 1, 0], [2.25, 0, 1], [4, 1, 0]]
+    np.testing.assert_equal(dataprep.load("r.hdf5")[:]["x"], expected)
+
+
+def test_options_decide_about_na_before_the_default_does():
+    text = "a,b\n1,NA\nNA,EU\n3,AS\n"
+    assert read(text, "b") == ["NA", "EU", "AS"]
+    assert read(text, "a", "str") == ["1", "NA", "3"]
+    assert read(text, "a", "float32", skip=True) == [1, None, 3]
+    assert read(text, "a", skip=True, allow_missing=False) == [1, None, 3]
+    with pytest.warns(DataprepWarning, match="'NA' is not a number"):
+        assert read(text, "a", missing=[]) == ["1", "NA", "3"]
+    with pytest.warns(DataprepWarning, match="became NaN"):
+        np.testing.assert_equal(read(text, "a", "float32"), [1, np.nan, 3])
+
+
+@pytest.mark.parametrize("other", [["1.234", "2.500"], ["1.5", "2.25"], [str(2**64), "NA"]])
+def test_a_column_that_is_not_selected_has_no_say(other):
+    text = f"a;b;c;d\n1;{other[0]};2,5;{other[0]}\n4;{other[1]};3;{other[1]}\n"
+    assert read(text, "c") == [2.5, 3]
+    assert read(text.replace("2,5", "2"), "a") == [1, 4]
+
+
+def test_rounding_a_column_of_whole_numbers_is_pointed_out():
+    with pytest.warns(DataprepWarning, match="column 'day': '20240103' was rounded"):
+        column("day,price\n20240103,1.5\n20240104,2.5\n", ("day", "price"), "float32")
+
+
+CELL = st.sampled_from(["1", "-7", "2.0", "0.25", "", "NA", "oak", "007", str(2**53 + 2)])
+
+
+@given(st.lists(st.tuples(CELL, CELL, CELL), min_size=1, max_size=6))
+def test_a_source_reads_the_same_alone_and_beside_others(table):
+    file = inputs(write("a.csv", "a,b,c,n\n" + "".join(",".join(r) + ",x\n" for r in table)))
+    wants = {"ca": Want(("c", "a")), "a": Want("a"), "b": Want("b", quiet=True), "all": Want()}
+    options = {"header": True, "skip_footer": 0}
+    with warnings.catch_warnings(action="ignore", category=DataprepWarning):
+        together = columns(file, wants, **options)
+        alone = {key: columns(file, {key: wants[key]}, **options)[key] for key in wants}
+    for key, found in together.items():
+        assert (found.field, repr(rows(found))) == (alone[key].field, repr(rows(alone[key])))
+
+
+def test_a_quiet_source_names_its_column_and_does_not_warn():
+    file = inputs(write("a.csv", "a,b\n1,2\n3,NA\n4,\n"))
+    assert columns(file, {"x": Want("b", quiet=True)})["x"].field.columns == ("b",)
+
+
+@pytest.mark.parametrize("format", ["csv", "text", "jsonl"])
+@pytest.mark.parametrize("size", [1150, 5000])
+def test_a_line_past_the_limit_is_refused_wherever_it_ends(monkeypatch, format, size):
+    monkeypatch.setattr(lines, "PIECE_BYTES", 100)
+    monkeypatch.setattr(lines, "MAX_ROW_BYTES", 1000)
+    with pytest.raises(DataprepError, match="line 3: the row is longer than the limit"):
+        column("1\n2\n" + "7" * size, format=format)
+
+
+def test_a_skipped_line_has_the_same_limit(monkeypatch):
+    monkeypatch.setattr(lines, "PIECE_BYTES", 100)
+    monkeypatch.setattr(lines, "MAX_ROW_BYTES", 1000)
+    assert read("x" * 900 + "\n1\n2\n", skip_rows=1) == [1, 2]
+    with pytest.raises(DataprepError, match="line 1: the row is longer than the limit"):
+        column("x" * 1200 + "\n1\n2\n", skip_rows=1)
+
+
+@pytest.mark.parametrize("top", [0, 300])
+def test_too_many_columns_or_quotes_are_refused(monkeypatch, top):
+    monkeypatch.setattr(dialect, "MAX_COLUMNS", 100)
+    monkeypatch.setattr(quotes, "MAX_QUOTES", 100)
+    with pytest.raises(DataprepError, match=f"line {top + 1}: .*limit of 100 columns"):
+        column("1,2\n" * top + "1," * 500)
+    with pytest.raises(DataprepError, match="limit of 100 quotes"):
+        column("1,2\n" * top + '"' * 500 + ",2", delimiter=",")
