@@ -327,8 +327,8 @@ def test_a_place_without_data_is_an_error():
 
 
 def test_files_of_no_known_format_are_listed_as_left_out():
-    built(lay_out(pets() | {"dog/new.heic": b"?", "more.zip": zipped({"a": b""})}))
-    assert "# Left out: data/dog/new.heic, data/more.zip\n" in draft_text()
+    built(lay_out(pets() | {"dog/new.xcf": b"?", "more.zip": zipped({"a": b""})}))
+    assert "# Left out: data/dog/new.xcf, data/more.zip\n" in draft_text()
 
 
 def test_only_real_paperwork_is_passed_over():
@@ -424,8 +424,8 @@ def test_numbers_with_thousands_marks(text):
 
 
 def test_photographs_that_cannot_be_read_are_listed():
-    built(lay_out(pets() | {"cat/IMG_1.HEIC": b"\0\0\0\x18ftypheic"}))
-    assert "Left out: data/cat/IMG_1.HEIC" in draft_text()
+    built(lay_out(pets() | {"cat/IMG_1.AVIF": b"\0\0\0\x18ftypavif"}))
+    assert "Left out: data/cat/IMG_1.AVIF" in draft_text()
 
 
 @pytest.mark.parametrize("mark", ["?", "-", "\\N"])
