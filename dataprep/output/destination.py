@@ -124,8 +124,9 @@ class Destination:
         for number, table in enumerate(tables, first):
             check_count(number + 1, options.many_shards)
             fields = {source: column.field for source, column in table.items()}
-            name = self.shards.name(_content_hash(table, options), number)
-            if not self._has_shard(name, suspect=True):
+            content = _content_hash(table, fields, options)
+            name = self.shards.name(content, number)
+            if not self._has_shard_of(content, name, fields, options):
                 self._require_space(_size(table), options)
                 shard_writer.write_shard(self.shards.path / name, table, options.gzip, cores())
             written[name] = next(iter(table.values())).rows
@@ -136,6 +137,17 @@ class Destination:
     def _has_shard(self, name: str, suspect: bool) -> bool:
         record = earlier_record(path := self.shards.path / name)
         return record is not None and record.fingerprint == name and not (suspect and _damage(path))
+
+    def _has_shard_of(
+        self, content: str, name: str, fields: Mapping[str, Field], options: Output
+    ) -> bool:
+        """The name is no proof: an input may have changed between being hashed and written."""
+        if not self._has_shard(name, suspect=False):
+            return False
+        with suppress(DataprepError), Stored(self.shards.path / name) as shard:
+            table = {source: shard.column(source) for source in fields}
+            return _content_hash(table, fields, options) == content
+        return False
 
     def _require_space(self, size: int, options: Output) -> None:
         if not options.gzip:  # Compressed data may be any size.
@@ -165,10 +177,10 @@ def _damage(path: Path) -> list[str]:
         return [str(error)]
 
 
-def _content_hash(table: Table, options: Output) -> str:
+def _content_hash(table: Table, fields: Mapping[str, Field], options: Output) -> str:
     digest = xxhash.xxh3_128(repr([__version__, options.gzip]).encode())
     for name, column in table.items():
-        digest.update(repr((name, column.field, column.rows)).encode())
+        digest.update(repr((name, fields[name], column.rows)).encode())
         for block in column.blocks(cores()):
             feed(digest, block, column.field)
     return digest.hexdigest()

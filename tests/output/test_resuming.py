@@ -12,7 +12,7 @@ import pytest
 import dataprep
 from dataprep.output.staging import staging
 from dataprep.store import shard_writer
-from tests.support.commands import run
+from tests.support.commands import error_of, run
 from tests.support.recipes import arrays, contents
 
 BUILD = "to-h5 x=x.npy -o x.hdf5 --shard-rows 10"
@@ -82,3 +82,20 @@ def test_checking_many_inputs_takes_a_small_share_of_the_build(monkeypatch):
             seconds["writing"] += 1
             staged.publish_if_due()
     assert 25 < seconds["checking"] < 100
+
+
+def test_a_resumed_append_keeps_no_shard_of_an_input_that_was_edited_and_restored(monkeypatch):
+    arrays(x=np.arange(200))
+    dataprep.save({"x": np.arange(200)}, "x.hdf5", shard_rows=200)
+    write_shard = shard_writer.write_shard
+
+    def write(*arguments):
+        overwrite(-np.arange(200))
+        write_shard(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(shard_writer, "write_shard", write)
+        assert "changed" in error_of("append x.hdf5 x=x.npy --split all")
+    overwrite(np.arange(200))
+    run("append x.hdf5 x=x.npy --split all")
+    assert contents("x.hdf5")["all"]["x"].tolist() == list(range(200)) * 2
