@@ -13,6 +13,8 @@ import h5py
 import numpy as np
 
 from dataprep.errors import DataprepError
+from dataprep.store import heaps
+from dataprep.store.description import GROUP
 from dataprep.table import Array
 
 
@@ -59,6 +61,22 @@ class Cursor(io.RawIOBase):
         return count
 
 
+class _HeapCheckingCursor(Cursor):
+    """Looks at each global heap the first time that HDF5 reads it."""
+
+    def __init__(self, descriptor: int, name: str) -> None:
+        super().__init__(descriptor, name)
+        self._valid_heaps: set[int] = set()
+
+    def readinto(self, room: Any) -> int:
+        offset, count = self._position, super().readinto(room)
+        start = memoryview(room)[: len(heaps.SIGNATURE)].tobytes()
+        if start == heaps.SIGNATURE and offset not in self._valid_heaps:
+            heaps.check_heap(self._descriptor, offset)
+            self._valid_heaps.add(offset)
+        return count
+
+
 class OpenFile:
     """Closes with its last reference, so no thread has it closed in the middle of a read."""
 
@@ -77,6 +95,10 @@ class OpenFile:
     def cursor(self) -> Cursor:
         return Cursor(self.descriptor, self._path)
 
+    def hdf5(self) -> h5py.File:
+        """HDF5's view of this very file, whatever its path now leads to. Not for virtual data."""
+        return h5py.File(_HeapCheckingCursor(self.descriptor, self._path))
+
     def mapped_rows(self, offset: int, rows: int, size: int) -> Array:
         """Rows of `size` bytes, mapped into memory."""
         if self._mapping is None:
@@ -86,9 +108,8 @@ class OpenFile:
         return self._views[key]
 
     def dataset(self, name: str) -> h5py.Dataset:
-        """HDF5's view of this very file, whatever its path now leads to. Not for virtual data."""
         if self._hdf5 is None:
-            self._hdf5 = file = h5py.File(self.cursor())
+            self._hdf5 = file = self.hdf5()
             weakref.finalize(self, file.close)  # HDF5 would close it after Python is gone.
         if name not in self._datasets:
             self._datasets[name] = self._hdf5[name]
@@ -158,7 +179,7 @@ class Handle:
                 f"bytes and has {status.st_size:,}. Restore it and load it again."
             )
         if status.st_size == self.size:
-            with plain_errors(self.path), h5py.File(file.cursor()) as hdf5:
+            with plain_errors(self.path), file.hdf5() as hdf5:
                 if self._is_same(hdf5):
                     self._accept(stamp)
                     return
@@ -170,6 +191,19 @@ class Handle:
         return self.seal is not None and seal_of(file) == self.seal
 
     @contextmanager
+    def metadata(self) -> Iterator[h5py.File]:
+        """HDF5's view of what the file says about itself. Only other writers' need `by_name`."""
+        opened = self._reopen()
+        with plain_errors(self.path), opened.hdf5() as file:
+            if is_ours := GROUP in file:
+                yield file
+        if is_ours:
+            self._check(opened)
+        else:
+            with self.by_name() as file:
+                yield file
+
+    @contextmanager
     def by_name(self) -> Iterator[h5py.File]:
         """HDF5's view of the file by its path, from which it can find other files."""
         opened = self._reopen()
@@ -179,7 +213,7 @@ class Handle:
                 # the default driver our lock-free reading would break the user's `h5py.File`.
                 file = h5py.File(self.path, driver="stdio", locking=False)
             except OSError:
-                h5py.File(opened.cursor()).close()  # That driver never says why; this one does.
+                opened.hdf5().close()  # That driver never says why; this one does.
                 raise
             with file:
                 yield file

@@ -47,7 +47,7 @@ class Stored:
         self.path = Path(path)
         self.handle = Handle(path)
         self._mapped, self._check = mapped, check
-        with self.handle.by_name() as file, about(path), plain_errors("it"):
+        with self.handle.metadata() as file, about(path), plain_errors("it"):
             self.description = describe(file)
             self.seal = self.handle.seal = seal_of(file)
         if check and (damage := self.seal_damage()):
@@ -89,7 +89,7 @@ class Stored:
             for shard, _ in self._shards.of(source) if self._mapped else ():
                 shard.hold_if_affordable()
             return self._shards.column(source, checksums)
-        with self.handle.by_name() as file:
+        with self.handle.metadata() as file:
             column = column_of(self.handle, file, source, fields[source])
         return Checked(column, self.handle, checksums) if checksums else column
 
@@ -119,7 +119,7 @@ class Stored:
 
     @contextmanager
     def _first_part(self, source: str) -> Iterator[h5py.Dataset]:
-        with (self.shards(source) or [self.handle])[0].by_name() as file:
+        with (self.shards(source) or [self.handle])[0].metadata() as file:
             yield file[source]
 
 
@@ -144,13 +144,13 @@ def open_column(path: str | os.PathLike[str], name: str) -> Column:
     A source of one of our own files is checked against its checksums.
     """
     handle = Handle(path)
+    source = posixpath.normpath(name).lstrip("/")
     with handle.by_name() as file:
+        if f"{GROUP}/checksums/{source}" in file:
+            return Stored(path).column(source)
         if not isinstance(dataset := file.get(name), h5py.Dataset):
             raise DataprepError(f"{path} has no dataset '{name}'. It has: {listing(_names(file))}.")
         handle.seal = seal_of(file)
-        source = posixpath.normpath(name).lstrip("/")
-        if f"{GROUP}/checksums/{source}" in file:
-            return Stored(path).column(source)
         with about(f"{path}, dataset '{name}'"):
             field = field_of(dataset, ours=handle.seal is not None)
             stored_dtype(field.dtype)

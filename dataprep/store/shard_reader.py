@@ -63,7 +63,7 @@ class Shard(Handle):
 
     def _open_columns(self) -> None:
         opened, columns = self.open(), {}
-        with plain_errors(self.path), h5py.File(opened.cursor()) as file:
+        with plain_errors(self.path), opened.hdf5() as file:
             if not self._is_same(file):
                 raise DataprepError(
                     f"the shard {self.path} is not this dataset's: another file has its name. "

@@ -164,7 +164,7 @@ class ShardFolder:
 def _manifest_of(path: Path) -> Manifest | None:
     with suppress(DataprepError, OSError):
         if path.is_file() and h5py.is_hdf5(path):
-            with Handle(path).by_name() as file:
+            with Handle(path).metadata() as file:
                 return describe(file).manifest if f"{GROUP}/manifest" in file else None
     return None
 
@@ -172,7 +172,7 @@ def _manifest_of(path: Path) -> Manifest | None:
 def earlier_record(path: Path) -> Record | None:
     """The record of a file that we wrote, even if its shards are gone; None for any other file."""
     try:
-        with Handle(path).by_name() as file:
+        with Handle(path).metadata() as file:
             return read_record(file)
     except DataprepError:
         return None

@@ -65,7 +65,7 @@ def _structure_damage(description: Description) -> Iterator[str]:
 
 def _shard_damage(stored: Stored, manifest: Manifest) -> Iterator[str]:
     """We read shards by the manifest, but Fuel and h5py follow the virtual datasets."""
-    with stored.handle.by_name() as file:
+    with stored.handle.metadata() as file:
         for source, shards in manifest.sources.items():
             datasets = [file[source]]
             if stored.description.fields[source].ragged:

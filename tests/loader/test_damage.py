@@ -4,6 +4,8 @@ import multiprocessing
 import os
 import pickle
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -160,3 +162,15 @@ def test_a_flipped_bit_anywhere_gives_the_right_values_or_an_error(storage):
             errors += 1
         flip(*place)
     assert errors > FLIPS // 4
+
+
+@pytest.mark.parametrize("text", [b"the last word", b"dataprep.save"], ids=["row", "attribute"])
+def test_damage_that_would_make_hdf5_loop_for_ever_is_an_error(text):
+    dataprep.save({"word": ["a" * 3000] * 3 + ["the last word"]}, "f.h5")
+    data = bytearray(Path("f.h5").read_bytes())
+    start = data.index(text)
+    data[start - 16 : start] = bytes(16)  # The text's number and size in its heap.
+    Path("f.h5").write_bytes(data)
+    command = [sys.executable, "-c", "import dataprep; dataprep.load('f.h5')[:]"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert "is damaged or cannot be read (the heap of strings" in result.stderr
