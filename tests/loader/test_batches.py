@@ -209,9 +209,10 @@ def test_a_million_small_rows_are_shuffled_without_loading_the_source(write):
     # After an odd number of bytes, the next source is not aligned as numpy would have it.
     write({"odd": np.zeros(1_000_001, np.uint8), "row": np.arange(1_000_001)}, "f.h5")
     dataset, wanted = dataprep.load("f.h5"), np.random.default_rng(0).permutation(10**6)[:1000]
-    tracemalloc.start()
-    found = dataset[wanted]["row"]
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert found.tolist() == wanted.tolist()
-    assert peak < 200_000
+    for most_bytes in (3_000_000, 200_000):  # The first read checks the blocks, one at a time.
+        tracemalloc.start()
+        found = dataset[wanted]["row"]
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert found.tolist() == wanted.tolist()
+        assert peak < most_bytes

@@ -113,7 +113,9 @@ def test_datasets_that_share_a_folder_of_shards(sharded):
 def test_decoding_under_skip_is_resumed_too(monkeypatch):
     for number in range(6):
         picture(f"p/{number}.png", number)
-    text = "sources: {x: {from: p/*, steps: {resize: [2, 2]}}}\non_error: skip"
+    # Any other filter decodes a few images on every run, to see whether they are masks.
+    steps = "{resize: {size: [2, 2], filter: nearest}}"
+    text = f"sources: {{x: {{from: p/*, steps: {steps}}}}}\non_error: skip"
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(
             "dataprep.store.shard_writer.write_shard", Mock(side_effect=KeyboardInterrupt)
