@@ -69,10 +69,12 @@ def at_archive(pattern: str) -> tuple[str, str]:
 
 def matches(name: str, pattern: str) -> bool:
     """Whether a whole path with `/` matches. Only `**` crosses folders."""
-    parts = pattern.split("/")
+    names, parts = name.split("/"), pattern.split("/")
+    if "**" not in parts:
+        return len(names) == len(parts) and all(map(_part_matches, names, parts))
     # Every part that the next name may match is tried at once, so many `**` cost no more than one.
     places = _past_double_stars(parts, [0])
-    for step in name.split("/"):
+    for step in names:
         ahead = [
             at if parts[at] == "**" else at + 1
             for at in places
