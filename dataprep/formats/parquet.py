@@ -159,7 +159,7 @@ def _opened(file: Input, int96_unit: str = "ns") -> Iterator[pq.ParquetFile]:
 
 def _problem(error: Exception) -> str:
     if isinstance(error, MemoryError):
-        return "asks for more memory than there is, so a size in its headers may be wrong"
+        return "needs more memory than there is: its values are huge, or its headers are wrong"
     if "crypt" in str(error).lower():
         return "is encrypted. Save a copy without encryption"
     if isinstance(error, NotImplementedError) or "not yet implemented" in str(error).lower():

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from dataprep.errors import DataprepError
 from dataprep.formats.input import Input
@@ -16,7 +17,8 @@ _SPACE = re.compile(r"\s*")
 _LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
 
 
-class Parsed(NamedTuple):
+@dataclass(slots=True)
+class Parsed:
     place: str
     value: Any
     fault: str = ""
@@ -24,27 +26,20 @@ class Parsed(NamedTuple):
     whole_file: bool = False
 
 
-def parse(file: Input, encoding: str) -> Iterator[list[Parsed]]:
+def parse(file: Input, encoding: str) -> Iterator[Iterable[Parsed]]:
     """The file's values, a megabyte at a time."""
     stream = (piece for piece in pieces(file, encoding) if not piece.data.isspace())
     if (first := next(stream, None)) is None:
         return
-    try:
-        if _spans_lines(first):
-            yield _document(file.name, first, stream)
-            return
-        values = _lines(file.name, first)
-        second = next(stream, None)
-        if second is None and len(values) == 1:
-            values = [values[0]._replace(whole_file=True)]
-        yield values
-        for piece in chain([second], stream) if second else ():
-            yield _lines(file.name, piece)
-    except MemoryError as error:
-        raise DataprepError(
-            f"{file.name} holds a JSON value that is too large for this machine's memory. "
-            "Save it as JSON Lines, with an example on each line."
-        ) from error
+    if _spans_lines(first):
+        yield _document(file.name, first, stream)
+        return
+    second = next(stream, None)
+    if second is None and b"\n" not in first.data.strip():
+        yield [replace(only, whole_file=True) for only in _lines(file.name, first)]
+        return
+    for piece in chain([first, second] if second else [first], stream):
+        yield _lines(file.name, piece)
 
 
 def _spans_lines(first: Piece) -> bool:
@@ -65,13 +60,17 @@ def _spans_lines(first: Piece) -> bool:
         return False
 
 
-def _lines(name: str, piece: Piece) -> list[Parsed]:
+def _lines(name: str, piece: Piece) -> Iterator[Parsed]:
     lines = enumerate(piece.data.decode().split("\n"), piece.line)
-    return [_line(f"{name}, line {at}", line) for at, line in lines if line.strip()]
+    return (_line(f"{name}, line {at}", line) for at, line in lines if line.strip())
 
 
 def _line(place: str, line: str) -> Parsed:
     try:
+        if line[0] == "{":  # Nearly every line. This spares it the searches for white space.
+            value, end = _decode(line)
+            if end == len(line):
+                return Parsed(place, value)
         return Parsed(place, json.loads(line))
     except (ValueError, RecursionError) as error:
         return Parsed(place, None, f"{place}: expected one JSON value on the line ({_why(error)})")

@@ -16,6 +16,7 @@ from dataprep.formats.jsonl.layout import Hints, Layout, layout_of
 from dataprep.formats.jsonl.orientations import Orient, rows_of, under_key
 from dataprep.formats.jsonl.parsing import Parsed, parse
 from dataprep.formats.jsonl.records import (
+    MAX_NAME_LENGTH,
     Record,
     as_array,
     holds_numbers,
@@ -111,17 +112,24 @@ class _File:
         return list(found.values())
 
     def _records(self) -> Iterator[list[Record]]:
-        for values in parse(self.file, self.options.encoding):
-            if self.options.rows or self.options.orient or values[0].whole_file:
-                records = [record for parsed in values for record in self._rows(parsed)]
-            else:
-                records = list(map(_one_row, values))
-            if records:
-                yield records
+        declared = self.options.rows or self.options.orient
+        try:
+            for values in parse(self.file, self.options.encoding):
+                records = []
+                for parsed in values:
+                    if (parsed.whole_file or declared) and not parsed.fault:
+                        records += self._rows(parsed)
+                    else:
+                        records.append(_one_row(parsed))
+                if records:
+                    yield records
+        except MemoryError as error:
+            raise DataprepError(
+                f"{self.file.name} holds a JSON value that is too large for this machine's memory. "
+                "Save it as JSON Lines, with an example on each line."
+            ) from error
 
     def _rows(self, parsed: Parsed) -> list[Record]:
-        if parsed.fault:
-            return [_one_row(parsed)]
         place = self.file.name if parsed.whole_file else parsed.place
         try:
             with about(place):
@@ -203,7 +211,7 @@ def _one_row(parsed: Parsed) -> Record:
 
 
 def _place(records: list[Record], name: str, row: int) -> str:
-    return f"{records[row].place}, key '{name}'"
+    return f"{records[row].place}, key '{name[:MAX_NAME_LENGTH]}'"
 
 
 def _refuse_other_keys(records: list[Record], keys: set[str]) -> None:

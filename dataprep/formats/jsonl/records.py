@@ -4,7 +4,8 @@ import json
 import reprlib
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 
@@ -22,7 +23,8 @@ _SPELLED_NUMBERS = {
 """JSON has no such numbers, so R's jsonlite and Spark write them as text."""
 
 
-class Record(NamedTuple):
+@dataclass(slots=True)
+class Record:
     place: str
     values: dict[str, Any]
     """By key, with those of nested objects spelt `a.b`."""
@@ -34,6 +36,8 @@ def record_of(place: str, value: Any, prefix: str = "") -> Record:
 
 
 def flattened(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    if not prefix and dict not in map(type, nested.values()):
+        return nested
     flat = {}
     for key, value in nested.items():
         if isinstance(value, dict) and len(prefix) + len(key) < MAX_NAME_LENGTH:
