@@ -1,8 +1,8 @@
 """One version of one file: reads give its bytes or an error, never those of a successor."""
 
-import io
 import mmap
 import os
+import re
 import stat
 import weakref
 from collections.abc import Iterator
@@ -13,9 +13,11 @@ import h5py
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.store import heaps
+from dataprep.store.cursor import Cursor, HeapCheckingCursor
 from dataprep.store.description import GROUP
 from dataprep.table import Array
+
+_NO_PLUGIN = "filter .* is not registered|can't find plugin|can't open directory"
 
 
 @contextmanager
@@ -30,6 +32,11 @@ def plain_errors(path: str) -> Iterator[None]:
             problem = "is cut short: it is smaller than its header says. Copy or build it again."
         elif "signature not found" in str(error):
             problem = "is not an HDF5 file. `dataprep to-h5` converts other formats."
+        elif re.search(_NO_PLUGIN, str(error)):
+            problem = (
+                f"needs a compression filter that HDF5 lacks ({error}). Install hdf5plugin, and "
+                "set HDF5_PLUGIN_PATH to the folder of its plugins."
+            )
         else:
             problem = f"is damaged or cannot be read ({error}). Copy or build it again."
         raise DataprepError(f"{path} {problem}") from error
@@ -42,39 +49,6 @@ def seal_of(file: h5py.File) -> str | None:
 
 def text(value: bytes | str) -> str:
     return value.decode() if isinstance(value, bytes) else str(value)
-
-
-class Cursor(io.RawIOBase):
-    """A position of its own in an open file: the system's is shared with threads and forks."""
-
-    def __init__(self, descriptor: int, name: str) -> None:
-        self._descriptor, self.name, self._position = descriptor, name, 0
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        end = os.fstat(self._descriptor).st_size if whence == os.SEEK_END else 0
-        self._position = offset + (self._position if whence == os.SEEK_CUR else end)
-        return self._position
-
-    def readinto(self, room: Any) -> int:
-        count = os.preadv(self._descriptor, [room], self._position)
-        self._position += count
-        return count
-
-
-class _HeapCheckingCursor(Cursor):
-    """Looks at each global heap the first time that HDF5 reads it."""
-
-    def __init__(self, descriptor: int, name: str) -> None:
-        super().__init__(descriptor, name)
-        self._valid_heaps: set[int] = set()
-
-    def readinto(self, room: Any) -> int:
-        offset, count = self._position, super().readinto(room)
-        start = memoryview(room)[: len(heaps.SIGNATURE)].tobytes()
-        if start == heaps.SIGNATURE and offset not in self._valid_heaps:
-            heaps.check_heap(self._descriptor, offset)
-            self._valid_heaps.add(offset)
-        return count
 
 
 class OpenFile:
@@ -97,7 +71,7 @@ class OpenFile:
 
     def hdf5(self) -> h5py.File:
         """HDF5's view of this very file, whatever its path now leads to. Not for virtual data."""
-        return h5py.File(_HeapCheckingCursor(self.descriptor, self._path))
+        return h5py.File(HeapCheckingCursor(self.descriptor, self._path))
 
     def mapped_rows(self, offset: int, rows: int, size: int) -> Array:
         """Rows of `size` bytes, mapped into memory."""

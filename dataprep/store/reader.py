@@ -18,6 +18,7 @@ from dataprep.store.checked import Checked, Checksums
 from dataprep.store.chunked import filters_of
 from dataprep.store.columns import column_of
 from dataprep.store.description import GROUP, seal
+from dataprep.store.filters import plugin_filters, with_filters
 from dataprep.store.handle import Handle, plain_errors, seal_of
 from dataprep.store.metadata import describe, field_of
 from dataprep.store.shard_reader import Shards
@@ -91,6 +92,8 @@ class Stored:
             return self._shards.column(source, checksums)
         with self.handle.metadata() as file:
             column = column_of(self.handle, file, source, fields[source])
+            with about(f"{self.path}, source '{source}'"):
+                column = with_filters(column, plugin_filters(file[source]))
         return Checked(column, self.handle, checksums) if checksums else column
 
     def storage(self, source: str) -> Storage:

@@ -68,7 +68,8 @@ def _shard_damage(stored: Stored, manifest: Manifest) -> Iterator[str]:
     with stored.handle.metadata() as file:
         for source, shards in manifest.sources.items():
             datasets = [file[source]]
-            if stored.description.fields[source].ragged:
+            field = stored.description.fields[source]
+            if field.ragged and not field.text:
                 datasets.append(scale(file[source], "shapes"))
             edges = pairwise(accumulate((rows for _, rows in shards), initial=0))
             places = [

@@ -141,7 +141,7 @@ def test_a_damaged_storage_chunk_is_named():
 
 def newer(path):
     with h5py.File(write_foreign(path, {"x": VALUES}), "r+") as file:
-        file.attrs["dataprep_format"] = 2
+        file.attrs["dataprep_format"] = 3
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def newer(path):
         (lambda path: write_foreign(path, {"x": VALUES}, {"a": (0, 301)}), "0:301 are out of"),
         (lambda path: write_foreign(path, {"x": VALUES}, {"a": [5, 300]}), "5 to 300 are out of"),
         (lambda path: write_foreign(path, {"x": VALUES}, {"a": [-1, 5]}), "-1 to 5 are out of"),
-        (newer, "format 2.*Upgrade"),
+        (newer, "format 3.*Upgrade"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_refused_by_name(make, message):

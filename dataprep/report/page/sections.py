@@ -68,7 +68,9 @@ def classes(report: Report, examples: Examples, colours: Mapping[str, str]) -> I
         more = f"The first {_MOST_CLASSES} of {len(names):,} classes."
         note = tag("p.note", more) if len(names) > _MOST_CLASSES else None
         yield section(f"Classes of {source}", tag("table.classes", *rows), note)
-    for split, found in () if balances else report.splits.items():
+    if balances:
+        return
+    for split, found in report.splits.items():
         if images := examples.images(split):
             pictures = examples.show(images, split, range(min(found.rows, _UNLABELLED_SAMPLES)))
             yield section(f"Examples from {split}", tag("div.gallery", *pictures))
