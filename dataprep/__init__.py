@@ -8,6 +8,7 @@ from dataprep.version import __version__
 
 if TYPE_CHECKING:
     from dataprep.api.append import append
+    from dataprep.api.preprocessor import preprocessor
     from dataprep.api.save import save
     from dataprep.api.to_h5 import to_h5
     from dataprep.download import fetch
@@ -22,6 +23,7 @@ __all__ = [
     "fetch",
     "inspect",
     "load",
+    "preprocessor",
     "save",
     "to_h5",
     "verify",
@@ -33,6 +35,7 @@ _HOMES = {
     "fetch": "download",
     "inspect": "report",
     "load": "loader",
+    "preprocessor": "api.preprocessor",
     "save": "api.save",
     "to_h5": "api.to_h5",
     "verify": "report",

@@ -39,7 +39,7 @@ class Options(BaseModel):
         fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         tidy = {}
         for typed, value in given.items():
-            key = str(typed).lower().replace("-", "_")
+            key = tidy_key(typed)
             if key in tidy:
                 raise key_error(typed, f"the key '{key}' is repeated")
             if key not in fields and cls.model_config.get("extra") != "allow":
@@ -49,6 +49,10 @@ class Options(BaseModel):
                 value = value.lower()
             tidy[key] = value
         return {key: value for key, value in tidy.items() if value is not None}
+
+
+def tidy_key(typed: object) -> str:
+    return str(typed).lower().replace("-", "_")
 
 
 def key_error(key: object, message: str, kind: Any = "key") -> PydanticCustomError:

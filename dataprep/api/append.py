@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.api.intake import Intake, cut, sizes_between
-from dataprep.api.run import open_recipe, workspace
+from dataprep.api.from_recipe import read_and_plan, workspace
+from dataprep.api.python_data import PythonData, cut, sizes_between
 from dataprep.download import Settings
 from dataprep.errors import DataprepError, about, choices, listing, warn
 from dataprep.inputs.locate import locate, require_unchanged
@@ -19,16 +19,20 @@ from dataprep.output.destination import Destination, claim
 from dataprep.output.provenance import record_of
 from dataprep.parallel import cores
 from dataprep.parallel.workers import Workers
-from dataprep.pipeline.spiller import Spiller
+from dataprep.pipeline.agreement import require_same_values
+from dataprep.pipeline.fitted import Pipeline
+from dataprep.pipeline.recall import pipeline_of
 from dataprep.progress import note
 from dataprep.recipe import Loaded, load_recipe
+from dataprep.recipe.code import load_code
 from dataprep.recipe.model import Output
 from dataprep.steps.classes import Classes, could_be_labels
 from dataprep.steps.conform import conform
 from dataprep.store.description import Description, Record, Splits
 from dataprep.store.reader import Stored
-from dataprep.store.verify import seal_damage
 from dataprep.table import Column, Field, Rows, Table, Workspace, fail
+from dataprep.table.blocks import rows_of
+from dataprep.table.spiller import Spiller
 
 
 def append(
@@ -38,16 +42,41 @@ def append(
     *,
     batched: bool | None = None,
     many_shards: bool = False,
+    set: Mapping[str, Any] | None = None,
+    allow_code: bool = False,
+    force: bool = False,
     **downloads: Any,
 ) -> Path:
-    """Add rows to the end of a split, all or nothing, and return the dataset's path.
+    """Add rows to the end of a split of a sharded dataset, all or nothing.
 
-    `data` is what `save` takes, or a recipe's name or path. It must have the split's sources, with
-    their shapes, types and classes. `downloads` is as in `to_h5`.
+    Args:
+        path: The dataset.
+        data: A recipe's name or path, whose steps then use the dataset's classes and learnt
+            figures; or final values, in any form that `save` takes. The rows must have the
+            split's sources, shapes, types and classes.
+        split: The split that grows.
+        batched: Whether an iterable gives batches, as in `save`.
+        many_shards: Allow so many shards that h5py and Fuel may read zeros.
+        set: Values for any of the recipe's keys, such as `{"from": "june.csv"}`.
+        allow_code: Let the recipe's `python` steps import the files that they name.
+        force: Take a recipe whose steps change values otherwise than the dataset's did.
+        **downloads: `cache`, `offline`, `mirror` and the other options of `fetch`.
+
+    Returns:
+        The dataset's path.
+
+    Example:
+        >>> path = dataprep.save({"x": [1, 2]}, "x.hdf5", shard_rows=100)
+        >>> len(dataprep.load(dataprep.append(path, {"x": [3]}, "all")))
+        3
     """
-    settings = Settings.resolve(**downloads)
+    settings, split = Settings.resolve(**downloads), str(split)
     if isinstance(data, str | os.PathLike):
-        data = load_recipe(data)
+        data = load_recipe(data, changes=set)
+    elif set:
+        raise DataprepError("`set` changes a recipe, but the rows are not given as one")
+    if isinstance(data, Loaded):
+        data = load_code(data, allow_code)
     Stored(path)  # Say that it is missing or foreign before claiming it would say something else.
     with claim(Path(path), force=True) as destination:
         with Stored(destination.path) as stored:
@@ -57,8 +86,10 @@ def append(
         fields = {source: old.fields[source] for source in old.splits[split]}
         size = _shard_rows(old)
         if isinstance(data, Loaded):
-            table, origin = _from_recipe(data, split, fields, settings, destination)
-            pieces = cut(table, [range(next(iter(table.values())).rows)], size)
+            table, origin = _from_recipe(
+                data, split, pipeline_of(old), force, settings, destination
+            )
+            pieces = cut(table, [range(rows_of(table))], size)
         else:
             origin, pieces = None, _from_python(data, batched, fields, size, destination)
         options = Output(compression="gzip" if gzip else "none", many_shards=many_shards)
@@ -82,8 +113,6 @@ def append(
 
 def _appendable(stored: Stored, split: str) -> Description:
     old, path = stored.description, stored.path
-    for damage in seal_damage(stored):
-        raise DataprepError(damage)
     if old.manifest is None:
         raise DataprepError(
             f"{path} is one file, and only a sharded dataset can grow. "
@@ -116,28 +145,26 @@ def _shard_rows(old: Description) -> int:
 def _from_recipe(
     loaded: Loaded,
     split: str,
-    fields: Mapping[str, Field],
+    known: Pipeline,
+    force: bool,
     settings: Settings,
     destination: Destination,
 ) -> tuple[Table, Callable[[], Record]]:
     """The recipe's rows: all of them, or those of the same split if it has several."""
     loaded.require_sources()
-    recipe, located = loaded.recipe, locate(loaded, settings)
-    spiller = Spiller(workspace(recipe, destination), Workers(cores()))
-    plan = open_recipe(recipe, located, settings, spiller, fields)
+    located = locate(loaded, settings)
+    spiller = Spiller(workspace(loaded, destination), Workers(cores()))
+    plan = read_and_plan(loaded, located, settings, spiller, known)
+    if loaded.path and not force:  # NAME=PATH gives final values.
+        require_same_values(plan.pipeline, known)
     if len(plan.splits) > 1 and split not in plan.splits:
         raise DataprepError(f"the recipe has the splits {listing(plan.splits)}, but no '{split}'")
     places = plan.splits.get(split) or next(iter(plan.splits.values()))
-    table = {}
-    for source, rows in places.items():
-        column = plan.columns[source]
-        if loaded.path and source in fields and fields[source].learned != column.field.learned:
-            raise DataprepError(f"source '{source}': the recipe lacks steps that the dataset had")
-        table[source] = (column if column.seekable else spiller.spill(column)).pick(rows)
+    table = {name: spiller.seekable(plan.columns[name]).pick(rows) for name, rows in places.items()}
 
     def origin() -> Record:
         require_unchanged(*located.values())
-        return replace(record_of(recipe, located, Stamps(settings.cache)), skipped=plan.skipped)
+        return replace(record_of(loaded, located, Stamps(settings.cache)), skipped=plan.skipped)
 
     return table, origin
 
@@ -150,11 +177,11 @@ def _from_python(
     destination: Destination,
 ) -> Iterator[Table]:
     ragged = {name: {"shape": field.shape} for name, field in fields.items() if field.ragged}
-    intake = Intake(data, ragged, batched, Workspace(destination.scratch))
-    if intake.streams:
-        return intake.pieces(sizes_between([], size))
-    table = intake.whole()
-    return cut(table, [range(next(iter(table.values())).rows)], size)
+    rows = PythonData(data, ragged, batched, Workspace(destination.scratch))
+    if rows.streams:
+        return rows.pieces(sizes_between([], size))
+    table = rows.whole()
+    return cut(table, [range(rows_of(table))], size)
 
 
 def _fit(table: Table, fields: Mapping[str, Field]) -> Table:
@@ -178,7 +205,7 @@ def _fit_column(column: Column, field: Field) -> Column:
         raise DataprepError(
             f"the dataset's axes are {field.axes}, but the new rows' are {new.axes}"
         )
-    if new.learned not in ((), field.learned):
+    if _figures(new) not in ([], _figures(field)):
         raise DataprepError("the new rows went through other learning steps than the dataset's")
     named = new.text and field.classes is not None
     if not named and (new.dtype != field.dtype or not field.admits(new.shape)):
@@ -191,6 +218,11 @@ def _fit_column(column: Column, field: Field) -> Column:
             warn(f"the new labels are taken as positions among {listing(field.classes)}, not names")
         column = Classes(names=list(field.classes), numbered=not named).on(column, fail)
     return conform(column, field, fail)
+
+
+def _figures(field: Field) -> list[Any]:
+    """What its steps learnt. one_hot's `unknown` decides only what is an error."""
+    return [{n: o | {"unknown": None} for n, o in step.items()} for step in field.learned]
 
 
 def _order(old: Description, split: str, new: list[str]) -> dict[str, list[str]]:

@@ -1,13 +1,28 @@
-"""How to build."""
+"""What a call asks for."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from dataprep.download import Settings
 
 RecipeLike = str | os.PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to build."""
+
+    recipe: RecipeLike
+    output: Path | None
+    splits: Mapping[str, Any] | None
+    output_options: Mapping[str, Any]
+    changes: Mapping[str, Any]
+    """Those of `--set`."""
+    like: Path | None
+    allow_code: bool
 
 
 @dataclass(frozen=True)

@@ -8,18 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.api.intake import Intake, cut, sizes_between
+from dataprep.api.python_data import PythonData, cut, sizes_between
 from dataprep.errors import DataprepError, about, warn
 from dataprep.loader.structure import nest
 from dataprep.output.destination import claim
 from dataprep.parallel import cores
 from dataprep.parallel.workers import Workers
+from dataprep.plain import plain
 from dataprep.recipe.loading import check
 from dataprep.recipe.model import WHOLE, Output
 from dataprep.splits.segments import Segment, bounds_of, by_rows, split_table
 from dataprep.store.description import Record, Splits
+from dataprep.store.shard_limits import check_count
 from dataprep.table import Rows, Table, Workspace
-from dataprep.table.blocks import narrow
+from dataprep.table.blocks import narrow, rows_of
 from dataprep.version import __version__
 
 ShardFunc = Callable[[Any], int]
@@ -38,15 +40,29 @@ def save(
     many_shards: bool = False,
     force: bool = False,
 ) -> Path:
-    """Write a dataset, whole or not at all, and return its path.
+    """Write arrays or an iterable as a dataset, whole or not at all.
 
-    data: arrays by name, or an iterable of examples (of batches, with `batched=True`).
-    splits: `(start, stop)` by name. Default: one split, `all`.
-    spec: for any source, a dict of `shape`, `dtype`, `axes` and `classes`, as in a recipe.
-    shard_rows: write shards. After a kill, the same call keeps those whose rows are the same.
-    shard_func: gives each example a shard number. A split's rows are stored in that order.
-    force: replace a file that dataprep did not write, or that has appended rows.
+    Args:
+        data: Arrays by name, a data frame, or an iterable of examples of any length.
+        path: Where to write.
+        splits: `(start, stop)` by name. Default: one split, `all`.
+        spec: For any source, a dict of `shape`, `dtype`, `axes` and `classes`, as in a recipe.
+        batched: Whether the iterable gives batches. Fuel's and torch's say so themselves.
+        compression: "none" or "gzip".
+        shard_rows: Write shards. After a kill, the same call keeps those whose rows are the same.
+        shard_func: Gives each example a shard number. A split's rows are stored in that order.
+        many_shards: Allow so many shards that h5py and Fuel may read zeros.
+        force: Replace a file that dataprep did not write, or that has appended rows.
+
+    Returns:
+        The dataset's path.
+
+    Example:
+        >>> path = dataprep.save({"x": [1, 2, 3]}, "x.hdf5", {"train": (0, 2), "test": (2, None)})
+        >>> len(dataprep.load(path, "train"))
+        2
     """
+    splits, spec, shard_rows = plain(splits), plain(spec), plain(shard_rows)
     if not isinstance(path, str | os.PathLike):
         raise DataprepError("the data comes first and the path second: save(data, path)")
     if isinstance(data, Mapping) and isinstance(data.get("train"), Mapping | tuple):
@@ -59,21 +75,23 @@ def save(
     edges = _edges(ranges)
     with claim(Path(path), force) as destination:
         destination.protect_appended()
-        intake = Intake(data, spec, batched, Workspace(destination.scratch))
-        record = Record(__version__, structure=_unless_flat(intake.structure))
+        rows = PythonData(data, spec, batched, Workspace(destination.scratch))
+        record = Record(__version__, structure=_unless_flat(rows.structure))
         segments = None
-        if options.shard_rows and not shard_func and intake.streams and min(edges) >= 0:
-            pieces = intake.pieces(sizes_between(edges, options.shard_rows))
+        if options.shard_rows and not shard_func and rows.streams and min(edges) >= 0:
+            pieces = rows.pieces(sizes_between(edges, options.shard_rows))
         else:
-            table = intake.whole()
-            segments = by_rows(WHOLE, next(iter(table.values())).rows, ranges)
+            table = rows.whole()
+            segments = by_rows(WHOLE, rows_of(table), ranges)
             if not options.shard_rows and not shard_func:
                 places = _places(segments, table)
                 destination.write(table, places, lambda: record, options, Workers(cores()))
                 return Path(path)
+            if options.shard_rows:
+                check_count(rows_of(table) // options.shard_rows, options.many_shards)
             runs: Iterable[Rows] = [segment.rows for segment in segments]
             if shard_func:
-                runs = _by_shard(table, runs, shard_func, intake.structure)
+                runs = _by_shard(table, runs, shard_func, rows.structure)
             pieces = cut(table, runs, options.shard_rows)
         fields, shards = destination.write_by_content(pieces, options)
         places = _places(segments or by_rows(WHOLE, sum(shards.values()), ranges), fields)

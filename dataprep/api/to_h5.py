@@ -1,4 +1,4 @@
-"""`to_h5`, and the short cut that lets `make` ask often whether there is anything to do."""
+"""`to_h5`. `make` calls it often to do nothing, so that case imports nothing heavy."""
 
 import os
 from collections.abc import Mapping
@@ -8,10 +8,11 @@ from typing import Any
 import xxhash
 
 from dataprep import bundled
-from dataprep.api.options import BuildOptions, RecipeLike
+from dataprep.api.options import BuildOptions, RecipeLike, Request
 from dataprep.download import Settings
 from dataprep.inputs.stamps import Stamps
 from dataprep.output.freshness import fresh_output_of
+from dataprep.plain import plain
 from dataprep.version import __version__
 
 _HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
@@ -22,6 +23,9 @@ def to_h5(
     output: str | os.PathLike[str] | None = None,
     *,
     splits: Mapping[str, Any] | None = None,
+    set: Mapping[str, Any] | None = None,
+    like: str | os.PathLike[str] | None = None,
+    allow_code: bool = False,
     compression: str | None = None,
     shard_rows: int | None = None,
     many_shards: bool = False,
@@ -31,36 +35,62 @@ def to_h5(
     force: bool = False,
     **downloads: Any,
 ) -> Path:
-    """Fetch what is missing, build the dataset unless it is up to date, and return its path.
+    """Fetch what is missing, and build the dataset unless it is up to date.
 
-    `recipe` is a YAML file, a bundled recipe's name, a dict, or a dataset to write again with
-    other compression or shards. The other arguments are those of `dataprep to-h5`; `downloads`
-    takes `cache`, `offline`, `mirror` and the other options of `fetch`.
+    Args:
+        recipe: A YAML file, a bundled recipe's name or a dict. It may also be a dataset, to be
+            written again with other compression or shards.
+        output: Where to write. Default: the recipe's `output`, or NAME.hdf5.
+        splits: `(start, stop)` by name, in place of the recipe's splits.
+        set: Values for any of the recipe's keys, such as `{"splits.seed": 3}`. None removes one.
+        like: A dataset whose classes and learnt figures to use, instead of learning them.
+        allow_code: Let the recipe's `python` steps import the files that they name.
+        compression: "none" or "gzip".
+        shard_rows: Write shards of this many rows, so that the build can resume.
+        many_shards: Allow so many shards that h5py and Fuel may read zeros.
+        limit: Keep only this many rows of each split, for a trial.
+        jobs: How many cores to use. With shards, how many to build at once.
+        scheduler: The address of a Dask cluster to build the shards on.
+        force: Build even over a fresh file, a foreign one, or one with appended rows.
+        **downloads: `cache`, `offline`, `mirror` and the other options of `fetch`.
+
+    Returns:
+        The dataset's path.
+
+    Example:
+        >>> dataprep.to_h5("digits", "digits.hdf5", set={"splits.seed": 3}).name
+        'digits.hdf5'
     """
-    means = BuildOptions(Settings.resolve(**downloads), jobs, scheduler, force)
+    options = BuildOptions(Settings.resolve(**downloads), plain(jobs), scheduler, force)
     given = {
         "compression": compression,
         "shard_rows": shard_rows,
         "many_shards": many_shards or None,
         "limit": limit,
     }
-    options = {key: value for key, value in given.items() if value is not None}
-    target = None if output is None else Path(output)
-    identity: Any = recipe
-    if not isinstance(recipe, Mapping):
-        path = bundled.find(os.fspath(recipe))
-        with path.open("rb") as file:
-            text = file.read(bundled.MOST_RECIPE_BYTES + 1)
-        if text.startswith(_HDF5_MAGIC):
-            from dataprep.api.rewrite import rewrite
+    request = Request(
+        plain(recipe),
+        None if output is None else Path(output),
+        plain(splits),
+        {key: plain(value) for key, value in given.items() if value is not None},
+        plain(set or {}),
+        None if like is None else Path(like),
+        allow_code,
+    )
+    text = b"" if isinstance(recipe, Mapping) else _start_of(bundled.find(os.fspath(recipe)))
+    if text.startswith(_HDF5_MAGIC):
+        from dataprep.api.from_dataset import write_again
 
-            return rewrite(path, target, splits, options, means)
-        identity = [path, xxhash.xxh3_128_hexdigest(text)]
-    request = [__version__, Path.cwd(), identity, target, splits, options]
-    stamps = Stamps(means.settings.cache)
-    if not force and (fresh := fresh_output_of(request, stamps)):
+        return write_again(request, options)
+    call = [__version__, Path.cwd(), vars(request), xxhash.xxh3_128_hexdigest(text)]
+    if not force and (fresh := fresh_output_of(call, Stamps(options.settings.cache))):
         return fresh
 
-    from dataprep.api.run import run  # A quarter of a second of imports.
+    from dataprep.api.from_recipe import build  # A quarter of a second of imports.
 
-    return run(recipe, target, splits, options, means, request)
+    return build(request, options, call)
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(bundled.MOST_RECIPE_BYTES + 1)

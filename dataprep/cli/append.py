@@ -4,17 +4,25 @@ import click
 
 from dataprep.cli.download_options import download_options
 from dataprep.cli.pairs import recipe_of
-from dataprep.cli.to_h5 import many_shards_option
+from dataprep.cli.recipe_options import allow_code_option, many_shards_option, set_option
+from dataprep.cli.shell import print_result
 
 
 @click.command(short_help="Add rows to a split of a sharded dataset.")
 @click.argument("file", type=click.Path())
 @click.argument("inputs", nargs=-1, required=True, type=click.Path(), metavar="RECIPE|NAME=PATH...")
 @click.option("--split", required=True, metavar="NAME", help="The split that grows.")
+@set_option
+@allow_code_option
+@click.option("--force", is_flag=True, help="Take a recipe whose steps differ from the dataset's.")
 @many_shards_option
 @download_options
 def append(
-    file: str, inputs: tuple[str, ...], split: str, many_shards: bool, downloads: dict[str, Any]
+    file: str,
+    inputs: tuple[str, ...],
+    set: dict[str, Any],
+    downloads: dict[str, Any],
+    **options: Any,
 ) -> None:
     """Add rows to the end of a split, all or nothing, without rewriting any shard.
 
@@ -28,5 +36,5 @@ def append(
     from dataprep.api.append import append
     from dataprep.recipe import load_recipe
 
-    recipe = load_recipe(recipe_of(inputs))
-    click.echo(append(file, recipe, split, many_shards=many_shards, **downloads))
+    recipe = load_recipe(recipe_of(inputs), changes=set)
+    print_result(append(file, recipe, **options, **downloads))

@@ -4,12 +4,10 @@ import click
 
 from dataprep.cli.download_options import download_options
 from dataprep.cli.pairs import pairs, recipe_of
+from dataprep.cli.recipe_options import allow_code_option, many_shards_option, set_option
 from dataprep.cli.recipes import complete_recipe
+from dataprep.cli.shell import print_result
 from dataprep.ranges import parse_range
-
-many_shards_option = click.option(
-    "--many-shards", is_flag=True, help="Allow over 500 shards, which h5py may read as zeros."
-)
 
 
 @click.command("to-h5", short_help="Build a Fuel HDF5 file from a recipe or from arrays.")
@@ -18,6 +16,14 @@ many_shards_option = click.option(
 )
 @click.option("-o", "--output", type=click.Path(), metavar="FILE", help="Where to write.")
 @click.option("--split", multiple=True, metavar="NAME=START:STOP", help="Define a split by rows.")
+@set_option
+@click.option(
+    "--like",
+    type=click.Path(),
+    metavar="FILE",
+    help="Take classes and learnt figures from this dataset, instead of learning them.",
+)
+@allow_code_option
 @click.option(
     "--compression",
     type=click.Choice(["none", "gzip"], case_sensitive=False),
@@ -53,15 +59,15 @@ def to_h5(
 
     \b
     Example:
-      dataprep to-h5 digits
+      dataprep to-h5 digits --set splits.seed=3
       dataprep to-h5 features=x.npy targets=y.npy -o data.hdf5 \\
           --split train=0:800 --split test=800:
     """
     from dataprep.api.to_h5 import to_h5 as build
 
     recipe, splits = recipe_of(inputs), pairs(split, "--split NAME=START:STOP")
-    for text in (text for text in splits.values() if parse_range(text) is None):
-        raise click.UsageError(f"--split takes rows as START:STOP, such as 0:800, not '{text}'.")
+    if odd := [text for text in splits.values() if parse_range(text) is None]:
+        raise click.UsageError(f"--split takes rows as START:STOP, such as 0:800, not '{odd[0]}'.")
     if isinstance(recipe, dict) and options["output"] is None:
         raise click.UsageError("NAME=PATH needs -o FILE.")
-    click.echo(build(recipe, splits=splits or None, **options, **downloads))
+    print_result(build(recipe, splits=splits or None, **options, **downloads))

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from dataprep.errors import DataprepError
 from dataprep.formats.input import Input
 from dataprep.options import Options
-from dataprep.table import Column, Table, Workspace
+from dataprep.table import Column, Field, Table, Workspace
 
 FILE_PARTS = ("bytes", "folder", "filename")
 """What can be selected from a file of one example without decoding it."""
@@ -58,6 +58,10 @@ class ExampleFormat(Format):
 
     content: ClassVar[str]
     """What a `select` calls the decoded file."""
+
+    def giving(self, field: Field) -> Self:
+        """A copy that decodes new files to `field`, if it would otherwise go by what they hold."""
+        return self
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
         """A row for each file, usually as an `EachFile`."""

@@ -11,9 +11,8 @@ from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
 from dataprep.formats.limits import UNSTORED_ROWS_LIMIT, require_few_unstored, require_plausible
 from dataprep.formats.whole import FILE_LIMIT
-from dataprep.store.filters import with_filters
-from dataprep.store.foreign import Declared, declared
-from dataprep.store.reader import Stored, datasets, open_column
+from dataprep.store.foreign import Declared
+from dataprep.store.reader import Stored, datasets, open_declared
 from dataprep.table import Column, Rows, Workspace
 
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
@@ -63,9 +62,8 @@ class Hdf5(Keyed):
 
 
 def open_dataset(path: str, name: str, attributes: Collection[str]) -> tuple[Column, Declared]:
-    """A dataset's column, within the limits and with its filters; and what the dataset declares."""
-    column = open_column(path, name)
-    found = declared(path, name, attributes, many_rows=UNSTORED_ROWS_LIMIT)
+    """A dataset's column, within the limits, and what the dataset declares."""
+    column, found = open_declared(path, name, attributes, many_rows=UNSTORED_ROWS_LIMIT)
     shape = (column.rows, *column.field.fixed_shape)
     if not column.field.ragged:
         require_plausible(shape, column.field.dtype.itemsize)
@@ -75,4 +73,4 @@ def open_dataset(path: str, name: str, attributes: Collection[str]) -> tuple[Col
             f"its storage chunks have {human_size(found.chunk_bytes)} each, and the limit is "
             f"{human_size(FILE_LIMIT)}. Make them smaller with h5repack."
         )
-    return with_filters(column, found.filters), found
+    return column, found

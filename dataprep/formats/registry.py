@@ -4,6 +4,7 @@ from pkgutil import resolve_name
 
 from dataprep.errors import DataprepError, choices
 from dataprep.formats.contract import Format
+from dataprep.plugins import plugins
 
 _BUILT_IN = {
     "bytes": "whole:Bytes",
@@ -24,23 +25,18 @@ _BUILT_IN = {
     "wav": "wav:Wav",
     "zlib": "zlib:Zlib",
 }
+_GROUP = "dataprep.formats"
 _ALIASES = {"fuel": "hdf5", "h5": "hdf5", "mat": "matlab", "ndjson": "jsonl", "tsv": "csv"}
 
 
 def names() -> list[str]:
-    return sorted({*_BUILT_IN, *_plugins()})
+    return sorted({*_BUILT_IN, *plugins(_GROUP)})
 
 
 def lookup(name: str) -> type[Format]:
     key = _ALIASES.get(name.lower(), name.lower())
-    target = f"dataprep.formats.{_BUILT_IN[key]}" if key in _BUILT_IN else _plugins().get(name)
+    target = f"dataprep.formats.{_BUILT_IN[key]}" if key in _BUILT_IN else plugins(_GROUP).get(name)
     if target is None:
         raise DataprepError(f"there is no format '{name}'. {choices(name, names())}")
     found: type[Format] = resolve_name(target)
     return found
-
-
-def _plugins() -> dict[str, str]:
-    from importlib.metadata import entry_points
-
-    return {point.name: point.value for point in entry_points(group="dataprep.formats")}

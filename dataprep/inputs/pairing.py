@@ -133,16 +133,22 @@ def _warn_of_odd_sizes(files: list[Input], others: list[Input]) -> None:
     odd = [text for each in pairs if (text := _difference(*each))]
     if odd and (len(odd) <= len(pairs) / 2 or all(text.endswith(_TURNED) for text in odd)):
         warn(
-            f"{len(odd):,} of {len(pairs):,} pairs of images differ in size, though the others "
-            f"agree. Check that they belong together: {listing(odd, most=3)}"
+            f"{len(odd):,} of {len(pairs):,} pairs of images differ in size or orientation, though "
+            f"the others agree. Check that they belong together: {listing(odd, most=3)}"
         )
 
 
 def _difference(file: Input, other: Input) -> str | None:
     from dataprep.formats.image import headers  # Pillow is slow to import.
+    from dataprep.formats.image.metadata import SIDEWAYS
 
-    sizes = [(header.width, header.height) for header in headers([file, other])]
+    seen = list(headers([file, other]))
+    sizes = [(header.width, header.height) for header in seen]
     if len(set(sizes)) < 2:
+        # A photo on its side beside an upright mask of equal size shows that the turn is right.
+        turns = {header.orientation for header in seen}
+        if len(turns) > 1 and (turns.isdisjoint(SIDEWAYS) or sizes[0] == sizes[0][::-1]):
+            return f"{file.name} and {other.name} have different orientations{_TURNED}"
         return None
     size, other_size = (f"{width} x {height}" for width, height in sizes)
     turned = _TURNED if sizes[0] == sizes[1][::-1] else ""

@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 def read_parts(slots: list[Slot], work: Workspace) -> Parts:
-    format_of = _formats(slots)
+    format_of = {(slot.source, slot.part): slot.format for slot in slots}
     file_sets = _file_sets(slots, format_of)
     for own in file_sets.values():
         pair(own)
@@ -76,19 +76,6 @@ def read_parts(slots: list[Slot], work: Workspace) -> Parts:
     for own in file_sets.values():
         warn_of_loose_pairs(own)
     return parts
-
-
-def _formats(slots: list[Slot]) -> FormatOf:
-    format_of: FormatOf = {}
-    for sharing in _grouped(slots, lambda slot: (slot.reading.from_, slot.reading.format)):
-        first = sharing[0]
-        if first.reading.format:
-            format = first.reading.format.make()
-        else:
-            wants = {f"{s.part}/{name}": want for s in sharing for name, want in s.wants.items()}
-            format = formats.lookup(formats.detect(first.files, wants))()
-        format_of |= {(slot.source, slot.part): format for slot in sharing}
-    return format_of
 
 
 def _file_sets(slots: list[Slot], format_of: FormatOf) -> dict[str, list[FileSet]]:

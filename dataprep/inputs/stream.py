@@ -13,10 +13,9 @@ from dataprep.errors import DataprepError, about, listing
 from dataprep.inputs.values import Spec, as_array, check_spec, column_of, flatten
 from dataprep.loader import Batches
 from dataprep.recipe.sources import SourceSpec
-from dataprep.steps.conform import dtype_named
 from dataprep.table import BLOCK_BYTES, Array, Field, cast, objects
 from dataprep.table.blocks import concatenate
-from dataprep.table.field import shape_text
+from dataprep.table.field import dtype_named, shape_text
 
 Block = dict[str, Array]
 

@@ -3,21 +3,36 @@
 from collections.abc import Mapping
 from typing import Any
 
+import xxhash
+
 from dataprep.download import is_url, redact
 from dataprep.inputs.locate import Located, identify
 from dataprep.inputs.stamps import Stamps, digest_of
-from dataprep.recipe import Recipe
+from dataprep.recipe import Loaded, Recipe
 from dataprep.store.description import Record
 from dataprep.version import __version__
 
 
-def record_of(recipe: Recipe, located: Mapping[str, Located], stamps: Stamps) -> Record:
+def record_of(
+    loaded: Loaded, located: Mapping[str, Located], stamps: Stamps, like: bytes | None = None
+) -> Record:
+    """`like` is the pipeline that `--like` took classes and figures from."""
+    recipe = loaded.recipe
     entries = {pattern: identify(each, stamps) for pattern, each in located.items()}
     stored = _normalise(recipe, {pattern: each.name for pattern, each in located.items()})
+    others = [_entry(function.label, function.hash()) for function in loaded.code]
+    if like is not None:
+        others.append(_entry("--like", xxhash.xxh3_128_hexdigest(like)))
     # By use, since a/x.npy and b/x.npy may both be stored as x.npy.
-    fingerprint = digest_of([__version__, stored, [entries[each] for each in recipe.patterns]])
+    used = [entries[each] for each in recipe.patterns]
     inputs = [entries[pattern] for pattern in dict.fromkeys(recipe.patterns)]
-    return Record(__version__, stored, inputs, fingerprint)
+    fingerprint = digest_of([__version__, stored, used + others])
+    return Record(__version__, stored, inputs + others, fingerprint)
+
+
+def _entry(name: str, hash: str) -> dict[str, Any]:
+    """Something beside the data that the rows depend on."""
+    return {"name": name, "files": 1, "bytes": 0, "hash": f"xxh3_128:{hash}"}
 
 
 def _normalise(recipe: Recipe, names: Mapping[str, str]) -> dict[str, Any]:
@@ -34,6 +49,9 @@ def _normalise(recipe: Recipe, names: Mapping[str, str]) -> dict[str, Any]:
         holder[key] = [redact(url) for url in holder.get(key, ()) if _is_public(url)]
         if not holder[key]:
             del holder[key]
+    for name, file in stored.get("files", {}).items():
+        if not (file.keys() & {"url", "manual"} or "mirrors" in stored):
+            file["url"] = [name]  # It came from this machine. Beside the recipe, it is found again.
     if not stored.get("output", True):
         del stored["output"]
     for holder in [stored, *stored["sources"].values()]:

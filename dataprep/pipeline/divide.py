@@ -1,42 +1,88 @@
 """Turns a recipe's `splits` into segments."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from dataprep.errors import DataprepError, about, listing, warn
+from dataprep.errors import DataprepError, choices, listing, warn
+from dataprep.pipeline.part import Part
 from dataprep.progress import note
-from dataprep.recipe.model import Splits
+from dataprep.recipe.model import Recipe
+from dataprep.recipe.splits import Splits
 from dataprep.splits.assign import assign
-from dataprep.splits.segments import Segment, by_rows, without
-from dataprep.table import Array, Bad, Column, Table
-from dataprep.table.blocks import indices
+from dataprep.splits.codes import codes
+from dataprep.splits.segments import Segment, by_rows, following, training_among
+from dataprep.table import Array, Column, Rows, Table
+from dataprep.table.blocks import indices, narrow, rows_of
 
 
-def divide(splits: Splits, part: str, table: Table, bad: Collection[int]) -> list[Segment]:
-    count = next(iter(table.values())).rows
+def divide(splits: Splits, name: str, part: Part, valid: Rows) -> list[Segment]:
+    """The segments of a part's `valid` rows. Rows that come from one input row stay together."""
+    origins = narrow(part.origins, valid)
     if splits.rows is not None:
-        return without(by_rows(part, count, splits.rows), {part: bad})
-    (whole,) = without([Segment(part, range(count), ())], {part: bad})
-    rows = indices(whole.rows)
+        count = rows_of(part.as_read)
+        ranges = (following(each, origins, count) for each in by_rows(name, count, splits.rows))
+        return [replace(segment, rows=narrow(valid, segment.rows)) for segment in ranges]
+    rows = indices(valid)
+    firsts, family = _families(origins)
     classes, groups = (
-        None if name is None else _renumber(codes(table[name], name)[rows])
-        for name in (splits.stratify, splits.group)
+        None if source is None else _codes_of(part.table, source, rows)
+        for source in (splits.stratify, splits.group)
     )
-    dealt = assign(len(rows), splits.shares, splits.seed, classes, groups)
-    names = _names(splits)
-    segments = [Segment(part, rows[dealt == number], own) for number, own in enumerate(names)]
-    for segment in (segment for segment in segments if not len(segment.rows)):
+    if groups is not None and family is not None and (groups[firsts][family] != groups).any():
         raise DataprepError(
-            f"split '{segment.splits[0]}' is empty: {len(rows)} rows are too few for its share"
+            f"examples that were made of one row differ in '{splits.group}', so they cannot both "
+            "stay in one split and be grouped by it"
+        )
+    classes, groups = (None if n is None else _renumber(n[firsts]) for n in (classes, groups))
+    names, examples = _names(splits), rows[firsts]
+    training = training_among(splits.fractions or ())
+    first_served = [*(splits.fractions or ())].index(training) if training else None
+    dealt = assign(len(examples), splits.shares, splits.seed, classes, groups, first_served)
+    of_rows = dealt if family is None else dealt[family]
+    segments = [Segment(name, rows[of_rows == number], own) for number, own in enumerate(names)]
+    if empty := [segment.splits[0] for segment in segments if not len(segment.rows)]:
+        raise DataprepError(
+            f"split '{empty[0]}' is empty: {len(examples)} rows are too few for its share"
         )
     if classes is not None and splits.stratify is not None:
-        _warn_of_small_classes(table[splits.stratify], rows, classes, dealt, len(names))
+        labels = part.table[splits.stratify]
+        _warn_of_small_classes(labels, examples, classes, dealt, len(names), first_served)
     if groups is not None:
         sizes = (f"{s.splits[0]} {len(s.rows):,} ({len(s.rows) / len(rows):.1%})" for s in segments)
         note(f"rows after grouping by {splits.group}: {listing(sizes)}")
     return segments
+
+
+def training_split(recipe: Recipe, segments: Sequence[Segment]) -> str:
+    """The split that steps learn from."""
+    names = list(dict.fromkeys(name for segment in segments for name in segment.splits))
+    if found := names[0] if len(names) == 1 else training_among(names):
+        return found
+    problem = f"but there are only {listing(names)}"
+    if recipe.splits is not None and recipe.splits.folds:
+        problem = "and folds have no rows that never validate"
+    raise DataprepError(
+        f"it learns from the split called 'train', {problem}. "
+        "Give the step its figures, or name a split 'train'."
+    )
+
+
+def _families(origins: Rows) -> tuple[Array | slice, Array | None]:
+    """The first row of each input row's family; and each row's family, unless each is its own."""
+    if isinstance(origins, range) or (np.diff(origins) > 0).all():
+        return slice(None), None
+    _, firsts, family = np.unique(origins, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return firsts[order], np.argsort(order)[family]
+
+
+def _codes_of(table: Table, source: str, rows: Array) -> Array:
+    if source not in table:
+        sources = (name for name in table if "/" not in name)
+        raise DataprepError(f"splits: '{source}' is no source. {choices(source, sources)}")
+    return np.asarray(codes(table[source], source)[rows])
 
 
 def _names(splits: Splits) -> list[tuple[str, ...]]:
@@ -47,45 +93,26 @@ def _names(splits: Splits) -> list[tuple[str, ...]]:
     ]
 
 
-def codes(column: Column, name: str) -> Array:
-    """A number for each row, the same for equal examples."""
-    seen: dict[Any, int] = {}
-    result, start = np.empty(column.rows, np.int64), 0
-    with about(f"source '{name}'"):
-        for block in column.blocks():
-            keys = _keys(block)
-            result[start : start + len(keys)] = [seen.setdefault(key, len(seen)) for key in keys]
-            start += len(keys)
-    return result
-
-
-def _keys(block: Array) -> list[Any]:
-    if block.dtype == object:
-        return [None if isinstance(row, Bad) else _keys(np.array([row]))[0] for row in block]
-    if block.dtype.kind in "fc":  # NaN must equal itself, and -0.0 equals 0.0.
-        block = (block + 0).astype(str)
-    if block.size == len(block):
-        return list(block.ravel().tolist())
-    return [tuple(row) for row in block.reshape(len(block), -1).tolist()]
-
-
 def _renumber(numbers: Array) -> Array:
     """Close the gaps that dropped rows leave."""
     return np.asarray(np.cumsum(np.bincount(numbers) > 0) - 1)[numbers]
 
 
 def _warn_of_small_classes(
-    labels: Column, rows: Array, classes: Array, dealt: Array, splits: int
+    labels: Column, rows: Array, classes: Array, dealt: Array, splits: int, training: int | None
 ) -> None:
     present = np.zeros((classes.max() + 1, splits), bool)
     present[classes, dealt] = True
     if small := np.flatnonzero(~present.all(axis=1)).tolist():
         _, firsts = np.unique(classes, return_index=True)
-        shown = [_label(labels, int(rows[firsts[number]])) for number in small[:12]]
-        warn(
-            f"too small to divide among all {splits} splits: class "
-            + listing([*shown, *small[12:]])
-        )
+
+        def named(numbers: list[int]) -> str:
+            shown = [_label(labels, int(rows[firsts[number]])) for number in numbers[:12]]
+            return listing([*shown, *numbers[12:]])
+
+        lacking = [] if training is None else np.flatnonzero(~present[:, training]).tolist()
+        more = f". The training split lacks {named(lacking)}." if lacking else ""
+        warn(f"too small to divide among all {splits} splits: class {named(small)}{more}")
 
 
 def _label(labels: Column, row: int) -> str:

@@ -1,22 +1,22 @@
 """Decides what the output holds: which examples, transformed how, in which order."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass
 
-import numpy as np
-
-from dataprep.errors import DataprepError, about, choices, listing, warn
-from dataprep.inputs.read import Parts
-from dataprep.pipeline.divide import codes, divide
-from dataprep.pipeline.spiller import Spiller
-from dataprep.pipeline.transform import Transform
-from dataprep.recipe import Recipe
+from dataprep.errors import about, warn
+from dataprep.inputs.sources import Inputs
+from dataprep.pipeline.fitted import FittedSource, Pipeline
+from dataprep.pipeline.fitting import Fitting
+from dataprep.pipeline.labels import check_labels
+from dataprep.pipeline.source_fit import Columns
+from dataprep.recipe import Loaded, Recipe
 from dataprep.splits import segments as arrange
-from dataprep.splits.segments import Segment
+from dataprep.splits.segments import Segment, training_among
+from dataprep.steps import TableStep
+from dataprep.steps.where import Where
 from dataprep.store.description import Splits
-from dataprep.table import Column, Field, Rows, concatenate_columns
-from dataprep.table.blocks import narrow
+from dataprep.table import Column, concatenate_columns
+from dataprep.table.spiller import Spiller
 
 _SHOWN = 20
 
@@ -26,146 +26,90 @@ class Plan:
     columns: Mapping[str, Column]
     splits: Splits
     skipped: list[str]
+    pipeline: Pipeline
 
 
-def plan(
-    recipe: Recipe, parts: Parts, spiller: Spiller, known: Mapping[str, Field] | None = None
-) -> Plan:
-    sources = []
-    for name, declared in recipe.sources.items():
-        columns = {part: table[name] for part, table in parts.items() if name in table}
-        sources.append(Transform(name, declared, columns, spiller.threads, (known or {}).get(name)))
-        sources[-1].start(spiller.work.reject)
-    bad = _screen(sources, spiller) if recipe.on_error == "skip" else {}
-    segments = examples = _segments(recipe, sources, bad)
-    if windowed := any(source.window for source in sources):
-        examples = _windows(recipe, sources, segments)
-    if recipe.output.shuffle is not None:
-        examples = arrange.shuffled(examples, recipe.output.shuffle)
-    stored = (
-        examples if recipe.output.limit is None else arrange.limited(examples, recipe.output.limit)
+def plan(loaded: Loaded, inputs: Inputs, spiller: Spiller, known: Pipeline | None = None) -> Plan:
+    """The stages, in their one order. `known` gives the classes and figures of another dataset."""
+    recipe, output = loaded.recipe, loaded.recipe.output
+    fitting = Fitting(recipe, inputs.parts, spiller, known)
+
+    if recipe.where is not None:
+        fitting.run(Where(expr=recipe.where))
+    fitting.advance(final=False)  # Each source's steps, up to one that needs the splits.
+    if recipe.where is not None and recipe.on_error == "fail":
+        fitting.reject_bad_examples(spiller.work.reject)
+    early = {name: len(fit.done) for name, fit in fitting.sources.items()}
+    for step in recipe.steps:
+        assert isinstance(step, TableStep)
+        fitting.run(step)
+    fitting.advance()  # Classes, shapes and types.
+    if recipe.on_error == "skip":
+        fitting.find_bad_examples()
+    fitting.split()
+    _warn_of_skipped(fitting.skipped)
+    fitting.allow_any_order(_read_out_of_order(recipe, fitting.segments))
+    fitting.advance()  # The steps that waited for the splits.
+
+    stored = {name: fitting.columns(name) for name, f in fitting.sources.items() if f.spec.stored}
+    segments = fitting.segments
+    if known is None and output.limit is None:
+        check_labels({name: fitting.sources[name].spec for name in stored}, stored, segments)
+    if output.shuffle is not None:
+        segments = arrange.shuffled(segments, output.shuffle)
+    if output.limit is not None:
+        segments = arrange.limited(segments, output.limit)
+    return Plan(
+        {name: _gather(name, columns, segments) for name, columns in stored.items()},
+        arrange.split_table(segments, stored),
+        fitting.skipped,
+        _freeze(loaded, inputs, fitting, early),
     )
 
-    scattered = {s.part for s in (*segments, *stored) if windowed or not isinstance(s.rows, range)}
-    for source in sources:
-        for part, column in source.columns.items():
-            if not column.seekable and (part in scattered or recipe.output.shard_rows):
-                source.columns[part] = spiller.spill(column)
-        if source.pending:
-            source.finish(
-                partial(_runs, segments, examples),
-                lambda windows: _runs(segments, examples, windows, _training(recipe, segments)),
-            )
 
-    splits = arrange.split_table(stored, {source.name: source.columns for source in sources})
-    lag = _span(sources) - 1
-    columns = {
-        source.name: _gather(source, stored, 0 if source.window else lag) for source in sources
-    }
-    return Plan(columns, splits, [why for rows in bad.values() for why in rows.values()])
+def _read_out_of_order(recipe: Recipe, segments: list[Segment]) -> set[str]:
+    everywhere = recipe.output.shuffle is not None or recipe.output.shard_rows
+    return {each.part for each in segments if everywhere or not isinstance(each.rows, range)}
 
 
-def _screen(sources: list[Transform], spiller: Spiller) -> dict[str, dict[int, str]]:
-    """Read every example once, to learn which are bad before any is counted or split."""
-    bad: dict[str, dict[int, str]] = {}
-    for source in sources:
-        for part, column in source.columns.items():
-            source.columns[part], reasons = spiller.screen(column, f"{source.name}/{part}")
-            bad[part] = dict(sorted((reasons | bad.get(part, {})).items()))
-            if len(bad[part]) == column.rows:
-                raise DataprepError(f"every example is bad. The first: {bad[part][0]}")
-    if reasons_given := [why for rows in bad.values() for why in rows.values()]:
-        count = len(reasons_given)
+def _warn_of_skipped(reasons: list[str]) -> None:
+    if count := len(reasons):
         more = [f"and {count - _SHOWN:,} more, all listed in the output"] if count > _SHOWN else []
         heading = f"skipped {count:,} bad example{'s' * (count > 1)}:"
-        warn("\n  ".join([heading, *reasons_given[:_SHOWN], *more]))
-    return bad
+        warn("\n  ".join([heading, *reasons[:_SHOWN], *more]))
 
 
-def _segments(
-    recipe: Recipe, sources: list[Transform], bad: Mapping[str, Mapping[int, str]]
-) -> list[Segment]:
-    segments = []
-    for part in recipe.parts:
-        table = {source.name: source.columns[part] for source in sources if part in source.columns}
-        if recipe.splits is not None and part == recipe.divided:
-            segments += divide(recipe.splits, part, table, bad.get(part, {}))
-        else:
-            whole = Segment(part, range(next(iter(table.values())).rows), (part,))
-            segments += arrange.without([whole], bad)
-    return segments
-
-
-def _span(sources: list[Transform]) -> int:
-    """How many rows one example reaches over."""
-    return max((s.window.offset + s.window.size for s in sources if s.window), default=1)
-
-
-def _windows(recipe: Recipe, sources: list[Transform], segments: list[Segment]) -> list[Segment]:
-    """The segments, with the rows at which their windows start."""
-    strides = {source.window.stride for source in sources if source.window}
-    if len(strides) > 1:
-        raise DataprepError(f"every window needs the same stride, but they are {listing(strides)}")
-    splits = recipe.splits
-    if splits is not None and splits.rows is None and splits.group is None:
-        raise DataprepError(
-            "windows need neighbouring rows, which a random split scatters. "
-            "Split by `rows`, or name a `group` whose rows stay together."
-        )
-    columns = {source.name: source.columns for source in sources}
-    named = [
-        splits and splits.group,
-        *(source.window and source.window.group for source in sources),
-    ]
-    groups = [name for name in dict.fromkeys(named) if isinstance(name, str)]
-    for name in (name for name in groups if name not in columns):
-        raise DataprepError(f"a window's group '{name}' is no source. {choices(name, columns)}")
-    windows = []
-    for segment in arrange.one_a_split(segments):
-        own = [codes(columns[g][segment.part], g) for g in groups if segment.part in columns[g]]
-        starts = arrange.window_starts(segment.rows, _span(sources), min(strides), own)
-        if not len(starts):
-            raise DataprepError(
-                f"split '{segment.splits[0]}' has no run of {_span(sources)} rows for a window"
-            )
-        windows.append(replace(segment, rows=starts))
-    return windows
-
-
-def _training(recipe: Recipe, segments: list[Segment]) -> str:
-    names = list(dict.fromkeys(name for segment in segments for name in segment.splits))
-    found = names if len(names) == 1 else [n for n in names if n.lower() in ("train", "training")]
-    if not found:
-        folds = recipe.splits is not None and recipe.splits.folds
-        raise DataprepError(
-            "it learns from the split called 'train', "
-            + (
-                "and folds have no rows that never validate"
-                if folds
-                else f"but there are only {listing(names)}"
-            )
-            + ". Give the step its figures, or name a split 'train'."
-        )
-    return found[0]
-
-
-def _runs(
-    segments: list[Segment], examples: list[Segment], windows: bool, split: str | None = None
-) -> Iterator[tuple[str, Rows]]:
-    """In the input's order, so that shuffling does not change a sum's last digit."""
-    for segment in examples if windows else segments:
-        if split is None or split in segment.splits:
-            rows = segment.rows
-            yield segment.part, rows if isinstance(rows, range) else np.sort(rows)
-
-
-def _gather(source: Transform, segments: list[Segment], lag: int) -> Column:
-    """The source's rows in their stored order. Beside windows, it is `lag` rows behind a start."""
+def _gather(source: str, columns: Columns, segments: list[Segment]) -> Column:
+    """The source's rows in their stored order."""
     pieces = []
     for part, rows in arrange.runs_of(segments):
-        if (column := source.columns.get(part)) is not None:
-            rows = narrow(range(lag, column.rows), rows)
+        if (column := columns.get(part)) is not None:
             whole = isinstance(rows, range) and len(rows) == column.rows
             pieces.append(column if whole else column.pick(rows))
-    with about(f"source '{source.name}'"):
+    with about(f"source '{source}'"):
         return concatenate_columns(pieces)
+
+
+def _freeze(loaded: Loaded, inputs: Inputs, fitting: Fitting, early: Mapping[str, int]) -> Pipeline:
+    recipe, sources = loaded.recipe, {}
+    for name in dict.fromkeys([*recipe.sources, *fitting.sources]):
+        fit = fitting.sources.get(name) or fitting.removed[name]
+        readings = recipe.readings(name) if name in recipe.sources else {}
+        first = training_among(readings) or (recipe.divided if recipe.divided in readings else None)
+        first = first or next(iter(readings), None)
+        origin = inputs.origins[first][name] if first else None
+        last = next(iter(fitting.columns(name).values()), None)
+        sources[name] = FittedSource(
+            last.field if last else inputs.parts[first or ""][name].field,
+            declared=tuple(fit.spec.steps[: fit.position]),
+            steps=fit.done,
+            before_recipe_steps=early.get(name, 0),
+            split_steps={p: tuple(readings[p].steps) for p in (first, *readings) if p},
+            read=origin.field if origin else None,
+            columns=(origin and origin.field.columns) or (),
+            expressions=tuple(readings[first].expressions) if first else (),
+            expression_inputs=origin.columns if origin else {},
+            file_reading=origin.file_reading if origin else None,
+            written=last is not None and fit.spec.stored,
+        )
+    return Pipeline(sources, tuple(recipe.steps), {f.label: f.hash() for f in loaded.code})

@@ -7,6 +7,10 @@ import yaml
 
 from dataprep.bundled import MOST_RECIPE_BYTES
 from dataprep.errors import DataprepError
+from dataprep.options import tidy_key
+
+SET_BY_FLAG = -1
+"""In place of the line of a key that `--set` gave."""
 
 _MOST_DEPTH = 32
 _MOST_VALUES = 1_000_000
@@ -36,12 +40,18 @@ def parse(text: bytes) -> Any:
         ) from error
 
 
+def without_lines(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without_lines(each) for key, each in value.items()}
+    return [*map(without_lines, value)] if isinstance(value, list) else value
+
+
 def locate(document: Any, keys: Sequence[Any]) -> tuple[int | None, str]:
     """The line and the dotted path of a value. Keys that the text does not have are passed over."""
     line, path = None, ""
     for key in keys:
         if isinstance(document, dict):
-            spelt = [k for k in document if key in (k, str(k).lower().replace("-", "_"))]
+            spelt = [k for k in document if key in (k, tidy_key(k))]
             if not spelt:
                 continue
             place = key if key in spelt else spelt[0]

@@ -1,7 +1,8 @@
 """From a name, a path or a dict to a checked recipe, or to errors with line numbers."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,13 +12,17 @@ from pydantic import ValidationError
 from dataprep import bundled
 from dataprep.download import Remote, is_url
 from dataprep.download.urls import url_under
-from dataprep.errors import DataprepError, about
-from dataprep.options import Options
+from dataprep.errors import DataprepError, about, cause_of
+from dataprep.options import Options, tidy_key
 from dataprep.patterns import is_glob
+from dataprep.plain import plain
 from dataprep.recipe import document
-from dataprep.recipe.model import Output, Recipe, Splits
+from dataprep.recipe.model import Output, Recipe
+from dataprep.recipe.overrides import override
 from dataprep.recipe.sources import SourceSpec
+from dataprep.recipe.splits import Splits
 from dataprep.recipe.urls import remote_at, url_parts
+from dataprep.steps.user_code import UserFunction
 
 _SECTIONS: dict[str, type[Options]] = {
     "at the top": Recipe,
@@ -36,6 +41,27 @@ class Loaded:
     recipe: Recipe
     path: Path | None
     """None for a recipe that was given as a dict."""
+    data: Any = None
+    """As it was typed, for the lines of its keys."""
+    code: tuple[UserFunction, ...] = ()
+    """The functions of its `python` steps, once they are loaded."""
+
+    @property
+    def origin(self) -> str:
+        return str(self.path or "the recipe")
+
+    @contextmanager
+    def placing_expressions(self) -> Iterator[None]:
+        """Give its line to an expression whose mistake only the data shows."""
+        try:
+            yield
+        except DataprepError as error:
+            from dataprep.expressions import ExpressionError
+
+            if (cause := cause_of(error, ExpressionError)) is None:
+                raise
+            keys = next(_keys_of_expression(self.data, cause.text), ())
+            raise DataprepError(f"{_place(self.data, keys, self.origin)}: {cause}") from error
 
     @property
     def bundled(self) -> bool:
@@ -57,7 +83,7 @@ class Loaded:
 
     def require_sources(self) -> None:
         if not self.recipe.sources:
-            raise DataprepError(f"{self.path or 'the recipe'} has no `sources`: nothing to convert")
+            raise DataprepError(f"{self.origin} has no `sources`: nothing to convert")
 
     def files(self) -> list[Remote]:
         remotes = []
@@ -84,17 +110,19 @@ def load_recipe(
     recipe: str | os.PathLike[str] | Mapping[str, Any],
     splits: Mapping[str, Any] | None = None,
     output: Mapping[str, Any] | None = None,
+    changes: Mapping[str, Any] | None = None,
 ) -> Loaded:
-    """`splits` (rows by name) replaces the recipe's; `output` overrides keys of that section."""
+    """`changes` are those of `--set`. Then `splits` (rows by name) replaces the recipe's, and
+    `output` overrides keys of that section."""
     path = None if isinstance(recipe, Mapping) else bundled.find(os.fspath(recipe))
-    data: Any = _read(path) if path else recipe
+    data = override(_read(path) if path else plain(recipe), plain(changes or {}))
     checked = check(Recipe, data, str(path or "the recipe"))
     if splits:
         others = {key: value for key, value in data.items() if key.lower() != "splits"}
         checked = check(Recipe, others | {"splits": {"rows": splits}}, "--split")
     options = check(Output, checked.output.model_dump() | dict(output or {}), "the options")
     name = checked.name or (path and path.stem)
-    return Loaded(checked.model_copy(update={"name": name, "output": options}), path)
+    return Loaded(checked.model_copy(update={"name": name, "output": options}), path, data)
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -115,15 +143,30 @@ def check(model: type[Model], data: Any, origin: str) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        problems = {_place(data, each, origin): _reason(each) for each in error.errors()}
+        problems = {_place(data, _keys_of(each), origin): _reason(each) for each in error.errors()}
         lines = [f"{place}: {reason}" for place, reason in problems.items()]
         raise DataprepError("\n".join(lines[:_MOST_ERRORS])) from None
 
 
-def _place(data: Any, error: Any, origin: str) -> str:
+def _keys_of(error: Any) -> tuple[Any, ...]:
     key = error.get("ctx", {}).get("key")
-    keys = (*error["loc"], *(key if isinstance(key, tuple) else [key]))
+    return (*error["loc"], *(key if isinstance(key, tuple) else [key]))
+
+
+def _keys_of_expression(data: Any, text: str) -> Iterator[tuple[Any, ...]]:
+    from dataprep.expressions.syntax import one_line
+
+    if isinstance(data, Mapping | list | tuple):
+        for key, value in data.items() if isinstance(data, Mapping) else enumerate(data):
+            if tidy_key(key) in ("where", "expr") and one_line(str(value)) == text:
+                yield (key,)
+            yield from ((key, *rest) for rest in _keys_of_expression(value, text))
+
+
+def _place(data: Any, keys: Sequence[Any], origin: str) -> str:
     line, path = document.locate(data, keys)
+    if line == document.SET_BY_FLAG:
+        return f"--set {path}"
     return ": ".join(filter(None, [origin, f"line {line}" if line else "", path]))
 
 

@@ -1,36 +1,26 @@
 """A recipe, checked. docs/recipes.md describes it."""
 
 from collections.abc import Mapping
-from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from dataprep.download.hashes import normalise
-from dataprep.errors import choices
 from dataprep.options import Count, Many, Options, Positive, key_error
-from dataprep.recipe.sources import FormatChoice, From, Path, Reading, SourceSpec
-from dataprep.splits.segments import bounds_of
+from dataprep.recipe.combinations import check_combinations
+from dataprep.recipe.sources import (
+    ExpressionText,
+    FormatChoice,
+    From,
+    Path,
+    Reading,
+    SourceSpec,
+    Steps,
+)
+from dataprep.recipe.splits import Splits
 
 WHOLE = "all"
 """The name of the input, and of the only split, where `from` is not a map."""
-
-
-def _range(given: Any) -> str:
-    bounds = bounds_of(given)
-    return ":".join("" if end is None else str(end) for end in (bounds.start, bounds.stop))
-
-
-def _share(text: str) -> Fraction:
-    try:
-        if len(text) > 30 or abs(int(text.lower().partition("e")[2] or 0)) > 30:
-            raise ValueError
-        share = Fraction(text.rstrip("% ")) / (100 if text.endswith("%") else 1)
-    except (ValueError, ZeroDivisionError):
-        raise ValueError(f"'{text}' is not a fraction such as 0.8, 80% or 4/5") from None
-    if not 0 < share <= 1:
-        raise ValueError(f"a fraction must be above 0 and at most 1, but it is {text}")
-    return share
 
 
 def _seed(given: Any) -> Any:
@@ -49,61 +39,6 @@ class File(Options):
     """In bytes, to check for free space before the download starts."""
     manual: str | None = None
     """How to get a file that needs a login."""
-
-
-class Splits(Options):
-    """One of `rows`, `fractions` and `folds`."""
-
-    rows: dict[str, Annotated[str, BeforeValidator(_range)]] | None = Field(
-        default=None, min_length=1
-    )
-    """START:STOP for each split."""
-    fractions: dict[str, str] | None = Field(default=None, min_length=1)
-    """Each split's share of the rows. They add up to 1."""
-    folds: int | None = Field(default=None, ge=2, le=1000)
-    """Make the splits train_0, valid_0, train_1 and so on."""
-    of: str | None = None
-    """The split of `from` to divide."""
-    stratify: str | None = None
-    """A source whose values keep their proportions in every split."""
-    group: str | None = None
-    """A source whose values are never divided between splits."""
-    seed: int = 0
-
-    @model_validator(mode="before")
-    @classmethod
-    def _has_a_kind(cls, given: Any) -> Any:
-        if isinstance(given, Mapping) and "train" in given:
-            key = "rows" if ":" in str(given["train"]) else "fractions"
-            raise key_error(
-                "train", f"the splits go under `{key}`, as in {{{key}: {{train: ...}}}}"
-            )
-        return given
-
-    @field_validator("fractions")
-    @classmethod
-    def _add_up(cls, fractions: dict[str, str]) -> dict[str, str]:
-        if abs((total := float(sum(map(_share, fractions.values())))) - 1) > 1e-3:
-            raise ValueError(f"they must add up to 1, but they add up to {total:g}")
-        return fractions
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if [self.rows, self.fractions, self.folds].count(None) != 2:
-            raise ValueError("give exactly one of `rows`, `fractions` and `folds`")
-        for key in ("stratify", "group", "seed") if self.rows else ():
-            if key in self.model_fields_set:
-                raise key_error(key, f"`{key}` goes with `fractions` or `folds`, not `rows`")
-        return self
-
-    @property
-    def shares(self) -> list[Fraction]:
-        """The fractions, or the folds' shares, adding up to exactly 1."""
-        shares = [*map(_share, (self.fractions or {}).values())] or [Fraction(1)] * (
-            self.folds or 0
-        )
-        total = sum(shares)
-        return [share / total for share in shares]
 
 
 class Output(Options):
@@ -143,7 +78,11 @@ class Recipe(Options):
     """Every source's default."""
     format: FormatChoice | None = None
     """Every source's default."""
+    where: ExpressionText | None = None
+    """Keep the rows for which this expression is true."""
     sources: dict[str, SourceSpec] = {}
+    steps: Steps = []
+    """Steps on whole examples, after each source's own."""
     splits: Splits | None = None
     on_error: Literal["fail", "skip"] = "fail"
     """What to do with an example that cannot be read or transformed."""
@@ -166,22 +105,9 @@ class Recipe(Options):
                 raise key_error(("sources", name), "it needs `from`, here or at the recipe's top")
             if isinstance(origin, dict) != isinstance(next(iter(origins.values())), dict):
                 raise key_error(("sources", name), "if one source's `from` names splits, all must")
-        if self.splits is not None and self.sources:
-            self._check_splits(self.splits)
+        if self.sources:
+            check_combinations(self)
         return self
-
-    def _check_splits(self, splits: Splits) -> None:
-        divided, parts = self.divided, self.parts
-        if divided not in parts:
-            problem = f"`from` has no split '{splits.of}'" if splits.of else "it needs `of`"
-            raise key_error(("splits", "of"), f"{problem}. {choices(splits.of or '', parts)}")
-        present = [name for name in self.sources if divided in self.readings(name)]
-        for key, name in (("stratify", splits.stratify), ("group", splits.group)):
-            if name is not None and name not in present:
-                raise key_error(("splits", key), f"'{name}' is no source. {choices(name, present)}")
-        for name in splits.rows or splits.fractions or ():
-            if name != divided and name in parts:
-                raise key_error("splits", f"`from` already has a split '{name}'")
 
     def readings(self, name: str) -> dict[str, Reading]:
         """How a source is read for each part, with defaults filled in and that part's own steps."""
@@ -202,6 +128,23 @@ class Recipe(Options):
             for part, own in parts.items()
         }
 
+    def top_reading(self, part: str) -> Reading:
+        """How the top-level `from` is read for a part. It has no `from` if there is none."""
+        shared = [s for s in self.sources.values() if s.from_ in (None, self.from_) and s.format]
+        own = self.from_.get(part) if isinstance(self.from_, dict) else self.from_
+        reading = own if isinstance(own, Reading) else Reading.model_validate(own)
+        format = reading.format or self.format or next((s.format for s in shared), None)
+        return reading.model_copy(update={"format": format})
+
+    @property
+    def where_columns(self) -> list[str]:
+        """The names in `where` that are no source, and so are columns of the top-level `from`."""
+        if self.where is None:
+            return []
+        from dataprep.expressions import Expression
+
+        return [name for name in Expression.parse(self.where).names if name not in self.sources]
+
     @property
     def parts(self) -> list[str]:
         """The splits that the input comes in."""
@@ -217,5 +160,6 @@ class Recipe(Options):
     @property
     def patterns(self) -> list[str]:
         """Every path that is read, as often as it is named."""
-        readings = (reading for name in self.sources for reading in self.readings(name).values())
+        readings = [reading for name in self.sources for reading in self.readings(name).values()]
+        readings += map(self.top_reading, self.parts if self.where_columns else ())
         return [pattern for reading in readings for pattern in reading.from_ or ()]

@@ -20,10 +20,10 @@ from pydantic import (
     model_validator,
 )
 
-from dataprep import formats
+from dataprep import formats, steps
 from dataprep.errors import choices
-from dataprep.options import DType, Length, Many, Options, key_error
-from dataprep.steps import STEPS, Step, Window, name_of
+from dataprep.options import DType, Length, Many, Options, key_error, tidy_key
+from dataprep.steps import AnyStep, TableStep, name_of
 
 
 def _kind(value: Any) -> str:
@@ -41,17 +41,34 @@ def _regular(pattern: str) -> str:
     return pattern
 
 
-def parse_step(given: Any) -> Step:
+def _expression(text: str) -> str:
+    from dataprep.expressions import Expression, check_constants
+
+    expression = Expression.parse(text)
+    check_constants(expression)
+    return expression.text
+
+
+def _kind_of_select(value: Any) -> str:
+    is_computed = isinstance(value, Mapping) and "expr" in map(tidy_key, value)
+    return "<expr>" if is_computed or isinstance(value, Computed) else _kind(value)
+
+
+def _kind_of_column(value: Any) -> str:
+    return "<expr>" if _kind(value) == "<map>" else "<text>"
+
+
+def parse_step(given: Any) -> AnyStep:
     """`NAME` or `{NAME: OPTIONS}`."""
     given = {given: None} if isinstance(given, str) else given
     if not isinstance(given, Mapping) or len(given) != 1:
         raise ValueError("write each step as an item of its own, such as `- resize: [64, 64]`")
     ((typed, options),) = given.items()
-    name = str(typed).lower().replace("-", "_").replace("standardize", "standardise")
-    if name not in STEPS:
-        raise key_error(typed, f"unknown step '{typed}'. {choices(name, STEPS)}")
+    name = tidy_key(typed).replace("standardize", "standardise")
+    if (kind := steps.lookup(name) or steps.lookup(str(typed))) is None:
+        raise key_error(typed, f"unknown step '{typed}'. {choices(name, steps.names())}")
     try:
-        return STEPS[name].model_validate(options)
+        return kind.model_validate(options)
     except ValidationError as error:
         raise _under(typed, error) from None
 
@@ -69,7 +86,7 @@ def _under(key: str, error: ValidationError) -> ValidationError:
     return ValidationError.from_exception_data(error.title, details)
 
 
-def spell_step(step: Step) -> dict[str, Any]:
+def spell_step(step: AnyStep) -> dict[str, Any]:
     return {name_of(step): step.model_dump(exclude_defaults=True)}
 
 
@@ -78,7 +95,8 @@ Path = Annotated[
 ]
 Paths = Annotated[Many[Path], Field(min_length=1)]
 Pattern = Annotated[str, AfterValidator(_regular)]
-AnyStep = Annotated[Step, PlainValidator(parse_step), PlainSerializer(spell_step)]
+Steps = Many[Annotated[AnyStep, PlainValidator(parse_step), PlainSerializer(spell_step)]]
+ExpressionText = Annotated[str, AfterValidator(_expression)]
 
 
 class FormatChoice(Options):
@@ -111,6 +129,18 @@ class Derived(Options):
         return self
 
 
+class Computed(Options):
+    """A column that is computed from the table's columns."""
+
+    expr: ExpressionText
+
+
+Selected = Annotated[
+    Annotated[str, Tag("<text>")] | Annotated[Computed, Tag("<expr>")],
+    Discriminator(_kind_of_column),
+]
+
+
 class Join(Options):
     """Take the row of this table that names each example's file."""
 
@@ -130,16 +160,29 @@ class Reading(Options):
     select: (
         Annotated[
             Annotated[str, Tag("<text>")]
-            | Annotated[list[str], Tag("<list>")]
+            | Annotated[list[Selected], Tag("<list>")]
+            | Annotated[Computed, Tag("<expr>")]
             | Annotated[Derived, Tag("<map>")],
-            Discriminator(_kind),
+            Discriminator(_kind_of_select),
         ]
         | None
     ) = None
-    """A key, column, range or list of columns; for one-example files also `folder`, `filename`
-    or `bytes`."""
+    """A key, column, range, `{expr: ...}` or list of those; for one-example files also `folder`,
+    `filename` or `bytes`."""
     join: Join | None = None
-    steps: Many[AnyStep] = []
+    steps: Steps = []
+
+    @property
+    def expressions(self) -> list[str]:
+        items = self.select if isinstance(self.select, list) else [self.select]
+        return [item.expr for item in items if isinstance(item, Computed)]
+
+    def require_plain_steps(self) -> None:
+        """For the reading of one split, whose steps run before anything knows of the others."""
+        if any(step.must_learn or isinstance(step, TableStep) for step in self.steps):
+            raise key_error(
+                "from", "windows, `python` and steps that learn go in the source's `steps`"
+            )
 
 
 From = Annotated[
@@ -168,6 +211,8 @@ class SourceSpec(Reading):
         | None
     ) = None
     """Class names in label order, or `auto` for the values found, sorted."""
+    stored: bool = True
+    """False for a source that serves `where`, `group` and the like, but is not written."""
 
     @field_validator("classes")
     @classmethod
@@ -182,9 +227,12 @@ class SourceSpec(Reading):
 
     @model_validator(mode="after")
     def _steps_in_place(self) -> Self:
-        if sum(isinstance(step, Window) for step in self.steps) > 1:
-            raise key_error("steps", "a source can have only one window")
+        of_tables = [step for step in self.steps if isinstance(step, TableStep)]
+        joint = [name_of(step) for step in of_tables if step.joint]
+        if repeated := [name for name in joint if joint.count(name) > 1]:
+            raise key_error("steps", f"a source can have only one {repeated[0]}")
+        if misplaced := [name_of(step) for step in of_tables if not step.in_source]:
+            raise key_error("steps", f"{misplaced[0]} goes in the recipe's own `steps`")
         for reading in self.from_.values() if isinstance(self.from_, dict) else ():
-            if any(step.must_learn or isinstance(step, Window) for step in reading.steps):
-                raise key_error("from", "windows and steps that learn go in the source's `steps`")
+            reading.require_plain_steps()
         return self

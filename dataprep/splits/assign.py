@@ -18,15 +18,17 @@ def assign(
     seed: int,
     classes: Array | None = None,
     groups: Array | None = None,
+    training: int | None = None,
 ) -> Array:
-    """The number of each row's split."""
+    """The number of each row's split. The `training` split gets a row of each class if it can."""
     if groups is not None:
         classes = np.zeros(rows, np.int64) if classes is None else classes
         return np.asarray(_assign_groups(groups, classes, fractions, seed)[groups])
     order = permutation(rows, "split", seed)
     if classes is not None:
         order = order[np.argsort(classes[order], kind="stable")]
-    counts = apportion(np.array([rows]) if classes is None else np.bincount(classes), fractions)
+    sizes = np.array([rows]) if classes is None else np.bincount(classes)
+    counts = apportion(sizes, fractions, None if classes is None else training)
     numbers = np.arange(len(fractions), dtype=np.min_scalar_type(len(fractions)))
     splits = np.empty(rows, numbers.dtype)
     splits[order] = np.tile(numbers, len(counts)).repeat(counts.ravel())

@@ -1,7 +1,7 @@
 """Segments: the runs of rows in which a dataset is stored, and the splits that each belongs to."""
 
 import reprlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -11,8 +11,8 @@ import numpy as np
 from dataprep.errors import DataprepError, about, listing, warn
 from dataprep.randomness import permutation
 from dataprep.ranges import parse_range, within
-from dataprep.table import Array, Rows
-from dataprep.table.blocks import indices, narrow
+from dataprep.table import Rows
+from dataprep.table.blocks import as_range, indices, narrow
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,24 @@ def without(segments: Sequence[Segment], bad: Mapping[str, Collection[int]]) -> 
     ]
 
 
+def following(segment: Segment, origins: Rows, count: int) -> Segment:
+    """The segment among new rows, each of which came from one of the `count` old ones."""
+    rows = segment.rows
+    if isinstance(rows, range) and isinstance(origins, range):
+        start, stop = (
+            min(max(end - origins.start, 0), len(origins)) for end in (rows.start, rows.stop)
+        )
+        return replace(segment, rows=range(start, stop))
+    inside = np.zeros(count, bool)
+    inside[indices(rows)] = True
+    found = np.flatnonzero(inside[indices(origins)])
+    return replace(segment, rows=as_range(found) if len(found) else range(0))
+
+
+def training_among(names: Iterable[str]) -> str | None:
+    return next((name for name in names if name.lower() in ("train", "training")), None)
+
+
 def one_a_split(segments: Sequence[Segment]) -> list[Segment]:
     """A segment for each split: shared rows are repeated, and rows in no split are left out."""
     merged = []
@@ -83,16 +101,6 @@ def shuffled(segments: Sequence[Segment], seed: int) -> list[Segment]:
 
 def limited(segments: Sequence[Segment], limit: int) -> list[Segment]:
     return [replace(segment, rows=segment.rows[:limit]) for segment in one_a_split(segments)]
-
-
-def window_starts(rows: Rows, span: int, stride: int, groups: Sequence[Array]) -> Array:
-    """The rows that start a run of `span` neighbours, all among `rows` and of one group."""
-    rising = np.sort(indices(rows))
-    breaks = np.diff(rising) != 1
-    for numbers in groups:
-        breaks |= np.diff(numbers[rising]) != 0
-    runs = np.split(rising, np.flatnonzero(breaks) + 1)
-    return np.concatenate([run[: max(len(run) - span + 1, 0) : stride] for run in runs])
 
 
 def split_table(
@@ -115,6 +123,7 @@ def split_table(
 
 def _merge(runs: Sequence[Rows]) -> Rows:
     """One run after another, as a range if they make one."""
+    runs = [run for run in runs if len(run)] or runs[:1]
     ranges = [run for run in runs if isinstance(run, range)]
     if len(ranges) == len(runs) and all(a.stop == b.start for a, b in pairwise(ranges)):
         return range(ranges[0].start, ranges[-1].stop)

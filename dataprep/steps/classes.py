@@ -11,13 +11,14 @@ from dataprep.steps.step import Step
 from dataprep.steps.values import (
     as_number,
     clashing,
+    composed,
     distinct,
     index_of,
     is_missing,
     sorted_names,
     translate,
 )
-from dataprep.table import Array, Field, cast
+from dataprep.table import Array, Column, Field, Reject, cast
 
 _WHOLE = np.dtype(np.int64)
 _TRUTHS = {"false": 0, "no": 0, "true": 1, "yes": 1}
@@ -32,7 +33,7 @@ def _are_truths(names: Sequence[str]) -> bool:
     return all(name.lower() in _TRUTHS for name in names)
 
 
-class Labelled(Step):
+class RequireLabel(Step):
     """Finds missing labels while they can still be skipped, before the classes are known."""
 
     def output(self, field: Field) -> Field:
@@ -47,9 +48,10 @@ class Labelled(Step):
 class Classes(Step):
     """The step behind a source's `classes`: a value becomes its class's index."""
 
+    keeps_axes = True
     names: list[str]
-    numbered: bool = False
-    """Whether the values are indices already."""
+    numbered: bool | None = False
+    """Whether the values are indices already. None leaves it to the values to show."""
 
     @classmethod
     def of(cls, declared: Sequence[str] | None, field: Field, values: Iterable[Array]) -> Self:
@@ -87,6 +89,11 @@ class Classes(Step):
                 break
         return cls(names=names)
 
+    def on(self, column: Column, reject: Reject) -> Column:
+        if self.numbered is None:
+            return self.of(self.names, column.field, column.blocks()).on(column, reject)
+        return super().on(column, reject)
+
     def output(self, field: Field) -> Field:
         if self.numbered and field.classes not in (None, tuple(self.names)):
             raise DataprepError(f"the input has other classes: {listing(field.classes or ())}")
@@ -112,6 +119,7 @@ class Classes(Step):
             raise DataprepError(
                 f"the label {value} is not one of the {len(self.names)} classes, numbered from 0"
             )
+        value = value if value in self._indices else composed(value)
         if value not in self._indices:
             problem = "is missing" if is_missing(value) else f"{value!r} is not a class"
             raise DataprepError(f"the label {problem}. {choices(str(value), self.names)}")

@@ -4,19 +4,12 @@ import math
 from functools import partial
 from itertools import accumulate
 from operator import mul
-from typing import Any
-
-import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.table import TEXT, Array, Column, Field, Mapped, Reject, cast
-from dataprep.table.field import shape_text, stored_dtype
+from dataprep.table.field import shape_text
 
 Shape = tuple[int | None, ...]
-
-
-def dtype_named(name: str) -> np.dtype[Any]:
-    return TEXT if name == "str" else stored_dtype(name)
 
 
 def conform(column: Column, field: Field, reject: Reject) -> Column:

@@ -30,10 +30,6 @@ def mean_and_std(
         raise DataprepError(
             f"column {column} has no mean in the training split: none of its values is finite"
         )
-    if total.inf.any():
-        raise DataprepError(
-            f"column {total.inf.argmax()} has infinite values in the training split"
-        )
     return total.mean.tolist(), total.std.tolist()
 
 

@@ -18,6 +18,7 @@ class Scale(Step):
     """Multiply, then divide, then add."""
 
     shorthand = "multiply"
+    keeps_axes = True
     multiply: float = 1
     divide: float = 1
     add: float = 0
@@ -42,6 +43,7 @@ class Scale(Step):
 class Standardise(Step):
     """Subtract the training split's mean, and divide by its standard deviation."""
 
+    keeps_axes = True
     axis: Count | None = None
     """The axis along which each position has figures of its own, such as an image's channels.
     Default: each column of a table row has its own, and anything else shares one pair."""
@@ -72,6 +74,11 @@ class Standardise(Step):
         return field.replace(dtype=_FLOAT, classes=None)
 
     def apply(self, block: Array) -> Array:
+        if block.dtype.kind == "f" and np.isinf(block).any():
+            raise DataprepError(
+                "an infinite value cannot be standardised. Replace it with a `map` step, or in a "
+                "CSV list its spelling in the format's `missing` option."
+            )
         after = 0 if self.axis is None else block.ndim - 2 - self.axis
         shape = (-1, *[1] * after)
         mean, std = (np.array(figures).reshape(shape) for figures in (self.mean, self.std))
@@ -82,6 +89,7 @@ class FillMissing(Step):
     """Replace NaN."""
 
     shorthand = "value"
+    keeps_axes = True
     value: Literal["mean"] | Many[float] = "mean"
     """A number, one for each column, or `mean` for each column's mean in the training split."""
 

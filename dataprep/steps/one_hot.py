@@ -1,18 +1,27 @@
 """The `one_hot` step."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator
+from pydantic import Field as Option
 
 from dataprep.errors import DataprepError
 from dataprep.formats.select import as_list, positions
 from dataprep.options import Many, Positive, as_null
 from dataprep.steps.step import Step, Training
-from dataprep.steps.values import all_numbers, distinct, index_of, sorted_names, translate
-from dataprep.table import Array, Field, cast
+from dataprep.steps.values import (
+    MOST_VALUES,
+    all_numbers,
+    composed,
+    distinct,
+    index_of,
+    sorted_names,
+    translate,
+)
+from dataprep.table import Array, Column, Field, Mapped, Reject, cast
 
 _FLOAT = np.dtype(np.float64)
 _MOST_CATEGORIES = 100_000
@@ -22,7 +31,7 @@ class OneHot(Step):
     """Replace a value with a vector that has a 1 for its category."""
 
     shorthand = "size"
-    size: Positive | None = None
+    size: Annotated[Positive, Option(le=MOST_VALUES)] | None = None
     """For labels from 0 to `size - 1`. Default: the source's classes, or else the values found in
     the training split."""
     columns: Many[str] | None = None
@@ -67,8 +76,13 @@ class OneHot(Step):
         shape = field.shape[:-1] if width > 1 or field.shape[-1:] == (1,) else field.shape
         return field.replace(dtype=self._dtype, shape=(*shape, sum(sizes)), axes=None)
 
-    def apply(self, block: Array) -> Array:
-        if len(self._tables) == 1 and (block.ndim == 1 or block.shape[-1] != 1):
+    def on(self, column: Column, reject: Reject) -> Column:
+        # A list of labels that happens to hold one is still a list.
+        apply = partial(self.apply, is_list=column.field.shape[-1:] == (None,))
+        return Mapped(column, apply, self.output(column.field), reject)
+
+    def apply(self, block: Array, is_list: bool = False) -> Array:
+        if len(self._tables) == 1 and (is_list or block.ndim == 1 or block.shape[-1] != 1):
             block = block[..., np.newaxis]
         pieces = [
             cast(block[..., [column]], _FLOAT) if table is None else self._hot(block, column)
@@ -93,6 +107,7 @@ class OneHot(Step):
         table = self._tables[column] or {}
 
         def index(value: Any) -> int:
+            value = value if value in table else composed(value)
             if value not in table and self.unknown == "fail":
                 raise DataprepError(
                     f"{value!r} is none of the categories of column {column}, which come from the "
@@ -100,5 +115,5 @@ class OneHot(Step):
                 )
             return table.get(value, -1)
 
-        indices = translate(block[..., column], lambda found: np.array([*map(index, found)]))
+        indices = translate(block[..., column], lambda found: np.array([*map(index, found)], int))
         return np.asarray(indices[..., np.newaxis] == np.arange(max(table.values()) + 1))

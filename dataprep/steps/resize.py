@@ -27,6 +27,7 @@ class Resize(Step):
     """Resize the height and width, with antialiasing: the first two axes, unless `axes` differs."""
 
     shorthand = "size"
+    changes_values, keeps_axes = False, True
     size: Annotated[Many[Positive], pydantic.Field(min_length=2, max_length=2)]
     """Height and width."""
     filter: Literal["bilinear", "nearest", "bicubic", "lanczos", "box"] = "bilinear"

@@ -17,6 +17,7 @@ class Reshape(Step):
     """Give each example another shape, in C order."""
 
     shorthand = "shape"
+    changes_values = False
     shape: Many[Annotated[int, pydantic.Field(ge=-1)]]
     """One length may be -1, for whatever is left."""
 
@@ -42,6 +43,7 @@ class Transpose(Step):
     """Reorder each example's axes: [2, 0, 1] puts an image's channels first."""
 
     shorthand = "order"
+    changes_values = False
     order: list[Count]
 
     def output(self, field: Field) -> Field:
@@ -55,6 +57,7 @@ class Transpose(Step):
 
 class _Resizing(Step):
     shorthand = "size"
+    changes_values, keeps_axes = False, True
     size: Many[Positive]
     """The new lengths of the leading axes, height first."""
 

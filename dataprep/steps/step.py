@@ -1,17 +1,37 @@
-"""What a step is. Its fields are its options, and also hold whatever it learns."""
+"""The two kinds of step. A step's fields are its options, and also hold whatever it learns.
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Self
+A `Step` maps each example of one source. A `TableStep` maps a table to a table, and may drop,
+reorder or multiply its rows. docs/extending.md shows how to write one of each.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
 
 from dataprep.errors import DataprepError
 from dataprep.options import Options
-from dataprep.table import Array, Column, Field, Mapped, Reject
+from dataprep.table import Array, Column, Field, Mapped, Reject, Rows, Table
+from dataprep.table.spiller import Spiller
 
 Training = Callable[[], Iterable[Array]]
 """Gives the blocks of the training split, as often as it is called."""
 
 
-class Step(Options):
+class BaseStep(Options):
+    changes_values: ClassVar[bool] = True
+    """False if it only moves, cuts or pads them. Appended rows must have been changed alike."""
+    keeps_axes: ClassVar[bool] = False
+    """Whether each axis of its result is the same axis of its input."""
+
+    @property
+    def must_learn(self) -> bool:
+        """Whether it lacks figures that it has to learn from the training split."""
+        return False
+
+
+class Step(BaseStep):
+    """Maps each example of one source, whatever the other examples are."""
+
     def output(self, field: Field) -> Field:
         """The field after this step, or an error if the step cannot take `field`."""
         raise NotImplementedError
@@ -21,15 +41,65 @@ class Step(Options):
         raise NotImplementedError
 
     def on(self, column: Column, reject: Reject) -> Column:
+        """The column after this step. Nothing is computed until its rows are read."""
         return Mapped(column, self.apply, self.output(column.field), reject)
-
-    @property
-    def must_learn(self) -> bool:
-        return False
 
     def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
         """A copy that need not learn. `names` are the selected columns, if a list names them."""
         raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a table step made of a table."""
+
+    origins: Rows
+    """For each output row, the input row that it came from."""
+    columns: Table = field(default_factory=dict)
+    """The sources that it changed or added. Every other source follows by `origins`."""
+    removed: Collection[str] = ()
+    """The sources that go no further."""
+    bad: Mapping[int, str] = field(default_factory=dict)
+    """The input rows that it left out as bad examples, and why."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a table step may know beside its table."""
+
+    name: str
+    """The split that the table holds."""
+    sources: Mapping[str, "TableStep"]
+    """The sources that have this step, each with its own options. Empty in the recipe's `steps`."""
+    spiller: Spiller
+    """Temporary storage, and what to do about a bad example (`spiller.work.reject`)."""
+    neighbours: Callable[[], Array]
+    """For each row but the first: whether it follows the row before with no gap, in one group."""
+
+
+class TableStep(BaseStep):
+    """Maps a table to a table. Splits, messages and the other sources follow by the origins."""
+
+    in_source: ClassVar[bool] = True
+    in_recipe: ClassVar[bool] = True
+    """Whether it may stand in a source's `steps`, and in the recipe's own."""
+    joint: ClassVar[bool] = False
+    """Whether it runs once for all the sources that have it, rather than once for each."""
+    needs_splits: ClassVar[bool] = False
+    """Whether it waits for the splits, and is then given each on its own."""
+    keeps_rows: ClassVar[bool] = False
+    """Whether it can give each row its own result, so that `preprocessor` may try it."""
+
+    @property
+    def groups(self) -> list[str]:
+        """The sources, beside the splits' `group`, whose values `Context.neighbours` heeds."""
+        return []
+
+    def run(self, table: Table, context: Context) -> Outcome:
+        raise NotImplementedError
+
+
+AnyStep = Step | TableStep
 
 
 def require_numbers(field: Field) -> None:

@@ -1,15 +1,17 @@
 """Looking values up, whether they are words or numbers."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from dataprep import patterns
 from dataprep.errors import DataprepError
 from dataprep.table import TEXT, Array, cast
 
-_MOST_VALUES = 1_000_000
+MOST_VALUES = 1_000_000
 
 
 def distinct(blocks: Iterable[Array]) -> set[Any]:
@@ -18,8 +20,8 @@ def distinct(blocks: Iterable[Array]) -> set[Any]:
     for block in blocks:
         for part in block if block.dtype == object else [block]:
             found.update(value for value in _unique(part)[0] if not is_missing(value))
-        if len(found) > _MOST_VALUES:
-            raise DataprepError(f"there are more than {_MOST_VALUES:,} different values")
+        if len(found) > MOST_VALUES:
+            raise DataprepError(f"there are more than {MOST_VALUES:,} different values")
     return found
 
 
@@ -43,15 +45,23 @@ def sorted_names(values: set[Any]) -> list[str]:
     """Sorted: as numbers if they all are, and otherwise by code point."""
     if not values:
         raise DataprepError("every label is missing")
-    names = sorted({v if isinstance(v, str) else str(int(v) if v % 1 == 0 else v) for v in values})
+    spelt = {v if isinstance(v, str) else str(int(v) if v % 1 == 0 else v) for v in values}
+    spellings = Counter(map(composed, spelt))  # One name in two Unicode forms is one name.
+    names = sorted({composed(name) if spellings[composed(name)] > 1 else name for name in spelt})
     numbers = {name: number for name in names if (number := as_number(name)) is not None}
     return sorted(names, key=numbers.__getitem__) if len(numbers) == len(names) else names
 
 
 def index_of(names: Sequence[str]) -> dict[Any, int]:
-    """Each name's position, under the name and under the number that it spells."""
-    numbers = {as_number(name): index for index, name in enumerate(names)}
+    """Each name's position, under the name, its composed form and the number that it spells."""
+    numbers: dict[Any, int] = {as_number(name): index for index, name in enumerate(names)}
+    numbers |= {composed(name): index for index, name in enumerate(names)}
     return numbers | {name: index for index, name in enumerate(names)}
+
+
+def composed(value: Any) -> Any:
+    """Text with one spelling for each accent; any other value as it is."""
+    return patterns.composed(value) if isinstance(value, str) else value
 
 
 def clashing(names: Iterable[str]) -> list[str]:

@@ -2,20 +2,23 @@
 
 import numpy as np
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, about, listing
 from dataprep.options import Count, Positive
-from dataprep.steps.step import Step
-from dataprep.table import Array, Column, Field, Reject, Rows
-from dataprep.table.blocks import indices
+from dataprep.steps.step import Context, Outcome, TableStep
+from dataprep.table import Array, Column, Rows, Table
+from dataprep.table.blocks import as_range, indices, narrow
 
 
-class Window(Step):
+class Window(TableStep):
     """Make an example of each run of consecutive rows, never across a split or a dropped row.
 
     A source without a window gives the last row that any source's window reaches.
     """
 
     shorthand = "size"
+    changes_values = in_recipe = False
+    joint = needs_splits = True
+
     size: Positive
     stride: Positive = 1
     offset: Count = 0
@@ -23,26 +26,60 @@ class Window(Step):
     group: str | None = None
     """A source whose value never changes within a window. Default: the splits' `group`."""
 
-    def output(self, field: Field) -> Field:
-        if field.ragged:
-            raise DataprepError(f"it needs examples of one shape, but they are {field}")
-        return field.replace(shape=(self.size, *field.shape), axes=None)
+    @property
+    def groups(self) -> list[str]:
+        return [self.group] if self.group else []
 
-    def on(self, column: Column, reject: Reject) -> Column:
-        """Row `n` is the window that starts at `n`. The build picks the starts that are allowed."""
-        return _Windows(column, self)
+    def run(self, table: Table, context: Context) -> Outcome:
+        windows = {n: step for n, step in context.sources.items() if isinstance(step, Window)}
+        if len(strides := {window.stride for window in windows.values()}) > 1:
+            raise DataprepError(
+                f"every window needs the same stride, but they are {listing(strides)}"
+            )
+        span = max(window.offset + window.size for window in windows.values())
+        starts = _starts(context.neighbours(), span, self.stride)
+        if not len(starts):
+            raise DataprepError(f"split '{context.name}' has no run of {span} rows for a window")
+        columns = {}
+        for name in windows.keys() & table.keys():
+            window = windows[name]
+            with about(f"source '{name}'"):
+                column = context.spiller.seekable(table[name])
+                columns[name] = _Windows(column, _shifted(starts, window.offset), window.size)
+        return Outcome(_shifted(starts, span - 1), columns)
+
+
+def _starts(neighbours: Array, span: int, stride: int) -> Rows:
+    """Every `stride`th row of each run of neighbours, as long as `span` rows are left in it."""
+    firsts = np.flatnonzero(np.concatenate([[True], ~neighbours]))
+    lengths = np.diff(firsts, append=len(neighbours) + 1)
+    counts = np.maximum((lengths - span) // stride + 1, 0)
+    within = np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts)
+    return as_range(firsts.repeat(counts) + within * stride)
+
+
+def _shifted(rows: Rows, by: int) -> Rows:
+    return range(rows.start + by, rows.stop + by) if isinstance(rows, range) else rows + by
 
 
 class _Windows(Column):
-    def __init__(self, inner: Column, window: Window) -> None:
-        rows = max(inner.rows - window.offset - window.size + 1, 0)
-        super().__init__(window.output(inner.field), rows, inner.row_bytes * window.size)
-        self._inner, self._window = inner, window
+    def __init__(self, inner: Column, starts: Rows, size: int) -> None:
+        if inner.field.ragged:
+            raise DataprepError(f"it needs examples of one shape, but they are {inner.field}")
+        field = inner.field.replace(shape=(size, *inner.field.shape), axes=None)
+        super().__init__(field, len(starts), inner.row_bytes * size)
+        self._inner, self._starts, self._size = inner, starts, size
 
     def take(self, rows: Rows) -> Array:
-        wanted = indices(rows)[:, np.newaxis] + np.arange(self._window.size) + self._window.offset
+        wanted = indices(narrow(self._starts, rows))[:, np.newaxis] + np.arange(self._size)
         once, places = np.unique(wanted, return_inverse=True)
         return self._inner.take(once)[places]
 
+    def pick(self, rows: Rows) -> Column:
+        """Holds on to no more of the inner column than it needs, since it is sent to a worker."""
+        starts = indices(narrow(self._starts, rows))
+        reach = range(starts.min(), starts.max() + self._size) if len(starts) else range(0)
+        return _Windows(self._inner.pick(reach), as_range(starts - reach.start), self._size)
+
     def where(self, row: int) -> str:
-        return f"the window at {self._inner.where(row + self._window.offset)}"
+        return f"the window at {self._inner.where(int(self._starts[row]))}"

@@ -98,7 +98,10 @@ class Chunked(Column):
             data = os.pread(file.descriptor, min(size, self._handle.size), offset)
             if _DEFLATE in applied:
                 expected = math.prod(self._chunk) * self._dtype.itemsize
-                data = isal_zlib.decompress(data, bufsize=expected + 1)
+                inflater = isal_zlib.decompressobj()
+                data = inflater.decompress(data, expected + 1)  # It might inflate to gigabytes.
+                if not inflater.eof:
+                    raise ValueError("it does not end where its size says")
             if _SHUFFLE in applied:
                 data = np.frombuffer(data, np.uint8).reshape(self._dtype.itemsize, -1).T.tobytes()
             return np.frombuffer(data, self._dtype).reshape(self._chunk)

@@ -12,6 +12,7 @@ import numpy as np
 from dataprep.errors import DataprepError
 from dataprep.store import text_lists
 from dataprep.store.chunked import Chunked, can_decode
+from dataprep.store.filters import with_filters
 from dataprep.store.handle import Handle, plain_errors
 from dataprep.store.metadata import scale
 from dataprep.table import Array, Column, Field, Records, Rows, objects, stack
@@ -25,13 +26,14 @@ _HEAP_REFERENCE = np.dtype([("length", "<u4"), ("place", "V12")])
 def column_of(handle: Handle, file: h5py.File, name: str, field: Field) -> Column:
     dataset = file[name]
     if dataset.is_virtual or dataset.id.fileno != file.id.fileno:
-        return Linked(handle, name, dataset, field)
+        linked = Linked(handle, name, dataset, field)  # It makes sure that every part is there.
+        return with_filters(linked, dataset)
     if field.dtype.kind in "biufc" and not field.ragged and _as_in_memory(dataset):
         if dataset.id.get_storage_size() and (offset := dataset.id.get_offset()) is not None:
             return Contiguous(handle, offset, dataset, field)
         if can_decode(dataset):
             return Chunked(handle, name, dataset, field)
-    return ThroughHDF5(handle, name, dataset, field)
+    return with_filters(ThroughHDF5(handle, name, dataset, field), dataset)
 
 
 def _as_in_memory(dataset: h5py.Dataset) -> bool:

@@ -5,6 +5,7 @@ from importlib import import_module
 import h5py
 
 from dataprep.errors import DataprepError, needs_extra, printable
+from dataprep.store.foreign import parts_of
 from dataprep.table import Array, Column, Rows
 
 Filters = dict[int, str]
@@ -22,7 +23,7 @@ _NAMES = {
 }
 
 
-def plugin_filters(dataset: h5py.Dataset) -> Filters:
+def _plugin_filters(dataset: h5py.Dataset) -> Filters:
     """The dataset's filters that come with neither HDF5 nor h5py."""
     properties = dataset.id.get_create_plist()
     pipeline = map(properties.get_filter, range(properties.get_nfilters()))
@@ -33,8 +34,11 @@ def plugin_filters(dataset: h5py.Dataset) -> Filters:
     }
 
 
-def with_filters(column: Column, filters: Filters) -> Column:
-    """The column, readable in this process and in any worker that it is sent to."""
+def with_filters(column: Column, dataset: h5py.Dataset) -> Column:
+    """The dataset's column, readable in this process and in any worker that it is sent to."""
+    filters: Filters = {}
+    for part in parts_of(dataset):
+        filters |= _plugin_filters(part)
     _register(filters)
     return _Filtered(column, filters) if filters else column
 

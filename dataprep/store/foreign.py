@@ -8,8 +8,7 @@ from typing import Any
 
 import h5py
 
-from dataprep.store.filters import Filters, plugin_filters
-from dataprep.store.handle import Handle, seal_of
+from dataprep.store.handle import Handle
 
 _NETCDF_ATTRIBUTES = ("_Netcdf4Dimid", "_Netcdf4Coordinates")
 
@@ -18,30 +17,31 @@ _NETCDF_ATTRIBUTES = ("_Netcdf4Dimid", "_Netcdf4Coordinates")
 class Declared:
     attributes: dict[str, Any] = field(default_factory=dict)
     netcdf: bool = False
-    filters: Filters = field(default_factory=dict)
+    """Whether `attributes` were found, and in a netCDF file."""
     chunk_bytes: int = 0
     """The size of a storage chunk, which is decompressed whole."""
     unwritten_rows: int = 0
     """At least this many rows were never written, and read as the fill value."""
 
 
-def declared(path: str, name: str, attributes: Collection[str], many_rows: int) -> Declared:
+def declared(dataset: h5py.Dataset, attributes: Collection[str], many_rows: float) -> Declared:
     """Gives those of `attributes` that it has. Unwritten rows are counted only past `many_rows`."""
-    with Handle(path).by_name() as file:
-        if seal_of(file):  # One of our own, in which none of this occurs.
-            return Declared()
-        dataset = file[name]
-        present = list(dataset.attrs)
-        return Declared(
-            {key: dataset.attrs[key] for key in present if key in attributes},
-            "_NCProperties" in file.attrs or any(key in present for key in _NETCDF_ATTRIBUTES),
-            {n: label for part in _parts(dataset) for n, label in plugin_filters(part).items()},
-            math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize,
-            max(0, len(dataset) - _written_rows(dataset)) if len(dataset) > many_rows else 0,
-        )
+    present = list(dataset.attrs)
+    found = {key: dataset.attrs[key] for key in present if key in attributes}
+    return Declared(
+        found,
+        bool(found) and _is_netcdf(dataset),
+        math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize,
+        max(0, len(dataset) - _written_rows(dataset)) if len(dataset) > many_rows else 0,
+    )
 
 
-def _parts(dataset: h5py.Dataset) -> Iterator[h5py.Dataset]:
+def _is_netcdf(dataset: h5py.Dataset) -> bool:
+    marked = any(key in dataset.attrs for key in _NETCDF_ATTRIBUTES)
+    return marked or "_NCProperties" in dataset.file.attrs
+
+
+def parts_of(dataset: h5py.Dataset) -> Iterator[h5py.Dataset]:
     """The datasets that hold the values: itself or, if it is virtual, those that it maps."""
     if not dataset.is_virtual:
         yield dataset
@@ -56,7 +56,7 @@ def _parts(dataset: h5py.Dataset) -> Iterator[h5py.Dataset]:
 def _written_rows(dataset: h5py.Dataset) -> int:
     """An upper bound."""
     if dataset.is_virtual:
-        return sum(part.size for part in _parts(dataset)) * len(dataset.virtual_sources())
+        return sum(part.size for part in parts_of(dataset)) * len(dataset.virtual_sources())
     if dataset.chunks:
         return int(dataset.id.get_num_chunks() * dataset.chunks[0])
     return len(dataset) if dataset.id.get_storage_size() else 0

@@ -37,6 +37,12 @@ def plain_errors(path: str) -> Iterator[None]:
                 f"needs a compression filter that HDF5 lacks ({error}). Install hdf5plugin, and "
                 "set HDF5_PLUGIN_PATH to the folder of its plugins."
             )
+        elif "No NumPy equivalent" in str(error):
+            problem = f"holds a type that h5py cannot read ({error})."
+        elif isinstance(error, UnicodeDecodeError):
+            problem = (
+                f"holds text that is not UTF-8 ({error}). Store it as UTF-8, or copy it again."
+            )
         else:
             problem = f"is damaged or cannot be read ({error}). Copy or build it again."
         raise DataprepError(f"{path} {problem}") from error

@@ -3,7 +3,7 @@
 import math
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -19,6 +19,7 @@ from dataprep.store.chunked import filters_of
 from dataprep.store.columns import column_of
 from dataprep.store.description import GROUP, seal
 from dataprep.store.filters import plugin_filters, with_filters
+from dataprep.store.foreign import Declared, declared
 from dataprep.store.handle import Handle, plain_errors, seal_of
 from dataprep.store.metadata import describe, field_of
 from dataprep.store.shard_reader import Shards
@@ -146,18 +147,28 @@ def open_column(path: str | os.PathLike[str], name: str) -> Column:
 
     A source of one of our own files is checked against its checksums.
     """
+    return open_declared(path, name)[0]
+
+
+def open_declared(
+    path: str | os.PathLike[str],
+    name: str,
+    attributes: Collection[str] = (),
+    many_rows: float = math.inf,
+) -> tuple[Column, Declared]:
+    """As `open_column`, with what another writer's dataset declares. See `declared`."""
     handle = Handle(path)
     source = posixpath.normpath(name).lstrip("/")
     with handle.by_name() as file:
         if f"{GROUP}/checksums/{source}" in file:
-            return Stored(path).column(source)
+            return Stored(path).column(source), Declared()
         if not isinstance(dataset := file.get(name), h5py.Dataset):
             raise DataprepError(f"{path} has no dataset '{name}'. It has: {listing(_names(file))}.")
         handle.seal = seal_of(file)
         with about(f"{path}, dataset '{name}'"):
             field = field_of(dataset, ours=handle.seal is not None)
             stored_dtype(field.dtype)
-        return column_of(handle, file, name, field)
+        return column_of(handle, file, name, field), declared(dataset, attributes, many_rows)
 
 
 def _names(file: h5py.File) -> list[str]:

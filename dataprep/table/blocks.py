@@ -4,7 +4,7 @@ A block is an array with an example for each index of its first axis. If the exa
 or some are `Bad`, it is a one-dimensional array of objects.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
@@ -64,6 +64,18 @@ def indices(rows: Rows) -> NDArray[np.int64]:
     return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
 
 
+def as_range(rows: NDArray[np.int64]) -> Rows:
+    """The same rows, as a range if they are one."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
+        return range(rows[0], rows[-1] + 1)
+    return rows
+
+
+def rows_of(table: Mapping[str, Any]) -> int:
+    """The length of a table's columns."""
+    return int(next(iter(table.values())).rows)
+
+
 def narrow(rows: Rows, chosen: Rows) -> Rows:
     """`rows[chosen]`, staying a range where it can."""
     if isinstance(chosen, range):
@@ -97,6 +109,22 @@ def without_bad(block: Array, field: Field) -> Array:
     if block.dtype != object:
         return block
     return stack([example for example in block if not isinstance(example, Bad)], field)
+
+
+def with_bad(block: Array, reasons: Mapping[int, str], reject: Reject) -> Array:
+    """The block, with the given rows rejected."""
+    if not reasons:
+        return block
+    return objects([reject(reasons[i]) if i in reasons else row for i, row in enumerate(block)])
+
+
+def apart_from_bad(block: Array, field: Field) -> tuple[Array, dict[int, str]]:
+    """The block with a filler in place of each bad example, and why those rows are bad."""
+    if block.dtype != object:
+        return block, {}
+    reasons = {row: each.reason for row, each in enumerate(block) if isinstance(each, Bad)}
+    filler = np.zeros(field.fixed_shape, field.dtype)
+    return stack([filler if isinstance(each, Bad) else each for each in block], field), reasons
 
 
 def regroup(blocks: Iterable[Array], rows: int) -> Iterator[Array]:

@@ -1,5 +1,6 @@
 """A column: the examples of one source, which stay on disk until a block of them is asked for."""
 
+import copy
 import warnings
 from collections.abc import Iterator, Mapping
 
@@ -46,6 +47,12 @@ class Column:
     def pick(self, rows: Rows) -> "Column":
         """A column of the given rows. One that is not seekable takes ranges only."""
         return Picked(self, rows)
+
+    def with_axes(self, axes: tuple[str, ...]) -> "Column":
+        """The same column with names for its axes. It stays of its class, which a step may use."""
+        named = copy.copy(self)
+        named.field = self.field.replace(axes=axes)
+        return named
 
     def where(self, row: int) -> str:
         """Where a row came from, for messages."""

@@ -13,13 +13,13 @@ from dataprep.table.column import Column, Picked
 from dataprep.table.field import Field
 
 
-class Named(Column):
-    """A column whose rows say which file they came from."""
+class _Wrapper(Column):
+    """Another column's rows. A subclass changes one thing about them."""
 
-    def __init__(self, inner: Column, name: str) -> None:
-        super().__init__(inner.field, inner.rows, inner.row_bytes)
-        self.seekable = inner.seekable
-        self._inner, self._name = inner, name
+    def __init__(self, inner: Column, field: Field | None = None) -> None:
+        super().__init__(field or inner.field, inner.rows, inner.row_bytes)
+        self.seekable, self.python_bound = inner.seekable, inner.python_bound
+        self._inner = inner
 
     def take(self, rows: Rows) -> Array:
         return self._inner.take(rows)
@@ -28,7 +28,63 @@ class Named(Column):
         return self._inner.read(rows, threads)
 
     def where(self, row: int) -> str:
+        return self._inner.where(row)
+
+
+class Named(_Wrapper):
+    """A column whose rows say which file they came from."""
+
+    def __init__(self, inner: Column, name: str) -> None:
+        super().__init__(inner)
+        self._name = name
+
+    def where(self, row: int) -> str:
         return f"{self._name}, {self._inner.where(row)}"
+
+
+class Placed(_Wrapper):
+    """A column whose rows say that they came from where another's did."""
+
+    def __init__(self, inner: Column, places: Column) -> None:
+        super().__init__(inner)
+        self._places = places
+
+    def pick(self, rows: Rows) -> Column:
+        places = self._places.pick(rows) if self._places.seekable else Picked(self._places, rows)
+        return Placed(self._inner.pick(rows), places)
+
+    def where(self, row: int) -> str:
+        return self._places.where(row)
+
+
+class Described(_Wrapper):
+    """The same values under a field with other names for their axes, columns or classes."""
+
+    def pick(self, rows: Rows) -> Column:
+        return Described(self._inner.pick(rows), self.field)
+
+
+class Rejecting(_Wrapper):
+    """Rejects, as they are read, the bad examples that were let through before."""
+
+    def __init__(self, inner: Column, reject: Reject) -> None:
+        super().__init__(inner)
+        self._reject = reject
+
+    def take(self, rows: Rows) -> Array:
+        return self._checked(self._inner.take(rows))
+
+    def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
+        return map(self._checked, self._inner.read(rows, threads))
+
+    def pick(self, rows: Rows) -> Column:
+        return Rejecting(self._inner.pick(rows), self._reject)
+
+    def _checked(self, block: Array) -> Array:
+        for example in block if block.dtype == object else ():
+            if isinstance(example, Bad):
+                self._reject(example.reason)
+        return block
 
 
 class Mapped(Column):

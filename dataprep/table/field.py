@@ -23,6 +23,10 @@ def stored_dtype(dtype: Any) -> np.dtype[Any]:
     return found.newbyteorder("=")
 
 
+def dtype_named(name: str) -> np.dtype[Any]:
+    return TEXT if name == "str" else stored_dtype(name)
+
+
 @dataclasses.dataclass(frozen=True)
 class Field:
     dtype: np.dtype[Any]
@@ -69,6 +73,16 @@ class Field:
         if changes.get("shape", self.shape) != self.shape:
             changes.setdefault("columns", None)
         return dataclasses.replace(self, **changes)
+
+    def as_json(self) -> dict[str, Any]:
+        own = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
+        return own | {"dtype": self.type_name}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Field":
+        own: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
+        own["dtype"] = dtype_named(own["dtype"])
+        return cls(**own)
 
     def __str__(self) -> str:
         return f"{self.type_name} {shape_text(self.shape)}"

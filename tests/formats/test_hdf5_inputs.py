@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import zlib
 
 import h5py
 import hdf5plugin
@@ -60,6 +61,29 @@ def test_a_worker_registers_the_filter_for_itself():
     column = columns(inputs("a.h5"), {"x": Want()})["x"].pick(range(98, 100))
     script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).take(range(2)).sum())"
     assert int(fresh_python(script, pickle.dumps(column)).stdout) == VALUES[98:].sum()
+
+
+def test_a_fuel_file_with_a_plugin_filter_loads():
+    write_foreign("a.h5", {"x": VALUES}, **hdf5plugin.Blosc())
+    script = "import dataprep; print(dataprep.load('a.h5')[99]['x'].sum())"
+    assert int(fresh_python(script).stdout) == VALUES[99].sum()
+
+
+def test_a_storage_chunk_is_inflated_no_further_than_its_size():
+    with h5py.File("a.h5", "w") as file:
+        dataset = file.create_dataset("x", (4,), "u1", compression="gzip")
+        dataset.id.write_direct_chunk((0,), zlib.compress(bytes(10**6)))
+    assert "does not end where its size says" in refusal("sources: {x: {from: a.h5}}")
+
+
+@pytest.mark.parametrize(("name", "problem"), [("latin", "not UTF-8"), ("time", "holds a type")])
+def test_valid_values_that_we_cannot_read_are_not_called_damaged(name, problem):
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("latin", data=[b"caf\xe9"], dtype=h5py.string_dtype("ascii"))
+        h5py.h5d.create(file.id, b"time", h5py.h5t.UNIX_D32LE, h5py.h5s.create_simple((2,)))
+    with pytest.raises(DataprepError, match=problem) as caught:
+        read("a.h5", select=name)
+    assert " damaged" not in str(caught.value)
 
 
 def test_a_missing_plugin_is_named_with_its_extra():

@@ -148,6 +148,17 @@ def test_a_photo_that_exif_turns_away_from_its_mask_is_named():
     assert "im/3.jpg is 4 x 6 but mk/3.png is 6 x 4 (one may be turned" in messages(RESIZED)
 
 
+@pytest.mark.parametrize(("size", "orientation"), [((6, 4), 3), ((4, 4), 6)])
+def test_a_turn_that_keeps_the_size_is_named(size, orientation):
+    pictures("im", "1 2")
+    pictures("mk", "1 2")
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.new("RGB", size).save("im/3.jpg", exif=exif)
+    picture("mk/3.png", 0, size)
+    assert "im/3.jpg and mk/3.png have different orientations" in messages(RESIZED)
+
+
 def test_sources_that_always_differ_in_size_need_no_warning():
     for number in range(3):
         picture(f"im/{number}.png", 0, (8, 8))

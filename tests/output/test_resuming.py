@@ -5,6 +5,7 @@ import os
 import signal
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ import dataprep
 from dataprep.output.staging import staging
 from dataprep.store import shard_writer
 from tests.support.commands import error_of, run
-from tests.support.recipes import arrays, contents
+from tests.support.recipes import arrays, build, contents, picture, recipe
 
 BUILD = "to-h5 x=x.npy -o x.hdf5 --shard-rows 10"
 
@@ -41,9 +42,9 @@ def build_while_editing(by):
 @pytest.mark.parametrize("by", [signal.SIGKILL, signal.SIGTERM])
 def test_no_shard_of_an_input_that_was_edited_and_restored_is_kept(by):
     arrays(x=np.arange(200))
-    build = multiprocessing.get_context("fork").Process(target=build_while_editing, args=(by,))
-    build.start()
-    build.join()
+    process = multiprocessing.get_context("fork").Process(target=build_while_editing, args=(by,))
+    process.start()
+    process.join()
     assert not Path("x.hdf5").exists()
     overwrite(np.arange(200))
     assert "of 20 shards from an earlier run" in run(BUILD).stderr
@@ -99,3 +100,23 @@ def test_a_resumed_append_keeps_no_shard_of_an_input_that_was_edited_and_restore
     overwrite(np.arange(200))
     run("append x.hdf5 x=x.npy --split all")
     assert contents("x.hdf5")["all"]["x"].tolist() == list(range(200)) * 2
+
+
+def test_no_spill_of_an_image_that_was_edited_and_restored_is_kept(monkeypatch):
+    for number in range(4):
+        picture(f"p/{number}.png", number)
+    text = "sources: {x: {from: p/*}}\non_error: skip"
+    spills = shard_writer.ShardFolder.spills
+
+    def edit_after_hashing(*arguments):
+        picture("p/3.png", 99)
+        return spills(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(shard_writer.ShardFolder, "spills", edit_after_hashing)
+        patch.setattr(
+            "dataprep.output.destination.Destination.write", Mock(side_effect=KeyboardInterrupt)
+        )
+        dataprep.to_h5(recipe(text), "out.hdf5", shard_rows=2)
+    picture("p/3.png", 3)
+    assert build(text, "--shard-rows 2")["all"]["x"][:, 0, 0, 0].tolist() == [0, 1, 2, 3]

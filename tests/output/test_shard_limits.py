@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 
+import dataprep
 from tests.support.commands import error_of
 
 
@@ -14,6 +15,12 @@ def test_millions_of_shards_are_refused_before_they_are_listed(flags, monkeypatc
     message = error_of(f"to-h5 x=x.npy -o x.hdf5 --shard-rows 1 {flags}")
     assert "more than 100,000 shards" in message
     assert "--shard-rows" in message
+
+
+def test_save_refuses_millions_of_shards_before_it_writes_one(monkeypatch):
+    monkeypatch.setattr("dataprep.store.shard_writer.write_shard", lambda *_: pytest.fail("wrote"))
+    with pytest.raises(dataprep.DataprepError, match="more than 100,000 shards"):
+        dataprep.save({"x": np.zeros(2_000_000, np.uint8)}, "x.h5", shard_rows=1, many_shards=True)
 
 
 WITH_FEW_FILES = """

@@ -27,7 +27,10 @@ _SCALABLE = (np.uint8, np.uint16)
 
 
 def read_header(stream: IO[bytes], request: Request) -> Header:
-    return examine(stream, request, lambda seen: Header(*seen.size(), seen.mode, seen.dtype))
+    def header(seen: Picture) -> Header:
+        return Header(*seen.size(), seen.mode, seen.dtype, seen.orientation())
+
+    return examine(stream, request, header)
 
 
 @dataclasses.dataclass

@@ -5,18 +5,18 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from PIL import Image as Pillow
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, PrivateAttr
 
 from dataprep.formats.contract import ExampleFormat
 from dataprep.formats.each_file import EachFile, each_valid, first_valid
 from dataprep.formats.image.decoder import Decoder, read_header
-from dataprep.formats.image.picture import Header, Mode, Request
+from dataprep.formats.image.picture import PLAIN_MODES, Header, Mode, Request
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
-from dataprep.table import Array, Column, Workspace
+from dataprep.table import Array, Column, Field, Workspace
 
 _SAMPLES = 16
 _AS_STORED = Request()
@@ -34,11 +34,19 @@ class Image(ExampleFormat):
     """
     depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None
     """The bits to scale each value to. By default all images have to agree."""
+    _channels: int = PrivateAttr(0)
+
+    def giving(self, field: Field) -> Self:
+        fitted = self.model_copy()
+        fitted._channels = field.fixed_shape[-1]
+        return fitted
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
         request = Request(self.mode, self.depth)
         first = first_valid(files, partial(header, request=request))
         decoder = Decoder.fitting(request, first, headers(files, request))
+        if self._channels in PLAIN_MODES and decoder.mode in PLAIN_MODES.values():
+            decoder = replace(decoder, mode=PLAIN_MODES[self._channels])
         sample = [first, *headers(files[:: max(1, len(files) // _SAMPLES)], request)]
         height, width = max(((seen.height, seen.width) for seen in sample), key=math.prod)
         field = decoder.field

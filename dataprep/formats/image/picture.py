@@ -1,6 +1,6 @@
 """What the reader of each kind of image file gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -38,6 +38,8 @@ class Header:
     mode: str
     """The least of L, RGB and RGBA that holds it. For other channels, a count such as `6 bands`."""
     dtype: np.dtype[Any]
+    orientation: int = field(default=1, compare=False)
+    """EXIF's number for the turn that makes it upright."""
 
 
 class Picture:
@@ -52,6 +54,10 @@ class Picture:
     def size(self) -> tuple[int, int]:
         """The height and width, once upright."""
         raise NotImplementedError
+
+    def orientation(self) -> int:
+        """EXIF's number for the turn that makes it upright."""
+        return 1
 
     def pixels(self) -> Pixels:
         """The upright image. An array has the channels of `mode`."""

@@ -36,7 +36,10 @@ class PillowPicture(Picture):
 
     def size(self) -> tuple[int, int]:
         width, height = self._image.size
-        return (width, height) if orientation_of(self._image) in SIDEWAYS else (height, width)
+        return (width, height) if self.orientation() in SIDEWAYS else (height, width)
+
+    def orientation(self) -> int:
+        return orientation_of(self._image)
 
     def pixels(self) -> Pixels:
         image = self._loaded()

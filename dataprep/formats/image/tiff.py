@@ -174,7 +174,10 @@ class _ByTifffile(Picture):
 
     def size(self) -> tuple[int, int]:
         height, width = self._layout.height, self._layout.width
-        return (width, height) if self._layout.orientation in SIDEWAYS else (height, width)
+        return (width, height) if self.orientation() in SIDEWAYS else (height, width)
+
+    def orientation(self) -> int:
+        return self._layout.orientation
 
     def pixels(self) -> Pixels:
         layout = self._layout

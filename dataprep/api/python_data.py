@@ -9,24 +9,25 @@ from dataprep.files import remove
 from dataprep.inputs.read import require_equal_lengths
 from dataprep.inputs.stream import Block, Stream
 from dataprep.inputs.values import Spec, check_spec, column_of, flatten, is_arrays
-from dataprep.pipeline.transform import Transform
+from dataprep.pipeline.source_fit import SourceFit, Stage
 from dataprep.recipe.loading import check
 from dataprep.recipe.sources import SourceSpec
 from dataprep.steps.classes import could_be_labels
 from dataprep.table import Field, Rows, Table, Workspace, fail
 
 
-class Intake:
+class PythonData:
+    """Arrays, a data frame or an iterable, with the `spec` that says what to store them as."""
+
     def __init__(
         self,
         data: Any,
         spec: Mapping[str, Any] | None,
         batched: bool | None,
         work: Workspace,
-        known: Mapping[str, Field] | None = None,
     ) -> None:
         self._spec: Spec = {name: _source(name, given) for name, given in (spec or {}).items()}
-        self._work, self._known = work, known or {}
+        self._work = work
         self._stream = self._arrays = None
         if hasattr(data, "columns") and hasattr(data, "items"):  # A data frame.
             if len(set(data.columns)) < len(data.columns):
@@ -85,9 +86,8 @@ class Intake:
         finished = {}
         for name, column in table.items():
             source = self._spec.get(name, SourceSpec())
-            transform = Transform(name, source, {"": column}, 1, self._known.get(name))
-            transform.start(fail)
-            finished[name] = transform.columns[""]
+            fit = SourceFit.start(name, source, {"": column})
+            finished[name] = fit.advance({"": column}, Stage(fail))[1][""]
         return finished
 
 

@@ -1,0 +1,139 @@
+"""`to_h5` of a recipe: load, claim, locate, read, plan, write."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dataprep.api.options import BuildOptions, Request
+from dataprep.download import Settings
+from dataprep.errors import DataprepError
+from dataprep.inputs.locate import Located, locate, require_unchanged
+from dataprep.inputs.sources import read_sources
+from dataprep.inputs.stamps import Stamps, stamp_all
+from dataprep.inputs.unpack import unpack
+from dataprep.output.destination import Destination, claim
+from dataprep.output.freshness import Watched, is_fresh, mark_fresh, remember_request
+from dataprep.output.provenance import record_of
+from dataprep.parallel.threads import detached
+from dataprep.parallel.workers import start_workers
+from dataprep.patterns import is_glob, walk
+from dataprep.pipeline.agreement import warn_of_differences
+from dataprep.pipeline.fitted import ATTACHMENT, Pipeline
+from dataprep.pipeline.plan import Plan, plan
+from dataprep.pipeline.recall import pipeline_of
+from dataprep.progress import note
+from dataprep.recipe import Loaded, load_recipe
+from dataprep.recipe.code import load_code
+from dataprep.steps.user_code import FromFile
+from dataprep.store.description import Record
+from dataprep.store.reader import Stored
+from dataprep.table import Bad, Workspace
+from dataprep.table.blocks import fail_or_skip
+from dataprep.table.spiller import Spiller
+
+
+def build(request: Request, options: BuildOptions, call: Any) -> Path:
+    """`call` stands for the request, so that the same one can later return at once."""
+    stamps = Stamps(options.settings.cache)
+    watched = [_watch(request.like)] if request.like else []
+    loaded = load_recipe(request.recipe, request.splits, request.output_options, request.changes)
+    output = request.output or loaded.output
+    loaded.require_sources()
+    loaded = load_code(loaded, request.allow_code)
+    like = pipeline_of(Stored(request.like).description) if request.like else None
+    with claim(output, options.force) as destination:
+        located = locate(loaded, options.settings)
+        _protect_inputs(located, destination)
+        # Inputs are hashed while they are converted, unless the hash is needed first.
+        record = detached(record_of, loaded, located, stamps, like and like.to_bytes()).result
+        if options.force or not is_fresh(output, lambda: record().fingerprint, stamps):
+            destination.protect_appended()
+            _write(loaded, located, like, record, destination, options)
+        fingerprint = record().fingerprint or ""
+        mark_fresh(destination.path, fingerprint, stamps)
+    if limit := loaded.recipe.output.limit:
+        note(f"{output} is a trial build, with at most {limit:,} rows a split")
+    watched += _inputs_to_watch(loaded, located)
+    if None not in watched:
+        remember_request(call, output, fingerprint, filter(None, watched), stamps)
+    return output
+
+
+def _write(
+    loaded: Loaded,
+    located: Mapping[str, Located],
+    like: Pipeline | None,
+    record: Callable[[], Record],
+    destination: Destination,
+    options: BuildOptions,
+) -> None:
+    output = loaded.recipe.output
+    with start_workers(options.jobs, options.scheduler, bool(output.shard_rows)) as workers:
+        kept = None
+        if output.shard_rows:  # An input that was edited and restored has its hash, not its stamp.
+            input_stamps = (each.stamp.digest for each in located.values() if each.stamp)
+            kept = destination.shards.spills(record().fingerprint or "", *input_stamps)
+        spiller = Spiller(workspace(loaded, destination), workers, output.shard_rows, kept)
+        planned = read_and_plan(loaded, located, options.settings, spiller, like)
+        if like is not None:
+            warn_of_differences(planned.pipeline, like)
+        attachments = {ATTACHMENT: planned.pipeline.to_bytes()}
+
+        def final_record() -> Record:
+            found = record()
+            require_unchanged(*located.values())
+            return replace(found, skipped=planned.skipped, attachments=attachments)
+
+        destination.write(planned.columns, planned.splits, final_record, output, workers)
+
+
+def workspace(loaded: Loaded, destination: Destination) -> Workspace:
+    return Workspace(destination.scratch, Bad if loaded.recipe.on_error == "skip" else fail_or_skip)
+
+
+def read_and_plan(
+    loaded: Loaded,
+    located: Mapping[str, Located],
+    settings: Settings,
+    spiller: Spiller,
+    known: Pipeline | None,
+) -> Plan:
+    files = unpack({p: each.files for p, each in located.items()}, settings.limits, spiller.work)
+    with loaded.placing_expressions():
+        inputs = read_sources(loaded.recipe, files, spiller)
+        return plan(loaded, inputs, spiller, known)
+
+
+def _protect_inputs(located: Mapping[str, Located], destination: Destination) -> None:
+    if destination.path.exists():
+        output = destination.path.stat()
+        for file in (file for each in located.values() for file in each.files):
+            if os.path.samestat(output, os.stat(file.path)):
+                raise DataprepError(f"{file.name} is both an input and the output. Pass -o FILE.")
+
+
+def _inputs_to_watch(loaded: Loaded, located: Mapping[str, Located]) -> list[Watched | None]:
+    """None for each that could change with no stamp to show it."""
+    watched: list[Watched | None] = []
+    for each in located.values():
+        if each.local and each.stamp and each.stamp.settled:
+            watched.append((*each.local, each.stamp.digest))
+        elif not each.pinned:
+            watched.append(None)
+    for function in loaded.code:
+        if isinstance(function, FromFile):
+            stamp = _watch(Path(function.path))
+            watched.append(stamp if Path(function.path).read_bytes() == function.code else None)
+        else:
+            watched.append(None)
+    return watched
+
+
+def _watch(path: Path) -> Watched | None:
+    if is_glob(path.name) or not path.is_file():
+        return None
+    place = path.name, str(path.absolute().parent)
+    stamp = stamp_all(walk(*place))
+    return (*place, stamp.digest) if stamp.settled else None

@@ -1,0 +1,180 @@
+"""From text to a checked syntax tree, and errors that point at a place in the text."""
+
+import ast
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NoReturn
+
+from dataprep.errors import DataprepError, choices
+from dataprep.expressions.functions import FUNCTIONS
+
+_MOST_CHARACTERS = 100_000
+_MOST_DEPTH = 100
+_TRUTHS = {"true": True, "false": False, "TRUE": True, "FALSE": False}
+_NOTHINGS = ("null", "NULL", "nan", "NaN")
+_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow)
+_USE_MISSING = "To test for a missing value, write missing(NAME)."
+
+
+class ExpressionError(DataprepError):
+    """The expression is at fault, whatever the rows. `text` tells which of a recipe's it is."""
+
+    def __init__(self, message: str, text: str = "") -> None:
+        super().__init__(message)
+        self.text = text
+
+
+@dataclass(frozen=True)
+class Expression:
+    text: str
+    tree: ast.expr
+
+    @classmethod
+    def parse(cls, typed: str) -> "Expression":
+        if len(typed) > _MOST_CHARACTERS:
+            raise ExpressionError(f"an expression may have {_MOST_CHARACTERS:,} characters", typed)
+        text = one_line(typed)
+        try:
+            with warnings.catch_warnings(action="ignore"):  # Of the `\\d` in a regular expression.
+                expression = cls(text, ast.parse(text, mode="eval").body)
+        except SyntaxError as error:
+            at = (error.offset or len(text) + 1) - 1
+            raise _error(text, at, at + 1, _explain(error, text[max(at - 1, 0) :])) from None
+        except (ValueError, RecursionError, MemoryError) as error:
+            raise ExpressionError(f"this cannot be read as an expression: {error}", text) from None
+        return replace(expression, tree=_Checker(expression).check(expression.tree))
+
+    @property
+    def names(self) -> list[str]:
+        """The sources or columns that it reads, in the order written."""
+        return list(dict.fromkeys(node.id for node in _names(self.tree)))
+
+    def conditions(self) -> list["Expression"]:
+        """The parts that `and` joins at the top, all of which a kept row has to meet."""
+        if isinstance(self.tree, ast.BoolOp) and isinstance(self.tree.op, ast.And):
+            parts = (replace(self, tree=node) for node in self.tree.values)
+            return [condition for part in parts for condition in part.conditions()]
+        return [self]
+
+    def spelling(self, node: ast.expr) -> str:
+        return ast.get_source_segment(self.text, node) or self.text
+
+    def refuse(self, node: ast.expr, problem: str) -> NoReturn:
+        encoded = self.text.encode()  # Python counts a node's place in bytes.
+        start, stop = (len(encoded[:at].decode()) for at in (node.col_offset, node.end_col_offset))
+        raise _error(self.text, start, stop, problem)
+
+    def refuse_name(self, name: str, problem: str, valid: Iterable[str] = ()) -> NoReturn:
+        node = next(node for node in _names(self.tree) if node.id == name)
+        self.refuse(node, f"{problem}. {choices(name, valid)}" if valid else problem)
+
+
+def one_line(typed: str) -> str:
+    """A recipe may break a long expression over lines."""
+    return " ".join(line.strip() for line in typed.strip().splitlines())
+
+
+def _error(text: str, start: int, stop: int, problem: str) -> ExpressionError:
+    first = max(start - 60, 0)
+    shown = text[first : start + 60]
+    marks = " " * (start - first) + "^" * max(min(stop - start, 60), 1)
+    return ExpressionError(f"{problem}\n  {shown}\n  {marks}", text)
+
+
+def _explain(error: SyntaxError, rest: str) -> str:
+    advice = 'A name with spaces or signs in it is written as col("unit price").'
+    words = rest.split()[:2]
+    if "=" in words or rest[1:2] == "=" or rest[:1] == "=":
+        advice = "To compare, write == or !=."
+    elif {"AND", "OR", "NOT", "IN", "&&", "||"} & {*words} or rest[:1] in "&|!":
+        advice = "Write `and`, `or`, `not` and `in` as words, in lower case."
+    return f"this is not a valid expression ({error.msg.partition('.')[0]}). {advice}"
+
+
+def _names(tree: ast.expr) -> Iterator[ast.Name]:
+    called = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
+    found = (n for n in ast.walk(tree) if isinstance(n, ast.Name) and id(n) not in called)
+    return iter(sorted(found, key=lambda node: node.col_offset))
+
+
+class _Checker:
+    """Admits only what `evaluation` knows, and turns `col("x")` and `-1` into plainer nodes."""
+
+    def __init__(self, expression: Expression) -> None:
+        self._refuse = expression.refuse
+
+    def check(self, node: ast.expr, depth: int = 0) -> ast.expr:
+        if depth > _MOST_DEPTH:
+            self._refuse(node, f"an expression may nest {_MOST_DEPTH} operations deep")
+        return ast.copy_location(self._plain(node, depth + 1), node)
+
+    def _plain(self, node: ast.expr, depth: int) -> ast.expr:
+        def check(child: ast.expr) -> ast.expr:
+            return self.check(child, depth)
+
+        match node:
+            case ast.Name(name) if name in _TRUTHS:
+                return ast.Constant(_TRUTHS[name])
+            case ast.Constant(None):
+                self._refuse(node, f"nothing equals a missing value. {_USE_MISSING}")
+            case ast.Name(name) if name in _NOTHINGS:
+                self._refuse(node, f"nothing equals a missing value. {_USE_MISSING}")
+            case ast.Name() | ast.Constant(str() | float()):
+                return node
+            case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
+                return check(ast.copy_location(ast.Constant(-number), node))
+            case ast.Constant(int(number)):
+                if not -(2**63) <= number < 2**63:
+                    self._refuse(node, "a whole number has to fit in 64 bits")
+                return node
+            case ast.UnaryOp(ast.USub() | ast.UAdd() | ast.Not() as operator, operand):
+                return ast.UnaryOp(operator, check(operand))
+            case ast.BinOp(left, operator, right) if isinstance(operator, _ARITHMETIC):
+                return ast.BinOp(check(left), operator, check(right))
+            case ast.BinOp() | ast.UnaryOp():
+                self._refuse(node, "write `and`, `or` and `not` for logic, and ** for a power")
+            case ast.BoolOp(operator, values):
+                return ast.BoolOp(operator, [*map(check, values)])
+            case ast.IfExp(test, body, orelse):
+                return ast.IfExp(check(test), check(body), check(orelse))
+            case ast.Compare(left, operators, others):
+                pairs = zip(operators, others, strict=True)
+                checked = [self._compared(operator, other, depth) for operator, other in pairs]
+                return ast.Compare(check(left), operators, checked)
+            case ast.Subscript(value, index):
+                match check(index):
+                    case ast.Constant(int()) as position:
+                        return ast.Subscript(check(value), position)
+                self._refuse(index, "an index has to be a whole number, as in features[0]")
+            case ast.Call(ast.Name("col"), [ast.Constant(str(name))], []):
+                return ast.Name(name)
+            case ast.Call(ast.Name("col")):
+                self._refuse(node, 'col takes one name in quotes, as in col("unit price")')
+            case ast.Call(ast.Name(name) as function, arguments, []):
+                self._check_call(node, function, len(arguments))
+                return ast.Call(function, [*map(check, arguments)], [])
+            case ast.Attribute():
+                self._refuse(node, 'write a name with a dot in it as col("a.b")')
+            case ast.Call(ast.Attribute()):
+                self._refuse(node, "there are no methods: write lower(x) for x.lower()")
+        return self._refuse(node, "an expression cannot hold this")
+
+    def _compared(self, operator: ast.cmpop, node: ast.expr, depth: int) -> ast.expr:
+        if isinstance(operator, ast.Is | ast.IsNot):
+            self._refuse(node, f"compare with == or !=, not `is`. {_USE_MISSING}")
+        listed = isinstance(node, ast.List | ast.Tuple | ast.Set)
+        if not (listed and isinstance(operator, ast.In | ast.NotIn)):
+            return self.check(node, depth)
+        assert isinstance(node, ast.List | ast.Tuple | ast.Set)
+        items = [self.check(item, depth) for item in node.elts]
+        for item in items:
+            if not isinstance(item, ast.Constant):
+                self._refuse(item, "a list holds plain numbers, or text in quotes")
+        return ast.copy_location(ast.List(items), node)
+
+    def _check_call(self, call: ast.expr, name: ast.Name, count: int) -> None:
+        if (function := FUNCTIONS.get(name.id)) is None:
+            self._refuse(name, f"there is no function '{name.id}'. {choices(name.id, FUNCTIONS)}")
+        if not function.takes(count):
+            self._refuse(call, f"write it as {name.id}({function.usage})")

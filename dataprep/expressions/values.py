@@ -1,0 +1,118 @@
+"""What a part of an expression is worth on a block of rows."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from dataprep import patterns
+from dataprep.table import TEXT, Array, cast
+
+Kind = Literal["a number", "text", "true or false", "an array"]
+
+WHOLE, FLOAT = np.dtype(np.int64), np.dtype(np.float64)
+
+
+class Unsuitable(Exception):
+    """An operation cannot take values of this kind, whatever the rows."""
+
+
+@dataclass(frozen=True)
+class Value:
+    data: Array
+    """An entry for each row. It means nothing where the value is missing."""
+    missing: Array
+    constant: Any = None
+    """The value, if the expression spells it out."""
+    rank: int = 0
+    """How many axes one example has."""
+
+    @property
+    def kind(self) -> Kind:
+        if self.rank:
+            return "an array"
+        kinds: dict[str, Kind] = {"T": "text", "b": "true or false"}
+        return kinds.get(self.data.dtype.kind, "a number")
+
+    @property
+    def whole(self) -> bool:
+        return self.data.dtype.kind in "biu"
+
+
+@dataclass
+class Faults:
+    """The rows that have no result, such as those that divide by zero."""
+
+    reasons: dict[int, str] = field(default_factory=dict)
+    subject: str = ""
+    """The part of the expression that is being computed."""
+
+    def add(self, failed: Array, reason: str | Callable[[int], str]) -> None:
+        for row in np.flatnonzero(failed).tolist():
+            why = reason if isinstance(reason, str) else reason(row)
+            self.reasons.setdefault(row, f"{self.subject}: {why}")
+
+
+def value_of(block: Array, rank: int = 0) -> Value:
+    """NaN and empty text are the missing values. A row of one entry counts as that entry."""
+    if block.dtype != object and rank == 1 and block.shape[1] == 1:
+        block, rank = block[:, 0], 0
+    if rank:
+        return Value(block, np.zeros(len(block), bool), rank=rank)
+    if block.dtype.kind == "c":
+        raise Unsuitable("an expression cannot compute with complex numbers")
+    if block.dtype.kind in "ST":
+        block = cast(block, TEXT)
+        return Value(block, block == "")
+    return Value(block, block != block)
+
+
+def numbers(value: Value, faults: Faults) -> Array:
+    """As int64 or float64. True counts as 1."""
+    if value.kind == "text":
+        raise Unsuitable("it needs a number, but this is text. float(x) reads a number from text.")
+    require_single(value)
+    if value.data.dtype == np.uint64:
+        faults.add((value.data >= 2**63) & ~value.missing, "the number overflows 64 bits")
+    return value.data.astype(WHOLE if value.whole else FLOAT, copy=False)
+
+
+def texts(value: Value) -> list[str]:
+    require_single(value)
+    if value.kind != "text":
+        raise Unsuitable(f"it needs text, but this is {value.kind}. str(x) spells a number out.")
+    return list(value.data.tolist())
+
+
+def truths(value: Value, faults: Faults) -> Array:
+    """A CSV file has no type for them, so the words `true` and `false` will do."""
+    require_single(value)
+    if value.kind == "a number":
+        raise Unsuitable("it needs true or false, but this is a number. Compare it, as in x != 0.")
+    if value.kind != "text":
+        return value.data
+    words = np.strings.lower(value.data)
+    other = (words != "true") & (words != "false") & ~value.missing
+    faults.add(other, lambda row: f"{value.data[row]!r:.40} is neither true nor false")
+    return np.asarray(words == "true")
+
+
+def require_single(value: Value) -> None:
+    if value.rank:
+        raise Unsuitable(
+            "it needs one value for each row, but this is an array. Take an entry, as in x[0], "
+            "or a figure such as len(x) or max(x)."
+        )
+
+
+def composed(value: Value) -> Array:
+    """Text with one spelling for each accent, to compare it by."""
+    words = texts(value)
+    if all(map(str.isascii, words)):
+        return value.data
+    return text_array(map(patterns.composed, words))
+
+
+def text_array(words: Iterable[str]) -> Array:
+    return np.array(list(words), TEXT)

@@ -1,0 +1,114 @@
+"""The fitted pipeline: a frozen value that says all that was done to each source.
+
+It is stored in the dataset. `append`, `--like` and `preprocessor` read it from there.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from dataprep.recipe.sources import Reading, parse_step, spell_step
+from dataprep.steps import AnyStep
+from dataprep.steps.classes import Classes
+from dataprep.table import Field
+
+ATTACHMENT = "pipeline"
+
+Steps = tuple[AnyStep, ...]
+
+
+@dataclass(frozen=True)
+class FittedSource:
+    stored: Field
+    """What it is in the end."""
+    declared: Steps = ()
+    """Its steps, as the recipe gave them."""
+    steps: Steps = ()
+    """The same with all that they learnt, and with the step that gives it its classes."""
+    before_recipe_steps: int = 0
+    """How many of `steps` ran before the recipe's own."""
+    split_steps: Mapping[str, Steps] = field(default_factory=dict)
+    """For each split of the input, the steps that ran first. The training split comes first."""
+    read: Field | None = None
+    """What it was as read, before any step. None if that is not known."""
+    columns: tuple[str, ...] = ()
+    """The table's columns that it was made of. A computed one goes by its expression."""
+    expressions: tuple[str, ...] = ()
+    expression_inputs: Mapping[str, Field] = field(default_factory=dict)
+    file_reading: Reading | None = None
+    """How a file became an example, if each did."""
+    written: bool = True
+
+    @property
+    def first_steps(self) -> Steps:
+        """Those of the training split, which new examples are taken to be like."""
+        return next(iter(self.split_steps.values()), ())
+
+    @property
+    def classes(self) -> Classes | None:
+        return next((step for step in self.steps if isinstance(step, Classes)), None)
+
+    @property
+    def learnt(self) -> list[tuple[AnyStep, AnyStep]]:
+        """Each step that lacked figures: as declared, and with them."""
+        fitted = (step for step in self.steps if not isinstance(step, Classes))
+        return [pair for pair in zip(self.declared, fitted, strict=True) if pair[0].must_learn]
+
+    def as_json(self) -> dict[str, Any]:
+        reading = self.file_reading
+        return vars(self) | {
+            "stored": self.stored.as_json(),
+            "declared": _spell(self.declared),
+            "steps": _spell(self.steps),
+            "split_steps": {name: _spell(steps) for name, steps in self.split_steps.items()},
+            "read": self.read and self.read.as_json(),
+            "expression_inputs": {n: f.as_json() for n, f in self.expression_inputs.items()},
+            "file_reading": reading and reading.model_dump(mode="json", exclude_defaults=True),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "FittedSource":
+        inputs, reading = stored["expression_inputs"], stored["file_reading"]
+        parsed = {
+            "stored": Field.from_json(stored["stored"]),
+            "declared": _parse(stored["declared"]),
+            "steps": _parse(stored["steps"]),
+            "split_steps": {name: _parse(steps) for name, steps in stored["split_steps"].items()},
+            "read": stored["read"] and Field.from_json(stored["read"]),
+            "columns": tuple(stored["columns"]),
+            "expressions": tuple(stored["expressions"]),
+            "expression_inputs": {name: Field.from_json(each) for name, each in inputs.items()},
+            "file_reading": reading and Reading.model_validate(reading),
+        }
+        return cls(**{**stored, **parsed})
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    sources: Mapping[str, FittedSource]
+    steps: Steps = ()
+    """The recipe's own."""
+    code: Mapping[str, str] = field(default_factory=dict)
+    """The hash of each of the user's functions, by FILE.py:NAME."""
+    from_recipe: bool = True
+    """False for a dataset whose values were saved as they are, so that no steps are known."""
+
+    def to_bytes(self) -> bytes:
+        sources = {name: source.as_json() for name, source in self.sources.items()}
+        stored = {"sources": sources, "steps": _spell(self.steps), "code": self.code}
+        return json.dumps(stored).encode()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Pipeline":
+        stored = json.loads(data)
+        sources = {name: FittedSource.from_json(each) for name, each in stored["sources"].items()}
+        return cls(sources, _parse(stored["steps"]), stored["code"])
+
+
+def _spell(steps: Steps) -> list[dict[str, Any]]:
+    return [spell_step(step) for step in steps]
+
+
+def _parse(spelt: list[dict[str, Any]]) -> Steps:
+    return tuple(Classes(**s["classes"]) if "classes" in s else parse_step(s) for s in spelt)

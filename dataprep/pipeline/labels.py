@@ -1,0 +1,94 @@
+"""Finds classes that are no classes, and classes that training lacks."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from dataprep.errors import DataprepError, about, listing, warn_about
+from dataprep.pipeline.source_fit import Columns
+from dataprep.recipe.sources import SourceSpec
+from dataprep.splits.segments import Segment, training_among
+from dataprep.steps.values import as_number
+from dataprep.table import Column, Field
+
+_NO_LABEL = {"?", "-", "na", "n/a", "nan", "null", "none", "unknown", "missing", "tbd"}
+_NO_LABEL |= {"unlabelled", "unlabeled", "unsup", "unsupervised"}
+
+
+def check_labels(
+    specs: Mapping[str, SourceSpec], sources: Mapping[str, Columns], segments: Sequence[Segment]
+) -> None:
+    names = list(dict.fromkeys(split for segment in segments for split in segment.splits))
+    training = training_among(names) if len(names) > 1 else None
+    for source, columns in sources.items():
+        field, learnt = next(iter(columns.values())).field, specs[source].classes == "auto"
+        with about(f"source '{source}'"):
+            if field.classes and training and _is_one_label(field):
+                _compare_with_training(_classes_by_split(columns, segments), training, learnt)
+            if field.classes and learnt:
+                _warn_of_placeholders(field.classes)
+
+
+def _is_one_label(field: Field) -> bool:
+    return math.prod(field.fixed_shape) == 1 or field.shape == (len(field.classes or ()),)
+
+
+def _classes_by_split(columns: Columns, segments: Sequence[Segment]) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = defaultdict(set)
+    for segment in segments:
+        if segment.part in columns:
+            own = _classes_in(columns[segment.part].pick(segment.rows))
+            for split in segment.splits:
+                found[split] |= own
+    return found
+
+
+def _classes_in(column: Column) -> set[str]:
+    names = column.field.classes or ()
+    seen = np.zeros(len(names), bool)
+    for block in column.blocks():
+        rows = block.reshape(len(block), -1)
+        if rows.shape[1] > 1 and rows.max() <= 1:  # One-hot vectors.
+            seen |= rows.any(axis=0)
+        else:
+            seen |= np.isin(np.arange(len(names)), rows)
+    return {name for name, present in zip(names, seen, strict=True) if present}
+
+
+def _compare_with_training(found: Mapping[str, set[str]], training: str, learnt: bool) -> None:
+    if training not in found:
+        return
+    for split, classes in found.items():
+        lacking = sorted(classes - found[training])
+        if learnt and len(classes) == len(lacking) == 1 and _is_placeholder(lacking[0], split):
+            raise DataprepError(
+                f"every label of the split '{split}' is {lacking[0]}, which '{training}' never "
+                "has, so it looks like a placeholder. To leave that split without labels, give "
+                f"this source a `from` of its own that does not name '{split}'. If it really is "
+                "a class, list the classes in `classes`."
+            )
+        if lacking:
+            warn_about(
+                f"'{split}' has class {listing(lacking)}, which '{training}' lacks, "
+                "so a model cannot learn it"
+            )
+
+
+def _is_placeholder(name: str, split: str) -> bool:
+    return name.strip().lower() in (*_NO_LABEL, split.lower()) or (as_number(name) or 0) < 0
+
+
+def _warn_of_placeholders(classes: Sequence[str]) -> None:
+    """-1 beside 1 is a class, and so is "none" in many a survey, so these are only warnings."""
+    numbers = [as_number(name) for name in classes]
+    negative = [name for name, n in zip(classes, numbers, strict=True) if n is not None and n < 0]
+    suspects = [name for name in classes if name.strip().lower() in _NO_LABEL - {"none"}]
+    if len(negative) == 1 and 0 in numbers:
+        suspects += negative
+    if suspects:
+        warn_about(
+            f"{listing(suspects)} became a class, but may mean that there is no label. If so, "
+            "drop those rows with `where`. If not, list the classes in `classes`."
+        )

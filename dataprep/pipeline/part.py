@@ -1,0 +1,89 @@
+"""A table on its way through the pipeline, which remembers where each of its rows came from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dataprep.splits.codes import codes
+from dataprep.steps import Outcome
+from dataprep.table import Array, Column, Rows, Table
+from dataprep.table.blocks import indices, narrow, rows_of
+from dataprep.table.spiller import Spiller
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of the splits that the input comes in; or, after a step such as `window`, any split."""
+
+    table: Table
+    origins: Rows
+    """For each row, its row in `as_read`."""
+    as_read: Table
+    filtered: Array | None = None
+    """For each row of `as_read`, whether a step chose to drop it. None if none did."""
+
+    @classmethod
+    def of(cls, table: Table) -> "Part":
+        return cls(table, range(rows_of(table)), table)
+
+    @property
+    def rows(self) -> int:
+        return len(self.origins)
+
+    def with_columns(self, columns: Mapping[str, Column]) -> "Part":
+        return replace(self, table={**self.table, **columns})
+
+    def after(self, outcome: Outcome, spiller: Spiller) -> "Part":
+        """The sources that a table step did not give follow its rows."""
+        picked = self.pick(outcome.origins, spiller, but={*outcome.columns, *outcome.removed})
+        table = {**self.table, **picked.table, **outcome.columns}
+        table = {name: column for name, column in table.items() if name not in outcome.removed}
+        filtered = self.filtered
+        if not (isinstance(outcome.origins, range) and len(outcome.origins) == self.rows):
+            dropped = np.zeros(rows_of(self.as_read), bool)
+            dropped[indices(self.origins)] = True
+            dropped[indices(picked.origins)] = False
+            dropped[indices(narrow(self.origins, np.array([*outcome.bad], np.int64)))] = False
+            filtered = dropped if filtered is None else dropped | filtered
+        return replace(picked, table=table, filtered=filtered)
+
+    def pick(self, rows: Rows, spiller: Spiller, but: set[str] | None = None) -> "Part":
+        def follow(column: Column) -> Column:
+            if isinstance(rows, range):
+                return column if len(rows) == column.rows else column.pick(rows)
+            return spiller.seekable(column).pick(rows)
+
+        table = {name: follow(c) for name, c in self.table.items() if name not in (but or ())}
+        return replace(self, table=table, origins=narrow(self.origins, rows))
+
+    def neighbours(self, groups: Mapping[str, Column]) -> Array:
+        """For each row but the first, whether it follows the row before it with no gap.
+
+        A row that is bad, or in another split, is a gap. One that was filtered out is a gap only
+        in its own group.
+        """
+        origins = indices(self.origins)
+        follows = _next_to(origins)
+        if self.filtered is not None and groups and groups.keys() <= self.as_read.keys():
+            follows |= self._neighbours_in_group(self.filtered, list(groups))
+        for name, column in groups.items():
+            follows &= np.diff(codes(column, name)) == 0
+        return follows
+
+    def _neighbours_in_group(self, filtered: Array, groups: Sequence[str]) -> Array:
+        origins = indices(self.origins)
+        each = np.column_stack([codes(self.as_read[name], name) for name in groups])
+        group = np.unique(each, axis=0, return_inverse=True)[1].ravel()
+        place_in_groups = np.argsort(np.argsort(group, kind="stable"))
+        # A row whose group could not be read might be of any group.
+        passed_over = filtered & (each >= 0).all(axis=1)
+        only_filtered_between = _next_to(np.cumsum(~passed_over)[origins])
+        same_group = np.diff(group[origins]) == 0
+        return np.asarray(only_filtered_between & same_group & _next_to(place_in_groups[origins]))
+
+
+def _next_to(places: Array) -> Array:
+    """Rows that were made of one input row are neighbours too."""
+    steps = np.diff(places)
+    return np.asarray((steps == 0) | (steps == 1))

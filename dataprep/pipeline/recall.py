@@ -1,0 +1,63 @@
+"""The fitted pipeline of a stored dataset, whichever release wrote it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dataprep.pipeline.fitted import ATTACHMENT, FittedSource, Pipeline
+from dataprep.pipeline.source_fit import classes_position
+from dataprep.ranges import parse_range
+from dataprep.recipe.sources import Reading, SourceSpec, parse_step
+from dataprep.splits.segments import training_among
+from dataprep.steps import AnyStep, MapValues, OneHot, name_of
+from dataprep.steps.classes import Classes
+from dataprep.steps.values import as_number
+from dataprep.store.description import Description
+from dataprep.table import Field
+
+
+def pipeline_of(description: Description) -> Pipeline:
+    record, fields = description.record, description.fields
+    if record is not None and ATTACHMENT in record.attachments:
+        return Pipeline.from_bytes(record.attachments[ATTACHMENT])
+    if record is None or record.recipe is None:
+        return Pipeline({name: FittedSource(f) for name, f in fields.items()}, from_recipe=False)
+    recipe = record.recipe
+    return Pipeline({name: _from_release_1(recipe, name, f) for name, f in fields.items()})
+
+
+def _from_release_1(recipe: Mapping[str, Any], name: str, stored: Field) -> FittedSource:
+    """Release 1 stored the recipe, and with each source its classes and what its steps learnt."""
+    spec = SourceSpec.model_validate(recipe["sources"][name])
+    origin = spec.from_ or SourceSpec.model_validate({"from": recipe.get("from")}).from_
+    parts = origin if isinstance(origin, dict) else {"all": Reading()}
+    first = training_among(parts) or next(iter(parts))
+    select = parts[first].select or spec.select
+    names = [select] if isinstance(select, str) else select if isinstance(select, list) else []
+    columns = tuple(each for each in names if isinstance(each, str) and not parse_range(each))
+    return FittedSource(
+        stored,
+        declared=tuple(spec.steps),
+        steps=tuple(_fitted_steps(spec, stored)),
+        split_steps={part: tuple(parts[part].steps) for part in (first, *parts)},
+        columns=columns if len(columns) == len(names) else (),
+    )
+
+
+def _fitted_steps(spec: SourceSpec, stored: Field) -> list[AnyStep]:
+    learnt = [parse_step(each) for each in stored.learned]
+    steps: list[AnyStep] = []
+    for step in spec.steps:
+        if step.must_learn and learnt and name_of(learnt[0]) == name_of(step):
+            step = learnt.pop(0)
+        elif step.must_learn and isinstance(step, OneHot):
+            step = step.model_copy(update={"size": len(stored.classes or ())})
+        elif isinstance(step, MapValues) and None in map(as_number, step.values):
+            step = step.to_floats() if (spec.dtype or "").startswith("float") else step
+        steps.append(step)
+    if spec.classes is not None and stored.classes is not None:
+        # It did not store whether numbers were names or positions, so the values have to show it.
+        classes = Classes(
+            names=list(stored.classes), numbered=False if spec.classes == "auto" else None
+        )
+        steps.insert(classes_position(spec.steps), classes)
+    return steps

@@ -1,0 +1,71 @@
+"""The user's functions in a recipe. Nothing is imported without leave."""
+
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dataprep.errors import DataprepError
+from dataprep.recipe.loading import Loaded
+from dataprep.steps import AnyStep
+from dataprep.steps.python import Python
+from dataprep.steps.user_code import FromFile, Given, UserFunction
+
+
+def load_code(loaded: Loaded, allow_code: bool) -> Loaded:
+    """The recipe with its `python` steps ready to run."""
+    recipe = loaded.recipe
+    lists = [*(source.steps for source in recipe.sources.values()), recipe.steps]
+    wanted = [step.function for steps in lists for step in steps if isinstance(step, Python)]
+    if not wanted:
+        return loaded
+    if not allow_code and (named := next((f for f in wanted if isinstance(f, str)), None)):
+        raise DataprepError(
+            f"{loaded.origin} runs the Python code {named}, which can do whatever you can. If you "
+            "trust it, pass --allow-code (allow_code=True in Python)."
+        )
+    functions: list[tuple[Any, UserFunction]] = []
+    for each in wanted:
+        if all(each != seen for seen, _ in functions):
+            taken = {function.label for _, function in functions}
+            made = _from_file(each, loaded.folder) if isinstance(each, str) else _given(each, taken)
+            functions.append((each, made))
+
+    def bound(steps: list[Any]) -> dict[str, list[AnyStep]]:
+        return {"steps": [_bind(step, functions) for step in steps]}
+
+    sources = {name: s.model_copy(update=bound(s.steps)) for name, s in recipe.sources.items()}
+    recipe = recipe.model_copy(update={"sources": sources, **bound(recipe.steps)})
+    return replace(loaded, recipe=recipe, code=tuple(function for _, function in functions))
+
+
+def _bind(step: AnyStep, functions: list[tuple[Any, UserFunction]]) -> AnyStep:
+    if not isinstance(step, Python):
+        return step
+    return step.with_function(next(made for given, made in functions if given == step.function))
+
+
+def _from_file(target: str, folder: Path) -> FromFile:
+    file, _, name = target.rpartition(":")
+    path = folder / os.path.expanduser(file)
+    if not path.is_file():
+        raise DataprepError(f"{target}: there is no file {file}. It is relative to the recipe.")
+    stored = path.name if file.startswith(("/", "~", "../")) else file
+    function = FromFile(f"{stored}:{name}", os.path.abspath(path), path.read_bytes())
+    function.resolve()  # A mistake in it shows before any download.
+    return function
+
+
+def _given(function: Callable[[Any], Any], taken: set[str]) -> Given:
+    file = inspect.getfile(function) if inspect.isfunction(function) else ""
+    stem = Path(file).stem if file.endswith(".py") else "script"
+    label = first = f"{stem}.py:{name_of_function(function)}"
+    while label in taken:  # Two lambdas.
+        label = f"{first}{len(taken) + 1}"
+    return Given(label, function)
+
+
+def name_of_function(function: Callable[[Any], Any]) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))

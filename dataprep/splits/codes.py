@@ -1,0 +1,35 @@
+"""Examples as numbers that tell only which of them are equal."""
+
+from typing import Any
+
+import numpy as np
+
+from dataprep.errors import about
+from dataprep.patterns import composed
+from dataprep.table import Array, Bad, Column
+
+
+def codes(column: Column, name: str) -> Array:
+    """A number for each row, from 0 in order of first appearance. A bad example has -1."""
+    seen: dict[Any, int] = {None: -1}
+    result, start = np.empty(column.rows, np.int64), 0
+    with about(f"source '{name}'"):
+        for block in column.blocks():
+            keys = _keys(block)
+            result[start : start + len(keys)] = [
+                seen.setdefault(key, len(seen) - 1) for key in keys
+            ]
+            start += len(keys)
+    return result
+
+
+def _keys(block: Array) -> list[Any]:
+    if block.dtype == object:
+        return [None if isinstance(row, Bad) else _keys(np.array([row]))[0] for row in block]
+    if block.dtype.kind in "fc":  # NaN must equal itself, and -0.0 equals 0.0.
+        block = (block + 0).astype(str)
+    if block.dtype.kind == "T" and block.size == len(block):  # One spelling for each accent.
+        return [*map(composed, block.ravel().tolist())]
+    if block.size == len(block):
+        return list(block.ravel().tolist())
+    return [tuple(row) for row in block.reshape(len(block), -1).tolist()]

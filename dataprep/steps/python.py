@@ -1,0 +1,95 @@
+"""The `python` step: the user's own function, of one example or of all its sources."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Annotated, Any, Self
+
+from pydantic import Field as Option
+from pydantic import PrivateAttr, WithJsonSchema, field_serializer, field_validator
+
+from dataprep.errors import DataprepError
+from dataprep.steps.step import Context, Outcome, TableStep
+from dataprep.steps.user_code import UserFunction
+from dataprep.table import Column, Field, Table
+from dataprep.table.combine import Described
+from dataprep.table.examples import Example, map_examples
+
+
+class Python(TableStep):
+    """Call your own function on each example. It needs --allow-code."""
+
+    shorthand = "function"
+    keeps_rows = True
+
+    function: Annotated[Any, WithJsonSchema({"type": "string"})] = Option()
+    """FILE.py:NAME, with FILE relative to the recipe."""
+    _loaded: UserFunction | None = PrivateAttr(None)
+
+    @field_validator("function")
+    @classmethod
+    def _names_a_function(cls, given: Any) -> Any:
+        file, _, name = given.rpartition(":") if isinstance(given, str) else ("", "", "")
+        if not callable(given) and not (file.strip() and name.strip()):
+            raise ValueError(f"write the function as FILE.py:NAME, not {given!r}")
+        return given if callable(given) else f"{file.strip()}:{name.strip()}"
+
+    @field_serializer("function")
+    def _as_stored(self, function: Any) -> Any:
+        return self._loaded.label if self._loaded else function
+
+    @property
+    def name(self) -> str:
+        return str(self._as_stored(self.function)).rpartition(":")[2]
+
+    def with_function(self, function: UserFunction) -> Self:
+        """A copy that can run. A recipe that is only loaded has imported nothing."""
+        bound = self.model_copy()
+        bound._loaded = function
+        return bound
+
+    def run(self, table: Table, context: Context) -> Outcome:
+        if self._loaded is None:
+            raise DataprepError(
+                f"it needs the function {self.function}, and a dataset holds no code. Pass it in: "
+                f"preprocessor(FILE, functions={{'{self.name}': ...}})"
+            )
+        given = {n: c for n, c in table.items() if n in context.sources or not context.sources}
+        if not given:  # This split lacks the source.
+            return Outcome(range(next(iter(table.values())).rows))
+        call = partial(_of_one_source if context.sources else _of_all_sources, self._loaded)
+        made = map_examples(given, call, context.spiller)
+        columns = {name: _described(column, table.get(name)) for name, column in made.table.items()}
+        return Outcome(made.origins, columns, given.keys() - columns.keys(), made.bad)
+
+
+def _of_one_source(function: UserFunction, example: Example) -> list[Example]:
+    ((name, value),) = example.items()
+    if (result := function(value)) is None:
+        raise TypeError(
+            f"{function.label} returned None. A function in a source's `steps` returns that "
+            "source's value; to drop examples, put it in the recipe's own `steps`."
+        )
+    return [{name: result}]
+
+
+def _of_all_sources(function: UserFunction, example: Example) -> list[Example]:
+    result = function(example)
+    examples = [] if result is None else result if isinstance(result, list) else [result]
+    for each in examples:
+        if not isinstance(each, Mapping):
+            raise TypeError(
+                f"{function.label} returned a {type(each).__name__}. A function in the recipe's "
+                "own `steps` returns a dict of sources, a list of such dicts, or None."
+            )
+    return examples
+
+
+def _described(column: Column, before: Column | None) -> Column:
+    """Names of axes, columns and classes still hold if the function kept the kind of value."""
+    if before is None or len(column.field.shape) != len(before.field.shape):
+        return column
+    old: Field = before.field
+    labels = old.classes if column.field.dtype.kind in "iu" else None
+    same_shape = column.field.shape == old.shape
+    names = {"axes": old.axes, "columns": old.columns} if same_shape else {}
+    return Described(column, column.field.replace(classes=labels, **names))

@@ -1,0 +1,60 @@
+"""Steps by name: ours, and those of other packages."""
+
+from pkgutil import resolve_name
+
+from dataprep.errors import DataprepError
+from dataprep.plugins import plugins
+from dataprep.steps.classes import Classes
+from dataprep.steps.map_values import MapValues
+from dataprep.steps.numbers import FillMissing, Scale, Standardise
+from dataprep.steps.one_hot import OneHot
+from dataprep.steps.python import Python
+from dataprep.steps.resize import Resize
+from dataprep.steps.shapes import Crop, Pad, Reshape, Transpose
+from dataprep.steps.step import AnyStep, Step, TableStep
+from dataprep.steps.where import Where
+from dataprep.steps.window import Window
+
+STEPS: dict[str, type[AnyStep]] = {
+    "reshape": Reshape,
+    "transpose": Transpose,
+    "resize": Resize,
+    "crop": Crop,
+    "pad": Pad,
+    "scale": Scale,
+    "map": MapValues,
+    "one_hot": OneHot,
+    "fill_missing": FillMissing,
+    "standardise": Standardise,
+    "window": Window,
+    "python": Python,
+}
+# The steps behind a recipe's own keys. No list of `steps` names them.
+_IMPLIED: dict[str, type[AnyStep]] = {"classes": Classes, "where": Where}
+_GROUP = "dataprep.steps"
+
+
+def names() -> list[str]:
+    return list(dict.fromkeys([*STEPS, *plugins(_GROUP)]))
+
+
+def lookup(name: str) -> type[AnyStep] | None:
+    if name in STEPS:
+        return STEPS[name]
+    if (target := plugins(_GROUP).get(name)) is None:
+        return None
+    found = resolve_name(target)
+    if not (isinstance(found, type) and issubclass(found, Step | TableStep)):
+        raise DataprepError(f"the step '{name}' is {target}, which is no Step or TableStep")
+    return found
+
+
+def name_of(step: AnyStep) -> str:
+    for name, kind in (STEPS | _IMPLIED).items():
+        if type(step) is kind:
+            return name
+    # By its class's name, so that no other package has to be imported.
+    for name, target in plugins(_GROUP).items():
+        if target.endswith(type(step).__name__) and lookup(name) is type(step):
+            return name
+    return type(step).__name__

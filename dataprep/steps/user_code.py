@@ -1,0 +1,123 @@
+"""The user's functions: loaded from a file, sent to workers, and blamed in their own terms."""
+
+import linecache
+import os
+import sys
+import traceback
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+import xxhash
+
+from dataprep.errors import DataprepError, choices, listing
+
+_PACKAGE = str(Path(__file__).parents[1]) + os.sep
+
+
+class UserFunction:
+    label: str
+    """FILE.py:NAME, without any folder of this machine."""
+
+    def resolve(self) -> Callable[[Any], Any]:
+        raise NotImplementedError
+
+    def hash(self) -> str:
+        """Changes whenever the function does, as far as we can see."""
+        raise NotImplementedError
+
+    def __call__(self, example: Any) -> Any:
+        function = self.resolve()
+        try:
+            result = function(example)
+            return list(result) if isinstance(result, Generator) else result
+        except MemoryError:
+            raise
+        except (Exception, SystemExit) as error:
+            lacks = isinstance(error, KeyError) and isinstance(example, dict)
+            sources = f"\nThe example has the sources: {listing(example)}." if lacks else ""
+            raise DataprepError(f"{self.label} raised {_own_frames(error)}{sources}") from error
+
+
+@dataclass(frozen=True)
+class FromFile(UserFunction):
+    """It carries the file's text, so that workers run the very code that was hashed."""
+
+    label: str
+    path: str
+    code: bytes
+
+    def resolve(self) -> Callable[[Any], Any]:
+        module, name = _import(self.path, self.code), self.label.rpartition(":")[2]
+        if not callable(function := getattr(module, name, None)):
+            own = [n for n, each in vars(module).items() if isinstance(each, FunctionType)]
+            raise DataprepError(
+                f"{self.label}: the file has no such function. {choices(name, own)}"
+            )
+        return function  # type: ignore[no-any-return]
+
+    def hash(self) -> str:
+        return xxhash.xxh3_128_hexdigest(self.code)
+
+
+@dataclass(frozen=True)
+class Given(UserFunction):
+    """A function that a program passed to us."""
+
+    label: str
+    function: Callable[[Any], Any]
+
+    def resolve(self) -> Callable[[Any], Any]:
+        return self.function
+
+    def hash(self) -> str:
+        """Of its code, the values that it refers to, and its file."""
+        function = self.function
+        path = getattr(sys.modules.get(function.__module__ or ""), "__file__", None)
+        try:
+            if isinstance(function, FunctionType):  # A copy has no name to be pickled by.
+                code, defaults = function.__code__, function.__defaults__
+                function = FunctionType(
+                    code, function.__globals__, "", defaults, function.__closure__
+                )
+                function.__kwdefaults__ = self.function.__kwdefaults__
+            data = cloudpickle.dumps(function) + (Path(path).read_bytes() if path else b"")
+        except Exception:  # Nothing would show a change, so assume one.
+            data = os.urandom(16)
+        return xxhash.xxh3_128_hexdigest(data)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Plain pickle, as of a preprocessor, cannot send a lambda."""
+        return _given, (self.label, cloudpickle.dumps(self.function))
+
+
+def _given(label: str, pickled: bytes) -> Given:
+    return Given(label, cloudpickle.loads(pickled))
+
+
+@cache
+def _import(path: str, code: bytes) -> ModuleType:
+    """As Python runs a script: the modules beside it can be imported."""
+    module = ModuleType(f"dataprep_user_{xxhash.xxh3_64_hexdigest(os.fsencode(path) + code)}")
+    module.__file__ = path
+    sys.modules[module.__name__] = module  # Dataclasses and pickle look it up.
+    if (folder := os.path.dirname(path)) not in sys.path:
+        sys.path.append(folder)
+    linecache.checkcache(path)
+    try:
+        exec(compile(code, path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        name = os.path.basename(path)
+        raise DataprepError(f"importing {name} raised {_own_frames(error)}") from error
+    return module
+
+
+def _own_frames(error: BaseException) -> str:
+    """The error and its traceback, without dataprep's frames."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = traceback.format_list([f for f in frames if not f.filename.startswith(_PACKAGE)])
+    return f"{type(error).__name__}: {error}\n{''.join(own)}".rstrip()

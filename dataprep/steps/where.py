@@ -1,0 +1,47 @@
+"""The step behind a recipe's `where`."""
+
+import numpy as np
+
+from dataprep.errors import DataprepError
+from dataprep.expressions import Expression, verdicts
+from dataprep.progress import note, progress
+from dataprep.steps.step import Context, Outcome, TableStep
+from dataprep.table import Rows, Table
+from dataprep.table.blocks import apart_from_bad, as_range, narrow, rows_of
+
+WHERE_INPUT = "where/{}"
+"""What the table calls a name of the expression. No source has a slash in its name."""
+
+
+class Where(TableStep):
+    """Keep the rows for which an expression is true."""
+
+    expr: str
+
+    def run(self, table: Table, context: Context) -> Outcome:
+        expression, spiller = Expression.parse(self.expr), context.spiller
+        inputs = {n: spiller.seekable(table[WHERE_INPUT.format(n)]) for n in expression.names}
+        count = rows_of(table)
+        kept: Rows = range(count)
+        bad: dict[int, str] = {}
+        # Conditions on labels go first, so that no file is decoded only to be dropped by them.
+        for condition in sorted(
+            expression.conditions(), key=lambda c: any(inputs[n].field.shape for n in c.names)
+        ):
+            own = {name: inputs[name].pick(kept) for name in condition.names}
+            column = verdicts(condition, own, len(kept), spiller.work.reject)
+            true, start = np.zeros(len(kept), bool), 0
+            with progress("filtering", len(kept)) as advance:
+                for block in column.blocks(spiller.threads):
+                    block, reasons = apart_from_bad(block, column.field)
+                    bad |= {int(kept[start + at]): why for at, why in reasons.items()}
+                    true[start : (start := start + len(block))] = block
+                    advance(len(block))
+            kept = narrow(kept, as_range(np.flatnonzero(true)))
+        place = "" if context.name == "all" else f" of '{context.name}'"
+        if not len(kept):
+            first = f" The first bad one: {next(iter(bad.values()))}" if bad else ""
+            raise DataprepError(f"it is true for none of the {count:,} rows{place}.{first}")
+        dropped = count - len(kept) - len(bad)
+        note(f"where dropped {dropped:,} of the {count:,} rows{place}, and kept {len(kept):,}")
+        return Outcome(kept, removed=[*map(WHERE_INPUT.format, inputs)], bad=bad)

@@ -1,0 +1,119 @@
+"""Sends columns through the spill stage, on the build's workers and so that it can resume."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dataprep.files import drafting, sync
+from dataprep.parallel.workers import Workers
+from dataprep.progress import progress
+from dataprep.table.blocks import rows_of
+from dataprep.table.column import Column, Table
+from dataprep.table.combine import Placed, concatenate_columns
+from dataprep.table.field import Field
+from dataprep.table.spill import Spilled, Workspace
+
+_MOST_PIECES = 1000
+
+
+class Piece(NamedTuple):
+    """What was made of some rows of a table."""
+
+    tables: list[dict[str, Spilled]]
+    notes: Any = None
+    """Whatever else the work found, as JSON could hold it."""
+
+
+Work = Callable[[Table, Workspace, int], Piece]
+"""Is given rows, a place to spill to, and a number of threads. It can be pickled."""
+
+
+@dataclass(frozen=True)
+class Spiller:
+    work: Workspace
+    workers: Workers = field(default_factory=lambda: Workers(1))
+    piece_rows: int = 0
+    kept: Path | None = None
+    """A folder that outlives a failed run, and whose name stands for the inputs and options."""
+    _stages: Iterator[int] = field(default_factory=count)
+
+    @property
+    def threads(self) -> int:
+        return self.workers.threads
+
+    def seekable(self, column: Column) -> Column:
+        """The same rows, in any order that is asked for."""
+        if column.seekable:
+            return column
+        return Placed(_spill(column, self.work, self.threads), column)
+
+    def screen(self, column: Column, label: str) -> tuple[Column, dict[int, str]]:
+        """The same rows, and why each bad one is bad. Under `on_error: skip`, this decodes them."""
+        # Only all the examples together show a shape that has not been measured.
+        spiller = self if column.field.measured else replace(self, kept=None)
+        pieces = [p.tables[0][""] for p in spiller.in_pieces({"": column}, _spill_table, label)]
+        bad: dict[int, str] = {}
+        start = 0
+        for piece in pieces:
+            bad |= {start + row: reason for row, reason in piece.bad.items()}
+            start += piece.rows
+        return Placed(concatenate_columns(pieces), column), bad
+
+    def in_pieces(self, table: Table, work: Work, label: str) -> Iterator[Piece]:
+        """Do slow work on a table. A sharded build shares it out and keeps it, like shards."""
+        stage, rows = next(self._stages), range(rows_of(table))
+        if self.kept is None or not all(column.seekable for column in table.values()):
+            yield work(table, self.work, self.threads)
+            return
+        self.kept.mkdir(parents=True, exist_ok=True)
+        size = max(self.piece_rows, len(rows) // _MOST_PIECES)
+        spans = [rows[start : start + size] for start in rows[::size]]
+        tasks = (
+            partial(
+                _once,
+                work,
+                {name: column.pick(span) for name, column in table.items()},
+                replace(self.work, folder=self.kept, bars=False),
+                self.kept / f"{stage}-{span.start}.json",
+            )
+            for span in spans
+        )
+        with progress(label, len(rows)) as advance:
+            for span, piece in zip(spans, self.workers.run(tasks), strict=True):
+                yield piece
+                advance(len(span))
+
+
+def _spill(column: Column, work: Workspace, threads: int) -> Spilled:
+    return work.spill_column(column.field, column.blocks(threads), column.rows)
+
+
+def _spill_table(table: Table, work: Workspace, threads: int) -> Piece:
+    return Piece([{name: _spill(column, work, threads) for name, column in table.items()}])
+
+
+def _once(work: Work, table: Table, place: Workspace, receipt: Path, threads: int) -> Piece:
+    """The receipt is written last, so a piece that has one is whole."""
+    if not receipt.exists():
+        piece = work(table, place, threads)
+        tables = [{name: _receipt_of(each) for name, each in t.items()} for t in piece.tables]
+        with drafting(receipt) as draft:
+            draft.write_text(json.dumps([tables, piece.notes]))
+    tables, notes = json.loads(receipt.read_bytes())
+    opened = [{name: _open(place.folder, *each) for name, each in t.items()} for t in tables]
+    return Piece(opened, notes)
+
+
+def _receipt_of(column: Spilled) -> list[Any]:
+    for path in column.paths:
+        sync(path)
+    sizes = column.rows, column.row_bytes
+    return [column.paths[0].name, column.field.as_json(), *sizes, [*column.bad.items()]]
+
+
+def _open(folder: Path, name: str, field: Any, rows: int, row_bytes: int, bad: Any) -> Spilled:
+    return Spilled(str(folder / name), Field.from_json(field), rows, row_bytes, dict(bad))
