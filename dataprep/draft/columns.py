@@ -24,7 +24,12 @@ _RUN = 50
 """In a wide table, runs of so many columns are looked at together. Those at its ends are not."""
 _LABEL_WORDS = {"label", "labels", "target", "targets", "class"}
 _NO_VALUE = {"-", "none", "missing", *map(str.lower, PLACEHOLDERS)}
-_THOUSANDS = ({"decimal": ".", "thousands": ","}, {"decimal": ",", "thousands": "."})
+_THOUSANDS = [
+    {"decimal": decimal, "thousands": thousands}
+    for thousands in (",", ".", "space", "'")
+    for decimal in ".,"
+    if decimal != thousands
+]
 
 
 @dataclass(frozen=True)
@@ -114,11 +119,9 @@ def _options(name: str, file: Input) -> dict[str, Any]:
         try:
             Csv().column_names(file)
         except UnsureHeaderError as error:
-            return {"header": error.likely}
+            return error.likely
         except DataprepError:
-            with suppress(DataprepError):  # The second row may only have looked like a header.
-                Csv(header=True).column_names(file)
-                return {"header": True}
+            pass  # Reading the file will report it.
     return {}
 
 

@@ -74,6 +74,8 @@ def table_sources(found: Survey, work: Workspace) -> Sketch:
         reason = "the file needs these options"
         if "header" in options:
             reason += f"; its first row was taken for {'names' if options['header'] else 'data'}"
+        if "skip_rows" in options:
+            reason += "; the row below the header is left out, as units"
         if "decimal" in options:
             reason += f"; by them, 1.250 is {1.25 if options['decimal'] == '.' else 1250}"
         if "skip_footer" in options:

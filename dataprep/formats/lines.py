@@ -69,14 +69,14 @@ def pieces(
         while len(more := read()) >= PIECE_BYTES:
             # A row of many lines is searched again only when it has grown by half.
             if has_line_end and (size > 1.5 * searched or size > MAX_ROW_BYTES):
-                data = b"".join(waiting)
+                waiting = [b"".join(waiting)]
                 with about(f"{file.name}, line {line}"):
-                    end = whole(data)
-                if end:
-                    yield Piece(data[:end], line, last=False)
-                    line += int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == NEWLINE))
-                waiting, size, has_line_end = [data[end:]], size - end, False
-                searched = 0 if end else size
+                    end = whole(waiting[0])
+                rows, waiting = waiting[0][:end], [waiting[0][end:]]
+                size, has_line_end, searched = size - end, False, 0 if end else size
+                if rows:
+                    yield Piece(rows, line, last=False)
+                    line += int(np.count_nonzero(np.frombuffer(rows, np.uint8) == NEWLINE))
             if size > MAX_ROW_BYTES:
                 raise _too_long(f"{file.name}, line {line}")
             waiting.append(more)

@@ -453,3 +453,15 @@ def test_sparks_folder_without_headers():
     rows = built(lay_out(files))["all"]
     assert rows["features"].tolist() == [[1, 2, 2020], [3, 5, 2020], [6, 7, 2021]]
     assert rows["targets"].tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("units", ["cm,kg,", "-,-,-"])
+def test_a_row_of_units_is_left_out_with_a_comment(units):
+    rows = built(write("a.csv", f"h,w,label\n{units}\n170,61,a\n182,80,b\n165,59,a\n"))["all"]
+    assert rows["features"].tolist() == [[170, 61], [182, 80], [165, 59]]
+    assert "left out, as units" in draft_text()
+
+
+def test_spaces_between_thousands():
+    rows = built(write("a.csv", "cost;label\n1 250,5;a\n\N{MINUS SIGN}7,25;b\n3;a\n"))["all"]
+    assert rows["features"].tolist() == [[1250.5], [-7.25], [3]]

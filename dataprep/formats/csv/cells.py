@@ -11,6 +11,9 @@ from dataprep.formats.csv.numbers import Notation, Numbers
 from dataprep.table import Array
 from dataprep.table.arrow_buffers import Strings
 
+# numpy is slow on short rows, so a narrow table is kept column after column.
+_FEW_COLUMNS = 32
+
 
 class Selection:
     """One source's columns in one file, and where they lie in the groups that are parsed."""
@@ -41,17 +44,20 @@ class Selection:
         parts = [groups[group][:, places] for group, places, _ in self._parts]
         if len(parts) == 1:
             return parts[0]
-        block = np.empty((len(parts[0]), len(self.columns)), np.result_type(*parts), order="F")
+        shape = len(parts[0]), len(self.columns)
+        block = np.empty(shape, np.result_type(*parts), "F" if shape[1] < _FEW_COLUMNS else "C")
         for part, (_, _, own) in zip(parts, self._parts, strict=True):
             block[:, own] = part
         return block
 
 
 def parse_group(grid: Grid, columns: Sequence[int], notation: Notation) -> Numbers:
-    """Kinds and values with a row for each of the grid's. A column lies together in memory."""
+    """The kinds and values of some columns, by row and column."""
     numbers = notation.read(grid.take(columns))
-    shape = len(columns), len(grid)
-    return Numbers(numbers.kinds.reshape(shape).T, numbers.values.reshape(shape).T)
+    kinds, values = (each.reshape(-1, len(columns)) for each in (numbers.kinds, numbers.values))
+    if len(columns) < _FEW_COLUMNS:
+        return Numbers(np.asfortranarray(kinds), np.asfortranarray(values))
+    return Numbers(kinds, values)
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ class Cells:
 
     @cached_property
     def typed(self) -> Strings:
-        """Every cell as it was typed, column after column."""
+        """Every cell as it was typed, row after row."""
         return self.grid.take(self.selection.columns)
 
     @cached_property
@@ -81,10 +87,10 @@ class Cells:
         return self.selection.notation.spell(self.typed)
 
     def cell(self, row: int, column: int) -> str:
-        return str(self.typed[column * len(self.grid) + row].as_py())
+        return str(self.typed[row * len(self.selection.columns) + column].as_py())
 
     def number(self, row: int, column: int) -> str:
-        return str(self.spelled[column * len(self.grid) + row].as_py())
+        return str(self.spelled[row * len(self.selection.columns) + column].as_py())
 
     def place(self, row: int, column: int) -> str:
         selection = self.selection

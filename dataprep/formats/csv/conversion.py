@@ -152,7 +152,7 @@ class CellConverter:
     def _as_text(self, cells: Cells) -> Array:
         strings = cells.typed
         if not self._as_typed:
-            kinds = cells.kinds.T.ravel()
+            kinds = cells.kinds.ravel()
             missing = kinds == Kind.MISSING.value
             placeholders = (kinds == Kind.PLACEHOLDER.value) & self._placeholders
             if placeholders.any():  # Unlike `NA`, this one is never a word.
@@ -161,8 +161,8 @@ class CellConverter:
                 strings = either(missing, scalar(""), strings)
             if not self._text.all():
                 numbers = either(missing | placeholders, scalar("nan"), cells.spelled)
-                strings = either(np.repeat(self._text, len(cells.lines)), strings, numbers)
-        return np.array(strings.to_pylist(), TEXT).reshape(self._width, -1).T
+                strings = either(np.tile(self._text, len(cells.lines)), strings, numbers)
+        return np.array(strings.to_pylist(), TEXT)
 
     def _as_numbers(self, cells: Cells, bad: dict[int, str]) -> Array:
         """The values in the field's type. Rows that it cannot hold are added to `bad`."""

@@ -102,32 +102,40 @@ class Dialect:
         return data
 
     def _stops(self, data: Array, edges: Array, piece: Piece, name: str) -> Array:
-        """Where each cell ends."""
-        found = data == NEWLINE
+        """Where each cell ends. A row far too wide is refused before it takes all the memory."""
+        size = 4 * MAX_COLUMNS
+        if len(data) <= size:
+            return np.flatnonzero(self._ends_cell(data, edges))
+        # A run of spaces is one delimiter, but each of its spaces counts here.
+        most = MAX_COLUMNS * (16 if self.delimiter == WHITESPACE else 1)
+        parts, width = [], 0
+        for start in range(0, len(data), size):
+            window = data[start : start + size]
+            own_edges = np.clip(edges - start, 0, len(window))
+            parts.append(start + np.flatnonzero(self._ends_cell(window, own_edges)))
+            width = 0 if NEWLINE in data[parts[-1]] else width + len(parts[-1])
+            if width > most:
+                line = piece.line + piece.data.count(b"\n", 0, start)
+                raise too_many_columns(f"{name}, line {line}")
+        return np.concatenate(parts)
+
+    def _ends_cell(self, data: Array, edges: Array) -> Array:
+        """For each byte, whether it is a delimiter or a line feed outside quotes."""
+        found: Array = data == NEWLINE
         for byte in _DELIMITER_START if self._delimiter_bytes > 1 else self.delimiter.encode():
             found |= data == byte
         if len(edges):
             lengths = np.diff(edges, prepend=0, append=len(data))
             found &= np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
-        if len(data) > 4 * MAX_COLUMNS:  # Listing so many cells could take all the memory.
-            self._check_width(data, found, piece, name)
-        return np.flatnonzero(found)
-
-    def _check_width(self, data: Array, stops: Array, piece: Piece, name: str) -> None:
-        ends = np.append(0, np.flatnonzero(stops & (data == NEWLINE)) + 1)
-        for row in np.flatnonzero(np.diff(ends) > MAX_COLUMNS).tolist():
-            own = stops[ends[row] : ends[row + 1]]
-            # A run of spaces is one delimiter, but it takes the memory of many.
-            if np.count_nonzero(own) > MAX_COLUMNS * (16 if self.delimiter == WHITESPACE else 1):
-                line = piece.line + piece.data.count(b"\n", 0, ends[row])
-                raise too_many_columns(f"{name}, line {line}")
+        return found
 
     def _offsets(self, stops: Array, bounds: Array) -> tuple[Array, Array]:
         """Where the spans of a `Grid` start, and the number of each row's first cell."""
-        offsets = np.zeros(2 * len(stops) + 1, np.int32)
-        offsets[1::2] = stops
-        offsets[2::2] = stops + self._delimiter_bytes
-        offsets[2 * bounds[1:]] -= self._delimiter_bytes - 1  # A line feed is one byte.
+        offsets = np.empty(2 * len(stops) + 1, np.int32)
+        offsets[0], offsets[1::2] = 0, stops
+        offsets[2::2] = offsets[1::2] + self._delimiter_bytes
+        if self._delimiter_bytes > 1:
+            offsets[2 * bounds[1:]] -= self._delimiter_bytes - 1  # A line feed is one byte.
         if self.delimiter != WHITESPACE:
             return offsets, bounds
         kept = np.flatnonzero(offsets[1::2] > offsets[:-1:2])

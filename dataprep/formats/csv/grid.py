@@ -43,15 +43,14 @@ class Grid:
         return str(self.spans[2 * (self.first[row] + column)].as_py())
 
     def take(self, columns: Sequence[int]) -> Strings:
-        """The cells of some columns, column after column. A cell that a row lacks is empty."""
-        wanted = np.asarray(columns)[:, np.newaxis]
-        places = 2 * wanted + 2 * self.first
+        """The cells of some columns, row after row. A cell that a row lacks is empty."""
+        wanted = np.asarray(columns)
+        places = 2 * self.first[:, np.newaxis] + 2 * wanted
         if not self.constants and (self.counts > wanted.max()).all():
             return pick(self.spans, places.ravel())
-        present = wanted < self.counts
+        present = wanted < self.counts[:, np.newaxis]
         for column, span in self.constants.items():
-            added = wanted[:, 0] == column
-            places[added], present[added] = span, True
+            places[:, wanted == column], present[:, wanted == column] = span, True
         return pc.coalesce(pick(self.spans, places.ravel(), present.ravel()), scalar(""))
 
     def emptied(self, rows: Sequence[int]) -> "Grid":

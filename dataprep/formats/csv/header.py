@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -19,12 +20,12 @@ _LONG_SERIES = 6
 
 
 class UnsureHeaderError(DataprepError):
-    """A file's first row could be a header or data."""
+    """One of a file's first rows could be a header or data."""
 
-    def __init__(self, message: str, likely: bool = True) -> None:
+    def __init__(self, message: str, likely: dict[str, Any] | None = None) -> None:
         super().__init__(message)
-        self.likely = likely
-        """Whether it is more like a header."""
+        self.likely = likely or {}
+        """The options for the likelier reading, which `init` puts in its draft."""
 
 
 def find_header(
@@ -62,10 +63,12 @@ def find_header(
             f"title. If it is the header, set `skip_rows: {header.line - 1}`."
         )
     if options.header is None and _is_second_header(sample, at + 1):
-        raise DataprepError(
+        names = header.cells[: sample.width]
+        raise UnsureHeaderError(
             f"{sample.rows[at + 1]} looks like units or a second header. Set `skip_rows` to start "
             "at the right header, or to start at the data and give `names`. If the row is data, "
-            "set `header: true`."
+            "set `header: true`.",
+            likely={"skip_rows": sample.rows[at + 2].line - 1, "names": names},
         )
     return at
 
@@ -137,7 +140,7 @@ def _is_header(sample: Sample, at: int, expected: bool) -> bool:
     raise UnsureHeaderError(
         f"{row} could be a header or a row of data. Set the format's `header` to true or false."
         + advice,
-        likely=numbering or words + years >= numbers,
+        likely={"header": bool(numbering or words + years >= numbers)},
     )
 
 
@@ -154,13 +157,16 @@ def _recurs(row: Row, body: list[Row]) -> bool:
 
 
 def _is_second_header(sample: Sample, at: int) -> bool:
-    """Whether this row has various words in the columns that hold only numbers below it."""
+    """Whether this row has various words, or only dashes, above columns that hold only numbers."""
     if at + 1 >= len(sample.rows) or len(sample.rows[at].cells) < sample.width:
         return False
     kinds = sample.kinds[at:]
     numeric = np.isin(kinds[1:], NUMERIC).all(axis=0)
     words = {sample.rows[at].cells[n] for n in np.flatnonzero(numeric & (kinds[0] == Kind.WORD))}
-    return len(words) > 1 and not np.isin(kinds[0], NUMERIC).any()
+    is_rule = bool(words) and all(set(cell) == {"-"} for cell in sample.rows[at].cells)
+    return (len(words) > 1 or (is_rule and sample.width > 1)) and not np.isin(
+        kinds[0], NUMERIC
+    ).any()
 
 
 def _numbered_columns(sample: Sample, at: int) -> slice:

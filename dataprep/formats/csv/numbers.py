@@ -25,8 +25,8 @@ SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 SQL_NULL = "\\N"
 PLACEHOLDERS = ("NA", SQL_NULL, "NULL", "null", "N/A", "#N/A", "<NA>", "?")
 """What R, Hive, databases, spreadsheets, pandas and Weka write for a missing value."""
-# Padding, a sign, a digit or decimal mark, `nan`, `inf`, or a no-break space.
-_MAY_START_NUMBER = np.isin(np.arange(256), list(b" \t+-0123456789.,nNiI\xc2"))
+# Padding, a sign, a digit or decimal mark, `nan`, `inf`, a no-break space or a typeset minus.
+_MAY_START_NUMBER = np.isin(np.arange(256), list(b" \t+-0123456789.,nNiI\xc2\xe2"))
 _LONGEST_NUMBER = 1100  # No float takes more digits, and longer cells are dear to copy.
 _NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)$"
 _FOREIGN = (
@@ -65,8 +65,9 @@ class Notation:
         lengths = np.diff(offsets_of(cells))
         first, second = _heads(cells)
         # First set aside what is plainly no number, so that one `NA` does not slow a whole column.
-        kinds = np.where(lengths == 0, np.uint8(Kind.MISSING), np.uint8(Kind.WORD))
-        candidates = (lengths > 0) & (lengths <= _LONGEST_NUMBER)
+        filled = lengths > 0
+        kinds = filled * np.uint8(Kind.WORD)  # The others are 0, which is `Kind.MISSING`.
+        candidates = filled & (lengths <= _LONGEST_NUMBER)
         if ((first > ord("9")) | (first == ord("#"))).any():
             placeholders = mask(pc.is_in(cells, strings(PLACEHOLDERS)))
             kinds[placeholders] = Kind.PLACEHOLDER
@@ -87,11 +88,11 @@ class Notation:
 
     def spell(self, cells: Strings) -> Strings:
         """Cells that are numbers, as Python would read them."""
-        return pc.utf8_ltrim(self._respell(pc.utf8_trim(cells, PADDING)), "+")
+        return pc.utf8_ltrim(self._respell(_tidied(cells)), "+")
 
     def _read_candidates(self, cells: Strings, odd_start: bool) -> Numbers:
         plain = None if odd_start else _plain_numbers(self._respell(cells))
-        return plain or self._sort_out(pc.utf8_trim(cells, PADDING))
+        return plain or self._sort_out(_tidied(cells))
 
     def _respell(self, cells: Strings) -> Strings:
         if self.thousands:
@@ -128,6 +129,10 @@ class Notation:
         return Numbers(kinds.astype(np.uint8), values)
 
 
+def _tidied(cells: Strings) -> Strings:
+    return pc.replace_substring(pc.utf8_trim(cells, PADDING), "\N{MINUS SIGN}", "-")
+
+
 def _matches(cells: Strings, pattern: str) -> Array:
     return mask(pc.match_substring_regex(cells, pattern))
 
@@ -138,7 +143,7 @@ def _plain_numbers(cells: Strings) -> Numbers | None:
     if (values := _cast(cells, pa.int64())) is not None:
         return Numbers(kinds, values)
     values = _cast(cells, pa.float64())
-    if values is None or max(np.fmax.reduce(values), -np.fmin.reduce(values)) >= 2**53:
+    if values is None or ((values >= 2.0**53) | (values <= -(2.0**53))).any():
         return None
     kinds[:] = Kind.FRACTION
     if len(integers := np.flatnonzero(np.rint(values) == values)):  # Such as `2` and `2.0`.

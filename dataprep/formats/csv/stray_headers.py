@@ -33,7 +33,7 @@ def stray_headers(grid: Grid, numeric: Sequence[int], notation: Notation) -> lis
     rows = np.flatnonzero(grid.initials(numeric[0]) > ord("9"))
     for columns in (numeric[:2], numeric):  # Most rows fail at once, which spares a wide table.
         if len(rows):
-            kinds = notation.read(grid[rows].take(columns)).kinds.reshape(len(columns), -1)
-            rows = rows[(kinds == Kind.WORD).all(axis=0)]
+            kinds = notation.read(grid[rows].take(columns)).kinds.reshape(-1, len(columns))
+            rows = rows[(kinds == Kind.WORD).all(axis=1)]
     words = {row: grid[row : row + 1].take(numeric).to_pylist() for row in rows.tolist()}
     return [row for row, own in words.items() if len(set(own)) == len(own)]
