@@ -12,10 +12,10 @@ from dataprep.formats import Format, Input, Want, lookup, read_table
 from dataprep.formats.csv import Csv
 from dataprep.formats.csv.footer import TotalsError
 from dataprep.formats.csv.header import UnsureHeaderError
-from dataprep.formats.csv.numbers import PLACEHOLDERS, SQL_NULL
 from dataprep.formats.jsonl import JsonLines
 from dataprep.formats.parquet import Parquet
 from dataprep.formats.partitions import partitions_of
+from dataprep.formats.placeholders import PLACEHOLDERS, SQL_NULL
 from dataprep.steps.values import as_number, is_missing
 from dataprep.table import Column, Field, Table, Workspace
 
@@ -233,6 +233,6 @@ def _no_value_marks(column: Column) -> frozenset[str]:
         texts = set(block.tolist()) - {""}
         marks |= {text for text in texts if text.lower() in _NO_VALUE}
         if any(as_number(text) is None for text in texts - marks):
-            return frozenset(marks & {SQL_NULL})  # Unlike `NA`, this one is never a word.
+            return frozenset(marks & {SQL_NULL})
         has_numbers |= bool(texts - marks)
     return frozenset(marks if has_numbers else marks & {SQL_NULL})

@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 from dataprep.errors import DataprepError, about, warn
 from dataprep.formats.contract import Want
 from dataprep.formats.csv.cells import Cells
-from dataprep.formats.csv.numbers import SQL_NULL, Kind
+from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.inference import with_bad
+from dataprep.formats.placeholders import SQL_NULL
 from dataprep.formats.select import Chosen
 from dataprep.table import TEXT, Array, Field, Reject, cast, fail
 from dataprep.table.arrow_buffers import either, mask, scalar
@@ -155,7 +156,7 @@ class CellConverter:
             kinds = cells.kinds.ravel()
             missing = kinds == Kind.MISSING.value
             placeholders = (kinds == Kind.PLACEHOLDER.value) & self._placeholders
-            if placeholders.any():  # Unlike `NA`, this one is never a word.
+            if placeholders.any():
                 missing |= mask(pc.equal(strings, scalar(SQL_NULL)))
             if missing.any():
                 strings = either(missing, scalar(""), strings)

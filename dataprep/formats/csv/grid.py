@@ -68,4 +68,5 @@ class Grid:
     def initials(self, column: int) -> Array:
         """The first byte of each row's cell in a column. An empty cell gives what follows it."""
         starts = offsets_of(self.spans).take(2 * (self.first + column), mode="clip")
-        return np.frombuffer(self.spans.buffers()[2] or b"\n", np.uint8).take(starts, mode="clip")
+        text = np.frombuffer(self.spans.buffers()[2] or b"\n", np.uint8)
+        return np.asarray(text.take(starts, mode="clip"))

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataprep.formats.csv.grid import PADDING
+from dataprep.formats.placeholders import PLACEHOLDERS
 from dataprep.table import Array
 from dataprep.table.arrow_buffers import (
     Strings,
@@ -22,9 +23,6 @@ from dataprep.table.arrow_buffers import (
 )
 
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
-SQL_NULL = "\\N"
-PLACEHOLDERS = ("NA", SQL_NULL, "NULL", "null", "N/A", "#N/A", "<NA>", "?")
-"""What R, Hive, databases, spreadsheets, pandas and Weka write for a missing value."""
 # Padding, a sign, a digit or decimal mark, `nan`, `inf`, a no-break space or a typeset minus.
 _MAY_START_NUMBER = np.isin(np.arange(256), list(b" \t+-0123456789.,nNiI\xc2\xe2"))
 _LONGEST_NUMBER = 1100  # No float takes more digits, and longer cells are dear to copy.
