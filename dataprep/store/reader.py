@@ -18,7 +18,6 @@ from dataprep.store.checked import Checked, Checksums
 from dataprep.store.chunked import filters_of
 from dataprep.store.columns import column_of
 from dataprep.store.description import GROUP, seal
-from dataprep.store.filters import plugin_filters, with_filters
 from dataprep.store.foreign import Declared, declared
 from dataprep.store.handle import Handle, plain_errors, seal_of
 from dataprep.store.metadata import describe, field_of
@@ -91,10 +90,8 @@ class Stored:
             for shard, _ in self._shards.of(source) if self._mapped else ():
                 shard.hold_if_affordable()
             return self._shards.column(source, checksums)
-        with self.handle.metadata() as file:
+        with self.handle.metadata() as file, about(f"{self.path}, source '{source}'"):
             column = column_of(self.handle, file, source, fields[source])
-            with about(f"{self.path}, source '{source}'"):
-                column = with_filters(column, plugin_filters(file[source]))
         return Checked(column, self.handle, checksums) if checksums else column
 
     def storage(self, source: str) -> Storage:

@@ -22,7 +22,7 @@ See = Callable[[str, range, Array], None]
 def find_damage(stored: Stored, threads: int = 1, see: See = lambda *block: None) -> list[str]:
     """A message for each fault. Every row is read, whether or not there are checksums."""
     description = stored.description
-    damage = [*seal_damage(stored), *_structure_damage(description)]
+    damage = [*filter(None, [stored.seal_damage()]), *_structure_damage(description)]
     if description.manifest:
         damage += _shard_damage(stored, description.manifest)
     for source, rows in description.rows.items():
@@ -35,11 +35,6 @@ def find_damage(stored: Stored, threads: int = 1, see: See = lambda *block: None
                     see(source, span, found)
                 advance(len(span))
     return damage
-
-
-def seal_damage(stored: Stored) -> Iterator[str]:
-    if damage := stored.seal_damage():
-        yield damage
 
 
 def split_length(sources: Mapping[str, Rows]) -> int:
