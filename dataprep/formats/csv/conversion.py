@@ -105,11 +105,11 @@ class CellConverter:
         dtype = np.dtype(np.float64) if self._declared is None else self._declared
         if dtype.kind != "f":
             return
-        limits = np.finfo(dtype)
-        large = np.abs(cells.values) >= 2 ** (limits.nmant + 1)
-        if not large.any():
+        limits, values = np.finfo(dtype), cells.values
+        exact = 2 ** (limits.nmant + 1)
+        if -exact < np.fmin.reduce(values, axis=None) <= np.fmax.reduce(values, axis=None) < exact:
             return
-        large &= kinds == Kind.WHOLE.value
+        large = ((values >= exact) | (values <= -exact)) & (kinds == Kind.WHOLE.value)
         for column in sorted(set(np.flatnonzero(large.any(axis=0)).tolist()) - set(self._inexact)):
             for row in np.flatnonzero(large[:, column]).tolist():
                 value = int(cells.number(row, column))
@@ -169,7 +169,7 @@ class CellConverter:
         """The values in the field's type. Rows that it cannot hold are added to `bad`."""
         kinds, values, dtype = cells.kinds, cells.values, self._field.dtype
         odd = kinds >= Kind.FOREIGN.value
-        if self._placeholders:
+        if self._placeholders and odd.any():
             odd &= kinds != Kind.PLACEHOLDER.value
         if dtype.kind not in "fc" and values.dtype.kind == "f":
             odd |= ~(np.abs(values) < 2**53)

@@ -41,8 +41,8 @@ class Sums:
     def add(self, groups: Sequence[Array], last_line: int) -> None:
         """Take in some rows. Each group holds a few of the columns, with NaN for words."""
         with np.errstate(all="ignore"):
-            sums = np.concatenate([np.nansum(g[:-1], axis=0, dtype=np.float64) for g in groups])
-            sizes = np.concatenate([np.fmax.reduce(np.abs(g[:-1]), initial=0) for g in groups])
+            sums = np.concatenate([_column_sums(group[:-1]) for group in groups])
+            sizes = np.concatenate([_largest_sizes(group[:-1]) for group in groups])
             self._sum += sums + np.where(np.isnan(self._last), 0, self._last)
             self._largest = np.fmax(self._largest, np.fmax(sizes, np.abs(self._last)))
         self._last = np.concatenate([group[-1] for group in groups], dtype=np.float64)
@@ -61,3 +61,14 @@ class Sums:
                 f"{name}, line {self._line}: this adds up the rows above, like a row of totals. "
                 + _WAY_OUT
             )
+
+
+def _column_sums(rows: Array) -> Array:
+    sums: Array = rows.sum(axis=0, dtype=np.float64)
+    if np.isnan(sums).any():  # `nansum` copies the rows, which most files can be spared.
+        sums = np.asarray(np.nansum(rows, axis=0, dtype=np.float64))
+    return sums
+
+
+def _largest_sizes(rows: Array) -> Array:
+    return np.asarray(np.fmax(np.fmax.reduce(rows, initial=0), -np.fmin.reduce(rows, initial=0)))

@@ -116,27 +116,46 @@ def _likeliest(default: Dialect, head: Piece, name: str, wanted: set[str]) -> Di
     """The dialect that finds the selected names, then cuts the rows evenly, then finds numbers."""
     if ".tsv" in name.lower():
         default = replace(default, delimiter="\t")
-    scores: dict[Dialect, tuple[float, ...]] = {}
-    for delimiter in _DELIMITERS:
-        dialect = replace(default, delimiter=delimiter)
-        spaces = delimiter == WHITESPACE
+    present = [d for d in _DELIMITERS if (" " if d == WHITESPACE else d).encode() in head.data]
+    if present == [default.delimiter]:
+        return default
+    fitting: dict[Dialect, list[Row]] = {}
+    for delimiter in present:
         # Prose has spaces too, so they part cells only where nothing else does.
-        if (" " if spaces else delimiter).encode() not in head.data or (spaces and scores):
+        if delimiter == WHITESPACE and fitting:
             continue
-        if not (rows := _trial_rows(dialect, head, name)):
-            continue
-        width, count = Counter(len(row.cells) for row in rows).most_common(1)[0]
-        even = count / len(rows)
-        cells = [cell for row in rows for cell in row.cells]
-        hits = len(wanted.intersection(map(fold, cells))) if wanted else 0
-        numeric = np.mean(Notation().read(strings(cells)).kinds != Kind.WORD)
-        if spaces:
-            fits = (numeric > 0.4 or all(row.quoted for row in rows)) and even >= 0.5
-        else:  # Names such as `std::map` hold two colons too.
-            fits = delimiter != "::" or (numeric > 0 and even > 0.9)
-        if width > 1 and fits:
-            scores[dialect] = (hits, even, numeric)
-    return max(scores, key=scores.__getitem__, default=default)
+        dialect = replace(default, delimiter=delimiter)
+        if (rows := _trial_rows(dialect, head, name)) and _fits(delimiter, rows):
+            fitting[dialect] = rows
+    if len(fitting) < 2:
+        return next(iter(fitting), default)
+
+    def score(dialect: Dialect) -> tuple[float, ...]:
+        rows = fitting[dialect]
+        names = wanted.intersection(fold(cell) for row in rows for cell in row.cells)
+        return len(names), _usual_width(rows)[1], _share_of_numbers(rows)
+
+    return max(fitting, key=score)
+
+
+def _fits(delimiter: str, rows: list[Row]) -> bool:
+    width, share = _usual_width(rows)
+    if width > 1 and delimiter == WHITESPACE:
+        return share >= 0.5 and (all(row.quoted for row in rows) or _share_of_numbers(rows) > 0.4)
+    if width > 1 and delimiter == "::":  # Names such as `std::map` hold two colons too.
+        return share > 0.9 and _share_of_numbers(rows) > 0
+    return width > 1
+
+
+def _usual_width(rows: list[Row]) -> tuple[int, float]:
+    """The commonest number of cells, and the share of the rows that have it."""
+    width, count = Counter(len(row.cells) for row in rows).most_common(1)[0]
+    return width, count / len(rows)
+
+
+def _share_of_numbers(rows: list[Row]) -> float:
+    cells = strings([cell for row in rows for cell in row.cells])
+    return float(np.mean(Notation().read(cells).kinds != Kind.WORD))
 
 
 def _trial_rows(dialect: Dialect, head: Piece, name: str) -> list[Row]:

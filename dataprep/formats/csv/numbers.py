@@ -60,8 +60,7 @@ class Notation:
     missing: tuple[str, ...] = ()
 
     def read(self, cells: Strings) -> Numbers:
-        lengths = np.diff(offsets_of(cells))
-        first, second = _heads(cells)
+        lengths, first, second = _heads(cells)
         # First set aside what is plainly no number, so that one `NA` does not slow a whole column.
         filled = lengths > 0
         kinds = filled * np.uint8(Kind.WORD)  # The others are 0, which is `Kind.MISSING`.
@@ -110,7 +109,7 @@ class Notation:
         spelled = pc.utf8_ltrim(only(spelled, number), "+")
         values = numbers(spelled.cast(pa.float64()))
         whole = _is_whole(spelled)
-        code = _zero_led(*_heads(spelled))
+        code = _zero_led(*_heads(spelled)[1:])
         for at in np.flatnonzero(np.abs(values) >= 2**63).tolist():
             cell = spelled[at].as_py()
             if np.isinf(values[at]):
@@ -140,11 +139,12 @@ def _plain_numbers(cells: Strings) -> Numbers | None:
     kinds = np.full(len(cells), Kind.WHOLE, np.uint8)
     if (values := _cast(cells, pa.int64())) is not None:
         return Numbers(kinds, values)
-    values = _cast(cells, pa.float64())
-    if values is None or ((values >= 2.0**53) | (values <= -(2.0**53))).any():
+    if (values := _cast(cells, pa.float64())) is None:
         return None
     kinds[:] = Kind.FRACTION
     if len(integers := np.flatnonzero(np.rint(values) == values)):  # Such as `2` and `2.0`.
+        if np.abs(values[integers]).max() >= 2**53:
+            return None
         kinds[integers[_is_whole(pick(cells, integers))]] = Kind.WHOLE
     return Numbers(kinds, values)
 
@@ -161,14 +161,14 @@ def _is_whole(spelled: Strings) -> Array:
     return mask(pc.ascii_is_decimal(pc.ascii_ltrim(spelled, "-")))
 
 
-def _heads(cells: Strings) -> tuple[Array, Array]:
-    """The first two bytes of each cell, with 0 for those that it lacks."""
+def _heads(cells: Strings) -> tuple[Array, Array, Array]:
+    """Each cell's length, and its first two bytes, with 0 for those that it lacks."""
     offsets = offsets_of(cells)
     text = np.frombuffer(cells.buffers()[2] or b"\0", np.uint8)
     starts, lengths = offsets[:-1].astype(np.intp), np.diff(offsets)
     first = text.take(starts, mode="clip") * (lengths > 0)
     starts += 1
-    return first, text.take(starts, mode="clip") * (lengths > 1)
+    return lengths, first, text.take(starts, mode="clip") * (lengths > 1)
 
 
 def _zero_led(first: Array, second: Array) -> Array:
