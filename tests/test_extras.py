@@ -66,6 +66,7 @@ def test_dask():
 def test_audio():
     library("soundfile").write("x.wav", ROWS[0] / np.float32(1024), 8000, "FLOAT")
     assert np.array_equal(built("x.wav")[0], ROWS[0] / 1024)
+    assert library("soxr").resample(np.ones(800), 8000, 4000)[200] == pytest.approx(1, abs=1e-3)
 
 
 def test_heic():
@@ -93,3 +94,44 @@ def test_deflate64():
         (info,) = archive.infolist()  # zipfile cannot write the method, so relabel the member.
         info.compress_type, info.file_size, info.CRC = 9, len(plain), zlib.crc32(plain)
     assert np.array_equal(built("x.zip/x.npy"), ROWS)
+
+
+def test_coco():
+    mask, coco = np.asfortranarray(ROWS[20] % 2, np.uint8), library("pycocotools.mask")
+    assert np.array_equal(coco.decode(coco.encode(mask)), mask)
+
+
+def test_dicom():
+    (scan := library("pydicom").Dataset()).set_pixel_data(ROWS[0], "MONOCHROME2", 16)
+    assert np.array_equal(scan.pixel_array, ROWS[0])
+
+
+def test_excel():
+    cell = '<table:table-cell office:value-type="float" office:value="7"/>'
+    sheet = f'<table:table table:name="a"><table:table-row>{cell}</table:table-row></table:table>'
+    with zipfile.ZipFile("x.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", sheet)
+    book = library("python_calamine").load_workbook("x.ods")
+    assert book.get_sheet_by_index(0).to_python() == [[7]]
+
+
+def test_netcdf():
+    library("xarray").DataArray(ROWS, name="x").to_netcdf("x.nc", engine="h5netcdf")
+    assert np.array_equal(library("xarray").load_dataarray("x.nc", engine="h5netcdf"), ROWS)
+
+
+def test_nifti():
+    library("nibabel").Nifti1Image(ROWS, np.eye(4)).to_filename("x.nii.gz")
+    assert np.array_equal(library("nibabel").load("x.nii.gz").get_fdata(), ROWS)
+
+
+def test_tokens():
+    model = library("tokenizers.models").WordLevel({"?": 0, "word": 1}, "?")
+    assert library("tokenizers").Tokenizer(model).encode("word").ids == [1]
+
+
+def test_zarr():
+    library("xarray").DataArray(ROWS, name="x").to_zarr("x.zarr", consolidated=False)
+    assert np.array_equal(library("xarray").open_zarr("x.zarr", consolidated=False)["x"], ROWS)

@@ -6,16 +6,13 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 from dataprep.download.cache import Cache, read_note, write_note
 from dataprep.download.failures import DownloadError, RetryableError
 from dataprep.download.remote_file import Metadata, Reply
 from dataprep.download.settings import Settings
-from dataprep.download.store_globs import matching_files, split_at_wildcard
 from dataprep.download.urls import is_http, local_path, redact, scheme_of, without_user
 from dataprep.errors import DataprepError, needs_extra
-from dataprep.patterns import is_glob, natural
 
 # Each block is a request of its own, so smaller ones would be slow far from the store.
 _BLOCK = 4 * 2**20
@@ -29,6 +26,8 @@ _clients: set[Any] = set()
 
 def find(pattern: str, settings: Settings) -> list[str]:
     """The URLs of the files that match a glob, sorted. Offline, those that did last time."""
+    from dataprep.patterns import is_glob
+
     scheme, _, rest = pattern.partition("://")
     server, _, path = rest.partition("/")
     if is_http(pattern) or not is_glob(without_user(pattern).partition("://")[2].partition("/")[2]):
@@ -53,6 +52,11 @@ def find(pattern: str, settings: Settings) -> list[str]:
 
 
 def _matching_paths(server: str, pattern: str) -> list[str]:
+    from unicodedata import normalize
+
+    from dataprep.download.store_globs import matching_files, split_at_wildcard
+    from dataprep.patterns import natural
+
     folder, parts = split_at_wildcard(pattern)
     paths = []
     for spelling in {folder, normalize("NFC", folder), normalize("NFD", folder)}:
