@@ -129,7 +129,7 @@ def test_nifti():
 
 def test_tokens():
     model = library("tokenizers.models").WordLevel({"?": 0, "word": 1}, "?")
-    assert library("tokenizers").Tokenizer(model).encode("word").ids == [1]
+    assert library("tokenizers").Tokenizer(model).compile().encode("word").ids == [1]
 
 
 def test_zarr():
