@@ -123,6 +123,12 @@ def wav(frames, channels=1, width=2, rate=8000):
     return saved(save)
 
 
+def sound(samples, rate=8000, format="FLAC", **settings):
+    import soundfile
+
+    return saved(lambda stream: soundfile.write(stream, samples, rate, format=format, **settings))
+
+
 def python2_pickle(entries):
     """A dict of uint8 matrices, and lists of numbers or names, as Python 2 and NumPy 1 wrote it."""
 

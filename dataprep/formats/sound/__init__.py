@@ -1,0 +1,1 @@
+"""Sound, as (time, channel), with its sample rate in the field."""

@@ -1,0 +1,81 @@
+"""A recording in memory, and the conversions that make recordings alike."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dataprep.errors import DataprepError, needs_extra
+from dataprep.formats.whole import require_small
+from dataprep.table import Array, Field, cast
+
+FLOAT = np.dtype(np.float32)
+
+
+class Recording(NamedTuple):
+    rate: int
+    samples: Array
+    """(time, channel)."""
+
+    @property
+    def field(self) -> Field:
+        return Field(self.samples.dtype, (None, self.samples.shape[1]), rate=self.rate)
+
+
+def as_floats(samples: Array) -> Array:
+    """float32, with the range of an integer type scaled to run from -1 to 1."""
+    if samples.dtype.kind == "f":
+        return cast(samples, FLOAT)
+    floats = samples.astype(FLOAT)
+    floats *= 2.0 ** (1 - 8 * samples.itemsize)
+    return floats - 1 if samples.dtype.kind == "u" else floats
+
+
+class Conversion:
+    """Takes and gives float32."""
+
+    def output(self, field: Field) -> Field:
+        raise NotImplementedError
+
+    def __call__(self, recording: Recording) -> Recording:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Resampling(Conversion):
+    rate: int
+    quality: str
+
+    def output(self, field: Field) -> Field:
+        with needs_extra("audio", "resampling"):
+            import soxr  # noqa: F401
+        shape = (None, *field.shape[1:])
+        # Recordings of one length still have one length, which the first of them shows.
+        measured = field.measured and field.shape[0] is None
+        return field.replace(dtype=FLOAT, shape=shape, rate=self.rate, measured=measured)
+
+    def __call__(self, recording: Recording) -> Recording:
+        import soxr
+
+        rate, samples = recording
+        if rate == self.rate:
+            return recording
+        if rate <= 0:
+            raise DataprepError(f"its header gives a sample rate of {rate} Hz")
+        require_small(samples.nbytes * self.rate // rate)
+        return Recording(self.rate, soxr.resample(samples, rate, self.rate, self.quality.upper()))
+
+
+@dataclass(frozen=True)
+class Mixing(Conversion):
+    """To one channel."""
+
+    def output(self, field: Field) -> Field:
+        return field.replace(dtype=FLOAT, shape=(field.shape[0], 1)[: len(field.shape)])
+
+    def __call__(self, recording: Recording) -> Recording:
+        first, *others = recording.samples.T
+        if not others:
+            return recording
+        # Several times as fast as `mean`, whose inner loop would run over the few channels.
+        return Recording(recording.rate, (sum(others, first) / (1 + len(others)))[:, np.newaxis])

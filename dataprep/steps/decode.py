@@ -1,0 +1,113 @@
+"""Decoding of the files that lie in a table's cells."""
+
+import io
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
+
+import numpy as np
+from pydantic import BeforeValidator, model_validator
+
+from dataprep.errors import DataprepError
+from dataprep.formats.decoded import Decoded
+from dataprep.formats.each_file import NeverSkippedError
+from dataprep.formats.sound.audio import decode_audio
+from dataprep.formats.sound.column import SoundColumn, SoundDecoder
+from dataprep.steps.step import Step
+from dataprep.table import Bad, Column, Field, Reject
+
+if TYPE_CHECKING:
+    from dataprep.formats.image import Decoder
+
+T = TypeVar("T")
+
+_SAMPLES = 16
+
+
+class Decode(Step):
+    """Decode the file in each example's bytes, as the format of that name would."""
+
+    shorthand = "format"
+    format: Literal["image", "audio"]
+    mode: Literal["auto", "grey", "rgb", "rgba", "indices"] = "auto"
+    depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None
+    """These two are the options of the `image` format."""
+    found: dict[str, Any] | None = None
+    """What the dataset's files turned out to be. A build fills it in, for `preprocessor`."""
+
+    @model_validator(mode="after")
+    def _options_fit(self) -> Self:
+        if self.format != "image" and (self.mode != "auto" or self.depth):
+            raise ValueError("`mode` and `depth` are for images")
+        return self
+
+    def suited_to(self, columns: Sequence[Column]) -> Self:
+        for column in columns:
+            _require_bytes(column.field)
+        if self.found is not None:
+            return self
+        examine = self._examine_images if self.format == "image" else _examine_sound
+        return self.model_copy(update={"found": examine(columns)})
+
+    def on(self, column: Column, reject: Reject) -> Column:
+        found = self.suited_to([column]).found
+        assert found is not None
+        if self.format == "image":
+            return _Images(column, self._image_decoder(found), reject, found["row_bytes"])
+        decoder = SoundDecoder(decode_audio, Field.from_json(found["field"]))
+        return SoundColumn(column, decoder, reject, found["growth"] * column.row_bytes)
+
+    def _examine_images(self, columns: Sequence[Column]) -> dict[str, Any]:
+        from dataprep.formats.image.decoder import Decoder, read_header
+        from dataprep.formats.image.picture import Request
+
+        request = Request(self.mode, self.depth)
+        headers = _each_valid(columns, lambda data, _: read_header(io.BytesIO(data), request))
+        sample = list(islice(headers, _SAMPLES))
+        decoder = Decoder.fitting(request, sample[0], chain(sample, headers))
+        size = max(((seen.height, seen.width) for seen in sample), key=math.prod)
+        row_bytes = decoder.field.replace(shape=(*size, decoder.field.shape[2])).nbytes
+        return {"mode": decoder.mode, "dtype": decoder.dtype.name, "row_bytes": row_bytes}
+
+    def _image_decoder(self, found: dict[str, Any]) -> "Decoder":
+        from dataprep.formats.image.decoder import Decoder
+        from dataprep.formats.image.picture import Request
+
+        return Decoder(Request(self.mode, self.depth), found["mode"], np.dtype(found["dtype"]))
+
+
+class _Images(Decoded):
+    python_bound = True  # Pillow parses headers in Python.
+
+
+def _examine_sound(columns: Sequence[Column]) -> dict[str, Any]:
+    size, first = next(_each_valid(columns, lambda d, name: (len(d), decode_audio(d, name))))
+    return {"field": first.field.as_json(), "growth": first.samples.nbytes // size}
+
+
+def _require_bytes(field: Field) -> None:
+    if field.dtype != np.uint8 or len(field.shape) != 1:
+        raise DataprepError(
+            f"it needs the bytes of a file in each example, but the examples are {field}. "
+            "To read files by their paths, name them in `from`."
+        )
+
+
+def _each_valid(columns: Sequence[Column], look: Callable[[bytes, str], T]) -> Iterator[T]:
+    """What `look` sees in each example that is not bad. It is an error if all of them are."""
+    problem, any_valid = None, False
+    for column in columns:
+        for row, example in enumerate(chain.from_iterable(column.blocks())):
+            if isinstance(example, Bad):
+                problem = problem or example.reason
+                continue
+            try:
+                yield look(example.tobytes(), column.where(row))
+                any_valid = True
+            except NeverSkippedError as error:
+                raise DataprepError(f"{column.where(row)}: {error}") from error
+            except DataprepError as error:
+                problem = problem or f"{column.where(row)}: {error}"
+    if not any_valid:
+        raise DataprepError(problem or "there are no examples")
