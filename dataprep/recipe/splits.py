@@ -7,7 +7,20 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from dataprep.options import Options, key_error
+from dataprep.recipe.sources import ExpressionText, Paths
 from dataprep.splits.segments import bounds_of
+
+REST = "rest"
+"""In place of a split's expression or list: the rows that no other split claims."""
+
+_KINDS = {
+    "rows": (),
+    "fractions": ("stratify", "group", "key", "seed"),
+    "folds": ("stratify", "group", "key", "seed", "fold"),
+    "where": (),
+    "lists": ("by",),
+}
+"""Each way to split, and the keys that go with it."""
 
 
 def _range(given: Any) -> str:
@@ -28,7 +41,7 @@ def _share(text: str) -> Fraction:
 
 
 class Splits(Options):
-    """One of `rows`, `fractions` and `folds`."""
+    """One of `rows`, `fractions`, `folds`, `where` and `lists`."""
 
     rows: dict[str, Annotated[str, BeforeValidator(_range)]] | None = Field(
         default=None, min_length=1
@@ -38,12 +51,22 @@ class Splits(Options):
     """Each split's share of the rows. They add up to 1."""
     folds: int | None = Field(default=None, ge=2, le=1000)
     """Make the splits train_0, valid_0, train_1 and so on."""
+    fold: int | None = Field(default=None, ge=0)
+    """Make this one of the `folds` alone, as `train` and `valid`. They count from 0."""
+    where: dict[str, ExpressionText] | None = Field(default=None, min_length=1)
+    """For each split, an expression that is true of its rows, or `rest`."""
+    lists: dict[str, Paths] | None = Field(default=None, min_length=1)
+    """For each split, a file with a value of the source `by` on each line, or `rest`."""
+    by: str | None = None
+    """The source whose values the `lists` hold."""
     of: str | None = None
     """The split of `from` to divide."""
     stratify: str | None = None
     """A source whose values keep their proportions in every split."""
     group: str | None = None
     """A source whose values are never divided between splits."""
+    key: str | None = None
+    """A source whose value alone decides a row's split, however the data grows."""
     seed: int = 0
 
     @model_validator(mode="before")
@@ -65,12 +88,59 @@ class Splits(Options):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if [self.rows, self.fractions, self.folds].count(None) != 2:
-            raise ValueError("give exactly one of `rows`, `fractions` and `folds`")
-        for key in ("stratify", "group", "seed") if self.rows else ():
-            if key in self.model_fields_set:
-                raise key_error(key, f"`{key}` goes with `fractions` or `folds`, not `rows`")
+        kinds = [kind for kind in _KINDS if getattr(self, kind) is not None]
+        if len(kinds) != 1:
+            raise ValueError(
+                "give exactly one of `rows`, `fractions` and `folds`, or else `where` or `lists`"
+            )
+        for key in sorted(self.model_fields_set - {*kinds, *_KINDS[kinds[0]]}):
+            if homes := " or ".join(f"`{kind}`" for kind in _KINDS if key in _KINDS[kind]):
+                raise key_error(key, f"`{key}` goes with {homes}, not `{kinds[0]}`")
         return self
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        if self.lists and self.by is None:
+            raise key_error("lists", "it needs `by`, the source whose values the lists hold")
+        if self.key is not None and (self.stratify or self.group):
+            other = "stratify" if self.stratify else "group"
+            raise key_error(
+                other,
+                f"`{other}` looks at the other rows, so it cannot go with `key`. "
+                "Rows with one key already stay together.",
+            )
+        if self.fold is not None and self.folds is not None and self.fold >= self.folds:
+            raise key_error("fold", f"the {self.folds} folds count from 0 to {self.folds - 1}")
+        if len(self.where or self.lists or ()) - len(self.conditions or self.list_files) > 1:
+            raise key_error("where" if self.where else "lists", "only one split can be the `rest`")
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        """The splits that it makes."""
+        if self.fold is not None:
+            return ["train", "valid"]
+        folds = [f"{use}_{fold}" for fold in range(self.folds or 0) for use in ("train", "valid")]
+        return folds or list(self.rows or self.fractions or self.where or self.lists or ())
+
+    @property
+    def random(self) -> bool:
+        return self.fractions is not None or self.folds is not None
+
+    @property
+    def kept_together(self) -> str | None:
+        """The source whose rows of one value all go to one split."""
+        return self.group or self.key or self.by
+
+    @property
+    def conditions(self) -> dict[str, str]:
+        """`where`, without the split that takes the rest."""
+        return {name: text for name, text in (self.where or {}).items() if text != REST}
+
+    @property
+    def list_files(self) -> dict[str, list[str]]:
+        """`lists`, without the split that takes the rest."""
+        return {name: paths for name, paths in (self.lists or {}).items() if paths != [REST]}
 
     @property
     def shares(self) -> list[Fraction]:
