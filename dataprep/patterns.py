@@ -15,6 +15,7 @@ from dataprep.errors import DataprepError
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE)
 _JUNK = re.compile(
     r"[.].*|.*~|~\$.*|#.*#|.*:Zone\.Identifier|__MACOSX|__pycache__|@eaDir|lost\+found|Icon\r"
+    r"|_SUCCESS|_(common_)?metadata|_(started|committed)_[0-9]+|_temporary|_spark_metadata"
     r"|(?i:(eh)?thumbs\.db|desktop\.ini)",
     re.DOTALL,
 )

@@ -36,8 +36,9 @@ def draft(place: str, settings: Settings) -> str:
     """The YAML of a recipe for a folder, archive, file or URL."""
     recipe: dict[str, Any] = {}
     if is_url(place):
-        name = file_name(place)
-        (fetched,) = fetch_quietly([Remote(name, (place,))], settings)
+        remote = Remote(file_name(place), (place,), named_after_url=True)
+        (fetched,) = fetch_quietly([remote], settings)
+        name = fetched.server_name or remote.name
         recipe["files"] = {name: {"url": place, "hash": fetched.hash}}
         root = Match(name, str(fetched.path))
     else:

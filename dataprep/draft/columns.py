@@ -137,10 +137,17 @@ def alike(name: str, files: list[Input]) -> list[Input]:
 
     def fits(file: Input) -> bool:
         with suppress(DataprepError):
-            return column_names(format, file) == names
+            own = column_names(format, file)
+            # JSON leaves out the key of a missing value, so a numbered part may lack some keys.
+            is_part = name == "jsonl" and _unnumbered(file) == _unnumbered(largest)
+            return own == names or (is_part and not set(own).isdisjoint(names))
         return False
 
     return list(filter(fits, files))
+
+
+def _unnumbered(file: Input) -> str:
+    return "".join(c for c in file.name.rpartition("/")[2] if not c.isdigit())
 
 
 def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int) -> list[Profile]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input, names
-from dataprep.formats.detection import format_of
+from dataprep.formats.detection import format_of, looks_delimited
 from dataprep.recipe.model import WHOLE
 
 _SPLITS = {
@@ -58,6 +58,8 @@ def survey(root: str, files: Sequence[Input]) -> Survey:
     for file in files:
         if name := format_of(file):
             by_format[name].append(file)
+    if not by_format and (tables := list(filter(looks_delimited, files))):
+        by_format["csv"] = tables
     if not by_format:
         raise DataprepError(
             f"found no data in {root}. To read files whose name and first bytes do not show their "

@@ -54,6 +54,8 @@ def detect(files: Sequence[Input], wants: Wants) -> str:
     found = next(iter(kinds), None) or next(filter(None, map(format_of, files[:100])), None)
     if found is None and only_names:
         return "bytes"
+    if found is None and any(map(looks_delimited, files[:100])):
+        return "csv"
     if found is None:
         raise DataprepError(
             f"cannot tell the format of {files[0].name} from its name or first bytes. "
@@ -84,6 +86,18 @@ def format_of(file: Input) -> str | None:
     with file.open() as stream:
         head = stream.read(256)
     return next((name for name, magic in _MAGIC.items() if re.match(magic, head, re.DOTALL)), None)
+
+
+def looks_delimited(file: Input) -> bool:
+    """Whether its first lines are cut alike by a delimiter that other text seldom has.
+
+    Such files often have no telling suffix: MovieLens's `ratings.dat`, or Hive's `000000_0`.
+    """
+    with file.open() as stream:
+        head = stream.read(4096)
+    lines = [] if b"\0" in head else head.split(b"\n")[:-1]
+    counts = ({line.count(mark) for line in lines} for mark in (b"\t", b"\x01", b"::"))
+    return any(len(found) == 1 and found != {0} for found in counts)
 
 
 def suffix_of(name: str) -> str:

@@ -25,7 +25,7 @@ from dataprep.patterns import (
     walk,
 )
 from dataprep.recipe import Loaded
-from dataprep.recipe.urls import remote_at, url_parts
+from dataprep.recipe.urls import input_name, remote_at, url_parts
 
 _READ_BYTES = 1 << 20
 _MOST_FOLDERS = 16
@@ -65,17 +65,22 @@ def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
     for pattern, remotes in wanted.items():
         located[pattern] = Located(
             redact(pattern) if is_url(pattern) else pattern,
-            [Match(name, str(fetched[r].path), inside) for name, (r, inside) in remotes.items()],
+            [_match(remote, fetched[remote], inside) for remote, inside in remotes.values()],
             hashes=[fetched[remote].hash for remote, _ in remotes.values()],
             pinned=all(remote.hash for remote, _ in remotes.values()),
         )
     return located
 
 
+def _match(remote: Remote, file: Fetched, inside: str) -> Match:
+    name = input_name(remote.urls[0], file) if remote.named_after_url else remote.name
+    return Match(name, str(file.path), inside)
+
+
 def _remotes(
     pattern: str, declared: Mapping[str, Remote], settings: Settings
 ) -> dict[str, tuple[Remote, str]]:
-    """By name, each download that a pattern means, and the path that goes on into it."""
+    """By name or URL, each download that a pattern means, and the path that goes on into it."""
     found = {}
     if scheme_of(pattern) == "file":
         return {}
@@ -84,7 +89,7 @@ def _remotes(
         if not (urls := find(outside, settings)):
             raise DataprepError(f"{redact(pattern)} matches no file")
         for url in urls:
-            found[redact(url).partition("://")[2].partition("/")[2]] = (remote_at(url), inside)
+            found[url] = (remote_at(url), inside)
     else:
         outside, inside = at_archive(pattern)
         for remote in [declared[outside]] if outside in declared else declared.values():

@@ -1,10 +1,13 @@
 """What a recipe asks of its files."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dataprep.formats import Format, Input, Want
+from dataprep.formats.placeholders import PLACEHOLDERS
 from dataprep.recipe.sources import Reading, SourceSpec
 from dataprep.steps import AnyStep
+from dataprep.steps.map_values import MapValues
 from dataprep.steps.numbers import FillMissing, Scale, Standardise
 from dataprep.steps.values import clashing
 
@@ -35,9 +38,16 @@ def slot_of(name: str, part: str, reading: Reading, files: list[Input], want: Wa
 def parsed_as(source: SourceSpec, steps: list[AnyStep]) -> str | None:
     """The type to parse text as, where the recipe shows it. `steps` are all that follow."""
     if isinstance(source.classes, list) and not steps:
-        return "str" if clashing(source.classes) else None
+        return "str" if clashing(source.classes) or _has_placeholder(source.classes) else None
+    if steps and isinstance(steps[0], MapValues) and _has_placeholder(steps[0].values):
+        return "str"
     if source.classes is None and (source.dtype == "str" or not steps):
         return source.dtype
     floats = source.dtype is not None and source.dtype.startswith("float")
     arithmetic = bool(steps) and isinstance(steps[0], Scale | Standardise | FillMissing)
     return "float64" if floats and arithmetic else None
+
+
+def _has_placeholder(names: Iterable[str]) -> bool:
+    """Whether the recipe gives `NA` or the like a meaning, so that it must not become NaN."""
+    return any(name in PLACEHOLDERS for name in names)

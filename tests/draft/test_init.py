@@ -465,3 +465,10 @@ def test_a_row_of_units_is_left_out_with_a_comment(units):
 def test_spaces_between_thousands():
     rows = built(write("a.csv", "cost;label\n1 250,5;a\n\N{MINUS SIGN}7,25;b\n3;a\n"))["all"]
     assert rows["features"].tolist() == [[1250.5], [-7.25], [3]]
+
+
+@pytest.mark.parametrize(("name", "mark"), [("ratings.dat", "::"), ("000000_0", "\1"), ("a", "\t")])
+def test_a_table_without_a_telling_suffix(name, mark):
+    text = "7,4,good\n8,1,poor\n9,6,good\n".replace(",", mark)
+    rows = built(lay_out({name: text, "README": "About"}))["all"]
+    assert rows["features"].tolist() == [[7, 4], [8, 1], [9, 6]]

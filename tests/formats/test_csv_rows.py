@@ -213,3 +213,14 @@ def test_too_many_columns_or_quotes_are_refused(monkeypatch, top):
         column("1,2\n" * top + "1," * 500)
     with pytest.raises(DataprepError, match="limit of 100 quotes"):
         column("1,2\n" * top + '"' * 500 + ",2", delimiter=",")
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [("classes: [1, 2, NA]", [0, 2, 1]), ("steps: [{map: {NA: 0}}], dtype: int8", [1, 0, 2])],
+)
+def test_a_recipe_that_names_na_gets_it_as_a_word(source, expected):
+    write("a.csv", "n,grade\n5,1\n6,NA\n7,2\n")
+    write("r.yaml", f"{{from: a.csv, sources: {{x: {{select: grade, {source}}}}}}}")
+    run("to-h5 r.yaml")
+    assert dataprep.load("r.hdf5")[:]["x"].tolist() == expected

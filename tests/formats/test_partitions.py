@@ -66,3 +66,16 @@ def test_dtype_str_keeps_the_folders_spelling():
     part("zip=01234", x=[1])
     text = "{from: table/*/*.parquet, sources: {zip: {select: zip, dtype: str}}}"
     assert lists(build(text), "zip") == {"all": ["01234"]}
+
+
+def test_what_spark_leaves_beside_the_parts_is_no_data():
+    part("day=1", x=[5])
+    for name in ("_SUCCESS", "_common_metadata", "day=1/_committed_12", "_temporary/0/a.parquet"):
+        write(f"table/{name}", "")
+    assert lists(build("{from: table/**, sources: {x: {select: x}}}"), "x") == {"all": [5]}
+
+
+def test_a_draft_keeps_the_parts_that_lack_a_key():
+    write("table/part-0.json", '{"x": 1, "y": 0.5}\n{"x": 2, "y": 1.5}\n')
+    write("table/part-1.json", '{"x": 3}\n')
+    assert len(build(run("init table").stdout)["all"]["features"]) == 3
