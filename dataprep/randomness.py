@@ -12,11 +12,16 @@ from numpy.typing import NDArray
 
 def permutation(count: int, *seeds: int | str) -> NDArray[np.int64]:
     """A shuffle of `range(count)`."""
+    keys = scramble(np.arange(1, count + 1, dtype=np.uint64), *seeds)
+    return np.argsort(keys)  # There are no ties, so any sort gives one answer.
+
+
+def scramble(keys: NDArray[np.uint64], *seeds: int | str) -> NDArray[np.uint64]:
+    """Replace each number, in place, by one that looks random. Unequal numbers stay unequal."""
     state = int.from_bytes(blake2b("/".join(map(str, seeds)).encode(), digest_size=8).digest())
-    keys = np.arange(1, count + 1, dtype=np.uint64)
     keys *= np.uint64(0x9E3779B97F4A7C15)
     keys += np.uint64(state)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         keys ^= keys >> np.uint64(shift)
         keys *= np.uint64(factor)
-    return np.argsort(keys)  # Each step is a bijection: with no ties, any sort gives one answer.
+    return keys

@@ -11,7 +11,7 @@ from dataprep.errors import DataprepError, about
 from dataprep.files import human_size
 from dataprep.pipeline.final_form import final_form
 from dataprep.pipeline.fitted import FittedSource
-from dataprep.recipe.sources import SourceSpec, spell_step
+from dataprep.recipe.sources import Computed, Except, SourceSpec, spell_step
 from dataprep.steps import AnyStep, MapValues, OneHot, Step, TableStep, name_of
 from dataprep.steps.classes import Classes, RequireLabel
 from dataprep.table import Array, Bad, Column, Field, Reject
@@ -129,7 +129,9 @@ class SourceFit:
         if not (training := list(stage.training(columns))):
             raise DataprepError("the training split does not have this source")
         select = self.spec.select if isinstance(self.spec.select, list) else []
-        names = [each if isinstance(each, str) else each.expr for each in select]
+        names = [e.expr if isinstance(e, Computed) else str(e) for e in select]
+        if any(isinstance(each, Except) for each in [self.spec.select, *select]):
+            names = list(training[0].field.columns or ())
         return step.learn(training[0].field, lambda: _blocks(training, stage.threads), names)
 
     def _recall(self, step: Step, known: FittedSource) -> Step:

@@ -19,26 +19,61 @@ def check_combinations(recipe: "Recipe") -> None:
     for reading in recipe.from_.values() if isinstance(recipe.from_, dict) else ():
         reading.require_plain_steps()
     if recipe.where is not None:
-        _check_where(recipe, recipe.where)
+        _check_where(recipe, recipe.where, recipe.parts, "where")
+    _check_sort(recipe)
+    _check_joins(recipe)
     _check_steps(recipe)
     if recipe.splits is not None:
         _check_splits(recipe, recipe.splits)
 
 
-def _check_where(recipe: "Recipe", text: str) -> None:
+def _check_where(recipe: "Recipe", text: str, parts: list[str], key: object) -> None:
     from dataprep.expressions import Expression, ExpressionError
 
     expression = Expression.parse(text)
     try:
         for name in expression.names:
-            for part in recipe.parts:
-                if name in recipe.sources and part not in recipe.readings(name):
-                    expression.refuse_name(name, f"the split '{part}' has no source '{name}'")
-                if name not in recipe.sources and not recipe.top_reading(part).from_:
-                    problem = f"'{name}' is no source, and no top-level `from` gives it as a column"
-                    expression.refuse_name(name, problem, recipe.sources)
+            if problem := _why_unreadable(recipe, name, parts):
+                others = () if name in recipe.sources else recipe.sources
+                expression.refuse_name(name, problem, others)
     except ExpressionError as error:
-        raise key_error("where", str(error)) from None
+        raise key_error(key, str(error)) from None
+
+
+def _why_unreadable(recipe: "Recipe", name: str, parts: list[str]) -> str | None:
+    """A name has to be a source, or else a column of the top-level `from`."""
+    for part in parts:
+        if name in recipe.sources and part not in recipe.readings(name):
+            return f"the split '{part}' has no source '{name}'"
+        if name not in recipe.sources and not recipe.top_reading(part).from_:
+            return f"'{name}' is no source, and no top-level `from` gives it as a column"
+    return None
+
+
+def _check_sort(recipe: "Recipe") -> None:
+    for name in recipe.sort:
+        if problem := _why_unreadable(recipe, name, recipe.parts):
+            raise key_error("sort", problem)
+    if recipe.sort and recipe.splits is not None and recipe.splits.rows is not None:
+        raise key_error(
+            "sort",
+            "`rows` ranges count the input's rows, which `sort` moves. Split by `where` instead.",
+        )
+
+
+def _check_joins(recipe: "Recipe") -> None:
+    for name in recipe.sources:
+        for part, reading in recipe.readings(name).items():
+            place, chain, join = ("sources", name, "join"), [name], reading.join
+            while join is not None and join.source is not None:
+                if problem := _why_unreadable(recipe, join.source, [part]):
+                    raise key_error(place, problem)
+                if join.source in chain:
+                    circle = " needs ".join([*chain, join.source])
+                    raise key_error(place, f"a source cannot give its own key, but {circle}")
+                chain.append(join.source)
+                is_source = join.source in recipe.sources
+                join = recipe.readings(join.source)[part].join if is_source else None
 
 
 def _check_steps(recipe: "Recipe") -> None:
@@ -47,7 +82,7 @@ def _check_steps(recipe: "Recipe") -> None:
             problem = f"{name_of(step)} works on one source, so it goes in that source's `steps`"
             raise key_error(("steps", place), problem)
     splits = recipe.splits
-    scattered = splits is not None and splits.rows is None and splits.group is None
+    scattered = splits is not None and splits.random and splits.kept_together is None
     for name, source in recipe.sources.items():
         for place, step in enumerate(source.steps):
             key = ("sources", name, "steps", place)
@@ -57,7 +92,7 @@ def _check_steps(recipe: "Recipe") -> None:
                 raise key_error(
                     key,
                     "windows need neighbouring rows, which a random split scatters. "
-                    "Split by `rows`, or name a `group` whose rows stay together.",
+                    "Split by `rows` or `where`, or name a `group` whose rows stay together.",
                 )
 
 
@@ -70,7 +105,12 @@ def _check_splits(recipe: "Recipe", splits: "Splits") -> None:
     for key, name in (("stratify", splits.stratify), ("group", splits.group)):
         if name is not None:
             _require_source(recipe, name, present, ("splits", key))
-    for name in splits.rows or splits.fractions or ():
+    for key, name in (("key", splits.key), ("by", splits.by)):
+        if name is not None and name not in present:  # These are taken as read, before any step.
+            raise key_error(("splits", key), f"'{name}' is no source. {choices(name, present)}")
+    for name, text in splits.conditions.items():
+        _check_where(recipe, text, [divided], ("splits", "where", name))
+    for name in splits.names:
         if name != divided and name in parts:
             raise key_error("splits", f"`from` already has a split '{name}'")
 

@@ -80,6 +80,8 @@ class Recipe(Options):
     """Every source's default."""
     where: ExpressionText | None = None
     """Keep the rows for which this expression is true."""
+    sort: Many[str] = []
+    """Put the rows in rising order of these sources. Rows that tie keep their order."""
     sources: dict[str, SourceSpec] = {}
     steps: Steps = []
     """Steps on whole examples, after each source's own."""
@@ -99,7 +101,7 @@ class Recipe(Options):
         for name, file in self.files.items():
             if not (file.url or file.manual or self.mirrors):
                 raise key_error(("files", name), "give it a `url`, or give the recipe `mirrors`")
-        origins = {name: source.from_ or self.from_ for name, source in self.sources.items()}
+        origins = {name: self._origin(source) for name, source in self.sources.items()}
         for name, origin in origins.items():
             if not origin or any(not reading.from_ for reading in self.readings(name).values()):
                 raise key_error(("sources", name), "it needs `from`, here or at the recipe's top")
@@ -109,10 +111,21 @@ class Recipe(Options):
             check_combinations(self)
         return self
 
+    def _origin(self, source: SourceSpec) -> From | None:
+        """A source's `from`. One joined table serves all the splits that the input comes in."""
+        origin = source.from_ or self.from_
+        if source.join is None or not isinstance(origin, list):
+            return origin
+        keys = self.sources.get(source.join.source or "")
+        others = [keys] if keys and not keys.join else self.sources.values()
+        maps = [each.from_ or self.from_ for each in others]
+        parts = [part for each in maps if isinstance(each, dict) for part in each]
+        return dict.fromkeys(parts, Reading.model_validate(origin)) or origin
+
     def readings(self, name: str) -> dict[str, Reading]:
         """How a source is read for each part, with defaults filled in and that part's own steps."""
         source = self.sources[name]
-        origin = source.from_ or self.from_
+        origin = self._origin(source)
         parts: Mapping[str, Reading]
         parts = origin if isinstance(origin, dict) else {WHOLE: Reading.model_validate(origin)}
         default = self.from_ if isinstance(self.from_, list) else None
@@ -137,13 +150,17 @@ class Recipe(Options):
         return reading.model_copy(update={"format": format})
 
     @property
-    def where_columns(self) -> list[str]:
-        """The names in `where` that are no source, and so are columns of the top-level `from`."""
-        if self.where is None:
-            return []
-        from dataprep.expressions import Expression
+    def named_columns(self) -> list[str]:
+        """The names in `where`, `sort`, `join` and the splits' `where` that are no source, and so
+        are columns of the top-level `from`."""
+        joins = [r.join for name in self.sources for r in self.readings(name).values() if r.join]
+        names = [*self.sort, *(join.source for join in joins if join.source)]
+        conditions = self.splits.conditions.values() if self.splits else ()
+        for text in filter(None, [self.where, *conditions]):
+            from dataprep.expressions import Expression
 
-        return [name for name in Expression.parse(self.where).names if name not in self.sources]
+            names += Expression.parse(text).names
+        return [name for name in names if name not in self.sources]
 
     @property
     def parts(self) -> list[str]:
@@ -161,5 +178,7 @@ class Recipe(Options):
     def patterns(self) -> list[str]:
         """Every path that is read, as often as it is named."""
         readings = [reading for name in self.sources for reading in self.readings(name).values()]
-        readings += map(self.top_reading, self.parts if self.where_columns else ())
-        return [pattern for reading in readings for pattern in reading.from_ or ()]
+        readings += map(self.top_reading, self.parts if self.named_columns else ())
+        lists = self.splits.list_files.values() if self.splits else ()
+        groups = [*(reading.from_ or () for reading in readings), *lists]
+        return [pattern for patterns in groups for pattern in patterns]

@@ -50,12 +50,16 @@ def _expression(text: str) -> str:
 
 
 def _kind_of_select(value: Any) -> str:
-    is_computed = isinstance(value, Mapping) and "expr" in map(tidy_key, value)
-    return "<expr>" if is_computed or isinstance(value, Computed) else _kind(value)
+    keys = [*map(tidy_key, value)] if isinstance(value, Mapping) else []
+    if "except" in keys or isinstance(value, Except):
+        return "<except>"
+    return "<expr>" if "expr" in keys or isinstance(value, Computed) else _kind(value)
 
 
 def _kind_of_column(value: Any) -> str:
-    return "<expr>" if _kind(value) == "<map>" else "<text>"
+    if _kind(value) != "<map>":
+        return "<text>"
+    return "<except>" if _kind_of_select(value) == "<except>" else "<expr>"
 
 
 def parse_step(given: Any) -> AnyStep:
@@ -135,20 +139,36 @@ class Computed(Options):
     expr: ExpressionText
 
 
+class Except(Options):
+    """Every column but these."""
+
+    except_: Many[str] = Field(alias="except")
+
+
 Selected = Annotated[
-    Annotated[str, Tag("<text>")] | Annotated[Computed, Tag("<expr>")],
+    Annotated[str, Tag("<text>")]
+    | Annotated[Computed, Tag("<expr>")]
+    | Annotated[Except, Tag("<except>")],
     Discriminator(_kind_of_column),
 ]
 
 
 class Join(Options):
-    """Take the row of this table that names each example's file."""
+    """Take the row of this table that has each example's key, or that names its file."""
 
     shorthand = "column"
     column: str
-    """The column that holds the file names, with or without their folders and extensions."""
+    """The column that holds the keys; or file names, with or without folders and extensions."""
+    source: str | None = None
+    """The source that gives each example's key. Default: the name of the example's file."""
     pattern: Pattern | None = None
     """Match the first group of this regular expression in the file's name instead."""
+
+    @model_validator(mode="after")
+    def _one_key(self) -> Self:
+        if self.source is not None and self.pattern is not None:
+            raise key_error("pattern", "`pattern` is for file names, so it cannot go with `source`")
+        return self
 
 
 class Reading(Options):
@@ -162,13 +182,14 @@ class Reading(Options):
             Annotated[str, Tag("<text>")]
             | Annotated[list[Selected], Tag("<list>")]
             | Annotated[Computed, Tag("<expr>")]
+            | Annotated[Except, Tag("<except>")]
             | Annotated[Derived, Tag("<map>")],
             Discriminator(_kind_of_select),
         ]
         | None
     ) = None
-    """A key, column, range, `{expr: ...}` or list of those; for one-example files also `folder`,
-    `filename` or `bytes`."""
+    """A key, column, range, `{expr: ...}`, `{except: ...}` or list of those; for one-example
+    files also `folder`, `filename` or `bytes`."""
     join: Join | None = None
     steps: Steps = []
 
