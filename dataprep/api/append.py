@@ -205,6 +205,10 @@ def _fit_column(column: Column, field: Field) -> Column:
         raise DataprepError(
             f"the dataset's axes are {field.axes}, but the new rows' are {new.axes}"
         )
+    if field.rate and new.rate not in (None, field.rate):
+        raise DataprepError(
+            f"the dataset's sound is at {field.rate} Hz, but the new rows' is at {new.rate} Hz"
+        )
     if _figures(new) not in ([], _figures(field)):
         raise DataprepError("the new rows went through other learning steps than the dataset's")
     named = new.text and field.classes is not None

@@ -12,6 +12,7 @@ from dataprep.formats.registry import names
 from dataprep.progress import note
 
 _SUFFIXES = {
+    "audio": "flac ogg oga opus mp3",
     "csv": "csv tsv tab data",
     "hdf5": "hdf5 h5 hdf",
     "image": "jpg jpeg jpe jfif png bmp gif tif tiff webp ppm pgm pbm pnm heic heif hif",
@@ -34,6 +35,7 @@ _MAGIC = {
     "parquet": rb"PAR1\x15",
     "pickle": rb"\x80[\x02-\x05][\x95}\](c]",
     "wav": rb"(RIFF|RIFX|RF64|BW64)....WAVE",
+    "audio": rb"fLaC[\0\x80]|OggS\0|ID3[\x02-\x04]\0",
     "image": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF....WEBP|....ftyphei[cx]",
 }
 
@@ -42,6 +44,8 @@ def detect(files: Sequence[Input], wants: Wants) -> str:
     """The one format that the files' suffixes show; without any, the first bytes decide."""
     by_suffix = {_BY_SUFFIX.get(suffix_of(file.name)): file for file in reversed(files)}
     kinds = {_as_selected(kind, files, wants): file for kind, file in by_suffix.items() if kind}
+    if "audio" in kinds:
+        kinds.pop("wav", None)  # `audio` reads WAV too.
     only_names = all(map(_about_file, wants.values()))
     if len(kinds) > 1 and only_names:
         return "bytes"

@@ -7,6 +7,7 @@ from dataprep.formats.contract import Format
 from dataprep.plugins import plugins
 
 _BUILT_IN = {
+    "audio": "sound.audio:Audio",
     "bytes": "whole:Bytes",
     "csv": "csv:Csv",
     "hdf5": "hdf5:Hdf5",

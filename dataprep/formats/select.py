@@ -37,6 +37,8 @@ def positions(select: Select, names: Sequence[str], count: int) -> int | list[in
         alike = by_name.get(fold(item), [])
         if found := [position for position in alike if names[position] == item] or alike:
             return _only(item, found)
+        if all(fold(f"{item}.{part}") in by_name for part in ("bytes", "path")):
+            return find(f"{item}.bytes")  # Hugging Face stores a file as a struct of these two.
         if (bounds := parse_range(item)) is not None:
             return list(within(bounds, count, "columns"))
         return _position(item, names, count)

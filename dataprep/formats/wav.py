@@ -1,19 +1,14 @@
 """WAV files, whose samples keep the type that they are stored in."""
 
 import io
-from collections.abc import Sequence
-from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from dataprep.errors import DataprepError, warn
-from dataprep.formats.contract import ExampleFormat
-from dataprep.formats.each_file import EachFile, MismatchError, first_valid, largest
-from dataprep.formats.input import Input
 from dataprep.formats.riff import Wave, find_samples
-from dataprep.formats.whole import contents, require_small
-from dataprep.table import Array, Column, Field, Workspace
+from dataprep.formats.sound.column import SoundFormat
+from dataprep.formats.sound.recording import Recording
+from dataprep.formats.whole import require_small
 
 _TYPES = {
     "PCM_24": "int32",
@@ -23,47 +18,6 @@ _TYPES = {
     "MPEG_LAYER_III": "float32",
 }
 """By soundfile's name for the encoding. The others, such as mu-law and ADPCM, fit in int16."""
-
-
-class Recording(NamedTuple):
-    rate: int
-    samples: Array
-    """(time, channel)."""
-
-    @property
-    def kind(self) -> "_Kind":
-        return _Kind(self.rate, self.samples.shape[1], self.samples.dtype)
-
-
-class _Kind(NamedTuple):
-    """What the recordings of one source have to share."""
-
-    rate: int
-    channels: int
-    dtype: np.dtype[Any]
-
-    def __str__(self) -> str:
-        return f"{self.channels}-channel {self.dtype} at {self.rate} Hz"
-
-
-class Wav(ExampleFormat):
-    """A recording a file, as (time, channel). All have one rate, type and number of channels."""
-
-    content = "audio"
-
-    def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        first = first_valid(files, lambda file: decode_wav(contents(file), file.name))
-        field = Field(first.samples.dtype, (None, first.samples.shape[1]))
-        return EachFile(files, partial(_samples, first.kind), field, work.reject, largest(files))
-
-
-def _samples(expected: _Kind, file: Input) -> Array:
-    found = decode_wav(contents(file), file.name)
-    if found.kind != expected:
-        raise MismatchError(
-            f"it is {found.kind}, but the first file is {expected}. Convert either."
-        )
-    return found.samples
 
 
 def decode_wav(data: bytes, name: str) -> Recording:
@@ -78,6 +32,12 @@ def decode_wav(data: bytes, name: str) -> Recording:
         # Most files are so, and opening a short one in soundfile takes five times as long as this.
         return Recording(wave.rate, np.frombuffer(wave.samples, "<i2").reshape(-1, wave.channels))
     return _wide_integers(wave) if wave.integers and wave.bits > 32 else _by_soundfile(wave)
+
+
+class Wav(SoundFormat):
+    """A recording a file, as (time, channel). All have one rate, type and number of channels."""
+
+    parse = decode_wav
 
 
 def _by_soundfile(wave: Wave) -> Recording:

@@ -99,6 +99,11 @@ class Dataset:
         return nest(self._structure, self._fields)
 
     @property
+    def rates(self) -> dict[str, int]:
+        """The sample rate of each source that holds sound, or a spectrogram of it."""
+        return {name: field.rate for name, field in self._fields.items() if field.rate}
+
+    @property
     def classes(self) -> dict[str, tuple[str, ...]]:
         """The class names, in label order, of each source that has them."""
         return {name: field.classes for name, field in self._fields.items() if field.classes}

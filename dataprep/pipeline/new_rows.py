@@ -70,7 +70,12 @@ def _named(batch: Any) -> dict[str, Any]:
     for key, values in batch.items():
         if isinstance(values, str | bytes | os.PathLike) or np.isscalar(values) or values is None:
             raise DataprepError(f"'{key}' has to be a batch. For one example, put it in a list.")
-    return {str(key): values for key, values in batch.items()}
+    named = {str(key): values for key, values in batch.items()}
+    for key, values in list(named.items()):
+        first = next(iter(values), None)
+        if isinstance(first, Mapping) and "bytes" in first:  # Files, as Hugging Face stores them.
+            named[key] = named[f"{key}.bytes"] = [cell["bytes"] for cell in values]
+    return named
 
 
 def _columns_needed(source: FittedSource) -> list[str]:
@@ -142,10 +147,8 @@ def _in_type(column: Column, field: Field | None) -> Column:
         except DataprepError:
             pass
     shape = field.shape if field.admits(own.shape) else own.shape
-    return InMemory(
-        block,
-        own.replace(dtype=dtype, shape=shape, axes=field.axes if shape == field.shape else None),
-    )
+    axes = field.axes if shape == field.shape else None
+    return InMemory(block, own.replace(dtype=dtype, shape=shape, axes=axes, rate=field.rate))
 
 
 def _cells(values: Any) -> list[Any]:

@@ -84,6 +84,7 @@ class SourceFit:
                 if step.must_learn and stage.training is None:
                     break
                 with about(name_of(step)):
+                    step = step.suited_to(list(columns.values()))
                     if step.must_learn:
                         step = fit._learn(step, columns, stage)
                         fit = replace(fit, learned=(*fit.learned, spell_step(step)))

@@ -5,12 +5,15 @@ from pkgutil import resolve_name
 from dataprep.errors import DataprepError
 from dataprep.plugins import plugins
 from dataprep.steps.classes import Classes
+from dataprep.steps.decode import Decode
+from dataprep.steps.log_mel import LogMel
 from dataprep.steps.map_values import MapValues
 from dataprep.steps.numbers import FillMissing, Scale, Standardise
 from dataprep.steps.one_hot import OneHot
 from dataprep.steps.python import Python
 from dataprep.steps.resize import Resize
 from dataprep.steps.shapes import Crop, Pad, Reshape, Transpose
+from dataprep.steps.sound import Mono, Resample
 from dataprep.steps.step import AnyStep, Step, TableStep
 from dataprep.steps.where import Where
 from dataprep.steps.window import Window
@@ -26,6 +29,10 @@ STEPS: dict[str, type[AnyStep]] = {
     "one_hot": OneHot,
     "fill_missing": FillMissing,
     "standardise": Standardise,
+    "decode": Decode,
+    "resample": Resample,
+    "mono": Mono,
+    "log_mel": LogMel,
     "window": Window,
     "python": Python,
 }

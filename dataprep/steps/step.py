@@ -40,6 +40,10 @@ class Step(BaseStep):
         """Transform examples of one shape. A `DataprepError` means that one of them is bad."""
         raise NotImplementedError
 
+    def suited_to(self, columns: Sequence[Column]) -> Self:
+        """A copy with what the source shows in all of its splits, such as its images' channels."""
+        return self
+
     def on(self, column: Column, reject: Reject) -> Column:
         """The column after this step. Nothing is computed until its rows are read."""
         return Mapped(column, self.apply, self.output(column.field), reject)

@@ -48,6 +48,8 @@ def _annotate_source(file: h5py.File, name: str, field: Field) -> None:
         dimension.label = label
     if field.classes is not None:
         dataset.attrs["classes"] = np.array(field.classes, h5py.string_dtype())
+    if field.rate is not None:
+        dataset.attrs["rate"] = field.rate
     if field.learned:
         dataset.attrs["learned"] = json.dumps(field.learned)
     if field.ragged:

@@ -98,6 +98,7 @@ def field_of(dataset: h5py.Dataset, ours: bool) -> Field:
         tuple(labels) if any(labels) else None,
         tuple(map(text, attributes["classes"])) if "classes" in attributes else None,
         tuple(json.loads(attributes.get("learned", "[]"))),
+        rate=int(attributes["rate"]) if "rate" in attributes else None,
     )
 
 

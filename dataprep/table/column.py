@@ -54,6 +54,10 @@ class Column:
         named.field = self.field.replace(axes=axes)
         return named
 
+    def absorbing(self, operation: object) -> "Column | None":
+        """The column after a step's `operation`, if its decoder can do that as it goes."""
+        return None
+
     def where(self, row: int) -> str:
         """Where a row came from, for messages."""
         return f"row {row}"

@@ -80,6 +80,10 @@ class Rejecting(_Wrapper):
     def pick(self, rows: Rows) -> Column:
         return Rejecting(self._inner.pick(rows), self._reject)
 
+    def absorbing(self, operation: object) -> Column | None:
+        inner = self._inner.absorbing(operation)
+        return inner and Rejecting(inner, self._reject)
+
     def _checked(self, block: Array) -> Array:
         for example in block if block.dtype == object else ():
             if isinstance(example, Bad):
@@ -227,6 +231,11 @@ def _common(first: Field, second: Field) -> Field | None:
         return None
     if first.classes != second.classes:
         raise DataprepError(f"the inputs have different classes: {first.classes}, {second.classes}")
+    if first.rate != second.rate:
+        raise DataprepError(
+            f"the inputs have different sample rates, {first.rate} and {second.rate} Hz. "
+            "Add a `resample` step."
+        )
     shape = tuple(a if a == b else None for a, b in zip(first.shape, second.shape, strict=True))
     # Fixed shapes that differ are a mistake unless the recipe asks for a ragged source.
     known = [field.measured for field in (first, second) if field.ragged]

@@ -41,6 +41,8 @@ class Field:
     """False while a None in `shape` only means that the examples have not been read yet."""
     columns: tuple[str, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
     """For a value or a row from a table, the name of each column."""
+    rate: int | None = None
+    """For sound, and for what was made of it, the samples in a second."""
 
     @property
     def ragged(self) -> bool:

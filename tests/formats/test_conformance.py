@@ -41,6 +41,7 @@ def lines(rows):
 
 
 SAMPLES = {
+    "audio": Sample(".flac", media.sound, (ROWS / 256).astype(np.float32)),
     "bytes": Sample(
         ".bin", bytes, ROWS[:, 0], detected=False, shows_truncation=False, decompresses=False
     ),
