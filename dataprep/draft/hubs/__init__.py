@@ -1,0 +1,1 @@
+"""Drafts for public datasets. docs/hubs.md says what each hub gives."""
