@@ -39,6 +39,29 @@ def partners(names: Sequence[str], others: Sequence[str]) -> list[int | None]:
     return best
 
 
+def partners_of_files(
+    names: Sequence[str], others: Sequence[str], exactly: bool = False
+) -> list[int | None]:
+    """`partners`, for a source that `follows`. A name may be repeated, as in two splits.
+
+    With `exactly`, partners differ only in their folders and extensions. That is for lists where
+    many names have no partner, so that a likeness could be chance.
+    """
+    distinct = list(dict.fromkeys(names))
+    ours, theirs = (_last_parts(_stems(side)) for side in (distinct, others))
+    if exactly and len(set(ours)) == len(ours) and len(set(theirs)) == len(theirs):
+        found = _by_key(ours, theirs)
+    elif len(distinct) == len(others) == 1:  # Nothing sets a lone name apart.
+        found = [0 if _numbers(ours[0]) == _numbers(theirs[0]) else None]
+    else:
+        found = partners(distinct, others)
+    by_name = {
+        name: None if at is None or (exactly and stem != theirs[at]) else at
+        for name, stem, at in zip(distinct, ours, found, strict=True)
+    }
+    return [by_name[name] for name in names]
+
+
 def numbers_in(name: str) -> list[str]:
     """The numbers in a file's own name, without their padding."""
     return _numbers(*_last_parts(_stems([name])))

@@ -1,58 +1,98 @@
-"""Resizing, by Pillow. The height and width change, and each channel is resized on its own."""
+"""The `resize` step: which axes change, and to what size. resampling.py computes the values."""
 
 import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 import pydantic
 
 from dataprep.errors import DataprepError, warn_about
 from dataprep.options import Many, Positive
-from dataprep.steps.step import Step, require_numbers
+from dataprep.steps.geometry.objects import Move, Size
+from dataprep.steps.geometry.step import GeometryStep, named_axes
+from dataprep.steps.resampling import Filter, resize_image, resize_volume
+from dataprep.steps.step import require_axes, require_numbers
 from dataprep.table import Array, Column, Field, Mapped, Reject
 
 if TYPE_CHECKING:
     from dataprep.formats.image import ImageColumn
 
-_NOT_SPATIAL = {"channel", "channels", "band", "bands", "depth", "slice", "time", "frame"}
 _SAMPLES = 8
 _MOST_LABELS = 32
 
 
-class Resize(Step):
+class Resize(GeometryStep):
     """Resize the height and width, with antialiasing: the first two axes, unless `axes` differs."""
 
     shorthand = "size"
-    changes_values, keeps_axes = False, True
-    size: Annotated[Many[Positive], pydantic.Field(min_length=2, max_length=2)]
-    """Height and width."""
-    filter: Literal["bilinear", "nearest", "bicubic", "lanczos", "box"] = "bilinear"
+    size: Annotated[Many[Positive], pydantic.Field(min_length=2, max_length=3)] | None = None
+    """Height and width; or the lengths of a volume's first three axes."""
+    shorter: Positive | None = None
+    """The length of the shorter side. The other keeps the aspect, rounded down."""
+    longer: Positive | None = None
+    """The length of the longer side, likewise."""
+    filter: Filter = "bilinear"
+
+    @pydantic.model_validator(mode="after")
+    def _one_size(self) -> Self:
+        if len(self._sizing) != 1:
+            raise ValueError("give one of `size`, `shorter` and `longer`")
+        return self
+
+    @property
+    def _sizing(self) -> dict[str, Any]:
+        given = {"size": self.size, "shorter": self.shorter, "longer": self.longer}
+        return {key: value for key, value in given.items() if value is not None}
+
+    @property
+    def rank(self) -> int:
+        return len(self.size) if self.size else 2
+
+    def for_follower(self) -> Self:
+        return self.model_validate(self._sizing | {"filter": self.filter})
+
+    def for_mask(self, ignore: int | None) -> Self:
+        return self.model_validate(self._sizing | {"filter": "nearest"})
+
+    def target(self, size: tuple[int, ...]) -> Size:
+        """The new height and width of an image. They are rounded as torchvision rounds them."""
+        if self.size:
+            return self.size[0], self.size[1]
+        new, old = (self.shorter, min(size)) if self.shorter else (self.longer or 0, max(size))
+        height, width = (max(1, new * length // old) for length in size)
+        _require_few_pixels([height, width])
+        return height, width
+
+    def move(self, size: Size) -> Move:
+        height, width = self.target(size)
+        return Move((height, width), scale=(height / size[0], width / size[1]))
 
     def output(self, field: Field) -> Field:
-        from dataprep.formats.image import PIXEL_LIMIT
-
         require_numbers(field)
-        if math.prod(self.size) > PIXEL_LIMIT:
-            raise DataprepError(
-                f"the size {list(self.size)} has {math.prod(self.size):,} pixels, and an image "
-                f"may have at most {PIXEL_LIMIT:,}"
-            )
-        if (axes := _named_axes(field)) is None:
+        if self.size and self.rank == 3:
+            require_axes(field, 3)
+            return field.replace(shape=(*self.size, *field.shape[3:]))
+        if (axes := named_axes(field.axes)) is None:
             _require_channels_last(field.fixed_shape, field)
-        lengths = dict(zip(axes or (0, 1), self.size, strict=True))
+        old = tuple(field.fixed_shape[axis] for axis in axes or (0, 1))
+        new = self.target(old) if self.size or all(old) else (None, None)
+        _require_few_pixels(self.size or [self.shorter or 1] * 2)
+        lengths = dict(zip(axes or (0, 1), new, strict=True))
         return field.replace(shape=tuple(lengths.get(*axis) for axis in enumerate(field.shape)))
 
-    def on(self, column: Column, reject: Reject) -> Column:
+    def on_values(self, column: Column, reject: Reject) -> Column:
         from dataprep.formats.image import ImageColumn
 
         if isinstance(column, ImageColumn):
             return self._on_images(column, reject)
-        field, axes = self.output(column.field), _named_axes(column.field)
-        if axes is None:
+        if self.rank == 3:
+            return super().on_values(column, reject)
+        field, axes = self.output(column.field), named_axes(column.field.axes)
+        if axes is None and len(field.shape) > 2:
             for example in islice(_first_examples(column), 1):
                 _check_unnamed_axes(example.shape)
         self._warn_of_masks(column, axes or (0, 1))
@@ -60,7 +100,9 @@ class Resize(Step):
 
     def _on_images(self, column: "ImageColumn", reject: Reject) -> Column:
         """Decoded images are [height, width, channel], whatever the source's `axes` call them."""
-        unnamed = self.output(column.field.replace(axes=None))
+        if self.rank == 3:
+            raise DataprepError("three sizes are for a volume. An image takes [height, width].")
+        field = column.field.replace(shape=self.output(column.field.replace(axes=None)).shape)
         if column.decoder.request.mode == "indices" and self.filter != "nearest":
             raise DataprepError(
                 f"`mode: indices` gives labels, which the filter {self.filter} would blend into "
@@ -68,45 +110,25 @@ class Resize(Step):
             )
         self._warn_of_masks(column, (0, 1))
         if column.decoder.can_resize:
-            return column.resized(self.size[0], self.size[1], self.filter)
-        return Mapped(column, self.apply, column.field.replace(shape=unnamed.shape), reject)
+            return column.resized(self.target, self.filter, field)
+        return Mapped(column, self.apply, field, reject)
 
     def apply(self, block: Array, axes: tuple[int, int] = (0, 1)) -> Array:
         """`axes` are the positions of the height and the width in one example."""
         if not block.size:
             raise DataprepError("an image with no pixels cannot be resized")
+        if self.size and self.rank == 3:
+            resized = np.empty((len(block), *self.size, *block.shape[4:]), block.dtype)
+            for volume, result in zip(block, resized, strict=True):
+                resize_volume(volume, result, self.filter)
+            return resized
         places = [axis + 1 for axis in axes]
         images = np.moveaxis(block, places, [1, 2])
-        resized = np.empty((len(images), *self.size, *images.shape[3:]), block.dtype)
-        for row, image in enumerate(images):
-            if image.dtype == np.uint8 and image.shape[2:] == (3,):
-                resized[row] = self._resize(image)
-            else:  # Pillow would take a fourth channel for alpha, and weigh the others by it.
-                for channel in np.ndindex(image.shape[2:]):
-                    plane: tuple[Any, ...] = (slice(None), slice(None), *channel)
-                    resized[row][plane] = self._resize(image[plane])
+        size = self.target(images.shape[1:3])
+        resized = np.empty((len(images), *size, *images.shape[3:]), block.dtype)
+        for image, result in zip(images, resized, strict=True):
+            resize_image(image, result, self.filter)
         return np.ascontiguousarray(np.moveaxis(resized, [1, 2], places))
-
-    def _resize(self, pixels: Array) -> Array:
-        from PIL import Image
-
-        def by_pillow(values: Array) -> Array:
-            resampling = Image.Resampling[self.filter.upper()]
-            height, width = self.size
-            return np.asarray(Image.fromarray(values).resize((width, height), resampling))
-
-        if pixels.dtype == np.uint8:
-            return by_pillow(pixels)
-        if self.filter == "nearest":  # Resize the positions, so that any type stays exact.
-            places = np.arange(pixels.size, dtype=np.int32).reshape(pixels.shape)
-            return np.asarray(pixels.ravel()[by_pillow(places)])
-        resized = by_pillow(pixels.astype(np.float32))
-        if pixels.dtype.kind == "f":
-            return resized
-        if pixels.dtype.kind == "b":
-            return resized >= 0.5
-        limits = np.iinfo(pixels.dtype)
-        return np.asarray(np.rint(resized, dtype=np.float64).clip(limits.min, limits.max))
 
     def _warn_of_masks(self, column: Column, axes: tuple[int, int]) -> None:
         """Warn if the first example that is not blank looks like a mask."""
@@ -115,7 +137,7 @@ class Resize(Step):
         for example in _first_examples(column):
             image = np.moveaxis(example, axes, (0, 1))
             labels = _labels(image)
-            if labels is None or image.shape[:2] == tuple(self.size):
+            if labels is None or image.shape[:2] == self.target(image.shape[:2]):
                 return
             if len(labels) == 1:
                 continue
@@ -124,22 +146,24 @@ class Resize(Step):
                 warn_about(
                     f"an example holds only {len(labels)} values, in patches, as a mask does. The "
                     f"filter {self.filter} blends them into values that are none of its labels. "
-                    f"For a mask, write {self._with_nearest}."
+                    f"For a mask, write {self._with_nearest}, or give it `kind: mask`."
                 )
             return
 
     @property
     def _with_nearest(self) -> str:
-        return f"`resize: {{size: {list(self.size)}, filter: nearest}}`"
+        ((key, value),) = self._sizing.items()
+        return f"`resize: {{{key}: {value}, filter: nearest}}`"
 
 
-def _named_axes(field: Field) -> tuple[int, int] | None:
-    """The positions of the height and the width, if the field's labels show them."""
-    names = [name.lower() for name in (field.axes or ())[1:]]
-    if "height" in names and "width" in names:
-        return names.index("height"), names.index("width")
-    others = [axis for axis, name in enumerate(names) if name not in _NOT_SPATIAL]
-    return (others[0], others[1]) if len(others) == 2 < len(names) else None
+def _require_few_pixels(size: list[int]) -> None:
+    from dataprep.formats.image import PIXEL_LIMIT
+
+    if math.prod(size) > PIXEL_LIMIT:
+        raise DataprepError(
+            f"the size {size} has {math.prod(size):,} pixels, and an image may have at most "
+            f"{PIXEL_LIMIT:,}"
+        )
 
 
 def _require_channels_last(shape: tuple[int, ...], described: object) -> None:

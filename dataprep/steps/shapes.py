@@ -1,13 +1,15 @@
 """Steps that move values without changing them."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 import pydantic
 
 from dataprep.errors import DataprepError
 from dataprep.options import Count, Many, Positive
+from dataprep.steps.geometry.objects import Move, Size
+from dataprep.steps.geometry.step import GeometryStep
 from dataprep.steps.step import Step, require_axes
 from dataprep.table import Array, Field, cast
 from dataprep.table.field import shape_text
@@ -55,21 +57,39 @@ class Transpose(Step):
         return np.ascontiguousarray(block.transpose(0, *(axis + 1 for axis in self.order)))
 
 
-class _Resizing(Step):
+class _ToSize(GeometryStep):
+    """Cuts or lengthens the leading axes, and so shifts what is in them."""
+
     shorthand = "size"
-    changes_values, keeps_axes = False, True
     size: Many[Positive]
     """The new lengths of the leading axes, height first."""
+
+    @property
+    def rank(self) -> int:
+        return len(self.size)
 
     def output(self, field: Field) -> Field:
         require_axes(field, len(self.size))
         return field.replace(shape=(*self.size, *field.shape[len(self.size) :]))
 
+    def move(self, size: Size) -> Move:
+        height, width = (*self.size, *size[len(self.size) :])[:2]
+        down, across = (*self._shifts(size), 0, 0)[:2]
+        return Move((height, width), shift=(down, across))
 
-class Crop(_Resizing):
+    def _shifts(self, shape: tuple[int, ...]) -> list[int]:
+        """How far the values move along each axis, or an error if the shape does not suit."""
+        raise NotImplementedError
+
+
+class Crop(_ToSize):
     """Cut out the centre, or the part that starts at `offset`."""
 
     offset: Many[Count] | None = None
+
+    @property
+    def cuts(self) -> bool:
+        return True
 
     def output(self, field: Field) -> Field:
         if self.offset is not None and len(self.offset) != len(self.size):
@@ -77,17 +97,18 @@ class Crop(_Resizing):
         return super().output(field)
 
     def apply(self, block: Array) -> Array:
-        spare = [found - wanted for found, wanted in zip(block.shape[1:], self.size, strict=False)]
+        pairs = zip(self._shifts(block.shape[1:]), self.size, strict=True)
+        return block[:, *(slice(-shift, length - shift) for shift, length in pairs)].copy()
+
+    def _shifts(self, shape: tuple[int, ...]) -> list[int]:
+        spare = [found - wanted for found, wanted in zip(shape, self.size, strict=False)]
         starts = self.offset or [max(extra, 0) // 2 for extra in spare]
-        if any(start > extra for start, extra in zip(starts, spare, strict=True)):
-            raise DataprepError(
-                f"{shape_text(block.shape[1:])} is too small to crop {self.size} at {starts}"
-            )
-        spans = (slice(start, start + n) for start, n in zip(starts, self.size, strict=True))
-        return block[:, *spans].copy()
+        if any(start > extra for start, extra in zip(starts, spare, strict=False)):
+            raise DataprepError(f"{shape_text(shape)} is too small to crop {self.size} at {starts}")
+        return [-start for start in starts]
 
 
-class Pad(_Resizing):
+class Pad(_ToSize):
     """Lengthen each example at its end, or on both sides."""
 
     value: int | float = 0
@@ -95,16 +116,32 @@ class Pad(_Resizing):
     truncate: bool = False
     """Cut an example that is too long, instead of calling it bad."""
 
+    @property
+    def cuts(self) -> bool:
+        return self.truncate
+
+    def for_follower(self) -> Self:
+        return type(self)(size=self.size, centre=self.centre, truncate=self.truncate)
+
+    def for_mask(self, ignore: int | None) -> Self:
+        if "value" in self.model_fields_set:
+            return self
+        return self.model_copy(update={"value": ignore or 0})
+
     def apply(self, block: Array) -> Array:
+        shifts = self._shifts(block.shape[1:])
         kept = block[:, *map(slice, self.size)]
-        if kept.shape != block.shape and not self.truncate:
-            raise DataprepError(
-                f"{shape_text(block.shape[1:])} is larger than the padded size {self.size}. "
-                "Raise the size, or set `truncate: true`."
-            )
         shape = (len(block), *self.size, *block.shape[1 + len(self.size) :])
         padded = np.full(shape, cast(np.array([str(self.value)]), block.dtype)[0], block.dtype)
-        pairs = list(zip(shape, kept.shape, strict=True))
-        starts = [(new - old) // 2 if self.centre else 0 for new, old in pairs]
-        padded[*(slice(at, at + n) for at, n in zip(starts, kept.shape, strict=True))] = kept
+        spans = (slice(at, at + n) for at, n in zip(shifts, kept.shape[1:], strict=False))
+        padded[:, *spans] = kept
         return padded
+
+    def _shifts(self, shape: tuple[int, ...]) -> list[int]:
+        missing = [wanted - found for found, wanted in zip(shape, self.size, strict=False)]
+        if min(missing, default=0) < 0 and not self.truncate:
+            raise DataprepError(
+                f"{shape_text(shape)} is larger than the padded size {self.size}. "
+                "Raise the size, or set `truncate: true`."
+            )
+        return [max(extra, 0) // 2 if self.centre else 0 for extra in missing]

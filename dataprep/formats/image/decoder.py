@@ -3,7 +3,7 @@
 import dataclasses
 import io
 from collections.abc import Iterable
-from typing import IO, Any, Self
+from typing import IO, Any, ClassVar, Self
 
 import numpy as np
 from PIL import Image as Pillow
@@ -14,6 +14,7 @@ from dataprep.formats.image.opening import examine
 from dataprep.formats.image.picture import (
     PLAIN_MODES,
     Header,
+    NewSize,
     Picture,
     Pixels,
     Request,
@@ -41,8 +42,8 @@ class Decoder:
     mode: str
     dtype: np.dtype[Any]
     """These two are as in `Header`, for the result."""
-    resize: tuple[int, int, Pillow.Resampling] | None = None
-    """A height, width and filter. Only where `can_resize`."""
+    resize: tuple[NewSize, Pillow.Resampling] | None = None
+    """The new size and the filter. Only where `can_resize`."""
     _warned: set[str] = dataclasses.field(default_factory=set)
 
     @classmethod
@@ -98,6 +99,8 @@ class Decoder:
 
     def _indices(self, pixels: Pixels) -> Array:
         values = np.atleast_3d(np.asarray(pixels))
+        if values.shape[2] > 1 and self.request.grey_as_colour:
+            values = _grey_of(values)
         if values.shape[2] > 1:
             raise MismatchError(
                 f"it has {values.shape[2]} channels, but `mode: indices` needs a palette image or "
@@ -168,6 +171,36 @@ class Decoder:
             warn(f"{name} {message}")
 
 
+@dataclasses.dataclass(frozen=True)
+class FrameReader:
+    """Like a decoder, but it gives an image's EXIF orientation and the shape that it would have."""
+
+    field: ClassVar[Field] = Field(np.dtype(np.int64), (4,))
+    decoder: Decoder
+
+    def __call__(self, data: bytes, name: str) -> Array:
+        return self.of_header(read_header(io.BytesIO(data), self.decoder.request))
+
+    def of_header(self, seen: Header) -> Array:
+        size, resize = (seen.height, seen.width), self.decoder.resize
+        size = resize[0](size) if resize else size
+        return np.array([seen.orientation, *size, channels_of(self.decoder.mode)], np.int64)
+
+
+def _grey_of(values: Array) -> Array:
+    """The one channel of a grey mask that was saved with colours, or with an alpha channel."""
+    count = 3 if values.shape[2] > 2 else 1
+    colours, alpha = values[..., :count], values[..., count:]
+    if (colours != colours[..., :1]).any():
+        raise MismatchError("the mask is in colour. Give its source `colours`, with their labels.")
+    if (alpha != alpha[:1, :1]).any():
+        raise MismatchError(
+            "the mask is partly transparent, so its labels could be its values or its alpha. "
+            "To take the values, give its source `colours`."
+        )
+    return colours[..., :1]
+
+
 def _common_mode(headers: Iterable[Header]) -> str:
     """The same whatever the order of the images, yet known at the first ordinary photograph."""
     mode = "L"
@@ -188,7 +221,8 @@ def _as_image(pixels: Pixels) -> Pillow.Image:
     return Pillow.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
-def _resized(image: Pillow.Image, height: int, width: int, how: Pillow.Resampling) -> Pillow.Image:
+def _resized(image: Pillow.Image, size: NewSize, how: Pillow.Resampling) -> Pillow.Image:
+    height, width = size((image.height, image.width))
     if image.mode != "RGBA":
         return image.resize((width, height), how)
     # Pillow would weigh the colours by the alpha.

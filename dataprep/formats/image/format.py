@@ -12,13 +12,15 @@ from pydantic import BeforeValidator, PrivateAttr
 
 from dataprep.formats.contract import ExampleFormat
 from dataprep.formats.each_file import EachFile, each_valid, first_valid
-from dataprep.formats.image.decoder import Decoder, read_header
-from dataprep.formats.image.picture import PLAIN_MODES, Header, Mode, Request
+from dataprep.formats.image.decoder import Decoder, FrameReader, read_header
+from dataprep.formats.image.picture import PLAIN_MODES, Header, Mode, NewSize, Request
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Workspace
 
 _SAMPLES = 16
+_HEADER_BYTES = 4096
+_TYPICAL_SIZE = (3, 4)
 _AS_STORED = Request()
 
 
@@ -27,10 +29,13 @@ class Image(ExampleFormat):
 
     content = "image"
 
-    mode: Annotated[Mode, BeforeValidator(lambda text: str(text).lower())] = "auto"
+    mode: Annotated[Mode | Literal["mask"], BeforeValidator(lambda text: str(text).lower())] = (
+        "auto"
+    )
     """The channels to convert to. `auto` takes the fewest that lose nothing.
 
-    `indices` gives a palette's indices, or a grey image's values, in one channel.
+    `indices` gives a palette's indices, or a grey image's values, in one channel. `mask`, which
+    `kind: mask` chooses, also takes a grey image that was saved with three equal channels.
     """
     depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None
     """The bits to scale each value to. By default all images have to agree."""
@@ -42,7 +47,7 @@ class Image(ExampleFormat):
         return fitted
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        request = Request(self.mode, self.depth)
+        request = Request.of(self.mode, self.depth)
         first = first_valid(files, partial(header, request=request))
         decoder = Decoder.fitting(request, first, headers(files, request))
         if self._channels in PLAIN_MODES and decoder.mode in PLAIN_MODES.values():
@@ -70,17 +75,30 @@ class ImageColumn(EachFile):
     def decoder(self) -> Decoder:
         return self._decode.decoder
 
-    def resized(self, height: int, width: int, filter: str) -> Column:
+    def frames(self) -> Column:
+        """For each image: its EXIF orientation and its upright shape, from its header alone."""
+        read = partial(_frame, FrameReader(self.decoder))
+        return _Frames(self._files, read, FrameReader.field, self._reject, _HEADER_BYTES)
+
+    def resized(self, size: NewSize, filter: str, field: Field) -> Column:
         """Resize the images before they leave Pillow, if the decoder `can_resize`.
 
         That saves copying each out to NumPy and back, which holds the interpreter's lock.
         """
-        decoder = replace(self.decoder, resize=(height, width, Pillow.Resampling[filter.upper()]))
-        field = self.field.replace(shape=(height, width, self.field.shape[2]))
+        decoder = replace(self.decoder, resize=(size, Pillow.Resampling[filter.upper()]))
         # One image at a time is at its full size, so a block can take more of them.
-        return ImageColumn(
-            self._files, _FromFile(decoder), field, self._reject, self.row_bytes // 8
-        )
+        row_bytes = self.row_bytes // 8
+        if field.ragged:
+            row_bytes = max(row_bytes, math.prod(size(_TYPICAL_SIZE)) * field.fixed_shape[2])
+        return ImageColumn(self._files, _FromFile(decoder), field, self._reject, row_bytes)
+
+
+class _Frames(EachFile):
+    python_bound = True
+
+
+def _frame(reader: FrameReader, file: Input) -> Array:
+    return reader.of_header(header(file, reader.decoder.request))
 
 
 def header(file: Input, request: Request = _AS_STORED) -> Header:

@@ -1,5 +1,6 @@
 """What the reader of each kind of image file gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -17,6 +18,9 @@ PLAIN_MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 
 Mode = Literal["auto", "grey", "rgb", "rgba", "indices"]
 
+NewSize = Callable[[tuple[int, int]], tuple[int, int]]
+"""From an image's height and width to those that it is resized to."""
+
 Pixels = Pillow.Image | Array
 """An 8-bit image in any of Pillow's modes, or an array of (height, width, channel)."""
 
@@ -27,6 +31,12 @@ class Request:
 
     mode: Mode = "auto"
     depth: int | None = None
+    grey_as_colour: bool = False
+    """Whether `indices` also takes a grey image that was saved with three equal channels."""
+
+    @classmethod
+    def of(cls, mode: Mode | Literal["mask"], depth: int | None) -> "Request":
+        return cls("indices", depth, grey_as_colour=True) if mode == "mask" else cls(mode, depth)
 
 
 @dataclass(frozen=True)

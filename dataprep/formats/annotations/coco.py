@@ -1,0 +1,157 @@
+"""COCO's JSON. A box is left, top, width and height, in pixels from 0."""
+
+import json
+import marshal
+from array import array
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from dataprep.errors import DataprepError, needs_extra, warn
+from dataprep.formats.annotations.model import AnnotationFormat, Annotations
+from dataprep.formats.annotations.outlines import box_of, draw
+from dataprep.formats.input import Input
+from dataprep.table import Array
+
+_NO_BOX = [np.nan] * 4
+
+
+class Coco(AnnotationFormat):
+    """COCO's instances: one JSON file with `images`, `annotations` and `categories`."""
+
+    parts = ("boxes", "labels", "mask")
+
+    crowds: bool = False
+    """Keep the objects with `iscrowd`, each of which covers many."""
+
+    def parse(self, files: Sequence[Input], with_outlines: bool) -> Annotations:
+        if with_outlines:
+            with needs_extra("coco", "a COCO mask"):
+                import pycocotools  # noqa: F401
+        documents = [_Document(file, self.crowds, with_outlines) for file in files]
+        categories = sorted({pair for each in documents for pair in each.categories.items()})
+        classes = tuple(dict.fromkeys(name for _, name in categories))
+        firsts = np.cumsum([0, *(len(each.names) for each in documents)]).tolist()
+        placed = list(zip(firsts, documents, strict=False))
+        return Annotations(
+            files=[each.file for each in documents for _ in each.names],
+            sizes=np.concatenate([each.sizes for each in documents]),
+            owners=np.concatenate([first + each.owners for first, each in placed]),
+            boxes=np.concatenate([each.boxes() for each in documents]),
+            labels=np.concatenate([each.labels(classes) for each in documents]),
+            classes=classes,
+            image_names=[name for each in documents for name in each.names],
+            problems={first + at: why for first, d in placed for at, why in d.problems.items()},
+            outlines=[o for each in documents for o in each.outlines] if with_outlines else None,
+            draw=draw,
+        )
+
+
+class _Document:
+    """One file. Each annotation is packed as soon as it is parsed: as Python's own objects, those
+    of COCO's training set would take gigabytes."""
+
+    def __init__(self, file: Input, crowds: bool, with_outlines: bool) -> None:
+        self.file, self._crowds, self._with_outlines = file, crowds, with_outlines
+        self._image_ids: list[Any] = []
+        self._category_ids: list[Any] = []
+        self._boxes = array("d")
+        self._faults: dict[int, str] = {}
+        self.outlines: list[bytes] = []
+        try:
+            self._read()
+        except DataprepError as error:
+            raise DataprepError(file.blame(error)) from error
+        except KeyError as error:
+            raise DataprepError(f"{file.name} is not COCO's format: it lacks {error}") from error
+        except (TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+            raise DataprepError(f"{file.name} is not JSON in COCO's format: {error}") from error
+
+    def _read(self) -> None:
+        with self.file.open() as stream:
+            data = stream.read()
+        text = data.decode(json.detect_encoding(data))
+        del data  # `json.loads` would hold the bytes beside the text while it parses.
+        document = json.loads(text, object_hook=self._pack)
+        del text
+        if not isinstance(document, dict):
+            raise DataprepError("it is a list, as a model's results are, and names no images")
+        if any(document.get("annotations") or ()):
+            raise DataprepError(
+                "its annotations lack `image_id` or `category_id`. Only COCO's instances can be "
+                "read, and not its captions or panoptic segments."
+            )
+        images = document["images"]
+        self.names = [str(image["file_name"]) for image in images]
+        sizes = [(image.get("height") or 0, image.get("width") or 0) for image in images]
+        self.sizes = np.array(sizes, float).astype(np.int64).reshape(-1, 2)
+        categories = document["categories"]
+        self.categories = {int(each["id"]): str(each["name"]) for each in categories}
+        if len(self.categories) < len({(each["id"], each["name"]) for each in categories}):
+            raise DataprepError("two of its categories have the same id")
+        self.owners = self._owners([image["id"] for image in images])
+        self.problems: dict[int, str] = {}
+        for at, fault in self._faults.items():
+            self._blame(at, fault)
+
+    def _pack(self, item: dict[str, Any]) -> dict[str, Any] | None:
+        if "category_id" not in item or "image_id" not in item:
+            return item
+        if item.get("iscrowd") in (1, "1") and not self._crowds:
+            return None
+        box, count = item.get("bbox"), len(self._image_ids)
+        try:
+            self._boxes.fromlist(box if len(box) == 4 else None)  # type: ignore[arg-type]
+        except TypeError:
+            self._boxes.fromlist(self._unusual_box(item, count))
+        self._image_ids.append(item["image_id"])
+        self._category_ids.append(item["category_id"])
+        if self._with_outlines:
+            self.outlines.append(marshal.dumps(item.get("segmentation")))
+        return None
+
+    def _unusual_box(self, item: dict[str, Any], at: int) -> list[float]:
+        """Numbers written as text, or an outline with no box."""
+        try:
+            left, top, width, height = map(float, item.get("bbox") or box_of(item["segmentation"]))
+        except (TypeError, ValueError, KeyError, IndexError):
+            self._faults[at] = f"the `bbox` {item.get('bbox')!s:.60} is not four numbers"
+            return _NO_BOX
+        return [left, top, width, height]
+
+    def _owners(self, ids: list[Any]) -> Array:
+        """Some tools write an id as a number in one place and as text in another."""
+        places = {str(id): at for at, id in enumerate(ids)}
+        if len(places) < len(ids):
+            twice = next(id for at, id in enumerate(ids) if places[str(id)] != at)
+            raise DataprepError(f"two of its images have the id {twice}")
+        owners = np.array([places.get(str(id), -1) for id in self._image_ids], np.int64)
+        if len(strays := np.flatnonzero(owners < 0)):
+            warn(
+                f"{self.file.name}: left out {len(strays):,} annotations of images that it does "
+                f"not list, first the `image_id` {self._image_ids[strays[0]]}"
+            )
+        self._kept = owners >= 0
+        self._all_owners = owners
+        if self._with_outlines:
+            self.outlines = list(compress(self.outlines, self._kept))
+        return owners[self._kept]
+
+    def _blame(self, annotation: int, fault: str) -> None:
+        if (entry := int(self._all_owners[annotation])) >= 0:
+            self.problems.setdefault(entry, f"{self.file.name}, {self.names[entry]}: {fault}")
+
+    def boxes(self) -> Array:
+        boxes = np.array(self._boxes).reshape(-1, 4)[self._kept]
+        boxes[:, 2:] += boxes[:, :2]
+        return boxes
+
+    def labels(self, classes: Sequence[str]) -> Array:
+        places = {name: at for at, name in enumerate(classes)}
+        by_id = {str(id): places[name] for id, name in self.categories.items()}
+        labels = np.array([by_id.get(str(id), -1) for id in self._category_ids], np.int64)
+        for at in np.flatnonzero(labels < 0).tolist():
+            self._blame(at, f"no category has the id {self._category_ids[at]}")
+        return labels[self._kept]

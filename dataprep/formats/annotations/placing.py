@@ -1,0 +1,174 @@
+"""Puts annotations on their images: in pixels, upright, and checked against each image's size."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dataprep.errors import DataprepError, listing, warn
+from dataprep.formats.annotations.model import AnnotationFormat, Annotations
+from dataprep.formats.contract import Wants
+from dataprep.table import Array
+
+NO_ENTRY = -1
+_ROUNDING = 0.5
+"""In pixels. Boxes that were written with few digits overshoot an edge by less."""
+_SIDEWAYS = 5
+"""From this EXIF orientation on, a turn swaps height and width."""
+
+
+class Images(NamedTuple):
+    names: list[str]
+    frames: Array | None
+    """For each: its EXIF orientation and its upright height and width. None if they are unread."""
+    problems: dict[int, str]
+    """Why some cannot be read."""
+
+
+@dataclass
+class OnImages:
+    """A row for each image. Objects are in the order of their rows."""
+
+    found: Annotations
+    entries: Array
+    sizes: Array
+    """For each row, the height and width that its objects were marked at."""
+    turns: Array
+    """For each row, the EXIF orientation that takes it from there to upright."""
+    problems: dict[int, str]
+    starts: Array
+    """For each row and one more, the number of objects before it."""
+    objects: Array
+    """For each object, its number in `found`."""
+    boxes: Array
+    names: list[str]
+    """For each row, where it came from."""
+
+
+def place(
+    format: AnnotationFormat,
+    found: Annotations,
+    entries: Array,
+    images: Images | None,
+    wants: Wants,
+) -> OnImages:
+    """`entries` has the entry of each image, or `NO_ENTRY`."""
+    names, problems = _names_and_problems(format, found, entries, images)
+    stated = np.vstack([found.sizes, [0, 0]])[entries]
+    sizes, turns = stated, np.ones(len(entries), np.int64)
+    if images is not None and images.frames is not None:
+        sizes, turns = _marked_at(format, stated, images.frames, names)
+        for row in np.flatnonzero(stated.all(axis=1) & (stated != sizes).any(axis=1)).tolist():
+            (height, width), (found_height, found_width) = stated[row], images.frames[row, 1:]
+            problems.setdefault(
+                row,
+                f"{names[row]}: it states a width of {width} and a height of {height}, but "
+                f"{images.names[row]} has {found_width} and {found_height}",
+            )
+    elif format.in_fractions and any(want.select != "labels" for want in wants.values()):
+        raise DataprepError(
+            "its boxes are fractions of each image's size, so it has to follow a source of images"
+        )
+    objects, rows = _objects_of(found, entries)
+    boxes = found.boxes[objects]
+    limits = sizes[:, [1, 0, 1, 0]].astype(float)[rows]
+    if format.in_fractions:
+        boxes *= np.maximum(limits, 1)
+    limits[limits == 0] = np.inf
+    kept = _check_boxes(format, boxes, limits, rows, names, problems)
+    boxes = _turned(boxes.clip(0, limits, out=boxes), limits, turns[rows])[kept]
+    starts = rows[kept].searchsorted(np.arange(len(entries) + 1))
+    stored = boxes.astype(np.float32)
+    return OnImages(found, entries, sizes, turns, problems, starts, objects[kept], stored, names)
+
+
+def _names_and_problems(
+    format: AnnotationFormat, found: Annotations, entries: Array, images: Images | None
+) -> tuple[list[str], dict[int, str]]:
+    names, problems = [], dict(images.problems) if images else {}
+    for row, entry in enumerate(entries.tolist()):
+        names.append(images.names[row] if images and entry == NO_ENTRY else found.where(entry))
+        if entry in found.problems:
+            problems[row] = found.problems[entry]
+        elif entry == NO_ENTRY and not format.optional:
+            files = listing(dict.fromkeys(file.name for file in found.files[:1]))
+            place = f"in {files}" if found.image_names else f"file of its name, like {files}"
+            problems[row] = f"{names[row]}: there is no annotation {place}"
+    return names, problems
+
+
+def _marked_at(
+    format: AnnotationFormat, stated: Array, frames: Array, names: list[str]
+) -> tuple[Array, Array]:
+    """For each image, the size at which it was marked, and the turn that its objects still need."""
+    orientations, upright = frames[:, 0], frames[:, 1:]
+    as_stored = np.where(orientations[:, np.newaxis] >= _SIDEWAYS, upright[:, ::-1], upright)
+    is_upright, is_stored = ((stated == each).all(axis=1) for each in (upright, as_stored))
+    # Tools that write fractions, as YOLO's do, show and train on the upright image.
+    assumed = format.in_fractions if format.upright is None else format.upright
+    unclear = (is_upright == is_stored) & (orientations > 1)
+    if format.upright is None and unclear.any():
+        warn(
+            f"{unclear.sum():,} images have an EXIF orientation, and their annotations, first "
+            f"{names[unclear.argmax()]}, do not show whether they were marked upright or as "
+            f"stored. They are taken as {'upright' if assumed else 'stored, and turned'}. Set "
+            "the format's `upright` to true or false to say which."
+        )
+    needs_turn = np.where(unclear, not assumed, is_stored)
+    sizes = np.where(needs_turn[:, np.newaxis], as_stored, upright)
+    return sizes, np.where(needs_turn, orientations, 1)
+
+
+def _objects_of(found: Annotations, entries: Array) -> tuple[Array, Array]:
+    """The objects of these entries, one entry after another; and for each its place in those."""
+    by_entry = np.argsort(found.owners, kind="stable")
+    firsts = found.owners[by_entry].searchsorted(np.arange(len(found.files) + 1))
+    counts = np.append(np.diff(firsts), 0)[entries]
+    rows = np.arange(len(entries)).repeat(counts)
+    within = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    return by_entry[firsts[entries][rows] + within], rows
+
+
+def _check_boxes(
+    format: AnnotationFormat,
+    boxes: Array,
+    limits: Array,
+    rows: Array,
+    names: list[str],
+    problems: dict[int, str],
+) -> Array:
+    """Adds to `problems`, warns of what can be mended, and says which boxes are kept."""
+
+    def shown(at: int) -> str:
+        return f"the box [{listing(f'{edge:g}' for edge in boxes[at])}]"
+
+    def warn_of(faulty: Array, what: str, advice: str = "") -> None:
+        if len(found := np.flatnonzero(faulty & ~np.isin(rows, list(problems)))):
+            some = listing((f"{names[rows[at]]} ({shown(at)})" for at in found[:3]), most=3)
+            count = f"{len(found):,} box{'es' * (len(found) > 1)}"
+            warn(f"{what.format(count)}: {some}{' and more' * (len(found) > 3)}.{advice}")
+
+    starts, ends = boxes[:, :2], boxes[:, 2:]
+    malformed = ~np.isfinite(boxes).all(axis=1) | (ends < starts).any(axis=1)
+    empty = (ends.astype(np.float32) == starts.astype(np.float32)).any(axis=1)
+    outside = ((starts >= limits[:, :2]) | (ends <= 0)).any(axis=1) & ~empty
+    for at in np.flatnonzero(malformed | outside).tolist():
+        width, height = limits[at, :2]
+        fault = f"lies outside the image, which is {width:g} wide and {height:g} high"
+        fault = "is not a left, top, right and bottom" if malformed[at] else fault
+        problems.setdefault(int(rows[at]), f"{names[rows[at]]}: {shown(at)} {fault}")
+    warn_of(empty, "left out {} of no width or height")
+    overshoots = ((boxes < -_ROUNDING) | (boxes > limits + _ROUNDING)).any(axis=1)
+    warn_of(overshoots & ~empty, "cut {} at the edge of the image", format.advice)
+    return np.asarray(~(malformed | empty | outside))
+
+
+def _turned(boxes: Array, limits: Array, turns: Array) -> Array:
+    """As `upright_array` turns pixels: swap the axes, then mirror across, then down."""
+    swapped = turns >= _SIDEWAYS
+    for each in (boxes, limits):
+        each[swapped] = each[swapped][:, [1, 0, 3, 2]]
+    for axis, orientations in enumerate([(2, 3, 6, 7), (3, 4, 7, 8)]):
+        mirrored = np.isin(turns, orientations)
+        boxes[mirrored, axis::2] = limits[mirrored, axis::2] - boxes[mirrored, axis::2][:, ::-1]
+    return boxes

@@ -1,0 +1,131 @@
+"""Boxes and labels on their way through geometry.
+
+They travel as objects: an array with a row of left, top, right, bottom and label for each. A first
+row is the box of the whole image, so that each step knows the size that it starts from.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from dataprep.errors import DataprepError, listing, warn_about
+from dataprep.steps.step import Step
+from dataprep.table import Array, Field
+
+Size = tuple[int, int]
+"""A height and a width."""
+
+OBJECTS = Field(np.dtype(np.float64), (None, 5), axes=("batch", "object", "box and label"))
+
+
+@dataclass(frozen=True)
+class Move:
+    """What a step does to an image: it is scaled, shifted, and cut to a new size."""
+
+    size: Size
+    scale: tuple[float, float] = (1, 1)
+    shift: tuple[int, int] = (0, 0)
+    """All three go down first, and then across."""
+
+
+def are_objects(field: Field) -> bool:
+    return field.axes == OBJECTS.axes
+
+
+def objects_of(size: Size, boxes: Array, labels: Array | None = None) -> Array:
+    boxes = boxes if boxes.size else np.zeros((0, 4))
+    if boxes.shape[1:] != (4,):
+        raise DataprepError(f"boxes have the shape [n, 4], not {list(boxes.shape)}")
+    if labels is not None and labels.shape != (len(boxes),):
+        raise DataprepError(f"there are {len(boxes)} boxes, but {labels.size} labels")
+    objects = np.zeros((1 + len(boxes), 5))
+    objects[0, 2:4] = size[::-1]
+    objects[1:, :4] = boxes
+    objects[1:, 4] = 0 if labels is None else labels
+    return objects
+
+
+def size_of(objects: Array) -> Size:
+    return int(objects[0, 3]), int(objects[0, 2])
+
+
+def moved(objects: Array, move: Move) -> Array:
+    """Boxes are cut at the new edges. One that nothing is left of goes, with its label."""
+    scale, shift, limits = (pair[::-1] * 2 for pair in (move.scale, move.shift, move.size))
+    boxes = (objects[1:, :4] * scale + shift).clip(0, limits)
+    stored = boxes.astype(np.float32)
+    kept = (stored[:, 2:] > stored[:, :2]).all(axis=1)
+    return objects_of(move.size, boxes[kept], objects[1:, 4][kept])
+
+
+def each_moved(move: Callable[[Size], Move]) -> Callable[[Array], Array]:
+    """A function for `Mapped`, which gives it ragged examples one at a time."""
+    return partial(_move_one, move)
+
+
+def _move_one(move: Callable[[Size], Move], block: Array) -> Array:
+    (objects,) = block
+    return moved(objects, move(size_of(objects)))[np.newaxis]
+
+
+class FromObjects(Step):
+    """After the geometry, a source keeps the part of the objects that it selected."""
+
+    changes_values = False
+    select: Literal["boxes", "labels"]
+
+    def output(self, field: Field) -> Field:
+        if self.select == "boxes":
+            return Field(np.dtype(np.float32), (None, 4))
+        return Field(np.dtype(np.int64), (None,), classes=field.classes)
+
+    def apply(self, block: Array) -> Array:
+        if self.select == "boxes":
+            return block[:, 1:, :4].astype(np.float32)
+        return block[:, 1:, 4].astype(np.int64)
+
+
+class Renumber(Step):
+    """Numbers the classes that annotations name as the recipe, or an earlier dataset, does."""
+
+    changes_values, keeps_axes = False, True
+    found: list[str] | None = None
+    """The annotations' classes, in their order. YOLO's may have no names."""
+    wanted: list[str] | None = None
+
+    def between(
+        self, found: tuple[str, ...] | None, wanted: tuple[str, ...] | list[str] | None
+    ) -> "Renumber":
+        if not (found or wanted):
+            warn_about(
+                "the classes have no names. Give the format `names`, such as data.yaml, or list "
+                "them in the source's `classes`."
+            )
+        names = wanted or found
+        return Renumber(found=list(found) if found else None, wanted=list(names) if names else None)
+
+    def output(self, field: Field) -> Field:
+        dtype = np.promote_types(field.dtype, np.min_scalar_type(len(self.wanted or ())))
+        return field.replace(dtype=dtype, classes=tuple(self.wanted) if self.wanted else None)
+
+    def apply(self, block: Array) -> Array:
+        dtype = self.output(Field(block.dtype)).dtype
+        if not (self.wanted and block.size):
+            return block.astype(dtype, copy=False)
+        found = self.found or self.wanted
+        if not 0 <= block.min() <= block.max() < len(found):
+            label = block.min() if block.min() < 0 else block.max()
+            raise DataprepError(
+                f"the label {label} is not one of the {len(found)} classes, numbered from 0"
+            )
+        if found == self.wanted:
+            return block.astype(dtype, copy=False)
+        places = {name: at for at, name in enumerate(self.wanted)}
+        labels = np.array([places.get(name, -1) for name in found])[block]
+        if labels.min() < 0:
+            name = found[block.flat[labels.argmin()]]
+            raise DataprepError(f"'{name}' is none of the classes {listing(self.wanted)}")
+        return np.asarray(labels, dtype)

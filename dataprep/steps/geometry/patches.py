@@ -1,0 +1,179 @@
+"""The `patches` step: many small examples from each large one."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import chain, islice, product
+from typing import Annotated, Self
+
+import numpy as np
+import pydantic
+
+from dataprep.errors import DataprepError, about, listing, warn_about
+from dataprep.options import Many, Positive
+from dataprep.progress import note
+from dataprep.steps.geometry.objects import Move, are_objects, moved, size_of
+from dataprep.steps.geometry.step import Geometry
+from dataprep.steps.step import Context, Outcome, TableStep, require_axes
+from dataprep.table import BLOCK_BYTES, Array, Bad, Column, Field, Table, Workspace, stack
+from dataprep.table.blocks import as_range, rows_of, rows_within
+from dataprep.table.column import Picked
+from dataprep.table.combine import Placed, concatenate_columns
+from dataprep.table.spiller import Piece, Spiller
+
+
+class Patches(Geometry, TableStep):
+    """Cut each example into patches, which stay in one split. Other sources repeat for each."""
+
+    shorthand = "size"
+    in_recipe, joint = False, True
+
+    size: Annotated[Many[Positive], pydantic.Field(min_length=1)]
+    """The lengths of a patch's leading axes, height first."""
+    stride: Many[Positive] | None = None
+    """From one patch to the next: one number, or one for each axis. Default: `size`."""
+
+    @pydantic.model_validator(mode="after")
+    def _a_stride_an_axis(self) -> Self:
+        if self.stride is not None and len(self.stride) not in (1, len(self.size)):
+            raise ValueError("`stride` is one number, or as long as `size`")
+        return self
+
+    @property
+    def rank(self) -> int:
+        return len(self.size)
+
+    @property
+    def cuts(self) -> bool:
+        return True
+
+    def run(self, table: Table, context: Context) -> Outcome:
+        cuts = {}
+        for name, step in context.sources.items():
+            if isinstance(step, Patches) and name in table:
+                with about(f"source '{name}'"):
+                    cuts[name] = _Cut(step, table[name], context.spiller)
+        if not cuts:  # This split lacks the sources.
+            return Outcome(range(rows_of(table)))
+        bad = _bad_examples(cuts, context.spiller)
+        first = next(iter(cuts.values()))
+        valid = np.ones(rows_of(table), bool)
+        valid[list(bad)] = False
+        first.report(valid, context.name, bad)
+        origins = as_range(np.arange(len(valid)).repeat(first.counts * valid))
+        columns: dict[str, Column] = {}
+        for name, cut in cuts.items():
+            patches = cut.patches.pick(as_range(np.flatnonzero(valid.repeat(cut.counts))))
+            columns[name] = Placed(patches, Picked(table[name], origins))
+        return Outcome(origins, columns, bad=bad)
+
+    @property
+    def strides(self) -> Array:
+        return np.broadcast_to(self.stride or self.size, len(self.size))
+
+    def grid(self, shapes: Array) -> Array:
+        """How many patches fit along each axis, for one shape or a row of each of many."""
+        return np.asarray(np.maximum((shapes - self.size) // self.strides + 1, 0))
+
+    def patch_field(self, field: Field) -> Field:
+        if are_objects(field):
+            if self.rank > 2:
+                raise DataprepError("boxes have a height and a width, so give at most two sizes")
+            return field
+        require_axes(field, self.rank)
+        return field.replace(shape=(*self.size, *field.shape[self.rank :]))
+
+    def cut(self, example: Array, field: Field) -> tuple[list[int], Iterator[Array]]:
+        """The lengths of the example's leading axes, and its patches, the last axis fastest."""
+        shape = list((size_of(example) if are_objects(field) else example.shape)[: self.rank])
+        counts = self.grid(np.array(shape))
+        axes = zip(counts.tolist(), self.strides.tolist(), strict=True)
+        corners = product(*(range(0, count * stride, stride) for count, stride in axes))
+        patch_at = self._objects_at if are_objects(field) else self._values_at
+        return shape, map(partial(patch_at, example), corners)
+
+    def _values_at(self, example: Array, corner: tuple[int, ...]) -> Array:
+        """A copy: a view would keep the whole example in memory."""
+        return example[*(slice(at, at + n) for at, n in zip(corner, self.size, strict=True))].copy()
+
+    def _objects_at(self, objects: Array, corner: tuple[int, ...]) -> Array:
+        height, width = (*self.size, size_of(objects)[1])[:2]
+        down, across = (*corner, 0)[:2]
+        return moved(objects, Move((height, width), shift=(-down, -across)))
+
+
+class _Cut:
+    """One source's patches. They are spilled, so that in any order each example is read once."""
+
+    def __init__(self, step: Patches, column: Column, spiller: Spiller) -> None:
+        self._step, self.where = step, column.where
+        work = partial(_spill_patches, step, step.patch_field(column.field))
+        pieces = list(spiller.in_pieces({"": column}, work, "cutting patches"))
+        self.patches = concatenate_columns([piece.tables[0][""] for piece in pieces])
+        found = [each for piece in pieces for each in piece.notes]
+        self.bad = {row: each for row, each in enumerate(found) if isinstance(each, str)}
+        self.shapes = np.array([[0] * step.rank if isinstance(e, str) else e for e in found])
+        self.grids = step.grid(self.shapes)
+        self.counts = self.grids.prod(axis=1)
+
+    def report(self, valid: Array, part: str, bad: Mapping[int, str]) -> None:
+        """Count the remainders, and name the examples that are too small for any patch."""
+        step, count = self._step, int(self.counts[valid].sum())
+        if not valid.any():
+            raise DataprepError(f"every example is bad. The first: {bad[0]}")
+        if small := np.flatnonzero(valid & (self.counts == 0)).tolist():
+            problem = (
+                f"{len(small):,} of {valid.sum():,} examples are smaller than {step.size} and give "
+                f"no patch, first {self.where(small[0])}, of {self.shapes[small[0]].tolist()}. "
+                "A `pad` step can lengthen them."
+            )
+            if not count:
+                raise DataprepError(problem)
+            warn_about(problem)
+        grids, shapes = self.grids[valid], self.shapes[valid]
+        reach = (grids - 1) * np.minimum(step.strides, step.size) + step.size
+        covered, whole = np.where(grids, reach, 0).prod(axis=1), shapes.prod(axis=1)
+        left = whole - covered
+        place = "" if part == "all" else f" of '{part}'"
+        remainder = f", and dropped a remainder of {left.sum():,} of {whole.sum():,} positions"
+        note(f"cut {count:,} patches from {len(left):,} examples{place}{remainder}")
+
+
+def _spill_patches(
+    step: Patches, field: Field, table: Table, work: Workspace, threads: int
+) -> Piece:
+    """The notes hold each example's shape, or why it is bad."""
+    column = table[""]
+    notes: list[list[int] | str] = []
+
+    def patches_of(block: Array) -> Iterator[Array]:
+        for example in block:
+            if isinstance(example, Bad):
+                notes.append(work.reject(example.reason).reason)
+            else:
+                shape, patches = step.cut(example, field)
+                notes.append(shape)
+                yield from patches
+
+    # A block's generator ends, and lets go of its examples, before the next block is read.
+    patches = chain.from_iterable(map(patches_of, column.blocks(threads)))
+    unknown = math.prod(4 for length in field.shape if length is None)
+    patch_bytes = math.prod(filter(None, field.shape)) * unknown * field.dtype.itemsize
+    size = rows_within(BLOCK_BYTES, patch_bytes)
+    blocks = (stack(some, field) for some in iter(lambda: list(islice(patches, size)), []))
+    return Piece([{"": work.spill_column(field, blocks)}], notes)
+
+
+def _bad_examples(cuts: Mapping[str, _Cut], spiller: Spiller) -> dict[int, str]:
+    """Those that any source could not read, and those whose sources give different patches."""
+    bad = {row: why for cut in reversed([*cuts.values()]) for row, why in cut.bad.items()}
+    first, *others = cuts.values()
+    for cut in others:
+        differs = cut.counts != first.counts
+        if cut.grids.shape == first.grids.shape:
+            differs |= (cut.grids != first.grids).any(axis=1) & (first.counts > 0)
+        for row in sorted(set(np.flatnonzero(differs).tolist()) - bad.keys()):
+            grids = listing(f"{each.grids[row].tolist()} in '{n}'" for n, each in cuts.items())
+            problem = f"{first.where(row)}: its sources give different numbers of patches: {grids}"
+            bad[row] = spiller.work.reject(problem).reason
+    return dict(sorted(bad.items()))
