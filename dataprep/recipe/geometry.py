@@ -232,9 +232,9 @@ def _check_annotations(recipe: "Recipe", name: str) -> None:
         # With other options, such as `crowds`, a label would not be its box's.
         if kind_of(recipe, other) == "boxes" and same_files and each.format != reading.format:
             _refuse(name, "format", f"give it the same `format` as its boxes, '{other}'")
-    if cutting := [step for step in _geometry(recipe, source.follows) if step.cuts]:
+    if any(step.cuts for step in _geometry(recipe, source.follows)):
         problem = (
-            f"its boxes decide which labels the {name_of(cutting[0])} step leaves. Add a source "
+            "its boxes decide which labels are left when the image is cut. Add a source "
             "like this one with `select: boxes`, and with `stored: false` if it is not wanted."
         )
         raise key_error(("sources", name), problem)

@@ -55,7 +55,8 @@ def _resize_plane(
 
 def _nearest(length: int, new_length: int) -> Array:
     """For each new position along an axis, the old one that Pillow takes."""
-    return _by_pillow(np.arange(length, dtype=np.int32)[np.newaxis], (1, new_length), "nearest")[0]
+    places = np.arange(length, dtype=np.int32)[np.newaxis]
+    return _by_pillow(places, (1, new_length), "nearest").ravel()
 
 
 def _by_pillow(values: Array, size: tuple[int, ...], filter: Filter) -> Array:

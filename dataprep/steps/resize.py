@@ -40,7 +40,7 @@ class Resize(GeometryStep):
     @pydantic.model_validator(mode="after")
     def _one_size(self) -> Self:
         if len(self._sizing) != 1:
-            raise ValueError("give one of `size`, `shorter` and `longer`")
+            raise ValueError("it needs `size`, `shorter` or `longer`, and only one of them")
         return self
 
     @property

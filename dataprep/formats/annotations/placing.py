@@ -149,7 +149,7 @@ def _check_boxes(
             warn(f"{what.format(count)}: {some}{' and more' * (len(found) > 3)}.{advice}")
 
     starts, ends = boxes[:, :2], boxes[:, 2:]
-    malformed = ~np.isfinite(boxes).all(axis=1) | (ends < starts).any(axis=1)
+    malformed = np.asarray(~np.isfinite(boxes).all(axis=1) | (ends < starts).any(axis=1))
     empty = (ends.astype(np.float32) == starts.astype(np.float32)).any(axis=1)
     outside = ((starts >= limits[:, :2]) | (ends <= 0)).any(axis=1) & ~empty
     for at in np.flatnonzero(malformed | outside).tolist():

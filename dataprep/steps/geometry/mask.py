@@ -102,4 +102,5 @@ class Mask(Step):
                 f"{unknown.sum():,} of its pixels have a colour that `colours` lacks, such as "
                 f"{example}"
             )
-        return np.array([colours[colour] for colour in known], self._dtype(block.dtype))[places]
+        labels = np.array([colours[colour] for colour in known], self._dtype(block.dtype))
+        return np.asarray(labels[places])
