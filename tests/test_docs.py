@@ -42,10 +42,15 @@ def desk(monkeypatch):
             "id,age,weight,outcome",
             *(f"{n // 4},{n},{n * 2},{n % 2}" for n in range(40)),
         ],
+        "passengers": [
+            "age,fare,relatives,port,survived",
+            *(f"{10 + n},{n * 1.5},{n % 3},{'SCQ'[n % 3]},{n % 2}" for n in range(40)),
+        ],
         "weather": ["heat,rain", *(f"{a:.2f},{b:.2f}" for a, b in random.random((300, 2)))],
     }
     for name, lines in tables.items():
         Path(f"{name}.csv").write_text("\n".join(lines))
+    Path("own.py").write_text(*blocks(ROOT / "docs/python-steps.md", "py"))
     arrays(train_x=np.ones((3, 2)), train_y=[0, 1, 0], test_x=np.zeros((2, 2)))
     dataprep.to_h5("digits")
 
@@ -65,8 +70,8 @@ def test_examples_run(page, desk):
 @with_blocks("yaml")
 def test_recipes_are_valid(page, desk):
     for block in blocks(page, "yaml"):
-        if page.stem in ("recipes", "paths", "steps"):
-            dataprep.verify(dataprep.to_h5(recipe(block)))
+        if page.stem in ("recipes", "paths", "steps", "expressions", "python-steps"):
+            dataprep.verify(dataprep.to_h5(recipe(block), allow_code=True))
         else:
             assert load_recipe(recipe(block)).recipe.model_fields_set >= set(
                 yaml.safe_load(block)

@@ -188,6 +188,8 @@ def _spelt(values: Any, source: FittedSource | None, column: int | None = None) 
             return "nan" if is_numeric else ""
         if isinstance(cell, str):
             return cell
+        if is_numeric and isinstance(cell, bool):
+            return str(int(cell))
         whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
         return spellings.get(_meaning(str(cell)), str(int(cell) if whole else cell))
 

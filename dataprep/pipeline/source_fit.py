@@ -173,11 +173,11 @@ def fit_float32(columns: Columns) -> bool:
 
 
 def require_sensible_size(after: Field, before: Field) -> None:
-    size = math.prod(length or 1 for length in after.shape) * after.dtype.itemsize
-    if size > max(_MOST_EXAMPLE_BYTES, 8 * before.nbytes):
+    values, earlier = (math.prod(n or 1 for n in each.shape) for each in (after, before))
+    if values > earlier and (size := values * after.dtype.itemsize) > _MOST_EXAMPLE_BYTES:
         raise DataprepError(
-            f"it would make examples of {after}, at {human_size(size)} each. A step may make "
-            f"examples of up to {human_size(_MOST_EXAMPLE_BYTES)}."
+            f"it would make examples of {after}, at {human_size(size)} each. A step may enlarge "
+            f"examples up to {human_size(_MOST_EXAMPLE_BYTES)}."
         )
 
 
