@@ -38,6 +38,11 @@ Wants = Mapping[str, Want]
 class Format(Options):
     """A format whose files each hold many examples."""
 
+    @property
+    def further_paths(self) -> list[str]:
+        """Files that its options name. They are found as `from` is, and come after its files."""
+        return []
+
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
         """A column for each want. What has to be parsed to be counted goes through `work.spill`."""
         raise NotImplementedError

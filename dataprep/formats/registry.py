@@ -9,6 +9,7 @@ from dataprep.plugins import plugins
 _BUILT_IN = {
     "audio": "sound.audio:Audio",
     "bytes": "whole:Bytes",
+    "coco": "annotations.coco:Coco",
     "csv": "csv:Csv",
     "hdf5": "hdf5:Hdf5",
     "idx": "idx:Idx",
@@ -23,7 +24,9 @@ _BUILT_IN = {
     "raw": "raw:Raw",
     "text": "text:Text",
     "text_file": "whole:TextFile",
+    "voc": "annotations.voc:Voc",
     "wav": "wav:Wav",
+    "yolo": "annotations.yolo:Yolo",
     "zlib": "zlib:Zlib",
 }
 _GROUP = "dataprep.formats"

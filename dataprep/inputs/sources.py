@@ -13,7 +13,7 @@ from dataprep import formats
 from dataprep.errors import DataprepError, UnknownColumnError, about, cause_of
 from dataprep.expressions import Expression, computed
 from dataprep.formats import Input, Want
-from dataprep.inputs.read import read_parts
+from dataprep.inputs.followers import as_masks, read_with_followers
 from dataprep.inputs.slots import Slot, parsed_as, slot_of
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import Computed, Derived, FormatChoice, Reading
@@ -51,7 +51,7 @@ def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spil
     if recipe.where is not None:  # A bad example may yet be dropped, so it has to wait.
         spiller = replace(spiller, work=replace(spiller.work, reject=Bad))
     request = _Request(recipe, files)
-    read = _read(request, spiller.work)
+    read = _read(recipe, request, spiller.work)
     parts: dict[str, dict[str, Column]] = {part: {} for part in recipe.parts}
     origins: dict[str, dict[str, Origin]] = {part: {} for part in recipe.parts}
     for (part, key), (source, assemble) in request.columns.items():
@@ -66,9 +66,9 @@ def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spil
     return Inputs(parts, origins)
 
 
-def _read(request: "_Request", work: Workspace) -> Mapping[str, Table]:
+def _read(recipe: Recipe, request: "_Request", work: Workspace) -> Mapping[str, Table]:
     try:
-        return read_parts(list(request.slots.values()), work)
+        return read_with_followers(recipe, list(request.slots.values()), work)
     except DataprepError as error:
         unknown = cause_of(error, UnknownColumnError)
         if unknown is None or unknown.name not in request.users:
@@ -96,6 +96,7 @@ class _Request:
         if recipe.where is not None:
             self._add_where(Expression.parse(recipe.where))
         self._detect_formats()
+        self.slots = {key: as_masks(recipe, slot) for key, slot in self.slots.items()}
 
     def origin(self, part: str, source: str, field: Field, read: Table) -> Origin:
         slots = self._read_by.get((part, source), {})

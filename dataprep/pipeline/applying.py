@@ -15,6 +15,7 @@ from dataprep.pipeline.source_fit import apply_step
 from dataprep.recipe.code import name_of_function
 from dataprep.steps import AnyStep, Context, Step, TableStep, name_of
 from dataprep.steps.conform import conform
+from dataprep.steps.geometry.follow import Follow
 from dataprep.steps.python import Python
 from dataprep.steps.user_code import Given
 from dataprep.table import Column, Table, Workspace, fail
@@ -55,11 +56,19 @@ def apply_pipeline(
     pipeline: Pipeline, table: Table, workspace: Callable[[], Workspace]
 ) -> dict[str, Column]:
     """The written sources that `table` is enough for, as they would be stored."""
-    early = {}
-    for name, column in table.items():
+    early, follows, later = {}, {}, {}
+    for name, column in table.items():  # Sources wait for each other at the step of `follows`.
         source = pipeline.sources[name]
         steps = (*source.first_steps, *source.steps[: source.before_recipe_steps])
-        early[name] = _through(name, column, steps, source, workspace)
+        at = next((at for at, each in enumerate(steps) if isinstance(each, Follow)), len(steps))
+        early[name] = _through(name, column, steps[:at], source, workspace)
+        if at < len(steps) and isinstance(step := steps[at], Follow):
+            follows[name] = step
+        later[name] = steps[at + 1 :]
+    if follows:
+        early = _run(Follow(), early, follows, workspace)
+    for name, steps in later.items():
+        early[name] = _through(name, early[name], steps, pipeline.sources[name], workspace)
     for step in pipeline.steps:
         assert isinstance(step, TableStep)
         early = _run(step, early, {}, workspace)

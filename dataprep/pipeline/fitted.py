@@ -11,6 +11,8 @@ from typing import Any
 from dataprep.recipe.sources import Reading, parse_step, spell_step
 from dataprep.steps import AnyStep
 from dataprep.steps.classes import Classes
+from dataprep.steps.geometry.follow import Kind
+from dataprep.steps.registry import GEOMETRY
 from dataprep.table import Field
 
 ATTACHMENT = "pipeline"
@@ -39,6 +41,11 @@ class FittedSource:
     file_reading: Reading | None = None
     """How a file became an example, if each did."""
     written: bool = True
+    kind: Kind | None = None
+    """Whether it holds masks, boxes, or the labels of boxes."""
+    follows: str | None = None
+    ignore: int | None = None
+    """These two are as in the recipe."""
 
     @property
     def first_steps(self) -> Steps:
@@ -111,4 +118,10 @@ def _spell(steps: Steps) -> list[dict[str, Any]]:
 
 
 def _parse(spelt: list[dict[str, Any]]) -> Steps:
-    return tuple(Classes(**s["classes"]) if "classes" in s else parse_step(s) for s in spelt)
+    return tuple(map(_parse_one, spelt))
+
+
+def _parse_one(spelt: dict[str, Any]) -> AnyStep:
+    ((name, options),) = spelt.items()
+    implied = {"classes": Classes, **GEOMETRY}.get(name)
+    return implied.model_validate(options) if implied else parse_step(spelt)

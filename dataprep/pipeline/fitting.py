@@ -12,6 +12,7 @@ from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.source_fit import Columns, SourceFit, Stage, require_sensible_size
 from dataprep.recipe import Recipe
+from dataprep.recipe.geometry import with_geometry
 from dataprep.recipe.sources import SourceSpec
 from dataprep.splits.segments import Segment, following, one_a_split, without
 from dataprep.steps import Context, Outcome, TableStep, name_of
@@ -32,7 +33,8 @@ class Fitting:
     ) -> None:
         self._recipe, self._spiller, self._known = recipe, spiller, known
         self.parts = {name: Part.of(table) for name, table in parts.items()}
-        self.sources = {name: self._start(name, spec) for name, spec in recipe.sources.items()}
+        specs = with_geometry(recipe)
+        self.sources = {name: self._start(name, spec) for name, spec in specs.items()}
         self.removed: dict[str, SourceFit] = {}
         """The sources that the recipe's `steps` did not pass on."""
         self.segments: list[Segment] = []

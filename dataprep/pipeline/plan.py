@@ -10,6 +10,7 @@ from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.labels import check_labels
 from dataprep.pipeline.source_fit import Columns
 from dataprep.recipe import Loaded, Recipe
+from dataprep.recipe.geometry import kind_of
 from dataprep.splits import segments as arrange
 from dataprep.splits.segments import Segment, training_among
 from dataprep.steps import TableStep
@@ -111,5 +112,8 @@ def _freeze(loaded: Loaded, inputs: Inputs, fitting: Fitting, early: Mapping[str
             expression_inputs=origin.columns if origin else {},
             file_reading=origin.file_reading if origin else None,
             written=last is not None and fit.spec.stored,
+            kind=kind_of(recipe, name) if readings else None,
+            follows=fit.spec.follows,
+            ignore=fit.spec.ignore,
         )
     return Pipeline(sources, tuple(recipe.steps), {f.label: f.hash() for f in loaded.code})

@@ -14,6 +14,7 @@ from dataprep.pipeline.fitted import FittedSource
 from dataprep.recipe.sources import Computed, Except, SourceSpec, spell_step
 from dataprep.steps import AnyStep, MapValues, OneHot, Step, TableStep, name_of
 from dataprep.steps.classes import Classes, RequireLabel
+from dataprep.steps.geometry.objects import Renumber
 from dataprep.table import Array, Bad, Column, Field, Reject
 from dataprep.table.blocks import without_bad
 
@@ -110,11 +111,16 @@ class SourceFit:
             return self._classes(field, _blocks(columns.values(), stage.threads))
         if isinstance(step, OneHot) and step.must_learn and field.classes:
             return step.model_copy(update={"size": len(field.classes)})
+        if isinstance(step, Renumber):
+            known = self.known.stored.classes if self.known else None
+            return step.between(field.classes, step.wanted or known)
         floats = (self.spec.dtype or "").startswith("float")
         return step.to_floats() if isinstance(step, MapValues) and floats and field.text else step
 
     def _classes(self, field: Field, labels: Iterable[Array]) -> Classes:
         names, known = self._class_names(field), self.known and self.known.classes
+        if self.spec.kind == "mask" and isinstance(self.spec.classes, list):
+            return Classes(names=self.spec.classes, numbered=True, ignore=self.spec.ignore)
         if self.spec.classes == "auto" and field.classes is None and names and not known:
             return Classes(names=list(names))  # As `auto` reads values: by name.
         if known and known.names == list(names or ()) and known.numbered is not None:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from dataprep.errors import choices
 from dataprep.options import key_error
+from dataprep.recipe.geometry import check_geometry
 from dataprep.steps import TableStep, Window, name_of
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ def check_combinations(recipe: "Recipe") -> None:
     _check_sort(recipe)
     _check_joins(recipe)
     _check_steps(recipe)
+    check_geometry(recipe)
     if recipe.splits is not None:
         _check_splits(recipe, recipe.splits)
 

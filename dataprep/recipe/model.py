@@ -129,17 +129,20 @@ class Recipe(Options):
         parts: Mapping[str, Reading]
         parts = origin if isinstance(origin, dict) else {WHOLE: Reading.model_validate(origin)}
         default = self.from_ if isinstance(self.from_, list) else None
-        return {
-            part: own.model_copy(
+
+        def filled_in(own: Reading) -> Reading:
+            paths, format = own.from_ or default, own.format or source.format or self.format
+            further = format.make().further_paths if format and format.model_extra else []
+            return own.model_copy(
                 update={
-                    "from_": own.from_ or default,
-                    "format": own.format or source.format or self.format,
+                    "from_": paths and [*paths, *further],
+                    "format": format,
                     "select": source.select if own.select is None else own.select,
                     "join": own.join or source.join,
                 }
             )
-            for part, own in parts.items()
-        }
+
+        return {part: filled_in(own) for part, own in parts.items()}
 
     def top_reading(self, part: str) -> Reading:
         """How the top-level `from` is read for a part. It has no `from` if there is none."""

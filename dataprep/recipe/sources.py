@@ -24,6 +24,7 @@ from dataprep import formats, steps
 from dataprep.errors import choices
 from dataprep.options import DType, Length, Many, Options, key_error, tidy_key
 from dataprep.steps import AnyStep, TableStep, name_of
+from dataprep.steps.geometry.mask import Colours
 
 
 def _kind(value: Any) -> str:
@@ -234,6 +235,19 @@ class SourceSpec(Reading):
     """Class names in label order, or `auto` for the values found, sorted."""
     stored: bool = True
     """False for a source that serves `where`, `group` and the like, but is not written."""
+    follows: str | None = None
+    """The source whose files these are paired with by name, and whose geometry they are given."""
+    kind: Literal["mask"] | None = None
+    """`mask`: the values are labels, which are never interpolated."""
+    colours: Colours | None = None
+    """For a colour-coded mask: its colours in label order, or a map between labels and colours."""
+    ignore: int | None = None
+    """For a mask: the label that is no class, and that `pad` fills with."""
+
+    @property
+    def image_mode(self) -> str:
+        """How a mask's image files are decoded, unless the recipe says."""
+        return "rgb" if self.colours else "mask"
 
     @field_validator("classes")
     @classmethod

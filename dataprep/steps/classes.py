@@ -52,6 +52,8 @@ class Classes(Step):
     names: list[str]
     numbered: bool | None = False
     """Whether the values are indices already. None leaves it to the values to show."""
+    ignore: int | None = None
+    """A mask's label that is no class, and stays as it is."""
 
     @classmethod
     def of(cls, declared: Sequence[str] | None, field: Field, values: Iterable[Array]) -> Self:
@@ -113,7 +115,7 @@ class Classes(Step):
         return index_of(self.names) | by_truth
 
     def _index(self, value: Any) -> int:
-        if self.numbered and value in range(len(self.names)):
+        if self.numbered and (value in range(len(self.names)) or value == self.ignore):
             return int(value)
         if self.numbered:
             raise DataprepError(

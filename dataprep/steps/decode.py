@@ -30,7 +30,7 @@ class Decode(Step):
 
     shorthand = "format"
     format: Literal["image", "audio"]
-    mode: Literal["auto", "grey", "rgb", "rgba", "indices"] = "auto"
+    mode: Literal["auto", "grey", "rgb", "rgba", "indices", "mask"] = "auto"
     depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None
     """These two are the options of the `image` format."""
     found: dict[str, Any] | None = None
@@ -62,7 +62,7 @@ class Decode(Step):
         from dataprep.formats.image.decoder import Decoder, read_header
         from dataprep.formats.image.picture import Request
 
-        request = Request(self.mode, self.depth)
+        request = Request.of(self.mode, self.depth)
         headers = _each_valid(columns, lambda data, _: read_header(io.BytesIO(data), request))
         sample = list(islice(headers, _SAMPLES))
         decoder = Decoder.fitting(request, sample[0], chain(sample, headers))
@@ -74,11 +74,18 @@ class Decode(Step):
         from dataprep.formats.image.decoder import Decoder
         from dataprep.formats.image.picture import Request
 
-        return Decoder(Request(self.mode, self.depth), found["mode"], np.dtype(found["dtype"]))
+        return Decoder(Request.of(self.mode, self.depth), found["mode"], np.dtype(found["dtype"]))
 
 
 class _Images(Decoded):
     python_bound = True  # Pillow parses headers in Python.
+    _decoder: "Decoder"
+
+    def frames(self) -> Column:
+        """For each image: its EXIF orientation and its upright shape, from its header alone."""
+        from dataprep.formats.image.decoder import FrameReader
+
+        return Decoded(self._encoded, FrameReader(self._decoder), self._reject, 0)
 
 
 def _examine_sound(columns: Sequence[Column]) -> dict[str, Any]:

@@ -6,6 +6,10 @@ from dataprep.errors import DataprepError
 from dataprep.plugins import plugins
 from dataprep.steps.classes import Classes
 from dataprep.steps.decode import Decode
+from dataprep.steps.geometry.follow import Follow
+from dataprep.steps.geometry.mask import Mask
+from dataprep.steps.geometry.objects import FromObjects, Renumber
+from dataprep.steps.geometry.patches import Patches
 from dataprep.steps.log_mel import LogMel
 from dataprep.steps.map_values import MapValues
 from dataprep.steps.numbers import FillMissing, Scale, Standardise
@@ -24,6 +28,7 @@ STEPS: dict[str, type[AnyStep]] = {
     "resize": Resize,
     "crop": Crop,
     "pad": Pad,
+    "patches": Patches,
     "scale": Scale,
     "map": MapValues,
     "one_hot": OneHot,
@@ -38,6 +43,13 @@ STEPS: dict[str, type[AnyStep]] = {
 }
 # The steps behind a recipe's own keys. No list of `steps` names them.
 _IMPLIED: dict[str, type[AnyStep]] = {"classes": Classes, "where": Where}
+# Those behind `follows`, `kind: mask` and annotations, which a stored pipeline names.
+GEOMETRY: dict[str, type[AnyStep]] = {
+    "follows": Follow,
+    "mask": Mask,
+    "from_objects": FromObjects,
+    "labels": Renumber,
+}
 _GROUP = "dataprep.steps"
 
 
@@ -57,7 +69,7 @@ def lookup(name: str) -> type[AnyStep] | None:
 
 
 def name_of(step: AnyStep) -> str:
-    for name, kind in (STEPS | _IMPLIED).items():
+    for name, kind in (STEPS | _IMPLIED | GEOMETRY).items():
         if type(step) is kind:
             return name
     # By its class's name, so that no other package has to be imported.

@@ -15,11 +15,12 @@ from dataprep import formats
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want
 from dataprep.table import Bad
-from tests.support import media
+from tests.support import annotations, media
 from tests.support.commands import ROOT
 from tests.support.media import columns, examples, inputs, write
 
 ROWS = media.noise(6, 4, 5)
+LABELS = np.arange(12).reshape(6, 2) % 5
 WORDS = np.array(["zero", "один", "two words", "3", "четыре", "five"])
 
 
@@ -34,6 +35,8 @@ class Sample:
     detected: bool = True
     shows_truncation: bool = True
     decompresses: bool = True
+    row_a_file: bool = False
+    """For a format of many examples, whose files only ever hold one."""
 
 
 def lines(rows):
@@ -45,6 +48,7 @@ SAMPLES = {
     "bytes": Sample(
         ".bin", bytes, ROWS[:, 0], detected=False, shows_truncation=False, decompresses=False
     ),
+    "coco": Sample(".json", annotations.coco_of_labels, LABELS, "labels", detected=False),
     "csv": Sample(
         ".csv", lambda rows: lines(["x", *rows]), ROWS[:, 0, 0], "x", shows_truncation=False
     ),
@@ -68,7 +72,13 @@ SAMPLES = {
     "raw": Sample(".bin", np.ndarray.tobytes, options={"shape": [4, 5]}, detected=False),
     "text": Sample(".txt", lines, WORDS, shows_truncation=False),
     "text_file": Sample(".txt", str.encode, WORDS, detected=False, shows_truncation=False),
+    "voc": Sample(
+        ".xml", annotations.voc_of_labels, LABELS, "labels", detected=False, row_a_file=True
+    ),
     "wav": Sample(".wav", lambda row: media.wav(row.tobytes(), channels=5, width=1)),
+    "yolo": Sample(
+        ".txt", annotations.yolo_of_labels, LABELS, "labels", detected=False, row_a_file=True
+    ),
     "zlib": Sample(
         ".tar.gz", zlib.compress, options={"shape": [4, 5]}, detected=False, decompresses=False
     ),
@@ -86,7 +96,8 @@ def one_example(name):
 
 def contents(name):
     sample = SAMPLES[name]
-    parts = sample.rows if one_example(name) else [sample.rows[:4], sample.rows[4:]]
+    each = one_example(name) or sample.row_a_file
+    parts = sample.rows if each else [sample.rows[:4], sample.rows[4:]]
     return {f"part{n}{sample.suffix}": sample.encode(part) for n, part in enumerate(parts)}
 
 
@@ -158,6 +169,8 @@ def test_each_row_knows_where_it_came_from(name):
     owners, rows = (
         (range(6), range(6)) if one_example(name) else ([0, 0, 0, 0, 1, 1], [0, 1, 2, 3, 0, 1])
     )
+    if SAMPLES[name].row_a_file:
+        owners, rows = range(6), [0] * 6
     assert examples(found["file"]) == [files[owner].name for owner in owners]
     assert examples(found["row"]) == list(rows)
     assert files[-1].name in found["x"].where(5)
