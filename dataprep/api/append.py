@@ -16,7 +16,7 @@ from dataprep.errors import DataprepError, about, choices, listing, warn
 from dataprep.inputs.locate import locate, require_unchanged
 from dataprep.inputs.stamps import Stamps
 from dataprep.output.destination import Destination, claim
-from dataprep.output.provenance import record_of
+from dataprep.output.provenance import provenance_of
 from dataprep.parallel import cores
 from dataprep.parallel.workers import Workers
 from dataprep.pipeline.agreement import require_same_values
@@ -164,7 +164,9 @@ def _from_recipe(
 
     def origin() -> Record:
         require_unchanged(*located.values())
-        return replace(record_of(loaded, located, Stamps(settings.cache)), skipped=plan.skipped)
+        return replace(
+            provenance_of(loaded, located, Stamps(settings.cache)).record, skipped=plan.skipped
+        )
 
     return table, origin
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from dataprep.api.options import BuildOptions, Request
 from dataprep.errors import DataprepError
-from dataprep.inputs.locate import identify, locate_local, require_unchanged
+from dataprep.inputs.hashes import identify
+from dataprep.inputs.locate import locate_local, require_unchanged
 from dataprep.inputs.stamps import Stamps, digest_of
 from dataprep.output.destination import claim
 from dataprep.output.freshness import is_fresh, mark_fresh
@@ -31,7 +32,7 @@ def write_again(request: Request, options: BuildOptions) -> Path:
         gzip = any(stored.storage(name).compression for name in old.fields)
         layout = check(Output, {"compression": "gzip" if gzip else "none", **given}, "to-h5")
         located = locate_local(str(source.absolute()), "/")
-        record = old.record or Record(__version__, inputs=[identify(located, stamps)])
+        record = old.record or Record(__version__, inputs=[identify(located, stamps)[0]])
         fingerprint = digest_of(
             [__version__, stored.seal or record.inputs, layout.compression, layout.shard_rows]
         )

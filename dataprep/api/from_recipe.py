@@ -15,14 +15,16 @@ from dataprep.inputs.stamps import Stamps, stamp_all
 from dataprep.inputs.unpack import unpack
 from dataprep.output.destination import Destination, claim
 from dataprep.output.freshness import Watched, is_fresh, mark_fresh, remember_request
-from dataprep.output.provenance import record_of
+from dataprep.output.provenance import Provenance, provenance_of
+from dataprep.parallel import cores
 from dataprep.parallel.threads import detached
-from dataprep.parallel.workers import start_workers
+from dataprep.parallel.workers import Workers, start_workers
 from dataprep.patterns import is_glob, walk
 from dataprep.pipeline.agreement import warn_of_differences
 from dataprep.pipeline.fitted import ATTACHMENT, Pipeline
 from dataprep.pipeline.plan import Plan, plan
 from dataprep.pipeline.recall import pipeline_of
+from dataprep.pipeline.reuse import Earlier, Reuse
 from dataprep.progress import note
 from dataprep.recipe import Loaded, load_recipe
 from dataprep.recipe.code import load_code
@@ -47,11 +49,12 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path:
         located = locate(loaded, options.settings)
         _protect_inputs(located, destination)
         # Inputs are hashed while they are converted, unless the hash is needed first.
-        record = detached(record_of, loaded, located, stamps, like and like.to_bytes()).result
-        if options.force or not is_fresh(output, lambda: record().fingerprint, stamps):
+        hashed = detached(provenance_of, loaded, located, stamps, like and like.to_bytes()).result
+        if options.force or not is_fresh(output, lambda: hashed().record.fingerprint, stamps):
             destination.protect_appended()
-            _write(loaded, located, like, record, destination, options)
-        fingerprint = record().fingerprint or ""
+            if not _describe_again(loaded, hashed, destination):
+                _write(loaded, located, like, hashed, destination, options)
+        fingerprint = hashed().record.fingerprint or ""
         mark_fresh(destination.path, fingerprint, stamps)
     if limit := loaded.recipe.output.limit:
         note(f"{output} is a trial build, with at most {limit:,} rows a split")
@@ -61,11 +64,33 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path:
     return output
 
 
+def _describe_again(
+    loaded: Loaded, hashed: Callable[[], Provenance], destination: Destination
+) -> bool:
+    """If only the description has changed, put the new one around the rows that are there."""
+    if destination.earlier is None:
+        return False
+    if (stored := destination.same_rows(hashed().record.fingerprint)) is None:
+        return False
+    note("reusing every row, since only the description has changed")
+    old, earlier = stored.description, destination.earlier
+    record = replace(hashed().record, skipped=earlier.skipped, attachments=earlier.attachments)
+    if old.manifest and old.manifest.folder == destination.shards.path.name:
+        order = {name: [shard for shard, _ in own] for name, own in old.manifest.sources.items()}
+        order = {name: order[name] for name in old.fields}
+        destination.shards.commit(old.fields, order, old.splits, record)
+    else:
+        columns = {name: stored.column(name) for name in old.fields}
+        output = loaded.recipe.output
+        destination.write(columns, old.splits, lambda: record, output, Workers(cores()))
+    return True
+
+
 def _write(
     loaded: Loaded,
     located: Mapping[str, Located],
     like: Pipeline | None,
-    record: Callable[[], Record],
+    hashed: Callable[[], Provenance],
     destination: Destination,
     options: BuildOptions,
 ) -> None:
@@ -74,19 +99,26 @@ def _write(
         kept = None
         if output.shard_rows:  # An input that was edited and restored has its hash, not its stamp.
             input_stamps = (each.stamp.digest for each in located.values() if each.stamp)
-            kept = destination.shards.spills(record().fingerprint or "", *input_stamps)
+            kept = destination.shards.spills(hashed().record.fingerprint or "", *input_stamps)
         spiller = Spiller(workspace(loaded, destination), workers, output.shard_rows, kept)
-        planned = read_and_plan(loaded, located, options.settings, spiller, like)
+        earlier = Earlier(
+            destination.path,
+            Stamps(options.settings.cache),
+            lambda: hashed().file_hashes,
+            may_reuse=destination.earlier is not None and not options.force,
+        )
+        planned = read_and_plan(loaded, located, options.settings, spiller, like, earlier)
         if like is not None:
             warn_of_differences(planned.pipeline, like)
         attachments = {ATTACHMENT: planned.pipeline.to_bytes()}
 
         def final_record() -> Record:
-            found = record()
+            found = hashed().record
             require_unchanged(*located.values())
             return replace(found, skipped=planned.skipped, attachments=attachments)
 
         destination.write(planned.columns, planned.splits, final_record, output, workers)
+        planned.written()
 
 
 def workspace(loaded: Loaded, destination: Destination) -> Workspace:
@@ -99,11 +131,13 @@ def read_and_plan(
     settings: Settings,
     spiller: Spiller,
     known: Pipeline | None,
+    earlier: Earlier | None = None,
 ) -> Plan:
     files = unpack({p: each.files for p, each in located.items()}, settings.limits, spiller.work)
     with loaded.placing_expressions():
         inputs = read_sources(loaded.recipe, files, spiller)
-        return plan(loaded, inputs, spiller, known)
+        reuse = Reuse(loaded.recipe, inputs, spiller, earlier) if earlier else None
+        return plan(loaded, inputs, spiller, known, reuse)
 
 
 def _protect_inputs(located: Mapping[str, Located], destination: Destination) -> None:

@@ -43,6 +43,10 @@ class EachFile(Column):
         super().__init__(field, len(files), row_bytes)
         self._files, self._decode, self._reject = files, decode, reject
 
+    @property
+    def files(self) -> Sequence[Input]:
+        return self._files
+
     def take(self, rows: Rows) -> Array:
         return stack([self._example(self._files[row]) for row in rows], self.field)
 

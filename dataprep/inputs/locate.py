@@ -5,14 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
-
-import xxhash
 
 from dataprep.download import Fetched, Remote, Settings, fetch_all, find, is_url, redact
 from dataprep.download.urls import local_path, scheme_of
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.inputs.stamps import Stamp, Stamps, digest_of, stamp_all
+from dataprep.inputs.stamps import Stamp, stamp_all
 from dataprep.patterns import (
     Match,
     PassedOver,
@@ -27,7 +24,6 @@ from dataprep.patterns import (
 from dataprep.recipe import Loaded
 from dataprep.recipe.urls import input_name, remote_at, url_parts
 
-_READ_BYTES = 1 << 20
 _MOST_FOLDERS = 16
 _SPELLINGS = {"jpg": "jpeg", "jpeg": "jpg", "tif": "tiff", "tiff": "tif"}
 
@@ -185,37 +181,7 @@ def _explain_absence(pattern: str, base: str, declared: list[str]) -> str:
     return problem + ("" if base == os.getcwd() else ". Paths are relative to the recipe.")
 
 
-def identify(located: Located, stamps: Stamps) -> dict[str, Any]:
-    """A pattern's entry in the record. Local files are read only if their stamps have changed."""
-    if (hashes := located.hashes) is None:
-        assert located.stamp is not None
-        remembered = stamps.recall([located.local, located.name])
-        if remembered and remembered[0] == located.stamp.digest:
-            return dict(remembered[1])
-        hashes = [_hash_file(file.path) for file in located.files]
-    pairs = [(file.name, hash) for file, hash in zip(located.files, hashes, strict=True)]
-    one = len(pairs) == 1 and not is_glob(located.name)
-    entry = {
-        "name": located.name,
-        "files": len(pairs),
-        "bytes": sum(os.path.getsize(file.path) for file in located.files),
-        "hash": hashes[0] if one else f"xxh3_128:{digest_of(pairs)}",
-    }
-    if located.stamp and located.stamp.settled:
-        require_unchanged(located)
-        stamps.remember([located.local, located.name], [located.stamp.digest, entry])
-    return entry
-
-
 def require_unchanged(*inputs: Located) -> None:
     for each in inputs:
         if each.local and each.stamp and stamp_all(walk(*each.local)).digest != each.stamp.digest:
             raise DataprepError(f"{each.name} changed while it was being read. Run this again.")
-
-
-def _hash_file(path: str) -> str:
-    digest = xxhash.xxh3_128()
-    with open(path, "rb", buffering=0) as file:
-        while data := file.read(_READ_BYTES):
-            digest.update(data)
-    return f"xxh3_128:{digest.hexdigest()}"

@@ -31,12 +31,16 @@ Assemble = Callable[[Table, Spiller], Column]
 class Origin:
     """How a source was read, for `preprocessor` to read new examples alike."""
 
-    field: Field
+    column: Column
     """Before any step."""
     file_reading: Reading | None
     """The format and the selection, if each example is the content of a file."""
     columns: Mapping[str, Field]
     """The columns that its expressions read."""
+
+    @property
+    def field(self) -> Field:
+        return self.column.field
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spil
         with about(f"source '{source}'") if source else nullcontext():
             column = assemble(read[part], spiller)
             if key == source:
-                origins[part][key] = request.origin(part, key, column.field, read[part])
+                origins[part][key] = request.origin(part, key, column, read[part])
             for step in recipe.readings(source)[part].steps if source else ():
                 assert isinstance(step, Step)
                 column = step.on(column, spiller.work.reject)
@@ -98,10 +102,10 @@ class _Request:
         self._detect_formats()
         self.slots = {key: as_masks(recipe, slot) for key, slot in self.slots.items()}
 
-    def origin(self, part: str, source: str, field: Field, read: Table) -> Origin:
+    def origin(self, part: str, source: str, column: Column, read: Table) -> Origin:
         slots = self._read_by.get((part, source), {})
-        columns = {column: read[slot].field for column, slot in slots.items()}
-        return Origin(field, _file_reading(self.slots.get((part, source))), columns)
+        columns = {name: read[slot].field for name, slot in slots.items()}
+        return Origin(column, _file_reading(self.slots.get((part, source))), columns)
 
     def _detect_formats(self) -> None:
         """Where the recipe names none. All that is wanted of some files has a say in it."""

@@ -5,33 +5,41 @@ They only save time. Without them, as with a read-only cache, content hashes dec
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import xxhash
 
 from dataprep.download.cache import read_note, write_note
-from dataprep.files import stamp
+from dataprep.files import draft_of, remove, stamp
 from dataprep.patterns import Match
 
 
 class Stamp(NamedTuple):
     digest: str
+    """The same for any order of the files."""
     settled: bool
     """False if a file changed so lately that its next change could get the same time stamp."""
+    each: bytes
+    """16 bytes for each file, in turn."""
+    size: int
 
 
 def stamp_all(files: Iterable[Match]) -> Stamp:
-    """The same for any order of the files."""
-    total, settled, now = 0, True, time.time_ns()
+    total, size, settled, now = 0, 0, True, time.time_ns()
+    each = bytearray()
     for file in files:
         numbers = stamp(file.path)
-        total += xxhash.xxh3_128_intdigest(repr((file.name, numbers)).encode())
+        own = xxhash.xxh3_128_intdigest(repr((file.name, numbers)).encode())
+        each += own.to_bytes(16)
+        total += own
+        size += numbers[0]
         changed = numbers[2]
         tick = 20_000_000 if changed % 10**9 else 2 * 10**9
         settled &= now - changed > tick
-    return Stamp(f"{total:x}", settled)
+    return Stamp(f"{total:x}", settled, bytes(each), size)
 
 
 def digest_of(value: Any) -> str:
@@ -47,3 +55,26 @@ class Stamps:
 
     def remember(self, key: Any, value: Any) -> None:
         write_note(self._folder / digest_of(key), value)
+
+    def recall_arrays(self, key: Any) -> dict[str, Any]:
+        """For answers that have an entry for each file or row. A zip's checksums guard them."""
+        import zipfile
+
+        import numpy as np
+
+        try:
+            with np.load(self._folder / f"{digest_of(key)}.npz") as arrays:
+                return dict(arrays)
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            return {}
+
+    def remember_arrays(self, key: Any, arrays: Mapping[str, Any]) -> None:
+        import numpy as np
+
+        draft = draft_of(path := self._folder / f"{digest_of(key)}.npz")
+        with suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as file:
+                np.savez(file, **arrays)
+            draft.replace(path)
+        remove(draft)

@@ -49,6 +49,14 @@ class Destination:
                 "which building it again would lose. Write somewhere else, or pass --force."
             )
 
+    def same_rows(self, fingerprint: str | None) -> Stored | None:
+        """The dataset that is here, if it is undamaged and only its description is to change."""
+        if self.force or not (self.earlier and self.earlier.has_rows_of(fingerprint)):
+            return None
+        if self.earlier.fingerprint == fingerprint or _damage(self.path):
+            return None
+        return Stored(self.path)
+
     def write(
         self,
         columns: Mapping[str, Column],
@@ -87,7 +95,7 @@ class Destination:
         fingerprint = record().fingerprint or ""
         named = {self.shards.name(fingerprint, number): cut for number, cut in enumerate(cuts)}
         # If the same dataset is here already, it is damaged or distrusted.
-        suspect = self.force or bool(self.earlier and self.earlier.fingerprint == fingerprint)
+        suspect = self.force or bool(self.earlier and self.earlier.has_rows_of(fingerprint))
         missing = [name for name in named if not self._has_shard(name, suspect)]
         if len(missing) < len(named):
             note(f"keeping {len(named) - len(missing)} of {len(named)} shards from an earlier run")

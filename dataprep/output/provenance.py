@@ -1,24 +1,35 @@
 """What an output says of where it came from: the same on every machine, and without secrets."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import xxhash
 
 from dataprep.download import is_url, redact
-from dataprep.inputs.locate import Located, identify
+from dataprep.inputs.hashes import identify
+from dataprep.inputs.locate import Located
 from dataprep.inputs.stamps import Stamps, digest_of
 from dataprep.recipe import Loaded, Recipe
-from dataprep.store.description import Record
+from dataprep.store.description import ROWS_DIGITS, Record
 from dataprep.version import __version__
 
+_DESCRIPTIVE = ("name", "description", "homepage", "license", "citation")
 
-def record_of(
+
+class Provenance(NamedTuple):
+    record: Record
+    file_hashes: dict[str, list[tuple[str, str]]]
+    """For each pattern, the name and the hash of each of its files."""
+
+
+def provenance_of(
     loaded: Loaded, located: Mapping[str, Located], stamps: Stamps, like: bytes | None = None
-) -> Record:
+) -> Provenance:
     """`like` is the pipeline that `--like` took classes and figures from."""
-    recipe = loaded.recipe
-    entries = {pattern: identify(each, stamps) for pattern, each in located.items()}
+    recipe, entries, file_hashes = loaded.recipe, {}, {}
+    for pattern, each in located.items():
+        entries[pattern], hashes = identify(each, stamps)
+        file_hashes[pattern] = [(f.name, hash) for f, hash in zip(each.files, hashes, strict=True)]
     stored = _normalise(recipe, {pattern: each.name for pattern, each in located.items()})
     others = [_entry(function.label, function.hash()) for function in loaded.code]
     if like is not None:
@@ -26,8 +37,10 @@ def record_of(
     # By use, since a/x.npy and b/x.npy may both be stored as x.npy.
     used = [entries[each] for each in recipe.patterns]
     inputs = [entries[pattern] for pattern in dict.fromkeys(recipe.patterns)]
-    fingerprint = digest_of([__version__, stored, used + others])
-    return Record(__version__, stored, inputs + others, fingerprint)
+    of_rows = {key: value for key, value in stored.items() if key not in _DESCRIPTIVE}
+    halves = (digest_of([__version__, part, used + others]) for part in (of_rows, stored))
+    fingerprint = "".join(half[:ROWS_DIGITS] for half in halves)
+    return Provenance(Record(__version__, stored, inputs + others, fingerprint), file_hashes)
 
 
 def _entry(name: str, hash: str) -> dict[str, Any]:

@@ -37,6 +37,8 @@ class Fitting:
         self.sources = {name: self._start(name, spec) for name, spec in specs.items()}
         self.removed: dict[str, SourceFit] = {}
         """The sources that the recipe's `steps` did not pass on."""
+        self.rewritten: set[str] = set()
+        """The sources that a table step has given new values."""
         self.segments: list[Segment] = []
         """Empty until the splits are made."""
         self._bad: dict[str, dict[int, str]] = {}
@@ -57,7 +59,7 @@ class Fitting:
         while True:
             for name, fit in self.sources.items():
                 self.sources[name], columns = fit.advance(self.columns(name), stage)
-                self._replace(name, columns)
+                self.replace(name, columns)
             if not (steps := self._next_table_steps()):
                 return
             with about(f"source '{next(iter(steps))}'"):
@@ -81,19 +83,20 @@ class Fitting:
             made |= outcome.columns.keys()
             unstored = {n for n, fit in self.sources.items() if not fit.spec.stored}
             self._take(name, replace(outcome, removed={*outcome.removed} - unstored))
+        self.rewritten |= made
         self._count_sources(made if step.changes_values else set())
 
     def reject_bad_examples(self, reject: Reject) -> None:
         """Those that reading let through, in case `where` would drop them."""
         for name in self.sources:
-            self._replace(name, {p: Rejecting(c, reject) for p, c in self.columns(name).items()})
+            self.replace(name, {p: Rejecting(c, reject) for p, c in self.columns(name).items()})
 
     def find_bad_examples(self) -> None:
         """Read every example once, to learn which are bad before any is counted or split."""
         for source in self.sources:
             for name, column in self.columns(source).items():
                 screened, reasons = self._spiller.screen(column, f"reading {source}")
-                self._replace(source, {name: screened})
+                self.replace(source, {name: screened})
                 bad = self._bad[name] = reasons | self._bad.get(name, {})
                 if len(bad) == column.rows:
                     raise DataprepError(f"every example is bad. The first: {bad[0]}")
@@ -119,7 +122,7 @@ class Fitting:
             wanted = {
                 p: c for p, c in self.columns(source).items() if p in parts and fit.spec.stored
             }
-            self._replace(source, {p: self._spiller.seekable(c) for p, c in wanted.items()})
+            self.replace(source, {p: self._spiller.seekable(c) for p, c in wanted.items()})
 
     def _start(self, name: str, spec: SourceSpec) -> SourceFit:
         known: FittedSource | None = None
@@ -132,7 +135,7 @@ class Fitting:
                 )
         return SourceFit.start(name, spec, self.columns(name), known)
 
-    def _replace(self, source: str, columns: Columns) -> None:
+    def replace(self, source: str, columns: Columns) -> None:
         for name, column in columns.items():
             self.parts[name] = self.parts[name].with_columns({source: column})
 
@@ -184,7 +187,7 @@ class Fitting:
             for group in self._groups(steps):
                 if group not in self.sources:
                     raise DataprepError(f"'{group}' is no source. {choices(group, self.sources)}")
-                self._replace(_GROUP.format(group), self.columns(group))
+                self.replace(_GROUP.format(group), self.columns(group))
 
     def _groups(self, steps: list[TableStep]) -> list[str]:
         splits = self._recipe.splits

@@ -1,6 +1,6 @@
 """Decides what the output holds: which examples, transformed how, in which order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from dataprep.errors import about, warn
@@ -8,6 +8,7 @@ from dataprep.inputs.sources import Inputs
 from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.labels import check_labels
+from dataprep.pipeline.reuse import Reuse
 from dataprep.pipeline.source_fit import Columns
 from dataprep.recipe import Loaded, Recipe
 from dataprep.recipe.geometry import kind_of
@@ -28,9 +29,17 @@ class Plan:
     splits: Splits
     skipped: list[str]
     pipeline: Pipeline
+    written: Callable[[], None]
+    """To be called once it has been written."""
 
 
-def plan(loaded: Loaded, inputs: Inputs, spiller: Spiller, known: Pipeline | None = None) -> Plan:
+def plan(
+    loaded: Loaded,
+    inputs: Inputs,
+    spiller: Spiller,
+    known: Pipeline | None = None,
+    reuse: Reuse | None = None,
+) -> Plan:
     """The stages, in their one order. `known` gives the classes and figures of another dataset."""
     recipe, output = loaded.recipe, loaded.recipe.output
     fitting = Fitting(recipe, inputs.parts, spiller, known)
@@ -45,12 +54,19 @@ def plan(loaded: Loaded, inputs: Inputs, spiller: Spiller, known: Pipeline | Non
         assert isinstance(step, TableStep)
         fitting.run(step)
     fitting.advance()  # Classes, shapes and types.
+    if reuse:
+        reuse.take_rows(fitting)
     if recipe.on_error == "skip":
         fitting.find_bad_examples()
     fitting.split()
     _warn_of_skipped(fitting.skipped)
     fitting.allow_any_order(_read_out_of_order(recipe, fitting.segments))
+    if reuse:
+        reuse.take_figures(fitting)
     fitting.advance()  # The steps that waited for the splits.
+    if reuse:
+        reuse.take_rows(fitting)
+        reuse.report()
 
     stored = {name: fitting.columns(name) for name, f in fitting.sources.items() if f.spec.stored}
     segments = fitting.segments
@@ -65,6 +81,7 @@ def plan(loaded: Loaded, inputs: Inputs, spiller: Spiller, known: Pipeline | Non
         arrange.split_table(segments, stored),
         fitting.skipped,
         _freeze(loaded, inputs, fitting, early),
+        lambda: reuse.remember(fitting, segments) if reuse else None,
     )
 
 

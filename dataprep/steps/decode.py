@@ -29,6 +29,7 @@ class Decode(Step):
     """Decode the file in each example's bytes, as the format of that name would."""
 
     shorthand = "format"
+    slow = True
     format: Literal["image", "audio"]
     mode: Literal["auto", "grey", "rgb", "rgba", "indices", "mask"] = "auto"
     depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None

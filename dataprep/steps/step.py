@@ -20,6 +20,8 @@ Training = Callable[[], Iterable[Array]]
 class BaseStep(Options):
     changes_values: ClassVar[bool] = True
     """False if it only moves, cuts or pads them. Appended rows must have been changed alike."""
+    slow: ClassVar[bool] = False
+    """Whether a rebuild does better to take its results from the earlier dataset."""
     keeps_axes: ClassVar[bool] = False
     """Whether each axis of its result is the same axis of its input."""
 

@@ -14,6 +14,9 @@ from dataprep.table import Array, Field, Rows
 FORMAT_VERSION = 2
 """The newest format. A file says the oldest that can hold it: see `format_version`."""
 GROUP = "_dataprep"
+ROWS_DIGITS = 16
+"""So many digits of a fingerprint stand for the rows and their layout, and name the shards. The
+others also stand for what only describes the dataset, such as its licence."""
 
 Splits = Mapping[str, Mapping[str, Rows]]
 """For each split, the rows of each source that it has."""
@@ -32,6 +35,10 @@ class Record:
     structure: Any = None
     attachments: Mapping[str, bytes] = dataclasses.field(default_factory=dict)
     """What is stored beside the record, such as the fitted pipeline. Release 1 passes over them."""
+
+    def has_rows_of(self, fingerprint: str | None) -> bool:
+        own, other = ((each or "")[:ROWS_DIGITS] for each in (self.fingerprint, fingerprint))
+        return bool(own) and own == other
 
     def as_json(self) -> dict[str, Any]:
         """The part that is stored as the record itself."""

@@ -16,7 +16,7 @@ from dataprep.errors import DataprepError
 from dataprep.files import remove
 from dataprep.progress import note
 from dataprep.store.annotate import annotate
-from dataprep.store.description import GROUP, Description, Manifest, Record, Splits
+from dataprep.store.description import GROUP, ROWS_DIGITS, Description, Manifest, Record, Splits
 from dataprep.store.handle import Handle
 from dataprep.store.metadata import describe, read_record
 from dataprep.store.reader import Stored
@@ -61,7 +61,7 @@ class ShardFolder:
         self._mark = xxhash.xxh3_64_hexdigest(output.suffix.encode())[:4]
 
     def name(self, fingerprint: str, number: int) -> str:
-        return f"{self._mark}{fingerprint[:16]}-{number:05d}.hdf5"
+        return f"{self._mark}{fingerprint[:ROWS_DIGITS]}-{number:05d}.hdf5"
 
     def spills(self, fingerprint: str, *input_stamps: str) -> Path:
         """Where a build keeps, until it commits, other work that a rerun can use.

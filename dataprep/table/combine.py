@@ -151,7 +151,7 @@ class _Concatenated(Column):
         self._starts = np.cumsum([0, *(part.rows for part in parts)])
         super().__init__(parts[0].field, int(self._starts[-1]), max(p.row_bytes for p in parts))
         self.seekable = all(part.seekable for part in parts)
-        self.python_bound = any(part.python_bound for part in parts)
+        self.python_bound = 10 * sum(p.rows for p in parts if p.python_bound) > self.rows
 
     def take(self, rows: Rows) -> Array:
         shares, places = self._share(rows)
@@ -208,6 +208,16 @@ def concatenate_columns(parts: Sequence[Column]) -> Column:
     """One column after another, in a type that holds them all."""
     parts = alike([part for part in parts if part.rows] or parts[:1])
     return parts[0] if len(parts) == 1 else _Concatenated(parts)
+
+
+def overlay(column: Column, other: Column, places: Array) -> Column:
+    """`column`, but with the row `places[n]` of `other` for each row `n` where that is not -1."""
+    own = np.flatnonzero(places < 0)
+    taken = Described(other, column.field).pick(places[places >= 0])
+    if not len(own):
+        return taken
+    both = _Concatenated([taken, column.pick(own)])
+    return Picked(both, np.argsort(np.argsort(places < 0, kind="stable")))
 
 
 def alike(columns: Sequence[Column]) -> list[Column]:

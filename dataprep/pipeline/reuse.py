@@ -1,0 +1,220 @@
+"""Takes rows that are slow to make from the dataset that a build is about to replace.
+
+A row's key is a hash of what it was made from: a file's content, or a table's cell. A source's
+signature is a hash of how: its format, its fitted steps and the installed libraries. The cache
+keeps both for each output. Where both are as before, the stored row is the one we would make.
+"""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import xxhash
+
+from dataprep.errors import DataprepError
+from dataprep.files import stamp
+from dataprep.formats import EachFile
+from dataprep.inputs.sources import Inputs
+from dataprep.inputs.stamps import Stamps, digest_of
+from dataprep.pipeline.fitting import Fitting
+from dataprep.pipeline.part import Part
+from dataprep.pipeline.recall import pipeline_of
+from dataprep.pipeline.row_keys import KEY, cell_keys, file_keys
+from dataprep.pipeline.source_fit import SourceFit
+from dataprep.progress import note, progress
+from dataprep.recipe import Recipe
+from dataprep.recipe.sources import spell_step
+from dataprep.splits.segments import Segment, runs_of, training_among
+from dataprep.steps import Step
+from dataprep.store.reader import Stored
+from dataprep.table import Array, Column
+from dataprep.table.blocks import indices, narrow
+from dataprep.table.combine import overlay
+from dataprep.table.spiller import Spiller
+from dataprep.version import __version__
+
+FileHashes = Mapping[str, Sequence[tuple[str, str]]]
+"""For each pattern, the name and the hash of each of its files."""
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The output, as a place to take rows from and to leave notes about."""
+
+    path: Path
+    stamps: Stamps
+    file_hashes: Callable[[], FileHashes]
+    """Of today's inputs. It waits until they have been hashed."""
+    may_reuse: bool
+    """Whether to take anything. The keys are noted for the next build either way."""
+
+
+@dataclass
+class Reuse:
+    recipe: Recipe
+    inputs: Inputs
+    spiller: Spiller
+    earlier: Earlier
+    _keys: dict[tuple[str, int], Array] = field(default_factory=dict)
+    _lessons: dict[str, Callable[[], str]] = field(default_factory=dict)
+    _verdicts: dict[str, str] = field(default_factory=dict)
+
+    def take_figures(self, fitting: Fitting) -> None:
+        """Steps need not learn again if their training rows and the steps before are the same."""
+        for name, fit in self._slow_sources(fitting):
+            if fit.waiting and fit.known is None and fit.spec.classes is None:
+                self._lessons[name] = lesson = self._lesson(fitting, name, fit)
+                index = self._index(name)
+                if index and str(index["lesson"]) == lesson() and (stored := self._stored(name)):
+                    known = pipeline_of(stored.description).sources[name]
+                    fitting.sources[name] = replace(fit, known=known)
+
+    def take_rows(self, fitting: Fitting) -> None:
+        """For each source that has been through all of its steps."""
+        for name, fit in self._slow_sources(fitting):
+            if self.earlier.may_reuse and not fit.waiting and name not in self._verdicts:
+                self._verdicts[name] = self._take_rows(fitting, name, fit)
+
+    def report(self) -> None:
+        if self._verdicts:
+            note("; ".join(f"{name}: {verdict}" for name, verdict in self._verdicts.items()))
+        elif self.earlier.may_reuse:
+            note("reusing nothing: no source is made file by file, or by a slow step of its own")
+
+    def remember(self, fitting: Fitting, segments: Sequence[Segment]) -> None:
+        """Note the key of each row that was written, in the order of `segments`."""
+        if slow := list(self._slow_sources(fitting)):
+            description = Stored(self.earlier.path).description
+        for name, fit in slow:
+            runs = ((fitting.parts[part], rows) for part, rows in runs_of(segments))
+            keys = [
+                self._keys_of(name, part)[indices(narrow(part.origins, rows))]
+                for part, rows in runs
+                if name in part.table
+            ]
+            index = {
+                "keys": np.concatenate(keys),
+                "signature": np.array(self._signature(fitting, name, fit)),
+                "lesson": np.array(self._lessons[name]() if name in self._lessons else ""),
+                "checksums": description.checksums[name],
+            }
+            self.earlier.stamps.remember_arrays(["rows", self.earlier.path, name], index)
+
+    def _slow_sources(self, fitting: Fitting) -> Iterator[tuple[str, SourceFit]]:
+        """Other sources are read from their inputs as quickly as they would be from the output."""
+        for name, fit in list(fitting.sources.items()):
+            steps = [step for step in (*fit.done, *fit.waiting) if not isinstance(step, str)]
+            to_come = (step for step in fit.waiting if not isinstance(step, str))
+            alone = name not in fitting.rewritten and all(isinstance(s, Step) for s in to_come)
+            if fit.spec.stored and alone and name in self.recipe.sources and not fit.spec.follows:
+                origins = [own[name] for own in self.inputs.origins.values() if name in own]
+                of_files = all(o.file_reading and isinstance(o.column, EachFile) for o in origins)
+                of_cells = not any(o.file_reading for o in origins) and any(s.slow for s in steps)
+                if of_files or of_cells:
+                    yield name, fit
+
+    def _take_rows(self, fitting: Fitting, name: str, fit: SourceFit) -> str:
+        if not (index := self._index(name)) or (stored := self._stored(name)) is None:
+            return "nothing reused, since the cache has no note of the earlier rows"
+        if str(index["signature"]) != self._signature(fitting, name, fit):
+            return "nothing reused, since its steps, figures or libraries have changed"
+        order = np.argsort(index["keys"], kind="stable")
+        old_keys, places = index["keys"][order], {}
+        for part in fitting.columns(name):
+            keys = self._keys_of(name, fitting.parts[part])[indices(fitting.parts[part].origins)]
+            at = np.minimum(old_keys.searchsorted(keys), len(old_keys) - 1)
+            places[part] = np.where(old_keys[at] == keys, order[at], -1)
+        found = np.concatenate(list(places.values()))
+        if not (count := int((found >= 0).sum())):
+            return "nothing reused, since all of its inputs are new"
+        try:
+            old = self._checked(stored, name)
+        except DataprepError:
+            return "nothing reused, since the earlier rows are damaged"
+        columns = fitting.columns(name).items()
+        fitting.replace(
+            name, {p: overlay(self.spiller.seekable(c), old, places[p]) for p, c in columns}
+        )
+        return f"reusing {count:,} of {len(found):,} rows"
+
+    def _checked(self, stored: Stored, name: str) -> Column:
+        """Reading every row checks it. Rows that are slow to pick out are copied on the way."""
+        column = stored.column(name)
+        blocks = column.blocks(self.spiller.threads)
+        if stored.storage(name).compression or column.field.ragged or column.field.text:
+            return self.spiller.work.spill_column(column.field, blocks, column.rows)
+        with progress(f"checking {name}", column.rows) as advance:
+            for block in blocks:
+                advance(len(block))
+        return column
+
+    def _index(self, name: str) -> Mapping[str, Array]:
+        return (
+            self.earlier.stamps.recall_arrays(["rows", self.earlier.path, name])
+            if self.earlier.may_reuse
+            else {}
+        )
+
+    def _stored(self, name: str) -> Stored | None:
+        """The dataset that is about to be replaced, if the index describes it."""
+        with suppress(DataprepError):
+            stored = Stored(self.earlier.path)
+            if np.array_equal(
+                stored.description.checksums.get(name, ()), self._index(name)["checksums"]
+            ):
+                return stored
+        return None
+
+    def _signature(self, fitting: Fitting, name: str, fit: SourceFit) -> str:
+        """Of the source as far as it has come, and of the steps that it has yet to take."""
+        readings = [
+            [reading.model_dump(include={"select", "format", "steps"}), origin.field.as_json()]
+            for part, reading in self.recipe.readings(name).items()
+            if (origin := self.inputs.origins[part][name])
+        ]
+        steps = [s if isinstance(s, str) else spell_step(s) for s in (*fit.done, *fit.waiting)]
+        now = next(iter(fitting.columns(name).values())).field.as_json()
+        return digest_of([_libraries(), readings, steps, fit.spec.axes, now])
+
+    def _lesson(self, fitting: Fitting, name: str, fit: SourceFit) -> Callable[[], str]:
+        """All that the source's figures depend on. It waits for the inputs' hashes."""
+        splits = list(dict.fromkeys(split for each in fitting.segments for split in each.splits))
+        training = training_among(splits) or splits[0]
+        own = [(fitting.parts[s.part], s.rows) for s in fitting.segments if training in s.splits]
+        signature = self._signature(fitting, name, fit)
+
+        def lesson() -> str:
+            digest = xxhash.xxh3_128(repr([signature, training, len(splits) == 1]).encode())
+            for part, rows in own:
+                if name in part.table:
+                    digest.update(self._keys_of(name, part)[indices(narrow(part.origins, rows))])
+            return digest.hexdigest()
+
+        return lesson
+
+    def _keys_of(self, name: str, part: Part) -> Array:
+        """For each row of the part as it was read."""
+        if (name, id(part.as_read)) not in self._keys:
+            label = next(p for p, table in self.inputs.parts.items() if table is part.as_read)
+            origin, reading = self.inputs.origins[label][name], self.recipe.readings(name)[label]
+            # Splits that have steps of their own make other rows of the same input.
+            salt = digest_of(reading.model_dump(include={"select", "format", "steps"})).encode()
+            if origin.file_reading and isinstance(origin.column, EachFile):
+                hashes = chain.from_iterable(
+                    self.earlier.file_hashes()[p] for p in reading.from_ or ()
+                )
+                keys = file_keys(origin.column.files, list(hashes), salt)
+            else:
+                keys = cell_keys(origin.column, salt)
+            self._keys[name, id(part.as_read)] = np.fromiter(keys, KEY, origin.column.rows)
+        return self._keys[name, id(part.as_read)]
+
+
+def _libraries() -> list[object]:
+    """Changes whenever a package is installed, since another Pillow may give other pixels."""
+    folders = (path for path in sys.path if path.endswith("-packages") and Path(path).is_dir())
+    return [__version__, *(stamp(folder) for folder in folders)]

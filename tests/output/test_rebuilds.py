@@ -1,0 +1,193 @@
+"""A rebuild does only what a change needs, and gives the bytes of a build from nothing."""
+
+import json
+import os
+import shutil
+import tarfile
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from dataprep.formats.image import Decoder
+from tests.support.commands import run
+from tests.support.recipes import recipe, tree
+
+RESIZE = {"resize": {"size": [3, 3], "filter": "nearest"}}
+
+
+def paint(number, seed=0, channels=3):
+    path = Path(f"p/{'ab'[number % 2]}/{number}.png")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pixels = np.random.default_rng([number, seed]).integers(0, 256, (5, 4, 3), np.uint8)
+    Image.fromarray(pixels if channels == 3 else pixels[..., 0]).save(path)
+    return path
+
+
+def photos(**more):
+    return {
+        "from": "p/*/*.png",
+        "sources": {"image": {"steps": [RESIZE]}, "label": {"select": "folder", "classes": "auto"}},
+        "splits": {"fractions": {"train": 0.7, "test": 0.3}},
+        **more,
+    }
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The names of the images that have been decoded."""
+    names, decode = [], Decoder.__call__
+    monkeypatch.setattr(
+        Decoder, "__call__", lambda self, data, name: names.append(name) or decode(self, data, name)
+    )
+    return names
+
+
+def rebuild(data, flags="", decoded=None):
+    """Return what it says, once its bytes are seen to be those of a build from nothing."""
+    recipe(json.dumps(data))
+    shutil.rmtree("fresh", ignore_errors=True)
+    run(f"to-h5 r.yaml -o fresh/d.hdf5 {flags}")
+    if decoded:
+        decoded.clear()
+    said = run(f"to-h5 r.yaml -o kept/d.hdf5 {flags}").stderr
+    assert tree("kept") == tree("fresh")
+    return said
+
+
+@pytest.fixture
+def twelve():
+    return [paint(number) for number in range(12)]
+
+
+@pytest.mark.parametrize("flags", ["", "--shard-rows 5", "--compression gzip"])
+@pytest.mark.parametrize("on_error", ["fail", "skip"])
+def test_only_new_and_changed_files_are_decoded(twelve, decoded, flags, on_error):
+    data = photos(on_error=on_error)
+    assert "reus" not in rebuild(data, flags)
+    twelve[0].unlink()
+    changed = [str(paint(1, seed=1)), str(paint(12))]
+    data["splits"]["seed"] = 5
+    data["sources"]["label"]["steps"] = ["one_hot"]
+    assert "image: reusing 10 of 12 rows" in rebuild(data, flags, decoded)
+    assert sorted(decoded) == sorted(changed)
+
+
+def test_figures_are_kept_only_while_the_training_rows_are(twelve, decoded):
+    data = photos()
+    data["sources"]["image"]["steps"].append("standardise")
+    rebuild(data)
+    data["sources"]["label"]["dtype"] = "uint8"
+    assert "reusing 12 of 12" in rebuild(data, decoded=decoded)
+    assert not decoded
+    data["splits"]["seed"] = 1
+    assert "figures or libraries have changed" in rebuild(data)
+
+
+@pytest.mark.parametrize("flags", ["", "--shard-rows 2"])
+def test_a_new_description_reads_no_input_and_rewrites_no_shard(flags, monkeypatch):
+    Path("t.csv").write_text("x,y\n1,a\n2,b\nthree,a\n4,b\n")
+    sources = {"y": {"select": "y"}, "x": {"select": "x", "dtype": "int8"}}
+    data = {"from": "t.csv", "sources": sources, "on_error": "skip", "splits": {"folds": 3}}
+    rebuild(data, flags)
+    shards = {path: path.stat().st_ino for path in Path("kept").glob("*.shards/*")}
+    assert "only the description" in rebuild(data | {"license": "CC0"}, flags)
+    assert shards == {path: path.stat().st_ino for path in Path("kept").glob("*.shards/*")}
+    monkeypatch.setattr("dataprep.api.from_recipe.read_sources", None)
+    run(f"to-h5 r.yaml -o kept/d.hdf5 --set description=new {flags}")
+
+
+@pytest.mark.parametrize("change", [{"description": "new"}, {"output": {"shuffle": 1}}])
+def test_damaged_rows_are_made_again(twelve, change):
+    rebuild(photos())
+    with h5py.File("kept/d.hdf5") as file:
+        offset = file["image"].id.get_offset()
+    with open("kept/d.hdf5", "r+b") as file:
+        file.seek(offset)
+        file.write(b"damage")
+    assert "the earlier rows are damaged" in rebuild(photos(**change))
+
+
+def test_a_file_that_changes_how_the_others_are_decoded():
+    for number in range(6):
+        paint(number, channels=1)
+    rebuild(photos())
+    paint(6)
+    assert "nothing reused" in rebuild(photos())
+
+
+def test_an_edit_that_keeps_the_size_and_time_is_seen():
+    for number in range(4):
+        np.save(f"{number}.npy", [number])
+    data = {"sources": {"x": {"from": "*.npy", "format": "npy_file"}}}
+    rebuild(data)
+    before = os.stat("2.npy")
+    np.save("2.npy", [7])
+    os.utime("2.npy", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "reusing 3 of 4" in rebuild(data)
+
+
+def test_members_of_an_archive_and_cells_of_a_table(twelve):
+    with tarfile.open("p.tar.gz", "w:gz") as tar:
+        tar.add("p")
+    rebuild(archived := photos(**{"from": "p.tar.gz/p/*/*"}))
+    assert "reusing 12 of 12" in rebuild(archived | {"output": {"shuffle": 1}})
+
+    data = {"from": "t.parquet", "sources": {"x": {"steps": [{"decode": "image"}, RESIZE]}}}
+    for paths in (twelve[:8], twelve[2:]):
+        pq.write_table(pa.table({"x": [path.read_bytes() for path in paths]}), "t.parquet")
+        said = rebuild(data)
+    assert "reusing 6 of 10" in said
+
+
+def test_force_and_a_lost_cache_reuse_nothing(twelve, decoded):
+    rebuild(photos())
+    rebuild(photos(), "--force", decoded)
+    assert len(set(decoded)) == 12
+    shutil.rmtree(os.environ["DATAPREP_CACHE"])
+    assert "the cache has no note" in rebuild(photos(output={"shuffle": 1}))
+
+
+EDITS = st.one_of(
+    st.tuples(st.sampled_from(["paint", "remove", "spoil"]), st.integers(6, 13), st.integers(0, 2)),
+    st.sampled_from(
+        [
+            ("set", "description", "other"),
+            ("set", "splits", {"folds": 2}),
+            ("set", "splits", {"fractions": {"train": 0.5, "test": 0.5}, "stratify": "label"}),
+            ("set", "where", "filename != '7.png'"),
+            ("set", "output", {"shard_rows": 4}),
+            ("set", "output", {"compression": "gzip", "shuffle": 2}),
+            ("set", "output", {"limit": 2}),
+            ("steps", [RESIZE, {"scale": 2}]),
+            ("steps", [{"crop": [2, 2]}]),
+            ("steps", [RESIZE, {"standardise": {"axis": 2}}]),
+        ]
+    ),
+)
+
+
+@settings(max_examples=12)
+@given(st.lists(EDITS, min_size=3, max_size=6))
+def test_random_edits_give_the_bytes_of_a_build_from_nothing(edits):
+    for folder in ("p", "kept"):
+        shutil.rmtree(folder, ignore_errors=True)
+    for number in range(10):
+        paint(number)
+    rebuild(data := photos(on_error="skip"))
+    for kind, *details in edits:
+        if kind == "set":
+            data[details[0]] = details[1]
+        elif kind == "steps":
+            data["sources"]["image"]["steps"] = details[0]
+        else:
+            path = paint(*details)
+            path.unlink() if kind == "remove" else kind == "spoil" and path.write_bytes(b"junk")
+        if "folds" not in data["splits"] or "standardise" not in str(data):
+            rebuild(data)
