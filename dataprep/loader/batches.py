@@ -8,6 +8,7 @@ from weakref import WeakSet
 from dataprep.batching import Schedule, whole_number
 from dataprep.errors import DataprepError
 from dataprep.loader.order import by_runs, even_buffer, share_of
+from dataprep.loader.padding import Padding
 from dataprep.loader.selection import Selection
 from dataprep.loader.structure import nest
 from dataprep.parallel import background_map
@@ -33,12 +34,14 @@ class Batches:
         drop_last: bool,
         rank: int,
         world_size: int,
+        padding: Padding | None,
         transform: Callable[[Any], Any] | None,
         workers: int,
         processes: bool,
         buffer_bytes: int,
     ) -> None:
-        self._selection, self._structure = selection, structure
+        self._selection, self._padding = selection, padding
+        self._structure = padding.structure if padding else structure
         self._schedule = Schedule(
             selection.rows,
             whole_number("batch_size", batch_size, 1),
@@ -157,6 +160,8 @@ class Batches:
             batches: Iterator[Any] = stack.enter_context(closing(blocks))
             if buffered:
                 batches = self._cut(batches)
+            if self._padding is not None:
+                batches = map(self._padding, batches)
             if self._structure is not None:
                 batches = (nest(self._structure, batch) for batch in batches)
             if self._transform is not None:

@@ -8,10 +8,11 @@ import numpy as np
 
 from dataprep.errors import DataprepError, about, choices, listing
 from dataprep.loader.batches import BUFFER_BYTES, Batches
+from dataprep.loader.padding import Pad, Padding
 from dataprep.loader.selection import Selection
-from dataprep.loader.structure import nest
+from dataprep.loader.structure import flatten, nest
 from dataprep.store.reader import Stored
-from dataprep.table import Field, Rows
+from dataprep.table import Field, Rows, stack
 
 
 def load(
@@ -143,6 +144,34 @@ class Dataset:
         for start in range(0, len(self), size):
             yield from self.__getitems__(slice(start, start + size))
 
+    def collate(self, examples: Any, pad: Pad = 0) -> Any:
+        """A `collate_fn` for PyTorch's DataLoader, which pads as `batches(pad=...)` does.
+
+        Args:
+            examples: A list of this dataset's examples; or a batch, as a DataLoader with
+                `batch_size=None` passes it.
+            pad: The number to pad with. Set it with `functools.partial`.
+
+        Returns:
+            The batch, with a tensor for each source of numbers and each mask, and lists of text.
+
+        Example:
+            loader = DataLoader(train, batch_size=32, num_workers=4, collate_fn=train.collate)
+        """
+        import torch
+
+        if isinstance(examples, list):
+            flat = [flatten(self._structure, example) for example in examples]
+            batch = {n: stack([each[n] for each in flat], f) for n, f in self._fields.items()}
+        else:
+            batch = flatten(self._structure, examples)
+        padding = Padding(self._fields, self._structure, pad)
+        tensors = {
+            name: values.tolist() if values.dtype.kind in "ST" else torch.from_numpy(values)
+            for name, values in padding(batch).items()
+        }
+        return nest(padding.structure, tensors)
+
     def _rows(self, index: Any) -> Rows:
         count = len(self)
         if isinstance(index, slice):
@@ -179,6 +208,7 @@ class Dataset:
         drop_last: bool = False,
         rank: int = 0,
         world_size: int = 1,
+        pad: Pad | None = None,
         transform: Callable[[Any], Any] | None = None,
         workers: int = 0,
         processes: bool = False,
@@ -195,6 +225,8 @@ class Dataset:
             drop_last: Leave out a short last batch.
             rank: Which of the `world_size` processes this is, from 0.
             world_size: How many processes share the epoch. Each gets equally many rows.
+            pad: Give each ragged source as one array, padded with this number, and `SOURCE_mask`
+                beside it. A dict gives each source a number of its own.
             transform: A function from a batch to what the loop gets.
             workers: How many threads read ahead and apply `transform`. They never change the order.
             processes: Apply `transform` in `workers` processes instead.
@@ -219,6 +251,7 @@ class Dataset:
             drop_last=drop_last,
             rank=rank,
             world_size=world_size,
+            padding=None if pad is None else Padding(self._fields, self._structure, pad),
             transform=transform,
             workers=workers,
             processes=processes,

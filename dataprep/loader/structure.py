@@ -13,3 +13,13 @@ def nest(structure: Any, values: Mapping[str, Any]) -> Any:
     if "dict" in structure:
         return {key: nest(inner, values) for key, inner in structure["dict"].items()}
     return tuple(nest(inner, values) for inner in structure["tuple"])
+
+
+def flatten(structure: Any, nested: Any) -> dict[str, Any]:
+    """The reverse of `nest`."""
+    if structure is None:
+        return dict(nested)
+    if isinstance(structure, str):
+        return {structure: nested}
+    members = structure["dict"].items() if "dict" in structure else enumerate(structure["tuple"])
+    return {n: v for key, inner in members for n, v in flatten(inner, nested[key]).items()}

@@ -14,6 +14,7 @@ from dataprep.table import Array, Field
 
 _REPOSITORY = re.compile(r"(?i:hf)://[^/@]+/[^/@]+(@[^/]+)?/?")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_NEEDS_MESSAGES = "`template` needs a list of messages, as `select: messages` gives it"
 
 
 def _false(given: Any) -> Any:
@@ -77,8 +78,8 @@ class Tokenise(FileStep):
             raise DataprepError(f"it takes a text or a list of texts, but the examples are {field}")
         if self.pair and field.shape != (2,):
             raise DataprepError(f"`pair` needs two texts, but the examples are {field}")
-        if self.template is not None and field.shape:
-            raise DataprepError("`template` needs whole messages, as `select: messages` gives them")
+        if self.template is not None and not field.shape:
+            raise DataprepError(_NEEDS_MESSAGES)
         if len(field.columns or ()) == 2 and not self.pair and self.join is None:
             raise DataprepError(
                 "two columns could be a pair or one text. Give the step `pair: true`, or `join` "
@@ -89,25 +90,23 @@ class Tokenise(FileStep):
     def apply(self, block: Array) -> Array:
         examples = block.tolist()
         if self.template is not None:
-            examples = [_write_chat(chat, self.template) for chat in examples]
+            examples = [
+                "".join(_write_message(m, self.template) for m in chat) for chat in examples
+            ]
         elif block.ndim > 1 and not self.pair:
             between = "\n" if self.join is None else self.join
             examples = [between.join(texts) for texts in examples]
         return self._tokenizer.encode(examples)
 
 
-def _write_chat(chat: str, template: str) -> str:
-    """`chat` is the JSON text of a list of messages."""
+def _write_message(as_json: str, template: str) -> str:
     try:
-        messages = json.loads(chat)
+        message = json.loads(as_json)
     except ValueError:
-        messages = None
-    if not isinstance(messages, list) or not all(isinstance(each, dict) for each in messages):
-        raise DataprepError(f"`template` needs a list of messages, but found {chat!r:.60}")
-    return "".join(_write_message(message, template) for message in messages)
+        message = None
+    if not isinstance(message, dict):
+        raise DataprepError(f"{_NEEDS_MESSAGES}, but found {as_json!r:.60}")
 
-
-def _write_message(message: dict[str, Any], template: str) -> str:
     def value(placeholder: re.Match[str]) -> str:
         key = placeholder[1]
         if key not in message:
