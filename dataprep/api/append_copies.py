@@ -1,0 +1,104 @@
+"""`append` to a dataset that was deduplicated: the new rows are checked against the old."""
+
+import numpy as np
+
+from dataprep.duplicates.index import require_comparable
+from dataprep.duplicates.record import ATTACHMENT, Deduplication, announce
+from dataprep.errors import DataprepError, about
+from dataprep.pipeline.dedupe import Comparison, labels_among
+from dataprep.pipeline.recall import pipeline_of
+from dataprep.steps import TableStep, name_of
+from dataprep.store.description import Description
+from dataprep.store.reader import Stored
+from dataprep.table import Column, Table
+from dataprep.table.blocks import rows_of
+from dataprep.table.combine import Placed
+from dataprep.table.spiller import Spiller
+
+
+def deduplication_of(old: Description) -> Deduplication | None:
+    """How the dataset was deduplicated, if it was. Refuses one that lacks what was compared."""
+    if old.record is None or ATTACHMENT not in old.record.attachments:
+        return None
+    found = Deduplication.from_bytes(old.record.attachments[ATTACHMENT])
+    _require_stored(found.by, old)
+    return found
+
+
+def with_recipes_own(
+    how: Deduplication | None, own: Deduplication | None, old: Description
+) -> Deduplication | None:
+    """The dataset's options hold. Those of the new rows' recipe do if the dataset has none."""
+    if own is None:
+        return how
+    if how is None:
+        _require_stored(own.by, old)
+        return own
+    return how.with_more(own.dropped)
+
+
+def _require_stored(by: list[str], old: Description) -> None:
+    problem = "`dedupe` cannot check new rows against the dataset's, since"
+    sources = pipeline_of(old).sources
+    for name in by:
+        if name not in old.fields:
+            raise DataprepError(f"{problem} '{name}' is not stored. Build it again from all rows.")
+        for step in sources[name].steps:
+            if isinstance(step, TableStep) and step.needs_splits:
+                raise DataprepError(
+                    f"{problem} the {name_of(step)} step made other rows of '{name}'. "
+                    "Build it again from all rows."
+                )
+
+
+def without_copies(
+    new: Table, split: str, how: Deduplication, stored: Stored, spiller: Spiller
+) -> tuple[Table, Deduplication]:
+    """Old rows never change, so it is the new copy that goes, whichever split it is for."""
+    new = {name: spiller.seekable(column) for name, column in new.items()}
+    if not new.keys() >= {*how.by}:
+        return new, how
+    splits = {
+        name: {source: _split_column(stored, name, source) for source in sources}
+        for name, sources in stored.description.splits.items()
+        if sources.keys() >= {*how.by} and not (how.keep == "together" and name == split)
+    }
+    with about("dedupe"):
+        if how.threshold is not None:
+            require_comparable(how.by[0], new[how.by[0]].field)
+        comparison = Comparison.of([*splits.values(), new], how.by, how.threshold or False, spiller)
+        if how.keep == "together":
+            _require_no_leak(comparison, split)
+            return new, how
+    going, dropped = comparison.copies_in_last(labels_among(new, how.by))
+    announce(dropped, f"the {rows_of(new):,} new rows")
+    staying = np.delete(np.arange(rows_of(new)), going)
+    return {name: c.pick(staying) for name, c in new.items()}, how.with_more(dropped)
+
+
+def _require_no_leak(comparison: Comparison, split: str) -> None:
+    index = comparison.index
+    old, new = np.split(np.arange(len(index.first_equal)), [-rows_of(comparison.tables[-1])])
+    matches = index.closest(new, old)
+    if len(leaks := np.flatnonzero(index.are_copies(matches))):
+        row, other = comparison.places(np.array([new[leaks[0]], matches.rows[leaks[0]]]))
+        raise DataprepError(
+            f"the dataset keeps copies together, but {len(leaks):,} of the new rows for '{split}' "
+            f"have a copy in another split. The first: {row} is a copy of {other}."
+        )
+
+
+def _split_column(stored: Stored, split: str, source: str) -> Column:
+    column = stored.column(source).pick(stored.description.splits[split][source])
+    return Placed(column, _SplitRows(split, column))
+
+
+class _SplitRows(Column):
+    """Names a stored row by its split and the number that `dataprep.load` gives it."""
+
+    def __init__(self, split: str, column: Column) -> None:
+        super().__init__(column.field, column.rows)
+        self._split = split
+
+    def where(self, row: int) -> str:
+        return f"{self._split}[{row}]"

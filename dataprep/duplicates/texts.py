@@ -1,0 +1,121 @@
+"""Texts, compared by the share of their word pairs that both have, as MinHash estimates it."""
+
+import unicodedata
+from collections.abc import Iterator
+
+import numpy as np
+
+from dataprep.duplicates.matches import Allowed, Matches, by_key
+from dataprep.randomness import scramble
+from dataprep.table import Array
+
+_HASHES = 128
+_BAND = 3
+_NEIGHBOURS = 8
+"""How many rows on each side a row is compared with, among those that share a band with it."""
+_BATCH_CHARACTERS = 1 << 18
+_BATCH_PAIRS = 1 << 13
+_FACTORS = scramble(np.arange(_HASHES, dtype=np.uint64), "minhash").astype(np.uint32) | 1
+
+_GAP, _LETTER, _WORD = range(3)
+_WRITTEN_WITHOUT_SPACES = (range(0x2E80, 0xA000), range(0x1F300, 0x40000))
+"""Chinese, Japanese and emoji, in which each character counts as a word."""
+
+
+def sketch_texts(block: Array) -> Array:
+    """The MinHash signature of each text. It is all 0 for a text without words."""
+    texts = [unicodedata.normalize("NFKC", text).casefold() for text in block.ravel().tolist()]
+    # In batches whose arrays fit in the processor's cache.
+    batch = np.cumsum([len(text) + 1 for text in texts]) // _BATCH_CHARACTERS
+    starts = np.unique(batch, return_index=True)[1].tolist()
+    spans = zip(starts, [*starts[1:], len(texts)], strict=True)
+    return np.concatenate([_signatures(texts[start:stop]) for start, stop in spans])
+
+
+def _signatures(texts: list[str]) -> Array:
+    words, firsts = _words(texts)
+    # A 0 stands before and after each text, so its first and last words are in two pairs too.
+    padded = np.append(np.insert(words, firsts, 0), np.uint64(0))
+    pairs = scramble(padded[:-1] * np.uint64(3) + padded[1:], "pair").astype(np.uint32)
+    starts = firsts + np.arange(len(texts))
+    lowest = np.array([np.minimum.reduceat(pairs * factor, starts) for factor in _FACTORS])
+    signatures = (lowest ^ lowest >> 16).astype(np.uint16).T
+    signatures[np.diff(firsts, append=len(words)) == 0] = 0
+    return np.asarray(signatures)
+
+
+def _words(texts: list[str]) -> tuple[Array, Array]:
+    """A hash of every word, and the place among them of each text's first."""
+    points = np.frombuffer(" ".join(["", *texts]).encode("utf-32-le", "replace"), "<u4")
+    present = np.flatnonzero(counts := np.bincount(points))
+    roles = np.zeros(len(counts), np.uint8)
+    roles[present] = [_role(point) for point in present.tolist()]
+    role = roles[points]
+    begins = np.flatnonzero((role[1:] != _GAP) & ((role[1:] == _WORD) | (role[:-1] != _LETTER))) + 1
+    # Each character is hashed with the two before it, and a word is the sum of its characters.
+    letters = (points * (role != _GAP)).astype(np.uint64)
+    context = letters.copy()
+    context[1:] |= letters[:-1] << np.uint64(21)
+    context[2:] |= (letters[:-2] << np.uint64(42)) * (role[1:-1] == _LETTER)
+    context[begins] = letters[begins]
+    words = np.add.reduceat(scramble(context, "letter") * (role != _GAP), begins)
+    text_starts = np.cumsum([0, *(len(text) + 1 for text in texts[:-1])])
+    return words, begins.searchsorted(text_starts)
+
+
+def _role(point: int) -> int:
+    category = unicodedata.category(chr(point))
+    if category[0] in "PZ" or category in ("Cc", "Cf"):
+        return _GAP
+    return _WORD if any(point in script for script in _WRITTEN_WITHOUT_SPACES) else _LETTER
+
+
+class Texts:
+    """The search compares rows whose signatures agree in a whole band of a few hashes."""
+
+    def __init__(self, signatures: Array) -> None:
+        self._signatures = signatures
+        self.blank = np.asarray(~signatures.any(axis=1))
+
+    def similarity(self, first: Array, second: Array) -> Array:
+        agree = self._signatures[first] == self._signatures[second]
+        return np.asarray(np.bitwise_count(agree.view(np.uint64)).sum(axis=-1) / _HASHES)
+
+    def closest(self, queries: Array, references: Array, allowed: Allowed) -> Matches:
+        matches = Matches.none(len(queries))
+        for places, rows in self._candidates(queries, references):
+            new = np.flatnonzero(allowed(queries[places], rows) & (matches.rows[places] != rows))
+            for start in range(0, len(new), _BATCH_PAIRS):
+                batch = new[start : start + _BATCH_PAIRS]
+                own, theirs = places[batch], rows[batch]
+                matches.offer(own, theirs, self.similarity(queries[own], theirs))
+        return matches
+
+    def _candidates(self, queries: Array, references: Array) -> Iterator[tuple[Array, Array]]:
+        """Places among the queries, and for each a reference that shares a band with it."""
+        for start in range(0, _HASHES - _BAND + 1, _BAND):
+            order, keys = by_key(self._keys(references, start))
+            places, query_keys = by_key(self._keys(queries, start))
+            ordered = references[order]
+            # Among the references of its key, a query stands where its row number would.
+            middle = _packed(keys, ordered).searchsorted(_packed(query_keys, queries[places]))
+            for step, first in ((-1, middle - 1), (1, middle)):
+                active, at = np.arange(len(queries)), first
+                for _ in range(_NEIGHBOURS):
+                    inside = (at >= 0) & (at < len(keys))
+                    shared = inside & (keys.take(at, mode="clip") == query_keys[active])
+                    if not shared.any():
+                        break
+                    active, at = active[shared], at[shared]
+                    yield places[active], ordered[at]
+                    at = at + step
+
+    def _keys(self, rows: Array, start: int) -> Array:
+        keys = np.zeros(len(rows), np.uint32)
+        for hashes in self._signatures[rows, start : start + _BAND].T:
+            keys = keys * np.uint32(0x9E3779B1) + hashes
+        return keys
+
+
+def _packed(keys: Array, rows: Array) -> Array:
+    return np.asarray(keys << np.uint64(32) | rows.astype(np.uint64))

@@ -1,0 +1,157 @@
+"""The `dedupe` stage. Unlike other table steps, it looks at all the splits at once."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from dataprep.duplicates.copies import find_copies, find_families, merge_groups
+from dataprep.duplicates.digests import digests
+from dataprep.duplicates.index import Index, read_index, require_comparable
+from dataprep.duplicates.matches import NO_ROW
+from dataprep.duplicates.record import Deduplication, Dropped, announce, warn_of_labels
+from dataprep.errors import DataprepError, choices
+from dataprep.pipeline.part import Part
+from dataprep.progress import note
+from dataprep.recipe.dedupe import Dedupe
+from dataprep.report.labels import named_like_label
+from dataprep.splits.codes import codes
+from dataprep.splits.segments import Segment
+from dataprep.table import Array, Table
+from dataprep.table.blocks import as_range, indices, rows_of
+from dataprep.table.spiller import Spiller
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The rows of some tables, numbered one after another, and which of them are copies."""
+
+    tables: Sequence[Table]
+    by: list[str]
+    index: Index
+    spiller: Spiller
+
+    @classmethod
+    def of(
+        cls, tables: Sequence[Table], by: list[str], near: bool | float, spiller: Spiller
+    ) -> "Comparison":
+        sources = [[table[source] for table in tables] for source in by]
+        return cls(tables, by, read_index(sources, near, spiller.threads), spiller)
+
+    @property
+    def threshold(self) -> float | None:
+        return None if self.index.sketches is None else self.index.threshold
+
+    def copies_in_last(self, labels: Collection[str]) -> tuple[Array, list[Dropped]]:
+        """The rows of the last table that go, and what each is a copy of."""
+        protected = sum(map(rows_of, self.tables[:-1]))
+        originals = find_copies(self.index, protected)
+        rows = np.flatnonzero(originals.rows != NO_ROW)
+        others, similarity = originals.rows[rows], originals.similarity[rows].round(4).tolist()
+        differ = self.labels_differ(rows, others, labels).tolist()
+        dropped = map(Dropped, self.places(rows), self.places(others), similarity, differ)
+        return rows - protected, list(dropped)
+
+    def places(self, rows: Array) -> list[str]:
+        columns = [table[self.by[0]] for table in self.tables]
+        numbers, own = self.locate(rows)
+        return [
+            columns[n].where(row) for n, row in zip(numbers.tolist(), own.tolist(), strict=True)
+        ]
+
+    def labels_differ(self, rows: Array, others: Array, labels: Collection[str]) -> Array:
+        wanted, inverse = np.unique([rows, others], return_inverse=True)
+        first, second = inverse.reshape(2, -1)
+        numbers, own = self.locate(wanted)
+        differ = np.zeros(len(rows), bool)
+        for label in labels:
+            hashes, known = np.zeros((len(wanted), 2), np.uint64), np.zeros(len(wanted), bool)
+            for number, table in enumerate(self.tables):
+                if label in table and (here := numbers == number).any():
+                    blocks = self.spiller.seekable(table[label]).pick(own[here]).blocks()
+                    hashes[here], known[here] = np.concatenate([*map(digests, blocks)]), True
+            differ |= known[first] & known[second] & (hashes[first] != hashes[second]).any(axis=1)
+        return differ
+
+    def locate(self, rows: Array) -> tuple[Array, Array]:
+        """Each row's table, and its number there."""
+        starts = np.array([*accumulate(map(rows_of, self.tables), initial=0)])
+        numbers = starts.searchsorted(rows, "right") - 1
+        return numbers, rows - starts[numbers]
+
+
+def require_sources(dedupe: Dedupe, parts: Mapping[str, Part]) -> None:
+    for part in parts.values():
+        for name in dedupe.by:
+            if name not in part.table:
+                sources = (each for each in part.table if "/" not in each)
+                raise DataprepError(f"'{name}' is no source. {choices(name, sources)}")
+            if dedupe.near:
+                require_comparable(name, part.table[name].field)
+
+
+def labels_among(
+    table: Table, by: Collection[str], with_classes: Collection[str] = ()
+) -> list[str]:
+    """The sources that are most likely what a model is to predict."""
+    names = [name for name in table if name not in by and "/" not in name]
+    classified = [name for name in names if name in with_classes or table[name].field.classes]
+    return [name for name in names if named_like_label(name)] or classified
+
+
+def drop_copies(
+    dedupe: Dedupe,
+    parts: Mapping[str, Part],
+    segments: Sequence[Segment],
+    split: str,
+    labels: Collection[str],
+    spiller: Spiller,
+) -> tuple[str, Array, Deduplication]:
+    """The part that `split` is in, and the rows of it that go. No other split loses a row."""
+    losing = [each for each in segments if each.splits == (split,)]
+    whole = [each for each in segments if each.splits not in ((), (split,)) and len(each.rows)]
+    name = next(each.part for each in segments if split in each.splits)
+    rows = np.sort(np.concatenate([np.empty(0, np.int64), *(indices(s.rows) for s in losing)]))
+    if not len(rows):
+        return name, rows, Deduplication(dedupe.by, None, dedupe.keep, [])
+    tables = [
+        _pick(parts[each.part], each, [*dedupe.by, *labels], spiller)
+        for each in [*whole, Segment(name, as_range(rows), (split,))]
+    ]
+    comparison = Comparison.of(tables, dedupe.by, dedupe.near, spiller)
+    going, dropped = comparison.copies_in_last(labels)
+    if len(going) == len(rows):
+        raise DataprepError(
+            f"every row of '{split}' is a copy of a row in another split, as {dropped[0].row} is "
+            f"of {dropped[0].copy_of}"
+        )
+    announce(dropped, f"the {len(rows):,} rows" + (f" of '{split}'" if whole else ""))
+    return name, rows[going], Deduplication(dedupe.by, comparison.threshold, dedupe.keep, dropped)
+
+
+def group_copies(
+    dedupe: Dedupe, part: Part, group: str | None, labels: Collection[str], spiller: Spiller
+) -> tuple[Array, Deduplication]:
+    """A number for each row, shared by those that have to be in one split."""
+    comparison = Comparison.of([part.table], dedupe.by, dedupe.near, spiller)
+    families = find_families(comparison.index)
+    copies = np.flatnonzero(families != np.arange(part.rows))
+    sizes = np.bincount(families)
+    note(
+        f"dedupe keeps {sizes[sizes > 1].sum():,} rows together with their copies; "
+        f"the largest family has {sizes.max():,}"
+    )
+    differing = copies[comparison.labels_differ(copies, families[copies], labels)]
+    places = comparison.places(differing), comparison.places(families[differing])
+    warn_of_labels([*zip(*places, strict=True)])
+    if group is not None and group not in part.table:
+        raise DataprepError(f"the group '{group}' is no source")
+    groups = [] if group is None else [codes(part.table[group], group)]
+    merged = merge_groups(families, indices(part.origins), *groups)
+    return merged, Deduplication(dedupe.by, comparison.threshold, dedupe.keep, [])
+
+
+def _pick(part: Part, segment: Segment, sources: Collection[str], spiller: Spiller) -> Table:
+    present = (name for name in sources if name in part.table)
+    return {name: spiller.seekable(part.table[name]).pick(segment.rows) for name in present}
