@@ -63,7 +63,7 @@ def test_lists_of_text_are_padded_with_empty_text():
 def test_masks_take_their_place_in_nested_examples():
     need_module("torch")
     examples = (({"ids": ids}, ids, n) for n, ids in enumerate(IDS))
-    spec = {name: {"shape": [None]} for name in ("ids", "1")}
+    spec = {name: {"shape": [None]} for name in ("0.ids", "1")}
     dataset = dataprep.load(dataprep.save(examples, "f.h5", spec=spec))
     for inner, ids, mask, n in [next(iter(dataset.batches(4, pad=0))), dataset.collate([*dataset])]:
         assert plain(inner) == {"ids": ids.tolist(), "ids_mask": mask.tolist()}
