@@ -1,6 +1,5 @@
 """Parquet files."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -11,15 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dataprep.errors import DataprepError, about
-from dataprep.formats.arrow import (
-    Batch,
-    ColumnPath,
-    TableFile,
-    TypedFormat,
-    column_at,
-    column_paths,
-)
+from dataprep.formats.arrow import Batch, ColumnPath, TableFile, TypedFormat, column_at
 from dataprep.formats.arrow.nesting import LIST_TYPES, with_values
+from dataprep.formats.arrow.schema import paths_by_name, place_in, table_file
 from dataprep.formats.arrow.values import out_of_range
 from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
@@ -36,23 +29,17 @@ class Parquet(TypedFormat):
         return super().read_all([file.unpacked(work) for file in files], wants, work)
 
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
-        return [_table(file) for file in files]
+        return [table_file(file, schema_of(file), partial(_batches, file)) for file in files]
 
 
-def _table(file: Input) -> TableFile:
+def schema_of(file: Input) -> pa.Schema:
     with _opened(file) as parquet:
-        paths = column_paths(parquet.schema_arrow)
-    # pandas stores the labels of its rows under such names. They were never a column.
-    names = [p.name for p in paths if p.has_position and not p.name.startswith("__index_level_")]
-    if not names:
-        raise DataprepError(f"{file.name} has no columns")
-    extras = [path.name for path in paths if not path.has_position]
-    return TableFile(file, names, partial(_batches, file), extras)
+        return parquet.schema_arrow
 
 
 def _batches(file: Input, needed: Collection[str]) -> Iterator[Batch]:
     with _opened(file) as parquet, ExitStack() as stack:
-        paths = _paths_by_name(file, parquet.schema_arrow, needed)
+        paths = paths_by_name(file, parquet.schema_arrow, needed)
         # With no column to read, Arrow would take the count of rows on trust.
         leaves = sorted({leaf for path in paths.values() for leaf in path.leaves}) or [0]
         stored = [parquet.schema.column(leaf) for leaf in leaves]
@@ -69,7 +56,7 @@ def _batches(file: Input, needed: Collection[str]) -> Iterator[Batch]:
             in_milliseconds = coarse.iter_batches(*request) if coarse else repeat(None)
             expected = start + header.num_rows
             for batch, other in zip(parquet.iter_batches(*request), in_milliseconds, strict=False):
-                place = partial(_place, file.name, start)
+                place = partial(place_in, file, start)
                 yield Batch(len(batch), partial(_column, file, batch, other, paths), place)
                 start += len(batch)
             if start != expected:
@@ -77,17 +64,6 @@ def _batches(file: Input, needed: Collection[str]) -> Iterator[Batch]:
                     f"{file.name} is damaged: its row group {group} should have "
                     f"{header.num_rows:,} rows, but has {start - expected + header.num_rows:,}"
                 )
-
-
-def _paths_by_name(
-    file: Input, schema: pa.Schema, needed: Collection[str]
-) -> dict[str, ColumnPath]:
-    paths = [path for path in column_paths(schema) if path.name in needed]
-    counts = Counter(path.name for path in paths)
-    top_counts = Counter(schema.names)
-    if repeated := [p.name for p in paths if counts[p.name] > 1 or top_counts[p.fields[0]] > 1]:
-        raise DataprepError(f"{file.name} has several columns named '{repeated[0]}'")
-    return {path.name: path for path in paths}
 
 
 def _column(
@@ -129,10 +105,6 @@ def _int96_as_text(fine: pa.Array, coarse: pa.Array) -> pa.Array:
         zone = text.index(".") + len(".000")
         texts[row] = f"{text[:zone]}{rest[row]:06d}{text[zone:]}"
     return pa.array(texts, pa.string())
-
-
-def _place(file: str, start: int, column: str, row: int) -> str:
-    return f"{file}, row {start + row}, column '{column}'"
 
 
 def _decoded_bytes(group: pq.RowGroupMetaData, leaves: list[int]) -> int:

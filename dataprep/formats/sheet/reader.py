@@ -1,0 +1,98 @@
+"""The `sheet` format. A sheet is written out as CSV and read as such.
+
+Its titles, header, totals, missing values and types are therefore those of the same table as CSV.
+"""
+
+import csv
+import re
+import tempfile
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from dataprep.errors import DataprepError, about
+from dataprep.formats.contract import Wants
+from dataprep.formats.csv import Csv
+from dataprep.formats.csv.header import UnsureHeaderError
+from dataprep.formats.inference import Inferred
+from dataprep.formats.input import Input
+from dataprep.formats.sheet.cells import spell, time_precisions
+from dataprep.options import Count, Many
+from dataprep.table import Table, Workspace
+
+
+class Sheet(Inferred):
+    """One sheet of an Excel or OpenDocument workbook, with a row for each example."""
+
+    sheet: int | str | None = None
+    """Its name, or its position from 0. Default: the only visible sheet that holds anything."""
+    header: bool | None = None
+    """Whether a row names the columns. Default: told from the sheet and the selected names."""
+    names: Many[str] | None = None
+    """Names for the columns, in place of the header's if there is one."""
+    skip_rows: Count = 0
+    """How many of the sheet's rows to skip at the top."""
+    skip_footer: Annotated[int, Field(ge=0, le=1000)] | None = None
+    """How many rows to skip at the bottom."""
+    missing: Many[str] | None = None
+    """Cells that mean a missing value, as an empty one does."""
+    allow_missing: bool = True
+    """If false, a row with a missing value in a selected column is a bad example."""
+
+    def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
+        copies = [self._copy(file.unpacked(work), work.new_file(file.size)) for file in files]
+        with _counting_rows(dict(copies)):
+            return self._csv.read_all([copy for copy, _ in copies], wants, work)
+
+    def column_names(self, file: Input) -> list[str]:
+        with tempfile.TemporaryDirectory() as folder:
+            copy, breaks = self._copy(file, Path(folder, "sheet.csv"))
+            with _counting_rows({copy: breaks}):
+                return self._csv.column_names(copy)
+
+    @property
+    def _csv(self) -> Csv:
+        shared = {key: value for key, value in self if key != "sheet"}
+        return Csv(**shared, delimiter=",", quote='"', escape="none", decimal=".")
+
+    def _copy(self, file: Input, path: Path) -> tuple[Input, list[int]]:
+        """The sheet as CSV, and the numbers of the lines that end inside a cell."""
+        from dataprep.formats.sheet.workbook import load_sheet
+
+        with about(file.name):
+            rows = load_sheet(file, self.sheet)
+        precisions = time_precisions(rows)
+        breaks: list[int] = []
+        with path.open("w", encoding="utf-8", newline="") as stream:
+            writer = csv.writer(stream)
+            for number, row in enumerate(rows, 1):
+                cells = [spell(cell, precisions.get(column)) for column, cell in enumerate(row)]
+                if number <= self.skip_rows or not any(cells):
+                    cells = []
+                writer.writerow(cells)
+                line = number + len(breaks)
+                breaks += range(line, line + len(re.findall("\r\n?|\n", ",".join(cells))))
+        return Input(file.name, str(path), path.stat().st_size), breaks
+
+
+@contextmanager
+def _counting_rows(breaks: Mapping[Input, list[int]]) -> Iterator[None]:
+    """Make an error count the sheet's rows, where it counts the lines of the copy."""
+    try:
+        yield
+    except DataprepError as error:
+        own = next((lines for file, lines in breaks.items() if file.name in str(error)), [])
+
+        def row(line: str | int) -> int:
+            return int(line) - bisect_left(own, int(line))
+
+        message = re.sub(r"\bline (\d+)", lambda found: f"row {row(found[1])}", str(error))
+        message = re.sub(r"(?<=`skip_rows: )\d+", lambda found: str(row(found[0])), message)
+        error.args = (message,)
+        if isinstance(error, UnsureHeaderError) and "skip_rows" in error.likely:
+            error.likely["skip_rows"] = row(error.likely["skip_rows"])
+        raise

@@ -1,0 +1,105 @@
+"""The cells of one sheet of a workbook, which python-calamine reads."""
+
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from dataprep.errors import DataprepError, choices, listing, needs_extra
+from dataprep.formats.input import Input
+from dataprep.formats.select import fold
+from dataprep.formats.sheet.opendocument import Corner, merged_ranges
+
+with needs_extra("excel", "reading a spreadsheet"):
+    import python_calamine as calamine
+
+MAX_UNPACKED_BYTES = 4 << 30
+
+
+@dataclass(frozen=True)
+class Rows:
+    """From a sheet's first row, and from its first column that holds anything.
+
+    An empty cell is "", and so is an error such as #DIV/0!. A cell that is merged downwards gives
+    its value to each of its rows, as a person reads it.
+    """
+
+    sheet: Any
+    merged: list[tuple[Corner, Corner]]
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        if self.sheet.start is None:
+            return
+        spans: dict[int, list[tuple[int, int]]] = {}
+        for (top, left), (bottom, _) in self.merged:
+            if bottom > top and 0 <= (column := left - self.sheet.start[1]) < self.sheet.width:
+                spans.setdefault(top, []).append((column, bottom))
+        carried: dict[int, tuple[Any, int]] = {}
+        for number, row in enumerate(self.sheet.iter_rows()):
+            carried = {column: span for column, span in carried.items() if span[1] >= number}
+            if carried and any(cell != "" for cell in row):
+                for column, (value, _) in carried.items():
+                    row[column] = value
+            for column, bottom in spans.get(number, ()):
+                carried[column] = row[column], bottom
+            yield row
+
+
+def load_sheet(file: Input, wanted: str | int | None) -> Rows:
+    try:
+        _require_small(file)
+        with file.open_raw() as stream, calamine.CalamineWorkbook.from_filelike(stream) as book:
+            sheet = _only_sheet(book) if wanted is None else _named_sheet(book, wanted)
+        if (merged := sheet.merged_cell_ranges) is None:
+            merged = merged_ranges(file, sheet.name)
+    except calamine.PasswordError as error:
+        raise DataprepError("it is encrypted. Save a copy without a password.") from error
+    except (calamine.CalamineError, zipfile.BadZipFile, ParseError) as error:
+        raise DataprepError(_problem(error)) from error
+    return Rows(sheet, merged)
+
+
+def _require_small(file: Input) -> None:
+    with file.open_raw() as stream:
+        if not zipfile.is_zipfile(stream):
+            return
+        with zipfile.ZipFile(stream) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    if size > MAX_UNPACKED_BYTES:
+        raise DataprepError(
+            f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB. Save it as CSV."
+        )
+
+
+def _only_sheet(book: Any) -> Any:
+    """Hidden sheets, charts and the empty sheets of a new workbook do not count."""
+    names = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.typ == calamine.SheetTypeEnum.WorkSheet
+        and sheet.visible == calamine.SheetVisibleEnum.Visible
+    ]
+    if len(names) > 1:
+        names = [name for name in names if book.get_sheet_by_name(name).start is not None]
+    if len(names) > 1:
+        raise DataprepError(f"it has the sheets {listing(names)}. Set the format's `sheet` to one.")
+    return book.get_sheet_by_name(names[0]) if names else book.get_sheet_by_index(0)
+
+
+def _named_sheet(book: Any, wanted: str | int) -> Any:
+    names: list[str] = book.sheet_names
+    if found := [name for name in names if fold(name) == fold(str(wanted))]:
+        return book.get_sheet_by_name(wanted if wanted in found else found[0])
+    if isinstance(wanted, int) and 0 <= wanted < len(names):
+        return book.get_sheet_by_index(wanted)
+    raise DataprepError(f"there is no sheet '{wanted}'. {choices(str(wanted), names)}")
+
+
+def _problem(error: Exception) -> str:
+    if "limit exceeded" in str(error):
+        return f"the sheet is too large ({error}). Delete any stray cell far from the table."
+    return (
+        f"it cannot be read as a workbook ({error}). It may be truncated or damaged. "
+        "If it is text under another suffix, set `format: csv`."
+    )
