@@ -15,6 +15,18 @@ from dataprep.ranges import parse_range, within
 Select = str | tuple[str, ...] | None
 
 
+class AllBut(str):
+    """An item of a `select` that means every column but some."""
+
+    left_out: tuple[str, ...]
+
+    @classmethod
+    def of(cls, left_out: Sequence[str]) -> "AllBut":
+        item = cls(f"except: {list(left_out)}")
+        item.left_out = tuple(left_out)
+        return item
+
+
 class Chosen(NamedTuple):
     """The columns that one source takes from a table."""
 
@@ -34,6 +46,11 @@ def positions(select: Select, names: Sequence[str], count: int) -> int | list[in
     by_name = _by_name(tuple(names))
 
     def find(item: str) -> int | list[int]:
+        if isinstance(item, AllBut):
+            left_out = {position for each in item.left_out for position in as_list(find(each))}
+            if len(left_out) == count:
+                raise DataprepError(f"`except` leaves none of the {count} columns")
+            return [position for position in range(count) if position not in left_out]
         alike = by_name.get(fold(item), [])
         if found := [position for position in alike if names[position] == item] or alike:
             return _only(item, found)
@@ -85,7 +102,17 @@ def items(select: Select) -> tuple[str, ...]:
 
 def named(select: Select) -> list[str]:
     """The items of a `select` that can only be names."""
-    return [item for item in items(select) if not _is_position(item) and parse_range(item) is None]
+    spelt = (
+        each
+        for item in items(select)
+        for each in (item.left_out if isinstance(item, AllBut) else [item])
+    )
+    return [item for item in spelt if not _is_position(item) and parse_range(item) is None]
+
+
+def takes_all(select: Select) -> bool:
+    """Whether it takes whatever columns there are, without naming them."""
+    return select is None or any(isinstance(item, AllBut) for item in items(select))
 
 
 def fold(name: str) -> str:
@@ -131,9 +158,9 @@ def _same_columns(select: Select, first: Sequence[str], names: Sequence[str]) ->
     chosen = positions(select, first, len(first))
     meant = tuple(first[position] for position in as_list(chosen))
     needed, present = set(map(fold, meant)), set(map(fold, names))
-    if select is None and needed != present:
+    if takes_all(select) and (odd := set(map(fold, first)) ^ present):
         raise DataprepError(
-            f"its columns differ from the first file's in {listing(sorted(needed ^ present))}. "
+            f"its columns differ from the first file's in {listing(sorted(odd))}. "
             "Select the columns that they share."
         )
     if needed <= present:

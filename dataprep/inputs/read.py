@@ -28,6 +28,7 @@ T = TypeVar("T")
 
 
 def read_parts(slots: list[Slot], work: Workspace) -> Parts:
+    """A slot that is joined by key comes as its own table has it, with its keys beside it."""
     format_of = {(slot.source, slot.part): slot.format for slot in slots}
     file_sets = _file_sets(slots, format_of)
     for own in file_sets.values():
@@ -60,7 +61,7 @@ def read_parts(slots: list[Slot], work: Workspace) -> Parts:
                 require_equal_counts(counted.setdefault((slot.part, len(counts)), counts), counts)
 
     for joined in _grouped(slots, lambda s: (s.source, s.reading.from_, s.reading.join)):
-        if how := joined[0].reading.join:
+        if (how := joined[0].reading.join) and how.source is None:
             name, table = joined[0].source, columns[joined[0].part]
             files = [examples.get(slot.part, []) for slot in joined]
             with about(f"source '{name}'"):
@@ -69,13 +70,17 @@ def read_parts(slots: list[Slot], work: Workspace) -> Parts:
                 columns[slot.part][name] = column
 
     parts: Parts = {part: {} for part in columns}
+    by_key: Parts = {part: {} for part in columns}
     for slot in slots:
-        parts[slot.part][slot.source] = columns[slot.part][slot.source]
+        if slot.reading.join and slot.reading.join.source:
+            by_key[slot.part] |= {name: columns[slot.part][name] for name in slot.wants}
+        else:
+            parts[slot.part][slot.source] = columns[slot.part][slot.source]
     for part, table in parts.items():
         require_equal_lengths(table, "" if part == WHOLE else f" in '{part}'")
     for own in file_sets.values():
         warn_of_loose_pairs(own)
-    return parts
+    return {part: table | by_key[part] for part, table in parts.items()}
 
 
 def _file_sets(slots: list[Slot], format_of: FormatOf) -> dict[str, list[FileSet]]:

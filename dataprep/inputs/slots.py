@@ -31,8 +31,11 @@ class Slot:
 
 
 def slot_of(name: str, part: str, reading: Reading, files: list[Input], want: Want) -> Slot:
-    key = {JOIN_KEY.format(name): Want(reading.join.column, "str")} if reading.join else {}
-    return Slot(name, part, reading, files, {name: want} | key)
+    wants = {name: want}
+    if (join := reading.join) is not None:
+        key = Want(join.column, quiet=True) if join.source else Want(join.column, "str")
+        wants[JOIN_KEY.format(name)] = key
+    return Slot(name, part, reading, files, wants)
 
 
 def parsed_as(source: SourceSpec, steps: list[AnyStep]) -> str | None:

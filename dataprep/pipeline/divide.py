@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dataprep.errors import DataprepError, choices, listing, warn
+from dataprep.pipeline.choose import claimed_segments, dealt_by_key
 from dataprep.pipeline.part import Part
 from dataprep.progress import note
 from dataprep.recipe.model import Recipe
@@ -24,7 +25,12 @@ def divide(splits: Splits, name: str, part: Part, valid: Rows) -> list[Segment]:
         count = rows_of(part.as_read)
         ranges = (following(each, origins, count) for each in by_rows(name, count, splits.rows))
         return [replace(segment, rows=narrow(valid, segment.rows)) for segment in ranges]
+    if not splits.random:
+        return claimed_segments(splits, name, part, valid)
     rows = indices(valid)
+    if splits.key is not None:
+        few = f"none of the {len(rows):,} rows has a '{splits.key}' that falls in its share"
+        return _segments(splits, name, rows, dealt_by_key(splits, part, valid), few)
     firsts, family = _families(origins)
     classes, groups = (
         None if source is None else _codes_of(part.table, source, rows)
@@ -36,19 +42,16 @@ def divide(splits: Splits, name: str, part: Part, valid: Rows) -> list[Segment]:
             "stay in one split and be grouped by it"
         )
     classes, groups = (None if n is None else _renumber(n[firsts]) for n in (classes, groups))
-    names, examples = _names(splits), rows[firsts]
+    examples = rows[firsts]
     training = training_among(splits.fractions or ())
     first_served = [*(splits.fractions or ())].index(training) if training else None
     dealt = assign(len(examples), splits.shares, splits.seed, classes, groups, first_served)
     of_rows = dealt if family is None else dealt[family]
-    segments = [Segment(name, rows[of_rows == number], own) for number, own in enumerate(names)]
-    if empty := [segment.splits[0] for segment in segments if not len(segment.rows)]:
-        raise DataprepError(
-            f"split '{empty[0]}' is empty: {len(examples)} rows are too few for its share"
-        )
+    few = f"{len(examples)} rows are too few for its share"
+    segments = _segments(splits, name, rows, of_rows, few)
     if classes is not None and splits.stratify is not None:
         labels = part.table[splits.stratify]
-        _warn_of_small_classes(labels, examples, classes, dealt, len(names), first_served)
+        _warn_of_small_classes(labels, examples, classes, dealt, len(splits.shares), first_served)
     if groups is not None:
         sizes = (f"{s.splits[0]} {len(s.rows):,} ({len(s.rows) / len(rows):.1%})" for s in segments)
         note(f"rows after grouping by {splits.group}: {listing(sizes)}")
@@ -62,16 +65,27 @@ def training_split(recipe: Recipe, segments: Sequence[Segment]) -> str:
         return found
     problem = f"but there are only {listing(names)}"
     if recipe.splits is not None and recipe.splits.folds:
-        problem = "and folds have no rows that never validate"
+        problem = "and folds have no rows that never validate, unless `fold` chooses one"
     raise DataprepError(
         f"it learns from the split called 'train', {problem}. "
         "Give the step its figures, or name a split 'train'."
     )
 
 
+def _segments(splits: Splits, part: str, rows: Array, dealt: Array, why: str) -> list[Segment]:
+    """`dealt` has the number of each row's share. `why` explains a split that is empty."""
+    names = _names(splits)
+    if splits.fold is not None:
+        names, dealt = [("train",), ("valid",)], dealt == splits.fold
+    segments = [Segment(part, rows[dealt == number], own) for number, own in enumerate(names)]
+    if empty := [segment.splits[0] for segment in segments if not len(segment.rows)]:
+        raise DataprepError(f"split '{empty[0]}' is empty: {why}")
+    return segments
+
+
 def _families(origins: Rows) -> tuple[Array | slice, Array | None]:
     """The first row of each input row's family; and each row's family, unless each is its own."""
-    if isinstance(origins, range) or (np.diff(origins) > 0).all():
+    if isinstance(origins, range) or np.bincount(origins).max(initial=0) <= 1:
         return slice(None), None
     _, firsts, family = np.unique(origins, return_index=True, return_inverse=True)
     order = np.argsort(firsts)

@@ -1,10 +1,11 @@
 """A table on its way through the pipeline, which remembers where each of its rows came from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dataprep.splits.claims import is_for_splits
 from dataprep.splits.codes import codes
 from dataprep.steps import Outcome
 from dataprep.table import Array, Column, Rows, Table
@@ -22,10 +23,14 @@ class Part:
     as_read: Table
     filtered: Array | None = None
     """For each row of `as_read`, whether a step chose to drop it. None if none did."""
+    sorted_order: Callable[[], Array] | None = None
+    """After a sort, gives the rows of `as_read` in that order, with the dropped ones among them."""
 
     @classmethod
     def of(cls, table: Table) -> "Part":
-        return cls(table, range(rows_of(table)), table)
+        """What was read only to make the splits stays behind, in `as_read`."""
+        moving = {name: column for name, column in table.items() if not is_for_splits(name)}
+        return cls(moving, range(rows_of(table)), table)
 
     @property
     def rows(self) -> int:
@@ -63,24 +68,32 @@ class Part:
         A row that is bad, or in another split, is a gap. One that was filtered out is a gap only
         in its own group.
         """
-        origins = indices(self.origins)
-        follows = _next_to(origins)
+        order: Array | slice = slice(None)
+        places = indices(self.origins)
+        if self.sorted_order is not None:
+            order = self.sorted_order()
+            place_of = np.empty(rows_of(self.as_read), np.int64)
+            place_of[order] = np.arange(len(order))
+            places = place_of[places]
+        follows = _next_to(places)
         if self.filtered is not None and groups and groups.keys() <= self.as_read.keys():
-            follows |= self._neighbours_in_group(self.filtered, list(groups))
+            values = [codes(self.as_read[name], name)[order] for name in groups]
+            follows |= _neighbours_in_group(places, self.filtered[order], values)
         for name, column in groups.items():
             follows &= np.diff(codes(column, name)) == 0
         return follows
 
-    def _neighbours_in_group(self, filtered: Array, groups: Sequence[str]) -> Array:
-        origins = indices(self.origins)
-        each = np.column_stack([codes(self.as_read[name], name) for name in groups])
-        group = np.unique(each, axis=0, return_inverse=True)[1].ravel()
-        place_in_groups = np.argsort(np.argsort(group, kind="stable"))
-        # A row whose group could not be read might be of any group.
-        passed_over = filtered & (each >= 0).all(axis=1)
-        only_filtered_between = _next_to(np.cumsum(~passed_over)[origins])
-        same_group = np.diff(group[origins]) == 0
-        return np.asarray(only_filtered_between & same_group & _next_to(place_in_groups[origins]))
+
+def _neighbours_in_group(places: Array, filtered: Array, groups: Sequence[Array]) -> Array:
+    """Whether only filtered rows of other groups lie between each place and the next."""
+    each = np.column_stack(groups)
+    group = np.unique(each, axis=0, return_inverse=True)[1].ravel()
+    place_in_groups = np.argsort(np.argsort(group, kind="stable"))
+    # A row whose group could not be read might be of any group.
+    passed_over = filtered & (each >= 0).all(axis=1)
+    only_filtered_between = _next_to(np.cumsum(~passed_over)[places])
+    same_group = np.diff(group[places]) == 0
+    return np.asarray(only_filtered_between & same_group & _next_to(place_in_groups[places]))
 
 
 def _next_to(places: Array) -> Array:

@@ -26,7 +26,8 @@ def assign(
         return np.asarray(_assign_groups(groups, classes, fractions, seed)[groups])
     order = permutation(rows, "split", seed)
     if classes is not None:
-        order = order[np.argsort(classes[order], kind="stable")]
+        narrow = classes.astype(np.min_scalar_type(classes.max()))  # Sorts in linear time.
+        order = order[np.argsort(narrow[order], kind="stable")]
     sizes = np.array([rows]) if classes is None else np.bincount(classes)
     counts = apportion(sizes, fractions, None if classes is None else training)
     numbers = np.arange(len(fractions), dtype=np.min_scalar_type(len(fractions)))

@@ -15,12 +15,22 @@ def codes(column: Column, name: str) -> Array:
     result, start = np.empty(column.rows, np.int64), 0
     with about(f"source '{name}'"):
         for block in column.blocks():
-            keys = _keys(block)
-            result[start : start + len(keys)] = [
-                seen.setdefault(key, len(seen) - 1) for key in keys
-            ]
-            start += len(keys)
+            distinct, places = _distinct(block)
+            numbers = [seen.setdefault(key, len(seen) - 1) for key in _keys(distinct)]
+            result[start : (start := start + len(block))] = np.array(numbers, np.int64)[places]
     return result
+
+
+def _distinct(block: Array) -> tuple[Array, Array | slice]:
+    """Single numbers without their repeats, in order of first appearance, and each row's place
+    among them. That spares a look-up for each row. Other examples are given as they are."""
+    if block.dtype.kind not in "biuf" or block.size != len(block):
+        return block, slice(None)
+    values, places = np.unique(block.ravel(), return_inverse=True)
+    firsts = np.full(len(values), len(block))
+    np.minimum.at(firsts, places, np.arange(len(block)))
+    order = np.argsort(firsts)
+    return values[order], np.argsort(order)[places]
 
 
 def _keys(block: Array) -> list[Any]:

@@ -1,0 +1,128 @@
+"""Joins by key: looks up each example in a table that has a row for each key."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from xxhash import xxh3_128_digest
+
+from dataprep.errors import DataprepError
+from dataprep.table import Array, Column, Reject, Rows
+from dataprep.table.blocks import indices, narrow, with_bad
+from dataprep.table.keys import KeyBlock, key_at, key_blocks, spellings, whole_numbers, why_absent
+from dataprep.table.reorder import reordered
+from dataprep.table.spiller import Spiller
+
+_MOST_DIRECT_KEYS = 1 << 22
+_DIGEST = np.dtype("S16")
+
+
+class Lookup:
+    """Which row of a table each example's key leads to. The columns of one join share it."""
+
+    def __init__(self, wanted: Column, name: str, keys: Column, spiller: Spiller) -> None:
+        """`wanted`, called `name`, has each example's key, and `keys` each row's."""
+        self._wanted, self._name, self._spiller = spiller.seekable(wanted), name, spiller
+        keys = spiller.seekable(keys)
+        kinds = {wanted.field.dtype.kind, keys.field.dtype.kind}
+        self._as_numbers = not kinds <= set("ST")
+        self._whole = kinds <= set("iuf") and all(
+            (whole_numbers(block.values)[1] | block.absent).all() for block in key_blocks(keys)
+        )
+        index = self._index(keys)
+        self._rows = np.empty(wanted.rows, np.int64)
+        self._found = np.empty(wanted.rows, bool)
+        for block in key_blocks(self._wanted, spiller.threads):
+            codes, usable = self._codes(block)
+            self._rows[block.rows], found = index.find(codes)
+            self._found[block.rows] = found & usable
+
+    def column(self, values: Column) -> Column:
+        """For each example, the value in its row."""
+        joined = reordered(values, self._rows, self._spiller)
+        found = None if self._found.all() else self._found
+        return _Joined(joined, self._wanted, self._name, found, self._spiller.work.reject)
+
+    def _codes(self, block: KeyBlock) -> tuple[Array, Array]:
+        """Values of one size that are equal where the keys are, and which of them are usable."""
+        if self._whole:
+            codes, exact = whole_numbers(block.values)
+            return codes, exact & ~block.absent
+        distinct, places = np.unique(block.values, return_inverse=True)
+        digests = (xxh3_128_digest(t.encode()) for t in spellings(distinct, self._as_numbers))
+        return np.frombuffer(b"".join(digests), _DIGEST)[places], ~block.absent
+
+    def _index(self, keys: Column) -> "_Index":
+        blocks = [self._codes(block) for block in key_blocks(keys)]
+        if not any(usable.any() for _, usable in blocks):
+            raise DataprepError("no row of the table has a key")
+        rows = np.flatnonzero(np.concatenate([usable for _, usable in blocks]))
+        codes = np.concatenate([codes[usable] for codes, usable in blocks])
+        del blocks
+        order = np.argsort(codes, kind="stable")
+        codes, rows = codes[order], rows[order]
+        if len(repeats := np.flatnonzero(codes[1:] == codes[:-1])):
+            at = repeats[rows[repeats + 1].argmin()]
+            first, second = rows[at : at + 2].tolist()
+            raise DataprepError(
+                f"the key '{key_at(keys, second)}' is in both {keys.where(first)} and "
+                f"{keys.where(second)}, but a join needs one row for each key"
+            )
+        return _Index(codes, rows)
+
+
+class _Index:
+    def __init__(self, codes: Array, rows: Array) -> None:
+        """`codes` rise, and `rows` has the row of each."""
+        self._codes, self._rows = codes, rows
+        self._direct: Array | None = None
+        """Where the codes are numbers in a narrow range: the row of each number, or -1."""
+        if codes.dtype != _DIGEST and int(codes[-1]) - int(codes[0]) < _MOST_DIRECT_KEYS:
+            self._direct = np.full(codes[-1] - codes[0] + 1, -1)
+            self._direct[codes - codes[0]] = rows
+
+    def find(self, codes: Array) -> tuple[Array, Array]:
+        """The row of each code, and whether it has one. If it has none, any row is given."""
+        if self._direct is not None:
+            inside = codes.clip(self._codes[0], self._codes[-1])
+            rows = self._direct[inside - self._codes[0]]
+            return np.maximum(rows, 0), (inside == codes) & (rows >= 0)
+        order = np.argsort(codes)  # Searching in rising order stays in the processor's cache.
+        places = np.empty_like(order)
+        places[order] = self._codes.searchsorted(codes[order]).clip(max=len(self._codes) - 1)
+        return self._rows[places], self._codes[places] == codes
+
+
+class _Joined(Column):
+    """An example whose key was not `found` is bad. Messages name the example's own row."""
+
+    def __init__(
+        self, values: Column, wanted: Column, name: str, found: Array | None, reject: Reject
+    ) -> None:
+        super().__init__(values.field, values.rows, values.row_bytes)
+        self._values, self._wanted, self._name = values, wanted, name
+        self._found, self._reject = found, reject
+
+    def take(self, rows: Rows) -> Array:
+        block = self._values.take(rows)
+        if self._found is None:
+            return block
+        numbers = indices(rows)
+        lacking = np.flatnonzero(~self._found[numbers])
+        reasons = dict(zip(lacking.tolist(), self._reasons(numbers[lacking]), strict=True))
+        return with_bad(block, reasons, self._reject)
+
+    def pick(self, rows: Rows) -> Column:
+        found = None if self._found is None else np.asarray(narrow(self._found, rows))
+        values, wanted = self._values.pick(rows), self._wanted.pick(rows)
+        return _Joined(values, wanted, self._name, found, self._reject)
+
+    def where(self, row: int) -> str:
+        return self._wanted.where(row)
+
+    def _reasons(self, rows: Array) -> Iterator[str]:
+        wanted = self._wanted.pick(rows)
+        for block in key_blocks(wanted):
+            absent = dict(why_absent(block, wanted, self._name))
+            for row, key in enumerate(spellings(block.values, as_numbers=False), block.rows.start):
+                problem = f"'{self._name}' is '{key}', which no row of the joined table has"
+                yield absent.get(row) or f"{wanted.where(row)}: {problem}"

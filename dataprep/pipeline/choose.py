@@ -1,0 +1,98 @@
+"""Splits that each row's own values decide: by `where`, `lists` or `key`.
+
+They go by the rows as they were read, since a step or `classes` could change a value.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from dataprep.errors import DataprepError, about, warn
+from dataprep.pipeline.part import Part
+from dataprep.recipe.splits import Splits
+from dataprep.splits.claims import CLAIM, KEY, by_claims, is_for_splits, require_disjoint
+from dataprep.splits.hashed import assign_by_key
+from dataprep.splits.segments import Segment
+from dataprep.table import Array, Rows
+from dataprep.table.blocks import as_range, fail_or_skip, indices, narrow, rows_of
+from dataprep.table.column import Picked
+from dataprep.table.keys import key_blocks, why_absent
+
+
+def claimed_segments(splits: Splits, name: str, part: Part, valid: Rows) -> list[Segment]:
+    """By `where` or `lists`. The rows that no split claims are left out, with a warning."""
+    claims = claims_of(splits, part, valid)
+    telling = part.as_read[splits.by or next(iter(part.as_read))]
+    places = Picked(telling, narrow(part.origins, valid))
+    with about("splits"):
+        require_disjoint(claims, places, may_nest=splits.lists is not None)
+    for split, own in claims.items():
+        if not own.any():
+            why = "its list names none of them" if splits.lists else "its `where` is true for none"
+            if split not in (splits.conditions or splits.list_files):
+                why = "the other splits claim them all"
+            raise DataprepError(f"split '{split}' is empty: of {len(valid):,} rows, {why}")
+    unclaimed = ~np.logical_or.reduce([*claims.values()])
+    if count := np.count_nonzero(unclaimed):
+        warn(
+            f"{count:,} of {len(valid):,} rows fall in no split and are left out, first "
+            f"{places.where(int(unclaimed.argmax()))}. A split given as `rest` would take them."
+        )
+    return by_claims(name, indices(valid), splits.names, claims)
+
+
+def claims_of(splits: Splits, part: Part, valid: Rows) -> dict[str, Array]:
+    """For each split of `where` or `lists`, whether it claims each of the `valid` rows."""
+    claims = {}
+    rest = np.ones(len(valid), bool)
+    for split in splits.conditions or splits.list_files:
+        with about(f"split '{split}'"):
+            claims[split] = _each_row(part, valid, CLAIM.format(split), "", np.asarray) > 0
+        rest &= ~claims[split]
+    return {split: claims.get(split, rest) for split in splits.names}
+
+
+def dealt_by_key(splits: Splits, part: Part, valid: Rows) -> Array:
+    """The number of each valid row's share."""
+    assign = partial(assign_by_key, fractions=splits.shares, seed=splits.seed)
+    with about("splits"):
+        return _each_row(part, valid, KEY, splits.key or "", assign)
+
+
+def unsplittable(splits: Splits, part: Part) -> dict[int, str]:
+    """The rows without a key, or for which a split's expression fails, and why."""
+    bad: dict[int, str] = {}
+    for name in filter(is_for_splits, part.as_read):
+        for _, _, reasons in _blocks(part, range(part.rows), name, splits.key or ""):
+            bad |= reasons
+    origins = indices(part.origins)
+    return {row: bad[origins[row]] for row in np.flatnonzero(np.isin(origins, [*bad])).tolist()}
+
+
+def _each_row(
+    part: Part, rows: Rows, column: str, key: str, number: Callable[[Array], Array]
+) -> Array:
+    """A small `number` for each of the rows, from its value in a column as read."""
+    numbers = np.zeros(rows_of(part.as_read), np.int32)
+    for origins, values, reasons in _blocks(part, rows, column, key):
+        if reasons:
+            fail_or_skip(next(iter(reasons.values())))
+        numbers[origins] = number(values)
+    return np.asarray(numbers[indices(narrow(part.origins, rows))])
+
+
+def _blocks(
+    part: Part, rows: Rows, name: str, key: str
+) -> Iterator[tuple[Array, Array, dict[int, str]]]:
+    """The input rows behind `rows`, their values in a column, and why any of them has none.
+
+    They are read in the input's order, which is quick even after a sort.
+    """
+    wanted = np.zeros(rows_of(part.as_read), bool)
+    wanted[indices(narrow(part.origins, rows))] = True
+    rising = as_range(np.flatnonzero(wanted))
+    column = part.as_read[name].pick(rising)
+    for block in key_blocks(column):
+        reasons = {int(rising[row]): why for row, why in why_absent(block, column, key)}
+        yield indices(rising[block.rows]), block.values, reasons

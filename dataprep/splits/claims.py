@@ -1,0 +1,46 @@
+"""Splits that choose their own rows, by an expression or a list."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from dataprep.errors import DataprepError, warn
+from dataprep.splits.segments import Segment
+from dataprep.table import Array, Column
+from dataprep.table.blocks import as_range
+
+CLAIM = "splits/claim/{}"
+"""What the table as read calls the column that says whether a split claims each row."""
+KEY = "splits/key"
+"""What it calls the values of the splits' `key`."""
+
+
+def is_for_splits(name: str) -> bool:
+    return name.startswith("splits/")
+
+
+def require_disjoint(claims: Mapping[str, Array], places: Column, may_nest: bool) -> None:
+    """Published lists `may_nest`, as `trainval` holds all of `train`. That is only a warning."""
+    for (first, ours), (second, theirs) in combinations(claims.items(), 2):
+        if shared := np.count_nonzero(both := ours & theirs):
+            place = places.where(int(both.argmax()))
+            if not (may_nest and shared in (ours.sum(), theirs.sum())):
+                more = f", and so do {shared - 1:,} more rows" * (shared > 1)
+                raise DataprepError(f"{place} belongs to both '{first}' and '{second}'{more}")
+            warn(f"the splits {first} and {second} share {shared:,} rows, the first at {place}")
+
+
+def by_claims(
+    part: str, rows: Array, names: Sequence[str], claims: Mapping[str, Array]
+) -> list[Segment]:
+    """A segment for each set of splits that claims some of `rows`, in the order of `names`."""
+    segments: list[tuple[Array, tuple[str, ...]]] = []
+    taken = np.zeros(len(rows), bool)
+    for name in names:
+        own, earlier = claims[name], segments
+        segments = [(held & ~own, splits) for held, splits in earlier]
+        segments += [(held & own, (*splits, name)) for held, splits in earlier]
+        segments = [each for each in [*segments, (own & ~taken, (name,))] if each[0].any()]
+        taken |= own
+    return [Segment(part, as_range(rows[held]), splits) for held, splits in segments]

@@ -1,0 +1,148 @@
+"""The step behind a recipe's `sort`."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from dataprep.errors import DataprepError, about
+from dataprep.patterns import composed
+from dataprep.steps.step import Context, Outcome, TableStep
+from dataprep.table import Array, Bad, Column, Field, Mapped, Table
+from dataprep.table.blocks import as_range, rows_of
+from dataprep.table.keys import KeyBlock, key_blocks, whole_numbers, why_absent
+from dataprep.table.reorder import reordered
+from dataprep.table.spiller import Spiller
+
+SORT_KEY = "sort/{}"
+"""What the table calls a key, as it was read. No source has a slash in its name."""
+
+_SAMPLE_ROWS = 1000
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {
+    spelling: number
+    for number, name in enumerate(_MONTH_NAMES.split())
+    for spelling in (name, name[:3])
+}
+_MONTH = f"({'|'.join(_MONTHS)})"
+_LIKE_A_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d"
+    rf"|\d\d?[- ]{_MONTH}[-, ]+\d\d(\d\d)?|{_MONTH}\.? \d\d?,? \d{{4}})($|,? +\d|T\d)",
+    re.IGNORECASE,
+)
+
+
+class Sort(TableStep):
+    """Put the rows in rising order of some keys. Rows that tie keep their order."""
+
+    changes_values = False
+
+    by: list[str]
+    files: list[str] = []
+    """The sources with a file for each example, which is as quick to read in any order."""
+
+    def run(self, table: Table, context: Context) -> Outcome:
+        spiller, bad = context.spiller, {}
+
+        def reject(row: int, reason: str) -> None:
+            bad[row] = spiller.work.reject(reason).reason
+
+        order = self._order(table, table, spiller, reject)
+        if not len(order):
+            raise DataprepError(f"no row has a key. The first: {next(iter(bad.values()))}")
+        rows, keys = as_range(order), [*map(SORT_KEY.format, self.by)]
+        moved = [name for name in table if name not in (*keys, *self.files)]
+        columns = {name: reordered(table[name], rows, spiller) for name in moved}
+        return Outcome(rows, columns, removed=keys, bad=bad)
+
+    def order_with_dropped(self, as_read: Table, kept: Table, spiller: Spiller) -> Array:
+        """The rows of `as_read` that have keys, in the order that `run` would give if `where` had
+        kept them all. A window needs it, to know between which rows one was dropped."""
+        return self._order(as_read, kept, spiller, lambda row, reason: None)
+
+    def _order(
+        self, table: Table, kept: Table, spiller: Spiller, reject: Callable[[int, str], None]
+    ) -> Array:
+        """The rows that have every key, in order. The others are passed to `reject`."""
+        order: Array | None = None
+        absent = np.zeros(rows_of(table), bool)
+
+        def checked(column: Column, name: str) -> Iterator[KeyBlock]:
+            for block in key_blocks(column, spiller.threads):
+                absent[block.rows] |= block.absent
+                for row, reason in why_absent(block, column, name):
+                    reject(row, reason)
+                yield block
+
+        for name in reversed(self.by):  # A stable sort by each key, the least important first.
+            key = SORT_KEY.format(name)
+            with about(f"'{name}'"):
+                column = _comparable(spiller.seekable(table[key]), kept[key], name)
+                ranks = _ranks(column, checked(column, name))
+            if order is None:
+                order = _stable_order(ranks)
+            else:
+                ranks = ranks[order]
+                order = order[_stable_order(ranks)]
+        assert order is not None
+        return order[~absent[order]] if absent.any() else order
+
+
+def _comparable(column: Column, kept: Column, name: str) -> Column:
+    """Dates and names of months become numbers. The first `kept` rows show what it holds."""
+    if not column.field.text:
+        return column
+    blocks = key_blocks(kept.pick(range(min(kept.rows, _SAMPLE_ROWS))))
+    sample = [text.strip() for block in blocks for text in block.values[~block.absent].tolist()]
+    if sample and all(text.lower() in _MONTHS for text in sample):
+        return Mapped(column, _month_numbers, Field(np.dtype(float)), Bad)
+    if 2 * sum(bool(_LIKE_A_DATE.match(text)) for text in sample) > len(sample):
+        from dataprep.expressions import Expression, computed
+
+        if column.field.shape:
+            column = Mapped(column, np.ravel, column.field.replace(shape=()))
+        seconds = Expression.parse(f"timestamp(col({name!r}))")
+        return computed(seconds, {name: column}, column.rows, Bad)
+    return column
+
+
+def _month_numbers(block: Array) -> Array:
+    names = [text.strip().lower() for text in block.ravel().tolist()]
+    if others := [name for name in names if name and name not in _MONTHS]:
+        raise DataprepError(f"'{others[0]}' is not a month, as the key's first values are")
+    return np.array([_MONTHS.get(name, np.nan) for name in names], float)
+
+
+def _ranks(column: Column, blocks: Iterable[KeyBlock]) -> Array:
+    """Numbers that are in the same order as the keys."""
+    is_text = column.field.dtype.kind in "ST"
+    ranks = np.empty(column.rows, np.int64 if is_text else column.field.dtype)
+    seen: dict[str, int] = {}
+    for block in blocks:
+        if is_text:
+            ranks[block.rows] = [seen.setdefault(text, len(seen)) for text in block.values.tolist()]
+        else:
+            ranks[block.rows] = block.values
+    if not is_text:
+        return ranks
+    texts = np.array([*map(composed, seen)], object)
+    return np.unique(texts, return_inverse=True)[1].astype(np.min_scalar_type(len(seen)))[ranks]
+
+
+def _stable_order(ranks: Array) -> Array:
+    """As a stable `argsort`. Sorting numbers that end in their rows is many times as fast."""
+    if ranks.dtype.kind == "f":
+        whole, exact = whole_numbers(ranks)
+        ranks = whole if exact.all() else ranks
+        del whole
+    row_bits = len(ranks).bit_length()
+    if ranks.dtype.kind not in "iu" or (int(ranks.max()) - int(ranks.min())) >> (63 - row_bits):
+        return np.argsort(ranks, kind="stable")
+    packed = np.subtract(ranks, ranks.min(), dtype=np.uint64, casting="unsafe").view(np.int64)
+    packed <<= row_bits
+    packed |= np.arange(len(ranks), dtype=np.min_scalar_type(-len(ranks)))
+    packed.sort()
+    packed &= (1 << row_bits) - 1
+    return np.asarray(packed)
