@@ -23,7 +23,7 @@ def is_for_splits(name: str) -> bool:
 def require_disjoint(claims: Mapping[str, Array], places: Column, may_nest: bool) -> None:
     """Published lists `may_nest`, as `trainval` holds all of `train`. That is only a warning."""
     for (first, ours), (second, theirs) in combinations(claims.items(), 2):
-        if shared := np.count_nonzero(both := ours & theirs):
+        if shared := int((both := ours & theirs).sum()):
             place = places.where(int(both.argmax()))
             if not (may_nest and shared in (ours.sum(), theirs.sum())):
                 more = f", and so do {shared - 1:,} more rows" * (shared > 1)
