@@ -1,0 +1,1 @@
+"""Arrays with named axes, as netCDF and Zarr hold them. `format.py` has what the two share."""

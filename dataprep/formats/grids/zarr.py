@@ -1,0 +1,95 @@
+"""Zarr stores of version 2 and 3, by xarray where their axes have names."""
+
+import json
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any
+
+from dataprep.errors import DataprepError, needs_extra
+from dataprep.formats.grids.format import GridFormat, Variable, by_xarray
+from dataprep.formats.input import Folder, Input
+from dataprep.formats.keyed import Arrays
+from dataprep.formats.libraries import read_as
+from dataprep.formats.limits import require_few_unstored
+from dataprep.formats.whole import stored_bytes
+from dataprep.patterns import ZARR_METADATA
+from dataprep.table import Workspace
+
+
+class Zarr(GridFormat):
+    """A folder of arrays by name, each with an example for each index of one axis."""
+
+    def gather(self, files: Sequence[Input]) -> Sequence[Input]:
+        homes = {posixpath.dirname(file.name) for file in files if _is_metadata(file)}
+        stores = defaultdict(list)
+        for file in files:
+            above = map(str, reversed(PurePosixPath(file.name).parents))
+            if (store := next((each for each in above if each in homes), None)) is None:
+                raise DataprepError(f"{file.name} is in no Zarr store. Name its folder in `from`.")
+            stores[store].append(file)
+        return [Folder.of(name, own) for name, own in stores.items()]
+
+    def arrays(self, file: Input, work: Workspace) -> Arrays:
+        with needs_extra("zarr", "Zarr"):
+            import xarray  # noqa: F401
+            import zarr  # noqa: F401
+
+        path = _local_folder(file)
+        with read_as("Zarr"):
+            for member in filter(_is_metadata, file.files):
+                json.loads(stored_bytes(member), object_hook=_refuse_pickle)
+        opener = partial(_opened, path, self.group)
+        with opener() as variables:
+            for each in variables.values():
+                if each.chunks:  # A chunk that has no file holds the fill value.
+                    shape = each.values.shape
+                    require_few_unstored(shape[0] - len(file.files) * each.chunks[0], shape)
+        return self.variables(opener, file.name)
+
+
+def _is_metadata(file: Input) -> bool:
+    return posixpath.basename(file.name) in ZARR_METADATA
+
+
+def _local_folder(store: Input) -> str:
+    first = store.files[0]
+    inside = first.name.removeprefix(store.name)
+    if not inside or not first.path.endswith(inside):
+        raise DataprepError("a Zarr store has to be a local folder. Download or unpack it first.")
+    return os.path.abspath(first.path.removesuffix(inside))
+
+
+def _refuse_pickle(entry: dict[str, Any]) -> dict[str, Any]:
+    if {str(entry.get("id")), str(entry.get("name"))} & {"pickle", "numcodecs.pickle"}:
+        raise DataprepError("it holds pickles, which could run code when loaded")
+    return entry
+
+
+@contextmanager
+def _opened(path: str, group: str | None) -> Iterator[dict[str, Variable]]:
+    import zarr
+
+    with read_as("Zarr"):
+        # A LocalStore, since zarr would take a path with `::` or `://` in it for a URL.
+        store = zarr.storage.LocalStore(path, read_only=True)
+        node = zarr.open(store, mode="r", path=group, use_consolidated=False)
+        is_group = isinstance(node, zarr.Group)
+        arrays = dict(sorted(node.arrays())) if is_group else {"array": node}
+        if is_group and arrays and all(_axes(each) or not each.shape for each in arrays.values()):
+            with by_xarray(store, engine="zarr", group=group, consolidated=False) as variables:
+                yield variables
+        else:  # xarray opens neither a bare array nor one whose axes have no names.
+            yield {
+                name: Variable(each, _axes(each) or None, each.chunks, dict(each.attrs))
+                for name, each in arrays.items()
+            }
+
+
+def _axes(array: Any) -> tuple[str, ...]:
+    names = getattr(array.metadata, "dimension_names", None) or array.attrs.get("_ARRAY_DIMENSIONS")
+    return tuple(names) if names and all(names) else ()
