@@ -9,6 +9,7 @@ import io
 import subprocess
 import zipfile
 import zlib
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -115,6 +116,17 @@ def test_excel():
         archive.writestr("content.xml", sheet)
     book = library("python_calamine").load_workbook("x.ods")
     assert book.get_sheet_by_index(0).to_python() == [[7]]
+
+
+def test_arff():
+    library("arff")
+    Path("x.arff").write_text("@relation r\n@attribute x real\n@data\n{0 7}\n")
+    assert built("x.arff").tolist() == [7]
+
+
+def test_libsvm():
+    rows = library("sklearn.datasets").load_svmlight_file(io.BytesIO(b"1 1:7"))[0]
+    assert rows.toarray().tolist() == [[7]]
 
 
 def test_netcdf():

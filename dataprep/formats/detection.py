@@ -12,21 +12,28 @@ from dataprep.formats.registry import names
 from dataprep.progress import note
 
 _SUFFIXES = {
+    "arff": "arff",
+    "arrow": "arrow arrows feather ipc",
     "audio": "flac ogg oga opus mp3",
     "csv": "csv tsv tab data",
     "hdf5": "hdf5 h5 hdf",
     "image": "jpg jpeg jpe jfif png bmp gif tif tiff webp ppm pgm pbm pnm heic heif hif",
     "jsonl": "jsonl ndjson json",
+    "libsvm": "libsvm svm svmlight",
     "matlab": "mat",
     "npy": "npy",
     "npz": "npz",
     "parquet": "parquet pq",
     "pickle": "pickle pkl",
+    "sheet": "xlsx xlsm xlsb xls ods",
     "text": "txt",
     "wav": "wav wave",
 }
 _BY_SUFFIX = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _MAGIC = {
+    "arff": rb"(?i)(\s*%[^\n]*\n)*\s*@relation\s",
+    "arrow": rb"ARROW1\0\0",
+    "libsvm": rb"[-+]?[\d.]+( +qid:\d+)?( +\d+:[-+.\deE]+){2}",
     "npy": rb"\x93NUMPY",
     "npz": rb"PK\x03\x04.{26}[ -~]*\.npy",
     "idx": rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]",

@@ -7,6 +7,8 @@ from dataprep.formats.contract import Format
 from dataprep.plugins import plugins
 
 _BUILT_IN = {
+    "arff": "arff:Arff",
+    "arrow": "arrow_ipc:ArrowIpc",
     "audio": "sound.audio:Audio",
     "bytes": "whole:Bytes",
     "coco": "annotations.coco:Coco",
@@ -15,6 +17,7 @@ _BUILT_IN = {
     "idx": "idx:Idx",
     "image": "image:Image",
     "jsonl": "jsonl:JsonLines",
+    "libsvm": "libsvm:Libsvm",
     "matlab": "matlab:Matlab",
     "npy": "npy:Npy",
     "npy_file": "npy:NpyFile",
@@ -22,6 +25,7 @@ _BUILT_IN = {
     "parquet": "parquet:Parquet",
     "pickle": "pickle:Pickle",
     "raw": "raw:Raw",
+    "sheet": "sheet:Sheet",
     "text": "text:Text",
     "text_file": "whole:TextFile",
     "voc": "annotations.voc:Voc",
@@ -30,7 +34,18 @@ _BUILT_IN = {
     "zlib": "zlib:Zlib",
 }
 _GROUP = "dataprep.formats"
-_ALIASES = {"fuel": "hdf5", "h5": "hdf5", "mat": "matlab", "ndjson": "jsonl", "tsv": "csv"}
+_ALIASES = {
+    "excel": "sheet",
+    "feather": "arrow",
+    "ods": "sheet",
+    "svmlight": "libsvm",
+    "xlsx": "sheet",
+    "fuel": "hdf5",
+    "h5": "hdf5",
+    "mat": "matlab",
+    "ndjson": "jsonl",
+    "tsv": "csv",
+}
 
 
 def names() -> list[str]:

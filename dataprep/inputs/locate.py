@@ -143,6 +143,8 @@ def locate_local(
     if scheme_of(pattern) == "file":
         pattern = local_path(pattern) or pattern
     pattern = re.sub(r"^(\./+)+|(?<=/)(\.?/)+", "", os.path.expanduser(pattern))
+    if os.path.isfile(os.path.join(base, pattern, "dataset_info.json")):
+        pattern = f"{pattern.rstrip('/')}/data-*.arrow"  # As `datasets.save_to_disk` leaves it.
     passed_over: PassedOver = {}
     if not (files := glob(pattern, base, passed_over)):
         problem = _explain_absence(pattern, base, list(declared))

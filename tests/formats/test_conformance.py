@@ -18,6 +18,7 @@ from dataprep.table import Bad
 from tests.support import annotations, media
 from tests.support.commands import ROOT
 from tests.support.media import columns, examples, inputs, write
+from tests.support.table_files import arrow_stream, xlsx
 
 ROWS = media.noise(6, 4, 5)
 LABELS = np.arange(12).reshape(6, 2) % 5
@@ -44,6 +45,13 @@ def lines(rows):
 
 
 SAMPLES = {
+    "arff": Sample(
+        ".arff",
+        lambda rows: lines(["@relation r", "@attribute x integer", "@data", *rows]),
+        ROWS[:, 0, 0],
+        "x",
+    ),
+    "arrow": Sample(".arrow", lambda rows: arrow_stream(pa.table({"x": rows})), WORDS, "x"),
     "audio": Sample(".flac", media.sound, (ROWS / 256).astype(np.float32)),
     "bytes": Sample(
         ".bin", bytes, ROWS[:, 0], detected=False, shows_truncation=False, decompresses=False
@@ -58,6 +66,13 @@ SAMPLES = {
     "jsonl": Sample(
         ".jsonl", lambda rows: lines(json.dumps({"x": row}) for row in rows.tolist()), WORDS, "x"
     ),
+    "libsvm": Sample(
+        ".svm",
+        lambda rows: lines(f"1 1:{a} 2:{b}" for a, b in rows),
+        ROWS[:, 0, :2],
+        "features",
+        shows_truncation=False,
+    ),
     "matlab": Sample(".mat", lambda rows: media.mat({"x": rows})),
     "npy": Sample(".npy", media.npy),
     "npy_file": Sample(".npy", media.npy, detected=False),
@@ -70,6 +85,7 @@ SAMPLES = {
     ),
     "pickle": Sample(".pkl", lambda rows: pickle.dumps({"x": rows}), select="x"),
     "raw": Sample(".bin", np.ndarray.tobytes, options={"shape": [4, 5]}, detected=False),
+    "sheet": Sample(".xlsx", lambda rows: xlsx([["x"], *zip(rows.tolist())]), WORDS, "x"),
     "text": Sample(".txt", lines, WORDS, shows_truncation=False),
     "text_file": Sample(".txt", str.encode, WORDS, detected=False, shows_truncation=False),
     "voc": Sample(

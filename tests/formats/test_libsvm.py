@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from sklearn.datasets import dump_svmlight_file
+
+from dataprep.errors import DataprepError
+from dataprep.formats import lines
+from tests.formats import tables
+from tests.support.media import saved
+
+
+def read(text, *arguments, **options):
+    return tables.read(text, *arguments, format="libsvm", **options)
+
+
+@pytest.mark.parametrize("zero_based", [False, True])
+def test_what_scikit_learn_writes_comes_back_across_pieces(zero_based, monkeypatch):
+    monkeypatch.setattr(lines, "PIECE_BYTES", 200)
+    draw = np.random.default_rng(0)
+    features = draw.integers(-8, 8, (60, 9)) / 4 * (draw.random((60, 9)) < 0.3)
+    labels, queries = draw.choice([-1, 1], 60), np.arange(60) // 7
+    options = {"zero_based": zero_based, "query_id": queries, "comment": "made up"}
+    text = saved(lambda file: dump_svmlight_file(features, labels, file, **options))
+    assert read(text, "features") == features.tolist()
+    assert read(text, ("label", "qid")) == np.column_stack([labels, queries]).tolist()
+    assert read(text, "feature_3") == features[:, 3 if zero_based else 2].tolist()
+
+
+def test_files_agree_on_their_width_and_first_index():
+    assert read(["+1 1:5\n", "-1 0:2 2:7\n"], "features") == [[0, 5, 0], [2, 0, 7]]
+
+
+def test_the_options_fix_the_columns():
+    text = "1 1:5\n0 4:1\n0\n"
+    options = {"features": 3, "zero_based": True}
+    assert read(text, "features", skip=True, **options) == [[0, 5, 0], None, [0, 0, 0]]
+    with pytest.raises(DataprepError, match=r"line 2: it has the index 4.*allow 0 to 2"):
+        read(text, "features", **options)
+
+
+def test_a_bad_line_is_named_or_skipped():
+    text = "# note\n1 qid:4 1:5 # why\n\n0 qid:5 1:x\n2.5 1:1\n3 qid:6 1:1\n"
+    with pytest.raises(DataprepError, match="line 4: expected"):
+        read(text, "label")
+    assert read(text, "label", skip=True) == [1, None, 2.5, 3]
+    np.testing.assert_equal(read(text, "qid", skip=True), [4, None, np.nan, 6])
+
+
+def test_several_labels_need_the_option():
+    text = "1,3 1:1\n 2:1\n2 1:4\n"
+    assert read(text, "label", multilabel=True) == [[1, 3], [], [2]]
+    with pytest.raises(DataprepError, match="multilabel: true"):
+        read(text, "label")
+
+
+def test_a_huge_index_is_refused():
+    with pytest.raises(DataprepError, match="limit is 2,000,000 features"):
+        read("1 2000000000:1\n", "features")
