@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from dataprep.errors import DataprepError, about, choices
+from dataprep.pipeline.choose import unsplittable
 from dataprep.pipeline.divide import divide, training_split
 from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.pipeline.part import Part
@@ -16,6 +17,7 @@ from dataprep.recipe.geometry import with_geometry
 from dataprep.recipe.sources import SourceSpec
 from dataprep.splits.segments import Segment, following, one_a_split, without
 from dataprep.steps import Context, Outcome, TableStep, name_of
+from dataprep.steps.sort import Sort
 from dataprep.table import Array, Column, Reject, Table, fail
 from dataprep.table.blocks import as_range, indices
 from dataprep.table.combine import Rejecting
@@ -86,6 +88,13 @@ class Fitting:
         self.rewritten |= made
         self._count_sources(made if step.changes_values else set())
 
+    def sort(self, step: Sort) -> None:
+        before = dict(self.parts)
+        self.run(step)
+        for name, part in before.items():
+            order = partial(step.order_with_dropped, part.as_read, part.table, self._spiller)
+            self.parts[name] = replace(self.parts[name], sorted_order=cache(order))
+
     def reject_bad_examples(self, reject: Reject) -> None:
         """Those that reading let through, in case `where` would drop them."""
         for name in self.sources:
@@ -100,6 +109,8 @@ class Fitting:
                 bad = self._bad[name] = reasons | self._bad.get(name, {})
                 if len(bad) == column.rows:
                     raise DataprepError(f"every example is bad. The first: {bad[0]}")
+        if (splits := self._recipe.splits) and (divided := self._recipe.divided):
+            self._bad[divided] = unsplittable(splits, self.parts[divided]) | self._bad[divided]
 
     def split(self) -> None:
         """From here on the rows are counted, so a bad example can no longer be skipped."""
@@ -191,7 +202,10 @@ class Fitting:
 
     def _groups(self, steps: list[TableStep]) -> list[str]:
         splits = self._recipe.splits
-        named = [splits and splits.group, *(group for step in steps for group in step.groups)]
+        named = [
+            splits and splits.kept_together,
+            *(group for step in steps for group in step.groups),
+        ]
         return [name for name in dict.fromkeys(named) if isinstance(name, str)]
 
     def _neighbours(self, part: Part, steps: list[TableStep]) -> Array:

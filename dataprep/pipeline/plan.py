@@ -15,6 +15,7 @@ from dataprep.recipe.geometry import kind_of
 from dataprep.splits import segments as arrange
 from dataprep.splits.segments import Segment, training_among
 from dataprep.steps import TableStep
+from dataprep.steps.sort import Sort
 from dataprep.steps.where import Where
 from dataprep.store.description import Splits
 from dataprep.table import Column, concatenate_columns
@@ -46,6 +47,10 @@ def plan(
 
     if recipe.where is not None:
         fitting.run(Where(expr=recipe.where))
+    if recipe.sort:
+        files = [name for own in inputs.origins.values() for name in own if own[name].file_reading]
+        files += [name for name, source in recipe.sources.items() if source.follows]
+        fitting.sort(Sort(by=recipe.sort, files=files))
     fitting.advance(final=False)  # Each source's steps, up to one that needs the splits.
     if recipe.where is not None and recipe.on_error == "fail":
         fitting.reject_bad_examples(spiller.work.reject)

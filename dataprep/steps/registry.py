@@ -17,6 +17,7 @@ from dataprep.steps.one_hot import OneHot
 from dataprep.steps.python import Python
 from dataprep.steps.resize import Resize
 from dataprep.steps.shapes import Crop, Pad, Reshape, Transpose
+from dataprep.steps.sort import Sort
 from dataprep.steps.sound import Mono, Resample
 from dataprep.steps.step import AnyStep, Step, TableStep
 from dataprep.steps.where import Where
@@ -42,7 +43,7 @@ STEPS: dict[str, type[AnyStep]] = {
     "python": Python,
 }
 # The steps behind a recipe's own keys. No list of `steps` names them.
-_IMPLIED: dict[str, type[AnyStep]] = {"classes": Classes, "where": Where}
+_IMPLIED: dict[str, type[AnyStep]] = {"classes": Classes, "where": Where, "sort": Sort}
 # Those behind `follows`, `kind: mask` and annotations, which a stored pipeline names.
 GEOMETRY: dict[str, type[AnyStep]] = {
     "follows": Follow,

@@ -26,7 +26,7 @@ from dataprep.formats.jsonl.records import (
 )
 from dataprep.formats.lines import Encoding
 from dataprep.formats.partitions import partitions_of
-from dataprep.formats.select import fold, items, named
+from dataprep.formats.select import fold, items, named, takes_all
 
 MAX_SPARSE_KEYS = 5000
 """The most keys to read of rows that have a value for fewer than one in a hundred of them."""
@@ -52,7 +52,7 @@ class JsonLines(TypedFormat):
             only_file=len(files) == 1,
         )
         numeric: set[str] = set()
-        opened = [_File(self, file, hints, None in selects, numeric) for file in files]
+        opened = [_File(self, file, hints, any(map(takes_all, selects)), numeric) for file in files]
         tables = [each.table(check_all=not wants) for each in opened]
         known = {fold(name) for table in tables for name in [*table.names, *table.extras]}
         known |= {fold(p.name) for own in partitions_of(files, [()] * len(files)) for p in own}
