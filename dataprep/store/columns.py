@@ -14,13 +14,13 @@ from dataprep.store import text_lists
 from dataprep.store.chunked import Chunked, can_decode
 from dataprep.store.filters import with_filters
 from dataprep.store.handle import Handle, plain_errors
+from dataprep.store.heap_rows import REFERENCE, HeapRows, can_map, references_offset
 from dataprep.store.metadata import scale
 from dataprep.table import Array, Column, Field, Records, Rows, objects, stack
 from dataprep.table.records import read_into
 
 _SELECTION_ROWS = 256  # The time that HDF5 takes to select rows grows with their square.
 _SCAN_ROWS = 1 << 18
-_HEAP_REFERENCE = np.dtype([("length", "<u4"), ("place", "V12")])
 
 
 def column_of(handle: Handle, file: h5py.File, name: str, field: Field) -> Column:
@@ -33,6 +33,9 @@ def column_of(handle: Handle, file: h5py.File, name: str, field: Field) -> Colum
             return Contiguous(handle, offset, dataset, field)
         if can_decode(dataset):
             return Chunked(handle, name, dataset, field)
+    shapes = scale(dataset, "shapes") if field.ragged else None
+    if can_map(dataset, shapes, field):
+        return InHeaps(handle, name, dataset, field, HeapRows(dataset, shapes, field))
     return with_filters(ThroughHDF5(handle, name, dataset, field), dataset)
 
 
@@ -94,12 +97,11 @@ class ThroughHDF5(Column):
 
     def _check_lengths(self, dataset: h5py.Dataset, rows: range) -> None:
         """HDF5 trusts a stored length, so one flipped bit would make it fill gigabytes."""
-        offset, size = dataset.id.get_offset(), dataset.id.get_storage_size()
-        if offset is None or size != dataset.size * _HEAP_REFERENCE.itemsize:
+        if (offset := references_offset(dataset)) is None:
             return
-        references = np.empty((len(rows), *dataset.shape[1:]), _HEAP_REFERENCE)
+        references = np.empty((len(rows), *dataset.shape[1:]), REFERENCE)
         file = self._handle.open()
-        read_into(file.cursor(), offset + rows.start * size // self.rows, references)
+        read_into(file.cursor(), offset + rows.start * references[:1].nbytes, references)
         width = 1 if self.field.text else self.field.dtype.itemsize
         if int(references["length"].max(initial=0)) * width > self._handle.size:
             raise ValueError("it gives a row a length beyond that of the whole file")
@@ -108,6 +110,22 @@ class ThroughHDF5(Column):
     def _datasets(self) -> Iterator[tuple[h5py.Dataset, h5py.Dataset | None]]:
         with self._handle.reading() as file, plain_errors(self._handle.path):
             yield file.dataset(self._name), self._shapes and file.dataset(self._shapes)
+
+
+class InHeaps(ThroughHDF5):
+    """Text or ragged numbers, read without HDF5 for as long as their file is mapped."""
+
+    def __init__(
+        self, handle: Handle, name: str, dataset: h5py.Dataset, field: Field, heap_rows: HeapRows
+    ) -> None:
+        super().__init__(handle, name, dataset, field)
+        self._heap_rows = heap_rows
+
+    def take(self, rows: Rows) -> Array:
+        if not self._handle.mapped:
+            return super().take(rows)
+        with self._handle.reading() as file, plain_errors(self._handle.path):
+            return self._heap_rows.take(file.mapping(), self._handle.version, rows)
 
 
 class Linked(ThroughHDF5):

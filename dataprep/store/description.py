@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import struct
 from collections.abc import Mapping
 from typing import Any
 
@@ -82,9 +83,11 @@ def feed(digest: Any, block: Array, field: Field) -> None:
     elif field.text:
         digest.update("\0".join([*block.ravel().tolist(), ""]).encode())
     elif field.ragged:
+        shape = struct.Struct(f"<{len(field.shape)}q").pack
+        dtype = field.dtype.newbyteorder("<")
         for example in block:
-            digest.update(np.array(example.shape, "<i8").data)
-            digest.update(_little_endian(example))
+            digest.update(shape(*example.shape))
+            digest.update(np.ascontiguousarray(example, dtype))
     else:
         digest.update(_little_endian(block))
 

@@ -79,12 +79,15 @@ class OpenFile:
         """HDF5's view of this very file, whatever its path now leads to. Not for virtual data."""
         return h5py.File(HeapCheckingCursor(self.descriptor, self._path))
 
-    def mapped_rows(self, offset: int, rows: int, size: int) -> Array:
-        """Rows of `size` bytes, mapped into memory."""
+    def mapping(self) -> mmap.mmap:
         if self._mapping is None:
             self._mapping = mmap.mmap(self.descriptor, 0, access=mmap.ACCESS_READ)
+        return self._mapping
+
+    def mapped_rows(self, offset: int, rows: int, size: int) -> Array:
+        """Rows of `size` bytes, mapped into memory."""
         if (key := (offset, rows, size)) not in self._views:
-            self._views[key] = np.ndarray((rows, size), np.uint8, self._mapping, offset)
+            self._views[key] = np.ndarray((rows, size), np.uint8, self.mapping(), offset)
         return self._views[key]
 
     def dataset(self, name: str) -> h5py.Dataset:
