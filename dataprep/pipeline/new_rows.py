@@ -16,6 +16,8 @@ from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.recipe.sources import Reading
 from dataprep.steps import MapValues, OneHot
 from dataprep.steps.classes import Classes
+from dataprep.steps.columns import EncodingStep
+from dataprep.steps.multi_hot import MultiHot
 from dataprep.steps.values import as_number
 from dataprep.table import TEXT, Array, Column, Field, InMemory, Workspace, cast, fail, objects
 from dataprep.table.rows import row_of
@@ -93,7 +95,7 @@ def _as_read(values: Any, source: FittedSource, workspace: Callable[[], Workspac
         cells = np.array(values.to_numpy(object) if hasattr(values, "iloc") else values, object)
         if cells.shape[1:] == read.shape and len(read.shape) == 1:
             parts = [_spelt(each, source, at) for at, each in enumerate(cells.T)]
-            return InMemory(np.stack(parts, axis=1))
+            return InMemory(np.stack(parts, axis=1), read)
     return _like(values, read, source)
 
 
@@ -124,10 +126,10 @@ def _like(values: Any, field: Field | None, source: FittedSource | None = None) 
         cells = _cells(values) if np.ndim(next(iter(values), 0)) == 0 else None
         if cells is not None and not any(isinstance(cell, bytes) for cell in cells):
             if field.text if field else not _are_numbers(cells):
-                return InMemory(_spelt(cells, source))
+                return _in_type(InMemory(_spelt(cells, source)), field)
             values = [_number(cell) for cell in cells]
     elif field is not None and field.text and values.ndim == 1:
-        return InMemory(_spelt(values, source))
+        return _in_type(InMemory(_spelt(values, source)), field)
     return _in_type(column_of(values, None), field)
 
 
@@ -148,7 +150,8 @@ def _in_type(column: Column, field: Field | None) -> Column:
             pass
     shape = field.shape if field.admits(own.shape) else own.shape
     axes = field.axes if shape == field.shape else None
-    return InMemory(block, own.replace(dtype=dtype, shape=shape, axes=axes, rate=field.rate))
+    known = {"axes": axes, "rate": field.rate, "columns": field.columns}
+    return InMemory(block, own.replace(dtype=dtype, shape=shape, **known))
 
 
 def _cells(values: Any) -> list[Any]:
@@ -204,11 +207,25 @@ def _meaning(text: str) -> object:
 def _known_names(source: FittedSource, column: int | None) -> Sequence[str] | None:
     """The texts that the steps look for in a column; None if they take it for numbers."""
     names: list[str] = []
+    field, at = source.read, column or 0
     for step in (*source.first_steps, *source.steps):
+        if isinstance(step, EncodingStep) and field is not None and step.by_column(field):
+            chosen = step.chosen(field)
+            if at in chosen and isinstance(step, MultiHot):
+                return names
+            if at in chosen and isinstance(step, MapValues):
+                names += (key for key in step.values if as_number(key) is None)
+            if at in chosen and isinstance(step, OneHot) and step.categories:
+                return names + (step.categories[at] or [])
+            if step.encodes and not step.keep_words:
+                return names or None
+            at += sum(step.width_after(field, c) - 1 for c in chosen if c < at)
+            field = step.output(field)
+            continue
         if isinstance(step, OneHot) and step.categories:
-            if (own := step.categories[column or 0]) is None:
+            if (own := step.categories[at]) is None:
                 return None
-            names += own
+            return names + own
         names += step.values if isinstance(step, MapValues) else ()
         names += step.names if isinstance(step, Classes) else ()
     return names

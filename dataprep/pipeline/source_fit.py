@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -13,8 +14,12 @@ from dataprep.pipeline.final_form import final_form
 from dataprep.pipeline.fitted import FittedSource
 from dataprep.recipe.sources import Computed, Except, SourceSpec, spell_step
 from dataprep.steps import AnyStep, MapValues, OneHot, Step, TableStep, name_of
+from dataprep.steps.cells import cells_of
 from dataprep.steps.classes import Classes, RequireLabel
+from dataprep.steps.columns import ColumnStep, EncodingStep
 from dataprep.steps.geometry.objects import Renumber
+from dataprep.steps.multi_hot import MultiHot
+from dataprep.steps.standardise import Standardise
 from dataprep.table import Array, Bad, Column, Field, Reject
 from dataprep.table.blocks import without_bad
 
@@ -36,6 +41,9 @@ class Stage:
     """Whether a source may take its classes, shape and type: not before the recipe's `steps`."""
     training: Callable[[Columns], Iterable[Column]] | None = None
     """Picks the training split's rows, once there are splits."""
+    as_read: Callable[[str], Columns] | None = None
+    """Gives the present rows of any source as they were read, for a step's `group`."""
+    seekable: Callable[[Column], Column] = lambda column: column
 
 
 @dataclass(frozen=True)
@@ -91,7 +99,11 @@ class SourceFit:
                         fit = replace(fit, learned=(*fit.learned, spell_step(step)))
                     later = [each for each in fit.waiting if not isinstance(each, str)]
                     options = stage.reject, fit.spec.axes, later
-                    columns = {p: apply_step(step, c, *options) for p, c in columns.items()}
+                    if groups := _groups(step, columns, stage):
+                        columns = {p: stage.seekable(c) for p, c in columns.items()}
+                    columns = {
+                        p: apply_step(step, c, *options, groups.get(p)) for p, c in columns.items()
+                    }
                 fit = fit.past(step)
         return fit, columns
 
@@ -109,13 +121,35 @@ class SourceFit:
         step, field = self.waiting[0], _field(columns)
         if not isinstance(step, Step):
             return self._classes(field, _blocks(columns.values(), stage.threads))
-        if isinstance(step, OneHot) and step.must_learn and field.classes:
+        if isinstance(step, OneHot | MultiHot) and step.must_learn and field.classes:
             return step.model_copy(update={"size": len(field.classes)})
         if isinstance(step, Renumber):
             known = self.known.stored.classes if self.known else None
             return step.between(field.classes, step.wanted or known)
+        if isinstance(step, ColumnStep):
+            step = self._settle_columns(step, field)
         floats = (self.spec.dtype or "").startswith("float")
         return step.to_floats() if isinstance(step, MapValues) and floats and field.text else step
+
+    def _settle_columns(self, step: ColumnStep, field: Field) -> ColumnStep:
+        """With what the rest of the source's recipe says about its row."""
+        if isinstance(step, EncodingStep) and step.encodes and field.text and field.shape:
+            later = [s for s in self.waiting[1:] if isinstance(s, EncodingStep) and s.encodes]
+            if later or (self.spec.dtype == "str" and not isinstance(step, OneHot)):
+                step = step.model_copy(update={"keep_words": True})
+        selected = self._selected(field)
+        if step.columns and field.shape[-1:] == (len(selected),) and not isinstance(step, OneHot):
+            # After `select: [3, 5]`, the column 5 is the second, as it is for `one_hot`.
+            places = {item: str(at) for at, item in enumerate(selected) if item.isdigit()}
+            step = step.model_copy(update={"columns": [places.get(c, c) for c in step.columns]})
+        return step
+
+    def _selected(self, field: Field) -> list[str]:
+        """What the source's `select` calls each column."""
+        select = self.spec.select if isinstance(self.spec.select, list) else []
+        if any(isinstance(each, Except) for each in [self.spec.select, *select]):
+            return list(field.columns or ())
+        return [each.expr if isinstance(each, Computed) else str(each) for each in select]
 
     def _classes(self, field: Field, labels: Iterable[Array]) -> Classes:
         names, known = self._class_names(field), self.known and self.known.classes
@@ -135,11 +169,13 @@ class SourceFit:
         assert stage.training is not None
         if not (training := list(stage.training(columns))):
             raise DataprepError("the training split does not have this source")
-        select = self.spec.select if isinstance(self.spec.select, list) else []
-        names = [e.expr if isinstance(e, Computed) else str(e) for e in select]
-        if any(isinstance(each, Except) for each in [self.spec.select, *select]):
-            names = list(training[0].field.columns or ())
-        return step.learn(training[0].field, lambda: _blocks(training, stage.threads), names)
+        field, threads = training[0].field, stage.threads
+        names = self._selected(field)
+        if isinstance(step, Standardise) and (groups := _groups(step, columns, stage)):
+            return step.learn_by_group(training, list(stage.training(groups)), threads)
+        if isinstance(step, ColumnStep) and step.by_column(field):
+            return step.learn_columns(field, partial(cells_of, training, threads), names)
+        return step.learn(field, partial(_blocks, training, threads), names)
 
     def _recall(self, step: Step, known: FittedSource) -> Step:
         """The step with the other dataset's figures, and otherwise with its own options."""
@@ -158,13 +194,23 @@ class SourceFit:
 
 
 def apply_step(
-    step: Step, column: Column, reject: Reject, axes: Sequence[str] | None, later: Sequence[AnyStep]
+    step: Step,
+    column: Column,
+    reject: Reject,
+    axes: Sequence[str] | None,
+    later: Sequence[AnyStep],
+    group: Column | None = None,
 ) -> Column:
     """The source's final `axes` tell a step such as `resize` which is which, unless that step or
     a `later` one moves them."""
     if axes and len(axes) == len(column.field.shape) + 1 and all(s.keeps_axes for s in later):
         column = column.with_axes(tuple(axes))
-    result = step.on(column, reject)
+    if isinstance(step, Standardise) and step.group is not None:
+        if group is None:
+            raise DataprepError(f"it also needs the source '{step.group}', which is its `group`")
+        result = step.on_groups(column, group, reject)
+    else:
+        result = step.on(column, reject)
     require_sensible_size(result.field, column.field)
     return result
 
@@ -172,6 +218,16 @@ def apply_step(
 def classes_position(steps: Sequence[AnyStep]) -> int:
     """Classes come after all of a source's steps, unless `one_hot` needs them sooner."""
     return next((at for at, step in enumerate(steps) if isinstance(step, OneHot)), len(steps))
+
+
+def _groups(step: Step, columns: Columns, stage: Stage) -> Columns:
+    """The source that the step names as its `group`, in the parts of `columns`."""
+    if not isinstance(step, Standardise) or step.group is None or stage.as_read is None:
+        return {}
+    groups = stage.as_read(step.group)
+    if lacking := [part for part in columns if part not in groups]:
+        raise DataprepError(f"the split '{lacking[0]}' has no source '{step.group}' to group by")
+    return {part: groups[part] for part in columns}
 
 
 def fit_float32(columns: Columns) -> bool:

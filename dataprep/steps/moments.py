@@ -1,7 +1,7 @@
 """The means and standard deviations that steps learn."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -19,9 +19,7 @@ def mean_and_std(
 
     Without an axis, all values share one pair of figures.
     """
-    require_numbers(field)
-    if axis is not None and field.shape[axis : axis + 1] in ((), (None,), (0,)):
-        raise DataprepError(f"examples of {field} have no axis {axis} of fixed length")
+    _require_channels(field, axis)
     total = None
     for moments in map(Moments.of, _pieces(field, blocks, axis)):
         total = moments if total is None else total.merge(moments)
@@ -31,6 +29,54 @@ def mean_and_std(
             f"column {column} has no mean in the training split: none of its values is finite"
         )
     return total.mean.tolist(), total.std.tolist()
+
+
+def mean_and_std_by_group(
+    field: Field,
+    blocks: Callable[[], Iterable[tuple[Array, Array]]],
+    axis: int | None,
+    groups: Sequence[str],
+) -> tuple[list[float], list[float]]:
+    """The figures of one group after another. Each block comes with its rows' groups, by number.
+
+    Values are added one by one, so the sums do not depend on how they are cut into blocks.
+    """
+    _require_channels(field, axis)
+    channels = 1 if axis is None else field.fixed_shape[axis]
+
+    def finite_values() -> Iterator[tuple[Array, Array]]:
+        """With the place of each one's figures."""
+        for block, numbers in blocks():
+            channels_last = block if axis is None else np.moveaxis(block, axis + 1, -1)
+            values = channels_last.reshape(len(block), -1, channels).astype(np.float64)
+            places = numbers.reshape(-1, 1, 1) * channels + np.arange(channels)
+            finite = np.isfinite(values)
+            yield np.broadcast_to(places, values.shape)[finite], values[finite]
+
+    count, total, squares = np.zeros((3, len(groups) * channels))
+    low, high = np.full_like(total, np.inf), np.full_like(total, -np.inf)
+    for places, values in finite_values():
+        np.add.at(count, places, 1.0)
+        np.add.at(total, places, values)
+        np.minimum.at(low, places, values)
+        np.maximum.at(high, places, values)
+    if not count.all():
+        group, column = divmod(int(count.argmin()), channels)
+        raise DataprepError(
+            f"column {column} has no mean in the group '{groups[group]}' of the training split: "
+            "none of its values is finite"
+        )
+    # Rounding would give a constant column a tiny deviation, which would then be divided by.
+    mean = np.where(low == high, low, total / count)
+    for places, values in finite_values():
+        np.add.at(squares, places, (values - mean[places]) ** 2)
+    return mean.tolist(), np.sqrt(squares / count).tolist()
+
+
+def _require_channels(field: Field, axis: int | None) -> None:
+    require_numbers(field)
+    if axis is not None and field.shape[axis : axis + 1] in ((), (None,), (0,)):
+        raise DataprepError(f"examples of {field} have no axis {axis} of fixed length")
 
 
 def _pieces(field: Field, blocks: Iterable[Array], axis: int | None) -> Iterator[Array]:

@@ -35,6 +35,12 @@ def _unique(values: Array) -> tuple[list[Any], Array]:
     return list(seen), np.array(order, np.int64).reshape(values.shape)
 
 
+def counted(values: Array) -> Iterable[tuple[Any, int]]:
+    """Each different value, and how often it occurs."""
+    found, places = _unique(values)
+    return zip(found, np.bincount(places.ravel()).tolist(), strict=True)
+
+
 def translate(values: Array, function: Callable[[list[Any]], Array]) -> Array:
     """Translate each different value once."""
     found, places = _unique(values)
