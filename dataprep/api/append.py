@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from dataprep.api.append_copies import deduplication_of, with_recipes_own, without_copies
 from dataprep.api.from_recipe import read_and_plan, workspace
 from dataprep.api.python_data import PythonData, cut, sizes_between
 from dataprep.download import Settings
+from dataprep.duplicates.record import ATTACHMENT, Deduplication
 from dataprep.errors import DataprepError, about, choices, listing, warn
 from dataprep.inputs.locate import locate, require_unchanged
 from dataprep.inputs.stamps import Stamps
@@ -26,6 +28,7 @@ from dataprep.progress import note
 from dataprep.recipe import Loaded, load_recipe
 from dataprep.recipe.code import load_code
 from dataprep.recipe.model import Output
+from dataprep.splits.segments import training_among
 from dataprep.steps.classes import Classes, could_be_labels
 from dataprep.steps.conform import conform
 from dataprep.store.description import Description, Record, Splits
@@ -84,14 +87,27 @@ def append(
             gzip = any(stored.storage(source).compression for source in old.fields)
         assert old.manifest is not None and old.record is not None
         fields = {source: old.fields[source] for source in old.splits[split]}
-        size = _shard_rows(old)
+        size, dedupe, origin = _shard_rows(old), deduplication_of(old), None
+        new: Table | Iterator[Table]
         if isinstance(data, Loaded):
-            table, origin = _from_recipe(
+            new, origin, own = _from_recipe(
                 data, split, pipeline_of(old), force, settings, destination
             )
-            pieces = cut(table, [range(rows_of(table))], size)
+            dedupe = with_recipes_own(dedupe, own, old)
         else:
-            origin, pieces = None, _from_python(data, batched, fields, size, destination)
+            rows = _python_data(data, batched, fields, destination)
+            streams = rows.streams and dedupe is None
+            new = rows.pieces(sizes_between([], size)) if streams else rows.whole()
+        attachments = dict(old.record.attachments)
+        if dedupe is not None and isinstance(new, Mapping):
+            spiller = Spiller(Workspace(destination.scratch), Workers(cores()))
+            with Stored(destination.path) as stored:
+                new, dedupe = without_copies(_fit(new, fields), split, dedupe, stored, spiller)
+            if not rows_of(new):
+                note(f"appended nothing to '{split}': every new row is a copy")
+                return Path(path)
+            attachments[ATTACHMENT] = dedupe.to_bytes()
+        pieces = cut(new, [range(rows_of(new))], size) if isinstance(new, Mapping) else new
         options = Output(compression="gzip" if gzip else "none", many_shards=many_shards)
         fitted = (_fit(piece, fields) for piece in pieces)
         _, shards = destination.write_by_content(fitted, options, len(old.manifest.sizes))
@@ -104,6 +120,7 @@ def append(
                 {"split": split, "rows": added, "inputs": found.inputs},
             ],
             skipped=[*old.record.skipped, *found.skipped],
+            attachments=attachments,
         )
         order = _order(old, split, list(shards))
         destination.shards.commit(old.fields, order, _moved(old.splits, split, added), record)
@@ -149,7 +166,7 @@ def _from_recipe(
     force: bool,
     settings: Settings,
     destination: Destination,
-) -> tuple[Table, Callable[[], Record]]:
+) -> tuple[Table, Callable[[], Record], Deduplication | None]:
     """The recipe's rows: all of them, or those of the same split if it has several."""
     loaded.require_sources()
     located = locate(loaded, settings)
@@ -168,22 +185,17 @@ def _from_recipe(
             provenance_of(loaded, located, Stamps(settings.cache)).record, skipped=plan.skipped
         )
 
-    return table, origin
+    own = plan.deduplication
+    if own is not None and len(plan.splits) > 1 and split != training_among(plan.splits):
+        own = replace(own, dropped=[])  # Those were not meant for this split.
+    return table, origin, own
 
 
-def _from_python(
-    data: Any,
-    batched: bool | None,
-    fields: Mapping[str, Field],
-    size: int,
-    destination: Destination,
-) -> Iterator[Table]:
+def _python_data(
+    data: Any, batched: bool | None, fields: Mapping[str, Field], destination: Destination
+) -> PythonData:
     ragged = {name: {"shape": field.shape} for name, field in fields.items() if field.ragged}
-    rows = PythonData(data, ragged, batched, Workspace(destination.scratch))
-    if rows.streams:
-        return rows.pieces(sizes_between([], size))
-    table = rows.whole()
-    return cut(table, [range(rows_of(table))], size)
+    return PythonData(data, ragged, batched, Workspace(destination.scratch))
 
 
 def _fit(table: Table, fields: Mapping[str, Field]) -> Table:

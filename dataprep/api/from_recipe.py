@@ -8,6 +8,7 @@ from typing import Any
 
 from dataprep.api.options import BuildOptions, Request
 from dataprep.download import Settings
+from dataprep.duplicates import record as duplicates
 from dataprep.errors import DataprepError
 from dataprep.inputs.locate import Located, locate, require_unchanged
 from dataprep.inputs.sources import read_sources
@@ -111,6 +112,8 @@ def _write(
         if like is not None:
             warn_of_differences(planned.pipeline, like)
         attachments = {ATTACHMENT: planned.pipeline.to_bytes()}
+        if planned.deduplication is not None:
+            attachments[duplicates.ATTACHMENT] = planned.deduplication.to_bytes()
 
         def final_record() -> Record:
             found = hashed().record

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from dataprep.duplicates.record import Deduplication
 from dataprep.errors import about, warn
 from dataprep.inputs.sources import Inputs
 from dataprep.pipeline.fitted import FittedSource, Pipeline
@@ -30,6 +31,7 @@ class Plan:
     splits: Splits
     skipped: list[str]
     pipeline: Pipeline
+    deduplication: Deduplication | None
     written: Callable[[], None]
     """To be called once it has been written."""
 
@@ -61,9 +63,15 @@ def plan(
     fitting.advance()  # Classes, shapes and types.
     if reuse:
         reuse.take_rows(fitting)
+    fitting.check_dedupe()
     if recipe.on_error == "skip":
         fitting.find_bad_examples()
-    fitting.split()
+    if recipe.splits is None or recipe.splits.random:
+        deduplication = fitting.dedupe()
+        fitting.split()
+    else:  # Only these splits can tell which rows are for training, and so lose their copies.
+        fitting.split()
+        deduplication = fitting.dedupe()
     _warn_of_skipped(fitting.skipped)
     fitting.allow_any_order(_read_out_of_order(recipe, fitting.segments))
     if reuse:
@@ -86,6 +94,7 @@ def plan(
         arrange.split_table(segments, stored),
         fitting.skipped,
         _freeze(loaded, inputs, fitting, early),
+        deduplication,
         lambda: reuse.remember(fitting, segments) if reuse else None,
     )
 

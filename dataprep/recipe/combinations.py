@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from dataprep.errors import choices
 from dataprep.options import key_error
+from dataprep.recipe.dedupe import check_dedupe
 from dataprep.recipe.geometry import check_geometry
 from dataprep.steps import TableStep, Window, name_of
 
@@ -27,6 +28,8 @@ def check_combinations(recipe: "Recipe") -> None:
     check_geometry(recipe)
     if recipe.splits is not None:
         _check_splits(recipe, recipe.splits)
+    if recipe.dedupe is not None:
+        check_dedupe(recipe, recipe.dedupe)
 
 
 def _check_where(recipe: "Recipe", text: str, parts: list[str], key: object) -> None:

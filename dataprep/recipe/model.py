@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from dataprep.download.hashes import normalise
 from dataprep.options import Count, Many, Options, Positive, key_error
 from dataprep.recipe.combinations import check_combinations
+from dataprep.recipe.dedupe import Dedupe
 from dataprep.recipe.sources import (
     ExpressionText,
     FormatChoice,
@@ -85,6 +86,7 @@ class Recipe(Options):
     sources: dict[str, SourceSpec] = {}
     steps: Steps = []
     """Steps on whole examples, after each source's own."""
+    dedupe: Dedupe | None = None
     splits: Splits | None = None
     on_error: Literal["fail", "skip"] = "fail"
     """What to do with an example that cannot be read or transformed."""
