@@ -13,6 +13,7 @@ from dataprep.errors import DataprepError
 from dataprep.inputs.locate import Located, locate, require_unchanged
 from dataprep.inputs.sources import read_sources
 from dataprep.inputs.stamps import Stamps, stamp_all
+from dataprep.inputs.step_files import with_step_files
 from dataprep.inputs.unpack import unpack
 from dataprep.output.destination import Destination, claim
 from dataprep.output.freshness import Watched, is_fresh, mark_fresh, remember_request
@@ -22,7 +23,7 @@ from dataprep.parallel.threads import detached
 from dataprep.parallel.workers import Workers, start_workers
 from dataprep.patterns import is_glob, walk
 from dataprep.pipeline.agreement import warn_of_differences
-from dataprep.pipeline.fitted import ATTACHMENT, Pipeline
+from dataprep.pipeline.fitted import Pipeline
 from dataprep.pipeline.plan import Plan, plan
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.pipeline.reuse import Earlier, Reuse
@@ -111,7 +112,7 @@ def _write(
         planned = read_and_plan(loaded, located, options.settings, spiller, like, earlier)
         if like is not None:
             warn_of_differences(planned.pipeline, like)
-        attachments = {ATTACHMENT: planned.pipeline.to_bytes()}
+        attachments = planned.pipeline.attachments()
         if planned.deduplication is not None:
             attachments[duplicates.ATTACHMENT] = planned.deduplication.to_bytes()
 
@@ -137,6 +138,7 @@ def read_and_plan(
     earlier: Earlier | None = None,
 ) -> Plan:
     files = unpack({p: each.files for p, each in located.items()}, settings.limits, spiller.work)
+    loaded = replace(loaded, recipe=with_step_files(loaded.recipe, files))
     with loaded.placing_expressions():
         inputs = read_sources(loaded.recipe, files, spiller)
         reuse = Reuse(loaded.recipe, inputs, spiller, earlier) if earlier else None

@@ -9,6 +9,7 @@ from dataprep.recipe.sources import Reading, SourceSpec
 from dataprep.steps import AnyStep
 from dataprep.steps.map_values import MapValues
 from dataprep.steps.numbers import FillMissing, Scale, Standardise
+from dataprep.steps.tokenise import Tokenise
 from dataprep.steps.values import clashing
 
 JOIN_KEY = "{}/key"  # No source has a slash in its name.
@@ -40,6 +41,8 @@ def slot_of(name: str, part: str, reading: Reading, files: list[Input], want: Wa
 
 def parsed_as(source: SourceSpec, steps: list[AnyStep]) -> str | None:
     """The type to parse text as, where the recipe shows it. `steps` are all that follow."""
+    if steps and isinstance(steps[0], Tokenise) and steps[0].template is not None:
+        return "str"  # Each message of a chat then comes whole, as JSON text.
     if isinstance(source.classes, list) and not steps:
         return "str" if clashing(source.classes) or _has_placeholder(source.classes) else None
     if steps and isinstance(steps[0], MapValues) and _has_placeholder(steps[0].values):

@@ -10,6 +10,8 @@ from dataprep.inputs.hashes import identify
 from dataprep.inputs.locate import Located
 from dataprep.inputs.stamps import Stamps, digest_of
 from dataprep.recipe import Loaded, Recipe
+from dataprep.steps import AnyStep
+from dataprep.steps.file_step import FileStep
 from dataprep.store.description import ROWS_DIGITS, Record
 from dataprep.version import __version__
 
@@ -49,7 +51,12 @@ def _entry(name: str, hash: str) -> dict[str, Any]:
 
 
 def _normalise(recipe: Recipe, names: Mapping[str, str]) -> dict[str, Any]:
-    stored = recipe.model_dump(
+    def renamed(step: AnyStep) -> AnyStep:
+        if isinstance(step, FileStep) and step.file in names:
+            return step.model_copy(update={"file": names[step.file]})
+        return step
+
+    stored = (recipe.with_steps(renamed) if recipe.step_files else recipe).model_dump(
         mode="json",
         by_alias=True,
         exclude_defaults=True,

@@ -11,6 +11,7 @@ from typing import Any
 from dataprep.recipe.sources import Reading, parse_step, spell_step
 from dataprep.steps import AnyStep
 from dataprep.steps.classes import Classes
+from dataprep.steps.file_step import FileStep
 from dataprep.steps.geometry.follow import Kind
 from dataprep.steps.registry import GEOMETRY
 from dataprep.table import Field
@@ -75,13 +76,13 @@ class FittedSource:
         }
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "FittedSource":
+    def from_json(cls, stored: Mapping[str, Any], files: Mapping[str, bytes]) -> "FittedSource":
         inputs, reading = stored["expression_inputs"], stored["file_reading"]
         parsed = {
             "stored": Field.from_json(stored["stored"]),
-            "declared": _parse(stored["declared"]),
-            "steps": _parse(stored["steps"]),
-            "split_steps": {name: _parse(steps) for name, steps in stored["split_steps"].items()},
+            "declared": _parse(stored["declared"], files),
+            "steps": _parse(stored["steps"], files),
+            "split_steps": {n: _parse(steps, files) for n, steps in stored["split_steps"].items()},
             "read": stored["read"] and Field.from_json(stored["read"]),
             "columns": tuple(stored["columns"]),
             "expressions": tuple(stored["expressions"]),
@@ -106,19 +107,26 @@ class Pipeline:
         stored = {"sources": sources, "steps": _spell(self.steps), "code": self.code}
         return json.dumps(stored).encode()
 
+    def attachments(self) -> dict[str, bytes]:
+        """What a dataset holds of it: itself, and the files that its steps name."""
+        chains = [c for s in self.sources.values() for c in (s.steps, *s.split_steps.values())]
+        files = {s.file: s.content for chain in chains for s in chain if isinstance(s, FileStep)}
+        return {ATTACHMENT: self.to_bytes(), **files}
+
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Pipeline":
-        stored = json.loads(data)
-        sources = {name: FittedSource.from_json(each) for name, each in stored["sources"].items()}
-        return cls(sources, _parse(stored["steps"]), stored["code"])
+    def from_attachments(cls, files: Mapping[str, bytes]) -> "Pipeline":
+        stored = json.loads(files[ATTACHMENT])
+        sources = {n: FittedSource.from_json(each, files) for n, each in stored["sources"].items()}
+        return cls(sources, _parse(stored["steps"], files), stored["code"])
 
 
 def _spell(steps: Steps) -> list[dict[str, Any]]:
     return [spell_step(step) for step in steps]
 
 
-def _parse(spelt: list[dict[str, Any]]) -> Steps:
-    return tuple(map(_parse_one, spelt))
+def _parse(spelt: list[dict[str, Any]], files: Mapping[str, bytes]) -> Steps:
+    steps = map(_parse_one, spelt)
+    return tuple(s.with_attachment(files) if isinstance(s, FileStep) else s for s in steps)
 
 
 def _parse_one(spelt: dict[str, Any]) -> AnyStep:

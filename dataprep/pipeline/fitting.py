@@ -78,6 +78,12 @@ class Fitting:
         """Run a table step of these sources, or else of the recipe, on every part."""
         if step.needs_splits:
             self._make_a_part_of_each_split()
+        stored = {name for name, fit in self.sources.items() if fit.spec.stored}
+        if step.for_every_source and (added := sorted(stored - set(sources or ()))):
+            raise DataprepError(
+                f"every stored source needs the {name_of(step)} step, but the recipe's own steps "
+                f"add '{added[0]}'"
+            )
         made: set[str] = set()
         for name, part in self.parts.items():
             neighbours = partial(self._neighbours, part, [step, *(sources or {}).values()])

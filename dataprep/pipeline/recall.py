@@ -18,7 +18,7 @@ from dataprep.table import Field
 def pipeline_of(description: Description) -> Pipeline:
     record, fields = description.record, description.fields
     if record is not None and ATTACHMENT in record.attachments:
-        return Pipeline.from_bytes(record.attachments[ATTACHMENT])
+        return Pipeline.from_attachments(record.attachments)
     if record is None or record.recipe is None:
         return Pipeline({name: FittedSource(f) for name, f in fields.items()}, from_recipe=False)
     recipe = record.recipe

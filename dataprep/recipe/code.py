@@ -32,12 +32,7 @@ def load_code(loaded: Loaded, allow_code: bool) -> Loaded:
             taken = {function.label for _, function in functions}
             made = _from_file(each, loaded.folder) if isinstance(each, str) else _given(each, taken)
             functions.append((each, made))
-
-    def bound(steps: list[Any]) -> dict[str, list[AnyStep]]:
-        return {"steps": [_bind(step, functions) for step in steps]}
-
-    sources = {name: s.model_copy(update=bound(s.steps)) for name, s in recipe.sources.items()}
-    recipe = recipe.model_copy(update={"sources": sources, **bound(recipe.steps)})
+    recipe = recipe.with_steps(lambda step: _bind(step, functions))
     return replace(loaded, recipe=recipe, code=tuple(function for _, function in functions))
 
 

@@ -26,6 +26,7 @@ def check_combinations(recipe: "Recipe") -> None:
     _check_joins(recipe)
     _check_steps(recipe)
     check_geometry(recipe)
+    _check_steps_of_every_source(recipe)
     if recipe.splits is not None:
         _check_splits(recipe, recipe.splits)
     if recipe.dedupe is not None:
@@ -99,6 +100,27 @@ def _check_steps(recipe: "Recipe") -> None:
                     "windows need neighbouring rows, which a random split scatters. "
                     "Split by `rows` or `where`, or name a `group` whose rows stay together.",
                 )
+
+
+def _check_steps_of_every_source(recipe: "Recipe") -> None:
+    for first, source in recipe.sources.items():
+        for step in source.steps:
+            if isinstance(step, TableStep) and step.for_every_source:
+                _require_in_every_source(recipe, first, step)
+
+
+def _require_in_every_source(recipe: "Recipe", first: str, step: TableStep) -> None:
+    for name, source in recipe.sources.items():
+        own = next((each for each in source.steps if isinstance(each, type(step))), None)
+        if own is None and source.stored:
+            raise key_error(
+                ("sources", name),
+                f"'{first}' has a {name_of(step)} step, so every stored source needs one. "
+                f"Give '{name}' the same step, or `stored: false`.",
+            )
+        if own is not None and (mismatch := step.mismatch(own)):
+            problem = f"'{first}' and '{name}' must {name_of(step)} alike, but have {mismatch}"
+            raise key_error(("sources", name, "steps"), problem)
 
 
 def _check_splits(recipe: "Recipe", splits: "Splits") -> None:

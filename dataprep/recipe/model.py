@@ -1,7 +1,7 @@
 """A recipe, checked. docs/recipes.md describes it."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
@@ -19,6 +19,8 @@ from dataprep.recipe.sources import (
     Steps,
 )
 from dataprep.recipe.splits import Splits
+from dataprep.steps import AnyStep
+from dataprep.steps.file_step import FileStep
 
 WHOLE = "all"
 """The name of the input, and of the only split, where `from` is not a map."""
@@ -185,5 +187,24 @@ class Recipe(Options):
         readings = [reading for name in self.sources for reading in self.readings(name).values()]
         readings += map(self.top_reading, self.parts if self.named_columns else ())
         lists = self.splits.list_files.values() if self.splits else ()
-        groups = [*(reading.from_ or () for reading in readings), *lists]
+        groups = [*(reading.from_ or () for reading in readings), *lists, self.step_files]
         return [pattern for patterns in groups for pattern in patterns]
+
+    @property
+    def step_files(self) -> list[str]:
+        """The paths that steps name, such as a tokenizer's."""
+        readings = [reading for name in self.sources for reading in self.readings(name).values()]
+        steps = (step for holder in (*self.sources.values(), *readings) for step in holder.steps)
+        return [step.file for step in steps if isinstance(step, FileStep)]
+
+    def with_steps(self, change: Callable[[AnyStep], AnyStep]) -> Self:
+        """A copy in which every step, wherever it stands, has been through `change`."""
+
+        def changed(holder: Any) -> Any:
+            update: dict[str, Any] = {"steps": [change(step) for step in holder.steps]}
+            if isinstance(holder.from_, dict):
+                update["from_"] = {part: changed(each) for part, each in holder.from_.items()}
+            return holder.model_copy(update=update)
+
+        sources = {name: changed(source) for name, source in self.sources.items()}
+        return cast(Self, changed(self).model_copy(update={"sources": sources}))

@@ -69,7 +69,7 @@ def parse_step(given: Any) -> AnyStep:
     if not isinstance(given, Mapping) or len(given) != 1:
         raise ValueError("write each step as an item of its own, such as `- resize: [64, 64]`")
     ((typed, options),) = given.items()
-    name = tidy_key(typed).replace("standardize", "standardise")
+    name = tidy_key(typed).replace("standardize", "standardise").replace("tokenize", "tokenise")
     if (kind := steps.lookup(name) or steps.lookup(str(typed))) is None:
         raise key_error(typed, f"unknown step '{typed}'. {choices(name, steps.names())}")
     try:

@@ -14,12 +14,14 @@ from dataprep.steps.log_mel import LogMel
 from dataprep.steps.map_values import MapValues
 from dataprep.steps.numbers import FillMissing, Scale, Standardise
 from dataprep.steps.one_hot import OneHot
+from dataprep.steps.pack import Pack
 from dataprep.steps.python import Python
 from dataprep.steps.resize import Resize
 from dataprep.steps.shapes import Crop, Pad, Reshape, Transpose
 from dataprep.steps.sort import Sort
 from dataprep.steps.sound import Mono, Resample
 from dataprep.steps.step import AnyStep, Step, TableStep
+from dataprep.steps.tokenise import Tokenise
 from dataprep.steps.where import Where
 from dataprep.steps.window import Window
 
@@ -40,6 +42,8 @@ STEPS: dict[str, type[AnyStep]] = {
     "mono": Mono,
     "log_mel": LogMel,
     "window": Window,
+    "tokenise": Tokenise,
+    "pack": Pack,
     "python": Python,
 }
 # The steps behind a recipe's own keys. No list of `steps` names them.

@@ -93,6 +93,8 @@ class TableStep(BaseStep):
     """Whether it runs once for all the sources that have it, rather than once for each."""
     needs_splits: ClassVar[bool] = False
     """Whether it waits for the splits, and is then given each on its own."""
+    for_every_source: ClassVar[bool] = False
+    """Whether every stored source must have it, since no other could follow its rows."""
     keeps_rows: ClassVar[bool] = False
     """Whether it can give each row its own result, so that `preprocessor` may try it."""
 
@@ -100,6 +102,10 @@ class TableStep(BaseStep):
     def groups(self) -> list[str]:
         """The sources, beside the splits' `group`, whose values `Context.neighbours` heeds."""
         return []
+
+    def mismatch(self, other: "TableStep") -> str | None:
+        """What keeps it from running jointly with the same step of another source, if anything."""
+        return None
 
     def run(self, table: Table, context: Context) -> Outcome:
         raise NotImplementedError

@@ -1,5 +1,6 @@
 """An Arrow column as flat values and the shape of each row."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -38,7 +39,7 @@ class Values:
 def take_apart(
     column: pa.Array, place: Callable[[int], str], allow_missing: bool, as_text: bool = False
 ) -> Values:
-    """Bytes are lists of uint8; with `as_text`, they are taken for UTF-8."""
+    """Bytes are lists of uint8; with `as_text`, they are taken for UTF-8, and structs are JSON."""
     rows = len(column)
     owners = np.arange(rows)
     shapes = np.empty((rows, 0), np.int64)
@@ -78,6 +79,10 @@ def _plain(column: pa.Array, as_text: bool) -> pa.Array:
         return _plain(column.dictionary_decode(), as_text)
     if as_text and _is_binary(column.type):
         return column.cast(pa.large_binary()).view(pa.large_string())
+    if as_text and pa.types.is_struct(column.type):  # As objects in JSON Lines are read.
+        objects = column.to_pylist()
+        texts = [None if each is None else json.dumps(each, default=str) for each in objects]
+        return pa.array(texts, pa.large_string())
     return map_as_lists(column)
 
 

@@ -1,0 +1,216 @@
+import gzip
+import hashlib
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import dataprep
+from tests.support.commands import error_of, run
+from tests.support.recipes import build, contents, lists, recipe, record, refusal
+from tests.support.tokenizers import (
+    REAL,
+    WORDS,
+    encoded,
+    real_tokenizer,
+    sentences,
+    tiny_tokenizer,
+)
+
+TEXTS = [*sentences(30), "", "the zebra"]
+CHATS = [
+    [{"role": "user", "content": "the cat"}, {"role": "assistant", "content": "sat {role}"}],
+    [{"role": "user", "content": "a dog"}, {"role": "assistant", "content": "ran"}],
+    [{"role": "user", "content": "a mat"}],
+]
+
+
+def write_records(path, **columns):
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+@pytest.fixture(autouse=True)
+def inputs(isolated):
+    tiny_tokenizer()
+    write_records("t.jsonl", text=TEXTS, other=TEXTS[::-1], n=range(len(TEXTS)))
+
+
+def tokenising(options="tokenizer.json", select="text", more="", file="t.jsonl"):
+    source = f"{{select: {select}, steps: {{tokenise: {options}}}}}"
+    return f"from: {file}\nsources: {{ids: {source}}}\n{more}"
+
+
+def ids(text, flags=""):
+    return lists(build(text, flags), "ids")["all"]
+
+
+def test_ids_are_the_librarys_under_either_spelling():
+    assert ids(tokenising()) == encoded(TEXTS)
+    assert ids(tokenising())[-2:] == [[1, 2], [1, 3, 0, 2]]
+    assert ids(tokenising().replace("tokenise", "tokenize"), "--force") == encoded(TEXTS)
+
+
+@pytest.mark.parametrize(("words", "dtype"), [(253, "u1"), (254, "u2"), (65534, "u4")])
+def test_ids_get_the_smallest_type_that_holds_the_whole_vocabulary(words, dtype):
+    tiny_tokenizer(words=[f"w{n}" for n in range(words - 1)] + ["zebra"])
+    last = build(tokenising())["all"]["ids"][-1]
+    assert (last.dtype, last.tolist()) == (np.dtype(dtype), [1, 0, words + 2, 2])
+
+
+def test_truncation_keeps_the_special_tokens_and_they_can_be_left_out():
+    whole = encoded(TEXTS)
+    assert ids(tokenising("{file: tokenizer.json, truncate: 4}")) == [
+        [*each[:-1][:3], 2] for each in whole
+    ]
+    bare = tokenising("{file: tokenizer.json, special_tokens: false}")
+    assert ids(bare) == [each[1:-1] for each in whole]
+
+
+def test_a_tokenizer_that_cuts_and_pads_says_so_and_can_be_told_not_to():
+    from tokenizers import Padding, Truncation
+
+    whole = encoded(TEXTS)
+    tiny_tokenizer(truncation=Truncation(5), padding=Padding(pad_to_multiple_of=2))
+    said = run(f"to-h5 {recipe(tokenising())} -o out.hdf5").stderr
+    assert "cuts every text to 5 tokens" in said and "`padding: false`" in said
+    assert lists(contents("out.hdf5"), "ids")["all"] == encoded(TEXTS)
+    assert ids(tokenising("{file: tokenizer.json, truncate: false, padding: false}")) == whole
+
+
+def test_two_columns_are_a_pair_or_joined_as_the_recipe_says():
+    pairs, both = list(zip(TEXTS, TEXTS[::-1], strict=True)), "[text, other]"
+    assert "`pair: true`" in refusal(tokenising(select=both))
+    assert ids(tokenising("{file: tokenizer.json, pair: true}", both)) == encoded(pairs)
+    joined = tokenising("{file: tokenizer.json, join: ' : '}", both)
+    assert ids(joined) == encoded(map(" : ".join, pairs))
+
+
+@pytest.mark.parametrize("chats", [CHATS, CHATS[:2]], ids=["ragged", "two messages each"])
+@pytest.mark.parametrize("file", ["c.jsonl", "c.parquet"])
+def test_chats_are_joined_or_written_out_by_a_template(chats, file):
+    write_records("c.jsonl", messages=chats)
+    pq.write_table(pa.table({"messages": chats}), "c.parquet")
+    plain = ["\n".join(message["content"] for message in chat) for chat in chats]
+    assert ids(tokenising(select="messages.content", file=file)) == encoded(plain)
+    options = '{file: tokenizer.json, template: "{role}: {content}\\n"}'
+    expected = encoded("".join(f"{m['role']}: {m['content']}\n" for m in chat) for chat in chats)
+    assert ids(tokenising(options, "messages", file=file)) == expected
+    served = dataprep.preprocessor("out.hdf5")({"messages": [[*map(json.dumps, chats[1])]]})
+    assert served["ids"][0].tolist() == expected[1]
+
+
+def test_a_message_without_a_key_of_the_template_is_a_bad_example():
+    write_records("t.jsonl", messages=[CHATS[2], [{"role": "user"}], CHATS[2]])
+    text = tokenising('{file: tokenizer.json, template: "{content}"}', "messages")
+    assert "row 1" in (message := refusal(text)) and "content" in message
+    assert ids(text + "on_error: skip") == encoded(["a mat"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "select", "message"),
+    [
+        ("tokenizer.json", "n", "it needs text"),
+        ("absent.json", "text", "absent.json: no such file"),
+        ("t.jsonl", "text", "t.jsonl: it is no tokenizer.json"),
+        ("'t*.json*'", "text", "one file, but 2 match"),
+        ("{file: tokenizer.json, truncate: 2}", "text", "no room beside 2 special tokens"),
+        ("{file: tokenizer.json, pair: true}", "text", "needs two texts"),
+        ("{file: tokenizer.json, pair: true, join: x}", "text", "only one of"),
+        ("{file: tokenizer.json, template: '{content}'}", "text", "needs a list of messages"),
+    ],
+)
+def test_mistakes_are_named(options, select, message):
+    assert message in refusal(tokenising(options, select))
+
+
+def test_the_tokenizer_may_be_a_key_of_files_or_compressed():
+    packed = gzip.compress(Path("tokenizer.json").read_bytes())
+    Path("far.gz").write_bytes(packed)
+    files = (
+        f"files: {{words: {{url: far.gz, hash: 'sha256:{hashlib.sha256(packed).hexdigest()}'}}}}"
+    )
+    assert ids(tokenising("words", more=files)) == encoded(TEXTS)
+
+
+@pytest.mark.parametrize("revision", ["", "@v2"])
+def test_a_repository_is_fetched_from_hf_endpoint(web, monkeypatch, revision):
+    path = f"me/tiny/resolve/{revision[1:] or 'main'}/tokenizer.json"
+    tiny_tokenizer(web.folder / path)
+    monkeypatch.setenv("HF_ENDPOINT", web.url)
+    assert ids(tokenising(f"'hf://me/tiny{revision}'")) == encoded(TEXTS)
+    assert set(web.requests) == {f"/{path}"}
+
+
+def test_the_tokenizer_is_an_input_wherever_it_lies():
+    command = f"to-h5 {recipe(tokenising(Path('tokenizer.json').absolute()))} -o out.hdf5"
+    run(command)
+    assert "up to date" in run(command).stderr
+    assert "tokenizer.json" in [each["name"] for each in record()["inputs"]]
+    assert str(Path.cwd()).encode() not in Path("out.hdf5").read_bytes()
+    tiny_tokenizer(words=WORDS[::-1])
+    assert "up to date" not in run(command).stderr
+    assert lists(contents("out.hdf5"), "ids")["all"] == encoded(TEXTS)
+
+
+def test_a_rebuild_reuses_no_row_of_another_tokenizer():
+    for number, text in enumerate(TEXTS[:3]):
+        Path(f"{number}.txt").write_text(text)
+    text = "sources: {ids: {from: '*.txt', format: text, steps: {tokenise: tokenizer.json}}}"
+    assert ids(text) == encoded(TEXTS[:3])
+    tiny_tokenizer(words=WORDS[::-1])
+    assert ids(text) == encoded(TEXTS[:3])
+
+
+def test_the_dataset_holds_the_tokenizer_for_serving():
+    build(tokenising())
+    expected, content = encoded(["a cat", "the dog ran"]), Path("tokenizer.json").read_bytes()
+    Path("tokenizer.json").unlink()
+    run("to-h5 out.hdf5 -o again.hdf5 --shard-rows 10")
+    prepare = pickle.loads(pickle.dumps(dataprep.preprocessor("again.hdf5")))
+    assert [
+        each.tolist() for each in prepare({"text": ["a cat", "the dog ran"]})["ids"]
+    ] == expected
+    with h5py.File("out.hdf5") as file:
+        assert content in [each[:].tobytes() for each in file["_dataprep/attachments"].values()]
+
+
+def test_a_splits_own_steps_may_tokenise():
+    reading = "{from: t.jsonl, steps: {tokenise: tokenizer.json}}"
+    found = build(f"sources: {{ids: {{select: text, from: {{train: {reading}}}}}}}")
+    assert lists(found, "ids")["train"] == encoded(TEXTS)
+    assert dataprep.preprocessor("out.hdf5")({"ids": ["cat"]})["ids"][0].tolist() == [1, 4, 2]
+
+
+def test_append_compares_the_tokenizers_content_not_its_name():
+    build(tokenising(), "--shard-rows 20 --jobs 2")
+    shutil.copy("tokenizer.json", "copy.json")
+    run(f"append out.hdf5 {recipe(tokenising('copy.json'))} --split all")
+    tiny_tokenizer("copy.json", words=WORDS[::-1])
+    assert "where the dataset had `tokenise" in error_of("append out.hdf5 r.yaml --split all")
+    assert [each.tolist() for each in dataprep.load("out.hdf5")[:]["ids"]] == encoded(TEXTS) * 2
+
+
+def test_the_librarys_threads_are_left_as_they_were():
+    import tokenizers
+
+    before = tokenizers.get_max_threads()
+    build(tokenising())
+    assert tokenizers.get_max_threads() == before
+
+
+@pytest.mark.parametrize("repository", REAL)
+def test_real_tokenizers(repository):
+    real_tokenizer(repository)
+    texts = ["Hello world", "Ünïcödé 漢字 🙂  two  spaces\n", "<|endoftext|> [SEP]", ""]
+    write_records("t.jsonl", text=texts)
+    found = build(tokenising())["all"]["ids"]
+    assert [each.tolist() for each in found] == encoded(texts)
+    assert found[0].tolist() == ([15496, 995] if "gpt2" in repository else [101, 7592, 2088, 102])
+    assert found[0].dtype == np.uint16
