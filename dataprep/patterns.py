@@ -19,6 +19,7 @@ _JUNK = re.compile(
     r"|(?i:(eh)?thumbs\.db|desktop\.ini)",
     re.DOTALL,
 )
+ZARR_METADATA = ("zarr.json", ".zgroup", ".zarray", ".zattrs")
 _BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 1000
 _MOST_WAYS_TO_A_FOLDER = 1000
@@ -163,6 +164,8 @@ def walk(pattern: str, base: str, passed_over: PassedOver | None = None) -> Iter
                 elif kind == "folder":
                     if rest:
                         deeper.setdefault(name, set()).add(at + 1)
+                    elif _is_zarr(path, part):
+                        yield from _zarr_files(path, prefix + name)
                 elif not rest or _ARCHIVE.search(part) or composed(name) == composed(part):
                     yield Match(prefix + name, path, rest)
                 elif kind == "broken link":
@@ -177,6 +180,18 @@ def walk(pattern: str, base: str, passed_over: PassedOver | None = None) -> Iter
                         f"{_MOST_WAYS_TO_A_FOLDER:,} ways. Write the path without **."
                     )
             folders.append((path, f"{prefix}{name}/", ahead))
+
+
+def _is_zarr(folder: str, part: str) -> bool:
+    """Whether the last part of a pattern means this folder as a Zarr store."""
+    meant = part.lower().endswith(".zarr") or not is_glob(part)
+    return meant and any(os.path.isfile(os.path.join(folder, name)) for name in ZARR_METADATA)
+
+
+def _zarr_files(folder: str, name: str) -> Iterator[Match]:
+    """With the hidden files in which version 2 keeps its metadata."""
+    for pattern in ("**", "**/.z{group,array,attrs}"):
+        yield from (Match(f"{name}/{file.name}", file.path) for file in walk(pattern, folder))
 
 
 def _candidates(

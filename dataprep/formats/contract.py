@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, choices
 from dataprep.formats.input import Input
 from dataprep.options import Options
 from dataprep.table import Column, Field, Table, Workspace
@@ -43,6 +43,10 @@ class Format(Options):
         """Files that its options name. They are found as `from` is, and come after its files."""
         return []
 
+    def gather(self, files: Sequence[Input]) -> Sequence[Input]:
+        """What it reads of these files. Those that belong together come as one `Folder`."""
+        return files
+
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
         """A column for each want. What has to be parsed to be counted goes through `work.spill`."""
         raise NotImplementedError
@@ -67,6 +71,15 @@ class ExampleFormat(Format):
     def giving(self, field: Field) -> Self:
         """A copy that decodes new files to `field`, if it would otherwise go by what they hold."""
         return self
+
+    def part(
+        self, files: Sequence[Input], source: str, select: str | None, work: Workspace
+    ) -> Column:
+        """What a source selects from each file. Override it if a file has several parts."""
+        if select in (None, self.content):
+            return self.column(files, work)
+        advice = choices(str(select), [self.content, *FILE_PARTS])
+        raise DataprepError(f"{files[0].name} is one example, with no part {select!r}. {advice}")
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
         """A row for each file, usually as an `EachFile`."""

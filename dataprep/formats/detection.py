@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from posixpath import splitext
+from posixpath import basename, splitext
 
 from dataprep.compression import SUFFIXES
 from dataprep.errors import DataprepError, listing
 from dataprep.formats.contract import FILE_PARTS, Want, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.registry import names
+from dataprep.patterns import ZARR_METADATA
 from dataprep.progress import note
 
 _SUFFIXES = {
@@ -16,11 +17,13 @@ _SUFFIXES = {
     "arrow": "arrow arrows feather ipc",
     "audio": "flac ogg oga opus mp3",
     "csv": "csv tsv tab data",
+    "dicom": "dcm dicom",
     "hdf5": "hdf5 h5 hdf",
     "image": "jpg jpeg jpe jfif png bmp gif tif tiff webp ppm pgm pbm pnm heic heif hif",
     "jsonl": "jsonl ndjson json",
     "libsvm": "libsvm svm svmlight",
     "matlab": "mat",
+    "nifti": "nii",
     "npy": "npy",
     "npz": "npz",
     "parquet": "parquet pq",
@@ -42,6 +45,8 @@ _MAGIC = {
     "parquet": rb"PAR1\x15",
     "pickle": rb"\x80[\x02-\x05][\x95}\](c]",
     "wav": rb"(RIFF|RIFX|RF64|BW64)....WAVE",
+    "netcdf": rb"CDF[\x01\x02\x05]",
+    "dicom": rb".{128}DICM",  # Before `image`: its first bytes may be a TIFF header.
     "audio": rb"fLaC[\0\x80]|OggS\0|ID3[\x02-\x04]\0",
     "image": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF....WEBP|....ftyphei[cx]",
 }
@@ -49,6 +54,8 @@ _MAGIC = {
 
 def detect(files: Sequence[Input], wants: Wants) -> str:
     """The one format that the files' suffixes show; without any, the first bytes decide."""
+    if any(basename(file.name) in ZARR_METADATA for file in files):
+        return "bytes" if all(map(_about_file, wants.values())) else "zarr"
     by_suffix = {_BY_SUFFIX.get(suffix_of(file.name)): file for file in reversed(files)}
     kinds = {_as_selected(kind, files, wants): file for kind, file in by_suffix.items() if kind}
     if "audio" in kinds:
@@ -63,7 +70,7 @@ def detect(files: Sequence[Input], wants: Wants) -> str:
             "If they really are alike, set `format`."
         )
     found = next(iter(kinds), None) or next(filter(None, map(format_of, files[:100])), None)
-    if found is None and only_names:
+    if found in (None, "dicom") and only_names:
         return "bytes"
     if found is None and any(map(looks_delimited, files[:100])):
         return "csv"
@@ -83,6 +90,13 @@ def detect(files: Sequence[Input], wants: Wants) -> str:
 def _as_selected(kind: str, files: Sequence[Input], wants: Wants) -> str:
     """Text and npy files may hold one example or many. What is selected from them tells which."""
     per_file = any(want.select in FILE_PARTS for want in wants.values())
+    # Not by `filename` or `bytes`, which are likely keys in a file of many examples.
+    if (
+        kind in ("npz", "hdf5")
+        and len(files) > 1
+        and "folder" in (w.select for w in wants.values())
+    ):
+        return f"{kind}_file"
     if kind != "text":
         return "npy_file" if kind == "npy" and per_file else kind
     if any(want.select not in (None, "text", *FILE_PARTS) for want in wants.values()):

@@ -1,7 +1,11 @@
 """HDF5 files, Fuel's and netCDF-4 among them."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import partial
+
+import numpy as np
 
 from dataprep.errors import DataprepError, choices, listing, warn
 from dataprep.files import human_size
@@ -9,11 +13,13 @@ from dataprep.formats import cf
 from dataprep.formats.copies import FromCopy
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
+from dataprep.formats.keyed_file import KeyedFile, Loaders
 from dataprep.formats.limits import UNSTORED_ROWS_LIMIT, require_few_unstored, require_plausible
-from dataprep.formats.whole import FILE_LIMIT
+from dataprep.formats.whole import FILE_LIMIT, require_small
 from dataprep.store.foreign import Declared
 from dataprep.store.reader import Stored, datasets, open_declared
-from dataprep.table import Column, Rows, Workspace
+from dataprep.store.whole_arrays import WholeArray, whole_arrays
+from dataprep.table import Array, Column, InMemory, Rows, Workspace
 
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
 
@@ -43,22 +49,49 @@ class Hdf5(Keyed):
             raise DataprepError("it is a netCDF dimension, which has a length but no values")
         if not path.endswith(file.name):
             column = FromCopy(column, path, file.name)
-        column = self._decoded(column, found, f"{file.name}, array '{name}'")
+        column = _decoded(self.mask_and_scale, column, found, f"{file.name}, array '{name}'")
         return column if rows is None else column.pick(rows)
 
-    def _decoded(self, column: Column, found: Declared, subject: str) -> Column:
-        names = [name for name in cf.ATTRIBUTES if name in found.attributes]
-        if self.mask_and_scale is False or not names:
-            return column
-        packed = column.field.dtype.kind in "iu" and any(name in cf.SCALING for name in names)
-        if self.mask_and_scale or found.netcdf or packed:
-            return cf.decoded(column, found.attributes)
-        warn(
-            f"{subject} has {listing(names)}, which may mean anything outside netCDF, so its "
-            "values are taken as stored. Set the format's `mask_and_scale` to true to decode "
-            "them as xarray does, or to false to keep them."
-        )
+
+class Hdf5File(KeyedFile):
+    """Datasets by their paths, which are one example."""
+
+    mask_and_scale: bool | None = None
+    """As for `hdf5`."""
+
+    @contextmanager
+    def opened(self, file: Input, work: Workspace) -> Iterator[Loaders]:
+        path = file.own_path(work)
+        try:
+            with whole_arrays(path) as arrays:
+                yield {name: partial(self._values, name, each) for name, each in arrays.items()}
+        except DataprepError as error:
+            raise DataprepError(str(error).replace(os.path.abspath(path), file.name)) from error
+        finally:
+            if path != file.path:
+                os.remove(path)
+
+    def _values(self, name: str, array: WholeArray) -> Array:
+        found = array.declared(cf.ATTRIBUTES)
+        require_small(max(array.nbytes, found.chunk_bytes))
+        example = InMemory(array.read()[np.newaxis])
+        decoded = _decoded(self.mask_and_scale, example, found, f"the array '{name}'")
+        return decoded.take(range(1))[0, ...]
+
+
+def _decoded(mask_and_scale: bool | None, column: Column, found: Declared, subject: str) -> Column:
+    names = [name for name in cf.ATTRIBUTES if name in found.attributes]
+    if mask_and_scale is False or not names:
         return column
+    packed = column.field.dtype.kind in "iu" and any(name in cf.SCALING for name in names)
+    if mask_and_scale or found.netcdf or packed:
+        return cf.decoded(column, found.attributes)
+    warn(
+        f"{subject} has {listing(names)}, which may mean anything outside netCDF, so its "
+        "values are taken as stored. Set the format's `mask_and_scale` to true to decode "
+        "them as xarray does, or to false to keep them."
+    )
+    return column
 
 
 def open_dataset(path: str, name: str, attributes: Collection[str]) -> tuple[Column, Declared]:

@@ -3,6 +3,7 @@
 import io
 import os
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -22,6 +23,11 @@ class Input:
     def __reduce__(self) -> tuple[Any, ...]:
         """Several times faster than a dataclass's own, and workers are sent one for each file."""
         return Input, (self.name, self.path, self.size, self.offset)
+
+    @property
+    def files(self) -> tuple["Input", ...]:
+        """Itself, unless it is a `Folder`."""
+        return (self,)
 
     def open_raw(self) -> IO[bytes]:
         """The bytes as they are stored, seekable."""
@@ -54,6 +60,24 @@ class Input:
     def blame(self, problem: object) -> str:
         """A message that names this file once."""
         return str(problem) if str(problem).startswith(self.name) else f"{self.name}: {problem}"
+
+
+@dataclass(frozen=True, slots=True)
+class Folder(Input):
+    """Files that are read as one, such as a DICOM series. Opening it opens the first of them."""
+
+    members: tuple[Input, ...] = ()
+
+    @classmethod
+    def of(cls, name: str, files: Sequence[Input]) -> "Folder":
+        return cls(name, files[0].path, files[0].size, files[0].offset, tuple(files))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Folder.of, (self.name, self.members)
+
+    @property
+    def files(self) -> tuple[Input, ...]:
+        return self.members
 
 
 class _Window(io.RawIOBase):

@@ -1,6 +1,6 @@
 """Files that hold several named arrays: npz, HDF5, MATLAB and pickles."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 
 from dataprep.errors import DataprepError, UnknownColumnError, about, choices, listing
@@ -35,8 +35,14 @@ def _choose(arrays: Arrays, source: str, select: Select) -> Column:
         return _find(arrays, select)
     if select:
         return side_by_side([(path, _find(arrays, path)) for path in select])
+    return _find(arrays, default_key(arrays, source))
+
+
+def default_key(arrays: Collection[str], source: str) -> str:
+    if not arrays:
+        raise DataprepError("it holds no arrays")
     if source in arrays or len(arrays) == 1:
-        return _find(arrays, source if source in arrays else next(iter(arrays)))
+        return source if source in arrays else next(iter(arrays))
     raise DataprepError(
         f"it holds several arrays. Give the source the name of one, or `select` it in a recipe: "
         f"{listing(arrays)}."

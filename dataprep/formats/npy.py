@@ -1,7 +1,7 @@
 """NumPy's .npy files."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from tokenize import TokenError
 from typing import IO
@@ -37,11 +37,16 @@ class NpyFile(ExampleFormat):
     content = "array"
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        first = first_valid(files, _load)
-        shape = first.shape if first.dtype.kind == "T" else (None,) * first.ndim
-        field = Field(first.dtype, shape, measured=None not in shape)
-        size = max(largest(files), first.nbytes)
-        return EachFile(files, partial(_load_as, field), field, work.reject, size)
+        return array_column(files, _load, work)
+
+
+def array_column(files: Sequence[Input], load: Callable[[Input], Array], work: Workspace) -> Column:
+    """An array from each file, with the type and the number of axes of the first."""
+    first = first_valid(files, load)
+    shape = first.shape if first.dtype.kind == "T" else (None,) * first.ndim
+    field = Field(first.dtype, shape, measured=None not in shape)
+    size = max(largest(files), first.nbytes)
+    return EachFile(files, partial(_load_as, field, load), field, work.reject, size)
 
 
 def read_header(stream: IO[bytes]) -> Layout:
@@ -75,7 +80,10 @@ def read_header(stream: IO[bytes]) -> Layout:
 
 
 def _load(file: Input) -> Array:
-    data = contents(file)
+    return parse_npy(contents(file))
+
+
+def parse_npy(data: bytes) -> Array:
     layout = read_header(io.BytesIO(data))
     layout.require_size(len(data))
     require_plausible((1, *layout.shape), layout.dtype.itemsize)
@@ -84,8 +92,8 @@ def _load(file: Input) -> Array:
     return as_stored(values)
 
 
-def _load_as(field: Field, file: Input) -> Array:
-    values = _load(file)
+def _load_as(field: Field, load: Callable[[Input], Array], file: Input) -> Array:
+    values = load(file)
     if values.dtype != field.dtype or not field.admits(values.shape):
         found = Field(values.dtype, values.shape)
         raise MismatchError(f"it holds {found}, but the first file holds {field}. Convert either.")

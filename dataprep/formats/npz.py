@@ -1,5 +1,7 @@
 """NumPy's .npz files: a zip of .npy files."""
 
+import io
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,8 +14,10 @@ from dataprep.formats.binary import read_stream
 from dataprep.formats.contract import Want
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
-from dataprep.formats.npy import read_header
-from dataprep.table import Column, Workspace
+from dataprep.formats.keyed_file import KeyedFile, Loaders
+from dataprep.formats.npy import parse_npy, read_header
+from dataprep.formats.whole import contents, require_small
+from dataprep.table import Array, Column, Workspace
 
 
 class Npz(Keyed):
@@ -22,10 +26,37 @@ class Npz(Keyed):
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         file = file.unpacked(work)
         with file.open_raw() as stream:
-            if not is_zip(stream):
-                raise DataprepError("it is not a .npz file, which is a zip of .npy files")
-            members = [name for name in Zip(stream, file.name).names() if name.endswith(".npy")]
-        return {name.removesuffix(".npy"): partial(_column, file, name, work) for name in members}
+            members = _members(_index(stream, file))
+        return {key: partial(_column, file, name, work) for key, name in members.items()}
+
+
+class NpzFile(KeyedFile):
+    """Named arrays that are one example."""
+
+    @contextmanager
+    def opened(self, file: Input, work: Workspace) -> Iterator[Loaders]:
+        with io.BytesIO(contents(file)) if file.compressed else file.open_raw() as stream:
+            index = _index(stream, file)
+            yield {key: partial(_load, index, name) for key, name in _members(index).items()}
+
+
+def _index(stream: IO[bytes], file: Input) -> Zip:
+    if not is_zip(stream):
+        raise DataprepError("it is not a .npz file, which is a zip of .npy files")
+    return Zip(stream, file.name)
+
+
+def _members(index: Zip) -> dict[str, str]:
+    """The name of each array's member, by its key."""
+    return {name.removesuffix(".npy"): name for name in index.names() if name.endswith(".npy")}
+
+
+def _load(index: Zip, member: str) -> Array:
+    with index.open(member) as stream:
+        layout = read_header(stream)
+    require_small(size := layout.offset + math.prod(layout.shape) * layout.dtype.itemsize)
+    with index.open(member) as stream:
+        return parse_npy(stream.read(size + 1))  # Reaching the end checks the CRC.
 
 
 def _column(file: Input, member: str, work: Workspace) -> Column:

@@ -6,10 +6,10 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from dataprep.errors import DataprepError, choices
-from dataprep.formats.contract import FILE_PARTS, ExampleFormat, Format, Want, Wants
+from dataprep.errors import DataprepError
+from dataprep.formats.contract import ExampleFormat, Format, Want, Wants
 from dataprep.formats.each_file import EachFile
-from dataprep.formats.input import Input
+from dataprep.formats.input import Folder, Input
 from dataprep.formats.name_pattern import NamePattern
 from dataprep.formats.whole import Bytes
 from dataprep.patterns import composed
@@ -44,12 +44,13 @@ def read_together(
 ) -> list[Table]:
     """A table for each split's files. The format sees them all, so it makes them all agree."""
     files = [file for split in splits for file in split]
+    firsts = [file.files[0].name for file in files if isinstance(file, Folder)]
     for pattern in {want.pattern for want in wants.values() if want.pattern}:
         # Rows are read later, on threads and workers, where a runaway pattern cannot be stopped.
-        NamePattern(pattern).extract_all([file.name for file in files])
+        NamePattern(pattern).extract_all([file.name for file in files] + firsts)
     spans = [range(*span) for span in pairwise(accumulate(map(len, splits), initial=0))]
     if isinstance(format, ExampleFormat):
-        columns = {name: _by_file(format, files, want, work) for name, want in wants.items()}
+        columns = {name: _by_file(format, files, name, want, work) for name, want in wants.items()}
         return [{name: column.pick(span) for name, column in columns.items()} for span in spans]
     content = {name: want for name, want in wants.items() if not (want.origin or want.pattern)}
     tables = format.read_all(files, content or {"": Want()}, work)
@@ -74,17 +75,20 @@ def read_together(
     ]
 
 
-def _by_file(format: ExampleFormat, files: Sequence[Input], want: Want, work: Workspace) -> Column:
+def _by_file(
+    format: ExampleFormat, files: Sequence[Input], source: str, want: Want, work: Workspace
+) -> Column:
     if want.origin == "row":
         return _RowNumbers(len(files))
     if want.origin or want.pattern or want.select in ("folder", "filename"):
         return EachFile(files, _from_name(want), Field(TEXT), work.reject, _NAME_BYTES)
     if want.select == "bytes":
+        if isinstance(files[0], Folder):
+            raise DataprepError(f"{files[0].name} is a folder, so it has no `bytes`")
         return Bytes().column(files, work)
-    if want.select in (None, format.content):
-        return format.column(files, work)
-    advice = choices(str(want.select), [format.content, *FILE_PARTS])
-    raise DataprepError(f"{files[0].name} is one example, with no part {want.select!r}. {advice}")
+    if isinstance(want.select, tuple):
+        raise DataprepError(f"{files[0].name} is one example, so a source selects one part of it")
+    return format.part(files, source, want.select, work)
 
 
 def _from_name(want: Want) -> Callable[[Input], str]:
@@ -102,14 +106,17 @@ def _filename(file: Input) -> str:
 
 
 def _folder(file: Input) -> str:
-    folder = file.name.rpartition("/")[0].rpartition("/")[2]
+    folder = file.files[0].name.rpartition("/")[0].rpartition("/")[2]
     if folder in ("", ".", ".."):
         raise DataprepError("its path names no folder. Include the folder in `from`.")
     return _storable(composed(folder))
 
 
 def _match(pattern: NamePattern, file: Input) -> str:
-    if (text := pattern.extract(file.name)) is None:
+    text = pattern.extract(file.name)
+    if text is None and isinstance(file, Folder):
+        text = pattern.extract(file.files[0].name)
+    if text is None:
         raise DataprepError(f"the name does not match the pattern '{pattern.text}'")
     return _storable(text)
 

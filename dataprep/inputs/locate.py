@@ -167,6 +167,7 @@ def _private_folders(pattern: str, first: Match) -> int:
     if not pattern.startswith(("/", "../")):
         return 0
     typed, found = composed(pattern).split("/"), composed(first.name).split("/")
+    found = found[: len(typed)]  # The files of a Zarr store lie deeper than its pattern.
     wild = (depth for depth, part in enumerate(found) if part != typed[depth])
     return next(wild, len(found)) - 1
 

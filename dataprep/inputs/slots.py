@@ -1,7 +1,7 @@
 """What a recipe asks of its files."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dataprep.formats import Format, Input, Want
 from dataprep.formats.placeholders import PLACEHOLDERS
@@ -37,6 +37,18 @@ def slot_of(name: str, part: str, reading: Reading, files: list[Input], want: Wa
         key = Want(join.column, quiet=True) if join.source else Want(join.column, "str")
         wants[JOIN_KEY.format(name)] = key
     return Slot(name, part, reading, files, wants)
+
+
+def gathered(slots: list[Slot]) -> list[Slot]:
+    """Where one slot's format takes folders, so do the others that read the same files."""
+    folders = {}
+    for slot in slots:
+        if (files := slot.format.gather(slot.files)) is not slot.files:
+            folders[slot.part, *(slot.reading.from_ or ())] = list(files)
+    return [
+        replace(slot, files=folders.get((slot.part, *(slot.reading.from_ or ())), slot.files))
+        for slot in slots
+    ]
 
 
 def parsed_as(source: SourceSpec, steps: list[AnyStep]) -> str | None:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from dataprep.errors import DataprepError, UnknownColumnError, about, cause_of
 from dataprep.expressions import Expression, verdicts
 from dataprep.formats import Input
+from dataprep.formats.volumes.format import warn_of_unlike_scans
 from dataprep.inputs.followers import read_with_followers
 from dataprep.inputs.lookup import Lookup
 from dataprep.inputs.request import AS_READ, Assemble, Origin, Request
-from dataprep.inputs.slots import JOIN_KEY
+from dataprep.inputs.slots import JOIN_KEY, gathered
 from dataprep.inputs.split_lists import listed_rows
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import Reading
@@ -116,8 +117,11 @@ def _for_splits(
 
 
 def _read(recipe: Recipe, request: Request, work: Workspace) -> Mapping[str, Table]:
+    slots = gathered(list(request.slots.values()))
+    for part in recipe.parts:
+        warn_of_unlike_scans([(slot.format, slot.files) for slot in slots if slot.part == part])
     try:
-        return read_with_followers(recipe, list(request.slots.values()), work)
+        return read_with_followers(recipe, slots, work)
     except DataprepError as error:
         unknown = cause_of(error, UnknownColumnError)
         if unknown is None or unknown.name not in request.users:

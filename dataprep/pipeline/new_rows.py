@@ -10,8 +10,10 @@ from dataprep import formats
 from dataprep.errors import DataprepError, about, choices, listing
 from dataprep.expressions import Expression, computed
 from dataprep.formats import Input, Want
+from dataprep.formats.input import Folder
 from dataprep.formats.select import fold
 from dataprep.inputs.values import column_of
+from dataprep.patterns import glob
 from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.recipe.sources import Reading
 from dataprep.steps import MapValues, OneHot
@@ -39,7 +41,7 @@ def read_batch(
         with about(f"source '{name}'"):
             # A name that is a column means the column, since it is raw rows that are served.
             if name in given and (fold(name) not in columns or not keys):
-                table[name] = _as_read(given[name], source, workspace)
+                table[name] = _as_read(name, given[name], source, workspace)
                 used.add(name)
             elif keys and all(keys.values()):
                 table[name] = _from_columns({c: given[key] for c, key in keys.items()}, source)
@@ -85,12 +87,14 @@ def _columns_needed(source: FittedSource) -> list[str]:
     return list(dict.fromkeys([*plain, *source.expression_inputs]))
 
 
-def _as_read(values: Any, source: FittedSource, workspace: Callable[[], Workspace]) -> Column:
+def _as_read(
+    name: str, values: Any, source: FittedSource, workspace: Callable[[], Workspace]
+) -> Column:
     reading, read = source.file_reading, source.read
     if reading is not None and read is not None and len(values):
         first = next(iter(values))
         if isinstance(first, bytes | os.PathLike) or (isinstance(first, str) and not read.text):
-            return _from_files(values, reading, read, workspace)
+            return _from_files(name, values, reading, read, workspace)
     if read is not None and read.text and read.shape and not read.ragged:  # Words and numbers.
         cells = np.array(values.to_numpy(object) if hasattr(values, "iloc") else values, object)
         if cells.shape[1:] == read.shape and len(read.shape) == 1:
@@ -232,20 +236,32 @@ def _known_names(source: FittedSource, column: int | None) -> Sequence[str] | No
 
 
 def _from_files(
-    items: Any, reading: Reading, read: Field, workspace: Callable[[], Workspace]
+    name: str, items: Any, reading: Reading, read: Field, workspace: Callable[[], Workspace]
 ) -> Column:
     files = []
     for row, item in enumerate(items):
         if isinstance(item, bytes):
             (path := workspace().new_file()).write_bytes(item)
             files.append(Input(f"row {row}", str(path), len(item)))
+        elif os.path.isdir(item):  # As a DICOM series is.
+            paths = [each.path for each in glob("*", os.fspath(item))]
+            if not paths:
+                raise DataprepError(f"the folder {item} holds no files")
+            files.append(Folder.of(os.fspath(item), [*map(_local_file, paths)]))
         else:
-            files.append(Input(os.fspath(item), os.fspath(item), os.path.getsize(item)))
+            files.append(_local_file(os.fspath(item)))
     assert reading.format is not None and not isinstance(reading.select, list)
     format = reading.format.make()
     assert isinstance(format, formats.ExampleFormat)
+    for folder in files:
+        if isinstance(folder, Folder) and not isinstance(format.gather(folder.files)[0], Folder):
+            raise DataprepError(f"{folder.name} is a folder, but each example was a file")
     want = Want(reading.select if isinstance(reading.select, str) else None)
-    column = formats.read_table(format.giving(read), files, {"": want}, workspace())[""]
+    column = formats.read_table(format.giving(read), files, {name: want}, workspace())[name]
     if column.field.dtype != read.dtype:
         raise DataprepError(f"the dataset's files held {read}, but these hold {column.field}")
     return column
+
+
+def _local_file(path: str) -> Input:
+    return Input(path, path, os.path.getsize(path))

@@ -28,11 +28,12 @@ def declared(dataset: h5py.Dataset, attributes: Collection[str], many_rows: floa
     """Gives those of `attributes` that it has. Unwritten rows are counted only past `many_rows`."""
     present = list(dataset.attrs)
     found = {key: dataset.attrs[key] for key in present if key in attributes}
+    rows = len(dataset) if dataset.shape else 0
     return Declared(
         found,
         bool(found) and _is_netcdf(dataset),
         math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize,
-        max(0, len(dataset) - _written_rows(dataset)) if len(dataset) > many_rows else 0,
+        max(0, rows - _written_rows(dataset)) if rows > many_rows else 0,
     )
 
 

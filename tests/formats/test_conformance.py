@@ -15,7 +15,7 @@ from dataprep import formats
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want
 from dataprep.table import Bad
-from tests.support import annotations, media
+from tests.support import annotations, media, volumes
 from tests.support.commands import ROOT
 from tests.support.media import columns, examples, inputs, write
 from tests.support.table_files import arrow_stream, xlsx
@@ -61,6 +61,8 @@ SAMPLES = {
         ".csv", lambda rows: lines(["x", *rows]), ROWS[:, 0, 0], "x", shows_truncation=False
     ),
     "hdf5": Sample(".h5", lambda rows: media.hdf5({"group/x": rows}), select="group/x"),
+    "dicom": Sample(".dcm", volumes.dicom, ROWS[:, None], options={"series": False}),
+    "hdf5_file": Sample(".h5", lambda row: media.hdf5({"x": row}), detected=False),
     "idx": Sample("-ubyte", media.idx),
     "image": Sample(".png", lambda row: media.image(row[..., 0]), ROWS[..., None]),
     "jsonl": Sample(
@@ -74,9 +76,14 @@ SAMPLES = {
         shows_truncation=False,
     ),
     "matlab": Sample(".mat", lambda rows: media.mat({"x": rows})),
+    "netcdf": Sample(".nc", lambda rows: volumes.netcdf(x=rows), ROWS.astype(np.int16)),
+    "nifti": Sample(".nii", volumes.nifti, media.noise(6, 4, 5, 20)),
     "npy": Sample(".npy", media.npy),
     "npy_file": Sample(".npy", media.npy, detected=False),
     "npz": Sample(".npz", lambda rows: media.saved(lambda file: np.savez(file, x=rows))),
+    "npz_file": Sample(
+        ".npz", lambda row: media.saved(lambda file: np.savez(file, x=row)), detected=False
+    ),
     "parquet": Sample(
         ".parquet",
         lambda rows: media.saved(lambda file: pq.write_table(pa.table({"x": rows}), file)),
@@ -91,6 +98,7 @@ SAMPLES = {
     "voc": Sample(
         ".xml", annotations.voc_of_labels, LABELS, "labels", detected=False, row_a_file=True
     ),
+    "tiff": Sample(".tif", volumes.tiff, media.noise(6, 2, 5, 6), detected=False),
     "wav": Sample(".wav", lambda row: media.wav(row.tobytes(), channels=5, width=1)),
     "yolo": Sample(
         ".txt", annotations.yolo_of_labels, LABELS, "labels", detected=False, row_a_file=True
@@ -99,7 +107,8 @@ SAMPLES = {
         ".tar.gz", zlib.compress, options={"shape": [4, 5]}, detected=False, decompresses=False
     ),
 }
-EVERY = pytest.mark.parametrize("name", formats.names())
+# A Zarr store is a folder, so tests/formats/test_grids.py has its cases.
+EVERY = pytest.mark.parametrize("name", [name for name in formats.names() if name != "zarr"])
 
 
 def where(quality):
@@ -215,7 +224,7 @@ def test_the_format_is_told_from_the_file(name):
     assert formats.detect(on_disk(name), {"x": Want(SAMPLES[name].select)}) == name
 
 
-@EVERY
+@pytest.mark.parametrize("name", formats.names())
 def test_the_format_and_its_options_are_documented(name):
     manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     for word in [name, *formats.lookup(name).model_fields]:

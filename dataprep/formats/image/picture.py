@@ -83,7 +83,10 @@ def too_many_pixels() -> DataprepError:
 
 
 def several_frames() -> DataprepError:
-    return DataprepError("it has several frames. Save each as an image of its own.")
+    return DataprepError(
+        "it has several frames. Save each as an image of its own. For a stack in a TIFF file, "
+        "set `format: tiff`."
+    )
 
 
 def missing_pixels(height: int, width: int) -> DataprepError:

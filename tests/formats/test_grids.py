@@ -1,0 +1,99 @@
+"""NetCDF and Zarr, against xarray."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray
+import zarr
+
+import dataprep
+from dataprep.formats.grids import format as grids
+from tests.support.recipes import build, refusal
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(Zarr|onsolidated)")
+
+WRITERS = {
+    "3.nc": lambda data, path: data.to_netcdf(path, engine="scipy"),
+    "4.nc": lambda data, path: data.to_netcdf(path, engine="h5netcdf"),
+    "2.zarr": lambda data, path: data.to_zarr(path, zarr_format=2),
+    "3.zarr": lambda data, path: data.to_zarr(path, zarr_format=3),
+}
+
+
+def weather(path):
+    values = np.random.default_rng(0).normal(size=(3, 7, 4))
+    values[1, 2, 3] = np.nan
+    axes = ("level", "time", "place")
+    times = np.datetime64("2019-12-31T06", "ns") + np.arange(7) * np.timedelta64(6, "h")
+    data = xarray.Dataset(
+        {"u": (axes, values), "v": (axes, -values)}, {"time": times, "level": ["lo", "mid", "hi"]}
+    )
+    data.u.encoding = {"dtype": "int16", "scale_factor": -0.01, "add_offset": 2.0, "_FillValue": -9}
+    data.v.encoding = {"chunks": (2, 3, 4)} if "zarr" in path else {}
+    WRITERS[path](data, path)
+    return xarray.load_dataset(path, engine="zarr" if "zarr" in path else None)
+
+
+def job(path, sources, options="axis: time"):
+    name = "zarr" if "zarr" in path else "netcdf"
+    return f"from: '{path}'\nformat: {{name: {name}, {options}}}\nsources: {sources}\n"
+
+
+@pytest.mark.parametrize("path", WRITERS)
+def test_a_named_axis_gives_the_examples_as_xarray_decodes_them(path, monkeypatch):
+    monkeypatch.setattr(grids, "_USUAL_SLAB_BYTES", 200)
+    expected = weather(path).transpose("time", ...)
+    text = job(path, "{u: {}, both: {select: [u, v]}, time: {}}")
+    found = build(text, "--shard-rows 4")["all"]
+    np.testing.assert_array_equal(found["u"], expected.u, strict=True)
+    np.testing.assert_array_equal(found["both"], np.stack([expected.u, expected.v], 1))
+    assert found["time"][[0, 3]].tolist() == ["2019-12-31T06:00:00", "2020-01-01T00:00:00"]
+    assert dataprep.load("out.hdf5").axes["u"] == ("batch", "level", "place")
+    found = build(f"{text}where: year(time) == 2020")["all"]
+    np.testing.assert_array_equal(found["u"], expected.u[3:])
+    assert build(job(path, "{level: {}}", ""))["all"]["level"].tolist() == ["lo", "mid", "hi"]
+
+
+def test_variables_have_to_share_the_axis():
+    weather("3.nc")
+    assert "different axes" in refusal(job("3.nc", "{u: {}, time: {}}", ""))
+    assert "no axis 'time'" in refusal(job("3.nc", "{level: {}}"))
+
+
+def test_stores_are_detected_joined_and_watched():
+    first, second = weather("2.zarr"), weather("3.zarr")
+    text = f"from: '{Path.cwd()}/*.zarr'\nsources: {{v: {{}}, file: {{select: {{origin: file}}}}}}"
+    found = build(text)["all"]
+    np.testing.assert_array_equal(found["v"], np.concatenate([first.v, second.v]))
+    assert found["file"][0].endswith("/2.zarr")
+    zarr.open_group("3.zarr")["v"][0] = 5
+    assert (build(text)["all"]["v"][3] == 5).all()
+
+
+def test_a_bare_array_gives_its_first_axis():
+    zarr.save_array("plain", np.arange(6).reshape(3, 2))
+    assert build("sources: {x: {from: plain}}")["all"]["x"].tolist() == [[0, 1], [2, 3], [4, 5]]
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({"compressor": {"id": "pickle"}}, "pickles"),
+        ({"shape": [10**12, 2]}, "stores nothing"),
+        ({"shape": [3, 10**12]}, "at most 2"),
+        ({"chunks": [10**6, 10**6]}, "storage chunks"),
+    ],
+)
+def test_metadata_that_lies_or_names_code_is_refused(change, problem):
+    zarr.save_array("a.zarr", np.arange(6).reshape(3, 2), zarr_format=2)
+    metadata = Path("a.zarr/.zarray")
+    metadata.write_text(json.dumps(json.loads(metadata.read_text()) | change))
+    assert problem in refusal("sources: {x: {from: a.zarr}}")
+
+
+def test_a_damaged_chunk_is_named():
+    weather("2.zarr")
+    Path("2.zarr/v/0.1.0").write_bytes(b"damaged" * 9)
+    assert "2.zarr, array 'v'" in refusal(job("2.zarr", "{v: {}}"))
