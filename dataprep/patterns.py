@@ -11,6 +11,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from dataprep.errors import DataprepError
+from dataprep.progress import progress
 
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE)
 _JUNK = re.compile(
@@ -133,7 +134,12 @@ def _compile(part: str) -> re.Pattern[str]:
 def glob(pattern: str, base: str, passed_over: PassedOver | None = None) -> list[Match]:
     """The files that match under `base`, in natural order."""
     try:
-        return sorted(walk(pattern, base, passed_over), key=lambda match: natural(match.name))
+        with progress(f"listing {pattern}", None, "files") as advance:
+            found = []
+            for match in walk(pattern, base, passed_over):
+                found.append(match)
+                advance(1)
+            return sorted(found, key=lambda match: natural(match.name))
     except PermissionError as error:
         raise DataprepError(
             f"cannot reach {os.path.relpath(error.filename)}, where {pattern} may have files: "

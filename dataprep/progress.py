@@ -2,14 +2,19 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from time import time
 
 from dataprep.errors import printable
 
 log = logging.getLogger("dataprep")
 
 Advance = Callable[[int], object]
+
+_REDRAW_SECONDS = 0.3
+_STAGE_DELAY_SECONDS = 1.0
 
 
 def note(message: str) -> None:
@@ -25,11 +30,59 @@ def progress(
     if not (shown and sys.stderr.isatty()):
         yield lambda count: None
         return
+    scale, unit = unit == "B", unit if unit == "B" else f" {unit}"
+    with _Bar(label, _REDRAW_SECONDS, total=total, unit=unit, unit_scale=scale) as bar:
+        yield bar.advance
+
+
+def stage(label: str) -> AbstractContextManager[object]:
+    """Show a clock during work that has nothing to count, so that it never looks stuck."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    return _Bar(label, _STAGE_DELAY_SECONDS, bar_format="{desc} [{elapsed}]")
+
+
+def between_bars() -> AbstractContextManager[object]:
+    """Take the bars off the screen while a line is printed."""
+    if not _Bar.drawn:
+        return nullcontext()
     from tqdm import tqdm
 
-    scale, unit = unit == "B", unit if unit == "B" else f" {unit}"
-    delay = 0 if unit == " shards" else 0.3  # A first shard may be long in coming.
-    with tqdm(
-        desc=printable(label), total=total, unit=unit, unit_scale=scale, leave=False, delay=delay
-    ) as bar:
-        yield bar.update
+    return tqdm.external_write_mode(sys.stderr)
+
+
+class _Bar:
+    """A thread draws it, so its clock goes on while one step of the work takes long."""
+
+    drawn = False
+    """Whether any has been."""
+
+    def __init__(self, label: str, delay: float, **looks: object) -> None:
+        self._count, self._done = 0, threading.Event()
+        self._thread = threading.Thread(target=self._draw, args=(label, delay, looks), daemon=True)
+
+    def __enter__(self) -> "_Bar":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._done.set()
+        self._thread.join()
+
+    def advance(self, count: int) -> None:
+        self._count += count
+
+    def _draw(self, label: str, delay: float, looks: dict[str, object]) -> None:
+        began = time()
+        if self._done.wait(delay):
+            return
+        from tqdm import tqdm
+
+        _Bar.drawn = True
+        with tqdm(desc=printable(label), leave=False, **looks) as bar:  # type: ignore[call-overload]
+            bar.start_t = began
+            while True:
+                bar.n = self._count
+                bar.refresh()
+                if self._done.wait(_REDRAW_SECONDS):
+                    return

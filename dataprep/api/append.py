@@ -24,7 +24,7 @@ from dataprep.parallel.workers import Workers
 from dataprep.pipeline.agreement import require_same_values
 from dataprep.pipeline.fitted import Pipeline
 from dataprep.pipeline.recall import pipeline_of
-from dataprep.progress import note
+from dataprep.progress import note, stage
 from dataprep.recipe import Loaded, load_recipe
 from dataprep.recipe.code import load_code
 from dataprep.recipe.model import Output
@@ -81,7 +81,7 @@ def append(
     if isinstance(data, Loaded):
         data = load_code(data, allow_code)
     Stored(path)  # Say that it is missing or foreign before claiming it would say something else.
-    with claim(Path(path), force=True) as destination:
+    with stage("append"), claim(Path(path), force=True) as destination:
         with Stored(destination.path) as stored:
             old = _appendable(stored, split)
             gzip = any(stored.storage(source).compression for source in old.fields)
@@ -123,7 +123,7 @@ def append(
             attachments=attachments,
         )
         order = _order(old, split, list(shards))
-        destination.shards.commit(old.fields, order, _moved(old.splits, split, added), record)
+        destination.shards.commit(old.fields, order, _moved(old.splits, split, added), record, old)
     note(f"appended {added:,} rows to '{split}'")
     return Path(path)
 

@@ -14,6 +14,7 @@ from dataprep.inputs.locate import Located, locate, require_unchanged
 from dataprep.inputs.sources import read_sources
 from dataprep.inputs.stamps import Stamps, stamp_all
 from dataprep.inputs.step_files import with_step_files
+from dataprep.inputs.trial import rows_needed
 from dataprep.inputs.unpack import unpack
 from dataprep.output.destination import Destination, claim
 from dataprep.output.freshness import Watched, is_fresh, mark_fresh, remember_request
@@ -52,6 +53,8 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path:
         _protect_inputs(located, destination)
         # Inputs are hashed while they are converted, unless the hash is needed first.
         hashed = detached(provenance_of, loaded, located, stamps, like and like.to_bytes()).result
+        if cores() == 1:
+            hashed()
         if options.force or not is_fresh(output, lambda: hashed().record.fingerprint, stamps):
             destination.protect_appended()
             if not _describe_again(loaded, hashed, destination):
@@ -80,7 +83,7 @@ def _describe_again(
     if old.manifest and old.manifest.folder == destination.shards.path.name:
         order = {name: [shard for shard, _ in own] for name, own in old.manifest.sources.items()}
         order = {name: order[name] for name in old.fields}
-        destination.shards.commit(old.fields, order, old.splits, record)
+        destination.shards.commit(old.fields, order, old.splits, record, old)
     else:
         columns = {name: stored.column(name) for name in old.fields}
         output = loaded.recipe.output
@@ -140,7 +143,8 @@ def read_and_plan(
     files = unpack({p: each.files for p, each in located.items()}, settings.limits, spiller.work)
     loaded = replace(loaded, recipe=with_step_files(loaded.recipe, files))
     with loaded.placing_expressions():
-        inputs = read_sources(loaded.recipe, files, spiller)
+        work = replace(spiller.work, rows_needed=rows_needed(loaded.recipe))
+        inputs = read_sources(loaded.recipe, files, replace(spiller, work=work))
         reuse = Reuse(loaded.recipe, inputs, spiller, earlier) if earlier else None
         return plan(loaded, inputs, spiller, known, reuse)
 

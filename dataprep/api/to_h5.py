@@ -9,10 +9,12 @@ import xxhash
 
 from dataprep import bundled
 from dataprep.api.options import BuildOptions, RecipeLike, Request
+from dataprep.cores import using_cores
 from dataprep.download import Settings
 from dataprep.inputs.stamps import Stamps
 from dataprep.output.freshness import fresh_output_of
 from dataprep.plain import plain
+from dataprep.progress import stage
 from dataprep.version import __version__
 
 _HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
@@ -77,13 +79,19 @@ def to_h5(
         None if like is None else Path(like),
         allow_code,
     )
+    with stage("to-h5"), using_cores(options.jobs):
+        return _run(request, options)
+
+
+def _run(request: Request, options: BuildOptions) -> Path:
+    recipe = request.recipe
     text = b"" if isinstance(recipe, Mapping) else _start_of(bundled.find(os.fspath(recipe)))
     if text.startswith(_HDF5_MAGIC):
         from dataprep.api.from_dataset import write_again
 
         return write_again(request, options)
     call = [__version__, Path.cwd(), vars(request), xxhash.xxh3_128_hexdigest(text)]
-    if not force and (fresh := fresh_output_of(call, Stamps(options.settings.cache))):
+    if not options.force and (fresh := fresh_output_of(call, Stamps(options.settings.cache))):
         return fresh
 
     from dataprep.api.from_recipe import build  # A quarter of a second of imports.

@@ -99,10 +99,17 @@ def _explain(error: Exception) -> str:
 def _show_notes(context: click.Context) -> None:
     import logging
 
-    from dataprep.progress import log
+    from dataprep.progress import between_bars, log
 
-    handler = logging.StreamHandler()
-    handler.format = lambda record: _printable_lines(record.getMessage())  # type: ignore[method-assign]
+    class Handler(logging.StreamHandler):  # type: ignore[type-arg]
+        def format(self, record: logging.LogRecord) -> str:
+            return _printable_lines(record.getMessage())
+
+        def emit(self, record: logging.LogRecord) -> None:
+            with between_bars():
+                super().emit(record)
+
+    handler = Handler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     context.call_on_close(lambda: log.removeHandler(handler))

@@ -1,3 +1,4 @@
+import os
 from typing import Any
 
 import click
@@ -63,6 +64,10 @@ def to_h5(
       dataprep to-h5 features=x.npy targets=y.npy -o data.hdf5 \\
           --split train=0:800 --split test=800:
     """
+    # Arrow, OpenBLAS and tokenizers size their own pools of threads as they are imported.
+    for name in ("OMP_NUM_THREADS", "RAYON_NUM_THREADS") if options["jobs"] else ():
+        os.environ.setdefault(name, str(options["jobs"]))
+
     from dataprep.api.to_h5 import to_h5 as build
 
     recipe, splits = recipe_of(inputs), pairs(split, "--split NAME=START:STOP")

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
-from dataprep.table import Array, Field, Reject, Table, Workspace, objects
+from dataprep.table import Array, Field, Table, Workspace
+from dataprep.table.blocks import with_bad as with_bad
 
 Blocks = Iterator[Mapping[str, Any]]
 """Runs of parsed rows, for each source."""
@@ -59,9 +60,10 @@ def spill_inferred(
             {name: learner.convert(block[name]) for name, learner in learners.items()}
             for block in takewhile(lambda _: plans() == bet, blocks)
         )
-        table = work.spill({name: field for name, (field, _) in bet.items()}, converted)
+        fields = {name: field for name, (field, _) in bet.items()}
+        table = work.spill(fields, _first_rows(converted, work.rows_needed))
         lost = plans() != bet
-        for _ in blocks:  # There is still the rest to learn from.
+        for _ in blocks if lost else ():  # There is still the rest to learn from.
             pass
         return None if lost else bet, table
 
@@ -74,8 +76,9 @@ def spill_inferred(
     ]
 
 
-def with_bad(block: Array, reasons: Mapping[int, str], reject: Reject) -> Array:
-    """The block, with the given rows rejected."""
-    if not reasons:
-        return block
-    return objects([reject(reasons[i]) if i in reasons else row for i, row in enumerate(block)])
+def _first_rows(blocks: Iterator[dict[str, Array]], rows: int | None) -> Iterator[dict[str, Array]]:
+    if rows is None:
+        yield from blocks
+    while rows and (block := next(blocks, None)):
+        yield {name: values[:rows] for name, values in block.items()}
+        rows = max(rows - max(map(len, block.values())), 0)

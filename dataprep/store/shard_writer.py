@@ -24,6 +24,7 @@ from dataprep.store.shard_limits import advise_on_open_files
 from dataprep.store.source_writer import layout
 from dataprep.store.writer import check_storable, new_file, write
 from dataprep.table import Array, Field, Table
+from dataprep.table.combine import Described
 from dataprep.version import __version__
 
 Order = Mapping[str, Sequence[str]]
@@ -50,6 +51,8 @@ def write_shard(path: Path, table: Table, gzip: bool, threads: int) -> None:
     """Safe to run twice, even at once: each run publishes the same bytes under the same name."""
     splits = {"all": {name: range(column.rows) for name, column in table.items()}}
     record = Record(__version__, fingerprint=path.name)
+    # The file above the shards has the classes and figures, which may be larger than a shard.
+    table = {n: Described(c, c.field.replace(classes=None, learned=())) for n, c in table.items()}
     write(path, table, splits, lambda: record, gzip, threads)
 
 
@@ -91,10 +94,18 @@ class ShardFolder:
         return list(self.path.glob(f".{self._mark}{'?' * 16}-{ending}"))
 
     def commit(
-        self, fields: Mapping[str, Field], order: Order, splits: Splits, record: Record
+        self,
+        fields: Mapping[str, Field],
+        order: Order,
+        splits: Splits,
+        record: Record,
+        earlier: Description | None = None,
     ) -> None:
+        """`earlier` describes shards that stay, so that they need not be opened."""
         check_storable(fields, splits)
-        description = dataclasses.replace(self._survey(fields, order), splits=splits, record=record)
+        description = dataclasses.replace(
+            self._survey(fields, order, earlier), splits=splits, record=record
+        )
         manifest = description.manifest
         assert manifest is not None
         with new_file(self.output, virtual=True) as file:
@@ -127,12 +138,15 @@ class ShardFolder:
             if manifest and manifest.folder == self.path.name:
                 yield path, manifest.sizes
 
-    def _survey(self, fields: Mapping[str, Field], order: Order) -> Description:
+    def _survey(
+        self, fields: Mapping[str, Field], order: Order, earlier: Description | None
+    ) -> Description:
         """Join what the shards say of themselves."""
-        sizes, tables = {}, {}
+        sizes, tables = {}, _checksums_by_shard(earlier) if earlier else {}
         for name in dict.fromkeys(name for names in order.values() for name in names):
-            with Stored(self.path / name) as shard:
-                tables[name] = shard.description.checksums
+            if name not in tables:
+                with Stored(self.path / name) as shard:
+                    tables[name] = dict(shard.description.checksums)
             sizes[name] = (self.path / name).stat().st_size
         rows, checksums, sources = {}, {}, {}
         for source, names in order.items():
@@ -159,6 +173,19 @@ class ShardFolder:
                 virtual[start : start + rows] = h5py.VirtualSource(*place, (rows, *shape[1:]))
                 start += rows
             file.create_virtual_dataset(path, virtual)
+
+
+def _checksums_by_shard(description: Description) -> dict[str, dict[str, Array]]:
+    assert description.manifest is not None
+    tables: dict[str, dict[str, Array]] = {name: {} for name in description.manifest.sizes}
+    for source, shards in description.manifest.sources.items():
+        edges = np.cumsum([0, *(rows for _, rows in shards)], dtype=np.uint64)
+        whole = description.checksums[source]
+        parts = np.split(whole.copy(), whole[:, 0].searchsorted(edges[1:-1], "right"))
+        for (name, _), part, start in zip(shards, parts, edges, strict=False):
+            part[:, 0] -= start
+            tables[name][source] = part
+    return tables
 
 
 def _manifest_of(path: Path) -> Manifest | None:

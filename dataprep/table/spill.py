@@ -27,6 +27,10 @@ class Workspace:
     folder: Path
     reject: Reject = fail
     bars: bool = True
+    rows_needed: int | None = None
+    """If set, a table's reader may stop after so many rows of each file."""
+    defers: bool = False
+    """Whether `reject` lets bad examples through only until `where` has had its say."""
 
     def new_file(self, size: int = 0) -> Path:
         """An empty file, once it is clear that `size` bytes will fit in it."""

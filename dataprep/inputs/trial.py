@@ -1,0 +1,25 @@
+"""Whether a trial build can stop reading a table after the rows that it keeps."""
+
+from dataprep.recipe import Recipe
+from dataprep.steps import Step
+
+_OF_ROWS_ALONE = {"name", "description", "homepage", "license", "citation", "mirrors", "files"}
+_OF_ROWS_ALONE |= {"from_", "format", "sources", "output", "on_error"}
+
+
+def rows_needed(recipe: Recipe) -> int | None:
+    """The `limit`, unless later rows could change the first ones, their types or their order."""
+    output = recipe.output
+    of_tables = (key for key, value in recipe if key not in _OF_ROWS_ALONE and value)
+    if any(of_tables) or output.shuffle is not None or recipe.on_error == "skip":
+        return None
+    origins = set()
+    for name, source in recipe.sources.items():
+        typed = isinstance(source.classes, list) or (source.dtype and source.classes is None)
+        if not typed or not all(isinstance(s, Step) and not s.must_learn for s in source.steps):
+            return None
+        readings = recipe.readings(name)
+        if any(reading.join for reading in readings.values()):
+            return None
+        origins.add(repr({part: reading.from_ for part, reading in readings.items()}))
+    return output.limit if len(origins) == 1 else None  # Other files' lengths have to agree.
