@@ -7,30 +7,40 @@ import numpy as np
 from dataprep.errors import about
 from dataprep.patterns import composed
 from dataprep.table import Array, Bad, Column
+from dataprep.table.keys import key_blocks
 
 
 def codes(column: Column, name: str) -> Array:
     """A number for each row, from 0 in order of first appearance. A bad example has -1."""
-    seen: dict[Any, int] = {None: -1}
-    result, start = np.empty(column.rows, np.int64), 0
     with about(f"source '{name}'"):
+        if column.field.dtype.kind in "biuf" and column.field.shape in ((), (1,)):
+            return _of_numbers(column)
+        seen: dict[Any, int] = {None: -1}
+        result, start = np.empty(column.rows, np.int64), 0
         for block in column.blocks():
-            distinct, places = _distinct(block)
-            numbers = [seen.setdefault(key, len(seen) - 1) for key in _keys(distinct)]
-            result[start : (start := start + len(block))] = np.array(numbers, np.int64)[places]
+            numbers = [seen.setdefault(key, len(seen) - 1) for key in _keys(block)]
+            result[start : (start := start + len(block))] = numbers
+        return result
+
+
+def _of_numbers(column: Column) -> Array:
+    """The same without a dict, which takes a microsecond a row once it has many keys."""
+    values, valid = np.empty(column.rows, column.field.dtype), np.ones(column.rows, bool)
+    for block in key_blocks(column):
+        values[block.rows] = block.values
+        valid[list(block.bad)] = False
+    values = values[valid]
+    count = len(values)
+    if not (values.dtype.kind in "iu" and count and values.min() >= 0 and values.max() < 2 * count):
+        values = np.unique(values, return_inverse=True)[1]
+    firsts = np.full(int(values.max(initial=0)) + 1, count)
+    np.minimum.at(firsts, values, np.arange(count))
+    present = np.flatnonzero(firsts < count)
+    numbers = np.empty_like(firsts)
+    numbers[present[np.argsort(firsts[present])]] = np.arange(len(present))
+    result = np.full(column.rows, -1)
+    result[valid] = numbers[values]
     return result
-
-
-def _distinct(block: Array) -> tuple[Array, Array | slice]:
-    """Single numbers without their repeats, in order of first appearance, and each row's place
-    among them. That spares a look-up for each row. Other examples are given as they are."""
-    if block.dtype.kind not in "biuf" or block.size != len(block):
-        return block, slice(None)
-    values, places = np.unique(block.ravel(), return_inverse=True)
-    firsts = np.full(len(values), len(block))
-    np.minimum.at(firsts, places, np.arange(len(block)))
-    order = np.argsort(firsts)
-    return values[order], np.argsort(order)[places]
 
 
 def _keys(block: Array) -> list[Any]:
