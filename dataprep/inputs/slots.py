@@ -7,6 +7,7 @@ from dataprep.formats import Format, Input, Want
 from dataprep.formats.placeholders import PLACEHOLDERS
 from dataprep.recipe.sources import Reading, SourceSpec
 from dataprep.steps import AnyStep
+from dataprep.steps.columns import ColumnStep
 from dataprep.steps.map_values import MapValues
 from dataprep.steps.numbers import FillMissing, Scale, Standardise
 from dataprep.steps.tokenise import Tokenise
@@ -57,13 +58,15 @@ def parsed_as(source: SourceSpec, steps: list[AnyStep]) -> str | None:
         return "str"  # Each message of a chat then comes whole, as JSON text.
     if isinstance(source.classes, list) and not steps:
         return "str" if clashing(source.classes) or _has_placeholder(source.classes) else None
-    if steps and isinstance(steps[0], MapValues) and _has_placeholder(steps[0].values):
+    first = steps[0] if steps else None
+    if isinstance(first, MapValues) and not first.columns and _has_placeholder(first.values):
         return "str"
     if source.classes is None and (source.dtype == "str" or not steps):
         return source.dtype
     floats = source.dtype is not None and source.dtype.startswith("float")
-    arithmetic = bool(steps) and isinstance(steps[0], Scale | Standardise | FillMissing)
-    return "float64" if floats and arithmetic else None
+    arithmetic = isinstance(first, Scale | Standardise | FillMissing)
+    words = any(isinstance(step, ColumnStep) and step.takes_words for step in steps)
+    return "float64" if floats and arithmetic and not words else None
 
 
 def _has_placeholder(names: Iterable[str]) -> bool:

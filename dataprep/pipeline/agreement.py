@@ -8,6 +8,7 @@ from dataprep.errors import DataprepError, listing, warn
 from dataprep.pipeline.fitted import FittedSource, Pipeline, Steps
 from dataprep.recipe.sources import spell_step
 from dataprep.steps import OneHot, name_of
+from dataprep.steps.multi_hot import MultiHot
 from dataprep.steps.python import Python
 
 
@@ -70,7 +71,7 @@ def _chain(steps: Steps, pipeline: Pipeline, values_only: bool) -> list[tuple[st
             chain.append(("python", f"{step.name} of code {pipeline.code.get(label, '')[:8]}"))
         elif step.changes_values or not values_only:
             options = spell_step(step)[name_of(step)]
-            if isinstance(step, OneHot):
+            if isinstance(step, OneHot | MultiHot):
                 options.pop("unknown", None)  # It decides only what is an error.
             chain.append((name_of(step), options))
     return chain

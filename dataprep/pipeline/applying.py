@@ -17,6 +17,7 @@ from dataprep.steps import AnyStep, Context, Step, TableStep, name_of
 from dataprep.steps.conform import conform
 from dataprep.steps.geometry.follow import Follow
 from dataprep.steps.python import Python
+from dataprep.steps.standardise import Standardise
 from dataprep.steps.user_code import Given
 from dataprep.table import Column, Table, Workspace, fail
 from dataprep.table.blocks import indices, rows_of
@@ -56,19 +57,20 @@ def apply_pipeline(
     pipeline: Pipeline, table: Table, workspace: Callable[[], Workspace]
 ) -> dict[str, Column]:
     """The written sources that `table` is enough for, as they would be stored."""
+    as_read = partial(_as_read, pipeline, table, workspace)
     early, follows, later = {}, {}, {}
     for name, column in table.items():  # Sources wait for each other at the step of `follows`.
         source = pipeline.sources[name]
         steps = (*source.first_steps, *source.steps[: source.before_recipe_steps])
         at = next((at for at, each in enumerate(steps) if isinstance(each, Follow)), len(steps))
-        early[name] = _through(name, column, steps[:at], source, workspace)
+        early[name] = _through(name, column, steps[:at], source, workspace, as_read)
         if at < len(steps) and isinstance(step := steps[at], Follow):
             follows[name] = step
         later[name] = steps[at + 1 :]
     if follows:
         early = _run(Follow(), early, follows, workspace)
     for name, steps in later.items():
-        early[name] = _through(name, early[name], steps, pipeline.sources[name], workspace)
+        early[name] = _through(name, early[name], steps, pipeline.sources[name], workspace, as_read)
     for step in pipeline.steps:
         assert isinstance(step, TableStep)
         early = _run(step, early, {}, workspace)
@@ -76,10 +78,20 @@ def apply_pipeline(
     for name, column in early.items():
         if name in pipeline.sources and (source := pipeline.sources[name]).written:
             steps = source.steps[source.before_recipe_steps :]
-            column = _through(name, column, steps, source, workspace)
+            column = _through(name, column, steps, source, workspace, as_read)
             with about(f"source '{name}'"):
                 stored[name] = conform(column, source.stored, fail)
     return stored
+
+
+def _as_read(
+    pipeline: Pipeline, table: Table, workspace: Callable[[], Workspace], name: str
+) -> Column | None:
+    """A source as a `group` sees it: after its split's steps, and before its own."""
+    if name not in table:
+        return None
+    source = pipeline.sources[name]
+    return _through(name, table[name], source.first_steps, source, workspace, table.get)
 
 
 def _through(
@@ -88,12 +100,16 @@ def _through(
     steps: Steps,
     source: FittedSource,
     workspace: Callable[[], Workspace],
+    as_read: Callable[[str], Column | None],
 ) -> Column:
     with about(f"source '{name}'"):
         for step in steps:
             if isinstance(step, Step):
                 later = dropwhile(partial(is_not, step), source.steps)
-                column = apply_step(step, column, fail, source.stored.axes, [step, *later])
+                group = (
+                    as_read(step.group) if isinstance(step, Standardise) and step.group else None
+                )
+                column = apply_step(step, column, fail, source.stored.axes, [step, *later], group)
             else:
                 column = _run(step, {name: column}, {name: step}, workspace)[name]
     return column

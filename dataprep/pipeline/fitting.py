@@ -62,7 +62,10 @@ class Fitting:
     def advance(self, final: bool = True) -> None:
         """Take every source as far as it can go, running the table steps that they come to."""
         training = self._training if self.segments else None
-        stage = Stage(self._spiller.work.reject, self._spiller.threads, final, training)
+        spiller = self._spiller
+        stage = Stage(
+            spiller.work.reject, spiller.threads, final, training, self._as_read, spiller.seekable
+        )
         while True:
             for name, fit in self.sources.items():
                 self.sources[name], columns = fit.advance(self.columns(name), stage)
@@ -272,6 +275,14 @@ class Fitting:
             (g, part.table.get(_GROUP.format(g), part.table.get(g))) for g in self._groups(steps)
         )
         return part.neighbours({name: column for name, column in found if column is not None})
+
+    def _as_read(self, source: str) -> Columns:
+        """For each present row, the source's value before its steps."""
+        return {
+            name: self._spiller.seekable(part.as_read[source]).pick(part.origins)
+            for name, part in self.parts.items()
+            if source in part.as_read
+        }
 
     def _training(self, columns: Columns) -> Iterator[Column]:
         """In the input's order, so that shuffling does not change a sum's last digit."""

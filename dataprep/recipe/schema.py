@@ -43,7 +43,10 @@ class _Generator(GenerateJsonSchema):
     def model_schema(self, schema: Any) -> dict[str, Any]:
         model, full = schema["cls"], super().model_schema(schema)
         if model is MapValues:
-            return {"type": "object", "additionalProperties": _SCALAR}
+            values = {"type": "object", "additionalProperties": _SCALAR}
+            columns = {"columns": full["properties"]["columns"]}
+            options = full | {"properties": full["properties"] | {"values": values}}
+            return {"anyOf": [values | {"properties": columns}, options]}
         if model is FormatChoice:
             return self._formats()
         for key, description in _descriptions(model).items():

@@ -201,7 +201,8 @@ class Reading(Options):
 
     def require_plain_steps(self) -> None:
         """For the reading of one split, whose steps run before anything knows of the others."""
-        if any(step.must_learn or isinstance(step, TableStep) for step in self.steps):
+        grouped = any(getattr(step, "group", None) for step in self.steps)
+        if grouped or any(step.must_learn or isinstance(step, TableStep) for step in self.steps):
             raise key_error(
                 "from", "windows, `python` and steps that learn go in the source's `steps`"
             )

@@ -12,7 +12,8 @@ from dataprep.steps.geometry.objects import FromObjects, Renumber
 from dataprep.steps.geometry.patches import Patches
 from dataprep.steps.log_mel import LogMel
 from dataprep.steps.map_values import MapValues
-from dataprep.steps.numbers import FillMissing, Scale, Standardise
+from dataprep.steps.multi_hot import MultiHot
+from dataprep.steps.numbers import Clip, FillMissing, Scale, Standardise
 from dataprep.steps.one_hot import OneHot
 from dataprep.steps.pack import Pack
 from dataprep.steps.python import Python
@@ -33,8 +34,10 @@ STEPS: dict[str, type[AnyStep]] = {
     "pad": Pad,
     "patches": Patches,
     "scale": Scale,
+    "clip": Clip,
     "map": MapValues,
     "one_hot": OneHot,
+    "multi_hot": MultiHot,
     "fill_missing": FillMissing,
     "standardise": Standardise,
     "decode": Decode,

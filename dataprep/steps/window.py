@@ -66,7 +66,8 @@ class _Windows(Column):
     def __init__(self, inner: Column, starts: Rows, size: int) -> None:
         if inner.field.ragged:
             raise DataprepError(f"it needs examples of one shape, but they are {inner.field}")
-        field = inner.field.replace(shape=(size, *inner.field.shape), axes=None)
+        names = inner.field.columns if inner.field.shape else None
+        field = inner.field.replace(shape=(size, *inner.field.shape), axes=None, columns=names)
         super().__init__(field, len(starts), inner.row_bytes * size)
         self._inner, self._starts, self._size = inner, starts, size
 
