@@ -1,0 +1,275 @@
+"""COCO, VOC and YOLO."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from pycocotools import mask as runs
+from pycocotools.coco import COCO
+
+import dataprep
+from tests.support import annotations
+from tests.support.commands import run
+from tests.support.media import write
+from tests.support.recipes import attribute, build, contents, lists, picture, recipe, refusal
+
+pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # In pycocotools.
+
+FROM = {"coco": "all.json", "voc": "marks/*.xml", "yolo": "marks/*.txt"}
+EVERY = pytest.mark.parametrize("format", FROM)
+NAMES = ["cat", "dog"]
+
+
+def detection(format, options="", labels="", select=("boxes", "labels")):
+    shared = f"from: {FROM[format]}, format: {{name: {format}, {options}}}, follows: image"
+    lines = [f"  {n}: {{{shared}, select: {n}, {labels * (n == 'labels')}}}" for n in select]
+    return "\n".join(["sources:", "  image: images/*.png", *lines, ""])
+
+
+def mark(format, objects, size=(10, 20)):
+    """Images of 10 by 20, and for each name in `objects` its labels and boxes."""
+    for name in objects:
+        picture(f"images/{name}.png", 0, (20, 10))
+    entries = {f"{n}.png": (*size, [(5 + 9 * k, box) for k, box in o]) for n, o in objects.items()}
+    if format == "coco":
+        write("all.json", annotations.coco(entries, {14: "dog", 5: "cat"}))
+    for name, own in objects.items() if format == "voc" else ():
+        write(f"marks/{name}.xml", annotations.voc(*size, [(NAMES[k], box) for k, box in own]))
+    for name, own in objects.items() if format == "yolo" else ():
+        write(f"marks/{name}.txt", annotations.yolo(*size, own))
+        write("marks/classes.txt", b"cat\ndog\n")
+
+
+def built(text):
+    said = run(f"to-h5 {recipe(text)} -o out.hdf5").stderr
+    return lists(contents("out.hdf5"))["all"], said
+
+
+@EVERY
+def test_each_format_gives_the_same_boxes_and_labels(format):
+    mark(
+        format, {"a": [(1, (0, 0, 20, 10)), (0, (5, 2, 10, 7))], "b": [], "c": [(0, (0, 5, 5, 10))]}
+    )
+    found, said = built(detection(format))
+    assert found["boxes"] == [[[0, 0, 20, 10], [5, 2, 10, 7]], [], [[0, 5, 5, 10]]]
+    assert found["labels"] == [[1, 0], [], [0]]
+    assert attribute("labels", "classes") == NAMES
+    assert "Warning" not in said
+
+
+def test_origins_and_units_are_those_of_the_definitions():
+    mark("coco", {"a": []})
+    document = json.loads(Path("all.json").read_text())
+    document["annotations"] = [{"image_id": "0", "category_id": 5, "bbox": [2, "1", 8, 4]}]
+    write("all.json", b"\xef\xbb\xbf" + json.dumps(document).encode())
+    write("marks/a.txt", b"\xef\xbb\xbf0  0.3\t0.3 0.4 0.4 \r\n\r\n")
+    box = "<bndbox><xmin>3</xmin><ymin>2.0</ymin><xmax> 10 </xmax><ymax>5</ymax></bndbox>"
+    part = "<part><name>head</name><bndbox><xmin>4</xmin></bndbox></part>"
+    hard = f"<object><name>dog</name><difficult>1</difficult>{box}</object>"
+    xml = f"<annotation><object><name>cat</name>{part}{box}</object>{hard}</annotation>"
+    write("marks/a.xml", xml.encode())
+    for format, options in [("coco", ""), ("yolo", "names: [cat]"), ("voc", "difficult: false")]:
+        assert built(detection(format, options))[0]["boxes"] == [[[2, 1, 10, 5]]]
+    assert built(detection("voc", "origin: 0"))[0]["boxes"] == [[[3, 2, 10, 5]] * 2]
+
+
+@EVERY
+def test_boxes_that_can_be_mended_get_a_warning_that_names_the_file(format):
+    mark(format, {"a": [(0, (15, -3, 25, 5))], "b": [(0, (5, 5, 5, 8)), (1, (0, 0, 5, 5))]})
+    if format == "voc":  # Which has no way to write a box of no size, but for a single point.
+        write("marks/b.xml", annotations.voc(10, 20, [("dog", (4, 4, 5, 5))]))
+    found, said = built(detection(format))
+    second = [[4, 4, 5, 5]] if format == "voc" else [[0, 0, 5, 5]]
+    assert (found["boxes"], found["labels"]) == ([[[15, 0, 20, 5]], second], [[0], [1]])
+    cut, empty = sorted(said.split("Warning: ")[1:], key=lambda text: "cut 1 box" not in text)
+    assert "a." in cut.partition(":")[2]
+    assert "b." in empty.partition(":")[2]
+
+
+@EVERY
+@pytest.mark.parametrize(
+    ("box", "words"), [((30, 0, 40, 5), "lies outside the image"), ((9, 0, 4, 5), "is not a left")]
+)
+def test_a_senseless_box_is_a_bad_example(format, box, words):
+    mark(format, {"a": [(0, box)], "b": [(0, (0, 0, 5, 5))]})
+    assert words in refusal(detection(format))
+    found, said = built(detection(format) + "on_error: skip")
+    assert found["boxes"] == [[[0, 0, 5, 5]]]
+    assert "a." in said
+
+
+@pytest.mark.parametrize("format", ["coco", "voc"])
+def test_a_stated_size_that_is_not_the_images_is_a_bad_example(format):
+    mark(format, {"a": [(0, (0, 0, 5, 5))]}, size=(20, 10))
+    words = "states a width of 10 and a height of 20, but images/a.png has 20 and 10"
+    assert words in refusal(detection(format))
+
+
+@EVERY
+def test_annotations_of_an_absent_image_get_a_warning(format):
+    mark(format, {"a": [(0, (0, 0, 5, 5))], "gone": []})
+    Path("images/gone.png").unlink()
+    found, said = built(detection(format))
+    assert len(found["boxes"]) == 1
+    assert "gone" in said
+
+
+@EVERY
+def test_only_in_yolo_does_an_image_need_no_annotations(format):
+    mark(format, {"a": [(0, (0, 0, 5, 5))]})
+    picture("images/a_2.png", 0, (20, 10))
+    if format == "yolo":
+        assert built(detection(format))[0]["labels"] == [[0], []]
+    else:
+        assert "images/a_2.png: there is no annotation" in refusal(detection(format))
+
+
+@EVERY
+def test_a_damaged_image_is_skipped_with_its_objects(format):
+    mark(format, {"a": [(0, (0, 0, 5, 5))], "b": [(1, (0, 0, 5, 5))]})
+    write("images/a.png", b"damaged")
+    assert built(detection(format) + "on_error: skip")[0]["labels"] == [[1]]
+
+
+@EVERY
+def test_classes_may_be_put_in_another_order(format):
+    mark(format, {"a": [(0, (0, 0, 5, 5)), (1, (0, 0, 5, 5))]})
+    assert "'cat' is none of the classes" in refusal(detection(format, labels="classes: [dog]"))
+    found, _ = built(detection(format, labels="classes: [none, dog, cat]"))
+    assert found["labels"] == [[2, 1]]
+    assert attribute("labels", "classes") == ["none", "dog", "cat"]
+
+
+def test_appended_labels_are_numbered_as_the_datasets_are():
+    mark("voc", {"a": [(0, (0, 0, 5, 5)), (1, (0, 0, 5, 5))]})
+    run(f"to-h5 {recipe(detection('voc'))} -o out.hdf5 --shard-rows 5")
+    mark("voc", {"a": [(1, (1, 1, 5, 5))]})
+    run("to-h5 r.yaml -o like.hdf5 --like out.hdf5")
+    assert lists(contents("like.hdf5"), "labels") == {"all": [[1]]}
+    run("append out.hdf5 r.yaml --split all")
+    assert dataprep.load("out.hdf5")[1]["labels"].tolist() == [1]
+
+
+def test_splits_have_the_same_classes():
+    for split, name in [("train", "dog"), ("test", "cat")]:
+        picture(f"{split}/1.png", 0, (20, 10))
+        write(f"{split}/1.xml", annotations.voc(10, 20, [(name, (0, 0, 5, 5))]))
+    found = build("""
+        sources:
+          image: {from: {train: train/*.png, test: test/*.png}}
+          labels:
+            from: {train: train/*.xml, test: test/*.xml}
+            format: voc
+            select: labels
+            follows: image
+    """)
+    assert lists(found, "labels") == {"train": [[1]], "test": [[0]]}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("data.yaml", "names: {1: no, 0: yes}"), ("data.yml", "names: [yes, no]"), ("n", "yes\nno")],
+)
+def test_yolos_names_may_be_in_a_file_that_counts_as_an_input(name, text):
+    mark("yolo", {"a": [(1, (0, 0, 5, 5))]})
+    for spelling in ("no", "never"):
+        write(name, text.replace("no", spelling).encode())
+        build(detection("yolo", f"names: {name}"))
+        assert attribute("labels", "classes") == ["yes", spelling]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("0 0.1 0.1 0.2 0.1 0.2 0.2", "line 1 is not a class and a box"),
+        ("cat 0.5 0.5 0.1 0.1", "line 1 is not a class and a box"),
+        ("2 0.5 0.5 0.1 0.1", "the class 2 is not one of the 2"),
+        ("0 10 5 4 4", "lies outside the image"),
+        ("0 nan 0.5 0.1 0.1", "is not a left"),
+    ],
+)
+def test_a_yolo_line_that_is_no_box_is_named(line, words):
+    mark("yolo", {"a": []})
+    write("marks/a.txt", line.encode())
+    message = refusal(detection("yolo"))
+    assert "marks/a.txt" in message
+    assert words in message
+
+
+@pytest.mark.parametrize(
+    ("format", "options", "turned"),
+    [("yolo", "", 0), ("yolo", "upright: false", 1), ("voc", "", 1), ("coco", "upright: true", 0)],
+)
+def test_upright_says_what_the_size_cannot(format, options, turned):
+    mark(format, {"a": [(0, (0, 0, 5, 5))]})
+    exif = Image.Exif()
+    exif[0x0112] = 3
+    Image.new("RGB", (20, 10)).save("images/a.png", exif=exif)
+    found, said = built(detection(format, options))
+    assert found["boxes"] == [[[15, 5, 20, 10] if turned else [0, 0, 5, 5]]]
+    assert ("`upright`" in said) == (not options)
+
+
+def outlined(*segmentations, crowd=0):
+    picture("images/a.png", 0, (20, 10))
+    objects = [
+        (5 + 9 * (at % 2), (0, 0, 5, 5), {"segmentation": each, "iscrowd": int(at == crowd - 1)})
+        for at, each in enumerate(segmentations)
+    ]
+    write("all.json", annotations.coco({"a.png": (10, 20, objects)}, {14: "dog", 5: "cat"}))
+
+
+@pytest.mark.parametrize("crowds", [False, True])
+def test_masks_are_those_of_pycocotools(crowds):
+    speckled = runs.encode(np.asfortranarray(np.random.default_rng(0).random((10, 20)) < 0.1, "u1"))
+    outlined(
+        [[1, 1, 9.5, 2, 4, 8], [12, 1, 19, 1, 19, 6, 12, 5]],
+        speckled | {"counts": speckled["counts"].decode()},
+        {"size": [10, 20], "counts": [95, 30, 75]},
+        crowd=3,
+    )
+    reference, expected = COCO("all.json"), np.zeros((10, 20), int)
+    for each in reference.anns.values():
+        if crowds or not each["iscrowd"]:
+            expected[reference.annToMask(each) == 1] = {5: 1, 14: 2}[each["category_id"]]
+    found, _ = built(detection("coco", f"crowds: {crowds}", select=["mask", "labels"]))
+    assert found["mask"] == [expected.tolist()]
+    assert found["labels"] == [[0, 1, 0][: 2 + crowds]]
+    assert attribute("mask", "classes") == ["background", "cat", "dog"]
+
+
+@pytest.mark.parametrize(
+    ("segmentation", "words"),
+    [
+        ([], "no `segmentation`"),
+        ([[1, 2, 3]], "neither polygons nor RLE"),
+        ([[0, 0, 1e12, 0, 5, 5]], "far outside"),
+        ({"size": [20, 10], "counts": [200]}, "has the size [20, 10]"),
+        ({"size": [10, 20], "counts": [5, 5]}, "do not add up"),
+        ({"size": [10, 20], "counts": "55"}, "do not add up"),
+    ],
+)
+def test_an_outline_that_cannot_be_drawn_is_a_bad_example(segmentation, words):
+    outlined(segmentation)
+    message = refusal(detection("coco", select=["mask"]))
+    assert "all.json, a.png" in message
+    assert words in message
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"category_id": 5', '"category_id": 6', "a.png: no category has the id 6"),
+        ('"category_id": 5', '"caption": "a cat"', "not its captions"),
+        ("[0, 0, 5, 5]", "[0, 0, 5]", "is not four numbers"),
+        ('"id": 10,', '"id": 0,', "two of its images have the id 0"),
+        ('"b.png"', '"a.png"', "is listed twice"),
+        ('"categories"', '"classes"', "it lacks 'categories'"),
+    ],
+)
+def test_a_fault_in_a_coco_file_is_named(old, new, words):
+    mark("coco", {"a": [(0, (0, 0, 5, 5))], "b": []})
+    write("all.json", Path("all.json").read_text().replace(old, new).encode())
+    assert words in refusal(detection("coco"))

@@ -1,0 +1,80 @@
+"""`kind: mask`."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support.recipes import attribute, build, lists, refusal
+
+LABELS = np.array([[0, 2], [255, 1]], np.uint8)
+COLOURS = np.array([[[0, 0, 0], [0, 0, 142]], [[9, 9, 9], [255, 0, 0]]], np.uint8)
+
+
+def mask(keys=""):
+    return f"sources: {{mask: {{from: m.png, kind: mask, {keys}}}}}"
+
+
+@pytest.mark.parametrize("mode", ["L", "P", "LA", "RGB", "RGBA", "I;16"])
+def test_labels_are_the_same_however_they_were_saved(mode):
+    image = Image.fromarray(LABELS.astype(np.uint16) if mode == "I;16" else LABELS)
+    if mode == "P":
+        image.putpalette(np.random.default_rng(0).bytes(768))
+    image.convert(mode).save("m.png")
+    assert lists(build(mask()), "mask") == {"all": [LABELS.tolist()]}
+
+
+def test_a_masks_own_geometry_neither_blends_nor_pads_with_a_class():
+    Image.fromarray(LABELS).save("m.png")
+    (found,) = build(mask("ignore: -1, steps: [{resize: [4, 4]}, {pad: [5, 4]}]"))["all"]["mask"]
+    assert found.tolist() == [*LABELS.repeat(2, 0).repeat(2, 1).tolist(), [-1] * 4]
+
+
+@pytest.mark.parametrize(
+    "colours",
+    [
+        "{0: [0, 0, 0], 1: [255, 0, 0], 2: '#00008E', 255: [9, 9, 9]}",
+        "{'#000000': 0, '255,0,0': 1, '(0, 0, 142)': 2, '9 9 9': 255}",
+        "{road: [0, 0, 0], bus: [255, 0, 0], car: [0, 0, 142], 255: [9, 9, 9]}",
+    ],
+)
+def test_colours_become_labels(colours):
+    Image.fromarray(COLOURS).save("m.png")
+    found = build(mask(f"ignore: 255, colours: {colours}"))
+    assert lists(found, "mask") == {"all": [LABELS.tolist()]}
+    assert "road" not in colours or attribute("mask", "classes") == ["road", "bus", "car"]
+
+
+def test_a_list_of_colours_is_in_label_order_and_serves_a_palette_too():
+    Image.fromarray(COLOURS).quantize(4).save("m.png")
+    found = build(mask("colours: [[9, 9, 9], [0, 0, 0], [0, 0, 142], [255, 0, 0]]"))
+    assert lists(found, "mask") == {"all": [[[1, 2], [0, 3]]]}
+
+
+def test_classes_name_the_labels_and_spare_the_ignored_one():
+    Image.fromarray(LABELS).save("m.png")
+    assert "the label 255 is not one of the 3 classes" in refusal(mask("classes: [a, b, c]"))
+    found = build(mask("classes: [a, b, c], ignore: 255"))
+    assert lists(found, "mask") == {"all": [LABELS.tolist()]}
+    assert attribute("mask", "classes") == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ("", "m.png: the mask is in colour. Give its source `colours`"),
+        ("colours: [[0, 0, 0]]", "m.png: 3 of its pixels have a colour that `colours` lacks"),
+        ("colours: {1: [0, 0, 256]}", "is not a label and its colour"),
+        ("colours: {1: [0, 0, 0], 2: '#000000'}", "has two labels"),
+        ("colours: {cat: [0, 0, 0]}, classes: [car]", "Did you mean 'car'"),
+        ("steps: {resize: {size: [4, 4], filter: bicubic}}", "would blend"),
+        ("classes: auto, ignore: 255", "List the classes"),
+    ],
+)
+def test_mistakes_are_named(keys, words):
+    Image.fromarray(COLOURS).save("m.png")
+    assert words in refusal(mask(keys))
+
+
+def test_a_fraction_is_no_label():
+    np.save("m.npy", np.full((2, 3, 3), 0.5))
+    assert "0.5" in refusal("sources: {mask: {from: m.npy, kind: mask}}")

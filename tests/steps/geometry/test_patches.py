@@ -1,0 +1,86 @@
+"""The `patches` step."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+
+import dataprep
+from dataprep.errors import DataprepError
+from dataprep.formats.each_file import EachFile
+from tests.support.commands import run
+from tests.support.recipes import arrays, build, contents, lists, recipe, record, refusal
+
+FILES = "sources: {x: {from: x/*.npy, format: npy_file, steps: {patches: %s}}}\n"
+
+
+def files(*examples, folder="x"):
+    Path(folder).mkdir()
+    for number, example in enumerate(examples):
+        np.save(f"{folder}/{number}.npy", example)
+
+
+@pytest.mark.parametrize(
+    ("size", "stride"), [([2, 3, 4], None), ([3, 3], [2, 1]), ([2], [3]), ([2, 2, 2], [3])]
+)
+def test_patches_are_numpys_sliding_windows(size, stride):
+    x = np.arange(2 * 7 * 6 * 5).reshape(2, 7, 6, 5)
+    arrays(x=x, y=[10, 20])
+    step = f"{{size: {size}, stride: {stride or ''}}}"
+    found = build(f"sources: {{x: {{from: x.npy, steps: {{patches: {step}}}}}, y: y.npy}}")["all"]
+    shape = (*size, *x.shape[1 + len(size) :])
+    steps = [slice(None, None, by) for by in np.broadcast_to(stride or size, len(size))]
+    expected = sliding_window_view(x, shape, axis=(1, 2, 3))[:, *steps].reshape(-1, *shape)
+    assert found["x"].tolist() == expected.tolist()
+    assert found["y"].tolist() == np.repeat([10, 20], len(expected) // 2).tolist()
+
+
+def test_the_remainder_is_counted_and_a_small_example_is_named():
+    files(np.ones((5, 4)), np.ones((1, 9)), np.ones((2, 2)))
+    said = run(f"to-h5 {recipe(FILES % '[2, 2]')} -o out.hdf5").stderr
+    assert "cut 5 patches from 3 examples, and dropped a remainder of 13 of 33 positions" in said
+    assert "1 of 3 examples are smaller than [2, 2] and give no patch, first x/1.npy" in said
+
+
+def test_no_patch_at_all_is_an_error():
+    files(np.ones((5, 4)))
+    assert "A `pad` step can lengthen them" in refusal(FILES % "[5, 5]")
+
+
+def test_an_examples_patches_stay_in_one_split_and_it_is_read_once(monkeypatch):
+    files(*(np.full((2 + 2 * (number % 3), 4), number) for number in range(10)))
+    read, example = [], EachFile._example
+    monkeypatch.setattr(EachFile, "_example", lambda s, f: read.append(f.name) or example(s, f))
+    found = build(
+        FILES % "[2, 2]" + "splits: {fractions: {train: 0.7, test: 0.3}}", "--set output.shuffle=1"
+    )
+    train, test = (set(found[split]["x"].ravel()) for split in ("train", "test"))
+    assert (len(train), len(test), train & test) == (7, 3, set())
+    assert len(read) == 10
+
+
+def test_a_bad_example_is_skipped_in_every_source():
+    files(np.full(4, 0), np.full(4, 1), np.full(6, 2), np.full(2, 3))
+    files(np.full(8, 0), np.full(8, 1), np.full(8, 2), np.full(4, 3), folder="y")
+    Path("y/1.npy").write_bytes(b"damaged")
+    text = """
+        format: npy_file
+        sources:
+          x: {from: x/*.npy, steps: {patches: 2}}
+          y: {from: y/*.npy, steps: {patches: 4}}
+        on_error: skip
+    """
+    run(f"to-h5 {recipe(text)} -o out.hdf5")
+    found = lists(contents("out.hdf5"))["all"]
+    assert found == {"x": [[0] * 2, [0] * 2, [3] * 2], "y": [[0] * 4, [0] * 4, [3] * 4]}
+    damaged, unlike = record()["skipped"]
+    assert "y/1.npy" in damaged
+    assert "x/2.npy: its sources give different numbers of patches: [3] in 'x', [2] in" in unlike
+
+
+def test_a_preprocessor_refuses_patches():
+    files(np.ones(4))
+    build(FILES % "2")
+    with pytest.raises(DataprepError, match="patches step changes the number of rows"):
+        dataprep.preprocessor("out.hdf5")({"x": [np.ones(4)]})
