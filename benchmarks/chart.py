@@ -1,18 +1,14 @@
-"""The Speed table as a chart: a bar for each comparison, and a tick at its target."""
+"""The Speed table as a chart: a bar for each comparison."""
 
 from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from benchmarks.harness import Measures
 from benchmarks.targets import Job, Speed
 
-COLOURS = {True: "#2a78b5", False: "#e07b26", None: "#b4bac1"}
-LEGEND = {True: "target met", False: "target missed", None: "no target"}
-TICK = {"marker": "|", "markersize": 11, "markeredgewidth": 2, "color": "black", "linestyle": ""}
+FASTER, SLOWER = "#2a78b5", "#e07b26"
 
 
 def draw(measured: list[tuple[Job, Measures]], path: Path) -> None:
@@ -33,11 +29,9 @@ def draw(measured: list[tuple[Job, Measures]], path: Path) -> None:
             axes.text(-1.11, place, job.title, weight="bold", **in_margin)
             axes.axhline(place - 0.5, xmin=-1.11, color="#e2e5e8", linewidth=0.8, clip_on=False)
         ratio = speed.ratio(measures)
-        axes.barh(place, ratio - 1, left=1, height=0.66, color=COLOURS[speed.met(measures)])
+        axes.barh(place, ratio - 1, left=1, height=0.66, color=FASTER if ratio >= 1 else SLOWER)
         axes.text(-0.1, place, speed.label, ha="right", **in_margin)
         axes.text(-0.01, place, speed.ratio_text(measures), ha="right", weight="bold", **in_margin)
-        if speed.least:
-            axes.plot(speed.least, place, **TICK)
     axes.axvline(1, color="#555555", linewidth=0.8)
     axes.set(ylim=(len(rows) - 0.5, -0.5), yticks=[])
     axes.xaxis.set_major_formatter("{x:g}")
@@ -46,7 +40,4 @@ def draw(measured: list[tuple[Job, Measures]], path: Path) -> None:
     axes.spines[["left", "right"]].set_visible(False)
     title = "How many times as fast dataprep is (left of 1: slower)"
     figure.text(0.01, 1 - 0.25 / height, title, size=11, weight="bold")
-    keys = [Patch(color=COLOURS[met], label=label) for met, label in LEGEND.items()]
-    keys.append(Line2D([], [], label="target", **TICK))
-    figure.legend(handles=keys, loc="upper right", ncols=4, frameon=False)
     figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -35,7 +35,7 @@ def main(names: tuple[str, ...], scale: float, folder: Path, page_only: bool) ->
         with TemporaryDirectory(prefix="bench-", dir=folder) as work:
             bench = Bench(Path(work), scale)
             JOBS[name].run(bench)
-        click.echo(page.tables([(JOBS[name], bench.measures)]))
+        click.echo(page.tables([(JOBS[name], bench.measures)], with_targets=True))
         click.echo(f"The outputs agree. {name} took {time.monotonic() - start:.0f} s.\n")
         if scale == 1:
             results.keep(name, bench.measures, folder)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 from benchmarks import chart, results
@@ -36,7 +37,8 @@ def _occasions(kept: dict[str, Any]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def tables(measured: Measured) -> str:
+def tables(measured: Measured, with_targets: bool = False) -> str:
+    """Targets are for whoever runs a job. Readers of the page have use for the figures alone."""
     sections = [
         ("Speed", "dataprep|beside|peer|times as fast|target|result|limit", _speeds),
         ("Memory and size", "measure|found|target|result", _bounds),
@@ -46,7 +48,9 @@ def tables(measured: Measured) -> str:
     for heading, columns, rows_of in sections:
         rows = [row for job, measures in measured for row in _titled(job, rows_of(job, measures))]
         header = ["job", *columns.split("|")]
-        lines = [f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows]]
+        shown = [with_targets or name not in ("target", "result") for name in header]
+        table = [header, ["---"] * len(header), *rows]
+        lines = [f"| {' | '.join(compress(row, shown))} |\n" for row in table]
         text += f"\n## {heading}\n\n{''.join(lines)}" if rows else ""
     return text
 
