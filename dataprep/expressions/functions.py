@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
+from dataprep.expressions import dates
 from dataprep.expressions.operators import arithmetic, by_arrow, checked, choose, compare
 from dataprep.expressions.values import (
     FLOAT,
@@ -198,23 +198,6 @@ def _spelt_out(value: Value) -> str:
     return value.constant
 
 
-def _of_dates(part: Callable[[datetime], Any], dtype: Any, faults: Faults, x: Value) -> Value:
-    def convert(text: str) -> Any:
-        return part(datetime.fromisoformat(text.strip()))
-
-    problem = "is not a date such as 2024-01-31 or 2024-01-31 23:59:00"
-    return _each(faults, texts(x), x.missing, convert, dtype, problem)
-
-
-def _seconds(moment: datetime) -> float:
-    """A time without a zone counts as UTC, so that the machine's own zone does not matter."""
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-
-
-def _date_part(part: Callable[[datetime], Any], dtype: np.dtype[Any] = WHOLE) -> Function:
-    return Function(partial(_of_dates, part, dtype))
-
-
 FUNCTIONS = {
     "missing": Function(_missing),
     "coalesce": Function(_coalesce, "x, y[, ...]"),
@@ -242,16 +225,9 @@ FUNCTIONS = {
     "endswith": Function(partial(_at_end, np.strings.endswith), "x, end"),
     "matches": Function(_matches, "x, pattern"),
     # Dates
-    "year": _date_part(lambda moment: moment.year),
-    "month": _date_part(lambda moment: moment.month),
-    "day": _date_part(lambda moment: moment.day),
-    "hour": _date_part(lambda moment: moment.hour),
-    "minute": _date_part(lambda moment: moment.minute),
-    "second": _date_part(lambda moment: moment.second),
-    "weekday": _date_part(datetime.weekday),
-    "dayofyear": _date_part(lambda moment: moment.timetuple().tm_yday),
-    "date": _date_part(lambda moment: moment.date().isoformat(), TEXT),
-    "timestamp": _date_part(_seconds, FLOAT),
+    **{part: Function(partial(dates.part_of_date, part)) for part in dates.PARTS},
+    "month": Function(dates.month),
+    "timestamp": Function(dates.timestamp),
     # Sizes and arrays
     "len": Function(_len),
     "height": Function(partial(_length, 0)),

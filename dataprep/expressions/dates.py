@@ -1,0 +1,92 @@
+"""The functions of dates. Each is of the time as it is written, whatever its zone."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from dataprep.errors import DataprepError
+from dataprep.expressions.values import WHOLE, Faults, Unsuitable, Value, require_single
+from dataprep.table import TEXT, Array
+from dataprep.table.dates import AMBIGUOUS, NO_DATE, month_named, parse_date, plain_iso
+
+_EPOCH, _TICK = datetime(1970, 1, 1), timedelta(microseconds=1)
+
+
+def _require_text(x: Value) -> None:
+    require_single(x)
+    if x.kind != "text":
+        raise Unsuitable(f"it needs text, but this is {x.kind}. str(x) spells a number out.")
+
+
+def _moments(faults: Faults, x: Value) -> tuple[Array, Array, Array]:
+    """The times as written, the microseconds that they are ahead of UTC, and which are missing."""
+    _require_text(x)
+    ticks, ahead = np.zeros((2, len(x.data)), WHOLE)
+    missing, present = x.missing.copy(), np.flatnonzero(~x.missing)
+    texts = x.data[present] if missing.any() else x.data
+    if (plain := plain_iso(texts)) is not None:
+        ticks[present] = plain.astype("datetime64[us]").view(WHOLE)
+    else:
+        cells, reasons = texts.tolist(), {}
+        parsed = dict.fromkeys(cells, (0, 0, True))
+        for text in parsed:
+            try:
+                moment = parse_date(text)
+            except DataprepError as error:
+                if str(error).endswith(AMBIGUOUS):
+                    raise Unsuitable(str(error)) from None
+                if text.strip().lower() not in NO_DATE:
+                    reasons[text] = str(error)
+                continue
+            offset = (moment.utcoffset() or timedelta()) // _TICK
+            parsed[text] = (moment.replace(tzinfo=None) - _EPOCH) // _TICK, offset, False
+        found = np.array([parsed[text] for text in cells], WHOLE).reshape(-1, 3)
+        ticks[present], ahead[present], missing[present] = found.T
+        if reasons:
+            failed = np.zeros(len(missing), bool)
+            failed[present] = [text in reasons for text in cells]
+            faults.add(failed, lambda row: reasons[x.data[row]])
+    return ticks.view("datetime64[us]"), ahead, missing
+
+
+def _since(unit: str, start: str) -> Callable[[Array], Array]:
+    """How many of numpy's `unit` have passed since the last whole `start`."""
+    return lambda moments: (moments.astype(f"M8[{unit}]") - moments.astype(f"M8[{start}]")).astype(
+        WHOLE
+    )
+
+
+PARTS: dict[str, Callable[[Array], Array]] = {
+    "year": lambda moments: moments.astype("M8[Y]").astype(WHOLE) + 1970,
+    "month": lambda moments: _since("M", "Y")(moments) + 1,
+    "day": lambda moments: _since("D", "M")(moments) + 1,
+    "hour": _since("h", "D"),
+    "minute": _since("m", "h"),
+    "second": _since("s", "m"),
+    "weekday": lambda moments: (moments.astype("M8[D]").astype(WHOLE) + _EPOCH.weekday()) % 7,
+    "dayofyear": lambda moments: _since("D", "Y")(moments) + 1,
+    "date": lambda moments: moments.astype("M8[D]").astype("S10").astype(TEXT),
+}
+
+
+def part_of_date(part: str, faults: Faults, x: Value) -> Value:
+    moments, _, missing = _moments(faults, x)
+    return Value(PARTS[part](moments), missing)
+
+
+def month(faults: Faults, x: Value) -> Value:
+    """Of a date, or of a month's name."""
+    _require_text(x)
+    named = np.zeros(len(x.data), WHOLE)
+    words = np.strings.isalpha(np.strings.strip(x.data, " .")) & ~x.missing
+    numbers = {word: month_named(word) or 0 for word in set(x.data[words].tolist())}
+    named[words] = [numbers[word] for word in x.data[words].tolist()]
+    others = part_of_date("month", faults, Value(x.data, x.missing | (named > 0)))
+    return Value(np.where(named, named, others.data), others.missing & (named == 0))
+
+
+def timestamp(faults: Faults, x: Value) -> Value:
+    """A time without a zone counts as UTC, so that the machine's own zone does not matter."""
+    moments, ahead, missing = _moments(faults, x)
+    return Value((moments.view(WHOLE) - ahead) / 1e6, missing)
