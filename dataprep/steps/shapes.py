@@ -124,9 +124,7 @@ class Pad(_ToSize):
         return type(self)(size=self.size, centre=self.centre, truncate=self.truncate)
 
     def for_mask(self, ignore: int | None) -> Self:
-        if "value" in self.model_fields_set:
-            return self
-        return self.model_copy(update={"value": ignore or 0})
+        return self if ignore is None else self.model_copy(update={"value": ignore})
 
     def apply(self, block: Array) -> Array:
         shifts = self._shifts(block.shape[1:])

@@ -68,8 +68,10 @@ class Follow(TableStep):
             rank = max(rank, min(len(shape) - has_channels, len(leader.field.shape)))
         require_axes(own.field, rank)
         field = own.field
-        if axes and len(axes) > len(shape) and not isinstance(own, Framed):
-            field = field.replace(axes=axes[: 1 + len(shape)])
+        # Axes' names tell `resize` which to change, and it has to change the same ones in both.
+        if self.rank and named_axes(field.axes) != named_axes(axes):
+            names = [*(axes or ()), "channel"][: 1 + len(shape)]
+            field = field.replace(axes=tuple(names) if len(names) > len(shape) and axes else None)
         if isinstance(leader, Framed) and len(shape) > 1:  # A turn may swap height and width.
             if shape[0] != shape[1]:
                 field = field.replace(shape=(None, None, *shape[2:]), measured=False)

@@ -1,9 +1,8 @@
 """The `patches` step: many small examples from each large one."""
 
-import math
 from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import chain, islice, product
+from itertools import chain, product
 from typing import Annotated, Self
 
 import numpy as np
@@ -16,10 +15,12 @@ from dataprep.steps.geometry.objects import Move, are_objects, moved, size_of
 from dataprep.steps.geometry.step import Geometry
 from dataprep.steps.step import Context, Outcome, TableStep, require_axes
 from dataprep.table import BLOCK_BYTES, Array, Bad, Column, Field, Table, Workspace, stack
-from dataprep.table.blocks import as_range, rows_of, rows_within
+from dataprep.table.blocks import as_range, rows_of
 from dataprep.table.column import Picked
 from dataprep.table.combine import Placed, concatenate_columns
 from dataprep.table.spiller import Piece, Spiller
+
+_OVERHEAD_BYTES = 200
 
 
 class Patches(Geometry, TableStep):
@@ -157,11 +158,20 @@ def _spill_patches(
 
     # A block's generator ends, and lets go of its examples, before the next block is read.
     patches = chain.from_iterable(map(patches_of, column.blocks(threads)))
-    unknown = math.prod(4 for length in field.shape if length is None)
-    patch_bytes = math.prod(filter(None, field.shape)) * unknown * field.dtype.itemsize
-    size = rows_within(BLOCK_BYTES, patch_bytes)
-    blocks = (stack(some, field) for some in iter(lambda: list(islice(patches, size)), []))
+    blocks = (stack(some, field) for some in _in_blocks(patches))
     return Piece([{"": work.spill_column(field, blocks)}], notes)
+
+
+def _in_blocks(patches: Iterator[Array]) -> Iterator[list[Array]]:
+    held, size = [], 0
+    for patch in patches:
+        held.append(patch)
+        size += patch.nbytes + _OVERHEAD_BYTES
+        if size >= BLOCK_BYTES:
+            yield held
+            held, size = [], 0
+    if held:
+        yield held
 
 
 def _bad_examples(cuts: Mapping[str, _Cut], spiller: Spiller) -> dict[int, str]:
