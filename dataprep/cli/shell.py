@@ -14,7 +14,7 @@ import click
 from dataprep.errors import DataprepError, DataprepWarning, printable
 
 # Each is the function of that name in the module of that name.
-_COMMANDS = ("fetch", "to-h5", "inspect", "verify", "append", "init", "recipes", "cache")
+_COMMANDS = ("fetch", "to-h5", "inspect", "head", "verify", "append", "init", "recipes", "cache")
 
 
 def print_result(text: object) -> None:

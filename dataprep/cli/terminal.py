@@ -29,10 +29,10 @@ def render(report: Report) -> str:
 
 
 def _grid(grid: tables.Grid) -> list[str]:
-    return _align([grid.header, *grid.rows], grid.numeric) if grid.rows else []
+    return align([grid.header, *grid.rows], grid.numeric) if grid.rows else []
 
 
-def _align(rows: Sequence[Sequence[str]], right: Sequence[bool]) -> list[str]:
+def align(rows: Sequence[Sequence[str]], right: Sequence[bool]) -> list[str]:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     lines = []
@@ -55,7 +55,7 @@ def _balance(source: str, by_split: dict[str, dict[str, int]]) -> list[str]:
         rows.append([name])
         for split, counts in by_split.items():
             rows[-1] += [f"{counts[name]:,}", _bar(counts[name] / largest[split])]
-    lines = _align(rows, [False, *[True, False] * len(by_split)])
+    lines = align(rows, [False, *[True, False] * len(by_split)])
     if len(names) > _MOST_CLASSES:
         lines.append(f"and {len(names) - _MOST_CLASSES:,} more classes; --json lists them all")
     return lines

@@ -5,6 +5,7 @@ from itertools import chain, islice, takewhile
 from typing import Any, Protocol
 
 from dataprep.formats.contract import Format, Wants
+from dataprep.formats.dates import DateOptions
 from dataprep.formats.input import Input
 from dataprep.table import Array, Field, Table, Workspace
 from dataprep.table.blocks import with_bad as with_bad
@@ -13,7 +14,7 @@ Blocks = Iterator[Mapping[str, Any]]
 """Runs of parsed rows, for each source."""
 
 
-class Inferred(Format):
+class Inferred(Format, DateOptions):
     """A format whose files have to agree on their types, and so are read together."""
 
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:

@@ -8,6 +8,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.formats.contract import ExampleFormat, Format, Want, Wants
+from dataprep.formats.dates import DateOptions
 from dataprep.formats.each_file import EachFile
 from dataprep.formats.input import Folder, Input
 from dataprep.formats.name_pattern import NamePattern
@@ -53,11 +54,12 @@ def read_together(
         columns = {name: _by_file(format, files, name, want, work) for name, want in wants.items()}
         return [{name: column.pick(span) for name, column in columns.items()} for span in spans]
     content = {name: want for name, want in wants.items() if not (want.origin or want.pattern)}
-    tables = format.read_all(files, content or {"": Want()}, work)
+    dates = format if isinstance(format, DateOptions) else DateOptions()
+    tables = format.read_all(files, {**(content or {"": Want()}), **dates.date_wants(wants)}, work)
 
     def part(name: str, file: Input, table: Table) -> Column:
         if name in content:
-            return Named(table[name], file.name)
+            return dates.with_iso_dates(Named(table[name], file.name), work.reject)
         counts = {column.rows for column in table.values()}
         if len(counts) > 1:
             raise DataprepError(file.blame(f"the sources differ in length: {sorted(counts)} rows"))

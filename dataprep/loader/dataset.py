@@ -11,6 +11,7 @@ from dataprep.loader.batches import BUFFER_BYTES, Batches
 from dataprep.loader.padding import Pad, Padding
 from dataprep.loader.selection import Selection
 from dataprep.loader.structure import flatten, nest
+from dataprep.store.column_names import column_names
 from dataprep.store.reader import Stored
 from dataprep.table import Field, Rows, stack
 
@@ -108,6 +109,11 @@ class Dataset:
     def classes(self) -> dict[str, tuple[str, ...]]:
         """The class names, in label order, of each source that has them."""
         return {name: field.classes for name, field in self._fields.items() if field.classes}
+
+    @property
+    def columns(self) -> dict[str, tuple[str, ...]]:
+        """The name of each stored column, for each source that was made of a table's columns."""
+        return column_names(self._selection.pipeline, self._fields)
 
     @property
     def axes(self) -> dict[str, tuple[str, ...]]:

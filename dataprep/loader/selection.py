@@ -3,6 +3,7 @@
 import numpy as np
 
 from dataprep.errors import DataprepError
+from dataprep.store.column_names import stored_pipeline
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Rows
 from dataprep.table.blocks import indices
@@ -14,6 +15,7 @@ class Selection:
     def __init__(self, stored: Stored, splits: list[str], sources: list[str]) -> None:
         self.splits = splits
         self.handle = stored.handle
+        self.pipeline = stored_pipeline(stored.description)
         rows = _lined_up(stored, splits, sources)
         self.rows = len(rows[sources[0]])
         self.columns = {name: stored.column(name).pick(rows[name]) for name in sources}

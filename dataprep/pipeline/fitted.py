@@ -8,15 +8,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from dataprep.formats.dates import DateOptions
 from dataprep.recipe.sources import Reading, parse_step, spell_step
 from dataprep.steps import AnyStep
 from dataprep.steps.classes import Classes
 from dataprep.steps.file_step import FileStep
 from dataprep.steps.geometry.follow import Kind
 from dataprep.steps.registry import GEOMETRY
+from dataprep.store.column_names import PIPELINE
 from dataprep.table import Field
 
-ATTACHMENT = "pipeline"
+ATTACHMENT = PIPELINE
 
 Steps = tuple[AnyStep, ...]
 
@@ -41,6 +43,8 @@ class FittedSource:
     expression_inputs: Mapping[str, Field] = field(default_factory=dict)
     file_reading: Reading | None = None
     """How a file became an example, if each did."""
+    dates: DateOptions | None = None
+    """How its table spelt dates."""
     written: bool = True
     kind: Kind | None = None
     """Whether it holds masks, boxes, or the labels of boxes."""
@@ -72,6 +76,7 @@ class FittedSource:
             "split_steps": {name: _spell(steps) for name, steps in self.split_steps.items()},
             "read": self.read and self.read.as_json(),
             "expression_inputs": {n: f.as_json() for n, f in self.expression_inputs.items()},
+            "dates": self.dates and self.dates.model_dump(),
             "file_reading": reading and reading.model_dump(mode="json", exclude_defaults=True),
         }
 
@@ -87,6 +92,7 @@ class FittedSource:
             "columns": tuple(stored["columns"]),
             "expressions": tuple(stored["expressions"]),
             "expression_inputs": {name: Field.from_json(each) for name, each in inputs.items()},
+            "dates": stored.get("dates") and DateOptions.model_validate(stored["dates"]),
             "file_reading": reading and Reading.model_validate(reading),
         }
         return cls(**{**stored, **parsed})

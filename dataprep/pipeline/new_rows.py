@@ -41,7 +41,7 @@ def read_batch(
         with about(f"source '{name}'"):
             # A name that is a column means the column, since it is raw rows that are served.
             if name in given and (fold(name) not in columns or not keys):
-                table[name] = _as_read(name, given[name], source, workspace)
+                table[name] = _with_dates(_as_read(name, given[name], source, workspace), source)
                 used.add(name)
             elif keys and all(keys.values()):
                 table[name] = _from_columns({c: given[key] for c, key in keys.items()}, source)
@@ -112,14 +112,21 @@ def _from_columns(columns: Mapping[str, Any], source: FittedSource) -> Column:
         with about(f"column '{name}'"):
             if name in source.expressions:
                 expression, fields = Expression.parse(name), source.expression_inputs
-                inputs = {n: _like(columns[n], fields[n]) for n in expression.names}
+                inputs = {
+                    n: _with_dates(_like(columns[n], fields[n]), source) for n in expression.names
+                }
                 parts.append(computed(expression, inputs, min(lengths), fail))
             elif is_row and (read.text if read else not _are_numbers(columns[name])):
                 parts.append(InMemory(_spelt(columns[name], source, at)))
             else:
                 parts.append(_like(columns[name], read and Field(read.dtype), source))
     column = row_of(parts, fail) if is_row else parts[0]
-    return _in_type(column, read)
+    return _with_dates(_in_type(column, read), source)
+
+
+def _with_dates(column: Column, source: FittedSource) -> Column:
+    """New rows may spell their dates as the table did."""
+    return source.dates.with_iso_dates(column, fail) if source.dates else column
 
 
 def _like(values: Any, field: Field | None, source: FittedSource | None = None) -> Column:

@@ -142,6 +142,7 @@ def _freeze(loaded: Loaded, inputs: Inputs, fitting: Fitting, early: Mapping[str
             expressions=tuple(readings[first].expressions) if first else (),
             expression_inputs=origin.columns if origin else {},
             file_reading=origin.file_reading if origin else None,
+            dates=readings[first].dates if first else None,
             written=last is not None and fit.spec.stored,
             kind=kind_of(recipe, name) if readings else None,
             follows=fit.spec.follows,

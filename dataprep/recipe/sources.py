@@ -22,6 +22,7 @@ from pydantic import (
 
 from dataprep import formats, steps
 from dataprep.errors import choices
+from dataprep.formats.dates import DateOptions
 from dataprep.options import DType, Length, Many, Options, key_error, tidy_key
 from dataprep.steps import AnyStep, TableStep, name_of
 from dataprep.steps.geometry.mask import Colours
@@ -198,6 +199,14 @@ class Reading(Options):
     def expressions(self) -> list[str]:
         items = self.select if isinstance(self.select, list) else [self.select]
         return [item.expr for item in items if isinstance(item, Computed)]
+
+    @property
+    def dates(self) -> DateOptions | None:
+        """What its format says about dates, if anything."""
+        format = self.format and self.format.make()
+        if not (isinstance(format, DateOptions) and format.dates):
+            return None
+        return DateOptions(dates=format.dates, day_first=format.day_first)
 
     def require_plain_steps(self) -> None:
         """For the reading of one split, whose steps run before anything knows of the others."""
