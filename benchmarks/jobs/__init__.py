@@ -1,6 +1,7 @@
 """Every job by name, in the order of the tables."""
 
 from benchmarks.jobs import (
+    arranging,
     arrays,
     checking,
     downloads,
@@ -15,7 +16,18 @@ from benchmarks.targets import Job
 
 JOBS = {
     name.replace("_", "-"): job
-    for module in (arrays, images, tables, filters, saving, downloads, epochs, checking, fashion)
+    for module in (
+        arrays,
+        images,
+        tables,
+        filters,
+        arranging,
+        saving,
+        downloads,
+        epochs,
+        checking,
+        fashion,
+    )
     for name, job in vars(module).items()
     if isinstance(job, Job)
 }
