@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from dataprep.errors import choices
 from dataprep.options import key_error
 from dataprep.recipe.dedupe import check_dedupe
-from dataprep.recipe.geometry import check_geometry
+from dataprep.recipe.geometry_checks import check_geometry
 from dataprep.steps import TableStep, Window, name_of
 from dataprep.steps.standardise import Standardise
 

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import soundfile
 from PIL import Image, ImageOps
 
 import dataprep
@@ -340,3 +341,17 @@ def test_a_later_python_step_gets_a_warning():
     write("f.py", b"def flip(image): return image[:, ::-1]")
     text = recipe(PAIRS % "[{crop: [2, 2]}, {python: 'f.py:flip'}]")
     assert "not through its python step" in run(f"to-h5 {text} -o out.hdf5 --allow-code").stderr
+
+
+def test_a_followers_sound_steps_come_where_its_leaders_do():
+    for folder in ("noisy", "clean"):
+        Path(folder).mkdir()
+        soundfile.write(f"{folder}/1.flac", np.sin(np.arange(800) / 9), 8000)
+    for steps in ("[{resample: 4000}, {crop: 100}]", "[{crop: 200}, {resample: 4000}]"):
+        found = build(f"""
+            sources:
+              noisy: {{from: noisy/*.flac, steps: {steps}}}
+              clean: {{from: clean/*.flac, follows: noisy, steps: {{resample: 4000}}}}
+        """)["all"]
+        assert found["clean"].shape == (1, 100, 1)
+        assert found["clean"].tolist() == found["noisy"].tolist()

@@ -67,6 +67,7 @@ def test_classes_name_the_labels_and_spare_the_ignored_one():
         ("colours: {1: [0, 0, 0], 2: '#000000'}", "has two labels"),
         ("colours: {cat: [0, 0, 0]}, classes: [car]", "Did you mean 'car'"),
         ("steps: {resize: {size: [4, 4], filter: bicubic}}", "would blend"),
+        ("ignore: 255, steps: {pad: {size: 4, value: 0}}", "padded with `ignore`"),
         ("classes: auto, ignore: 255", "List the classes"),
     ],
 )
