@@ -3,7 +3,7 @@
 import numpy as np
 
 from dataprep.duplicates.index import require_comparable
-from dataprep.duplicates.record import ATTACHMENT, Deduplication, announce
+from dataprep.duplicates.record import Deduplication, announce
 from dataprep.errors import DataprepError, about
 from dataprep.pipeline.dedupe import Comparison, labels_among
 from dataprep.pipeline.recall import pipeline_of
@@ -18,10 +18,8 @@ from dataprep.table.spiller import Spiller
 
 def deduplication_of(old: Description) -> Deduplication | None:
     """How the dataset was deduplicated, if it was. Refuses one that lacks what was compared."""
-    if old.record is None or ATTACHMENT not in old.record.attachments:
-        return None
-    found = Deduplication.from_bytes(old.record.attachments[ATTACHMENT])
-    _require_stored(found.by, old)
+    if found := Deduplication.among(old.record.attachments if old.record else {}):
+        _require_stored(found.by, old)
     return found
 
 

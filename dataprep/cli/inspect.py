@@ -6,8 +6,8 @@ from dataprep.cli.dataset import dataset_path
 from dataprep.errors import DataprepError, listing, printable
 
 _EXCLUDES = {
-    "count": ("json", "stats", "strict", "html", "diff"),
-    "diff": ("stats", "html", "batch-size"),
+    "count": ("json", "stats", "near", "similarity", "strict", "html", "diff"),
+    "diff": ("stats", "near", "similarity", "html", "batch-size"),
 }
 _NEED_BATCH_SIZE = ("count", "drop-last", "world-size")
 
@@ -21,6 +21,13 @@ _NEED_BATCH_SIZE = ("count", "drop-last", "world-size")
 @click.option("--count", is_flag=True, help="Print only the number of chunks.")
 @click.option("--json", is_flag=True, help="Print JSON.")
 @click.option("--stats", is_flag=True, help="Read every row: statistics, class balance and leaks.")
+@click.option("--near", is_flag=True, help="As --stats, and also find edited copies of examples.")
+@click.option(
+    "--similarity",
+    metavar="X",
+    type=click.FloatRange(0, 1, min_open=True),
+    help="As --near, counting examples that are at least this similar as copies.",
+)
 @click.option("--strict", is_flag=True, help="Exit with status 1 on a finding or a difference.")
 @click.option(
     "--html",
@@ -37,6 +44,8 @@ def inspect(
     count: bool,
     json: bool,
     stats: bool,
+    near: bool,
+    similarity: float | None,
     strict: bool,
     html: Path | None,
     diff: str | None,
@@ -50,6 +59,7 @@ def inspect(
       dataprep inspect digits.hdf5 --batch-size 128
       dataprep inspect digits.hdf5 --split train --batch-size 128 --count
       dataprep inspect digits.hdf5 --stats --html digits.html
+      dataprep inspect digits.hdf5 --near --html digits.html
     """
     _check_usage(click.get_current_context())
     path = dataset_path(dataset)
@@ -66,6 +76,7 @@ def inspect(
         drop_last=drop_last,
         world_size=world_size or 1,
         stats=stats or strict or html is not None,
+        near=similarity or near,
     )
     if html:
         from dataprep.report.page import write_page

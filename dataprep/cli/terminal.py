@@ -16,10 +16,11 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 def render(report: Report) -> str:
     title = click.style(printable(str(report.path)), bold=True)
+    notes = [tables.chunks_note(report), tables.dedupe_note(report)]
     paragraphs = [
         [f"{title}: {printable(', '.join(tables.facts(report)))}"],
         _grid(tables.sources_grid(report)),
-        [*_grid(tables.splits_grid(report)), *filter(None, [tables.chunks_note(report)])],
+        [*_grid(tables.splits_grid(report)), *(printable(note) for note in notes if note)],
     ]
     if report.stats is not None:
         paragraphs.append(_grid(tables.stats_grid(report, _MOST_CHANNELS)))

@@ -18,7 +18,7 @@ _LEVELS = 4095
 _COSINES = np.rint(
     256 * np.cos(np.outer(np.arange(_FREQUENCIES), np.arange(_SIDE) + 0.5) * np.pi / _SIDE)
 )
-_WEIGHTS = np.sqrt(np.add.outer(np.arange(_FREQUENCIES), np.arange(_FREQUENCIES)))
+_WEIGHTS = np.add.outer(np.arange(_FREQUENCIES), np.arange(_FREQUENCIES))
 """Without these the lowest frequencies outweigh the rest, and any sky over any land is a match.
 The mean brightness has a weight of 0."""
 

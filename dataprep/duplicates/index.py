@@ -8,9 +8,9 @@ import numpy as np
 
 from dataprep.duplicates import images
 from dataprep.duplicates.digests import digests, first_equal
-from dataprep.duplicates.matches import NO_ROW, Allowed, Matches, Sketches
+from dataprep.duplicates.matches import NO_ROW, Allowed, Matches, Sketches, any_pair
 from dataprep.duplicates.texts import Texts, sketch_texts
-from dataprep.duplicates.vectors import MOST_DIMENSIONS, Vectors, sketch_vectors
+from dataprep.duplicates.vectors import MOST_DIMENSIONS, Vectors, one_blas_thread, sketch_vectors
 from dataprep.errors import DataprepError
 from dataprep.progress import progress
 from dataprep.table import Array, Column, Field
@@ -18,9 +18,9 @@ from dataprep.table import Array, Column, Field
 Kind = Literal["images", "images on a plain background", "text", "vectors"]
 
 THRESHOLDS: dict[Kind, float] = {
-    "images": 0.93,
+    "images": 0.9,
     # Centred objects all have much the same outline. docs/duplicates.md has the figures.
-    "images on a plain background": 0.997,
+    "images on a plain background": 0.99,
     "text": 0.5,
     "vectors": 0.95,
 }
@@ -62,9 +62,7 @@ class Index:
     threshold: float = 1.0
     """Rows that are at least this similar are copies."""
 
-    def closest(
-        self, queries: Array, references: Array, allowed: Allowed = np.not_equal
-    ) -> Matches:
+    def closest(self, queries: Array, references: Array, allowed: Allowed = any_pair) -> Matches:
         """For each query, the first equal reference, or else the most similar. Rows are rising."""
         matches = Matches.none(len(queries))
         if not (len(queries) and len(references)):
@@ -78,7 +76,8 @@ class Index:
             places = np.flatnonzero(~equal & ~self.sketches.blank[queries])
             distinct = np.sort(distinct[~self.sketches.blank[distinct]])
             if len(places) and len(distinct):
-                near = self.sketches.closest(queries[places], distinct, allowed)
+                with one_blas_thread():
+                    near = self.sketches.closest(queries[places], distinct, allowed)
                 matches.offer(places, near.rows, near.similarity)
         return matches
 
@@ -94,7 +93,7 @@ def read_index(sources: Sequence[Sequence[Column]], near: bool | float, threads:
     count = sum(column.rows for column in sources[0])
     sketcher = _Sketcher(sources[0][0].field, count) if near else None
     hashed = [np.empty((count, 2), np.uint64) for _ in sources]
-    with progress("looking for copies", count * len(sources)) as advance:
+    with progress("looking for copies", count * len(sources)) as advance, one_blas_thread():
         for columns, own in zip(sources, hashed, strict=True):
             start = 0
             for block in (block for column in columns for block in column.blocks(threads)):
@@ -104,14 +103,16 @@ def read_index(sources: Sequence[Sequence[Column]], near: bool | float, threads:
                 advance(len(block))
     if sketcher is None:
         return Index(first_equal(hashed))
-    sketches, kind = sketcher.finish()
-    return Index(first_equal(hashed), sketches, kind, THRESHOLDS[kind] if near is True else near)
+    kind, values = sketcher.kind, sketcher.sketches
+    threshold = THRESHOLDS[kind] if near is True else near
+    sketches = Texts(values) if kind == "text" else Vectors(values, threshold, threads)
+    return Index(first_equal(hashed), sketches, kind, threshold)
 
 
 class _Sketcher:
     def __init__(self, field: Field, count: int) -> None:
         self._field, self._kind, self._count = field, kind_of(field), count
-        self._sketches = np.empty((count, 0), np.int16)
+        self.sketches = np.empty((count, 0), np.int16)
         self._done = self._on_plain_background = 0
 
     def add(self, block: Array) -> None:
@@ -119,18 +120,15 @@ class _Sketcher:
         for start in range(0, len(block), step or 1):
             sketches = self._sketch(block[start : start + step])
             if not self._done:
-                self._sketches = np.empty((self._count, sketches.shape[1]), sketches.dtype)
-            self._sketches[self._done : self._done + len(sketches)] = sketches
+                self.sketches = np.empty((self._count, sketches.shape[1]), sketches.dtype)
+            self.sketches[self._done : self._done + len(sketches)] = sketches
             self._done += len(sketches)
 
-    def finish(self) -> tuple[Sketches, Kind]:
+    @property
+    def kind(self) -> Kind:
         assert self._kind is not None
-        if self._kind == "text":
-            return Texts(self._sketches), self._kind
-        vectors = Vectors(self._sketches)
-        if self._on_plain_background > np.count_nonzero(~vectors.blank) / 2:
-            return vectors, "images on a plain background"
-        return vectors, self._kind
+        mostly_plain = self._on_plain_background > np.count_nonzero(self.sketches.any(axis=1)) / 2
+        return "images on a plain background" if mostly_plain else self._kind
 
     def _sketch(self, block: Array) -> Array:
         if self._kind == "text":

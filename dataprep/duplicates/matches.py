@@ -14,6 +14,10 @@ Allowed = Callable[[Array, Array], Array]
 NO_ROW = -1
 
 
+def any_pair(queries: Array, references: Array) -> Array:
+    return np.ones(queries.shape, bool)
+
+
 @dataclass(frozen=True)
 class Matches:
     """For each query, the most similar reference that has been found so far, or `NO_ROW`."""

@@ -1,6 +1,7 @@
 """What `dedupe` did to a dataset. It is stored beside the record, as an attachment."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -32,6 +33,10 @@ class Deduplication:
 
     def to_bytes(self) -> bytes:
         return json.dumps(vars(self), separators=(",", ":")).encode()
+
+    @classmethod
+    def among(cls, attachments: Mapping[str, bytes]) -> "Deduplication | None":
+        return cls.from_bytes(attachments[ATTACHMENT]) if ATTACHMENT in attachments else None
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Deduplication":

@@ -1,25 +1,46 @@
 """Vectors, compared by their cosine."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from functools import cache, cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dataprep.duplicates.matches import Allowed, Matches, by_key
+from dataprep.parallel import thread_map
 from dataprep.randomness import scramble
 from dataprep.table import Array
+
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
 
 MOST_DIMENSIONS = 16_384
 _LENGTH = 4000
 """Of every sketch. No part of the dot product of two exceeds 2**24, so float32 holds it exactly."""
 
-_ORDERS = 24
 _KEY_BITS = 32
 _BLOCK, _MARGIN = 192, 32
-_COMPARE_ALL = _ORDERS * (_BLOCK + 2 * _MARGIN)
-"""With so few references, comparing a query with them all is no more work."""
 _MATRIX_CELLS = 1 << 19
+_MOST_THREADS = 4
+
+Neighbourhoods = Iterable[tuple[Array, Array]]
+"""Places among the queries, each with the references to compare those queries with."""
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Our matrices are small. On a busy machine, BLAS's threads spend ten times as long waiting
+    for each other as one takes to do the work."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _thread_pools() -> "ThreadpoolController":
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def sketch_vectors(block: Array) -> Array:
@@ -36,8 +57,10 @@ class Vectors:
     """The search sorts rows by the sides of random planes that they lie on (SimHash), which brings
     similar rows together, and compares each with its neighbours. It does so for several orders."""
 
-    def __init__(self, sketches: Array) -> None:
-        self._sketches = sketches
+    def __init__(self, sketches: Array, threshold: float, threads: int = 1) -> None:
+        self._sketches, self._threads = sketches, threads
+        # The more alike two rows are, the fewer tries it takes for them to become neighbours.
+        self._orders = 12 if threshold >= 0.98 else 24 if threshold >= 0.9 else 48
         self._squares = np.einsum("ij,ij->i", sketches, sketches, dtype=np.int64)
         self.blank = self._squares == 0
 
@@ -46,51 +69,62 @@ class Vectors:
         return self._cosine(np.einsum("...i,...i->...", *pair, dtype=np.int32), first, second)
 
     def closest(self, queries: Array, references: Array, allowed: Allowed) -> Matches:
-        matches = Matches.none(len(queries))
-        for places, candidates in self._neighbourhoods(queries, references):
+        def search(neighbourhoods: Neighbourhoods) -> Matches:
+            return self._closest_within(neighbourhoods, queries, allowed)
+
+        everyone, matches = np.arange(len(queries)), Matches.none(len(queries))
+        orders: Iterable[Neighbourhoods] = [[(everyone, references)]]
+        threads = 1
+        # With fewer references, it is less work to compare each query with them all.
+        if len(references) > self._orders * (_BLOCK + 2 * _MARGIN):
+            orders = (_neighbourhoods(keys, queries, references) for keys in self._keys)
+            threads = min(self._threads, _MOST_THREADS)
+        for found in thread_map(search, orders, threads, ahead=threads):
+            matches.offer(everyone, found.rows, found.similarity)
+        return matches
+
+    def _closest_within(self, groups: Neighbourhoods, queries: Array, allowed: Allowed) -> Matches:
+        found, largest = np.zeros(len(queries), np.int64), np.zeros(len(queries))
+        for places, candidates in groups:
             theirs = self._floats(candidates).T
-            step = _MATRIX_CELLS // max(theirs.shape)
+            step = max(_MATRIX_CELLS // max(theirs.shape), 1)
             for start in range(0, len(places), step):
                 own = places[start : start + step]
                 rows = queries[own]
                 dots = self._floats(rows) @ theirs
                 dots *= allowed(rows[:, None].astype(np.int32), candidates.astype(np.int32))
                 best = dots.argmax(axis=1)
-                found = candidates[best]
-                matches.offer(
-                    own, found, self._cosine(dots[np.arange(len(own)), best], rows, found)
-                )
-        return matches
-
-    def _neighbourhoods(self, queries: Array, references: Array) -> Iterator[tuple[Array, Array]]:
-        """Places among the queries, and the references to compare them with."""
-        if len(references) <= _COMPARE_ALL:
-            yield np.arange(len(queries)), references
-            return
-        for keys in self._keys:
-            order, sorted_keys = by_key(keys[references])
-            places, query_keys = by_key(keys[queries])
-            cuts = query_keys.searchsorted(sorted_keys[_BLOCK::_BLOCK]).tolist()
-            ordered = references[order]
-            for block, (first, last) in enumerate(pairwise([0, *cuts, len(queries)])):
-                if first < last:
-                    start, stop = block * _BLOCK - _MARGIN, (block + 1) * _BLOCK + _MARGIN
-                    yield places[first:last], ordered[max(start, 0) : stop]
+                found[own], largest[own] = candidates[best], dots[np.arange(len(own)), best]
+        return Matches(found, self._cosine(largest, queries, found))
 
     @cached_property
     def _keys(self) -> Array:
         """For each order and row, a bit for each plane."""
         count, dimensions = self._sketches.shape
-        numbers = scramble(np.arange(dimensions * _ORDERS * _KEY_BITS, dtype=np.uint64), "planes")
+        numbers = scramble(
+            np.arange(dimensions * self._orders * _KEY_BITS, dtype=np.uint64), "planes"
+        )
         planes = (numbers % 31).astype(np.float32).reshape(dimensions, -1) - 15
-        keys = np.empty((_ORDERS, count), np.uint32)
+        keys = np.empty((self._orders, count), np.uint32)
         for start in range(0, count, 1024):
-            sides = self._floats(slice(start, start + 1024)) @ planes > 0
+            sides = self._sketches[start : start + 1024].astype(np.float32) @ planes > 0
             keys[:, start : start + 1024] = np.packbits(sides, axis=1).view(">u4").T
         return keys
 
-    def _floats(self, rows: Array | slice) -> Array:
-        return self._sketches[rows].astype(np.float32)
+    def _floats(self, rows: Array) -> Array:
+        return self._sketches.take(rows, axis=0).astype(np.float32)
 
     def _cosine(self, dots: Array, first: Array, second: Array) -> Array:
-        return np.asarray(dots / np.sqrt(self._squares[first] * self._squares[second]))
+        return np.asarray(dots / np.sqrt(self._squares[first] * self._squares[second]).clip(min=1))
+
+
+def _neighbourhoods(keys: Array, queries: Array, references: Array) -> Neighbourhoods:
+    """Each block of references, in the order of their keys, with the queries that fall in it."""
+    order, sorted_keys = by_key(keys[references])
+    places, query_keys = by_key(keys[queries])
+    cuts = query_keys.searchsorted(sorted_keys[_BLOCK::_BLOCK]).tolist()
+    ordered = references[order]
+    for block, (first, last) in enumerate(pairwise([0, *cuts, len(queries)])):
+        if first < last:
+            start, stop = block * _BLOCK - _MARGIN, (block + 1) * _BLOCK + _MARGIN
+            yield places[first:last], ordered[max(start, 0) : stop]

@@ -8,7 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from dataprep.duplicates.record import Deduplication
 from dataprep.errors import listing
+
+Place = tuple[str, int]
+"""A split, and a row of it."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,7 @@ class Conflict:
     source: str
     label: str
     rows: int
-    samples: list[tuple[tuple[str, int], tuple[str, int]]]
+    samples: list[tuple[Place, Place]]
 
     def __str__(self) -> str:
         pairs = listing(f"{b}[{j}] vs {a}[{i}]" for (a, i), (b, j) in self.samples[:3])
@@ -103,6 +107,67 @@ class Conflict:
             f"conflicting labels: {_rows(self.rows)} with the same {self.source} as another "
             f"but different {self.label}: {pairs}"
         )
+
+
+class NearLeak(Leak):
+    """`rows` rows of the second split are similar to a row of the first, and equal to none."""
+
+    def __str__(self) -> str:
+        first, second = self.splits
+        pairs = listing(f"{second}[{b}] ~ {first}[{a}]" for a, b in self.samples[:3])
+        return (
+            f"near leak: {_rows(self.rows)} of {second} with a near copy in {first} "
+            f"({self.source}): {pairs}"
+        )
+
+
+class NearDuplicates(Duplicates):
+    """`rows` rows are similar to an earlier row of their split, and equal to none."""
+
+    def __str__(self) -> str:
+        pairs = listing(f"{self.split}[{b}] ~ {self.split}[{a}]" for a, b in self.samples[:3])
+        return (
+            f"near duplicates: {_rows(self.rows)} nearly repeated in {self.split} "
+            f"({self.source}): {pairs}"
+        )
+
+
+class NearConflict(Conflict):
+    """`rows` rows have another value in `label` than their closest near copy."""
+
+    def __str__(self) -> str:
+        pairs = listing(f"{b}[{j}] vs {a}[{i}]" for (a, i), (b, j) in self.samples[:3])
+        return (
+            f"conflicting labels: {_rows(self.rows)} with nearly the same {self.source} as another "
+            f"but different {self.label}: {pairs}"
+        )
+
+
+@dataclass(frozen=True)
+class SimilarPair:
+    first: Place
+    second: Place
+    similarity: float
+
+    @property
+    def places(self) -> tuple[Place, Place]:
+        return self.first, self.second
+
+
+@dataclass(frozen=True)
+class NearSearch:
+    """How one source was searched for near copies, with what helps to choose a threshold."""
+
+    source: str
+    kind: str
+    threshold: float
+    rows_by_threshold: list[tuple[float, int]]
+    """How many rows would have a near copy, at this threshold and at some around it."""
+    above: list[SimilarPair]
+    below: list[SimilarPair]
+    """The pairs that are nearest to the threshold, on each side."""
+    samples: list[SimilarPair]
+    """The pairs that the findings give as samples."""
 
 
 @dataclass(frozen=True)
@@ -128,7 +193,10 @@ class MissingClasses:
 
 @dataclass(frozen=True)
 class Report:
-    """Everything from `stats` on is None unless statistics were asked for."""
+    """`stats` and the findings are None unless they were asked for.
+
+    `dedupe` says what the recipe's `dedupe` dropped, if it had one.
+    """
 
     path: Path
     bytes: int
@@ -146,11 +214,19 @@ class Report:
     duplicates: list[Duplicates] | None = None
     conflicts: list[Conflict] | None = None
     missing_classes: list[MissingClasses] | None = None
+    near: list[NearSearch] | None = None
+    near_leaks: list[NearLeak] | None = None
+    near_duplicates: list[NearDuplicates] | None = None
+    near_conflicts: list[NearConflict] | None = None
+    dedupe: Deduplication | None = None
 
     @property
     def findings(self) -> list[str]:
         """A sentence for each thing that deserves a look before training."""
-        kinds = (self.leaks, self.overlaps, self.duplicates, self.conflicts, self.missing_classes)
+        kinds = (
+            *(self.leaks, self.near_leaks, self.overlaps, self.duplicates, self.near_duplicates),
+            *(self.conflicts, self.near_conflicts, self.missing_classes),
+        )
         return [str(finding) for kind in kinds for finding in kind or ()] + [
             f"not finite: {stats.nan:,} NaN and {stats.inf:,} infinite in {split} ({source})"
             for split, sources in (self.stats or {}).items()
@@ -160,10 +236,15 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """What `inspect --json` prints."""
-        parts = dataclasses.asdict(self) | {"path": str(self.path)}
-        if self.stats is None:
-            return {name: parts[name] for name in list(parts)[: list(parts).index("stats")]}
-        return parts | {"findings": self.findings}
+        parts = dataclasses.asdict(dataclasses.replace(self, dedupe=None))
+        names = list(parts)
+        first_unasked = "stats" if self.stats is None else "near" if self.near is None else "dedupe"
+        parts = {name: parts[name] for name in names[: names.index(first_unasked)]}
+        parts["path"] = str(self.path)
+        if self.dedupe is not None:
+            dropped = [each._asdict() for each in self.dedupe.dropped]
+            parts["dedupe"] = vars(self.dedupe) | {"dropped": dropped}
+        return parts if self.stats is None else parts | {"findings": self.findings}
 
 
 def _rows(count: int) -> str:

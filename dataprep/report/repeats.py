@@ -12,7 +12,7 @@ from dataprep.store.description import Splits
 from dataprep.table import Array, Rows
 from dataprep.table.blocks import narrow
 
-_SAMPLES = 6
+SAMPLES = 6
 _FOLD = re.compile(r"(?:train|valid)_(\d+)")
 
 RowsBySplit = Mapping[str, Rows]
@@ -59,14 +59,14 @@ def find_leaks(source: str, keys: Keys, splits: RowsBySplit, first: str, second:
     for start, piece in pieces(keys, splits[second]):
         found, _ = find(known, piece)
         count += len(found)
-        for row in found[: _SAMPLES - len(samples)].tolist():
+        for row in found[: SAMPLES - len(samples)].tolist():
             samples.append((first_rows(keys, splits[first], piece[row])[0], start + row))
     return Leak(source, (first, second), count, samples)
 
 
 def find_duplicates(source: str, keys: Keys, split: str, rows: Rows) -> Duplicates:
     rising, new = ordered(keys, rows)
-    twins = [first_rows(keys, rows, key, 2) for key in repeated(rising, new)[:_SAMPLES]]
+    twins = [first_rows(keys, rows, key, 2) for key in repeated(rising, new)[:SAMPLES]]
     return Duplicates(source, split, int((~new).sum()), sorted((a, b) for a, b in twins))
 
 
@@ -92,7 +92,7 @@ def find_conflicts(source: str, keys: Keys, label: str, labels: Array, splits: S
             expected[slots[fresh]], met[slots] = given[fresh], True
             wrong = found[given != expected[slots]]
             counted[narrow(rows[source][span], wrong)] = True
-            for row in wrong[: _SAMPLES - len(samples)].tolist():
+            for row in wrong[: SAMPLES - len(samples)].tolist():
                 samples.setdefault(int(piece[row]), (split, start + row))
 
     def first_met(key: int) -> tuple[str, int]:

@@ -3,8 +3,10 @@
 import dataclasses
 import os
 from collections.abc import Collection
+from numbers import Real
 
 from dataprep.batching import Schedule, whole_number
+from dataprep.duplicates.record import Deduplication
 from dataprep.errors import DataprepError, about, choices, warn
 from dataprep.report.model import Report, SourceSummary, Split
 from dataprep.store.reader import Stored
@@ -19,8 +21,9 @@ def inspect(
     drop_last: bool = False,
     world_size: int = 1,
     stats: bool = False,
+    near: bool | float = False,
 ) -> Report:
-    """Describe any Fuel file. No example is read unless `stats` is true.
+    """Describe any Fuel file. No example is read unless `stats` or `near` is given.
 
     Args:
         path: The HDF5 file.
@@ -29,6 +32,8 @@ def inspect(
         drop_last: Do not count a short last minibatch.
         world_size: Count the minibatches that each of this many processes gets.
         stats: Read every row, for statistics, class balance, duplicates and leaks between splits.
+        near: As `stats`, and also look for edited copies of images, texts and embeddings. A number
+            from 0 to 1 is the similarity at which two examples count as copies.
 
     Returns:
         A `Report`, with `sources` and `splits` by name. With `stats`, its `findings` has a sentence
@@ -44,6 +49,7 @@ def inspect(
     if batch_size is not None:
         batch_size = whole_number("the batch size", batch_size, 1)
     world_size, drop_last = whole_number("the world size", world_size, 1), bool(drop_last)
+    near, stats = _truth_or_similarity(near), bool(stats or near)
     with Stored(path, check=stats) as stored:
         description = stored.description
         if damage := stored.seal_damage():
@@ -71,12 +77,21 @@ def inspect(
             drop_last=drop_last,
             world_size=world_size,
             record=description.record.as_json() if description.record else None,
+            dedupe=description.record and Deduplication.among(description.record.attachments),
         )
         if not stats:
             return report
         from dataprep.report.survey import surveyed
 
-        return surveyed(report, stored)
+        return surveyed(report, stored, near)
+
+
+def _truth_or_similarity(near: object) -> bool | float:
+    if near is None or isinstance(near, bool):
+        return bool(near)
+    if isinstance(near, Real) and 0 < float(near) <= 1:
+        return float(near)
+    raise DataprepError(f"near is True, False, or a similarity above 0 and at most 1, not {near!r}")
 
 
 def chosen_splits(splits: Collection[str], split: str | None, path: object) -> list[str]:

@@ -19,6 +19,7 @@ from dataprep.report.labels import (
     single,
 )
 from dataprep.report.model import Conflict, Duplicates, Leak, MissingClasses, Report, Stats
+from dataprep.report.near import NearSurvey, thresholds
 from dataprep.report.scan import scan
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Rows
@@ -28,15 +29,28 @@ _FEW_SMALL, _FEW_LARGE = 1000, 20
 _LARGE_VALUES = 64
 
 
-def surveyed(report: Report, stored: Stored) -> Report:
+def surveyed(report: Report, stored: Stored, near: bool | float = False) -> Report:
     """`report` with the statistics of its splits, and the findings that involve any of them."""
     survey = _Survey(stored)
     description = stored.description
     labels = label_sources(description)
+    near_sources = thresholds(description, near, report) if near else {}
     for source in dict.fromkeys([*labels, *description.fields]):
         with progress(f"measuring {source}", description.rows[source]) as advance:
             survey.examine(source, source in labels, advance)
     wanted = set(report.splits)
+    if near:
+        similar = NearSurvey(survey.splits, wanted, min(cores(), _MOST_THREADS))
+        for source in survey.compared:
+            if source in near_sources:
+                similar.examine(source, stored.column(source), near_sources[source], survey.labels)
+        report = dataclasses.replace(
+            report,
+            near=similar.searches,
+            near_leaks=similar.leaks,
+            near_duplicates=similar.duplicates,
+            near_conflicts=similar.conflicts,
+        )
     return dataclasses.replace(
         report,
         stats={
@@ -77,7 +91,7 @@ class _Survey:
 
     def __init__(self, stored: Stored) -> None:
         self._stored = stored
-        self._labels: dict[str, Array] = {}
+        self.labels: dict[str, Array] = {}
         splits = stored.description.splits
         # A leak is counted in the later split of a pair, which should be the held-out one.
         self.splits = {name: splits[name] for name in sorted(splits, key=lambda s: not _trains(s))}
@@ -103,9 +117,9 @@ class _Survey:
         one_number = single(field) and field.dtype.kind not in "ST"
         if classes:
             self._count(source, classes, rows)
-            self._labels[source] = classes.codes
+            self.labels[source] = classes.codes
         elif named_like_label(source):
-            self._labels[source] = found.keys
+            self.labels[source] = found.keys
         elif not (one_number or about_files or _few_valued(column, found.keys, rows)):
             self._compare(source, found.keys, rows)
 
@@ -125,5 +139,5 @@ class _Survey:
             self.leaks.append(repeats.find_leaks(source, keys, splits, first, second))
         for split, rows in splits.items():
             self.duplicates.append(repeats.find_duplicates(source, keys, split, rows))
-        for label, values in self._labels.items():
+        for label, values in self.labels.items():
             self.conflicts.append(repeats.find_conflicts(source, keys, label, values, self.splits))

@@ -1,16 +1,18 @@
 """A report as tables of text, the same for the terminal and the web page."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from dataprep.duplicates.record import Dropped
 from dataprep.files import human_size
-from dataprep.report.model import Numbers, Report
+from dataprep.report.model import NearSearch, Numbers, Report
 from dataprep.report.preview import number
 from dataprep.table.field import shape_text
 
 _NUMERIC = {
     *("rows", "chunks", "full", "last chunk", "padded", "dropped", "files", "size"),
-    *("min", "max", "mean", "std", "NaN", "inf"),
+    *("min", "max", "mean", "std", "NaN", "inf", "similarity", "rows with a near copy"),
 }
 
 
@@ -131,7 +133,55 @@ def scope(report: Report) -> str:
     """What was searched, so that nobody takes a source that was passed over for a clean one."""
     if not report.compared:
         return "No source was searched for leaks or duplicates: all are labels or few-valued."
-    return f"Searched for leaks and duplicates in: {', '.join(report.compared)}."
+    exact = f"Searched for leaks and duplicates in: {', '.join(report.compared)}."
+    if report.near is None:
+        return exact
+    near = (f"{s.source} ({s.kind}, similarity {s.threshold:g})" for s in report.near)
+    return f"{exact} Searched for near copies in: {', '.join(near) or 'none of them'}."
+
+
+def similarity(value: float) -> str:
+    """Rounded down, so that a pair just below a threshold does not seem to reach it."""
+    return f"{math.floor(round(value * 1000, 9)) / 1000:.3f}"
+
+
+def thresholds_grid(search: NearSearch) -> Grid:
+    return grid(
+        *(
+            {
+                "threshold": f"{threshold:g}"
+                + " (used)" * math.isclose(threshold, search.threshold),
+                "rows with a near copy": f"{rows:,}",
+            }
+            for threshold, rows in search.rows_by_threshold
+        )
+    )
+
+
+def dedupe_note(report: Report) -> str | None:
+    if (dedupe := report.dedupe) is None:
+        return None
+    near = f", at a similarity of {dedupe.threshold:g} or more" if dedupe.threshold else ""
+    by = f"by {' and '.join(dedupe.by)}{near}"
+    if dedupe.keep == "together":
+        return f"Copies ({by}) were kept together in one split."
+    count, conflicts = len(dedupe.dropped), sum(each.different_labels for each in dedupe.dropped)
+    labels = f", {conflicts:,} with a different label" if conflicts else ""
+    return f"Dropped {count:,} {'copy' if count == 1 else 'copies'} ({by}){labels}."
+
+
+def dropped_grid(dropped: list[Dropped]) -> Grid:
+    return grid(
+        *(
+            {
+                "dropped": each.row,
+                "copy of": each.copy_of,
+                "labels": "differ" if each.different_labels else "",
+                "similarity": similarity(each.similarity),
+            }
+            for each in dropped
+        )
+    )
 
 
 def _count(value: int | None) -> str:

@@ -7,36 +7,36 @@ from xml.etree.ElementTree import Element
 from dataprep.errors import listing
 from dataprep.files import human_size
 from dataprep.report import tables
-from dataprep.report.model import Report
+from dataprep.report.model import Place, Report
 from dataprep.report.page.examples import Examples
 from dataprep.report.page.markup import section, table, tag
+from dataprep.report.page.pairs import pair
 
 _MOST_CLASSES = 200
 _UNLABELLED_SAMPLES = 36
 
-_Place = tuple[str, int]
-
 
 def findings(report: Report, examples: Examples) -> Element:
     pairs: dict[str, list[Element]] = {}
+    similarities = {
+        (search.source, each.places): each.similarity
+        for search in report.near or ()
+        for each in search.samples
+    }
 
-    def pair(source: str, *places: _Place, label: str | None = None) -> Element:
-        figures = []
-        for split, row in places:
-            caption = tag("figcaption", f"{split}[{row}]")
-            if label:
-                caption.append(tag("div", examples.label(label, split, row)))
-            figures.append(tag("figure", *examples.show(source, split, [row]), caption))
-        return tag("div.pair", *figures)
+    def shown(source: str, places: tuple[Place, Place], label: str | None = None) -> Element:
+        return pair(examples, source, places, label, similarities.get((source, places)))
 
-    for leak in report.leaks or ():
+    for leak in [*(report.leaks or ()), *(report.near_leaks or ())]:
         first, second = leak.splits
-        pairs[str(leak)] = [pair(leak.source, (first, a), (second, b)) for a, b in leak.samples]
-    for twins in report.duplicates or ():
-        places = [[(twins.split, row) for row in rows] for rows in twins.samples]
-        pairs[str(twins)] = [pair(twins.source, *both) for both in places]
-    for clash in report.conflicts or ():
-        pairs[str(clash)] = [pair(clash.source, *both, label=clash.label) for both in clash.samples]
+        pairs[str(leak)] = [shown(leak.source, ((first, a), (second, b))) for a, b in leak.samples]
+    for twins in [*(report.duplicates or ()), *(report.near_duplicates or ())]:
+        split = twins.split
+        pairs[str(twins)] = [
+            shown(twins.source, ((split, a), (split, b))) for a, b in twins.samples
+        ]
+    for clash in [*(report.conflicts or ()), *(report.near_conflicts or ())]:
+        pairs[str(clash)] = [shown(clash.source, both, clash.label) for both in clash.samples]
 
     scope = tag("p.note", tables.scope(report))
     if not report.findings:
