@@ -6,6 +6,7 @@ from typing import Any
 
 from dataprep.errors import DataprepError, about
 from dataprep.files import remove
+from dataprep.inputs.frames import is_frame
 from dataprep.inputs.read import require_equal_lengths
 from dataprep.inputs.stream import Block, Stream
 from dataprep.inputs.values import Spec, check_spec, column_of, flatten, is_arrays
@@ -29,7 +30,7 @@ class PythonData:
         self._spec: Spec = {name: _source(name, given) for name, given in (spec or {}).items()}
         self._work = work
         self._stream = self._arrays = None
-        if hasattr(data, "columns") and hasattr(data, "items"):  # A data frame.
+        if is_frame(data):
             if len(set(data.columns)) < len(data.columns):
                 raise DataprepError("two of the frame's columns have one name")
             data = dict(data.items())

@@ -10,14 +10,18 @@ import numpy as np
 
 from dataprep.api.python_data import PythonData, cut, sizes_between
 from dataprep.errors import DataprepError, about, warn
+from dataprep.inputs.frames import categories_of, is_frame
 from dataprep.loader.structure import nest
 from dataprep.output.destination import claim
 from dataprep.parallel import cores
 from dataprep.parallel.workers import Workers
+from dataprep.pipeline.divide import divide
+from dataprep.pipeline.part import Part
 from dataprep.plain import plain
 from dataprep.recipe.loading import check
 from dataprep.recipe.model import WHOLE, Output
-from dataprep.splits.segments import Segment, bounds_of, by_rows, split_table
+from dataprep.recipe.splits import Splits as SplitsSpec
+from dataprep.splits.segments import Segment, are_fractions, bounds_of, by_rows, split_table
 from dataprep.store.description import Record, Splits
 from dataprep.store.shard_limits import check_count
 from dataprep.table import Rows, Table, Workspace
@@ -45,7 +49,8 @@ def save(
     Args:
         data: Arrays by name, a data frame, or an iterable of examples of any length.
         path: Where to write.
-        splits: `(start, stop)` by name. Default: one split, `all`.
+        splits: By name, `(start, stop)` or a fraction of the rows, taken at random as a recipe's
+            `fractions` are. Default: one split, `all`.
         spec: For any source, a dict of `shape`, `dtype`, `axes` and `classes`, as in a recipe.
         batched: Whether the iterable gives batches. Fuel's and torch's say so themselves.
         compression: "none" or "gzip".
@@ -71,20 +76,36 @@ def save(
     options = check(Output, given, "save")
     if splits is not None and not (isinstance(splits, Mapping) and splits):
         raise DataprepError('`splits` is a dict such as {"train": (0, 800), "test": (800, None)}')
-    ranges = splits or {WHOLE: ":"}
+    fractions = (
+        check(SplitsSpec, {"fractions": splits}, "splits")
+        if splits and are_fractions(splits)
+        else None
+    )
+    ranges = splits if splits and not fractions else {WHOLE: ":"}
+    if is_frame(data):
+        spec = {name: {"classes": own} for name, own in categories_of(data, spec or ()).items()} | (
+            spec or {}
+        )
     edges = _edges(ranges)
     with claim(Path(path), force) as destination:
         destination.protect_appended()
         rows = PythonData(data, spec, batched, Workspace(destination.scratch))
         record = Record(__version__, structure=_unless_flat(rows.structure))
         segments = None
-        if options.shard_rows and not shard_func and rows.streams and min(edges) >= 0:
+        in_order = not (shard_func or fractions) and min(edges) >= 0
+        if options.shard_rows and rows.streams and in_order:
             pieces = rows.pieces(sizes_between(edges, options.shard_rows))
         else:
             table = rows.whole()
-            segments = by_rows(WHOLE, rows_of(table), ranges)
+            if fractions:
+                segments = divide(fractions, WHOLE, Part.of(table), range(rows_of(table)))
+            else:
+                segments = by_rows(WHOLE, rows_of(table), ranges)
             if not options.shard_rows and not shard_func:
                 places = _places(segments, table)
+                if fractions:
+                    order = np.concatenate([segment.rows for segment in segments])
+                    table = {name: column.pick(order) for name, column in table.items()}
                 destination.write(table, places, lambda: record, options, Workers(cores()))
                 return Path(path)
             if options.shard_rows:

@@ -43,7 +43,7 @@ def to_h5(
         recipe: A YAML file, a bundled recipe's name or a dict. It may also be a dataset, to be
             written again with other compression or shards.
         output: Where to write. Default: the recipe's `output`, or NAME.hdf5.
-        splits: `(start, stop)` by name, in place of the recipe's splits.
+        splits: `(start, stop)` or a fraction by name, in place of the recipe's splits.
         set: Values for any of the recipe's keys, such as `{"splits.seed": 3}`. None removes one.
         like: A dataset whose classes and learnt figures to use, instead of learning them.
         allow_code: Let the recipe's `python` steps import the files that they name.

@@ -1,4 +1,5 @@
 import os
+import re
 from typing import Any
 
 import click
@@ -16,7 +17,12 @@ from dataprep.ranges import parse_range
     "inputs", nargs=-1, required=True, metavar="RECIPE|NAME=PATH...", shell_complete=complete_recipe
 )
 @click.option("-o", "--output", type=click.Path(), metavar="FILE", help="Where to write.")
-@click.option("--split", multiple=True, metavar="NAME=START:STOP", help="Define a split by rows.")
+@click.option(
+    "--split",
+    multiple=True,
+    metavar="NAME=ROWS",
+    help="Define a split, as START:STOP or a fraction: 0.8, 80%.",
+)
 @set_option
 @click.option(
     "--like",
@@ -71,8 +77,15 @@ def to_h5(
     from dataprep.api.to_h5 import to_h5 as build
 
     recipe, splits = recipe_of(inputs), pairs(split, "--split NAME=START:STOP")
-    if odd := [text for text in splits.values() if parse_range(text) is None]:
-        raise click.UsageError(f"--split takes rows as START:STOP, such as 0:800, not '{odd[0]}'.")
+    if odd := [
+        text
+        for text in splits.values()
+        if parse_range(text) is None and not re.fullmatch(r"[\d./]*[./]\d+|[\d.]+%", text)
+    ]:
+        raise click.UsageError(
+            f"--split takes rows as START:STOP, such as 0:800, or a fraction, "
+            f"such as 0.8, not '{odd[0]}'."
+        )
     if isinstance(recipe, dict) and options["output"] is None:
         raise click.UsageError("NAME=PATH needs -o FILE.")
     print_result(build(recipe, splits=splits or None, **options, **downloads))

@@ -1,6 +1,7 @@
 """`dataprep init`: a recipe guessed from the data. docs/init.md says what is guessed, and how."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from dataprep.draft.arrays import array_sources
 from dataprep.draft.examples import example_sources
 from dataprep.draft.masks import masked_sources
 from dataprep.draft.survey import ONE_EXAMPLE, Sketch, Survey, survey
-from dataprep.draft.tables import labels_lie_apart, table_sources
+from dataprep.draft.tables import TABLE_FORMATS, labels_lie_apart, table_sources
 from dataprep.draft.text import Guess, render
 from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import Input
@@ -30,9 +31,10 @@ from dataprep.table import Workspace
 __all__ = ["draft"]
 
 _FEWEST_TO_SPLIT = 10
+_BOOKKEEPING = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
 
 
-def draft(place: str, settings: Settings) -> str:
+def draft(place: str, settings: Settings, target: str | None = None) -> str:
     """The YAML of a recipe for a folder, archive, file or URL."""
     recipe: dict[str, Any] = {}
     if is_url(place):
@@ -48,8 +50,8 @@ def draft(place: str, settings: Settings) -> str:
         work = Workspace(Path(folder))
         files, unreachable = _files(root, settings, work)
         refuse_lfs_pointers(files)
-        found = survey(root.name, files)
-        sketch = _sketch(found, work)
+        found = survey(root.name, _without_bookkeeping(files))
+        sketch = _sketch(found, work, target)
     recipe |= sketch.recipe
     if sketch.undivided >= _FEWEST_TO_SPLIT:
         splits: dict[str, Any] = {"fractions": {"train": 0.8, "test": 0.2}}
@@ -91,11 +93,22 @@ def _files(root: Match, settings: Settings, work: Workspace) -> tuple[list[Input
     return unpack({"": [root._replace(inside="**")]}, settings.limits, work)[""], []
 
 
-def _sketch(found: Survey, work: Workspace) -> Sketch:
+def _without_bookkeeping(files: list[Input]) -> list[Input]:
+    """The datasets library keeps descriptions and caches beside the rows that it saves."""
+    if not any(file.name.endswith(".arrow") for file in files):
+        return files
+    return [file for file in files if not _BOOKKEEPING.search(file.name)] or files
+
+
+def _sketch(found: Survey, work: Workspace, target: str | None) -> Sketch:
+    if found.format in TABLE_FORMATS and not labels_lie_apart(found):
+        return table_sources(found, work, target)
+    if target:
+        raise DataprepError("--target names a column, but the data is not one table")
     if found.format == "image" and (sketch := masked_sources(found, work)):
         return sketch
     if found.format in ONE_EXAMPLE:
         return example_sources(found, work)
-    if found.format in ("csv", "jsonl", "parquet", "text") and not labels_lie_apart(found):
+    if found.format == "text" and not labels_lie_apart(found):
         return table_sources(found, work)
     return array_sources(found, work)

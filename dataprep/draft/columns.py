@@ -9,19 +9,21 @@ from typing import Any
 from dataprep.draft.survey import ROLE_OF, words
 from dataprep.errors import DataprepError
 from dataprep.formats import Format, Input, Want, lookup, read_table
+from dataprep.formats.arrow import TypedFormat
 from dataprep.formats.csv import Csv
 from dataprep.formats.csv.footer import TotalsError
 from dataprep.formats.csv.header import UnsureHeaderError
-from dataprep.formats.jsonl import JsonLines
-from dataprep.formats.parquet import Parquet
 from dataprep.formats.partitions import partitions_of
 from dataprep.formats.placeholders import PLACEHOLDERS, SQL_NULL
+from dataprep.formats.sheet import SeveralSheetsError, Sheet
 from dataprep.steps.values import as_number, is_missing
 from dataprep.table import Column, Field, Table, Workspace
 
 _MOST_CLASSES = 1000
+_HEAD_ROWS = 5000
 _RUN = 50
 """In a wide table, runs of so many columns are looked at together. Those at its ends are not."""
+_UNTYPED = ("csv", "sheet")
 _LABEL_WORDS = {"label", "labels", "target", "targets", "class"}
 _NO_VALUE = {"-", "none", "missing", *map(str.lower, PLACEHOLDERS)}
 _THOUSANDS = [
@@ -48,6 +50,17 @@ class Profile:
     """Its cells, such as `NA`, that stand for a missing value."""
     in_folders: bool = False
     """Whether folders such as `year=2020` hold it, so that only its name selects it."""
+    head: tuple[Any, ...] = ()
+    """Its first values, with "" for missing ones."""
+    has_missing: bool = False
+    classes: tuple[str, ...] = ()
+    """The names that the file gives its numbers."""
+
+    @property
+    def few_words(self) -> bool:
+        """Whether it is text that repeats, as categories do, though some may be missing."""
+        text = self.field is not None and self.field.text
+        return text and 2 <= len(self.values) <= min(_MOST_CLASSES, self.rows // 3)
 
     @property
     def numeric(self) -> bool:
@@ -64,12 +77,12 @@ def profile(
     name: str, files: Sequence[Input], work: Workspace, most: int = _MOST_CLASSES
 ) -> tuple[dict[str, Any], list[Profile]]:
     """The options that the files need, and their columns."""
-    if name != "csv":
+    if name not in _UNTYPED:
         return {}, _columns(lookup(name)(), files, work, most)
 
     def read(options: dict[str, Any]) -> list[Profile]:
         # No mark is missing by default here, so that the draft can list those that it finds.
-        return _columns(Csv(**{"missing": [], **options}), files, work, most)
+        return _columns(lookup(name)(**{"missing": [], **options}), files, work, most)
 
     options = _options(name, files[0])
     try:
@@ -78,10 +91,10 @@ def profile(
         options = {**options, "skip_footer": 1}
         columns = read(options)
     except DataprepError:
-        if not (found := _with_thousands(read, options, [])):
+        if name != "csv" or not (found := _with_thousands(read, options, [])):
             raise
         options, columns = found
-    if any(column.field is None for column in columns):
+    if name == "csv" and any(column.field is None for column in columns):
         options, columns = _with_thousands(read, options, columns) or (options, columns)
     if marks := sorted({mark for column in columns for mark in column.no_value_marks}):
         options = {**options, "missing": marks}
@@ -115,18 +128,23 @@ def hints_at_label(name: str) -> bool:
 
 def _options(name: str, file: Input) -> dict[str, Any]:
     """What a file needs so that its columns can be named."""
-    if name == "csv":
+    options: dict[str, Any] = {}
+    while name in _UNTYPED:
         try:
-            Csv().column_names(file)
+            column_names(lookup(name)(**options), file)
+        except SeveralSheetsError as error:
+            options = {"sheet": error.names[0]}
+            continue
         except UnsureHeaderError as error:
-            return error.likely
+            return options | error.likely
         except DataprepError:
             pass  # Reading the file will report it.
-    return {}
+        break
+    return options
 
 
 def column_names(format: Format, file: Input) -> list[str]:
-    assert isinstance(format, Csv | JsonLines | Parquet)
+    assert isinstance(format, Csv | Sheet | TypedFormat)
     return format.column_names(file)
 
 
@@ -165,6 +183,8 @@ def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int)
 
     in_folders = {partition.name for partition in partitions_of(files[:1], [()])[0]}
 
+    class_names = format.class_names(files[0]) if isinstance(format, TypedFormat) else {}
+
     def described(at: int, select: str) -> Profile:
         found = Profile(at, names[at], select, numbers.get(select), rows)
         found = replace(found, in_folders=select in in_folders)
@@ -172,11 +192,16 @@ def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int)
             return found
         # pandas and R write their row numbers under an empty name.
         numbers_rows = at == 0 and not names[0] and bool(set(names) - in_folders - {""})
+        head, values = _head(table[select]), _values(table[select], most)
+        numbers_rows |= at == 0 and _counts_rows(head)
         return replace(
             found,
+            head=head,
+            has_missing=_has_missing(table[select]),
+            classes=tuple(class_names.get(select, ())),
             field=table[select].field,
             identifier=numbers_rows or _identifies(names[at]),
-            values=_values(table[select], most),
+            values=values,
             no_value_marks=_no_value_marks(table[select]),
         )
 
@@ -184,7 +209,7 @@ def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int)
 
 
 def _identifies(name: str) -> bool:
-    return words(name)[-1:] == ["id"] or words(name) in (["index"], ["unnamed", "0"])
+    return words(name)[-1:] == ["id"] or words(name) in (["index"], ["qid"], ["unnamed", "0"])
 
 
 def _runs_of_numbers(
@@ -221,6 +246,22 @@ def _readable(
         if not table:
             raise
         return table
+
+
+def _head(column: Column) -> tuple[Any, ...]:
+    blocks = () if column.field.shape else column.read(range(min(column.rows, _HEAD_ROWS)))
+    return tuple("" if is_missing(value) else value for block in blocks for value in block.tolist())
+
+
+def _counts_rows(head: tuple[Any, ...]) -> bool:
+    return len(head) >= 100 and any(head == tuple(range(n, n + len(head))) for n in (0, 1))
+
+
+def _has_missing(column: Column) -> bool:
+    if column.field.shape or column.field.dtype.kind not in "fT":
+        return False
+    text = column.field.text
+    return any((block == "" if text else block != block).any() for block in column.blocks())
 
 
 def _values(column: Column, most: int) -> frozenset[Any]:

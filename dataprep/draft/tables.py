@@ -1,20 +1,22 @@
 """Drafts for tables: which column is the label, and which are features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import filterfalse, groupby
 from typing import Any
 
 from dataprep.draft.columns import Profile, alike, column_names, hints_at_label, label_like, profile
-from dataprep.draft.survey import Sketch, Survey, origin, roles, source_name
-from dataprep.draft.text import Guess
+from dataprep.draft.features import feature_sources
+from dataprep.draft.label import candidates, chosen_label, has_classes, is_plain
+from dataprep.draft.survey import Sketch, Survey, origin, roles
+from dataprep.draft.text import Guess, spelled
 from dataprep.errors import DataprepError
 from dataprep.formats import Want, lookup, read_table
 from dataprep.formats.csv import Csv
 from dataprep.recipe.model import WHOLE
+from dataprep.steps.classes import could_be_labels
 from dataprep.table import Workspace
 
-_MOST_NAMES = 20
+TABLE_FORMATS = ("arff", "arrow", "csv", "jsonl", "libsvm", "parquet", "sheet")
 
 
 def labels_lie_apart(found: Survey) -> bool:
@@ -28,7 +30,7 @@ def labels_lie_apart(found: Survey) -> bool:
     return False
 
 
-def table_sources(found: Survey, work: Workspace) -> Sketch:
+def table_sources(found: Survey, work: Workspace, target: str | None = None) -> Sketch:
     if found.format == "text":
         return _lines(found, work)
     # Tables with other columns than the largest are something else, such as a sample submission.
@@ -41,7 +43,7 @@ def table_sources(found: Survey, work: Workspace) -> Sketch:
     names = {split: [column.name for column in own] for split, (_, own) in profiles.items()}
     # A test file may have the label's column, with nothing in it.
     present = {
-        split: {c.name for c in own if c.values != {""} or not label_like(c.name) or own is columns}
+        split: {c.name for c in own if own is columns or not _is_unlabelled(c, target)}
         for split, (_, own) in profiles.items()
     }
 
@@ -51,27 +53,24 @@ def table_sources(found: Survey, work: Workspace) -> Sketch:
 
     readable = [column for column in columns if column.field]
     partial = [column for column in readable if len(having(column)) < len(splits)]
-    label = named_label(partial) or label_of(readable, sure=True)
-    if not (label and hints_at_label(label.name)):
-        label = label_of(partial, sure=False) or label
-    apart = {column.position for column in [*partial, label] if column}
+    likely = [chosen_label(columns, target)] if target else candidates(readable, partial)
+    label = likely[0] if likely else None
+    empty = [c for c in readable if found.format == "libsvm" and c.values == {""}]  # No qid.
+    apart = {column.position for column in [*partial, *empty, label] if column}
     others = [column for column in readable if column.position not in apart]
-    numbers = list(filter(_is_feature, others))
-    sources = {"features": _features(numbers, names, paths)} if numbers else {}
-    for column in filterfalse(_is_feature, others):
-        name = source_name(column.name or f"column_{column.position}", {"targets", *sources})
-        select = Guess(column.select, "this may give the label away, so it is no feature")
-        sources[name] = {"select": select if hints_at_label(column.name) else column.select}
-    if label:
-        own = {split: paths[split] for split in having(label)}
-        sources["targets"] = {
-            **({"from": origin(own)} if label in partial else {}),
-            "select": Guess(label.select, "this column is the label"),
-            **({"classes": "auto"} if label.categorical else {}),
-        }
+    sources = feature_sources(others, label, names, paths)
     recipe = {"from": origin(paths)}
+    if label:
+        own = {"from": origin({s: paths[s] for s in having(label)})} if label in partial else {}
+        sources["targets"] = own | _targets(label, likely[1:], guessed=not target)
+        if label.has_missing and not own:
+            recipe["where"] = Guess("not missing(targets)", "rows without a label are left out")
+        elif label.classes and -1 in label.values:
+            recipe["on_error"] = Guess("skip", "rows with the label -1 are left out")
     if options:
         reason = "the file needs these options"
+        if "sheet" in options:
+            reason += "; the first of several sheets was taken"
         if "header" in options:
             reason += f"; its first row was taken for {'names' if options['header'] else 'data'}"
         if "skip_rows" in options:
@@ -81,18 +80,43 @@ def table_sources(found: Survey, work: Workspace) -> Sketch:
         if "skip_footer" in options:
             reason += "; each file's last row is left out, as totals"
         recipe["format"] = Guess({"name": found.format, **options}, reason)
+    written: Any = sources
+    if not label and len(readable) > 1:
+        possible = spelled([c.select for c in reversed(readable) if not c.identifier][:8])
+        written = Guess(
+            sources,
+            f"no column is a label. `dataprep init --target NAME` chooses one, "
+            f"such as one of {possible}",
+        )
     kept = {column.position for column in [*others, label] if column}
     left_out = [f"column {column.select}" for column in columns if column.position not in kept]
     first = {column.name for column in columns}
     left_out += [f"column {name}" for own in names.values() for name in own if name not in first]
     used = [file for files in splits.values() for file in files]
     rows = columns[0].rows if WHOLE in splits else 0
-    classified = bool(label and label.categorical)
-    return Sketch(recipe | {"sources": sources}, used, rows, classified, left_out)
+    classified = "classes" in sources.get("targets", {})
+    return Sketch(recipe | {"sources": written}, used, rows, classified, left_out)
 
 
-def _is_feature(column: Profile) -> bool:
-    return column.numeric and not column.identifier and not hints_at_label(column.name)
+def _is_unlabelled(column: Profile, target: str | None) -> bool:
+    """The datasets library writes -1 in place of a label."""
+    empty = column.values == {""} or (column.values == {-1} and bool(column.classes))
+    return empty and (label_like(column.name) or column.name == target)
+
+
+def _targets(label: Profile, others: Sequence[Profile], guessed: bool) -> dict[str, Any]:
+    """`others` are the further candidates."""
+    reason = "this column is the label"
+    if not is_plain(label, others):
+        rest = f", or else one of {spelled([c.select for c in others[:8]])}" if others else ""
+        reason += f"{rest}. Choose with `dataprep init --target NAME`"
+    source: dict[str, Any] = {"select": Guess(label.select, reason) if guessed else label.select}
+    # A recipe could take names that are numbers for the labels themselves.
+    if label.classes and not could_be_labels(label.classes):
+        source["classes"] = list(label.classes)
+    elif has_classes(label) and not label.classes:
+        source["classes"] = "auto"
+    return source
 
 
 def named_label(columns: Sequence[Profile]) -> Profile | None:
@@ -110,29 +134,6 @@ def label_of(columns: Sequence[Profile], sure: bool) -> Profile | None:
         return named
     by_shape = (column for column in (columns[-1], columns[0]) if column.categorical)
     return next(by_shape, None if sure else columns[-1])
-
-
-def _features(
-    columns: Sequence[Profile], names: Mapping[str, list[str]], paths: Mapping[str, list[str]]
-) -> dict[str, Any]:
-    reason = "the columns of numbers are the features"
-    if columns[0].name and len(columns) <= _MOST_NAMES:
-        return {"select": Guess([column.select for column in columns], reason)}
-    by_name = [column.select for column in columns if column.in_folders]
-    columns = [column for column in columns if not column.in_folders]
-    if not columns or not columns[0].name or len(set(map(tuple, names.values()))) == 1:
-        return {"select": Guess(_ranges([column.position for column in columns]) + by_name, reason)}
-    readings = {}
-    for split, own in names.items():  # A split that lacks a column has the others elsewhere.
-        places = {name: position for position, name in enumerate(own)}
-        select = _ranges([places[column.name] for column in columns]) + by_name
-        readings[split] = {"from": origin(paths)[split], "select": select}
-    return {"from": Guess(readings, reason)}
-
-
-def _ranges(positions: Sequence[int]) -> list[str]:
-    runs = (list(run) for _, run in groupby(enumerate(positions), lambda pair: pair[1] - pair[0]))
-    return [f"{run[0][1]}:{run[-1][1] + 1}" for run in runs]
 
 
 def _lines(found: Survey, work: Workspace) -> Sketch:

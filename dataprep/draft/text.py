@@ -23,20 +23,22 @@ class Guess:
 
 
 def render(recipe: Mapping[str, Any], left_out: Sequence[str]) -> str:
-    omitted = [f"# Left out: {listing(map(_flow, left_out), most=4)}"] if left_out else []
+    omitted = [f"# Left out: {listing(map(spelled, left_out), most=4)}"] if left_out else []
     return "\n".join([_HEADING, *omitted, *_lines(recipe, "")])
 
 
 def _lines(section: Mapping[str, Any], indent: str) -> Iterator[str]:
     for key, value in section.items():
-        start = f"{indent}{_flow(key)}:"
+        start = f"{indent}{spelled(key)}:"
         if isinstance(value, Guess):
             yield f"{indent}# Guess: {value.reason}."
             value = value.value
-        line = f"{start} {_flow(value)}"
+        line = f"{start} {spelled(value)}"
         spread = _has_guess(value) or key in ("sources", "files") or len(line) > _WIDTH
         if spread and isinstance(value, Mapping):
             yield from (start, *_lines(value, indent + "  "))
+        elif spread and key == "steps":
+            yield from (start, *(f"{indent}  - {spelled(step)}" for step in value))
         else:
             yield line
 
@@ -46,12 +48,12 @@ def _has_guess(value: Any) -> bool:
     return nested or isinstance(value, Guess)
 
 
-def _flow(value: Any) -> str:
-    """On one line."""
+def spelled(value: Any) -> str:
+    """As YAML on one line, which also keeps it inside a comment."""
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(value[key])}" for key in value) + "}"
+        return "{" + ", ".join(f"{spelled(key)}: {spelled(value[key])}" for key in value) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
+        return "[" + ", ".join(map(spelled, value)) + "]"
     if not isinstance(value, str):
         return "null" if value is None else str(value).lower()
     if _PLAIN.fullmatch(value) and value != "null":

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from dataprep.errors import DataprepError
 from dataprep.formats.arrow import Batch, ColumnPath, TableFile, TypedFormat, column_at
-from dataprep.formats.arrow.schema import paths_by_name, place_in, table_file
+from dataprep.formats.arrow.schema import class_names, paths_by_name, place_in, table_file
 from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
 from dataprep.table import BLOCK_BYTES, Table, Workspace
@@ -28,6 +28,9 @@ class ArrowIpc(TypedFormat):
 
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
         return [table_file(file, schema_of(file), partial(_batches, file)) for file in files]
+
+    def class_names(self, file: Input) -> dict[str, list[str]]:
+        return class_names(schema_of(file))
 
 
 def schema_of(file: Input) -> pa.Schema:

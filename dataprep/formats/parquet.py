@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from dataprep.errors import DataprepError, about
 from dataprep.formats.arrow import Batch, ColumnPath, TableFile, TypedFormat, column_at
 from dataprep.formats.arrow.nesting import LIST_TYPES, with_values
-from dataprep.formats.arrow.schema import paths_by_name, place_in, table_file
+from dataprep.formats.arrow.schema import class_names, paths_by_name, place_in, table_file
 from dataprep.formats.arrow.values import out_of_range
 from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
@@ -30,6 +30,9 @@ class Parquet(TypedFormat):
 
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
         return [table_file(file, schema_of(file), partial(_batches, file)) for file in files]
+
+    def class_names(self, file: Input) -> dict[str, list[str]]:
+        return class_names(schema_of(file))
 
 
 def schema_of(file: Input) -> pa.Schema:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError, choices, listing
+from dataprep.inputs.frames import from_pandas
 from dataprep.recipe.sources import SourceSpec
 from dataprep.table import Array, Column, InMemory, objects
-from dataprep.table.lists import column_of_examples, exact_array, require_unrounded
+from dataprep.table.lists import column_of_examples, exact_array
 
 Spec = Mapping[str, SourceSpec]
 
@@ -57,7 +58,7 @@ def column_of(values: Any, declared: SourceSpec | None) -> Column:
     if hasattr(values, "toarray"):
         raise DataprepError("a sparse matrix cannot be stored as it is; pass its `toarray()`")
     if hasattr(values, "iloc"):
-        values = _from_pandas(values)
+        values = from_pandas(values)
     elif not isinstance(getattr(values, "dtype", None), np.dtype):
         values = objects(values) if isinstance(values, list) else np.asarray(values)
     if not values.shape:
@@ -72,16 +73,6 @@ def column_of(values: Any, declared: SourceSpec | None) -> Column:
     if isinstance(values[0], bytes) and rows[0].ndim:  # Ragged, even if all are equally long.
         column.field = column.field.replace(shape=(None,))
     return column
-
-
-def _from_pandas(values: Any) -> Array:
-    """pandas gives columns of several types one type, even if that rounds them."""
-    array: Array = values.to_numpy()
-    if array.dtype == object and (missing := values.isna().to_numpy()).any():
-        raise DataprepError(f"row {np.argwhere(missing)[0, 0]} is missing. Fill or drop it first.")
-    if array.dtype.kind == "f" and (np.abs(array) >= 2**53).any():
-        require_unrounded(values.astype(object).to_numpy(), array)
-    return array
 
 
 def _require_unmasked(values: Any) -> None:

@@ -22,6 +22,7 @@ from dataprep.recipe.overrides import override
 from dataprep.recipe.sources import SourceSpec
 from dataprep.recipe.splits import Splits
 from dataprep.recipe.urls import remote_at, url_parts
+from dataprep.splits.segments import are_fractions
 from dataprep.steps.user_code import UserFunction
 
 _SECTIONS: dict[str, type[Options]] = {
@@ -112,14 +113,15 @@ def load_recipe(
     output: Mapping[str, Any] | None = None,
     changes: Mapping[str, Any] | None = None,
 ) -> Loaded:
-    """`changes` are those of `--set`. Then `splits` (rows by name) replaces the recipe's, and
+    """`changes` are those of `--set`. Then `splits` (rows or fractions) replaces the recipe's, and
     `output` overrides keys of that section."""
     path = None if isinstance(recipe, Mapping) else bundled.find(os.fspath(recipe))
     data = override(_read(path) if path else plain(recipe), plain(changes or {}))
     checked = check(Recipe, data, str(path or "the recipe"))
     if splits:
         others = {key: value for key, value in data.items() if key.lower() != "splits"}
-        checked = check(Recipe, others | {"splits": {"rows": splits}}, "--split")
+        kind = "fractions" if are_fractions(splits) else "rows"
+        checked = check(Recipe, others | {"splits": {kind: splits}}, "--split")
     options = check(Output, checked.output.model_dump() | dict(output or {}), "the options")
     name = checked.name or (path and path.stem)
     return Loaded(checked.model_copy(update={"name": name, "output": options}), path, data)

@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
@@ -32,9 +33,21 @@ def bounds_of(given: Any) -> slice:
     if not isinstance(given, str) or (bounds := parse_range(given)) is None:
         raise DataprepError(
             f"{reprlib.repr(given)} is not a range of rows. Write START:STOP, such as 0:800. "
-            "For a random split, use a recipe's `fractions`."
+            "For a random split, give `fractions`, such as 0.8."
         )
     return bounds
+
+
+def are_fractions(splits: Mapping[str, Any]) -> bool:
+    """Whether splits are given as in 0.8, "80%" or "4/5", rather than as ranges of rows."""
+    fractions = [
+        isinstance(given, float | Fraction)
+        or (isinstance(given, str) and bool(set(given) & set(".%/")) and ":" not in given)
+        for given in splits.values()
+    ]
+    if any(fractions) and not all(fractions):
+        raise DataprepError("give every split as a fraction, or every split as a range of rows")
+    return any(fractions)
 
 
 def by_rows(part: str, count: int, splits: Mapping[str, Any]) -> list[Segment]:

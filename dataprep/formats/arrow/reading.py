@@ -58,6 +58,10 @@ class TypedFormat(Inferred):
         names = [*table.names, *table.extras]
         return names + [partition.name for partition in partitions_of([file], [names])[0]]
 
+    def class_names(self, file: Input) -> dict[str, list[str]]:
+        """The names that a file gives the numbers in some of its columns, for `init`."""
+        return {}
+
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         opened = self.open_all(files, wants)
         if not (tables := [table for table in opened if table.names]):

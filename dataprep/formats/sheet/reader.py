@@ -14,13 +14,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from dataprep.errors import DataprepError, about
+from dataprep.errors import DataprepError
 from dataprep.formats.contract import Wants
 from dataprep.formats.csv import Csv
 from dataprep.formats.csv.header import UnsureHeaderError
 from dataprep.formats.inference import Inferred
 from dataprep.formats.input import Input
 from dataprep.formats.sheet.cells import spell, time_precisions
+from dataprep.formats.sheet.workbook import load_sheet
 from dataprep.options import Count, Many
 from dataprep.table import Table, Workspace
 
@@ -61,10 +62,7 @@ class Sheet(Inferred):
 
     def _copy(self, file: Input, path: Path) -> tuple[Input, list[int]]:
         """The sheet as CSV, and the numbers of the lines that end inside a cell."""
-        from dataprep.formats.sheet.workbook import load_sheet
-
-        with about(file.name):
-            rows = load_sheet(file, self.sheet)
+        rows = load_sheet(file, self.sheet)
         precisions = time_precisions(rows)
         breaks: list[int] = []
         with path.open("w", encoding="utf-8", newline="") as stream:

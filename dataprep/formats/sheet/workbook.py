@@ -11,10 +11,13 @@ from dataprep.formats.input import Input
 from dataprep.formats.select import fold
 from dataprep.formats.sheet.opendocument import Corner, merged_ranges
 
-with needs_extra("excel", "reading a spreadsheet"):
-    import python_calamine as calamine
-
 MAX_UNPACKED_BYTES = 4 << 30
+
+
+class SeveralSheetsError(DataprepError):
+    """The recipe has to choose one of a workbook's sheets."""
+
+    names: list[str]
 
 
 @dataclass(frozen=True)
@@ -47,16 +50,18 @@ class Rows:
 
 
 def load_sheet(file: Input, wanted: str | int | None) -> Rows:
+    with needs_extra("excel", "reading a spreadsheet"):
+        import python_calamine as calamine
     try:
         _require_small(file)
         with file.open_raw() as stream, calamine.CalamineWorkbook.from_filelike(stream) as book:
-            sheet = _only_sheet(book) if wanted is None else _named_sheet(book, wanted)
+            sheet = _only_sheet(book, file) if wanted is None else _named_sheet(book, file, wanted)
         if (merged := sheet.merged_cell_ranges) is None:
             merged = merged_ranges(file, sheet.name)
     except calamine.PasswordError as error:
-        raise DataprepError("it is encrypted. Save a copy without a password.") from error
+        raise DataprepError(f"{file.name} is encrypted. Save a copy without a password.") from error
     except (calamine.CalamineError, zipfile.BadZipFile, ParseError) as error:
-        raise DataprepError(_problem(error)) from error
+        raise DataprepError(f"{file.name}: {_problem(error)}") from error
     return Rows(sheet, merged)
 
 
@@ -68,12 +73,15 @@ def _require_small(file: Input) -> None:
             size = sum(member.file_size for member in archive.infolist())
     if size > MAX_UNPACKED_BYTES:
         raise DataprepError(
-            f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB. Save it as CSV."
+            f"{file.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB. "
+            "Save it as CSV."
         )
 
 
-def _only_sheet(book: Any) -> Any:
+def _only_sheet(book: Any, file: Input) -> Any:
     """Hidden sheets, charts and the empty sheets of a new workbook do not count."""
+    import python_calamine as calamine
+
     names = [
         sheet.name
         for sheet in book.sheets_metadata
@@ -83,17 +91,21 @@ def _only_sheet(book: Any) -> Any:
     if len(names) > 1:
         names = [name for name in names if book.get_sheet_by_name(name).start is not None]
     if len(names) > 1:
-        raise DataprepError(f"it has the sheets {listing(names)}. Set the format's `sheet` to one.")
+        error = SeveralSheetsError(
+            f"{file.name} has the sheets {listing(names)}. Set the format's `sheet` to one."
+        )
+        error.names = names
+        raise error
     return book.get_sheet_by_name(names[0]) if names else book.get_sheet_by_index(0)
 
 
-def _named_sheet(book: Any, wanted: str | int) -> Any:
+def _named_sheet(book: Any, file: Input, wanted: str | int) -> Any:
     names: list[str] = book.sheet_names
     if found := [name for name in names if fold(name) == fold(str(wanted))]:
         return book.get_sheet_by_name(wanted if wanted in found else found[0])
     if isinstance(wanted, int) and 0 <= wanted < len(names):
         return book.get_sheet_by_index(wanted)
-    raise DataprepError(f"there is no sheet '{wanted}'. {choices(str(wanted), names)}")
+    raise DataprepError(f"{file.name} has no sheet '{wanted}'. {choices(str(wanted), names)}")
 
 
 def _problem(error: Exception) -> str:

@@ -1,0 +1,118 @@
+"""The sources that a table's columns other than its label become."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from dataprep.draft.columns import Profile
+from dataprep.draft.label import gives_away, likeness
+from dataprep.draft.survey import origin, source_name
+from dataprep.draft.text import Guess, spelled
+from dataprep.steps.values import as_number
+
+_MOST_NAMES = 20
+_MOST_CATEGORIES = 50
+_FEWEST_TO_LEARN = 10
+_LIST_SEPARATOR = "|"
+_CLOSE = 0.95
+
+
+def feature_sources(
+    columns: Sequence[Profile],
+    label: Profile | None,
+    names: Mapping[str, list[str]],
+    paths: Mapping[str, list[str]],
+) -> dict[str, Any]:
+    """`features`, and a source for each column that a model cannot take as it is.
+
+    `names` holds each split's columns, and `paths` its files.
+    """
+    leaks = {column.position for column in columns if label and gives_away(column, label)}
+    features = [c for c in columns if c.position not in leaks and _is_feature(c)]
+    sources = {}
+    if features:
+        words = [column for column in features if not column.numeric]
+        reason = f"the columns of numbers{' and categories' if words else ''} are the features"
+        if close := [c.select for c in features if label and likeness(c, label) > _CLOSE]:
+            reason += (
+                f". {spelled(close)} follow the label closely: remove any that is made from it"
+            )
+        sources["features"] = _selection(features, names, paths, reason) | _steps(features)
+    taken = {column.position for column in features}
+    for column in columns:
+        if column.position not in taken:
+            name = source_name(column.name or f"column_{column.position}", {"targets", *sources})
+            leak = Guess(column.select, "this may give the label away, so it is no feature")
+            sources[name] = {"select": leak} if column.position in leaks else _own_source(column)
+    return sources
+
+
+def _is_feature(column: Profile) -> bool:
+    if column.identifier or (column.values == {""} and column.rows >= _FEWEST_TO_LEARN):
+        return False
+    few = column.few_words and len(column.values) <= _MOST_CATEGORIES
+    return column.numeric or (few and column.rows >= _FEWEST_TO_LEARN and not _holds_lists(column))
+
+
+def _holds_lists(column: Profile) -> bool:
+    """As in `Action|Comedy`."""
+    if not (column.field and column.field.text and len(column.head) >= _FEWEST_TO_LEARN):
+        return False
+    lists = [cell.split(_LIST_SEPARATOR) for cell in column.head]
+    items = {item for own in lists for item in own}
+    return sum(len(own) > 1 for own in lists) > len(lists) / 5 and len(items) <= _MOST_CATEGORIES
+
+
+def _own_source(column: Profile) -> dict[str, Any]:
+    source: dict[str, Any] = {"select": column.select}
+    whole = column.field is not None and column.field.dtype.kind in "iu"
+    if column.identifier and whole and len(set(column.head)) < 0.9 * len(column.head):
+        source["classes"] = Guess("auto", "ids that repeat become indices from 0, for an embedding")
+    elif _holds_lists(column):
+        step = {"multi_hot": {"separator": _LIST_SEPARATOR, "unknown": "zeros"}}
+        source["steps"] = Guess([step], "each cell is a list of categories")
+    return source
+
+
+def _steps(features: Sequence[Profile]) -> dict[str, Any]:
+    """What makes a row of finite numbers. Numbers that are all there stay as they are."""
+    words = [column for column in features if not column.numeric]
+    numbers = [column.select for column in features if column.numeric]
+    if features[0].rows < _FEWEST_TO_LEARN or not (words or any(c.has_missing for c in features)):
+        return {}
+    steps: list[Any] = [{"fill_missing": "median"}, "standardise"]
+    one_hot: dict[str, Any] = {"unknown": "zeros"}
+    # The steps tell categories from numbers by their words, which ARFF's {0, 1} does not have.
+    if not all(any(as_number(value) is None for value in c.values - {""}) for c in words):
+        steps = [
+            {"fill_missing": {"value": "median", "columns": numbers}},
+            {"standardise": {"columns": numbers}},
+        ]
+        one_hot["columns"] = [column.select for column in words]
+    steps = [*(steps if numbers else []), *([{"one_hot": one_hot}] if words else [])]
+    return {"steps": Guess(steps, "the model takes a row of numbers, with none missing")}
+
+
+def _selection(
+    columns: Sequence[Profile],
+    names: Mapping[str, list[str]],
+    paths: Mapping[str, list[str]],
+    reason: str,
+) -> dict[str, Any]:
+    if (columns[0].name and len(columns) <= _MOST_NAMES) or not all(c.numeric for c in columns):
+        return {"select": Guess([column.select for column in columns], reason)}
+    by_name = [column.select for column in columns if column.in_folders]
+    columns = [column for column in columns if not column.in_folders]
+    if not columns or not columns[0].name or len(set(map(tuple, names.values()))) == 1:
+        return {"select": Guess(_ranges([column.position for column in columns]) + by_name, reason)}
+    readings = {}
+    for split, own in names.items():  # A split that lacks a column has the others elsewhere.
+        places = {name: position for position, name in enumerate(own)}
+        select = _ranges([places[column.name] for column in columns]) + by_name
+        readings[split] = {"from": origin(paths)[split], "select": select}
+    return {"from": Guess(readings, reason)}
+
+
+def _ranges(positions: Sequence[int]) -> list[str]:
+    runs = (list(run) for _, run in groupby(enumerate(positions), lambda pair: pair[1] - pair[0]))
+    return [f"{run[0][1]}:{run[-1][1] + 1}" for run in runs]

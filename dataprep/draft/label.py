@@ -1,0 +1,90 @@
+"""Which column of a table is the label, and which others give it away."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dataprep.draft.columns import Profile, hints_at_label, label_like
+from dataprep.draft.survey import words
+from dataprep.errors import DataprepError, about
+from dataprep.formats.select import as_list, positions
+
+_PLAIN_NAMES = {"label", "labels", "target", "targets", "outcome"}
+_EVENTS = {"survived", "churn", "churned", "fraud", "spam", "died", "attrition", "sentiment"}
+_AMOUNTS = {"price", "saleprice", "rating", "value", "medv", "quality", "sales", "charges", "fare"}
+_MOST_NUMBERED_CLASSES = 20
+_FEWEST_TO_COMPARE = 30
+
+
+def chosen_label(columns: Sequence[Profile], target: str) -> Profile:
+    """The column that `--target` names."""
+    with about("--target"):
+        found = as_list(positions(target, [column.name for column in columns], len(columns)))
+        if len(found) != 1 or columns[found[0]].field is None:
+            raise DataprepError(f"'{target}' is not one column that can be read")
+    return columns[found[0]]
+
+
+def candidates(columns: Sequence[Profile], train_only: Sequence[Profile]) -> list[Profile]:
+    """The columns that could be the label, the likeliest first."""
+    single = [c for c in reversed(columns) if c.field and not c.field.shape and not c.identifier]
+    if len(single) < 2 and not (len(columns) > 1 and any(label_like(c.name) for c in single)):
+        return []
+    withheld = [column for column in single if column in train_only]
+    named = [c for c in single if label_like(c.name) and hints_at_label(c.name)]
+    # Beside `x` and `z`, `y` is a coordinate.
+    in_space = {"x", "z"} <= {column.name.lower() for column in columns}
+    by_likelihood = [
+        *(column for column in withheld if label_like(column.name)),
+        *(column for column in named if column.name.strip().lower() in _PLAIN_NAMES),
+        *(column for column in single if _last_word(column) in _EVENTS),
+        *named,
+        *withheld,
+        *(column for column in single if label_like(column.name) and not in_space),
+        *filter(_is_amount, single),
+        *(column for column in (single[0], single[-1]) if column.categorical),
+    ]
+    return list({column.position: column for column in by_likelihood}.values())
+
+
+def is_plain(label: Profile, others: Sequence[Profile]) -> bool:
+    """Whether its name leaves no doubt that it is the label, among the other candidates."""
+    return [c for c in [label, *others] if c.name.strip().lower() in _PLAIN_NAMES] == [label]
+
+
+def has_classes(label: Profile) -> bool:
+    """Prices and counts are whole numbers too, but a model predicts them as amounts."""
+    if not label.numeric:
+        return label.categorical or label.few_words
+    few = len(label.values) <= _MOST_NUMBERED_CLASSES or not label.name or label_like(label.name)
+    return label.categorical and few and not _is_amount(label)
+
+
+def gives_away(column: Profile, label: Profile) -> bool:
+    """Whether a column is the label under other values or in other units, or is named so."""
+    if hints_at_label(column.name):
+        return True
+    if min(len(column.head), len(label.head)) < _FEWEST_TO_COMPARE:
+        return False
+    pairs = set(zip(column.head, label.head, strict=True))
+    one_to_one = len(pairs) == len(set(column.head)) == len(set(label.head))
+    return (one_to_one and 2 <= len(pairs) <= len(label.head) / 5) or likeness(
+        column, label
+    ) > 0.999
+
+
+def likeness(column: Profile, label: Profile) -> float:
+    """The size of the correlation of two columns of numbers, over their first rows."""
+    pairs = [pair for pair in zip(column.head, label.head, strict=False) if "" not in pair]
+    if not (column.numeric and label.numeric) or len(pairs) < _FEWEST_TO_COMPARE:
+        return 0
+    with np.errstate(all="ignore"):
+        return abs(float(np.nan_to_num(np.corrcoef(np.array(pairs, float).T)[0, 1])))
+
+
+def _is_amount(column: Profile) -> bool:
+    return column.numeric and _last_word(column) in _AMOUNTS
+
+
+def _last_word(column: Profile) -> str:
+    return "".join(words(column.name)[-1:])
