@@ -46,24 +46,32 @@ def draft(place: str, settings: Settings, target: str | None = None) -> str:
     else:
         name = Path(place).as_posix()
         root = Match(f"./{name}" if name.startswith("~") else name, place)
-    with TemporaryDirectory() as folder, _quietly():
+    with TemporaryDirectory() as folder, quietly():
         work = Workspace(Path(folder))
-        files, unreachable = _files(root, settings, work)
-        refuse_lfs_pointers(files)
-        found = survey(root.name, _without_bookkeeping(files))
-        sketch = _sketch(found, work, target)
-    recipe |= sketch.recipe
+        files, unreachable = files_under(root, settings, work)
+        layout, left_out = guessed(root.name, files, work, target)
+    return render(recipe | layout, list(dict.fromkeys([*unreachable, *left_out])))
+
+
+def guessed(
+    root: str, files: list[Input], work: Workspace, target: str | None = None
+) -> tuple[dict[str, Any], list[str]]:
+    """The keys of a recipe that reads these files, and what it leaves out."""
+    refuse_lfs_pointers(files)
+    found = survey(root, _without_bookkeeping(files))
+    sketch = _sketch(found, work, target)
+    recipe = dict(sketch.recipe)
     if sketch.undivided >= _FEWEST_TO_SPLIT:
         splits: dict[str, Any] = {"fractions": {"train": 0.8, "test": 0.2}}
         splits |= {"stratify": "targets"} if sketch.classified else {}
         recipe["splits"] = Guess(splits, "a random split")
     used = {file.name for file in sketch.used}
     unused = [file.name for file in found.files if file.name not in used]
-    return render(recipe, list(dict.fromkeys([*unreachable, *sketch.left_out, *unused])))
+    return recipe, [*sketch.left_out, *unused]
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """Trial readings would repeat their notes and warnings, which the build gives once."""
     was_disabled, log.disabled = log.disabled, True
     try:
@@ -73,7 +81,7 @@ def _quietly() -> Iterator[None]:
         log.disabled = was_disabled
 
 
-def _files(root: Match, settings: Settings, work: Workspace) -> tuple[list[Input], list[str]]:
+def files_under(root: Match, settings: Settings, work: Workspace) -> tuple[list[Input], list[str]]:
     """The files to look at, and the names of what cannot be read, such as broken links."""
     if os.path.isdir(root.path):
         prefix = "" if root.name == "." else f"{root.name}/"
@@ -88,7 +96,7 @@ def _files(root: Match, settings: Settings, work: Workspace) -> tuple[list[Input
         raise DataprepError(f"{root.name}: no such file or folder")
     file = Input(root.name, root.path, os.path.getsize(root.path))
     with file.open_raw() as stream:
-        if format_of(file) == "npz" or not is_archive(stream):
+        if format_of(file) in ("npz", "sheet") or not is_archive(stream):
             return [file], []
     return unpack({"": [root._replace(inside="**")]}, settings.limits, work)[""], []
 

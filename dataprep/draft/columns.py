@@ -178,7 +178,7 @@ def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int)
         for select in selects
         if select not in numbers or label_like(select) or _identifies(select)
     }
-    table = _readable(format, files, wants, work)
+    table = readable(format, files, wants, work)
     rows = next(iter(table.values())).rows
 
     in_folders = {partition.name for partition in partitions_of(files[:1], [()])[0]}
@@ -221,7 +221,7 @@ def _runs_of_numbers(
     wants = {first: Want(run) for first, run in runs.items()}
     table: Table = {}
     with suppress(DataprepError):
-        table = _readable(format, files, wants, work) if wants else {}
+        table = readable(format, files, wants, work) if wants else {}
     return {
         select: Field(column.field.dtype)
         for first, column in table.items()
@@ -230,7 +230,7 @@ def _runs_of_numbers(
     }
 
 
-def _readable(
+def readable(
     format: Format, files: Sequence[Input], wants: Mapping[str, Want], work: Workspace
 ) -> Table:
     """As many of `wants` as can be read."""

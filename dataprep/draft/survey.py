@@ -63,8 +63,8 @@ def survey(root: str, files: Sequence[Input]) -> Survey:
     if not by_format:
         raise DataprepError(
             f"found no data in {root}. To read files whose name and first bytes do not show their "
-            f"format, write a recipe with a `format`: {listing(names(), most=30)}. "
-            "For an archive in a folder, give the archive's path. Save a spreadsheet as CSV."
+            f"format, write a recipe with a `format`: {listing(names(), most=50)}. "
+            "For an archive in a folder, give the archive's path."
         )
 
     def weight(name: str) -> tuple[int, int]:

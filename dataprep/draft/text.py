@@ -22,8 +22,8 @@ class Guess:
     reason: str
 
 
-def render(recipe: Mapping[str, Any], left_out: Sequence[str]) -> str:
-    omitted = [f"# Left out: {listing(map(spelled, left_out), most=4)}"] if left_out else []
+def render(recipe: Mapping[str, Any], left_out: Sequence[str], most: int = 4) -> str:
+    omitted = [f"# Left out: {listing(map(spelled, left_out), most)}"] if left_out else []
     return "\n".join([_HEADING, *omitted, *_lines(recipe, "")])
 
 
