@@ -23,7 +23,7 @@ _MOST_PAGES = 5
 _MOST_PAGE_BYTES = 2**20
 
 
-class _Session(requests.Session):
+class Session(requests.Session):
     def __init__(self) -> None:
         super().__init__()
         self._tokens = Tokens()
@@ -44,7 +44,7 @@ class _Session(requests.Session):
 class Http:
     def __init__(self, url: str, timeout: float) -> None:
         self._url, self._timeout = url, timeout
-        self._session = _Session()
+        self._session = Session()
 
     @contextmanager
     def open(self, start: int, stop: int | None, version: str | None) -> Iterator[Reply]:
@@ -113,7 +113,7 @@ class Http:
         try:
             yield
         except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-            raise _translate(error, self._timeout) from None
+            raise translate(error, self._timeout) from None
 
 
 def _is_web_page(response: requests.Response) -> bool:
@@ -128,7 +128,7 @@ def _first_bytes(chunks: Iterator[bytes]) -> bytes:
     return page
 
 
-def _translate(error: BaseException, timeout: float) -> DownloadError:
+def translate(error: BaseException, timeout: float) -> DownloadError:
     if isinstance(error, requests.TooManyRedirects):
         return DownloadError("the server redirects in a circle, perhaps for lack of a login")
     if isinstance(error, ValueError):

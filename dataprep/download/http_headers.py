@@ -19,6 +19,10 @@ _LOGIN = (
     "Check the login (in the URL or ~/.netrc), the token (in HF_TOKEN or DATAPREP_TOKENS), "
     "or whether a signed link has expired"
 )
+_REFUSED_TOKEN = (
+    "The token was refused: it may be mistyped, expired or revoked. "
+    "Check it in HF_TOKEN or DATAPREP_TOKENS"
+)
 _HINTS = {401: _LOGIN, 403: _LOGIN, 404: "Check the URL", 407: "Check the proxy's login"}
 
 
@@ -26,16 +30,26 @@ def check_status(response: Response) -> None:
     status = response.status_code
     if status in (200, 203, 206):
         return
-    host = f" from {urlsplit(response.url).hostname}" if response.history else ""
+    host = f" from {urlsplit(str(response.url)).hostname}" if response.history else ""
     message = f"HTTP {status} {responses.get(status, '')}".strip() + host
     if "x-amzn-waf-action" in response.headers:
-        raise DownloadError(f"{message}: {_browser_check_hint(response.url)}")
+        raise DownloadError(f"{message}: {_browser_check_hint(str(response.url))}")
     if status not in _RETRYABLE_STATUSES:
-        hint = huggingface.HINTS.get(response.headers.get("X-Error-Code", ""), _HINTS.get(status))
+        hint = _hint(response)
         raise DownloadError(f"{message}. {hint}" if hint else message)
+    if status == 429:
+        message += " (a rate limit)"
     if (wait := _requested_wait(response)) > 0:
         raise RetryableError(f"{message}, with a request to wait {wait:.0f} s", wait)
     raise RetryableError(message)
+
+
+def _hint(response: Response) -> str | None:
+    code = response.headers.get("X-Error-Code", "")
+    sent_token = response.request.headers.get("Authorization", "").startswith("Bearer ")
+    if response.status_code == 401 and sent_token and not code:
+        return _REFUSED_TOKEN
+    return huggingface.HINTS.get(code, _HINTS.get(response.status_code))
 
 
 def _browser_check_hint(url: str) -> str:

@@ -6,6 +6,8 @@ from urllib.parse import quote, unquote
 
 from dataprep.download.failures import DownloadError
 
+WEBSITE = "https://huggingface.co"
+
 _URL = re.compile(
     r"(?i:hf)://(?P<repository>(?:datasets/|spaces/)?+[^/@]+/[^/@]+)"
     r"(?:@(?P<revision>refs/(?:convert|pr)/[^/]+|[^/]+))?/(?P<path>.+)"
@@ -21,7 +23,7 @@ HINTS = {
 
 
 def endpoint() -> str:
-    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+    return (os.environ.get("HF_ENDPOINT") or WEBSITE).rstrip("/")
 
 
 def http_url(url: str) -> str:

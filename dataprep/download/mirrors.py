@@ -38,7 +38,7 @@ _PROTOCOLS: dict[str | None, Callable[[str, float], RemoteFile]] = {
 }
 # A server that says when to come back is waited for this many times as long as one that does not:
 # ten minutes by default, which is twice the period of Hugging Face's rate limits.
-_REQUESTED_WAIT_FACTOR = 30
+REQUESTED_WAIT_FACTOR = 30
 
 
 def download(
@@ -123,7 +123,7 @@ class _Mirror:
         now = time.monotonic()
         self._waited += now - max(began, self.transfer.last_received) + backoff
         self._waited_on_request += error.wait
-        if max(self._waited, self._waited_on_request / _REQUESTED_WAIT_FACTOR) > self._patience:
+        if max(self._waited, self._waited_on_request / REQUESTED_WAIT_FACTOR) > self._patience:
             raise DownloadError(f"{error}. Run again later, or wait longer with --patience")
         pause = max(backoff, error.wait)
         self.retry_at = now + pause if pause > 0 else 0

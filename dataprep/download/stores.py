@@ -16,7 +16,12 @@ from dataprep.errors import DataprepError, needs_extra
 
 # Each block is a request of its own, so smaller ones would be slow far from the store.
 _BLOCK = 4 * 2**20
-_EXTRAS = {"s3": ("s3", "s3fs"), "s3a": ("s3", "s3fs"), "hdfs": ("hdfs", "hdfs_native")}
+_EXTRAS = {
+    "s3": ("s3", "s3fs"),
+    "s3a": ("s3", "s3fs"),
+    "hdfs": ("hdfs", "hdfs_native"),
+    "hf": ("hub", "huggingface_hub"),
+}
 # Each store has its own word for what tells one version of a file from the next.
 _VERSION_KEYS = ("ETag", "etag", "mtime", "modification_time", "modificationTime", "modify")
 # fsspec drops its clients in a forked child, and dropping one for HDFS waits for ever on threads

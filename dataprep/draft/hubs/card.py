@@ -45,10 +45,9 @@ class Card:
                 raise DataprepError(f"there is no config '{wanted}'. {choices(wanted, configs)}")
             return wanted
         marked = [name for name, entry in configs.items() if entry.get("default") is True]
-        if marked or "default" in configs or len(configs) == 1:
-            return (
-                marked[0] if marked else "default" if "default" in configs else next(iter(configs))
-            )
+        marked += [name for name in configs if name == "default" or len(configs) == 1]
+        if marked:
+            return marked[0]
         raise DataprepError(
             f"it has {len(configs)} configs and no default. "
             f"Choose one with --config: {listing(configs, most=50)}"

@@ -1,11 +1,13 @@
 """What a hub tells `init` about a dataset. A hub only lists: it neither downloads nor drafts."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from dataprep.download import Settings
+from dataprep.errors import DataprepError
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class HubFile:
     hash: str | None = None
     """If the hub has none, `init` downloads the file to work it out."""
     size: int | None = None
+    other_urls: tuple[str, ...] = ()
+    """Tried if `url` fails."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,10 @@ class HubColumn:
     """What a hub says about one column of a table."""
 
     name: str
-    role: Literal["feature", "target", "ignored"] | None = None
+    role: Literal["feature", "target", "ignored", "split"] | None = None
+    """A `split` column holds the name of each row's split."""
+    type: Literal["text", "integer"] | None = None
+    """For files such as CSV and JSON, whose values do not show it."""
     classes: tuple[str, ...] = ()
     decode: Literal["image", "audio"] | None = None
     """The kind of file in each cell."""
@@ -40,6 +47,7 @@ class Listing:
     splits: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names of each split's files, in order. Empty if the hub does not say."""
     columns: Sequence[HubColumn] = ()
+    """With a `layout`, these describe its sources, which `init` then fits to the data."""
     format: Mapping[str, Any] | None = None
     """The recipe's `format`, if the hub says how its files are to be read."""
     layout: Mapping[str, Any] | None = None
@@ -59,3 +67,15 @@ class Hub(ABC):
     @abstractmethod
     def listing(self, address: str, config: str | None, settings: Settings) -> Listing:
         """The dataset's files and metadata. `config` chooses one of its parts."""
+
+
+def service_url(variable: str, default: str) -> str:
+    """A service's address, which an environment variable may replace."""
+    return (os.environ.get(variable) or default).rstrip("/")
+
+
+def refuse_config(config: str | None) -> None:
+    if config is not None:
+        raise DataprepError(
+            "--config is for Hugging Face and Croissant. This dataset has no parts."
+        )
