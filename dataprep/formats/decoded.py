@@ -24,6 +24,10 @@ class Decoded(Column):
         self.seekable = encoded.seekable
         self._encoded, self._decoder, self._reject = encoded, decoder, reject
 
+    @property
+    def encoded(self) -> Column:
+        return self._encoded
+
     def take(self, rows: Rows) -> Array:
         return self._decode(self._encoded.take(rows), rows)
 

@@ -1,7 +1,7 @@
 """What to read for a recipe: its sources, and the further columns that its keys name."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -10,7 +10,8 @@ import numpy as np
 
 from dataprep import formats
 from dataprep.expressions import Expression, computed
-from dataprep.formats import Input, Want
+from dataprep.formats import EachFile, Input, Want
+from dataprep.formats.decoded import Decoded
 from dataprep.formats.select import AllBut
 from dataprep.inputs.followers import as_masks
 from dataprep.inputs.slots import Slot, parsed_as, slot_of
@@ -44,6 +45,12 @@ class Origin:
     @property
     def field(self) -> Field:
         return self.column.field
+
+    @property
+    def files(self) -> Sequence[Input]:
+        """The file of each row, if each example is the content of one and none is missing."""
+        column = self.column.encoded if isinstance(self.column, Decoded) else self.column
+        return column.files if self.file_reading and isinstance(column, EachFile) else ()
 
 
 class Request:

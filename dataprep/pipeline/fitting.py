@@ -1,5 +1,6 @@
 """A pipeline while it is being fitted: the tables, how far each source has come, and the splits."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -42,8 +43,8 @@ class Fitting:
         self.sources = {name: self._start(name, spec) for name, spec in specs.items()}
         self.removed: dict[str, SourceFit] = {}
         """The sources that the recipe's `steps` did not pass on."""
-        self.rewritten: set[str] = set()
-        """The sources that a table step has given new values."""
+        self.rewritten_by: defaultdict[str, list[TableStep]] = defaultdict(list)
+        """For each source, the table steps that have given it new values."""
         self.segments: list[Segment] = []
         """Empty until the splits are made."""
         self._bad: dict[str, dict[int, str]] = {}
@@ -99,7 +100,8 @@ class Fitting:
             made |= outcome.columns.keys()
             unstored = {n for n, fit in self.sources.items() if not fit.spec.stored}
             self._take(name, replace(outcome, removed={*outcome.removed} - unstored))
-        self.rewritten |= made
+        for source in made:
+            self.rewritten_by[source].append(step)
         self._count_sources(made if step.changes_values else set())
 
     def sort(self, step: Sort) -> None:

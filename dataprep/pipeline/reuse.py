@@ -1,15 +1,15 @@
 """Takes rows that are slow to make from the dataset that a build is about to replace.
 
-A row's key is a hash of what it was made from: a file's content, or a table's cell. A source's
-signature is a hash of how: its format, its fitted steps and the installed libraries. The cache
-keeps both for each output. Where both are as before, the stored row is the one we would make.
+A row's key is a hash of what it was made from: a file's content or a table's cell, and the same
+row of any source that it follows or is grouped by. A source's signature is a hash of how: its
+format, its fitted steps and the installed libraries. The cache keeps both for each output. Where
+both are as before, the stored row is the one we would make.
 """
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,28 +17,25 @@ import xxhash
 
 from dataprep.errors import DataprepError
 from dataprep.files import stamp
-from dataprep.formats import EachFile
 from dataprep.inputs.sources import Inputs
 from dataprep.inputs.stamps import Stamps, digest_of
 from dataprep.pipeline.fitting import Fitting
-from dataprep.pipeline.part import Part
 from dataprep.pipeline.recall import pipeline_of
-from dataprep.pipeline.row_keys import KEY, cell_keys, file_keys
+from dataprep.pipeline.row_keys import FileHashes, RowKeys, sources_behind
 from dataprep.pipeline.source_fit import SourceFit
 from dataprep.progress import note, progress
 from dataprep.recipe import Recipe
+from dataprep.recipe.geometry import parted
 from dataprep.recipe.sources import spell_step
 from dataprep.splits.segments import Segment, runs_of, training_among
 from dataprep.steps import Step
+from dataprep.steps.geometry.follow import Follow
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column
 from dataprep.table.blocks import indices, narrow
 from dataprep.table.combine import overlay
 from dataprep.table.spiller import Spiller
 from dataprep.version import __version__
-
-FileHashes = Mapping[str, Sequence[tuple[str, str]]]
-"""For each pattern, the name and the hash of each of its files."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +56,11 @@ class Reuse:
     inputs: Inputs
     spiller: Spiller
     earlier: Earlier
-    _keys: dict[tuple[str, int], Array] = field(default_factory=dict)
     _lessons: dict[str, Callable[[], str]] = field(default_factory=dict)
     _verdicts: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._keys_of = RowKeys(self.recipe, self.inputs, self.earlier.file_hashes).of
 
     def take_figures(self, fitting: Fitting) -> None:
         """Steps need not learn again if their training rows and the steps before are the same."""
@@ -107,15 +106,24 @@ class Reuse:
     def _slow_sources(self, fitting: Fitting) -> Iterator[tuple[str, SourceFit]]:
         """Other sources are read from their inputs as quickly as they would be from the output."""
         for name, fit in list(fitting.sources.items()):
-            steps = [step for step in (*fit.done, *fit.waiting) if not isinstance(step, str)]
-            to_come = (step for step in fit.waiting if not isinstance(step, str))
-            alone = name not in fitting.rewritten and all(isinstance(s, Step) for s in to_come)
-            if fit.spec.stored and alone and name in self.recipe.sources and not fit.spec.follows:
-                origins = [own[name] for own in self.inputs.origins.values() if name in own]
-                of_files = all(o.file_reading and isinstance(o.column, EachFile) for o in origins)
-                of_cells = not any(o.file_reading for o in origins) and any(s.slow for s in steps)
-                if of_files or of_cells:
-                    yield name, fit
+            if not fit.spec.stored or name not in self.recipe.sources:
+                continue
+            slow = any(not isinstance(s, str) and s.slow for s in (*fit.done, *fit.waiting))
+            origins = [own[name] for own in self.inputs.origins.values() if name in own]
+            if (slow or all(each.files for each in origins)) and self._is_keyed(fitting, name):
+                yield name, fit
+
+    def _is_keyed(self, fitting: Fitting, name: str) -> bool:
+        """Whether each of the source's rows depends on nothing but what its key covers."""
+        if not all(isinstance(step, str | Step) for step in fitting.sources[name].waiting):
+            return False
+        for source in sources_behind(self.recipe, name):
+            origins = [own.get(source) for own in self.inputs.origins.values() if name in own]
+            if any(each is None or (each.file_reading and not each.files) for each in origins):
+                return False
+            if not all(isinstance(step, Follow) for step in fitting.rewritten_by[source]):
+                return False
+        return True
 
     def _take_rows(self, fitting: Fitting, name: str, fit: SourceFit) -> str:
         if not (index := self._index(name)) or (stored := self._stored(name)) is None:
@@ -173,12 +181,15 @@ class Reuse:
         """Of the source as far as it has come, and of the steps that it has yet to take."""
         readings = [
             [reading.model_dump(include={"select", "format", "steps"}), origin.field.as_json()]
-            for part, reading in self.recipe.readings(name).items()
-            if (origin := self.inputs.origins[part][name])
+            for source in sources_behind(self.recipe, name)
+            for part, reading in self.recipe.readings(source).items()
+            if (origin := self.inputs.origins[part][source])
         ]
         steps = [s if isinstance(s, str) else spell_step(s) for s in (*fit.done, *fit.waiting)]
         now = next(iter(fitting.columns(name).values())).field.as_json()
-        return digest_of([_libraries(), readings, steps, fit.spec.axes, now])
+        followed = self.recipe.sources[fit.spec.follows].steps if fit.spec.follows else []
+        leading = [spell_step(step) for step in parted(followed)[0]]
+        return digest_of([_libraries(), readings, steps, leading, fit.spec.axes, now])
 
     def _lesson(self, fitting: Fitting, name: str, fit: SourceFit) -> Callable[[], str]:
         """All that the source's figures depend on. It waits for the inputs' hashes."""
@@ -195,23 +206,6 @@ class Reuse:
             return digest.hexdigest()
 
         return lesson
-
-    def _keys_of(self, name: str, part: Part) -> Array:
-        """For each row of the part as it was read."""
-        if (name, id(part.as_read)) not in self._keys:
-            label = next(p for p, table in self.inputs.parts.items() if table is part.as_read)
-            origin, reading = self.inputs.origins[label][name], self.recipe.readings(name)[label]
-            # Splits that have steps of their own make other rows of the same input.
-            salt = digest_of(reading.model_dump(include={"select", "format", "steps"})).encode()
-            if origin.file_reading and isinstance(origin.column, EachFile):
-                hashes = chain.from_iterable(
-                    self.earlier.file_hashes()[p] for p in reading.from_ or ()
-                )
-                keys = file_keys(origin.column.files, list(hashes), salt)
-            else:
-                keys = cell_keys(origin.column, salt)
-            self._keys[name, id(part.as_read)] = np.fromiter(keys, KEY, origin.column.rows)
-        return self._keys[name, id(part.as_read)]
 
 
 def _libraries() -> list[object]:

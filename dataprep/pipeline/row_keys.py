@@ -1,20 +1,61 @@
 """A hash for each row of a source as read, which is the same whenever the row is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 import xxhash
 
 from dataprep.formats import Input
+from dataprep.inputs.sources import Inputs
 from dataprep.inputs.stamps import digest_of
+from dataprep.pipeline.part import Part
+from dataprep.recipe import Recipe
+from dataprep.steps.standardise import Standardise
 from dataprep.store.description import feed
-from dataprep.table import Column
+from dataprep.table import Array, Column
 from dataprep.table.blocks import apart_from_bad
 
-KEY = np.dtype("S16")
+_KEY = np.dtype("S16")
+
+FileHashes = Mapping[str, Sequence[tuple[str, str]]]
+"""For each pattern, the name and the hash of each of its files."""
 
 
-def file_keys(
+def sources_behind(recipe: Recipe, name: str) -> list[str]:
+    """The source itself, and those whose rows have a say in its values."""
+    source = recipe.sources[name]
+    groups = [step.group for step in source.steps if isinstance(step, Standardise)]
+    return [each for each in (name, source.follows, *groups) if each]
+
+
+class RowKeys:
+    def __init__(self, recipe: Recipe, inputs: Inputs, hashes: Callable[[], FileHashes]) -> None:
+        self._recipe, self._inputs, self._hashes = recipe, inputs, hashes
+        self._known: dict[tuple[str, str], Array] = {}
+
+    def of(self, name: str, part: Part) -> Array:
+        """For each row of the part as it was read."""
+        label = next(p for p, table in self._inputs.parts.items() if table is part.as_read)
+        if (name, label) not in self._known:
+            keys, *others = (self._own(each, label) for each in sources_behind(self._recipe, name))
+            if others:
+                rows = zip(keys, *others, strict=True)
+                keys = (xxhash.xxh3_128_digest(b"".join(row)) for row in rows)
+            self._known[name, label] = np.fromiter(keys, _KEY)
+        return self._known[name, label]
+
+    def _own(self, name: str, part: str) -> Iterator[bytes]:
+        origin, reading = self._inputs.origins[part][name], self._recipe.readings(name)[part]
+        # Splits that have steps of their own make other rows of the same input.
+        salt = digest_of(reading.model_dump(include={"select", "format", "steps"})).encode()
+        if not origin.files:
+            return _cell_keys(origin.column, salt)
+        hashes = chain.from_iterable(self._hashes()[pattern] for pattern in reading.from_ or ())
+        return _file_keys(origin.files, list(hashes), salt)
+
+
+def _file_keys(
     files: Sequence[Input], hashes: list[tuple[str, str]], salt: bytes
 ) -> Iterator[bytes]:
     """What is not one whole file, such as an archive's member, depends on all the files."""
@@ -26,7 +67,7 @@ def file_keys(
         yield xxhash.xxh3_128_digest(salt + f"{content}/{file.name}".encode(errors="surrogatepass"))
 
 
-def cell_keys(column: Column, salt: bytes) -> Iterator[bytes]:
+def _cell_keys(column: Column, salt: bytes) -> Iterator[bytes]:
     for block in column.blocks():
         block, bad = apart_from_bad(block, column.field)
         for row in range(len(block)):

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -144,6 +145,43 @@ def test_members_of_an_archive_and_cells_of_a_table(twelve):
         pq.write_table(pa.table({"x": [path.read_bytes() for path in paths]}), "t.parquet")
         said = rebuild(data)
     assert "reusing 6 of 10" in said
+
+
+def test_a_mask_is_made_again_if_it_or_its_image_has_changed(twelve, decoded):
+    for path in twelve:
+        (mask := Path("m", path.name)).parent.mkdir(exist_ok=True)
+        Image.open(path).convert("L").crop((0, 0, 4, 4)).save(mask)
+        Image.open(path).crop((0, 0, 4, 4)).save(path)
+    data = photos()
+    data["sources"]["mask"] = {"from": "m/*.png", "kind": "mask", "follows": "image"}
+    rebuild(data)
+    (turned := Image.Exif())[0x0112] = 6
+    Image.open(twelve[2]).save(twelve[2], exif=turned)
+    Image.new("L", (4, 4), 7).save("m/3.png")
+    said = rebuild(data, decoded=decoded)
+    assert "image: reusing 11 of 12 rows; mask: reusing 10 of 12 rows" in said
+    assert sorted(decoded) == ["m/2.png", "m/3.png", "p/a/2.png"]
+
+
+def test_rows_that_are_standardised_by_a_group_that_has_changed(twelve):
+    data = photos(splits={"rows": {"train": "0:8", "test": "8:"}})
+    data["sources"]["image"]["steps"].append({"standardise": {"group": "site"}})
+    data["sources"]["site"] = {"from": "sites.npy"}
+    sites = np.arange(12) % 2
+    for changed, said in ((None, ""), (9, "reusing 11 of 12"), (0, "nothing reused")):
+        sites[[] if changed is None else changed] ^= 1
+        np.save("sites.npy", sites)
+        assert said in rebuild(data)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac"])
+def test_recordings(suffix):
+    data = {"sources": {"x": {"from": f"*.{suffix}", "steps": ["mono", {"resample": 4000}]}}}
+    for numbers in (range(4), [4]):
+        for number in numbers:
+            soundfile.write(f"{number}.{suffix}", np.sin(np.arange(99) * number) / 2, 8000)
+        said = rebuild(data)
+    assert "reusing 4 of 5" in said
 
 
 def test_force_and_a_lost_cache_reuse_nothing(twelve, decoded):
