@@ -18,6 +18,7 @@ import pytest
 from tests.support.commands import DATAPREP, ROOT
 from tests.support.recipes import arrays, contents, recipe
 from tests.support.requirements import need_module
+from tests.support.servers.huggingface import serving_hub
 from tests.support.servers.programs import running_dask
 
 ROWS = np.arange(-600, 600, dtype=np.int16).reshape(40, 5, 6)
@@ -147,3 +148,16 @@ def test_tokens():
 def test_zarr():
     library("xarray").DataArray(ROWS, name="x").to_zarr("x.zarr", consolidated=False)
     assert np.array_equal(library("xarray").open_zarr("x.zarr", consolidated=False)["x"], ROWS)
+
+
+def test_hub(monkeypatch):
+    need_module("huggingface_hub")
+    with serving_hub() as hub:
+        hub.push("lab/lines", {f"{name}.txt": f"{name}\n" for name in "abcd"})  # On two pages.
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        monkeypatch.delenv("HF_TOKEN", raising=False)
+        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+        with open("r.yaml", "w") as draft:
+            subprocess.run([*DATAPREP, "init", "hf://datasets/lab/lines"], stdout=draft, check=True)
+        subprocess.run([*DATAPREP, "to-h5", "r.yaml", "-o", "out.hdf5"], check=True)
+    assert contents("out.hdf5")["train"]["text"].tolist() == list("abcd")
