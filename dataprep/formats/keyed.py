@@ -7,7 +7,7 @@ from dataprep.errors import DataprepError, UnknownColumnError, about, choices, l
 from dataprep.formats.arrays import select_columns, side_by_side
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
-from dataprep.formats.select import Select
+from dataprep.formats.select import AllBut, Select
 from dataprep.table import Column, Table, Workspace
 
 Arrays = Mapping[str, Callable[[], Column]]
@@ -34,7 +34,8 @@ def _choose(arrays: Arrays, source: str, select: Select) -> Column:
     if isinstance(select, str):
         return _find(arrays, select)
     if select:
-        return side_by_side([(path, _find(arrays, path)) for path in select])
+        paths = (path for item in select for path in _spelt_out(arrays, item))
+        return side_by_side([(path, _find(arrays, path)) for path in paths])
     return _find(arrays, default_key(arrays, source))
 
 
@@ -47,6 +48,16 @@ def default_key(arrays: Collection[str], source: str) -> str:
         f"it holds several arrays. Give the source the name of one, or `select` it in a recipe: "
         f"{listing(arrays)}."
     )
+
+
+def _spelt_out(arrays: Arrays, item: str) -> list[str]:
+    if not isinstance(item, AllBut):
+        return [item]
+    if unknown := [key for key in item.left_out if key not in arrays]:
+        raise DataprepError(f"there is no array '{unknown[0]}'. {choices(unknown[0], arrays)}")
+    if not (others := [key for key in arrays if key not in item.left_out]):
+        raise DataprepError(f"`except` leaves none of the {len(arrays)} arrays")
+    return others
 
 
 def _find(arrays: Arrays, path: str) -> Column:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
-from dataprep.formats.select import Chosen, choose, fold, items
+from dataprep.formats.select import AllBut, Chosen, choose, fold, items
 from dataprep.table.arrow_buffers import strings
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -79,9 +79,17 @@ def choose_with_extras(
     def is_extra(item: str) -> bool:
         return fold(item) in extra_names
 
+    def among_own(item: str) -> str:
+        """`except` never takes an extra column, so it need not leave one out."""
+        if isinstance(item, AllBut):
+            return AllBut.of([name for name in item.left_out if not is_extra(name)])
+        return item
+
     selected: dict[str, Chosen] = {}
     chosen: list[dict[str, list[int]]] = [{key: [] for key in wants} for _ in files]
     for key, want in wants.items():
+        if isinstance(want.select, tuple):
+            want = replace(want, select=tuple(map(among_own, want.select)))
         by_item = isinstance(want.select, tuple) and any(map(is_extra, want.select))
         parts: list[Chosen] = []
         for select in items(want.select) if by_item else [want.select]:
