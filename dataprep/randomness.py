@@ -13,7 +13,17 @@ from numpy.typing import NDArray
 def permutation(count: int, *seeds: int | str) -> NDArray[np.int64]:
     """A shuffle of `range(count)`."""
     keys = scramble(np.arange(1, count + 1, dtype=np.uint64), *seeds)
-    return np.argsort(keys)  # There are no ties, so any sort gives one answer.
+    # The same as `argsort(keys)`, which misses the processor's cache at every step. Each key's last
+    # bits make way for its row, and the few that then tie are put right by their whole keys.
+    row_bits = np.uint64((1 << int(count).bit_length()) - 1)
+    keys &= ~row_bits
+    keys |= np.arange(count, dtype=np.uint64)
+    keys.sort()
+    ties = np.flatnonzero(keys[1:] ^ keys[:-1] <= row_bits)
+    tied = np.union1d(ties, ties + 1)
+    keys &= row_bits
+    keys[tied] = keys[tied][np.argsort(scramble(keys[tied] + np.uint64(1), *seeds))]
+    return keys.view(np.int64)
 
 
 def scramble(keys: NDArray[np.uint64], *seeds: int | str) -> NDArray[np.uint64]:

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dataprep.randomness import permutation
+from dataprep.randomness import permutation, scramble
 from dataprep.splits.assign import assign
 from tests.support.commands import run
 from tests.support.fuel import fuel_rows
@@ -133,3 +133,11 @@ def test_too_few_rows_for_a_share():
     assert "split 'test' is empty" in refusal(
         "sources: {x: x.npy}\nsplits: {fractions: {train: 0.99, test: 0.01}}"
     )
+
+
+def test_a_shuffle_of_millions_of_rows_follows_the_whole_keys():
+    rows = 4_200_000  # Enough for a few keys to differ only in their last bits.
+    keys = scramble(np.arange(1, rows + 1, dtype=np.uint64), "split", 7)
+    in_order = keys[permutation(rows, "split", 7)]
+    assert (np.diff(in_order >> np.uint64(rows.bit_length())) == 0).any()
+    assert (in_order[1:] > in_order[:-1]).all()
