@@ -60,6 +60,22 @@ def epoch_checked(bench: Bench) -> None:
 
 
 @job(
+    "Shuffled epoch over shards",
+    Speed("numpy in memory", ours="6 shards", work=True),
+    Speed("numpy in memory", ours="60 shards", work=True),
+)
+def epoch_shards(bench: Bench) -> None:
+    file = _build(bench, 1, "none")
+    sides = {"numpy in memory": script("epoch_numpy", file, 11, "--skip-first")}
+    for count in (6, 60):
+        bench.run(f"build {count}", to_h5(file, "--shard-rows", bench.scaled(60_000 / count)))
+        sharded = bench.output(f"build {count}")
+        sides[f"{count} shards"] = script("epoch_dataprep", sharded, 11, "--skip-first")
+    bench.race(sides, rounds=3)
+    require(len({bench.printed(side) for side in sides}) == 1, "the rows of an epoch")
+
+
+@job(
     "Shuffled epoch, gzip",
     Speed("h5py", times=50, work=True),
     Speed("h5py, 64 MiB cache", work=True),
