@@ -17,6 +17,7 @@ from dataprep.table import BLOCK_BYTES, Array, Rows
 from dataprep.table.blocks import narrow
 
 BUFFER_BYTES = 64 << 20
+_FEW_SHARDS = 32
 
 
 class Batches:
@@ -69,9 +70,13 @@ class Batches:
                 self._runs = selection.run_bounds
         elif shuffle and len(selection.shards) > 1:
             # A visit to a shard costs more than its few rows of one batch do.
-            room = min(room, BLOCK_BYTES // selection.row_bytes)
+            # Yet a smaller read stays in the processor's cache, which pays while shards are few.
+            shards = selection.shards
+            read_bytes = BLOCK_BYTES // 2 if len(shards) <= _FEW_SHARDS else BLOCK_BYTES
+            room = min(room, read_bytes // selection.row_bytes)
             self._rows_per_read = even_buffer(self._schedule, room)
-            self._watched += [shard for shard in selection.shards if shard.held]
+            if len(shards) <= _FEW_SHARDS:  # To look at more would take longer than a batch does.
+                self._watched += [shard for shard in shards if shard.held]
         self._handed_out = self._resume_at = 0
         self._loops: WeakSet[Generator[Any, None, None]] = WeakSet()
 
