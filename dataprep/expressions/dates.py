@@ -1,7 +1,9 @@
-"""The functions of dates. Each is of the time as it is written, whatever its zone."""
+"""The functions of dates, each of the time as it is written, and comparisons of dates."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +50,41 @@ def _moments(faults: Faults, x: Value) -> tuple[Array, Array, Array]:
             failed[present] = [text in reasons for text in cells]
             faults.add(failed, lambda row: reasons[x.data[row]])
     return ticks.view("datetime64[us]"), ahead, missing
+
+
+def is_date(constant: object) -> bool:
+    """Whether text in quotes names a day. '2011-12' does not, since it may be a season."""
+    if not isinstance(constant, str) or len(re.findall(r"\w+", constant)) < 3:
+        return False
+    try:
+        parse_date(constant)
+    except DataprepError as error:
+        return str(error).endswith(AMBIGUOUS)
+    return True
+
+
+def compare_dates(
+    comparison: Callable[[Any, Any], Any], left: Value, right: Value
+) -> tuple[Value, dict[int, str]]:
+    """Compare in order of time, and say which rows hold something other than a date.
+
+    A date in quotes that has no zone means the time as each row writes it, as `hour` does.
+    """
+    faults, sides, as_written = Faults(), [], False
+    for side in (left, right):
+        if is_date(side.constant):
+            try:
+                as_written |= parse_date(side.constant).tzinfo is None
+            except DataprepError:
+                raise Unsuitable(
+                    f"{side.constant!r} could mean two days. Write the year first: '2024-01-31'."
+                ) from None
+            side = Value(np.array([side.constant], TEXT), np.zeros(1, bool))
+        sides.append(_moments(faults, side))
+    times = [moments.view(WHOLE) - (0 if as_written else ahead) for moments, ahead, _ in sides]
+    missing = sides[0][2] | sides[1][2] | left.missing | right.missing
+    verdicts = np.broadcast_to(comparison(*times), len(missing))
+    return Value(verdicts, missing), {r: w.removeprefix(": ") for r, w in faults.reasons.items()}
 
 
 def _since(unit: str, start: str) -> Callable[[Array], Array]:

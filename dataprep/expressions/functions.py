@@ -25,6 +25,8 @@ from dataprep.expressions.values import (
 )
 from dataprep.table import TEXT, Array
 
+_TRUTH_DIGITS = {"true": "1", "false": "0"}
+
 
 @dataclass(frozen=True)
 class Function:
@@ -90,15 +92,21 @@ def _each(
     return Value(result, missing | failed | value_of(result).missing)
 
 
+def _digits_for_truths(x: Value) -> list[str]:
+    """A CSV file has only words for true and false."""
+    return [_TRUTH_DIGITS.get(text.lower(), text) for text in texts(x)]
+
+
 def _int(faults: Faults, x: Value) -> Value:
     if x.kind == "text":
-        return _each(faults, texts(x), x.missing, int, WHOLE, "is not a whole number of 64 bits")
+        problem = "is not a whole number of 64 bits"
+        return _each(faults, _digits_for_truths(x), x.missing, int, WHOLE, problem)
     return _to_whole(np.trunc, faults, x)
 
 
 def _float(faults: Faults, x: Value) -> Value:
     if x.kind == "text":
-        return _each(faults, texts(x), x.missing, float, FLOAT, "is not a number")
+        return _each(faults, _digits_for_truths(x), x.missing, float, FLOAT, "is not a number")
     return Value(numbers(x, faults).astype(FLOAT), x.missing)
 
 

@@ -3,10 +3,12 @@
 import ast
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from dataprep.expressions.dates import compare_dates, is_date
 from dataprep.expressions.values import (
     FLOAT,
     Faults,
@@ -95,8 +97,31 @@ def by_arrow(function: str, *operands: Array) -> Array:
 def compare(kind: type, left: Value, right: Value, faults: Faults) -> Value:
     if "" in (left.constant, right.constant):
         raise Unsuitable("empty text is a missing value. To test for one, write missing(NAME).")
+    if left.kind == right.kind == "text":
+        return _compare_text(kind, left, right, faults)
+    return _compare_plainly(kind, left, right, faults)
+
+
+def _compare_plainly(kind: type, left: Value, right: Value, faults: Faults) -> Value:
     first, second = _comparable(left, right, faults)
     return Value(_COMPARISONS[kind](first, second), left.missing | right.missing)
+
+
+def _compare_text(kind: type, left: Value, right: Value, faults: Faults) -> Value:
+    """As text, '3 Mar 2019' would come after '2019-03-25', so dates are compared as dates."""
+    about_order = kind not in (ast.Eq, ast.NotEq)
+    with_a_date = is_date(left.constant) or is_date(right.constant)
+    two_columns = left.constant is None and right.constant is None
+    if not (with_a_date or (about_order and two_columns)):
+        return _compare_plainly(kind, left, right, faults)
+    by_time, reasons = compare_dates(_COMPARISONS[kind], left, right)
+    if not reasons:
+        return by_time
+    no_date = np.isin(np.arange(len(by_time.data)), list(reasons))
+    if with_a_date and about_order:
+        faults.add(no_date, reasons.__getitem__)
+        return by_time
+    return choose(no_date, _compare_plainly(kind, left, right, faults), by_time, faults)
 
 
 def among(value: Value, items: Sequence[Any], faults: Faults) -> Value:
@@ -109,6 +134,9 @@ def among(value: Value, items: Sequence[Any], faults: Faults) -> Value:
         if kind is str:  # Several times as fast as sorting text.
             words = set(wanted.tolist())
             found |= np.fromiter((word in words for word in own.tolist()), bool, len(own))
+            for date in filter(is_date, alike) if value.kind == "text" else ():
+                same = compare_dates(operator.eq, value, replace(value, constant=date))[0]
+                found |= same.data & ~same.missing
         else:
             found |= np.isin(own, wanted)
     return Value(found, value.missing)

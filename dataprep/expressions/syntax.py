@@ -1,6 +1,8 @@
 """From text to a checked syntax tree, and errors that point at a place in the text."""
 
 import ast
+import keyword
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -13,6 +15,18 @@ _MOST_CHARACTERS = 100_000
 _MOST_DEPTH = 100
 _TRUTHS = {"true": True, "false": False, "TRUE": True, "FALSE": False}
 _NOTHINGS = ("null", "NULL", "nan", "NaN")
+_RESERVED = {*keyword.kwlist} - {
+    "and",
+    "or",
+    "not",
+    "in",
+    "is",
+    "if",
+    "else",
+    "True",
+    "False",
+    "None",
+}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow)
 _USE_MISSING = "To test for a missing value, write missing(NAME)."
 
@@ -40,7 +54,7 @@ class Expression:
                 expression = cls(text, ast.parse(text, mode="eval").body)
         except SyntaxError as error:
             at = (error.offset or len(text) + 1) - 1
-            raise _error(text, at, at + 1, _explain(error, text[max(at - 1, 0) :])) from None
+            raise _error(text, at, at + 1, _explain(error, text, at)) from None
         except (ValueError, RecursionError, MemoryError) as error:
             raise ExpressionError(f"this cannot be read as an expression: {error}", text) from None
         return replace(expression, tree=_Checker(expression).check(expression.tree))
@@ -67,7 +81,10 @@ class Expression:
 
     def refuse_name(self, name: str, problem: str, valid: Iterable[str] = ()) -> NoReturn:
         node = next(node for node in _names(self.tree) if node.id == name)
-        self.refuse(node, f"{problem}. {choices(name, valid)}" if valid else problem)
+        problem = f"{problem}. {choices(name, valid)}" if valid else problem
+        if re.search(r"[=!]= *$", self.text.encode()[: node.col_offset].decode()):
+            problem += f" For the word itself, put it in quotes: {name!r}."
+        self.refuse(node, problem)
 
 
 def one_line(typed: str) -> str:
@@ -82,10 +99,14 @@ def _error(text: str, start: int, stop: int, problem: str) -> ExpressionError:
     return ExpressionError(f"{problem}\n  {shown}\n  {marks}", text)
 
 
-def _explain(error: SyntaxError, rest: str) -> str:
+def _explain(error: SyntaxError, text: str, at: int) -> str:
+    rest = text[max(at - 1, 0) :]
     advice = 'A name with spaces or signs in it is written as col("unit price").'
     words = rest.split()[:2]
-    if "=" in words or rest[1:2] == "=" or rest[:1] == "=":
+    outside_quotes = re.sub(r"'[^']*'|\"[^\"]*\"", "", text)
+    if reserved := [word for word in re.findall(r"\w+", outside_quotes) if word in _RESERVED]:
+        advice = f'Python reserves the word {reserved[0]}, so write col("{reserved[0]}").'
+    elif "=" in words or rest[1:2] == "=" or rest[:1] == "=":
         advice = "To compare, write == or !=."
     elif {"AND", "OR", "NOT", "IN", "&&", "||"} & {*words} or rest[:1] in "&|!":
         advice = "Write `and`, `or`, `not` and `in` as words, in lower case."

@@ -26,6 +26,7 @@ def marked(message):
         ("age > 1 AND age < 9", "in lower case", "A"),
         ("unit price > 1", 'col("unit price")', "p"),
         ("(age > 1) & (age < 9)", "write `and`", "(age > 1) & (age < 9)"),
+        ("class == 'for'", 'write col("class")', "c"),
         ("age == None", "missing(NAME)", "None"),
         ("age is not None", "missing(NAME)", "None"),
         ("log(age, 2) > 1", "write it as log(x)", "log(age, 2)"),
@@ -87,3 +88,8 @@ def test_a_mistake_that_only_the_table_shows(text, words, place):
     message = refusal(text)
     assert words in message
     assert marked(message) == place
+
+
+def test_a_word_without_quotes():
+    Path("t.csv").write_text("age,sex\n30,male\n")
+    assert "put it in quotes: 'male'" in refusal(with_where("sex == male"))

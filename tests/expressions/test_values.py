@@ -128,6 +128,7 @@ def test_missing_values_are_unknown_as_in_sql(text):
         ("startswith(x, 'a') or endswith(x, 'z') or 'm' in x", list("azmb"), [1, 1, 1, 0]),
         ("x == 'caf\u00e9'", ["cafe\u0301"], [True]),
         ("not x", ["True", "false"], [False, True]),
+        ("int(x) + float(x)", ["True", "false"], [2, 0]),
         ("x == true", ["TRUE", "False"], [True, False]),
         ("len(x) + x[0] + x[-1]", [[1, 2], [5]], [5, 11]),
         ("sum(x) + mean(x) + max(x) - min(x)", [[1, 3]], [8]),
