@@ -11,7 +11,7 @@ from pydantic import Field as Option
 from dataprep.errors import DataprepError
 from dataprep.formats.select import as_list, positions
 from dataprep.options import Many, Positive, as_null
-from dataprep.steps.cells import Cells
+from dataprep.steps.cells import Cells, Edited
 from dataprep.steps.columns import (
     EncodingStep,
     TrainingCells,
@@ -113,8 +113,9 @@ class OneHot(EncodingStep):
         return len(self._names[column] or ())
 
     def on(self, column: Column, reject: Reject) -> Column:
-        if self.by_column(column.field):
-            return super().on(column, reject)
+        if self.by_column(field := column.field):
+            edit = partial(self._expand, {at: label_of(field, at) for at in self.chosen(field)})
+            return Edited(column, [edit], self.output(field), reject)
         # A list of labels that happens to hold one is still a list.
         apply = partial(self.apply, is_list=column.field.shape[-1:] == (None,))
         return Mapped(column, apply, self.output(column.field), reject)
@@ -122,10 +123,13 @@ class OneHot(EncodingStep):
     def apply(self, block: Array, is_list: bool = False) -> Array:
         if not is_list and block.ndim > 1 and block.shape[-1] == 1:
             block = block[..., 0]
-        return self._hot(block, 0).astype(np.uint8)
+        return self._hot(block, 0, "").astype(np.uint8)
 
-    def edit(self, chosen: Sequence[int], cells: Cells) -> Cells:
-        return cells.replacing({column: self._hot(cells[column], column) for column in chosen})
+    def _expand(self, labels: Mapping[int, str], cells: Cells) -> Cells:
+        """`labels` has what a message calls each column that is to be expanded."""
+        return cells.replacing(
+            {at: self._hot(cells[at], at, f" of column {label}") for at, label in labels.items()}
+        )
 
     def _width(self, field: Field) -> int:
         several = self.size is None and len(field.shape) == 1 and not field.ragged
@@ -139,9 +143,8 @@ class OneHot(EncodingStep):
     def _tables(self) -> list[dict[Any, int]]:
         return [index_of(names or ()) for names in self._names]
 
-    def _hot(self, values: Array, column: int) -> Array:
-        table, place = self._tables[column], f" of column {column}"
-        index = partial(category_of, table, self.unknown, "one_hot", place)
+    def _hot(self, values: Array, column: int, place: str) -> Array:
+        index = partial(category_of, self._tables[column], self.unknown, "one_hot", place)
         indices = translate(values, lambda found: np.array([*map(index, found)], int))
         return np.asarray(indices[..., np.newaxis] == np.arange(len(self._names[column] or ())))
 
@@ -151,8 +154,9 @@ def category_of(table: Mapping[Any, int], unknown: str, step: str, place: str, v
     value = value if value in table else composed(value)
     if value not in table and unknown == "fail":
         fill = ", or put a `fill_missing` step before it" if is_missing(value) else ""
+        shown = "a missing value" if is_missing(value) else repr(value)
         raise DataprepError(
-            f"{value!r} is none of the categories{place}, which come from the training split or "
+            f"{shown} is none of the categories{place}, which come from the training split or "
             f"the recipe. Set `unknown: zeros` in {step} to allow it{fill}."
         )
     return table.get(value, -1)

@@ -225,3 +225,13 @@ def test_groups_follow_the_rows_through_a_filter_and_a_window():
           shop: {select: shop}
     """)
     assert found["all"]["v"][-1].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(("port", "shown"), [("Q", "'Q'"), ("", "a missing value")])
+def test_a_value_that_is_no_category_is_named_with_its_column(port, shown):
+    Path("t.csv").write_text(f"age,port\n30,S\n40,{port}\n")
+    message = refusal("""
+        sources: {v: {from: t.csv, steps: one_hot}}
+        splits: {rows: {train: ":1", test: "1:"}}
+    """)
+    assert f"{shown} is none of the categories of column 'port'" in message
