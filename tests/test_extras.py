@@ -15,11 +15,13 @@ import h5py
 import numpy as np
 import pytest
 
+from tests.support import annotations, volumes
 from tests.support.commands import DATAPREP, ROOT
-from tests.support.recipes import arrays, contents, recipe
+from tests.support.recipes import arrays, contents, picture, recipe
 from tests.support.requirements import need_module
 from tests.support.servers.huggingface import serving_hub
 from tests.support.servers.programs import running_dask
+from tests.support.tokenizers import END, START, tiny_tokenizer
 
 ROWS = np.arange(-600, 600, dtype=np.int16).reshape(40, 5, 6)
 
@@ -29,9 +31,9 @@ def library(name):
     return importlib.import_module(name)
 
 
-def built(path, *flags):
+def built(path, *flags, more="", others=""):
     """The rows of one source. A new process has to import the extra for itself."""
-    text = f"sources: {{x: {{from: '{path}'}}}}"
+    text = f"sources: {{x: {{from: '{path}', {more}}}, {others}}}"
     subprocess.run([*DATAPREP, "to-h5", recipe(text), "-o", "out.hdf5", *flags], check=True)
     return np.stack(contents("out.hdf5")["all"]["x"])
 
@@ -66,9 +68,10 @@ def test_dask():
 
 
 def test_audio():
-    library("soundfile").write("x.wav", ROWS[0] / np.float32(1024), 8000, "FLOAT")
-    assert np.array_equal(built("x.wav")[0], ROWS[0] / 1024)
-    assert library("soxr").resample(np.ones(800), 8000, 4000)[200] == pytest.approx(1, abs=1e-3)
+    need_module("soxr")
+    library("soundfile").write("x.flac", np.full(800, 0.5), 8000)
+    (samples,) = built("x.flac", more="steps: [{resample: 4000}]")
+    assert samples.shape == (400, 1) and samples[200, 0] == pytest.approx(0.5, abs=1e-3)
 
 
 def test_heic():
@@ -99,24 +102,32 @@ def test_deflate64():
 
 
 def test_coco():
-    mask, coco = np.asfortranarray(ROWS[20] % 2, np.uint8), library("pycocotools.mask")
-    assert np.array_equal(coco.decode(coco.encode(mask)), mask)
+    need_module("pycocotools")
+    picture("a.png", 0, (6, 4))
+    square = (1, (1, 1, 3, 3), {"segmentation": [[1, 1, 3, 1, 3, 3, 1, 3]]})
+    Path("x.json").write_bytes(annotations.coco({"a.png": (4, 6, [square])}, {1: "cell"}))
+    more = "format: coco, select: mask, follows: image"
+    (mask,) = built("x.json", more=more, others="image: {from: a.png}")
+    assert np.argwhere(mask).tolist() == [[1, 1], [1, 2], [2, 1], [2, 2]]
 
 
 def test_dicom():
-    (scan := library("pydicom").Dataset()).set_pixel_data(ROWS[0], "MONOCHROME2", 16)
-    assert np.array_equal(scan.pixel_array, ROWS[0])
+    need_module("pydicom")
+    Path("x.dcm").write_bytes(volumes.dicom(ROWS))
+    assert np.array_equal(built("x.dcm")[0], ROWS)
 
 
 def test_excel():
     cell = '<table:table-cell office:value-type="float" office:value="7"/>'
     sheet = f'<table:table table:name="a"><table:table-row>{cell}</table:table-row></table:table>'
+    space = 'xmlns:{0}="urn:oasis:names:tc:opendocument:xmlns:{0}:1.0"'
+    spaces = " ".join(map(space.format, ("office", "table")))
     with zipfile.ZipFile("x.ods", "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr("content.xml", sheet)
-    book = library("python_calamine").load_workbook("x.ods")
-    assert book.get_sheet_by_index(0).to_python() == [[7]]
+        archive.writestr("content.xml", f"<office:body {spaces}>{sheet}</office:body>")
+    need_module("python_calamine")
+    assert built("x.ods", more="format: {name: sheet, header: false}").ravel().tolist() == [7]
 
 
 def test_arff():
@@ -126,28 +137,31 @@ def test_arff():
 
 
 def test_libsvm():
-    rows = library("sklearn.datasets").load_svmlight_file(io.BytesIO(b"1 1:7"))[0]
-    assert rows.toarray().tolist() == [[7]]
+    need_module("sklearn")
+    Path("x.libsvm").write_text("1 1:7\n0 2:5\n")
+    assert built("x.libsvm", more="select: features").tolist() == [[7, 0], [0, 5]]
 
 
 def test_netcdf():
     library("xarray").DataArray(ROWS, name="x").to_netcdf("x.nc", engine="h5netcdf")
-    assert np.array_equal(library("xarray").load_dataarray("x.nc", engine="h5netcdf"), ROWS)
+    assert np.array_equal(built("x.nc", more="format: netcdf"), ROWS)
 
 
 def test_nifti():
     library("nibabel").Nifti1Image(ROWS, np.eye(4)).to_filename("x.nii.gz")
-    assert np.array_equal(library("nibabel").load("x.nii.gz").get_fdata(), ROWS)
+    assert np.array_equal(built("x.nii.gz")[0], ROWS)
 
 
 def test_tokens():
-    model = library("tokenizers.models").WordLevel({"?": 0, "word": 1}, "?")
-    assert library("tokenizers").Tokenizer(model).compile().encode("word").ids == [1]
+    tiny_tokenizer(words=["one", "two"])
+    Path("x.txt").write_text("two one\n")
+    ids = built("x.txt", more="steps: [{tokenise: tokenizer.json}]")
+    assert ids.tolist() == [[START, 4, 3, END]]
 
 
 def test_zarr():
     library("xarray").DataArray(ROWS, name="x").to_zarr("x.zarr", consolidated=False)
-    assert np.array_equal(library("xarray").open_zarr("x.zarr", consolidated=False)["x"], ROWS)
+    assert np.array_equal(built("x.zarr"), ROWS)
 
 
 def test_hub(monkeypatch):

@@ -9,6 +9,7 @@ from benchmarks.jobs import (
     fashion,
     filters,
     images,
+    rebuilds,
     saving,
     tables,
 )
@@ -21,6 +22,7 @@ JOBS = {
         images,
         tables,
         filters,
+        rebuilds,
         arranging,
         saving,
         downloads,

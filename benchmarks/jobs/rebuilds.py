@@ -1,0 +1,68 @@
+"""Changing a dataset that exists, beside making it from nothing."""
+
+import shutil
+
+import h5py
+import numpy as np
+
+from benchmarks import data
+from benchmarks.agreement import require, same_rows
+from benchmarks.harness import Bench, to_h5
+from benchmarks.targets import OURS, Size, Speed, job
+
+AFRESH = "dataprep from nothing"
+FEW_SHARDS = "dataprep with 3 shards"
+ONE_FILE = "dataprep to one file"
+
+
+@job("20,000 JPEGs again, with one more and another seed", Speed(AFRESH, times=10))
+def rebuild(bench: Bench) -> None:
+    photos = data.jpegs(bench.folder / "photos", bench.scaled(20_000), 375, 500)
+    sources = {
+        "features": {"steps": [{"resize": [64, 64]}]},
+        "targets": {"select": "folder", "classes": "auto", "dtype": "uint8"},
+    }
+    splits = {"fractions": {"train": 0.8, "test": 0.2}}
+    content = {"from": f"{photos.name}/*/*.jpg", "sources": sources, "splits": splits}
+    recipe, kept = data.recipe(bench.folder / "photos.yaml", content), bench.folder / "kept.hdf5"
+    again = ["dataprep", "to-h5", recipe, "-o", kept, "--cache", bench.folder / "cache"]
+    bench.run("first", again)
+    for seed in (1, 2, 3):
+        shutil.copy(photos / "class0/000000.jpg", photos / f"class1/new-{seed}.jpg")
+        changed = ["--set", f"splits.seed={seed}"]
+        bench.race({OURS: [*again, *changed]}, rounds=1)
+    bench.race({AFRESH: to_h5(recipe, *changed)}, rounds=1)
+    require(data.sha256(kept) == data.sha256(bench.output(AFRESH)), "the bytes of the dataset")
+
+
+@job("append to 300 shards", Speed(FEW_SHARDS))
+def append(bench: Bench) -> None:
+    images, labels = (each[: bench.scaled(60_000)] for each in data.fashion())
+    old, new = [], []
+    for name, values in {"features": images, "targets": labels}.items():
+        np.save(bench.folder / f"{name}.npy", values)
+        np.save(bench.folder / f"new-{name}.npy", values[:100])
+        old.append(f"{name}={bench.folder}/{name}.npy")
+        new.append(f"{name}={bench.folder}/new-{name}.npy")
+    sides = {}
+    for side, shards in ((OURS, 300), (FEW_SHARDS, 3)):
+        dataset, rows = bench.folder / f"{shards}.hdf5", max(1, len(labels) // shards)
+        bench.run("first", ["dataprep", "to-h5", *old, "-o", dataset, "--shard-rows", rows])
+        sides[side] = ["dataprep", "append", dataset, *new, "--split", "all"]
+    bench.race(sides, rounds=5)
+    with h5py.File(bench.folder / "300.hdf5") as file:
+        same_rows(file["features"][: len(images)], images, "the old rows")
+        same_rows(file["features"][len(images) :], images[:100], "the new rows", repeated=True)
+
+
+@job("100,000 classes in 100 shards", Speed(ONE_FILE), Size(ONE_FILE, within=2))
+def many_classes(bench: Bench) -> None:
+    rows = bench.scaled(1_000_000)
+    labels = np.random.default_rng(0).permutation(rows) // 10
+    (bench.folder / "labels.txt").write_text("".join(f"product-{n:08}\n" for n in labels))
+    content = {"sources": {"targets": {"from": "labels.txt", "classes": "auto"}}}
+    recipe = data.recipe(bench.folder / "labels.yaml", content)
+    bench.race({OURS: to_h5(recipe, "--shard-rows", rows // 100), ONE_FILE: to_h5(recipe)}, 2)
+    for side in (OURS, ONE_FILE):
+        with h5py.File(bench.output(side)) as file:
+            require(np.array_equal(file["targets"][:].ravel(), labels), "the labels")
