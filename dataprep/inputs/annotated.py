@@ -42,7 +42,9 @@ def read_annotations(
     found = format.load(list(dict.fromkeys(reversed(every)))[::-1], wants)
     parts = [slot.part for group in groups for slot in group]
     entries = [
-        _entries(found, set(group[0].files), [f.name for s in group for f in files[s.part]], format)
+        entries_of(
+            found, set(group[0].files), [f.name for s in group for f in files[s.part]], format
+        )
         for group in groups
     ]
     seen = _look_at([images[part] for part in parts], [f.name for p in parts for f in files[p]])
@@ -58,7 +60,7 @@ def read_annotations(
     }
 
 
-def _entries(
+def entries_of(
     found: Annotations, within: set[Input], images: list[str], format: AnnotationFormat
 ) -> Array:
     """For each image, its entry among those of these files."""

@@ -12,10 +12,11 @@ import numpy as np
 from dataprep.errors import DataprepError, about, choices
 from dataprep.files import human_size
 from dataprep.formats import cf
+from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
 from dataprep.formats.limits import require_plausible
 from dataprep.formats.whole import FILE_LIMIT
-from dataprep.table import BLOCK_BYTES, TEXT, Array, Column, Field, Mapped, cast
+from dataprep.table import BLOCK_BYTES, TEXT, Array, Column, Field, Mapped, Workspace, cast
 from dataprep.table.field import stored_dtype
 
 _USUAL_SLAB_BYTES, _MOST_SLAB_BYTES = 4 * BLOCK_BYTES, 32 * BLOCK_BYTES
@@ -64,6 +65,10 @@ class GridFormat(Keyed):
     """The group that holds the variables. By default, the file's root."""
     mask_and_scale: bool = True
     """Whether to apply `scale_factor`, `add_offset`, `_FillValue` and the like, as xarray does."""
+
+    def opener(self, file: Input, work: Workspace) -> Open:
+        """How to open one of this format's files."""
+        raise NotImplementedError
 
     def variables(self, open: Open, file_name: str) -> Arrays:
         with open() as variables:

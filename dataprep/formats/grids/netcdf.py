@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 from dataprep.errors import DataprepError, needs_extra
 from dataprep.formats.grids.format import GridFormat, Variable, by_xarray
@@ -18,7 +19,7 @@ from dataprep.table import Column, Workspace
 class Netcdf(GridFormat):
     """Variables by name, each with an example for each index of one axis."""
 
-    def arrays(self, file: Input, work: Workspace) -> Arrays:
+    def opener(self, file: Input, work: Workspace) -> partial[Any]:
         with needs_extra("netcdf", "netCDF"):
             import h5netcdf  # noqa: F401
             import scipy  # noqa: F401
@@ -28,10 +29,14 @@ class Netcdf(GridFormat):
             start = stream.read(4)
         if start == b"CDF\x05":
             raise DataprepError("it is in the CDF-5 format. Convert it with: nccopy -k nc4")
-        path = file.own_path(work)
-        if start.startswith(b"CDF"):
-            return self.variables(partial(_opened, path, "scipy", self.group), file.name)
-        arrays = self.variables(partial(_opened, path, "h5netcdf", self.group), file.name)
+        engine = "scipy" if start.startswith(b"CDF") else "h5netcdf"
+        return partial(_opened, file.own_path(work), engine, self.group)
+
+    def arrays(self, file: Input, work: Workspace) -> Arrays:
+        opener = self.opener(file, work)
+        arrays, (path, engine, _) = self.variables(opener, file.name), opener.args
+        if engine == "scipy":
+            return arrays
         return {name: partial(self._checked, path, name, each) for name, each in arrays.items()}
 
     def _checked(self, path: str, name: str, column: Callable[[], Column]) -> Column:

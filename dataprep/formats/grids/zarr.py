@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from dataprep.errors import DataprepError, needs_extra
-from dataprep.formats.grids.format import GridFormat, Variable, by_xarray
+from dataprep.formats.grids.format import GridFormat, Open, Variable, by_xarray
 from dataprep.formats.input import Folder, Input
 from dataprep.formats.keyed import Arrays
 from dataprep.formats.libraries import read_as
@@ -34,7 +34,7 @@ class Zarr(GridFormat):
             stores[store].append(file)
         return [Folder.of(name, own) for name, own in stores.items()]
 
-    def arrays(self, file: Input, work: Workspace) -> Arrays:
+    def opener(self, file: Input, work: Workspace) -> Open:
         with needs_extra("zarr", "Zarr"):
             import xarray  # noqa: F401
             import zarr  # noqa: F401
@@ -43,7 +43,10 @@ class Zarr(GridFormat):
         with read_as("Zarr"):
             for member in filter(_is_metadata, file.files):
                 json.loads(stored_bytes(member), object_hook=_refuse_pickle)
-        opener = partial(_opened, path, self.group)
+        return partial(_opened, path, self.group)
+
+    def arrays(self, file: Input, work: Workspace) -> Arrays:
+        opener = self.opener(file, work)
         with opener() as variables:
             for each in variables.values():
                 if each.chunks:  # A chunk that has no file holds the fill value.
