@@ -12,6 +12,7 @@ from benchmarks.jobs import (
     rebuilds,
     saving,
     tables,
+    text,
 )
 from benchmarks.targets import Job
 
@@ -21,6 +22,7 @@ JOBS = {
         arrays,
         images,
         tables,
+        text,
         filters,
         rebuilds,
         arranging,
