@@ -37,6 +37,11 @@ def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[st
             continue
         if problem := _columns_differ(source, known):
             yield f"source '{name}': {problem}"
+        elif not values_only and source.columns and known.columns not in ((), source.columns):
+            yield (
+                f"source '{name}': the columns {listing(source.columns)} are added below "
+                f"{listing(known.columns)}, which have other names"
+            )
         theirs = [_chain((*s, *known.declared), old, values_only) for s in _firsts(known)]
         for steps in _firsts(source):
             if (own := _chain((*steps, *source.declared), new, values_only)) not in theirs:

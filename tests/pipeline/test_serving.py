@@ -240,6 +240,14 @@ def test_append_refuses_other_values_unless_forced(old, new, words):
     assert len(dataprep.load("out.hdf5")) == 2
 
 
+def test_append_warns_of_columns_with_other_names():
+    Path("t.csv").write_text("a,b,c\n1,2,3\n")
+    build("sources: {x: {from: t.csv, select: [a, b]}}", "--shard-rows 5")
+    command = "append out.hdf5 r.yaml --split all"
+    assert "other names" not in run(command).stderr
+    assert "a, c are added below a, b" in run(f"{command} --set sources.x.select.1=c").stderr
+
+
 def test_append_takes_another_filter_and_file_but_not_edited_code():
     arrays(x=np.arange(4), y=np.arange(10, 14))
     Path("own.py").write_text("def f(x): return x * 2")
