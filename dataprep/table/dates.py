@@ -84,7 +84,8 @@ def plain_iso(texts: Array) -> Array | None:
         encoded = texts.astype("S20")
         layouts = np.frombuffer(encoded.tobytes().translate(_ZERO_FOR_DIGITS), "S20")
         if np.isin(layouts, _PLAIN_ISO).all():
-            return encoded.astype("datetime64[s]")
+            # Not from `encoded`: numpy crashes on a day that does not exist among many bytes.
+            return texts.astype("datetime64[s]")
     return None
 
 

@@ -131,3 +131,10 @@ def test_sorting_splitting_skipping_and_serving():
     )
     assert new["x"].tolist() == [[7, 6], [8, 7]]
     assert new["day"][0] == "2025-06-05"
+
+
+@pytest.mark.parametrize(("options", "select"), [("dates: day", "day"), ("", "{expr: year(day)}")])
+@pytest.mark.parametrize("wrong", ["2019-02-30", "0000-00-00"])
+def test_a_day_that_does_not_exist_among_many_that_do(options, select, wrong):
+    message = refusal(table(["2019-02-28"] * 2000 + [wrong], options, select))
+    assert f"row 2000: {'year(day): ' * (not options)}'{wrong}' is not a date" in message
