@@ -132,5 +132,5 @@ def _warn_of_small_classes(
 def _label(labels: Column, row: int) -> str:
     value = np.asarray(next(labels.read(range(row, row + 1)))[0]).squeeze()
     if (names := labels.field.classes) is None:
-        return str(value)
+        return str(value) or "(empty)"
     return names[int(value.argmax() if value.ndim else value)]

@@ -55,8 +55,10 @@ def _warn_of_numbers_as_text(column: Column) -> None:
     columns = block.reshape(len(block), -1).T if block.size else ()
     numeric = [all_numbers(values) for values in columns]
     if any(numeric) and not all(numeric):
+        at, names = numeric.index(False), column.field.columns or ()
+        label = f"'{names[at]}'" if len(names) == len(numeric) else f"{at} (from 0)"
         warn_about(
-            f"it is stored as text, numbers too, since its column {numeric.index(False)} (from 0) "
+            f"it is stored as text, numbers too, since its column {label} "
             "holds words. A `one_hot` or `map` step turns words into numbers; `dtype: str` keeps "
             "the text without this warning."
         )

@@ -106,7 +106,7 @@ def test_words_are_mapped_among_fractions():
 
 def test_numbers_beside_words_do_not_become_text_in_silence():
     Path("t.csv").write_text("age,job\n30,vet\n")
-    assert "its column 1 (from 0) holds words" in run("to-h5 x=t.csv -o out.hdf5").stderr
+    assert "its column 'job' holds words" in run("to-h5 x=t.csv -o out.hdf5").stderr
 
 
 def test_float64_in_any_split_is_kept():
