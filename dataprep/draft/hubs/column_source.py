@@ -40,7 +40,7 @@ def column_source(
     is_bytes = all(field.dtype == "uint8" and field.shape for field in fields)
     if column.decode and is_bytes and filled:
         keys, bad = _decoding(column, list(parts.values()), bad, seen_all)
-    elif bad:
+    elif bad or (column.decode and not filled):
         return None
     elif column.classes:
         complete = not any(gaps[split].missing for split in parts)

@@ -58,7 +58,7 @@ def _layout(
     with quietly():
         work = Workspace(folder)
         inputs = [each for file in local for each in files_under(file, settings, work)[0]]
-        layout, left_out = guessed("its files", inputs, work)
+        layout, left_out = guessed("its files", inputs, work, target)
     return layout, [*left_out, *paperwork]
 
 
