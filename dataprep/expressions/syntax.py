@@ -106,6 +106,8 @@ def _explain(error: SyntaxError, text: str, at: int) -> str:
     outside_quotes = re.sub(r"'[^']*'|\"[^\"]*\"", "", text)
     if reserved := [word for word in re.findall(r"\w+", outside_quotes) if word in _RESERVED]:
         advice = f'Python reserves the word {reserved[0]}, so write col("{reserved[0]}").'
+    elif "character" in error.msg:
+        advice = "It may have been pasted in. Type it again with plain spaces and quotes."
     elif "=" in words or rest[1:2] == "=" or rest[:1] == "=":
         advice = "To compare, write == or !=."
     elif {"AND", "OR", "NOT", "IN", "&&", "||"} & {*words} or rest[:1] in "&|!":

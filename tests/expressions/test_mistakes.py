@@ -27,6 +27,7 @@ def marked(message):
         ("unit price > 1", 'col("unit price")', "p"),
         ("(age > 1) & (age < 9)", "write `and`", "(age > 1) & (age < 9)"),
         ("class == 'for'", 'write col("class")', "c"),
+        ("age > \u201ca\u201d", "plain spaces and quotes", "\u201c"),
         ("age == None", "missing(NAME)", "None"),
         ("age is not None", "missing(NAME)", "None"),
         ("log(age, 2) > 1", "write it as log(x)", "log(age, 2)"),
