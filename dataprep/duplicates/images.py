@@ -9,7 +9,7 @@ from dataprep.table import Array, Field
 
 _SIDE = 24
 """Of the grey thumbnail."""
-_FREQUENCIES = 8
+_FREQUENCIES = 10
 _SMALLEST_SIDE = 8
 _CHANNELS = (1, 2, 3, 4)
 _LUMA = np.array([77.0, 150.0, 29.0])
@@ -18,9 +18,6 @@ _LEVELS = 4095
 _COSINES = np.rint(
     256 * np.cos(np.outer(np.arange(_FREQUENCIES), np.arange(_SIDE) + 0.5) * np.pi / _SIDE)
 )
-_WEIGHTS = np.add.outer(np.arange(_FREQUENCIES), np.arange(_FREQUENCIES))
-"""Without these the lowest frequencies outweigh the rest, and any sky over any land is a match.
-The mean brightness has a weight of 0."""
 
 
 def holds_images(field: Field) -> bool:
@@ -44,8 +41,14 @@ def thumbnails(block: Array, field: Field) -> Array:
 
 
 def sketch_thumbnails(squares: Array) -> Array:
-    """The lowest coefficients of the discrete cosine transform."""
-    return sketch_vectors(_COSINES @ squares @ _COSINES.T * _WEIGHTS)
+    """The fourth roots of the lowest coefficients of the discrete cosine transform.
+
+    Without the roots a few coefficients outweigh the rest, and any sky over any land is a match.
+    """
+    coefficients = _COSINES @ squares @ _COSINES.T
+    coefficients[:, 0, 0] = 0  # The mean brightness.
+    # Unlike a power, a square root is rounded in the same way by every processor.
+    return sketch_vectors(np.copysign(np.sqrt(np.sqrt(np.abs(coefficients))), coefficients))
 
 
 def on_plain_background(squares: Array) -> Array:

@@ -18,9 +18,9 @@ from dataprep.table import Array, Column, Field
 Kind = Literal["images", "images on a plain background", "text", "vectors"]
 
 THRESHOLDS: dict[Kind, float] = {
-    "images": 0.9,
+    "images": 0.8,
     # Centred objects all have much the same outline. docs/duplicates.md has the figures.
-    "images on a plain background": 0.99,
+    "images on a plain background": 0.96,
     "text": 0.5,
     "vectors": 0.95,
 }

@@ -60,7 +60,7 @@ class Vectors:
     def __init__(self, sketches: Array, threshold: float, threads: int = 1) -> None:
         self._sketches, self._threads = sketches, threads
         # The more alike two rows are, the fewer tries it takes for them to become neighbours.
-        self._orders = 12 if threshold >= 0.98 else 24 if threshold >= 0.9 else 48
+        self._orders = 16 if threshold >= 0.93 else 24 if threshold >= 0.8 else 48
         self._squares = np.einsum("ij,ij->i", sketches, sketches, dtype=np.int64)
         self.blank = self._squares == 0
 

@@ -1,0 +1,1 @@
+"""How well near copies are found. docs/duplicates.md gives the commands and their results."""
