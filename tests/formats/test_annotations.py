@@ -62,7 +62,7 @@ def test_each_format_gives_the_same_boxes_and_labels(format):
 def test_origins_and_units_are_those_of_the_definitions():
     mark("coco", {"a": []})
     document = json.loads(Path("all.json").read_text())
-    document["annotations"] = [{"image_id": "0", "category_id": 5, "bbox": [2, "1", 8, 4]}]
+    document["annotations"] = [{"image_id": "0", "category_id": 5.0, "bbox": [2, "1", 8, 4]}]
     write("all.json", b"\xef\xbb\xbf" + json.dumps(document).encode())
     write("marks/a.txt", b"\xef\xbb\xbf0  0.3\t0.3 0.4 0.4 \r\n\r\n")
     box = "<bndbox><xmin>3</xmin><ymin>2.0</ymin><xmax> 10 </xmax><ymax>5</ymax></bndbox>"
@@ -150,6 +150,11 @@ def test_appended_labels_are_numbered_as_the_datasets_are():
     assert lists(contents("like.hdf5"), "labels") == {"all": [[1]]}
     run("append out.hdf5 r.yaml --split all")
     assert dataprep.load("out.hdf5")[1]["labels"].tolist() == [1]
+
+
+def test_what_to_select_is_not_guessed():
+    mark("voc", {"a": []})
+    assert "need a `select`" in refusal(detection("voc").replace("select: labels,", ""))
 
 
 def test_splits_have_the_same_classes():
@@ -266,6 +271,7 @@ def test_an_outline_that_cannot_be_drawn_is_a_bad_example(segmentation, words):
         ("[0, 0, 5, 5]", "[0, 0, 5]", "is not four numbers"),
         ('"id": 10,', '"id": 0,', "two of its images have the id 0"),
         ('"b.png"', '"a.png"', "is listed twice"),
+        ('"cat"', "null", "the category 5 has no name"),
         ('"categories"', '"classes"', "it lacks 'categories'"),
     ],
 )

@@ -13,6 +13,7 @@ from dataprep.errors import DataprepError, needs_extra, warn
 from dataprep.formats.annotations.model import AnnotationFormat, Annotations
 from dataprep.formats.annotations.outlines import box_of, draw
 from dataprep.formats.input import Input
+from dataprep.patterns import composed
 from dataprep.table import Array
 
 _NO_BOX = [np.nan] * 4
@@ -85,10 +86,10 @@ class _Document:
             )
         images = document["images"]
         self.names = [str(image["file_name"]) for image in images]
-        sizes = [(image.get("height") or 0, image.get("width") or 0) for image in images]
-        self.sizes = np.array(sizes, float).astype(np.int64).reshape(-1, 2)
+        sizes = [image.get(side) or 0 for image in images for side in ("height", "width")]
+        self.sizes = np.array([int(float(length)) for length in sizes], np.int64).reshape(-1, 2)
         categories = document["categories"]
-        self.categories = {int(each["id"]): str(each["name"]) for each in categories}
+        self.categories = {int(each["id"]): _name_of(each) for each in categories}
         if len(self.categories) < len({(each["id"], each["name"]) for each in categories}):
             raise DataprepError("two of its categories have the same id")
         self.owners = self._owners([image["id"] for image in images])
@@ -122,12 +123,12 @@ class _Document:
         return [left, top, width, height]
 
     def _owners(self, ids: list[Any]) -> Array:
-        """Some tools write an id as a number in one place and as text in another."""
+        """The entry of each annotation that has one. The others are left out."""
         places = {str(id): at for at, id in enumerate(ids)}
         if len(places) < len(ids):
             twice = next(id for at, id in enumerate(ids) if places[str(id)] != at)
             raise DataprepError(f"two of its images have the id {twice}")
-        owners = np.array([places.get(str(id), -1) for id in self._image_ids], np.int64)
+        owners = _look_up(self._image_ids, dict(zip(ids, places.values(), strict=True)))
         if len(strays := np.flatnonzero(owners < 0)):
             warn(
                 f"{self.file.name}: left out {len(strays):,} annotations of images that it does "
@@ -150,8 +151,21 @@ class _Document:
 
     def labels(self, classes: Sequence[str]) -> Array:
         places = {name: at for at, name in enumerate(classes)}
-        by_id = {str(id): places[name] for id, name in self.categories.items()}
-        labels = np.array([by_id.get(str(id), -1) for id in self._category_ids], np.int64)
+        by_id = {id: places[name] for id, name in self.categories.items()}
+        labels = _look_up(self._category_ids, by_id)
         for at in np.flatnonzero(labels < 0).tolist():
             self._blame(at, f"no category has the id {self._category_ids[at]}")
         return labels[self._kept]
+
+
+def _name_of(category: dict[str, Any]) -> str:
+    name = "" if category["name"] is None else composed(str(category["name"]).strip())
+    if not name:
+        raise DataprepError(f"the category {category['id']} has no name")
+    return name
+
+
+def _look_up(ids: list[Any], places: dict[Any, int]) -> Array:
+    """The place of each id, or -1. Tools write one id as 3, 3.0 or "3", even in the same file."""
+    known = {str(id).removesuffix(".0"): at for id, at in places.items()}
+    return np.array([known.get(str(id).removesuffix(".0"), -1) for id in ids], np.int64)

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from dataprep.errors import DataprepError, choices
+from dataprep.errors import DataprepError, choices, listing
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
 from dataprep.table import Array, Table, Workspace
@@ -65,7 +65,9 @@ class AnnotationFormat(Format):
         raise NotImplementedError
 
     def load(self, files: Sequence[Input], wants: Wants) -> Annotations:
-        for want in wants.values():
+        for name, want in wants.items():
+            if want.select is None and name:  # A want with no name only counts the rows.
+                raise DataprepError(f"annotations need a `select`: one of {listing(self.parts)}")
             if want.select not in (None, *self.parts):
                 advice = choices(str(want.select), self.parts)
                 raise DataprepError(f"{files[0].name} has no part {want.select!r}. {advice}")
