@@ -19,8 +19,15 @@ class Decoder(Protocol):
 class Decoded(Column):
     """`encoded` has the bytes of one file in each row. `row_bytes` is about a decoded row's."""
 
-    def __init__(self, encoded: Column, decoder: Decoder, reject: Reject, row_bytes: int) -> None:
-        super().__init__(decoder.field, encoded.rows, max(row_bytes, encoded.row_bytes))
+    def __init__(
+        self,
+        encoded: Column,
+        decoder: Decoder,
+        reject: Reject,
+        row_bytes: int,
+        field: Field | None = None,
+    ) -> None:
+        super().__init__(field or decoder.field, encoded.rows, max(row_bytes, encoded.row_bytes))
         self.seekable = encoded.seekable
         self._encoded, self._decoder, self._reject = encoded, decoder, reject
 
@@ -42,7 +49,8 @@ class Decoded(Column):
                 rows = rows[len(piece) :]
 
     def pick(self, rows: Rows) -> Column:
-        return type(self)(self._encoded.pick(rows), self._decoder, self._reject, self.row_bytes)
+        encoded = self._encoded.pick(rows)
+        return type(self)(encoded, self._decoder, self._reject, self.row_bytes, self.field)
 
     def where(self, row: int) -> str:
         return self._encoded.where(row)

@@ -19,6 +19,7 @@ from dataprep.table import Bad, Column, Field, Reject
 
 if TYPE_CHECKING:
     from dataprep.formats.image import Decoder
+    from dataprep.formats.image.resizing import Resizing
 
 T = TypeVar("T")
 
@@ -55,7 +56,7 @@ class Decode(Step):
         found = self.suited_to([column]).found
         assert found is not None
         if self.format == "image":
-            return _Images(column, self._image_decoder(found), reject, found["row_bytes"])
+            return DecodedImages(column, self._image_decoder(found), reject, found["row_bytes"])
         decoder = SoundDecoder(decode_audio, Field.from_json(found["field"]))
         return SoundColumn(column, decoder, reject, found["growth"] * column.row_bytes)
 
@@ -78,9 +79,18 @@ class Decode(Step):
         return Decoder(Request.of(self.mode, self.depth), found["mode"], np.dtype(found["dtype"]))
 
 
-class _Images(Decoded):
+class DecodedImages(Decoded):
     python_bound = True  # Pillow parses headers in Python.
     _decoder: "Decoder"
+
+    @property
+    def decoder(self) -> "Decoder":
+        return self._decoder
+
+    def resized(self, resize: "Resizing", field: Field) -> Column:
+        """Only if the decoder `can_resize`."""
+        decoder, row_bytes = self._decoder.resized(resize, field, self.row_bytes)
+        return DecodedImages(self._encoded, decoder, self._reject, row_bytes, field)
 
     def frames(self) -> Column:
         """For each image: its EXIF orientation and its upright shape, from its header alone."""

@@ -1,7 +1,7 @@
 """The `resize` step: which axes change, and to what size. resampling.py computes the values."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -20,6 +20,9 @@ from dataprep.table import Array, Column, Field, Mapped, Reject
 
 if TYPE_CHECKING:
     from dataprep.formats.image import ImageColumn
+    from dataprep.steps.decode import DecodedImages
+
+    Images = ImageColumn | DecodedImages
 
 _SAMPLES = 8
 _MOST_LABELS = 32
@@ -36,11 +39,15 @@ class Resize(GeometryStep):
     longer: Positive | None = None
     """The length of the longer side, likewise."""
     filter: Filter = "bilinear"
+    fast: bool = False
+    """Shrink images as they are decoded. Pixels then differ a little from Pillow's."""
 
     @pydantic.model_validator(mode="after")
     def _one_size(self) -> Self:
         if len(self._sizing) != 1:
             raise ValueError("it needs `size`, `shorter` or `longer`, and only one of them")
+        if self.fast and self.filter == "nearest":
+            raise ValueError("`fast` blends pixels, so it cannot go with the filter nearest")
         return self
 
     @property
@@ -84,11 +91,20 @@ class Resize(GeometryStep):
         lengths = dict(zip(axes or (0, 1), new, strict=True))
         return field.replace(shape=tuple(lengths.get(*axis) for axis in enumerate(field.shape)))
 
-    def on_values(self, column: Column, reject: Reject) -> Column:
-        from dataprep.formats.image import ImageColumn
+    def suited_to(self, columns: Sequence[Column]) -> Self:
+        """The stored step says what was done, so that a `preprocessor` does the same."""
+        decoding = map(_as_images, columns)
+        if not self.fast or all(each and each.decoder.can_resize for each in decoding):
+            return self
+        warn_about(
+            "`fast` has no effect here. It is for 8-bit images, when the `resize` is the source's "
+            "first step or comes right after `decode`."
+        )
+        return self.model_copy(update={"fast": False})
 
-        if isinstance(column, ImageColumn):
-            return self._on_images(column, reject)
+    def on_values(self, column: Column, reject: Reject) -> Column:
+        if images := _as_images(column):
+            return self._on_images(images, reject)
         if self.rank == 3:
             return super().on_values(column, reject)
         field, axes = self.output(column.field), named_axes(column.field.axes)
@@ -98,8 +114,10 @@ class Resize(GeometryStep):
         self._warn_of_masks(column, axes or (0, 1))
         return Mapped(column, partial(self.apply, axes=axes or (0, 1)), field, reject)
 
-    def _on_images(self, column: "ImageColumn", reject: Reject) -> Column:
+    def _on_images(self, column: "Images", reject: Reject) -> Column:
         """Decoded images are [height, width, channel], whatever the source's `axes` call them."""
+        from dataprep.formats.image.resizing import Resizing
+
         if self.rank == 3:
             raise DataprepError("three sizes are for a volume. An image takes [height, width].")
         field = column.field.replace(shape=self.output(column.field.replace(axes=None)).shape)
@@ -110,7 +128,7 @@ class Resize(GeometryStep):
             )
         self._warn_of_masks(column, (0, 1))
         if column.decoder.can_resize:
-            return column.resized(self.target, self.filter, field)
+            return column.resized(Resizing(self.target, self.filter, self.fast), field)
         return Mapped(column, self.apply, field, reject)
 
     def apply(self, block: Array, axes: tuple[int, int] = (0, 1)) -> Array:
@@ -154,6 +172,14 @@ class Resize(GeometryStep):
     def _with_nearest(self) -> str:
         ((key, value),) = self._sizing.items()
         return f"`resize: {{{key}: {value}, filter: nearest}}`"
+
+
+def _as_images(column: Column) -> "Images | None":
+    """The column, if its images have yet to be decoded."""
+    from dataprep.formats.image import ImageColumn
+    from dataprep.steps.decode import DecodedImages
+
+    return column if isinstance(column, ImageColumn | DecodedImages) else None
 
 
 def _require_few_pixels(size: list[int]) -> None:

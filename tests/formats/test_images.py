@@ -9,7 +9,8 @@ from PIL import Image
 
 from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import Want
-from dataprep.table import Bad
+from dataprep.steps.resize import Resize
+from dataprep.table import Bad, fail
 from tests.support.media import columns, image, inputs, noise, png16, read, saved, write
 
 GREY, RGB, RGBA = noise(6, 8), noise(6, 8, 3), noise(6, 8, 4)
@@ -145,7 +146,8 @@ def test_blocks_are_sized_by_decoded_pixels():
 
 @pytest.mark.parametrize("pixels", [GREY, RGB, RGBA], ids=["grey", "rgb", "rgba"])
 def test_resizing_while_decoding_gives_what_pillow_gives_for_each_channel(pixels):
-    column = columns(inputs(*folder(image(pixels))), {"x": Want()})["x"].resized(3, 5, "bicubic")
+    column = columns(inputs(*folder(image(pixels))), {"x": Want()})["x"]
+    column = Resize(size=[3, 5], filter="bicubic").on(column, fail)
     bands = Image.fromarray(pixels).split()
     expected = np.dstack([band.resize((5, 3), Image.Resampling.BICUBIC) for band in bands])
     np.testing.assert_array_equal(column.take(range(1)), expected.reshape(1, 3, 5, -1), strict=True)

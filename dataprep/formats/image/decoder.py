@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import math
 from collections.abc import Iterable
 from typing import IO, Any, ClassVar, Self
 
@@ -14,17 +15,20 @@ from dataprep.formats.image.opening import examine
 from dataprep.formats.image.picture import (
     PLAIN_MODES,
     Header,
-    NewSize,
     Picture,
     Pixels,
     Request,
     channels_of,
 )
+from dataprep.formats.image.plain_jpeg import PlainJpeg
+from dataprep.formats.image.resizing import Resizing
 from dataprep.table import Array, Field
 
 _MODES = {"grey": "L", "rgb": "RGB", "rgba": "RGBA", "indices": "L"}
 _KINDS = {"L": "grey", "LA": "grey", "P": "a palette image"}
+_BYTE = np.dtype(np.uint8)
 _SCALABLE = (np.uint8, np.uint16)
+_TYPICAL_SIZE = (3, 4)
 
 
 def read_header(stream: IO[bytes], request: Request) -> Header:
@@ -42,8 +46,8 @@ class Decoder:
     mode: str
     dtype: np.dtype[Any]
     """These two are as in `Header`, for the result."""
-    resize: tuple[NewSize, Pillow.Resampling] | None = None
-    """The new size and the filter. Only where `can_resize`."""
+    resize: Resizing | None = None
+    """Only where `can_resize`."""
     _warned: set[str] = dataclasses.field(default_factory=set)
 
     @classmethod
@@ -60,11 +64,36 @@ class Decoder:
     def can_resize(self) -> bool:
         return self.dtype == np.uint8 and self.mode in PLAIN_MODES.values() and not self.resize
 
+    def resized(self, resize: Resizing, field: Field, row_bytes: int) -> tuple["Decoder", int]:
+        """A decoder that also resizes to `field`, and the `row_bytes` of its column."""
+        # One image at a time is at its full size, so a block can take more of them.
+        row_bytes //= 8
+        if field.ragged:
+            typical = math.prod(resize.target(_TYPICAL_SIZE)) * field.fixed_shape[2]
+            row_bytes = max(row_bytes, typical)
+        return dataclasses.replace(self, resize=resize), row_bytes
+
     def __call__(self, data: bytes, name: str) -> Array:
+        if (image := self._plain_jpeg(data)) is not None:
+            return _as_array(image)
         return examine(io.BytesIO(data), self.request, lambda seen: self._decode(seen, name))
+
+    def _plain_jpeg(self, data: bytes) -> Pillow.Image | None:
+        """What `_decode` would give, for a JPEG that needs no turn and no conversion."""
+        jpeg = PlainJpeg.of(data)
+        if jpeg is None or jpeg.mode != self.mode or self.dtype != _BYTE:
+            return None
+        if self.resize is None:
+            return jpeg.decoded()
+        size = jpeg.height, jpeg.width
+        image = jpeg.decoded(reduction := self.resize.reduction(size))
+        return None if image is None else self.resize.apply(image, size, reduction)
 
     def _decode(self, picture: Picture, name: str) -> Array:
         self._require_alike(picture)
+        size, reduction = None, 1
+        if self.resize and self.resize.fast:
+            reduction = picture.reduce(self.resize.reduction(size := picture.size()))
         pixels = picture.pixels()
         if picture.caveat:
             self._warn_once(name, picture.caveat)
@@ -79,7 +108,10 @@ class Decoder:
                 pixels = (pixels >> 8).astype(np.uint8)
             pixels = self._converted(pixels, name)
         if self.resize:
-            pixels = _resized(_as_image(pixels), *self.resize)
+            image = _as_image(pixels)
+            if size is None or reduction == 1:
+                size = image.height, image.width
+            pixels = self.resize.apply(image, size, reduction, picture.orientation())
         values = np.asarray(pixels)
         values = values[..., None] if values.ndim == 2 else values
         return values if values.dtype == self.dtype else values * np.uint16(257)
@@ -183,7 +215,7 @@ class FrameReader:
 
     def of_header(self, seen: Header) -> Array:
         size, resize = (seen.height, seen.width), self.decoder.resize
-        size = resize[0](size) if resize else size
+        size = resize.target(size) if resize else size
         return np.array([seen.orientation, *size, channels_of(self.decoder.mode)], np.int64)
 
 
@@ -221,9 +253,6 @@ def _as_image(pixels: Pixels) -> Pillow.Image:
     return Pillow.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
-def _resized(image: Pillow.Image, size: NewSize, how: Pillow.Resampling) -> Pillow.Image:
-    height, width = size((image.height, image.width))
-    if image.mode != "RGBA":
-        return image.resize((width, height), how)
-    # Pillow would weigh the colours by the alpha.
-    return Pillow.merge("RGBA", [band.resize((width, height), how) for band in image.split()])
+def _as_array(image: Pillow.Image) -> Array:
+    """Of an image in grey or RGB. `np.asarray` takes twice as long for a small one."""
+    return np.frombuffer(image.tobytes(), np.uint8).reshape(image.height, image.width, -1)

@@ -7,20 +7,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Literal, Self
 
-from PIL import Image as Pillow
 from pydantic import BeforeValidator, PrivateAttr
 
 from dataprep.formats.contract import ExampleFormat
 from dataprep.formats.each_file import EachFile, each_valid, first_valid
 from dataprep.formats.image.decoder import Decoder, FrameReader, read_header
-from dataprep.formats.image.picture import PLAIN_MODES, Header, Mode, NewSize, Request
+from dataprep.formats.image.picture import PLAIN_MODES, Header, Mode, Request
+from dataprep.formats.image.resizing import Resizing
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Workspace
 
 _SAMPLES = 16
 _HEADER_BYTES = 4096
-_TYPICAL_SIZE = (3, 4)
 _AS_STORED = Request()
 
 
@@ -80,16 +79,9 @@ class ImageColumn(EachFile):
         read = partial(_frame, FrameReader(self.decoder))
         return _Frames(self._files, read, FrameReader.field, self._reject, _HEADER_BYTES)
 
-    def resized(self, size: NewSize, filter: str, field: Field) -> Column:
-        """Resize the images before they leave Pillow, if the decoder `can_resize`.
-
-        That saves copying each out to NumPy and back, which holds the interpreter's lock.
-        """
-        decoder = replace(self.decoder, resize=(size, Pillow.Resampling[filter.upper()]))
-        # One image at a time is at its full size, so a block can take more of them.
-        row_bytes = self.row_bytes // 8
-        if field.ragged:
-            row_bytes = max(row_bytes, math.prod(size(_TYPICAL_SIZE)) * field.fixed_shape[2])
+    def resized(self, resize: Resizing, field: Field) -> Column:
+        """Only if the decoder `can_resize`."""
+        decoder, row_bytes = self.decoder.resized(resize, field, self.row_bytes)
         return ImageColumn(self._files, _FromFile(decoder), field, self._reject, row_bytes)
 
 

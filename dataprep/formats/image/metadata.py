@@ -13,6 +13,8 @@ JPEG, PNG = b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n"
 
 SIDEWAYS = (5, 6, 7, 8)
 """The EXIF orientations whose turn swaps height and width."""
+FLIPPED_ACROSS, FLIPPED_DOWN = (2, 3, 6, 7), (3, 4, 7, 8)
+"""Those that then reverse the columns, and the rows."""
 
 _TURNS = {
     2: Pillow.Transpose.FLIP_LEFT_RIGHT,
@@ -49,9 +51,9 @@ def upright(image: Pillow.Image, orientation: int) -> Pillow.Image:
 def upright_array(pixels: Array, orientation: int) -> Array:
     if orientation in SIDEWAYS:
         pixels = pixels.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
+    if orientation in FLIPPED_ACROSS:
         pixels = pixels[:, ::-1]
-    return pixels[::-1] if orientation in (3, 4, 7, 8) else pixels
+    return pixels[::-1] if orientation in FLIPPED_DOWN else pixels
 
 
 def without_metadata(data: bytes) -> tuple[bytes, bytes]:

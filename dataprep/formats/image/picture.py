@@ -1,6 +1,5 @@
 """What the reader of each kind of image file gives."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -17,9 +16,6 @@ PLAIN_MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 """Pillow's name for grey, colour, and colour with alpha, by their number of channels."""
 
 Mode = Literal["auto", "grey", "rgb", "rgba", "indices"]
-
-NewSize = Callable[[tuple[int, int]], tuple[int, int]]
-"""From an image's height and width to those that it is resized to."""
 
 Pixels = Pillow.Image | Array
 """An 8-bit image in any of Pillow's modes, or an array of (height, width, channel)."""
@@ -67,6 +63,10 @@ class Picture:
 
     def orientation(self) -> int:
         """EXIF's number for the turn that makes it upright."""
+        return 1
+
+    def reduce(self, factor: int) -> int:
+        """Have `pixels` shrink it by up to this factor, if that saves work. Gives the factor."""
         return 1
 
     def pixels(self) -> Pixels:

@@ -11,6 +11,7 @@ from PIL import ImageFile
 from dataprep.formats.each_file import MismatchError
 from dataprep.formats.image.metadata import SIDEWAYS, orientation_of, png_chunks, upright
 from dataprep.formats.image.picture import Picture, Pixels, Request, missing_pixels, several_frames
+from dataprep.formats.image.plain_jpeg import MID_GREY
 from dataprep.table import Array
 
 GREY_MODES = ("1", "L", "I", "F", "I;16", "I;16B", "I;16L")
@@ -28,6 +29,7 @@ class PillowPicture(Picture):
     def __init__(self, image: ImageFile.ImageFile, stream: IO[bytes], request: Request) -> None:
         self._image, self._stream, self._request = image, stream, request
         self._layout = image.tile[0].args if image.tile else None  # Loading forgets it.
+        self._draft: tuple[int, int] | None = None
         self.dtype = self._stored_type()
         plain = "L" if image.mode in GREY_MODES else "RGB"
         self.mode = "RGBA" if image.has_transparency_data else plain
@@ -40,6 +42,15 @@ class PillowPicture(Picture):
 
     def orientation(self) -> int:
         return orientation_of(self._image)
+
+    def reduce(self, factor: int) -> int:
+        image = self._image
+        if factor == 1 or image.format not in ("JPEG", "MPO"):
+            return 1
+        self._require_enough_bytes()
+        width, self._draft = image.width, (image.width // factor or 1, image.height // factor or 1)
+        drafted = image.draft(None, self._draft)
+        return round(width / drafted[1][2]) if drafted else 1
 
     def pixels(self) -> Pixels:
         image = self._loaded()
@@ -136,11 +147,16 @@ class PillowPicture(Picture):
         """
         image = self._image
         width, height = image.size
-        if image.getpixel((width - 1, height - 1)) not in (128, (128, 128, 128)):
+        if image.getpixel((width - 1, height - 1)) not in MID_GREY:
             return
         before, marker, _ = self._data().rpartition(b"\xff\xd9")
-        longer = io.BytesIO(before + bytes(range(64)) + marker)
-        if marker and Pillow.open(longer, formats=["JPEG"]).tobytes() != image.tobytes():
+        if not marker:
+            return
+        longer = Pillow.open(io.BytesIO(before + bytes(range(64)) + marker), formats=["JPEG"])
+        width, height = longer.size
+        if self._draft:
+            longer.draft(None, self._draft)
+        if longer.tobytes() != image.tobytes():
             raise missing_pixels(height, width)
 
     def _look_for_alpha_in_bmp(self) -> None:
