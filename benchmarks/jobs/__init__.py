@@ -8,11 +8,14 @@ from benchmarks.jobs import (
     epochs,
     fashion,
     filters,
+    geometry,
     images,
     rebuilds,
     saving,
+    sound,
     tables,
     text,
+    volumes,
 )
 from benchmarks.targets import Job
 
@@ -21,6 +24,9 @@ JOBS = {
     for module in (
         arrays,
         images,
+        geometry,
+        volumes,
+        sound,
         tables,
         text,
         filters,
