@@ -17,6 +17,7 @@ from tests.support.recipes import arrays, debian_recipe, picture, recipe
 from tests.support.requirements import fashion_mnist_folder
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+GUIDES = sorted(ROOT.glob("docs/guides/*.md"))
 
 
 def blocks(page, language):
@@ -89,9 +90,9 @@ def test_the_pipeline_builds_once(desk):
     assert b"up to date" in subprocess.run("make", capture_output=True, check=True).stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *GUIDES], ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
-    assert page.name == "README.md" or f"docs/{page.name}" in (ROOT / "README.md").read_text()
+    assert page.parent == ROOT or str(page.relative_to(ROOT)) in (ROOT / "README.md").read_text()
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists()
