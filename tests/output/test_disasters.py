@@ -60,6 +60,8 @@ class Job:
         finished = {path: path.stat().st_ino for path in Path("data").glob("*.shards/*.hdf5")}
         if rows == self.old or not self.command.startswith("append"):
             run(self.command)
+        else:  # Killed between its commit and its end. The next run would take the lock over.
+            Path("data/.d.hdf5.lock").unlink(missing_ok=True)
         assert tree("data") == self.files, disaster
         assert all(p.stat().st_ino == inode for p, inode in finished.items() if p.exists())
         return status
@@ -97,8 +99,8 @@ def test_a_full_disk(flags):
         command = [*DATAPREP, "to-h5", "x=new.npy", "-o", "small/d.hdf5", *flags.split()]
         result = subprocess.run(command, capture_output=True, text=True)
         assert result.returncode == 1
-        (message,) = result.stderr.splitlines()
-        assert "space" in message
+        note, message = result.stderr.splitlines()
+        assert "reusing nothing" in note and "space" in message
         assert contents("small/d.hdf5")["all"]["x"].tolist() == [1]
         run("to-h5 x=old.npy -o small/d.hdf5")
         assert os.listdir("small") == ["d.hdf5"]
