@@ -22,7 +22,7 @@ _FOOTER = "Subscribe to our newsletter for more. All rights reserved."
 
 
 def photographs(share: Path, across: int) -> list[Image.Image]:
-    """Each photograph cut into `across` x `across` pieces, which are 256 pixels on the long side."""
+    """Each photograph cut into `across` x `across` pieces, 256 pixels on their long side."""
     paths = sorted(path for pattern in _PHOTOGRAPHS for path in share.glob(pattern))
     pieces = []
     for path in paths:
