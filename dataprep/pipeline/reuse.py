@@ -202,7 +202,8 @@ class Reuse:
             digest = xxhash.xxh3_128(repr([signature, training, len(splits) == 1]).encode())
             for part, rows in own:
                 if name in part.table:
-                    digest.update(self._keys_of(name, part)[indices(narrow(part.origins, rows))])
+                    keys = self._keys_of(name, part)[indices(narrow(part.origins, rows))]
+                    digest.update(keys.tobytes())
             return digest.hexdigest()
 
         return lesson
