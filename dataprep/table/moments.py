@@ -109,12 +109,14 @@ class Moments:
 def _sum_bytes(values: Array) -> tuple[Array, Array]:
     """Mean and squared deviations from exact integer sums: several times faster for images."""
     channels, count = values.shape
-    # Narrow types add fastest, and 256 bytes cannot overflow 16 bits, nor their squares 32.
-    runs = np.zeros((channels, 256, -(-count // 256)), np.uint16)
-    runs.reshape(channels, -1)[:, :count] = values
-    total = runs.sum(axis=1, dtype=np.uint16).sum(axis=1, dtype=np.int64)
-    runs *= runs
-    squares = runs.sum(axis=1, dtype=np.uint32).sum(axis=1, dtype=np.int64)
+    # float32 is what the processor multiplies and adds fastest. It holds every whole number below
+    # 2**24, and the squares of 256 bytes add up to less, so these sums are exact in any order.
+    length = min(count, 256)
+    padded = np.empty((channels, count + -count % length), np.float32)
+    padded[:, :count], padded[:, count:] = values, 0
+    runs = padded.reshape(channels, -1, length)
+    total = np.vecdot(runs, np.ones(length, np.float32)).sum(axis=1, dtype=np.int64)
+    squares = np.vecdot(runs, runs).sum(axis=1, dtype=np.int64)
     # As Python's integers, since the products can overflow 64 bits.
     deviations = count * squares.astype(object) - total.astype(object) ** 2
     return total / count, deviations.astype(np.float64) / count

@@ -31,3 +31,13 @@ def test_channels_merge_into_the_figures_of_all_values(channels, dtype):
     values = np.random.default_rng(0).integers(256, size=(channels, 50))
     moments = Moments.of(values.astype(dtype)).across_channels()
     assert [*moments.mean, *moments.std] == pytest.approx([values.mean(), values.std()])
+
+
+@pytest.mark.parametrize("count", [1, 255, 256, 257, 100_001])
+def test_sums_of_bytes_are_exact_even_for_the_brightest(count):
+    values = np.random.default_rng(0).integers(254, 256, size=(2, count), dtype=np.uint8)
+    moments = Moments.of(values)
+    for channel, row in enumerate(values.tolist()):
+        deviations = count * sum(value**2 for value in row) - sum(row) ** 2
+        assert moments.scaled_mean[channel] == sum(row) / count
+        assert moments.scaled_squares[channel] == deviations / count
