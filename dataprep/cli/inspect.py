@@ -6,8 +6,8 @@ from dataprep.cli.dataset import dataset_path
 from dataprep.errors import DataprepError, listing, printable
 
 _EXCLUDES = {
-    "count": ("json", "stats", "near", "similarity", "strict", "html", "diff"),
-    "diff": ("stats", "near", "similarity", "html", "batch-size"),
+    "count": ("json", "stats", "near", "similarity", "group", "strict", "html", "diff"),
+    "diff": ("stats", "near", "similarity", "group", "html", "batch-size"),
 }
 _NEED_BATCH_SIZE = ("count", "drop-last", "world-size")
 
@@ -28,6 +28,12 @@ _NEED_BATCH_SIZE = ("count", "drop-last", "world-size")
     type=click.FloatRange(0, 1, min_open=True),
     help="As --near, counting examples that are at least this similar as copies.",
 )
+@click.option(
+    "--group",
+    metavar="SOURCE",
+    multiple=True,
+    help="As --stats, and report values of this source, such as patients, that are in two splits.",
+)
 @click.option("--strict", is_flag=True, help="Exit with status 1 on a finding or a difference.")
 @click.option(
     "--html",
@@ -46,6 +52,7 @@ def inspect(
     stats: bool,
     near: bool,
     similarity: float | None,
+    group: tuple[str, ...],
     strict: bool,
     html: Path | None,
     diff: str | None,
@@ -77,6 +84,7 @@ def inspect(
         world_size=world_size or 1,
         stats=stats or strict or html is not None,
         near=similarity or near,
+        group=group,
     )
     if html:
         from dataprep.report.page import write_page

@@ -24,7 +24,7 @@ def render(report: Report) -> str:
     ]
     if report.stats is not None:
         paragraphs.append(_grid(tables.stats_grid(report, _MOST_CHANNELS)))
-        paragraphs += [_balance(*each) for each in tables.class_counts(report)]
+        paragraphs += map(_balance, tables.balances(report))
         paragraphs.append(list(_findings(report)))
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
@@ -48,10 +48,11 @@ def _width(text: str) -> int:
     return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
 
 
-def _balance(source: str, by_split: dict[str, dict[str, int]]) -> list[str]:
-    names = list(next(iter(by_split.values())))
-    largest = {split: max(counts.values()) or 1 for split, counts in by_split.items()}
-    rows = [[source, *(cell for split in by_split for cell in (split, ""))]]
+def _balance(balance: tables.Balance) -> list[str]:
+    names, by_split = balance.names, balance.counts
+    title = balance.source if balance.unit == "rows" else f"{balance.source} ({balance.unit})"
+    largest = {split: max(counts.values(), default=0) or 1 for split, counts in by_split.items()}
+    rows = [[title, *(cell for split in by_split for cell in (split, ""))]]
     for name in names[:_MOST_CLASSES]:
         rows.append([name])
         for split, counts in by_split.items():
@@ -59,7 +60,7 @@ def _balance(source: str, by_split: dict[str, dict[str, int]]) -> list[str]:
     lines = align(rows, [False, *[True, False] * len(by_split)])
     if len(names) > _MOST_CLASSES:
         lines.append(f"and {len(names) - _MOST_CLASSES:,} more classes; --json lists them all")
-    return lines
+    return lines + [printable(note) for note in balance.notes]
 
 
 def _bar(share: float) -> str:

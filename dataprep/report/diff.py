@@ -10,6 +10,7 @@ import numpy as np
 from dataprep.errors import listing
 from dataprep.progress import progress
 from dataprep.report.keys import keys_of
+from dataprep.report.kinds import kinds_of
 from dataprep.report.preview import preview
 from dataprep.report.summary import chosen_splits
 from dataprep.store.reader import Stored
@@ -28,13 +29,15 @@ def differences(first: Path, second: Path, split: str | None = None) -> list[str
 
 def _differences(a: Stored, b: Stored, only: str | None) -> Iterator[str]:
     one, other = a.description, b.description
+    kinds = kinds_of(one), kinds_of(other)
 
     def unmatched(kind: str, name: str, in_first: bool) -> str:
         return f"{kind} {name} is only in {(a if in_first else b).path}"
 
     for source in {**one.fields, **other.fields}:
         if source in one.fields and source in other.fields:
-            for change in _fields_differ(one.fields[source], other.fields[source]):
+            changes = _fields_differ(one.fields[source], other.fields[source])
+            for change in (*changes, *_columns_differ(*(each[source].columns for each in kinds))):
                 yield f"source {source}: {change}"
         else:
             yield unmatched("source", source, source in one.fields)
@@ -59,10 +62,21 @@ def _fields_differ(a: Field, b: Field) -> Iterator[str]:
         yield f"shape {shape_text(a.shape)} vs {shape_text(b.shape)}"
     if a.axes != b.axes:
         yield f"axes [{listing(a.axes or ())}] vs [{listing(b.axes or ())}]"
+    if a.rate and b.rate and a.rate != b.rate:
+        yield f"sample rate {a.rate} vs {b.rate}"
     for label, (one, other) in enumerate(zip_longest(a.classes or (), b.classes or ())):
         if one != other:
             yield f"classes differ, first at label {label}: {one!r} vs {other!r}"
             break
+
+
+def _columns_differ(a: tuple[str, ...] | None, b: tuple[str, ...] | None) -> Iterator[str]:
+    """Many files name no columns, and a lone column goes by the name of its source."""
+    if a and b and a != b and max(len(a), len(b)) > 1:
+        at, (one, other) = next(
+            each for each in enumerate(zip_longest(a, b)) if len({*each[1]}) > 1
+        )
+        yield f"columns differ, first at {at}: {one!r} vs {other!r}"
 
 
 def _shape(field: Field) -> tuple[int | None, ...]:

@@ -2,33 +2,30 @@
 
 import math
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from dataprep.report.keys import Keys, first_rows, ordered, pieces
+from dataprep.report.kinds import kinds_of, recipe_part
 from dataprep.store.description import Description
 from dataprep.table import Array, Column, Field, Rows
 
 _LABEL_NAME = re.compile(r"(.*[\W_])?(targets?|labels?|class|classes|y)([\W_].*)?", re.IGNORECASE)
+_GROUP_NAME = re.compile(r"(patient|speaker|subject|participant)s?([\W_]?ids?)?", re.IGNORECASE)
 _ALWAYS_CLASSES = 20
-_MOST_CLASSES = 100_000
-_SAMPLED_CLASSES = 24
-_SAMPLE_ROWS = 12
-
-
-def recipe_part(description: Description, *path: str) -> Any:
-    """A part of the stored recipe, or None."""
-    part: Any = description.record and description.record.recipe
-    for key in path:
-        part = part.get(key) if isinstance(part, Mapping) else None
-    return part
+MOST_CLASSES = 100_000
+SAMPLED_CLASSES = 24
+SAMPLE_ROWS = 12
 
 
 def named_like_label(source: str) -> bool:
     return bool(_LABEL_NAME.fullmatch(source))
+
+
+def named_like_group(source: str) -> bool:
+    return bool(_GROUP_NAME.fullmatch(source))
 
 
 def single(field: Field) -> bool:
@@ -39,11 +36,18 @@ def single(field: Field) -> bool:
 def label_sources(description: Description) -> list[str]:
     """The sources that are most likely what a model is to predict."""
     group = recipe_part(description, "splits", "group")
-    fields = {name: field for name, field in description.fields.items() if name != group}
+    kinds = kinds_of(description)
+    annotations = [name for name, kind in kinds.items() if kind.annotation]
+    fields = {n: f for n, f in description.fields.items() if n not in (group, *annotations)}
+    others = {name: field for name, field in fields.items() if not named_like_group(name)}
+    named = [name for name in fields if named_like_label(name)]
+    likely = named or [name for name, field in others.items() if field.classes]
     return (
-        [name for name in fields if named_like_label(name)]
-        or [name for name, field in fields.items() if field.classes]
-        or [name for name, field in fields.items() if single(field) and field.dtype.kind in "biu"]
+        [*annotations, *likely]
+        or [
+            name for name, field in fields.items() if field.classes
+        ]  # As in telling speakers apart.
+        or [name for name, field in others.items() if single(field) and field.dtype.kind in "biu"]
     )
 
 
@@ -61,15 +65,15 @@ class Classes:
 
     def samples(self, rows: Rows) -> dict[str, list[int]]:
         return {
-            name: first_rows(self.codes, rows, code, _SAMPLE_ROWS)
-            for code, name in enumerate(self.names[:_SAMPLED_CLASSES])
+            name: first_rows(self.codes, rows, code, SAMPLE_ROWS)
+            for code, name in enumerate(self.names[:SAMPLED_CLASSES])
         }
 
 
 def find_classes(column: Column, keys: Keys) -> Classes | None:
     """The classes of a source with these keys, or None if it holds something else."""
     field = column.field
-    most = _MOST_CLASSES if single(field) else math.prod(field.fixed_shape)
+    most = MOST_CLASSES if single(field) else math.prod(field.fixed_shape)
     if not field.classes:
         most = min(most, max(_ALWAYS_CLASSES, column.rows // 3))
     rising, new = ordered(keys, range(column.rows))

@@ -61,6 +61,9 @@ class Stats(Numbers):
     lengths: Numbers | None = None
     classes: dict[str, int] | None = None
     class_rows: dict[str, list[int]] | None = None
+    objects: dict[str, int] | None = None
+    pixels: dict[str, int] | None = None
+    ignored: int | None = None
 
 
 @dataclass(frozen=True)
@@ -182,6 +185,25 @@ class Overlap:
 
 
 @dataclass(frozen=True)
+class GroupLeak:
+    """`groups` values of `source` are in both splits, and `rows` rows of the second have one."""
+
+    source: str
+    splits: tuple[str, str]
+    groups: int
+    rows: int
+    samples: list[str]
+
+    def __str__(self) -> str:
+        first, second = self.splits
+        names = ", ".join(self.samples) + ", ..." * (self.groups > len(self.samples))
+        return (
+            f"group leak: {_rows(self.rows)} of {second} from {self.groups:,} "
+            f"group{'s' * (self.groups > 1)} also in {first} ({self.source}): {names}"
+        )
+
+
+@dataclass(frozen=True)
 class MissingClasses:
     source: str
     split: str
@@ -214,6 +236,8 @@ class Report:
     duplicates: list[Duplicates] | None = None
     conflicts: list[Conflict] | None = None
     missing_classes: list[MissingClasses] | None = None
+    groups: list[str] | None = None
+    group_leaks: list[GroupLeak] | None = None
     near: list[NearSearch] | None = None
     near_leaks: list[NearLeak] | None = None
     near_duplicates: list[NearDuplicates] | None = None
@@ -224,8 +248,8 @@ class Report:
     def findings(self) -> list[str]:
         """A sentence for each thing that deserves a look before training."""
         kinds = (
-            *(self.leaks, self.near_leaks, self.overlaps, self.duplicates, self.near_duplicates),
-            *(self.conflicts, self.near_conflicts, self.missing_classes),
+            *(self.leaks, self.near_leaks, self.group_leaks, self.overlaps, self.duplicates),
+            *(self.near_duplicates, self.conflicts, self.near_conflicts, self.missing_classes),
         )
         return [str(finding) for kind in kinds for finding in kind or ()] + [
             f"not finite: {stats.nan:,} NaN and {stats.inf:,} infinite in {split} ({source})"

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from dataprep.table import Field
+
 _VALUES = 10
 _CHARACTERS = 120
 
@@ -13,6 +15,21 @@ def preview(example: Any) -> str:
     quote = values.dtype.kind in "SUT"
     text = ", ".join(map(repr, values[:_VALUES].tolist()) if quote else map(str, values[:_VALUES]))
     return text[:_CHARACTERS] + ("..." if len(text) > _CHARACTERS or len(values) > _VALUES else "")
+
+
+def class_name(label: float, classes: tuple[str, ...] | None) -> str:
+    """A label that its source has no name for goes by its number."""
+    if not float(label).is_integer():
+        return str(label)
+    return classes[int(label)] if classes and 0 <= label < len(classes) else str(int(label))
+
+
+def label_text(example: Any, field: Field) -> str:
+    """`preview`, but one label goes by the name of its class."""
+    values = np.asarray(example).ravel()
+    if field.classes and len(values) == 1 and values.dtype.kind in "biuf":
+        return class_name(values[0], field.classes)
+    return preview(example)
 
 
 def number(value: float | None) -> str:

@@ -1,7 +1,8 @@
 """The one pass over a source: a key for each row, and statistics for each split."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 
@@ -9,7 +10,9 @@ import numpy as np
 
 from dataprep.progress import Advance
 from dataprep.report.keys import Keys, keys_of, pieces, within_span
+from dataprep.report.kinds import Kind
 from dataprep.report.model import Numbers, Stats
+from dataprep.report.tally import TALLIED, Tally, with_tallies
 from dataprep.table import Array, Column, Field, Rows
 from dataprep.table.blocks import map_blocks
 from dataprep.table.moments import Moments
@@ -25,10 +28,14 @@ class Scan:
     stats: dict[str, Stats]
 
 
-def channel_axis(field: Field) -> int | None:
+def channel_axis(field: Field, kind: Kind) -> int | None:
     """The axis of an example that has statistics of its own: colours, or a table's columns."""
     shape = field.shape
-    if field.axes and "channel" in field.axes[1 : len(shape) + 1]:
+    if kind.name in ("mask", "labels", "tokens") or (kind.name == "sound" and len(shape) == 1):
+        axes = []
+    elif kind.columns and len(kind.columns) > 1:
+        axes = [len(shape) - 1]
+    elif field.axes and "channel" in field.axes[1 : len(shape) + 1]:
         axes = [field.axes[1:].index("channel")]
     elif len(shape) == 3 and not any(field.axes or ()):
         axes = [axis for axis in (0, 2) if shape[axis] in (1, 3, 4)]
@@ -37,9 +44,9 @@ def channel_axis(field: Field) -> int | None:
     return next((axis for axis in axes if 0 < (shape[axis] or 0) <= _MOST_CHANNELS), None)
 
 
-def by_channel(block: Array, field: Field) -> Array:
+def by_channel(block: Array, field: Field, kind: Kind) -> Array:
     """A block's values, in the shape (channels, values), and contiguous, for speed."""
-    axis = channel_axis(field)
+    axis = channel_axis(field, kind)
     channels = 1 if axis is None else field.fixed_shape[axis]
     if field.ragged:
         parts = [np.moveaxis(example, axis or 0, 0).reshape(channels, -1) for example in block]
@@ -48,47 +55,68 @@ def by_channel(block: Array, field: Field) -> Array:
     return np.ascontiguousarray(block).reshape(channels, -1)
 
 
+@dataclass
+class _Measured:
+    """What has been found in some rows of one split."""
+
+    moments: dict[str, Moments]
+    """By quantity."""
+    tally: Tally
+
+    def add(self, later: "_Measured") -> None:
+        for quantity, moments in later.moments.items():
+            earlier = self.moments.get(quantity)
+            self.moments[quantity] = moments if earlier is None else moments.merge(earlier)
+        self.tally.add(later.tally)
+
+
 def scan(
-    column: Column,
-    splits: Mapping[str, Rows],
-    names: Sequence[str] | None,
-    threads: int,
-    advance: Advance,
+    column: Column, kind: Kind, splits: Mapping[str, Rows], threads: int, advance: Advance
 ) -> Scan:
-    """`names` are those of the channels, if they have any."""
     field, everything = column.field, range(column.rows)
     keys = np.empty(column.rows, np.uint64)
     step = max(_PIECE_VALUES * field.dtype.itemsize // max(column.row_bytes, 1), 1)
 
-    def examine(start: int) -> tuple[int, dict[tuple[str, str], list[Moments]]]:
+    def measure(block: Array, rows: Rows, first_row: int) -> _Measured:
+        parts: dict[str, list[Moments]] = defaultdict(list)
+        tally = Tally()
+        for start, piece in pieces(block, rows, step):
+            for quantity, values in quantities(piece, field, kind):
+                parts[quantity] += _measure(values)
+            if kind.name in TALLIED:
+                tally.add(Tally.of(piece, kind, first_row + start))
+        return _Measured(
+            {q: reduce(Moments.merge, each) for q, each in parts.items() if each}, tally
+        )
+
+    def examine(start: int) -> tuple[int, dict[str, _Measured]]:
         span = everything[start : start + column.block_rows]
         block = column.take(span)
         keys[span.start : span.stop] = keys_of(block, field)
-        measured: dict[tuple[str, str], list[Moments]] = defaultdict(list)
-        for split, rows in splits.items():
-            for _, piece in pieces(block, within_span(rows, span), step):
-                for quantity, values in quantities(piece, field):
-                    measured[split, quantity] += _measure(values)
-        return len(span), measured
+        return len(span), {
+            split: measure(block, within_span(rows, span), bisect_left(rows, start))
+            for split, rows in splits.items()
+        }
 
-    totals: dict[str, dict[str, Moments]] = {split: {} for split in splits}
+    totals = {split: _Measured({}, Tally()) for split in splits}
     starts, block_bytes = everything[:: column.block_rows], column.block_rows * column.row_bytes
     for count, measured in map_blocks(examine, starts, threads, block_bytes):
-        for (split, quantity), parts in measured.items():
-            if quantity in totals[split]:
-                parts.append(totals[split][quantity])
-            if parts:
-                totals[split][quantity] = reduce(Moments.merge, parts)
+        for split, found in measured.items():
+            totals[split].add(found)
         advance(count)
-    return Scan(keys, {split: _stats(total, field, names) for split, total in totals.items()})
+    stats = {split: _stats(total.moments, field, kind) for split, total in totals.items()}
+    if kind.name in TALLIED:
+        tallies = {split: total.tally for split, total in totals.items()}
+        stats = with_tallies(stats, tallies, kind, field.classes)
+    return Scan(keys, stats)
 
 
-def quantities(block: Array, field: Field) -> Iterator[tuple[str, Array]]:
+def quantities(block: Array, field: Field, kind: Kind) -> Iterator[tuple[str, Array]]:
     """What there is to measure in a block, each in the shape (channels, values)."""
     if field.dtype.kind in "biuf":
-        yield "values", by_channel(block, field)
+        yield "values", by_channel(block, field, kind)
     if field.ragged:
-        yield "lengths", np.array([[example.size for example in block]])
+        yield "lengths", np.array([[len(x) if kind.name == "boxes" else x.size for x in block]])
     elif field.dtype.kind in "ST":
         yield "lengths", np.strings.str_len(block).reshape(1, -1)
 
@@ -112,15 +140,15 @@ def _numbers(moments: Moments) -> list[Numbers]:
     ]
 
 
-def _stats(totals: Mapping[str, Moments], field: Field, names: Sequence[str] | None) -> Stats:
+def _stats(totals: Mapping[str, Moments], field: Field, kind: Kind) -> Stats:
     lengths = _numbers(totals["lengths"])[0] if "lengths" in totals else None
     if (values := totals.get("values")) is None:
         return Stats(lengths=lengths)
     channels = None
-    if channel_axis(field) is not None:
-        numbers = _numbers(values)
+    if channel_axis(field, kind) is not None:
+        numbers, names = _numbers(values), kind.columns
         if names is None or len(set(names)) != len(numbers):
-            names = [str(channel) for channel in range(len(numbers))]
+            names = tuple(map(str, range(len(numbers))))
         channels = dict(zip(names, numbers, strict=True))
     (overall,) = _numbers(values.across_channels())
     return Stats(**vars(overall), channels=channels, lengths=lengths)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Real
 
 from dataprep.batching import Schedule, whole_number
@@ -22,8 +22,9 @@ def inspect(
     world_size: int = 1,
     stats: bool = False,
     near: bool | float = False,
+    group: str | Sequence[str] | None = None,
 ) -> Report:
-    """Describe any Fuel file. No example is read unless `stats` or `near` is given.
+    """Describe any Fuel file. No example is read unless `stats`, `near` or `group` is given.
 
     Args:
         path: The HDF5 file.
@@ -34,6 +35,8 @@ def inspect(
         stats: Read every row, for statistics, class balance, duplicates and leaks between splits.
         near: As `stats`, and also look for edited copies of images, texts and embeddings. A number
             from 0 to 1 is the similarity at which two examples count as copies.
+        group: As `stats`, and report each value of this source, or of these, that is in two
+            splits. Default: the recipe's `group`, and sources named like `patient` or `speaker`.
 
     Returns:
         A `Report`, with `sources` and `splits` by name. With `stats`, its `findings` has a sentence
@@ -49,7 +52,10 @@ def inspect(
     if batch_size is not None:
         batch_size = whole_number("the batch size", batch_size, 1)
     world_size, drop_last = whole_number("the world size", world_size, 1), bool(drop_last)
-    near, stats = _truth_or_similarity(near), bool(stats or near)
+    groups = (
+        list(map(str, group)) if isinstance(group, list | tuple) else [str(group)] * bool(group)
+    )
+    near, stats = _truth_or_similarity(near), bool(stats or near or groups)
     with Stored(path, check=stats) as stored:
         description = stored.description
         if damage := stored.seal_damage():
@@ -83,7 +89,7 @@ def inspect(
             return report
         from dataprep.report.survey import surveyed
 
-        return surveyed(report, stored, near)
+        return surveyed(report, stored, near, groups)
 
 
 def _truth_or_similarity(near: object) -> bool | float:

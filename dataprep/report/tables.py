@@ -104,7 +104,7 @@ def parts(report: Report, source: str, most_channels: int) -> dict[str, dict[str
     found: dict[str, dict[str, Numbers]] = {}
     for split, sources in (report.stats or {}).items():
         if (stats := sources.get(source)) is None or stats.classes:
-            continue
+            continue  # The mean of labels says nothing.
         each: dict[str, Numbers] = (
             {"": stats} if stats.min is not None or stats.nan or stats.inf else {}
         )
@@ -117,27 +117,59 @@ def parts(report: Report, source: str, most_channels: int) -> dict[str, dict[str
     return found
 
 
-def class_counts(report: Report) -> Iterator[tuple[str, dict[str, dict[str, int]]]]:
-    """Each source of classes, with its counts by split and class."""
+@dataclass(frozen=True)
+class Balance:
+    """How much of each class a source has."""
+
+    source: str
+    unit: str
+    """Rows, objects or pixels."""
+    counts: dict[str, dict[str, int]]
+    """By split, and then by class."""
+    notes: list[str]
+
+    @property
+    def names(self) -> list[str]:
+        return list(next(iter(self.counts.values())))
+
+
+def balances(report: Report) -> Iterator[Balance]:
     for source in report.sources:
-        by_split = {
-            split: counts
-            for split, sources in (report.stats or {}).items()
-            if source in sources and (counts := sources[source].classes)
+        by_split = {s: each[source] for s, each in (report.stats or {}).items() if source in each}
+        counts = {
+            split: own
+            for split, stats in by_split.items()
+            if (own := stats.pixels or stats.objects or stats.classes)
         }
-        if by_split:
-            yield source, by_split
+        if not counts:
+            continue
+        first, notes = by_split[next(iter(counts))], []
+        unit = "pixels" if first.pixels else "objects" if first.objects else "rows"
+        # A few images have few of COCO's 80 classes, and the rest would crowd them out.
+        unused = {name for name in first.classes or () if not any(n[name] for n in counts.values())}
+        if unit != "rows" and unused:
+            counts = {
+                s: {k: n for k, n in own.items() if k not in unused} for s, own in counts.items()
+            }
+            notes.append(f"Classes with no {unit} are left out: {len(unused):,}.")
+        if ignored := [f"{s.ignored:,} in {split}" for split, s in by_split.items() if s.ignored]:
+            notes.append(f"Ignored pixels: {', '.join(ignored)}.")
+        yield Balance(source, unit, counts, notes)
 
 
 def scope(report: Report) -> str:
     """What was searched, so that nobody takes a source that was passed over for a clean one."""
+    sentences = [f"Searched for leaks and duplicates in: {', '.join(report.compared or ())}."]
     if not report.compared:
-        return "No source was searched for leaks or duplicates: all are labels or few-valued."
-    exact = f"Searched for leaks and duplicates in: {', '.join(report.compared)}."
-    if report.near is None:
-        return exact
-    near = (f"{s.source} ({s.kind}, similarity {s.threshold:g})" for s in report.near)
-    return f"{exact} Searched for near copies in: {', '.join(near) or 'none of them'}."
+        sentences = [
+            "No source was searched for leaks or duplicates: all are labels or few-valued."
+        ]
+    elif report.near is not None:
+        near = (f"{s.source} ({s.kind}, similarity {s.threshold:g})" for s in report.near)
+        sentences.append(f"Searched for near copies in: {', '.join(near) or 'none of them'}.")
+    if report.groups:
+        sentences.append(f"Searched for groups in two splits in: {', '.join(report.groups)}.")
+    return " ".join(sentences)
 
 
 def similarity(value: float) -> str:

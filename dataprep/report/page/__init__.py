@@ -10,6 +10,7 @@ from dataprep.report import tables
 from dataprep.report.model import Report
 from dataprep.report.page import sections
 from dataprep.report.page.examples import Examples
+from dataprep.report.page.gallery import galleries
 from dataprep.report.page.histograms import MOST_CHANNELS, histograms
 from dataprep.report.page.markup import section, table, tag
 from dataprep.report.page.pairs import dropped_section, near_sections
@@ -57,6 +58,7 @@ def _sections(report: Report, examples: Examples) -> list[Element]:
             section("Sources", table(tables.sources_grid(report))),
             section("Splits", table(tables.splits_grid(report)), chunks),
         ),
+        *galleries(report, examples),
         *sections.classes(report, examples, colours),
     ]
     if charts := list(histograms(report, examples, colours)):

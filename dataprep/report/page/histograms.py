@@ -12,7 +12,7 @@ from dataprep.report.page.examples import Examples
 from dataprep.report.page.markup import tag
 from dataprep.report.preview import number
 from dataprep.report.scan import quantities
-from dataprep.table import Array, Column
+from dataprep.table import Array
 from dataprep.table.blocks import BLOCK_BYTES
 
 MOST_CHANNELS = 48
@@ -29,18 +29,21 @@ def histograms(report: Report, examples: Examples, colours: Mapping[str, str]) -
         edges = {part: _edges(by_split) for part, by_split in parts.items()}
         counts: dict[str, dict[str, Array]] = {part: {} for part in parts}
         for split in dict.fromkeys(split for by_split in parts.values() for split in by_split):
-            for part, values in _sample(report, source, split, examples.column(source, split)):
+            for part, values in _sample(report, examples, source, split):
                 if part in parts:
                     counts[part][split] = np.histogram(values, edges[part])[0]
         for part, by_split in parts.items():
             yield _chart(f"{source} {part}", counts[part], _bounds(by_split), colours)
 
 
-def _sample(report: Report, source: str, split: str, column: Column) -> Iterator[tuple[str, Array]]:
+def _sample(
+    report: Report, examples: Examples, source: str, split: str
+) -> Iterator[tuple[str, Array]]:
     """The values of evenly spaced rows, under the names that `tables.parts` gives."""
+    column = examples.column(source, split)
     count = min(column.rows, _SAMPLE_ROWS, max(4 * BLOCK_BYTES // max(column.row_bytes, 1), 1))
     block = column.take(np.arange(count) * column.rows // count)
-    found = dict(quantities(block, column.field))
+    found = dict(quantities(block, column.field, examples.kinds[source]))
     if "lengths" in found:
         yield "length", found["lengths"]
     if "values" in found:

@@ -13,7 +13,7 @@ from dataprep.report.page.markup import section, table, tag
 from dataprep.report.page.pairs import pair
 
 _MOST_CLASSES = 200
-_UNLABELLED_SAMPLES = 36
+_CLASS_PICTURES = {"image": 12, "sound": 12, "annotated": 5, "volume": 2}
 
 
 def findings(report: Report, examples: Examples) -> Element:
@@ -49,31 +49,32 @@ def findings(report: Report, examples: Examples) -> Element:
 
 
 def classes(report: Report, examples: Examples, colours: Mapping[str, str]) -> Iterator[Element]:
-    """Class balance beside pictures of each class; or, with no classes, just pictures."""
+    """Class balance, beside pictures of each class."""
     assert report.stats is not None
-    balances = dict(tables.class_counts(report))
-    for source, by_split in balances.items():
-        shown = max(by_split, key=lambda split: report.splits[split].rows)
-        images, samples = examples.images(shown), report.stats[shown][source].class_rows or {}
-        names = list(by_split[shown])
-        largest = {split: max(counts.values()) or 1 for split, counts in by_split.items()}
-        titles = ["class", *by_split, *([f"examples from {shown}"] if images else [])]
+    for balance in tables.balances(report):
+        source, counts, names = balance.source, balance.counts, balance.names
+        shown = max(counts, key=lambda split: report.splits[split].rows)
+        samples = report.stats[shown][source].class_rows or {}
+        images = examples.pictured_by(source, shown) if any(samples.values()) else None
+        subject = examples.subject(images, shown) if images else "image"
+        is_drawn = balance.unit != "rows"
+        largest = {split: max(own.values(), default=0) or 1 for split, own in counts.items()}
+        digits = len(f"{max(largest.values()):,}")
+        titles = ["class", *counts, *([f"examples from {shown}"] if images else [])]
         rows = [tag("tr", *(tag("th", title) for title in titles))]
         for name in names[:_MOST_CLASSES]:
-            bars = [_bar(n[name], largest[split], colours[split]) for split, n in by_split.items()]
-            rows.append(tag("tr", tag("td", name), *bars))
+            bars = [_bar(n[name], largest[split], colours[split]) for split, n in counts.items()]
+            rows.append(tag("tr", tag("td", examples.key(name) if is_drawn else name), *bars))
             if images:
-                pictures = examples.show(images, shown, samples.get(name, ()))
-                rows[-1].append(tag("td.strip", tag("div", *pictures)))
-        more = f"The first {_MOST_CLASSES} of {len(names):,} classes."
-        note = tag("p.note", more) if len(names) > _MOST_CLASSES else None
-        yield section(f"Classes of {source}", tag("table.classes", *rows), note)
-    if balances:
-        return
-    for split, found in report.splits.items():
-        if images := examples.images(split):
-            pictures = examples.show(images, split, range(min(found.rows, _UNLABELLED_SAMPLES)))
-            yield section(f"Examples from {split}", tag("div.gallery", *pictures))
+                own = samples.get(name, [])[: _CLASS_PICTURES[subject]]
+                pictures = examples.show(images, shown, own, name if is_drawn else None)
+                rows[-1].append(tag(f"td.strip.{subject}", tag("div", *pictures)))
+        more = [f"The first {_MOST_CLASSES} of {len(names):,} classes."] * (
+            len(names) > _MOST_CLASSES
+        )
+        note = tag("p.note", " ".join([*more, *balance.notes]))
+        title = f"Classes of {source}" + f", in {balance.unit}" * is_drawn
+        yield section(title, tag("table.classes", *rows, style=f"--digits:{digits}"), note)
 
 
 def _bar(count: int, largest: int, colour: str) -> Element:
