@@ -24,6 +24,8 @@ def _false(given: Any) -> Any:
 class Tokenise(FileStep):
     """Turn text into token ids, as `encode` of the tokenizers library does."""
 
+    slow = True
+
     file: str
     """A tokenizer.json: a path relative to the recipe, a key of `files`, or hf://OWNER/NAME."""
     truncate: Annotated[Positive | Literal[False] | None, BeforeValidator(_false)] = None

@@ -214,3 +214,14 @@ def test_real_tokenizers(repository):
     assert [each.tolist() for each in found] == encoded(texts)
     assert found[0].tolist() == ([15496, 995] if "gpt2" in repository else [101, 7592, 2088, 102])
     assert found[0].dtype == np.uint16
+
+
+def test_a_rebuild_tokenises_only_the_new_file():
+    write_records("part-1.jsonl", text=TEXTS[:20])
+    text = "from: part-*.jsonl\nsources: {x: {select: text, steps: [{tokenise: %s}]}}"
+    command = f"to-h5 {recipe(text % tiny_tokenizer())} -o out.hdf5"
+    run(command)
+    write_records("part-0.jsonl", text=TEXTS[20:])
+    assert "reusing 20 of 32 rows" in run(command).stderr
+    run("to-h5 r.yaml -o anew.hdf5")
+    assert Path("out.hdf5").read_bytes() == Path("anew.hdf5").read_bytes()
