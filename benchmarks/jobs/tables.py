@@ -20,6 +20,7 @@ def _recipe(table: Path, columns: int) -> Path:
 
 @job(
     "1 GB CSV to HDF5",
+    Speed("polars and h5py", times=1),
     Speed("pandas and h5py", times=2),
     Speed("pandas on Arrow and h5py"),
     Speed("Hugging Face", times=2),
@@ -34,13 +35,14 @@ def csv(bench: Bench) -> None:
     table = data.csv(bench.folder / "table.csv", size, 64)
     sides = {
         OURS: to_h5(_recipe(table, 64)),
+        "polars and h5py": script("csv_polars", table),
         "pandas and h5py": script("csv_pandas", table, "c"),
         "pandas on Arrow and h5py": script("csv_pandas", table, "pyarrow"),
         "Hugging Face": script("csv_hugging_face", table),
         "parsing": script("limit_parse", table),
     }
     bench.race(sides, rounds=3)
-    for peer in ("pandas and h5py", "pandas on Arrow and h5py"):
+    for peer in ("polars and h5py", "pandas and h5py", "pandas on Arrow and h5py"):
         same_files(bench.output(OURS), bench.output(peer))
     *columns, labels = map(np.asarray, arrow_table(bench.output("Hugging Face", "")).columns)
     rows = {"features": np.stack(columns, axis=1), "targets": labels}
