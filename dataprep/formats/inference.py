@@ -8,7 +8,6 @@ from dataprep.formats.contract import Format, Wants
 from dataprep.formats.dates import DateOptions
 from dataprep.formats.input import Input
 from dataprep.table import Array, Field, Table, Workspace
-from dataprep.table.blocks import with_bad as with_bad
 
 Blocks = Iterator[Mapping[str, Any]]
 """Runs of parsed rows, for each source."""

@@ -32,6 +32,11 @@ class Workspace:
     defers: bool = False
     """Whether `reject` lets bad examples through only until `where` has had its say."""
 
+    @property
+    def skips(self) -> bool:
+        """Whether bad examples are left out, as under `on_error: skip`."""
+        return self.reject is Bad and not self.defers
+
     def new_file(self, size: int = 0) -> Path:
         """An empty file, once it is clear that `size` bytes will fit in it."""
         require_space(self.folder, size, "temporary files")

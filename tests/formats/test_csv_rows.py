@@ -17,6 +17,7 @@ from dataprep.formats.csv import dialect, quotes
 from tests.formats.tables import column, read, rows
 from tests.support.commands import run
 from tests.support.media import columns, inputs, write
+from tests.support.recipes import build, refusal
 
 pytestmark = pytest.mark.filterwarnings("error::dataprep.errors.DataprepWarning")
 
@@ -224,3 +225,12 @@ def test_a_recipe_that_names_na_gets_it_as_a_word(source, expected):
     write("r.yaml", f"{{from: a.csv, sources: {{x: {{select: grade, {source}}}}}}}")
     run("to-h5 r.yaml")
     assert dataprep.load("r.hdf5")[:]["x"].tolist() == expected
+
+
+@pytest.mark.parametrize("where", ["", "where: n < 4"])
+def test_na_under_a_dtype_is_read_alike_with_and_without_where(where):
+    write("a.csv", "n,mass\n1,5\n2,NA\n3,2\n")
+    text = "from: a.csv\nsources: {n: {select: n}, x: {select: mass, dtype: %s}}\n" + where
+    assert "line 3, column 'mass': " in refusal(text % "int8")
+    np.testing.assert_equal(build(text % "float32")["all"]["x"], [5, np.nan, 2])
+    assert build(text % "float32" + "\non_error: skip")["all"]["x"].tolist() == [5, 2]

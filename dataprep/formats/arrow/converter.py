@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats.arrow.values import Values, nulls
 from dataprep.formats.contract import Want
-from dataprep.formats.inference import with_bad
 from dataprep.formats.select import Chosen
 from dataprep.table import TEXT, Array, Field, Reject, cast, objects
+from dataprep.table.blocks import with_bad
 
 MIXED = (
     "in one type with those above. To keep text and numbers together, or integers of any size, "

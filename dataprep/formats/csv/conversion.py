@@ -9,11 +9,11 @@ from dataprep.errors import DataprepError, about, warn
 from dataprep.formats.contract import Want
 from dataprep.formats.csv.cells import Cells
 from dataprep.formats.csv.numbers import Kind
-from dataprep.formats.inference import with_bad
 from dataprep.formats.placeholders import SQL_NULL
 from dataprep.formats.select import Chosen
-from dataprep.table import TEXT, Array, Field, Reject, cast, fail
+from dataprep.table import TEXT, Array, Field, Workspace, cast
 from dataprep.table.arrow_buffers import either, mask, scalar
+from dataprep.table.blocks import with_bad
 
 _OTHER_MARKS = (
     "looks like a number with another decimal or thousands mark. Set the format's `decimal` and "
@@ -22,16 +22,16 @@ _OTHER_MARKS = (
 
 
 class CellConverter:
-    def __init__(self, columns: Chosen, want: Want, reject: Reject, placeholders: bool) -> None:
+    def __init__(self, columns: Chosen, want: Want, work: Workspace, placeholders: bool) -> None:
         """`placeholders` says whether `NA` and the like may be taken for missing values."""
         shape, dtype = columns.shape, want.dtype
         self._names, self._quiet = columns.names, want.quiet
-        self._shape, self._reject = shape, reject
+        self._shape, self._reject = shape, work.reject
         self._width = shape[0] if shape else 1
         self._as_typed = dtype == "str" or (dtype is not None and np.dtype(dtype).kind == "S")
         self._declared = None if self._as_typed or dtype is None else np.dtype(dtype)
         # A recipe that declares numbers and skips bad rows has always dropped those with `NA`.
-        self._placeholders = placeholders and (self._declared is None or reject is fail)
+        self._placeholders = placeholders and (self._declared is None or not work.skips)
         self._counts = np.zeros((len(Kind), self._width), np.int64)
         self._examples: dict[tuple[int, int], str] = {}
         """For a kind of cell and a column, the first such cell."""

@@ -63,8 +63,7 @@ def _read(
     selected, chosen = choose_with_partitions(wants, filled, names, partitions)
     placeholders = options.missing is None and options.allow_missing
     converters = {
-        key: CellConverter(selected[key], want, work.reject, placeholders)
-        for key, want in wants.items()
+        key: CellConverter(selected[key], want, work, placeholders) for key, want in wants.items()
     }
     parsers = {
         file: Parser(options, layouts[file], added, columns).blocks
