@@ -5,6 +5,7 @@ from benchmarks.jobs import (
     arrays,
     checking,
     downloads,
+    duplicates,
     epochs,
     fashion,
     filters,
@@ -36,6 +37,7 @@ JOBS = {
         downloads,
         epochs,
         checking,
+        duplicates,
         fashion,
     )
     for name, job in vars(module).items()
