@@ -33,8 +33,9 @@ class Inputs:
 
 
 def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spiller) -> Inputs:
-    if recipe.where is not None:  # A bad example may yet be dropped, so it has to wait.
-        spiller = replace(spiller, work=replace(spiller.work, reject=Bad))
+    if recipe.where is not None and not spiller.work.skips:
+        # A bad example may yet be dropped, so it has to wait.
+        spiller = replace(spiller, work=replace(spiller.work, reject=Bad, defers=True))
     request = Request(recipe, files)
     read = _read(recipe, request, spiller.work)
     parts: dict[str, dict[str, Column]] = {}
