@@ -65,8 +65,11 @@ def _named(batch: Any) -> dict[str, Any]:
         batch = batch.to_pydict()
     elif hasattr(batch, "columns"):  # pandas or polars
         batch = {name: batch[name] for name in batch.columns}
-    elif isinstance(batch, list) and batch and all(isinstance(row, Mapping) for row in batch):
-        batch = {key: [row.get(key) for row in batch] for row in batch[:1] for key in row}
+    elif isinstance(batch, list | tuple) and all(isinstance(row, Mapping) for row in batch):
+        if not batch:
+            raise DataprepError("the batch has no rows")
+        keys = dict.fromkeys(key for row in batch for key in row)  # Any row may leave one out.
+        batch = {key: [row.get(key) for row in batch] for key in keys}
     if not isinstance(batch, Mapping):
         raise DataprepError(
             f"a batch is a dict of sources or columns, or a frame, not a {type(batch).__name__}"

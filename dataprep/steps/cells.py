@@ -11,7 +11,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, about
 from dataprep.table import TEXT, Array, Column, Field, Mapped, Reject, Rows, cast
 from dataprep.table.blocks import without_bad
 
@@ -49,7 +49,13 @@ class Cells:
         return Cells([run for run in runs if run.shape[-1]])
 
     def block(self, field: Field) -> Array:
-        runs = [as_text(run) if field.text else as_numbers(run) for run in self._runs]
+        try:
+            runs = [as_text(run) if field.text else as_numbers(run) for run in self._runs]
+        except DataprepError:
+            for at, name in enumerate(field.columns or ()):
+                with about(f"column '{name}'"):
+                    as_numbers(self[at])
+            raise
         # The 0s and 1s of a wide vector fit any type, and are not worth a second copy.
         runs = [run if run.dtype == bool else cast(run, field.dtype) for run in runs]
         block = np.concatenate(runs, axis=-1, dtype=field.dtype)

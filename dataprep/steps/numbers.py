@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, model_validator
 
 from dataprep.errors import DataprepError
 from dataprep.options import as_null
-from dataprep.steps.columns import ColumnStep
+from dataprep.steps.columns import ColumnStep, column_names
 from dataprep.steps.fill_missing import FillMissing
 from dataprep.steps.standardise import Standardise
 from dataprep.steps.step import require_numbers
@@ -30,7 +30,7 @@ class Scale(ColumnStep):
     add: float = 0
 
     def whole_output(self, field: Field) -> Field:
-        require_numbers(field)
+        _require_number_columns(field)
         if self.divide == 0:
             raise DataprepError("it cannot divide by 0")
         return field.replace(dtype=self._dtype(field.dtype), classes=None)
@@ -62,7 +62,7 @@ class Clip(ColumnStep):
         return self
 
     def whole_output(self, field: Field) -> Field:
-        require_numbers(field)
+        _require_number_columns(field)
         return field.replace(dtype=self._dtype(field.dtype), classes=None)
 
     def apply(self, block: Array) -> Array:
@@ -85,3 +85,12 @@ class Clip(ColumnStep):
         (low, high), limits = self._bounds, np.iinfo(dtype)
         whole = all(np.isinf(bound) or bound % 1 == 0 for bound in (low, high))
         return dtype if whole and low <= limits.max and high >= limits.min else _FLOAT
+
+
+def _require_number_columns(field: Field) -> None:
+    if field.text and not field.ragged and len(column_names(field)) > 1:
+        raise DataprepError(
+            "it needs numbers, but some of the row's columns hold words. Name the others in its "
+            "`columns`, or put it after a step such as `one_hot`."
+        )
+    require_numbers(field)

@@ -235,3 +235,25 @@ def test_a_value_that_is_no_category_is_named_with_its_column(port, shown):
         splits: {rows: {train: ":1", test: "1:"}}
     """)
     assert f"{shown} is none of the categories of column 'port'" in message
+
+
+@pytest.mark.parametrize(
+    ("steps", "words"),
+    [
+        ("{one_hot: {columns: age}}", "column 'port': 'S' is not a number"),
+        ("{scale: 2}", "Name the others in its `columns`"),
+        ("{clip: [0, 1]}", "Name the others in its `columns`"),
+    ],
+)
+def test_words_that_a_step_cannot_take(steps, words):
+    Path("t.csv").write_text("age,port\n30,S\n")
+    assert words in refusal(f"sources: {{v: {{from: t.csv, steps: {steps}}}}}")
+
+
+def test_any_new_row_may_leave_out_a_missing_value():
+    Path("t.csv").write_text("a,b\n1,10.0\n2,20.0\n")
+    build("sources: {v: {from: t.csv, select: [a, b], steps: fill_missing}}")
+    prepare = dataprep.preprocessor("out.hdf5")
+    assert prepare([{"a": 1}, {"a": 2, "b": 4}])["v"].tolist() == [[1, 15], [2, 4]]
+    with pytest.raises(dataprep.DataprepError, match="no rows"):
+        prepare([])
