@@ -72,9 +72,8 @@ def _checked(layout: dict[str, Any]) -> Recipe:
     if not recipe.sources:
         raise DataprepError("nothing in it can be stored")
     readings = [own for name in recipe.sources for own in recipe.readings(name).values()]
-    steps = [
-        step for owner in (recipe, *recipe.sources.values(), *readings) for step in owner.steps
-    ]
+    steps = [*recipe.steps, *(step for source in recipe.sources.values() for step in source.steps)]
+    steps += [step for reading in readings for step in reading.steps]
     if named := _STEPS_THAT_NAME_FILES.intersection(map(name_of, steps)):
         raise DataprepError(f"a draft from a hub may have no `{min(named)}` step")
     return recipe

@@ -52,12 +52,11 @@ class _Fitter:
     def fit(self, column: HubColumn) -> None:
         source = self.layout["sources"][column.name]
         if "join" in source:
-            self._check_join(source)
+            self._check_join(column.name, source)
         elif maps := [step["map"] for step in source.get("steps", ()) if "map" in step]:
             # A `map` would keep a key that it lacks, as if that were the value.
             if _without_partner(self._read(source), set(maps[0])):
-                del self.layout["sources"][column.name]
-                self.left_out.append(f"field {column.name} (some rows have no partner to join)")
+                self._leave_out(column.name, "some rows have no partner to join")
         elif column.role == "split":
             self._split_by(column.name)
         elif column.type == "integer":
@@ -65,10 +64,17 @@ class _Fitter:
         if column.decode == "image" and column.name in self.layout["sources"]:
             self._size_images(source)
 
-    def _check_join(self, source: Mapping[str, Any]) -> None:
+    def _leave_out(self, name: str, reason: str) -> None:
+        del self.layout["sources"][name]
+        self.left_out.append(f"field {name} ({reason})")
+
+    def _check_join(self, name: str, source: Mapping[str, Any]) -> None:
         join = source["join"]
-        keys = values_in([self._read({**source, "select": join["column"], "dtype": "str"})])
-        if strays := _without_partner(self._read(self._as_listed[join["source"]]), keys):
+        column = self._read({**source, "select": join["column"], "dtype": "str"})
+        keys, gaps = values_in([column]), gaps_in(column)
+        if len(keys - {""}) < gaps.rows - gaps.bad - gaps.missing:
+            self._leave_out(name, "its table has several rows for one key")
+        elif strays := _without_partner(self._read(self._as_listed[join["source"]]), keys):
             self.layout["on_error"] = Guess("skip", "drop the rows that have no partner to join")
             self.left_out.append(f"the rows whose {join['source']} is {listing(strays, most=5)}")
 
@@ -116,9 +122,14 @@ class _Fitter:
         dtype = "str" if source.get("dtype") == "str" and "steps" not in source else None
         want = Want(**select) if isinstance(select, Mapping) else Want(select, dtype)
         reader = make_format(format if isinstance(format, Mapping) else {"name": format})
+        wants = {"": want}
+        if isinstance(select, Mapping):  # A part of a file's name needs a column to count the rows.
+            selects = (own.get("select") for own in self._as_listed.values() if "from" not in own)
+            if column := next((own for own in selects if isinstance(own, str)), None):
+                wants["rows"] = Want(column)
         files = self._files_of(source)
         with quietly():
-            return read_table(reader, files, {"": want}, self._work)[""]
+            return read_table(reader, files, wants, self._work)[""]
 
 
 def _without_partner(wanted: Column, keys: set[Any]) -> list[str]:

@@ -12,7 +12,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats import Input
 from dataprep.formats.detection import suffix_of
 from dataprep.formats.image import headers
-from dataprep.patterns import composed
+from dataprep.patterns import at_archive, composed
 from dataprep.table import Workspace
 
 _FILE_COLUMN = "file_name"
@@ -27,14 +27,8 @@ def folder_layout(
 ) -> tuple[dict[str, Any], list[str]]:
     """`kind` is `image` or `audio`. Labels come from `tables` of metadata, or else from folders."""
     paths = {split: own.paths for split, own in splits.items()}
-    layout: dict[str, Any] = {"from": origin(paths)}
-    source: dict[str, Any] = {"format": kind}
-    if kind == "image":
-        files = [file for own in splits.values() for file in own.sample]
-        images = images_of(headers(files), len(files))
-        source = {"format": {"name": kind, **images.options} if images.options else kind}
-        source |= images.keys
-        layout |= skipping(images.unreadable)
+    source, keys = media_source(kind, [file for own in splits.values() for file in own.sample])
+    layout = {"from": origin(paths), **keys}
     if not tables:
         return layout | {"sources": {kind: source, **_labels(splits, described)}}, []
     joined, left_out = _joined(tables, described, work)
@@ -43,12 +37,24 @@ def folder_layout(
     return layout | {"sources": {kind: source, **joined}}, left_out
 
 
+def media_source(kind: str, files: Sequence[Input]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keys of a source of images or recordings, and those that its recipe then needs."""
+    if kind != "image":
+        return {"format": kind}, {}
+    images = images_of(headers(files), len(files))
+    format = {"name": kind, **images.options} if images.options else kind
+    return {"format": format, **images.keys}, skipping(images.unreadable)
+
+
+def _folder_of(file: Input) -> str:
+    """Empty for a file at the top of the repository, or of its archive."""
+    outside, inside = at_archive(file.name)
+    return composed(posixpath.basename(posixpath.dirname(inside or outside)))
+
+
 def _labels(splits: Mapping[str, SplitFiles], described: Sequence[HubColumn]) -> dict[str, Any]:
     """A split whose files lie in a folder named after it, such as `test`, has no labels."""
-    folders = {
-        split: {composed(posixpath.basename(posixpath.dirname(file.name))) for file in own.sample}
-        for split, own in splits.items()
-    }
+    folders = {split: set(map(_folder_of, own.sample)) for split, own in splits.items()}
     known = {name for own in folders.values() if len(own) > 1 for name in own}
     labelled = [
         split
@@ -56,7 +62,8 @@ def _labels(splits: Mapping[str, SplitFiles], described: Sequence[HubColumn]) ->
         if "" not in own and (len(own) > 1 or own <= known or not split_named(min(own)))
     ]
     names = sorted({name for split in labelled for name in folders[split]})
-    if len(names) < 2:
+    depths = {file.name.count("/") for split in labelled for file in splits[split].sample}
+    if len(names) < 2 or len(depths) > 1:
         return {}
     declared = next((c.classes for c in described if c.name == "label"), ())
     label = {

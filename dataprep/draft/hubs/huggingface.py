@@ -22,7 +22,7 @@ from dataprep.errors import DataprepError, needs_extra
 T = TypeVar("T")
 
 _ADDRESS = re.compile(
-    r"(?i:hf)://datasets/(?P<repository>[\w.-]+/[\w.-]+)"
+    r"(?i:hf://|https://huggingface\.co/)datasets/(?P<repository>[\w.-]+/[\w.-]+)"
     r"(?:@(?P<revision>refs/(?:convert|pr)/[^/]+|[^/]+))?/?"
 )
 

@@ -12,6 +12,7 @@ from dataprep.draft.hubs.data_files import FOLDER_TABLES, FORMATS, kind_of
 from dataprep.draft.hubs.files import ListedFiles
 from dataprep.draft.hubs.folders import folder_layout
 from dataprep.draft.hubs.tables import SplitFiles, table_layout
+from dataprep.draft.hubs.webdataset import is_webdataset, webdataset_layout
 from dataprep.errors import DataprepError
 from dataprep.formats import Input
 from dataprep.patterns import at_archive, matches
@@ -34,6 +35,8 @@ def split_layout(
         split: files.inputs([f"{n}/**" if kind_of(n) == "archive" else n for n in names], work)
         for split, names in splits.items()
     }
+    if target is None and is_webdataset(found):
+        return webdataset_layout(found, files)
     tables = {split: list(filter(_is_folder_table, own)) for split, own in found.items()}
     data = {split: [f for f in own if not _is_folder_table(f)] for split, own in found.items()}
     kinds = Counter(kind_of(file.name) for own in data.values() for file in own)

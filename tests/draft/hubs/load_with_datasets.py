@@ -18,6 +18,7 @@ def rows_and_classes(address):
     rows, classes = {}, {}
     for split, table in datasets.load_dataset(name, config or None).items():
         table = table.flatten()
+        table = table.remove_columns([c for c in table.features if c in ("__key__", "__url__")])
         rows[split] = {}
         for column, feature in table.features.items():
             values = list(table[column])

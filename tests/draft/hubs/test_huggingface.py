@@ -168,6 +168,16 @@ def test_class_folders_in_an_archive(hub):
     assert dataprep.load("out.hdf5", "train").classes == {"label": ("cat", "dog")}
 
 
+def test_the_names_of_archives_are_no_classes(hub):
+    hub.push("lab/set", {f"part{n}.zip": zipped({f"{n}.png": png(n)}) for n in (1, 2)})
+    assert list(built(ADDRESS)["train"]) == ["image"]
+
+
+def test_the_address_of_a_repository_s_page(hub):
+    hub.push("lab/set", FILES)
+    assert drafted("https://huggingface.co/datasets/lab/set") == drafted(ADDRESS)
+
+
 def test_tables_in_an_archive(hub):
     hub.push("lab/set", {"train.zip": zipped({"a.csv": "n\n1\n", "b.csv": "n\n2\n"})})
     assert lists(built(ADDRESS)) == {"train": {"n": [1, 2]}}

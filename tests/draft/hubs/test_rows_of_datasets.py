@@ -1,11 +1,13 @@
 """On the same repository, our rows are those of `datasets.load_dataset`."""
 
+import gzip
 import io
 import json
 import os
 import pickle
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pyarrow as pa
@@ -38,6 +40,16 @@ def arrow(columns):
     table = pa.table(columns)
     with pa.ipc.new_stream(buffer := io.BytesIO(), table.schema) as writer:
         writer.write_table(table)
+    return buffer.getvalue()
+
+
+def shard(*numbers):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+        for n in numbers:
+            for ending, data in {"txt": b"about %d" % n, "png": png(n), "cls": b"%d\n" % n}.items():
+                member = tarfile.TarInfo(f"{n}.{ending}")
+                member.size = len(data)
+                archive.addfile(member, io.BytesIO(data))
     return buffer.getvalue()
 
 
@@ -115,6 +127,11 @@ REPOSITORIES = {
         "test/cat/1.png": png(20),
         "test/horse/1.png": png(21),
     },
+    "uneven-folders": {"a/1.png": png(1), "b/deep/2.png": png(2)},
+    "json-array": {"train.json": json.dumps([{"n": 1, "ok": True}, {"n": 2, "ok": False}])},
+    "compressed": {"train.jsonl.gz": gzip.compress(lines({"v": [0.5, 2.0]}).encode(), mtime=0)},
+    "lists": {"a.parquet": parquet({"v": [[1, 2], [], [3]], "m": [[[1, 2]], [[3, 4]], [[5, 6]]]})},
+    "webdataset": {"train-0.tar": shard(1, 2), "train-1.tar": shard(3), "test-0.tar": shard(4)},
     "image-metadata": {
         "train/a.png": png(1),
         "train/b.png": png(2),
