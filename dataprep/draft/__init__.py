@@ -13,12 +13,12 @@ from dataprep.archives.members import is_archive
 from dataprep.download import Remote, Settings, is_url
 from dataprep.download.fetching import fetch_quietly
 from dataprep.download.urls import file_name
-from dataprep.draft.arrays import array_sources
-from dataprep.draft.examples import example_sources
-from dataprep.draft.masks import masked_sources
-from dataprep.draft.survey import ONE_EXAMPLE, Sketch, Survey, survey
-from dataprep.draft.tables import TABLE_FORMATS, labels_lie_apart, table_sources
-from dataprep.draft.text import Guess, render
+from dataprep.draft.layouts import LAYOUTS
+from dataprep.draft.layouts.tables import is_table
+from dataprep.draft.splits import with_splits
+from dataprep.draft.stores import hidden_metadata, with_whole_stores
+from dataprep.draft.survey import survey
+from dataprep.draft.text import render
 from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import Input
 from dataprep.formats.detection import format_of
@@ -30,7 +30,6 @@ from dataprep.table import Workspace
 
 __all__ = ["draft"]
 
-_FEWEST_TO_SPLIT = 10
 _BOOKKEEPING = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
 
 
@@ -58,16 +57,14 @@ def guessed(
 ) -> tuple[dict[str, Any], list[str]]:
     """The keys of a recipe that reads these files, and what it leaves out."""
     refuse_lfs_pointers(files)
-    found = survey(root, _without_bookkeeping(files))
-    sketch = _sketch(found, work, target)
-    recipe = dict(sketch.recipe)
-    if sketch.undivided >= _FEWEST_TO_SPLIT:
-        splits: dict[str, Any] = {"fractions": {"train": 0.8, "test": 0.2}}
-        splits |= {"stratify": "targets"} if sketch.classified else {}
-        recipe["splits"] = Guess(splits, "a random split")
-    used = {file.name for file in sketch.used}
+    found = survey(root, with_whole_stores(_without_bookkeeping(files)), target)
+    if target and not is_table(found):
+        raise DataprepError("--target names a column, but the data is not one table")
+    sketches = (layout(found, work) for layout in LAYOUTS)
+    sketch = with_splits(next(filter(None, sketches)), found, work)
+    used = {each.name for file in sketch.used for each in (file, *file.files)}
     unused = [file.name for file in found.files if file.name not in used]
-    return recipe, [*sketch.left_out, *unused]
+    return sketch.recipe, [*sketch.left_out, *unused]
 
 
 @contextmanager
@@ -91,7 +88,7 @@ def files_under(root: Match, settings: Settings, work: Workspace) -> tuple[list[
                 files.append(Input(prefix + match.name, match.path, os.path.getsize(match.path)))
             else:
                 unreachable.append(prefix + match.name)
-        return files, unreachable
+        return files + hidden_metadata(root.path, prefix, files), unreachable
     if not os.path.isfile(root.path):
         raise DataprepError(f"{root.name}: no such file or folder")
     file = Input(root.name, root.path, os.path.getsize(root.path))
@@ -106,17 +103,3 @@ def _without_bookkeeping(files: list[Input]) -> list[Input]:
     if not any(file.name.endswith(".arrow") for file in files):
         return files
     return [file for file in files if not _BOOKKEEPING.search(file.name)] or files
-
-
-def _sketch(found: Survey, work: Workspace, target: str | None) -> Sketch:
-    if found.format in TABLE_FORMATS and not labels_lie_apart(found):
-        return table_sources(found, work, target)
-    if target:
-        raise DataprepError("--target names a column, but the data is not one table")
-    if found.format == "image" and (sketch := masked_sources(found, work)):
-        return sketch
-    if found.format in ONE_EXAMPLE:
-        return example_sources(found, work)
-    if found.format == "text" and not labels_lie_apart(found):
-        return table_sources(found, work)
-    return array_sources(found, work)

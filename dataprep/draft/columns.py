@@ -19,8 +19,11 @@ from dataprep.formats.sheet import SeveralSheetsError, Sheet
 from dataprep.steps.values import as_number, is_missing
 from dataprep.table import Column, Field, Table, Workspace
 
+LIST_SEPARATOR = "|"
+_FEWEST_LISTS, _MOST_ITEMS = 10, 50
 _MOST_CLASSES = 1000
 _HEAD_ROWS = 5000
+_MOST_RIVALS = 10
 _RUN = 50
 """In a wide table, runs of so many columns are looked at together. Those at its ends are not."""
 _UNTYPED = ("csv", "sheet")
@@ -55,6 +58,17 @@ class Profile:
     has_missing: bool = False
     classes: tuple[str, ...] = ()
     """The names that the file gives its numbers."""
+    cells: Column | None = None
+    """The column itself, if each of its cells is an array."""
+
+    @property
+    def holds_lists(self) -> bool:
+        """As in `Action|Comedy`."""
+        if not (self.field and self.field.text and len(self.head) >= _FEWEST_LISTS):
+            return False
+        lists = [cell.split(LIST_SEPARATOR) for cell in self.head]
+        items = {item for own in lists for item in own}
+        return sum(len(own) > 1 for own in lists) > len(lists) / 5 and len(items) <= _MOST_ITEMS
 
     @property
     def few_words(self) -> bool:
@@ -148,8 +162,19 @@ def column_names(format: Format, file: Input) -> list[str]:
     return format.column_names(file)
 
 
-def alike(name: str, files: list[Input]) -> list[Input]:
-    largest = max(files, key=lambda file: file.size)
+def alike(name: str, files: list[Input], is_label: Callable[[str], bool]) -> list[Input]:
+    """The files with the columns of the main one: the largest with a label and two columns more,
+    as MovieLens's ratings beside its films, or else the largest."""
+
+    def has_label(file: Input) -> bool:
+        with suppress(DataprepError):
+            own = column_names(lookup(name)(**_options(name, file)), file)
+            return len(own) > 2 and any(map(is_label, own))
+        return False
+
+    by_size = sorted(files, key=lambda file: -file.size)
+    rivals = [file for file in by_size[:_MOST_RIVALS] if file.size >= by_size[0].size / 10]
+    largest = next(filter(has_label, rivals), by_size[0])
     format = lookup(name)(**_options(name, largest))
     names = column_names(format, largest)
 
@@ -197,6 +222,7 @@ def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int)
         return replace(
             found,
             head=head,
+            cells=table[select] if table[select].field.shape else None,
             has_missing=_has_missing(table[select]),
             classes=tuple(class_names.get(select, ())),
             field=table[select].field,

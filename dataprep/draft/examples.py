@@ -1,27 +1,35 @@
-"""Drafts for files of one example, with labels from their folders, their names or a table."""
+"""What drafts of files of one example share: labels from their folders, their names or a table."""
 
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from statistics import median
 from typing import Any
 
 from dataprep.draft.columns import Profile, profile
-from dataprep.draft.survey import Sketch, Survey, common_folder, origin, split_named, stem
-from dataprep.draft.tables import label_of, named_label
+from dataprep.draft.label import label_of, named_label
+from dataprep.draft.paths import extensions, from_of
+from dataprep.draft.survey import (
+    Sketch,
+    Survey,
+    common_folder,
+    joined,
+    origin,
+    source_name,
+    split_named,
+    stem,
+)
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError, listing, printable
-from dataprep.formats import Input, Want, lookup, read_table
-from dataprep.formats.image import Header, headers
+from dataprep.formats import Input
+from dataprep.formats.input import Folder
 from dataprep.patterns import composed
-from dataprep.progress import progress
 from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
 
-_SIDES = (32, 64, 128, 224)
+_CLASS_WITH_NUMBER = re.compile(r"(?i)\d|(class|label|grade|stage|type)[ _-]?\d+")
 _WORD_BEFORE_NUMBER = "^([A-Za-z][A-Za-z_ -]*?)[._ -]*[0-9]"
 _MOST_ROWS_TO_JOIN = 1_000_000
 _UNLABELLED = re.compile(r"(?i)(unsup(ervised)?|unlabell?ed|unsorted|no.?labels?)([_ -].*)?")
@@ -40,32 +48,60 @@ class _LabelTable:
         return self.options, self.key, self.label.select
 
 
-def example_sources(found: Survey, work: Workspace) -> Sketch:
+def example_sources(
+    found: Survey,
+    work: Workspace,
+    reading: Callable[[list[Input]], dict[str, Any]],
+    of_subjects: bool = False,
+) -> Sketch:
+    """`reading` gives a recipe for the files, to which this adds `from` and any labels.
+
+    With `of_subjects`, folders with numbers in their names are patients or the like, not classes.
+    """
     roots = _roots(found)
     splits = {split: _without_strays(files, roots[split]) for split, files in found.splits.items()}
-    paths = {}
+    paths: dict[str, Any] = {}
     for split, root in roots.items():
         splits[split], classes = _without_unlabelled(splits[split], root)
         paths[split] = _pattern(splits[split], root, classes)
-    files = [file for own in splits.values() for file in own]
-    recipe: dict[str, Any] = {"from": origin(paths) if len(files) > 1 else files[0].name}
+        if of_subjects:  # Their masks and other scans may lie among them.
+            paths[split] = from_of({WHOLE: splits[split]}, found.files)
+    files = joined(splits)
+    lone = len(files) == 1 and not isinstance(files[0], Folder)
+    recipe: dict[str, Any] = {"from": files[0].name if lone else origin(paths)}
     if WHOLE not in splits:
         recipe["from"] = Guess(recipe["from"], "the folders are splits")
-    if found.format == "image":
-        recipe |= image_recipe(files)[0]
-    else:
-        recipe |= _others(found.format, files, work)
+    recipe |= reading(files)
 
-    by_place = _by_folder(splits, roots) or _by_name(splits)
-    if tables := _label_tables(splits, found.tables, work, sure=by_place is not None):
-        recipe["sources"]["targets"] = _joined(tables)
-    elif by_place:
+    sources, group = recipe["sources"], None
+    by_folder = _by_folder(splits, roots)
+    if of_subjects and by_folder and (subjects := _subjects(splits, roots)):
+        if subjects < len(files) and WHOLE in splits:
+            group = source_name("subject", sources)
+            sources[group] = {"select": Guess(by_folder[1].value, "each folder is one subject")}
+        by_folder = None
+    by_place = by_folder or _by_name(splits)
+    tables = {}
+    if "targets" not in sources:
+        tables = _label_tables(splits, found.tables, work, sure=by_place is not None)
+    if tables:
+        sources["targets"] = _joined(tables)
+    elif by_place and "targets" not in sources:
         labelled, select = by_place
         own = {} if len(labelled) == len(splits) else {"from": {s: paths[s] for s in labelled}}
-        recipe["sources"]["targets"] = {**own, "select": select, "classes": "auto"}
+        sources["targets"] = {**own, "select": select, "classes": "auto"}
     used = [*files, *(table.file for table in tables.values())]
-    classified = "classes" in recipe["sources"].get("targets", ())
-    return Sketch(recipe, used, len(splits.get(WHOLE, ())), classified)
+    classified = "classes" in sources.get("targets", ())
+    return Sketch(recipe, used, len(splits.get(WHOLE, ())), classified, examples=files, group=group)
+
+
+def _subjects(splits: dict[str, list[Input]], roots: dict[str, str]) -> int:
+    """How many folders there are, or 0 if they look like classes."""
+    folders = Counter(_below(file, roots[split])[0] for split in splits for file in splits[split])
+    numbered = all(re.search(r"\d", name) for name in folders)
+    like_classes = all(map(_CLASS_WITH_NUMBER.fullmatch, folders))
+    one_each = max(folders.values()) == 1
+    return len(folders) if one_each or (numbered and not like_classes) else 0
 
 
 def _roots(found: Survey) -> dict[str, str]:
@@ -106,54 +142,6 @@ def _pattern(files: Sequence[Input], root: str, classes: str) -> str:
     return root + "/".join([*folders, "*" + extensions(files)])
 
 
-def extensions(files: Sequence[Input]) -> str:
-    """The end of a pattern for these files, such as `.{jpg,png}`."""
-    endings = sorted({posixpath.splitext(file.name)[1].lower() for file in files})
-    if not all(re.fullmatch(r"\.[a-z0-9]+", ending) for ending in endings):
-        return ""
-    spelt = ",".join(ending[1:] for ending in endings)
-    return "." + (spelt if len(endings) == 1 else f"{{{spelt}}}")
-
-
-def image_recipe(files: Sequence[Input]) -> tuple[dict[str, Any], tuple[int, int]]:
-    """A recipe that reads these images as `features`, and the height and width that it stores."""
-    seen: Counter[Header] = Counter()
-    with progress("looking at images", len(files), "files") as advance:
-        for header in headers(files):
-            seen[header] += 1
-            advance(1)
-    if not seen:
-        raise DataprepError(f"no image can be read, {files[0].name} among them")
-    recipe: dict[str, Any] = {}
-    options: dict[str, Any] = {"mode": "rgb"} if len({each.mode for each in seen}) > 1 else {}
-    options |= {"depth": 8} if len({each.dtype for each in seen}) > 1 else {}
-    if options:
-        reason = "the images are of several kinds, and this converts them to one"
-        recipe["format"] = Guess({"name": "image", **options}, reason)
-    if unreadable := len(files) - seen.total():
-        recipe["on_error"] = Guess("skip", f"drop the files that cannot be read ({unreadable:,})")
-    steps: Any = [{"transpose": [2, 0, 1]}]
-    sizes = [(each.height, each.width) for each in seen]
-    size = sizes[0]
-    if len(set(sizes)) > 1:
-        side = max(side for side in _SIDES if side <= max(median(map(min, sizes)), _SIDES[0]))
-        reason = "the images differ in size, so they are stretched to this height and width"
-        steps = Guess([{"resize": [side, side]}, *steps], reason)
-        size = side, side
-    features = {"steps": steps, "axes": ["batch", "channel", "height", "width"]}
-    return recipe | {"sources": {"features": features}}, size
-
-
-def _others(format: str, files: Sequence[Input], work: Workspace) -> dict[str, Any]:
-    features: dict[str, Any] = {"select": getattr(lookup(format), "content", None)}
-    if format == "npy_file":
-        column = read_table(lookup(format)(), files, {"": Want()}, work)[""]
-        shapes = {example.shape for block in column.blocks() for example in block}
-        lengths = [set(axis) for axis in zip(*shapes, strict=True)]
-        features["shape"] = [axis.pop() if len(axis) == 1 else None for axis in lengths]
-    return {"format": Guess(format, "each file is one example"), "sources": {"features": features}}
-
-
 def _by_folder(
     splits: dict[str, list[Input]], roots: dict[str, str]
 ) -> tuple[list[str], Guess] | None:
@@ -168,7 +156,9 @@ def _by_folder(
     labelled = [split for split in classes if classes[split] & known]
     reason = f"each of {len(known):,} folders is a class"
     reason += _lacking({split: classes[split] for split in labelled})
-    if all(len(path) == 2 for split in labelled for path in paths[split]):
+    # The `folder` of a DICOM series is its own.
+    are_files = not isinstance(splits[labelled[0]][0], Folder)
+    if are_files and all(len(path) == 2 for split in labelled for path in paths[split]):
         return labelled, Guess("folder", reason)
     above = "|".join(sorted({re.escape(posixpath.basename(roots[s][:-1])) for s in labelled}))
     pattern = f"^(?:.*/)?(?:{above})/([^/]+)/" if above else "^([^/]+)/"

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from dataprep.draft.columns import Profile
+from dataprep.draft.columns import LIST_SEPARATOR, Profile
 from dataprep.draft.label import gives_away, likeness
 from dataprep.draft.survey import origin, source_name
 from dataprep.draft.text import Guess, spelled
@@ -13,7 +13,6 @@ from dataprep.steps.values import as_number
 _MOST_NAMES = 20
 _MOST_CATEGORIES = 50
 _FEWEST_TO_LEARN = 10
-_LIST_SEPARATOR = "|"
 _CLOSE = 0.95
 
 
@@ -22,15 +21,23 @@ def feature_sources(
     label: Profile | None,
     names: Mapping[str, list[str]],
     paths: Mapping[str, list[str]],
+    decoded: Mapping[str, dict[str, Any]],
 ) -> dict[str, Any]:
     """`features`, and a source for each column that a model cannot take as it is.
 
-    `names` holds each split's columns, and `paths` its files.
+    `names` holds each split's columns, and `paths` its files. `decoded` has the keys for the
+    columns that hold images or sound.
     """
     leaks = {column.position for column in columns if label and gives_away(column, label)}
     features = [c for c in columns if c.position not in leaks and _is_feature(c)]
     sources = {}
-    if features:
+    # An image or a recording is the example, and any numbers beside it only describe it.
+    if main := next((column for column in columns if column.select in decoded), None):
+        sources["features"] = {"select": main.select} | decoded[main.select]
+        features = [main]
+    elif len(columns) == 1 and not features and not columns[0].name:
+        return {"features": _own_source(columns[0])}
+    elif features:
         words = [column for column in features if not column.numeric]
         reason = f"the columns of numbers{' and categories' if words else ''} are the features"
         if close := [c.select for c in features if label and likeness(c, label) > _CLOSE]:
@@ -44,6 +51,7 @@ def feature_sources(
             name = source_name(column.name or f"column_{column.position}", {"targets", *sources})
             leak = Guess(column.select, "this may give the label away, so it is no feature")
             sources[name] = {"select": leak} if column.position in leaks else _own_source(column)
+            sources[name] |= decoded.get(column.select, {})
     return sources
 
 
@@ -51,16 +59,7 @@ def _is_feature(column: Profile) -> bool:
     if column.identifier or (column.values == {""} and column.rows >= _FEWEST_TO_LEARN):
         return False
     few = column.few_words and len(column.values) <= _MOST_CATEGORIES
-    return column.numeric or (few and column.rows >= _FEWEST_TO_LEARN and not _holds_lists(column))
-
-
-def _holds_lists(column: Profile) -> bool:
-    """As in `Action|Comedy`."""
-    if not (column.field and column.field.text and len(column.head) >= _FEWEST_TO_LEARN):
-        return False
-    lists = [cell.split(_LIST_SEPARATOR) for cell in column.head]
-    items = {item for own in lists for item in own}
-    return sum(len(own) > 1 for own in lists) > len(lists) / 5 and len(items) <= _MOST_CATEGORIES
+    return column.numeric or (few and column.rows >= _FEWEST_TO_LEARN and not column.holds_lists)
 
 
 def _own_source(column: Profile) -> dict[str, Any]:
@@ -68,8 +67,8 @@ def _own_source(column: Profile) -> dict[str, Any]:
     whole = column.field is not None and column.field.dtype.kind in "iu"
     if column.identifier and whole and len(set(column.head)) < 0.9 * len(column.head):
         source["classes"] = Guess("auto", "ids that repeat become indices from 0, for an embedding")
-    elif _holds_lists(column):
-        step = {"multi_hot": {"separator": _LIST_SEPARATOR, "unknown": "zeros"}}
+    elif column.holds_lists:
+        step = {"multi_hot": {"separator": LIST_SEPARATOR, "unknown": "zeros"}}
         source["steps"] = Guess([step], "each cell is a list of categories")
     return source
 

@@ -12,6 +12,7 @@ from dataprep.formats.select import as_list, positions
 _PLAIN_NAMES = {"label", "labels", "target", "targets", "outcome"}
 _EVENTS = {"survived", "churn", "churned", "fraud", "spam", "died", "attrition", "sentiment"}
 _AMOUNTS = {"price", "saleprice", "rating", "value", "medv", "quality", "sales", "charges", "fare"}
+_TIMES = {"year", "month", "day", "date", "hour", "weekday", "time"}
 _MOST_NUMBERED_CLASSES = 20
 _FEWEST_TO_COMPARE = 30
 
@@ -42,9 +43,17 @@ def candidates(columns: Sequence[Profile], train_only: Sequence[Profile]) -> lis
         *withheld,
         *(column for column in single if label_like(column.name) and not in_space),
         *filter(_is_amount, single),
-        *(column for column in (single[0], single[-1]) if column.categorical),
+        *(column for column in (single[0], single[-1]) if _could_be_classes(column)),
     ]
     return list({column.position: column for column in by_likelihood}.values())
+
+
+def _could_be_classes(column: Profile) -> bool:
+    return column.categorical and not column.holds_lists and _last_word(column) not in _TIMES
+
+
+def names_a_label(name: str) -> bool:
+    return hints_at_label(name) or "".join(words(name)[-1:]) in _EVENTS | _AMOUNTS
 
 
 def is_plain(label: Profile, others: Sequence[Profile]) -> bool:
@@ -88,3 +97,20 @@ def _is_amount(column: Profile) -> bool:
 
 def _last_word(column: Profile) -> str:
     return "".join(words(column.name)[-1:])
+
+
+def named_label(columns: Sequence[Profile]) -> Profile | None:
+    """The last column with a label's name. A `y` may be a coordinate, so it is the last resort."""
+    named = [c for c in columns if c.field and not c.field.shape and label_like(c.name)]
+    return max(reversed(named), key=lambda column: hints_at_label(column.name), default=None)
+
+
+def label_of(columns: Sequence[Profile], sure: bool) -> Profile | None:
+    """The column with a label's name, or else the last. If `sure`, that one must have classes."""
+    columns = [c for c in columns if c.field and not c.field.shape and not c.identifier]
+    if len(columns) < 1 + sure:
+        return None
+    if named := named_label(columns):
+        return named
+    by_shape = (column for column in (columns[-1], columns[0]) if column.categorical)
+    return next(by_shape, None if sure else columns[-1])

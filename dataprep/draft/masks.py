@@ -1,129 +1,141 @@
-"""Drafts for images with their masks, whose folders are not classes."""
+"""Which images or volumes are masks, and what their labels are."""
 
-import posixpath
+import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
-from dataprep.draft.examples import extensions, image_recipe
-from dataprep.draft.survey import (
-    SPLIT_OF,
-    Sketch,
-    Survey,
-    common_folder,
-    origin,
-    stem,
-    survey,
-    words,
-)
+from dataprep.draft.survey import SPLIT_OF, common_folder, evenly, words
 from dataprep.draft.text import Guess
-from dataprep.errors import DataprepError, printable
+from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, lookup, read_table
-from dataprep.formats.detection import format_of
-from dataprep.formats.image import headers
+from dataprep.formats.text import Text
+from dataprep.formats.whole import contents
 from dataprep.inputs.partners import partners
-from dataprep.patterns import matches
-from dataprep.recipe.model import WHOLE
+from dataprep.progress import progress
 from dataprep.table import Array, Workspace
 
 _MASK_WORD = re.compile(r"(mask|seg|segmentation|label|annotation|trimap)s?|gt|(ground)?truth")
-_IMAGE_FOLDER = re.compile(r"(?i)(^|/)(images?|imgs?|photos|JPEGImages|leftImg8bit)/")
-_SAMPLES = 8
-_MOST_LABELS = 32
+_CLASS_LIST = re.compile(r"(?i)(classes|labels|(class|label)_?names)\.txt|dataset\.json")
+_SAMPLES = 100
+_MOST_COLOURS = 256
+_VOID = 255
 
 
-def masked_sources(found: Survey, work: Workspace) -> Sketch | None:
-    """None unless some of the images are masks of the others."""
-    pictures = [file for file in found.files if format_of(file) == "image"]
-    images, masks = _images_and_masks(pictures)
-    if not images or not masks:
-        return None
-    places = partners([file.name for file in images], [file.name for file in masks])
-    mask_of = {file: masks[at] for file, at in zip(images, places, strict=True) if at is not None}
-    sample = _label_values(masks[:: max(1, len(masks) // _SAMPLES)], work)
-    # `mask` and `face` may be two classes, and number their photographs alike.
-    few_values = sample is not None and all(len(np.unique(m)) <= _MOST_LABELS for m in sample)
-    root = common_folder(pictures)
-    named_images = all(_IMAGE_FOLDER.search(file.name.removeprefix(root)) for file in images)
-    if not (named_images or (few_values and len(mask_of) >= len(masks) / 2)):
-        return None
+class ClassList(NamedTuple):
+    file: Input
+    names: list[str]
 
-    splits = survey(root, images).splits
-    used = [file for own in splits.values() for file in own]
-    paths: Any = origin({split: _paths(own, found.files) for split, own in splits.items()})
-    masked = {split: own for split, own in splits.items() if any(map(mask_of.get, own))}
-    if unmasked := [f for own in (masked or splits).values() for f in own if f not in mask_of]:
-        reason = f"the masks are left out, since {printable(unmasked[0].name)} has none of its name"
-        recipe = {"from": Guess(paths, reason), **image_recipe(used)[0]}
-        return Sketch(recipe, used, len(splits.get(WHOLE, ())))
-
-    recipe, size = image_recipe(used)
-    own_masks = {split: [mask_of[file] for file in own] for split, own in masked.items()}
-    used_masks = [file for own in own_masks.values() for file in own]
-    recipe["sources"]["masks"] = {
-        "from": Guess(
-            origin({split: _paths(own, found.files) for split, own in own_masks.items()}),
-            "each of these is the mask of the image with its name",
-        ),
-        "format": {"name": "image", "mode": "rgb" if sample is None else "indices"},
-        "steps": [*_resize(used_masks, size), {"transpose": [2, 0, 1]}],
-        "axes": ["batch", "channel", "height", "width"],
-    }
-    return Sketch({"from": paths, **recipe}, [*used, *used_masks], len(splits.get(WHOLE, ())))
+    @property
+    def keys(self) -> dict[str, Any]:
+        return {"classes": Guess(self.names, f"{self.file.name} names the labels")}
 
 
-def _images_and_masks(pictures: list[Input]) -> tuple[list[Input], list[Input]]:
+def examples_and_masks(files: Sequence[Input]) -> tuple[list[Input], list[Input]]:
     """Masks have a word such as `mask` in their path. Of several folders of them, the first."""
-    root = common_folder(pictures)
+    root = common_folder(files)
     by_folder: dict[str, list[Input]] = defaultdict(list)
-    images = []
-    for file in pictures:
+    examples = []
+    for file in files:
         *folders, name = file.name.removeprefix(root).split("/")
-        if folder := next(filter(_names_masks, folders), None):
+        if folder := next(filter(names_masks, folders), None):
             # `train_masks` and `test_masks` are one kind.
             by_folder[" ".join(w for w in words(folder) if w not in SPLIT_OF)].append(file)
-        elif _names_masks(name):
+        elif names_masks(name):
             by_folder[""].append(file)
         else:
-            images.append(file)
-    return images, next(iter(by_folder.values()), [])
+            examples.append(file)
+    return examples, next(iter(by_folder.values()), [])
 
 
 @lru_cache(maxsize=1024)  # Folders come up again and again.
-def _names_masks(name: str) -> bool:
+def names_masks(name: str) -> bool:
     return any(map(_MASK_WORD.fullmatch, words(name)))
 
 
-def _label_values(masks: Sequence[Input], work: Workspace) -> list[Array] | None:
-    """Each mask's palette indices or grey values. None if they are in colour."""
-    format = lookup("image").model_validate({"mode": "indices"})
-    try:
-        column = read_table(format, masks, {"": Want()}, work)[""]
-        return [mask for block in column.blocks() for mask in block]
-    except DataprepError:
-        return None
+def paired(files: Sequence[Input], others: Sequence[Input]) -> dict[Input, Input]:
+    """For each file that has one, the other that has its name."""
+    places = partners([file.name for file in files], [file.name for file in others])
+    return {file: others[at] for file, at in zip(files, places, strict=True) if at is not None}
 
 
-def _resize(masks: Sequence[Input], size: tuple[int, int]) -> list[dict[str, Any]]:
-    if all((header.height, header.width) == size for header in headers(masks)):
-        return []
-    return [{"resize": {"size": list(size), "filter": "nearest"}}]
+def partners_by_split(
+    splits: Mapping[str, Sequence[Input]], partner_of: Mapping[Input, Input]
+) -> dict[str, list[Input]]:
+    """Without the splits that have none, as a test set may have no masks."""
+    found = {s: [partner_of[f] for f in own if f in partner_of] for s, own in splits.items()}
+    return {split: own for split, own in found.items() if own}
 
 
-def _paths(files: Sequence[Input], everything: Sequence[Input]) -> list[str]:
-    """A pattern that takes these files and no others, or else their names."""
-    paths = (file.name.split("/")[:-1] for file in files)
-    folders = [names[0] if len(set(names)) == 1 else "*" for names in zip(*paths, strict=False)]
-    deeper = any(file.name.count("/") > len(folders) for file in files)
-    stems = [stem(file) for file in files]
-    start = posixpath.commonprefix(stems)
-    end = posixpath.commonprefix([name[::-1] for name in stems])[::-1]
-    for name in ("*", f"*{end}", f"{start}*", "*[0-9]"):
-        pattern = "/".join([*folders, *["**"] * deeper, name + extensions(files)])
-        if {file for file in everything if matches(file.name, pattern)} == set(files):
-            return [pattern]
-    return [file.name for file in files]
+def grey_labels(masks: Sequence[Input], work: Workspace) -> list[set[int]] | None:
+    """The palette indices or grey values in each of some masks. None if they are in colour."""
+    sample = evenly(masks, _SAMPLES)
+    found = [set(np.unique(mask).tolist()) for mask in _pixels(sample, "indices", work)]
+    is_grey = len(found) == len(sample) or len(found) == len(list(_pixels(sample, "rgb", work)))
+    return found if found and is_grey else None
+
+
+def grey_keys(labels: set[int], classes: ClassList | None) -> dict[str, Any]:
+    """The keys of a mask with these values."""
+    if labels | {0} == {0, _VOID}:
+        return {"steps": Guess([{"map": {_VOID: 1}}], "the masks are black and white")}
+    keys: dict[str, Any] = {}
+    # In a mask of 0, 128 and 255, white is a class like the others.
+    if _VOID in labels and (1 in labels or max(labels - {_VOID}) < _VOID // 5):
+        keys["ignore"] = Guess(_VOID, "this value is no class")
+        labels = labels - {_VOID}
+    return keys | (classes.keys if classes and max(labels) < len(classes.names) else {})
+
+
+def colour_keys(masks: Sequence[Input], work: Workspace) -> dict[str, Any] | None:
+    """None if there are too many colours for labels. One that is not listed would stop a build,
+    so every mask is read."""
+    colours: set[Any] = set()
+    with progress("looking at masks", len(masks), "files") as advance:
+        for mask in _pixels(masks, "rgb", work):
+            own = Image.fromarray(mask).getcolors(_MOST_COLOURS)
+            colours.update(colour for _, colour in own or ())
+            if own is None or len(colours) > _MOST_COLOURS:
+                return None
+            advance(1)
+    spelt = ["#" + bytes(colour).hex() for colour in sorted(colours)]
+    return {"colours": Guess(spelt, "each colour is a class, numbered from 0 in this order")}
+
+
+def _pixels(files: Sequence[Input], mode: str, work: Workspace) -> Iterator[Array]:
+    """Of those that can be read."""
+    format = lookup("image").model_validate({"mode": mode, "depth": 8 if mode == "rgb" else None})
+    for file in files:
+        with suppress(DataprepError):
+            yield next(read_table(format, [file], {"": Want()}, work)[""].blocks())[0]
+
+
+def class_list(files: Sequence[Input], work: Workspace) -> ClassList | None:
+    """The first of these files that names the labels of masks."""
+    for file in files:
+        if _CLASS_LIST.fullmatch(file.name.rpartition("/")[2]):
+            with suppress(DataprepError, ValueError, TypeError, KeyError, AttributeError):
+                names = _in_json(file) if file.name.endswith(".json") else _on_lines(file, work)
+                if names and len(set(names)) == len(names):
+                    return ClassList(file, names)
+    return None
+
+
+def _on_lines(file: Input, work: Workspace) -> list[str]:
+    lines = read_table(Text(), [file], {"": Want()}, work)[""]
+    names = [line.strip() for block in lines.blocks() for line in block.tolist()]
+    return [name for name in names if name != "__ignore__"]  # As labelme lists -1.
+
+
+def _in_json(file: Input) -> list[str]:
+    """The Decathlon maps numbers to names, and nnU-Net names to numbers."""
+    labels = json.loads(contents(file))["labels"]
+    pairs = (pair if pair[0].isdigit() else pair[::-1] for pair in labels.items())
+    by_number = {int(number): str(name) for number, name in pairs}
+    return [by_number[number] for number in range(len(by_number))]

@@ -1,17 +1,19 @@
 """Which files are the data, and which split each belongs to."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dataprep.errors import DataprepError, listing
-from dataprep.formats import Input, names
-from dataprep.formats.detection import format_of, looks_delimited
+from dataprep.formats import Format, Input, lookup, names
+from dataprep.formats.detection import format_of, looks_delimited, suffix_of
+from dataprep.formats.input import Folder
 from dataprep.recipe.model import WHOLE
 
-_SPLITS = {
+SPLITS = {
     "train": "train training",
     "valid": "valid val validation dev",
     "test": "test testing t10k",
@@ -20,9 +22,11 @@ _ROLES = {
     "features": "x features feature data images image inputs input samples",
     "targets": "y targets target labels label class classes category species outcome diagnosis",
 }
-SPLIT_OF = {word: split for split, words in _SPLITS.items() for word in words.split()}
+SPLIT_OF = {word: split for split, words in SPLITS.items() for word in words.split()}
 ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
-ONE_EXAMPLE = ("image", "wav", "text_file", "npy_file")
+FEWEST_TO_SPLIT = 10
+_ONE_EXAMPLE = ("image", "wav", "audio", "nifti", "dicom", "tiff")
+_DECATHLON = re.compile(r"\b(images|labels)T([rs])\b")
 _PAPERWORK = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
 _MANY = 10
 
@@ -34,10 +38,21 @@ class Survey:
     """The data files. Without splits, all are under `WHOLE`."""
     bases: dict[str, str]
     """For each split, the folder that its files lie under, with a last `/`."""
-    tables: list[Input]
-    """CSV files beside data of another format, which may hold its labels."""
+    by_format: Mapping[str, list[Input]]
     files: Sequence[Input]
     """Everything that could be data, of any format or none."""
+    target: str | None = None
+    """The column that the user named as the label."""
+
+    @property
+    def tables(self) -> list[Input]:
+        """CSV files beside data of another format, which may hold its labels."""
+        return self.by_format.get("csv", [])
+
+    def about(self, format: str, data: list[Input]) -> "Survey":
+        """The same place, if these files are its data."""
+        splits, bases = _by_folder(data, common_folder(data))
+        return replace(self, format=format, splits=splits, bases=bases)
 
 
 @dataclass(frozen=True)
@@ -50,14 +65,21 @@ class Sketch:
     """Whether a source `targets` has classes."""
     left_out: list[str] = field(default_factory=list)
     """Arrays and columns of the files that are used."""
+    examples: Sequence[Input] = ()
+    """The files, if each is one example. Published lists may name them."""
+    group: str | None = None
+    """A source, such as a patient, that a random split must not divide."""
 
 
-def survey(root: str, files: Sequence[Input]) -> Survey:
+def survey(root: str, files: Sequence[Input], target: str | None = None) -> Survey:
     by_format: dict[str, list[Input]] = defaultdict(list)
     files = [file for file in files if not _PAPERWORK.fullmatch(stem(file))] or files
     for file in files:
-        if name := format_of(file):
+        if name := _format_of(file):
             by_format[name].append(file)
+    if "audio" in by_format and "wav" in by_format:  # `audio` reads WAV too.
+        sound = {*by_format["audio"], *by_format.pop("wav")}
+        by_format["audio"] = [file for file in files if file in sound]
     if not by_format and (tables := list(filter(looks_delimited, files))):
         by_format["csv"] = tables
     if not by_format:
@@ -69,20 +91,49 @@ def survey(root: str, files: Sequence[Input]) -> Survey:
 
     def weight(name: str) -> tuple[int, int]:
         count = len(by_format[name])
-        return count if count >= _MANY else 0, sum(file.size for file in by_format[name])
+        return count if count >= _MANY else 0, sum(
+            m.size for file in by_format[name] for m in file.files
+        )
 
     format = max(by_format, key=weight)
-    data = by_format.pop(format)
+    data = by_format[format]
     base = common_folder(data)
     splits, bases = _by_folder(data, base)
-    if format in ("text", "npy") and _are_examples(splits, bases):
+    if format in ("text", "npy") and are_examples(splits, bases):
         format += "_file"
     elif format == "text" and all(map(_holds_numbers, data[:_MANY])):
         format = "csv"
-    if WHOLE in splits and format not in ONE_EXAMPLE:
+    if WHOLE in splits and format not in _ONE_EXAMPLE and not format.endswith("_file"):
         splits = _by_name(data)
         bases = dict.fromkeys(splits, base)
-    return Survey(format, splits, bases, by_format.get("csv", []), files)
+    return Survey(format, splits, bases, dict(by_format), files, target)
+
+
+def make_format(options: Mapping[str, Any]) -> Format:
+    """The format that a recipe would get from this `format`."""
+    return lookup(options["name"]).model_validate({k: v for k, v in options.items() if k != "name"})
+
+
+def _format_of(file: Input) -> str | None:
+    if isinstance(file, Folder):
+        return "zarr"
+    found = format_of(file)
+    # NetCDF-4 is HDF5 with named axes.
+    return "netcdf" if found == "hdf5" and suffix_of(file.name) in ("nc", "nc4") else found
+
+
+def joined(splits: Mapping[str, Sequence[Input]]) -> list[Input]:
+    return [file for own in splits.values() for file in own]
+
+
+def evenly(files: Sequence[Input], most: int) -> list[Input]:
+    """A sample from all along the list."""
+    return list(files[:: max(1, math.ceil(len(files) / most))])
+
+
+def start_of(file: Input) -> bytes:
+    with file.open() as stream:
+        return stream.read(4096)
 
 
 def common_folder(files: Sequence[Input]) -> str:
@@ -94,7 +145,8 @@ def common_folder(files: Sequence[Input]) -> str:
 
 
 def words(name: str) -> list[str]:
-    """`trainX_2` gives train, x and 2."""
+    """`trainX_2` gives train, x and 2. The Decathlon's `imagesTr` gives images and train."""
+    name = _DECATHLON.sub(lambda m: f"{m[1]} {'train' if m[2] == 'r' else 'test'}", name)
     return [word.lower() for word in re.findall(r"t10k|[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W_]+", name)]
 
 
@@ -138,12 +190,12 @@ def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], d
     # Among many folders, `train` is more likely a class of vehicle.
     if "train" not in named or len(named) < 2 or len(folders) > len(named) + 2:
         return {WHOLE: files}, {WHOLE: base}
-    order = [split for split in _SPLITS if split in named]
+    order = [split for split in SPLITS if split in named]
     return {s: folders[named[s]] for s in order}, {s: f"{base}{named[s]}/" for s in order}
 
 
 def _by_name(files: list[Input]) -> dict[str, list[Input]]:
-    found = {split: [f for f in files if split_named(stem(f)) == split] for split in _SPLITS}
+    found = {split: [f for f in files if split_named(stem(f)) == split] for split in SPLITS}
     if found["test"] and not found["train"]:  # As beside CIFAR's `test_batch`.
         found["train"] = [file for file in files if stem(file).startswith("data_batch")]
     found = {split: own for split, own in found.items() if own}
@@ -151,12 +203,11 @@ def _by_name(files: list[Input]) -> dict[str, list[Input]]:
 
 
 def _holds_numbers(file: Input) -> bool:
-    with file.open() as stream:
-        return re.fullmatch(rb"[-+.,;eE\d\s]+", stream.read(4096)) is not None
+    return re.fullmatch(rb"[-+.,;eE\d\s]+", start_of(file)) is not None
 
 
-def _are_examples(splits: Mapping[str, list[Input]], bases: Mapping[str, str]) -> bool:
-    """Whether these text or npy files hold an example each, rather than many."""
+def are_examples(splits: Mapping[str, list[Input]], bases: Mapping[str, str]) -> bool:
+    """Whether these files hold an example each, rather than many."""
     split, files = next(iter(splits.items()))
     if {"features", "targets"} <= {role for file in files for role in roles(file)}:
         return False

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from dataprep.errors import listing
+from dataprep.errors import listing, printable
 
 _WIDTH = 100
 _PLAIN = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./*-]*|sha256:[0-9a-f]+")
@@ -20,6 +20,17 @@ _HEADING = """\
 class Guess:
     value: Any
     reason: str
+    advice: str = ""
+    """What else the user could write."""
+
+
+def skipping(problems: Sequence[str], counted: bool = True) -> dict[str, Any]:
+    """The key that lets a recipe build in spite of these bad examples, if there are any."""
+    if not problems:
+        return {}
+    count = f" ({len(problems):,})" if counted else ""
+    reason = f"drop the bad examples{count}. The first: {problems[0].rstrip('.')}"
+    return {"on_error": Guess("skip", reason)}
 
 
 def render(recipe: Mapping[str, Any], left_out: Sequence[str], most: int = 4) -> str:
@@ -31,16 +42,23 @@ def _lines(section: Mapping[str, Any], indent: str) -> Iterator[str]:
     for key, value in section.items():
         start = f"{indent}{spelled(key)}:"
         if isinstance(value, Guess):
-            yield f"{indent}# Guess: {value.reason}."
+            yield f"{indent}# Guess: {printable(value.reason)}."
+            if value.advice:
+                yield f"{indent}# {printable(value.advice)}."
             value = value.value
         line = f"{start} {spelled(value)}"
         spread = _has_guess(value) or key in ("sources", "files") or len(line) > _WIDTH
-        if spread and isinstance(value, Mapping):
+        if spread and value and isinstance(value, Mapping):
             yield from (start, *_lines(value, indent + "  "))
-        elif spread and key == "steps":
+        elif spread and (key == "steps" or _is_long_list(value)):
             yield from (start, *(f"{indent}  - {spelled(step)}" for step in value))
         else:
             yield line
+
+
+def _is_long_list(value: Any) -> bool:
+    """Of paths, which are easier to edit with one on each line."""
+    return isinstance(value, list) and all(isinstance(v, str) and "/" in v for v in value)
 
 
 def _has_guess(value: Any) -> bool:

@@ -7,14 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.support.commands import run
+from tests.support.drafts import drafted, rows_of
 from tests.support.media import write
-from tests.support.recipes import attribute, build, picture
-
-
-def drafted():
-    text = run("init data").stdout
-    return text, build(text)
+from tests.support.recipes import attribute, picture
 
 
 def mask(path, label, size=(6, 4), mode="L"):
@@ -50,7 +45,7 @@ def test_each_image_gets_the_mask_of_its_name(images, masks, mode, growth):
     pairs = [pair for rows in splits for pair in zip(rows["features"], rows["masks"], strict=True)]
     assert len(pairs) == 6
     for image, labels in pairs:
-        assert labels.shape == (1, *image.shape[1:])
+        assert labels.shape == image.shape[1:]
         assert np.unique(labels).tolist() == [0, image.max()]
 
 
@@ -60,7 +55,7 @@ def test_a_test_split_may_lack_masks():
     for n in (1, 2):
         mask(f"data/train/masks/{n}.png", n)
     found = drafted()[1]
-    assert found["train"]["masks"].max(axis=(1, 2, 3)).tolist() == [1, 2]
+    assert found["train"]["masks"].max(axis=(1, 2)).tolist() == [1, 2]
     assert list(found["test"]) == ["features"]
 
 
@@ -70,8 +65,54 @@ def test_an_image_without_a_mask_is_named():
     for n in (1, 3):
         mask(f"data/masks/{n}.png", n)
     text, found = drafted()
-    assert "data/images/2.png has none" in text
-    assert list(found["all"]) == ["features"]
+    assert "data/images/2.png has no mask" in text
+    assert found["all"]["masks"].max(axis=(1, 2)).tolist() == [1, 3]
+
+
+def masked(labels, mode, suffix="png"):
+    for n, label in enumerate(labels):
+        picture(f"data/images/{n}.png", n)
+        mask(f"data/masks/{n}.{suffix}", label, mode=mode)
+
+
+def test_each_colour_of_the_masks_is_a_class():
+    masked([(128, 0, 0), (0, 128, 0), (128, 0, 0)], "RGB")
+    text, found = drafted()
+    assert '["#000000", "#008000", "#800000"]' in text
+    assert found["all"]["masks"].max(axis=(1, 2)).tolist() == [2, 1, 2]
+
+
+def test_white_is_the_one_class_of_black_and_white_masks():
+    masked([255, 255], "L")
+    assert np.unique(drafted()[1]["all"]["masks"]).tolist() == [0, 1]
+
+
+def test_masks_in_jpeg_stay_images():
+    masked([255, 255], "L", "jpg")
+    assert drafted()[1]["all"]["masks"].shape == (2, 1, 4, 6)
+
+
+def test_masks_that_are_of_no_use_are_left_out():
+    masked([1, 2], "L")
+    for n in (0, 1):
+        mask(f"data/masks/{n}.png", 1, (9, 9))
+    text, found = drafted()
+    assert "another size" in text and list(found["all"]) == ["features"]
+
+
+def test_the_segmentation_folders_of_voc():
+    for n in range(6):
+        picture(f"data/JPEGImages/{n}.png", n)
+    for n, label in enumerate([1, 2, 255]):
+        mask(f"data/SegmentationClass/{n}.png", label, mode="P")
+        mask(f"data/SegmentationObject/{n}.png", 9, mode="P")
+    lists = {"Main/train": "0\n3\n4", "Main/val": "1\n2\n5"}
+    lists |= {"Segmentation/train": "0\n1", "Segmentation/val": "2"}
+    files = {f"ImageSets/{name}.txt": lines for name, lines in lists.items()}
+    text, found = drafted(files | {"class_names.txt": "background\ncat\npotted plant\n"})
+    assert [labels.max() for (labels,) in rows_of(found, "masks")] == [1, 2, 255]
+    assert len(found["train"]["masks"]) == 2 and "ignore: 255" in text
+    assert attribute("masks", "classes") == ["background", "cat", "potted plant"]
 
 
 @pytest.mark.parametrize("classes", [["face", "mask"], ["with_mask", "without_mask"]])

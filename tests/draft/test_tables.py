@@ -84,6 +84,17 @@ def test_without_a_likely_label_the_draft_lists_the_columns():
     assert "--target NAME" in text and "[heat, depth]" in text and "targets" not in text
 
 
+def test_a_year_is_not_taken_for_a_label():
+    pd.DataFrame({"year": [2020, 2021] * 9, "sold": range(18)}).to_csv("a.csv", index=False)
+    assert "no column is a label" in run("init a.csv").stdout
+
+
+def test_of_several_tables_the_one_with_a_label_is_taken():
+    write("data/movies.csv", "movieId,title\n" + "1,A film with a long title\n" * 5)
+    write("data/ratings.csv", "userId,movieId,rating\n1,1,3.5\n2,1,4.0\n")
+    assert "from: data/ratings.csv" in run("init data").stdout
+
+
 def test_lists_of_categories_become_vectors():
     genres = ["Action|Comedy", "Drama", "Comedy|Drama"] * 10
     pd.DataFrame({"genres": genres, "label": [0, 1] * 15}).to_csv("a.csv", index=False)

@@ -1,4 +1,4 @@
-"""Drafts for arrays, whether each has a file of its own or a key in one."""
+"""Arrays, whether each has a file of its own or a key in one."""
 
 import re
 from collections import defaultdict
@@ -51,7 +51,7 @@ class _Array:
         return f"{self.file.name}/{self.key}" if self.key else self.file.name
 
 
-def array_sources(found: Survey, work: Workspace) -> Sketch:
+def sketch(found: Survey, work: Workspace) -> Sketch:
     if found.format == "hdf5" and len(files := found.splits.get(WHOLE, [])) == 1:
         with suppress(DataprepError):
             return _fuel_sources(files[0], work)

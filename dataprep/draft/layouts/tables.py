@@ -1,22 +1,26 @@
-"""Drafts for tables: which column is the label, and which are features."""
+"""Tables: which column is the label, and which are features."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from dataprep.draft.columns import Profile, alike, column_names, hints_at_label, label_like, profile
+from dataprep.draft.columns import Profile, alike, column_names, label_like, profile
+from dataprep.draft.encoded import decoding
 from dataprep.draft.features import feature_sources
-from dataprep.draft.label import candidates, chosen_label, has_classes, is_plain
+from dataprep.draft.label import candidates, chosen_label, has_classes, is_plain, names_a_label
 from dataprep.draft.survey import Sketch, Survey, origin, roles
 from dataprep.draft.text import Guess, spelled
 from dataprep.errors import DataprepError
-from dataprep.formats import Want, lookup, read_table
 from dataprep.formats.csv import Csv
 from dataprep.recipe.model import WHOLE
 from dataprep.steps.classes import could_be_labels
 from dataprep.table import Workspace
 
-TABLE_FORMATS = ("arff", "arrow", "csv", "jsonl", "libsvm", "parquet", "sheet")
+_FORMATS = ("arff", "arrow", "csv", "jsonl", "libsvm", "parquet", "sheet")
+
+
+def is_table(found: Survey) -> bool:
+    return found.format in _FORMATS and not labels_lie_apart(found)
 
 
 def labels_lie_apart(found: Survey) -> bool:
@@ -30,11 +34,14 @@ def labels_lie_apart(found: Survey) -> bool:
     return False
 
 
-def table_sources(found: Survey, work: Workspace, target: str | None = None) -> Sketch:
-    if found.format == "text":
-        return _lines(found, work)
-    # Tables with other columns than the largest are something else, such as a sample submission.
-    splits = {split: alike(found.format, files) for split, files in found.splits.items()}
+def sketch(found: Survey, work: Workspace) -> Sketch | None:
+    if not is_table(found):
+        return None
+    target = found.target
+    # Tables with other columns than the main one are something else, such as a sample submission.
+    splits = {
+        split: alike(found.format, files, names_a_label) for split, files in found.splits.items()
+    }
     profiles = {split: profile(found.format, files, work) for split, files in splits.items()}
     options, columns = next(iter(profiles.values()))
     if marks := {mark for own, _ in profiles.values() for mark in own.get("missing", ())}:
@@ -58,8 +65,12 @@ def table_sources(found: Survey, work: Workspace, target: str | None = None) -> 
     empty = [c for c in readable if found.format == "libsvm" and c.values == {""}]  # No qid.
     apart = {column.position for column in [*partial, *empty, label] if column}
     others = [column for column in readable if column.position not in apart]
-    sources = feature_sources(others, label, names, paths)
     recipe = {"from": origin(paths)}
+    every = [column for _, own in profiles.values() for column in own]
+    decoded, unreadable = _decoded(others, every)
+    sources = feature_sources(others, label, names, paths, decoded)
+    if unreadable:
+        recipe["on_error"] = Guess("skip", f"drop the cells that cannot be read ({unreadable:,})")
     if label:
         own = {"from": origin({s: paths[s] for s in having(label)})} if label in partial else {}
         sources["targets"] = own | _targets(label, likely[1:], guessed=not target)
@@ -98,6 +109,18 @@ def table_sources(found: Survey, work: Workspace, target: str | None = None) -> 
     return Sketch(recipe | {"sources": written}, used, rows, classified, left_out)
 
 
+def _decoded(
+    columns: Sequence[Profile], of_all_splits: Sequence[Profile]
+) -> tuple[dict[str, dict[str, Any]], int]:
+    """The keys for each column that holds images or sound, and how many cells are neither."""
+    decoded, unreadable = {}, 0
+    for select in (column.select for column in columns if column.cells):
+        if found := decoding([c.cells for c in of_all_splits if c.select == select and c.cells]):
+            decoded[select] = found[0]
+            unreadable += found[1]
+    return decoded, unreadable
+
+
 def _is_unlabelled(column: Profile, target: str | None) -> bool:
     """The datasets library writes -1 in place of a label."""
     empty = column.values == {""} or (column.values == {-1} and bool(column.classes))
@@ -117,33 +140,3 @@ def _targets(label: Profile, others: Sequence[Profile], guessed: bool) -> dict[s
     elif has_classes(label) and not label.classes:
         source["classes"] = "auto"
     return source
-
-
-def named_label(columns: Sequence[Profile]) -> Profile | None:
-    """The last column with a label's name. A `y` may be a coordinate, so it is the last resort."""
-    named = [c for c in columns if c.field and not c.field.shape and label_like(c.name)]
-    return max(reversed(named), key=lambda column: hints_at_label(column.name), default=None)
-
-
-def label_of(columns: Sequence[Profile], sure: bool) -> Profile | None:
-    """The column with a label's name, or else the last. If `sure`, that one must have classes."""
-    columns = [c for c in columns if c.field and not c.field.shape and not c.identifier]
-    if len(columns) < 1 + sure:
-        return None
-    if named := named_label(columns):
-        return named
-    by_shape = (column for column in (columns[-1], columns[0]) if column.categorical)
-    return next(by_shape, None if sure else columns[-1])
-
-
-def _lines(found: Survey, work: Workspace) -> Sketch:
-    paths = {split: [file.name for file in files] for split, files in found.splits.items()}
-    recipe = {
-        "from": origin(paths),
-        "format": Guess("text", "each line is an example. For columns, write csv"),
-        "sources": {"features": {"select": "text"}},
-    }
-    files = [file for own in found.splits.values() for file in own]
-    if WHOLE not in found.splits:
-        return Sketch(recipe, files, 0)
-    return Sketch(recipe, files, read_table(lookup("text")(), files, {"": Want()}, work)[""].rows)

@@ -1,0 +1,102 @@
+"""Images with their masks, whose folders are not classes."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from dataprep.draft.images import AXES, CHANNELS_FIRST, Headers, image_recipe, look_at
+from dataprep.draft.masks import (
+    ClassList,
+    class_list,
+    colour_keys,
+    examples_and_masks,
+    grey_keys,
+    grey_labels,
+    paired,
+    partners_by_split,
+)
+from dataprep.draft.paths import from_of
+from dataprep.draft.survey import Sketch, Survey, common_folder, joined
+from dataprep.draft.text import Guess, skipping
+from dataprep.formats import Input
+from dataprep.formats.detection import suffix_of
+from dataprep.recipe.model import WHOLE
+from dataprep.table import Workspace
+
+_IMAGE_FOLDER = re.compile(r"(?i)(^|/)(images?|imgs?|photos|JPEGImages|leftImg8bit)/")
+_MOST_LABELS = 32
+
+
+def sketch(found: Survey, work: Workspace) -> Sketch | None:
+    if found.format != "image":
+        return None
+    images, masks = examples_and_masks(found.by_format["image"])
+    if not images or not masks or not (mask_of := paired(images, masks)):
+        return None
+    labels = grey_labels(list(mask_of.values()), work)
+    root = common_folder(found.by_format["image"])
+    if not all(_IMAGE_FOLDER.search(file.name.removeprefix(root)) for file in images):
+        # `mask` and `face` may be two classes, and number their photographs alike.
+        few_values = labels is not None and max(map(len, labels)) <= _MOST_LABELS
+        if not few_values or len(mask_of) < len(masks) / 2:
+            return None
+
+    splits = found.about("image", images).splits
+    own_masks = partners_by_split(splits, mask_of)
+    images, masks = joined(splits), joined(own_masks)
+    seen = look_at(images)
+    recipe = image_recipe(seen, len(images))
+    headers = seen | look_at(masks)
+    problems = {
+        image: problem
+        for image in joined({split: splits[split] for split in own_masks})
+        if (problem := _problem(image, mask_of.get(image), headers))
+    }
+    usable = [image for image in images if image not in problems]
+    recipe = {"from": from_of(splits, found.files), **recipe}
+    if not any(image in mask_of for image in usable):
+        reason = f"the masks are left out, since {problems[next(iter(mask_of))]}"
+        recipe["from"] = Guess(recipe["from"], reason)
+        return Sketch(recipe, images, len(splits.get(WHOLE, ())), examples=images)
+    classes = class_list(found.files, work)
+    keys = _labelling(masks, labels, classes, work)
+    used = [*images, *masks, *([classes.file] if classes and "classes" in keys else [])]
+    recipe["sources"]["masks"] = {
+        "from": Guess(
+            from_of(own_masks, found.files), "each of these is the mask of the image with its name"
+        ),
+        "follows": "features",
+        **keys,
+    }
+    recipe |= skipping(list(problems.values()))
+    return Sketch(recipe, used, len(usable) * (WHOLE in splits), examples=usable)
+
+
+def _problem(image: Input, mask: Input | None, headers: Headers) -> str | None:
+    if mask is None:
+        return f"{image.name} has no mask of its name"
+    if unreadable := [file for file in (image, mask) if file not in headers]:
+        return f"{unreadable[0].name} cannot be read"
+    size, own = ((headers[file].height, headers[file].width) for file in (image, mask))
+    if own == size or (headers[image].orientation > 1 and own == size[::-1]):
+        return None
+    return f"{mask.name} has another size than its image"
+
+
+def _labelling(
+    masks: Sequence[Input],
+    labels: list[set[int]] | None,
+    classes: ClassList | None,
+    work: Workspace,
+) -> dict[str, Any]:
+    keys = None
+    if not any(suffix_of(file.name) in ("jpg", "jpeg") for file in masks):
+        if labels is None:
+            keys = colour_keys(masks, work)
+        else:
+            keys = grey_keys(set().union(*labels), classes)
+    if keys is not None:
+        return {"format": "image", "kind": "mask", **keys, "axes": ["batch", "height", "width"]}
+    reason = "these are JPEGs or have too many colours to be labels, so they stay images"
+    format = {"name": "image", "mode": "rgb" if labels is None else "grey"}
+    return {"format": Guess(format, reason), "steps": [CHANNELS_FIRST], "axes": AXES}
