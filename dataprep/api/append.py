@@ -17,7 +17,9 @@ from dataprep.duplicates.record import ATTACHMENT, Deduplication
 from dataprep.errors import DataprepError, about, choices, listing, warn
 from dataprep.inputs.locate import locate, require_unchanged
 from dataprep.inputs.stamps import Stamps
-from dataprep.output.destination import Destination, claim
+from dataprep.output.claim import claim
+from dataprep.output.destination import Destination
+from dataprep.output.naming import output_named
 from dataprep.output.provenance import provenance_of
 from dataprep.parallel import cores
 from dataprep.parallel.workers import Workers
@@ -28,6 +30,7 @@ from dataprep.progress import note, stage
 from dataprep.recipe import Loaded, load_recipe
 from dataprep.recipe.code import load_code
 from dataprep.recipe.model import Output
+from dataprep.remote import local_dataset
 from dataprep.splits.segments import training_among
 from dataprep.steps.classes import Classes, could_be_labels
 from dataprep.steps.conform import conform
@@ -49,11 +52,11 @@ def append(
     allow_code: bool = False,
     force: bool = False,
     **downloads: Any,
-) -> Path:
+) -> Path | str:
     """Add rows to the end of a split of a sharded dataset, all or nothing.
 
     Args:
-        path: The dataset.
+        path: The dataset, or its `s3://` URL.
         data: A recipe's name or path, whose steps then use the dataset's classes and learnt
             figures; or final values, in any form that `save` takes. The rows must have the
             split's sources, shapes, types and classes.
@@ -66,7 +69,7 @@ def append(
         **downloads: `cache`, `offline`, `mirror` and the other options of `fetch`.
 
     Returns:
-        The dataset's path.
+        The dataset's path, or its URL as a `str`.
 
     Example:
         >>> path = dataprep.save({"x": [1, 2]}, "x.hdf5", shard_rows=100)
@@ -80,10 +83,12 @@ def append(
         raise DataprepError("`set` changes a recipe, but the rows are not given as one")
     if isinstance(data, Loaded):
         data = load_code(data, allow_code)
-    Stored(path)  # Say that it is missing or foreign before claiming it would say something else.
-    with stage("append"), claim(Path(path), force=True) as destination:
+    # Say that it is missing or foreign before claiming it would say something else.
+    Stored(local_dataset(path, settings))
+    output = output_named(path)
+    with stage("append"), claim(output, True, settings, extending=True) as destination:
         with Stored(destination.path) as stored:
-            old = _appendable(stored, split)
+            old = _appendable(stored, split, output)
             gzip = any(stored.storage(source).compression for source in old.fields)
         assert old.manifest is not None and old.record is not None
         fields = {source: old.fields[source] for source in old.splits[split]}
@@ -105,7 +110,7 @@ def append(
                 new, dedupe = without_copies(_fit(new, fields), split, dedupe, stored, spiller)
             if not rows_of(new):
                 note(f"appended nothing to '{split}': every new row is a copy")
-                return Path(path)
+                return output
             attachments[ATTACHMENT] = dedupe.to_bytes()
         pieces = cut(new, [range(rows_of(new))], size) if isinstance(new, Mapping) else new
         options = Output(compression="gzip" if gzip else "none", many_shards=many_shards)
@@ -125,17 +130,17 @@ def append(
         order = _order(old, split, list(shards))
         destination.shards.commit(old.fields, order, _moved(old.splits, split, added), record, old)
     note(f"appended {added:,} rows to '{split}'")
-    return Path(path)
+    return output
 
 
-def _appendable(stored: Stored, split: str) -> Description:
-    old, path = stored.description, stored.path
+def _appendable(stored: Stored, split: str, path: Path | str) -> Description:
+    old = stored.description
     if old.manifest is None:
         raise DataprepError(
             f"{path} is one file, and only a sharded dataset can grow. "
             f"Shard it first: dataprep to-h5 {path} --shard-rows N -o NEW.hdf5"
         )
-    if old.manifest.folder != path.with_suffix(".shards").name:
+    if old.manifest.folder != stored.path.with_suffix(".shards").name:
         raise DataprepError(
             f"{path} was renamed: its shards are in {old.manifest.folder}. Rename it back."
         )

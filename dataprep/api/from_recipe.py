@@ -16,8 +16,9 @@ from dataprep.inputs.stamps import Stamps, stamp_all
 from dataprep.inputs.step_files import with_step_files
 from dataprep.inputs.trial import rows_needed
 from dataprep.inputs.unpack import unpack
-from dataprep.output.destination import Destination, claim
-from dataprep.output.freshness import Watched, is_fresh, mark_fresh, remember_request
+from dataprep.output.claim import claim
+from dataprep.output.destination import Destination
+from dataprep.output.freshness import Watched, remember_request
 from dataprep.output.provenance import Provenance, provenance_of
 from dataprep.parallel import cores
 from dataprep.parallel.threads import detached
@@ -39,7 +40,7 @@ from dataprep.table.blocks import fail_or_skip
 from dataprep.table.spiller import Spiller
 
 
-def build(request: Request, options: BuildOptions, call: Any) -> Path:
+def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
     """`call` stands for the request, so that the same one can later return at once."""
     stamps = Stamps(options.settings.cache)
     watched = [_watch(request.like)] if request.like else []
@@ -48,23 +49,23 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path:
     loaded.require_sources()
     loaded = load_code(loaded, request.allow_code)
     like = pipeline_of(Stored(request.like).description) if request.like else None
-    with claim(output, options.force) as destination:
+    with claim(output, options.force, options.settings) as destination:
         located = locate(loaded, options.settings)
         _protect_inputs(located, destination)
         # Inputs are hashed while they are converted, unless the hash is needed first.
         hashed = detached(provenance_of, loaded, located, stamps, like and like.to_bytes()).result
         if cores() == 1:
             hashed()
-        if options.force or not is_fresh(output, lambda: hashed().record.fingerprint, stamps):
+        if destination.needs_writing(lambda: hashed().record.fingerprint, stamps):
             destination.protect_appended()
             if not _describe_again(loaded, hashed, destination):
                 _write(loaded, located, like, hashed, destination, options)
         fingerprint = hashed().record.fingerprint or ""
-        mark_fresh(destination.path, fingerprint, stamps)
+        destination.mark_fresh(fingerprint, stamps)
     if limit := loaded.recipe.output.limit:
         note(f"{output} is a trial build, with at most {limit:,} rows a split")
     watched += _inputs_to_watch(loaded, located)
-    if None not in watched:
+    if isinstance(output, Path) and None not in watched:
         remember_request(call, output, fingerprint, filter(None, watched), stamps)
     return output
 

@@ -16,7 +16,8 @@ class Request:
     """What to build."""
 
     recipe: RecipeLike
-    output: Path | None
+    output: Path | str | None
+    """Text is a store's URL."""
     splits: Mapping[str, Any] | None
     output_options: Mapping[str, Any]
     changes: Mapping[str, Any]

@@ -12,7 +12,8 @@ from dataprep.api.python_data import PythonData, cut, sizes_between
 from dataprep.errors import DataprepError, about, warn
 from dataprep.inputs.frames import categories_of, is_frame
 from dataprep.loader.structure import nest
-from dataprep.output.destination import claim
+from dataprep.output.claim import claim
+from dataprep.output.naming import output_named
 from dataprep.parallel import cores
 from dataprep.parallel.workers import Workers
 from dataprep.pipeline.divide import divide
@@ -43,12 +44,12 @@ def save(
     shard_func: ShardFunc | None = None,
     many_shards: bool = False,
     force: bool = False,
-) -> Path:
+) -> Path | str:
     """Write arrays or an iterable as a dataset, whole or not at all.
 
     Args:
         data: Arrays by name, a data frame, or an iterable of examples of any length.
-        path: Where to write.
+        path: Where to write: a path or an `s3://` URL.
         splits: By name, `(start, stop)` or a fraction of the rows, taken at random as a recipe's
             `fractions` are. Default: one split, `all`.
         spec: For any source, a dict of `shape`, `dtype`, `axes` and `classes`, as in a recipe.
@@ -60,7 +61,7 @@ def save(
         force: Replace a file that dataprep did not write, or that has appended rows.
 
     Returns:
-        The dataset's path.
+        The dataset's path, or its URL as a `str`.
 
     Example:
         >>> path = dataprep.save({"x": [1, 2, 3]}, "x.hdf5", {"train": (0, 2), "test": (2, None)})
@@ -87,7 +88,8 @@ def save(
             spec or {}
         )
     edges = _edges(ranges)
-    with claim(Path(path), force) as destination:
+    output = output_named(path)
+    with claim(output, force) as destination:
         destination.protect_appended()
         rows = PythonData(data, spec, batched, Workspace(destination.scratch))
         record = Record(__version__, structure=_unless_flat(rows.structure))
@@ -107,7 +109,7 @@ def save(
                     order = np.concatenate([segment.rows for segment in segments])
                     table = {name: column.pick(order) for name, column in table.items()}
                 destination.write(table, places, lambda: record, options, Workers(cores()))
-                return Path(path)
+                return output
             if options.shard_rows:
                 check_count(rows_of(table) // options.shard_rows, options.many_shards)
             runs: Iterable[Rows] = [segment.rows for segment in segments]
@@ -117,7 +119,7 @@ def save(
         fields, shards = destination.write_by_content(pieces, options)
         places = _places(segments or by_rows(WHOLE, sum(shards.values()), ranges), fields)
         destination.shards.commit(fields, dict.fromkeys(fields, tuple(shards)), places, record)
-    return Path(path)
+    return output
 
 
 def _edges(ranges: Mapping[str, Any]) -> list[int]:

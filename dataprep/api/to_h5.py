@@ -11,10 +11,13 @@ from dataprep import bundled
 from dataprep.api.options import BuildOptions, RecipeLike, Request
 from dataprep.cores import using_cores
 from dataprep.download import Settings
+from dataprep.download.urls import scheme_of
 from dataprep.inputs.stamps import Stamps
 from dataprep.output.freshness import fresh_output_of
+from dataprep.output.naming import output_named
 from dataprep.plain import plain
 from dataprep.progress import stage
+from dataprep.remote import SCHEMES, local_dataset
 from dataprep.version import __version__
 
 _HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
@@ -36,13 +39,13 @@ def to_h5(
     scheduler: str | None = None,
     force: bool = False,
     **downloads: Any,
-) -> Path:
+) -> Path | str:
     """Fetch what is missing, and build the dataset unless it is up to date.
 
     Args:
         recipe: A YAML file, a bundled recipe's name or a dict. It may also be a dataset, to be
             written again with other compression or shards.
-        output: Where to write. Default: the recipe's `output`, or NAME.hdf5.
+        output: A path or an `s3://` URL. Default: the recipe's `output`, or NAME.hdf5.
         splits: `(start, stop)` or a fraction by name, in place of the recipe's splits.
         set: Values for any of the recipe's keys, such as `{"splits.seed": 3}`. None removes one.
         like: A dataset whose classes and learnt figures to use, instead of learning them.
@@ -57,7 +60,7 @@ def to_h5(
         **downloads: `cache`, `offline`, `mirror` and the other options of `fetch`.
 
     Returns:
-        The dataset's path.
+        The dataset's path, or its URL as a `str`.
 
     Example:
         >>> dataprep.to_h5("digits", "digits.hdf5", set={"splits.seed": 3}).name
@@ -72,21 +75,24 @@ def to_h5(
     }
     request = Request(
         plain(recipe),
-        None if output is None else Path(output),
+        None if output is None else output_named(output),
         plain(splits),
         {key: plain(value) for key, value in given.items() if value is not None},
         plain(set or {}),
-        None if like is None else Path(like),
+        None if like is None else Path(local_dataset(like, options.settings)),
         allow_code,
     )
     with stage("to-h5"), using_cores(options.jobs):
         return _run(request, options)
 
 
-def _run(request: Request, options: BuildOptions) -> Path:
+def _run(request: Request, options: BuildOptions) -> Path | str:
     recipe = request.recipe
-    text = b"" if isinstance(recipe, Mapping) else _start_of(bundled.find(os.fspath(recipe)))
-    if text.startswith(_HDF5_MAGIC):
+    in_store = isinstance(recipe, str) and scheme_of(recipe) in SCHEMES
+    text = b""
+    if not (in_store or isinstance(recipe, Mapping)):
+        text = _start_of(bundled.find(os.fspath(recipe)))
+    if in_store or text.startswith(_HDF5_MAGIC):
         from dataprep.api.from_dataset import write_again
 
         return write_again(request, options)

@@ -6,7 +6,14 @@ from dataprep.errors import DataprepError
 
 
 def dataset_path(argument: str) -> Path:
-    """The file that an argument names: itself, or the output of the recipe that it is."""
+    """The file that an argument names: itself, or the output of the recipe that it is.
+
+    For a URL, that is its copy in the cache.
+    """
+    from dataprep.remote import local_dataset
+
+    if "://" in argument:
+        return Path(local_dataset(argument))
     path = Path(argument)
     if path.suffix not in (".yaml", ".yml"):
         if path.is_file():
@@ -18,6 +25,6 @@ def dataset_path(argument: str) -> Path:
     from dataprep.recipe import load_recipe
 
     output = load_recipe(argument).output
-    if not output.exists():
+    if isinstance(output, Path) and not output.exists():
         raise DataprepError(f"{output} is not built yet. Run: dataprep to-h5 {argument}")
-    return output
+    return Path(local_dataset(output))

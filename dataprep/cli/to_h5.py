@@ -16,7 +16,13 @@ from dataprep.ranges import parse_range
 @click.argument(
     "inputs", nargs=-1, required=True, metavar="RECIPE|NAME=PATH...", shell_complete=complete_recipe
 )
-@click.option("-o", "--output", type=click.Path(), metavar="FILE", help="Where to write.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(),
+    metavar="FILE",
+    help="Where to write: a path, or s3://BUCKET/KEY.",
+)
 @click.option(
     "--split",
     multiple=True,

@@ -11,6 +11,8 @@ import xxhash
 
 from dataprep.errors import DataprepError
 from dataprep.files import clear_drafts, draft_of, human_size, locked, remove, require_space
+from dataprep.inputs.stamps import Stamps
+from dataprep.output.freshness import is_fresh, mark_fresh
 from dataprep.output.naming import check_output_name
 from dataprep.output.staging import staging
 from dataprep.parallel import cores
@@ -29,8 +31,10 @@ from dataprep.version import __version__
 _LARGE_BYTES = 20 * 10**9
 
 
-@dataclass(frozen=True)
+@dataclass
 class Destination:
+    name: Path | str
+    """As it was given: a path or a URL."""
     path: Path
     """Absolute, with links followed, so that a link to a larger disk stays a link."""
     scratch: Path
@@ -41,11 +45,22 @@ class Destination:
     def shards(self) -> ShardFolder:
         return ShardFolder(self.path)
 
+    @property
+    def replaced(self) -> Record | None:
+        """The record of the dataset that writing would replace."""
+        return self.earlier
+
+    def needs_writing(self, fingerprint: Callable[[], str | None], stamps: Stamps) -> bool:
+        return self.force or not is_fresh(Path(self.name), fingerprint, stamps)
+
+    def mark_fresh(self, fingerprint: str, stamps: Stamps) -> None:
+        mark_fresh(self.path, fingerprint, stamps)
+
     def protect_appended(self, kept: Sequence[object] = ()) -> None:
-        appended = self.earlier.appended if self.earlier else []
+        appended = self.replaced.appended if self.replaced else []
         if appended != list(kept[: len(appended)]) and not self.force:
             raise DataprepError(
-                f"{self.path} holds {sum(each['rows'] for each in appended):,} appended rows, "
+                f"{self.name} holds {sum(each['rows'] for each in appended):,} appended rows, "
                 "which building it again would lose. Write somewhere else, or pass --force."
             )
 
@@ -199,8 +214,15 @@ def _size(columns: Mapping[str, Column]) -> int:
     return sum(column.rows * column.field.nbytes for column in columns.values())
 
 
+def not_ours(output: Path | str) -> DataprepError:
+    return DataprepError(
+        f"{output} exists, and is damaged or was not written by dataprep. "
+        "Pass --force (force=True in Python) to replace it."
+    )
+
+
 @contextmanager
-def claim(output: Path, force: bool) -> Iterator[Destination]:
+def claim_path(output: Path, force: bool) -> Iterator[Destination]:
     check_output_name(output)
     path = Path(os.path.realpath(output))
     if path.exists() and not path.is_file():
@@ -209,11 +231,8 @@ def claim(output: Path, force: bool) -> Iterator[Destination]:
     with locked(path):
         earlier = earlier_record(path)
         if earlier is None and path.exists() and not force:
-            raise DataprepError(
-                f"{output} exists, and is damaged or was not written by dataprep. "
-                "Pass --force (force=True in Python) to replace it."
-            )
-        destination = Destination(path, draft_of(path), earlier, force)
+            raise not_ours(output)
+        destination = Destination(output, path, draft_of(path), earlier, force)
         clear_drafts(path)
         destination.scratch.mkdir()
         try:

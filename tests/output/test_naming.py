@@ -13,7 +13,7 @@ from tests.support.recipes import arrays, contents, recipe
 @pytest.mark.parametrize(
     ("output", "named"),
     [
-        ("s3://bucket/x.hdf5", "s3://bucket/x.hdf5"),
+        ("gs://bucket/x.hdf5", "gs://bucket/x.hdf5"),
         ("sftp://ann:secret@127.0.0.1/x.hdf5", "sftp://127.0.0.1/x.hdf5"),
         ("file:///data/x.hdf5", "file:///data/x.hdf5"),
         ("new/x.parquet", "ends in .parquet"),
@@ -22,7 +22,7 @@ from tests.support.recipes import arrays, contents, recipe
         ("x.shards", "ends in .shards"),
     ],
 )
-def test_every_writer_refuses_a_url_or_another_formats_name(output, named):
+def test_every_writer_refuses_another_url_or_another_formats_name(output, named):
     arrays(x=[1])
     run("to-h5 x=x.npy -o a.hdf5")
     path = recipe(f"sources: {{x: {{from: x.npy}}}}\noutput: {{path: '{output}'}}")
@@ -34,11 +34,11 @@ def test_every_writer_refuses_a_url_or_another_formats_name(output, named):
     assert sorted(os.listdir()) == before
 
 
-def test_a_page_and_alps_file_cannot_go_to_a_url():
+def test_a_page_and_alps_file_cannot_go_to_another_url():
     dataprep.save({"x": [1]}, "a.hdf5")
-    assert "s3://bucket/a.html" in error_of("inspect a.hdf5 --html s3://bucket/a.html")
-    with pytest.raises(DataprepError, match="s3://bucket/a"):
-        to_fuel_h5([[1]], [[1]], [0], ["train"], "a", "s3://bucket")
+    assert "gs://bucket/a.html" in error_of("inspect a.hdf5 --html gs://bucket/a.html")
+    with pytest.raises(DataprepError, match="gs://bucket/a"):
+        to_fuel_h5([[1]], [[1]], [0], ["train"], "a", "gs://bucket")
 
 
 @pytest.mark.parametrize("output", ["x", "x.v2", "x.csv.h5", "12:30/x.h5", "notes:/x.h5", "a:b.h5"])

@@ -1,0 +1,19 @@
+"""Datasets in an object store, which are read and written through a copy in the cache."""
+
+import os
+
+from dataprep.download import Settings, is_url
+
+SCHEMES = ("s3", "s3a")
+
+Place = str | os.PathLike[str]
+"""A dataset's path, or its URL."""
+
+
+def local_dataset(place: Place, settings: Settings | None = None) -> Place:
+    """The file to open: the path itself, or for a URL its copy, brought up to date."""
+    if not (isinstance(place, str) and is_url(place)):
+        return place
+    from dataprep.remote.cached import fetch_dataset
+
+    return fetch_dataset(place, settings or Settings.resolve())
