@@ -1,0 +1,137 @@
+"""How a source becomes an Arrow column: one value for each example, in a list for each axis."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from dataprep.errors import DataprepError
+from dataprep.exporting.manifest import ExportedSource
+from dataprep.table import TEXT, Array, Column, Field
+from dataprep.table.arrow_buffers import strings
+from dataprep.table.field import dtype_named, stored_dtype
+
+Shape = Sequence[int | None]
+
+_MOST_VALUES = 2**31 - 1
+
+
+def describe(column: Column, column_names: Sequence[str] | None) -> ExportedSource:
+    """This reads a source of classes or of bytes, since its values decide how it is written."""
+    field = column.field
+    return ExportedSource(
+        dtype=field.type_name,
+        shape=list(field.shape),
+        written_as=_written_as(column),
+        axes=list(field.axes) if field.axes else None,
+        classes=list(field.classes) if field.classes else None,
+        columns=list(column_names) if column_names else None,
+        rate=field.rate,
+    )
+
+
+def _written_as(column: Column) -> Literal["values", "labels", "text", "parts"]:
+    dtype = stored_dtype(column.field.dtype)
+    if dtype.kind == "S":
+        return "text" if all(map(_is_text, _values_in(column))) else "parts"
+    if dtype.kind == "c" or (dtype.kind == "f" and dtype.itemsize > 8):
+        return "parts"
+    return "labels" if _holds_labels(column) else "values"
+
+
+def _holds_labels(column: Column) -> bool:
+    """Classes also come with one-hot vectors, and with masks that have a label to ignore."""
+    field, greatest = column.field, 0
+    if not field.classes or field.dtype.kind not in "biu":
+        return False
+    for values in _values_in(column):
+        greatest = max(greatest, int(values.max(initial=0)))
+        if values.min(initial=0) < 0 or greatest >= len(field.classes):
+            return False
+    return not (field.shape[-1:] == (len(field.classes),) and greatest == 1)
+
+
+def _is_text(values: Array) -> bool:
+    try:
+        return not any("\0" in value.decode() for value in values.tolist())
+    except UnicodeDecodeError:
+        return False
+
+
+def _values_in(column: Column) -> Iterator[Array]:
+    return (_flat(block, column.field) for block in column.blocks())
+
+
+def _flat(block: Array, field: Field) -> Array:
+    if field.ragged:
+        return np.concatenate([example.ravel() for example in block])
+    return block.ravel()
+
+
+def written_form(source: ExportedSource) -> tuple[np.dtype[Any], Shape]:
+    """The type and the shape of an example in the Parquet files."""
+    dtype = dtype_named(source.dtype)
+    if source.written_as == "parts":
+        is_pair = dtype.kind == "c" and dtype.itemsize <= 16
+        part = np.dtype(f"f{dtype.itemsize // 2}" if is_pair else "u1")
+        return part, [*source.shape, dtype.itemsize // part.itemsize]
+    written = {"labels": np.dtype(np.int64), "text": TEXT}
+    return written.get(source.written_as, dtype), source.shape
+
+
+def arrow_type(source: ExportedSource) -> pa.DataType:
+    dtype, shape = written_form(source)
+    kind = pa.string() if dtype == TEXT else pa.from_numpy_dtype(dtype)
+    for length in reversed(shape):
+        kind = pa.list_(kind, length or -1)  # Parquet has no lists of a fixed length of 0.
+    return kind
+
+
+def to_arrow(block: Array, field: Field, source: ExportedSource) -> pa.Array:
+    dtype, shape = written_form(source)
+    values = _flat(block, field)
+    if source.written_as == "parts":
+        values = values.view(dtype)
+    elif source.written_as == "text":
+        values = np.strings.decode(values)
+    if len(values) > _MOST_VALUES:
+        raise DataprepError(f"an example in Parquet may have at most {_MOST_VALUES:,} values")
+    array = (
+        strings(values.tolist()) if dtype == TEXT else _numbers(values.astype(dtype, copy=False))
+    )
+    # For each axis, its length in each example.
+    lengths = [np.full(len(block), length or 0) for length in shape]
+    if field.ragged:
+        lengths[: len(field.shape)] = np.array([example.shape for example in block]).T
+    for axis in reversed(range(len(shape))):
+        lists_each = math.prod(lengths[:axis], start=np.ones(len(block), np.int64))
+        array = _lists(array, shape[axis], lengths[axis], lists_each)
+    return array
+
+
+def hides_lengths(block: Array, field: Field) -> bool:
+    """Whether an example is like (0, 5) where both axes vary. `[]` does not show the 5."""
+    if None not in field.shape[1:]:
+        return False
+    shapes = np.array([example.shape for example in block])
+    below_empty = np.logical_or.accumulate(shapes == 0, axis=1)
+    return bool((shapes * below_empty)[:, [length is None for length in field.shape]].any())
+
+
+# From buffers, since Arrow's own conversions import pandas wherever it is installed.
+def _numbers(values: Array) -> pa.Array:
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else values
+    buffers = [None, pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def _lists(values: pa.Array, fixed: int | None, lengths: Array, lists_each: Array) -> pa.Array:
+    """Each example has `lists_each` lists, of its own length."""
+    buffers = [None]
+    if not fixed:
+        offsets = np.concatenate([[0], lengths.repeat(lists_each).cumsum()]).astype(np.int32)
+        buffers.append(pa.py_buffer(offsets))
+    kind = pa.list_(values.type, fixed or -1)
+    return pa.Array.from_buffers(kind, int(lists_each.sum()), buffers, children=[values])

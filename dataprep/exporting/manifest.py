@@ -1,0 +1,80 @@
+"""What an export says of itself, under the key `dataprep` of its card's metadata.
+
+A card may come from anyone, so the manifest holds only names and values, never a recipe's keys.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from dataprep.errors import DataprepError
+from dataprep.options import Count, DType, Positive
+
+CARD = "README.md"
+CROISSANT = "croissant.json"
+KEY = "dataprep"
+
+FileName = Annotated[str, Field(pattern=r"^data/[^/\\*?\[\]{}\x00]+-\d{5,}-of-\d{5,}\.parquet$")]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class About(_Part):
+    name: str
+    description: str | None = None
+    homepage: str | None = None
+    license: str | None = None
+    citation: str | None = None
+
+
+class ExportedFile(_Part):
+    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+    size: Count
+
+
+class ExportedSplit(_Part):
+    name: str
+    """Its name in the dataset, which the datasets library may refuse."""
+    rows: Count
+    sources: list[str]
+    """The columns of the other sources are null."""
+    files: dict[FileName, ExportedFile] = Field(min_length=1)
+
+
+class ExportedSource(_Part):
+    dtype: DType
+    shape: list[Count | None]
+    written_as: Literal["values", "labels", "text", "parts"] = "values"
+    """`labels` are indices of the classes. `text` stands for fixed-width bytes. `parts` adds a last
+    axis, for types that Parquet lacks: a complex number's two floats, or else a value's bytes."""
+    axes: list[str] | None = None
+    classes: list[str] | None = None
+    columns: list[str] | None = None
+    rate: Positive | None = None
+
+
+class Manifest(_Part):
+    format: Literal[1]
+    digest: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+    about: About
+    sources: dict[str, ExportedSource] = Field(min_length=1)
+    splits: dict[str, ExportedSplit] = Field(min_length=1)
+    """By the names that the datasets library knows them by."""
+
+    @property
+    def files(self) -> dict[str, ExportedFile]:
+        return {name: file for split in self.splits.values() for name, file in split.files.items()}
+
+    @classmethod
+    def of_card(cls, metadata: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(metadata.get(KEY))
+        except ValidationError as error:
+            first = error.errors(include_input=False)[0]
+            place = ".".join(map(str, (KEY, *first["loc"])))
+            raise DataprepError(
+                f"{CARD} was changed, or is from a later dataprep: {place}: {first['msg']}"
+            ) from None
