@@ -147,4 +147,4 @@ def require_equal_lengths(table: Table, place: str = "") -> None:
         lengths = listing(f"{name} has {column.rows} rows" for name, column in table.items())
         raise DataprepError(f"the sources differ in length{place}: {lengths}")
     if not any(column.rows for column in table.values()):
-        raise DataprepError(f"the input is empty{place}: {listing(table)} has no rows")
+        raise DataprepError(f"the input is empty{place}: it has no rows")
