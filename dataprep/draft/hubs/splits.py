@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-from dataprep.draft.examples import extensions
 from dataprep.draft.hubs.contract import Listing
 from dataprep.draft.hubs.data_files import FOLDER_TABLES, FORMATS, kind_of
 from dataprep.draft.hubs.files import ListedFiles
 from dataprep.draft.hubs.folders import folder_layout
 from dataprep.draft.hubs.tables import SplitFiles, table_layout
 from dataprep.draft.hubs.webdataset import is_webdataset, webdataset_layout
+from dataprep.draft.paths import extensions
 from dataprep.errors import DataprepError
 from dataprep.formats import Input
 from dataprep.patterns import at_archive, matches
