@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, product
 
 import numpy as np
 
@@ -11,10 +11,12 @@ from dataprep.duplicates.digests import digests
 from dataprep.duplicates.index import Index, read_index, require_comparable
 from dataprep.duplicates.matches import NO_ROW
 from dataprep.duplicates.record import Deduplication, Dropped, announce, warn_of_labels
-from dataprep.errors import DataprepError, choices
+from dataprep.errors import DataprepError, about, choices
+from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.part import Part
 from dataprep.progress import note
-from dataprep.recipe.dedupe import Dedupe
+from dataprep.recipe import Recipe
+from dataprep.recipe.dedupe import Dedupe, losing_split
 from dataprep.report.labels import named_like_label
 from dataprep.splits.codes import codes
 from dataprep.splits.segments import Segment
@@ -82,13 +84,35 @@ class Comparison:
 
 
 def require_sources(dedupe: Dedupe, parts: Mapping[str, Part]) -> None:
-    for part in parts.values():
-        for name in dedupe.by:
+    """Refuse a source that `dedupe` cannot compare, before any example is read for it."""
+    with about("dedupe"):
+        for part, name in product(parts.values(), dedupe.by):
             if name not in part.table:
                 sources = (each for each in part.table if "/" not in each)
                 raise DataprepError(f"'{name}' is no source. {choices(name, sources)}")
             if dedupe.near:
                 require_comparable(name, part.table[name].field)
+
+
+def dedupe_and_split(recipe: Recipe, fitting: Fitting, spiller: Spiller) -> Deduplication | None:
+    """Random splits are dealt out of what `dedupe` leaves. Any others are made first, since only
+    they can tell which rows are for training, and so lose their copies."""
+    dedupe, splits = recipe.dedupe, recipe.splits
+    if dedupe is None:
+        fitting.split()
+        return None
+    if recipe.on_error == "fail":  # They are read again to be written, so decode them once.
+        fitting.find_bad_examples(dedupe.by)
+    if splits is not None and not splits.random:
+        fitting.split()
+        return _drop_copies(recipe, dedupe, fitting, spiller)
+    fitting.leave_out_bad_examples()  # A bad example must not be the copy that stays.
+    if dedupe.keep == "together":
+        families, done = _group_copies(recipe, dedupe, fitting, spiller)
+    else:
+        families, done = None, _drop_copies(recipe, dedupe, fitting, spiller)
+    fitting.split(families)
+    return done
 
 
 def labels_among(
@@ -100,21 +124,25 @@ def labels_among(
     return [name for name in names if named_like_label(name)] or classified
 
 
-def drop_copies(
-    dedupe: Dedupe,
-    parts: Mapping[str, Part],
-    segments: Sequence[Segment],
-    split: str,
-    labels: Collection[str],
-    spiller: Spiller,
-) -> tuple[str, Array, Deduplication]:
-    """The part that `split` is in, and the rows of it that go. No other split loses a row."""
+def _labels(dedupe: Dedupe, fitting: Fitting) -> list[str]:
+    table = {name: column for p in fitting.parts.values() for name, column in p.table.items()}
+    classified = [name for name, fit in fitting.sources.items() if fit.spec.classes]
+    return labels_among(table, dedupe.by, classified)
+
+
+def _drop_copies(
+    recipe: Recipe, dedupe: Dedupe, fitting: Fitting, spiller: Spiller
+) -> Deduplication:
+    """Only the training split loses rows."""
+    parts, split, labels = fitting.parts, losing_split(recipe), _labels(dedupe, fitting)
+    assert split is not None
+    segments = fitting.segments or [Segment(n, range(p.rows), (n,)) for n, p in parts.items()]
     losing = [each for each in segments if each.splits == (split,)]
     whole = [each for each in segments if each.splits not in ((), (split,)) and len(each.rows)]
     name = next(each.part for each in segments if split in each.splits)
     rows = np.sort(np.concatenate([np.empty(0, np.int64), *(indices(s.rows) for s in losing)]))
     if not len(rows):
-        return name, rows, Deduplication(dedupe.by, None, dedupe.keep, [])
+        return Deduplication(dedupe.by, None, dedupe.keep, [])
     tables = [
         _pick(parts[each.part], each, [*dedupe.by, *labels], spiller)
         for each in [*whole, Segment(name, as_range(rows), (split,))]
@@ -123,17 +151,21 @@ def drop_copies(
     going, dropped = comparison.copies_in_last(labels)
     if len(going) == len(rows):
         raise DataprepError(
-            f"every row of '{split}' is a copy of a row in another split, as {dropped[0].row} is "
-            f"of {dropped[0].copy_of}"
+            f"dedupe: every row of '{split}' is a copy of a row in another split, as "
+            f"{dropped[0].row} is of {dropped[0].copy_of}"
         )
     announce(dropped, f"the {len(rows):,} rows" + (f" of '{split}'" if whole else ""))
-    return name, rows[going], Deduplication(dedupe.by, comparison.threshold, dedupe.keep, dropped)
+    fitting.leave_out(name, rows[going].tolist(), {})
+    return Deduplication(dedupe.by, comparison.threshold, dedupe.keep, dropped)
 
 
-def group_copies(
-    dedupe: Dedupe, part: Part, group: str | None, labels: Collection[str], spiller: Spiller
+def _group_copies(
+    recipe: Recipe, dedupe: Dedupe, fitting: Fitting, spiller: Spiller
 ) -> tuple[Array, Deduplication]:
     """A number for each row, shared by those that have to be in one split."""
+    assert recipe.splits is not None and recipe.divided is not None
+    part, group = fitting.parts[recipe.divided], recipe.splits.group
+    labels = _labels(dedupe, fitting)
     comparison = Comparison.of([part.table], dedupe.by, dedupe.near, spiller)
     families = find_families(comparison.index)
     copies = np.flatnonzero(families != np.arange(part.rows))

@@ -7,7 +7,6 @@ from functools import cache, partial
 
 import numpy as np
 
-from dataprep.duplicates.record import Deduplication
 from dataprep.errors import DataprepError, about, choices
 from dataprep.pipeline.choose import unsplittable
 from dataprep.pipeline.divide import divide, training_split
@@ -15,7 +14,6 @@ from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.source_fit import Columns, SourceFit, Stage, require_sensible_size
 from dataprep.recipe import Recipe
-from dataprep.recipe.dedupe import losing_split
 from dataprep.recipe.geometry import with_geometry
 from dataprep.recipe.sources import SourceSpec
 from dataprep.recipe.splits import Splits
@@ -48,8 +46,6 @@ class Fitting:
         self.segments: list[Segment] = []
         """Empty until the splits are made."""
         self._bad: dict[str, dict[int, str]] = {}
-        self._together: Array | None = None
-        """Under `keep: together`, a number for each row to divide, which its copies share."""
         self._skipped: dict[str, list[tuple[int, str]]] = {name: [] for name in parts}
 
     @property
@@ -128,54 +124,25 @@ class Fitting:
         if (splits := self._recipe.splits) and (divided := self._recipe.divided):
             self._bad[divided] = unsplittable(splits, self.parts[divided]) | self._bad[divided]
 
-    def check_dedupe(self) -> None:
-        """Refuse a source that `dedupe` cannot compare, before any example is read for it."""
-        if self._recipe.dedupe is not None:
-            from dataprep.pipeline.dedupe import require_sources
+    def leave_out_bad_examples(self) -> None:
+        for name in self.parts:
+            self.leave_out(name, [], self._bad.pop(name, {}))
 
-            with about("dedupe"):
-                require_sources(self._recipe.dedupe, self.parts)
+    def split(self, copies: Array | None = None) -> None:
+        """From here on the rows are counted, so a bad example can no longer be skipped.
 
-    def dedupe(self) -> Deduplication | None:
-        """Drop copies, or note which rows `split` has to keep together."""
-        recipe, spiller = self._recipe, self._spiller
-        if (options := recipe.dedupe) is None:
-            return None
-        from dataprep.pipeline.dedupe import drop_copies, group_copies, labels_among
-
-        if recipe.on_error == "fail":  # They are read again to be written, so decode them once.
-            self.find_bad_examples(options.by)
-        for name in self.parts:  # A bad example must not be the copy that stays.
-            self._leave_out(name, [], self._bad.pop(name, {}))
-        losing = recipe.divided if options.keep == "together" else losing_split(recipe)
-        assert losing is not None
-        table = {source: column for p in self.parts.values() for source, column in p.table.items()}
-        classified = [name for name, fit in self.sources.items() if fit.spec.classes]
-        labels = labels_among(table, options.by, classified)
-        with about("dedupe"):
-            if recipe.splits is not None and options.keep == "together":
-                part, group = self.parts[losing], recipe.splits.group
-                self._together, done = group_copies(options, part, group, labels, spiller)
-                return done
-            segments = self.segments or [
-                Segment(name, range(part.rows), (name,)) for name, part in self.parts.items()
-            ]
-            name, rows, done = drop_copies(options, self.parts, segments, losing, labels, spiller)
-        self._leave_out(name, rows.tolist(), {})
-        return done
-
-    def split(self) -> None:
-        """From here on the rows are counted, so a bad example can no longer be skipped."""
+        `copies` has a number for each row to divide. Rows that share one stay in one split.
+        """
         recipe = self._recipe
         self._keep_groups()
         for name, part in self.parts.items():
             bad = self._bad.pop(name, {})
             (valid,) = without([Segment(name, range(part.rows), (name,))], {name: bad})
             if recipe.splits is not None and name == recipe.divided:
-                self.segments += self._divide(recipe.splits, name, valid.rows)
+                self.segments += self._divide(recipe.splits, name, valid.rows, copies)
             else:
                 self.segments.append(valid)
-            self._leave_out(name, [], bad)
+            self.leave_out(name, [], bad)
         self._spiller = replace(self._spiller, work=replace(self._spiller.work, reject=fail))
 
     def allow_any_order(self, parts: set[str]) -> None:
@@ -201,15 +168,17 @@ class Fitting:
         for name, column in columns.items():
             self.parts[name] = self.parts[name].with_columns({source: column})
 
-    def _divide(self, splits: Splits, name: str, valid: Rows) -> list[Segment]:
+    def _divide(
+        self, splits: Splits, name: str, valid: Rows, copies: Array | None
+    ) -> list[Segment]:
         part = self.parts[name]
-        if self._together is not None:
+        if copies is not None:
             group = "copies" if splits.group is None else f"copies and {splits.group}"
-            part = part.with_columns({group: InMemory(self._together)})
+            part = part.with_columns({group: InMemory(copies)})
             splits = splits.model_copy(update={"group": group})
         return divide(splits, name, part, valid)
 
-    def _leave_out(self, name: str, dropped: list[int], bad: Mapping[int, str]) -> None:
+    def leave_out(self, name: str, dropped: list[int], bad: Mapping[int, str]) -> None:
         if dropped or bad:
             staying = np.delete(np.arange(self.parts[name].rows), [*dropped, *bad])
             self._take(name, Outcome(as_range(staying), bad=bad))

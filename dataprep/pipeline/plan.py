@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import about, warn
 from dataprep.inputs.sources import Inputs
+from dataprep.pipeline.dedupe import dedupe_and_split, require_sources
 from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.labels import check_labels
@@ -63,15 +64,11 @@ def plan(
     fitting.advance()  # Classes, shapes and types.
     if reuse:
         reuse.take_rows(fitting)
-    fitting.check_dedupe()
+    if recipe.dedupe is not None:
+        require_sources(recipe.dedupe, fitting.parts)
     if recipe.on_error == "skip":
         fitting.find_bad_examples()
-    if recipe.splits is None or recipe.splits.random:
-        deduplication = fitting.dedupe()
-        fitting.split()
-    else:  # Only these splits can tell which rows are for training, and so lose their copies.
-        fitting.split()
-        deduplication = fitting.dedupe()
+    deduplication = dedupe_and_split(recipe, fitting, spiller)
     _warn_of_skipped(fitting.skipped)
     fitting.allow_any_order(_read_out_of_order(recipe, fitting.segments))
     if reuse:
