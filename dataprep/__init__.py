@@ -8,6 +8,7 @@ from dataprep.version import __version__
 
 if TYPE_CHECKING:
     from dataprep.api.append import append
+    from dataprep.api.export import export
     from dataprep.api.preprocessor import preprocessor
     from dataprep.api.save import save
     from dataprep.api.to_h5 import to_h5
@@ -20,6 +21,7 @@ __all__ = [
     "DataprepWarning",
     "__version__",
     "append",
+    "export",
     "fetch",
     "inspect",
     "load",
@@ -32,6 +34,7 @@ __all__ = [
 # Imported on first use: numpy and h5py alone would make `dataprep --help` five times slower.
 _HOMES = {
     "append": "api.append",
+    "export": "api.export",
     "fetch": "download",
     "inspect": "report",
     "load": "loader",

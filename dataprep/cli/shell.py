@@ -14,7 +14,18 @@ import click
 from dataprep.errors import DataprepError, DataprepWarning, printable
 
 # Each is the function of that name in the module of that name.
-_COMMANDS = ("fetch", "to-h5", "inspect", "head", "verify", "append", "init", "recipes", "cache")
+_COMMANDS = (
+    "fetch",
+    "to-h5",
+    "inspect",
+    "head",
+    "verify",
+    "append",
+    "export",
+    "init",
+    "recipes",
+    "cache",
+)
 
 
 def print_result(text: object) -> None:

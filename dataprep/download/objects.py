@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
 
 from dataprep.download.failures import DownloadError
-from dataprep.download.stores import _as_user_error, _connect
+from dataprep.download.stores import as_user_error, connect
 from dataprep.parallel.threads import detached
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ def objects_in(folder: str, patience: float) -> dict[str, ObjectInfo]:
 def read_parts(url: str, read: Callable[[IO[bytes]], T]) -> T:
     """Give `read` the object as a file, of which only the parts that it reads are downloaded."""
     with _explained(url):
-        store, path = _connect(url)
+        store, path = connect(url)
         with store.open(path, "rb", block_size=_HEADER_BLOCK, cache_type="blockcache") as file:
             return read(file)
 
@@ -73,7 +73,7 @@ def upload(
             advance(inc)
 
     with _explained(url):
-        store, path = _connect(url)
+        store, path = connect(url)
         size = file.stat().st_size
         # The client passes a condition on only for an upload of one part.
         part = max(_PART_BYTES, size if replacing else size // _MOST_PARTS)
@@ -85,13 +85,13 @@ def upload(
 
 def remove_object(url: str) -> None:
     with _explained(url):
-        store, path = _connect(url)
+        store, path = connect(url)
         store.rm_file(path)
 
 
 @contextmanager
 def _explained(url: str) -> Iterator[None]:
-    with _as_user_error(url):
+    with as_user_error(url):
         try:
             yield
         except PermissionError as error:
@@ -121,6 +121,6 @@ def _within(seconds: float, ask: Callable[[Any, str], T], url: str) -> T:
     """Without our time-out, the client may try a dead server for minutes."""
     with _explained(url):
         try:
-            return detached(ask, *_connect(url)).result(seconds)
+            return detached(ask, *connect(url)).result(seconds)
         except TimeoutError:
             raise DownloadError(f"the store did not answer within {seconds:g} s") from None

@@ -52,6 +52,8 @@ def _contents(root: Path) -> Iterator[tuple[str, Path, Path, str]]:
         with suppress(OSError, ValueError), open(sidecar_of(folder)) as manifest:
             archive = json.loads(manifest.readline())
         yield "unpacked", folder, folder, archive
+    for folder in sorted(root.glob(f"datasets/{_KEY}")):
+        yield "dataset", folder, folder, (read_note(sidecar_of(folder)) or {}).get("url", "")
     for path in sorted(root.glob("manual/*/*")):
         yield "manual", path.parent, path, ""
     for pattern in (f"partial/{_KEY}", f"unpacked/.{_KEY}.{'?' * 12}.draft"):

@@ -45,7 +45,7 @@ def find(pattern: str, settings: Settings) -> list[str]:
                 "Run once without --offline."
             )
     else:
-        with _as_user_error(pattern):
+        with as_user_error(pattern):
             paths = _matching_paths(f"{scheme}://{server}", path)
         write_note(record, paths)
     if local:
@@ -65,15 +65,15 @@ def _matching_paths(server: str, pattern: str) -> list[str]:
     folder, parts = split_at_wildcard(pattern)
     paths = []
     for spelling in {folder, normalize("NFC", folder), normalize("NFD", folder)}:
-        store, root = _connect(f"{server}/{spelling}")
+        store, root = connect(f"{server}/{spelling}")
         paths += matching_files(store, root, parts)
     return sorted(paths, key=natural)
 
 
 def read_bytes(url: str) -> bytes:
     """One small file, past the cache."""
-    with _as_user_error(url):
-        store, path = _connect(url)
+    with as_user_error(url):
+        store, path = connect(url)
         with store.open(path, "rb") as file:
             return bytes(file.read())
 
@@ -85,7 +85,7 @@ class Store:
     @contextmanager
     def open(self, start: int, stop: int | None, version: str | None) -> Iterator[Reply]:
         with _translating_errors():
-            store, path = _connect(self._url)
+            store, path = connect(self._url)
             metadata = self._metadata(store, path)
         start = start if version in (None, metadata.version) else 0
         chunks = self._chunks(store, path, metadata, start, stop)
@@ -117,7 +117,7 @@ class Store:
         return Metadata(info["size"], version)
 
 
-def _connect(url: str) -> tuple[Any, str]:
+def connect(url: str) -> tuple[Any, str]:
     import fsspec
 
     if (scheme := scheme_of(url)) in _EXTRAS:
@@ -157,7 +157,7 @@ def _translating_errors() -> Iterator[None]:
 
 
 @contextmanager
-def _as_user_error(url: str) -> Iterator[None]:
+def as_user_error(url: str) -> Iterator[None]:
     try:
         with _translating_errors():
             yield

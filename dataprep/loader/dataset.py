@@ -11,6 +11,7 @@ from dataprep.loader.batches import BUFFER_BYTES, Batches
 from dataprep.loader.padding import Pad, Padding
 from dataprep.loader.selection import Selection
 from dataprep.loader.structure import flatten, nest
+from dataprep.remote import local_dataset
 from dataprep.store.column_names import column_names
 from dataprep.store.reader import Stored
 from dataprep.table import Field, Rows, stack
@@ -26,7 +27,7 @@ def load(
     """Open a split of any Fuel file. No example is read yet.
 
     Args:
-        path: The HDF5 file. If it has shards, they must be beside it.
+        path: The HDF5 file, or its `s3://` URL. If it has shards, they must be beside it.
         split: A split's name, which may be left out if the file has only one. Several names are
             joined as Fuel joins them: in the file's order, each row once.
         sources: The name of a source, or several. Default: those that all of the splits have.
@@ -45,7 +46,7 @@ def load(
         image = train[5]["features"]
         labels = train[10:20]["targets"]
     """
-    stored = Stored(path, mapped=True, check=check)
+    stored = Stored(local_dataset(path), mapped=True, check=check)
     description = stored.description
     with about(path):
         if split is None and len(description.splits) > 1:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from dataprep import bundled
 from dataprep.download import Remote, is_url
-from dataprep.download.urls import url_under
+from dataprep.download.urls import scheme_of, url_under
 from dataprep.errors import DataprepError, about, cause_of
 from dataprep.options import Options, tidy_key
 from dataprep.patterns import is_glob
@@ -22,6 +22,7 @@ from dataprep.recipe.overrides import override
 from dataprep.recipe.sources import SourceSpec
 from dataprep.recipe.splits import Splits
 from dataprep.recipe.urls import remote_at, url_parts
+from dataprep.remote import SCHEMES
 from dataprep.splits.segments import are_fractions
 from dataprep.steps.user_code import UserFunction
 
@@ -74,8 +75,11 @@ class Loaded:
         return Path(os.path.abspath(self.path.parent if self.path else "."))
 
     @property
-    def output(self) -> Path:
+    def output(self) -> Path | str:
+        """Text is a store's URL."""
         if (path := self.recipe.output.path) is not None:
+            if scheme_of(path) in SCHEMES:
+                return path
             beside = self.path.parent if self.path and not self.bundled else Path()
             return beside / os.path.expanduser(path)
         if self.recipe.name is None:

@@ -8,6 +8,7 @@ from numbers import Real
 from dataprep.batching import Schedule, whole_number
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import DataprepError, about, choices, warn
+from dataprep.remote import local_dataset
 from dataprep.report.model import Report, SourceSummary, Split
 from dataprep.store.reader import Stored
 from dataprep.store.verify import split_length
@@ -27,7 +28,7 @@ def inspect(
     """Describe any Fuel file. No example is read unless `stats`, `near` or `group` is given.
 
     Args:
-        path: The HDF5 file.
+        path: The HDF5 file, or its `s3://` URL.
         split: Report on this split alone. Default: all of them.
         batch_size: Also count each split's minibatches of this many rows.
         drop_last: Do not count a short last minibatch.
@@ -56,7 +57,7 @@ def inspect(
         list(map(str, group)) if isinstance(group, list | tuple) else [str(group)] * bool(group)
     )
     near, stats = _truth_or_similarity(near), bool(stats or near or groups)
-    with Stored(path, check=stats) as stored:
+    with Stored(local_dataset(path), check=stats) as stored:
         description = stored.description
         if damage := stored.seal_damage():
             warn(f"{damage}. Run `dataprep verify` on it.")

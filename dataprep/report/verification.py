@@ -8,6 +8,7 @@ from xxhash import xxh3_128
 
 from dataprep.errors import DataprepError
 from dataprep.parallel import cores
+from dataprep.remote import local_dataset
 from dataprep.report.keys import pick, within_span
 from dataprep.store.description import Description, feed
 from dataprep.store.reader import Stored
@@ -29,7 +30,7 @@ def verify(path: str | os.PathLike[str]) -> Verification:
     """Read all of a Fuel file, and check that none of it is damaged.
 
     Args:
-        path: The HDF5 file. Its shards, if it has any, are read too.
+        path: The HDF5 file, or its `s3://` URL. Its shards, if it has any, are read too.
 
     Returns:
         A `Verification`. Its `digest` is the same for datasets with the same examples in the same
@@ -42,7 +43,7 @@ def verify(path: str | os.PathLike[str]) -> Verification:
     Example:
         same = dataprep.verify("digits.hdf5").digest == dataprep.verify("copy.hdf5").digest
     """
-    with Stored(path, check=False) as stored:
+    with Stored(local_dataset(path), check=False) as stored:
         description = stored.description
         digest = _Digest(description)
         damage = find_damage(stored, cores(), digest.see)

@@ -18,6 +18,7 @@ from dataprep.steps.one_hot import OneHot
 from dataprep.steps.pack import Pack
 from dataprep.steps.python import Python
 from dataprep.steps.resize import Resize
+from dataprep.steps.restore import Restore
 from dataprep.steps.shapes import Crop, Pad, Reshape, Transpose
 from dataprep.steps.sort import Sort
 from dataprep.steps.sound import Mono, Resample
@@ -47,6 +48,7 @@ STEPS: dict[str, type[AnyStep]] = {
     "window": Window,
     "tokenise": Tokenise,
     "pack": Pack,
+    "restore": Restore,
     "python": Python,
 }
 # The steps behind a recipe's own keys. No list of `steps` names them.

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import Path
 
@@ -66,6 +67,10 @@ class ShardFolder:
     def name(self, fingerprint: str, number: int) -> str:
         return f"{self._mark}{fingerprint[:ROWS_DIGITS]}-{number:05d}.hdf5"
 
+    def owns(self, name: str) -> bool:
+        """Whether a file in the folder is a shard of this output, now or in the past."""
+        return fnmatchcase(name, f"{self._mark}{'?' * ROWS_DIGITS}-*")
+
     def spills(self, fingerprint: str, *input_stamps: str) -> Path:
         """Where a build keeps, until it commits, other work that a rerun can use.
 
@@ -117,7 +122,7 @@ class ShardFolder:
 
     def prune(self, keep: Collection[str] = ()) -> None:
         """Remove what killed builds left, and our shards that no dataset needs any more."""
-        unused = {path.name for path in self.path.glob(f"{self._mark}{'?' * 16}-*")} - set(keep)
+        unused = {path.name for path in self.path.glob("*") if self.owns(path.name)} - set(keep)
         if unused:
             for dataset, shards in self._other_datasets():
                 if needed := unused.intersection(shards):

@@ -9,13 +9,14 @@ from dataprep.draft.hubs.contract import Hub
 from dataprep.draft.hubs.croissant import Croissant
 from dataprep.draft.hubs.doi import Doi
 from dataprep.draft.hubs.drafting import draft_listing
+from dataprep.draft.hubs.exported import ExportFolder
 from dataprep.draft.hubs.huggingface import HuggingFace
 from dataprep.draft.hubs.openml import OpenMl
 from dataprep.errors import about
 
 __all__ = ["HUBS", "draft_from", "hub_for"]
 
-HUBS: tuple[Hub, ...] = (HuggingFace(), Doi(), OpenMl(), Croissant())
+HUBS: tuple[Hub, ...] = (HuggingFace(), Doi(), OpenMl(), ExportFolder(), Croissant())
 
 
 def hub_for(address: str, settings: Settings) -> Hub | None:

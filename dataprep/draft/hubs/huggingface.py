@@ -15,6 +15,7 @@ from dataprep.download.tokens import Tokens
 from dataprep.draft.hubs.card import Card
 from dataprep.draft.hubs.contract import Hub, HubFile, Listing
 from dataprep.draft.hubs.data_files import data_files, with_converted_configs
+from dataprep.draft.hubs.exported import listing_of_export
 from dataprep.draft.hubs.features import columns_in_card
 from dataprep.draft.hubs.metadata import as_hash, as_size, as_text
 from dataprep.errors import DataprepError, needs_extra
@@ -49,13 +50,16 @@ class HuggingFace(Hub):
             )
         data = data_files(card, chosen, list(urls))
         used = {path for paths in data.splits.values() for path in paths}
+        listed = [file for file in files if file.name in used]
+        if chosen == "default" and (export := listing_of_export(card, listed)):
+            return export
         return Listing(
             about={
                 "name": name if chosen == "default" else f"{name}-{chosen}",
                 "homepage": f"{WEBSITE}/datasets/{repository}",
                 **card.about,
             },
-            files=[file for file in files if file.name in used],
+            files=listed,
             splits=data.splits,
             columns=columns_in_card(card.features(chosen)),
             format=data.format,
