@@ -91,7 +91,8 @@ class Edited(Mapped):
 
     def __init__(self, inner: Column, edits: Sequence[Edit], field: Field, reject: Reject) -> None:
         if isinstance(inner, Edited) and inner.field.text and inner._reject is reject:
-            inner, edits = inner._inner, [*inner._edits, *edits]
+            edits = [*inner._edits, *edits]
+            inner = inner._inner
         super().__init__(inner, partial(_edited_block, edits, field), field, reject)
         self._edits: Sequence[Edit] = edits
 

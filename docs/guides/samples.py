@@ -27,7 +27,8 @@ def photographs() -> None:
 
 def masks_and_boxes() -> None:
     random = Random(0)
-    images, objects = [], []
+    images = []
+    objects: list[object] = []
     for number in range(10):
         image, mask = _blotches(random, (320, 256)), Image.new("L", (320, 256))
         for label, (left, top) in enumerate([(40 + 4 * number, 60), (240, 120)], start=1):
