@@ -39,6 +39,8 @@ def desk(monkeypatch):
     tables = {
         "labels": ["file,age", *(f"{n}.jpg,{n}" for n in range(20))],
         "answers": ["label", "1", "0"],
+        "ratings": ["userId,movieId,rating", "1,7,4.5", "2,9,3.0"],
+        "movies": ["movieId,year", "7,1995", "9,1985"],
         "patients": [
             "id,age,weight,outcome",
             *(f"{n // 4},{n},{n * 2},{n % 2}" for n in range(40)),
