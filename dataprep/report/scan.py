@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from dataprep.report.kinds import Kind
 from dataprep.report.model import Numbers, Stats
 from dataprep.report.tally import TALLIED, Tally, with_tallies
 from dataprep.table import Array, Column, Field, Rows
-from dataprep.table.blocks import map_blocks
+from dataprep.table.blocks import BLOCK_BYTES, map_blocks
+from dataprep.table.memory import reuse_freed_memory
 from dataprep.table.moments import Moments
 
 _MOST_CHANNELS = 256
@@ -75,7 +77,7 @@ def scan(
 ) -> Scan:
     field, everything = column.field, range(column.rows)
     keys = np.empty(column.rows, np.uint64)
-    step = max(_PIECE_VALUES * field.dtype.itemsize // max(column.row_bytes, 1), 1)
+    step = max(_piece_values(field.dtype) * field.dtype.itemsize // max(column.row_bytes, 1), 1)
 
     def measure(block: Array, rows: Rows, first_row: int) -> _Measured:
         parts: dict[str, list[Moments]] = defaultdict(list)
@@ -98,6 +100,7 @@ def scan(
             for split, rows in splits.items()
         }
 
+    reuse_freed_memory()
     totals = {split: _Measured({}, Tally()) for split in splits}
     starts, block_bytes = everything[:: column.block_rows], column.block_rows * column.row_bytes
     for count, measured in map_blocks(examine, starts, threads, block_bytes):
@@ -121,9 +124,14 @@ def quantities(block: Array, field: Field, kind: Kind) -> Iterator[tuple[str, Ar
         yield "lengths", np.strings.str_len(block).reshape(1, -1)
 
 
+def _piece_values(dtype: np.dtype[Any]) -> int:
+    """Other types are measured in a copy as float64. Bytes are not, so a whole block will do."""
+    return BLOCK_BYTES if dtype == np.uint8 else _PIECE_VALUES
+
+
 def _measure(values: Array) -> list[Moments]:
     """The moments of each piece of an array of shape (channels, values)."""
-    step = max(_PIECE_VALUES // len(values), 1)
+    step = max(_piece_values(values.dtype) // len(values), 1)
     starts = range(0, values.shape[1], step)
     return [Moments.of(values[:, start : start + step]) for start in starts]
 

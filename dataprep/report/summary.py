@@ -61,7 +61,8 @@ def inspect(
         description = stored.description
         if damage := stored.seal_damage():
             warn(f"{damage}. Run `dataprep verify` on it.")
-        recipe = description.record and description.record.recipe
+        record = description.record
+        recipe = record and record.recipe
         if recipe and (limit := recipe.get("output", {}).get("limit")):
             warn(f"{path} is a trial build, with at most {limit:,} rows a split")
         splits = {}
@@ -83,8 +84,8 @@ def inspect(
             batch_size=batch_size,
             drop_last=drop_last,
             world_size=world_size,
-            record=description.record.as_json() if description.record else None,
-            dedupe=description.record and Deduplication.among(description.record.attachments),
+            record=record.as_json() if record else None,
+            dedupe=Deduplication.among(record.attachments) if record else None,
         )
         if not stats:
             return report

@@ -102,6 +102,8 @@ def _few_valued(column: Column, keys: Keys, splits: Mapping[str, Rows]) -> bool:
     def distinct(rows: Rows) -> int:
         return int(np.count_nonzero(ordered(keys, rows)[1]))
 
+    if distinct(range(min(len(keys), 2 * _FEW_SMALL))) > _FEW_SMALL:
+        return False  # The usual answer, without sorting every row.
     largest = max(splits.values(), key=len, default=range(0))
     if distinct(largest) > len(largest) // 3:
         return False

@@ -11,6 +11,8 @@ import numpy as np
 from dataprep.table.blocks import Array
 
 _SMALLEST_FLOAT = np.finfo(np.float64).tiny
+_RUNS_AT_ONCE = 1024
+"""Few enough to stay in the processor's cache, and enough for numpy to release the GIL."""
 
 
 @dataclass
@@ -112,11 +114,17 @@ def _sum_bytes(values: Array) -> tuple[Array, Array]:
     # float32 is what the processor multiplies and adds fastest. It holds every whole number below
     # 2**24, and the squares of 256 bytes add up to less, so these sums are exact in any order.
     length = min(count, 256)
-    padded = np.empty((channels, count + -count % length), np.float32)
-    padded[:, :count], padded[:, count:] = values, 0
-    runs = padded.reshape(channels, -1, length)
-    total = np.vecdot(runs, np.ones(length, np.float32)).sum(axis=1, dtype=np.int64)
-    squares = np.vecdot(runs, runs).sum(axis=1, dtype=np.int64)
+    padded = np.pad(values, ((0, 0), (0, -count % length))) if count % length else values
+    runs = padded.reshape(-1, length)
+    sums, ones = np.empty((2, len(runs)), np.float32), np.ones(length, np.float32)
+    floats = np.empty((min(len(runs), _RUNS_AT_ONCE), length), np.float32)
+    for start in range(0, len(runs), _RUNS_AT_ONCE):
+        span = slice(start, start + _RUNS_AT_ONCE)
+        part = floats[: len(runs) - start]
+        part[:] = runs[span]
+        np.vecdot(part, ones, out=sums[0, span])
+        np.vecdot(part, part, out=sums[1, span])
+    total, squares = sums.reshape(2, channels, -1).sum(axis=2, dtype=np.int64)
     # As Python's integers, since the products can overflow 64 bits.
     deviations = count * squares.astype(object) - total.astype(object) ** 2
     return total / count, deviations.astype(np.float64) / count

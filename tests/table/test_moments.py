@@ -33,7 +33,7 @@ def test_channels_merge_into_the_figures_of_all_values(channels, dtype):
     assert [*moments.mean, *moments.std] == pytest.approx([values.mean(), values.std()])
 
 
-@pytest.mark.parametrize("count", [1, 255, 256, 257, 100_001])
+@pytest.mark.parametrize("count", [1, 255, 256, 257, 300_001])
 def test_sums_of_bytes_are_exact_even_for_the_brightest(count):
     values = np.random.default_rng(0).integers(254, 256, size=(2, count), dtype=np.uint8)
     moments = Moments.of(values)
