@@ -20,7 +20,7 @@ def find_copies(index: Index, protected: int = 0) -> Matches:
     everything, rows = np.arange(count), np.arange(protected, count)
     rows = rows[index.first_equal[rows] == rows]
     if index.sketches is not None:
-        matches = index.closest(rows, everything, np.greater)
+        matches = _closest_earlier(rows, everything, index)
         suspect = index.are_copies(matches)
         stays = index.first_equal == everything
         stays[rows[suspect]] = False
@@ -36,6 +36,18 @@ def find_copies(index: Index, protected: int = 0) -> Matches:
     originals.rows[repeats] = np.where(replaced, originals.rows[firsts], firsts)
     originals.similarity[repeats] = np.where(replaced, originals.similarity[firsts], 1)
     return originals
+
+
+def _closest_earlier(rows: Array, references: Array, index: Index) -> Matches:
+    """In a large crowd of copies, the first few rows are seldom among each other's neighbours. They
+    are what the others match, so those are searched again by themselves."""
+    matches = index.closest(rows, references, np.greater)
+    copies = index.are_copies(matches)
+    originals = np.setdiff1d(matches.rows[copies], rows[copies])
+    if len(places := np.flatnonzero(np.isin(rows, originals))):
+        again = _closest_earlier(rows[places], originals, index)
+        matches.offer(places, again.rows, again.similarity)
+    return matches
 
 
 def _drop_copies_of(staying: Array, rows: Array, index: Index, originals: Matches) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -50,8 +50,31 @@ class Sketches(Protocol):
         """Takes time in proportion to the rows, and so may miss a match. Rows are rising."""
 
 
-def by_key(keys: Array) -> tuple[Array, Array]:
-    """The order that sorts 32-bit keys, with ties left as they were; and the sorted keys."""
-    packed = keys.astype(np.uint64) << np.uint64(32) | np.arange(len(keys), dtype=np.uint64)
-    packed.sort()  # Several times as fast as a stable argsort.
-    return packed.astype(np.uint32).astype(np.int64), packed >> np.uint64(32)
+class LineUp(NamedTuple):
+    """References and queries, each sorted by a 32-bit key, and by row where keys are equal."""
+
+    references: Array
+    reference_keys: Array
+    places: Array
+    """Among the queries as they were given."""
+    query_keys: Array
+    positions: Array
+    """Where each query would stand among the references. In a crowd of rows that share one key, it
+    stands between earlier and later rows."""
+
+    @classmethod
+    def of(cls, keys_of: Callable[[Array], Array], queries: Array, references: Array) -> "LineUp":
+        # Sorting numbers that hold both is several times as fast as a stable argsort.
+        theirs = np.sort(_packed(keys_of(references), references))
+        own = np.sort(_packed(keys_of(queries), np.arange(len(queries))))
+        (their_keys, rows), (own_keys, places) = _unpacked(theirs), _unpacked(own)
+        positions = theirs.searchsorted(_packed(own_keys, queries[places]))
+        return cls(rows, their_keys, places, own_keys, positions)
+
+
+def _packed(keys: Array, rows: Array) -> Array:
+    return np.asarray(keys.astype(np.uint64) << np.uint64(32) | rows.astype(np.uint64))
+
+
+def _unpacked(packed: Array) -> tuple[Array, Array]:
+    return packed >> np.uint64(32), packed.astype(np.uint32).astype(np.int64)

@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from dataprep.duplicates.matches import Allowed, Matches, by_key
+from dataprep.duplicates.matches import Allowed, LineUp, Matches
 from dataprep.randomness import scramble
 from dataprep.table import Array
 
@@ -94,11 +95,8 @@ class Texts:
     def _candidates(self, queries: Array, references: Array) -> Iterator[tuple[Array, Array]]:
         """Places among the queries, and for each a reference that shares a band with it."""
         for start in range(0, _HASHES - _BAND + 1, _BAND):
-            order, keys = by_key(self._keys(references, start))
-            places, query_keys = by_key(self._keys(queries, start))
-            ordered = references[order]
-            # Among the references of its key, a query stands where its row number would.
-            middle = _packed(keys, ordered).searchsorted(_packed(query_keys, queries[places]))
+            line_up = LineUp.of(partial(self._keys, start=start), queries, references)
+            ordered, keys, places, query_keys, middle = line_up
             for step, first in ((-1, middle - 1), (1, middle)):
                 active, at = np.arange(len(queries)), first
                 for _ in range(_NEIGHBOURS):
@@ -115,7 +113,3 @@ class Texts:
         for hashes in self._signatures[rows, start : start + _BAND].T:
             keys = keys * np.uint32(0x9E3779B1) + hashes
         return keys
-
-
-def _packed(keys: Array, rows: Array) -> Array:
-    return np.asarray(keys << np.uint64(32) | rows.astype(np.uint64))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dataprep.duplicates.matches import Allowed, Matches, by_key
+from dataprep.duplicates.matches import Allowed, LineUp, Matches
 from dataprep.parallel import thread_map
 from dataprep.randomness import scramble
 from dataprep.table import Array
@@ -120,10 +120,8 @@ class Vectors:
 
 def _neighbourhoods(keys: Array, queries: Array, references: Array) -> Neighbourhoods:
     """Each block of references, in the order of their keys, with the queries that fall in it."""
-    order, sorted_keys = by_key(keys[references])
-    places, query_keys = by_key(keys[queries])
-    cuts = query_keys.searchsorted(sorted_keys[_BLOCK::_BLOCK]).tolist()
-    ordered = references[order]
+    ordered, _, places, _, positions = LineUp.of(keys.take, queries, references)
+    cuts = positions.searchsorted(np.arange(_BLOCK, len(ordered), _BLOCK)).tolist()
     for block, (first, last) in enumerate(pairwise([0, *cuts, len(queries)])):
         if first < last:
             start, stop = block * _BLOCK - _MARGIN, (block + 1) * _BLOCK + _MARGIN

@@ -17,11 +17,12 @@ from dataprep.report.model import (
     Report,
     SimilarPair,
 )
-from dataprep.report.repeats import SAMPLES, pairs_to_compare
+from dataprep.report.repeats import pairs_to_compare
 from dataprep.store.description import Description, Splits
 from dataprep.table import Array, Column
 from dataprep.table.blocks import indices
 
+_SAMPLES, _EACH_SIDE = 5, 8
 _NARROWEST_EMBEDDING = 32
 _OTHER_THRESHOLDS = (0.25, 0.5, 0.75, 1, 1.25, 1.5, 2)
 """Their distances from 1, as multiples of the threshold's."""
@@ -63,6 +64,9 @@ class _Closest:
         first, second = int(self.first_rows[at]), int(self.second_rows[at])
         return SimilarPair((self.first, first), (self.second, second), float(self.similarity[at]))
 
+    def most_similar(self, among: Array) -> Array:
+        return np.asarray(among[np.argsort(-self.similarity[among], kind="stable")[:_SAMPLES]])
+
 
 @dataclass
 class NearSurvey:
@@ -86,7 +90,7 @@ class NearSurvey:
         shown: list[SimilarPair] = []
         for each in found:
             if len(copies := np.flatnonzero(each.similarity >= index.threshold)):
-                shown += (own := [each.pair(at) for at in copies[:SAMPLES]])
+                shown += (own := [*map(each.pair, each.most_similar(copies))])
                 samples = [(pair.first[1], pair.second[1]) for pair in own]
                 if each.first == each.second:
                     self.duplicates.append(NearDuplicates(source, each.first, len(copies), samples))
@@ -124,7 +128,9 @@ class NearSurvey:
                 second = self._stored(label, each.second, each.second_rows)
                 differ = (each.similarity >= threshold) & (values[first] != values[second])
                 rows.update(second[differ].tolist())
-                pairs += map(each.pair, np.flatnonzero(differ)[: SAMPLES - len(pairs)])
+                pairs += map(
+                    each.pair, each.most_similar(np.flatnonzero(differ))[: _SAMPLES - len(pairs)]
+                )
         if rows:
             samples = [(pair.first, pair.second) for pair in pairs]
             self.conflicts.append(NearConflict(source, label, len(rows), samples))
@@ -148,6 +154,6 @@ def _around(found: list[_Closest], threshold: float, side: int) -> list[SimilarP
     pairs = []
     for each in found:
         own = np.flatnonzero((each.similarity >= threshold) == (side > 0))
-        nearest = own[np.argsort(side * each.similarity[own], kind="stable")[:SAMPLES]]
+        nearest = own[np.argsort(side * each.similarity[own], kind="stable")[:_EACH_SIDE]]
         pairs += map(each.pair, nearest)
-    return sorted(pairs, key=lambda pair: side * pair.similarity)[:SAMPLES]
+    return sorted(pairs, key=lambda pair: side * pair.similarity)[:_EACH_SIDE]
