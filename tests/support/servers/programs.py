@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from dataprep.download.stores import _connect  # A bare HDFS client would hang later forks.
+from dataprep.download.stores import connect  # A bare HDFS client would hang later forks.
 from tests.support import TOOLS
 
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
@@ -45,12 +45,12 @@ class Folder:
     @classmethod
     def new(cls, prefix):
         folder = cls(f"{prefix}test-{uuid.uuid4().hex}")
-        store, path = _connect(folder.url)
+        store, path = connect(folder.url)
         store.mkdir(path)
         return folder
 
     def put(self, name, data):
-        store, path = _connect(f"{self.url}/{name}")
+        store, path = connect(f"{self.url}/{name}")
         with store.open(path, "wb") as file:
             file.write(data)
         return f"{self.url}/{name}"
