@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-import numpy as np
-
 from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats.contract import Wants
 from dataprep.formats.csv.conversion import CellConverter
@@ -19,6 +17,7 @@ from dataprep.formats.partitions import choose_with_partitions, partitions_of
 from dataprep.formats.select import items
 from dataprep.progress import note
 from dataprep.table import Table, Workspace
+from dataprep.table.memory import reuse_freed_memory
 
 T = TypeVar("T")
 
@@ -69,9 +68,7 @@ def _read(
         file: Parser(options, layouts[file], added, columns).blocks
         for file, added, columns in zip(filled, partitions, chosen, strict=True)
     }
-    # Once glibc has freed a block this large, it reuses the memory of smaller ones rather than
-    # hand it back after every piece, which would take a fifth of our time (see mallopt(3)).
-    np.empty(16 << 20, np.uint8)
+    reuse_freed_memory()  # It saves a fifth of our time.
     return spill_inferred([parsers.get(file, lambda: iter(())) for file in files], converters, work)
 
 
