@@ -10,6 +10,7 @@ from dataprep.patterns import composed
 from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.table import Array, Bad, Column, Field, Mapped, Table
 from dataprep.table.blocks import as_range, rows_of
+from dataprep.table.dates import AMBIGUOUS, parse_date
 from dataprep.table.keys import KeyBlock, key_blocks, whole_numbers, why_absent
 from dataprep.table.reorder import reordered
 from dataprep.table.spiller import Spiller
@@ -98,7 +99,7 @@ def _comparable(column: Column, kept: Column, name: str) -> Column:
     sample = [text.strip() for block in blocks for text in block.values[~block.absent].tolist()]
     if sample and all(text.lower() in _MONTHS for text in sample):
         return Mapped(column, _month_numbers, Field(np.dtype(float)), Bad)
-    if 2 * sum(bool(_LIKE_A_DATE.match(text)) for text in sample) > len(sample):
+    if 2 * sum(map(_is_like_a_date, sample)) > len(sample):
         from dataprep.expressions import Expression, computed
 
         if column.field.shape:
@@ -106,6 +107,19 @@ def _comparable(column: Column, kept: Column, name: str) -> Column:
         seconds = Expression.parse(f"timestamp(col({name!r}))")
         return computed(seconds, {name: column}, column.rows, Bad)
     return column
+
+
+def _is_like_a_date(text: str) -> bool:
+    """The pattern also takes dates that need an option, so that those get an error."""
+    if _LIKE_A_DATE.match(text):
+        return True
+    if not re.search(r"[A-Za-z]", text):  # Such as 2011-12, which may be a season.
+        return False
+    try:
+        parse_date(text)
+    except DataprepError as error:
+        return str(error).endswith(AMBIGUOUS)
+    return True
 
 
 def _month_numbers(block: Array) -> Array:

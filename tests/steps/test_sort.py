@@ -49,6 +49,8 @@ def test_rows_are_in_the_order_of_a_stable_sort_by_pandas(on_disk, flags, monkey
     [
         ["2020-01-01T09:00:00+00:00", "2020-01-01T12:00:00+05:00", "2020-01-01 08:00:00Z"],
         ["October", "Feb", "april"],
+        ["April 1950", "February 1949", "March 1949"],
+        ["Fri 8 March 2019", "Tue 5th March 2019", "Thu 7 March 2019"],
         ["10", "-2", "9.5"],
     ],
 )
