@@ -71,7 +71,8 @@ def _write_data(stored: Stored, told: About, digest: str, folder: Path, file_siz
     sources = {}
     for name, column in columns.items():
         with about(f"source '{name}'"):
-            sources[name] = describe(column, named_columns.get(name))
+            has_nulls = any(name not in own for own in description.splits.values())
+            sources[name] = describe(column, named_columns.get(name), has_nulls)
     spelt = split_names(description.splits)
     tables = {
         spelt[split]: {name: columns[name].pick(rows[name]) for name in used if name in rows}

@@ -18,13 +18,14 @@ Shape = Sequence[int | None]
 _MOST_VALUES = 2**31 - 1
 
 
-def describe(column: Column, column_names: Sequence[str] | None) -> ExportedSource:
+def describe(column: Column, column_names: Sequence[str] | None, has_nulls: bool) -> ExportedSource:
     """This reads a source of classes or of bytes, since its values decide how it is written."""
     field = column.field
     return ExportedSource(
         dtype=field.type_name,
         shape=list(field.shape),
         written_as=_written_as(column),
+        has_nulls=has_nulls,
         axes=list(field.axes) if field.axes else None,
         classes=list(field.classes) if field.classes else None,
         columns=list(column_names) if column_names else None,
@@ -81,11 +82,17 @@ def written_form(source: ExportedSource) -> tuple[np.dtype[Any], Shape]:
     return written.get(source.written_as, dtype), source.shape
 
 
+def list_lengths(source: ExportedSource) -> list[int | None]:
+    """The length that each level of lists declares. Arrow mishandles a fixed length of 0, and a
+    null of a fixed length takes as much memory as a value."""
+    return [None if source.has_nulls else length or None for length in written_form(source)[1]]
+
+
 def arrow_type(source: ExportedSource) -> pa.DataType:
-    dtype, shape = written_form(source)
+    dtype, _ = written_form(source)
     kind = pa.string() if dtype == TEXT else pa.from_numpy_dtype(dtype)
-    for length in reversed(shape):
-        kind = pa.list_(kind, length or -1)  # Parquet has no lists of a fixed length of 0.
+    for length in reversed(list_lengths(source)):
+        kind = pa.list_(kind, length or -1)
     return kind
 
 
@@ -105,9 +112,9 @@ def to_arrow(block: Array, field: Field, source: ExportedSource) -> pa.Array:
     lengths = [np.full(len(block), length or 0) for length in shape]
     if field.ragged:
         lengths[: len(field.shape)] = np.array([example.shape for example in block]).T
-    for axis in reversed(range(len(shape))):
+    for axis, fixed in reversed(list(enumerate(list_lengths(source)))):
         lists_each = math.prod(lengths[:axis], start=np.ones(len(block), np.int64))
-        array = _lists(array, shape[axis], lengths[axis], lists_each)
+        array = _lists(array, fixed, lengths[axis], lists_each)
     return array
 
 

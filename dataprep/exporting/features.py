@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dataprep.exporting.columns import written_form
+from dataprep.exporting.columns import list_lengths, written_form
 from dataprep.exporting.manifest import ExportedSource
 from dataprep.table import TEXT
 
@@ -13,7 +13,7 @@ def feature_in_parquet(source: ExportedSource) -> dict[str, Any]:
     feature: dict[str, Any] = {"dtype": value_type(source), "_type": "Value"}
     if source.written_as == "labels":
         feature = {"names": source.classes, "_type": "ClassLabel"}
-    for length in reversed(written_form(source)[1]):
+    for length in reversed(list_lengths(source)):
         feature = {"feature": feature, "length": length or -1, "_type": "Sequence"}
     return feature
 
@@ -23,7 +23,7 @@ def feature_in_card(source: ExportedSource) -> dict[str, Any]:
     if source.written_as == "labels":
         names = {str(label): name for label, name in enumerate(source.classes or ())}
         feature = {"dtype": {"class_label": {"names": names}}}
-    for length in reversed(written_form(source)[1]):
+    for length in reversed(list_lengths(source)):
         feature = {"sequence": feature} | ({"length": length} if length else {})
     return feature
 

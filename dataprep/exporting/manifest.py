@@ -50,6 +50,8 @@ class ExportedSource(_Part):
     written_as: Literal["values", "labels", "text", "parts"] = "values"
     """`labels` are indices of the classes. `text` stands for fixed-width bytes. `parts` adds a last
     axis, for types that Parquet lacks: a complex number's two floats, or else a value's bytes."""
+    has_nulls: bool = False
+    """Whether some split lacks it."""
     axes: list[str] | None = None
     classes: list[str] | None = None
     columns: list[str] | None = None

@@ -23,9 +23,10 @@ from dataprep.progress import Advance, progress
 from dataprep.table import Column, Table
 from dataprep.table.blocks import rows_of, rows_within
 
-_ROW_GROUP_BYTES = 16 << 20
+_ROW_GROUP_BYTES = 8 << 20
+_ROW_GROUP_BATCHES = 1024  # One huge example makes every batch short.
 # Arrow needs some ten bytes for each value of the batch that it is encoding.
-_BATCH_VALUES = 1 << 19
+_BATCH_VALUES = 1 << 18
 _MOST_THREADS = 4
 _SAMPLE_ROWS = 200
 
@@ -84,6 +85,12 @@ def _mean_bytes(column: Column, source: ExportedSource) -> float:
     return float(sum(to_arrow(block, column.field, source).nbytes for block in blocks) / len(rows))
 
 
+def _most_values(column: Column) -> int:
+    """In one example. Text and bytes count a value for each byte."""
+    dtype = column.field.dtype
+    return column.row_bytes // (1 if dtype.kind in "ST" else dtype.itemsize)
+
+
 class _Writer:
     def __init__(self, sources: Mapping[str, ExportedSource], advance: Advance) -> None:
         self._sources, self._advance = sources, advance
@@ -123,16 +130,14 @@ class _Writer:
         for batch in self._batches(table):
             batches.append(batch)
             size += batch.nbytes
-            if size >= _ROW_GROUP_BYTES:
+            if size >= _ROW_GROUP_BYTES or len(batches) == _ROW_GROUP_BATCHES:
                 yield pa.Table.from_batches(batches)
                 batches, size = [], 0
         if batches:
             yield pa.Table.from_batches(batches)
 
     def _batches(self, table: Table) -> Iterator[pa.RecordBatch]:
-        values = sum(
-            c.row_bytes // (1 if c.field.text else c.field.dtype.itemsize) for c in table.values()
-        )
+        values = sum(map(_most_values, table.values()))
         rows, step = range(rows_of(table)), rows_within(_BATCH_VALUES, values)
         for start in rows[::step]:
             if self.stop.is_set():
