@@ -12,6 +12,7 @@ from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.description import Description
 from dataprep.table import Field
 
+_MOST_SOUND_CHANNELS = 16
 _EDGES = ("left", "top", "right", "bottom")
 
 Name = Literal["mask", "boxes", "labels", "multi_hot", "tokens", "sound", "spectrogram"]
@@ -71,7 +72,7 @@ def kinds_of(description: Description) -> dict[str, Kind]:
 
 def _kind(field: Field, fitted: Mapping[str, Any], columns: tuple[str, ...] | None) -> Kind:
     steps = [pair for step in fitted.get("steps", ()) for pair in step.items()]
-    time_first = _time_first(steps)
+    time_first = _time_first(field, steps)
     name = _name(field, fitted.get("kind"), [step for step, _ in steps], time_first is not None)
     return Kind(
         name,
@@ -96,12 +97,13 @@ def _name(field: Field, declared: Name | None, steps: list[str], spectrogram: bo
     if "tokenise" in steps:
         return "tokens"
     long_axes = sum(length != 1 for length in field.shape)
-    if "log_mel" in steps:
+    if spectrogram or "log_mel" in steps:
         return "spectrogram" if spectrogram and long_axes == 2 else None
-    return "sound" if field.rate and long_axes in (1, 2) else None
+    has_channels = long_axes == 2 and any(1 < n <= _MOST_SOUND_CHANNELS for n in field.fixed_shape)
+    return "sound" if field.rate and (long_axes == 1 or has_channels) else None
 
 
-def _time_first(steps: _Steps) -> bool | None:
+def _time_first(field: Field, steps: _Steps) -> bool | None:
     """Follow the axes of `log_mel` through the later steps. None if they are lost."""
     axes: list[str | None] = []
     for step, options in steps:
@@ -112,4 +114,5 @@ def _time_first(steps: _Steps) -> bool | None:
         elif step == "reshape":
             long = filter(None, axes)
             axes = [None if length == 1 else next(long, None) for length in options["shape"]]
+    axes = axes or list(field.axes or ())  # It may have been made in an earlier dataset.
     return axes.index("time") < axes.index("mel") if {"time", "mel"} <= {*axes} else None
