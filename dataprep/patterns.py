@@ -22,6 +22,7 @@ _JUNK = re.compile(
 )
 ZARR_METADATA = ("zarr.json", ".zgroup", ".zarray", ".zattrs")
 _BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
+_NUMBER = re.compile(r"([0-9]+)")
 _MOST_ALTERNATIVES = 1000
 _MOST_WAYS_TO_A_FOLDER = 1000
 
@@ -36,6 +37,8 @@ class Match(NamedTuple):
     path: str
     inside: str = ""
     """The rest of the pattern, where it goes on into this archive."""
+    size: int | None = None
+    """In bytes, if it has been looked up."""
 
 
 def is_glob(pattern: str) -> bool:
@@ -54,12 +57,11 @@ def composed(name: str) -> str:
 
 def natural(name: str) -> str:
     """A sort key that puts `2` before `10`. One string takes less memory than a list of parts."""
-
-    def number(digits: re.Match[str]) -> str:
-        bare = digits[0].lstrip("0")
-        return f"0{len(bare):03d}{bare}"
-
-    return re.sub(r"[0-9]+", number, name).replace("/", "\1") + "\0" + name
+    parts = _NUMBER.split(name)
+    for at in range(1, len(parts), 2):
+        bare = parts[at].lstrip("0")
+        parts[at] = str(len(bare)).zfill(4) + bare
+    return "".join(parts).replace("/", "\1") + "\0" + name
 
 
 def at_archive(pattern: str) -> tuple[str, str]:
@@ -160,10 +162,11 @@ def walk(pattern: str, base: str, passed_over: PassedOver | None = None) -> Iter
     while folders:
         folder, prefix, places = folders.pop()
         deeper: dict[str, set[int]] = {}
+        within = os.path.join(folder, "")
         for at in _past_double_stars(parts, places):
             part, rest = parts[at], "/".join(parts[at + 1 :])
             for name, kind in _candidates(folder, part, not rest, passed_over):
-                path = os.path.join(folder, name)
+                path = within + name
                 if kind == "folder" and part == "**":
                     if not _leads_back(path):
                         deeper.setdefault(name, set()).add(at)
@@ -218,7 +221,9 @@ def _candidates(
             if composed(name) == composed(part) if exact else _part_matches(name, part):
                 plain: _Kind = "folder" if entry.is_dir(follow_symlinks=False) else "file"
                 yield name, (entry.is_symlink() and _kind(entry.path)) or plain
-            elif "[" not in part and _part_matches(name.lower(), part.lower()):
+            elif (name, part) == (lower := (name.lower(), part.lower())):
+                continue
+            elif "[" not in part and _part_matches(*lower):
                 passed_over[entry.path] = f"its letter case differs from {part}"
 
 

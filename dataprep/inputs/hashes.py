@@ -22,7 +22,7 @@ def identify(located: Located, stamps: Stamps) -> tuple[dict[str, Any], list[str
         hashes = located.hashes or []
         size = sum(os.path.getsize(file.path) for file in located.files)
     else:
-        hashes, size = _local_hashes(located, stamps), located.stamp.size
+        hashes, size = _local_hashes(located, stamps), sum(located.stamp.sizes)
     pairs = [(file.name, hash) for file, hash in zip(located.files, hashes, strict=True)]
     one = len(pairs) == 1 and not is_glob(located.name)
     whole = hashes[0] if one else _PREFIX + digest_of(pairs)
@@ -52,8 +52,11 @@ def _in_pieces(digests: bytes) -> Sequence[bytes]:
 
 def _hash_file(path: str, advance: Any) -> bytes:
     digest = xxhash.xxh3_128()
-    with open(path, "rb", buffering=0) as file:
-        while data := file.read(_READ_BYTES):
+    descriptor = os.open(path, os.O_RDONLY)  # `open` would double the time for a small file.
+    try:
+        while data := os.read(descriptor, _READ_BYTES):
             digest.update(data)
             advance(len(data))
+    finally:
+        os.close(descriptor)
     return digest.digest()

@@ -150,13 +150,26 @@ def locate_local(
         problem = _explain_absence(pattern, base, list(declared))
         hint = f"\nIt leaves out {_describe(passed_over)}" if passed_over else ""
         raise DataprepError(problem + hint)
-    if odd := [file.name for file in files if not os.path.isfile(file.path)]:
-        raise DataprepError(f"{odd[0]} is a pipe, a device or a broken link, not a plain file")
-    stamp = stamp_all(files)
+    stamp = _stamp_plain(files)
     private = max(_private_folders(pattern, files[0]) - folders, 0)
-    named = [file._replace(name=file.name.split("/", private)[-1]) for file in files]
+    named = [
+        Match(file.name.split("/", private)[-1], file.path, file.inside, size)
+        for file, size in zip(files, stamp.sizes, strict=True)
+    ]
     name = pattern.split("/", private)[-1]
     return Located(name, named, local=(pattern, base), stamp=stamp, passed_over=passed_over)
+
+
+def _stamp_plain(files: list[Match]) -> Stamp:
+    try:
+        stamp = stamp_all(files)
+    except OSError:
+        if not (odd := [file for file in files if not os.path.isfile(file.path)]):
+            raise
+    else:
+        if not (odd := [file for file, size in zip(files, stamp.sizes, strict=True) if size < 0]):
+            return stamp
+    raise DataprepError(f"{odd[0].name} is a pipe, a device or a broken link, not a plain file")
 
 
 def _private_folders(pattern: str, first: Match) -> int:

@@ -4,8 +4,11 @@ They only save time. Without them, as with a read-only cache, content hashes dec
 """
 
 import json
+import os
+import stat
 import time
-from collections.abc import Iterable, Mapping
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +16,7 @@ from typing import Any, NamedTuple
 import xxhash
 
 from dataprep.download.cache import read_note, write_note
-from dataprep.files import draft_of, remove, stamp
+from dataprep.files import draft_of, remove
 from dataprep.patterns import Match
 
 
@@ -24,22 +27,24 @@ class Stamp(NamedTuple):
     """False if a file changed so lately that its next change could get the same time stamp."""
     each: bytes
     """16 bytes for each file, in turn."""
-    size: int
+    sizes: Sequence[int]
+    """Of each file, or -1 for one that is no plain file."""
 
 
 def stamp_all(files: Iterable[Match]) -> Stamp:
-    total, size, settled, now = 0, 0, True, time.time_ns()
-    each = bytearray()
+    """The numbers are those of `files.stamp`. This loop runs for every file, several times."""
+    total, settled, now = 0, True, time.time_ns()
+    each, sizes = bytearray(), array("q")
     for file in files:
-        numbers = stamp(file.path)
-        own = xxhash.xxh3_128_intdigest(repr((file.name, numbers)).encode())
-        each += own.to_bytes(16)
-        total += own
-        size += numbers[0]
-        changed = numbers[2]
-        tick = 20_000_000 if changed % 10**9 else 2 * 10**9
-        settled &= now - changed > tick
-    return Stamp(f"{total:x}", settled, bytes(each), size)
+        status = os.stat(file.path)
+        size, changed = status.st_size, status.st_ctime_ns
+        numbers = b"%x %x %x %x " % (size, status.st_mtime_ns, changed, status.st_ino)
+        own = xxhash.xxh3_128_digest(numbers + file.name.encode(errors="surrogatepass"))
+        each += own
+        total += int.from_bytes(own)
+        sizes.append(size if stat.S_ISREG(status.st_mode) else -1)
+        settled &= now - changed > (20_000_000 if changed % 10**9 else 2 * 10**9)
+    return Stamp(f"{total:x}", settled, bytes(each), sizes)
 
 
 def digest_of(value: Any) -> str:

@@ -53,7 +53,8 @@ def _explain_no_member(archive: Match, limits: Limits) -> str:
 
 
 def _as_input(file: Match) -> Input:
-    return Input(file.name, file.path, os.path.getsize(file.path))
+    size = os.path.getsize(file.path) if file.size is None else file.size
+    return Input(file.name, file.path, size)
 
 
 class _Unpacker:

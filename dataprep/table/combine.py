@@ -95,7 +95,7 @@ class Mapped(Column):
     """A function applied to every example.
 
     The function takes and returns an ordinary array of examples, and raises `DataprepError` if it
-    cannot. Ragged examples come to it one at a time.
+    cannot. Examples of different shapes come to it one at a time.
     """
 
     def __init__(
@@ -125,6 +125,8 @@ class Mapped(Column):
         return self._inner.where(row)
 
     def _apply(self, block: Array, rows: Rows) -> Array:
+        if block.dtype == object and not self.field.ragged and _of_one_shape(block):
+            block = np.array(block.tolist(), self._inner.field.dtype)
         if block.dtype == object:
             results = [self._one(example, row) for example, row in zip(block, rows, strict=True)]
             return stack(results, self.field)
@@ -143,6 +145,12 @@ class Mapped(Column):
             return example
         block = np.asarray(example, self._inner.field.dtype)[np.newaxis]
         return self._apply(block, range(row, row + 1))[0]
+
+
+def _of_one_shape(block: Array) -> bool:
+    """Whether a block of objects holds several arrays, which one array could hold."""
+    shapes = {getattr(example, "shape", None) for example in block}
+    return len(block) > 1 and len(shapes) == 1 and None not in shapes
 
 
 class _Concatenated(Column):

@@ -16,10 +16,11 @@ from dataprep.formats.image.picture import PLAIN_MODES, Header, Mode, Request
 from dataprep.formats.image.resizing import Resizing
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
-from dataprep.table import Array, Column, Field, Workspace
+from dataprep.table import Array, Column, Field, Reject, Workspace
 
 _SAMPLES = 16
 _HEADER_BYTES = 4096
+_LARGE_BYTES = 100_000
 _AS_STORED = Request()
 
 
@@ -67,8 +68,19 @@ class _FromFile:
 
 
 class ImageColumn(EachFile):
-    python_bound = True  # Pillow parses headers in Python.
     _decode: _FromFile
+
+    def __init__(
+        self,
+        files: Sequence[Input],
+        decode: _FromFile,
+        field: Field,
+        reject: Reject,
+        row_bytes: int,
+    ) -> None:
+        super().__init__(files, decode, field, reject, row_bytes)
+        # Pillow parses headers in Python, but sending large results between processes costs more.
+        self.python_bound = field.nbytes < _LARGE_BYTES
 
     @property
     def decoder(self) -> Decoder:
