@@ -61,13 +61,16 @@ def _bare(file: Input) -> str:
 def box_sources(
     found: Survey, images: Files, files: Files, format: Guess, parsed: Mapping[str, Annotations]
 ) -> Sketch | None:
-    """`parsed` is what `format` makes of each split's `files`. None if no image is usable."""
+    """`parsed` is what `format` makes of each split's `files`. None if no image is usable, or if
+    far more of them have masks."""
     used = joined(images)
     seen = look_at(used)
     problems: dict[Input, str] = {}
     for split, annotations in parsed.items():
         problems |= _problems(annotation_format(format.value), annotations, images[split], seen)
-    if not parsed or len(problems) == sum(len(images[split]) for split in parsed):
+    boxed = sum(len(images[split]) for split in parsed) - len(problems)
+    mask_of = paired(used, examples_and_masks(found.by_format["image"])[1])
+    if not boxed or (found.format == "image" and len(mask_of) > 2 * boxed):
         return None
     recipe = {"from": from_of(images, found.files), **image_recipe(seen, len(used), True)}
     paths = from_of(files, found.files)
@@ -80,7 +83,7 @@ def box_sources(
         | {"format": Guess(value, format.reason, format.advice), "select": "boxes"},
         "labels": reading | {"select": "labels"},
     }
-    recipe["sources"] = _offering_masks(recipe["sources"], found, images)
+    recipe["sources"] = _offering_masks(recipe["sources"], found, images, mask_of)
     usable = [file for file in used if file not in problems]
     return Sketch(
         recipe | skipping(list(problems.values())),
@@ -104,10 +107,11 @@ def _problems(
     return {images[row]: problem for row, problem in sorted(placed.problems.items())}
 
 
-def _offering_masks(sources: dict[str, Any], found: Survey, images: Files) -> Any:
+def _offering_masks(
+    sources: dict[str, Any], found: Survey, images: Files, mask_of: Mapping[Input, Input]
+) -> Any:
     """In PASCAL VOC only some of the images have masks, so taking those would drop the others."""
-    _, masks = examples_and_masks(found.by_format["image"])
-    if not (mask_of := paired(joined(images), masks)):
+    if not mask_of:
         return sources
     paths = from_of(partners_by_split(images, mask_of), found.files)
     source = spelled({"from": paths, "format": "image", "kind": "mask", "follows": "features"})

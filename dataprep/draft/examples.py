@@ -42,6 +42,7 @@ class _LabelTable:
     options: dict[str, Any]
     key: str
     label: Profile
+    has_extensions: bool
 
     @property
     def reading(self) -> object:
@@ -85,7 +86,7 @@ def example_sources(
     if "targets" not in sources:
         tables = _label_tables(splits, found.tables, work, sure=by_place is not None)
     if tables:
-        sources["targets"] = _joined(tables)
+        sources["targets"] = _joined(tables, files)
     elif by_place and "targets" not in sources:
         labelled, select = by_place
         own = {} if len(labelled) == len(splits) else {"from": {s: paths[s] for s in labelled}}
@@ -213,7 +214,8 @@ def _label_tables(
                 for split in (split for split in needed if needed[split] <= names):
                     others = [column for column in columns if column is not key]
                     if label := named_label(others) if sure else label_of(others, sure=False):
-                        offers[split].append(_LabelTable(table, options, key.select, label))
+                        whole = any(".nii" in str(value) for value in key.head)
+                        offers[split].append(_LabelTable(table, options, key.select, label, whole))
     if (lead := next(iter(offers[next(iter(splits))]), None)) is None:
         return {}
     # A table has to be named for its split: a sample submission lists the test files too.
@@ -226,16 +228,20 @@ def _label_tables(
     }
 
 
-def _joined(tables: dict[str, _LabelTable]) -> dict[str, Any]:
+def _joined(tables: dict[str, _LabelTable], files: Sequence[Input]) -> dict[str, Any]:
     lead = next(iter(tables.values()))
+    join: Any = lead.key
+    # `join` passes over one extension, and `.nii.gz` is two.
+    if any(file.name.endswith(".nii.gz") for file in files) and not lead.has_extensions:
+        join = {"column": lead.key, "pattern": "([^/]+)[.]nii(?:[.]gz)?$"}
     return {
         "from": origin({split: table.file.name for split, table in tables.items()}),
         "format": {"name": "csv", **lead.options},
-        "join": lead.key,
+        "join": join,
         "select": Guess(lead.label.select, "this column holds each file's label"),
         **({"classes": "auto"} if lead.label.categorical else {}),
     }
 
 
 def _bare(name: object) -> str:
-    return posixpath.splitext(posixpath.basename(composed(str(name))))[0]
+    return posixpath.splitext(posixpath.basename(composed(str(name))).replace(".nii.gz", ".nii"))[0]

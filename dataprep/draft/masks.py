@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from dataprep.draft.survey import SPLIT_OF, common_folder, evenly, words
+from dataprep.draft.survey import SPLIT_OF, common_folder, evenly, split_named, stem, words
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, lookup, read_table
 from dataprep.formats.text import Text
 from dataprep.formats.whole import contents
-from dataprep.inputs.partners import partners
+from dataprep.inputs.partners import partners_of_files
 from dataprep.progress import progress
 from dataprep.table import Array, Workspace
 
@@ -51,7 +51,18 @@ def examples_and_masks(files: Sequence[Input]) -> tuple[list[Input], list[Input]
             by_folder[""].append(file)
         else:
             examples.append(file)
-    return examples, next(iter(by_folder.values()), [])
+    return examples, _one_kind(next(iter(by_folder.values()), []), len(examples))
+
+
+def _one_kind(masks: list[Input], examples: int) -> list[Input]:
+    """Cityscapes has `_color`, `_instanceIds` and `_labelIds` for each image."""
+    kinds = defaultdict(list)
+    for file in masks:
+        kinds[stem(file).rpartition("_")[2]].append(file)
+    is_complete = len(set(map(len, kinds.values()))) == 1 and all(map(str.isalpha, kinds))
+    if not (is_complete and len(kinds) < len(masks) and examples < len(masks)):
+        return masks
+    return kinds[max(kinds, key=names_masks)]
 
 
 @lru_cache(maxsize=1024)  # Folders come up again and again.
@@ -60,9 +71,24 @@ def names_masks(name: str) -> bool:
 
 
 def paired(files: Sequence[Input], others: Sequence[Input]) -> dict[Input, Input]:
-    """For each file that has one, the other that has its name."""
-    places = partners([file.name for file in files], [file.name for file in others])
-    return {file: others[at] for file, at in zip(files, places, strict=True) if at is not None}
+    """For each file that has one, the other that has its name. Splits are paired one by one, as
+    a build pairs them."""
+    root = common_folder([*files, *others])
+    ours, theirs = (_by_split(side, root) for side in (files, others))
+    if None in theirs or not theirs.keys() <= ours.keys():
+        ours, theirs = {None: list(files)}, {None: list(others)}
+    found = {}
+    for split, own in theirs.items():
+        places = partners_of_files([f.name for f in ours[split]], [f.name for f in own])
+        found |= {f: own[at] for f, at in zip(ours[split], places, strict=True) if at is not None}
+    return found
+
+
+def _by_split(files: Sequence[Input], root: str) -> dict[str | None, list[Input]]:
+    found = defaultdict(list)
+    for file in files:
+        found[split_named(file.name.removeprefix(root).rpartition("/")[0])].append(file)
+    return found
 
 
 def partners_by_split(
@@ -79,6 +105,13 @@ def grey_labels(masks: Sequence[Input], work: Workspace) -> list[set[int]] | Non
     found = [set(np.unique(mask).tolist()) for mask in _pixels(sample, "indices", work)]
     is_grey = len(found) == len(sample) or len(found) == len(list(_pixels(sample, "rgb", work)))
     return found if found and is_grey else None
+
+
+def has_few_colours(masks: Sequence[Input], work: Workspace) -> bool:
+    """Whether some masks are drawings in a few colours, and not photographs."""
+    pixels = _pixels(evenly(masks, _SAMPLES // 10), "rgb", work)
+    counts = [len(Image.fromarray(mask).getcolors(_MOST_COLOURS) or ()) for mask in pixels]
+    return bool(counts) and min(counts) > 0 and max(counts) > 1
 
 
 def grey_keys(labels: set[int], classes: ClassList | None) -> dict[str, Any]:

@@ -28,6 +28,7 @@ FEWEST_TO_SPLIT = 10
 _ONE_EXAMPLE = ("image", "wav", "audio", "nifti", "dicom", "tiff")
 _DECATHLON = re.compile(r"\b(images|labels)T([rs])\b")
 _PAPERWORK = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
+_LIBSVM = re.compile(rb"[-+]?[\d.]+( +qid:\d+)?( +\d+:[-+.\deE]+){2}")
 _MANY = 10
 
 
@@ -101,6 +102,8 @@ def survey(root: str, files: Sequence[Input], target: str | None = None) -> Surv
     splits, bases = _by_folder(data, base)
     if format in ("text", "npy") and are_examples(splits, bases):
         format += "_file"
+    elif format == "text" and all(_LIBSVM.match(start_of(file)) for file in data[:_MANY]):
+        format = "libsvm"
     elif format == "text" and all(map(_holds_numbers, data[:_MANY])):
         format = "csv"
     if WHOLE in splits and format not in _ONE_EXAMPLE and not format.endswith("_file"):

@@ -6,7 +6,7 @@ import pytest
 from tests.support.annotations import coco, voc, yolo
 from tests.support.drafts import drafted, rows_of
 from tests.support.media import image, write, zipped
-from tests.support.recipes import attribute
+from tests.support.recipes import attribute, build
 
 HEIGHT, WIDTH = 16, 32
 
@@ -95,6 +95,23 @@ def test_voc_keeps_the_splits_of_its_main_lists_and_offers_its_masks():
     draft, found = drafted(files)
     assert numbers(found) == SPLITS
     assert "masks: {from: data/SegmentationClass/*.png" in draft and "left out (1)" in draft
+
+
+def test_masks_are_taken_if_few_images_have_boxes():
+    files = {name: data for name, data in pascal().items() if "png" in name or "im1" in name}
+    files |= {f"trimaps/im{n}.png": image(np.ones((16, 32), np.uint8)) for n in range(1, 7)}
+    assert len(drafted(files)[1]["all"]["masks"]) == 6
+
+
+def test_the_faster_resize_that_a_draft_offers_can_be_pasted_in():
+    files = {f"{n}.jpg": painted(n, 16 * n, "JPEG") for n in (1, 2)}
+    draft, found = drafted(files)
+    offer = draft.partition("# `")[2].partition("`")[0]
+    faster = build(draft.replace("resize: [32, 32]", offer), "--force")
+    assert "fast: true" in offer
+    np.testing.assert_allclose(
+        *(each["all"]["features"].astype(int) for each in (faster, found)), atol=3
+    )
 
 
 def test_voc_that_counts_from_0():

@@ -82,6 +82,34 @@ def test_each_colour_of_the_masks_is_a_class():
     assert found["all"]["masks"].max(axis=(1, 2)).tolist() == [2, 1, 2]
 
 
+def test_colour_masks_beside_the_folders_of_the_splits():
+    for split in ("train", "val"):
+        for n in (1, 2):
+            picture(f"data/{split}/seq_{n}.png", n)
+            mask(f"data/{split}_labels/seq_{n}_L.png", (n, 9, 0), mode="RGB")
+    assert [labels.max() for (labels,) in rows_of(drafted()[1], "masks")] == [1, 2, 1, 2]
+
+
+def test_of_several_masks_for_each_image_the_labels_are_taken():
+    places = ["train/ulm/ulm_1", "train/bonn/bonn_1", "val/jena/jena_1", "val/jena/jena_2"]
+    for n, place in enumerate(places, 1):
+        picture(f"data/leftImg8bit/{place}_leftImg8bit.png", n)
+        for kind, label in {"color": 9, "instanceIds": 8, "labelIds": n}.items():
+            mask(f"data/gtFine/{place}_gtFine_{kind}.png", label)
+    pairs = rows_of(drafted()[1], "features", "masks")
+    assert sorted((image.max(), own.max()) for image, own in pairs) == [
+        (n, n) for n in (1, 2, 3, 4)
+    ]
+
+
+def test_masks_of_other_names_are_still_no_class():
+    for image, other in [("cat", "x"), ("dog", "y"), ("owl", "z")]:
+        picture(f"data/images/{image}.png", 1)
+        mask(f"data/masks/{other}.png", 1)
+    text, found = drafted()
+    assert "the masks are left out" in text and list(found["all"]) == ["features"]
+
+
 def test_white_is_the_one_class_of_black_and_white_masks():
     masked([255, 255], "L")
     assert np.unique(drafted()[1]["all"]["masks"]).tolist() == [0, 1]

@@ -111,9 +111,10 @@ def test_nominal_attributes_are_categories_even_if_they_look_like_numbers():
     assert features.shape[1] == 4 and np.isfinite(features).all()
 
 
-def test_libsvm():
+@pytest.mark.parametrize("name", ["a.svm", "a.txt"])
+def test_libsvm(name):
     text = "".join(f"{n % 2 * 2 - 1} 1:{n % 2} 3:5\n" for n in range(20))
-    rows = built(write("a.svm", text))[1][:]
+    rows = built(write(name, text))[1][:]
     assert set(rows) == {"features", "targets"}
     assert rows["features"].tolist() == [[label, 0, 5] for label in rows["targets"]]
 

@@ -115,6 +115,13 @@ def test_dicom_series_with_labels_in_a_table():
     assert rows["targets"].tolist() == [0, 1]
 
 
+@pytest.mark.parametrize("ending", ["", ".nii.gz"])
+def test_compressed_scans_with_labels_in_a_table(ending):
+    files = {f"scans/p{n}.nii.gz": gzip.compress(nifti(scan(n))) for n in (1, 2)}
+    table = f"id,label\np2{ending},healthy\np1{ending},ill\n"
+    assert drafted(files | {"labels.csv": table})[1]["all"]["targets"].tolist() == [1, 0]
+
+
 def test_uneven_slices_are_allowed_with_a_comment():
     draft, found = drafted(series("p1", scan(1), gaps=[0, 1, 5]))
     assert "unevenly" in draft

@@ -12,6 +12,7 @@ from dataprep.draft.masks import (
     examples_and_masks,
     grey_keys,
     grey_labels,
+    has_few_colours,
     paired,
     partners_by_split,
 )
@@ -31,14 +32,15 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     if found.format != "image":
         return None
     images, masks = examples_and_masks(found.by_format["image"])
-    if not images or not masks or not (mask_of := paired(images, masks)):
+    if not images or not masks:
         return None
+    mask_of = paired(images, masks)
     labels = grey_labels(list(mask_of.values()), work)
     root = common_folder(found.by_format["image"])
     if not all(_IMAGE_FOLDER.search(file.name.removeprefix(root)) for file in images):
         # `mask` and `face` may be two classes, and number their photographs alike.
-        few_values = labels is not None and max(map(len, labels)) <= _MOST_LABELS
-        if not few_values or len(mask_of) < len(masks) / 2:
+        few = max(map(len, labels)) <= _MOST_LABELS if labels else has_few_colours(masks, work)
+        if not few or len(mask_of) < len(masks) / 2:
             return None
 
     splits = found.about("image", images).splits
@@ -46,7 +48,7 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     images, masks = joined(splits), joined(own_masks)
     seen = look_at(images)
     recipe = image_recipe(seen, len(images))
-    headers = seen | look_at(masks)
+    headers = seen | (look_at(masks) if masks else {})
     problems = {
         image: problem
         for image in joined({split: splits[split] for split in own_masks})
@@ -55,7 +57,8 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     usable = [image for image in images if image not in problems]
     recipe = {"from": from_of(splits, found.files), **recipe}
     if not any(image in mask_of for image in usable):
-        reason = f"the masks are left out, since {problems[next(iter(mask_of))]}"
+        first = next(iter(mask_of), images[0])
+        reason = f"the masks are left out, since {_problem(first, mask_of.get(first), headers)}"
         recipe["from"] = Guess(recipe["from"], reason)
         return Sketch(recipe, images, len(splits.get(WHOLE, ())), examples=images)
     classes = class_list(found.files, work)

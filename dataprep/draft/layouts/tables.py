@@ -91,6 +91,8 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         if "skip_footer" in options:
             reason += "; each file's last row is left out, as totals"
         recipe["format"] = Guess({"name": found.format, **options}, reason)
+    elif found.format == "libsvm":  # Its files often end in .txt.
+        recipe["format"] = found.format
     written: Any = sources
     if not label and len(readable) > 1:
         possible = spelled([c.select for c in reversed(readable) if not c.identifier][:8])
@@ -99,7 +101,7 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
             f"no column is a label. `dataprep init --target NAME` chooses one, "
             f"such as one of {possible}",
         )
-    kept = {column.position for column in [*others, label] if column}
+    kept = {column.position for column in [*others, *empty, label] if column}
     left_out = [f"column {column.select}" for column in columns if column.position not in kept]
     first = {column.name for column in columns}
     left_out += [f"column {name}" for own in names.values() for name in own if name not in first]
