@@ -19,7 +19,7 @@ _DIVISORS = np.array([(-1.0) ** (at % 8) * 10 ** (at // 8) for at in range(72)])
 
 
 def read_numbers(spans: Strings, places: Array, notation: Notation) -> Numbers:
-    """The same as `notation.read(pick(spans, places))`, which reads the cells that are not short."""
+    """The same as `notation.read(pick(spans, places))`, which is left to read the other cells."""
     text, offsets = np.frombuffer(spans.buffers()[2] or b"", np.uint8), offsets_of(spans)
     if len(places) < _FEW_CELLS or not _is_worthwhile(text, offsets, places[::101], notation):
         return notation.read(pick(spans, places))
