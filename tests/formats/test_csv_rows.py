@@ -234,3 +234,22 @@ def test_na_under_a_dtype_is_read_alike_with_and_without_where(where):
     assert "line 3, column 'mass': " in refusal(text % "int8")
     np.testing.assert_equal(build(text % "float32")["all"]["x"], [5, np.nan, 2])
     assert build(text % "float32" + "\non_error: skip")["all"]["x"].tolist() == [5, 2]
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", "::"])
+def test_without_trim_text_keeps_its_spaces_and_all_else_is_read_as_usual(delimiter):
+    lines = [
+        "n|words| x",
+        " 1 | a b | 0.5",
+        "   ",
+        '2| "c " |NA ',
+        "3|  | ",
+        "n|words| x",
+        "4|d |2",
+    ]
+    text = "\n".join(lines).replace("|", delimiter)
+    assert read(text, "words", trim=False) == [" a b ", "c ", "  ", "d "]
+    assert read(text, "words") == ["a b", "c ", "", "d"]
+    assert read(text, "n", trim=False) == [1, 2, 3, 4]
+    with pytest.warns(DataprepWarning, match="became NaN"):
+        np.testing.assert_array_equal(read(text, "x", trim=False), [0.5, np.nan, np.nan, 2])

@@ -41,12 +41,13 @@ _KINDS = {
     "image": "jpg jpeg png bmp gif tif tiff webp ppm pgm",
 }
 _KIND_OF = {suffix: kind for kind, suffixes in _KINDS.items() for suffix in suffixes.split()}
+_CSV_AS_IN_PANDAS = {"name": "csv", "header": True, "skip_footer": 0, "trim": False}
 FORMATS: dict[str, dict[str, Any]] = {
     "parquet": {"name": "parquet"},
     "arrow": {"name": "arrow"},
     "jsonl": {"name": "jsonl"},
-    "csv": {"name": "csv", "header": True, "delimiter": ",", "skip_footer": 0},
-    "tsv": {"name": "csv", "header": True, "delimiter": "tab", "skip_footer": 0},
+    "csv": _CSV_AS_IN_PANDAS | {"delimiter": ","},
+    "tsv": _CSV_AS_IN_PANDAS | {"delimiter": "tab"},
     "text": {"name": "text", "keep_empty": True},
 }
 _OPTIONS = {

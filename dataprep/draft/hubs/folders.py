@@ -6,6 +6,7 @@ from typing import Any
 
 from dataprep.draft.hubs.contents import images_of, skipping
 from dataprep.draft.hubs.contract import HubColumn
+from dataprep.draft.hubs.data_files import FORMATS
 from dataprep.draft.hubs.tables import SplitFiles, table_layout
 from dataprep.draft.survey import origin, split_named
 from dataprep.errors import DataprepError
@@ -81,7 +82,7 @@ def _joined(
     suffixes = {suffix_of(file.name) for files in tables.values() for file in files}
     if len(suffixes) > 1:
         raise DataprepError("its metadata files are of several formats")
-    format = {"name": "csv", "header": True} if "csv" in suffixes else {"name": suffixes.pop()}
+    format = FORMATS[suffixes.pop()]
     splits = {split: SplitFiles([f.name for f in files], files) for split, files in tables.items()}
     layout, left_out = table_layout(format, splits, described, None, work)
     sources = dict(layout["sources"])

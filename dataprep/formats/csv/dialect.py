@@ -33,6 +33,8 @@ class Dialect:
     """Empty for none. None if the recipe does not say: then it is `"`, unless that merges rows."""
     escape: str | None
     comment: str | None
+    trim: bool
+    """Whether a cell without quotes loses the spaces around it."""
 
     def whole_rows(self, data: bytes) -> int:
         """Where the last whole row ends."""
@@ -60,8 +62,12 @@ class Dialect:
         if len(edges) and self.quote is None and self.delimiter != WHITESPACE:
             self._quoting.check_not_merged(piece, edges, row_starts, lines, name)
         offsets, bounds = self._offsets(stops, bounds)
-        spans = self._bare(spans_of(piece.data, offsets), piece.data)
-        grid = Grid(spans, bounds[:-1], np.diff(bounds), _filled(spans, bounds), lines[:-1])
+        typed = spans_of(piece.data, offsets)
+        spans = self._bare(typed, piece.data)
+        filled = _filled(spans, bounds)
+        if not self.trim:
+            spans = self._with_padding(spans, typed, piece.data)
+        grid = Grid(spans, bounds[:-1], np.diff(bounds), filled, lines[:-1])
         row_starts = row_starts[:-1]
         if self.comment:
             mark = self.comment.encode()
@@ -151,8 +157,19 @@ class Dialect:
             inner = pc.binary_slice(spans.filter(quoted).view(pa.binary()), 1, -1)
             inner = pc.replace_substring(inner.view(pa.string()), 2 * quote, quote)
             spans = pc.replace_with_mask(spans, quoted, inner)
+        return self._unescaped(spans, raw)
+
+    def _with_padding(self, bare: Strings, typed: Strings, raw: bytes) -> Strings:
+        """The spans with their padding back, but for any that lay outside quotes."""
+        padded = self._unescaped(typed, raw)
+        if (quote := self._quoting.quote) and quote.encode() in raw:
+            quoted = pc.starts_with(pc.utf8_ltrim(typed, PADDING), quote)
+            return pc.if_else(quoted, bare, padded)
+        return padded
+
+    def _unescaped(self, spans: Strings, raw: bytes) -> Strings:
         if self.escape and self.escape.encode() in raw:
-            spans = pc.replace_substring_regex(spans, self._escaped, r"\1")
+            return pc.replace_substring_regex(spans, self._escaped, r"\1")
         return spans
 
 

@@ -59,9 +59,7 @@ def layout_of(
     if not rows:
         return None
     marks = DecimalMarks.of(rows, dialect.delimiter, options)
-    sample = Sample(
-        rows, Notation(marks.likeliest, options.thousands, tuple(options.missing or ()))
-    )
+    sample = Sample(rows, options.notation(marks.likeliest))
     in_folders = {fold(partition.name) for partition in partitions_of([file], [()])[0]}
     expected = bool(named(tuple(wanted - in_folders)))
     try:
@@ -106,7 +104,9 @@ def _dialect_and_rows(
     if hint := re.match(rb'"?sep=([ -~\t])"?[,;\t]*\n', head.data, re.IGNORECASE):
         delimiter = delimiter or hint[1].decode()
         head = replace(head, data=head.data[hint.end() - 1 :])
-    dialect = Dialect(delimiter or ",", options.quote, options.escape, options.comment)
+    dialect = Dialect(
+        delimiter or ",", options.quote, options.escape, options.comment, options.trim
+    )
     if not delimiter:
         dialect = _likeliest(dialect, head, file.name, wanted)
     return dialect, first_rows(dialect, head, file.name)

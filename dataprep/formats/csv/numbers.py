@@ -58,8 +58,12 @@ class Notation:
     decimal: str = "."
     thousands: str | None = None
     missing: tuple[str, ...] = ()
+    padded: bool = False
+    """Whether cells keep their spaces. Those around a number or a missing value mean nothing."""
 
     def read(self, cells: Strings) -> Numbers:
+        if self.padded:
+            cells = pc.utf8_trim(cells, PADDING)
         lengths, first, second = _heads(cells)
         # First set aside what is plainly no number, so that one `NA` does not slow a whole column.
         filled = lengths > 0

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from dataprep.formats.csv.dialect import WHITESPACE
+from dataprep.formats.csv.numbers import Notation
 from dataprep.formats.inference import Inferred
 from dataprep.formats.lines import Encoding
 from dataprep.options import Count, Many
@@ -48,6 +49,8 @@ class CsvOptions(Inferred):
 
     Default: a backslash if the file's quotes need it.
     """
+    trim: bool = True
+    """If false, a cell of text keeps the spaces around it, as pandas keeps them."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Default: a point, unless a file with semicolons shows commas."""
     thousands: Annotated[str, _character(space=" ")] | None = None
@@ -72,3 +75,6 @@ class CsvOptions(Inferred):
         if self.escape and self.escape in (self.quote or '"', self.delimiter):
             raise ValueError("`escape` must differ from `quote` and `delimiter`")
         return self
+
+    def notation(self, decimal: str) -> Notation:
+        return Notation(decimal, self.thousands, tuple(self.missing or ()), padded=not self.trim)

@@ -12,7 +12,7 @@ from dataprep.formats.csv.cells import Cells, Selection, parse_group
 from dataprep.formats.csv.footer import Sums, refuse_labelled_totals
 from dataprep.formats.csv.grid import Grid
 from dataprep.formats.csv.layout import Layout
-from dataprep.formats.csv.numbers import Kind, Notation
+from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.csv.stray_headers import repeated_headers, stray_headers
 from dataprep.formats.lines import Piece, pieces
@@ -50,7 +50,7 @@ class Parser:
         used = {column for columns in chosen.values() for column in columns}
         with about(self._name):
             decimal = layout.marks.for_columns(used)
-        self._notation = Notation(decimal, options.thousands, tuple(options.missing or ()))
+        self._notation = options.notation(decimal)
         self._constants = {
             at: partition.text or "" for at, partition in enumerate(partitions, width) if at in used
         }

@@ -98,7 +98,7 @@ REPOSITORIES = {
         "x/contest/1.jsonl": lines({"n": 4, "s": "d"}),
     },
     "by-name": {
-        "my-train.csv": 'n,s\n1,"a, b"\n2,c\n',
+        "my-train.csv": 'n,s\n1,"a, b"\n 2, c \n',
         "val1.csv": "n,s\n3,d\n",
         "latest.csv": "n,s\n4,e\n",
         "dataset_infos.json": "{}",
@@ -135,7 +135,7 @@ REPOSITORIES = {
     "image-metadata": {
         "train/a.png": png(1),
         "train/b.png": png(2),
-        "train/metadata.csv": "file_name,caption\na.png,first\nb.png,second\n",
+        "train/metadata.csv": "file_name,caption\na.png, first \nb.png,second\n",
     },
 }
 ADDRESSES = [*REPOSITORIES, "configs:en", "configs:de"]
