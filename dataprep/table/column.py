@@ -74,17 +74,21 @@ Table = Mapping[str, Column]
 
 
 def _on_processes(pieces: Iterator[Column], workers: int) -> Iterator[Array]:
-    warned = False
+    told: set[str] = set()
     for block, messages in background_map(_take_all, pieces, workers, 2 * workers, processes=True):
-        for message in () if warned else messages:  # Every piece would repeat them.
-            warn(message)
-            warned = True
+        for topic, message in messages.items():
+            if topic not in told:  # Every piece may repeat it.
+                told.add(topic)
+                warn(message)
         yield block
 
 
-def _take_all(column: Column) -> tuple[Array, list[str]]:
+def _take_all(column: Column) -> tuple[Array, dict[str, str]]:
+    """The rows, and by topic the warnings that reading them gave."""
     with warnings.catch_warnings(record=True, action="always") as caught:
-        return column.take(range(column.rows)), [str(each.message) for each in caught]
+        block = column.take(range(column.rows))
+    found = (each.message for each in caught)
+    return block, {getattr(warning, "topic", "") or str(warning): str(warning) for warning in found}
 
 
 class Picked(Column):

@@ -65,3 +65,12 @@ def test_a_bad_image_is_named_or_skipped():
     found = contents("out.hdf5")["all"]
     np.testing.assert_array_equal(found["x"], np.delete(PIXELS, 25, 0).transpose(0, 3, 1, 2))
     assert found["y"].ravel().tolist() == [0] * 20 + [1] * 19
+
+
+def test_a_later_warning_of_another_kind_is_shown_too():
+    Image.new("L", (8, 6)).save("im/0/01.png")
+    Image.new("L", (8, 6)).save("im/1/37.tif", tiffinfo={262: 0})
+    Path("im/1/37.png").unlink()
+    said = run(f"to-h5 {recipe(RECIPE.replace('*.png', '*'))} -o out.hdf5 --jobs 2").stderr
+    assert "01.png is grey" in said
+    assert "37.tif stores white as 0" in said

@@ -200,7 +200,7 @@ class Decoder:
     def _warn_once(self, name: str, message: str, topic: str = "") -> None:
         if (topic or message) not in self._warned:
             self._warned.add(topic or message)
-            warn(f"{name} {message}")
+            warn(f"{name} {message}", topic or message)
 
 
 @dataclasses.dataclass(frozen=True)
