@@ -77,7 +77,7 @@ def paired(files: Sequence[Input], others: Sequence[Input]) -> dict[Input, Input
     ours, theirs = (_by_split(side, root) for side in (files, others))
     if None in theirs or not theirs.keys() <= ours.keys():
         ours, theirs = {None: list(files)}, {None: list(others)}
-    found = {}
+    found: dict[Input, Input] = {}
     for split, own in theirs.items():
         places = partners_of_files([f.name for f in ours[split]], [f.name for f in own])
         found |= {f: own[at] for f, at in zip(ours[split], places, strict=True) if at is not None}

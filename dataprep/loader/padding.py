@@ -87,6 +87,6 @@ def _padded(examples: Any, field: Field, value: float | str) -> tuple[Array, Arr
     mask = np.zeros((len(shapes), *(shape[1 + axis] for axis in varying)), np.float32)
     for row, example in enumerate(examples):
         corner = [slice(length) for length in example.shape]
-        padded[row, *corner] = example
-        mask[row, *(corner[axis] for axis in varying)] = 1
+        padded[row][tuple(corner)] = example
+        mask[row][tuple(corner[axis] for axis in varying)] = 1
     return padded, mask

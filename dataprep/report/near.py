@@ -151,7 +151,7 @@ class NearSurvey:
 
 def _around(found: list[_Closest], threshold: float, side: int) -> list[SimilarPair]:
     """The pairs nearest to the threshold: at or above it if `side` is 1, below it if -1."""
-    pairs = []
+    pairs: list[SimilarPair] = []
     for each in found:
         own = np.flatnonzero((each.similarity >= threshold) == (side > 0))
         nearest = own[np.argsort(side * each.similarity[own], kind="stable")[:_EACH_SIDE]]

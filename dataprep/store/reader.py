@@ -139,21 +139,17 @@ def datasets(path: str | os.PathLike[str]) -> list[str]:
         return _names(file)
 
 
-def open_column(path: str | os.PathLike[str], name: str) -> Column:
-    """Any dataset of any HDF5 file, with an example for each index of its first axis.
-
-    A source of one of our own files is checked against its checksums.
-    """
-    return open_declared(path, name)[0]
-
-
 def open_declared(
     path: str | os.PathLike[str],
     name: str,
     attributes: Collection[str] = (),
     many_rows: float = math.inf,
 ) -> tuple[Column, Declared]:
-    """As `open_column`, with what another writer's dataset declares. See `declared`."""
+    """Any dataset of any HDF5 file, with an example for each index of its first axis, and what
+    another writer's dataset declares (see `declared`).
+
+    A source of one of our own files is checked against its checksums.
+    """
     handle = Handle(path)
     source = posixpath.normpath(name).lstrip("/")
     with handle.by_name() as file:

@@ -136,7 +136,7 @@ def test_a_copy_of_a_bundled_recipe_builds():
         (lambda pd: {"x": pd.DataFrame({"a": [2**53 + 1], "b": [0.5]})}, "rounded"),
         (lambda pd: {"x": pd.Series([2**53 + 1, None], dtype="Int64")}, "rounded"),
         (lambda pd: {"x": pd.DataFrame({"a": [0.5], "b": ["u"]})}, "mixes numbers and text"),
-        (lambda pd: {"x": pd.Series(["a", None])}, "row 1 is missing"),
+        (lambda pd: {"x": pd.Series([b"a", None])}, "row 1 is missing"),
         (lambda pd: iter([{"x": np.ma.masked_equal([1, -999], -999)}]), "mask"),
         (lambda pd: iter([{"x": []}]), "must give its dtype"),
     ],

@@ -9,7 +9,7 @@ import pytest
 
 import dataprep
 from dataprep import DataprepError
-from dataprep.store.reader import open_column
+from dataprep.store.reader import open_declared
 from tests.support.commands import DATAPREP, error_of
 from tests.support.foreign import write_foreign
 
@@ -32,5 +32,5 @@ def test_an_unknown_filter_is_not_damage():
         message = error_of(command)
         assert "filter (40000)" in message
         assert "damaged" not in message
-    with pytest.raises(DataprepError, match="needs a compression filter that HDF5 lacks"):
-        open_column("f.h5", "x").take(range(1))
+    with pytest.raises(DataprepError, match="filter .40000., which hdf5plugin lacks"):
+        open_declared("f.h5", "x")[0].take(range(1))

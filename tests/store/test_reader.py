@@ -12,7 +12,7 @@ import pytest
 import dataprep
 from dataprep import DataprepError
 from dataprep.store.description import seal
-from dataprep.store.reader import Storage, Stored, datasets, open_column
+from dataprep.store.reader import Storage, Stored, datasets, open_declared
 from dataprep.table import TEXT
 from tests.support.foreign import add_split_table, write_foreign
 
@@ -53,15 +53,15 @@ def test_every_layout_and_type_gives_what_was_written(storage, dtype, mapped):
 def test_a_user_block_as_matlab_writes_it_is_skipped(storage):
     with h5py.File("f.mat", "w", userblock_size=512) as file:
         file.create_dataset("group/x", data=VALUES, **storage)
-    assert_reads(open_column("f.mat", "group/x"), VALUES)
+    assert_reads(open_declared("f.mat", "group/x")[0], VALUES)
 
 
 def test_parts_that_were_never_written_are_the_fill_value():
     with h5py.File("f.h5", "w") as file:
         file.create_dataset("x", (300,), "i4", chunks=(10,), fillvalue=7)[:10] = 1
         file.create_dataset("y", (300,), "i4", fillvalue=7)
-    assert_reads(open_column("f.h5", "x"), np.array([1] * 10 + [7] * 290, "i4"))
-    assert_reads(open_column("f.h5", "y"), np.full(300, 7, "i4"))
+    assert_reads(open_declared("f.h5", "x")[0], np.array([1] * 10 + [7] * 290, "i4"))
+    assert_reads(open_declared("f.h5", "y")[0], np.full(300, 7, "i4"))
 
 
 def test_strings_are_text_and_bare_lists_are_ragged():
@@ -69,7 +69,7 @@ def test_strings_are_text_and_bare_lists_are_ragged():
         file["words"] = np.array([["é", ""], ["b", "c"]], h5py.string_dtype())
         lists = file.create_dataset("lists", (2,), h5py.vlen_dtype("i2"))
         lists[0] = [1, 2, 3]
-    words, lists = open_column("f.h5", "words"), open_column("f.h5", "lists")
+    words, lists = open_declared("f.h5", "words")[0], open_declared("f.h5", "lists")[0]
     assert (words.field.dtype, lists.field.shape) == (TEXT, (None,))
     assert words.take(np.array([1, 0])).tolist() == [["b", "c"], ["é", ""]]
     assert [row.tolist() for row in lists.take(np.array([1, 0]))] == [[], [1, 2, 3]]
@@ -79,7 +79,7 @@ def test_big_endian_lists_are_refused_since_h5py_gives_other_numbers():
     with h5py.File("f.h5", "w") as file:
         file.create_dataset("lists", (2,), h5py.vlen_dtype(">i4"))
     with pytest.raises(DataprepError, match="foreign byte order"):
-        open_column("f.h5", "lists")
+        open_declared("f.h5", "lists")
 
 
 def test_an_unknown_dataset_lists_the_others():
@@ -87,7 +87,7 @@ def test_an_unknown_dataset_lists_the_others():
         file["a"], file["group/b"] = [1], [2]
     assert datasets("f.h5") == ["a", "group/b"]
     with pytest.raises(DataprepError, match=r"no dataset 'c'\. It has: a, group/b"):
-        open_column("f.h5", "c")
+        open_declared("f.h5", "c")
 
 
 def test_links_to_other_files_are_followed_and_a_lost_part_is_never_zeros():

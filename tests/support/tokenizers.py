@@ -1,6 +1,8 @@
 """A tiny tokenizer made on the spot, two real ones, and the library's own answers."""
 
 import shutil
+import subprocess
+import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -52,10 +54,9 @@ def real_tokenizer(repository, path="tokenizer.json"):
 
 @cache
 def _downloaded(repository):
-    from huggingface_hub import hf_hub_download
-
+    """In a new process, since the client keeps the address of a stand-in that a test gave it."""
     folder = Path(tempfile.gettempdir()) / "dataprep-test-tokenizers"
-    try:
-        return hf_hub_download(repository, "tokenizer.json", cache_dir=folder)
-    except Exception:  # The client has many ways to say that the hub is out of reach.
-        return None
+    call = f"hf_hub_download({repository!r}, 'tokenizer.json', cache_dir={str(folder)!r})"
+    program = f"from huggingface_hub import hf_hub_download; print({call})"
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    return None if result.returncode else result.stdout.strip()

@@ -48,7 +48,7 @@ def _read_short(
     text: Array, starts: Array, lengths: Array, mark: str
 ) -> tuple[Array, Array, Array]:
     """Kinds, values, and the cells for which they hold: those that are short numbers."""
-    negative = text.take(starts, mode="clip") == ord("-")
+    negative = (text.take(starts, mode="clip") == ord("-")) & (lengths > 0)
     starts += negative
     short = (lengths <= np.uint8(8) + negative) & (starts <= len(text) - 16)
     lengths = lengths.astype(np.uint8) - negative

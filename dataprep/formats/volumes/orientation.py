@@ -38,5 +38,6 @@ def orientation_of(directions: Array) -> str | None:
 def reoriented(values: Array, found: str, wanted: str) -> Array:
     """A view with the first three axes swapped and flipped. No value is interpolated."""
     places = {_AXIS_OF[letter]: axis for axis, letter in enumerate(found)}
-    flipped = np.flip(values, [axis for axis, letter in enumerate(found) if letter not in wanted])
+    backwards = tuple(axis for axis, letter in enumerate(found) if letter not in wanted)
+    flipped = np.flip(values, backwards)
     return np.moveaxis(flipped, [places[_AXIS_OF[letter]] for letter in wanted], range(3))

@@ -49,10 +49,12 @@ class Slice:
     @property
     def depth(self) -> float | None:
         """How far it lies along the normal of its plane."""
-        directions = self.directions
-        if directions is None or np.shape(self.position) != (3,) or not self.placed_alone:
+        directions, position = self.directions, self.position
+        if directions is None or position is None or position.shape != (3,):
             return None
-        depth = float((directions[0] * self.position).sum())
+        if not self.placed_alone:
+            return None
+        depth = float((directions[0] * position).sum())
         return depth if np.isfinite(depth) else None
 
 
