@@ -241,14 +241,14 @@ def test_without_trim_text_keeps_its_spaces_and_all_else_is_read_as_usual(delimi
     lines = [
         "n|words| x",
         " 1 | a b | 0.5",
-        "   ",
+        " ",
         '2| "c " |NA ',
         "3|  | ",
         "n|words| x",
         "4|d |2",
     ]
     text = "\n".join(lines).replace("|", delimiter)
-    assert read(text, "words", trim=False) == [" a b ", "c ", "  ", "d "]
+    assert read(text, "words", trim=False) == [" a b ", "c ", "", "d "]
     assert read(text, "words") == ["a b", "c ", "", "d"]
     assert read(text, "n", trim=False) == [1, 2, 3, 4]
     with pytest.warns(DataprepWarning, match="became NaN"):

@@ -32,5 +32,5 @@ def test_an_unknown_filter_is_not_damage():
         message = error_of(command)
         assert "filter (40000)" in message
         assert "damaged" not in message
-    with pytest.raises(DataprepError, match="filter .40000., which hdf5plugin lacks"):
+    with pytest.raises(DataprepError, match=r"filter \(40000\), which hdf5plugin lacks"):
         open_declared("f.h5", "x")[0].take(range(1))
