@@ -8,7 +8,6 @@ import numpy as np
 
 from dataprep.formats.csv.grid import Grid
 from dataprep.formats.csv.numbers import Notation, Numbers
-from dataprep.formats.csv.short_numbers import read_numbers
 from dataprep.table import Array
 from dataprep.table.arrow_buffers import Strings
 
@@ -54,10 +53,7 @@ class Selection:
 
 def parse_group(grid: Grid, columns: Sequence[int], notation: Notation) -> Numbers:
     """The kinds and values of some columns, by row and column."""
-    if grid.holds(columns):
-        numbers = read_numbers(grid.spans, grid.places(columns).ravel(), notation)
-    else:
-        numbers = notation.read(grid.take(columns))
+    numbers = notation.read(grid.take(columns))
     kinds, values = (each.reshape(-1, len(columns)) for each in (numbers.kinds, numbers.values))
     if len(columns) < _FEW_COLUMNS:
         return Numbers(np.asfortranarray(kinds), np.asfortranarray(values))

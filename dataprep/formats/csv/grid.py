@@ -44,23 +44,14 @@ class Grid:
 
     def take(self, columns: Sequence[int]) -> Strings:
         """The cells of some columns, row after row. A cell that a row lacks is empty."""
-        wanted, places = np.asarray(columns), self.places(columns)
-        if self.holds(columns):
+        wanted = np.asarray(columns)
+        places = 2 * self.first[:, np.newaxis] + 2 * wanted
+        if not self.constants and (self.counts > wanted.max()).all():
             return pick(self.spans, places.ravel())
         present = wanted < self.counts[:, np.newaxis]
         for column, span in self.constants.items():
             places[:, wanted == column], present[:, wanted == column] = span, True
         return pc.coalesce(pick(self.spans, places.ravel(), present.ravel()), scalar(""))
-
-    def holds(self, columns: Sequence[int]) -> bool:
-        """Whether every row has cells of its own in all of these columns."""
-        return bool((self.counts > max(columns)).all()) and self.constants.keys().isdisjoint(
-            columns
-        )
-
-    def places(self, columns: Sequence[int]) -> Array:
-        """By row and column, the numbers of the spans of the cells that the grid `holds`."""
-        return np.asarray(2 * self.first[:, np.newaxis] + 2 * np.asarray(columns))
 
     def emptied(self, rows: Sequence[int]) -> "Grid":
         """The grid, with no cells in the given rows."""
