@@ -6,6 +6,7 @@ format specification: a dataset holds a reference for each value, to a numbered 
 
 import mmap
 from array import array
+from itertools import pairwise
 from typing import Any
 
 import h5py
@@ -57,50 +58,73 @@ class HeapRows:
         self._shapes_offset = None
         if shapes is not None and len(field.shape) > 1:  # With one axis, the length is the shape.
             self._shapes_offset = shapes.id.get_offset()
-        self._heaps: tuple[int, dict[int, array[int]]] = (0, {})
-        """A version of the file; and for each heap seen in it, where its objects lie, by number."""
+        self._places: _Places | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_heaps": (0, {})}
+        return {**vars(self), "_places": None}
 
     def take(self, data: mmap.mmap, version: int, rows: Rows) -> Array:
-        field = self._field
+        field, places = self._field, self._places
+        if places is None or places.version != version:
+            places = self._places = _Places(version, self._shape)
         chosen = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
-        # As plain bytes, which numpy gathers much faster than records.
-        stored = np.ndarray(self._shape, f"V{REFERENCE.itemsize}", data, self._offset)
-        references = stored[chosen].reshape(-1).view(REFERENCE)
-        sizes = references["length"].astype(np.int64) * (1 if field.text else field.dtype.itemsize)
-        starts = self._starts(data, version, references, sizes)
-        spans = zip(starts.tolist(), (starts + sizes).tolist(), strict=True)
+        spans = places.spans[chosen] if isinstance(rows, range) else places.spans.take(rows, 0)
+        starts, stops = spans.reshape(-1, 2).T
+        if not spans.all():
+            starts, stops = self._locate(data, places, chosen)
+        # Touching them all in one call lets the processor wait for many rows at once.
+        np.frombuffer(data, np.uint8).take([starts, (starts + stops) >> 1, stops - 1], mode="clip")
+        # Slicing a map copies, so no example keeps the file open.
+        pieces = [data[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
         if field.text:
-            strings = [data[start:stop].decode() for start, stop in spans]
-            return np.array(strings, field.dtype).reshape(len(rows), *self._shape[1:])
-        # Slicing a map copies, so each example has memory of its own.
-        dtype, frombuffer = field.dtype, np.frombuffer
-        examples = [frombuffer(bytearray(data[start:stop]), dtype) for start, stop in spans]
+            strings = np.array([*map(bytes.decode, pieces)], field.dtype)
+            return strings.reshape(len(rows), *self._shape[1:])
+        values = np.frombuffer(bytearray().join(pieces), field.dtype)
+        ends = ((stops - starts) // field.dtype.itemsize).cumsum().tolist()
+        examples = [values[start:stop] for start, stop in pairwise([0, *ends])]
         if self._shapes_offset is None:
             return objects(examples)
         shapes = np.ndarray((self._shape[0], len(field.shape)), _SHAPE, data, self._shapes_offset)
         return objects([*map(np.ndarray.reshape, examples, shapes[chosen].tolist())])
 
-    def _starts(self, data: mmap.mmap, version: int, references: Array, sizes: Array) -> Array:
-        """Where each value lies in the file. An empty one need be in no heap."""
-        if self._heaps[0] != version:
-            self._heaps = (version, {})
-        known, filled = self._heaps[1], sizes > 0
-        heaps, numbers = references["heap"][filled], references["number"][filled].tolist()
-        addresses = heaps.tolist()
+    def _locate(self, data: mmap.mmap, places: "_Places", chosen: slice | Array) -> Array:
+        """Find where the values of these rows start and stop in the file, and note it."""
+        field = self._field
+        # As plain bytes, which numpy gathers much faster than records.
+        stored = np.ndarray(self._shape, f"V{REFERENCE.itemsize}", data, self._offset)
+        references = stored[chosen].reshape(-1).view(REFERENCE)
+        sizes = references["length"].astype(np.int64) * (1 if field.text else field.dtype.itemsize)
+        filled = sizes > 0
+        starts = np.ones(len(sizes), np.int64)  # An empty value need be in no heap.
+        starts[filled] = places.find(data, references[filled], sizes[filled])
+        spans = np.column_stack([starts, starts + sizes])
+        places.spans[chosen] = spans.reshape(-1, *self._shape[1:], 2)
+        return spans.T
+
+
+class _Places:
+    """What has been found out about where a dataset's values lie, in one version of its file."""
+
+    def __init__(self, version: int, shape: tuple[int, ...]) -> None:
+        self.version = version
+        self.spans = np.zeros((*shape, 2), np.int64)
+        """Where each value starts and stops, or zeros until it is first read."""
+        self._heaps: dict[int, array[int]] = {}
+        """For each heap that has been seen, where its objects lie in it, by their numbers."""
+
+    def find(self, data: mmap.mmap, references: Array, sizes: Array) -> Array:
+        """Where the objects start in the file. Each has to be of the size that is expected."""
+        known, heaps = self._heaps, references["heap"]
+        addresses, numbers = heaps.tolist(), references["number"].tolist()
         for address in set(addresses).difference(known):
             known[address] = _places_in_heap(data, address)
         places = [known[heap][number] for heap, number in zip(addresses, numbers, strict=True)]
         found = heaps.astype(np.int64) + np.array(places, np.int64)
         at_every_byte = np.ndarray(len(data) - _SIZE_BYTES + 1, "<i8", data, strides=(1,))
-        agree = at_every_byte[found - _SIZE_BYTES] == sizes[filled]
-        if 0 in places or not (agree & (found + sizes[filled] <= len(data))).all():
+        agree = at_every_byte[found - _SIZE_BYTES] == sizes
+        if 0 in places or not (agree & (found + sizes <= len(data))).all():
             raise ValueError("a row's length is not that of its values in the heap")
-        starts = np.zeros(len(sizes), np.int64)
-        starts[filled] = found
-        return starts
+        return np.asarray(found)
 
 
 def _places_in_heap(data: mmap.mmap, address: int) -> "array[int]":
