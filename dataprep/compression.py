@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import IO, Any
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, warn
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".lzma", ".zst")
 
@@ -22,6 +22,8 @@ _MAGIC = {
 _CODEC = re.compile(
     b"|".join(b"(?P<%b>%b)" % (codec.encode(), magic) for codec, magic in _MAGIC.items()), re.DOTALL
 )
+_BGZIP_END = bytes.fromhex("1f8b0804 00000000 00ff0600 42430200 1b000300 00000000 00000000")
+"""An empty block. Every block has the same flags, at byte 3, and extra field, at bytes 12 to 15."""
 _READ_BYTES = 1 << 16
 
 
@@ -39,7 +41,19 @@ def decompressed(stream: IO[bytes], name: str) -> IO[bytes]:
     A stream that is not compressed comes back as it is. Any other reads forward only.
     """
     codec = codec_of(stream)
+    if codec == "gzip" and _is_unfinished_bgzip(stream):
+        warn(f"{name} lacks the marker that bgzip puts at the end, so it may have been cut short")
     return stream if codec is None else io.BufferedReader(Decompressing(stream, codec, name))
+
+
+def _is_unfinished_bgzip(stream: IO[bytes]) -> bool:
+    """Each block of such a file is a whole gzip stream, so a cut between two is valid gzip."""
+    start, end = stream.read(len(_BGZIP_END)), _BGZIP_END
+    if len(start) == len(end) and start[3] == end[3] and start[12:16] == end[12:16]:
+        stream.seek(-len(end), io.SEEK_END)
+        end = stream.read()
+    stream.seek(0)
+    return end != _BGZIP_END
 
 
 class Decompressing(io.RawIOBase):

@@ -9,13 +9,14 @@ import shutil
 import struct
 import subprocess
 import sys
+import warnings
 import zlib
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dataprep import DataprepError
+from dataprep import DataprepError, DataprepWarning
 from dataprep.compression import decompressed
 from tests.support.media import read, write
 from tests.support.recipes import build
@@ -77,6 +78,16 @@ def test_what_the_real_tool_writes(command):
         pytest.skip(f"{command.split()[0]} is not installed")
     done = subprocess.run([*command.split(), "-c"], input=TEXT, capture_output=True, check=True)
     assert plain(done.stdout) == TEXT
+
+
+def test_bgzip_that_is_cut_between_two_blocks_gets_a_warning():
+    end = b"\x1f\x8b\x08\4\0\0\0\0\0\xff\6\0BC\2\0\x1b\0\3" + bytes(9)
+    packed = gzip.compress(b"1\n2\n")[10:]
+    block = end[:16] + struct.pack("<H", len(packed) + 17) + packed
+    with warnings.catch_warnings(action="error"):
+        assert plain(block + block + end) == b"1\n2\n" * 2
+    with pytest.warns(DataprepWarning, match="cut short"):
+        assert plain(block) == b"1\n2\n"
 
 
 def test_zstd_with_a_long_window_and_skippable_frames():
