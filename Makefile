@@ -15,7 +15,9 @@ demo: $(VENV)/.installed
 data/%.hdf5: configs/%.yaml | $(VENV)/.installed
 	$(DATAPREP) to-h5 $< -o $@
 
+# Many tests start a process. Under PYTHONDONTWRITEBYTECODE, each would compile the package again.
 test: $(VENV)/.test
+	$(BIN)/python -m compileall -q dataprep
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
 
 lint: $(VENV)/.test

@@ -82,7 +82,10 @@ class Reuse:
         if self._verdicts:
             note("; ".join(f"{name}: {verdict}" for name, verdict in self._verdicts.items()))
         elif self.earlier.may_reuse:
-            note("reusing nothing: no source is made file by file, or by a slow step of its own")
+            note(
+                "reusing nothing, since only decoded files and token ids are reused, and not "
+                "after a step that works on the whole table"
+            )
 
     def remember(self, fitting: Fitting, segments: Sequence[Segment]) -> None:
         """Note the key of each row that was written, in the order of `segments`."""
