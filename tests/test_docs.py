@@ -4,16 +4,18 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
+from PIL import Image
 
 import dataprep
 from dataprep.recipe import load_recipe
 from tests.support.commands import ROOT
-from tests.support.recipes import arrays, debian_recipe, picture, recipe
+from tests.support.recipes import arrays, debian_recipe, recipe
 from tests.support.requirements import fashion_mnist_folder
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -35,7 +37,10 @@ def desk(monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     random = np.random.default_rng(0)
     for number in range(20):
-        picture(f"photos/{('cat', 'dog')[number % 2]}/{number}.jpg", number * 12, (90, 80 + number))
+        path = Path(f"photos/{('cat', 'dog')[number % 2]}/{number}.jpg")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        blotches = np.random.default_rng(number).integers(256, size=(8, 8, 3), dtype=np.uint8)
+        Image.fromarray(blotches).resize((90, 80 + number)).save(path)
     tables = {
         "labels": ["file,age", *(f"{n}.jpg,{n}" for n in range(20))],
         "answers": ["label", "1", "0"],
@@ -53,6 +58,7 @@ def desk(monkeypatch):
     }
     for name, lines in tables.items():
         Path(f"{name}.csv").write_text("\n".join(lines))
+    Path("pets.yaml").write_text(*blocks(ROOT / "README.md", "yaml"))
     Path("own.py").write_text(*blocks(ROOT / "docs/python-steps.md", "py"))
     arrays(train_x=np.ones((3, 2)), train_y=[0, 1, 0], test_x=np.zeros((2, 2)))
     dataprep.to_h5("digits")
@@ -101,6 +107,12 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_every_extra_is_in_the_manual():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    listed = re.findall(r"^\| `([\w-]+)` \|", (ROOT / "docs/extras.md").read_text(), re.MULTILINE)
+    assert {*listed, "test", "lint"} == set(project["optional-dependencies"])
 
 
 def test_the_command_reference_is_current_and_every_command_has_an_example():
