@@ -29,12 +29,7 @@ class Built:
         return ["dataprep", "to-h5", self.recipe, "--cache", self.cache, "-o", self.file]
 
 
-@job(
-    "Fashion-MNIST from cached archives",
-    Speed("fuel-convert", times=1),
-    Speed("fuel-convert", times=2),
-    GROWTH,
-)
+@job("Fashion-MNIST from cached archives", Speed("fuel-convert", times=2), GROWTH)
 def fashion_mnist(bench: Bench) -> None:
     sides = {side: to_h5(one.recipe, "--cache", one.cache) for side, one in _build(bench).items()}
     sides["fuel-convert"] = [old_fuel_tool("fuel-convert"), "mnist", "-d", data.FASHION, "-o", "."]

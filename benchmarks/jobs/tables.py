@@ -26,7 +26,6 @@ def _recipe(table: Path, columns: int) -> Path:
     Speed("Hugging Face", times=2),
     Memory(300),
     Memory(300, "10 GB"),
-    Memory("Hugging Face"),
     Growth("1 to 10 GB", large="10 GB"),
     limit="parsing",
 )
