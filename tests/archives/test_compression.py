@@ -5,7 +5,6 @@ import gzip
 import io
 import lzma
 import random
-import shutil
 import struct
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from dataprep import DataprepError, DataprepWarning
 from dataprep.compression import decompressed
 from tests.support.media import read, write
 from tests.support.recipes import build
+from tests.support.requirements import need_program
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -74,8 +74,7 @@ def test_damage_to_a_later_stream_is_not_taken_for_the_end(compress, at):
     ],
 )
 def test_what_the_real_tool_writes(command):
-    if not shutil.which(command.split()[0]):
-        pytest.skip(f"{command.split()[0]} is not installed")
+    need_program(command.split()[0])
     done = subprocess.run([*command.split(), "-c"], input=TEXT, capture_output=True, check=True)
     assert plain(done.stdout) == TEXT
 

@@ -3,7 +3,6 @@
 import bz2
 import io
 import lzma
-import shutil
 import struct
 import subprocess
 import sys
@@ -22,7 +21,7 @@ from dataprep.download import Limits
 from tests.support.downloads import DATA, contents, no_hash_is_fine, tar_of, zip_of
 from tests.support.media import image, noise, npy, read, write
 from tests.support.recipes import build, refusal
-from tests.support.requirements import need_module
+from tests.support.requirements import need_module, need_program
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -53,8 +52,7 @@ def files_in(archive):
 
 
 def shell(command):
-    if not shutil.which(command.split()[0]):
-        pytest.skip(f"{command.split()[0]} is not installed")
+    need_program(command.split()[0])
     subprocess.run(command, shell=True, check=True, capture_output=True)
 
 

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,10 @@ def require(found, what):
 
 def need_module(name):
     require(importlib.util.find_spec(name), name)
+
+
+def need_program(name):
+    require(shutil.which(name), name)
 
 
 def fashion_mnist_folder():
