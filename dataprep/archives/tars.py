@@ -71,11 +71,19 @@ class _Header(tarfile.TarInfo):
 
     @classmethod
     def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
-        header = super().frombuf(buf, encoding, errors)
-        if buf[257:265] == tarfile.GNU_MAGIC and buf[345] and header.type not in tarfile.GNU_TYPES:
-            # `tar --incremental` keeps times here, which `tarfile` takes for the name's folder.
-            header.name = header.name.partition("/")[2]
-        return header
+        return super().frombuf(buf, encoding, errors)._without_times(buf)
+
+    @classmethod
+    def _frombuf(cls, buf: bytes, *arguments: Any, **options: Any) -> Any:
+        """Recent releases of Python read a header through this instead of `frombuf`."""
+        header = super()._frombuf(buf, *arguments, **options)  # type: ignore[misc]
+        return header._without_times(buf)
+
+    def _without_times(self, buf: bytes | bytearray) -> Self:
+        """`tar --incremental` keeps times where `tarfile` looks for the name's folder."""
+        if buf[257:265] == tarfile.GNU_MAGIC and buf[345] and self.type not in tarfile.GNU_TYPES:
+            self.name = self.name.partition("/")[2]
+        return self
 
     def _proc_member(self, archive: Any) -> Any:
         # Long names and other extended headers are read into memory whole.
