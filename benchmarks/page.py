@@ -46,16 +46,21 @@ def tables(measured: Measured, with_targets: bool = False) -> str:
     ]
     text = ""
     for heading, columns, rows_of in sections:
-        rows = [row for job, measures in measured for row in _titled(job, rows_of(job, measures))]
-        header = ["job", *columns.split("|")]
-        shown = [with_targets or name not in ("target", "result") for name in header]
+        names = columns.split("|")
+        shown = [with_targets or name not in ("target", "result") for name in names]
+        header = ["job", *compress(names, shown)]
+        rows: list[Row] = []
+        for job, measures in measured:
+            # Two targets for one figure give the same row when targets are not shown.
+            distinct = dict.fromkeys(tuple(compress(row, shown)) for row in rows_of(job, measures))
+            rows += _titled(job, distinct)
         table = [header, ["---"] * len(header), *rows]
-        lines = [f"| {' | '.join(compress(row, shown))} |\n" for row in table]
+        lines = [f"| {' | '.join(row)} |\n" for row in table]
         text += f"\n## {heading}\n\n{''.join(lines)}" if rows else ""
     return text
 
 
-def _titled(job: Job, rows: Iterable[Row]) -> Iterator[Row]:
+def _titled(job: Job, rows: Iterable[Iterable[str]]) -> Iterator[Row]:
     for place, row in enumerate(rows):
         yield ["" if place else job.title, *row]
 

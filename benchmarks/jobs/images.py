@@ -30,6 +30,7 @@ def _recipe(folder: Path, side: int | None = None, fast: bool = False) -> Path:
     Speed("Hugging Face"),
     Speed("shards, --jobs 1", times=1.7, ours="shards, --jobs 2"),
     Memory(300),
+    Memory("Hugging Face"),
     Growth("2,000 to 20,000 files", small="tenth"),
     limit="decoding",
 )
