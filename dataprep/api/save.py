@@ -11,6 +11,7 @@ import numpy as np
 from dataprep.api.python_data import PythonData, cut, sizes_between
 from dataprep.errors import DataprepError, about, warn
 from dataprep.inputs.frames import categories_of, is_frame
+from dataprep.inputs.input_table import InputTable
 from dataprep.loader.structure import nest
 from dataprep.output.claim import claim
 from dataprep.output.naming import output_named
@@ -100,7 +101,9 @@ def save(
         else:
             table = rows.whole()
             if fractions:
-                segments = divide(fractions, WHOLE, Part.of(table), range(rows_of(table)))
+                segments = divide(
+                    fractions, WHOLE, Part.of(InputTable(table)), range(rows_of(table))
+                )
             else:
                 segments = by_rows(WHOLE, rows_of(table), ranges)
             if not options.shard_rows and not shard_func:

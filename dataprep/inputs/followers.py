@@ -12,10 +12,9 @@ from dataprep.inputs.annotated import read_annotations, sharing_files
 from dataprep.inputs.gaps import with_gaps
 from dataprep.inputs.partners import partners_of_files
 from dataprep.inputs.read import Parts, read_parts
-from dataprep.inputs.slots import Slot
+from dataprep.inputs.slots import UNCAST, Slot
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import FormatChoice, SourceSpec
-from dataprep.steps.where import WHERE_INPUT
 from dataprep.table import Column, Workspace
 
 _FILES = "{}/files"  # No source has a slash in its name.
@@ -67,7 +66,7 @@ def read_with_followers(recipe: Recipe, slots: list[Slot], work: Workspace) -> P
 
 
 def _source_of(recipe: Recipe, slot: Slot) -> SourceSpec | None:
-    return recipe.sources.get(slot.source.removeprefix(WHERE_INPUT.format("")))
+    return recipe.sources.get(slot.source.removeprefix(UNCAST.format("")))
 
 
 def _origin(recipe: Recipe, slot: Slot) -> object:

@@ -1,8 +1,8 @@
 """What to read for a recipe: its sources, and the further columns that its keys name."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -10,17 +10,16 @@ import numpy as np
 
 from dataprep import formats
 from dataprep.expressions import Expression, computed
-from dataprep.formats import EachFile, Input, Want
-from dataprep.formats.decoded import Decoded
+from dataprep.formats import Input, Want
 from dataprep.formats.select import AllBut
 from dataprep.inputs.followers import as_masks
-from dataprep.inputs.slots import Slot, parsed_as, slot_of
+from dataprep.inputs.input_table import SourceReading
+from dataprep.inputs.parse_hint import parsed_as
+from dataprep.inputs.slots import UNCAST, Slot, slot_of
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import Computed, Derived, Except, FormatChoice, Reading
 from dataprep.recipe.splits import Splits
-from dataprep.steps.sort import SORT_KEY
-from dataprep.steps.where import WHERE_INPUT
-from dataprep.table import Column, Field, Table
+from dataprep.table import Column, Table
 from dataprep.table.rows import row_of
 from dataprep.table.spiller import Spiller
 
@@ -28,29 +27,9 @@ Assemble = Callable[[Table, Spiller], Column]
 """Makes a column of the slots that were read."""
 
 AS_READ = "read/{}"
-"""A name that a join or the splits use, as it was read."""
-
-
-@dataclass(frozen=True)
-class Origin:
-    """How a source was read, for `preprocessor` to read new examples alike."""
-
-    column: Column
-    """Before any step."""
-    file_reading: Reading | None
-    """The format and the selection, if each example is the content of a file."""
-    columns: Mapping[str, Field]
-    """The columns that its expressions read."""
-
-    @property
-    def field(self) -> Field:
-        return self.column.field
-
-    @property
-    def files(self) -> Sequence[Input]:
-        """The file of each row, if each example is the content of one and none is missing."""
-        column = self.column.encoded if isinstance(self.column, Decoded) else self.column
-        return column.files if self.file_reading and isinstance(column, EachFile) else ()
+"""A name that a join, or the splits' key or lists, go by."""
+NAMED = "named/{}"
+"""A name that an expression or `sort` uses."""
 
 
 class Request:
@@ -69,10 +48,10 @@ class Request:
                 dtype = parsed_as(source, [*reading.steps, *source.steps, *recipe.steps])
                 self.columns[part, name] = name, self._source(name, name, part, reading, dtype)
         if recipe.where is not None:
-            self._add_names(Expression.parse(recipe.where), WHERE_INPUT, recipe.parts)
+            self._add_names(Expression.parse(recipe.where), NAMED, recipe.parts)
         for part in recipe.parts:
             for name in recipe.sort:
-                self._add_name(SORT_KEY.format(name), name, part)
+                self._add_name(NAMED.format(name), name, part)
         for slot in list(self.slots.values()):
             if slot.reading.join and (name := slot.reading.join.source or ""):
                 self._add_name(AS_READ.format(name), name, slot.part)
@@ -81,10 +60,18 @@ class Request:
         self._detect_formats()
         self.slots = {key: as_masks(recipe, slot) for key, slot in self.slots.items()}
 
-    def origin(self, part: str, source: str, column: Column, read: Table) -> Origin:
+    def reading(self, part: str, source: str, column: Column, read: Table) -> SourceReading:
         slots = self._read_by.get((part, source), {})
         columns = {name: read[slot].field for name, slot in slots.items()}
-        return Origin(column, _file_reading(self.slots.get((part, source))), columns)
+        keys = [
+            source,
+            *(key for _, key in self.slots if key.startswith(f"{source}/")),
+            *slots.values(),
+        ]
+        first = next(self.slots[part, key] for key in keys if (part, key) in self.slots).reading
+        assert first.format is not None
+        file_reading = _file_reading(self.slots.get((part, source)))
+        return SourceReading(column, first.format, bool(first.join), file_reading, columns)
 
     def _detect_formats(self) -> None:
         """Where the recipe names none. All that is wanted of some files has a say in it."""
@@ -101,7 +88,7 @@ class Request:
 
     def _add_splits(self, splits: Splits, part: str) -> None:
         for text in splits.conditions.values():
-            self._add_names(Expression.parse(text), AS_READ, [part])
+            self._add_names(Expression.parse(text), NAMED, [part])
         if (name := splits.key or splits.by) is None:
             return
         key, reading = AS_READ.format(name), self._recipe.readings(name)[part]
@@ -131,7 +118,7 @@ class Request:
         if dtype in (None, "str"):
             self.columns[part, key] = self.columns[part, name]
         else:  # As it is before its `dtype`, which a dropped row need not fit.
-            uncast = self._source(WHERE_INPUT.format(name), name, part, reading, None)
+            uncast = self._source(UNCAST.format(name), name, part, reading, None)
             self.columns[part, key] = name, uncast
 
     def _source(

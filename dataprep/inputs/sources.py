@@ -2,34 +2,25 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dataprep.errors import DataprepError, UnknownColumnError, about, cause_of
 from dataprep.expressions import Expression, verdicts
 from dataprep.formats import Input
 from dataprep.formats.volumes.format import warn_of_unlike_scans
 from dataprep.inputs.followers import read_with_followers
+from dataprep.inputs.input_table import Inputs, InputTable, SourceReading
 from dataprep.inputs.lookup import Lookup
-from dataprep.inputs.request import AS_READ, Assemble, Origin, Request
+from dataprep.inputs.request import AS_READ, NAMED, Assemble, Request
 from dataprep.inputs.slots import JOIN_KEY, gathered
 from dataprep.inputs.split_lists import listed_rows
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import Reading
 from dataprep.recipe.splits import Splits
-from dataprep.splits.claims import CLAIM, KEY
 from dataprep.steps import Step
 from dataprep.table import Bad, Column, InMemory, Table, Workspace
 from dataprep.table.blocks import rows_of
 from dataprep.table.spiller import Spiller
-
-
-@dataclass(frozen=True)
-class Inputs:
-    parts: Mapping[str, Table]
-    """For each split that the input comes in: its sources, and what `where`, `sort` and the
-    splits go by."""
-    origins: Mapping[str, Mapping[str, Origin]]
-    """By part, and then by source."""
 
 
 def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spiller) -> Inputs:
@@ -38,16 +29,19 @@ def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spil
         spiller = replace(spiller, work=replace(spiller.work, reject=Bad, defers=True))
     request = Request(recipe, files)
     read = _read(recipe, request, spiller.work)
-    parts: dict[str, dict[str, Column]] = {}
-    origins: dict[str, Mapping[str, Origin]] = {}
+    inputs = {}
     for part in recipe.parts:
         assembly = _Assembly(recipe, request, part, read[part], spiller)
-        names = [key for own, key in request.columns if own == part]
-        parts[part] = {key: assembly.column(key) for key in names if not key.startswith("read/")}
-        if recipe.splits is not None and part == recipe.divided:
-            parts[part] |= _for_splits(recipe.splits, assembly, files, spiller)
-        origins[part] = assembly.origins
-    return Inputs(parts, origins)
+        keys = [key for each, key in request.columns if each == part]
+        sources = {key: assembly.column(key) for key in keys if key in recipe.sources}
+        prefix = NAMED.format("")
+        named = {k.removeprefix(prefix): assembly.column(k) for k in keys if k.startswith(prefix)}
+        table = InputTable(sources, named, readings=assembly.readings)
+        if (splits := recipe.splits) is not None and part == recipe.divided:
+            key = None if splits.key is None else assembly.as_read(splits.key)
+            table = replace(table, split_key=key, claims=_claims(splits, assembly, files, spiller))
+        inputs[part] = table
+    return inputs
 
 
 class _Assembly:
@@ -60,7 +54,7 @@ class _Assembly:
         self._read = dict(read)
         self.rows = rows_of(read)
         self._made: dict[Assemble, Column] = {}
-        self.origins: dict[str, Origin] = {}
+        self.readings: dict[str, SourceReading] = {}
 
     def column(self, key: str) -> Column:
         source, assemble = self._request.columns[self._part, key]
@@ -72,8 +66,9 @@ class _Assembly:
                 self._join(reading, reading.join.source)
             column = assemble(self._read, self._spiller)
             if source and assemble is self._request.columns[self._part, source][1]:
-                origin = self._request.origin(self._part, source, column, self._read)
-                self.origins[source] = origin
+                self.readings[source] = self._request.reading(
+                    self._part, source, column, self._read
+                )
             for step in reading.steps:
                 assert isinstance(step, Step)
                 column = step.on(column, self._spiller.work.reject)
@@ -95,16 +90,14 @@ class _Assembly:
                 self._read[name] = lookup.column(self._read[name])
 
 
-def _for_splits(
+def _claims(
     splits: Splits, assembly: _Assembly, files: Mapping[str, list[Input]], spiller: Spiller
 ) -> dict[str, Column]:
-    """The splits' key, or whether each split claims each row."""
-    if splits.key is not None:
-        return {KEY: assembly.as_read(splits.key)}
+    """Whether each split claims each row."""
     claims: dict[str, Column] = {}
     for split, text in splits.conditions.items():
         expression = Expression.parse(text)
-        inputs = {name: assembly.as_read(name) for name in expression.names}
+        inputs = {n: spiller.seekable(assembly.column(NAMED.format(n))) for n in expression.names}
         claims[split] = verdicts(expression, inputs, assembly.rows, Bad)
     if splits.by is not None:
         lists = {
@@ -114,7 +107,7 @@ def _for_splits(
         with about("splits"):
             listed = listed_rows(lists, assembly.as_read(splits.by), splits.by, spiller.work)
         claims = {split: InMemory(rows) for split, rows in listed.items()}
-    return {CLAIM.format(split): column for split, column in claims.items()}
+    return claims
 
 
 def _read(recipe: Recipe, request: Request, work: Workspace) -> Mapping[str, Table]:

@@ -127,7 +127,9 @@ def _run(
             "on its own. Leave it out of the batch."
         )
     rows = np.arange(rows_of(table))
-    context = Context("the batch", sources, Spiller(workspace()), lambda: np.diff(rows) == 1)
+    context = Context(
+        "the batch", sources, Spiller(workspace()), lambda: np.diff(rows) == 1, table.__getitem__
+    )
     with about(name_of(step)):
         outcome = step.run(table, context)
         if not np.array_equal(indices(outcome.origins), rows):

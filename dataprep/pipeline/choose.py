@@ -11,11 +11,11 @@ import numpy as np
 from dataprep.errors import DataprepError, about, warn
 from dataprep.pipeline.part import Part
 from dataprep.recipe.splits import Splits
-from dataprep.splits.claims import CLAIM, KEY, by_claims, is_for_splits, require_disjoint
+from dataprep.splits.claims import by_claims, require_disjoint
 from dataprep.splits.hashed import assign_by_key
 from dataprep.splits.segments import Segment
-from dataprep.table import Array, Rows
-from dataprep.table.blocks import as_range, fail_or_skip, indices, narrow, rows_of
+from dataprep.table import Array, Column, Rows
+from dataprep.table.blocks import as_range, fail_or_skip, indices, narrow
 from dataprep.table.column import Picked
 from dataprep.table.keys import key_blocks, why_absent
 
@@ -23,7 +23,7 @@ from dataprep.table.keys import key_blocks, why_absent
 def claimed_segments(splits: Splits, name: str, part: Part, valid: Rows) -> list[Segment]:
     """By `where` or `lists`. The rows that no split claims are left out, with a warning."""
     claims = claims_of(splits, part, valid)
-    telling = part.as_read[splits.by or next(iter(part.as_read))]
+    telling = part.input.sources[splits.by or next(iter(part.input.sources))]
     places = Picked(telling, narrow(part.origins, valid))
     with about("splits"):
         require_disjoint(claims, places, may_nest=splits.lists is not None)
@@ -48,33 +48,35 @@ def claims_of(splits: Splits, part: Part, valid: Rows) -> dict[str, Array]:
     rest = np.ones(len(valid), bool)
     for split in splits.conditions or splits.list_files:
         with about(f"split '{split}'"):
-            claims[split] = _each_row(part, valid, CLAIM.format(split), "", np.asarray) > 0
+            claims[split] = _each_row(part, valid, part.input.claims[split], "", np.asarray) > 0
         rest &= ~claims[split]
     return {split: claims.get(split, rest) for split in splits.names}
 
 
 def dealt_by_key(splits: Splits, part: Part, valid: Rows) -> Array:
     """The number of each valid row's share."""
+    assert part.input.split_key is not None
     assign = partial(assign_by_key, fractions=splits.shares, seed=splits.seed)
     with about("splits"):
-        return _each_row(part, valid, KEY, splits.key or "", assign)
+        return _each_row(part, valid, part.input.split_key, splits.key or "", assign)
 
 
 def unsplittable(splits: Splits, part: Part) -> dict[int, str]:
     """The rows without a key, or for which a split's expression fails, and why."""
     bad: dict[int, str] = {}
-    for name in filter(is_for_splits, part.as_read):
-        for _, _, reasons in _blocks(part, range(part.rows), name, splits.key or ""):
+    key = part.input.split_key
+    for column in part.input.claims.values() if key is None else [key]:
+        for _, _, reasons in _blocks(part, range(part.rows), column, splits.key or ""):
             bad |= reasons
     origins = indices(part.origins)
     return {row: bad[origins[row]] for row in np.flatnonzero(np.isin(origins, [*bad])).tolist()}
 
 
 def _each_row(
-    part: Part, rows: Rows, column: str, key: str, number: Callable[[Array], Array]
+    part: Part, rows: Rows, column: Column, key: str, number: Callable[[Array], Array]
 ) -> Array:
     """A small `number` for each of the rows, from its value in a column as read."""
-    numbers = np.zeros(rows_of(part.as_read), np.int32)
+    numbers = np.zeros(part.input.rows, np.int32)
     for origins, values, reasons in _blocks(part, rows, column, key):
         if reasons:
             fail_or_skip(next(iter(reasons.values())))
@@ -83,16 +85,16 @@ def _each_row(
 
 
 def _blocks(
-    part: Part, rows: Rows, name: str, key: str
+    part: Part, rows: Rows, column: Column, key: str
 ) -> Iterator[tuple[Array, Array, dict[int, str]]]:
     """The input rows behind `rows`, their values in a column, and why any of them has none.
 
     They are read in the input's order, which is quick even after a sort.
     """
-    wanted = np.zeros(rows_of(part.as_read), bool)
+    wanted = np.zeros(part.input.rows, bool)
     wanted[indices(narrow(part.origins, rows))] = True
     rising = as_range(np.flatnonzero(wanted))
-    column = part.as_read[name].pick(rising)
+    column = column.pick(rising)
     for block in key_blocks(column):
         reasons = {int(rising[row]): why for row, why in why_absent(block, column, key)}
         yield indices(rising[block.rows]), block.values, reasons

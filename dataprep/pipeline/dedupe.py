@@ -88,8 +88,7 @@ def require_sources(dedupe: Dedupe, parts: Mapping[str, Part]) -> None:
     with about("dedupe"):
         for part, name in product(parts.values(), dedupe.by):
             if name not in part.table:
-                sources = (each for each in part.table if "/" not in each)
-                raise DataprepError(f"'{name}' is no source. {choices(name, sources)}")
+                raise DataprepError(f"'{name}' is no source. {choices(name, part.table)}")
             if dedupe.near:
                 require_comparable(name, part.table[name].field)
 

@@ -15,14 +15,14 @@ from dataprep.splits.assign import assign
 from dataprep.splits.codes import codes
 from dataprep.splits.segments import Segment, by_rows, following, training_among
 from dataprep.table import Array, Column, Rows, Table
-from dataprep.table.blocks import indices, narrow, rows_of
+from dataprep.table.blocks import indices, narrow
 
 
 def divide(splits: Splits, name: str, part: Part, valid: Rows) -> list[Segment]:
     """The segments of a part's `valid` rows. Rows that come from one input row stay together."""
     origins = narrow(part.origins, valid)
     if splits.rows is not None:
-        count = rows_of(part.as_read)
+        count = part.input.rows
         ranges = (following(each, origins, count) for each in by_rows(name, count, splits.rows))
         return [replace(segment, rows=narrow(valid, segment.rows)) for segment in ranges]
     if not splits.random:
@@ -94,8 +94,7 @@ def _families(origins: Rows) -> tuple[Array | slice, Array | None]:
 
 def _codes_of(table: Table, source: str, rows: Array) -> Array:
     if source not in table:
-        sources = (name for name in table if "/" not in name)
-        raise DataprepError(f"splits: '{source}' is no source. {choices(source, sources)}")
+        raise DataprepError(f"splits: '{source}' is no source. {choices(source, table)}")
     return np.asarray(codes(table[source], source)[rows])
 
 

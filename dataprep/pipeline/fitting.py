@@ -8,6 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from dataprep.errors import DataprepError, about, choices
+from dataprep.inputs.input_table import Inputs
 from dataprep.pipeline.choose import unsplittable
 from dataprep.pipeline.divide import divide, training_split
 from dataprep.pipeline.fitted import FittedSource, Pipeline
@@ -20,7 +21,7 @@ from dataprep.recipe.splits import Splits
 from dataprep.splits.segments import Segment, following, one_a_split, without
 from dataprep.steps import Context, Outcome, TableStep, name_of
 from dataprep.steps.sort import Sort
-from dataprep.table import Array, Column, InMemory, Reject, Rows, Table, fail
+from dataprep.table import Array, Column, InMemory, Reject, Rows, fail
 from dataprep.table.blocks import as_range
 from dataprep.table.combine import Rejecting
 from dataprep.table.spiller import Spiller
@@ -33,7 +34,7 @@ class Fitting:
     """Each method is a stage. `plan` calls them in their order."""
 
     def __init__(
-        self, recipe: Recipe, parts: Mapping[str, Table], spiller: Spiller, known: Pipeline | None
+        self, recipe: Recipe, parts: Inputs, spiller: Spiller, known: Pipeline | None
     ) -> None:
         self._recipe, self._spiller, self._known = recipe, spiller, known
         self.parts = {name: Part.of(table) for name, table in parts.items()}
@@ -87,9 +88,10 @@ class Fitting:
         made: set[str] = set()
         for name, part in self.parts.items():
             neighbours = partial(self._neighbours, part, [step, *(sources or {}).values()])
+            as_read = partial(part.as_read, spiller=self._spiller)
             with about(name_of(step)):
                 outcome = step.run(
-                    part.table, Context(name, sources or {}, self._spiller, neighbours)
+                    part.table, Context(name, sources or {}, self._spiller, neighbours, as_read)
                 )
                 for source, column in outcome.columns.items():
                     require_sensible_size(column.field, part.table.get(source, column).field)
@@ -104,7 +106,8 @@ class Fitting:
         before = dict(self.parts)
         self.run(step)
         for name, part in before.items():
-            order = partial(step.order_with_dropped, part.as_read, part.table, self._spiller)
+            kept = partial(part.as_read, spiller=self._spiller)
+            order = partial(step.order_with_dropped, part.input.named, kept, self._spiller)
             self.parts[name] = replace(self.parts[name], sorted_order=cache(order))
 
     def reject_bad_examples(self, reject: Reject) -> None:
@@ -250,9 +253,9 @@ class Fitting:
     def _as_read(self, source: str) -> Columns:
         """For each present row, the source's value before its steps."""
         return {
-            name: self._spiller.seekable(part.as_read[source]).pick(part.origins)
+            name: self._spiller.seekable(part.input.sources[source]).pick(part.origins)
             for name, part in self.parts.items()
-            if source in part.as_read
+            if source in part.input.sources
         }
 
     def _training(self, columns: Columns) -> Iterator[Column]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dataprep.splits.claims import is_for_splits
+from dataprep.inputs.input_table import InputTable
 from dataprep.splits.codes import codes
 from dataprep.steps import Outcome
 from dataprep.table import Array, Column, Rows, Table
-from dataprep.table.blocks import indices, narrow, rows_of
+from dataprep.table.blocks import indices, narrow
 from dataprep.table.spiller import Spiller
 
 
@@ -19,22 +19,24 @@ class Part:
 
     table: Table
     origins: Rows
-    """For each row, its row in `as_read`."""
-    as_read: Table
+    """For each row, its row in `input`."""
+    input: InputTable
     filtered: Array | None = None
-    """For each row of `as_read`, whether a step chose to drop it. None if none did."""
+    """For each row of `input`, whether a step chose to drop it. None if none did."""
     sorted_order: Callable[[], Array] | None = None
-    """After a sort, gives the rows of `as_read` in that order, with the dropped ones among them."""
+    """After a sort, gives the rows of `input` in that order, with the dropped ones among them."""
 
     @classmethod
-    def of(cls, table: Table) -> "Part":
-        """What was read only to make the splits stays behind, in `as_read`."""
-        moving = {name: column for name, column in table.items() if not is_for_splits(name)}
-        return cls(moving, range(rows_of(table)), table)
+    def of(cls, input: InputTable) -> "Part":
+        return cls(input.sources, range(input.rows), input)
 
     @property
     def rows(self) -> int:
         return len(self.origins)
+
+    def as_read(self, name: str, spiller: Spiller) -> Column:
+        """For each present row, the value of a named column, or of a source before its steps."""
+        return _picked({**self.input.sources, **self.input.named}[name], self.origins, spiller)
 
     def with_columns(self, columns: Mapping[str, Column]) -> "Part":
         return replace(self, table={**self.table, **columns})
@@ -46,7 +48,7 @@ class Part:
         table = {name: column for name, column in table.items() if name not in outcome.removed}
         filtered = self.filtered
         if not (isinstance(outcome.origins, range) and len(outcome.origins) == self.rows):
-            dropped = np.zeros(rows_of(self.as_read), bool)
+            dropped = np.zeros(self.input.rows, bool)
             dropped[indices(self.origins)] = True
             dropped[indices(picked.origins)] = False
             dropped[indices(narrow(self.origins, np.array([*outcome.bad], np.int64)))] = False
@@ -54,12 +56,9 @@ class Part:
         return replace(picked, table=table, filtered=filtered)
 
     def pick(self, rows: Rows, spiller: Spiller, but: set[str] | None = None) -> "Part":
-        def follow(column: Column) -> Column:
-            if isinstance(rows, range):
-                return column if len(rows) == column.rows else column.pick(rows)
-            return spiller.seekable(column).pick(rows)
-
-        table = {name: follow(c) for name, c in self.table.items() if name not in (but or ())}
+        table = {
+            n: _picked(c, rows, spiller) for n, c in self.table.items() if n not in (but or ())
+        }
         return replace(self, table=table, origins=narrow(self.origins, rows))
 
     def neighbours(self, groups: Mapping[str, Column]) -> Array:
@@ -72,16 +71,22 @@ class Part:
         places = indices(self.origins)
         if self.sorted_order is not None:
             order = self.sorted_order()
-            place_of = np.empty(rows_of(self.as_read), np.int64)
+            place_of = np.empty(self.input.rows, np.int64)
             place_of[order] = np.arange(len(order))
             places = place_of[places]
         follows = _next_to(places)
-        if self.filtered is not None and groups and groups.keys() <= self.as_read.keys():
-            values = [codes(self.as_read[name], name)[order] for name in groups]
+        if self.filtered is not None and groups and groups.keys() <= self.input.sources.keys():
+            values = [codes(self.input.sources[name], name)[order] for name in groups]
             follows |= _neighbours_in_group(places, self.filtered[order], values)
         for name, column in groups.items():
             follows &= np.diff(codes(column, name)) == 0
         return follows
+
+
+def _picked(column: Column, rows: Rows, spiller: Spiller) -> Column:
+    if isinstance(rows, range):
+        return column if len(rows) == column.rows else column.pick(rows)
+    return spiller.seekable(column).pick(rows)
 
 
 def _neighbours_in_group(places: Array, filtered: Array, groups: Sequence[Array]) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import about, warn
-from dataprep.inputs.sources import Inputs
+from dataprep.inputs.input_table import Inputs
 from dataprep.pipeline.dedupe import dedupe_and_split, require_sources
 from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.pipeline.fitting import Fitting
@@ -46,12 +46,14 @@ def plan(
 ) -> Plan:
     """The stages, in their one order. `known` gives the classes and figures of another dataset."""
     recipe, output = loaded.recipe, loaded.recipe.output
-    fitting = Fitting(recipe, inputs.parts, spiller, known)
+    fitting = Fitting(recipe, inputs, spiller, known)
 
     if recipe.where is not None:
         fitting.run(Where(expr=recipe.where))
     if recipe.sort:
-        files = [name for own in inputs.origins.values() for name in own if own[name].file_reading]
+        files = [
+            n for t in inputs.values() for n, reading in t.readings.items() if reading.file_reading
+        ]
         files += [name for name, source in recipe.sources.items() if source.follows]
         fitting.sort(Sort(by=recipe.sort, files=files))
     fitting.advance(final=False)  # Each source's steps, up to one that needs the splits.
@@ -126,10 +128,10 @@ def _freeze(loaded: Loaded, inputs: Inputs, fitting: Fitting, early: Mapping[str
         readings = recipe.readings(name) if name in recipe.sources else {}
         first = training_among(readings) or (recipe.divided if recipe.divided in readings else None)
         first = first or next(iter(readings), None)
-        origin = inputs.origins[first][name] if first else None
+        origin = inputs[first].readings[name] if first else None
         last = next(iter(fitting.columns(name).values()), None)
         sources[name] = FittedSource(
-            last.field if last else inputs.parts[first or ""][name].field,
+            last.field if last else inputs[first or ""].sources[name].field,
             declared=tuple(fit.spec.steps[: fit.position]),
             steps=fit.done,
             before_recipe_steps=early.get(name, 0),

@@ -17,7 +17,7 @@ import xxhash
 
 from dataprep.errors import DataprepError
 from dataprep.files import stamp
-from dataprep.inputs.sources import Inputs
+from dataprep.inputs.input_table import Inputs
 from dataprep.inputs.stamps import Stamps, digest_of
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.recall import pipeline_of
@@ -112,7 +112,7 @@ class Reuse:
             if not fit.spec.stored or name not in self.recipe.sources:
                 continue
             slow = any(not isinstance(s, str) and s.slow for s in (*fit.done, *fit.waiting))
-            origins = [own[name] for own in self.inputs.origins.values() if name in own]
+            origins = [t.readings[name] for t in self.inputs.values() if name in t.readings]
             if (slow or all(each.files for each in origins)) and self._is_keyed(fitting, name):
                 yield name, fit
 
@@ -121,7 +121,7 @@ class Reuse:
         if not all(isinstance(step, str | Step) for step in fitting.sources[name].waiting):
             return False
         for source in sources_behind(self.recipe, name):
-            origins = [own.get(source) for own in self.inputs.origins.values() if name in own]
+            origins = [t.readings.get(source) for t in self.inputs.values() if name in t.readings]
             if any(each is None or (each.file_reading and not each.files) for each in origins):
                 return False
             if not all(isinstance(step, Follow) for step in fitting.rewritten_by[source]):
@@ -186,7 +186,7 @@ class Reuse:
             [reading.model_dump(include={"select", "format", "steps"}), origin.field.as_json()]
             for source in sources_behind(self.recipe, name)
             for part, reading in self.recipe.readings(source).items()
-            if (origin := self.inputs.origins[part][source])
+            if (origin := self.inputs[part].readings[source])
         ]
         steps = [s if isinstance(s, str) else spell_step(s) for s in (*fit.done, *fit.waiting)]
         now = next(iter(fitting.columns(name).values())).field.as_json()

@@ -7,7 +7,7 @@ import numpy as np
 import xxhash
 
 from dataprep.formats import Input
-from dataprep.inputs.sources import Inputs
+from dataprep.inputs.input_table import Inputs
 from dataprep.inputs.stamps import digest_of
 from dataprep.pipeline.part import Part
 from dataprep.recipe import Recipe
@@ -36,7 +36,7 @@ class RowKeys:
 
     def of(self, name: str, part: Part) -> Array:
         """For each row of the part as it was read."""
-        label = next(p for p, table in self._inputs.parts.items() if table is part.as_read)
+        label = next(p for p, table in self._inputs.items() if table is part.input)
         if (name, label) not in self._known:
             keys, *others = (self._own(each, label) for each in sources_behind(self._recipe, name))
             if others:
@@ -46,7 +46,7 @@ class RowKeys:
         return self._known[name, label]
 
     def _own(self, name: str, part: str) -> Iterator[bytes]:
-        origin, reading = self._inputs.origins[part][name], self._recipe.readings(name)[part]
+        origin, reading = self._inputs[part].readings[name], self._recipe.readings(name)[part]
         # Splits that have steps of their own make other rows of the same input.
         salt = digest_of(reading.model_dump(include={"select", "format", "steps"})).encode()
         if not origin.files:

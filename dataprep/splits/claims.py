@@ -10,15 +10,6 @@ from dataprep.splits.segments import Segment
 from dataprep.table import Array, Column
 from dataprep.table.blocks import as_range
 
-CLAIM = "splits/claim/{}"
-"""What the table as read calls the column that says whether a split claims each row."""
-KEY = "splits/key"
-"""What it calls the values of the splits' `key`."""
-
-
-def is_for_splits(name: str) -> bool:
-    return name.startswith("splits/")
-
 
 def require_disjoint(claims: Mapping[str, Array], places: Column, may_nest: bool) -> None:
     """Published lists `may_nest`, as `trainval` holds all of `train`. That is only a warning."""

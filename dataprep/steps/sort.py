@@ -15,9 +15,6 @@ from dataprep.table.keys import KeyBlock, key_blocks, whole_numbers, why_absent
 from dataprep.table.reorder import reordered
 from dataprep.table.spiller import Spiller
 
-SORT_KEY = "sort/{}"
-"""What the table calls a key, as it was read. No source has a slash in its name."""
-
 _SAMPLE_ROWS = 1000
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -50,25 +47,29 @@ class Sort(TableStep):
         def reject(row: int, reason: str) -> None:
             bad[row] = spiller.work.reject(reason).reason
 
-        order = self._order(table, table, spiller, reject)
+        keys = {name: context.as_read(name) for name in self.by}
+        order = self._order(keys, keys, spiller, reject)
         if not len(order):
             raise DataprepError(f"no row has a key. The first: {next(iter(bad.values()))}")
-        rows, keys = as_range(order), [*map(SORT_KEY.format, self.by)]
-        moved = [name for name in table if name not in (*keys, *self.files)]
+        rows = as_range(order)
+        moved = [name for name in table if name not in self.files]
         columns = {name: reordered(table[name], rows, spiller) for name in moved}
-        return Outcome(rows, columns, removed=keys, bad=bad)
+        return Outcome(rows, columns, bad=bad)
 
-    def order_with_dropped(self, as_read: Table, kept: Table, spiller: Spiller) -> Array:
+    def order_with_dropped(
+        self, as_read: Table, kept: Callable[[str], Column], spiller: Spiller
+    ) -> Array:
         """The rows of `as_read` that have keys, in the order that `run` would give if `where` had
         kept them all. A window needs it, to know between which rows one was dropped."""
-        return self._order(as_read, kept, spiller, lambda row, reason: None)
+        kept_keys = {name: kept(name) for name in self.by}
+        return self._order(as_read, kept_keys, spiller, lambda row, reason: None)
 
     def _order(
-        self, table: Table, kept: Table, spiller: Spiller, reject: Callable[[int, str], None]
+        self, keys: Table, kept: Table, spiller: Spiller, reject: Callable[[int, str], None]
     ) -> Array:
         """The rows that have every key, in order. The others are passed to `reject`."""
         order: Array | None = None
-        absent = np.zeros(rows_of(table), bool)
+        absent = np.zeros(rows_of(keys), bool)
 
         def checked(column: Column, name: str) -> Iterator[KeyBlock]:
             for block in key_blocks(column, spiller.threads):
@@ -78,9 +79,8 @@ class Sort(TableStep):
                 yield block
 
         for name in reversed(self.by):  # A stable sort by each key, the least important first.
-            key = SORT_KEY.format(name)
             with about(f"'{name}'"):
-                column = _comparable(spiller.seekable(table[key]), kept[key], name)
+                column = _comparable(spiller.seekable(keys[name]), kept[name], name)
                 ranks = _ranks(column, checked(column, name))
             if order is None:
                 order = _stable_order(ranks)

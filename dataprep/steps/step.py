@@ -81,6 +81,8 @@ class Context:
     """Temporary storage, and what to do about a bad example (`spiller.work.reject`)."""
     neighbours: Callable[[], Array]
     """For each row but the first: whether it follows the row before with no gap, in one group."""
+    as_read: Callable[[str], Column]
+    """For the table's rows, the value of a source or a named column as it was read."""
 
 
 class TableStep(BaseStep):

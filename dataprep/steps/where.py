@@ -9,9 +9,6 @@ from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.table import Rows, Table
 from dataprep.table.blocks import apart_from_bad, as_range, narrow, rows_of
 
-WHERE_INPUT = "where/{}"
-"""What the table calls a name of the expression. No source has a slash in its name."""
-
 
 class Where(TableStep):
     """Keep the rows for which an expression is true."""
@@ -20,7 +17,7 @@ class Where(TableStep):
 
     def run(self, table: Table, context: Context) -> Outcome:
         expression, spiller = Expression.parse(self.expr), context.spiller
-        inputs = {n: spiller.seekable(table[WHERE_INPUT.format(n)]) for n in expression.names}
+        inputs = {n: spiller.seekable(context.as_read(n)) for n in expression.names}
         count = rows_of(table)
         kept: Rows = range(count)
         bad: dict[int, str] = {}
@@ -44,4 +41,4 @@ class Where(TableStep):
             raise DataprepError(f"it is true for none of the {count:,} rows{place}.{first}")
         dropped = count - len(kept) - len(bad)
         note(f"where dropped {dropped:,} of the {count:,} rows{place}, and kept {len(kept):,}")
-        return Outcome(kept, removed=[*map(WHERE_INPUT.format, inputs)], bad=bad)
+        return Outcome(kept, bad=bad)

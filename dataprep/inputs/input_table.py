@@ -1,0 +1,61 @@
+"""What reading gives the pipeline: a table for each split that the input comes in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from dataprep.formats import EachFile, Input
+from dataprep.formats.decoded import Decoded
+from dataprep.recipe.sources import FormatChoice, Reading
+from dataprep.table import Column, Field, Table
+from dataprep.table.blocks import rows_of
+
+
+@dataclass(frozen=True)
+class SourceReading:
+    """How a source was read, for `preprocessor` to read new examples alike."""
+
+    column: Column
+    """Before any step, even those of its split."""
+    format: FormatChoice
+    """As the recipe names it, or else as it was detected."""
+    joined: bool
+    """Whether its rows were looked up by a key or by the names of files."""
+    file_reading: Reading | None
+    """The format and the selection, if each example is the content of a file."""
+    columns: Mapping[str, Field]
+    """The columns that its expressions read."""
+
+    @property
+    def field(self) -> Field:
+        return self.column.field
+
+    @property
+    def files(self) -> Sequence[Input]:
+        """The file of each row, if each example is the content of one and none is missing."""
+        column = self.column.encoded if isinstance(self.column, Decoded) else self.column
+        return column.files if self.file_reading and isinstance(column, EachFile) else ()
+
+
+@dataclass(frozen=True)
+class InputTable:
+    """One of the splits that the input comes in. All its columns have the same rows."""
+
+    sources: Table
+    """Each source before its own steps."""
+    named: Table = field(default_factory=dict)
+    """The sources and columns that `where`, `sort` and the splits name. A source is here as it was
+    before its `dtype`, which a row that is dropped need not fit."""
+    split_key: Column | None = None
+    """The values of the splits' `key`."""
+    claims: Table = field(default_factory=dict)
+    """For each split of `where` or `lists`, whether it claims each row."""
+    readings: Mapping[str, SourceReading] = field(default_factory=dict)
+    """By source."""
+
+    @property
+    def rows(self) -> int:
+        return rows_of(self.sources)
+
+
+Inputs = Mapping[str, InputTable]
+"""By the name of the split."""
