@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +114,27 @@ def test_every_extra_is_in_the_manual():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     listed = re.findall(r"^\| `([\w-]+)` \|", (ROOT / "docs/extras.md").read_text(), re.MULTILINE)
     assert {*listed, "test", "lint"} == set(project["optional-dependencies"])
+
+
+@pytest.mark.parametrize(
+    "package, page",
+    [
+        ("dataprep", "python.md"),
+        ("dataprep.compat", "migrating.md"),
+        ("dataprep.formats", "formats.md"),
+        ("dataprep.steps", "extending.md"),
+        ("dataprep.table", "formats.md"),
+    ],
+)
+def test_the_public_names_are_those_that_the_manual_shows(package, page):
+    module, text = import_module(package), (ROOT / "docs" / page).read_text()
+    shown = re.findall(r"`(?:dataprep\.)?(\w+)[`(]", text)
+    for line in re.findall(rf"^from {package} import (.*)", text, re.MULTILINE):
+        imported = line.split(", ")
+        assert set(imported) <= set(module.__all__)
+        shown += imported
+    assert set(module.__all__) - {*shown, "__version__"} == set()
+    assert all(hasattr(module, name) for name in module.__all__)
 
 
 def test_the_command_reference_is_current_and_every_command_has_an_example():

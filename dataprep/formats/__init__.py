@@ -7,17 +7,5 @@ from dataprep.formats.input import Input
 from dataprep.formats.reading import one_example, read_table, read_together
 from dataprep.formats.registry import lookup, names
 
-__all__ = [
-    "EachFile",
-    "ExampleFormat",
-    "Format",
-    "Input",
-    "Want",
-    "Wants",
-    "detect",
-    "lookup",
-    "names",
-    "one_example",
-    "read_table",
-    "read_together",
-]
+# What the manual shows. The other names above are for dataprep's own modules, and may change.
+__all__ = ["EachFile", "ExampleFormat", "Format"]

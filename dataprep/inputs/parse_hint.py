@@ -6,8 +6,10 @@ from dataprep.formats.placeholders import PLACEHOLDERS
 from dataprep.recipe.sources import SourceSpec
 from dataprep.steps import AnyStep
 from dataprep.steps.columns import ColumnStep
+from dataprep.steps.fill_missing import FillMissing
 from dataprep.steps.map_values import MapValues
-from dataprep.steps.numbers import FillMissing, Scale, Standardise
+from dataprep.steps.numbers import Scale
+from dataprep.steps.standardise import Standardise
 from dataprep.steps.tokenise import Tokenise
 from dataprep.steps.values import clashing
 

@@ -6,17 +6,5 @@ from dataprep.steps.registry import STEPS, lookup, name_of, names
 from dataprep.steps.step import AnyStep, Context, Outcome, Step, TableStep
 from dataprep.steps.window import Window
 
-__all__ = [
-    "STEPS",
-    "AnyStep",
-    "Context",
-    "MapValues",
-    "OneHot",
-    "Outcome",
-    "Step",
-    "TableStep",
-    "Window",
-    "lookup",
-    "name_of",
-    "names",
-]
+# What the manual shows. The other names above are for dataprep's own modules, and may change.
+__all__ = ["Outcome", "Step", "TableStep"]

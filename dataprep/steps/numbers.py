@@ -8,12 +8,8 @@ from pydantic import BeforeValidator, model_validator
 from dataprep.errors import DataprepError
 from dataprep.options import as_null
 from dataprep.steps.columns import ColumnStep, column_names
-from dataprep.steps.fill_missing import FillMissing
-from dataprep.steps.standardise import Standardise
 from dataprep.steps.step import require_numbers
 from dataprep.table import Array, Field, cast
-
-__all__ = ["Clip", "FillMissing", "Scale", "Standardise"]
 
 _FLOAT, _WHOLE = np.dtype(np.float64), np.dtype(np.int64)
 

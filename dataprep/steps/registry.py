@@ -6,6 +6,7 @@ from dataprep.errors import DataprepError
 from dataprep.plugins import plugins
 from dataprep.steps.classes import Classes
 from dataprep.steps.decode import Decode
+from dataprep.steps.fill_missing import FillMissing
 from dataprep.steps.geometry.follow import Follow
 from dataprep.steps.geometry.mask import Mask
 from dataprep.steps.geometry.objects import FromObjects, Renumber
@@ -13,7 +14,7 @@ from dataprep.steps.geometry.patches import Patches
 from dataprep.steps.log_mel import LogMel
 from dataprep.steps.map_values import MapValues
 from dataprep.steps.multi_hot import MultiHot
-from dataprep.steps.numbers import Clip, FillMissing, Scale, Standardise
+from dataprep.steps.numbers import Clip, Scale
 from dataprep.steps.one_hot import OneHot
 from dataprep.steps.pack import Pack
 from dataprep.steps.python import Python
@@ -22,6 +23,7 @@ from dataprep.steps.restore import Restore
 from dataprep.steps.shapes import Crop, Pad, Reshape, Transpose
 from dataprep.steps.sort import Sort
 from dataprep.steps.sound import Mono, Resample
+from dataprep.steps.standardise import Standardise
 from dataprep.steps.step import AnyStep, Step, TableStep
 from dataprep.steps.tokenise import Tokenise
 from dataprep.steps.where import Where

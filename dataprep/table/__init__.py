@@ -8,28 +8,5 @@ from dataprep.table.field import TEXT, Field
 from dataprep.table.records import Records
 from dataprep.table.spill import Workspace
 
-join = concatenate_columns
-"""Its name in release 1, which formats of other packages may use."""
-
-__all__ = [
-    "BLOCK_BYTES",
-    "TEXT",
-    "Array",
-    "Bad",
-    "Column",
-    "Field",
-    "InMemory",
-    "Mapped",
-    "Named",
-    "Records",
-    "Reject",
-    "Rows",
-    "Table",
-    "Workspace",
-    "cast",
-    "concatenate_columns",
-    "fail",
-    "join",
-    "objects",
-    "stack",
-]
+# What the manual shows. The other names above are for dataprep's own modules, and may change.
+__all__ = ["Field"]

@@ -82,9 +82,6 @@ def main():
     }
     write(cases.FROZEN / "results.json", results)
     write(cases.FROZEN / "checkpoints.json", checkpoints())
-    write(cases.FROZEN / "python-names.json", interface.python_names())
-    words = {"flags": interface.flags(), "recipe keys": interface.recipe_keys()}
-    (cases.FROZEN / "flags-and-keys.json").write_text(json.dumps(words, indent=0) + "\n")
     if not (cases.FROZEN / "cache").exists():
         freeze_cache()
 
@@ -95,7 +92,7 @@ if __name__ == "__main__":
     if not commit.startswith(RELEASE_1):
         sys.exit(f"This Python imports dataprep from {home}, which is not at commit {RELEASE_1}.")
     sys.path.insert(0, str(Path(__file__).absolute().parents[2]))
-    from tests.release_1 import cases, inputs, interface
+    from tests.release_1 import cases, inputs
     from tests.support.servers.scripted import Act, ScriptedServer
 
     with tempfile.TemporaryDirectory() as folder:
