@@ -9,6 +9,7 @@ from dataprep.expressions.syntax import Expression
 from dataprep.expressions.values import FLOAT, WHOLE, Value
 from dataprep.table import Array, Bad, Column, Field, Reject, Rows, Table, stack
 from dataprep.table.blocks import apart_from_bad, with_bad
+from dataprep.table.column import MadeFrom
 
 
 def computed(expression: Expression, table: Table, rows: int, reject: Reject) -> Column:
@@ -81,9 +82,8 @@ class _Computed(Column):
         options = self._reject, self.field.dtype, self._as_condition
         return _Computed(self._expression, inputs, len(rows), *options)
 
-    def where(self, row: int) -> str:
-        first = next(iter(self._inputs.values()), None)
-        return super().where(row) if first is None else first.where(row)
+    def made_from(self, rows: Rows) -> MadeFrom:
+        return [(column, rows) for column in self._inputs.values()]
 
     def _blocks(self, rows: Rows) -> tuple[dict[str, Array], dict[int, str]]:
         """The inputs, with a filler in place of each bad example; and why those are bad."""

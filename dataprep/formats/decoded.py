@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from dataprep.errors import DataprepError
 from dataprep.formats.each_file import NeverSkippedError
 from dataprep.table import Array, Bad, Column, Field, Reject, Rows, stack
+from dataprep.table.column import MadeFrom
 
 
 class Decoder(Protocol):
@@ -52,8 +53,8 @@ class Decoded(Column):
         encoded = self._encoded.pick(rows)
         return type(self)(encoded, self._decoder, self._reject, self.row_bytes, self.field)
 
-    def where(self, row: int) -> str:
-        return self._encoded.where(row)
+    def made_from(self, rows: Rows) -> MadeFrom:
+        return [(self._encoded, rows)]
 
     def _decode(self, block: Array, rows: Rows) -> Array:
         return stack([*map(self._example, block, rows)], self.field)

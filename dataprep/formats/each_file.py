@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from dataprep.errors import DataprepError, needs_extra
 from dataprep.formats.input import Input
 from dataprep.table import Array, Column, Field, Reject, Rows, stack
+from dataprep.table.file_rows import FileRows
 
 T = TypeVar("T")
 
@@ -56,6 +57,9 @@ class EachFile(Column):
 
     def where(self, row: int) -> str:
         return self._files[row].name
+
+    def file_rows(self) -> list[FileRows]:
+        return [FileRows.whole([file.name for file in self._files], [1] * self.rows)]
 
     def _example(self, file: Input) -> Any:
         try:

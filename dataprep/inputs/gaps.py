@@ -7,6 +7,7 @@ import numpy as np
 from dataprep.steps.geometry.frames import Framed
 from dataprep.table import Array, Column, Reject, Rows, stack
 from dataprep.table.blocks import indices
+from dataprep.table.file_rows import FileRows
 
 
 def with_gaps(column: Column, reasons: Mapping[int, str], reject: Reject) -> Column:
@@ -38,6 +39,10 @@ class _Gaps(Column):
 
     def where(self, row: int) -> str:
         return self._inner.where(int(self._places[row])) if self._present[row] else f"row {row}"
+
+    def file_rows(self) -> list[FileRows]:
+        """A gap is never stored, so any row will do for it."""
+        return [each.pick(self._places) for each in self._inner.file_rows()]
 
     def _inner_rows(self, rows: Rows) -> Array:
         at = indices(rows)

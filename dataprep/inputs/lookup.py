@@ -8,6 +8,7 @@ from xxhash import xxh3_128_digest
 from dataprep.errors import DataprepError
 from dataprep.table import Array, Column, Reject, Rows
 from dataprep.table.blocks import indices, narrow, with_bad
+from dataprep.table.column import MadeFrom
 from dataprep.table.keys import KeyBlock, key_at, key_blocks, spellings, whole_numbers, why_absent
 from dataprep.table.reorder import reordered
 from dataprep.table.spiller import Spiller
@@ -116,8 +117,8 @@ class _Joined(Column):
         values, wanted = self._values.pick(rows), self._wanted.pick(rows)
         return _Joined(values, wanted, self._name, found, self._reject)
 
-    def where(self, row: int) -> str:
-        return self._wanted.where(row)
+    def made_from(self, rows: Rows) -> MadeFrom:
+        return [(self._wanted, rows), (self._values, rows)]
 
     def _reasons(self, rows: Array) -> Iterator[str]:
         wanted = self._wanted.pick(rows)

@@ -10,6 +10,7 @@ from dataprep.errors import warn
 from dataprep.parallel import background_map
 from dataprep.table.blocks import BLOCK_BYTES, Array, Rows, map_blocks, narrow, rows_within, stack
 from dataprep.table.field import Field, stored_dtype
+from dataprep.table.file_rows import FileRows, distinct
 
 _WORTH_PROCESSES = 4000
 _MOST_PROCESSES = 32
@@ -58,9 +59,23 @@ class Column:
         """The column after a step's `operation`, if its decoder can do that as it goes."""
         return None
 
+    def made_from(self, rows: Rows) -> "MadeFrom":
+        """The columns that these rows are made from, each with its own row for each of them.
+
+        `where` and `file_rows` follow from it. A column that reads a file is made from none.
+        """
+        return []
+
     def where(self, row: int) -> str:
-        """Where a row came from, for messages."""
+        """Where a row came from, for messages: as the first column that it is made from says."""
+        for column, rows in self.made_from(range(row, row + 1)):
+            return column.where(int(rows[0]))
         return f"row {row}"
+
+    def file_rows(self) -> list[FileRows]:
+        """The rows of input files behind the column's rows."""
+        inputs = self.made_from(range(self.rows))
+        return distinct(each.pick(rows) for column, rows in inputs for each in column.file_rows())
 
     @property
     def block_rows(self) -> int:
@@ -71,6 +86,7 @@ class Column:
 
 
 Table = Mapping[str, Column]
+MadeFrom = list[tuple[Column, Rows]]
 
 
 def _on_processes(pieces: Iterator[Column], workers: int) -> Iterator[Array]:
@@ -108,8 +124,8 @@ class Picked(Column):
     def pick(self, rows: Rows) -> Column:
         return self._inner.pick(narrow(self._rows, rows))
 
-    def where(self, row: int) -> str:
-        return self._inner.where(int(self._rows[row]))
+    def made_from(self, rows: Rows) -> MadeFrom:
+        return [(self._inner, narrow(self._rows, rows))]
 
 
 class InMemory(Column):

@@ -9,8 +9,9 @@ import numpy as np
 from dataprep.errors import DataprepError
 from dataprep.table.blocks import Array, Bad, Reject, Rows, concatenate, fail, objects, stack
 from dataprep.table.cast import cast
-from dataprep.table.column import Column, Picked
+from dataprep.table.column import Column, MadeFrom, Picked
 from dataprep.table.field import Field
+from dataprep.table.file_rows import FileRows
 
 
 class _Wrapper(Column):
@@ -27,8 +28,8 @@ class _Wrapper(Column):
     def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
         return self._inner.read(rows, threads)
 
-    def where(self, row: int) -> str:
-        return self._inner.where(row)
+    def made_from(self, rows: Rows) -> MadeFrom:
+        return [(self._inner, rows)]
 
 
 class Named(_Wrapper):
@@ -40,6 +41,9 @@ class Named(_Wrapper):
 
     def where(self, row: int) -> str:
         return f"{self._name}, {self._inner.where(row)}"
+
+    def file_rows(self) -> list[FileRows]:
+        return [FileRows.whole([self._name], [self.rows])]
 
 
 class Placed(_Wrapper):
@@ -53,8 +57,8 @@ class Placed(_Wrapper):
         places = self._places.pick(rows) if self._places.seekable else Picked(self._places, rows)
         return Placed(self._inner.pick(rows), places)
 
-    def where(self, row: int) -> str:
-        return self._places.where(row)
+    def made_from(self, rows: Rows) -> MadeFrom:
+        return [(self._places, rows)]
 
 
 class Described(_Wrapper):
@@ -121,8 +125,8 @@ class Mapped(Column):
     def pick(self, rows: Rows) -> Column:
         return Mapped(self._inner.pick(rows), self._function, self.field, self._reject)
 
-    def where(self, row: int) -> str:
-        return self._inner.where(row)
+    def made_from(self, rows: Rows) -> MadeFrom:
+        return [(self._inner, rows)]
 
     def _apply(self, block: Array, rows: Rows) -> Array:
         if block.dtype == object and not self.field.ragged and _of_one_shape(block):
@@ -187,6 +191,13 @@ class _Concatenated(Column):
     def where(self, row: int) -> str:
         ((part, local),) = self._spans(range(row, row + 1))
         return part.where(local.start)
+
+    def file_rows(self) -> list[FileRows]:
+        by_part = [(part.file_rows(), part.rows) for part in self._parts]
+        return [
+            FileRows.end_to_end([own[at] if own[at:] else FileRows.none(n) for own, n in by_part])
+            for at in range(max(len(own) for own, _ in by_part))
+        ]
 
     def _spans(self, rows: range) -> Iterator[tuple[Column, range]]:
         first = int(self._starts.searchsorted(rows.start, "right")) - 1

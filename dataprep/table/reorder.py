@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dataprep.table.blocks import Array, Rows, concatenate, regroup
-from dataprep.table.column import Column, InMemory
+from dataprep.table.column import Column, InMemory, MadeFrom
 from dataprep.table.combine import Placed
 from dataprep.table.field import Field
 from dataprep.table.spiller import Spiller
@@ -71,5 +71,5 @@ class _Merged(Column):
         rising, positions = np.unique(places, return_inverse=True)
         return self._runs.take(rising)[positions]
 
-    def where(self, row: int) -> str:
-        return self._original.where(int(self._origins.take(range(row, row + 1))[0]))
+    def made_from(self, rows: Rows) -> MadeFrom:
+        return [(self._original, self._origins.take(rows))]

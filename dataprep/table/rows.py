@@ -9,7 +9,7 @@ import numpy as np
 from dataprep.errors import DataprepError
 from dataprep.table.blocks import Array, Bad, Reject, Rows, apart_from_bad, with_bad
 from dataprep.table.cast import cast
-from dataprep.table.column import Column
+from dataprep.table.column import Column, MadeFrom
 from dataprep.table.combine import Mapped
 from dataprep.table.field import TEXT, Field
 
@@ -57,5 +57,5 @@ class _Row(Column):
     def pick(self, rows: Rows) -> Column:
         return _Row([part.pick(rows) for part in self._parts])
 
-    def where(self, row: int) -> str:
-        return self._parts[0].where(row)
+    def made_from(self, rows: Rows) -> MadeFrom:
+        return [(part, rows) for part in self._parts]

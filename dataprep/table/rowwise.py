@@ -5,7 +5,7 @@ from typing import Any
 
 from dataprep.errors import DataprepError
 from dataprep.table.blocks import Array, Bad, Reject, Rows, stack
-from dataprep.table.column import Column
+from dataprep.table.column import Column, MadeFrom
 from dataprep.table.field import Field
 
 
@@ -37,8 +37,8 @@ class RowWise(Column):
         inputs = [column.pick(rows) for column in self._inputs]
         return RowWise(inputs, self._function, self.field, self._reject, self.row_bytes)
 
-    def where(self, row: int) -> str:
-        return self._inputs[0].where(row)
+    def made_from(self, rows: Rows) -> MadeFrom:
+        return [(column, rows) for column in self._inputs]
 
     def _one(self, row: int, examples: list[Any]) -> Any:
         if bad := [example for example in examples if isinstance(example, Bad)]:
