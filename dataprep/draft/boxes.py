@@ -13,7 +13,8 @@ from dataprep.draft.survey import Sketch, Survey, common_folder, joined, make_fo
 from dataprep.draft.text import Guess, skipping, spelled
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want
-from dataprep.formats.annotations.model import AnnotationFormat, Annotations
+from dataprep.formats.annotations.format import AnnotationFormat
+from dataprep.formats.annotations.model import Annotations
 from dataprep.formats.annotations.placing import Images, place
 from dataprep.inputs.annotated import entries_of
 from dataprep.recipe.model import WHOLE

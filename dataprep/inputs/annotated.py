@@ -8,7 +8,8 @@ import numpy as np
 from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats import Input
 from dataprep.formats.annotations.columns import columns_of
-from dataprep.formats.annotations.model import AnnotationFormat, Annotations
+from dataprep.formats.annotations.format import AnnotationFormat
+from dataprep.formats.annotations.model import Annotations
 from dataprep.formats.annotations.placing import NO_ENTRY, Images, place
 from dataprep.inputs.names import NameIndex
 from dataprep.inputs.partners import partners_of_files

@@ -7,7 +7,7 @@ from dataclasses import replace
 from dataprep import formats
 from dataprep.errors import DataprepError, about, listing, warn
 from dataprep.formats import Input, Want
-from dataprep.formats.annotations.model import AnnotationFormat
+from dataprep.formats.annotations.format import AnnotationFormat
 from dataprep.inputs.annotated import read_annotations, sharing_files
 from dataprep.inputs.gaps import with_gaps
 from dataprep.inputs.partners import partners_of_files

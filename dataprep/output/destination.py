@@ -15,6 +15,7 @@ from dataprep.inputs.stamps import Stamps
 from dataprep.output.freshness import is_fresh, mark_fresh
 from dataprep.output.naming import check_output_name
 from dataprep.output.staging import staging
+from dataprep.output.verified import damage_to
 from dataprep.parallel import cores
 from dataprep.parallel.workers import Workers
 from dataprep.progress import note, progress
@@ -24,7 +25,6 @@ from dataprep.store.description import Record, Splits, feed
 from dataprep.store.reader import Stored
 from dataprep.store.shard_limits import check_count
 from dataprep.store.shard_writer import ShardFolder, earlier_record
-from dataprep.store.verify import find_damage
 from dataprep.table import Column, Field, Table
 from dataprep.version import __version__
 
@@ -68,7 +68,7 @@ class Destination:
         """The dataset that is here, if it is undamaged and only its description is to change."""
         if self.force or not (self.earlier and self.earlier.has_rows_of(fingerprint)):
             return None
-        if self.earlier.fingerprint == fingerprint or _damage(self.path):
+        if self.earlier.fingerprint == fingerprint or damage_to(self.path):
             return None
         return Stored(self.path)
 
@@ -159,7 +159,9 @@ class Destination:
 
     def _has_shard(self, name: str, suspect: bool) -> bool:
         record = earlier_record(path := self.shards.path / name)
-        return record is not None and record.fingerprint == name and not (suspect and _damage(path))
+        return (
+            record is not None and record.fingerprint == name and not (suspect and damage_to(path))
+        )
 
     def _has_shard_of(
         self, content: str, name: str, fields: Mapping[str, Field], options: Output
@@ -175,29 +177,6 @@ class Destination:
     def _require_space(self, size: int, options: Output) -> None:
         if not options.gzip:  # Compressed data may be any size.
             require_space(self.path.parent, size, self.path.name)
-
-
-def verified_fingerprint(path: Path, wanted: Callable[[], str | None]) -> str | None:
-    """The dataset's fingerprint, if it is the wanted one and every row has its checksum."""
-    record = earlier_record(path)
-    if record is None or not record.fingerprint or record.fingerprint != wanted():
-        return None
-    if damage := _damage(path):
-        note(f"building again, since the output is damaged: {damage[0]}")
-        return None
-    manifest, shards = Stored(path).description.manifest, ShardFolder(path)
-    if manifest and manifest.folder != shards.path.name:
-        return None  # It was renamed. Building it again gives it shards of its own.
-    shards.prune(manifest.sizes if manifest else ())  # The run may have died just before.
-    return record.fingerprint
-
-
-def _damage(path: Path) -> list[str]:
-    try:
-        with Stored(path) as stored:
-            return find_damage(stored, cores())
-    except DataprepError as error:
-        return [str(error)]
 
 
 def _content_hash(table: Table, fields: Mapping[str, Field], options: Output) -> str:

@@ -26,7 +26,7 @@ def is_fresh(output: Path, fingerprint: Callable[[], str | None], stamps: Stamps
         return False
     found, stamp = stamps.recall(path) or (None, None)
     if stamp != _stamp_output(path):  # Something has touched it, so look inside.
-        from dataprep.output.destination import verified_fingerprint
+        from dataprep.output.verified import verified_fingerprint
 
         found = verified_fingerprint(path, fingerprint)
     if not found or found != fingerprint():

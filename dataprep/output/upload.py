@@ -22,8 +22,9 @@ from dataprep.download.objects import (
 from dataprep.errors import DataprepError, warn
 from dataprep.files import human_size, remove
 from dataprep.inputs.stamps import Stamps
-from dataprep.output.destination import Destination, claim_path, not_ours, verified_fingerprint
+from dataprep.output.destination import Destination, claim_path, not_ours
 from dataprep.output.naming import check_suffix
+from dataprep.output.verified import verified_fingerprint
 from dataprep.parallel import background_map
 from dataprep.progress import note, progress
 from dataprep.remote.cached import FILES_AT_ONCE, CachedCopy

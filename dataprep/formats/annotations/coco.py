@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError, needs_extra, warn
-from dataprep.formats.annotations.model import AnnotationFormat, Annotations
+from dataprep.formats.annotations.format import AnnotationFormat
+from dataprep.formats.annotations.model import Annotations
 from dataprep.formats.annotations.outlines import box_of, draw
 from dataprep.formats.input import Input
 from dataprep.patterns import composed

@@ -1,19 +1,17 @@
-"""What every annotation format parses its files into, and what such a format is."""
+"""What every annotation format parses its files into."""
 
 import sys
 from array import array
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
 from typing import ClassVar
 
 import numpy as np
 
-from dataprep.errors import DataprepError, choices, listing
-from dataprep.formats.contract import Format, Wants
+from dataprep.errors import DataprepError
+from dataprep.formats.contract import Format
 from dataprep.formats.input import Input
-from dataprep.table import Array, Table, Workspace
+from dataprep.table import Array
 
 Object = tuple[str, Sequence[float]]
 """Its class as it is written, and its box."""
@@ -47,9 +45,9 @@ class Annotations:
         return f"{file}, {self.image_names[entry]}" if self.image_names else file
 
 
-class AnnotationFormat(Format):
-    parts: ClassVar[tuple[str, ...]] = ("boxes", "labels")
-    """What a source may select."""
+class Conventions(Format):
+    """How a format's annotations relate to their images."""
+
     in_fractions: ClassVar[bool] = False
     """Whether boxes are fractions of the image's width and height, and not pixels."""
     optional: ClassVar[bool] = False
@@ -60,30 +58,6 @@ class AnnotationFormat(Format):
     upright: bool | None = None
     """Whether the objects of an image with an EXIF orientation were marked on it once upright, or
     as it is stored. It is needed only where the stated size does not show which."""
-
-    def parse(self, files: Sequence[Input], with_outlines: bool) -> Annotations:
-        raise NotImplementedError
-
-    def load(self, files: Sequence[Input], wants: Wants) -> Annotations:
-        for name, want in wants.items():
-            if want.select is None and name:  # A want with no name only counts the rows.
-                raise DataprepError(f"annotations need a `select`: one of {listing(self.parts)}")
-            if want.select not in (None, *self.parts):
-                advice = choices(str(want.select), self.parts)
-                raise DataprepError(f"{files[0].name} has no part {want.select!r}. {advice}")
-        return self.parse(files, any(want.select == "mask" for want in wants.values()))
-
-    def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
-        """Without images: a row for each entry, at the size that it states."""
-        from dataprep.formats.annotations.columns import columns_of
-        from dataprep.formats.annotations.placing import place
-
-        found = self.load(files, wants)
-        placed = place(self, found, np.arange(len(found.files)), None, wants)
-        table = columns_of(placed, wants, work)
-        counts = Counter(found.files)
-        spans = pairwise(accumulate((counts[file] for file in files), initial=0))
-        return [{n: column.pick(range(*span)) for n, column in table.items()} for span in spans]
 
 
 def of_each_file(

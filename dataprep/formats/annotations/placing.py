@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.formats.annotations.model import AnnotationFormat, Annotations
+from dataprep.formats.annotations.model import Annotations, Conventions
 from dataprep.formats.contract import Wants
 from dataprep.table import Array
 
@@ -46,7 +46,7 @@ class OnImages:
 
 
 def place(
-    format: AnnotationFormat,
+    format: Conventions,
     found: Annotations,
     entries: Array,
     images: Images | None,
@@ -83,7 +83,7 @@ def place(
 
 
 def _names_and_problems(
-    format: AnnotationFormat, found: Annotations, entries: Array, images: Images | None
+    format: Conventions, found: Annotations, entries: Array, images: Images | None
 ) -> tuple[list[str], dict[int, str]]:
     names, problems = [], dict(images.problems) if images else {}
     for row, entry in enumerate(entries.tolist()):
@@ -98,7 +98,7 @@ def _names_and_problems(
 
 
 def _marked_at(
-    format: AnnotationFormat, stated: Array, frames: Array, names: list[str]
+    format: Conventions, stated: Array, frames: Array, names: list[str]
 ) -> tuple[Array, Array]:
     """For each image, the size at which it was marked, and the turn that its objects still need."""
     orientations, upright = frames[:, 0], frames[:, 1:]
@@ -130,7 +130,7 @@ def _objects_of(found: Annotations, entries: Array) -> tuple[Array, Array]:
 
 
 def _check_boxes(
-    format: AnnotationFormat,
+    format: Conventions,
     boxes: Array,
     limits: Array,
     rows: Array,

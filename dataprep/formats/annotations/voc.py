@@ -9,7 +9,8 @@ import numpy as np
 import pydantic
 
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.formats.annotations.model import AnnotationFormat, Annotations, Object, of_each_file
+from dataprep.formats.annotations.format import AnnotationFormat
+from dataprep.formats.annotations.model import Annotations, Object, of_each_file
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
 from dataprep.patterns import composed

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError, about, listing
-from dataprep.formats.annotations.model import AnnotationFormat, Annotations, Object, of_each_file
+from dataprep.formats.annotations.format import AnnotationFormat
+from dataprep.formats.annotations.model import Annotations, Object, of_each_file
 from dataprep.formats.input import Input
 from dataprep.formats.lines import Encoding
 
