@@ -4,7 +4,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
 
 from dataprep.download import Fetched, Remote, Settings, fetch_all, find, is_url, redact
 from dataprep.download.urls import local_path, scheme_of
@@ -65,6 +66,7 @@ def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
             hashes=[fetched[remote].hash for remote, _ in remotes.values()],
             pinned=all(remote.hash for remote, _ in remotes.values()),
         )
+    _tell_downloads_apart(located)
     return located
 
 
@@ -128,13 +130,42 @@ def _describe(passed_over: PassedOver) -> str:
 
 
 def _tell_apart(located: dict[str, Located]) -> None:
-    """Where stripping their folders gave two paths one name, put folders back until they differ."""
+    """Where stripping their folders gave two paths one name, put folders back until they differ.
+
+    Messages, origins, pairing and rebuilds all know a file by its name.
+    """
     for folders in range(1, _MOST_FOLDERS):
         homes = defaultdict(set)
         for each in located.values():
             homes[each.name].add(each.local)
-        alike = {p: each.local for p, each in located.items() if len(homes[each.name]) > 1}
-        located |= {p: locate_local(*local, folders=folders) for p, local in alike.items() if local}
+        alike = {p for p, each in located.items() if len(homes[each.name]) > 1}
+        if not (alike := alike | _with_namesakes(located)):
+            return
+        for pattern in alike:
+            if local := located[pattern].local:
+                located[pattern] = locate_local(*local, folders=folders)
+
+
+def _tell_downloads_apart(located: dict[str, Located]) -> None:
+    """A URL's path may be another file's name too. Then its host goes first, or else a number."""
+    for by_host in (True, False):
+        alike = _with_namesakes(located)
+        for number, pattern in enumerate((p for p in located if p in alike and is_url(p)), 1):
+            folder = urlsplit(pattern).hostname if by_host else number
+            files = [file._replace(name=f"{folder}/{file.name}") for file in located[pattern].files]
+            located[pattern] = replace(located[pattern], files=files)
+
+
+def _with_namesakes(located: Mapping[str, Located]) -> set[str]:
+    """The patterns that give a file the name of another pattern's file."""
+    first_of: dict[str, tuple[str, str]] = {}
+    alike = set()
+    for pattern, each in located.items() if len(located) > 1 else ():
+        for file in each.files:
+            other, path = first_of.setdefault(file.name, (pattern, file.path))
+            if path != file.path and not os.path.samefile(path, file.path):
+                alike |= {pattern, other}
+    return alike
 
 
 def locate_local(

@@ -48,7 +48,8 @@ class RowKeys:
     def _own(self, name: str, part: str) -> Iterator[bytes]:
         origin, reading = self._inputs[part].readings[name], self._recipe.readings(name)[part]
         # Splits that have steps of their own make other rows of the same input.
-        salt = digest_of(reading.model_dump(include={"select", "format", "steps"})).encode()
+        how = [reading.model_dump(include={"select", "steps"}), origin.format.model_dump()]
+        salt = digest_of(how).encode()
         if not origin.files:
             return _cell_keys(origin.column, salt)
         hashes = chain.from_iterable(self._hashes()[pattern] for pattern in reading.from_ or ())
@@ -58,10 +59,11 @@ class RowKeys:
 def _file_keys(
     files: Sequence[Input], hashes: list[tuple[str, str]], salt: bytes
 ) -> Iterator[bytes]:
-    """What is not one whole file, such as an archive's member, depends on all the files."""
+    """What is not one whole file, such as an archive's member, depends on all the files.
+
+    No two files have one name: `locate` sees to that.
+    """
     by_name, everything = dict(hashes), digest_of(hashes)
-    if len(by_name) < len(hashes):
-        by_name = {}
     for file in files:
         content = by_name.get(file.name, everything) if type(file) is Input else everything
         yield xxhash.xxh3_128_digest(salt + f"{content}/{file.name}".encode(errors="surrogatepass"))

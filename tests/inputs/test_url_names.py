@@ -32,3 +32,12 @@ def test_a_draft_takes_the_servers_name(scripted):
     draft = run(f"init {url}?id=7").stdout
     assert "from: a.csv" in draft
     assert build(draft, "--offline")
+
+
+def test_downloads_with_one_path_get_different_names(web, scripted):
+    urls = [web.put("t.csv", b"x\n1\n"), scripted.put("t.csv", b"x\n2\n")]
+    found = build(f"from: {urls}\nsources: {{x: {{select: x}}, f: {{select: {{origin: file}}}}}}")
+    assert lists(found, "x") == {"all": [1, 2]}
+    first, second = found["all"]["f"]
+    assert first != second
+    assert first.endswith("/t.csv")

@@ -18,7 +18,7 @@ from PIL import Image
 
 from dataprep.formats.image import Decoder
 from tests.support.commands import run
-from tests.support.recipes import recipe, tree
+from tests.support.recipes import contents, picture, recipe, tree
 
 RESIZE = {"resize": {"size": [3, 3], "filter": "nearest"}}
 
@@ -229,3 +229,21 @@ def test_random_edits_give_the_bytes_of_a_build_from_nothing(edits):
             path.unlink() if kind == "remove" else kind == "spoil" and path.write_bytes(b"junk")
         if "folds" not in data["splits"] or "standardise" not in str(data):
             rebuild(data)
+
+
+@pytest.mark.parametrize("second", ["../../b/images/*.{png,jpg}", "images/*.png"])
+def test_files_of_one_name_in_two_folders_keep_their_own_pixels(second, monkeypatch):
+    for folder, first in (("a", 0), ("b", 100), ("c/project", 100)):
+        for number in range(2):
+            picture(f"{folder}/images/{number}.png", first + number)
+    monkeypatch.chdir("c/project")
+    data = {
+        "from": ["../../a/images/*.{png,gif}", second],
+        "sources": {"image": {}, "file": {"select": {"origin": "file"}}},
+    }
+    rebuild(data)
+    assert "reusing 4 of 4 rows" in rebuild(data, "--compression gzip")
+    rows = contents("kept/d.hdf5")["all"]
+    assert rows["image"][:, 0, 0, 0].tolist() == [0, 1, 100, 101]
+    assert rows["file"][0] == "a/images/0.png"
+    assert len(set(rows["file"])) == 4
