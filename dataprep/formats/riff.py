@@ -6,9 +6,14 @@ and finds no samples in one whose header was written before their number was kno
 
 import re
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from dataprep.errors import DataprepError
+from dataprep.formats.each_file import NeverSkippedError
+
+Length = Literal["header", "file"]
 
 _BYTE_ORDERS = {b"RIFF": "<", b"RIFX": ">", b"RF64": "<", b"BW64": "<"}
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
@@ -22,8 +27,6 @@ class Wave:
     """The byte order, as `struct` writes it."""
     format_chunk: bytes
     samples: memoryview
-    unexplained: int = 0
-    """How many bytes follow the samples that are neither chunks, tags nor padding."""
 
     def __post_init__(self) -> None:
         numbers: tuple[int, ...] = struct.unpack_from(f"{self.order}HHIIHH", self.format_chunk)
@@ -50,7 +53,19 @@ class Wave:
         return b"".join([*parts, self.samples])
 
 
-def find_samples(data: bytes) -> Wave:
+def find_waves(data: bytes, length: Length | None) -> Iterator[Wave]:
+    """Several if files were joined byte for byte, as a stream of speech often is."""
+    start = 0
+    while True:
+        end = start + 8 + int.from_bytes(data[start + 4 : start + 8], "little")
+        if data[end : end + 4] != b"RIFF" or data[end + 8 : end + 12] != b"WAVE":
+            break
+        yield _find_samples(data[start:end], length)
+        start = end
+    yield _find_samples(data[start:], length)
+
+
+def _find_samples(data: bytes, length: Length | None) -> Wave:
     order = _BYTE_ORDERS.get(data[:4])
     if order is None or data[8:12] != b"WAVE":
         raise DataprepError(f"it is not a WAV file: it starts with {data[:12]!r}")
@@ -64,21 +79,18 @@ def find_samples(data: bytes) -> Wave:
             long_size = int.from_bytes(data[position + 8 : position + 16], "little")
         elif name == b"data" and len(format_chunk) >= 16:
             size = long_size if long_size is not None and size == 0xFFFFFFFF else size
-            return _whole_frames(_wave(order, format_chunk, memoryview(data)[position:], size))
+            rest = memoryview(data)[position:]
+            return _whole_frames(_wave(order, format_chunk, rest, size, length))
         position += size + size % 2
     raise DataprepError("the WAV file is truncated or damaged")
 
 
-def _wave(order: str, format_chunk: bytes, rest: memoryview, size: int) -> Wave:
+def _wave(
+    order: str, format_chunk: bytes, rest: memoryview, size: int, length: Length | None
+) -> Wave:
     """`rest` runs from the first sample to the end of the file."""
     if _is_placeholder(size) and not (size == 0 and _only_chunks(rest, order)):
-        # Some programs that stream add their metadata at the end.
-        last = bytes(rest).rfind(b"LIST")
-        end = last if last >= 0 and _only_chunks(rest[last:], order) else len(rest)
-        wave = Wave(order, format_chunk, rest[:end])
-        if wave.frame_bytes and end % wave.frame_bytes == 1:  # A chunk is padded to an even size.
-            wave.samples = rest[: end - 1]
-        return wave
+        return _to_the_end(order, format_chunk, rest)
     if size > len(rest):
         raise DataprepError(
             f"the WAV file is truncated or damaged: its header gives {size:,} bytes of samples, "
@@ -91,7 +103,26 @@ def _wave(order: str, format_chunk: bytes, rest: memoryview, size: int) -> Wave:
         or _starts_with_chunk(after, order)
         or _starts_with_chunk(after[size % 2 :], order)
     )
-    return Wave(order, format_chunk, rest[:size], 0 if explained else len(after))
+    if explained or length == "header":
+        return Wave(order, format_chunk, rest[:size])
+    if length == "file":
+        return _to_the_end(order, format_chunk, rest)
+    raise NeverSkippedError(
+        f"its header counts {size:,} bytes of samples, but {len(after):,} more follow. If the "
+        "recorder stopped before it updated the header, set the format's `length: file`. If they "
+        "are not sound, set `length: header`."
+    )
+
+
+def _to_the_end(order: str, format_chunk: bytes, rest: memoryview) -> Wave:
+    # Some programs that stream add their metadata at the end.
+    last = bytes(rest).rfind(b"LIST")
+    end = last if last >= 0 and _only_chunks(rest[last:], order) else len(rest)
+    wave = Wave(order, format_chunk, rest[:end])
+    if wave.encoding in (_PCM, _FLOAT) and wave.frame_bytes:
+        # A chunk is padded to an even size, and a recorder may be stopped within a frame.
+        wave.samples = rest[: end - end % wave.frame_bytes]
+    return wave
 
 
 def _is_placeholder(size: int) -> bool:

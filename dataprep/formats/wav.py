@@ -4,10 +4,11 @@ import io
 
 import numpy as np
 
-from dataprep.errors import DataprepError, warn
-from dataprep.formats.riff import Wave, find_samples
+from dataprep.errors import DataprepError
+from dataprep.formats.riff import Length, Wave, find_waves
+from dataprep.formats.sound.audio import decode_streams
 from dataprep.formats.sound.column import SoundFormat
-from dataprep.formats.sound.recording import Recording
+from dataprep.formats.sound.recording import Recording, joined
 from dataprep.formats.whole import require_small
 
 _TYPES = {
@@ -15,19 +16,19 @@ _TYPES = {
     "PCM_32": "int32",
     "FLOAT": "float32",
     "DOUBLE": "float64",
-    "MPEG_LAYER_III": "float32",
 }
 """By soundfile's name for the encoding. The others, such as mu-law and ADPCM, fit in int16."""
+_MP3 = 0x55
 
 
-def decode_wav(data: bytes, name: str) -> Recording:
-    """The recording in the bytes of a WAV file. `name` is for warnings."""
-    wave = find_samples(data)
-    if wave.unexplained:
-        warn(
-            f"{name}: {wave.unexplained:,} bytes follow the samples that its header counts, and "
-            "are left out. If the recording seems cut short, save it again with an audio editor."
-        )
+def decode_wav(data: bytes, name: str = "", length: Length | None = None) -> Recording:
+    """The recording in the bytes of a WAV file."""
+    return joined(map(_decode, find_waves(data, length)))
+
+
+def _decode(wave: Wave) -> Recording:
+    if wave.encoding == _MP3:
+        return decode_streams(bytes(wave.samples))
     if wave.integers and (wave.order, wave.bits) == ("<", 16):
         # Most files are so, and opening a short one in soundfile takes five times as long as this.
         return Recording(wave.rate, np.frombuffer(wave.samples, "<i2").reshape(-1, wave.channels))

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 from scipy.io import wavfile
 
-from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.errors import DataprepError
 from dataprep.table import Bad
 from tests.support.media import noise, read, wav, write
 
@@ -80,9 +80,18 @@ def test_odd_metadata_is_passed_over():
     assert decoded(odd).ravel().tolist() == SAMPLES.tolist()
 
 
-def test_samples_that_the_header_does_not_count_get_a_warning():
-    with pytest.warns(DataprepWarning, match=r"a\.wav: 8 bytes follow"):
-        assert decoded(with_size(4)).ravel().tolist() == [5, 6]
+@pytest.mark.parametrize("format", ["wav", "audio"])
+def test_samples_that_the_header_does_not_count_need_a_choice(format):
+    paths = write("1.wav", PLAIN), write("2.wav", with_size(4) + b"\1")
+    with pytest.raises(DataprepError, match=r"2\.wav: .*9 more.*`length: file`.*`length: header`"):
+        read(*paths, format=format, reject=Bad)
+    whole, stale = read(*paths, format=format, length="file")
+    np.testing.assert_array_equal(stale, whole)
+    np.testing.assert_array_equal(read(*paths, format=format, length="header")[1], whole[:2])
+
+
+def test_files_that_were_joined_are_read_to_the_last():
+    assert decoded(PLAIN * 3).ravel().tolist() == SAMPLES.tolist() * 3
 
 
 @pytest.mark.parametrize("data", [PLAIN[:-2], PLAIN[:30], with_size(1_500_000_000)])

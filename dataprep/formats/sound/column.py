@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,7 +12,8 @@ from dataprep.formats.contract import ExampleFormat
 from dataprep.formats.decoded import Decoded
 from dataprep.formats.each_file import EachFile, MismatchError, first_valid, largest
 from dataprep.formats.input import Input
-from dataprep.formats.sound.recording import Conversion, Recording, as_floats
+from dataprep.formats.riff import Length
+from dataprep.formats.sound.recording import Conversion, Recording, as_floats, describe
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Workspace
 
@@ -32,17 +34,12 @@ class SoundDecoder:
             recording = Recording(recording.rate, as_floats(recording.samples))
         for convert in self.conversions:
             recording = convert(recording)
-        if (found := _describe(recording.field)) != (expected := _describe(self.field)):
+        if (actual := describe(recording.field)) != (expected := describe(self.field)):
             raise MismatchError(
-                f"it is {found}, but the first file is {expected}. Convert either, or begin the "
+                f"it is {actual}, but the first file is {expected}. Convert either, or begin the "
                 "source's steps with `mono` and `resample`."
             )
         return recording.samples
-
-
-def _describe(field: Field) -> str:
-    """All that the recordings of one source have to share."""
-    return f"{field.shape[1]}-channel {field.dtype} at {field.rate} Hz"
 
 
 class SoundColumn(Decoded):
@@ -63,7 +60,11 @@ class SoundFormat(ExampleFormat):
     """A recording a file. A subclass gives `parse`."""
 
     content = "audio"
-    parse: ClassVar[Parse]
+    parse: ClassVar[Callable[..., Recording]]
+
+    length: Length | None = None
+    """For a WAV file that goes on after the samples that its header counts: `file` reads on to
+    its end, and `header` leaves the rest out."""
     _field: Field | None = PrivateAttr(None)
 
     def giving(self, field: Field) -> Self:
@@ -72,7 +73,7 @@ class SoundFormat(ExampleFormat):
         return fitted
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        parse = type(self).parse
+        parse = partial(type(self).parse, length=self.length)
         size, first = first_valid(files, lambda f: (f.size, parse(contents(f), f.name)))
         encoded = EachFile(files, _bytes, Field(np.dtype(np.uint8), (None,)), work.reject)
         growth = max(1, first.samples.nbytes // max(size, 1))

@@ -1,5 +1,6 @@
 """A recording in memory, and the conversions that make recordings alike."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +21,28 @@ class Recording(NamedTuple):
     @property
     def field(self) -> Field:
         return Field(self.samples.dtype, (None, self.samples.shape[1]), rate=self.rate)
+
+
+def describe(field: Field) -> str:
+    """All that the recordings of one source have to share."""
+    return f"{field.shape[1]}-channel {field.dtype} at {field.rate} Hz"
+
+
+def joined(streams: Iterable[Recording]) -> Recording:
+    """The streams of one file, one after the other, as a player plays them."""
+    parts: list[Recording] = []
+    size = 0
+    for part in streams:
+        require_small(size := size + part.samples.nbytes)
+        if parts and describe(part.field) != describe(parts[0].field):
+            raise DataprepError(
+                f"it starts as {describe(parts[0].field)}, and goes on as {describe(part.field)}. "
+                "Save each part as a file of its own."
+            )
+        parts.append(part)
+    if len(parts) == 1:
+        return parts[0]
+    return Recording(parts[0].rate, np.concatenate([part.samples for part in parts]))
 
 
 def as_floats(samples: Array) -> Array:
