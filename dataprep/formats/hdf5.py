@@ -4,13 +4,15 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError, choices, listing, warn
+from dataprep.errors import DataprepError, choices, listing
 from dataprep.files import human_size
 from dataprep.formats import cf
 from dataprep.formats.copies import FromCopy
+from dataprep.formats.each_file import NeverSkippedError
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
 from dataprep.formats.keyed_file import KeyedFile, Loaders
@@ -19,9 +21,15 @@ from dataprep.formats.whole import FILE_LIMIT, require_small
 from dataprep.store.foreign import Declared
 from dataprep.store.reader import Stored, datasets, open_declared
 from dataprep.store.whole_arrays import WholeArray, whole_arrays
-from dataprep.table import Array, Column, InMemory, Rows, Workspace
+from dataprep.table import Array, Column, InMemory, Mapped, Rows, Workspace
 
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
+_NETCDF_FILL = 9.969209968386869e36
+"""What netCDF leaves in floats that were never written, if they have no `_FillValue`."""
+_CHOOSE = (
+    "Set the format's `mask_and_scale: true` to decode the values as xarray does, or "
+    "`mask_and_scale: false` to keep them as stored."
+)
 
 
 class Hdf5(Keyed):
@@ -31,7 +39,7 @@ class Hdf5(Keyed):
     """In a Fuel file, the split to take. By default, every row."""
     mask_and_scale: bool | None = None
     """Whether to apply `scale_factor`, `add_offset`, `_FillValue` and the like, as xarray does.
-    By default, in netCDF files and to scaled integers."""
+    By default, wherever they can mean nothing else."""
 
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         path = file.own_path(work)
@@ -80,18 +88,29 @@ class Hdf5File(KeyedFile):
 
 
 def _decoded(mask_and_scale: bool | None, column: Column, found: Declared, subject: str) -> Column:
-    names = [name for name in cf.ATTRIBUTES if name in found.attributes]
+    attributes = found.attributes
+    if found.fill_value == _NETCDF_FILL:
+        attributes = {"_FillValue": found.fill_value, **attributes}
+    names = [name for name in cf.ATTRIBUTES if name in attributes]
     if mask_and_scale is False or not names:
         return column
-    packed = column.field.dtype.kind in "iu" and any(name in cf.SCALING for name in names)
-    if mask_and_scale or found.netcdf or packed:
-        return cf.decoded(column, found.attributes)
-    warn(
-        f"{subject} has {listing(names)}, which may mean anything outside netCDF, so its "
-        "values are taken as stored. Set the format's `mask_and_scale` to true to decode "
-        "them as xarray does, or to false to keep them."
-    )
-    return column
+    decoded = cf.decoded(column, attributes)
+    scaled = any(name in cf.SCALING for name in names)
+    # Outside netCDF, integers that are scaled and floats that are marked are still beyond doubt.
+    if mask_and_scale or found.netcdf or scaled == (column.field.dtype.kind in "iu"):
+        return decoded
+    if decoded is column:
+        return column
+    doubt = f"{subject} has {listing(names)}, which may or may not be meant to change its values."
+    return Mapped(column, partial(_unchanged, attributes, doubt), column.field)
+
+
+def _unchanged(attributes: dict[str, Any], doubt: str, block: Array) -> Array:
+    """The block, if it is the same whether or not the attributes are applied."""
+    decoded = cf.decoded(InMemory(block), attributes).take(range(len(block)))
+    if not np.array_equal(block, decoded, equal_nan=True):
+        raise NeverSkippedError(f"{doubt} {_CHOOSE}")
+    return block
 
 
 def open_dataset(path: str, name: str, attributes: Collection[str]) -> tuple[Column, Declared]:

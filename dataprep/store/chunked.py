@@ -25,6 +25,8 @@ def can_decode(dataset: h5py.Dataset) -> bool:
     return (
         dataset.chunks is not None
         and filters_of(dataset) in ([], [_DEFLATE], [_SHUFFLE, _DEFLATE])
+        # `chunk_iter` gives wrong offsets if the one unlimited axis is not the first.
+        and None not in dataset.maxshape[1:]
         # Versions of HDF5 disagree on whether a storage chunk's address counts the user block.
         and not dataset.file.userblock_size
     )

@@ -17,7 +17,8 @@ _NETCDF_ATTRIBUTES = ("_Netcdf4Dimid", "_Netcdf4Coordinates")
 class Declared:
     attributes: dict[str, Any] = field(default_factory=dict)
     netcdf: bool = False
-    """Whether `attributes` were found, and in a netCDF file."""
+    fill_value: Any = None
+    """What HDF5 gives for values that were never written."""
     chunk_bytes: int = 0
     """The size of a storage chunk, which is decompressed whole."""
     unwritten_rows: int = 0
@@ -31,7 +32,8 @@ def declared(dataset: h5py.Dataset, attributes: Collection[str], many_rows: floa
     rows = len(dataset) if dataset.shape else 0
     return Declared(
         found,
-        bool(found) and _is_netcdf(dataset),
+        _is_netcdf(dataset),
+        dataset.fillvalue if dataset.dtype.kind == "f" else None,
         math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize,
         max(0, rows - _written_rows(dataset)) if rows > many_rows else 0,
     )

@@ -1,5 +1,6 @@
 """Other programs' HDF5 files: plugin filters, and packed values."""
 
+import itertools
 import pickle
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import xarray
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dataprep import DataprepError, DataprepWarning
+from dataprep import DataprepError
 from dataprep.formats import Want
 from tests.support.commands import DATAPREP
 from tests.support.foreign import write_foreign
@@ -143,11 +144,42 @@ def test_scaled_integers_are_unpacked_outside_netcdf_too():
     assert read(path) == [1, 2]
 
 
-def test_other_attributes_outside_netcdf_are_left_to_the_recipe():
-    path = with_attributes([2.0, 4.0], {"scale_factor": 0.5}, netcdf=False)
-    with pytest.warns(DataprepWarning, match=r"a\.h5.*scale_factor.*`mask_and_scale`"):
-        assert read(path) == [2, 4]
-    assert read(path, mask_and_scale=True) == [1, 2]
+@pytest.mark.parametrize(
+    ("attributes", "stored", "meant"),
+    [({"scale_factor": 0.5}, [2.0, 4.0], [1, 2]), ({"_FillValue": -1}, [2, -1], [2, np.nan])],
+)
+def test_attributes_that_may_mean_two_things_outside_netcdf_need_a_choice(
+    attributes, stored, meant
+):
+    path = with_attributes(stored, attributes, netcdf=False)
+    with pytest.raises(DataprepError, match=r"a\.h5.*`mask_and_scale: true`"):
+        read(path)
+    np.testing.assert_array_equal(read(path, mask_and_scale=True), meant)
+    assert read(path, mask_and_scale=False) == stored
+
+
+def test_a_fill_value_outside_netcdf_is_missing_in_floats_and_harmless_where_unused():
+    floats = read(with_attributes([2.0, -9999], {"_FillValue": -9999.0}, netcdf=False))
+    np.testing.assert_array_equal(floats, [2, np.nan])
+    integers = read(with_attributes([2, 3], {"_FillValue": -1}, netcdf=False))
+    np.testing.assert_array_equal(integers, np.array([2, 3]), strict=True)
+
+
+def test_floats_that_netcdf_never_wrote_are_missing():
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("x", (2,), "f4", fillvalue=9.969209968386869e36)[0] = 1
+    np.testing.assert_array_equal(read("a.h5"), [1, np.nan])
+
+
+@pytest.mark.parametrize("libver", ["earliest", "latest"])
+@pytest.mark.parametrize("compression", [None, "gzip"])
+def test_any_axis_may_be_able_to_grow(libver, compression):
+    values = np.arange(1, 121).reshape(4, 5, 6)
+    for maxshape in itertools.product(*[(size, 11, None) for size in values.shape]):
+        with h5py.File(path := f"{maxshape}.h5", "w", libver=libver) as file:
+            layout = {"chunks": (2, 2, 4), "maxshape": maxshape, "compression": compression}
+            file.create_dataset("x", data=values, **layout)
+        np.testing.assert_array_equal(read(path), values)
 
 
 @pytest.mark.parametrize(
