@@ -1,6 +1,7 @@
 """Masks, transparency, odd metadata, headers that lie, and HEIC."""
 
 import gzip
+import re
 import struct
 import sys
 import zlib
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats.image import header
@@ -108,10 +109,9 @@ def test_deep_alpha_is_dropped_with_a_warning():
         np.testing.assert_array_equal(decoded(png16(pixels), mode="rgb"), pixels[..., :3])
 
 
-def test_alpha_that_a_bmp_does_not_declare_gets_a_warning():
+def test_the_byte_that_a_bmp_calls_unused_is_dropped():
     pixels = noise(6, 8, 4)
-    with pytest.warns(DataprepWarning, match="may be transparency"):
-        np.testing.assert_array_equal(decoded(image(pixels, "BMP")), pixels[..., :3])
+    np.testing.assert_array_equal(decoded(image(pixels, "BMP")), pixels[..., :3])
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -174,11 +174,27 @@ def test_no_plain_image_is_taken_for_a_short_one(mode):
         np.testing.assert_array_equal(decoded(data, mode="rgba"), expected)
 
 
-@pytest.mark.parametrize("mode", ["L", "RGB"])
-def test_a_jpeg_that_ends_early_is_bad_although_it_has_its_end_marker(mode):
-    whole = image(noise(64, 64, 3), "JPEG", mode)
-    with pytest.raises(DataprepError, match="holds fewer pixels"):
-        decoded(whole[: len(whole) // 2] + b"\xff\xd9")
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+@pytest.mark.parametrize("settings", [{}, {"progressive": True}, {"restart_marker_blocks": 3}])
+@pytest.mark.parametrize("ending", [b"\xff\xd9", b"\xff\xd9trailer", bytes(9000)], ids=len)
+def test_a_jpeg_that_is_cut_short_is_bad_however_it_ends(mode, settings, ending):
+    whole = image(noise(48, 48, 3), "JPEG", mode, **settings)
+    scans = [match.start() for match in re.finditer(b"\xff\xda", whole)]
+    ends = [*range(scans[0] + 20, len(whole) - 80, 97), *scans[1:], len(whole) - 80]
+    cuts = [write(f"{end}.jpg", whole[:end] + ending) for end in ends]
+    expected = np.atleast_3d(Image.open(write("a.jpg", whole)).convert(mode.replace("CMYK", "RGB")))
+    first, second, *rows = read("a.jpg", write("b.jpg", whole + ending), *cuts, reject=Bad)
+    np.testing.assert_array_equal([first, second], [expected, expected])
+    assert [end for end, row in zip(ends, rows, strict=True) if not isinstance(row, Bad)] == []
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF"])
+def test_a_program_that_lets_pillow_load_truncated_images_changes_nothing(format, monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    whole = image(noise(64, 64, 3), format)
+    with pytest.raises(DataprepError, match="truncated"):
+        decoded(whole[: len(whole) // 2], mode="rgb")
+    assert ImageFile.LOAD_TRUNCATED_IMAGES
 
 
 @pytest.mark.parametrize("settings", [{}, {"progressive": True}, {"restart_marker_rows": 1}])

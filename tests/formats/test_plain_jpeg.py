@@ -15,7 +15,6 @@ from tests.support.media import image, noise
     "settings",
     [
         {},
-        {"progressive": True},
         {"subsampling": 0, "optimize": True},
         {"subsampling": 1, "restart_marker_blocks": 2, "comment": b"\xff\xda\xff\xc0"},
     ],
@@ -31,6 +30,7 @@ def test_other_files_are_left_to_the_usual_reader():
     exif[0x0112] = 6
     others = [
         image(pixels),
+        image(pixels, "JPEG", progressive=True),
         image(pixels, "JPEG", exif=exif),
         image(pixels, "JPEG", xmp=b"<x/>"),
         image(pixels, "JPEG", keep_rgb=True),

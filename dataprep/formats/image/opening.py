@@ -12,7 +12,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats.each_file import NeverSkippedError
 from dataprep.formats.image.metadata import JPEG, without_metadata
 from dataprep.formats.image.picture import Picture, Request, too_many_pixels
-from dataprep.formats.image.pillow import PillowPicture
+from dataprep.formats.image.pillow import PillowPicture, refusing_truncation
 
 T = TypeVar("T")
 
@@ -41,18 +41,19 @@ _OTHER_FORMATS = {
 def examine(stream: IO[bytes], request: Request, look: Callable[[Picture], T]) -> T:
     """What `look` sees in the image in a seekable stream. Any failure is a `DataprepError`."""
     try:
-        try:
-            return look(_open(stream, request))
-        except (DataprepError, MemoryError):
-            raise
-        except Exception:
-            # Pillow gives up on some odd metadata, which says nothing about the pixels.
-            stream.seek(0)
-            data = stream.read()
-            bare, exif = without_metadata(data)
-            if len(bare) == len(data):
+        with refusing_truncation:
+            try:
+                return look(_open(stream, request))
+            except (DataprepError, MemoryError):
                 raise
-            return look(_open(io.BytesIO(bare), request, exif))
+            except Exception:
+                # Pillow gives up on some odd metadata, which says nothing about the pixels.
+                stream.seek(0)
+                data = stream.read()
+                bare, exif = without_metadata(data)
+                if len(bare) == len(data):
+                    raise
+                return look(_open(io.BytesIO(bare), request, exif))
     except DataprepError:
         raise
     except Exception as error:

@@ -1,6 +1,7 @@
 """The images that Pillow reads, and the places where it would change or invent values."""
 
 import io
+import threading
 from typing import IO, Any
 
 import numpy as np
@@ -9,9 +10,9 @@ from PIL import Image as Pillow
 from PIL import ImageFile
 
 from dataprep.formats.each_file import MismatchError
+from dataprep.formats.image import jpeg_scans
 from dataprep.formats.image.metadata import SIDEWAYS, orientation_of, png_chunks, upright
 from dataprep.formats.image.picture import Picture, Pixels, Request, missing_pixels, several_frames
-from dataprep.formats.image.plain_jpeg import MID_GREY
 from dataprep.table import Array
 
 GREY_MODES = ("1", "L", "I", "F", "I;16", "I;16B", "I;16L")
@@ -23,6 +24,28 @@ more for each block of 64 pixels; the 4 allows for subsampling."""
 _ARITHMETIC_JPEG = (b"\xff\xc9", b"\xff\xca")
 _UNWRITTEN = 77
 _BYTE = np.dtype(np.uint8)
+
+
+class _RefusingTruncation:
+    """Turns off Pillow's `LOAD_TRUNCATED_IMAGES`, which many programs set, while threads decode."""
+
+    def __init__(self) -> None:
+        self._lock, self._threads, self._setting = threading.Lock(), 0, False
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._setting |= ImageFile.LOAD_TRUNCATED_IMAGES
+            ImageFile.LOAD_TRUNCATED_IMAGES = False
+            self._threads += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._threads -= 1
+            if not self._threads and self._setting:
+                ImageFile.LOAD_TRUNCATED_IMAGES, self._setting = True, False
+
+
+refusing_truncation = _RefusingTruncation()
 
 
 class PillowPicture(Picture):
@@ -98,10 +121,8 @@ class PillowPicture(Picture):
         self._require_enough_bytes()
         if image.format == "PNG":
             self._load_png()
-        elif image.format == "JPEG":
+        elif image.format in ("JPEG", "MPO"):
             self._load_jpeg()
-        elif image.format == "BMP":
-            self._look_for_alpha_in_bmp()
         image.load()
         return upright(image, orientation_of(image))
 
@@ -140,36 +161,20 @@ class PillowPicture(Picture):
             raise missing_pixels(height, width)
 
     def _load_jpeg(self) -> None:
-        """libjpeg fills the rest with mid-grey, without an error, if the end marker comes early.
-
-        So if the last pixel is that grey, decode again with more bytes before the marker. A whole
-        image has no use for them, and stays the same.
-        """
+        """libjpeg makes up the rest, without an error, if the end marker comes early."""
         image = self._image
         width, height = image.size
-        if image.getpixel((width - 1, height - 1)) not in MID_GREY:
-            return
-        before, marker, _ = self._data().rpartition(b"\xff\xd9")
-        if not marker:
-            return
-        longer = Pillow.open(io.BytesIO(before + bytes(range(64)) + marker), formats=["JPEG"])
-        width, height = longer.size
-        if self._draft:
-            longer.draft(None, self._draft)
-        if longer.tobytes() != image.tobytes():
+        scans = jpeg_scans.examine(self._data())
+        if not scans.complete:
             raise missing_pixels(height, width)
-
-    def _look_for_alpha_in_bmp(self) -> None:
-        """An old BMP header cannot declare alpha, but some programs store it all the same."""
-        if not (isinstance(self._layout, tuple) and self._layout[0] == "BGRX"):
-            return
-        start, (width, height) = self._image.tile[0].offset, self._image.size
-        spare = np.frombuffer(self._data(), np.uint8)[start + 3 : start + 4 * width * height : 4]
-        if spare.any() and spare.min() < 255:
-            self.caveat = (
-                "has a fourth byte for each pixel, which may be transparency. Its header calls the "
-                "byte unused, so it is dropped. To keep it, save such images as PNG."
-            )
+        image.fp = io.BytesIO(scans.to_decode)
+        image.load()
+        if scans.to_compare:
+            longer = Pillow.open(io.BytesIO(scans.to_compare), formats=["JPEG"])
+            if self._draft:
+                longer.draft(None, self._draft)
+            if longer.tobytes() != image.tobytes():
+                raise missing_pixels(height, width)
 
     def _deep_colour(self, high: Pillow.Image) -> Array:
         if (self._image.format, self._layout) != ("PNG", f"{high.mode};16B"):

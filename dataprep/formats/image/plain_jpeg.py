@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from PIL import Image as Pillow
 
+from dataprep.formats.image.jpeg_scans import END, PADDING
 from dataprep.formats.image.metadata import JPEG
 
-MID_GREY = (128, (128, 128, 128))
+_MID_GREY = (128, (128, 128, 128))
 """What libjpeg fills the rest of an image with, if the end marker comes early."""
 
 _START_OF_SCAN = 0xDA
-_FRAMES = (0xC0, 0xC1, 0xC2)
+_FRAMES = (0xC0, 0xC1)
 _HARMLESS = (0xC4, 0xDB, 0xDD, 0xE0, 0xFE)
 """Huffman and quantisation tables, the restart interval, JFIF and comments."""
 _MODES = {1: "L", 3: "RGB"}
@@ -22,7 +23,7 @@ _MOST_PIXELS = 1 << 20
 
 @dataclass(slots=True)
 class PlainJpeg:
-    """An 8-bit JPEG of modest size, in grey or colour, with no metadata that could turn it."""
+    """A small sequential 8-bit JPEG, in grey or colour, with no metadata that could turn it."""
 
     data: bytes
     mode: str
@@ -32,7 +33,7 @@ class PlainJpeg:
     @classmethod
     def of(cls, data: bytes) -> "PlainJpeg | None":
         """None for any other file."""
-        if not data.startswith(JPEG):
+        if not (data.startswith(JPEG) and data.endswith(END)):
             return None
         found, at, end = None, 2, len(data) - 10
         while at < end and data[at] == 0xFF:
@@ -55,7 +56,7 @@ class PlainJpeg:
         width, height = -(-self.width // reduction), -(-self.height // reduction)
         image = Pillow.new(self.mode, (width, height), None)
         try:
-            image.frombytes(self.data, "jpeg", self.mode, "", reduction)
+            image.frombytes(self.data[:-2] + PADDING, "jpeg", self.mode, "", reduction)
         except (ValueError, OSError):
             return None
-        return None if image.im.getpixel((width - 1, height - 1)) in MID_GREY else image
+        return None if image.im.getpixel((width - 1, height - 1)) in _MID_GREY else image
