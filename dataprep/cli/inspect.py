@@ -131,9 +131,9 @@ def _check_page(page: Path, dataset: Path) -> None:
 def _show_differences(path: Path, other: Path, split: str | None, json: bool, strict: bool) -> None:
     from dataprep.report.diff import differences
 
-    found = differences(path, other, split)
+    found, rows = differences(path, other, split)
     if json:
-        _show_json({"differences": found})
+        _show_json({"differences": found, "rows": rows._asdict()})
     else:
         verdict = "differ:" if found else "hold the same data"
         for line in [f"{path} and {other} {verdict}", *(f"  {line}" for line in found)]:

@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 
 from dataprep.duplicates import images
-from dataprep.duplicates.digests import digests, first_equal
 from dataprep.duplicates.matches import NO_ROW, Allowed, Matches, Sketches, any_pair
 from dataprep.duplicates.texts import Texts, sketch_texts
 from dataprep.duplicates.vectors import MOST_DIMENSIONS, Vectors, one_blas_thread, sketch_vectors
 from dataprep.errors import DataprepError
 from dataprep.progress import progress
 from dataprep.table import Array, Column, Field
+from dataprep.table.equality import combined, first_equal, hashes
 
 Kind = Literal["images", "images on a plain background", "text", "vectors"]
 
@@ -92,21 +92,21 @@ def read_index(sources: Sequence[Sequence[Column]], near: bool | float, threads:
     """
     count = sum(column.rows for column in sources[0])
     sketcher = _Sketcher(sources[0][0].field, count) if near else None
-    hashed = [np.empty((count, 2), np.uint64) for _ in sources]
+    hashed = [np.empty(count, np.uint64) for _ in sources]
     with progress("looking for copies", count * len(sources)) as advance, one_blas_thread():
         for columns, own in zip(sources, hashed, strict=True):
             start = 0
             for block in (block for column in columns for block in column.blocks(threads)):
-                own[start : (start := start + len(block))] = digests(block)
+                own[start : (start := start + len(block))] = hashes(block)
                 if sketcher is not None:
                     sketcher.add(block)
                 advance(len(block))
     if sketcher is None:
-        return Index(first_equal(hashed))
+        return Index(first_equal(combined(hashed)))
     kind, values = sketcher.kind, sketcher.sketches
     threshold = THRESHOLDS[kind] if near is True else near
     sketches = Texts(values) if kind == "text" else Vectors(values, threshold, threads)
-    return Index(first_equal(hashed), sketches, kind, threshold)
+    return Index(first_equal(combined(hashed)), sketches, kind, threshold)
 
 
 class _Sketcher:

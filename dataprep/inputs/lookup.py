@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
-from xxhash import xxh3_128_digest
 
 from dataprep.errors import DataprepError
 from dataprep.table import Array, Column, Reject, Rows
 from dataprep.table.blocks import indices, narrow, with_bad
 from dataprep.table.column import MadeFrom
-from dataprep.table.keys import KeyBlock, key_at, key_blocks, spellings, whole_numbers, why_absent
+from dataprep.table.equality import hash_texts, spellings, whole_numbers
+from dataprep.table.keys import KeyBlock, key_at, key_blocks, why_absent
 from dataprep.table.reorder import reordered
 from dataprep.table.spiller import Spiller
 
 _MOST_DIRECT_KEYS = 1 << 22
-_DIGEST = np.dtype("S16")
 
 
 class Lookup:
@@ -49,8 +48,7 @@ class Lookup:
             codes, exact = whole_numbers(block.values)
             return codes, exact & ~block.absent
         distinct, places = np.unique(block.values, return_inverse=True)
-        digests = (xxh3_128_digest(t.encode()) for t in spellings(distinct, self._as_numbers))
-        return np.frombuffer(b"".join(digests), _DIGEST)[places], ~block.absent
+        return hash_texts(spellings(distinct, self._as_numbers))[places], ~block.absent
 
     def _index(self, keys: Column) -> "_Index":
         blocks = [self._codes(block) for block in key_blocks(keys)]
@@ -77,7 +75,7 @@ class _Index:
         self._codes, self._rows = codes, rows
         self._direct: Array | None = None
         """Where the codes are numbers in a narrow range: the row of each number, or -1."""
-        if codes.dtype != _DIGEST and int(codes[-1]) - int(codes[0]) < _MOST_DIRECT_KEYS:
+        if int(codes[-1]) - int(codes[0]) < _MOST_DIRECT_KEYS:
             self._direct = np.full(codes[-1] - codes[0] + 1, -1)
             self._direct[codes - codes[0]] = rows
 

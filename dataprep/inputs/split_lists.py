@@ -11,7 +11,8 @@ from dataprep.formats import Input, Want
 from dataprep.formats.text import Text
 from dataprep.inputs.names import NameIndex
 from dataprep.table import Array, Column, Workspace
-from dataprep.table.keys import key_blocks, spellings
+from dataprep.table.equality import spellings
+from dataprep.table.keys import key_blocks
 
 Entries = dict[str, list[str]]
 """Each line of the lists, and the splits that have it."""

@@ -11,8 +11,8 @@ import numpy as np
 from dataprep.errors import DataprepError, about, warn
 from dataprep.pipeline.part import Part
 from dataprep.recipe.splits import Splits
+from dataprep.splits.assign import assign_by_key
 from dataprep.splits.claims import by_claims, require_disjoint
-from dataprep.splits.hashed import assign_by_key
 from dataprep.splits.segments import Segment
 from dataprep.table import Array, Column, Rows
 from dataprep.table.blocks import as_range, fail_or_skip, indices, narrow

@@ -7,7 +7,6 @@ from itertools import accumulate, product
 import numpy as np
 
 from dataprep.duplicates.copies import find_copies, find_families, merge_groups
-from dataprep.duplicates.digests import digests
 from dataprep.duplicates.index import Index, read_index, require_comparable
 from dataprep.duplicates.matches import NO_ROW
 from dataprep.duplicates.record import Deduplication, Dropped, announce, warn_of_labels
@@ -18,10 +17,10 @@ from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.recipe.dedupe import Dedupe, losing_split
 from dataprep.report.labels import named_like_label
-from dataprep.splits.codes import codes
 from dataprep.splits.segments import Segment
 from dataprep.table import Array, Table
 from dataprep.table.blocks import as_range, indices, rows_of
+from dataprep.table.equality import codes, column_hashes
 from dataprep.table.spiller import Spiller
 
 
@@ -68,12 +67,12 @@ class Comparison:
         numbers, own = self.locate(wanted)
         differ = np.zeros(len(rows), bool)
         for label in labels:
-            hashes, known = np.zeros((len(wanted), 2), np.uint64), np.zeros(len(wanted), bool)
+            hashes, known = np.zeros(len(wanted), np.uint64), np.zeros(len(wanted), bool)
             for number, table in enumerate(self.tables):
                 if label in table and (here := numbers == number).any():
-                    blocks = self.spiller.seekable(table[label]).pick(own[here]).blocks()
-                    hashes[here], known[here] = np.concatenate([*map(digests, blocks)]), True
-            differ |= known[first] & known[second] & (hashes[first] != hashes[second]).any(axis=1)
+                    column = self.spiller.seekable(table[label]).pick(own[here])
+                    hashes[here], known[here] = column_hashes(column), True
+            differ |= known[first] & known[second] & (hashes[first] != hashes[second])
         return differ
 
     def locate(self, rows: Array) -> tuple[Array, Array]:

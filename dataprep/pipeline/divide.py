@@ -12,10 +12,10 @@ from dataprep.progress import note
 from dataprep.recipe.model import Recipe
 from dataprep.recipe.splits import Splits
 from dataprep.splits.assign import assign
-from dataprep.splits.codes import codes
 from dataprep.splits.segments import Segment, by_rows, following, training_among
 from dataprep.table import Array, Column, Rows, Table
 from dataprep.table.blocks import indices, narrow
+from dataprep.table.equality import codes
 
 
 def divide(splits: Splits, name: str, part: Part, valid: Rows) -> list[Segment]:

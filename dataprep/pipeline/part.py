@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dataprep.inputs.input_table import InputTable
-from dataprep.splits.codes import codes
 from dataprep.steps import Outcome
 from dataprep.table import Array, Column, Rows, Table
 from dataprep.table.blocks import indices, narrow
+from dataprep.table.equality import codes
 from dataprep.table.spiller import Spiller
 
 

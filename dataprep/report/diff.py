@@ -3,31 +3,54 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dataprep.errors import listing
 from dataprep.progress import progress
-from dataprep.report.keys import keys_of
 from dataprep.report.kinds import kinds_of
+from dataprep.report.matching import SplitRows, match, verbatim_hashes
 from dataprep.report.preview import preview
 from dataprep.report.summary import chosen_splits
 from dataprep.store.reader import Stored
-from dataprep.table import Array, Column, Field, objects
-from dataprep.table.blocks import regroup
+from dataprep.table import Array, Field
+from dataprep.table.equality import UNPAIRED
 from dataprep.table.field import shape_text
 
 _SAMPLES = 5
 
 
-def differences(first: Path, second: Path, split: str | None = None) -> list[str]:
-    """A sentence for each difference. In `A vs B`, A is the first dataset's."""
+class RowCounts(NamedTuple):
+    """A row may both have changed and have moved to another split."""
+
+    added: int = 0
+    removed: int = 0
+    changed: int = 0
+    moved: int = 0
+
+    def __str__(self) -> str:
+        return "rows: {:,} added, {:,} removed, {:,} changed, {:,} moved to another split".format(
+            *self
+        )
+
+
+class Differences(NamedTuple):
+    sentences: list[str]
+    """In `A vs B`, A is the first dataset's."""
+    rows: RowCounts
+
+
+def differences(first: Path, second: Path, split: str | None = None) -> Differences:
+    """What would have to happen to the first dataset to make it the second."""
     with Stored(first) as a, Stored(second) as b:
-        return list(_differences(a, b, split))
+        splits = chosen_splits({**a.description.splits, **b.description.splits}, split, a.path)
+        sentences, counts = _rows_differ(a, b, splits)
+        summary = [str(counts)] * any(counts)
+        return Differences([*_schemas_differ(a, b, splits), *sentences, *summary], counts)
 
 
-def _differences(a: Stored, b: Stored, only: str | None) -> Iterator[str]:
+def _schemas_differ(a: Stored, b: Stored, splits: list[str]) -> Iterator[str]:
     one, other = a.description, b.description
     kinds = kinds_of(one), kinds_of(other)
 
@@ -39,20 +62,17 @@ def _differences(a: Stored, b: Stored, only: str | None) -> Iterator[str]:
             changes = _fields_differ(one.fields[source], other.fields[source])
             for change in (*changes, *_columns_differ(*(each[source].columns for each in kinds))):
                 yield f"source {source}: {change}"
+            if _common(one.fields[source], other.fields[source]) is None:
+                yield f"source {source}: values not compared, since shapes or types do not match"
         else:
             yield unmatched("source", source, source in one.fields)
-    for split in chosen_splits({**one.splits, **other.splits}, only, a.path):
+    for split in splits:
         if split not in one.splits or split not in other.splits:
             yield unmatched("split", split, split in one.splits)
             continue
         here, there = one.splits[split], other.splits[split]
-        for source in {**here, **there}:
-            if source in here and source in there:
-                columns = a.column(source).pick(here[source]), b.column(source).pick(there[source])
-                for change in _rows_differ(*columns):
-                    yield f"split {split}, {source}: {change}"
-            elif source in one.fields and source in other.fields:
-                yield unmatched(f"split {split}: source", source, source in here)
+        for source in sorted((here.keys() ^ there.keys()) & {*one.fields} & {*other.fields}):
+            yield unmatched(f"split {split}: source", source, source in here)
 
 
 def _fields_differ(a: Field, b: Field) -> Iterator[str]:
@@ -84,42 +104,76 @@ def _shape(field: Field) -> tuple[int | None, ...]:
     return (None,) * len(field.shape) if field.ragged else field.shape
 
 
-def _rows_differ(a: Column, b: Column) -> Iterator[str]:
-    if a.rows != b.rows:
-        yield f"{a.rows:,} vs {b.rows:,} rows"
-    kinds = {a.field.dtype.kind, b.field.dtype.kind}
-    if _shape(a.field) != _shape(b.field) or (len(kinds) > 1 and kinds & {"S", "T"}):
-        yield "values not compared, since their shapes or types do not match"
-        return
-    common = a.field.replace(dtype=np.result_type(a.field.dtype, b.field.dtype))
-    shared, size = range(min(a.rows, b.rows)), min(a.block_rows, b.block_rows)
-    count = 0
-    samples: list[int] = []
-    blocks = (regroup(column.read(shared), size) for column in (a, b))
-    with progress("comparing", len(shared)) as advance:
-        for start, one, other in zip(shared[::size], *blocks, strict=True):
-            unequal = np.flatnonzero(_keys(one, common) != _keys(other, common)) + start
-            count += len(unequal)
-            samples += unequal[: _SAMPLES - len(samples)].tolist()
-            advance(len(one))
-    if count:
-        first = range(samples[0], samples[0] + 1)
-        yield (
-            f"different values in {count:,} of {len(shared):,} rows, first at {listing(samples)}; "
-            f"row {first.start}{_first_change(a.take(first)[0], b.take(first)[0], common)}"
-        )
+def _common(a: Field, b: Field) -> Field | None:
+    """The field in which the values of both can be compared."""
+    kinds = {a.dtype.kind, b.dtype.kind}
+    if _shape(a) != _shape(b) or (len(kinds) > 1 and kinds & {"S", "T"}):
+        return None
+    return a.replace(dtype=np.result_type(a.dtype, b.dtype))
 
 
-def _keys(block: Array, field: Field) -> Array:
-    if field.ragged:
-        return keys_of(objects([_comparable(row, field) for row in block]), field)
-    return keys_of(_comparable(block, field), field)
+def _rows_differ(a: Stored, b: Stored, wanted: list[str]) -> tuple[list[str], RowCounts]:
+    one, other = a.description, b.description
+    fields = {
+        source: common
+        for source, field in one.fields.items()
+        if source in other.fields and (common := _common(field, other.fields[source]))
+    }
+    if not fields:
+        return [], RowCounts()
+    splits = {
+        name: {*one.splits.get(name, fields)} & {*other.splits.get(name, fields)}
+        for name in {**one.splits, **other.splits}
+    }
+    with progress("comparing", sum(one.rows[s] + other.rows[s] for s in fields)) as advance:
+        old, new = (SplitRows.read(each, splits, fields, advance) for each in (a, b))
+    partners, names = match(old, new), list(splits)
+    old_wanted, new_wanted = (
+        np.isin(each.split, [names.index(name) for name in wanted]) for each in (old, new)
+    )
+    before = np.flatnonzero(partners != UNPAIRED)
+    before = before[old_wanted[before] | new_wanted[partners[before]]]
+    after = partners[before]
+    added = new_wanted & ~np.isin(np.arange(len(new.row)), after)
+    removed = old_wanted & (partners == UNPAIRED)
+    moved = old.split[before] != new.split[after]
+    changed = np.zeros(len(before), bool)
+    sentences = []
+    for number, name in enumerate(names):
+        inside = old.split[before] == number
+        for rows, chosen, what in ((new, added, "added"), (old, removed, "removed")):
+            if len(listed := rows.row[chosen & (rows.split == number)]):
+                sentences.append(f"split {name}: {_some_rows(listed, what)}")
+        for target in np.unique(new.split[after[inside & moved]]):
+            listed = old.row[before[inside & (new.split[after] == target)]]
+            sentences.append(f"split {name}: {_some_rows(listed, f'moved to {names[target]}')}")
+        if (np.diff(after[inside & ~moved]) < 0).any() and not (inside & moved).any():
+            sentences.append(f"split {name}: its rows are in another order")
+        for source in (s for s in fields if s in splits[name] and s in one.splits.get(name, ())):
+            having = [n for n, each in enumerate(names) if source in splits[each]]
+            unequal = old.hashes[source][before] != new.hashes[source][after]
+            unequal &= inside & np.isin(new.split[after], having)
+            if len(pairs := np.flatnonzero(unequal)):
+                changed |= unequal
+                listed, partner = old.row[before[pairs]], after[pairs[0]]
+                first = _example(a, name, source, listed[0])
+                second = _example(b, names[new.split[partner]], source, new.row[partner])
+                sentences.append(
+                    f"split {name}, {source}: different values in {len(pairs):,} of "
+                    f"{inside.sum():,} rows, first at {listing(listed[:_SAMPLES])}; "
+                    f"row {listed[0]}{_first_change(first, second, fields[source])}"
+                )
+    counts = new.count(added), *map(old.count, (removed, before[changed], before[moved]))
+    return sentences, RowCounts(*counts)
 
 
-def _comparable(values: Array, field: Field) -> Array:
-    """NaN has many bit patterns: the result of 0/0 is not `np.nan`'s."""
-    values = values.astype(field.dtype, copy=False)
-    return np.where(np.isnan(values), np.nan, values) if field.dtype.kind == "f" else values
+def _some_rows(rows: Array, what: str) -> str:
+    return f"{len(rows):,} row{'s' * (len(rows) > 1)} {what}, first at {listing(rows[:_SAMPLES])}"
+
+
+def _example(stored: Stored, split: str, source: str, row: int) -> Any:
+    column = stored.column(source).pick(stored.description.splits[split][source])
+    return column.take(range(row, row + 1))[0]
 
 
 def _first_change(one: Any, other: Any, field: Field) -> str:
@@ -127,7 +181,9 @@ def _first_change(one: Any, other: Any, field: Field) -> str:
     if one.shape != other.shape:
         return f" has shape {shape_text(one.shape)} vs {shape_text(other.shape)}"
     value = Field(field.dtype)
-    position = (_keys(one.ravel(), value) != _keys(other.ravel(), value)).argmax()
+    position = (
+        verbatim_hashes(one.ravel(), value) != verbatim_hashes(other.ravel(), value)
+    ).argmax()
     place = tuple(map(int, np.unravel_index(position, one.shape)))
     where = f" at {list(place)}" if one.size > 1 else ""
     return f"{where} is {preview(one[place])} vs {preview(other[place])}"

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from dataprep.errors import DataprepError, choices
-from dataprep.report.keys import Keys, find, first_rows, ordered, pieces
 from dataprep.report.kinds import recipe_part
 from dataprep.report.labels import label_sources, named_like_group, single
 from dataprep.report.model import GroupLeak
 from dataprep.report.preview import label_text
 from dataprep.report.repeats import SAMPLES, RowsBySplit, pairs_to_compare
+from dataprep.report.searching import find, first_rows, ordered, pieces
 from dataprep.store.description import Description
 from dataprep.table import Column
+from dataprep.table.equality import Hashes
 
 
 def group_sources(description: Description, named: Sequence[str]) -> list[str]:
@@ -35,7 +36,7 @@ def group_sources(description: Description, named: Sequence[str]) -> list[str]:
 
 
 def find_group_leaks(
-    source: str, column: Column, keys: Keys, splits: RowsBySplit
+    source: str, column: Column, keys: Hashes, splits: RowsBySplit
 ) -> Iterator[GroupLeak]:
     for first, second in pairs_to_compare(splits):
         known, _ = ordered(keys, splits[first])

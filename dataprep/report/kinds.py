@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from dataprep.duplicates.chance import is_short_row
 from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.description import Description
 from dataprep.table import Field
@@ -31,6 +32,8 @@ class Kind:
     """For boxes, the source that holds their labels."""
     columns: tuple[str, ...] | None = None
     """The names of the places on the last axis."""
+    short_row: bool = False
+    """Whether it was made of a few cells of a table, however wide its steps have made it."""
     time_first: bool = True
     """For a spectrogram, whether its time axis comes before its bands."""
 
@@ -80,8 +83,16 @@ def _kind(field: Field, fitted: Mapping[str, Any], columns: tuple[str, ...] | No
         follows=fitted.get("follows"),
         ignore=fitted.get("ignore"),
         columns=_EDGES if name == "boxes" else columns,
+        short_row=name != "tokens" and _made_of_few_cells(field, fitted.get("read")),
         time_first=time_first is not False,
     )
+
+
+def _made_of_few_cells(field: Field, as_read: Mapping[str, Any] | None) -> bool:
+    if not (as_read and as_read.get("columns")) or field.text:
+        return False
+    read = Field.from_json(as_read)
+    return is_short_row(read) or (read.shape == () and not read.text)
 
 
 def _name(field: Field, declared: Name | None, steps: list[str], spectrogram: bool) -> Name | None:

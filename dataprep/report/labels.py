@@ -2,15 +2,17 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from dataprep.report.keys import Keys, first_rows, ordered, pieces
 from dataprep.report.kinds import kinds_of, recipe_part
+from dataprep.report.searching import first_rows, ordered, pieces
 from dataprep.store.description import Description
 from dataprep.table import Array, Column, Field, Rows
+from dataprep.table.equality import Hashes
 
 _LABEL_NAME = re.compile(r"(.*[\W_])?(targets?|labels?|class|classes|y)([\W_].*)?", re.IGNORECASE)
 _GROUP_NAME = re.compile(r"(patient|speaker|subject|participant)s?([\W_]?ids?)?", re.IGNORECASE)
@@ -51,6 +53,22 @@ def label_sources(description: Description) -> list[str]:
     )
 
 
+def example_sources(description: Description) -> list[str]:
+    """The sources that hold the examples, as opposed to their labels and their files' names."""
+    return [
+        name
+        for name, kind in kinds_of(description).items()
+        if not (named_like_label(name) or description.fields[name].classes or kind.annotation)
+        and not _names_the_row(recipe_part(description, "sources", name, "select"))
+    ]
+
+
+def _names_the_row(select: Any) -> bool:
+    return select in ("folder", "filename") or (
+        isinstance(select, Mapping) and not select.keys() & {"except", "expr"}
+    )
+
+
 @dataclass(frozen=True)
 class Classes:
     names: list[str]
@@ -70,7 +88,7 @@ class Classes:
         }
 
 
-def find_classes(column: Column, keys: Keys) -> Classes | None:
+def find_classes(column: Column, keys: Hashes) -> Classes | None:
     """The classes of a source with these keys, or None if it holds something else."""
     field = column.field
     most = MOST_CLASSES if single(field) else math.prod(field.fixed_shape)

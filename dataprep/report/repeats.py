@@ -6,11 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from dataprep.report.keys import Keys, find, first_rows, ordered, pick, pieces
 from dataprep.report.model import Conflict, Duplicates, Leak, Overlap
+from dataprep.report.searching import find, first_rows, ordered, pick, pieces
 from dataprep.store.description import Splits
 from dataprep.table import Array, Rows
 from dataprep.table.blocks import narrow
+from dataprep.table.equality import Hashes
 
 SAMPLES = 6
 _FOLD = re.compile(r"(?:train|valid)_(\d+)")
@@ -52,7 +53,7 @@ def _shared(first: Rows, second: Rows) -> int:
     return int(np.isin(first, second, kind="table").sum())
 
 
-def find_leaks(source: str, keys: Keys, splits: RowsBySplit, first: str, second: str) -> Leak:
+def find_leaks(source: str, keys: Hashes, splits: RowsBySplit, first: str, second: str) -> Leak:
     known, _ = ordered(keys, splits[first])
     count = 0
     samples: list[tuple[int, int]] = []
@@ -64,18 +65,29 @@ def find_leaks(source: str, keys: Keys, splits: RowsBySplit, first: str, second:
     return Leak(source, (first, second), count, samples)
 
 
-def find_duplicates(source: str, keys: Keys, split: str, rows: Rows) -> Duplicates:
+def is_beyond_chance(leak: Leak, keys: Hashes, splits: RowsBySplit) -> bool:
+    """Whether rows match across the splits far more often than they do within the first."""
+    first, second = (splits[name] for name in leak.splits)
+    _, new = ordered(keys, first)
+    with_twin = len(first) - np.count_nonzero(new & np.append(new[1:], True))
+    expected = len(second) * with_twin / max(len(first), 1)
+    return bool(leak.rows >= 2 * expected + np.clip(len(second) / 2, 3, 10))
+
+
+def find_duplicates(source: str, keys: Hashes, split: str, rows: Rows) -> Duplicates:
     rising, new = ordered(keys, rows)
     twins = [first_rows(keys, rows, key, 2) for key in repeated(rising, new)[:SAMPLES]]
     return Duplicates(source, split, int((~new).sum()), sorted((a, b) for a, b in twins))
 
 
-def repeated(rising: Keys, new: Array) -> Keys:
+def repeated(rising: Hashes, new: Array) -> Hashes:
     """Each key that occurs more than once, given what `ordered` returns."""
     return np.asarray(rising[:-1][new[:-1] & ~new[1:]])
 
 
-def find_conflicts(source: str, keys: Keys, label: str, labels: Array, splits: Splits) -> Conflict:
+def find_conflicts(
+    source: str, keys: Hashes, label: str, labels: Array, splits: Splits
+) -> Conflict:
     """Hold each repeated example's label against the one that it had when first met."""
     suspects = repeated(*ordered(keys, range(len(keys))))
     expected, met = np.empty(len(suspects), labels.dtype), np.zeros(len(suspects), bool)

@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from dataprep.duplicates.chance import blank_among, of_one_value
 from dataprep.progress import Advance
-from dataprep.report.keys import Keys, keys_of, pieces, within_span
 from dataprep.report.kinds import Kind
 from dataprep.report.model import Numbers, Stats
+from dataprep.report.searching import pieces, within_span
 from dataprep.report.tally import TALLIED, Tally, with_tallies
 from dataprep.table import Array, Column, Field, Rows
 from dataprep.table.blocks import BLOCK_BYTES, map_blocks
+from dataprep.table.equality import Hashes, hashes
 from dataprep.table.memory import reuse_freed_memory
 from dataprep.table.moments import Moments
 
@@ -26,7 +28,8 @@ _PIECE_VALUES = 1 << 19
 
 @dataclass(frozen=True)
 class Scan:
-    keys: Keys
+    keys: Hashes
+    blank: Array
     stats: dict[str, Stats]
 
 
@@ -73,10 +76,15 @@ class _Measured:
 
 
 def scan(
-    column: Column, kind: Kind, splits: Mapping[str, Rows], threads: int, advance: Advance
+    column: Column,
+    kind: Kind,
+    splits: Mapping[str, Rows],
+    verbatim: bool,
+    threads: int,
+    advance: Advance,
 ) -> Scan:
     field, everything = column.field, range(column.rows)
-    keys = np.empty(column.rows, np.uint64)
+    keys, one_value = np.empty(column.rows, np.uint64), np.zeros(column.rows, bool)
     step = max(_piece_values(field.dtype) * field.dtype.itemsize // max(column.row_bytes, 1), 1)
 
     def measure(block: Array, rows: Rows, first_row: int) -> _Measured:
@@ -94,7 +102,8 @@ def scan(
     def examine(start: int) -> tuple[int, dict[str, _Measured]]:
         span = everything[start : start + column.block_rows]
         block = column.take(span)
-        keys[span.start : span.stop] = keys_of(block, field)
+        keys[span.start : span.stop] = hashes(block, verbatim)
+        one_value[span.start : span.stop] = of_one_value(block)
         return len(span), {
             split: measure(block, within_span(rows, span), bisect_left(rows, start))
             for split, rows in splits.items()
@@ -111,7 +120,7 @@ def scan(
     if kind.name in TALLIED:
         tallies = {split: total.tally for split, total in totals.items()}
         stats = with_tallies(stats, tallies, kind, field.classes)
-    return Scan(keys, stats)
+    return Scan(keys, blank_among(one_value), stats)
 
 
 def quantities(block: Array, field: Field, kind: Kind) -> Iterator[tuple[str, Array]]:

@@ -1,20 +1,20 @@
 """Statistics and findings for a whole dataset, reading each source once."""
 
 import dataclasses
-import math
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from dataprep.duplicates.chance import Content, content_of
 from dataprep.parallel import cores
 from dataprep.progress import Advance, progress
+from dataprep.randomness import scramble
 from dataprep.report import repeats
 from dataprep.report.groups import find_group_leaks, group_sources
-from dataprep.report.keys import Keys, ordered
-from dataprep.report.kinds import kinds_of, recipe_part
+from dataprep.report.kinds import kinds_of
 from dataprep.report.labels import (
     Classes,
+    example_sources,
     find_classes,
     label_sources,
     named_like_label,
@@ -29,15 +29,13 @@ from dataprep.report.model import (
     Report,
     Stats,
 )
-from dataprep.report.scan import scan
+from dataprep.report.scan import Scan, scan
+from dataprep.report.searching import ordered, pieces
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Rows
+from dataprep.table.equality import Hashes
 
 _MOST_THREADS = 4  # Each holds a few blocks, and memory is not to follow the number of cores.
-_FEW_SMALL, _FEW_LARGE = 1000, 20
-_LARGE_VALUES = 64
-_DATE = re.compile(r"(\d{4}-\d\d-\d\d([T ][\d:.+Z-]+)?)?")
-_DATE_SAMPLE = 100
 
 
 def surveyed(
@@ -88,30 +86,20 @@ def _trains(split: str) -> bool:
     return split.lower().startswith("train")
 
 
-def _holds_dates(column: Column) -> bool:
-    """Whether its first rows are dates or times as readers store them, or else missing."""
-    if not (column.field.text and single(column.field)):
-        return False
-    texts = column.take(range(min(column.rows, _DATE_SAMPLE))).ravel().tolist()
-    return any(texts) and all(map(_DATE.fullmatch, texts))
-
-
-def _few_valued(column: Column, keys: Keys, splits: Mapping[str, Rows]) -> bool:
+def _is_category(content: Content, keys: Hashes, splits: Mapping[str, Rows], alone: bool) -> bool:
     """Repeats are counted within one split, or splits that copy each other would pass for this."""
-
-    def distinct(rows: Rows) -> int:
-        return int(np.count_nonzero(ordered(keys, rows)[1]))
-
-    if distinct(range(min(len(keys), 2 * _FEW_SMALL))) > _FEW_SMALL:
-        return False  # The usual answer, without sorting every row.
     largest = max(splits.values(), key=len, default=range(0))
-    if distinct(largest) > len(largest) // 3:
-        return False
-    # Pictures do not repeat by chance. Copied to balance the classes, they are the classic leak.
-    lengths = column.field.fixed_shape
-    large = sum(length != 1 for length in lengths) > 1 or math.prod(lengths) >= _LARGE_VALUES
-    few = _FEW_LARGE if large and not find_classes(column, keys) else _FEW_SMALL
-    return distinct(range(len(keys))) <= few
+    return all(
+        content.is_category(int(ordered(keys, rows)[1].sum()), len(rows), alone)
+        for rows in (largest, range(len(keys)))
+    )
+
+
+def _tell_blanks_apart(keys: Hashes, blank: Array) -> None:
+    """Give each blank example a hash of its own, so that it is no copy of another."""
+    for start, piece in pieces(blank, range(len(blank))):
+        rows = np.flatnonzero(piece) + start
+        keys[rows] = scramble(rows.astype(np.uint64), "blank")
 
 
 class _Survey:
@@ -119,6 +107,7 @@ class _Survey:
 
     def __init__(self, stored: Stored, groups: list[str]) -> None:
         self._stored, self._kinds, self.groups = stored, kinds_of(stored.description), groups
+        self._examples = example_sources(stored.description)
         self.group_leaks: list[GroupLeak] = []
         self.labels: dict[str, Array] = {}
         splits = stored.description.splits
@@ -135,7 +124,7 @@ class _Survey:
         column = self._stored.column(source)
         rows = {split: each[source] for split, each in self.splits.items() if source in each}
         kind = self._kinds[source]
-        found = scan(column, kind, rows, min(cores(), _MOST_THREADS), advance)
+        found = scan(column, kind, rows, is_label, min(cores(), _MOST_THREADS), advance)
         for split, stats in found.stats.items():
             self.stats[split][source] = stats
 
@@ -148,26 +137,21 @@ class _Survey:
             self.labels[source] = classes.codes
         elif named_like_label(source) or (is_label and several):
             self.labels[source] = found.keys
-        elif not self._repeats_by_nature(source, column, found.keys, rows):
-            self._compare(source, found.keys, rows)
+        else:
+            self._compare(source, column, found, rows)
         for split in filter(_trains, rows if is_label else ()):
             counts = self.stats[split][source].classes or {}
             absent = [name for name, count in counts.items() if not count]
             self.missing.append(MissingClasses(source, split, absent))
 
-    def _repeats_by_nature(
-        self, source: str, column: Column, keys: Keys, splits: Mapping[str, Rows]
-    ) -> bool:
-        select = recipe_part(self._stored.description, "sources", source, "select")
-        about_files = select in ("folder", "filename") or (
-            isinstance(select, Mapping) and not select.keys() & {"except", "expr"}
-        )
-        one_value = single(column.field)
+    def _content(self, source: str, column: Column) -> Content:
+        if source not in self._examples or (source in self.groups and single(column.field)):
+            return Content.CELL
+        content = content_of(column, alone=len(self._examples) == 1)
         return (
-            about_files
-            or (one_value and (column.field.dtype.kind not in "ST" or source in self.groups))
-            or _holds_dates(column)
-            or _few_valued(column, keys, splits)
+            Content.SHORT_ROW
+            if self._kinds[source].short_row and content.can_be_copied
+            else content
         )
 
     def _count(self, source: str, classes: Classes, splits: Mapping[str, Rows]) -> None:
@@ -178,11 +162,23 @@ class _Survey:
                 class_rows=classes.samples(rows),
             )
 
-    def _compare(self, source: str, keys: Keys, splits: Mapping[str, Rows]) -> None:
+    def _compare(
+        self, source: str, column: Column, found: Scan, splits: Mapping[str, Rows]
+    ) -> None:
+        content, keys = self._content(source, column), found.keys
+        if content is Content.CELL or _is_category(content, keys, splits, len(self._examples) == 1):
+            return
         self.compared.append(source)
+        if content.can_be_copied:
+            _tell_blanks_apart(keys, found.blank)
         for first, second in repeats.pairs_to_compare(splits):
-            self.leaks.append(repeats.find_leaks(source, keys, splits, first, second))
-        for split, rows in splits.items():
-            self.duplicates.append(repeats.find_duplicates(source, keys, split, rows))
-        for label, values in self.labels.items():
-            self.conflicts.append(repeats.find_conflicts(source, keys, label, values, self.splits))
+            leak = repeats.find_leaks(source, keys, splits, first, second)
+            if content.can_be_copied or repeats.is_beyond_chance(leak, keys, splits):
+                self.leaks.append(leak)
+        if content.can_be_copied:
+            for split, rows in splits.items():
+                self.duplicates.append(repeats.find_duplicates(source, keys, split, rows))
+            for label, values in self.labels.items():
+                self.conflicts.append(
+                    repeats.find_conflicts(source, keys, label, values, self.splits)
+                )

@@ -9,7 +9,7 @@ from xxhash import xxh3_128
 from dataprep.errors import DataprepError
 from dataprep.parallel import cores
 from dataprep.remote import local_dataset
-from dataprep.report.keys import pick, within_span
+from dataprep.report.searching import pick, within_span
 from dataprep.store.description import Description, feed
 from dataprep.store.reader import Stored
 from dataprep.store.verify import find_damage

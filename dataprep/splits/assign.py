@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.randomness import permutation
+from dataprep.randomness import permutation, scramble
 from dataprep.splits.shares import apportion
 from dataprep.table import Array
+from dataprep.table.equality import key_hashes
 
 
 def assign(
@@ -34,6 +35,12 @@ def assign(
     splits = np.empty(rows, numbers.dtype)
     splits[order] = np.tile(numbers, len(counts)).repeat(counts.ravel())
     return splits
+
+
+def assign_by_key(keys: Array, fractions: Sequence[Fraction], seed: int) -> Array:
+    """The number of each key's split, by a hash in which no other row has a say."""
+    edges = np.array([int(share * 2**64) for share in accumulate(fractions[:-1])], np.uint64)
+    return edges.searchsorted(scramble(key_hashes(keys), "key", seed), side="right")
 
 
 def _assign_groups(

@@ -11,7 +11,8 @@ from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.table import Array, Bad, Column, Field, Mapped, Table
 from dataprep.table.blocks import as_range, rows_of
 from dataprep.table.dates import AMBIGUOUS, parse_date
-from dataprep.table.keys import KeyBlock, key_blocks, whole_numbers, why_absent
+from dataprep.table.equality import whole_numbers
+from dataprep.table.keys import KeyBlock, key_blocks, why_absent
 from dataprep.table.reorder import reordered
 from dataprep.table.spiller import Spiller
 

@@ -27,7 +27,8 @@ def test_the_first_rows_that_differ_are_named_within_their_split():
     foreign("b.hdf5", {"x": x}, splits, chunks=(70, 2, 2048))
     assert differences() == [
         "split test, x: different values in 2 of 2,900 rows, first at 1500, 2899; "
-        "row 1500 at [1, 5] is 3 vs 4"
+        "row 1500 at [1, 5] is 3 vs 4",
+        "rows: 0 added, 0 removed, 2 changed, 0 moved to another split",
     ]
     assert differences("--split train") == []
     assert "differs from b.hdf5" in error_of("inspect a.hdf5 --diff b.hdf5 --strict")
@@ -43,10 +44,12 @@ def test_schemas_and_splits_are_compared():
         "source x: dtype uint8 vs float32",
         "source x: axes [] vs [batch, feature]",
         "source shaped: shape [4] vs [2]",
+        "source shaped: values not compared, since shapes or types do not match",
         "source old is only in a.hdf5",
-        "split train, shaped: values not compared, since their shapes or types do not match",
-        "split train, words: different values in 1 of 9 rows, first at 2; row 2 is 'c' vs 'X'",
         "split test is only in b.hdf5",
+        "split train, words: different values in 1 of 9 rows, first at 2; row 2 is 'c' vs 'X'",
+        "split test: 1 row added, first at 0",
+        "rows: 1 added, 0 removed, 1 changed, 0 moved to another split",
     ]
 
 
@@ -54,9 +57,10 @@ def test_ragged_rows_differ_by_shape_and_splits_by_length():
     dataprep.save(({"ragged": np.zeros(size)} for size in (1, 2, 3)), "a.hdf5", spec=RAGGED)
     dataprep.save(({"ragged": np.zeros(size)} for size in (1, 5)), "b.hdf5", spec=RAGGED)
     assert differences() == [
-        "split all, ragged: 3 vs 2 rows",
+        "split all: 1 row removed, first at 2",
         "split all, ragged: different values in 1 of 2 rows, first at 1; "
         "row 1 has shape [2] vs [5]",
+        "rows: 0 added, 1 removed, 1 changed, 0 moved to another split",
     ]
 
 
@@ -64,3 +68,23 @@ def test_every_nan_equals_every_other():
     foreign("a.hdf5", {"x": np.float32([[np.nan, 1]])}, {"all": (0, 1)})
     foreign("b.hdf5", {"x": np.float32([[-np.nan, 1]])}, {"all": (0, 1)})
     assert differences() == []
+
+
+def test_rows_are_matched_by_content_wherever_they_lie():
+    x, y = noise(23, 9), np.arange(23) % 2
+    foreign("a.hdf5", {"x": x[:20], "y": y[:20]}, {"train": (0, 15), "test": (15, 20)})
+    y[7] = 5
+    train, test = [*range(2, 6), 20, 21, *range(6, 9), 22, *range(9, 14)], [14, *range(15, 20)]
+    splits = {"train": (0, 15), "test": (15, 21)}
+    foreign("b.hdf5", {"x": x[train + test], "y": y[train + test]}, splits)
+    found = inspected("a.hdf5 --diff b.hdf5")
+    assert found["rows"] == {"added": 3, "removed": 2, "changed": 1, "moved": 1}
+    assert "split train: 1 row moved to test, first at 14" in found["differences"]
+
+
+def test_another_order_and_other_spacing_are_differences():
+    foreign("a.hdf5", {"words": text(["a", "b", "c"])}, {"all": (0, 3)})
+    foreign("b.hdf5", {"words": text(["b", "a", "c"])}, {"all": (0, 3)})
+    assert differences() == ["split all: its rows are in another order"]
+    foreign("b.hdf5", {"words": text(["a", "b ", "c"])}, {"all": (0, 3)})
+    assert "row 1 is 'b' vs 'b '" in differences()[0]

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -34,7 +36,7 @@ examples = st.lists(st.tuples(st.integers(0, 12), st.integers(0, 1)), min_size=1
 def test_findings_are_those_of_plain_python(train, test, width):
     train = train + [(n, 0) for n in range(100, 120)]  # So that the source is not few-valued.
     ids, labels = np.array(train + test, np.uint8).T
-    x = ids.repeat(width).reshape(-1, width)
+    x = ids[:, None] + np.arange(width, dtype=np.uint8)
     splits = {"train": (0, len(train)), "test": (len(train), len(ids))}
     report = report_on({"features": x, "targets": labels}, splits)
     known = {example for example, _ in train}
@@ -131,3 +133,27 @@ def test_one_split_is_still_compared_with_the_others():
     report = report_on({"x": x}, split="test")
     assert list(report.stats) == ["test"]
     assert report.findings == ["leak: 1 row of test also in train (x): test[19] = train[50]"]
+
+
+@pytest.mark.parametrize("blank", [0, np.nan, [-2.1, -2.0, -1.8]])
+def test_blank_examples_are_no_copies(blank):
+    x, y = noise(100, 6, 6, 3).astype("f4"), np.arange(100) % 2
+    x[::7] = blank
+    x[99] = x[1]
+    findings = [f for f in report_on({"x": x, "y": y}).findings if "not finite" not in f]
+    assert findings == ["leak: 1 row of test also in train (x): test[19] = train[1]"]
+
+
+def test_short_rows_and_ids_leak_only_if_far_more_match_than_by_chance():
+    def findings(train, test):
+        for name, rows in (("train", train), ("test", test)):
+            lines = [f"{a},{b},u{a}x{b},{(a + n) % 2}\n" for n, (a, b) in enumerate(rows)]
+            Path(f"{name}.csv").write_text("".join(["a,b,user,y\n", *lines]))
+        sources = {"x": {"select": ["a", "b"]}, "user": {"select": "user"}, "y": {"select": "y"}}
+        recipe = {"from": {"train": "train.csv", "test": "test.csv"}, "sources": sources}
+        return dataprep.inspect(dataprep.to_h5(recipe, "d.hdf5"), stats=True).findings
+
+    rows = np.random.default_rng(0).integers(50, size=(500, 2))
+    assert findings(rows[:400], rows[400:]) == []
+    (leak,) = findings(rows, rows[400:])
+    assert leak.startswith("leak: 100 rows of test also in train (x)")

@@ -1,28 +1,12 @@
-"""Keys: a 64-bit number for each example, so that examples can be compared without being kept."""
+"""Searches among the hashes of a source's rows, a piece at a time, so that memory stays flat."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
 
-from dataprep.store.description import checksum
-from dataprep.table import Array, Field, Rows
-
-Keys = NDArray[np.uint64]
-
-
-def keys_of(block: Array, field: Field) -> Keys:
-    if field.ragged or field.text:
-        sums = (checksum(block[row : row + 1], field) for row in range(len(block)))
-        return np.fromiter(sums, np.uint64, len(block))
-    raw = np.ascontiguousarray(block).reshape(-1).view(np.uint8).reshape(len(block), field.nbytes)
-    if field.nbytes > 8:
-        digests = map(xxh3_64_intdigest, raw)  # type: ignore[arg-type]  # Rows are buffers.
-        return np.fromiter(digests, np.uint64, len(block))
-    padded = np.zeros((len(block), 8), np.uint8)  # A small example is its own key.
-    padded[:, : field.nbytes] = raw
-    return padded.view(np.uint64).ravel()
+from dataprep.table import Array, Rows
+from dataprep.table.equality import Hashes
 
 
 def pick(values: Array, rows: Rows) -> Array:
@@ -44,7 +28,7 @@ def pieces(values: Array, rows: Rows, step: int = 1 << 18) -> Iterator[tuple[int
         yield start, pick(values, rows[start : start + step])
 
 
-def ordered(keys: Keys, rows: Rows) -> tuple[Keys, NDArray[np.bool_]]:
+def ordered(keys: Hashes, rows: Rows) -> tuple[Hashes, NDArray[np.bool_]]:
     """The keys of `rows` in rising order, and for each whether it differs from the one before."""
     rising = np.empty(len(rows), np.uint64)
     for start, piece in pieces(keys, rows):
@@ -55,7 +39,7 @@ def ordered(keys: Keys, rows: Rows) -> tuple[Keys, NDArray[np.bool_]]:
     return rising, new
 
 
-def find(rising: Keys, keys: Keys) -> tuple[Array, Array]:
+def find(rising: Hashes, keys: Hashes) -> tuple[Array, Array]:
     """Which of `keys` are among the `rising` ones, and their places there."""
     if not len(rising):
         return np.empty(0, np.int64), np.empty(0, np.int64)

@@ -1,0 +1,136 @@
+"""Tells copies from examples that are equal by chance. Random splits and `inspect` both go by it.
+
+Equal photographs or sentences are copies. Equal prices, user ids, short table rows and blank
+slices are not, and nor are the values of a source that only ever takes a few.
+"""
+
+import math
+import re
+from enum import Enum, auto
+
+import numpy as np
+
+from dataprep.table import Array, Bad, Column, Field
+from dataprep.table.blocks import without_bad
+
+WIDE_ROW = 32
+"""A table's row of fewer columns is short."""
+_LARGE_VALUES = 64
+_SENTENCE_BYTES, _PASSAGE_BYTES = 40, 100
+_SAMPLE_ROWS, _SAMPLE_BYTES = 256, 1 << 22
+_MOST_COLOURS = 4
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.+Z-]+)?")
+
+
+class Content(Enum):
+    """How much one example holds, which decides how likely it is to repeat by chance."""
+
+    CELL = auto()
+    """A number, a date or an id."""
+    SHORT_ROW = auto()
+    PHRASE = auto()
+    """A few words, such as a title."""
+    SMALL_ARRAY = auto()
+    LARGE = auto()
+    """A picture, a recording, a long vector or a sentence."""
+
+    @property
+    def can_be_copied(self) -> bool:
+        return self not in (Content.CELL, Content.SHORT_ROW)
+
+    def is_category(self, distinct: int, rows: int, alone: bool) -> bool:
+        """Whether a source with so few different examples says what kind of row each is.
+
+        Pictures that were repeated to balance the classes are more, and the classic leak.
+        """
+        most = {Content.LARGE: 4 if alone else 20, Content.SMALL_ARRAY: 1000}.get(self, rows)
+        return distinct <= min(most, rows // 3)
+
+
+def is_short_row(field: Field) -> bool:
+    return field.shape == (len(field.columns or ()),) and field.fixed_shape < (WIDE_ROW,)
+
+
+def content_of(column: Column, alone: bool) -> Content:
+    """A source is `alone` if all the others are labels or names, so that it is the example."""
+    field = column.field
+    values = math.prod(field.fixed_shape)
+    if field.classes:
+        return Content.CELL
+    if field.text and not field.ragged and (values == 1 or is_short_row(field)):
+        rows = np.asarray(sample_of(column)).reshape(-1, values).tolist()
+        content = _content_of_texts([max(cells, key=len) for cells in rows], alone and values == 1)
+        return content if values == 1 or content is Content.LARGE else Content.SHORT_ROW
+    if values == 1:
+        return Content.PHRASE if field.dtype.kind == "S" and alone else Content.CELL
+    if is_short_row(field):
+        return Content.SHORT_ROW
+    has_axes = sum(length != 1 for length in field.shape) > 1
+    if not has_axes and values < _LARGE_VALUES:
+        return Content.SMALL_ARRAY
+    return Content.SMALL_ARRAY if not has_axes and _is_one_hot(column) else Content.LARGE
+
+
+def _is_one_hot(column: Column) -> bool:
+    sample = np.asarray(sample_of(column))
+    ones = (sample != 0).sum(axis=tuple(range(1, sample.ndim)))
+    return sample.dtype.kind in "biuf" and bool((ones == 1).all() and sample.sum() == len(sample))
+
+
+def _content_of_texts(sample: list[str], alone: bool) -> Content:
+    texts = [text.strip() for text in sample if text.strip()]
+    if all(map(_DATE.fullmatch, texts)):
+        return Content.CELL
+    size = np.mean([len(text[:10_000].encode(errors="replace")) for text in texts])
+    spaces = np.array([text.count(" ") for text in texts])
+    # An id has no spaces, but nor has Chinese.
+    in_words = np.mean((spaces > 0) | ~np.array([*map(str.isascii, texts)])) > 0.5
+    if size < _PASSAGE_BYTES and not (in_words or alone):
+        return Content.CELL
+    is_sentence = size >= _SENTENCE_BYTES or (alone and spaces.mean() >= 2)
+    return Content.LARGE if is_sentence else Content.PHRASE
+
+
+def sample_of(column: Column) -> Array:
+    """Valid examples from all over the column, or from its start if it can only be read forward."""
+    count = min(column.rows, _SAMPLE_ROWS, max(_SAMPLE_BYTES // max(column.row_bytes, 1), 4))
+    if column.seekable:
+        block = column.take(np.arange(count) * column.rows // count)
+    else:
+        block = next(column.read(range(count)))
+    return without_bad(block, column.field)
+
+
+def of_one_value(block: Array) -> Array:
+    """For each example, whether it is empty or all of one value, or of one colour."""
+    if block.dtype == object:
+        each = (isinstance(x, Bad) or of_one_value(np.asarray(x)[None])[0] for x in block)
+        return np.fromiter(each, bool, len(block))
+    count, shape = len(block), block.shape[1:]
+    if block.dtype.kind in "STU":
+        cells = block.reshape(count, math.prod(shape))
+        return np.asarray(
+            ((np.strings.str_len(cells) == 0) | np.strings.isspace(cells)).all(axis=1)
+        )
+    if len(shape) > 2 and 1 < shape[-1] <= _MOST_COLOURS < math.prod(shape[:-1]):
+        return _constant(block.reshape(count, math.prod(shape[:-1]), shape[-1]))
+    if len(shape) > 2 and 1 < shape[0] <= _MOST_COLOURS < math.prod(shape[1:]):
+        return _constant(block.reshape(count, shape[0], math.prod(shape[1:])).swapaxes(1, 2))
+    return _constant(block.reshape(count, math.prod(shape), 1))
+
+
+def _constant(values: Array) -> Array:
+    """Of the shape (examples, places, channels). A few places rule most examples out."""
+
+    def same(some: Array) -> Array:
+        first = some[:, :1]
+        return np.asarray(((some == first) | ((some != some) & (first != first))).all(axis=(1, 2)))
+
+    constant = same(values[:, :: values.shape[1] // 7 + 1])
+    constant[constant] = same(values[constant])
+    return constant
+
+
+def blank_among(one_value: Array) -> Array:
+    """Which examples are blank. If every one is `of_one_value`, that value is what they hold."""
+    return np.zeros_like(one_value) if one_value.all() else one_value
