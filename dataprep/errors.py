@@ -15,6 +15,10 @@ class DataprepError(ValueError):
     """A failure that the user can mend. The message names the thing, the cause and the way out."""
 
 
+class NeverSkippedError(DataprepError):
+    """Stops the build even under `on_error: skip`, because the example may well be valid."""
+
+
 class UnknownColumnError(DataprepError):
     """A `select` names no column. An expression that used the name can then point at it."""
 

@@ -4,16 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from dataprep.errors import DataprepError, needs_extra
+from dataprep.errors import DataprepError, NeverSkippedError, needs_extra
 from dataprep.formats.input import Input
 from dataprep.table import Array, Column, Field, Reject, Rows, stack
 from dataprep.table.file_rows import FileRows
 
 T = TypeVar("T")
-
-
-class NeverSkippedError(DataprepError):
-    """Stops the build even under `on_error: skip`, because the file may well be valid."""
 
 
 class MismatchError(NeverSkippedError):

@@ -92,15 +92,15 @@ class Edited(Mapped):
     def __init__(self, inner: Column, edits: Sequence[Edit], field: Field, reject: Reject) -> None:
         if isinstance(inner, Edited) and inner.field.text and inner._reject is reject:
             edits = [*inner._edits, *edits]
-            inner = inner._inner
+            inner = inner._inputs[0]
         super().__init__(inner, partial(_edited_block, edits, field), field, reject)
         self._edits: Sequence[Edit] = edits
 
     def pick(self, rows: Rows) -> Column:
-        return Edited(self._inner.pick(rows), self._edits, self.field, self._reject)
+        return Edited(self._inputs[0].pick(rows), self._edits, self.field, self._reject)
 
     def cells(self, threads: int) -> Iterator[Cells]:
-        for block in _arrays(self._inner, threads):
+        for block in _arrays(self._inputs[0], threads):
             for start in range(0, len(block), self.block_rows):
                 try:
                     yield _edited(self._edits, block[start : start + self.block_rows])

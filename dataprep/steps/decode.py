@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 import numpy as np
 from pydantic import BeforeValidator, model_validator
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, NeverSkippedError
 from dataprep.formats.decoded import Decoded
-from dataprep.formats.each_file import NeverSkippedError
 from dataprep.formats.sound.audio import decode_audio
 from dataprep.formats.sound.column import SoundColumn, SoundDecoder
 from dataprep.steps.step import Step
@@ -90,13 +89,13 @@ class DecodedImages(Decoded):
     def resized(self, resize: "Resizing", field: Field) -> Column:
         """Only if the decoder `can_resize`."""
         decoder, row_bytes = self._decoder.resized(resize, field, self.row_bytes)
-        return DecodedImages(self._encoded, decoder, self._reject, row_bytes, field)
+        return DecodedImages(self.encoded, decoder, self._reject, row_bytes, field)
 
     def frames(self) -> Column:
         """For each image: its EXIF orientation and its upright shape, from its header alone."""
         from dataprep.formats.image.decoder import FrameReader
 
-        return Decoded(self._encoded, FrameReader(self._decoder), self._reject, 0)
+        return Decoded(self.encoded, FrameReader(self._decoder), self._reject, 0)
 
 
 def _examine_sound(columns: Sequence[Column]) -> dict[str, Any]:

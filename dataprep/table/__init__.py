@@ -3,8 +3,9 @@
 from dataprep.table.blocks import BLOCK_BYTES, Array, Bad, Reject, Rows, fail, objects, stack
 from dataprep.table.cast import cast
 from dataprep.table.column import Column, InMemory, Table
-from dataprep.table.combine import Mapped, Named, concatenate_columns
+from dataprep.table.combine import Named, concatenate_columns
 from dataprep.table.field import TEXT, Field
+from dataprep.table.mapped import Mapped
 from dataprep.table.records import Records
 from dataprep.table.spill import Workspace
 

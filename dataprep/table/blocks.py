@@ -1,7 +1,8 @@
 """Blocks: runs of examples in memory.
 
 A block is an array with an example for each index of its first axis. If the examples are ragged,
-or some are `Bad`, it is a one-dimensional array of objects.
+or some are `Bad`, it is a one-dimensional array of objects. If the field has `types`, it is
+`TypedRows`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,9 +14,10 @@ from numpy.typing import NDArray
 
 from dataprep.errors import DataprepError
 from dataprep.parallel import thread_map
+from dataprep.table.field import Array as Array
 from dataprep.table.field import Field
+from dataprep.table.typed_rows import TypedRow, TypedRows
 
-Array = NDArray[Any]
 Rows = range | NDArray[np.int64]
 """Row numbers: a range with step 1, or any numbers in any order."""
 
@@ -60,6 +62,11 @@ def map_blocks(
     return thread_map(function, items, min(threads, ahead), ahead)
 
 
+def as_array_type(rows: TypedRows) -> Array:
+    """For the type checker. Code that only moves rows treats `TypedRows` as it does an array."""
+    return rows  # type: ignore[return-value]
+
+
 def indices(rows: Rows) -> NDArray[np.int64]:
     return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
 
@@ -85,15 +92,24 @@ def narrow(rows: Rows, chosen: Rows) -> Rows:
     return rows[chosen]
 
 
-def objects(examples: Sequence[Any]) -> Array:
+def objects(examples: Sequence[Any] | Array) -> Array:
     """A block of objects. `np.array` would merge examples that happen to be equally long."""
     return np.fromiter(examples, dtype=object, count=len(examples))
 
 
-def stack(examples: Sequence[Any], field: Field) -> Array:
+def stack(examples: Sequence[Any] | Array, field: Field) -> Array:
     if field.ragged or any(isinstance(example, Bad) for example in examples):
         return objects(examples)
-    return np.array(examples, field.dtype).reshape(len(examples), *field.fixed_shape)
+    if field.types:
+        return as_array_type(TypedRow.stack(list(examples))) if len(examples) else blank(0, field)
+    return np.array(list(examples), field.dtype).reshape(len(examples), *field.fixed_shape)
+
+
+def blank(rows: int, field: Field) -> Array:
+    """A block of zeros or empty text, whose examples can stand in for bad ones."""
+    if field.types:
+        return as_array_type(TypedRows.blank(rows, field.fixed_shape, field.types))
+    return np.zeros((rows, *field.fixed_shape), field.dtype)
 
 
 def concatenate(blocks: Sequence[Array]) -> Array:
@@ -101,7 +117,9 @@ def concatenate(blocks: Sequence[Array]) -> Array:
         return blocks[0]
     if any(block.dtype == object for block in blocks):
         return objects([example for block in blocks for example in block])
-    return np.concatenate(blocks)
+    joiner: Any = TypedRows if isinstance(blocks[0], TypedRows) else np
+    joined: Array = joiner.concatenate(blocks)
+    return joined
 
 
 def without_bad(block: Array, field: Field) -> Array:
@@ -123,7 +141,7 @@ def apart_from_bad(block: Array, field: Field) -> tuple[Array, dict[int, str]]:
     if block.dtype != object:
         return block, {}
     reasons = {row: each.reason for row, each in enumerate(block) if isinstance(each, Bad)}
-    filler = np.zeros(field.fixed_shape, field.dtype)
+    (filler,) = blank(1, field)
     return stack([filler if isinstance(each, Bad) else each for each in block], field), reasons
 
 

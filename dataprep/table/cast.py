@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.table.blocks import Array
-from dataprep.table.field import TEXT
+from dataprep.table.field import TEXT, Array
 
 
 def cast(values: Array, dtype: np.dtype[Any]) -> Array:

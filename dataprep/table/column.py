@@ -144,4 +144,4 @@ class InMemory(Column):
             block = self._values[rows]
         if block.dtype == object:
             return stack(list(block), self.field)
-        return np.asarray(block, self.field.dtype)
+        return block if self.field.types else np.asarray(block, self.field.dtype)

@@ -1,17 +1,19 @@
 """Columns made of other columns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.table.blocks import Array, Bad, Reject, Rows, concatenate, fail, objects, stack
+from dataprep.table.blocks import Array, Bad, Reject, Rows, concatenate
 from dataprep.table.cast import cast
 from dataprep.table.column import Column, MadeFrom, Picked
 from dataprep.table.field import Field
 from dataprep.table.file_rows import FileRows
+from dataprep.table.mapped import Mapped
+from dataprep.table.rows import retyped
+from dataprep.table.typed_rows import common_type
 
 
 class _Wrapper(Column):
@@ -95,68 +97,6 @@ class Rejecting(_Wrapper):
         return block
 
 
-class Mapped(Column):
-    """A function applied to every example.
-
-    The function takes and returns an ordinary array of examples, and raises `DataprepError` if it
-    cannot. Examples of different shapes come to it one at a time.
-    """
-
-    def __init__(
-        self, inner: Column, function: Callable[[Array], Array], field: Field, reject: Reject = fail
-    ) -> None:
-        super().__init__(field, inner.rows, inner.row_bytes)
-        self.seekable, self.python_bound = inner.seekable, inner.python_bound
-        self._inner, self._function, self._reject = inner, function, reject
-
-    def take(self, rows: Rows) -> Array:
-        return self._apply(self._inner.take(rows), rows)
-
-    def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
-        if self.seekable:
-            yield from super().read(rows, threads)
-            return
-        for block in self._inner.read(rows, threads):
-            for start in range(0, len(block), self.block_rows):
-                piece = block[start : start + self.block_rows]
-                yield self._apply(piece, rows[: len(piece)])
-                rows = rows[len(piece) :]
-
-    def pick(self, rows: Rows) -> Column:
-        return Mapped(self._inner.pick(rows), self._function, self.field, self._reject)
-
-    def made_from(self, rows: Rows) -> MadeFrom:
-        return [(self._inner, rows)]
-
-    def _apply(self, block: Array, rows: Rows) -> Array:
-        if block.dtype == object and not self.field.ragged and _of_one_shape(block):
-            block = np.array(block.tolist(), self._inner.field.dtype)
-        if block.dtype == object:
-            results = [self._one(example, row) for example, row in zip(block, rows, strict=True)]
-            return stack(results, self.field)
-        try:
-            result = self._function(block)
-        except DataprepError as error:
-            if len(block) == 1:
-                return objects([self._reject(f"{self.where(int(rows[0]))}: {error}")])
-            half = len(block) // 2  # Halving finds the culprit without slowing a valid block.
-            halves = (slice(half), slice(half, None))
-            return concatenate([self._apply(block[part], rows[part]) for part in halves])
-        return objects(list(result)) if self.field.ragged else result
-
-    def _one(self, example: Any, row: Any) -> Any:
-        if isinstance(example, Bad):
-            return example
-        block = np.asarray(example, self._inner.field.dtype)[np.newaxis]
-        return self._apply(block, range(row, row + 1))[0]
-
-
-def _of_one_shape(block: Array) -> bool:
-    """Whether a block of objects holds several arrays, which one array could hold."""
-    shapes = {getattr(example, "shape", None) for example in block}
-    return len(block) > 1 and len(shapes) == 1 and None not in shapes
-
-
 class _Concatenated(Column):
     def __init__(self, parts: Sequence[Column]) -> None:
         self._parts = parts
@@ -170,6 +110,8 @@ class _Concatenated(Column):
         blocks = [part.take(local) for part, local in shares]
         if places is None:
             return concatenate(blocks)
+        if self.field.types:
+            return concatenate(blocks)[np.argsort(places)]
         if len({block.dtype for block in blocks}) > 1:  # Some hold bad examples.
             blocks = [concatenate(blocks)]
         # Straight into place: joining and then reordering takes three times as long.
@@ -250,7 +192,7 @@ def alike(columns: Sequence[Column]) -> list[Column]:
                     f"{column.field}. Give the source a `shape` and `dtype` that fit both."
                 )
             field = common
-    widen = partial(cast, dtype=field.dtype)
+    widen = partial(retyped, field) if field.types else partial(cast, dtype=field.dtype)
     return [c if c.field == field else Mapped(c, widen, field) for c in columns]
 
 
@@ -270,4 +212,14 @@ def _common(first: Field, second: Field) -> Field | None:
     known = [field.measured for field in (first, second) if field.ragged]
     measured = None not in shape or any(known)
     dtype = np.result_type(first.dtype, second.dtype)
-    return first.replace(dtype=dtype, shape=shape, measured=measured)
+    common = first.replace(dtype=dtype, shape=shape, measured=measured)
+    if not (first.types or second.types):
+        return common
+    if first.shape != second.shape:
+        return None
+    pairs = list(zip(first.column_types, second.column_types, strict=True))
+    for at, pair in enumerate(pairs):
+        if len({each.kind in "ST" for each in pair}) > 1:
+            name = first.columns[at] if first.columns else at
+            raise DataprepError(f"column '{name}' holds numbers in one input, and text in another")
+    return common.replace(types=tuple(map(common_type, pairs)), marks=first.marks)

@@ -12,9 +12,10 @@ from dataprep.errors import DataprepError, about, listing
 from dataprep.table.blocks import BLOCK_BYTES, Array, Bad, Rows, as_range, objects
 from dataprep.table.cast import cast
 from dataprep.table.column import Column, Picked, Table
-from dataprep.table.combine import Mapped, Placed, concatenate_columns
+from dataprep.table.combine import Placed, concatenate_columns
 from dataprep.table.field import TEXT, Field
 from dataprep.table.lists import exact_array
+from dataprep.table.mapped import Mapped
 from dataprep.table.spill import Spilled, Workspace
 from dataprep.table.spiller import Piece, Spiller
 

@@ -2,14 +2,16 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dataprep.errors import DataprepError
 
+Array = NDArray[Any]
 TEXT: np.dtype[Any] = np.dtypes.StringDType()
 
 
@@ -43,6 +45,11 @@ class Field:
     """For a value or a row from a table, the name of each column."""
     rate: int | None = None
     """For sound, and for what was made of it, the samples in a second."""
+    types: tuple[np.dtype[Any], ...] | None = dataclasses.field(default=None, repr=False)
+    """For a row whose columns keep their own types, those. Its blocks are then `TypedRows`, and
+    `dtype` is the type of the one array that it will become."""
+    marks: tuple[str, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
+    """For cells as they were read: the decimal mark of each column of numbers, and "" for text."""
 
     @property
     def ragged(self) -> bool:
@@ -60,7 +67,22 @@ class Field:
     @property
     def nbytes(self) -> int:
         """The size of one example, where the shape and type fix it."""
-        return math.prod(self.fixed_shape) * self.dtype.itemsize
+        itemsize = 8 if self.types and self.text else self.dtype.itemsize
+        return math.prod(self.fixed_shape) * itemsize
+
+    @property
+    def column_types(self) -> tuple[np.dtype[Any], ...]:
+        """Of each place on the last axis, or of the single value."""
+        return self.types or (self.dtype,) * math.prod(self.fixed_shape[-1:])
+
+    @property
+    def column_marks(self) -> tuple[str, ...]:
+        return self.marks or tuple("" if t.kind in "ST" else "." for t in self.column_types)
+
+    def with_types(self, types: Sequence[np.dtype[Any]]) -> "Field":
+        """Typed, if that keeps anything which an array of `dtype` would lose."""
+        worth_it = len(types) > 1 and (self.text or set(types) != {self.dtype})
+        return self.replace(types=tuple(types) if worth_it and not self.ragged else None)
 
     @property
     def type_name(self) -> str:
@@ -74,16 +96,20 @@ class Field:
     def replace(self, **changes: Any) -> "Field":
         if changes.get("shape", self.shape) != self.shape:
             changes.setdefault("columns", None)
+        if "dtype" in changes or changes.get("shape", self.shape)[-1:] != self.shape[-1:]:
+            changes = {"types": None, "marks": None, **changes}
         return dataclasses.replace(self, **changes)
 
     def as_json(self) -> dict[str, Any]:
         own = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
-        return own | {"dtype": self.type_name}
+        types = self.types and [Field(dtype).type_name for dtype in self.types]
+        return own | {"dtype": self.type_name, "types": types}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Field":
         own: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
         own["dtype"] = dtype_named(own["dtype"])
+        own["types"] = own.get("types") and tuple(map(dtype_named, own["types"]))
         return cls(**own)
 
     def __str__(self) -> str:

@@ -1,5 +1,6 @@
-"""Single values and rows, set side by side as one longer row."""
+"""Columns set side by side as one row, and a typed row as one array."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -7,55 +8,63 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.table.blocks import Array, Bad, Reject, Rows, apart_from_bad, with_bad
-from dataprep.table.cast import cast
-from dataprep.table.column import Column, MadeFrom
-from dataprep.table.combine import Mapped
-from dataprep.table.field import TEXT, Field
+from dataprep.table.blocks import Array, Reject, as_array_type, fail
+from dataprep.table.column import Column
+from dataprep.table.field import Field
+from dataprep.table.mapped import Mapped
+from dataprep.table.typed_rows import TypedRows, common_type, converted
 
 
 def row_of(parts: Sequence[Column], reject: Reject, dtype: np.dtype[Any] | None = None) -> Column:
-    """As a table's reader gives them: all text if any is, with numbers spelt out."""
+    """Single values and rows, as one longer row. With `dtype`, one of numbers has that type."""
     for part in parts:
         if part.field.ragged or len(part.field.shape) > 1:
             raise DataprepError(f"examples of {part.field} cannot be a part of a row")
-    dtypes = [part.field.dtype for part in parts]
-    if any(each.kind in "ST" for each in dtypes):
-        dtype = TEXT
-    common = np.result_type(*dtypes) if dtype is None else dtype
-    convert = partial(_convert, common)
-    alike = [
-        part if own == common else Mapped(part, convert, part.field.replace(dtype=common), reject)
-        for part, own in zip(parts, dtypes, strict=True)
-    ]
-    return _Row(alike)
+    field = row_field([part.field for part in parts])
+    if dtype is not None and not field.text:
+        field = field.replace(dtype=dtype)
+    return as_array(Mapped(parts, partial(_side_by_side, field), field, reject), reject)
 
 
-def _convert(dtype: np.dtype[Any], block: Array) -> Array:
-    return cast(block.astype(np.int8) if block.dtype == bool else block, dtype)
+def row_field(parts: Sequence[Field]) -> Field:
+    types = [dtype for part in parts for dtype in part.column_types]
+    names = tuple(name for part in parts for name in part.columns or ())
+    marks = tuple(mark for part in parts for mark in part.column_marks)
+    columns = names if len(names) == len(types) else None
+    return Field(common_type(types), (len(types),), columns=columns, marks=marks).with_types(types)
 
 
-class _Row(Column):
-    def __init__(self, parts: Sequence[Column]) -> None:
-        width = sum(int(np.prod(part.field.fixed_shape)) for part in parts)
-        names = tuple(name for part in parts for name in part.field.columns or ())
-        field = Field(
-            parts[0].field.dtype, (width,), columns=names if len(names) == width else None
-        )
-        super().__init__(field, parts[0].rows, sum(part.row_bytes for part in parts))
-        self._parts = parts
+def _side_by_side(field: Field, *blocks: Array) -> Array:
+    return as_block(TypedRows.of(*blocks), field)
 
-    def take(self, rows: Rows) -> Array:
-        pieces = []
-        bad: dict[int, str] = {}
-        for part in self._parts:
-            block, reasons = apart_from_bad(part.take(rows), part.field)
-            pieces.append(block.reshape(len(rows), int(np.prod(part.field.fixed_shape))))
-            bad = reasons | bad
-        return with_bad(np.concatenate(pieces, axis=1), bad, Bad)
 
-    def pick(self, rows: Rows) -> Column:
-        return _Row([part.pick(rows) for part in self._parts])
+def as_block(rows: TypedRows, field: Field) -> Array:
+    """Typed rows as a block of `field`: one array, unless the field has `types`."""
+    if field.types:
+        return as_array_type(rows)
+    try:
+        return rows.joined(field.dtype).reshape(len(rows), *rows.shape[1:] * bool(field.shape))
+    except DataprepError as error:
+        for at, name in enumerate(field.columns or ()):
+            try:
+                converted(rows.column(at), field.dtype)
+            except DataprepError:
+                raise DataprepError(f"column '{name}': {error}") from error
+        raise
 
-    def made_from(self, rows: Rows) -> MadeFrom:
-        return [(part, rows) for part in self._parts]
+
+def as_array(column: Column, reject: Reject = fail, dtype: np.dtype[Any] | None = None) -> Column:
+    """The column with ordinary arrays for blocks. A typed row that holds any text becomes text."""
+    if not column.field.types:
+        return column
+    field = column.field.replace(dtype=column.field.dtype if dtype is None else dtype, types=None)
+    return Mapped(column, partial(as_block, field=field), field, reject)
+
+
+def retyped(field: Field, block: Any) -> Any:
+    """A block of rows in the `types` of a wider field."""
+    rows, types = TypedRows.of(block), field.column_types
+    if math.prod(rows.shape) == 0:
+        return TypedRows.blank(len(rows), field.fixed_shape, types)
+    columns = ((rows.span(at, at + 1), dtype) for at, dtype in enumerate(types))
+    return TypedRows.of(*(run if run.dtype == t else converted(run, t) for run, t in columns))

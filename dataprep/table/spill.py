@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,24 @@ import numpy as np
 
 from dataprep.files import require_space
 from dataprep.progress import progress
-from dataprep.table.blocks import Array, Bad, Reject, Rows, fail, indices, objects, stack
+from dataprep.table.blocks import (
+    BLOCK_BYTES,
+    Array,
+    Bad,
+    Reject,
+    Rows,
+    as_array_type,
+    blank,
+    fail,
+    indices,
+    objects,
+    stack,
+)
 from dataprep.table.column import Column
 from dataprep.table.field import TEXT, Field
 from dataprep.table.records import Records, read_into
+from dataprep.table.typed_rows import Categorical
+from dataprep.table.typed_spill import MOST_CATEGORIES, Encoder, decoded, record_type
 
 _INDEX = np.dtype(np.int64)
 
@@ -64,7 +79,7 @@ class Workspace:
 class Spilled(Column):
     """Values end to end in one file. If their sizes vary, a second file has a row for each
     example: its offset, then its shape or, for text, the length of each string. A ragged example
-    of text is one line of JSON."""
+    of text is one line of JSON. Typed rows are records, whose texts are a spill of their own."""
 
     def __init__(
         self, path: str, field: Field, rows: int, row_bytes: int, bad: Mapping[int, str]
@@ -75,12 +90,15 @@ class Spilled(Column):
         """Why each bad example is bad, by row."""
 
     @property
-    def paths(self) -> tuple[Path, Path]:
-        return Path(self._path), Path(f"{self._path}.index")
+    def paths(self) -> list[Path]:
+        endings = ("", ".index", *((".texts", ".texts.index") if self.field.types else ()))
+        return [Path(self._path + ending) for ending in endings]
 
     def take(self, rows: Rows) -> Array:
         field = self.field
-        if field.ragged or field.text:
+        if field.types:
+            block = self._take_typed(rows)
+        elif field.ragged or field.text:
             block = self._take_varying(rows)
         else:
             block = Records(self._path, 0, field.dtype, field.fixed_shape, self.rows).take(rows)
@@ -88,6 +106,28 @@ class Spilled(Column):
             return block
         pairs = zip(numbers, block, strict=True)
         return objects([Bad(self.bad[row]) if row in self.bad else value for row, value in pairs])
+
+    def _take_typed(self, rows: Rows) -> Array:
+        dtype = record_type(self.field)
+        raw = Records(self._path, 0, np.dtype(np.uint8), (dtype.itemsize,), self.rows).take(rows)
+        return as_array_type(decoded(raw.view(dtype)[:, 0], self._categorical))
+
+    def _categorical(self, codes: Array) -> Categorical:
+        if self._all_texts is not None:
+            return Categorical(codes, self._all_texts)
+        used, places = np.unique(codes, return_inverse=True)
+        return Categorical(places, self._texts.take(used))
+
+    @cached_property
+    def _texts(self) -> "Spilled":
+        count = self.paths[3].stat().st_size // (2 * _INDEX.itemsize)
+        return Spilled(str(self.paths[2]), Field(TEXT), count, 0, {})
+
+    @cached_property
+    def _all_texts(self) -> Array | None:
+        """If they are few enough to keep in memory."""
+        few = self._texts.rows <= MOST_CATEGORIES and self.paths[2].stat().st_size <= BLOCK_BYTES
+        return self._texts.take(range(self._texts.rows)) if few else None
 
     def _take_varying(self, rows: Rows) -> Array:
         field = self.field
@@ -117,14 +157,26 @@ class _Writer:
         self._rows = self._offset = self._largest = 0
         self._bad: dict[int, str] = {}
         self._shape: tuple[int | None, ...] | None = None
+        if field.types:
+            self._texts = _Writer(Path(f"{path}.texts"), Field(TEXT))
+            self._encoder = Encoder(field, self._texts.add)
 
-    def add(self, block: Array) -> None:
+    @cached_property
+    def _filler(self) -> Any:
+        return blank(1, self._field)[0]
+
+    def add(self, block: Any) -> None:
         field = self._field
         if block.dtype == object:
             block = stack([self._admit(value, row) for row, value in enumerate(block)], field)
-        if not field.ragged and (block.dtype, block.shape[1:]) != (field.dtype, field.shape):
+        if not (field.ragged or field.types) and (block.dtype, block.shape[1:]) != (
+            field.dtype,
+            field.shape,
+        ):
             raise TypeError(f"a block of {block.dtype} {block.shape[1:]} in a column of {field}")
-        if field.ragged:
+        if field.types:
+            _append(self._path, self._encoder.records(block).tobytes())
+        elif field.ragged:
             encode = _json_line if field.text else np.ndarray.tobytes
             self._add_varying([encode(row) for row in block], [row.shape for row in block])
         elif field.text:
@@ -139,7 +191,7 @@ class _Writer:
         """Note a bad example and give a filler for it; note the shape of a valid one."""
         if isinstance(example, Bad):
             self._bad[self._rows + row] = example.reason
-            return np.zeros(self._field.fixed_shape, self._field.dtype)
+            return self._filler
         if self._field.ragged:
             example = np.asarray(example, self._field.dtype)
             pairs = zip(self._shape or example.shape, example.shape, strict=True)
@@ -160,7 +212,10 @@ class _Writer:
 
     def finish(self) -> Spilled:
         field = self._field
-        Path(f"{self._path}.index").touch()
+        for path in (self._path, Path(f"{self._path}.index")):
+            path.touch()
+        if field.types:
+            self._largest = field.nbytes + self._texts.finish().row_bytes
         if not field.measured and self._shape is not None:
             # Numbers of one shape lie in the file just as fixed ones do, unless fillers part them.
             stays_ragged = bool(self._bad) or field.text

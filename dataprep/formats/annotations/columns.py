@@ -10,9 +10,8 @@ import numpy as np
 from dataprep.errors import DataprepError
 from dataprep.formats.annotations.placing import OnImages
 from dataprep.formats.contract import Wants
-from dataprep.table import Array, Column, Field, Reject, Rows, Workspace, objects
+from dataprep.table import Array, Column, Field, Mapped, Reject, Rows, Workspace, objects
 from dataprep.table.blocks import indices
-from dataprep.table.rowwise import RowWise
 
 _BACKGROUND = "background"
 _BLOCK_ROWS = 1024
@@ -100,7 +99,9 @@ def _masks(placed: OnImages, labels: Column, work: Workspace) -> Column:
     field = Field(np.min_scalar_type(len(classes)), (None, None), classes=classes, measured=False)
     paint = partial(_paint, found.draw, int(not has_background), field.dtype)
     pixels = int(placed.sizes.prod(axis=1).max(initial=0))
-    return RowWise([labels, spilled], paint, field, work.reject, pixels * field.dtype.itemsize)
+    return Mapped.by_example(
+        [labels, spilled], paint, field, work.reject, pixels * field.dtype.itemsize
+    )
 
 
 def _paint(

@@ -8,8 +8,7 @@ from typing import IO, TypeVar
 from PIL import Image as Pillow
 from PIL import UnidentifiedImageError
 
-from dataprep.errors import DataprepError
-from dataprep.formats.each_file import NeverSkippedError
+from dataprep.errors import DataprepError, NeverSkippedError
 from dataprep.formats.image.metadata import JPEG, without_metadata
 from dataprep.formats.image.picture import Picture, Request, too_many_pixels
 from dataprep.formats.image.pillow import PillowPicture, refusing_truncation

@@ -53,7 +53,7 @@ class SoundColumn(Decoded):
         decoder = replace(
             self._decoder, field=operation.output(self.field), conversions=conversions
         )
-        return SoundColumn(self._encoded, decoder, self._reject, self.row_bytes)
+        return SoundColumn(self.encoded, decoder, self._reject, self.row_bytes)
 
 
 class SoundFormat(ExampleFormat):

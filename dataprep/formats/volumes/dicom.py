@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError
-from dataprep.formats.each_file import NeverSkippedError, needs_decoder
+from dataprep.errors import DataprepError, NeverSkippedError
+from dataprep.formats.each_file import needs_decoder
 from dataprep.formats.input import Folder, Input
 from dataprep.formats.libraries import read_as
 from dataprep.formats.volumes.format import Header, ScanFormat, scaled_type

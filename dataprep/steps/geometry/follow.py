@@ -11,9 +11,8 @@ from dataprep.steps.geometry.frames import Framed, frames
 from dataprep.steps.geometry.objects import OBJECTS, objects_of
 from dataprep.steps.geometry.step import named_axes
 from dataprep.steps.step import Context, Outcome, TableStep, require_axes
-from dataprep.table import Array, Column, Field, Table
+from dataprep.table import Array, Column, Field, Mapped, Table
 from dataprep.table.blocks import rows_of
-from dataprep.table.rowwise import RowWise
 from dataprep.table.spiller import Spiller
 
 Kind = Literal["mask", "boxes", "labels"]
@@ -102,7 +101,7 @@ class Follow(TableStep):
 def _row_wise(
     inputs: list[Column], function: Callable[..., Array], field: Field, spiller: Spiller
 ) -> Column:
-    return RowWise([*map(spiller.seekable, inputs)], function, field, spiller.work.reject)
+    return Mapped.by_example([*map(spiller.seekable, inputs)], function, field, spiller.work.reject)
 
 
 def _turned(values: Array, orientation: int, upright: list[int]) -> Array:
