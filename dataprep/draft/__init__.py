@@ -93,8 +93,8 @@ def files_under(root: Match, settings: Settings, work: Workspace) -> tuple[list[
         raise DataprepError(f"{root.name}: no such file or folder")
     file = Input(root.name, root.path, os.path.getsize(root.path))
     with file.open_raw() as stream:
-        if format_of(file) in ("npz", "sheet") or not is_archive(stream):
-            return [file], []
+        if not is_archive(stream) or format_of(file):
+            return [file], []  # Some formats, such as npz, are zip files.
     return unpack({"": [root._replace(inside="**")]}, settings.limits, work)[""], []
 
 

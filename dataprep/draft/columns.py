@@ -10,12 +10,12 @@ from dataprep.draft.survey import ROLE_OF, words
 from dataprep.errors import DataprepError
 from dataprep.formats import Format, Input, Want, lookup, read_table
 from dataprep.formats.arrow import TypedFormat
-from dataprep.formats.csv import Csv
+from dataprep.formats.contract import NamesColumns
 from dataprep.formats.csv.footer import TotalsError
 from dataprep.formats.csv.header import UnsureHeaderError
 from dataprep.formats.partitions import partitions_of
 from dataprep.formats.placeholders import PLACEHOLDERS, SQL_NULL
-from dataprep.formats.sheet import SeveralSheetsError, Sheet
+from dataprep.formats.sheet import SeveralSheetsError
 from dataprep.steps.values import as_number, is_missing
 from dataprep.table import Column, Field, Table, Workspace
 
@@ -26,7 +26,6 @@ _HEAD_ROWS = 5000
 _MOST_RIVALS = 10
 _RUN = 50
 """In a wide table, runs of so many columns are looked at together. Those at its ends are not."""
-_UNTYPED = ("csv", "sheet")
 _LABEL_WORDS = {"label", "labels", "target", "targets", "class"}
 _NO_VALUE = {"-", "none", "missing", *map(str.lower, PLACEHOLDERS)}
 _THOUSANDS = [
@@ -91,7 +90,7 @@ def profile(
     name: str, files: Sequence[Input], work: Workspace, most: int = _MOST_CLASSES
 ) -> tuple[dict[str, Any], list[Profile]]:
     """The options that the files need, and their columns."""
-    if name not in _UNTYPED:
+    if not _is_untyped(name):
         return {}, _columns(lookup(name)(), files, work, most)
 
     def read(options: dict[str, Any]) -> list[Profile]:
@@ -114,6 +113,11 @@ def profile(
         options = {**options, "missing": marks}
         columns = read(options)
     return options, columns
+
+
+def _is_untyped(name: str) -> bool:
+    """Whether a format leaves it to options to say which row is the header and what is missing."""
+    return {"header", "missing"} <= lookup(name).model_fields.keys()
 
 
 def _with_thousands(
@@ -143,7 +147,7 @@ def hints_at_label(name: str) -> bool:
 def _options(name: str, file: Input) -> dict[str, Any]:
     """What a file needs so that its columns can be named."""
     options: dict[str, Any] = {}
-    while name in _UNTYPED:
+    while _is_untyped(name):
         try:
             column_names(lookup(name)(**options), file)
         except SeveralSheetsError as error:
@@ -158,7 +162,7 @@ def _options(name: str, file: Input) -> dict[str, Any]:
 
 
 def column_names(format: Format, file: Input) -> list[str]:
-    assert isinstance(format, Csv | Sheet | TypedFormat)
+    assert isinstance(format, NamesColumns)
     return format.column_names(file)
 
 

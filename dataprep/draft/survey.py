@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dataprep.errors import DataprepError, listing
-from dataprep.formats import Format, Input, lookup, names
-from dataprep.formats.detection import format_of, looks_delimited, suffix_of
+from dataprep.formats import ExampleFormat, Format, Input, lookup, names
+from dataprep.formats.detection import format_of, looks_delimited, starts_like, suffix_of
 from dataprep.formats.input import Folder
 from dataprep.recipe.model import WHOLE
 
@@ -25,10 +25,8 @@ _ROLES = {
 SPLIT_OF = {word: split for split, words in SPLITS.items() for word in words.split()}
 ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 FEWEST_TO_SPLIT = 10
-_ONE_EXAMPLE = ("image", "wav", "audio", "nifti", "dicom", "tiff")
 _DECATHLON = re.compile(r"\b(images|labels)T([rs])\b")
 _PAPERWORK = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
-_LIBSVM = re.compile(rb"[-+]?[\d.]+( +qid:\d+)?( +\d+:[-+.\deE]+){2}")
 _MANY = 10
 
 
@@ -78,9 +76,13 @@ def survey(root: str, files: Sequence[Input], target: str | None = None) -> Surv
     for file in files:
         if name := _format_of(file):
             by_format[name].append(file)
-    if "audio" in by_format and "wav" in by_format:  # `audio` reads WAV too.
-        sound = {*by_format["audio"], *by_format.pop("wav")}
-        by_format["audio"] = [file for file in files if file in sound]
+    for name in list(by_format):
+        if others := [other for other in lookup(name).also_reads if other in by_format]:
+            merged = {
+                *by_format[name],
+                *(file for other in others for file in by_format.pop(other)),
+            }
+            by_format[name] = [file for file in files if file in merged]
     if not by_format and (tables := list(filter(looks_delimited, files))):
         by_format["csv"] = tables
     if not by_format:
@@ -102,11 +104,11 @@ def survey(root: str, files: Sequence[Input], target: str | None = None) -> Surv
     splits, bases = _by_folder(data, base)
     if format in ("text", "npy") and are_examples(splits, bases):
         format += "_file"
-    elif format == "text" and all(_LIBSVM.match(start_of(file)) for file in data[:_MANY]):
+    elif format == "text" and all(map(_is_libsvm, data[:_MANY])):
         format = "libsvm"
     elif format == "text" and all(map(_holds_numbers, data[:_MANY])):
         format = "csv"
-    if WHOLE in splits and format not in _ONE_EXAMPLE and not format.endswith("_file"):
+    if WHOLE in splits and not issubclass(lookup(format), ExampleFormat):
         splits = _by_name(data)
         bases = dict.fromkeys(splits, base)
     return Survey(format, splits, bases, dict(by_format), files, target)
@@ -203,6 +205,10 @@ def _by_name(files: list[Input]) -> dict[str, list[Input]]:
         found["train"] = [file for file in files if stem(file).startswith("data_batch")]
     found = {split: own for split, own in found.items() if own}
     return found if "train" in found and len(found) > 1 else {WHOLE: files}
+
+
+def _is_libsvm(file: Input) -> bool:
+    return starts_like(lookup("libsvm"), start_of(file))
 
 
 def _holds_numbers(file: Input) -> bool:

@@ -22,6 +22,9 @@ _END_OF_STREAM = bytes(4)
 class ArrowIpc(TypedFormat):
     """A table in Arrow's file or stream format, with a row for each example."""
 
+    suffixes = (".arrow", ".arrows", ".feather", ".ipc")
+    first_bytes = rb"ARROW1\0\0"
+
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         _refuse_caches(files)
         return super().read_all([file.unpacked(work) for file in files], wants, work)

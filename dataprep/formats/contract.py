@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, Protocol, Self, runtime_checkable
 
 from dataprep.errors import DataprepError, choices
 from dataprep.formats.input import Input
@@ -31,12 +31,29 @@ class Want:
     quiet: bool = False
     """Whether only an expression reads it, so that its missing values need no warning."""
 
+    @property
+    def about_file(self) -> bool:
+        """Whether it can be had without decoding the file."""
+        return bool(self.origin or self.pattern) or self.select in FILE_PARTS
+
 
 Wants = Mapping[str, Want]
 
 
 class Format(Options):
     """A format whose files each hold many examples."""
+
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """Such as `.csv`, in lower case. Files with these need no `format` in a recipe."""
+    first_bytes: ClassVar[bytes | None] = None
+    """A regular expression for the first 256 bytes of a file whose suffix no format declares."""
+    also_reads: ClassVar[tuple[str, ...]] = ()
+    """Other formats, whose files it reads too when they lie among its own."""
+
+    @classmethod
+    def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:
+        """The format to use in place of this detected one, if what is selected calls for it."""
+        return None
 
     @property
     def further_paths(self) -> list[str]:
@@ -60,6 +77,13 @@ class Format(Options):
             except DataprepError as error:
                 raise DataprepError(file.blame(error)) from error
         return tables
+
+
+@runtime_checkable
+class NamesColumns(Protocol):
+    """A format with this method holds tables, and `init` drafts a source for their columns."""
+
+    def column_names(self, file: Input) -> list[str]: ...
 
 
 class ExampleFormat(Format):

@@ -1,7 +1,7 @@
 """HDF5 files, Fuel's and netCDF-4 among them."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -11,11 +11,12 @@ import numpy as np
 from dataprep.errors import DataprepError, choices, listing
 from dataprep.files import human_size
 from dataprep.formats import cf
+from dataprep.formats.contract import Wants
 from dataprep.formats.copies import FromCopy
 from dataprep.formats.each_file import NeverSkippedError
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
-from dataprep.formats.keyed_file import KeyedFile, Loaders
+from dataprep.formats.keyed_file import KeyedFile, Loaders, labelled_by_folder
 from dataprep.formats.limits import UNSTORED_ROWS_LIMIT, require_few_unstored, require_plausible
 from dataprep.formats.whole import FILE_LIMIT, require_small
 from dataprep.store.foreign import Declared
@@ -35,11 +36,18 @@ _CHOOSE = (
 class Hdf5(Keyed):
     """Datasets by their paths, each with an example for each index of its first axis."""
 
+    suffixes = (".hdf5", ".h5", ".hdf")
+    first_bytes = rb"\x89HDF\r\n\x1a\n"
+
     split: str | None = None
     """In a Fuel file, the split to take. By default, every row."""
     mask_and_scale: bool | None = None
     """Whether to apply `scale_factor`, `add_offset`, `_FillValue` and the like, as xarray does.
     By default, wherever they can mean nothing else."""
+
+    @classmethod
+    def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:
+        return "hdf5_file" if labelled_by_folder(files, wants) else None
 
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         path = file.own_path(work)

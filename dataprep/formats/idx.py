@@ -16,6 +16,8 @@ _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: "
 class Idx(Format):
     """An array with an example for each index of its first axis."""
 
+    first_bytes = rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]"
+
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
         with file.open() as stream:
             start = stream.read(4)

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 
 from dataprep.errors import DataprepError, about, choices
-from dataprep.formats.contract import ExampleFormat
+from dataprep.formats.contract import ExampleFormat, Wants
 from dataprep.formats.each_file import first_valid
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import default_key
@@ -40,3 +40,8 @@ class KeyedFile(ExampleFormat):
                 raise DataprepError(f"there is no array '{key}'. {choices(key, loaders)}")
             with about(f"array '{key}'"):
                 return loaders[key]()
+
+
+def labelled_by_folder(files: Sequence[Input], wants: Wants) -> bool:
+    """Then each file is one example. `filename` and `bytes` do not show that: they may be keys."""
+    return len(files) > 1 and any(want.select == "folder" for want in wants.values())

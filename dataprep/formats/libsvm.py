@@ -37,6 +37,9 @@ class _Rows:
 class Libsvm(TypedFormat):
     """Sparse rows, as the columns `label`, `features` and `qid`."""
 
+    suffixes = (".libsvm", ".svm", ".svmlight")
+    first_bytes = rb"[-+]?[\d.]+( +qid:\d+)?( +\d+:[-+.\deE]+){2}"
+
     features: Annotated[int, Field(ge=1, le=MAX_FEATURES)] | None = None
     """How many features a row has. Default: up to the highest index in the files."""
     zero_based: bool | None = None

@@ -24,6 +24,9 @@ _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 class Matlab(Keyed):
     """Variables by name, and a struct's fields as `variable/field`."""
 
+    suffixes = (".mat",)
+    first_bytes = rb"MATLAB \d\.\d MAT-file"
+
     examples: Literal["first", "last"] = "first"
     """Which axis of a matrix, as MATLAB shows it, has an index for each example."""
 

@@ -12,7 +12,7 @@ from numpy.lib import format as npy
 from dataprep.errors import DataprepError
 from dataprep.formats.arrays import as_stored
 from dataprep.formats.binary import Layout, read_file
-from dataprep.formats.contract import ExampleFormat, Format, Wants
+from dataprep.formats.contract import FILE_PARTS, ExampleFormat, Format, Wants
 from dataprep.formats.each_file import EachFile, MismatchError, first_valid, largest
 from dataprep.formats.input import Input
 from dataprep.formats.limits import require_plausible
@@ -24,6 +24,14 @@ _HEADER_LIMIT = 1 << 20
 
 class Npy(Format):
     """An array with an example for each index of its first axis."""
+
+    suffixes = (".npy",)
+    first_bytes = rb"\x93NUMPY"
+
+    @classmethod
+    def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:
+        per_file = any(want.select in FILE_PARTS for want in wants.values())
+        return "npy_file" if per_file else None
 
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
         with file.open() as stream:

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -11,10 +11,10 @@ from typing import IO
 from dataprep.archives.zips import Zip, is_zip
 from dataprep.errors import DataprepError
 from dataprep.formats.binary import read_stream
-from dataprep.formats.contract import Want
+from dataprep.formats.contract import Want, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
-from dataprep.formats.keyed_file import KeyedFile, Loaders
+from dataprep.formats.keyed_file import KeyedFile, Loaders, labelled_by_folder
 from dataprep.formats.npy import parse_npy, read_header
 from dataprep.formats.whole import contents, require_small
 from dataprep.table import Array, Column, Workspace
@@ -22,6 +22,13 @@ from dataprep.table import Array, Column, Workspace
 
 class Npz(Keyed):
     """Named arrays, each with an example for each index of its first axis."""
+
+    suffixes = (".npz",)
+    first_bytes = rb"PK\x03\x04.{26}[ -~]*\.npy"
+
+    @classmethod
+    def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:
+        return "npz_file" if labelled_by_folder(files, wants) else None
 
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         file = file.unpacked(work)

@@ -25,6 +25,9 @@ _NANOSECONDS_PER_MILLISECOND = 10**6
 class Parquet(TypedFormat):
     """A table in Parquet, with a row for each example."""
 
+    suffixes = (".parquet", ".pq")
+    first_bytes = rb"PAR1\x15"
+
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         return super().read_all([file.unpacked(work) for file in files], wants, work)
 

@@ -22,6 +22,9 @@ _MOST_PARTS = 20
 class Pickle(Format):
     """A `select` is a path into the pickle, such as `data`, `0/keys` or `*/label`."""
 
+    suffixes = (".pickle", ".pkl")
+    first_bytes = rb"\x80[\x02-\x05][\x95}\](c]"
+
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
         with file.open() as stream:
             root = load_plain(stream)

@@ -1,41 +1,45 @@
-"""Formats by name. A format's module is imported only when a recipe uses it."""
+"""Formats by name. A format's module is imported only when it is needed."""
 
+from collections.abc import Iterator
+from functools import cache
 from pkgutil import resolve_name
 
 from dataprep.errors import DataprepError, choices
 from dataprep.formats.contract import Format
 from dataprep.plugins import plugins
 
+# Detection imports these in order, until one declares the file. So those that import no large
+# library come first, and `dicom` before `image`, since a DICOM file may start with a TIFF header.
 _BUILT_IN = {
+    "npy": "npy:Npy",
+    "idx": "idx:Idx",
+    "text": "text:Text",
+    "wav": "wav:Wav",
+    "audio": "sound.audio:Audio",
+    "nifti": "volumes.nifti:Nifti",
+    "dicom": "volumes.dicom:Dicom",
+    "image": "image:Image",
+    "npz": "npz:Npz",
+    "pickle": "pickle:Pickle",
+    "hdf5": "hdf5:Hdf5",
+    "matlab": "matlab:Matlab",
     "arff": "arff:Arff",
     "arrow": "arrow_ipc:ArrowIpc",
-    "audio": "sound.audio:Audio",
     "bytes": "whole:Bytes",
     "coco": "annotations.coco:Coco",
     "csv": "csv:Csv",
-    "dicom": "volumes.dicom:Dicom",
-    "hdf5": "hdf5:Hdf5",
     "hdf5_file": "hdf5:Hdf5File",
-    "idx": "idx:Idx",
-    "image": "image:Image",
     "jsonl": "jsonl:JsonLines",
     "libsvm": "libsvm:Libsvm",
-    "matlab": "matlab:Matlab",
     "netcdf": "grids.netcdf:Netcdf",
-    "nifti": "volumes.nifti:Nifti",
-    "npy": "npy:Npy",
     "npy_file": "npy:NpyFile",
-    "npz": "npz:Npz",
     "npz_file": "npz:NpzFile",
     "parquet": "parquet:Parquet",
-    "pickle": "pickle:Pickle",
     "raw": "raw:Raw",
     "sheet": "sheet:Sheet",
-    "text": "text:Text",
     "text_file": "whole:TextFile",
     "tiff": "volumes.tiff:Tiff",
     "voc": "annotations.voc:Voc",
-    "wav": "wav:Wav",
     "yolo": "annotations.yolo:Yolo",
     "zarr": "grids.zarr:Zarr",
     "zlib": "zlib:Zlib",
@@ -60,9 +64,27 @@ def names() -> list[str]:
 
 
 def lookup(name: str) -> type[Format]:
-    key = _ALIASES.get(name.lower(), name.lower())
-    target = f"dataprep.formats.{_BUILT_IN[key]}" if key in _BUILT_IN else plugins(_GROUP).get(name)
-    if target is None:
+    if (key := _key(name)) in _BUILT_IN:
+        return _built_in(key)
+    if name not in plugins(_GROUP):
         raise DataprepError(f"there is no format '{name}'. {choices(name, names())}")
-    found: type[Format] = resolve_name(target)
-    return found
+    plugin: type[Format] = resolve_name(plugins(_GROUP)[name])
+    return plugin
+
+
+def each_format(likeliest: str = "") -> Iterator[tuple[str, type[Format]]]:
+    """Every format and its name, each imported as it is reached. Plug-ins come last."""
+    if (key := _key(likeliest)) in _BUILT_IN:
+        yield key, _built_in(key)
+    yield from ((name, _built_in(name)) for name in _BUILT_IN if name != key)
+    yield from ((name, lookup(name)) for name in plugins(_GROUP))
+
+
+def _key(name: str) -> str:
+    return _ALIASES.get(name.lower(), name.lower())
+
+
+@cache
+def _built_in(name: str) -> type[Format]:
+    format: type[Format] = resolve_name(f"dataprep.formats.{_BUILT_IN[name]}")
+    return format

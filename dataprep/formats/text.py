@@ -2,27 +2,45 @@
 
 import io
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 
 import numpy as np
 
 from dataprep.errors import DataprepError, warn
-from dataprep.formats.contract import Format, Wants
+from dataprep.formats.contract import FILE_PARTS, Format, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.lines import PIECE_BYTES, Encoding, pieces
 from dataprep.options import Count
+from dataprep.progress import note
 from dataprep.table import TEXT, Array, Field, Table, Workspace
 
 
 class Text(Format):
     """A line of text for each example."""
 
+    suffixes = (".txt",)
+
     encoding: Encoding = "utf-8"
     skip_rows: Count = 0
     """How many lines to skip at the top."""
     keep_empty: bool = False
     """Whether a blank line is an example."""
+
+    @classmethod
+    def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:
+        selected = {want.select for want in wants.values()}
+        if selected - {None, "text", *FILE_PARTS}:
+            return "csv"
+        by_pattern = len(files) > 1 and any(want.pattern for want in wants.values())
+        if by_pattern or selected.intersection(FILE_PARTS):
+            return "text_file"
+        if len(files) > 1:
+            note(
+                f"reading {files[0].name} and {len(files) - 1:,} more as an example a line. "
+                "For an example a file, set `format: text_file`."
+            )
+        return None
 
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
         for want in wants.values():

@@ -38,6 +38,9 @@ def _decode(wave: Wave) -> Recording:
 class Wav(SoundFormat):
     """A recording a file, as (time, channel). All have one rate, type and number of channels."""
 
+    suffixes = (".wav", ".wave")
+    first_bytes = rb"(RIFF|RIFX|RF64|BW64)....WAVE"
+
     parse = decode_wav
 
 

@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from dataprep import bundled
+from dataprep import bundled, compression
 from dataprep.download import Remote, is_url
 from dataprep.download.urls import scheme_of, url_under
 from dataprep.errors import DataprepError, about, cause_of
+from dataprep.formats.detection import with_suffix
 from dataprep.options import Options, tidy_key
 from dataprep.patterns import is_glob
 from dataprep.plain import plain
@@ -32,7 +33,7 @@ _SECTIONS: dict[str, type[Options]] = {
     "in `splits`": Splits,
     "in `output`": Output,
 }
-_DATA_SUFFIXES = (".csv", ".tsv", ".npy", ".npz", ".parquet", ".jsonl", ".gz", ".zip", ".tar")
+_RECIPE_SUFFIXES = (".yaml", ".yml", ".json", ".txt")
 _MOST_ERRORS = 5
 
 Model = TypeVar("Model", bound=Options)
@@ -131,9 +132,14 @@ def load_recipe(
     return Loaded(checked.model_copy(update={"name": name, "output": options}), path, data)
 
 
+def _is_data(suffix: str) -> bool:
+    is_packed = suffix in (".zip", ".tar", *compression.SUFFIXES)
+    return is_packed or (suffix not in _RECIPE_SUFFIXES and with_suffix(suffix[1:]) is not None)
+
+
 def _read(path: Path) -> dict[str, Any]:
     with about(path), path.open("rb") as file:
-        if path.suffix.lower() not in _DATA_SUFFIXES:
+        if not _is_data(path.suffix.lower()):
             data = document.parse(file.read(bundled.MOST_RECIPE_BYTES + 1))
             if isinstance(data, dict):
                 return data

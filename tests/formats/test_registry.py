@@ -7,7 +7,10 @@ import sys
 
 import pytest
 
+import dataprep
 from dataprep import formats
+from dataprep.download import Settings
+from dataprep.draft import draft
 from dataprep.errors import DataprepError
 from dataprep.formats import Want
 from tests.support import media
@@ -15,15 +18,61 @@ from tests.support.media import inputs, noise, read, write
 
 PLUGIN = """
 import numpy as np
-from dataprep.formats import Format
-from dataprep.table import InMemory
+from dataprep.formats import EachFile, ExampleFormat, Format
+from dataprep.table import Field
+
+def numbers(file):
+    with file.open() as stream:
+        return np.array([int(word, 16) for word in stream.read().removeprefix(b"HEX").split()])
 
 class Hex(Format):
+    suffixes = (".hex",)
+    first_bytes = rb"HEX\\s"
+
     def read(self, file, wants, work):
-        with file.open() as stream:
-            values = np.array([int(word, 16) for word in stream.read().split()])
-        return {name: InMemory(values) for name in wants}
+        return dict.fromkeys(wants, work.spill_column(Field(np.dtype("int64")), [numbers(file)]))
+
+class HexPair(ExampleFormat):
+    suffixes = (".pair",)
+    content = "pair"
+
+    def column(self, files, work):
+        return EachFile(files, numbers, Field(np.dtype("int64"), (2,)), work.reject)
+
+class HexTable(Format):
+    suffixes = (".hext",)
+
+    def column_names(self, file):
+        return ["size", "label"]
+
+    def read(self, file, wants, work):
+        rows, place, table = numbers(file).reshape(-1, 2), self.column_names(file).index, {}
+        for name, want in wants.items():
+            several = isinstance(want.select, tuple)
+            block = rows[:, [*map(place, want.select)] if several else place(want.select)]
+            table[name] = work.spill_column(Field(block.dtype, block.shape[1:]), [block])
+        return table
 """
+ENTRY_POINTS = """\
+[dataprep.formats]
+hex = hexes:Hex
+hex_pair = hexes:HexPair
+hex_table = hexes:HexTable
+"""
+
+
+@pytest.fixture
+def plugin(tmp_path, monkeypatch):
+    write("site/hexes.py", PLUGIN.encode())
+    write("site/hexes-1.dist-info/METADATA", b"Name: hexes\nVersion: 1\n")
+    write("site/hexes-1.dist-info/entry_points.txt", ENTRY_POINTS.encode())
+    monkeypatch.syspath_prepend(tmp_path / "site")
+
+
+def built_from_draft(place):
+    write("draft.yaml", draft(str(place), Settings.resolve()).encode())
+    rows = dataprep.load(dataprep.to_h5("draft.yaml", "out.hdf5"))[:]
+    return {name: values.tolist() for name, values in rows.items()}
 
 
 def test_a_misspelt_format_gets_the_nearest_name():
@@ -31,19 +80,45 @@ def test_a_misspelt_format_gets_the_nearest_name():
         formats.lookup("parquett")
 
 
-def test_another_package_can_add_a_format(tmp_path, monkeypatch):
-    write("hexes.py", PLUGIN.encode())
-    write("hexes-1.dist-info/METADATA", b"Name: hexes\nVersion: 1\n")
-    write("hexes-1.dist-info/entry_points.txt", b"[dataprep.formats]\nhex = hexes:Hex\n")
-    monkeypatch.syspath_prepend(tmp_path)
+def test_another_package_can_add_a_format(plugin):
     assert "hex" in formats.names()
-    assert read(write("a.hex", b"ff 10"), format="hex") == [255, 16]
+    assert read(write("a.txt", b"ff 10"), format="hex") == [255, 16]
 
 
-def test_one_format_does_not_import_the_libraries_of_the_others():
-    script = "import sys, dataprep.formats as f; f.lookup('npy'); print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"PIL", "h5py", "pyarrow", "scipy"} & set(modules)
+@pytest.mark.parametrize("name, data", [("a.HEX", b"ff 10"), ("download", b"HEX ff 10")])
+def test_a_plug_in_is_detected_and_drafted_by_its_suffix_or_first_bytes(plugin, name, data):
+    path = dataprep.to_h5({"sources": {"x": str(write(name, data))}}, "plain.hdf5")
+    assert dataprep.load(path)[:]["x"].tolist() == [255, 16]
+    assert built_from_draft(name) == {"features": [255, 16]}
+
+
+def test_a_plug_in_with_an_example_a_file_is_drafted_with_its_folders_as_classes(plugin):
+    for name, data in {"a/1": b"1 a", "a/2": b"2 b", "b/3": b"3 c", "b/4": b"4 d"}.items():
+        write(f"data/{name}.pair", data)
+    assert built_from_draft("data") == {
+        "features": [[1, 10], [2, 11], [3, 12], [4, 13]],
+        "targets": [0, 0, 1, 1],
+    }
+
+
+def test_a_plug_in_that_names_its_columns_is_drafted_as_a_table(plugin):
+    rows = built_from_draft(write("a.hext", b"a 0 b 1 c 0"))
+    assert rows == {"features": [[10], [11], [12]], "targets": [0, 1, 0]}
+
+
+def test_no_two_formats_declare_one_suffix():
+    suffixes = [suffix for name in formats.names() for suffix in formats.lookup(name).suffixes]
+    assert len(suffixes) == len(set(suffixes))
+
+
+@pytest.mark.parametrize(
+    "suffix, needed",
+    [("npy", set()), ("txt", set()), ("wav", set()), ("jpg", {"PIL"}), ("csv", {"pyarrow"})],
+)
+def test_detecting_one_format_does_not_import_the_libraries_of_the_others(suffix, needed):
+    script = f"import sys, dataprep.formats.detection as d; d.with_suffix({suffix!r})"
+    output = subprocess.check_output([sys.executable, "-c", f"{script}; print(*sys.modules)"])
+    assert {"PIL", "h5py", "pyarrow", "scipy"} & set(output.decode().split()) == needed
 
 
 @pytest.mark.parametrize(

@@ -11,16 +11,16 @@ from dataprep.draft.label import candidates, chosen_label, has_classes, is_plain
 from dataprep.draft.survey import Sketch, Survey, origin, roles
 from dataprep.draft.text import Guess, spelled
 from dataprep.errors import DataprepError
+from dataprep.formats import lookup
+from dataprep.formats.contract import NamesColumns
 from dataprep.formats.csv import Csv
 from dataprep.recipe.model import WHOLE
 from dataprep.steps.classes import could_be_labels
 from dataprep.table import Workspace
 
-_FORMATS = ("arff", "arrow", "csv", "jsonl", "libsvm", "parquet", "sheet")
-
 
 def is_table(found: Survey) -> bool:
-    return found.format in _FORMATS and not labels_lie_apart(found)
+    return issubclass(lookup(found.format), NamesColumns) and not labels_lie_apart(found)
 
 
 def labels_lie_apart(found: Survey) -> bool:

@@ -30,6 +30,9 @@ Line = tuple[int, str]
 class Arff(TypedFormat):
     """A table in Weka's ARFF, dense or sparse, with a row for each example."""
 
+    suffixes = (".arff",)
+    first_bytes = rb"(?i)(\s*%[^\n]*\n)*\s*@relation\s"
+
     encoding: Encoding = "utf-8"
 
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:

@@ -25,6 +25,8 @@ T = TypeVar("T")
 class Csv(CsvOptions):
     """Delimited text, with a row for each example."""
 
+    suffixes = (".csv", ".tsv", ".tab", ".data")
+
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         return self._with_fitting_quotes(lambda options: _read(options, files, wants, work))
 

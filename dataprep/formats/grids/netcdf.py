@@ -19,6 +19,8 @@ from dataprep.table import Column, Workspace
 class Netcdf(GridFormat):
     """Variables by name, each with an example for each index of one axis."""
 
+    first_bytes = rb"CDF[\x01\x02\x05]"
+
     def opener(self, file: Input, work: Workspace) -> partial[Any]:
         with needs_extra("netcdf", "netCDF"):
             import h5netcdf  # noqa: F401

@@ -27,6 +27,27 @@ _AS_STORED = Request()
 class Image(ExampleFormat):
     """An image a file, turned upright as its EXIF data says."""
 
+    suffixes = (
+        ".jpg",
+        ".jpeg",
+        ".jpe",
+        ".jfif",
+        ".png",
+        ".bmp",
+        ".gif",
+        ".tif",
+        ".tiff",
+        ".webp",
+        ".ppm",
+        ".pgm",
+        ".pbm",
+        ".pnm",
+        ".heic",
+        ".heif",
+        ".hif",
+    )
+    first_bytes = rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF....WEBP|....ftyphei[cx]"
+
     content = "image"
 
     mode: Annotated[Mode | Literal["mask"], BeforeValidator(lambda text: str(text).lower())] = (

@@ -36,6 +36,8 @@ _BATCH_CELLS = 1 << 22
 class JsonLines(TypedFormat):
     """A JSON value on each line, for each example; or a JSON document that holds a table."""
 
+    suffixes = (".jsonl", ".ndjson", ".json")
+
     encoding: Encoding = "utf-8"
     orient: Orient | None = None
     """How a document holds its table, as in pandas; `lines` makes each value one example."""

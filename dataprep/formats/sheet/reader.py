@@ -29,6 +29,8 @@ from dataprep.table import Table, Workspace
 class Sheet(Inferred):
     """One sheet of an Excel or OpenDocument workbook, with a row for each example."""
 
+    suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
     sheet: int | str | None = None
     """Its name, or its position from 0. Default: the only visible sheet that holds anything."""
     header: bool | None = None

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError, NeverSkippedError
+from dataprep.formats.contract import Wants
 from dataprep.formats.each_file import needs_decoder
 from dataprep.formats.input import Folder, Input
 from dataprep.formats.libraries import read_as
@@ -25,10 +26,18 @@ _MOST_FRAMES = 100_000
 class Dicom(ScanFormat):
     """A series a folder, as (depth, height, width), in physical units such as Hounsfield's."""
 
+    suffixes = (".dcm", ".dicom")
+    first_bytes = rb".{128}DICM"
+
     series: bool = True
     """False makes each file an example, as for X-rays."""
     allow_gaps: bool = False
     """Whether to take a series whose slices are unevenly spaced."""
+
+    @classmethod
+    def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:
+        """Names and bytes are those of each file, so the files are not gathered into series."""
+        return "bytes" if all(want.about_file for want in wants.values()) else None
 
     def gather(self, files: Sequence[Input]) -> Sequence[Input]:
         scans = [file for file in files if file.name.rpartition("/")[2] != "DICOMDIR"] or files

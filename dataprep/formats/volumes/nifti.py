@@ -23,6 +23,8 @@ _QUIET = logging.Logger("nibabel", logging.CRITICAL + 1)
 class Nifti(ScanFormat):
     """A volume a file, as (x, y, z) and any further axes, with its slope and intercept applied."""
 
+    suffixes = (".nii",)
+
     def header(self, file: Input) -> Header:
         with file.open() as stream, read_as("NIfTI"):
             return _summary(_read_header(stream))
