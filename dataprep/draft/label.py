@@ -1,13 +1,16 @@
 """Which column of a table is the label, and which others give it away."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from dataprep.draft.columns import Profile, hints_at_label, label_like
 from dataprep.draft.survey import words
 from dataprep.errors import DataprepError, about
+from dataprep.formats.placeholders import PLACEHOLDERS
 from dataprep.formats.select import as_list, positions
+from dataprep.steps.classes import could_be_labels
 
 _PLAIN_NAMES = {"label", "labels", "target", "targets", "outcome"}
 _EVENTS = {"survived", "churn", "churned", "fraud", "spam", "died", "attrition", "sentiment"}
@@ -114,3 +117,11 @@ def label_of(columns: Sequence[Profile], sure: bool) -> Profile | None:
         return named
     by_shape = (column for column in (columns[-1], columns[0]) if column.categorical)
     return next(by_shape, None if sure else columns[-1])
+
+
+def positions_among(classes: Sequence[str]) -> dict[str, Any]:
+    """The keys of a source whose numbers are known to be positions among these classes."""
+    # `classes` alone could take 1 for the class named 1, and reads cells as text to keep `NA`.
+    unclear = could_be_labels(classes) or any(name in PLACEHOLDERS for name in classes)
+    steps = {"steps": [{"restore": {"classes": list(classes)}}]} if unclear else {}
+    return {**steps, "classes": list(classes)}

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, listing
 from dataprep.formats.select import Select, positions
 from dataprep.table import BLOCK_BYTES, Array, Column, Field, Mapped, Records, Rows, Workspace
 from dataprep.table.blocks import regroup
@@ -35,14 +35,36 @@ def select_columns(column: Column, select: Select) -> Column:
         )
     chosen = positions(select, (), shape[0])
     shape = shape[1:] if isinstance(chosen, int) else (len(chosen), *shape[1:])
-    return Mapped(
-        column, partial(np.take, indices=chosen, axis=1), Field(column.field.dtype, shape)
-    )
+    axes = column.field.axes
+    if axes and isinstance(chosen, int):
+        axes = (axes[0], *axes[2:])
+    field = Field(column.field.dtype, shape, axes if shape else None)
+    return Mapped(column, partial(np.take, indices=chosen, axis=1), field)
+
+
+def in_axis_order_of(model: Column, column: Column) -> Column:
+    """The column, transposed if it has the named axes of `model` in another order."""
+    wanted, axes = (model.field.axes or ())[1:], (column.field.axes or ())[1:]
+    shared = (set(wanted) & set(axes)) - {""}
+    if len(wanted) != len(axes) or all(wanted.index(n) == axes.index(n) for n in shared):
+        return column
+    if len(shared) < len(axes) - 1 or column.field.ragged:
+        raise DataprepError(
+            f"{model.where(0)} has the axes {listing(wanted)}, but {column.where(0)} has "
+            f"{listing(axes)}. Read them apart, and give one a `transpose` step."
+        )
+    # At most one axis has another name in each, as `lat` and `latitude`.
+    other = next((at for at, name in enumerate(axes) if name not in shared), 0)
+    order = [axes.index(name) if name in shared else other for name in wanted]
+    shape = tuple(column.field.shape[at] for at in order)
+    field = column.field.replace(shape=shape, axes=model.field.axes)
+    return Mapped(column, partial(np.transpose, axes=(0, *(at + 1 for at in order))), field)
 
 
 def side_by_side(parts: Sequence[tuple[str, Column]]) -> Column:
-    """Named columns of one shape, as one column with a new first axis."""
+    """Named columns of one shape, as one column with a new first axis, called `variable`."""
     first_name, first = parts[0]
+    parts = [(name, in_axis_order_of(first, part)) for name, part in parts]
     for name, part in parts:
         kinds = {first.field.dtype.kind, part.field.dtype.kind}
         fits = (part.rows, part.field.shape) == (first.rows, first.field.shape)
@@ -57,7 +79,10 @@ def side_by_side(parts: Sequence[tuple[str, Column]]) -> Column:
 
 class _SideBySide(Column):
     def __init__(self, parts: Sequence[Column]) -> None:
-        field = Field(parts[0].field.dtype, (len(parts), *parts[0].field.shape))
+        first = parts[0].field
+        others = first.axes[1:] if first.axes else ("",) * len(first.shape)
+        axes = ("batch", "variable", *others) if others else None
+        field = Field(first.dtype, (len(parts), *first.shape), axes)
         super().__init__(field, parts[0].rows, sum(part.row_bytes for part in parts))
         self.seekable = all(part.seekable for part in parts)
         self._parts = parts

@@ -11,7 +11,9 @@ from dataprep.table import Array, Column, Mapped
 
 SCALING = ("scale_factor", "add_offset")
 _MISSING = ("_FillValue", "missing_value")
-ATTRIBUTES = (*SCALING, *_MISSING, "_Unsigned")
+ATTRIBUTES = (*SCALING, *_MISSING, "_Unsigned", "valid_range", "valid_min", "valid_max")
+_NEVER_WRITTEN = {"f4": 9.969209968386869e36, "f8": 9.969209968386869e36, "i4": -2147483647}
+"""netCDF's default fill values, for the types in which no measurement could be mistaken for one."""
 
 _WAY_OUT = "To take the values as they are stored, set the format's `mask_and_scale: false`."
 
@@ -19,7 +21,7 @@ _WAY_OUT = "To take the values as they are stored, set the format's `mask_and_sc
 def decoded(column: Column, attributes: Mapping[str, Any]) -> Column:
     """`stored * scale_factor + add_offset`, with NaN for each missing value.
 
-    The column itself comes back if its attributes would change nothing.
+    A value is missing if it equals a fill value, or lies outside the valid range.
     """
     stored = column.field.dtype
     if stored.kind not in "iuf" or column.field.ragged:
@@ -31,9 +33,12 @@ def decoded(column: Column, attributes: Mapping[str, Any]) -> Column:
         result = _scaled_type(meant, scale, offset)
     else:
         result = np.promote_types(meant, np.float32) if marks and meant.kind != "f" else meant
-    if result == stored and scale is None and offset is None and not marks:
+    if "_FillValue" not in attributes and (default := _NEVER_WRITTEN.get(stored.str[1:])):
+        marks.append(stored.type(default))
+    bounds = _valid_range(attributes, stored, meant)
+    if result == stored and scale is None and offset is None and not marks and not bounds:
         return column
-    decode = _Decode(meant, result, marks, scale, offset)
+    decode = _Decode(meant, result, marks, scale, offset, bounds)
     return Mapped(column, decode, column.field.replace(dtype=result))
 
 
@@ -45,22 +50,54 @@ class _Decode:
     """The values that stand for a missing one."""
     scale: Any
     offset: Any
+    bounds: list[tuple[np.ufunc, Any]]
+    """Each comparison that an invalid value meets, and the number that it is compared with."""
 
     def __call__(self, block: Array) -> Array:
         meant = block.view(self.meant)
         missing = np.zeros(block.shape, bool)
         for mark in self.marks:
             missing |= (block == mark) | (meant == mark)
-        if self.scale is None and self.offset is None and self.result != self.meant:
-            _require_exact(meant, missing)
         values = meant.astype(self.result)
-        if self.marks:
-            values[missing] = np.nan
         if self.scale is not None:
             values *= self.scale
         if self.offset is not None:
             values += self.offset
+        for beyond, bound in self.bounds:
+            # The conventions give it in packed units, but a fraction can only be an unpacked one.
+            unpacked = bound.dtype.kind == "f" and self.meant.kind != "f"
+            missing |= beyond(values if unpacked else meant, bound)
+        if self.scale is None and self.offset is None and self.result != self.meant:
+            _require_exact(meant, missing)
+        if missing.any():
+            if self.result.kind != "f":
+                raise DataprepError(
+                    f"{meant[missing][0]} is outside its valid range or was never written, and "
+                    f"{self.result} has no NaN to mark it with. {_WAY_OUT}"
+                )
+            values[missing] = np.nan
         return values
+
+
+def _valid_range(
+    attributes: Mapping[str, Any], stored: np.dtype[Any], meant: np.dtype[Any]
+) -> list[tuple[np.ufunc, Any]]:
+    both = _numbers(attributes.get("valid_range", ()))
+    if len(both) == 2:
+        lows, highs = both[:1], both[1:]
+    else:
+        lows, highs = (
+            _numbers(attributes.get(name, ()))[:1] for name in ("valid_min", "valid_max")
+        )
+
+    def as_meant(bound: Any) -> Any:
+        if bound.dtype == stored:
+            return bound.view(meant)
+        return meant.type(bound) if meant.kind == "f" else bound
+
+    return [(np.less, as_meant(low)) for low in lows] + [
+        (np.greater, as_meant(high)) for high in highs
+    ]
 
 
 def _require_exact(integers: Array, missing: Array) -> None:

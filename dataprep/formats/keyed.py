@@ -1,13 +1,14 @@
 """Files that hold several named arrays: npz, HDF5, MATLAB and pickles."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
 from dataprep.errors import DataprepError, UnknownColumnError, about, choices, listing
 from dataprep.formats.arrays import select_columns, side_by_side
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
-from dataprep.formats.select import AllBut, Select
+from dataprep.formats.select import AllBut, Select, items, takes_all
 from dataprep.table import Column, Table, Workspace
 
 Arrays = Mapping[str, Callable[[], Column]]
@@ -23,6 +24,20 @@ class Keyed(Format):
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         raise NotImplementedError
 
+    def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
+        """`except` means the same arrays in every file, in whatever order each holds them."""
+        excepting = {name: w for name, w in wants.items() if w.select and takes_all(w.select)}
+        keys = []
+        for file in files if excepting else ():
+            try:
+                keys.append(list(self.arrays(file, work)))
+            except DataprepError as error:
+                raise DataprepError(file.blame(error)) from error
+        for name, want in excepting.items():
+            paths = (path for item in items(want.select) for path in _expand(item, files, keys))
+            wants = {**wants, name: replace(want, select=tuple(paths))}
+        return super().read_all(files, wants, work)
+
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
         arrays = {key: cache(open_) for key, open_ in self.arrays(file, work).items()}
         if not arrays:
@@ -34,8 +49,7 @@ def _choose(arrays: Arrays, source: str, select: Select) -> Column:
     if isinstance(select, str):
         return _find(arrays, select)
     if select:
-        paths = (path for item in select for path in _spelt_out(arrays, item))
-        return side_by_side([(path, _find(arrays, path)) for path in paths])
+        return side_by_side([(path, _find(arrays, path)) for path in select])
     return _find(arrays, default_key(arrays, source))
 
 
@@ -50,13 +64,18 @@ def default_key(arrays: Collection[str], source: str) -> str:
     )
 
 
-def _spelt_out(arrays: Arrays, item: str) -> list[str]:
+def _expand(item: str, files: Sequence[Input], keys: Sequence[list[str]]) -> list[str]:
+    """The keys that an item of a `select` stands for. `keys` holds those of each file."""
     if not isinstance(item, AllBut):
         return [item]
-    if unknown := [key for key in item.left_out if key not in arrays]:
-        raise DataprepError(f"there is no array '{unknown[0]}'. {choices(unknown[0], arrays)}")
-    if not (others := [key for key in arrays if key not in item.left_out]):
-        raise DataprepError(f"`except` leaves none of the {len(arrays)} arrays")
+    anywhere = dict.fromkeys(key for in_file in keys for key in in_file)
+    with about(files[0].name):
+        if unknown := [key for key in item.left_out if key not in anywhere]:
+            raise DataprepError(
+                f"there is no array '{unknown[0]}'. {choices(unknown[0], anywhere)}"
+            )
+        if not (others := [key for key in anywhere if key not in item.left_out]):
+            raise DataprepError(f"`except` leaves none of the {len(anywhere)} arrays")
     return others
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
-from dataprep.formats.select import AllBut, Chosen, choose, fold, items
+from dataprep.formats.select import Chosen, choose, fold, items, not_excepting
 from dataprep.table.arrow_buffers import strings
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -79,17 +79,12 @@ def choose_with_extras(
     def is_extra(item: str) -> bool:
         return fold(item) in extra_names
 
-    def among_own(item: str) -> str:
-        """`except` never takes an extra column, so it need not leave one out."""
-        if isinstance(item, AllBut):
-            return AllBut.of([name for name in item.left_out if not is_extra(name)])
-        return item
-
+    # `except` never takes an extra column, so it need not leave one out.
+    only_extra = extra_names - {fold(name) for own in names for name in own}
     selected: dict[str, Chosen] = {}
     chosen: list[dict[str, list[int]]] = [{key: [] for key in wants} for _ in files]
     for key, want in wants.items():
-        if isinstance(want.select, tuple):
-            want = replace(want, select=tuple(map(among_own, want.select)))
+        want = replace(want, select=not_excepting(want.select, only_extra))
         by_item = isinstance(want.select, tuple) and any(map(is_extra, want.select))
         parts: list[Chosen] = []
         for select in items(want.select) if by_item else [want.select]:

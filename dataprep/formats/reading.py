@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from dataprep.errors import DataprepError
+from dataprep.formats.arrays import in_axis_order_of
 from dataprep.formats.contract import ExampleFormat, Format, Want, Wants
 from dataprep.formats.dates import DateOptions
 from dataprep.formats.each_file import EachFile
@@ -59,7 +60,9 @@ def read_together(
 
     def part(name: str, file: Input, table: Table) -> Column:
         if name in content:
-            return dates.with_iso_dates(Named(table[name], file.name), work.reject)
+            first = Named(tables[0][name], files[0].name)
+            column = in_axis_order_of(first, Named(table[name], file.name))
+            return dates.with_iso_dates(column, work.reject)
         counts = {column.rows for column in table.values()}
         if len(counts) > 1:
             raise DataprepError(file.blame(f"the sources differ in length: {sorted(counts)} rows"))

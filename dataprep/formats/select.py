@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache
 from typing import NamedTuple
 
-from dataprep.errors import DataprepError, UnknownColumnError, about, choices, listing, warn
+from dataprep.errors import DataprepError, UnknownColumnError, about, choices, listing
 from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
 from dataprep.ranges import parse_range, within
@@ -76,10 +76,11 @@ def choose(
     """
     selected: dict[str, Chosen] = {}
     chosen: list[dict[str, list[int]]] = [{} for _ in files]
+    anywhere = {fold(name) for own in set(map(tuple, names)) for name in own}
     for file, own, taken in zip(files, names, chosen, strict=True):
         for key, want in wants.items():
             with about(file.name):
-                found = _same_columns(want.select, names[0], own)
+                found = _same_columns(want.select, names[0], own, anywhere)
                 taken[key] = as_list(found)
                 if key not in selected:
                     shape = () if isinstance(found, int) else (len(found),)
@@ -150,24 +151,48 @@ def _position(item: str, names: Sequence[str], count: int) -> int:
     return int(item) % count
 
 
-def _same_columns(select: Select, first: Sequence[str], names: Sequence[str]) -> int | list[int]:
-    """As `positions`, but following the columns chosen from the `first` file if they have moved."""
-    own = partial(positions, names=names if any(names) else (), count=len(names))
+def _same_columns(
+    select: Select, first: Sequence[str], names: Sequence[str], anywhere: Set[str]
+) -> int | list[int]:
+    """As `positions`, but following the columns chosen from the `first` file if they have moved.
+
+    `anywhere` holds the folded names of every file's columns.
+    """
+
+    def among(columns: Sequence[str], select: Select) -> int | list[int]:
+        if takes_all(select):
+            select = not_excepting(select, anywhere - set(map(fold, columns)))
+        return positions(select, columns if any(columns) else (), len(columns))
+
     if not any(first) or not any(names) or _by_name(tuple(first)) == _by_name(tuple(names)):
-        return own(select)
-    chosen = positions(select, first, len(first))
+        return among(names, select)
+    chosen = among(first, select)
     meant = tuple(first[position] for position in as_list(chosen))
     needed, present = set(map(fold, meant)), set(map(fold, names))
-    if takes_all(select) and (odd := set(map(fold, first)) ^ present):
-        raise DataprepError(
-            f"its columns differ from the first file's in {listing(sorted(odd))}. "
-            "Select the columns that they share."
-        )
+    if takes_all(select):
+        added = present - {*map(fold, first), *map(fold, named(select))}
+        if odd := added | (needed - present):
+            raise DataprepError(
+                f"its columns differ from the first file's in {listing(sorted(odd))}. "
+                "Select the columns that they share."
+            )
     if needed <= present:
-        return own(meant[0] if isinstance(chosen, int) else meant)
-    found = own(select)
-    warn(
-        f"the same positions hold {listing(meant)} in one file, "
-        f"but {listing(names[position] for position in as_list(found))} in another"
+        return among(names, meant[0] if isinstance(chosen, int) else meant)
+    others = [names[position] for position in as_list(among(names, select))]
+    raise DataprepError(
+        f"the selected positions hold {listing(others)} here, but {listing(meant)} in the first "
+        "file. Select by name. If these are the same columns under other names, give this file "
+        f"its own `select` in `from`: {others[0] if isinstance(chosen, int) else others!r}"
     )
-    return found
+
+
+def not_excepting(select: Select, absent: Set[str]) -> Select:
+    """The `select`, with no `except` naming these folded names: a test file may lack the label."""
+    if not isinstance(select, tuple):
+        return select
+    return tuple(
+        AllBut.of([name for name in item.left_out if fold(name) not in absent])
+        if isinstance(item, AllBut)
+        else item
+        for item in select
+    )

@@ -209,7 +209,7 @@ def test_files_with_other_columns_are_not_joined_in_silence():
         read(["a,b\n1,2\n", "a,c\n3,4\n"])
     with pytest.raises(DataprepError, match="gives 3 columns"):
         read(["1,2\n", "3,4,5\n"])
-    with pytest.warns(DataprepWarning, match="hold b in one file, but c in another"):
+    with pytest.raises(DataprepError, match="hold c here, but b in the first file"):
         read(["a,b\n1,2\n", "a,c\n3,4\n"], "1")
 
 

@@ -97,3 +97,66 @@ def test_a_damaged_chunk_is_named():
     weather("2.zarr")
     Path("2.zarr/v/0.1.0").write_bytes(b"damaged" * 9)
     assert "2.zarr, array 'v'" in refusal(job("2.zarr", "{v: {}}"))
+
+
+FIELD = np.arange(18.0).reshape(2, 3, 3)
+USUAL = xarray.DataArray(FIELD, {"lat": [10, 20, 30]}, ("time", "lat", "lon"))
+
+
+@pytest.mark.parametrize("path", ["4.nc", "3.zarr"])
+def test_listed_variables_are_aligned_by_the_names_of_their_axes(path):
+    WRITERS[path](xarray.Dataset({"u": USUAL, "v": USUAL.transpose("time", "lon", "lat")}), path)
+    found = build(job(path, "{x: {select: [u, v]}}"))["all"]["x"]
+    np.testing.assert_array_equal(found, np.stack([FIELD, FIELD], axis=1))
+    assert dataprep.load("out.hdf5").axes["x"] == ("batch", "variable", "lat", "lon")
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        USUAL.transpose("time", "lon", "lat"),
+        USUAL.transpose("time", "lon", "lat").rename(lon="longitude"),
+        USUAL.isel(lat=[2, 0, 1]),
+        USUAL.isel(lat=[2, 1, 0]).transpose("time", "lon", "lat"),
+    ],
+)
+def test_files_are_aligned_by_the_names_and_coordinates_of_their_axes(other):
+    for path, values in {"a.nc": USUAL, "b.nc": other}.items():
+        WRITERS["4.nc"](xarray.Dataset({"u": values}), path)
+    found = build(job("*.nc", "{u: {}}"))["all"]["u"]
+    np.testing.assert_array_equal(found, np.concatenate([FIELD, FIELD]))
+
+
+def test_a_shard_counts_for_all_the_rows_that_it_holds(monkeypatch):
+    monkeypatch.setattr("dataprep.formats.limits.UNSTORED_ROWS_LIMIT", 10)
+    zarr.create_array("a.zarr", shape=(400,), dtype="u1", chunks=(2,), shards=(200,))[:] = 1
+    assert build("sources: {x: a.zarr}")["all"]["x"].tolist() == [1] * 400
+
+
+@pytest.mark.parametrize(
+    "stored, attributes, expected",
+    [
+        (np.float32([1, 9.969209968386869e36]), {}, [1, np.nan]),
+        (np.float32([0.1, -999]), {"valid_range": [0, 0.1]}, [np.float32(0.1), np.nan]),
+        (np.int16([10, 500]), {"valid_max": np.int16(100), "scale_factor": 0.5}, [5, np.nan]),
+        (np.int16([150, 500]), {"valid_max": 100.0, "scale_factor": 0.5}, [75, np.nan]),
+        (np.int16([1, 5]), {"valid_range": np.int16([0, 5])}, [1, 5]),
+    ],
+)
+def test_values_that_were_never_written_or_are_invalid_are_missing(stored, attributes, expected):
+    data = xarray.Dataset({"u": ("time", stored, attributes)})
+    data.to_netcdf("a.nc", engine="h5netcdf", encoding={"u": {"_FillValue": None}})
+    np.testing.assert_array_equal(build(job("a.nc", "{u: {}}"))["all"]["u"], expected)
+
+
+def test_a_missing_integer_that_no_fill_value_announces_stops_the_build():
+    WRITERS["4.nc"](xarray.Dataset({"u": ("time", np.int32([1, -2147483647]))}), "a.nc")
+    assert "`mask_and_scale: false`" in refusal(job("a.nc", "{u: {}}"))
+    found = build(job("a.nc", "{u: {}}", "mask_and_scale: false"))
+    assert found["all"]["u"].tolist() == [1, -2147483647]
+
+
+@pytest.mark.parametrize("fill, expected", [(-9999, np.nan), (1, 1), (0, 0)])
+def test_a_zarr_chunk_that_was_never_written_is_missing_if_its_fill_is_a_mark(fill, expected):
+    zarr.create_array("a.zarr", shape=(2,), dtype="f4", chunks=(1,), fill_value=fill)[0] = 7
+    np.testing.assert_array_equal(build("sources: {x: a.zarr}")["all"]["x"], [7, expected])

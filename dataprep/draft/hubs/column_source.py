@@ -6,6 +6,7 @@ from typing import Any
 
 from dataprep.draft.hubs.contents import are_classes, gaps_in, headers_in, images_of, values_in
 from dataprep.draft.hubs.contract import HubColumn
+from dataprep.draft.label import positions_among
 from dataprep.draft.text import Guess
 from dataprep.errors import listing, printable
 from dataprep.table import Column
@@ -44,8 +45,9 @@ def column_source(
         return None
     elif column.classes:
         complete = not any(gaps[split].missing for split in parts)
-        if complete and are_classes(values_in(parts.values()), column.classes):
-            keys["classes"] = list(column.classes)
+        if complete and are_classes(values := values_in(parts.values()), column.classes):
+            numbered = values <= set(range(len(column.classes)))
+            keys = positions_among(column.classes) if numbered else {"classes": [*column.classes]}
         else:
             keys["classes"] = Guess(None, _why_no_classes(column))
     elif column.role == "target" and fields[0].text and not any(gaps[s].missing for s in parts):

@@ -9,10 +9,10 @@ from typing import Any
 from dataprep.download import Settings
 from dataprep.draft.hubs.card import Card
 from dataprep.draft.hubs.contract import Hub, HubFile, Listing, refuse_config
+from dataprep.draft.label import positions_among
 from dataprep.errors import DataprepError, listing, warn
 from dataprep.exporting.manifest import CARD, CROISSANT, KEY, ExportedSource, Manifest
 from dataprep.progress import note
-from dataprep.steps.classes import could_be_labels
 
 
 class ExportFolder(Hub):
@@ -89,8 +89,8 @@ def _listing(manifest: Manifest, files: Sequence[HubFile]) -> Listing:
 
 
 def _source(name: str, source: ExportedSource) -> dict[str, Any]:
-    # A recipe's `classes` would not know whether 1 is the class named 1 or the one at that place.
-    plain_labels = source.written_as == "labels" and not could_be_labels(source.classes or ())
+    labels = positions_among(source.classes or ())
+    plain_labels = source.written_as == "labels" and "steps" not in labels
     restore = {
         "dtype": source.dtype if source.written_as == "parts" else None,
         "classes": None if plain_labels else source.classes,

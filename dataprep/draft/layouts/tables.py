@@ -7,7 +7,14 @@ from typing import Any
 from dataprep.draft.columns import Profile, alike, column_names, label_like, profile
 from dataprep.draft.encoded import decoding
 from dataprep.draft.features import feature_sources
-from dataprep.draft.label import candidates, chosen_label, has_classes, is_plain, names_a_label
+from dataprep.draft.label import (
+    candidates,
+    chosen_label,
+    has_classes,
+    is_plain,
+    names_a_label,
+    positions_among,
+)
 from dataprep.draft.survey import Sketch, Survey, origin, roles
 from dataprep.draft.text import Guess, spelled
 from dataprep.errors import DataprepError
@@ -15,7 +22,6 @@ from dataprep.formats import lookup
 from dataprep.formats.contract import NamesColumns
 from dataprep.formats.csv import Csv
 from dataprep.recipe.model import WHOLE
-from dataprep.steps.classes import could_be_labels
 from dataprep.table import Workspace
 
 
@@ -136,9 +142,8 @@ def _targets(label: Profile, others: Sequence[Profile], guessed: bool) -> dict[s
         rest = f", or else one of {spelled([c.select for c in others[:8]])}" if others else ""
         reason += f"{rest}. Choose with `dataprep init --target NAME`"
     source: dict[str, Any] = {"select": Guess(label.select, reason) if guessed else label.select}
-    # A recipe could take names that are numbers for the labels themselves.
-    if label.classes and not could_be_labels(label.classes):
-        source["classes"] = list(label.classes)
-    elif has_classes(label) and not label.classes:
+    if label.classes:
+        source |= positions_among(label.classes)
+    elif has_classes(label):
         source["classes"] = "auto"
     return source

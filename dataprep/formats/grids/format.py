@@ -1,7 +1,7 @@
 """Variables with named axes, of which one runs over the examples."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -12,11 +12,12 @@ import numpy as np
 from dataprep.errors import DataprepError, about, choices
 from dataprep.files import human_size
 from dataprep.formats import cf
+from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
 from dataprep.formats.limits import require_plausible
 from dataprep.formats.whole import FILE_LIMIT
-from dataprep.table import BLOCK_BYTES, TEXT, Array, Column, Field, Mapped, Workspace, cast
+from dataprep.table import BLOCK_BYTES, TEXT, Array, Column, Field, Mapped, Table, Workspace, cast
 from dataprep.table.field import stored_dtype
 
 _USUAL_SLAB_BYTES, _MOST_SLAB_BYTES = 4 * BLOCK_BYTES, 32 * BLOCK_BYTES
@@ -36,6 +37,8 @@ class Variable:
     axes: tuple[str, ...] | None
     chunks: tuple[int, ...] | None
     attributes: Mapping[str, Any]
+    shards: tuple[int, ...] | None = None
+    """In Zarr 3, the shape that one file of many chunks holds."""
 
 
 Open = Callable[[], AbstractContextManager[Mapping[str, Variable]]]
@@ -70,6 +73,18 @@ class GridFormat(Keyed):
         """How to open one of this format's files."""
         raise NotImplementedError
 
+    def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
+        """A file whose latitudes or levels run in another order is put in the first file's."""
+        tables = super().read_all(files, wants, work)
+        axes = {axis for column in tables[0].values() for axis in (column.field.axes or ())[1:]}
+        if not axes or len(files) == 1:
+            return tables
+        first, *others = (_coordinates(self.opener(file, work), axes) for file in files)
+        return [tables[0]] + [
+            {name: _reordered(column, coordinates, first) for name, column in table.items()}
+            for table, coordinates in zip(tables[1:], others, strict=True)
+        ]
+
     def variables(self, open: Open, file_name: str) -> Arrays:
         with open() as variables:
             names = list(variables)
@@ -103,6 +118,23 @@ class GridFormat(Keyed):
                 f"it has no axis '{self.axis}'. {choices(self.axis, variable.axes)}"
             )
         return variable.axes.index(self.axis)
+
+
+def _coordinates(open: Open, axes: Set[str]) -> dict[str, Array]:
+    """For those of the axes that a variable labels, the label of each place."""
+    with open() as variables:
+        labelled = [axis for axis in axes if axis in variables and variables[axis].axes == (axis,)]
+        return {axis: np.array(variables[axis].values[:]) for axis in labelled}
+
+
+def _reordered(column: Column, given: Mapping[str, Array], wanted: Mapping[str, Array]) -> Column:
+    for position, axis in enumerate(column.field.axes or ()):
+        if axis not in given or axis not in wanted or np.array_equal(given[axis], wanted[axis]):
+            continue
+        if np.array_equal(np.sort(given[axis]), np.sort(wanted[axis])):
+            order = np.argsort(given[axis])[np.argsort(np.argsort(wanted[axis]))]
+            column = Mapped(column, partial(np.take, indices=order, axis=position), column.field)
+    return column
 
 
 def _require_one_axis(first_axes: Mapping[str, str]) -> None:

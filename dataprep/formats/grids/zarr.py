@@ -6,9 +6,12 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
+
+import numpy as np
 
 from dataprep.errors import DataprepError, needs_extra
 from dataprep.formats.grids.format import GridFormat, Open, Variable, by_xarray
@@ -49,9 +52,9 @@ class Zarr(GridFormat):
         opener = self.opener(file, work)
         with opener() as variables:
             for each in variables.values():
-                if each.chunks:  # A chunk that has no file holds the fill value.
+                if stored := each.shards or each.chunks:  # One with no file holds the fill value.
                     shape = each.values.shape
-                    require_few_unstored(shape[0] - len(file.files) * each.chunks[0], shape)
+                    require_few_unstored(shape[0] - len(file.files) * stored[0], shape)
         return self.variables(opener, file.name)
 
 
@@ -85,12 +88,24 @@ def _opened(path: str, group: str | None) -> Iterator[dict[str, Variable]]:
         arrays = dict(sorted(node.arrays())) if is_group else {"array": node}
         if is_group and arrays and all(_axes(each) or not each.shape for each in arrays.values()):
             with by_xarray(store, engine="zarr", group=group, consolidated=False) as variables:
-                yield variables
+                yield {name: _with_storage(each, arrays[name]) for name, each in variables.items()}
         else:  # xarray opens neither a bare array nor one whose axes have no names.
             yield {
-                name: Variable(each, _axes(each) or None, each.chunks, dict(each.attrs))
+                name: _with_storage(
+                    Variable(each, _axes(each) or None, each.chunks, each.attrs), each
+                )
                 for name, each in arrays.items()
             }
+
+
+def _with_storage(variable: Variable, array: Any) -> Variable:
+    """Zarr's own fill value is often a real one, such as 0 or 1. One such as -9999 is not."""
+    fill = np.asarray(array.fill_value)
+    is_mark = (fill.dtype.kind == "f" and abs(fill) >= 999) or (
+        fill.dtype.kind == "i" and fill <= -999
+    )
+    attributes = ({"_FillValue": fill} if is_mark else {}) | dict(variable.attributes)
+    return replace(variable, attributes=attributes, shards=array.shards)
 
 
 def _axes(array: Any) -> tuple[str, ...]:

@@ -286,3 +286,12 @@ def test_text_from_the_hub_stays_text(hub, text):
     }
     assert list(lists(built())["train"].values()) == [[3, 4], [0, -1], [1, 0]]
     assert dataprep.load("out.hdf5", "train").classes == {"label": ("other class", text)}
+
+
+@pytest.mark.parametrize("names", [["1", "2", "3"], ["AS", "EU", "NA"]])
+def test_a_class_label_holds_positions_whatever_its_names_look_like(hub, names):
+    features = [{"name": "label", "dtype": {"class_label": {"names": names}}}]
+    readme = card(dataset_info={"features": features}).encode()
+    hub.push("lab/set", {"README.md": readme, "train.jsonl": b'{"label": 1}\n{"label": 2}\n'})
+    assert lists(built(ADDRESS), "label") == {"train": [1, 2]}
+    assert dataprep.load("out.hdf5").classes["label"] == tuple(names)
