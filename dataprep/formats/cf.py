@@ -12,7 +12,8 @@ from dataprep.table import Array, Column, Mapped
 SCALING = ("scale_factor", "add_offset")
 _MISSING = ("_FillValue", "missing_value")
 ATTRIBUTES = (*SCALING, *_MISSING, "_Unsigned", "valid_range", "valid_min", "valid_max")
-_NEVER_WRITTEN = {"f4": 9.969209968386869e36, "f8": 9.969209968386869e36, "i4": -2147483647}
+FLOAT_FILL = 9.969209968386869e36
+_NEVER_WRITTEN = {"f4": FLOAT_FILL, "f8": FLOAT_FILL, "i4": -2147483647}
 """netCDF's default fill values, for the types in which no measurement could be mistaken for one."""
 
 _WAY_OUT = "To take the values as they are stored, set the format's `mask_and_scale: false`."

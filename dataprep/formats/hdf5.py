@@ -25,8 +25,6 @@ from dataprep.store.whole_arrays import WholeArray, whole_arrays
 from dataprep.table import Array, Column, InMemory, Mapped, Rows, Workspace
 
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
-_NETCDF_FILL = 9.969209968386869e36
-"""What netCDF leaves in floats that were never written, if they have no `_FillValue`."""
 _CHOOSE = (
     "Set the format's `mask_and_scale: true` to decode the values as xarray does, or "
     "`mask_and_scale: false` to keep them as stored."
@@ -97,7 +95,7 @@ class Hdf5File(KeyedFile):
 
 def _decoded(mask_and_scale: bool | None, column: Column, found: Declared, subject: str) -> Column:
     attributes = found.attributes
-    if found.fill_value == _NETCDF_FILL:
+    if found.fill_value == cf.FLOAT_FILL:
         attributes = {"_FillValue": found.fill_value, **attributes}
     names = [name for name in cf.ATTRIBUTES if name in attributes]
     if mask_and_scale is False or not names:
