@@ -11,12 +11,14 @@ import numpy as np
 
 from dataprep.api.append_copies import deduplication_of, with_recipes_own, without_copies
 from dataprep.api.from_recipe import read_and_plan, workspace
+from dataprep.api.input_names import cache_names
 from dataprep.api.python_data import PythonData, cut, sizes_between
 from dataprep.download import Settings
 from dataprep.duplicates.record import ATTACHMENT, Deduplication
 from dataprep.errors import DataprepError, about, choices, listing, warn
 from dataprep.inputs.locate import locate, require_unchanged
 from dataprep.inputs.stamps import Stamps
+from dataprep.origins.writing import ORIGINS, pack_origins
 from dataprep.output.claim import claim
 from dataprep.output.destination import Destination
 from dataprep.output.naming import output_named
@@ -25,6 +27,7 @@ from dataprep.parallel import cores
 from dataprep.parallel.workers import Workers
 from dataprep.pipeline.agreement import require_same_values
 from dataprep.pipeline.fitted import Pipeline
+from dataprep.pipeline.origins import moved
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.progress import note, stage
 from dataprep.recipe import Loaded, load_recipe
@@ -36,7 +39,7 @@ from dataprep.steps.classes import Classes, could_be_labels
 from dataprep.steps.conform import conform
 from dataprep.store.description import Description, Record, Splits
 from dataprep.store.reader import Stored
-from dataprep.table import Column, Field, Rows, Table, Workspace, fail
+from dataprep.table import Array, Column, Field, Rows, Table, Workspace, fail
 from dataprep.table.blocks import rows_of
 from dataprep.table.spiller import Spiller
 
@@ -93,6 +96,7 @@ def append(
         assert old.manifest is not None and old.record is not None
         fields = {source: old.fields[source] for source in old.splits[split]}
         size, dedupe, origin = _shard_rows(old), deduplication_of(old), None
+        kept = None
         new: Table | Iterator[Table]
         if isinstance(data, Loaded):
             new, origin, own = _from_recipe(
@@ -107,7 +111,9 @@ def append(
         if dedupe is not None and isinstance(new, Mapping):
             spiller = Spiller(Workspace(destination.scratch), Workers(cores()))
             with Stored(destination.path) as stored:
-                new, dedupe = without_copies(_fit(new, fields), split, dedupe, stored, spiller)
+                new, kept, dedupe = without_copies(
+                    _fit(new, fields), split, dedupe, stored, spiller
+                )
             if not rows_of(new):
                 note(f"appended nothing to '{split}': every new row is a copy")
                 return output
@@ -117,7 +123,10 @@ def append(
         fitted = (_fit(piece, fields) for piece in pieces)
         _, shards = destination.write_by_content(fitted, options, len(old.manifest.sizes))
         added = sum(shards.values())
-        found = origin() if origin else Record("")
+        found = Record("")
+        if origin:
+            found = origin(kept, len(next(iter(old.splits[split].values()))))
+            attachments[f"{ORIGINS}.{len(old.record.appended) + 1}"] = found.attachments[ORIGINS]
         record = replace(
             old.record,
             appended=[
@@ -171,7 +180,7 @@ def _from_recipe(
     force: bool,
     settings: Settings,
     destination: Destination,
-) -> tuple[Table, Callable[[], Record], Deduplication | None]:
+) -> tuple[Table, Callable[[Array | None, int], Record], Deduplication | None]:
     """The recipe's rows: all of them, or those of the same split if it has several."""
     loaded.require_sources()
     located = locate(loaded, settings)
@@ -181,14 +190,17 @@ def _from_recipe(
         require_same_values(plan.pipeline, known)
     if len(plan.splits) > 1 and split not in plan.splits:
         raise DataprepError(f"the recipe has the splits {listing(plan.splits)}, but no '{split}'")
-    places = plan.splits.get(split) or next(iter(plan.splits.values()))
+    taken = split if split in plan.splits else next(iter(plan.splits))
+    places = plan.splits[taken]
     table = {name: spiller.seekable(plan.columns[name]).pick(rows) for name, rows in places.items()}
 
-    def origin() -> Record:
+    def origin(kept: Array | None, start: int) -> Record:
+        """Once the `kept` rows, or else all, have become the split's rows from `start` on."""
         require_unchanged(*located.values())
-        return replace(
-            provenance_of(loaded, located, Stamps(settings.cache)).record, skipped=plan.skipped
-        )
+        provenance = provenance_of(loaded, located, Stamps(settings.cache))
+        names = cache_names(located, provenance, settings.cache, plan.file_names)
+        origins = pack_origins(moved(plan.origins, taken, kept, split, start), names)
+        return replace(provenance.record, skipped=plan.skipped, attachments={ORIGINS: origins})
 
     own = plan.deduplication
     if own is not None and len(plan.splits) > 1 and split != training_among(plan.splits):

@@ -10,7 +10,7 @@ from dataprep.pipeline.recall import pipeline_of
 from dataprep.steps import TableStep, name_of
 from dataprep.store.description import Description
 from dataprep.store.reader import Stored
-from dataprep.table import Column, Table
+from dataprep.table import Array, Column, Table
 from dataprep.table.blocks import rows_of
 from dataprep.table.combine import Placed
 from dataprep.table.spiller import Spiller
@@ -51,11 +51,14 @@ def _require_stored(by: list[str], old: Description) -> None:
 
 def without_copies(
     new: Table, split: str, how: Deduplication, stored: Stored, spiller: Spiller
-) -> tuple[Table, Deduplication]:
-    """Old rows never change, so it is the new copy that goes, whichever split it is for."""
+) -> tuple[Table, Array | None, Deduplication]:
+    """Old rows never change, so it is the new copy that goes, whichever split it is for.
+
+    Also gives the numbers of the rows that stay, or None if none could go.
+    """
     new = {name: spiller.seekable(column) for name, column in new.items()}
     if not new.keys() >= {*how.by}:
-        return new, how
+        return new, None, how
     splits = {
         name: {source: _split_column(stored, name, source) for source in sources}
         for name, sources in stored.description.splits.items()
@@ -67,11 +70,11 @@ def without_copies(
         comparison = Comparison.of([*splits.values(), new], how.by, how.threshold or False, spiller)
         if how.keep == "together":
             _require_no_leak(comparison, split)
-            return new, how
+            return new, None, how
     going, dropped = comparison.copies_in_last(labels_among(new, how.by))
     announce(dropped, f"the {rows_of(new):,} new rows")
     staying = np.delete(np.arange(rows_of(new)), going)
-    return {name: c.pick(staying) for name, c in new.items()}, how.with_more(dropped)
+    return {name: c.pick(staying) for name, c in new.items()}, staying, how.with_more(dropped)
 
 
 def _require_no_leak(comparison: Comparison, split: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from dataprep.api.input_names import cache_names
 from dataprep.api.options import BuildOptions, Request
 from dataprep.download import Settings
 from dataprep.duplicates import record as duplicates
@@ -16,6 +17,7 @@ from dataprep.inputs.stamps import Stamps, stamp_all
 from dataprep.inputs.step_files import with_step_files
 from dataprep.inputs.trial import rows_needed
 from dataprep.inputs.unpack import unpack
+from dataprep.origins.writing import ORIGINS, pack_origins
 from dataprep.output.claim import claim
 from dataprep.output.destination import Destination
 from dataprep.output.freshness import Watched, remember_request
@@ -60,6 +62,7 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
             destination.protect_appended()
             if not _describe_again(loaded, hashed, destination):
                 _write(loaded, located, like, hashed, destination, options)
+        cache_names(located, hashed(), options.settings.cache)  # It may have been built elsewhere.
         fingerprint = hashed().record.fingerprint or ""
         destination.mark_fresh(fingerprint, stamps)
     if limit := loaded.recipe.output.limit:
@@ -123,6 +126,9 @@ def _write(
         def final_record() -> Record:
             found = hashed().record
             require_unchanged(*located.values())
+            if ORIGINS not in attachments:  # Last, since it needs the inputs' hashes.
+                names = cache_names(located, hashed(), options.settings.cache, planned.file_names)
+                attachments[ORIGINS] = pack_origins(planned.origins, names)
             return replace(found, skipped=planned.skipped, attachments=attachments)
 
         destination.write(planned.columns, planned.splits, final_record, output, workers)
@@ -147,7 +153,8 @@ def read_and_plan(
         work = replace(spiller.work, rows_needed=rows_needed(loaded.recipe))
         inputs = read_sources(loaded.recipe, files, replace(spiller, work=work))
         reuse = Reuse(loaded.recipe, inputs, spiller, earlier) if earlier else None
-        return plan(loaded, inputs, spiller, known, reuse)
+        planned = plan(loaded, inputs, spiller, known, reuse)
+    return replace(planned, file_names={p: [f.name for f in each] for p, each in files.items()})
 
 
 def _protect_inputs(located: Mapping[str, Located], destination: Destination) -> None:

@@ -17,7 +17,7 @@ from dataprep.progress import note
 _KEY = "[0-9a-f]" * 24
 _RECORDS = (
     *(f"{folder}/{_KEY}.json" for folder in ("hashes", "listings", "names", "urls")),
-    f"stamps/{_KEY}*",
+    *(f"{folder}/{_KEY}*" for folder in ("origins", "stamps")),
 )
 
 

@@ -11,8 +11,10 @@ from dataprep.loader.batches import BUFFER_BYTES, Batches
 from dataprep.loader.padding import Pad, Padding
 from dataprep.loader.selection import Selection
 from dataprep.loader.structure import flatten, nest
+from dataprep.origins.reading import Origins
 from dataprep.remote import local_dataset
 from dataprep.store.column_names import column_names
+from dataprep.store.metadata import read_record
 from dataprep.store.reader import Stored
 from dataprep.table import Field, Rows, stack
 
@@ -91,6 +93,10 @@ class Dataset:
 
     def __init__(self, selection: Selection, structure: Any) -> None:
         self._selection, self._structure = selection, structure
+        self._origins: Origins | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_origins": None}  # A worker that needs them reads them itself.
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -150,6 +156,29 @@ class Dataset:
         size = min(column.block_rows for column in self._selection.columns.values())
         for start in range(0, len(self), size):
             yield from self.__getitems__(slice(start, start + size))
+
+    def origins(self, row: int) -> list[tuple[str, int]]:
+        """Each input row that an example was made from.
+
+        Args:
+            row: The example's number in this dataset.
+
+        Returns:
+            Pairs of a file and a row of it, from 0. A file that is one example has only row 0.
+            Where the cache lacks a file's name, it reads like "file 17 of photos/*/*.jpg". The list
+            is empty for rows that came from Python values, and in files without origins.
+
+        Example:
+            for file, row in train.origins(5):
+                print(file, row)
+        """
+        if not isinstance(row, int | np.integer) or isinstance(row, bool):
+            raise TypeError(f"origins takes the number of one row, not {row!r:.60}")
+        (row,) = self._rows([row])
+        if self._origins is None:
+            with self._selection.handle.metadata() as file:
+                self._origins = Origins(read_record(file) if self._selection.handle.seal else None)
+        return self._origins.of(*self._selection.place_of(row))
 
     def collate(self, examples: Any, pad: Pad = 0) -> Any:
         """A `collate_fn` for PyTorch's DataLoader, which pads as `batches(pad=...)` does.

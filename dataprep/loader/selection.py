@@ -16,7 +16,8 @@ class Selection:
         self.splits = splits
         self.handle = stored.handle
         self.pipeline = stored_pipeline(stored.description)
-        rows = _lined_up(stored, splits, sources)
+        rows, self._places = _lined_up(stored, splits, sources)
+        self._lengths = [len(stored.description.splits[split][sources[0]]) for split in splits]
         self.rows = len(rows[sources[0]])
         self.columns = {name: stored.column(name).pick(rows[name]) for name in sources}
         self.shards = {shard for name in sources for shard in stored.shards(name)}
@@ -27,6 +28,13 @@ class Selection:
 
     def take(self, rows: Rows) -> dict[str, Array]:
         return {name: column.take(rows) for name, column in self.columns.items()}
+
+    def place_of(self, row: int) -> tuple[str, int]:
+        """The split that a row is from, and its row there."""
+        starts = np.cumsum([0, *self._lengths])
+        place = int(self._places[row])
+        number = int(starts.searchsorted(place, "right")) - 1
+        return self.splits[number], place - int(starts[number])
 
 
 def _run_bounds(stored: Stored, rows: dict[str, Rows], widths: dict[str, int]) -> Array | None:
@@ -50,8 +58,10 @@ def _places(rows: Rows, starts: Array) -> Array:
     return np.searchsorted(np.sort(rows), starts)
 
 
-def _lined_up(stored: Stored, splits: list[str], sources: list[str]) -> dict[str, Rows]:
-    """Each source's rows of the joined splits.
+def _lined_up(
+    stored: Stored, splits: list[str], sources: list[str]
+) -> tuple[dict[str, Rows], Rows]:
+    """Each source's rows of the joined splits, and each row's place among the splits end to end.
 
     Fuel sorts each source's rows by themselves, which parts features from their targets if the
     sources hold the splits in different orders. Here all sources follow the first.
@@ -65,10 +75,10 @@ def _lined_up(stored: Stored, splits: list[str], sources: list[str]) -> dict[str
                 "Load them one by one, with `sources`."
             )
     if len(parts) == 1:
-        return {name: parts[0][name] for name in sources}
+        return {name: parts[0][name] for name in sources}, range(len(parts[0][sources[0]]))
     joined = {name: np.concatenate([indices(part[name]) for part in parts]) for name in sources}
     _, firsts = np.unique(joined[sources[0]], return_index=True)
-    return {name: _as_range(rows[firsts]) for name, rows in joined.items()}
+    return {name: _as_range(rows[firsts]) for name, rows in joined.items()}, _as_range(firsts)
 
 
 def _as_range(rows: Array) -> Rows:

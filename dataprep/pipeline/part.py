@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dataprep.inputs.input_table import InputTable
+from dataprep.origins.lineage import Lineage
 from dataprep.steps import Outcome
 from dataprep.table import Array, Column, Rows, Table
-from dataprep.table.blocks import indices, narrow
+from dataprep.table.blocks import as_range, indices, narrow, rows_of
 from dataprep.table.equality import codes
 from dataprep.table.spiller import Spiller
 
@@ -25,6 +26,8 @@ class Part:
     """For each row of `input`, whether a step chose to drop it. None if none did."""
     sorted_order: Callable[[], Array] | None = None
     """After a sort, gives the rows of `input` in that order, with the dropped ones among them."""
+    merged: Lineage | None = None
+    """After a step that made each row of several, which those were."""
 
     @classmethod
     def of(cls, input: InputTable) -> "Part":
@@ -33,6 +36,10 @@ class Part:
     @property
     def rows(self) -> int:
         return len(self.origins)
+
+    @property
+    def lineage(self) -> Lineage:
+        return self.merged or Lineage(self.origins)
 
     def as_read(self, name: str, spiller: Spiller) -> Column:
         """For each present row, the value of a named column, or of a source before its steps."""
@@ -43,7 +50,13 @@ class Part:
 
     def after(self, outcome: Outcome, spiller: Spiller) -> "Part":
         """The sources that a table step did not give follow its rows."""
-        picked = self.pick(outcome.origins, spiller, but={*outcome.columns, *outcome.removed})
+        gone = {*outcome.columns, *outcome.removed}
+        following = {name: column for name, column in self.table.items() if name not in gone}
+        picked = replace(self, table={}).pick(outcome.origins, spiller)
+        picked = picked.with_columns(_followed(following, outcome.origins, spiller))
+        if outcome.merging is not None:
+            lineage = Lineage(range(picked.rows), self.lineage, outcome.origins, outcome.merging)
+            picked = replace(picked, merged=lineage)
         table = {**self.table, **picked.table, **outcome.columns}
         table = {name: column for name, column in table.items() if name not in outcome.removed}
         filtered = self.filtered
@@ -55,11 +68,10 @@ class Part:
             filtered = dropped if filtered is None else dropped | filtered
         return replace(picked, table=table, filtered=filtered)
 
-    def pick(self, rows: Rows, spiller: Spiller, but: set[str] | None = None) -> "Part":
-        table = {
-            n: _picked(c, rows, spiller) for n, c in self.table.items() if n not in (but or ())
-        }
-        return replace(self, table=table, origins=narrow(self.origins, rows))
+    def pick(self, rows: Rows, spiller: Spiller) -> "Part":
+        table = {name: _picked(column, rows, spiller) for name, column in self.table.items()}
+        merged = self.merged and self.merged.pick(rows)
+        return replace(self, table=table, origins=narrow(self.origins, rows), merged=merged)
 
     def neighbours(self, groups: Mapping[str, Column]) -> Array:
         """For each row but the first, whether it follows the row before it with no gap.
@@ -67,6 +79,16 @@ class Part:
         A row that is bad, or in another split, is a gap. One that was filtered out is a gap only
         in its own group.
         """
+        if self.merged is not None and self.merged.merging is not None:
+            rows = indices(self.merged.rows)
+            follows = _next_to(rows + self.merged.merging.breaks.searchsorted(rows, "right"))
+        else:
+            follows = self._neighbours_in_input(groups)
+        for name, column in groups.items():
+            follows &= np.diff(codes(column, name)) == 0
+        return follows
+
+    def _neighbours_in_input(self, groups: Mapping[str, Column]) -> Array:
         order: Array | slice = slice(None)
         places = indices(self.origins)
         if self.sorted_order is not None:
@@ -78,9 +100,21 @@ class Part:
         if self.filtered is not None and groups and groups.keys() <= self.input.sources.keys():
             values = [codes(self.input.sources[name], name)[order] for name in groups]
             follows |= _neighbours_in_group(places, self.filtered[order], values)
-        for name, column in groups.items():
-            follows &= np.diff(codes(column, name)) == 0
         return follows
+
+
+def _followed(table: Table, rows: Rows, spiller: Spiller) -> Table:
+    """The given rows. If some repeat, as an image does for its patches, each is made only once."""
+    if table and not isinstance(rows, range):
+        wanted = np.zeros(rows_of(table), bool)
+        wanted[rows] = True
+        if np.count_nonzero(wanted) < len(rows):
+            once, rows = as_range(np.flatnonzero(wanted)), (np.cumsum(wanted) - 1)[rows]
+            table = {
+                name: spiller.screen(_picked(column, once, spiller), f"reading {name}")[0]
+                for name, column in table.items()
+            }
+    return {name: _picked(column, rows, spiller) for name, column in table.items()}
 
 
 def _picked(column: Column, rows: Rows, spiller: Spiller) -> Column:

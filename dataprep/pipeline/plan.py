@@ -1,15 +1,17 @@
 """Decides what the output holds: which examples, transformed how, in which order."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import about, warn
 from dataprep.inputs.input_table import Inputs
+from dataprep.origins.lineage import Stretch
 from dataprep.pipeline.dedupe import dedupe_and_split, require_sources
 from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.labels import check_labels
+from dataprep.pipeline.origins import traced
 from dataprep.pipeline.reuse import Reuse
 from dataprep.pipeline.source_fit import Columns
 from dataprep.recipe import Loaded, Recipe
@@ -35,6 +37,9 @@ class Plan:
     deduplication: Deduplication | None
     written: Callable[[], None]
     """To be called once it has been written."""
+    origins: Sequence[Stretch]
+    file_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The names of each pattern's files, which the origins refer to."""
 
 
 def plan(
@@ -95,6 +100,7 @@ def plan(
         _freeze(loaded, inputs, fitting, early),
         deduplication,
         lambda: reuse.remember(fitting, segments) if reuse else None,
+        traced(fitting.parts, fitting.segments, output),
     )
 
 

@@ -1,17 +1,19 @@
-"""The first rows of a dataset, with the names of their columns and classes."""
+"""The first rows of a dataset, or chosen ones, with the names of their columns and classes."""
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError, choices
+from dataprep.errors import DataprepError, about, choices
+from dataprep.origins.reading import Origins
 from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.reader import Stored
-from dataprep.table import Field
+from dataprep.table import Field, Rows
+from dataprep.table.blocks import narrow
 from dataprep.table.field import shape_text
 
 _MOST_NAMED_COLUMNS = 64
@@ -27,6 +29,9 @@ class Head:
     """How many each split has in all."""
     examples: dict[str, dict[str, list[Any]]]
     """By split, and then by source."""
+    chosen: Sequence[int]
+    """The rows that were asked for by number, if any. Those are shown with their origins."""
+    origins: Origins
 
     def to_dict(self) -> dict[str, Any]:
         """Every value as it is stored, in a form that JSON can hold."""
@@ -39,15 +44,21 @@ class Head:
             }
             for name, field in self.fields.items()
         }
-        return {"sources": sources, "splits": {name: self._records(name) for name in self.rows}}
+        whole = {"sources": sources, "splits": {name: self._records(name) for name in self.rows}}
+        origins = {name: [self.origins.of(name, row) for row in self.chosen] for name in self.rows}
+        return whole | {"rows": self.chosen, "origins": origins} if self.chosen else whole
 
     def grid(self, split: str) -> list[list[str]]:
         """Short texts for a terminal, column by column, each with its heading first."""
-        return [
+        columns = [
             column
             for source, examples in self.examples[split].items()
             for column in self._shown(source, examples)
         ]
+        if not self.chosen:
+            return columns
+        origins = [self.origins.text(split, row) or "not recorded" for row in self.chosen]
+        return [["row", *map(str, self.chosen)], *columns, ["origin", *origins]]
 
     def _records(self, split: str) -> list[dict[str, Any]]:
         records: dict[int, dict[str, Any]] = {}
@@ -69,7 +80,17 @@ class Head:
             yield [heading, *(_example(np.asarray(each, field.dtype), field) for each in examples)]
 
 
-def head(path: str | os.PathLike[str], split: str | None, count: int) -> Head:
+def head(path: str | os.PathLike[str], split: str | None, wanted: int | Sequence[int]) -> Head:
+    """`wanted` says how many rows of each split, or which."""
+    chosen = [] if isinstance(wanted, int) else list(wanted)
+
+    def among(rows: Rows) -> Rows:
+        if isinstance(wanted, int):
+            return rows[:wanted]
+        if max(chosen) >= len(rows):
+            raise DataprepError(f"there is no row {max(chosen)}: it has {len(rows):,}, from 0")
+        return narrow(rows, np.array(chosen, np.int64))
+
     with Stored(path) as stored:
         description = stored.description
         splits = description.splits
@@ -78,17 +99,20 @@ def head(path: str | os.PathLike[str], split: str | None, count: int) -> Head:
         rows, examples = {}, {}
         for name in splits if split is None else [split]:
             rows[name] = max(map(len, splits[name].values()), default=0)
+            with about(f"{path}, split '{name}'"):
+                places = {source: among(rows) for source, rows in splits[name].items()}
             examples[name] = {
                 source: [
                     example
-                    for block in stored.column(source).pick(splits[name][source][:count]).blocks()
+                    for block in stored.column(source).pick(places[source]).blocks()
                     for example in block
                 ]
                 for source in description.fields
                 if source in splits[name]
             }
     fields = dict(description.fields)
-    return Head(fields, column_names(stored_pipeline(description), fields), rows, examples)
+    columns = column_names(stored_pipeline(description), fields)
+    return Head(fields, columns, rows, examples, chosen, Origins(description.record))
 
 
 def _example(example: np.ndarray[Any, Any], field: Field) -> str:

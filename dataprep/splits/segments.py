@@ -107,9 +107,13 @@ def one_a_split(segments: Sequence[Segment]) -> list[Segment]:
 
 def shuffled(segments: Sequence[Segment], seed: int) -> list[Segment]:
     return [
-        replace(s, rows=narrow(s.rows, permutation(len(s.rows), "shuffle", seed, *s.splits)))
+        replace(s, rows=narrow(s.rows, permutation(len(s.rows), *shuffle_seeds(s, seed))))
         for s in segments
     ]
+
+
+def shuffle_seeds(segment: Segment, seed: int) -> list[int | str]:
+    return ["shuffle", seed, *segment.splits]
 
 
 def limited(segments: Sequence[Segment], limit: int) -> list[Segment]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError, about
 from dataprep.options import Positive
+from dataprep.origins.lineage import Merging
 from dataprep.progress import note
 from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.table import Array, Column, Field, Rows, Table, Workspace, concatenate_columns
@@ -57,8 +58,10 @@ class Pack(TableStep):
             )
         if remainder:
             note(f"pack dropped the last {remainder:,} of {count:,} tokens of '{context.name}'")
-        origins = _origins(next(iter(lengths.values())), self.size)[:rows]
-        return Outcome(origins, {name: _Packed(each, self.size) for name, each in tokens.items()})
+        sizes = next(iter(lengths.values()))
+        firsts, lasts = (_sequences_at(at, self.size, sizes)[:rows] for at in (0, self.size - 1))
+        packed = {name: _Packed(each, self.size) for name, each in tokens.items()}
+        return Outcome(firsts, packed, merging=Merging([(0, lasts - firsts + 1)]))
 
 
 def _join_piece(
@@ -108,13 +111,13 @@ def _evenly(lengths: Column) -> Iterator[Array]:
     return regroup(lengths.blocks(), _LENGTHS_AT_ONCE)
 
 
-def _origins(lengths: Column, size: int) -> Array:
-    """For each row, and for the remainder, the sequence that its first token is from."""
+def _sequences_at(position: int, size: int, lengths: Column) -> Array:
+    """For each row of `size` tokens, the sequence that its token at `position` is from."""
     found, first_sequence, first_token = [], 0, 0
     for block in lengths.blocks():
         ends = first_token + np.cumsum(block)
-        row_starts = np.arange(first_token + -first_token % size, ends[-1], size)
-        found.append(first_sequence + ends.searchsorted(row_starts, "right"))
+        tokens = np.arange(first_token + (position - first_token) % size, ends[-1], size)
+        found.append(first_sequence + ends.searchsorted(tokens, "right"))
         first_sequence, first_token = first_sequence + len(block), int(ends[-1])
     return np.concatenate(found)
 

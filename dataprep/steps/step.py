@@ -10,6 +10,7 @@ from typing import ClassVar, Self
 
 from dataprep.errors import DataprepError
 from dataprep.options import Options
+from dataprep.origins.lineage import Merging
 from dataprep.table import Array, Column, Field, Mapped, Reject, Rows, Table
 from dataprep.table.spiller import Spiller
 
@@ -67,6 +68,8 @@ class Outcome:
     """The sources that go no further."""
     bad: Mapping[int, str] = field(default_factory=dict)
     """The input rows that it left out as bad examples, and why."""
+    merging: Merging | None = None
+    """The other input rows in each output row, if it is made of several."""
 
 
 @dataclass(frozen=True)

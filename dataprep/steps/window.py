@@ -4,6 +4,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError, about, listing
 from dataprep.options import Count, Positive
+from dataprep.origins.lineage import Merging
 from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.table import Array, Column, Rows, Table
 from dataprep.table.blocks import as_range, indices, narrow
@@ -37,7 +38,7 @@ class Window(TableStep):
                 f"every window needs the same stride, but they are {listing(strides)}"
             )
         span = max(window.offset + window.size for window in windows.values())
-        starts = _starts(context.neighbours(), span, self.stride)
+        starts, breaks = _starts(context.neighbours(), span, self.stride)
         if not len(starts):
             raise DataprepError(f"split '{context.name}' has no run of {span} rows for a window")
         columns = {}
@@ -46,16 +47,20 @@ class Window(TableStep):
             with about(f"source '{name}'"):
                 column = context.spiller.seekable(table[name])
                 columns[name] = _Windows(column, _shifted(starts, window.offset), window.size)
-        return Outcome(_shifted(starts, span - 1), columns)
+        spans = sorted({(window.offset - span + 1, window.size) for window in windows.values()})
+        return Outcome(_shifted(starts, span - 1), columns, merging=Merging(spans, breaks))
 
 
-def _starts(neighbours: Array, span: int, stride: int) -> Rows:
-    """Every `stride`th row of each run of neighbours, as long as `span` rows are left in it."""
+def _starts(neighbours: Array, span: int, stride: int) -> tuple[Rows, Array]:
+    """Every `stride`th row of each run of neighbours, as long as `span` rows are left in it.
+
+    And the number of the first window after each run.
+    """
     firsts = np.flatnonzero(np.concatenate([[True], ~neighbours]))
     lengths = np.diff(firsts, append=len(neighbours) + 1)
     counts = np.maximum((lengths - span) // stride + 1, 0)
     within = np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts)
-    return as_range(firsts.repeat(counts) + within * stride)
+    return as_range(firsts.repeat(counts) + within * stride), np.cumsum(counts)
 
 
 def _shifted(rows: Rows, by: int) -> Rows:
