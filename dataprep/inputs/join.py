@@ -10,6 +10,8 @@ from dataprep.formats.name_pattern import NamePattern
 from dataprep.inputs.names import Mention, NameIndex
 from dataprep.recipe.sources import Join
 from dataprep.table import TEXT, Array, Bad, Column, Workspace, cast, stack
+from dataprep.table.column import Picked
+from dataprep.table.combine import Placed
 
 
 def join_on_names(
@@ -32,7 +34,12 @@ def join_on_names(
     def no_row(name: str) -> Bad:
         return work.reject(f"{name}: no row of the table has it in '{join.column}'")
 
-    columns: list[Column] = [work.spill_column(values.field, blocks(f), len(f)) for f in splits]
+    def column(files: Sequence[Input]) -> Column:
+        rows = np.array([row_of.get(file.name, 0) for file in files], np.int64)
+        spilled = work.spill_column(values.field, blocks(files), len(files))
+        return Placed(spilled, Picked(keys, rows))
+
+    columns = [*map(column, splits)]
     used = set(row_of.values())
     if join.pattern is None and (unused := values.rows - len(used)):
         first = next(row for row in range(values.rows) if row not in used)

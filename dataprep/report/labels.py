@@ -40,7 +40,14 @@ def label_sources(description: Description) -> list[str]:
     group = recipe_part(description, "splits", "group")
     kinds = kinds_of(description)
     annotations = [name for name, kind in kinds.items() if kind.annotation]
-    fields = {n: f for n, f in description.fields.items() if n not in (group, *annotations)}
+    numbering = [
+        name
+        for name in description.fields
+        if recipe_part(description, "sources", name, "select", "origin") == "row"
+    ]
+    fields = {
+        n: f for n, f in description.fields.items() if n not in (group, *annotations, *numbering)
+    }
     others = {name: field for name, field in fields.items() if not named_like_group(name)}
     named = [name for name in fields if named_like_label(name)]
     likely = named or [name for name, field in others.items() if field.classes]

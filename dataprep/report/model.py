@@ -4,6 +4,7 @@ Row numbers count from the start of their split, as they do in `dataprep.load`.
 """
 
 import dataclasses
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -75,6 +76,10 @@ class Leak:
     rows: int
     samples: list[tuple[int, int]]
 
+    @property
+    def pairs(self) -> list[tuple[Place, Place]]:
+        return [((self.splits[0], a), (self.splits[1], b)) for a, b in self.samples]
+
     def __str__(self) -> str:
         first, second = self.splits
         pairs = listing(f"{second}[{b}] = {first}[{a}]" for a, b in self.samples[:3])
@@ -90,6 +95,10 @@ class Duplicates:
     rows: int
     samples: list[tuple[int, int]]
 
+    @property
+    def pairs(self) -> list[tuple[Place, Place]]:
+        return [((self.split, a), (self.split, b)) for a, b in self.samples]
+
     def __str__(self) -> str:
         pairs = listing(f"{self.split}[{b}] = {self.split}[{a}]" for a, b in self.samples[:3])
         return f"duplicates: {_rows(self.rows)} repeated in {self.split} ({self.source}): {pairs}"
@@ -103,6 +112,10 @@ class Conflict:
     label: str
     rows: int
     samples: list[tuple[Place, Place]]
+
+    @property
+    def pairs(self) -> list[tuple[Place, Place]]:
+        return self.samples
 
     def __str__(self) -> str:
         pairs = listing(f"{b}[{j}] vs {a}[{i}]" for (a, i), (b, j) in self.samples[:3])
@@ -236,6 +249,8 @@ class Report:
     duplicates: list[Duplicates] | None = None
     conflicts: list[Conflict] | None = None
     missing_classes: list[MissingClasses] | None = None
+    origins: dict[str, str] | None = None
+    """Where each row among the findings' samples came from, by its name, such as `test[5]`."""
     groups: list[str] | None = None
     group_leaks: list[GroupLeak] | None = None
     near: list[NearSearch] | None = None
@@ -251,12 +266,26 @@ class Report:
             *(self.leaks, self.near_leaks, self.group_leaks, self.overlaps, self.duplicates),
             *(self.near_duplicates, self.conflicts, self.near_conflicts, self.missing_classes),
         )
-        return [str(finding) for kind in kinds for finding in kind or ()] + [
+        return [self.sentence(finding) for kind in kinds for finding in kind or ()] + [
             f"not finite: {stats.nan:,} NaN and {stats.inf:,} infinite in {split} ({source})"
             for split, sources in (self.stats or {}).items()
             for source, stats in sources.items()
             if stats.nan or stats.inf
         ]
+
+    @property
+    def paired(self) -> list[Leak | Duplicates | Conflict]:
+        """The findings whose samples are pairs of rows."""
+        exact = self.leaks, self.duplicates, self.conflicts
+        near = self.near_leaks, self.near_duplicates, self.near_conflicts
+        return [finding for kind in (*exact, *near) for finding in kind or ()]
+
+    def sentence(self, finding: object) -> str:
+        """A finding in words, with each row's origin after its name."""
+        if not (origins := self.origins):
+            return str(finding)
+        row_name = f"(?<= )({'|'.join(map(re.escape, origins))})"
+        return re.sub(row_name, lambda name: f"{name[0]} ({origins[name[0]]})", str(finding))
 
     def to_dict(self) -> dict[str, Any]:
         """What `inspect --json` prints."""

@@ -8,6 +8,7 @@ from numbers import Real
 from dataprep.batching import Schedule, whole_number
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import DataprepError, about, choices, warn
+from dataprep.origins.reading import Origins
 from dataprep.remote import local_dataset
 from dataprep.report.model import Report, SourceSummary, Split
 from dataprep.store.reader import Stored
@@ -91,7 +92,13 @@ def inspect(
             return report
         from dataprep.report.survey import surveyed
 
-        return surveyed(report, stored, near, groups)
+        return _with_origins(surveyed(report, stored, near, groups), Origins(record))
+
+
+def _with_origins(report: Report, origins: Origins) -> Report:
+    places = (place for finding in report.paired for pair in finding.pairs for place in pair)
+    texts = {f"{split}[{row}]": origins.text(split, row) for split, row in places}
+    return dataclasses.replace(report, origins={row: text for row, text in texts.items() if text})
 
 
 def _truth_or_similarity(near: object) -> bool | float:

@@ -12,7 +12,7 @@ import pytest
 
 import dataprep
 from dataprep.origins import numbers
-from tests.support import media, volumes
+from tests.support import annotations, media, volumes
 from tests.support.commands import ROOT, error_of, run
 from tests.support.downloads import cache_folder
 from tests.support.recipes import build, picture, recipe, tree
@@ -129,6 +129,37 @@ def test_the_files_of_every_source_and_of_every_patch(photos):
     """)
     names = np.repeat(["ann", "bob", "cy"], 2)
     assert origins() == [[(f"photos/{n}.png", 0), (f"masks/{n}.png", 0)] for n in names]
+
+
+def test_annotations_and_tables_that_name_files(photos):
+    entries = {f"{name}.png": (4, 6, [(1, (0, 0, 2, 2))]) for name in ("cy", "ann", "bob")}
+    media.write("boxes.json", annotations.coco(entries, {1: "cat"}))
+    Path("ages.csv").write_text("file,age\nbob.png,1\ncy.png,2\nann.png,3\n")
+    build("""
+        sources:
+          image: {from: photos/*.png}
+          boxes: {from: boxes.json, format: coco, follows: image, select: boxes}
+          age: {from: ages.csv, select: age, join: file}
+    """)
+    assert origins()[0] == [("photos/ann.png", 0), ("boxes.json", 1), ("ages.csv", 2)]
+
+
+def test_findings_and_the_page_name_origins():
+    texts = [f"This is sentence number {row}." for row in [*range(9), 4]]
+    Path("a.txt").write_text("\n".join(texts))
+    build("sources: {text: {from: a.txt}}\nsplits: {rows: {train: ':8', test: '8:'}}")
+    (finding,) = dataprep.inspect("out.hdf5", stats=True).findings
+    assert finding.endswith("test[1] (a.txt, row 9) = train[4] (a.txt, row 4)")
+    run("inspect out.hdf5 --html page.html")
+    assert '"origin">a.txt, row 9<' in Path("page.html").read_text()
+
+
+def test_a_row_number_is_no_label():
+    tables()
+    build(
+        "from: t*.csv\nsources: {x: {select: [x, shop]}, row: {select: {origin: row}}}\n" + RANDOM
+    )
+    assert not dataprep.inspect("out.hdf5", stats=True).missing_classes
 
 
 def test_members_of_an_archive_and_folders_of_slices():

@@ -1,17 +1,20 @@
 """The boxes, labels and masks of placed annotations, as columns."""
 
 import marshal
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice, pairwise
+from itertools import count, islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.annotations.placing import OnImages
+from dataprep.formats.annotations.placing import NO_ENTRY, OnImages
 from dataprep.formats.contract import Wants
 from dataprep.table import Array, Column, Field, Mapped, Reject, Rows, Workspace, objects
 from dataprep.table.blocks import indices
+from dataprep.table.file_rows import NO_ROW, FileRows
 
 _BACKGROUND = "background"
 _BLOCK_ROWS = 1024
@@ -22,9 +25,11 @@ _MOST_PIXELS = 1 << 28
 def columns_of(placed: OnImages, wants: Wants, work: Workspace) -> dict[str, Column]:
     labels = placed.found.labels[placed.objects]
 
+    origins = _origins(placed)
+
     def each_row(values: Array, field: Field) -> Column:
         runs = placed.starts[:-1], placed.starts[1:]
-        return _Runs(values, *runs, placed.names, placed.problems, field, work.reject)
+        return _Runs(values, *runs, placed.names, origins, placed.problems, field, work.reject)
 
     label_column = each_row(labels, Field(labels.dtype, (None,), classes=placed.found.classes))
     columns = {}
@@ -38,6 +43,21 @@ def columns_of(placed: OnImages, wants: Wants, work: Workspace) -> dict[str, Col
     return columns
 
 
+class _Origin(NamedTuple):
+    file: str
+    entry: int
+    """Which of the file's entries, or `NO_ENTRY`."""
+    entries: int
+
+
+def _origins(placed: OnImages) -> list[_Origin]:
+    names = [file.name for file in placed.found.files]
+    sizes, counters = Counter(names), defaultdict[str, Iterator[int]](count)
+    by_entry = [_Origin(name, next(counters[name]), sizes[name]) for name in names]
+    none = _Origin("", NO_ENTRY, 0)
+    return [none if entry == NO_ENTRY else by_entry[entry] for entry in placed.entries.tolist()]
+
+
 class _Runs(Column):
     """Each example is a run of the rows of one array."""
 
@@ -47,6 +67,7 @@ class _Runs(Column):
         starts: Array,
         stops: Array,
         names: Sequence[str],
+        origins: Sequence[_Origin],
         problems: Mapping[int, str],
         field: Field,
         reject: Reject,
@@ -54,6 +75,7 @@ class _Runs(Column):
         super().__init__(field, len(starts), _ROW_BYTES)
         self._values, self._starts, self._stops = values, starts, stops
         self._names, self._problems, self._reject = names, problems, reject
+        self._origins = origins
 
     def take(self, rows: Rows) -> Array:
         at = indices(rows)
@@ -72,11 +94,16 @@ class _Runs(Column):
         values = self._values[np.arange(counts.sum()) + (self._starts[at] - starts).repeat(counts)]
         old = at.tolist()
         problems = {new: self._problems[r] for new, r in enumerate(old) if r in self._problems}
-        names = [self._names[row] for row in old]
-        return _Runs(values, starts, stops, names, problems, self.field, self._reject)
+        names, origins = [self._names[row] for row in old], [self._origins[row] for row in old]
+        return _Runs(values, starts, stops, names, origins, problems, self.field, self._reject)
 
     def where(self, row: int) -> str:
         return self._names[row]
+
+    def file_rows(self) -> list[FileRows]:
+        files, entries, sizes = map(list, zip(*self._origins, strict=True))
+        places = np.cumsum(sizes) - sizes + entries
+        return [FileRows(files, sizes, np.where(np.equal(entries, NO_ENTRY), NO_ROW, places))]
 
 
 def _masks(placed: OnImages, labels: Column, work: Workspace) -> Column:

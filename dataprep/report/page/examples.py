@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from dataprep.errors import listing
+from dataprep.origins.reading import Origins
 from dataprep.report.kinds import kinds_of
 from dataprep.report.model import Report
 from dataprep.report.page import pictures
@@ -27,6 +28,7 @@ class Examples:
         self._report, self._description = report, stored.description
         self._columns = {name: stored.column(name) for name in stored.description.fields}
         self.kinds, self.palette = kinds_of(stored.description), Palette()
+        self.origins = Origins(stored.description.record)
 
     def column(self, source: str, split: str) -> Column:
         return self._columns[source].pick(self._description.splits[split][source])
@@ -130,8 +132,9 @@ class Examples:
     ) -> tuple[Element, list[str]]:
         """With the names of the classes that are drawn on it."""
         example, place = self._row(source, split, row), f"{split}[{row}]"
+        title = ": ".join(filter(None, [place, self.origins.text(split, row)]))
         if not example.size or not self._has_pictures(source):
-            return tag("code", preview(example), title=place), []
+            return tag("code", preview(example), title=title), []
         overlays = self._overlays(source, split, row, only)
         if self.kinds[source].name in _SOUNDS:
             size = (_LARGE, _LARGE // 2) if large else (_THUMBNAIL, _THUMBNAIL)
@@ -139,7 +142,7 @@ class Examples:
         else:
             image = self._picture(source, example, overlays, large)
         wide = ".wide" * (image.width > _THUMBNAIL and not large)
-        shown = tag(f"img{wide}", src=pictures.address(image), alt=place, title=place)
+        shown = tag(f"img{wide}", src=pictures.address(image), alt=place, title=title)
         return shown, list(overlays.names)
 
     def _levels(self, source: str, example: Array) -> Array:

@@ -24,6 +24,8 @@ def pair(
         caption = tag("figcaption", f"{split}[{row}]")
         if label:
             caption.append(tag("div", examples.label(label, split, row)))
+        if origin := examples.origins.text(split, row):
+            caption.append(tag("div.origin", origin))
         figures.append(tag("figure", *_example(examples, source, split, row), caption))
     score = None if similarity is None else tag("b.similarity", tables.similarity(similarity))
     return tag("div.pair", figures[0], score, figures[1])

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from dataprep.errors import listing
 from dataprep.files import human_size
 from dataprep.report import tables
-from dataprep.report.model import Place, Report
+from dataprep.report.model import Conflict, Place, Report
 from dataprep.report.page.examples import Examples
 from dataprep.report.page.markup import section, table, tag
 from dataprep.report.page.pairs import pair
@@ -27,16 +27,9 @@ def findings(report: Report, examples: Examples) -> Element:
     def shown(source: str, places: tuple[Place, Place], label: str | None = None) -> Element:
         return pair(examples, source, places, label, similarities.get((source, places)))
 
-    for leak in [*(report.leaks or ()), *(report.near_leaks or ())]:
-        first, second = leak.splits
-        pairs[str(leak)] = [shown(leak.source, ((first, a), (second, b))) for a, b in leak.samples]
-    for twins in [*(report.duplicates or ()), *(report.near_duplicates or ())]:
-        split = twins.split
-        pairs[str(twins)] = [
-            shown(twins.source, ((split, a), (split, b))) for a, b in twins.samples
-        ]
-    for clash in [*(report.conflicts or ()), *(report.near_conflicts or ())]:
-        pairs[str(clash)] = [shown(clash.source, both, clash.label) for both in clash.samples]
+    for finding in report.paired:
+        label = finding.label if isinstance(finding, Conflict) else None
+        pairs[report.sentence(finding)] = [shown(finding.source, p, label) for p in finding.pairs]
 
     scope = tag("p.note", tables.scope(report))
     if not report.findings:
