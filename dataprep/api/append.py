@@ -24,6 +24,7 @@ from dataprep.output.destination import Destination
 from dataprep.output.naming import output_named
 from dataprep.output.provenance import provenance_of
 from dataprep.parallel import cores
+from dataprep.parallel.tally import noting_counts
 from dataprep.parallel.workers import Workers
 from dataprep.pipeline.agreement import require_same_values
 from dataprep.pipeline.fitted import Pipeline
@@ -89,7 +90,11 @@ def append(
     # Say that it is missing or foreign before claiming it would say something else.
     Stored(local_dataset(path, settings))
     output = output_named(path)
-    with stage("append"), claim(output, True, settings, extending=True) as destination:
+    with (
+        stage("append"),
+        noting_counts(),
+        claim(output, True, settings, extending=True) as destination,
+    ):
         with Stored(destination.path) as stored:
             old = _appendable(stored, split, output)
             gzip = any(stored.storage(source).compression for source in old.fields)

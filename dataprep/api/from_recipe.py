@@ -23,6 +23,7 @@ from dataprep.output.destination import Destination
 from dataprep.output.freshness import Watched, remember_request
 from dataprep.output.provenance import Provenance, provenance_of
 from dataprep.parallel import cores
+from dataprep.parallel.tally import noting_counts
 from dataprep.parallel.threads import detached
 from dataprep.parallel.workers import Workers, start_workers
 from dataprep.patterns import is_glob, walk
@@ -61,7 +62,8 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
         if destination.needs_writing(lambda: hashed().record.fingerprint, stamps):
             destination.protect_appended()
             if not _describe_again(loaded, hashed, destination):
-                _write(loaded, located, like, hashed, destination, options)
+                with noting_counts():
+                    _write(loaded, located, like, hashed, destination, options)
         cache_names(located, hashed(), options.settings.cache)  # It may have been built elsewhere.
         fingerprint = hashed().record.fingerprint or ""
         destination.mark_fresh(fingerprint, stamps)

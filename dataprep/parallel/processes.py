@@ -19,6 +19,7 @@ from typing import Any
 import cloudpickle
 
 from dataprep.errors import DataprepError
+from dataprep.parallel.tally import keep_tallies, with_tallies
 from dataprep.parallel.threads import Threads, start_thread
 
 # Ctrl-C is the parent's to handle.
@@ -58,7 +59,7 @@ class Processes(Threads):
         failed, value = pickle.loads(reply)
         if failed:
             raise value
-        return value
+        return keep_tallies(value)
 
 
 class _Worker:
@@ -104,7 +105,7 @@ def serve(descriptor: int) -> None:
             if function is None:
                 function = pickle.loads(source)
             args, kwargs = pickle.loads(arguments)
-            reply = _pickled((False, function(*args, **kwargs)))
+            reply = _pickled((False, with_tallies(function, *args, **kwargs)))
         except BaseException as error:
             reply = _pickled((True, _portable(error)))
         with suppress(OSError):

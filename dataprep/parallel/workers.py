@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from dataprep.errors import DataprepError, needs_extra
 from dataprep.parallel import cores, ordered_map, process_pool
+from dataprep.parallel.tally import Entries, keep_tallies, with_tallies
 from dataprep.parallel.threads import start_thread
 from dataprep.progress import note
 
@@ -30,11 +31,12 @@ class Workers:
     def run(self, tasks: Iterable[Task[R]]) -> Iterator[R]:
         if self.executor is None:
             return (task(self.threads) for task in tasks)
-        return ordered_map(_on_one_thread, tasks, self.executor, self.ahead)
+        replies = ordered_map(_on_one_thread, tasks, self.executor, self.ahead)
+        return (keep_tallies(reply) for reply in replies)
 
 
-def _on_one_thread(task: Task[R]) -> R:
-    return task(1)
+def _on_one_thread(task: Task[R]) -> tuple[R, Entries]:
+    return with_tallies(task, 1)
 
 
 @contextmanager

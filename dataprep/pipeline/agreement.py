@@ -75,7 +75,7 @@ def _chain(steps: Steps, pipeline: Pipeline, values_only: bool) -> list[tuple[st
             label = spell_step(step)["python"]["function"]
             chain.append(("python", f"{step.name} of code {pipeline.code.get(label, '')[:8]}"))
         elif step.changes_values or not values_only:
-            options = spell_step(step)[name_of(step)]
+            options = step.meaning()
             if isinstance(step, OneHot | MultiHot):
                 options.pop("unknown", None)  # It decides only what is an error.
             chain.append((name_of(step), options))

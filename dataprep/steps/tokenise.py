@@ -2,15 +2,18 @@
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BeforeValidator, field_validator, model_validator
 
-from dataprep.errors import DataprepError, choices, warn_about
+from dataprep.errors import DataprepError, choices
 from dataprep.options import Positive
 from dataprep.steps.file_step import FileStep
-from dataprep.steps.tokenizer import Tokenizer, load_tokenizer
-from dataprep.table import Array, Field
+from dataprep.steps.tokenizer import Strategy, Tokenizer, Truncation, load_tokenizer
+from dataprep.table import Array, Column, Field, Mapped, Reject, objects
+from dataprep.table.counted import Changed, Counted
 
 _REPOSITORY = re.compile(r"(?i:hf)://[^/@]+/[^/@]+(@[^/]+)?/?")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -24,16 +27,21 @@ def _false(given: Any) -> Any:
 class Tokenise(FileStep):
     """Turn text into token ids, as `encode` of the tokenizers library does."""
 
+    # `with_content` fills in the options that a recipe leaves out. They are None only in a step
+    # that release 2 stored: it obeyed the file's truncation and padding, and always added tokens.
+
     slow = True
 
     file: str
     """A tokenizer.json: a path relative to the recipe, a key of `files`, or hf://OWNER/NAME."""
     truncate: Annotated[Positive | Literal[False] | None, BeforeValidator(_false)] = None
-    """Keep at most this many ids, special ones included. Default: as the tokenizer's file says."""
-    padding: bool = True
-    """False leaves out the padding that the tokenizer's file asks for, if it asks for any."""
-    special_tokens: bool = True
-    """Add the tokenizer's own, such as BERT's [CLS] and [SEP]."""
+    """Keep at most this many ids, special ones included. Default: keep texts whole."""
+    strategy: Strategy | None = None
+    """Which text of a pair `truncate` cuts. Default: as the file says, or the longer one."""
+    padding: bool | None = None
+    """True stores the padding that the tokenizer's file asks for."""
+    special_tokens: bool | Literal["auto"] | None = None
+    """Add the tokenizer's own, such as [CLS] and [SEP]. Default: those that the text lacks."""
     pair: bool = False
     """Encode an example's two texts as a pair, as in [CLS] A [SEP] B [SEP]."""
     join: str | None = None
@@ -54,21 +62,54 @@ class Tokenise(FileStep):
             raise ValueError("the template names no key of a message, such as {content}")
         return self
 
+    def with_content(self, content: bytes) -> Self:
+        """A file's truncation and padding are left over from whoever saved it, so they apply only
+        if the recipe asks. transformers ignores them too."""
+        in_file = load_tokenizer(content).truncation
+        defaults = {"truncate": False, "padding": False, "special_tokens": "auto"}
+        if self.pair and in_file:
+            defaults["strategy"] = in_file.strategy
+        unset = {key: value for key, value in defaults.items() if getattr(self, key) is None}
+        return super().with_content(content).model_copy(update=unset)
+
+    def with_attachment(self, attachments: Mapping[str, bytes]) -> Self:
+        return super().with_content(attachments[self.file])
+
     @property
     def _tokenizer(self) -> Tokenizer:
-        return load_tokenizer(self.content, self.truncate, self.padding, self.special_tokens)
+        return load_tokenizer(self.content)
+
+    @property
+    def _truncation(self) -> Truncation | None:
+        in_file = self._tokenizer.truncation
+        if not self.truncate:
+            return in_file if self.truncate is None else None
+        direction = in_file.direction if in_file else "right"
+        return Truncation(self.truncate, self.strategy or "longest_first", direction)
+
+    @property
+    def _pads(self) -> bool:
+        return self.padding is not False and self._tokenizer.padding is not None
+
+    @property
+    def _adds_tokens(self) -> bool:
+        return self.special_tokens is not False
+
+    def meaning(self) -> dict[str, Any]:
+        cut = self._truncation
+        return super().meaning() | {
+            "truncate": cut.length if cut else False,
+            "strategy": cut.strategy if cut and self.pair else None,
+            "padding": self._pads,
+            "special_tokens": self._adds_tokens,
+        }
 
     def check(self) -> None:
         tokenizer = self._tokenizer
-        if self.truncate is None and tokenizer.max_length is not None:
-            warn_about(
-                f"this tokenizer cuts every text to {tokenizer.max_length:,} tokens. Give the step "
-                "`truncate: false` to keep texts whole, or `truncate: N` to choose the length."
-            )
-        if tokenizer.pads:
-            warn_about(
-                "this tokenizer pads, and its padding is stored like any other token. Give the "
-                "step `padding: false` to leave it out."
+        added = tokenizer.added_to_pairs if self.pair else len(tokenizer.start + tokenizer.end)
+        if self.truncate and self._adds_tokens and self.truncate <= added:
+            raise DataprepError(
+                f"`truncate: {self.truncate}` leaves no room beside {added} special tokens"
             )
 
     def output(self, field: Field) -> Field:
@@ -87,9 +128,48 @@ class Tokenise(FileStep):
                 "two columns could be a pair or one text. Give the step `pair: true`, or `join` "
                 "with what goes between them."
             )
-        return Field(self._tokenizer.dtype, (None,))
+        return Field(self._dtype, (None,))
+
+    @property
+    def _dtype(self) -> np.dtype[Any]:
+        tokenizer = self._tokenizer
+        pad_id = tokenizer.padding["pad_id"] if tokenizer.padding and self._pads else 0
+        return np.min_scalar_type(max(tokenizer.highest_id, pad_id))
+
+    def on(self, column: Column, reject: Reject) -> Column:
+        if (truncation := self._truncation) is None:
+            return super().on(column, reject)
+        ids = Mapped(column, self._encode, self.output(column.field), reject)
+        texts = f"{column.rows:,} texts to {truncation.length:,} tokens"
+        return Counted(ids, "tokenise cut {} of " + texts)
 
     def apply(self, block: Array) -> Array:
+        return objects([np.asarray(ids) for ids in self._encode(block)])
+
+    def _encode(self, block: Array) -> Array:
+        """The ids of each example. Those that were cut are marked as `Changed`."""
+        tokenizer, truncation, texts = self._tokenizer, self._truncation, self._texts(block)
+        dtype, pads, rows = self._dtype, self._pads, []
+        for text, ids in zip(texts, tokenizer.encode(texts, self._adds_tokens), strict=True):
+            if self.special_tokens == "auto" and not self.pair:
+                ids = _without_doubles(ids, tokenizer.start, tokenizer.end)
+            if is_cut := truncation and len(ids) > truncation.length:
+                ids = self._cut(text, ids, truncation)
+            ids = (tokenizer.padded(ids) if pads else ids).astype(dtype)
+            rows.append(ids.view(Changed) if is_cut else ids)
+        return objects(rows)
+
+    def _cut(self, text: Any, ids: Array, truncation: Truncation) -> Array:
+        if self.pair:
+            return load_tokenizer(self.content, truncation).encode([text], self._adds_tokens)[0]
+        excess, tokenizer = len(ids) - truncation.length, self._tokenizer
+        if truncation.direction == "left":
+            first = len(tokenizer.start) * self._adds_tokens
+        else:
+            first = truncation.length - len(tokenizer.end) * self._adds_tokens
+        return np.concatenate([ids[:first], ids[first + excess :]])
+
+    def _texts(self, block: Array) -> list[Any]:
         examples = block.tolist()
         if self.template is not None:
             examples = [
@@ -98,7 +178,16 @@ class Tokenise(FileStep):
         elif block.ndim > 1 and not self.pair:
             between = "\n" if self.join is None else self.join
             examples = [between.join(texts) for texts in examples]
-        return self._tokenizer.encode(examples)
+        return list(examples)
+
+
+def _without_doubles(ids: Array, start: list[int], end: list[int]) -> Array:
+    """A text may hold its special tokens already, as a chat that was written out does."""
+    if start and ids[len(start) : 2 * len(start)].tolist() == start and len(ids) > len(start + end):
+        ids = ids[len(start) :]
+    if end and ids[len(start) : -len(end)][-len(end) :].tolist() == end:
+        ids = ids[: -len(end)]
+    return ids
 
 
 def _write_message(as_json: str, template: str) -> str:

@@ -1,68 +1,121 @@
-"""A tokenizer.json, made ready by the tokenizers library to encode blocks of text."""
+"""A tokenizer.json, made ready by the tokenizers library to encode blocks of text.
 
+The library changed its interface in version 1, and transformers still needs the one before. This
+file alone knows the difference.
+"""
+
+import json
+import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
-from typing import Any, Literal
+from itertools import takewhile
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from dataprep.errors import DataprepError, needs_extra
-from dataprep.table import Array, objects
+from dataprep.table import Array
 
-Truncate = int | Literal[False] | None
+Strategy = Literal["longest_first", "only_first", "only_second"]
+
+_STRATEGIES: dict[str, Strategy] = {
+    "LongestFirst": "longest_first",
+    "OnlyFirst": "only_first",
+    "OnlySecond": "only_second",
+}
+
+
+class Truncation(NamedTuple):
+    length: int
+    strategy: Strategy = "longest_first"
+    direction: Literal["left", "right"] = "right"
 
 
 class Tokenizer:
-    def __init__(
-        self, content: bytes, truncate: Truncate, padding: bool, special_tokens: bool
-    ) -> None:
+    """Encodes texts whole. What its file says of truncation and padding is only reported."""
+
+    def __init__(self, content: bytes, pair_truncation: Truncation | None = None) -> None:
         with needs_extra("tokens", "the tokenise step"):
-            from tokenizers import Tokenizer as Specification
-            from tokenizers import Truncation
-        try:
-            specification = Specification.from_str(content.decode("utf-8-sig"))
-            if truncate is not None:
-                side = specification.truncation.direction if specification.truncation else "right"
-                specification.truncation = (
-                    Truncation(truncate, direction=side) if truncate else None
+            import tokenizers
+        self._is_version_1 = hasattr(tokenizers, "CompiledTokenizer")
+        with _explained("it is no tokenizer.json that can be used"):
+            settings = json.loads(content.decode("utf-8-sig"))
+            if settings.get("version") == "2.0" and not self._is_version_1:
+                raise ValueError(
+                    f"it was saved by tokenizers 1, and {tokenizers.__version__} is installed. "
+                    "Run: pip install --upgrade tokenizers"
                 )
-            if not padding:
-                specification.padding = None
-            self._compiled = specification.compile()
-        except ValueError as error:
-            raise DataprepError(f"it is no tokenizer.json that can be used: {error}") from error
-        self._special_tokens = special_tokens
-        self.max_length = specification.truncation and specification.truncation.max_length
-        self.pads = specification.padding is not None
+            self.truncation = _truncation_in(settings.get("truncation"))
+            self.padding: dict[str, Any] | None = settings.get("padding")
+            plain = json.dumps(settings | {"truncation": None, "padding": None})
+            self._library = tokenizers.Tokenizer.from_str(plain)
+            if pair_truncation and self._is_version_1:
+                self._library.truncation = tokenizers.Truncation(*pair_truncation)
+            elif pair_truncation:
+                length, strategy, direction = pair_truncation
+                self._library.enable_truncation(length, strategy=strategy, direction=direction)
+            if self._is_version_1:
+                self._library = self._library.compile()
+            vocabulary = self._library.get_vocab()
+            self.added_to_pairs: int = len(self._library.encode_batch([("", "")])[0].ids)
+            self.start, self.end = self._added_around(vocabulary)
+        # The ids that are put around a text need not be in the vocabulary.
+        self.highest_id: int = max(0, *self.start, *self.end, *vocabulary.values())
 
-        # The ids that are put around a text, or pad it, need not be in the vocabulary.
-        added = self._compiled.encode("", add_special_tokens=special_tokens, padding=None).ids
-        if truncate and truncate <= len(added):
-            raise DataprepError(
-                f"`truncate: {truncate}` leaves no room beside {len(added)} special tokens"
-            )
-        pad_id = specification.padding.pad_id if specification.padding else 0
-        highest = max(pad_id, *added, *self._compiled.get_vocab().values(), 0)
-        self.dtype = np.min_scalar_type(highest)
+    def _added_around(self, vocabulary: dict[str, int]) -> tuple[list[int], list[int]]:
+        """The special tokens that go before a text, and those that go after it."""
+        added = self._library.encode("").ids
+        for word in sorted(vocabulary, reverse=True)[:100] if added else ():
+            ids = self._library.encode(word).ids
+            if len(ids) > len(added) and not {*added} & {*self._bare(word)}:
+                count = len([*takewhile(added.__contains__, ids)])
+                return added[:count], added[count:]
+        return added, []
 
-    def encode(self, texts: list[Any]) -> Array:
-        """A block of ragged examples. Each of `texts` is a text, or a list of two."""
-        compiled, special = self._compiled, self._special_tokens
-        try:
-            with _ONE_THREAD.held():
-                if self.pads:  # A batch would be padded to its longest text.
-                    encodings = [compiled.encode(t, add_special_tokens=special) for t in texts]
-                else:
-                    encodings = compiled.encode_batch(texts, add_special_tokens=special)
-        except ValueError as error:
-            raise DataprepError(f"the tokenizer cannot encode it: {error}") from error
-        return objects([np.from_dlpack(each.ids_dlpack).astype(self.dtype) for each in encodings])
+    def _bare(self, text: str) -> list[int]:
+        return list(self._library.encode(text, add_special_tokens=False).ids)
+
+    def encode(self, texts: list[Any], special_tokens: bool) -> list[Array]:
+        """Each of `texts` is a text, or a list of two."""
+        library = self._library
+        with _explained("the tokenizer cannot encode it"), _ONE_THREAD.held():
+            if self._is_version_1:
+                encodings = library.encode_batch(texts, add_special_tokens=special_tokens)
+                return [np.from_dlpack(each.ids_dlpack) for each in encodings]
+            encodings = library.encode_batch_fast(texts, add_special_tokens=special_tokens)
+            return [np.array(each.ids, np.int64) for each in encodings]
+
+    def padded(self, ids: Array) -> Array:
+        """As the file says, for a text that is encoded alone."""
+        assert self.padding is not None
+        strategy, multiple = self.padding["strategy"], self.padding.get("pad_to_multiple_of") or 1
+        length = strategy["Fixed"] if isinstance(strategy, dict) else len(ids)
+        count = max(length + -length % multiple - len(ids), 0)
+        sides = (count, 0) if self.padding["direction"] == "Left" else (0, count)
+        return np.pad(ids, sides, constant_values=self.padding["pad_id"])
 
 
 load_tokenizer = lru_cache(maxsize=4)(Tokenizer)
 """A worker is sent the same file with every task, and need compile it only once."""
+
+
+def _truncation_in(setting: dict[str, Any] | None) -> Truncation | None:
+    if not setting:
+        return None
+    strategy = _STRATEGIES[setting.get("strategy", "LongestFirst")]
+    return Truncation(setting["max_length"], strategy, setting.get("direction", "Right").lower())
+
+
+@contextmanager
+def _explained(problem: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # Before version 1, the library raises this very class.
+        raise DataprepError(f"{problem}: {error}") from error
 
 
 class _OneThread:
@@ -70,16 +123,13 @@ class _OneThread:
     many cores are used. The setting is the whole process's, so it is then put back."""
 
     def __init__(self) -> None:
-        self._lock, self._holders, self._usual = threading.Lock(), 0, 0
+        self._lock, self._holders, self._undo = threading.Lock(), 0, ExitStack()
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        from tokenizers import get_max_threads, set_max_threads
-
         with self._lock:
             if not self._holders:
-                self._usual = get_max_threads()
-                set_max_threads(1)
+                self._turn_off()
             self._holders += 1
         try:
             yield
@@ -87,7 +137,17 @@ class _OneThread:
             with self._lock:
                 self._holders -= 1
                 if not self._holders:
-                    set_max_threads(self._usual)
+                    self._undo.close()
+
+    def _turn_off(self) -> None:
+        import tokenizers
+
+        if hasattr(tokenizers, "set_max_threads"):
+            self._undo.callback(tokenizers.set_max_threads, tokenizers.get_max_threads())
+            tokenizers.set_max_threads(1)
+        elif (variable := "TOKENIZERS_PARALLELISM") not in os.environ:
+            self._undo.callback(os.environ.pop, variable)
+            os.environ[variable] = "false"
 
 
 _ONE_THREAD = _OneThread()

@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import json
+import os
 import pickle
 import shutil
 from pathlib import Path
@@ -12,15 +13,18 @@ import pyarrow.parquet as pq
 import pytest
 
 import dataprep
+from dataprep.steps.tokenise import Tokenise
 from tests.support.commands import error_of, run
 from tests.support.recipes import build, contents, lists, recipe, record, refusal
 from tests.support.tokenizers import (
     REAL,
     WORDS,
     encoded,
+    padding,
     real_tokenizer,
     sentences,
     tiny_tokenizer,
+    truncation,
 )
 
 TEXTS = [*sentences(30), "", "the zebra"]
@@ -73,15 +77,73 @@ def test_truncation_keeps_the_special_tokens_and_they_can_be_left_out():
     assert ids(bare) == [each[1:-1] for each in whole]
 
 
-def test_a_tokenizer_that_cuts_and_pads_says_so_and_can_be_told_not_to():
-    from tokenizers import Padding, Truncation
-
+def test_a_files_own_truncation_and_padding_are_left_out_in_silence():
     whole = encoded(TEXTS)
-    tiny_tokenizer(truncation=Truncation(5), padding=Padding(pad_to_multiple_of=2))
+    tiny_tokenizer(truncation=truncation(5), padding=padding({"Fixed": 5}))
     said = run(f"to-h5 {recipe(tokenising())} -o out.hdf5").stderr
-    assert "cuts every text to 5 tokens" in said and "`padding: false`" in said
-    assert lists(contents("out.hdf5"), "ids")["all"] == encoded(TEXTS)
-    assert ids(tokenising("{file: tokenizer.json, truncate: false, padding: false}")) == whole
+    assert "arning" not in said and "cut" not in said
+    assert lists(contents("out.hdf5"), "ids")["all"] == whole
+    served = dataprep.preprocessor("out.hdf5")({"text": TEXTS})["ids"]
+    assert [each.tolist() for each in served] == whole
+
+
+SETTINGS = [
+    {"truncation": truncation(5), "padding": padding({"Fixed": 7})},
+    {"truncation": truncation(5, direction="Left"), "padding": padding(multiple=2)},
+    {"truncation": truncation(5), "padding": padding({"Fixed": 5}, 4, "Left")},
+]
+
+
+@pytest.mark.parametrize("special", [True, False])
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_asked_for_they_are_as_the_library_has_them(settings, special):
+    tiny_tokenizer(**settings)
+    options = f"{{file: tokenizer.json, truncate: 5, padding: true, special_tokens: {special}}}"
+    assert ids(tokenising(options)) == encoded(TEXTS, add_special_tokens=special)
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_a_step_that_release_2_stored_obeys_the_file_and_always_adds_tokens(settings):
+    files = {"f": tiny_tokenizer(**settings).read_bytes()}
+    stored, texts = Tokenise(file="f").with_attachment(files), [*TEXTS, "[CLS] cat [SEP]"]
+    assert [each.tolist() for each in stored.apply(np.array(texts))] == encoded(texts)
+    spelt_out = Tokenise(file="f", truncate=5, padding=True).with_content(files["f"])
+    assert spelt_out.meaning() == stored.meaning()
+    assert Tokenise(file="f").with_content(files["f"]).meaning() != stored.meaning()
+
+
+def test_a_pair_is_cut_by_the_files_strategy_unless_the_step_gives_one():
+    files = {"f": tiny_tokenizer(truncation=truncation(99, "OnlySecond")).read_bytes()}
+    write_records("t.jsonl", text=["a a a"], other=["cat cat cat"])
+    text = tokenising("{file: tokenizer.json, pair: true, truncate: 7}", "[text, other]")
+    assert ids(text) == [[1, 9, 9, 9, 2, 4, 2]]
+    evenly = [[1, 9, 9, 2, 4, 4, 2]]
+    assert ids(text.replace("7", "7, strategy: longest_first")) == evenly
+    of_release_2 = Tokenise(file="f", pair=True, truncate=7).with_attachment(files)
+    assert [of_release_2.apply(np.array([["a a a", "cat cat cat"]]))[0].tolist()] == evenly
+
+
+def test_special_tokens_that_a_text_holds_are_not_doubled():
+    texts = ["[CLS] cat [SEP]", "[CLS] cat", "cat [SEP]", "cat", "[CLS]", "[SEP]", "a [SEP] cat"]
+    write_records("t.jsonl", text=texts)
+    assert ids(tokenising()) == [*[[1, 4, 2]] * 4, [1, 2], [1, 2], [1, 9, 2, 4, 2]]
+    assert ids(tokenising("{file: tokenizer.json, special_tokens: true}")) == encoded(texts)
+
+
+@pytest.mark.parametrize("flags", ["", "--shard-rows 7 --jobs 2"])
+@pytest.mark.parametrize("more", ["", "dedupe: ids\noutput: {shuffle: 1}"])
+def test_texts_that_are_cut_are_counted(flags, more):
+    longer = sum(len(each) > 6 for each in encoded(TEXTS))
+    text = tokenising("{file: tokenizer.json, truncate: 6}", more=more)
+    said = run(f"to-h5 {recipe(text)} -o out.hdf5 {flags}").stderr
+    assert f"tokenise cut {longer} of 32 texts to 6 tokens" in said
+
+
+@pytest.mark.parametrize(("options", "select"), [("", "text"), (", pair: true", "[text, other]")])
+def test_a_length_past_64_bits_cuts_nothing(options, select):
+    whole = ids(tokenising(f"{{file: tokenizer.json{options}}}", select))
+    huge = f"{{file: tokenizer.json, truncate: {10**20}{options}}}"
+    assert ids(tokenising(huge, select)) == whole
 
 
 def test_two_columns_are_a_pair_or_joined_as_the_recipe_says():
@@ -200,9 +262,12 @@ def test_append_compares_the_tokenizers_content_not_its_name():
 def test_the_librarys_threads_are_left_as_they_were():
     import tokenizers
 
-    before = tokenizers.get_max_threads()
+    def settings():
+        return getattr(tokenizers, "get_max_threads", int)(), os.getenv("TOKENIZERS_PARALLELISM")
+
+    before = settings()
     build(tokenising())
-    assert tokenizers.get_max_threads() == before
+    assert settings() == before
 
 
 @pytest.mark.parametrize("repository", REAL)
@@ -210,7 +275,7 @@ def test_real_tokenizers(repository):
     real_tokenizer(repository)
     texts = ["Hello world", "Ünïcödé 漢字 🙂  two  spaces\n", "<|endoftext|> [SEP]", ""]
     write_records("t.jsonl", text=texts)
-    found = build(tokenising())["all"]["ids"]
+    found = build(tokenising("{file: tokenizer.json, special_tokens: true}"))["all"]["ids"]
     assert [each.tolist() for each in found] == encoded(texts)
     assert found[0].tolist() == ([15496, 995] if "gpt2" in repository else [101, 7592, 2088, 102])
     assert found[0].dtype == np.uint16

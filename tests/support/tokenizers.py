@@ -1,5 +1,6 @@
 """A tiny tokenizer made on the spot, two real ones, and the library's own answers."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -15,28 +16,49 @@ REAL = ["openai-community/gpt2", "google-bert/bert-base-uncased"]
 
 
 def tiny_tokenizer(path="tokenizer.json", words=WORDS, **settings):
-    """An id for each word, from 3. A text is put between START and END."""
-    need_module("tokenizers")
-    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+    """An id for each word, from 3. A text is put between START and END.
 
+    It is in the format that both generations of the library read.
+    """
+    need_module("tokenizers")
     ids = {word: id for id, word in enumerate(["[UNK]", "[CLS]", "[SEP]", *words])}
-    tokenizer = Tokenizer(models.WordLevel(ids, unk_token="[UNK]"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    single = [{"ids": [START]}, {"seq": "A"}, {"ids": [END]}]
-    pair = [*single, {"seq": "B"}, {"ids": [END]}]
-    tokenizer.post_processor = processors.TemplateProcessing(single, pair)
-    for name, value in settings.items():
-        setattr(tokenizer, name, value)
+    start, end = ({"SpecialToken": {"id": word, "type_id": 0}} for word in ("[CLS]", "[SEP]"))
+    first, second = ({"Sequence": {"id": name, "type_id": 0}} for name in "AB")
+    special = {word: {"id": word, "ids": [ids[word]], "tokens": [word]} for word in [*ids][1:3]}
+    flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
+    content = {
+        "version": "1.0",
+        "model": {"type": "WordLevel", "vocab": ids, "unk_token": "[UNK]"},
+        "added_tokens": [{"id": ids[w], "content": w, "special": True, **flags} for w in special],
+        "pre_tokenizer": {"type": "Whitespace"},
+        "post_processor": {
+            "type": "TemplateProcessing",
+            "single": [start, first, end],
+            "pair": [start, first, end, second, end],
+            "special_tokens": special,
+        },
+    }
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    tokenizer.save(str(path))
+    Path(path).write_text(json.dumps(content | settings))
     return Path(path)
+
+
+def truncation(length, strategy="LongestFirst", direction="Right"):
+    return {"max_length": length, "strategy": strategy, "direction": direction, "stride": 0}
+
+
+def padding(strategy="BatchLongest", multiple=None, direction="Right"):
+    token = {"pad_id": 300, "pad_type_id": 0, "pad_token": "[PAD]"}
+    return {"strategy": strategy, "pad_to_multiple_of": multiple, "direction": direction, **token}
 
 
 def encoded(texts, path="tokenizer.json", **options):
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(str(path)).compile()
-    return [tokenizer.encode(text, **options).ids for text in texts]
+    tokenizer = Tokenizer.from_file(str(path))
+    if hasattr(tokenizer, "compile"):
+        tokenizer = tokenizer.compile()
+    return [tokenizer.encode_batch([text], **options)[0].ids for text in texts]
 
 
 def sentences(count):
