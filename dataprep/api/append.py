@@ -22,7 +22,7 @@ from dataprep.origins.writing import ORIGINS, pack_origins
 from dataprep.output.claim import claim
 from dataprep.output.destination import Destination
 from dataprep.output.naming import output_named
-from dataprep.output.provenance import provenance_of
+from dataprep.output.provenance import provenance_of, without_private_text
 from dataprep.parallel import cores
 from dataprep.parallel.tally import noting_counts
 from dataprep.parallel.workers import Workers
@@ -141,6 +141,8 @@ def append(
             skipped=[*old.record.skipped, *found.skipped],
             attachments=attachments,
         )
+        if isinstance(data, Loaded):
+            record = without_private_text(record, data)
         order = _order(old, split, list(shards))
         destination.shards.commit(old.fields, order, _moved(old.splits, split, added), record, old)
     note(f"appended {added:,} rows to '{split}'")

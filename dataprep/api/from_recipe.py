@@ -21,7 +21,7 @@ from dataprep.origins.writing import ORIGINS, pack_origins
 from dataprep.output.claim import claim
 from dataprep.output.destination import Destination
 from dataprep.output.freshness import Watched, remember_request
-from dataprep.output.provenance import Provenance, provenance_of
+from dataprep.output.provenance import Provenance, provenance_of, without_private_text
 from dataprep.parallel import cores
 from dataprep.parallel.tally import noting_counts
 from dataprep.parallel.threads import detached
@@ -131,7 +131,8 @@ def _write(
             if ORIGINS not in attachments:  # Last, since it needs the inputs' hashes.
                 names = cache_names(located, hashed(), options.settings.cache, planned.file_names)
                 attachments[ORIGINS] = pack_origins(planned.origins, names)
-            return replace(found, skipped=planned.skipped, attachments=attachments)
+            record = replace(found, skipped=planned.skipped, attachments=attachments)
+            return without_private_text(record, loaded)
 
         destination.write(planned.columns, planned.splits, final_record, output, workers)
         planned.written()

@@ -12,13 +12,14 @@ from typing import Any
 from dataprep.archives.members import is_archive
 from dataprep.download import Remote, Settings, is_url
 from dataprep.download.fetching import fetch_quietly
+from dataprep.download.secrets import link_secrets, without_secrets
 from dataprep.download.urls import file_name
 from dataprep.draft.layouts import LAYOUTS
 from dataprep.draft.layouts.tables import is_table
 from dataprep.draft.splits import with_splits
 from dataprep.draft.stores import hidden_metadata, with_whole_stores
 from dataprep.draft.survey import survey
-from dataprep.draft.text import render
+from dataprep.draft.text import Guess, render
 from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import Input
 from dataprep.formats.detection import format_of
@@ -37,10 +38,11 @@ def draft(place: str, settings: Settings, target: str | None = None) -> str:
     """The YAML of a recipe for a folder, archive, file or URL."""
     recipe: dict[str, Any] = {}
     if is_url(place):
-        remote = Remote(file_name(place), (place,), named_after_url=True)
+        name = "download" if file_name(place) in link_secrets(place) else file_name(place)
+        remote = Remote(name, (place,), named_after_url=True)
         (fetched,) = fetch_quietly([remote], settings)
         name = fetched.server_name or remote.name
-        recipe["files"] = {name: {"url": place, "hash": fetched.hash}}
+        recipe["files"] = {name: _origin(place) | {"hash": fetched.hash}}
         root = Match(name, str(fetched.path))
     else:
         name = Path(place).as_posix()
@@ -50,6 +52,14 @@ def draft(place: str, settings: Settings, target: str | None = None) -> str:
         files, unreachable = files_under(root, settings, work)
         layout, left_out = guessed(root.name, files, work, target)
     return render(recipe | layout, list(dict.fromkeys([*unreachable, *left_out])))
+
+
+def _origin(url: str) -> dict[str, Any]:
+    """People commit their recipes. Without its URL, the file is found in the cache by its hash."""
+    if (shown := without_secrets(url)) == url:
+        return {"url": url}
+    advice = "If it is public, write it as `url` in place of `manual`"
+    return {"manual": Guess(f"Download it from {shown}", "the link holds a secret", advice)}
 
 
 def guessed(

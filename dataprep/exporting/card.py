@@ -7,10 +7,11 @@ from typing import Any
 import xxhash
 import yaml
 
+from dataprep.download.secrets import each_text, host_and_name
 from dataprep.errors import listing, printable
 from dataprep.exporting.columns import written_form
 from dataprep.exporting.features import feature_in_card
-from dataprep.exporting.manifest import KEY, ExportedSource, Manifest
+from dataprep.exporting.manifest import KEY, About, ExportedSource, Manifest
 from dataprep.table.field import shape_text
 
 _FENCE = "---\n"
@@ -102,7 +103,9 @@ def _page(manifest: Manifest, recipe: Mapping[str, Any]) -> Iterator[str]:
         "`dataprep init` on this folder or repository drafts a recipe that builds it again."
     )
     if recipe:
-        yield from ("The dataset was made by this recipe:", _code(_yaml(recipe), "yaml"))
+        described = {key: recipe[key] for key in About.model_fields if key in recipe}
+        shown = each_text(dict(recipe), host_and_name) | described
+        yield from ("The dataset was made by this recipe:", _code(_yaml(shown), "yaml"))
 
 
 def _remarks(name: str, source: ExportedSource) -> Iterator[str]:
@@ -130,6 +133,7 @@ def _text(value: str) -> str:
 
 
 def _code(text: str, language: str) -> str:
+    text = "\n".join(map(printable, text.expandtabs(4).splitlines()))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.strip()}\n{fence}"
 

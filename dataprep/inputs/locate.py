@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from dataprep.download import Fetched, Remote, Settings, fetch_all, find, is_url, redact
+from dataprep.download.secrets import without_secrets
 from dataprep.download.urls import local_path, scheme_of
 from dataprep.errors import DataprepError, listing, warn
 from dataprep.inputs.stamps import Stamp, stamp_all
@@ -61,7 +62,7 @@ def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
     fetched: dict[Remote, Fetched] = dict(zip(needed, fetch_all(needed, settings), strict=True))
     for pattern, remotes in wanted.items():
         located[pattern] = Located(
-            redact(pattern) if is_url(pattern) else pattern,
+            without_secrets(pattern),
             [_match(remote, fetched[remote], inside) for remote, inside in remotes.values()],
             hashes=[fetched[remote].hash for remote, _ in remotes.values()],
             pinned=all(remote.hash for remote, _ in remotes.values()),

@@ -1,11 +1,14 @@
 """What an output says of where it came from: the same on every machine, and without secrets."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import xxhash
 
 from dataprep.download import is_url, redact
+from dataprep.download.secrets import hide, link_secrets, without_folders, without_secrets
+from dataprep.duplicates import record as duplicates
 from dataprep.inputs.hashes import identify
 from dataprep.inputs.locate import Located
 from dataprep.inputs.stamps import Stamps, digest_of
@@ -45,6 +48,17 @@ def provenance_of(
     return Provenance(Record(__version__, stored, inputs + others, fingerprint), file_hashes)
 
 
+def without_private_text(record: Record, loaded: Loaded) -> Record:
+    """Why an example was skipped or dropped may quote a file's address, or a user's exception."""
+    secrets = {secret for pattern in loaded.recipe.patterns for secret in link_secrets(pattern)}
+    folders = [str(loaded.folder)]
+    skipped = [hide(without_folders(reason, folders), secrets) for reason in record.skipped]
+    attachments = dict(record.attachments)
+    if dropped := attachments.get(duplicates.ATTACHMENT):
+        attachments[duplicates.ATTACHMENT] = hide(dropped.decode(), secrets).encode()
+    return replace(record, skipped=skipped, attachments=attachments)
+
+
 def _entry(name: str, hash: str) -> dict[str, Any]:
     """Something beside the data that the rows depend on."""
     return {"name": name, "files": 1, "bytes": 0, "hash": f"xxh3_128:{hash}"}
@@ -66,12 +80,14 @@ def _normalise(recipe: Recipe, names: Mapping[str, str]) -> dict[str, Any]:
         (stored, "mirrors"),
         *((f, "url") for f in stored.get("files", {}).values()),
     ]:
-        holder[key] = [redact(url) for url in holder.get(key, ()) if _is_public(url)]
+        holder[key] = [without_secrets(url) for url in holder.get(key, ()) if _is_public(url)]
         if not holder[key]:
             del holder[key]
     for name, file in stored.get("files", {}).items():
         if not (file.keys() & {"url", "manual"} or "mirrors" in stored):
             file["url"] = [name]  # It came from this machine. Beside the recipe, it is found again.
+    if "homepage" in stored:
+        stored["homepage"] = redact(stored["homepage"])
     if not stored.get("output", True):
         del stored["output"]
     for holder in [stored, *stored["sources"].values()]:
