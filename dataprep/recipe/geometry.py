@@ -3,26 +3,20 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
-from dataprep.errors import choices, warn
+from dataprep.errors import choices
+from dataprep.formats.annotations.format import AnnotationFormat
 from dataprep.options import key_error
 from dataprep.recipe.sources import Reading, SourceSpec
 from dataprep.steps import AnyStep, name_of
-from dataprep.steps.decode import Decode
 from dataprep.steps.geometry.follow import Follow, Kind
 from dataprep.steps.geometry.mask import Mask
 from dataprep.steps.geometry.objects import FromObjects, Renumber
 from dataprep.steps.geometry.step import Geometry
-from dataprep.steps.python import Python
 
 if TYPE_CHECKING:
     from dataprep.recipe.model import Recipe
 
 ClassNames = list[str] | Literal["auto"] | None
-
-ANNOTATION_FORMATS = ("coco", "voc", "yolo")
-
-MAKE_THE_ARRAY = ("decode", "resample", "mono", "log_mel")
-"""Geometry is about what these steps give, so each source runs its own first."""
 
 _KINDS: dict[str, Kind] = {"boxes": "boxes", "labels": "labels", "mask": "mask"}
 
@@ -38,19 +32,12 @@ def with_geometry(recipe: "Recipe") -> dict[str, SourceSpec]:
     for name in dict.fromkeys(step.leader or "" for step in steps if isinstance(step, Follow)):
         first, rest = parted(spelt[name].steps)
         spelt[name] = spelt[name].model_copy(update={"steps": [*first, Follow(), *rest]})
-    for name, source in recipe.sources.items():
-        followed = recipe.sources[source.follows].steps if source.follows else []
-        if any(isinstance(step, Python) for step in followed):
-            warn(
-                f"'{name}' follows '{source.follows}', but not through its python step. If that "
-                "flips, turns or cuts the example, put it in the recipe's own `steps`, where it "
-                "can do the same to both."
-            )
     return spelt
 
 
 def _spelt_out(recipe: "Recipe", name: str) -> SourceSpec:
-    source, kind = recipe.sources[name], kind_of(recipe, name)
+    kind = kind_of(recipe, name)
+    source = recipe.sources[name].model_copy(update={"steps": _steps_of(recipe, name)})
     if kind is None and source.follows is None:
         return source
     # With `crop` and then `log_mel` in the leader, the follower's own `log_mel` comes last too.
@@ -65,8 +52,8 @@ def _spelt_out(recipe: "Recipe", name: str) -> SourceSpec:
     steps: list[object]
     if kind == "mask":
         colours, classes = labels_of_colours(source, classes)
-        first = [_decoding_mask(step, source) for step in first]
-        later = [s.for_mask(source.ignore) if isinstance(s, Geometry) else s for s in shared + own]
+        first = [step.for_mask(source.ignore, bool(colours)) for step in first]
+        later = [step.for_mask(source.ignore, bool(colours)) for step in (*shared, *own)]
         steps = [*follow, *renumber, Mask(colours=colours, ignore=source.ignore), *later]
     elif kind is None:
         steps = [*follow, *shared, *own]
@@ -77,21 +64,36 @@ def _spelt_out(recipe: "Recipe", name: str) -> SourceSpec:
     return source.model_copy(update={"classes": classes, "steps": [*first, *steps]})
 
 
-def _decoding_mask(step: AnyStep, source: SourceSpec) -> AnyStep:
-    if isinstance(step, Decode) and step.format == "image" and step.mode == "auto":
-        return step.model_copy(update={"mode": source.image_mode})
-    return step
+def _steps_of(recipe: "Recipe", name: str) -> list[AnyStep]:
+    """The source's own steps, whose geometry knows what the recipe says of the axes."""
+    source = recipe.sources[name]
+    followers = (other for other, each in recipe.sources.items() if each.follows == name)
+    has_boxes = any(kind_of(recipe, other) in ("boxes", "labels") for other in followers)
+    steps = []
+    for place, step in enumerate(source.steps):
+        if isinstance(step, Geometry):
+            # Boxes show that the examples are images, on which one size means a square.
+            step = step.squared() if has_boxes and step.may_be_square else step
+            step = step.in_source_of(name, _axes_before(source.steps[place:], source.axes))
+        steps.append(step)
+    return steps
+
+
+def _axes_before(steps: Sequence[AnyStep], axes: Sequence[str] | None) -> list[str] | None:
+    """A source's `axes` are those of its last step's result. These are the same before `steps`."""
+    for step in reversed(steps):
+        axes = axes and step.axes_before(axes)
+    return list(axes) if axes else None
 
 
 def _follow(recipe: "Recipe", name: str) -> Follow:
     follows, kind = recipe.sources[name].follows or "", kind_of(recipe, name)
     leader, geometry = recipe.sources[follows], geometry_of(recipe, follows)
-    names_hold = all(step.keeps_axes for step in parted(leader.steps)[1])
     return Follow(
         leader=follows,
         kind=kind,
         rank=max((step.rank for step in geometry), default=0),
-        axes=leader.axes if names_hold else None,
+        axes=_axes_before(parted(leader.steps)[1], leader.axes),
         boxes=boxes_of(recipe, name) if kind == "labels" else None,
     )
 
@@ -102,15 +104,14 @@ def parted(
     """The steps that make the array which geometry is about, and the rest."""
     count = 0
     for place, step in enumerate(steps):
-        making = name_of(step) in MAKE_THE_ARRAY
-        if isinstance(step, Geometry) or (making and name_of(step) in late):
+        if isinstance(step, Geometry) or (step.makes_array and name_of(step) in late):
             break
-        count = place + 1 if making else count
+        count = place + 1 if step.makes_array else count
     return list(steps[:count]), list(steps[count:])
 
 
 def geometry_of(recipe: "Recipe", name: str | None) -> list[Geometry]:
-    return [s for s in recipe.sources[name].steps if isinstance(s, Geometry)] if name else []
+    return [s for s in _steps_of(recipe, name) if isinstance(s, Geometry)] if name else []
 
 
 def first_reading(recipe: "Recipe", name: str) -> Reading:
@@ -118,7 +119,7 @@ def first_reading(recipe: "Recipe", name: str) -> Reading:
 
 
 def is_annotation(reading: Reading) -> bool:
-    return reading.format is not None and reading.format.name.lower() in ANNOTATION_FORMATS
+    return reading.format is not None and isinstance(reading.format.make(), AnnotationFormat)
 
 
 def _selected_annotations(recipe: "Recipe", name: str) -> Kind | None:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NoReturn
 from dataprep.errors import choices
 from dataprep.options import key_error
 from dataprep.recipe.geometry import (
-    MAKE_THE_ARRAY,
     boxes_of,
     first_reading,
     geometry_of,
@@ -14,10 +13,8 @@ from dataprep.recipe.geometry import (
     labels_of_colours,
     parted,
 )
-from dataprep.steps import name_of
+from dataprep.steps import TableStep, name_of
 from dataprep.steps.geometry.step import Geometry
-from dataprep.steps.resize import Resize
-from dataprep.steps.shapes import Pad
 
 if TYPE_CHECKING:
     from dataprep.recipe.model import Recipe
@@ -55,12 +52,16 @@ def _check_leader(recipe: "Recipe", name: str, leader: str) -> None:
                 f"after a {obstacle} step. Put the {name_of(step)} first."
             )
             _refuse(leader, ("steps", place), problem)
-        making = name_of(step) in MAKE_THE_ARRAY
-        if place >= start if making else not step.keeps_axes:
+        if place >= start if step.makes_array else not step.keeps_axes:
             obstacle = name_of(step)
-    own = {name_of(step) for step in recipe.sources[name].steps}
-    if "patches" in own and "patches" in map(name_of, steps):
-        _refuse(name, "steps", f"it is already cut into the patches of '{leader}'")
+    for place, step in enumerate(steps):
+        if place >= start and step.unfollowable:
+            problem = f"'{name}' follows this source, but {step.unfollowable}"
+            _refuse(leader, ("steps", place), problem)
+    joint = [step for step in geometry_of(recipe, leader) if isinstance(step, TableStep)]
+    for step in joint:
+        if type(step) in map(type, recipe.sources[name].steps):
+            _refuse(name, "steps", f"it already has the {name_of(step)} of '{leader}'")
 
 
 def _check_steps_of_splits(recipe: "Recipe", name: str) -> None:
@@ -85,12 +86,8 @@ def _check_mask(recipe: "Recipe", name: str) -> None:
         _refuse(name, "classes", "`auto` would make a class of `ignore`. List the classes.")
     labels_of_colours(source, source.classes)
     for place, step in enumerate(source.steps):
-        chosen = isinstance(step, Resize) and "filter" in step.model_fields_set and step.filter
-        if chosen and chosen != "nearest":
-            _refuse(name, ("steps", place), f"the filter {chosen} would blend a mask's labels")
-        padded = step.value if isinstance(step, Pad) and "value" in step.model_fields_set else None
-        if None not in (padded, source.ignore) and padded != source.ignore:
-            _refuse(name, ("steps", place), "a mask is padded with `ignore`, so leave out `value`")
+        if isinstance(step, Geometry) and (harm := step.harm_to_mask(source.ignore)):
+            _refuse(name, ("steps", place), harm)
 
 
 def _check_annotations(recipe: "Recipe", name: str) -> None:

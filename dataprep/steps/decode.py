@@ -29,7 +29,7 @@ class Decode(Step):
     """Decode the file in each example's bytes, as the format of that name would."""
 
     shorthand = "format"
-    slow = True
+    slow = makes_array = True
     format: Literal["image", "audio"]
     mode: Literal["auto", "grey", "rgb", "rgba", "indices", "mask"] = "auto"
     depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None
@@ -42,6 +42,11 @@ class Decode(Step):
         if self.format != "image" and (self.mode != "auto" or self.depth):
             raise ValueError("`mode` and `depth` are for images")
         return self
+
+    def for_mask(self, ignore: int | None, coloured: bool) -> Self:
+        if self.format != "image" or self.mode != "auto":
+            return self
+        return self.model_copy(update={"mode": "rgb" if coloured else "mask"})
 
     def suited_to(self, columns: Sequence[Column]) -> Self:
         for column in columns:

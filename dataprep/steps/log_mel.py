@@ -35,6 +35,7 @@ class LogMel(Step):
     """Turn sound of one channel into a spectrogram of [time, mel]. Options are librosa's."""
 
     shorthand = "n_mels"
+    makes_array = True
     n_mels: Annotated[int, pydantic.Field(ge=1, le=1024)] = 80
     n_fft: Annotated[int, pydantic.Field(ge=2, le=1 << 16)] = 400
     hop_length: Positive = 160

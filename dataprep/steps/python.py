@@ -23,6 +23,8 @@ class Python(TableStep):
 
     function: Annotated[Any, WithJsonSchema({"type": "string"})] = Option()
     """FILE.py:NAME, with FILE relative to the recipe."""
+    aligned: bool = False
+    """True says that the sources which follow this one still line up with what it returns."""
     _loaded: UserFunction | None = PrivateAttr(None)
 
     @field_validator("function")
@@ -40,6 +42,16 @@ class Python(TableStep):
     @property
     def name(self) -> str:
         return str(self._as_stored(self.function)).rpartition(":")[2]
+
+    @property
+    def unfollowable(self) -> str | None:
+        if self.aligned:
+            return None
+        return (
+            "its function may flip, turn or cut the example. If it does, put it in the recipe's "
+            "own `steps`, where it can do the same to both. If not, write "
+            f"`python: {{function: {self.function}, aligned: true}}`."
+        )
 
     def with_function(self, function: UserFunction) -> Self:
         """A copy that can run. A recipe that is only loaded has imported nothing."""

@@ -1,6 +1,7 @@
 """Steps that move values without changing them."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 import numpy as np
@@ -10,8 +11,8 @@ from dataprep.errors import DataprepError
 from dataprep.options import Count, Many, Positive
 from dataprep.steps.geometry.objects import Move, Size
 from dataprep.steps.geometry.step import GeometryStep
-from dataprep.steps.step import Step, require_axes
-from dataprep.table import Array, Field, cast
+from dataprep.steps.step import Step
+from dataprep.table import Array, Column, Field, cast
 from dataprep.table.field import shape_text
 
 
@@ -47,35 +48,55 @@ class Transpose(Step):
     shorthand = "order"
     changes_values = False
     order: list[Count]
+    names: list[str] | None = None
+    """The labels of the result's axes, `batch` first. A build fills them in from the input."""
+
+    def axes_before(self, after: Sequence[str]) -> Sequence[str] | None:
+        if len(after) != 1 + len(self.order):
+            return None
+        return [after[0], *(label for _, label in sorted(zip(self.order, after[1:], strict=True)))]
+
+    def suited_to(self, columns: Sequence[Column]) -> Self:
+        self.output(field := columns[0].field)
+        labels = self._reordered(field.axes)
+        return self.model_copy(update={"names": list(labels) if labels else self.names})
+
+    def _reordered(self, labels: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return labels and (labels[0], *(labels[1 + axis] for axis in self.order))
 
     def output(self, field: Field) -> Field:
         if sorted(self.order) != (axes := list(range(len(field.shape)))):
             raise DataprepError(f"the examples are {field}, so it needs an order of {axes}")
-        return field.replace(shape=tuple(field.shape[axis] for axis in self.order), axes=None)
+        if self.names and len(self.names) != 1 + len(self.order):
+            raise DataprepError(f"`names` needs {1 + len(self.order)} labels, `batch` first")
+        shape = tuple(field.shape[axis] for axis in self.order)
+        labels, implied = tuple(self.names) if self.names else None, field.implied_axes
+        return field.replace(shape=shape, axes=labels, implied_axes=self._reordered(implied))
 
     def apply(self, block: Array) -> Array:
         return np.ascontiguousarray(block.transpose(0, *(axis + 1 for axis in self.order)))
 
 
 class _ToSize(GeometryStep):
-    """Cuts or lengthens the leading axes, and so shifts what is in them."""
+    """Cuts or lengthens axes, and so shifts what is in them."""
 
     shorthand = "size"
-    size: Many[Positive]
-    """The new lengths of the leading axes, height first."""
+    size: Annotated[Many[Positive], pydantic.Field(min_length=1)]
+    """The new lengths, height first. On an image, one number means a square."""
 
     @property
     def rank(self) -> int:
         return len(self.size)
 
+    def squared(self) -> Self:
+        return self.model_copy(update={"size": self.size * 2})
+
     def output(self, field: Field) -> Field:
-        require_axes(field, len(self.size))
-        return field.replace(shape=(*self.size, *field.shape[len(self.size) :]))
+        return self.with_lengths(field, self.size)
 
     def move(self, size: Size) -> Move:
-        height, width = (*self.size, *size[len(self.size) :])[:2]
-        down, across = (*self._shifts(size), 0, 0)[:2]
-        return Move((height, width), shift=(down, across))
+        shifts = self._shifts(tuple(size[axis] for axis in self.places))
+        return Move(self.on_picture(self.size, size), shift=self.on_picture(shifts, (0, 0)))
 
     def _shifts(self, shape: tuple[int, ...]) -> list[int]:
         """How far the values move along each axis, or an error if the shape does not suit."""
@@ -91,12 +112,15 @@ class Crop(_ToSize):
     def cuts(self) -> bool:
         return True
 
+    def squared(self) -> Self:
+        return super().squared().model_copy(update={"offset": self.offset and self.offset * 2})
+
     def output(self, field: Field) -> Field:
         if self.offset is not None and len(self.offset) != len(self.size):
             raise DataprepError("`offset` and `size` must be equally long")
         return super().output(field)
 
-    def apply(self, block: Array) -> Array:
+    def apply_to_leading(self, block: Array) -> Array:
         pairs = zip(self._shifts(block.shape[1:]), self.size, strict=True)
         return block[:, *(slice(-shift, length - shift) for shift, length in pairs)].copy()
 
@@ -120,13 +144,18 @@ class Pad(_ToSize):
     def cuts(self) -> bool:
         return self.truncate
 
-    def for_follower(self) -> Self:
-        return type(self)(size=self.size, centre=self.centre, truncate=self.truncate)
+    def _without_value_options(self) -> Self:
+        return self.model_copy(update={"value": 0})
 
-    def for_mask(self, ignore: int | None) -> Self:
+    def for_mask(self, ignore: int | None, coloured: bool) -> Self:
         return self if ignore is None else self.model_copy(update={"value": ignore})
 
-    def apply(self, block: Array) -> Array:
+    def harm_to_mask(self, ignore: int | None) -> str | None:
+        if "value" in self.model_fields_set and ignore not in (None, self.value):
+            return "a mask is padded with `ignore`, so leave out `value`"
+        return None
+
+    def apply_to_leading(self, block: Array) -> Array:
         shifts = self._shifts(block.shape[1:])
         kept = block[:, *map(slice, self.size)]
         shape = (len(block), *self.size, *block.shape[1 + len(self.size) :])

@@ -18,6 +18,8 @@ _MOST_CHANNELS = 64
 
 
 class _Converting(Step):
+    makes_array = True
+
     def conversion(self) -> Conversion:
         raise NotImplementedError
 

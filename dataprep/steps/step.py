@@ -25,6 +25,21 @@ class BaseStep(Options):
     """Whether a rebuild does better to take its results from the earlier dataset."""
     keeps_axes: ClassVar[bool] = False
     """Whether each axis of its result is the same axis of its input."""
+    makes_array: ClassVar[bool] = False
+    """Whether geometry is about what it gives, so that a follower runs its own such step first."""
+
+    @property
+    def unfollowable(self) -> str | None:
+        """Why a source that follows this step's source might no longer line up, and what to do."""
+        return None
+
+    def axes_before(self, after: Sequence[str]) -> Sequence[str] | None:
+        """The labels of its input's axes, if those of its result show them."""
+        return after if self.keeps_axes else None
+
+    def for_mask(self, ignore: int | None, coloured: bool) -> Self:
+        """The step as labels need it: never blended, and padded with `ignore`."""
+        return self
 
     @property
     def must_learn(self) -> bool:

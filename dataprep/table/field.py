@@ -50,6 +50,10 @@ class Field:
     `dtype` is the type of the one array that it will become."""
     marks: tuple[str, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
     """For cells as they were read: the decimal mark of each column of numbers, and "" for text."""
+    implied_axes: tuple[str, ...] | None = dataclasses.field(
+        default=None, compare=False, repr=False
+    )
+    """Like `axes`, for labels that geometry goes by but no dataset stores, such as an image's."""
 
     @property
     def ragged(self) -> bool:
@@ -98,6 +102,9 @@ class Field:
             changes.setdefault("columns", None)
         if "dtype" in changes or changes.get("shape", self.shape)[-1:] != self.shape[-1:]:
             changes = {"types": None, "marks": None, **changes}
+        other_rank = len(changes.get("shape", self.shape)) != len(self.shape)
+        if other_rank or changes.get("axes", ()) is None:
+            changes.setdefault("implied_axes", None)
         return dataclasses.replace(self, **changes)
 
     def as_json(self) -> dict[str, Any]:

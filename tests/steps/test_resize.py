@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.errors import DataprepError
 from dataprep.formats import Want
 from dataprep.formats.image import ImageColumn
 from dataprep.steps.resize import Resize
 from dataprep.table import Field, InMemory, fail
-from tests.support.commands import run
 from tests.support.media import columns, examples, image, inputs, noise, tiff, write
-from tests.support.recipes import recipe
+from tests.support.recipes import build, refusal
 
 pytestmark = pytest.mark.filterwarnings("error")
 MASK = np.repeat([[0, 0, 7, 7]], 4, axis=0).astype(np.uint8)
@@ -27,7 +26,8 @@ def named(values, *axes):
 
 
 def resized(column, size=(2, 2), **options):
-    return np.array(examples(Resize(size=list(size), **options).on(column, fail)))
+    step = Resize(size=list(size), **options).suited_to([column])
+    return np.array(examples(step.on(column, fail)))
 
 
 def by_pillow(plane):
@@ -63,32 +63,29 @@ def test_a_video_is_resized_frame_by_frame():
     np.testing.assert_array_equal(found[0], [by_pillow(frame) for frame in video[0]])
 
 
-def test_what_may_be_a_volume_gets_a_warning():
-    with pytest.warns(DataprepWarning, match=r"\[6, 8, 8\].*`axes`.*`transpose`"):
-        assert resized(InMemory(noise(2, 6, 8, 8))).shape == (2, 2, 2, 8)
-
-
 def test_ragged_examples_with_channels_first_are_refused():
     ragged = np.array([None, None])
     ragged[:] = [noise(3, 8, 9), noise(3, 7, 6)]
-    with pytest.raises(DataprepError, match="`transpose` step"):
+    with pytest.raises(DataprepError, match="channel, height, width"):
         resized(InMemory(ragged, Field(np.dtype("u1"), (None, None, None))))
 
 
-def test_a_mask_that_would_blend_gets_a_warning():
+def test_a_mask_that_would_blend_stops_until_a_filter_is_named():
     for column in (files(image(0 * MASK), image(MASK)), InMemory(MASK[None].astype("i8"))):
-        with pytest.warns(DataprepWarning, match="filter: nearest"):
+        with pytest.raises(DataprepError, match=r"`kind: mask`.*filter: bilinear"):
             resized(column)
         assert resized(column, filter="nearest")[-1].reshape(2, 2).tolist() == [[0, 7], [0, 7]]
+        assert resized(column, filter="bilinear")[-1].reshape(2, 2).tolist() == [[1, 6], [1, 6]]
 
 
-def test_the_warning_about_a_mask_names_its_source():
-    write("masks/1.png", image(MASK))
-    path = recipe("sources: {masks: {from: masks/*.png, steps: {resize: [2, 2]}}}")
-    assert "source 'masks': resize: " in run(f"to-h5 {path} -o out.hdf5").stderr
+def test_black_and_white_is_a_picture_unless_it_is_named_as_a_mask():
+    write("a/1.png", image(MASK // 7 * 255))
+    text = "sources: {%s: {from: a/*.png, steps: {resize: [2, 2]}}}"
+    assert "source 'masks': resize: " in refusal(text % "masks")
+    assert build(text % "glyphs")["all"]["glyphs"].shape == (1, 2, 2, 1)
 
 
-def test_a_soft_stroke_and_a_mask_of_0_and_1_get_no_warning():
+def test_a_soft_stroke_and_a_mask_of_0_and_1_are_resized():
     stroke = np.zeros((28, 28), np.uint8)
     stroke[10:20, 13:16] = noise(10, 3) | 1
     assert resized(InMemory(stroke[None])).shape == (1, 2, 2)
@@ -98,7 +95,7 @@ def test_a_soft_stroke_and_a_mask_of_0_and_1_get_no_warning():
 def test_indices_are_never_blended():
     column = files(image(MASK), mode="indices")
     with pytest.raises(DataprepError, match="filter: nearest"):
-        resized(column)
+        resized(column, filter="bilinear")
     assert resized(column, filter="nearest").ravel().tolist() == [0, 7, 0, 7]
 
 

@@ -34,10 +34,13 @@ def resized(images, resampling):
             "[{pad: {size: [12], value: 7, centre: true}}]",
             np.pad(IMAGES, [(0, 0), (1, 1), (0, 0), (0, 0)], constant_values=7),
         ),
-        ("[{pad: {size: 2, truncate: true}}]", IMAGES[:, :2]),
+        ("[{pad: {size: 2, axes: 0, truncate: true}}]", IMAGES[:, :2]),
         ("[{scale: {divide: 255}}]", (IMAGES / 255).astype(np.float32)),
         ("[{scale: {multiply: 2, add: -1}}]", IMAGES.astype(np.int64) * 2 - 1),
-        ("[{crop: 4}, {transpose: [1, 0, 2]}]", IMAGES[:, 3:7].transpose(0, 2, 1, 3)),
+        (
+            "[{crop: [4]}, {transpose: [1, 0, 2]}]",
+            IMAGES[:, 3:7].transpose(0, 2, 1, 3),
+        ),
     ],
 )
 def test_images(steps, expected):
@@ -87,10 +90,10 @@ def test_values(values, steps, expected):
     [
         (IMAGES, "{reshape: [7]}", "reshape: [10, 12, 3] has 360 values"),
         (IMAGES, "{transpose: [1, 0]}", "an order of [0, 1, 2]"),
-        (IMAGES.transpose(0, 3, 1, 2), "{resize: [4, 4]}", "`transpose` step before it"),
+        (IMAGES.transpose(0, 3, 1, 2), "{resize: [4, 4]}", "[batch, channel, height, width]"),
         (IMAGES, "{crop: [11, 2]}", "v.npy, row 0: [10, 12, 3] is too small"),
-        (IMAGES, "{pad: 9}", "truncate"),
-        (IMAGES, "{pad: {size: 11, value: -1}}", "-1 cannot be stored as uint8"),
+        (IMAGES, "{pad: [9, 9]}", "truncate"),
+        (IMAGES, "{pad: {size: [11, 12], value: -1}}", "-1 cannot be stored as uint8"),
         (["yes", "maybe"], "{map: {yes: 1}}", "row 1: 'maybe' is not a number"),
         ([0, 3], "{one_hot: 3}", "row 1: 3 is none of the categories"),
         (["a"], "{scale: 2}", "needs numbers"),

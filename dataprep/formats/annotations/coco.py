@@ -3,6 +3,7 @@
 import json
 import marshal
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any
@@ -93,10 +94,26 @@ class _Document:
         self.categories = {int(each["id"]): _name_of(each) for each in categories}
         if len(self.categories) < len({(each["id"], each["name"]) for each in categories}):
             raise DataprepError("two of its categories have the same id")
+        self._tell_namesakes_apart(categories)
         self.owners = self._owners([image["id"] for image in images])
         self.problems: dict[int, str] = {}
         for at, fault in self._faults.items():
             self._blame(at, fault)
+
+    def _tell_namesakes_apart(self, categories: list[dict[str, Any]]) -> None:
+        """Categories go by id, so a crane that is a bird and one that is a machine stay two."""
+        by_name: dict[str, dict[int, str]] = defaultdict(dict)
+        for each in categories:
+            parent = each.get("supercategory") or ""
+            by_name[_name_of(each)][int(each["id"])] = composed(str(parent).strip())
+        for name, parents in by_name.items():
+            # Roboflow lists a root category, with no objects, that may have its child's name.
+            if name in parents.values():
+                parents = {id: parent for id, parent in parents.items() if parent == name}
+            if len(parents) > 1:
+                telling = len(set(parents.values()) - {""}) == len(parents)
+                for id, parent in parents.items():
+                    self.categories[id] = f"{name} ({parent if telling else id})"
 
     def _pack(self, item: dict[str, Any]) -> dict[str, Any] | None:
         if "category_id" not in item or "image_id" not in item:

@@ -58,7 +58,8 @@ class Decoder:
 
     @property
     def field(self) -> Field:
-        return Field(self.dtype, (None, None, channels_of(self.mode)), measured=False)
+        shape, axes = (None, None, channels_of(self.mode)), ("batch", "height", "width", "channel")
+        return Field(self.dtype, shape, measured=False, implied_axes=axes)
 
     @property
     def can_resize(self) -> bool:

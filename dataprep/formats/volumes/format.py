@@ -66,8 +66,14 @@ class VolumeFormat(ExampleFormat):
         """`headers` are those of the valid files, by name."""
         first = next(iter(headers.values()))
         dtype = self._dtype or np.result_type(*{each.dtype for each in headers.values()})
-        lengths = zip(first.shape, first.axes, strict=True)
-        shape = tuple(length if axis == "channel" else None for length, axis in lengths)
+        alike = [each.shape for each in headers.values() if each.axes == first.axes]
+
+        def length(axis: int) -> int | None:
+            """`standardise` has to know how many channels or modalities there are."""
+            constant = axis >= 3 and len({shape[axis] for shape in alike}) == 1
+            return first.shape[axis] if constant or first.axes[axis] == "channel" else None
+
+        shape = tuple(map(length, range(len(first.shape))))
         return Field(dtype, shape, ("batch", *first.axes), measured=False)
 
     def _example(self, field: Field, file: Input) -> Array:

@@ -7,9 +7,17 @@ from typing import Literal
 import numpy as np
 
 from dataprep.errors import DataprepError, about
+from dataprep.steps.geometry.axes import (
+    IMAGE,
+    Names,
+    is_channel,
+    lower_names,
+    names_of,
+    plane_in_release_2,
+    plane_of,
+)
 from dataprep.steps.geometry.frames import Framed, frames
 from dataprep.steps.geometry.objects import OBJECTS, objects_of
-from dataprep.steps.geometry.step import named_axes
 from dataprep.steps.step import Context, Outcome, TableStep, require_axes
 from dataprep.table import Array, Column, Field, Mapped, Table
 from dataprep.table.blocks import rows_of
@@ -53,49 +61,81 @@ class Follow(TableStep):
     def _objects(self, inputs: list[Column], spiller: Spiller) -> Column:
         own, leader, *boxes = inputs
         require_axes(leader.field, 2)
-        if named_axes(self._axes_of(leader)) not in (None, (0, 1)):
+        if plane_of(self._names_of(leader)) not in (None, (0, 1)):
             raise DataprepError(f"the height and width of '{self.leader}' have to come first")
         field = OBJECTS.replace(classes=own.field.classes)
         return _row_wise([own, frames(leader), *boxes], _as_objects, field, spiller)
 
     def _array(self, inputs: list[Column], spiller: Spiller) -> Column:
-        own, leader = inputs
-        axes, shape = self._axes_of(leader), own.field.shape
-        rank = max(self.rank, *(1 + at for at in named_axes(axes) or (-1,))) if self.rank else 0
-        if self.kind == "mask":  # All of its axes count, but for a last one of channels.
-            has_channels = len(shape) > 2 and shape[-1] in (1, 3, 4)
-            rank = max(rank, min(len(shape) - has_channels, len(leader.field.shape)))
-        require_axes(own.field, rank)
-        field = own.field
-        # Axes' names tell `resize` which to change, and it has to change the same ones in both.
-        if self.rank and named_axes(field.axes) != named_axes(axes):
-            names = [*(axes or ()), "channel"][: 1 + len(shape)]
-            field = field.replace(axes=tuple(names) if len(names) > len(shape) and axes else None)
+        follower, leader = inputs
+        field, shape = follower.field, follower.field.shape
+        leader_names = self._names_of(leader)
+        names = _names_for(field, leader_names, self.rank)
+        shared = self._shared_axes(field, names, leader.field, leader_names)
+        require_axes(field, len(shared))
+        if self.rank:  # The names tell each step which axes to change, alike in both sources.
+            labels = ("batch", *names) if names else None
+            if plane_in_release_2(names) != plane_in_release_2(names_of(field)):
+                field = field.replace(axes=labels)
+            field = field.replace(implied_axes=labels)
         if isinstance(leader, Framed) and len(shape) > 1:  # A turn may swap height and width.
             if shape[0] != shape[1]:
                 field = field.replace(shape=(None, None, *shape[2:]), measured=False)
-        elif not rank:
-            return own
-        inputs = [own, frames(leader), *([own.frames()] if isinstance(own, Framed) else [])]
-        return _row_wise(inputs, partial(self._aligned, rank), field, spiller)
+        elif not shared:
+            return follower
+        turns = [follower.frames()] if isinstance(follower, Framed) else []
+        align = partial(self._aligned, shared)
+        return _row_wise([follower, frames(leader), *turns], align, field, spiller)
 
-    def _axes_of(self, leader: Column) -> tuple[str, ...] | None:
+    def _names_of(self, leader: Column) -> Names:
         """Decoded images are [height, width, channel], whatever the source's `axes` call them."""
         if isinstance(leader, Framed):
-            return None
-        declared = self.axes and len(self.axes) == 1 + len(leader.field.shape)
-        return tuple(self.axes or ()) if declared else leader.field.axes
+            return IMAGE
+        declared = lower_names(self.axes)
+        fits = len(declared) == len(leader.field.shape)
+        return declared if fits else names_of(leader.field)
 
-    def _aligned(self, rank: int, values: Array, frame: Array, own: Array | None = None) -> Array:
+    def _shared_axes(
+        self, field: Field, names: Names, leader: Field, leader_names: Names
+    ) -> dict[int, int]:
+        """For each axis of the follower that has to be as long as one of the leader's, that one."""
+        if names and (self.kind == "mask" or self.rank):
+            places = {name: at for at, name in enumerate(leader_names) if not is_channel(name)}
+            return {at: places[name] for at, name in enumerate(names) if name in places}
+        count = self.rank
+        if self.kind == "mask":  # All of its axes count, but for a last one of channels.
+            has_channels = len(field.shape) > 2 and field.shape[-1] in (1, 3, 4)
+            count = max(count, min(len(field.shape) - has_channels, len(leader.shape)))
+        return {axis: axis for axis in range(count)}
+
+    def _aligned(
+        self, shared: dict[int, int], values: Array, frame: Array, own_frame: Array | None = None
+    ) -> Array:
         orientation, *shape = frame.tolist()
-        if orientation != 1 and (own is None or own[0] == 1):
+        if orientation != 1 and (own_frame is None or own_frame[0] == 1):
             values = _turned(values, orientation, shape)
-        if list(values.shape[:rank]) != shape[:rank]:
-            raise DataprepError(
-                f"its size is {list(values.shape[:rank])}, but that of its '{self.leader}' is "
-                f"{shape[:rank]}"
-            )
+        size, wanted = [values.shape[at] for at in shared], [shape[at] for at in shared.values()]
+        if size != wanted:
+            raise DataprepError(f"its size is {size}, but that of its '{self.leader}' is {wanted}")
         return values
+
+
+def _names_for(follower: Field, leader: Names, sizes: int) -> Names:
+    """The follower's axes by the leader's names. Empty if the leading axes simply correspond."""
+    plane, count = plane_of(leader), len(follower.shape)
+    if not (plane or any(map(is_channel, leader[:1]))):
+        return ()
+    names = names_of(follower)
+    moving = tuple(name for name in leader if not is_channel(name))
+    if tuple(name for name in names if not is_channel(name)) == moving:
+        return names
+    if count == len(leader):
+        return leader
+    if count == len(moving) + 1:
+        return (*moving, "channel")
+    if plane and count == 2 < len(moving) and sizes == 2:  # One mask for all frames or slices.
+        return tuple(leader[axis] for axis in sorted(plane))
+    return (*moving, *[""] * count)[:count]
 
 
 def _row_wise(

@@ -61,8 +61,10 @@ class Mask(Step):
         if self.colours and field.shape[-1:] not in ((3,), (4,)):
             raise DataprepError(f"`colours` needs red, green and blue last, but it is {field}")
         shape = field.shape[:-1] if self._has_channels(field.shape) else field.shape
-        axes = field.axes and field.axes[: 1 + len(shape)]
-        return field.replace(dtype=self._dtype(field.dtype), shape=shape, axes=axes)
+        labels = field.axes, field.implied_axes
+        axes, implied = (each and each[: 1 + len(shape)] for each in labels)
+        dtype = self._dtype(field.dtype)
+        return field.replace(dtype=dtype, shape=shape, axes=axes, implied_axes=implied)
 
     def apply(self, block: Array, channels: bool = False) -> Array:
         if self.colours:

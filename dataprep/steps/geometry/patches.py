@@ -13,7 +13,7 @@ from dataprep.options import Many, Positive
 from dataprep.progress import note
 from dataprep.steps.geometry.objects import Move, are_objects, moved, size_of
 from dataprep.steps.geometry.step import Geometry
-from dataprep.steps.step import Context, Outcome, TableStep, require_axes
+from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.table import BLOCK_BYTES, Array, Bad, Column, Field, Table, Workspace, stack
 from dataprep.table.blocks import as_range, rows_of
 from dataprep.table.column import Picked
@@ -21,6 +21,7 @@ from dataprep.table.combine import Placed, concatenate_columns
 from dataprep.table.spiller import Piece, Spiller
 
 _OVERHEAD_BYTES = 200
+_Length = Annotated[Positive, pydantic.Field(lt=2**63)]
 
 
 class Patches(Geometry, TableStep):
@@ -29,9 +30,9 @@ class Patches(Geometry, TableStep):
     shorthand = "size"
     in_recipe, joint = False, True
 
-    size: Annotated[Many[Positive], pydantic.Field(min_length=1)]
-    """The lengths of a patch's leading axes, height first."""
-    stride: Many[Positive] | None = None
+    size: Annotated[Many[_Length], pydantic.Field(min_length=1)]
+    """The lengths of a patch, height first. On an image, one number means a square."""
+    stride: Many[_Length] | None = None
     """From one patch to the next: one number, or one for each axis. Default: `size`."""
 
     @pydantic.model_validator(mode="after")
@@ -48,12 +49,15 @@ class Patches(Geometry, TableStep):
     def cuts(self) -> bool:
         return True
 
+    def squared(self) -> Self:
+        return self.model_copy(update={"size": self.size * 2})
+
     def run(self, table: Table, context: Context) -> Outcome:
         cuts = {}
         for name, step in context.sources.items():
             if isinstance(step, Patches) and name in table:
                 with about(f"source '{name}'"):
-                    cuts[name] = _Cut(step, table[name], context.spiller)
+                    cuts[name] = _Cut(step.with_axes_of(table[name]), table[name], context.spiller)
         if not cuts:  # This split lacks the sources.
             return Outcome(range(rows_of(table)))
         bad = _bad_examples(cuts, context.spiller)
@@ -77,16 +81,12 @@ class Patches(Geometry, TableStep):
         return np.asarray(np.maximum((shapes - self.size) // self.strides + 1, 0))
 
     def patch_field(self, field: Field) -> Field:
-        if are_objects(field):
-            if self.rank > 2:
-                raise DataprepError("boxes have a height and a width, so give at most two sizes")
-            return field
-        require_axes(field, self.rank)
-        return field.replace(shape=(*self.size, *field.shape[self.rank :]))
+        return field if are_objects(field) else self.with_lengths(field, self.size)
 
     def cut(self, example: Array, field: Field) -> tuple[list[int], Iterator[Array]]:
-        """The lengths of the example's leading axes, and its patches, the last axis fastest."""
-        shape = list((size_of(example) if are_objects(field) else example.shape)[: self.rank])
+        """The example's lengths along the step's axes, and its patches, the last axis fastest."""
+        whole = size_of(example) if are_objects(field) else example.shape
+        shape = [whole[axis] for axis in self.places]
         counts = self.grid(np.array(shape))
         axes = zip(counts.tolist(), self.strides.tolist(), strict=True)
         corners = product(*(range(0, count * stride, stride) for count, stride in axes))
@@ -95,12 +95,15 @@ class Patches(Geometry, TableStep):
 
     def _values_at(self, example: Array, corner: tuple[int, ...]) -> Array:
         """A copy: a view would keep the whole example in memory."""
-        return example[*(slice(at, at + n) for at, n in zip(corner, self.size, strict=True))].copy()
+        spans = [slice(None)] * example.ndim
+        for axis, start, length in zip(self.places, corner, self.size, strict=True):
+            spans[axis] = slice(start, start + length)
+        return example[*spans].copy()
 
     def _objects_at(self, objects: Array, corner: tuple[int, ...]) -> Array:
-        height, width = (*self.size, size_of(objects)[1])[:2]
-        down, across = (*corner, 0)[:2]
-        return moved(objects, Move((height, width), shift=(-down, -across)))
+        down, across = self.on_picture(corner, (0, 0))
+        size = self.on_picture(self.size, size_of(objects))
+        return moved(objects, Move(size, shift=(-down, -across)))
 
 
 class _Cut:

@@ -1,22 +1,66 @@
 """The contract of the steps that a source passes on to those that follow it."""
 
-from typing import Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
 
+import numpy as np
+import pydantic
+
+from dataprep.errors import DataprepError
+from dataprep.options import Count, Many, tidy_key
+from dataprep.steps.geometry.axes import lower_names, named_axes_for, names_of, require_leading_axes
+from dataprep.steps.geometry.frames import Framed
 from dataprep.steps.geometry.objects import Move, Size, are_objects, each_moved
-from dataprep.steps.step import BaseStep, Step
-from dataprep.table import Column, Mapped, Reject
-
-_NOT_SPATIAL = {"channel", "channels", "band", "bands", "depth", "slice", "time", "frame"}
+from dataprep.steps.step import BaseStep, Step, require_axes
+from dataprep.table import Array, Column, Field, Mapped, Reject
 
 
 class Geometry(BaseStep):
-    """A step that moves values along an example's leading axes."""
+    """A step that moves values along an example's spatial axes. axes.py says which those are."""
 
     changes_values, keeps_axes = False, True
 
+    axes: Many[Count] | None = None
+    """The axis that each size is for, from 0. A build fills it in from the names of the axes."""
+    _one_number: bool = pydantic.PrivateAttr(False)
+    """Whether `size` was written as 64, which may mean a square, and not as [64]."""
+    _as_written: bool = pydantic.PrivateAttr(True)
+    """False once a build has taken it up."""
+    _source: str = pydantic.PrivateAttr("")
+    _declared: Sequence[str] | None = pydantic.PrivateAttr(None)
+    _followed: bool = pydantic.PrivateAttr(False)
+
+    @pydantic.model_validator(mode="wrap")
+    @classmethod
+    def _note_one_number(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
+        step = validate(given)
+        if step is not given:
+            options = given if isinstance(given, Mapping) else {"size": given}
+            sizes = (value for key, value in options.items() if tidy_key(key) == "size")
+            step._one_number = not isinstance(next(sizes, ()), list | tuple)
+        return step
+
+    @pydantic.model_serializer(mode="wrap")
+    def _serialise(self, serialise: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        """The recipe that a dataset stores has to build the same rows again."""
+        options = serialise(self)
+        if self._as_written and self._one_number and "size" in options:
+            options["size"] = options["size"][0]
+        return options | (self._telling_options() if self._as_written else {})
+
+    def _telling_options(self) -> dict[str, Any]:
+        """Those that say something by being written, even with their default value."""
+        return {}
+
+    @pydantic.model_validator(mode="after")
+    def _an_axis_a_size(self) -> Self:
+        if self.axes is not None and not len(set(self.axes)) == len(self.axes) == self.rank:
+            raise ValueError("`axes` has to name another axis for each size")
+        return self
+
     @property
     def rank(self) -> int:
-        """How many axes it works on."""
+        """How many sizes it has."""
         raise NotImplementedError
 
     @property
@@ -24,13 +68,71 @@ class Geometry(BaseStep):
         """Whether it may leave an object out."""
         return False
 
-    def for_follower(self) -> Self:
-        """The same geometry, without the options that concern the followed source's values."""
+    @property
+    def places(self) -> list[int]:
+        """The axis of each size. A stored step with no `axes` was for the leading ones."""
+        return self.axes or list(range(self.rank))
+
+    @property
+    def may_be_square(self) -> bool:
+        return self._one_number and self.rank == 1 and self.axes is None
+
+    def squared(self) -> Self:
+        """The step with its one size for both the height and the width."""
         return self
 
-    def for_mask(self, ignore: int | None) -> Self:
-        """The step as labels need it: never blended, and padded with `ignore`."""
-        return self
+    def in_source_of(self, name: str, declared: Sequence[str] | None) -> Self:
+        """A copy that knows its source, and what that source's `axes` call the axes here."""
+        step = self.model_copy()
+        step._source, step._declared, step._as_written = name, declared, False
+        return step
+
+    def for_follower(self) -> Self:
+        """The same geometry, without the options that concern the followed source's values."""
+        step = self._without_value_options()
+        step._followed = True
+        return step
+
+    def _without_value_options(self) -> Self:
+        return self.model_copy()
+
+    def harm_to_mask(self, ignore: int | None) -> str | None:
+        """What is wrong with the options that a recipe gave it, if its source is a mask."""
+        return None
+
+    def with_axes_of(self, column: Column) -> Self:
+        """A copy that records its `axes`, so that new examples are treated alike."""
+        field = column.field
+        if are_objects(field):
+            if not set(self.places) <= {0, 1}:
+                raise DataprepError("boxes have a height and a width, so give at most two sizes")
+            return self
+        require_axes(field, 1 + max(self.places))
+        if self.axes is not None:
+            return self
+        # Decoded images are [height, width, channel], whatever the source's `axes` call them.
+        declared = () if isinstance(column, Framed) else lower_names(self._declared)
+        fits = len(declared) == len(field.shape) and not self._followed
+        names = declared if fits else names_of(field)
+        if (axes := named_axes_for(names, self.rank, self.may_be_square)) is None:
+            if not self._followed:  # Otherwise the followed source has settled it.
+                require_leading_axes(column, self.rank, self.may_be_square)
+            axes = tuple(self.places)
+        step = self.squared() if len(axes) > self.rank else self.model_copy()
+        step._as_written = False
+        # After a `transpose` that swaps them, the former width is what a reader calls the height.
+        return step.model_copy(update={"axes": list(axes) if declared else sorted(axes)})
+
+    def with_lengths(self, field: Field, lengths: Sequence[int | None]) -> Field:
+        """The field with these lengths along the step's axes."""
+        require_axes(field, 1 + max(self.places))
+        new = dict(zip(self.places, lengths, strict=True))
+        return field.replace(shape=tuple(new.get(at, old) for at, old in enumerate(field.shape)))
+
+    def on_picture(self, values: Sequence[int], default: Size) -> Size:
+        """One value for each size as one for the height and one for the width."""
+        by_axis = dict(zip(self.places, values, strict=True))
+        return by_axis.get(0, default[0]), by_axis.get(1, default[1])
 
 
 class GeometryStep(Geometry, Step):
@@ -40,6 +142,18 @@ class GeometryStep(Geometry, Step):
         """What becomes of an image of this height and width."""
         raise NotImplementedError
 
+    def apply_to_leading(self, block: Array) -> Array:
+        """Transform examples whose axes have been ordered as the sizes are."""
+        raise NotImplementedError
+
+    def suited_to(self, columns: Sequence[Column]) -> Self:
+        return self.with_axes_of(columns[0])
+
+    def apply(self, block: Array) -> Array:
+        places, leading = [1 + axis for axis in self.places], range(1, 1 + self.rank)
+        result = self.apply_to_leading(np.moveaxis(block, places, leading))
+        return np.ascontiguousarray(np.moveaxis(result, leading, places))
+
     def on(self, column: Column, reject: Reject) -> Column:
         if are_objects(column.field):
             return Mapped(column, each_moved(self.move), column.field, reject)
@@ -47,12 +161,3 @@ class GeometryStep(Geometry, Step):
 
     def on_values(self, column: Column, reject: Reject) -> Column:
         return Step.on(self, column, reject)
-
-
-def named_axes(axes: tuple[str, ...] | None) -> tuple[int, int] | None:
-    """The positions of the height and the width in an example, if a field's labels show them."""
-    names = [name.lower() for name in (axes or ())[1:]]
-    if "height" in names and "width" in names:
-        return names.index("height"), names.index("width")
-    others = [axis for axis, name in enumerate(names) if name not in _NOT_SPATIAL]
-    return (others[0], others[1]) if len(others) == 2 < len(names) else None

@@ -336,11 +336,13 @@ def test_what_cannot_be_followed_is_refused_before_any_file_is_read(text, words)
     assert words in refusal(text)
 
 
-def test_a_later_python_step_gets_a_warning():
+def test_a_python_step_stops_until_it_is_said_to_keep_its_followers_aligned():
     paint([(4, 4, (0, 0, 2, 2))])
-    write("f.py", b"def flip(image): return image[:, ::-1]")
-    text = recipe(PAIRS % "[{crop: [2, 2]}, {python: 'f.py:flip'}]")
-    assert "not through its python step" in run(f"to-h5 {text} -o out.hdf5 --allow-code").stderr
+    write("f.py", b"def invert(image): return 255 - image")
+    advice = "python: {function: f.py:invert, aligned: true}"
+    assert advice in refusal(PAIRS % "[{python: 'f.py:invert'}]", "--allow-code")
+    found = build(PAIRS % f"[{{{advice}}}]", "--allow-code")["all"]
+    assert (found["image"][..., 0] == 0).tolist() == (found["mask"] == 1).tolist()
 
 
 def test_a_followers_sound_steps_come_where_its_leaders_do():
