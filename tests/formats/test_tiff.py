@@ -1,17 +1,19 @@
-"""TIFFs have the values that tifffile wrote, and only the unusual ones need it to be read."""
+"""TIFFs have the values that tifffile wrote, and only the unusual ones need the extra."""
 
 import itertools
 import struct
 import sys
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image, ImageOps
 
-from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.errors import DataprepError
 from dataprep.formats.image import Header, header
 from dataprep.table import Bad
-from tests.support.media import inputs, noise, read, saved, tiff, write
+from tests.support.media import image, inputs, noise, read, saved, tiff, write
 
 pytestmark = pytest.mark.filterwarnings("error")
 GREY, RGB = noise(18, 21, 1), noise(18, 21, 3)
@@ -32,7 +34,7 @@ def retagged(data, **values):
 
 @pytest.fixture
 def no_extra(monkeypatch):
-    return lambda: monkeypatch.setitem(sys.modules, "tifffile", None)
+    return lambda: monkeypatch.setitem(sys.modules, "imagecodecs", None)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "u4", "i8", "f2", "f4", "f8"])
@@ -86,34 +88,120 @@ def test_how_the_pixels_are_stored_changes_nothing(settings):
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_both_libraries_turn_an_image_alike(orientation):
-    tag = [(274, "H", 1, orientation)]
-    by_pillow = decoded(tiff(GREY, extratags=tag))
-    by_tifffile = decoded(tiff(GREY.astype("f8"), extratags=tag))
-    np.testing.assert_array_equal(by_tifffile, by_pillow)
-    assert header(*inputs("a.tif")) == Header(*by_pillow.shape[:2], "L", np.dtype("f8"))
+def test_an_image_is_turned_as_pillow_turns_it_with_either_codec(orientation, no_extra):
+    data = tiff(GREY, extratags=[(274, "H", 1, orientation)], compression="lzw")
+    exif = Image.Exif()
+    exif[274] = orientation
+    expected = ImageOps.exif_transpose(Image.open(write("a.png", image(GREY[..., 0], exif=exif))))
+    np.testing.assert_array_equal(decoded(data)[..., 0], expected)
+    assert header(*inputs("a.tif")) == Header(*expected.size[::-1], "L", GREY.dtype)
+    no_extra()
+    np.testing.assert_array_equal(decoded(data)[..., 0], expected)
 
 
-@pytest.mark.parametrize("compression", [None, "png"], ids=["pillow", "tifffile"])
-def test_white_at_zero_is_kept_unless_a_mode_asks_for_the_picture(compression):
-    data = tiff(GREY, photometric="miniswhite", compression=compression)
-    with pytest.warns(DataprepWarning, match="stores white as 0.*`mode`"):
-        np.testing.assert_array_equal(decoded(data), GREY)
+@pytest.mark.parametrize("format", ["image", "tiff"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_white_at_zero_needs_a_choice(dtype, format):
+    pixels = noise(6, 8, 1, dtype=dtype)
+    negative = np.iinfo(dtype).max - pixels
+    paths = write("1.tif", tiff(pixels)), write("2.tif", tiff(negative, photometric="miniswhite"))
+    with pytest.raises(
+        DataprepError, match=r"2\.tif: it stores white as 0.*`white_at_zero: invert`"
+    ):
+        read(*paths, format=format, reject=Bad)
+    for choice, second in {"invert": pixels, "keep": negative}.items():
+        rows = read(*paths, format=format, white_at_zero=choice)
+        np.testing.assert_array_equal(np.squeeze(rows), np.squeeze([pixels, second]))
+
+
+def test_a_mode_chooses_between_the_picture_and_the_stored_values():
+    data = tiff(GREY, photometric="miniswhite")
     np.testing.assert_array_equal(decoded(data, mode="grey"), 255 - GREY)
     np.testing.assert_array_equal(decoded(data, mode="indices"), GREY)
 
 
 def test_a_fax_looks_as_in_a_viewer_and_a_mask_keeps_its_bits():
     bits = GREY > 128
-    data = tiff(bits, photometric="miniswhite")
-    with pytest.warns(DataprepWarning, match="is inverted.*indices"):
-        np.testing.assert_array_equal(decoded(data), 255 * ~bits)
+    data = retagged(image(bits[..., 0], "TIFF", compression="group4"), PhotometricInterpretation=0)
+    np.testing.assert_array_equal(decoded(data), 255 * ~bits)
     np.testing.assert_array_equal(decoded(data, mode="indices"), bits.astype("u1"), strict=True)
 
 
-@pytest.mark.parametrize("compression", [None, "png"], ids=["pillow", "tifffile"])
-def test_a_palette_gives_colours_or_indices(compression):
-    data = tiff(GREY, photometric="palette", colormap=PALETTE, compression=compression)
+def nodata_tag(text):
+    return [(42113, "s", 0, text)]
+
+
+@pytest.mark.parametrize("format", ["image", "tiff"])
+@pytest.mark.parametrize("compression", [None, "lzw"])
+def test_tiles_that_a_sparse_file_leaves_out_are_blank_or_missing(compression, format):
+    tile = noise(16, 16) | 1
+    expected = np.pad(tile, [(0, 16), (0, 16)])
+
+    def sparse(dtype, **settings):
+        tiles = iter([tile.astype(dtype), None, None, None])
+        settings |= {"shape": (32, 32), "tile": (16, 16), "compression": compression}
+        data = saved(lambda stream: tifffile.imwrite(stream, tiles, dtype=dtype, **settings))
+        return decoded(data, format=format).squeeze()
+
+    np.testing.assert_array_equal(sparse("u1"), expected)
+    marked = sparse("f4", extratags=nodata_tag("-3.40282e+38"))
+    np.testing.assert_array_equal(marked, np.where(expected, expected, np.nan))
+
+
+@pytest.mark.parametrize("format", ["image", "tiff"])
+@pytest.mark.parametrize("bands", [1, 3])
+def test_what_lerc_masks_out_is_missing(bands, format):
+    values = noise(32, 32, bands).astype("f4").squeeze()
+    valid = noise(32, 32) > 50
+    tiles = iter([imagecodecs.lerc_encode(values, masks=valid, version=4)])
+    settings = {"dtype": "f4", "tile": (32, 32), "compression": "lerc", "shape": values[:20].shape}
+    settings["photometric"] = "rgb" if bands == 3 else None
+    data = saved(lambda stream: tifffile.imwrite(stream, tiles, **settings))
+    values[~valid] = np.nan
+    np.testing.assert_array_equal(decoded(data, format=format).squeeze(), values[:20])
+
+
+@pytest.mark.parametrize("format", ["image", "tiff"])
+@pytest.mark.parametrize(
+    ("mark", "text"), [(-9999, "-9999"), (-1.1, "-1.1"), (np.finfo("f4").min, "-3.40282e+38")]
+)
+def test_floats_that_stand_for_no_data_are_missing(mark, text, format):
+    values = np.where(RGB > 200, mark, RGB.astype("f4")).astype("f4")
+    data = tiff(values, extratags=nodata_tag(text))
+    np.testing.assert_array_equal(decoded(data, format=format), np.where(RGB > 200, np.nan, RGB))
+    np.testing.assert_array_equal(decoded(data, format=format, nodata="keep"), values)
+
+
+@pytest.mark.parametrize("format", ["image", "tiff"])
+@pytest.mark.parametrize("marked_by", ["tag", "mask"])
+def test_integers_that_stand_for_no_data_need_a_choice(marked_by, format):
+    def scene(valid, **options):
+        def save(stream):
+            tags = nodata_tag("-32768") if marked_by == "tag" else []
+            with tifffile.TiffWriter(stream) as file:
+                file.write(np.where(valid, heights, -32768), extratags=tags, metadata=None)
+                if marked_by == "mask":
+                    file.write(valid, photometric="mask", subfiletype=4, metadata=None)
+
+        return decoded(saved(save), format=format, reject=Bad, **options).squeeze()
+
+    heights, valid = GREY[..., 0].astype("i2"), noise(18, 21, seed=1) > 50
+    np.testing.assert_array_equal(scene(valid | True), heights, strict=True)
+    with pytest.raises(DataprepError, match=r"as no data, and stores -32768.*`nodata: nan`"):
+        scene(valid)
+    for choice, value in [("nan", np.float32("nan")), ("0", 0), ("keep", -32768)]:
+        expected = np.where(valid, heights, value)
+        np.testing.assert_array_equal(scene(valid, nodata=choice), expected, strict=True)
+
+
+def test_a_mask_keeps_the_label_that_stands_for_no_data():
+    labels = np.array([[[0], [255]]], np.uint8)
+    data = tiff(labels, extratags=nodata_tag("255"))
+    np.testing.assert_array_equal(decoded(data, mode="mask"), labels)
+
+
+def test_a_palette_gives_colours_or_indices():
+    data = tiff(GREY, photometric="palette", colormap=PALETTE)
     np.testing.assert_array_equal(decoded(data, mode="rgb"), PALETTE.T[GREY[..., 0]] >> 8)
     np.testing.assert_array_equal(decoded(data, mode="indices"), GREY)
 
@@ -159,6 +247,10 @@ def test_plain_tiffs_need_no_extra(no_extra):
         (tiff(deep[..., :1], byteorder=">", compression="deflate"), {}, deep[..., :1]),
         (tiff(deep, photometric="rgb"), {"depth": 8}, deep >> 8),
         (tiff(np.dstack([RGB, GREY]), photometric="rgb", extrasamples=[0]), {"mode": "rgb"}, RGB),
+        (tiff(GREY, compression="lzw", photometric="miniswhite"), {"mode": "indices"}, GREY),
+        (tiff(GREY >> 4, bitspersample=4), {"mode": "indices"}, GREY >> 4),
+        (tiff(GREY / np.float32(3), compression="lzw", predictor=True), {}, GREY / np.float32(3)),
+        (tiff(deep[..., :1], compression="lzw", tile=(16, 16)), {}, deep[..., :1]),
     ]
     no_extra()
     for data, options, expected in cases:
@@ -169,7 +261,7 @@ def test_plain_tiffs_need_no_extra(no_extra):
 def test_a_missing_extra_is_named_and_never_skipped_but_damage_is(no_extra):
     whole = tiff(GREY)
     paths = [write("1.tif", whole), write("2.tif", whole[:-50]), write("3.tif", whole[:6])]
-    unusual = write("4.tif", tiff(noise(4, 4, 6)))
+    unusual = write("4.tif", tiff(noise(4, 4, 6), compression="lzw"))
     no_extra()
     assert [isinstance(row, Bad) for row in read(*paths, reject=Bad)] == [False, True, True]
     with pytest.raises(DataprepError, match=r"4\.tif: .*6 bands.*'tiff' extra"):

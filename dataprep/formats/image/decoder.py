@@ -96,8 +96,6 @@ class Decoder:
         if self.resize and self.resize.fast:
             reduction = picture.reduce(self.resize.reduction(size := picture.size()))
         pixels = picture.pixels()
-        if picture.caveat:
-            self._warn_once(name, picture.caveat)
         if self.request.mode == "indices":
             pixels = self._indices(pixels)
         else:

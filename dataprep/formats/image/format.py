@@ -15,6 +15,7 @@ from dataprep.formats.image.decoder import Decoder, FrameReader, read_header
 from dataprep.formats.image.picture import PLAIN_MODES, Header, Mode, Request
 from dataprep.formats.image.resizing import Resizing
 from dataprep.formats.input import Input
+from dataprep.formats.pixel_values import NoData, WhiteAtZero
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Reject, Workspace
 
@@ -60,6 +61,10 @@ class Image(ExampleFormat):
     """
     depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None
     """The bits to scale each value to. By default all images have to agree."""
+    nodata: NoData | None = None
+    """What to put where a TIFF marks no data: `nan`, a number, or `keep` for the stored value."""
+    white_at_zero: WhiteAtZero | None = None
+    """Whether to `invert` a TIFF that stores white as 0, or to `keep` its values."""
     _channels: int = PrivateAttr(0)
 
     def giving(self, field: Field) -> Self:
@@ -68,7 +73,7 @@ class Image(ExampleFormat):
         return fitted
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        request = Request.of(self.mode, self.depth)
+        request = Request.of(self.mode, self.depth, self.nodata, self.white_at_zero)
         first = first_valid(files, partial(header, request=request))
         decoder = Decoder.fitting(request, first, headers(files, request))
         if self._channels in PLAIN_MODES and decoder.mode in PLAIN_MODES.values():

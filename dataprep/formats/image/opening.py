@@ -63,9 +63,9 @@ def examine(stream: IO[bytes], request: Request, look: Callable[[Picture], T]) -
 def _open(stream: IO[bytes], request: Request, exif: bytes = b"") -> Picture:
     start = stream.read(64)
     if start.startswith(_TIFF):
-        from dataprep.formats.image.tiff import open_tiff
+        from dataprep.formats.image.tiff import Tiff
 
-        return open_tiff(stream, request)
+        return Tiff(stream, request)
     if _HEIC.match(start):
         from dataprep.formats.image.heic import Heic
 

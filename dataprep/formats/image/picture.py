@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image as Pillow
 
 from dataprep.errors import DataprepError
+from dataprep.formats.pixel_values import NoData, WhiteAtZero
 from dataprep.table import Array
 
 PIXEL_LIMIT = 2 * (Pillow.MAX_IMAGE_PIXELS or 0)
@@ -29,10 +30,21 @@ class Request:
     depth: int | None = None
     grey_as_colour: bool = False
     """Whether `indices` also takes a grey image that was saved with three equal channels."""
+    nodata: NoData | None = None
+    white_at_zero: WhiteAtZero | None = None
 
     @classmethod
-    def of(cls, mode: Mode | Literal["mask"], depth: int | None) -> "Request":
-        return cls("indices", depth, grey_as_colour=True) if mode == "mask" else cls(mode, depth)
+    def of(
+        cls,
+        mode: Mode | Literal["mask"],
+        depth: int | None,
+        nodata: NoData | None = None,
+        white_at_zero: WhiteAtZero | None = None,
+    ) -> "Request":
+        if depth and nodata == "nan":
+            raise DataprepError("`depth` gives integers, which have no NaN. Set `nodata: 0`.")
+        channels = "indices" if mode == "mask" else mode
+        return cls(channels, depth, mode == "mask", nodata, white_at_zero)
 
 
 @dataclass(frozen=True)
@@ -54,8 +66,6 @@ class Picture:
     mode: str
     dtype: np.dtype[Any]
     """These two are as in `Header`."""
-    caveat: str | None = None
-    """After `pixels`, a warning about them, which can follow the file's name."""
 
     def size(self) -> tuple[int, int]:
         """The height and width, once upright."""

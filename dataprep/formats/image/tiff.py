@@ -1,18 +1,17 @@
-"""TIFF files. Pillow reads the plain ones, which then need no extra, and tifffile the others."""
+"""TIFF images, by tifffile. Pillow serves as the codec for some, which then need no extra."""
 
-import io
-import logging
 import math
+import struct
 from itertools import islice
 from typing import IO, Any
 
 import numpy as np
 from PIL import Image as Pillow
 from PIL import TiffImagePlugin
-from PIL.ExifTags import Base as Tag
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFile
 
 from dataprep.errors import DataprepError
-from dataprep.formats.each_file import needs_decoder
+from dataprep.formats.image import tiff_pages
 from dataprep.formats.image.metadata import SIDEWAYS, upright_array
 from dataprep.formats.image.picture import (
     PIXEL_LIMIT,
@@ -23,214 +22,201 @@ from dataprep.formats.image.picture import (
     several_frames,
     too_many_pixels,
 )
-from dataprep.formats.image.pillow import PillowPicture
-from dataprep.formats.image.tiff_tags import (
-    BLACK_IS_ZERO,
-    CMYK,
-    LAB,
-    PALETTE,
-    RGB,
-    WHITE_IS_ZERO,
-    YCBCR,
-    Layout,
-    Tags,
-    directories,
-    is_preview,
-    require_layout_tags,
-)
+from dataprep.formats.pixel_values import filled, filled_type, inverted
 from dataprep.formats.whole import require_small
 from dataprep.table import Array
 
-# Both libraries log complaints that name no file, and Python prints those that nothing handles.
-for _library in ("PIL.TiffImagePlugin", "tifffile"):
-    logging.getLogger(_library).addHandler(logging.NullHandler())
-
-_JPEG_COMPRESSIONS = (6, 7, 33007, 34892)
-_COLOUR_SPACES = {(CMYK, 4): "CMYK", (YCBCR, 3): "YCbCr", (LAB, 3): "LAB"}
+_GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+_JPEG = (COMPRESSION.OJPEG, COMPRESSION.JPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
+_COLOUR_SPACES = {
+    (PHOTOMETRIC.SEPARATED, 4): "CMYK",
+    (PHOTOMETRIC.YCBCR, 3): "YCbCr",
+    (PHOTOMETRIC.CIELAB, 3): "LAB",
+}
 _MOST_PREVIEWS = 64
+_LAYOUT_TAGS = {*range(256, 260), 262, 266, 273, 274, *range(277, 280), 284, 317, 320, 338, 339}
+"""The numbers of the tags that say how to decode the pixels."""
 
 
-def open_tiff(stream: IO[bytes], request: Request) -> Picture:
-    image = None
-    try:
+class Tiff(Picture):
+    def __init__(self, stream: IO[bytes], request: Request) -> None:
+        self._stream, self._request = stream, request
         stream.seek(0)
-        image = TiffImagePlugin.TiffImageFile(stream)
-        tags: Tags = image.tag_v2
-    except Exception:  # Either Pillow does not know this layout, or the file is damaged.
-        tags = next(directories(stream))
-    require_layout_tags(stream, tags)
-    layout = Layout.of(tags)
-    if layout.height * layout.width > PIXEL_LIMIT:
-        raise too_many_pixels()
-    if tags.next and not all(map(is_preview, islice(directories(stream), 1, _MOST_PREVIEWS))):
-        raise several_frames()
-    if image and layout.suits_pillow(len(image.getbands()), request):
-        return _ByPillow(image, stream, request, layout)
-    return _ByTifffile(stream, request, layout)
-
-
-def _keeps_white_at_zero(layout: Layout, request: Request) -> bool:
-    """Whether grey values are given as stored, though a viewer would show their negative.
-
-    Only 8-bit grey can go either way. Less than that is a scan or fax, and more is a measurement.
-    """
-    if layout.bits == 8:
-        return request.mode in ("auto", "indices")
-    return layout.bits > 8 or request.mode == "indices"
-
-
-def _caveat(layout: Layout, request: Request) -> str | None:
-    if layout.photometric != WHITE_IS_ZERO or request.mode != "auto" or layout.bits > 8:
-        return None
-    if _keeps_white_at_zero(layout, request):
-        return (
-            "stores white as 0, and its values are kept as stored. For the image as a viewer "
-            "shows it, set the format's `mode` to grey or rgb."
-        )
-    return (
-        "stores white as 0, and is inverted to look as a viewer shows it. For the stored values, "
-        "as of a mask, set the format's `mode` to indices; `mode: grey` ends this warning."
-    )
-
-
-class _ByPillow(PillowPicture):
-    def __init__(
-        self,
-        image: TiffImagePlugin.TiffImageFile,
-        stream: IO[bytes],
-        request: Request,
-        tiff: Layout,
-    ) -> None:
-        self._tiff = tiff
-        if tiff.premultiplied and request.mode == "auto":  # Pillow would divide by the alpha.
-            image.tile = [_as_stored(tile) for tile in image.tile]
-        super().__init__(image, stream, request)
-
-    def size(self) -> tuple[int, int]:
-        return self._image.height, self._image.width  # Pillow turns a TIFF by itself.
-
-    def pixels(self) -> Pixels:
-        try:
-            pixels = super().pixels()
-        except (OSError, MemoryError, DataprepError):
-            raise
-        except Exception:  # Pillow parses the EXIF and XMP data too, which tifffile leaves alone.
-            pixels = _ByTifffile(self._stream, self._request, self._tiff).pixels()
-        self.caveat = _caveat(self._tiff, self._request)
-        return pixels
-
-    def _has_frames(self) -> bool:
-        return False  # `open_tiff` has looked.
-
-    def _stored_type(self) -> np.dtype[Any]:
-        return self._tiff.dtype
-
-    def _largest_value(self) -> int | None:
-        return {2: 3, 4: 15}.get(self._tiff.bits)
-
-    def _loaded(self) -> Pillow.Image:
-        image, tiff = self._image, self._tiff
-        tiff.require_all_pixels(self._stream.seek(0, io.SEEK_END))
-        image.load()
-        inverted_by_pillow = tiff.photometric == WHITE_IS_ZERO and tiff.bits <= 8
-        if inverted_by_pillow and _keeps_white_at_zero(tiff, self._request):
-            return image.point(lambda value: 255 - value)
-        return image
-
-
-def _as_stored(tile: Any) -> Any:
-    return tile._replace(args=(tile.args[0].replace("RGBa", "RGBA"), *tile.args[1:]))
-
-
-class _ByTifffile(Picture):
-    def __init__(self, stream: IO[bytes], request: Request, layout: Layout) -> None:
-        self._stream, self._request, self._layout = stream, request, layout
-        self.dtype = layout.dtype
-        self._samples = layout.samples
-        photometric, deep = layout.photometric, layout.dtype != np.uint8
-        if photometric == YCBCR and layout.compression in _JPEG_COMPRESSIONS:
-            photometric = RGB  # As the JPEG decoder gives it.
-        grey = photometric in (BLACK_IS_ZERO, WHITE_IS_ZERO)
-        if request.mode != "auto" and photometric == RGB:
-            self._samples = 4 if layout.alpha else 3  # A `mode` drops further bands.
-
+        # Without these flags, tifffile would parse every page of some microscopes' files.
+        file = TiffFile(stream, name="image.tif", is_lsm=False, is_ndpi=False, is_scanimage=False)
+        if not file.pages:
+            raise DataprepError("the image is truncated or damaged: it has no first page")
+        page: Any = file.pages.first
+        others: list[Any] = list(islice(file.pages, 1, _MOST_PREVIEWS))
+        _require_one_image(page, others)
+        self._page, self._mask = page, tiff_pages.mask_of(page, others)
+        self._by_pillow = _needs_pillow(page)
+        if not self._by_pillow:
+            tiff_pages.require_codecs(page)
+        self._stored_type = np.dtype(np.uint8) if page.dtype == bool else page.dtype
+        self._samples = page.samplesperpixel
         self._pillow_mode: str | None = None
         """Set where the samples are not the channels yet, and Pillow has to convert them."""
-        if photometric == PALETTE and self._samples == 1 and request.mode != "indices":
-            self.mode, self.dtype, self._pillow_mode = "RGB", np.dtype(np.uint8), "P"
+        self._choose_mode()
+        # A label is a label, even the one that stands for no data.
+        is_label = request.mode == "indices" and self._stored_type.kind != "f"
+        self._nodata = "keep" if self._pillow_mode else request.nodata
+        if self._nodata is None and is_label:
+            self._nodata = "keep"
+        self.dtype = filled_type(self._stored_type, self._nodata)
+        if self._pillow_mode:
+            self.dtype = np.dtype(np.uint8)
+
+    def _choose_mode(self) -> None:
+        page, wanted = self._page, self._request.mode
+        photometric, deep = page.photometric, self._stored_type != np.uint8
+        if photometric == PHOTOMETRIC.YCBCR and (self._by_pillow or page.compression in _JPEG):
+            photometric = PHOTOMETRIC.RGB  # As the codec gives it.
+        grey, rgb = photometric in _GREY, photometric == PHOTOMETRIC.RGB
+        # Some writers do not say what a fourth sample is.
+        extra = page.extrasamples[0] if page.extrasamples else None
+        alpha = rgb and self._samples == 4 if extra is None else extra != EXTRASAMPLE.UNSPECIFIED
+        if wanted != "auto" and rgb:
+            self._samples = 4 if alpha else 3  # A `mode` drops further bands.
+
+        if photometric == PHOTOMETRIC.PALETTE and self._samples == 1 and wanted != "indices":
+            self.mode, self._pillow_mode = "RGB", "P"
         elif (photometric, self._samples) in _COLOUR_SPACES and not deep:
             self.mode, self._pillow_mode = "RGB", _COLOUR_SPACES[photometric, self._samples]
-        elif grey and self._samples == 2 and layout.alpha and not deep:
+        elif grey and self._samples == 2 and alpha and not deep:
             self.mode, self._pillow_mode = "RGBA", "LA"
         elif self._samples == 1:
             self.mode = "L"
-        elif self._samples == 3 and (grey or photometric == RGB):
+        elif self._samples == 3 and (grey or rgb):
             self.mode = "RGB"
-        elif self._samples == 4 and photometric == RGB and layout.alpha:
+        elif self._samples == 4 and rgb and alpha:
             self.mode = "RGBA"
+            if extra == EXTRASAMPLE.ASSOCALPHA and wanted != "auto" and not deep:
+                self._pillow_mode = "RGBa"
         else:
             self.mode = f"{self._samples} bands"
-        self._page = self._first_page()
 
     def size(self) -> tuple[int, int]:
-        height, width = self._layout.height, self._layout.width
+        height, width = self._page.imagelength, self._page.imagewidth
         return (width, height) if self.orientation() in SIDEWAYS else (height, width)
 
     def orientation(self) -> int:
-        return self._layout.orientation
+        return _orientation(self._page)
 
     def pixels(self) -> Pixels:
-        layout = self._layout
-        values = upright_array(self._stored_values(), layout.orientation)[..., : self._samples]
+        page, request = self._page, self._request
+        stored = self._stored_values()
+        values = self._upright(stored)
         if self._pillow_mode == "P":
             return self._colours(values[..., 0])
         if self._pillow_mode:
-            return Pillow.frombytes(self._pillow_mode, self.size()[::-1], values.tobytes())
-        if layout.bits < 8 and self._request.mode != "indices":
-            values = np.rint(values * (255 / (2**layout.bits - 1))).astype(np.uint8)
-        if layout.photometric == WHITE_IS_ZERO and self.mode == "L":
-            self.caveat = _caveat(layout, self._request)
-            if not _keeps_white_at_zero(layout, self._request):
-                values = ~values
-        return values
+            image = Pillow.frombytes(self._pillow_mode, self.size()[::-1], values.tobytes())
+            return image.convert("RGBA") if image.mode == "RGBa" else image
+        choice, bits = request.white_at_zero, int(np.max(page.bitspersample))
+        if choice is None and request.mode == "indices":
+            choice = "keep"
+        elif choice is None and request.mode != "auto" and bits <= 8:
+            choice = "invert"
+        if tiff_pages.must_invert(page, choice):
+            values = inverted(values, bits)
+        if bits < 8 and request.mode != "indices" and self._samples == 1:
+            values = np.rint(values * (255 / (2**bits - 1))).astype(np.uint8)
+        if self._nodata == "keep":
+            return values
+        missing = tiff_pages.missing_values(page, stored, self._mask)
+        missing = None if missing is None else self._upright(missing)
+        return filled(values, missing, self._nodata, floats=values.dtype.kind == "f")
 
-    def _first_page(self) -> Any:
-        with needs_decoder("tiff", f"this TIFF ({self._layout})"):
-            import imagecodecs  # noqa: F401  Without it, tifffile lacks most compressions.
-            import tifffile
-
-        self._stream.seek(0)
-        page = tifffile.TiffFile(self._stream, name="image.tif").pages.first
-        if page.imagedepth > 1:
-            raise several_frames()
-        if page.dtype is None or page.compression not in tifffile.TIFF.DECOMPRESSORS:
-            raise self._unreadable()
-        return page
-
-    def _unreadable(self) -> DataprepError:
-        return DataprepError(
-            f"tifffile cannot decode this kind of TIFF ({self._layout}). Save it as another."
-        )
+    def _upright(self, planes: Array) -> Array:
+        # The axes are plane, depth, height, width and sample. Either planes or samples are bands.
+        bands = np.moveaxis(planes[:, 0], 0, -1).reshape(*planes.shape[2:4], -1)
+        return upright_array(bands, self.orientation())[..., : self._samples]
 
     def _stored_values(self) -> Array:
-        page, layout = self._page, self._layout
-        require_small(math.prod(page.shaped) * page.dtype.itemsize)
-        layout.require_all_pixels(self._stream.seek(0, io.SEEK_END))
-        try:
-            planes = page.asarray(squeeze=False, maxworkers=1)
-        except NotImplementedError as error:
-            raise self._unreadable() from error
-        if not planes.size:
-            raise missing_pixels(layout.height, layout.width)
-        # The axes are plane, depth, height, width and sample. Either planes or samples are bands.
-        values = np.moveaxis(planes[:, 0], 0, -1).reshape(layout.height, layout.width, -1)
-        return np.asarray(values, layout.dtype)
+        page = self._page
+        require_small(math.prod(page.shaped) * self.dtype.itemsize)
+        if not tiff_pages.is_whole(page):
+            raise missing_pixels(page.imagelength, page.imagewidth)
+        if self._by_pillow:
+            return _decode_by_pillow(self._stream, page).astype(self._stored_type, copy=False)
+        with tiff_pages.decoding(page):
+            return np.asarray(page.asarray(squeeze=False, maxworkers=1), self._stored_type)
 
     def _colours(self, indices: Array) -> Pixels:
-        palette = np.reshape(self._page.tags[int(Tag.ColorMap)].value, (3, -1)).T >> 8
-        if self._layout.dtype != np.uint8:
-            self.caveat = "is a palette image, which gives RGB. `mode: indices` gives its indices."
+        palette = np.reshape(self._page.tags["ColorMap"].value, (3, -1)).T
+        if palette.max() > 255:  # Some writers put 8-bit colours in the low byte.
+            palette = palette >> 8
+        if indices.dtype != np.uint8:
             return np.asarray(palette[indices], np.uint8)
         image = Pillow.fromarray(indices)
         image.putpalette(palette.astype(np.uint8).tobytes())
         return image
+
+
+def _require_one_image(page: Any, others: list[Any]) -> None:
+    if not (page.imagelength and page.imagewidth) or _has_lost_tags(page):
+        raise DataprepError("the image is truncated or damaged: some of its tags are lost")
+    if page.imagelength * page.imagewidth > PIXEL_LIMIT:
+        raise too_many_pixels()
+    if page.dtype is None or page.dtype.kind == "c":
+        raise tiff_pages.unreadable(page)
+    # ImageJ writes a large stack behind a single page, and says so in the description alone.
+    stacked = page.imagedepth > 1 or (page.parent.imagej_metadata or {}).get("images", 1) > 1
+    if stacked or not all(other.is_reduced or other.is_mask for other in others):
+        raise several_frames()
+
+
+def _has_lost_tags(page: Any) -> bool:
+    """tifffile passes over a tag whose value lies beyond the end of the file."""
+    file, form = page.parent.filehandle, page.parent.tiff
+    file.seek(page.offset)
+    (count,) = struct.unpack(form.tagnoformat, file.read(form.tagnosize))
+    entries = file.read(count * form.tagsize)
+    codes = np.frombuffer(entries, f"{form.byteorder}u2")[:: form.tagsize // 2].tolist()
+    return any(code in _LAYOUT_TAGS and code not in page.tags for code in codes)
+
+
+def _orientation(page: Any) -> int:
+    value = page.tags.valueof("Orientation")
+    return int(value) if isinstance(value, int) else 1
+
+
+def _needs_pillow(page: Any) -> bool:
+    """Whether it is a plain image that tifffile cannot decode, or not as Pillow's users know it."""
+    if page.compression not in TiffImagePlugin.COMPRESSION_INFO or not all(page.databytecounts):
+        return False
+    samples, bits = page.samplesperpixel, page.bitspersample
+    if samples == 1:
+        plain = page.dtype.kind in "bu" and bits in (1, 2, 4, 8, 16)
+        plain |= page.dtype.name in ("int16", "int32", "float32") and page.parent.byteorder == "<"
+    else:
+        colours = {PHOTOMETRIC.RGB: 3, PHOTOMETRIC.YCBCR: 3, PHOTOMETRIC.SEPARATED: 4}
+        alpha = page.extrasamples == (EXTRASAMPLE.UNASSALPHA,)
+        alpha |= page.photometric == PHOTOMETRIC.RGB and samples == 4 and not page.extrasamples
+        wanted = colours.get(page.photometric, 1 if alpha else 0) + alpha
+        plain = page.dtype == np.uint8 and bits == 8 and samples == wanted
+        plain &= page.planarconfig == PLANARCONFIG.CONTIG or samples == 3
+    subsampled = page.photometric == PHOTOMETRIC.YCBCR and page.compression != COMPRESSION.NONE
+    lossy_or_fax = page.compression in (*_JPEG, *tiff_pages.FAX) and bits in (1, 8)
+    return bool(plain and (subsampled or lossy_or_fax or tiff_pages.lacks_codecs(page)))
+
+
+class _Codec(TiffImagePlugin.TiffImageFile):
+    def getexif(self) -> Pillow.Exif:
+        """Pillow would turn the image by this, and fail on metadata that it cannot parse."""
+        return Pillow.Exif()
+
+
+def _decode_by_pillow(stream: IO[bytes], page: Any) -> Array:
+    """The values as tifffile would give them."""
+    stream.seek(0)
+    image = _Codec(stream)
+    image._size = page.imagewidth, page.imagelength
+    values, bits = np.atleast_3d(np.asarray(image)), page.bitspersample
+    if page.photometric in _GREY and page.samplesperpixel == 1 and bits <= 8:
+        values = values.astype(np.uint8) // (1 if bits == 1 else 255 // (2**bits - 1))
+        if page.photometric == PHOTOMETRIC.MINISWHITE:
+            values = inverted(values, bits)
+    if page.planarconfig == PLANARCONFIG.SEPARATE:
+        values = np.moveaxis(values, -1, 0)
+    return np.reshape(values, page.shaped)

@@ -1,24 +1,25 @@
 """Stacks of images in TIFF files, by tifffile."""
 
 import io
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import repeat
 from typing import Any
 
 import numpy as np
+import tifffile
 
 from dataprep.errors import DataprepError
-from dataprep.formats.each_file import MismatchError, needs_decoder
+from dataprep.formats.each_file import MismatchError
+from dataprep.formats.image import tiff_pages
 from dataprep.formats.input import Input
 from dataprep.formats.libraries import read_as
+from dataprep.formats.pixel_values import NoData, WhiteAtZero, filled, filled_type, inverted
 from dataprep.formats.volumes.format import Header, VolumeFormat
 from dataprep.formats.whole import contents
 from dataprep.options import Count
 from dataprep.table import Array
 from dataprep.table.field import stored_dtype
-
-logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 _AXES = {"Z": "depth", "Y": "height", "X": "width", "T": "time", "C": "channel", "S": "channel"}
 """By tifffile's letter. A plain stack does not say what its pages are."""
@@ -29,28 +30,40 @@ class Tiff(VolumeFormat):
 
     series: Count | None = None
     """Which to take, from 0, of a file that holds several stacks."""
+    nodata: NoData | None = None
+    white_at_zero: WhiteAtZero | None = None
+    """These two are as for `image`."""
 
     def header(self, file: Input) -> Header:
         with self._opened(file) as parts:
-            return _summary(parts)
+            return _summary(parts, self.nodata)
 
     def load(self, file: Input) -> Array:
         with self._opened(file) as parts:
-            header = _summary(parts)
+            header = _summary(parts, self.nodata)
             for part in parts:
                 _require_all_pages(part)
+            if len(parts) == 1:
+                return self._values(parts[0])
             values = np.empty(header.shape, header.dtype)
-            for part, place in zip(parts, values if len(parts) > 1 else [values], strict=True):
-                part.asarray(out=place, maxworkers=1)
+            for place, part in enumerate(parts):
+                values[place] = self._values(part)
             return values
+
+    def _values(self, series: Any) -> Array:
+        key = series.keyframe
+        with tiff_pages.decoding(key):
+            values = series.asarray(maxworkers=1)
+        missing = None if self.nodata == "keep" else _missing(series, values)
+        # tifffile writes an array of booleans with white at zero, and means nothing by it.
+        choice = self.white_at_zero or ("keep" if values.dtype == bool and key.is_shaped else None)
+        if tiff_pages.must_invert(key, choice):
+            values = inverted(values, key.bitspersample)
+        return filled(values, missing, self.nodata, floats=values.dtype.kind == "f")
 
     @contextmanager
     def _opened(self, file: Input) -> Iterator[list[Any]]:
         """Gives the series that make the stack: one, or one for each page."""
-        with needs_decoder("tiff", "a TIFF stack"):
-            import imagecodecs  # noqa: F401  Without it, tifffile lacks most compressions.
-            import tifffile
-
         with (
             io.BytesIO(contents(file)) if file.compressed else file.open_raw() as stream,
             read_as("TIFF"),
@@ -58,7 +71,7 @@ class Tiff(VolumeFormat):
             tifffile.TiffFile(stream, name="stack.tif", _multifile=False) as tiff,
         ):
             _require_last_page(tiff)
-            yield self._choose(tiff.series)
+            yield self._choose([each for each in tiff.series if not each.keyframe.is_mask])
 
     def _choose(self, series: list[Any]) -> list[Any]:
         if self.series is not None:
@@ -75,12 +88,26 @@ class Tiff(VolumeFormat):
         return series
 
 
-def _summary(parts: list[Any]) -> Header:
+def _missing(series: Any, values: Array) -> Array | None:
+    key = series.keyframe
+    masks = [each.keyframe for each in series.parent.series if each.keyframe.is_mask]
+    mask = tiff_pages.mask_of(key, masks)
+    # The pages of a stack that lies in one piece need not all be listed.
+    pages = repeat(key) if series.dataoffset is not None else series
+    missing = []
+    for page, stored in zip(pages, values.reshape(-1, *key.shaped), strict=False):
+        if (in_page := tiff_pages.missing_values(page, stored, mask)) is None:
+            return None
+        missing.append(in_page)
+    return np.reshape(missing, values.shape)
+
+
+def _summary(parts: list[Any], nodata: NoData | None) -> Header:
     shape, letters = parts[0].shape, parts[0].axes
     if len(parts) > 1:
         shape, letters = (len(parts), *shape), f"I{letters}"
     axes = tuple(_AXES.get(letter, "page") for letter in letters)
-    return Header(stored_dtype(parts[0].dtype), tuple(shape), axes)
+    return Header(filled_type(stored_dtype(parts[0].dtype), nodata), tuple(shape), axes)
 
 
 def _require_last_page(tiff: Any) -> None:
@@ -97,18 +124,12 @@ def _require_all_pages(series: Any) -> None:
     if series.dataoffset is not None:
         whole = series.dataoffset + series.nbytes <= size
     else:
-        whole = all(page is not None and _is_whole(page, size) for page in series)
+        whole = all(page is not None and tiff_pages.is_whole(page) for page in series)
     if not whole or _lacks_imagej_pages(series):
         raise DataprepError(
             "it is truncated or damaged, or its stack goes on in other files: it holds fewer "
             "values than its header gives"
         )
-
-
-def _is_whole(page: Any, size: int) -> bool:
-    pieces = list(zip(page.dataoffsets, page.databytecounts, strict=True))
-    enough = len(pieces) >= np.prod(page.keyframe.chunked)
-    return bool(enough) and all(offset + count <= size for offset, count in pieces)
 
 
 def _lacks_imagej_pages(series: Any) -> bool:
