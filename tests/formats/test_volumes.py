@@ -28,6 +28,7 @@ def series(folder, volume=VOLUME, order=(3, 0, 4, 1, 2), **attributes):
             "ImagePositionPatient": [-9, 4, 2.5 * at - 6],
             "ImageOrientationPatient": volumes.AXIAL,
             "InstanceNumber": number,
+            "PixelSpacing": [0.5, 0.75],
         }
         write(f"{folder}/IM{number}", volumes.dicom(volume[at : at + 1], **own | attributes))
 
@@ -111,8 +112,10 @@ def test_series_pair_with_masks_and_split_by_patient():
         ({"SeriesInstanceUID": "1.2.4"}, "of two series"),
         ({"ImageOrientationPatient": [0, 1, 0, 0, 0, -1]}, "not parallel"),
         ({"ImagePositionPatient": None}, "no position"),
-        ({"ImagePositionPatient": [0, 0, -6]}, "same position"),
-        ({"ImagePositionPatient": [0, 0, 14]}, "seem to be missing"),
+        ({"ImagePositionPatient": [-9, 4, -6]}, "same position"),
+        ({"ImagePositionPatient": [-9, 4, 14]}, "seem to be missing"),
+        ({"ImagePositionPatient": [-9, 4, 1.9]}, "unevenly spaced"),
+        ({"PixelSpacing": [2, 2]}, "pixel spacing"),
         ({"Rows": 60000, "Columns": 60000}, "at most 2|differ in size"),
     ],
 )

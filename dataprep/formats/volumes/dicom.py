@@ -14,6 +14,7 @@ from dataprep.formats.contract import Wants
 from dataprep.formats.each_file import needs_decoder
 from dataprep.formats.input import Folder, Input
 from dataprep.formats.libraries import read_as
+from dataprep.formats.pixel_values import NoData, WhiteAtZero, filled, filled_type, inverted
 from dataprep.formats.volumes.format import Header, ScanFormat, scaled_type
 from dataprep.formats.volumes.series import Slice, in_order
 from dataprep.formats.whole import contents
@@ -21,6 +22,8 @@ from dataprep.table import Array
 
 _AXES = ("depth", "height", "width", "channel")
 _MOST_FRAMES = 100_000
+_MEASUREMENTS = ("CT", "PT", "NM", "RTDOSE")
+"""Modalities whose values have a unit. There, MONOCHROME1 says only how to show them."""
 
 
 class Dicom(ScanFormat):
@@ -33,6 +36,12 @@ class Dicom(ScanFormat):
     """False makes each file an example, as for X-rays."""
     allow_gaps: bool = False
     """Whether to take a series whose slices are unevenly spaced."""
+    allow_tilt: bool = False
+    """Whether to take a series whose slices are shifted sideways, as by a tilted gantry."""
+    nodata: NoData | None = None
+    """What to put in place of the padding value: `nan`, a number, or `keep`."""
+    white_at_zero: WhiteAtZero = "invert"
+    """Whether to `invert` MONOCHROME1, so that white is high in every image, or to `keep` it."""
 
     @classmethod
     def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:
@@ -49,26 +58,68 @@ class Dicom(ScanFormat):
         return [Folder.of(name, own) for name, own in folders.items()]
 
     def header(self, file: Input) -> Header:
-        """Of a series, only the first file is opened."""
-        with _opened(file.files[0]) as dataset:
-            return _summary(_slices(file.files[0], dataset), len(file.files))
+        return self._summary(self._slices(file))
 
     def load(self, file: Input) -> Array:
-        slices: list[Slice] = []
-        for member in file.files:
-            with _opened(member) as dataset:
-                slices += _slices(member, dataset)
-        slices = in_order(slices, file.name, self.allow_gaps)
-        header = _summary(slices)
+        slices = self._slices(file)
+        header = self._summary(slices)
         places: dict[Input, dict[int, int]] = defaultdict(dict)
         for place, each in enumerate(slices):
             places[each.file][each.frame] = place
         volume = np.empty(header.shape, header.dtype)
-        for member, own in places.items():
+        for member, place_of_frame in places.items():
             with _opened(member, pixels=True) as dataset:
-                for frame, pixels in _frames(dataset, len(own)):
-                    volume[own[frame]] = pixels
+                _require_decoder(dataset)
+                for frame, place in place_of_frame.items():
+                    volume[place] = self._physical_values(dataset, frame, header.dtype)
         return self.oriented(volume, header.orientation)
+
+    def _slices(self, file: Input) -> list[Slice]:
+        """Every file is opened, since each slice may have a scale of its own."""
+        slices: list[Slice] = []
+        for member in file.files:
+            with _opened(member) as dataset:
+                if self.series and "MOSAIC" in (dataset.get("ImageType") or ()):
+                    raise NeverSkippedError(
+                        f"{member.name} is a Siemens mosaic, with a volume's slices side by side. "
+                        "Convert the series to NIfTI, or for the mosaics themselves set the "
+                        "format's `series: false`."
+                    )
+                slices += _slices(member, dataset)
+        return in_order(slices, self.allow_gaps, self.allow_tilt)
+
+    def _summary(self, slices: list[Slice]) -> Header:
+        first = slices[0]
+        dtype = filled_type(np.result_type(*{each.dtype for each in slices}), self.nodata)
+        shape = (len(slices), *first.shape)
+        return Header(dtype, shape, _AXES[: len(shape)], first.orientation)
+
+    def _physical_values(self, dataset: Any, frame: int, dtype: np.dtype[Any]) -> Array:
+        from pydicom.pixels import apply_color_lut, apply_modality_lut, pixel_array
+
+        from dataprep.formats.image.pillow import refusing_truncation
+
+        with refusing_truncation:  # pydicom may decode with Pillow.
+            stored = pixel_array(dataset, index=frame)
+        if _has_palette(dataset):
+            return np.asarray(apply_color_lut(stored, dataset)[..., :3])
+        floats = stored.dtype.kind == "f"
+        negative = dataset.get("PhotometricInterpretation") == "MONOCHROME1"
+        negative &= not floats and dataset.get("Modality") not in _MEASUREMENTS
+        invert = negative and self.white_at_zero == "invert"
+        group = _group(dataset, frame, "PixelValueTransformationSequence")
+        if table := group.get("ModalityLUTSequence"):
+            values = apply_modality_lut(stored, group)
+            values = inverted(values, table[0].LUTDescriptor[2]) if invert else values
+        else:
+            values = inverted(stored, dataset.BitsStored) if invert else stored
+            if scaling := _scaling(group):
+                values = values.astype(np.float64) * scaling[0] + scaling[1]
+        padding = _padding(dataset, stored)
+        if padding is not None and self.nodata is None and not floats:
+            # Padding that is plain black is the image's background, and no outlier.
+            padding &= stored != (2**dataset.BitsStored - 1 if negative else 0)
+        return filled(values.astype(dtype, copy=False), padding, self.nodata, floats=floats)
 
 
 @contextmanager
@@ -101,40 +152,69 @@ def _syntax(implicit: bool, little_endian: bool) -> Any:
     return uid.ExplicitVRLittleEndian if little_endian else uid.ExplicitVRBigEndian
 
 
-def _summary(slices: list[Slice], files: int = 1) -> Header:
-    first = slices[0]
-    dtype = np.result_type(*{each.dtype for each in slices})
-    shape = (files * len(slices), *first.shape)
-    return Header(dtype, shape, _AXES[: len(shape)], first.orientation)
-
-
 def _slices(file: Input, dataset: Any) -> list[Slice]:
     from pydicom.pixels.utils import pixel_dtype
 
     frames, samples = int(dataset.get("NumberOfFrames") or 1), dataset.get("SamplesPerPixel") or 1
     if not 0 < frames <= _MOST_FRAMES:
         raise DataprepError(f"it claims {frames:,} frames, and the limit is {_MOST_FRAMES:,}")
+    samples = 3 if _has_palette(dataset) else samples
     shape = (dataset.Rows, dataset.Columns, samples)[: 2 if samples == 1 else 3]
     stored = pixel_dtype(dataset, as_float="PixelRepresentation" not in dataset).newbyteorder("=")
+    if _has_palette(dataset):
+        stored = _colour_type(dataset)
+    offsets = _dose_offsets(dataset, frames)
+    placed_alone = frames == 1 or "PerFrameFunctionalGroupsSequence" in dataset
 
-    def numbers(frame: int, group: str, name: str) -> Array | None:
-        values = _group(dataset, frame, group).get(name)
-        return np.array(values, float) if values else None
+    def numbers(frame: int, group: str, name: str, count: int) -> Array | None:
+        values = np.array(_group(dataset, frame, group).get(name) or (), float)
+        return values if values.shape == (count,) else None
 
-    return [
-        Slice(
+    def slice_of(frame: int) -> Slice:
+        position = numbers(frame, "PlanePositionSequence", "ImagePositionPatient", 3)
+        cosines = numbers(frame, "PlaneOrientationSequence", "ImageOrientationPatient", 6)
+        if offsets is not None and position is not None and cosines is not None:
+            position += offsets[frame] * np.cross(cosines[:3], cosines[3:])
+        return Slice(
             file,
             frame,
             shape,
             _physical_type(stored, _group(dataset, frame, "PixelValueTransformationSequence")),
             dataset.get("SeriesInstanceUID"),
-            dataset.get("InstanceNumber"),
-            numbers(frame, "PlanePositionSequence", "ImagePositionPatient"),
-            numbers(frame, "PlaneOrientationSequence", "ImageOrientationPatient"),
-            placed_alone=frames == 1 or "PerFrameFunctionalGroupsSequence" in dataset,
+            position,
+            cosines,
+            numbers(frame, "PixelMeasuresSequence", "PixelSpacing", 2),
+            placed_alone or offsets is not None,
         )
-        for frame in range(frames)
-    ]
+
+    return [slice_of(frame) for frame in range(frames)]
+
+
+def _dose_offsets(dataset: Any, frames: int) -> Array | None:
+    """How far each frame of a dose grid lies from the first, along the normal."""
+    offsets = np.array(dataset.get("GridFrameOffsetVector") or (), float)
+    return offsets - offsets[0] if offsets.shape == (frames,) else None
+
+
+def _has_palette(dataset: Any) -> bool:
+    return bool(dataset.get("PhotometricInterpretation") == "PALETTE COLOR")
+
+
+def _colour_type(dataset: Any) -> np.dtype[Any]:
+    from pydicom.pixels import apply_color_lut
+
+    return np.asarray(apply_color_lut(np.zeros((1, 1), np.uint8), dataset)).dtype
+
+
+def _padding(dataset: Any, stored: Array) -> Array | None:
+    """Where the stored values only fill the frame, as outside the circle of a CT."""
+    for kind in ("", "Float", "DoubleFloat"):
+        if (value := dataset.get(f"{kind}PixelPaddingValue")) is not None:
+            limit = dataset.get(f"{kind}PixelPaddingRangeLimit")
+            # Writers mix up signed and unsigned here, as 63536 for -2000.
+            ends = np.array([value, value if limit is None else limit]).astype(stored.dtype)
+            return np.asarray((stored >= ends.min()) & (stored <= ends.max()))
+    return None
 
 
 def _group(dataset: Any, frame: int, name: str) -> Any:
@@ -150,6 +230,7 @@ def _group(dataset: Any, frame: int, name: str) -> Any:
 
 def _scaling(group: Any) -> tuple[float, float] | None:
     slope, intercept = group.get("RescaleSlope"), group.get("RescaleIntercept")
+    slope = group.get("DoseGridScaling") or slope
     scaling = (1.0 if slope is None else float(slope), float(intercept or 0))
     return None if scaling == (1, 0) else scaling
 
@@ -160,21 +241,23 @@ def _physical_type(stored: np.dtype[Any], group: Any) -> np.dtype[Any]:
     return scaled_type(stored, *scaling) if (scaling := _scaling(group)) else stored
 
 
-def _frames(dataset: Any, count: int) -> Iterator[tuple[int, Array]]:
-    """Each frame's number, and its physical values."""
-    from pydicom.pixels import apply_modality_lut, get_decoder, pixel_array
+def _require_decoder(dataset: Any) -> None:
+    """A file that only lacks a decoder is no bad example."""
+    from pydicom import uid
+    from pydicom.pixels import get_decoder
 
     syntax = dataset.file_meta.TransferSyntaxUID
-    if not (decoder := get_decoder(syntax)).is_available:
+    try:
+        decoder = get_decoder(syntax)
+    except NotImplementedError as error:
         raise NeverSkippedError(
-            f"to decode {syntax.name}, pydicom needs one of: "
+            f"pydicom has no decoder for {syntax.name}. Narrow `from` to the other files."
+        ) from error
+    deep = dataset.get("BitsStored", 0) > 8
+    deep_colour = deep and dataset.get("SamplesPerPixel", 1) > 1
+    beyond_pillow = deep_colour or (deep and syntax == uid.JPEGExtended12Bit)
+    if not decoder.is_available or (beyond_pillow and decoder.available_plugins == ("pillow",)):
+        raise NeverSkippedError(
+            f"to decode {syntax.name} of {dataset.get('BitsStored')} bits, pydicom needs one of: "
             f"{'; '.join(decoder.missing_dependencies)}"
         )
-    for frame in range(count):
-        pixels = pixel_array(dataset, index=frame)
-        group = _group(dataset, frame, "PixelValueTransformationSequence")
-        if group.get("ModalityLUTSequence"):
-            pixels = apply_modality_lut(pixels, group)
-        elif scaling := _scaling(group):
-            pixels = pixels.astype(np.float64) * scaling[0] + scaling[1]
-        yield frame, pixels

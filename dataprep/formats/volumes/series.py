@@ -5,15 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError, warn
+from dataprep.errors import DataprepError
+from dataprep.formats.each_file import NeverSkippedError
 from dataprep.formats.input import Input
 from dataprep.formats.volumes.orientation import orientation_of
 from dataprep.table import Array
 
 _SAME_PLACE_MM = 1e-3
 _SAME_COSINE = 1e-2
-_MOST_UNEVEN = 1.5
-"""A missing slice doubles a gap. Positions that were rounded change it by far less."""
+_ROUNDING_MM = 0.11
+"""Some scanners round positions to a tenth of a millimetre."""
+_MOST_OFF_GRID = 0.1
+"""As a share of the gap between slices."""
+_MOST_SHIFT_PIXELS = 0.5
 _EACH_FILE = "For an example a file, set the format's `series: false`."
 
 
@@ -24,18 +28,19 @@ class Slice:
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     series: str | None
-    number: int | None
     position: Array | None
     """Of its first pixel, in mm towards the patient's left, back and head."""
     cosines: Array | None
     """The direction of a row, and then that of a column."""
+    spacing: Array | None
+    """From one row to the next, and from one column to the next, in mm."""
     placed_alone: bool
     """False if `position` is only that of its file's first frame."""
 
     @property
     def directions(self) -> Array | None:
         """A row for each of depth, height and width."""
-        if self.cosines is None or self.cosines.shape != (6,):
+        if self.cosines is None:
             return None
         along_row, along_column = self.cosines.reshape(2, 3)
         return np.array([np.cross(along_row, along_column), along_column, along_row])
@@ -50,15 +55,13 @@ class Slice:
     def depth(self) -> float | None:
         """How far it lies along the normal of its plane."""
         directions, position = self.directions, self.position
-        if directions is None or position is None or position.shape != (3,):
-            return None
-        if not self.placed_alone:
+        if directions is None or position is None or not self.placed_alone:
             return None
         depth = float((directions[0] * position).sum())
         return depth if np.isfinite(depth) else None
 
 
-def in_order(slices: list[Slice], name: str, allow_gaps: bool) -> list[Slice]:
+def in_order(slices: list[Slice], allow_gaps: bool, allow_tilt: bool) -> list[Slice]:
     """By position. The frames of a lone file that has no position for each stay as they are."""
     depths = [each.depth for each in slices]
     one_file = slices[0].file == slices[-1].file
@@ -81,20 +84,46 @@ def in_order(slices: list[Slice], name: str, allow_gaps: bool) -> list[Slice]:
             f"{around(gaps.argmin())} lie at the same position: one is a copy, or the series has "
             f"several times or echoes. {_EACH_FILE}"
         )
-    if allow_gaps:
-        return slices
-    if gaps.max() > _MOST_UNEVEN * gaps.min():
+    if not allow_tilt:
+        _require_straight(slices)
+    off_grid = np.abs(np.cumsum(gaps - gaps.mean())).max()
+    if not allow_gaps and off_grid > max(_ROUNDING_MM, _MOST_OFF_GRID * gaps.mean()):
         raise DataprepError(
-            f"slices seem to be missing: {around(gaps.argmax())} are {gaps.max():.4g} mm apart, "
-            f"but others {gaps.min():.4g} mm. If that is meant, set the format's `allow_gaps`."
-        )
-    numbers = {each.number for each in slices if each.number is not None}
-    if numbers and max(numbers) - min(numbers) >= len(numbers):
-        warn(
-            f"{name} may lack slices: it has {len(slices):,}, numbered from {min(numbers)} to "
-            f"{max(numbers)}. The format's `allow_gaps` ends this warning."
+            f"slices seem to be missing, or are unevenly spaced: {around(gaps.argmax())} are "
+            f"{gaps.max():.4g} mm apart, but others {gaps.min():.4g} mm. If that is meant, set "
+            "the format's `allow_gaps: true`."
         )
     return slices
+
+
+def affine_of(slices: list[Slice]) -> Array | None:
+    """From (depth, height, width, 1) to mm to the right, front and top. The slices are in order."""
+    first, last = slices[0], slices[-1]
+    directions, start, end = first.directions, first.position, last.position
+    if directions is None or start is None or end is None or first.spacing is None:
+        return None
+    if first.depth is None or (len(slices) > 1 and first.depth == last.depth):
+        return None
+    across = (end - start) / (len(slices) - 1) if len(slices) > 1 else directions[0]
+    affine = np.eye(4)
+    affine[:3] = np.column_stack([across, *directions[1:] * first.spacing[:, None], start])
+    affine[:2] *= -1
+    return affine
+
+
+def _require_straight(slices: list[Slice]) -> None:
+    """Each slice has to lie squarely over the first, or stacking them shears the patient."""
+    first = slices[0]
+    assert first.directions is not None
+    positions = np.array([each.position for each in slices])
+    shifts = np.linalg.norm((positions - positions[0]) @ first.directions[1:].T, axis=1)
+    pixel = 1 if first.spacing is None else first.spacing.min()
+    if shifts.max() > max(_ROUNDING_MM, _MOST_SHIFT_PIXELS * pixel):
+        raise NeverSkippedError(
+            f"{slices[shifts.argmax()].file.name} is shifted sideways by {shifts.max():.4g} mm "
+            f"from {first.file.name}, as by a tilted gantry, so the volume would be sheared. To "
+            "stack the slices all the same, set the format's `allow_tilt: true`."
+        )
 
 
 def _require_alike(first: Slice, other: Slice) -> None:
@@ -105,6 +134,12 @@ def _require_alike(first: Slice, other: Slice) -> None:
         )
     if other.shape != first.shape:
         raise DataprepError(f"{names} differ in size: {list(first.shape)} and {list(other.shape)}")
+    ours, theirs = first.spacing, other.spacing
+    if ours is not None and theirs is not None and not np.allclose(ours, theirs, rtol=1e-3):
+        raise DataprepError(
+            f"{names} differ in pixel spacing: {ours.tolist()} and {theirs.tolist()} mm. "
+            f"{_EACH_FILE}"
+        )
     ours, theirs = first.directions, other.directions
     if ours is not None and theirs is not None and abs(ours - theirs).max() > _SAME_COSINE:
         raise DataprepError(f"{names} are not parallel, so they make no volume. {_EACH_FILE}")
