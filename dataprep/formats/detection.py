@@ -9,6 +9,7 @@ from dataprep.errors import DataprepError, listing
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.registry import each_format, lookup, names
+from dataprep.formats.unread import refuse_unread
 from dataprep.patterns import ZARR_METADATA
 
 
@@ -34,6 +35,7 @@ def detect(files: Sequence[Input], wants: Wants) -> str:
             f"the files are of several formats: {examples}. Narrow `from` to one, as in *.csv. "
             "If they really are alike, set `format`."
         )
+    refuse_unread(files)
     if any(map(looks_delimited, files[:100])):
         return "csv"
     raise DataprepError(

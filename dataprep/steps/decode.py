@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
@@ -11,6 +12,8 @@ from pydantic import BeforeValidator, model_validator
 
 from dataprep.errors import DataprepError, NeverSkippedError
 from dataprep.formats.decoded import Decoded
+from dataprep.formats.pixel_values import NoData, WhiteAtZero
+from dataprep.formats.riff import Length
 from dataprep.formats.sound.audio import decode_audio
 from dataprep.formats.sound.column import SoundColumn, SoundDecoder
 from dataprep.steps.step import Step
@@ -33,14 +36,21 @@ class Decode(Step):
     format: Literal["image", "audio"]
     mode: Literal["auto", "grey", "rgb", "rgba", "indices", "mask"] = "auto"
     depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None
-    """These two are the options of the `image` format."""
+    nodata: NoData | None = None
+    white_at_zero: WhiteAtZero | None = None
+    """These four are the options of the `image` format."""
+    length: Length | None = None
+    """As for the `audio` format."""
     found: dict[str, Any] | None = None
     """What the dataset's files turned out to be. A build fills it in, for `preprocessor`."""
 
     @model_validator(mode="after")
     def _options_fit(self) -> Self:
-        if self.format != "image" and (self.mode != "auto" or self.depth):
-            raise ValueError("`mode` and `depth` are for images")
+        image_options = self.mode, self.depth, self.nodata, self.white_at_zero
+        if self.format != "image" and image_options != ("auto", None, None, None):
+            raise ValueError("`mode`, `depth`, `nodata` and `white_at_zero` are for images")
+        if self.format != "audio" and self.length:
+            raise ValueError("`length` is for sound")
         return self
 
     def for_mask(self, ignore: int | None, coloured: bool) -> Self:
@@ -53,7 +63,7 @@ class Decode(Step):
             _require_bytes(column.field)
         if self.found is not None:
             return self
-        examine = self._examine_images if self.format == "image" else _examine_sound
+        examine = self._examine_images if self.format == "image" else self._examine_sound
         return self.model_copy(update={"found": examine(columns)})
 
     def on(self, column: Column, reject: Reject) -> Column:
@@ -61,14 +71,21 @@ class Decode(Step):
         assert found is not None
         if self.format == "image":
             return DecodedImages(column, self._image_decoder(found), reject, found["row_bytes"])
-        decoder = SoundDecoder(decode_audio, Field.from_json(found["field"]))
+        decoder = SoundDecoder(
+            partial(decode_audio, length=self.length), Field.from_json(found["field"])
+        )
         return SoundColumn(column, decoder, reject, found["growth"] * column.row_bytes)
+
+    def _examine_sound(self, columns: Sequence[Column]) -> dict[str, Any]:
+        decode = partial(decode_audio, length=self.length)
+        size, first = next(_each_valid(columns, lambda data, _: (len(data), decode(data))))
+        return {"field": first.field.as_json(), "growth": first.samples.nbytes // size}
 
     def _examine_images(self, columns: Sequence[Column]) -> dict[str, Any]:
         from dataprep.formats.image.decoder import Decoder, read_header
         from dataprep.formats.image.picture import Request
 
-        request = Request.of(self.mode, self.depth)
+        request = Request.of(self.mode, self.depth, self.nodata, self.white_at_zero)
         headers = _each_valid(columns, lambda data, _: read_header(io.BytesIO(data), request))
         sample = list(islice(headers, _SAMPLES))
         decoder = Decoder.fitting(request, sample[0], chain(sample, headers))
@@ -80,7 +97,8 @@ class Decode(Step):
         from dataprep.formats.image.decoder import Decoder
         from dataprep.formats.image.picture import Request
 
-        return Decoder(Request.of(self.mode, self.depth), found["mode"], np.dtype(found["dtype"]))
+        request = Request.of(self.mode, self.depth, self.nodata, self.white_at_zero)
+        return Decoder(request, found["mode"], np.dtype(found["dtype"]))
 
 
 class DecodedImages(Decoded):
@@ -101,11 +119,6 @@ class DecodedImages(Decoded):
         from dataprep.formats.image.decoder import FrameReader
 
         return Decoded(self.encoded, FrameReader(self._decoder), self._reject, 0)
-
-
-def _examine_sound(columns: Sequence[Column]) -> dict[str, Any]:
-    size, first = next(_each_valid(columns, lambda d, name: (len(d), decode_audio(d, name))))
-    return {"field": first.field.as_json(), "growth": first.samples.nbytes // size}
 
 
 def _require_bytes(field: Field) -> None:

@@ -46,6 +46,8 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
 
 def _problems(format: dict[str, Any], series: list[Input]) -> list[str]:
     problems: list[str] = []
-    for _ in each_valid(series, volume_format(format).load, problems):
+    # The build asks about these two, in a recipe where the answer can be written down.
+    reader = volume_format(format | {"allow_tilt": True, "nodata": "keep"})
+    for _ in each_valid(series, reader.load, problems):
         pass
     return problems

@@ -7,6 +7,7 @@ from dataprep.formats.riff import Length
 from dataprep.formats.sound.column import SoundFormat
 from dataprep.formats.sound.recording import FLOAT, Recording, as_floats, joined
 from dataprep.formats.sound.streams import Stream, streams
+from dataprep.formats.unread import refuse_unread_bytes
 from dataprep.formats.whole import require_small
 
 _UNKNOWN_LENGTH = 2**63 - 1
@@ -33,6 +34,7 @@ class Audio(SoundFormat):
 
 
 def decode_streams(data: bytes) -> Recording:
+    refuse_unread_bytes(data[:256])
     return joined(map(_by_soundfile, streams(data)))
 
 

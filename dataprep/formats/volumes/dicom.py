@@ -16,7 +16,7 @@ from dataprep.formats.input import Folder, Input
 from dataprep.formats.libraries import read_as
 from dataprep.formats.pixel_values import NoData, WhiteAtZero, filled, filled_type, inverted
 from dataprep.formats.volumes.format import Header, ScanFormat, scaled_type
-from dataprep.formats.volumes.series import Slice, in_order
+from dataprep.formats.volumes.series import Slice, in_order, require_straight
 from dataprep.formats.whole import contents
 from dataprep.table import Array
 
@@ -62,6 +62,8 @@ class Dicom(ScanFormat):
 
     def load(self, file: Input) -> Array:
         slices = self._slices(file)
+        if not self.allow_tilt:
+            require_straight(slices)
         header = self._summary(slices)
         places: dict[Input, dict[int, int]] = defaultdict(dict)
         for place, each in enumerate(slices):
@@ -70,6 +72,12 @@ class Dicom(ScanFormat):
         for member, place_of_frame in places.items():
             with _opened(member, pixels=True) as dataset:
                 _require_decoder(dataset)
+                if self.series and "MOSAIC" in (dataset.get("ImageType") or ()):
+                    raise NeverSkippedError(
+                        "it is a Siemens mosaic, with a volume's slices side by side. "
+                        "Convert the series to NIfTI, or for the mosaics themselves set the "
+                        "format's `series: false`."
+                    )
                 for frame, place in place_of_frame.items():
                     volume[place] = self._physical_values(dataset, frame, header.dtype)
         return self.oriented(volume, header.orientation)
@@ -79,14 +87,8 @@ class Dicom(ScanFormat):
         slices: list[Slice] = []
         for member in file.files:
             with _opened(member) as dataset:
-                if self.series and "MOSAIC" in (dataset.get("ImageType") or ()):
-                    raise NeverSkippedError(
-                        f"{member.name} is a Siemens mosaic, with a volume's slices side by side. "
-                        "Convert the series to NIfTI, or for the mosaics themselves set the "
-                        "format's `series: false`."
-                    )
                 slices += _slices(member, dataset)
-        return in_order(slices, self.allow_gaps, self.allow_tilt)
+        return in_order(slices, self.allow_gaps)
 
     def _summary(self, slices: list[Slice]) -> Header:
         first = slices[0]

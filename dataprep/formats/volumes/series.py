@@ -61,7 +61,7 @@ class Slice:
         return depth if np.isfinite(depth) else None
 
 
-def in_order(slices: list[Slice], allow_gaps: bool, allow_tilt: bool) -> list[Slice]:
+def in_order(slices: list[Slice], allow_gaps: bool) -> list[Slice]:
     """By position. The frames of a lone file that has no position for each stay as they are."""
     depths = [each.depth for each in slices]
     one_file = slices[0].file == slices[-1].file
@@ -84,8 +84,6 @@ def in_order(slices: list[Slice], allow_gaps: bool, allow_tilt: bool) -> list[Sl
             f"{around(gaps.argmin())} lie at the same position: one is a copy, or the series has "
             f"several times or echoes. {_EACH_FILE}"
         )
-    if not allow_tilt:
-        _require_straight(slices)
     off_grid = np.abs(np.cumsum(gaps - gaps.mean())).max()
     if not allow_gaps and off_grid > max(_ROUNDING_MM, _MOST_OFF_GRID * gaps.mean()):
         raise DataprepError(
@@ -111,10 +109,11 @@ def affine_of(slices: list[Slice]) -> Array | None:
     return affine
 
 
-def _require_straight(slices: list[Slice]) -> None:
+def require_straight(slices: list[Slice]) -> None:
     """Each slice has to lie squarely over the first, or stacking them shears the patient."""
     first = slices[0]
-    assert first.directions is not None
+    if first.directions is None or any(each.depth is None for each in slices):
+        return
     positions = np.array([each.position for each in slices])
     shifts = np.linalg.norm((positions - positions[0]) @ first.directions[1:].T, axis=1)
     pixel = 1 if first.spacing is None else first.spacing.min()
