@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -69,7 +70,7 @@ class _Evaluation:
 
     def _about(self, node: ast.expr) -> Faults:
         """Call it after computing the node's operands, which name themselves in their turn."""
-        self.faults.subject = self._expression.spelling(node)
+        self.faults.subject = partial(self._expression.spelling, node)
         return self.faults
 
     def _compute(self, node: ast.expr, needed: Array) -> Value:
@@ -107,6 +108,8 @@ class _Evaluation:
                 return self._entry(node, self.value(array, needed), index)
             case ast.Call(ast.Name(name), arguments):
                 values = [self.value(argument, needed) for argument in arguments]
+                if FUNCTIONS[name].parses_text and values[0].incomplete is not None:
+                    values[0] = replace(values[0], missing=values[0].missing | values[0].incomplete)
                 return FUNCTIONS[name].compute(self._about(node), *values)
         raise Unsuitable("a list can only follow `in`")
 
@@ -134,9 +137,12 @@ class _Evaluation:
 
     def _entry(self, node: ast.Subscript, array: Value, index: int) -> Value:
         if not array.rank:
-            if index in (0, -1) and array.kind != "text":  # A row of one entry is that entry.
-                return array
-            raise Unsuitable(f"only an array has entries, but this is {array.kind}")
+            if index in (0, -1) and array.only_entry:
+                return replace(array, only_entry=False)
+            raise Unsuitable(
+                f"only an array has entries, but this is {array.kind}. An index does not reach "
+                "other rows."
+            )
         if array.data.dtype != object:
             if not -array.data.shape[1] <= index < array.data.shape[1]:
                 raise Unsuitable(f"there are only {array.data.shape[1]} entries")

@@ -18,6 +18,7 @@ from dataprep.expressions.values import (
     Value,
     composed,
     numbers,
+    require_room,
     require_single,
     text_array,
     texts,
@@ -33,6 +34,8 @@ class Function:
     compute: Callable[..., Value]
     usage: str = "x"
     """Its arguments: `[, ...]` stands for any number, and `[, NAME]` for an optional one."""
+    parses_text: bool = False
+    """Whether it reads a number or a date, which joined text that lacks a part does not hold."""
 
     def takes(self, count: int) -> bool:
         required, _, optional = self.usage.partition("[")
@@ -131,8 +134,13 @@ def _extreme(kind: type, faults: Faults, *values: Value) -> Value:
 
 def _figure(function: Callable[[Array], Any], faults: Faults, x: Value) -> Value:
     """A figure of each example's entries: missing if it has none, or if one of them is."""
-    if not x.rank:
+    if x.only_entry:
         return _float(faults, x)
+    if not x.rank:
+        raise Unsuitable(
+            f"it works on the entries of an array within one row, but this is {x.kind}. To centre "
+            "or scale a column by its training rows, give the source the step `standardise`."
+        )
     figures = np.full(len(x.data), np.nan)
     for row in np.flatnonzero(~x.missing).tolist():
         if x.data[row].dtype.kind not in "biuf":
@@ -179,6 +187,8 @@ def _of_text(change: Callable[[str], str], faults: Faults, x: Value) -> Value:
 
 def _replace(faults: Faults, x: Value, old: Value, new: Value) -> Value:
     before, after = _spelt_out(old), _spelt_out(new)
+    if (growth := len(after) - len(before)) > 0:
+        require_room(growth * sum(text.count(before) for text in texts(x)))
     return _of_text(lambda text: text.replace(before, after), faults, x)
 
 
@@ -209,8 +219,8 @@ def _spelt_out(value: Value) -> str:
 FUNCTIONS = {
     "missing": Function(_missing),
     "coalesce": Function(_coalesce, "x, y[, ...]"),
-    "int": Function(_int),
-    "float": Function(_float),
+    "int": Function(_int, parses_text=True),
+    "float": Function(_float, parses_text=True),
     "str": Function(_str),
     # Numbers
     "abs": Function(_abs),
@@ -233,9 +243,9 @@ FUNCTIONS = {
     "endswith": Function(partial(_at_end, np.strings.endswith), "x, end"),
     "matches": Function(_matches, "x, pattern"),
     # Dates
-    **{part: Function(partial(dates.part_of_date, part)) for part in dates.PARTS},
-    "month": Function(dates.month),
-    "timestamp": Function(dates.timestamp),
+    **{part: Function(partial(dates.part_of_date, part), parses_text=True) for part in dates.PARTS},
+    "month": Function(dates.month, parses_text=True),
+    "timestamp": Function(dates.timestamp, parses_text=True),
     # Sizes and arrays
     "len": Function(_len),
     "height": Function(partial(_length, 0)),

@@ -16,6 +16,7 @@ from dataprep.expressions.values import (
     Value,
     composed,
     numbers,
+    require_room,
     require_single,
     truths,
     value_of,
@@ -47,7 +48,7 @@ _OVERFLOW = "the result overflows 64 bits"
 def arithmetic(kind: type, left: Value, right: Value, faults: Faults) -> Value:
     missing = left.missing | right.missing
     if kind is ast.Add and left.kind == right.kind == "text":
-        return Value(left.data + right.data, missing)
+        return _joined(left, right)
     first, second = numbers(left, faults), numbers(right, faults)
     if kind in (ast.Div, ast.FloorDiv, ast.Mod):
         faults.add((second == 0) & ~missing, "division by zero")
@@ -59,6 +60,18 @@ def arithmetic(kind: type, left: Value, right: Value, faults: Faults) -> Value:
     floats = first.astype(FLOAT, copy=False), second.astype(FLOAT, copy=False)
     result = by_arrow("power", *floats) if kind is ast.Pow else _ARITHMETIC[kind](*floats)
     return checked(result, floats, missing, faults)
+
+
+def _joined(left: Value, right: Value) -> Value:
+    """Missing text adds nothing, so that one empty field does not empty a whole prompt."""
+    parts = left, right
+    sizes = [int(np.strings.str_len(part.data).sum()) for part in parts]
+    in_memory = [size for size, part in zip(sizes, parts, strict=True) if part.constant is None]
+    require_room(sum(sizes) - max(in_memory, default=0))
+    first, second = (np.where(part.missing, "", part.data) for part in parts)
+    lacking = [part.incomplete for part in parts if part.incomplete is not None]
+    incomplete = np.logical_or.reduce([left.missing, right.missing, *lacking])
+    return Value(first + second, left.missing & right.missing, incomplete=incomplete)
 
 
 def _whole(operation: Operation, a: Array, b: Array, missing: Array, faults: Faults) -> Array:

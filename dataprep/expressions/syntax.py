@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
-from dataprep.errors import DataprepError, choices
+from dataprep.errors import NeverSkippedError, choices
 from dataprep.expressions.functions import FUNCTIONS
 
 _MOST_CHARACTERS = 100_000
@@ -28,10 +28,11 @@ _RESERVED = {*keyword.kwlist} - {
     "None",
 }
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow)
+_QUOTED_OR_SPACE = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|\xa0""")
 _USE_MISSING = "To test for a missing value, write missing(NAME)."
 
 
-class ExpressionError(DataprepError):
+class ExpressionError(NeverSkippedError):
     """The expression is at fault, whatever the rows. `text` tells which of a recipe's it is."""
 
     def __init__(self, message: str, text: str = "") -> None:
@@ -89,7 +90,9 @@ class Expression:
 
 def one_line(typed: str) -> str:
     """A recipe may break a long expression over lines."""
-    return " ".join(line.strip() for line in typed.strip().splitlines())
+    text = " ".join(line.strip() for line in typed.strip().splitlines())
+    # Pasted text has no-break spaces, which Python refuses. Within quotes they are meant.
+    return _QUOTED_OR_SPACE.sub(lambda match: match[1] or " ", text)
 
 
 def _error(text: str, start: int, stop: int, problem: str) -> ExpressionError:

@@ -1,7 +1,7 @@
 """What a part of an expression is worth on a block of rows."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from dataprep.table import TEXT, Array, cast
 Kind = Literal["a number", "text", "true or false", "an array"]
 
 WHOLE, FLOAT = np.dtype(np.int64), np.dtype(np.float64)
+_MOST_ADDED = 50_000_000
 
 
 class Unsuitable(Exception):
@@ -27,6 +28,10 @@ class Value:
     """The value, if the expression spells it out."""
     rank: int = 0
     """How many axes one example has."""
+    only_entry: bool = False
+    """Whether it stands for an array of one entry."""
+    incomplete: Array | None = None
+    """For joined text, the rows in which a part was missing."""
 
     @property
     def kind(self) -> Kind:
@@ -45,19 +50,19 @@ class Faults:
     """The rows that have no result, such as those that divide by zero."""
 
     reasons: dict[int, str] = field(default_factory=dict)
-    subject: str = ""
-    """The part of the expression that is being computed."""
+    subject: Callable[[], str] = str
+    """Gives the part of the expression that is being computed."""
 
     def add(self, failed: Array, reason: str | Callable[[int], str]) -> None:
         for row in np.flatnonzero(failed).tolist():
             why = reason if isinstance(reason, str) else reason(row)
-            self.reasons.setdefault(row, f"{self.subject}: {why}")
+            self.reasons.setdefault(row, f"{self.subject()}: {why}")
 
 
 def value_of(block: Array, rank: int = 0) -> Value:
     """NaN and empty text are the missing values. A row of one entry counts as that entry."""
     if block.dtype != object and rank == 1 and block.shape[1] == 1:
-        block, rank = block[:, 0], 0
+        return replace(value_of(block[:, 0]), only_entry=True)
     if rank:
         return Value(block, np.zeros(len(block), bool), rank=rank)
     if block.dtype.kind == "c":
@@ -112,6 +117,15 @@ def composed(value: Value) -> Array:
     if all(map(str.isascii, words)):
         return value.data
     return text_array(map(patterns.composed, words))
+
+
+def require_room(added: int) -> None:
+    """Call it before lengthening text: each `replace` of several can multiply its length."""
+    if added > _MOST_ADDED:
+        raise Unsuitable(
+            f"it would add {added:,} characters to the text of one block of rows, and the limit "
+            f"is {_MOST_ADDED:,}"
+        )
 
 
 def text_array(words: Iterable[str]) -> Array:

@@ -94,3 +94,17 @@ def test_a_mistake_that_only_the_table_shows(text, words, place):
 def test_a_word_without_quotes():
     Path("t.csv").write_text("age,sex\n30,male\n")
     assert "put it in quotes: 'male'" in refusal(with_where("sex == male"))
+
+
+@pytest.mark.parametrize("text", ["age - mean(age)", "age / max(age)", "sum(age)", "age[-1]"])
+def test_a_function_of_arrays_refuses_a_number_since_it_cannot_see_other_rows(text):
+    Path("t.csv").write_text("age\n1\n2\n")
+    assert "but this is a number" in refusal(with_where(f"{text} > 0"))
+
+
+@pytest.mark.parametrize("step", ["replace({}, 'a', 'aaaaaaaaaa')", "{} + '" + "a" * 300 + "'"])
+def test_text_cannot_grow_without_limit(step, monkeypatch):
+    monkeypatch.setattr("dataprep.expressions.values._MOST_ADDED", 1000)
+    Path("t.csv").write_text("age,s\n" + "1,aaaa\n" * 4)
+    text = step.format(step.format("s"))
+    assert "the limit is 1,000" in refusal(with_where(f"len({text}) > 0"))
