@@ -14,6 +14,7 @@ SET_BY_FLAG = -1
 
 _MOST_DEPTH = 32
 _MOST_VALUES = 1_000_000
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -31,13 +32,29 @@ def parse(text: bytes) -> Any:
     if len(text) > MOST_RECIPE_BYTES:
         raise DataprepError(f"a recipe may have {MOST_RECIPE_BYTES:,} bytes. Is this a data file?")
     try:
-        return _Builder(yaml.parse(text, _LOADER)).document()
+        return _Builder(yaml.parse(_with_plain_spaces(text), _LOADER)).document()
     except yaml.MarkedYAMLError as error:
         raise DataprepError(_explain(error, text)) from error
     except yaml.YAMLError as error:
         raise DataprepError(
             f"this is not a recipe in UTF-8 text ({str(error).splitlines()[0]})"
         ) from error
+
+
+def _with_plain_spaces(typed: bytes) -> bytes:
+    """Text pasted from a web page has no-break spaces, which YAML does not take for spaces.
+
+    They stay within a value, since a file's name may hold one.
+    """
+    if _NO_BREAK.encode() not in typed:
+        return typed
+    text = typed.decode(errors="surrogateescape")
+    spaced = list(text.replace(_NO_BREAK, " "))
+    for token in yaml.scan("".join(spaced), yaml.SafeLoader):
+        start, end = token.start_mark, token.end_mark
+        if isinstance(token, yaml.ScalarToken) and start.line == end.line:
+            spaced[start.index : end.index] = text[start.index : end.index]
+    return "".join(spaced).encode()
 
 
 def without_lines(value: Any) -> Any:
