@@ -2,12 +2,13 @@
 
 import io
 import re
+import shlex
 import sys
 from collections.abc import Callable
 from functools import partial
 from typing import IO, Any
 
-from dataprep.errors import DataprepError, warn
+from dataprep.errors import DataprepError
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".lzma", ".zst")
 
@@ -24,6 +25,9 @@ _CODEC = re.compile(
 )
 _BGZIP_END = bytes.fromhex("1f8b0804 00000000 00ff0600 42430200 1b000300 00000000 00000000")
 """An empty block. Every block has the same flags, at byte 3, and extra field, at bytes 12 to 15."""
+_PART = re.compile(
+    r"(?P<whole>.*\.(tar|tgz|zip|gz|bz2|xz|zst))(?P<mark>([._-]part)?[._-]?)([a-f][a-z]|\d+)"
+)
 _READ_BYTES = 1 << 16
 
 
@@ -41,8 +45,6 @@ def decompressed(stream: IO[bytes], name: str) -> IO[bytes]:
     A stream that is not compressed comes back as it is. Any other reads forward only.
     """
     codec = codec_of(stream)
-    if codec == "gzip" and _is_unfinished_bgzip(stream):
-        warn(f"{name} lacks the marker that bgzip puts at the end, so it may have been cut short")
     return stream if codec is None else io.BufferedReader(Decompressing(stream, codec, name))
 
 
@@ -61,6 +63,7 @@ class Decompressing(io.RawIOBase):
 
     def __init__(self, stream: IO[bytes], codec: str, name: str) -> None:
         self._stream, self._codec, self._name = stream, codec, name
+        self._lacks_end = codec == "gzip" and stream.seekable() and _is_unfinished_bgzip(stream)
         self._reader = _reader(stream, codec)
 
     def readable(self) -> bool:
@@ -68,16 +71,32 @@ class Decompressing(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         try:
-            return int(self._reader.readinto(buffer))
+            size = int(self._reader.readinto(buffer))
         except DataprepError:
             raise
         except Exception as error:
+            if why := as_part(self._name):
+                raise DataprepError(f"{self._name} {why}") from error
             raise DataprepError(f"{self._name}: the {self._codec} data {_why(error)}") from error
+        if self._lacks_end and len(buffer) and not size:
+            raise DataprepError(
+                f"{self._name} was cut short: it lacks the marker that bgzip puts at the end. "
+                "Download or copy it again. If it is whole, decompress it first, with `gzip -d`."
+            )
+        return size
 
     def close(self) -> None:
         self._reader.close()
         self._stream.close()
         super().close()
+
+
+def as_part(name: str) -> str | None:
+    """What to say of a file that cannot be read, if it is named as `split` and 7-Zip name parts."""
+    if not (match := _PART.fullmatch(name)):
+        return None
+    parts, whole = shlex.quote(match["whole"] + match["mark"]), shlex.quote(match["whole"])
+    return f"is one part of a larger file. Join the parts, and read that: cat {parts}?* > {whole}"
 
 
 def _why(error: Exception) -> str:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
 
-from dataprep.compression import decompressed
+from dataprep.compression import as_part, decompressed
 from dataprep.errors import DataprepError
 
 
@@ -38,6 +38,8 @@ def reading(name: str) -> Iterator[None]:
         reason = str(error) or "there is too little memory"
         raise DataprepError(f"{name}: cannot unpack it ({reason}). Use another tool.") from error
     except Exception as error:
+        if why := as_part(name):
+            raise DataprepError(f"{name} {why}") from error
         raise DataprepError(
             f"{name}: the archive is truncated or damaged ({error}). Download or copy it again."
         ) from error

@@ -42,14 +42,14 @@ class Zip:
                 f"{name} is one part of a split zip. Put all the parts in one folder, and join "
                 "them with `zip -s 0 NAME.zip --out whole.zip`."
             )
-        if part is None and name.endswith(".001"):
-            raise DataprepError(f"{name} is one part of a split zip. Join the parts with `cat`.")
         with reading(name):
             self._archive = zipfile.ZipFile(stream)
             index = self._archive.infolist()
             if head == _MEMBER and min((info.header_offset for info in index), default=None) != 0:
                 # The index that was found is that of a zip stored within this one.
                 raise zipfile.BadZipFile("its index is missing")
+            if any(info.header_offset < 0 for info in index):
+                raise zipfile.BadZipFile("its start is missing")
         self._name = name
         unknown = [info for info in index if not _decode_name(info)]
         if unknown:

@@ -8,6 +8,7 @@ from itertools import islice
 
 from dataprep.archives.limits import Limits
 from dataprep.archives.members import Member, is_archive, members
+from dataprep.compression import as_part
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input
 from dataprep.inputs.lfs import refuse_lfs_pointers
@@ -70,7 +71,8 @@ class _Unpacker:
         levels = {pattern: at_archive(pattern) for pattern in wanted}
         with archive.open_raw() as stream:
             if not is_archive(stream):
-                raise DataprepError(f"{archive.name} is no tar or zip, so a path cannot go into it")
+                why = as_part(archive.name) or "is no tar or zip, so a path cannot go into it"
+                raise DataprepError(f"{archive.name} {why}")
             for member in members(stream, archive.name, self._limits):
                 hits = {p: rest for p, (here, rest) in levels.items() if matches(member.name, here)}
                 if not hits:

@@ -15,10 +15,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dataprep import DataprepError, DataprepWarning
+from dataprep import DataprepError
 from dataprep.compression import decompressed
-from tests.support.media import read, write
-from tests.support.recipes import build
+from tests.support.media import noise, npy, read, tar, write, zipped
+from tests.support.recipes import build, refusal
 from tests.support.requirements import need_program
 
 if sys.version_info >= (3, 14):
@@ -79,14 +79,37 @@ def test_what_the_real_tool_writes(command):
     assert plain(done.stdout) == TEXT
 
 
-def test_bgzip_that_is_cut_between_two_blocks_gets_a_warning():
+def test_bgzip_that_is_cut_between_two_blocks_is_refused():
     end = b"\x1f\x8b\x08\4\0\0\0\0\0\xff\6\0BC\2\0\x1b\0\3" + bytes(9)
     packed = gzip.compress(b"1\n2\n")[10:]
     block = end[:16] + struct.pack("<H", len(packed) + 17) + packed
     with warnings.catch_warnings(action="error"):
         assert plain(block + block + end) == b"1\n2\n" * 2
-    with pytest.warns(DataprepWarning, match="cut short"):
-        assert plain(block) == b"1\n2\n"
+    with pytest.raises(DataprepError, match=r"cut short.*`gzip -d`"):
+        plain(block)
+
+
+@pytest.mark.parametrize(
+    "whole, endings",
+    [
+        ("my set.tar.gz", [".part-aa", ".part-ab"]),
+        ("set.tar", ["aa", "ab"]),
+        ("set.tar.xz", [".001", ".002"]),
+        ("set.zip", [".00", ".01"]),
+    ],
+)
+@pytest.mark.parametrize("named", [0, 1])
+def test_the_parts_of_an_archive_are_refused_with_the_command_that_joins_them(
+    whole, endings, named
+):
+    members = {"a.npy": npy(values := noise(20_000))}
+    mode = "w:" + whole.partition(".tar")[2].lstrip(".")
+    data = zipped(members) if whole.endswith(".zip") else tar(members, mode)
+    for ending, part in zip(endings, [data[:9000], data[9000:]], strict=True):
+        write(whole + ending, part)
+    message = refusal(f"sources: {{x: {whole}{endings[named]}/a.npy}}")
+    subprocess.run(message.partition("read that: ")[2], shell=True, check=True)
+    assert build(f"sources: {{x: {whole}/a.npy}}")["all"]["x"].tolist() == values.tolist()
 
 
 def test_zstd_with_a_long_window_and_skippable_frames():
