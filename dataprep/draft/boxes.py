@@ -14,7 +14,7 @@ from dataprep.draft.text import Guess, skipping, spelled
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want
 from dataprep.formats.annotations.format import AnnotationFormat
-from dataprep.formats.annotations.model import Annotations
+from dataprep.formats.annotations.model import Annotations, UnsettledError
 from dataprep.formats.annotations.placing import Images, place
 from dataprep.inputs.annotated import entries_of
 from dataprep.recipe.model import WHOLE
@@ -67,8 +67,12 @@ def box_sources(
     used = joined(images)
     seen = look_at(used)
     problems: dict[Input, str] = {}
-    for split, annotations in parsed.items():
-        problems |= _problems(annotation_format(format.value), annotations, images[split], seen)
+    try:
+        for split, annotations in parsed.items():
+            problems |= _problems(annotation_format(format.value), annotations, images[split], seen)
+    except UnsettledError as error:
+        format = Guess(format.value | error.likely, format.reason, str(error))
+        return box_sources(found, images, files, format, parsed_by_split(format.value, files))
     boxed = sum(len(images[split]) for split in parsed) - len(problems)
     mask_of = paired(used, examples_and_masks(found.by_format["image"])[1])
     if not boxed or (found.format == "image" and len(mask_of) > 2 * boxed):

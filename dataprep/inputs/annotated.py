@@ -1,7 +1,10 @@
 """Reads annotations for the images that they follow."""
 
-from collections import defaultdict
+import posixpath
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -9,15 +12,18 @@ from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats import Input
 from dataprep.formats.annotations.columns import columns_of
 from dataprep.formats.annotations.format import AnnotationFormat
-from dataprep.formats.annotations.model import Annotations
+from dataprep.formats.annotations.model import Annotations, UnsettledError
 from dataprep.formats.annotations.placing import NO_ENTRY, Images, place
 from dataprep.inputs.names import NameIndex
 from dataprep.inputs.partners import partners_of_files
 from dataprep.inputs.slots import Slot
-from dataprep.progress import progress
+from dataprep.progress import note, progress
 from dataprep.steps.geometry.frames import frames
 from dataprep.table import Array, Column, Workspace
 from dataprep.table.blocks import apart_from_bad
+
+_MOST_STRAYS = 0.1
+"""The share of images, and of files, that may lack a partner by chance."""
 
 
 def sharing_files(slots: Sequence[Slot]) -> list[list[Slot]]:
@@ -70,12 +76,19 @@ def entries_of(
         places = partners_of_files(images, [found.where(e) for e in own], exactly=format.optional)
         entries = [NO_ENTRY if at is None else own[at] for at in places]
     else:
-        entries = _named(found, NameIndex((e, found.image_names[e]) for e in own), images)
+        entries = _named(found, own, images)
+    if format.optional:
+        entries = _with_other_letter_case(found, own, images, entries)
     used = set(entries) - {NO_ENTRY}
     absent = [found.where(entry) for entry in own if entry not in used]
     if not used:
         example = f", such as {absent[0]}," if absent else ""
         raise DataprepError(f"no annotations{example} are of any image, such as {images[0]}")
+    unlabelled = [image for image, entry in zip(images, entries, strict=True) if entry == NO_ENTRY]
+    if format.optional and unlabelled:
+        if absent and not format.expects_strays:
+            _require_unrelated(unlabelled, len(images), absent, len(own))
+        note(f"{len(unlabelled):,} of {len(images):,} images have no file of labels, so no objects")
     if absent:
         warn(
             f"left out the annotations of {len(absent):,} of {len(own):,} images, which are not "
@@ -84,12 +97,69 @@ def entries_of(
     return np.array(entries, np.int64)
 
 
-def _named(found: Annotations, index: NameIndex, images: list[str]) -> list[int]:
+def _stem(name: str) -> str:
+    return posixpath.splitext(posixpath.basename(name))[0].casefold()
+
+
+def _with_other_letter_case(
+    found: Annotations, own: list[int], images: list[str], entries: list[int]
+) -> list[int]:
+    """Pairs what is left over and differs only in letter case, as it may on Windows and macOS."""
+    spare = [(_stem(found.where(entry)), entry) for entry in set(own) - set(entries)]
+    lacking = Counter(_stem(name) for name, e in zip(images, entries, strict=True) if e == NO_ENTRY)
+    counts = Counter(stem for stem, _ in spare)
+    by_stem = {stem: entry for stem, entry in spare if counts[stem] == lacking[stem] == 1}
+    return [
+        by_stem.get(_stem(name), entry) if entry == NO_ENTRY else entry
+        for name, entry in zip(images, entries, strict=True)
+    ]
+
+
+def _require_unrelated(images: list[str], of_images: int, files: list[str], of_files: int) -> None:
+    """Left-over files may be those of the left-over images, which would become background."""
+
+    def key(name: str) -> tuple[object, ...]:
+        return tuple(map(int, re.findall(r"\d+", _stem(name)))) or (_stem(name).partition(".")[0],)
+
+    by_key = {key(file): file for file in files}
+    alike = next(((image, by_key[key(image)]) for image in images if key(image) in by_key), None)
+    if alike or min(len(images) / of_images, len(files) / of_files) > _MOST_STRAYS:
+        image, file = alike or (images[0], files[0])
+        raise UnsettledError(
+            f"{len(images):,} images have no file of labels, such as {image}, while {len(files):,} "
+            f"files have no image, such as {file}. If they belong together, give them the same "
+            "names. If those images have no objects, set the format's `backgrounds: true`.",
+            {"backgrounds": True},
+        )
+
+
+def _named(found: Annotations, own: list[int], images: list[str]) -> list[int]:
+    """Each image is looked up in the files nearest to it first: tasks reuse each other's names."""
+    by_folder = defaultdict(list)
+    for entry in own:
+        by_folder[posixpath.dirname(found.files[entry].name)].append(entry)
+
+    @cache
+    def index_of(folders: tuple[str, ...]) -> NameIndex:
+        names = found.image_names or []
+        return NameIndex((entry, names[entry]) for each in folders for entry in by_folder[each])
+
+    @cache
+    def nearest_to(folder: str) -> tuple[str, ...]:
+        parts = folder.split("/")
+        shared = {f: len(posixpath.commonprefix([parts, f.split("/")])) for f in by_folder}
+        most = max(shared.values(), default=0)
+        return tuple(each for each, depth in shared.items() if depth == most)
+
     entries, owners = [], dict[int, str]()
-    for image in images:
-        if (mention := index.find_file(image)) is None:
-            entries.append(NO_ENTRY)
-            continue
+    nearby = [index_of(nearest_to(posixpath.dirname(image))).find_file(image) for image in images]
+    taken = {mention.row for mention in nearby if mention}
+    for image, mention in zip(images, nearby, strict=True):
+        if mention is None:
+            mention = index_of(tuple(by_folder)).find_file(image)
+            if mention is None or mention.row in taken:
+                entries.append(NO_ENTRY)
+                continue
         where = found.where(mention.row)
         if mention.rival is not None:
             raise DataprepError(

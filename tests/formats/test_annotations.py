@@ -191,7 +191,7 @@ def test_yolos_names_may_be_in_a_file_that_counts_as_an_input(name, text):
         ("0 0.1 0.1 0.2 0.1 0.2 0.2", "line 1 is not a class and a box"),
         ("cat 0.5 0.5 0.1 0.1", "line 1 is not a class and a box"),
         ("2 0.5 0.5 0.1 0.1", "the class 2 is not one of the 2"),
-        ("0 10 5 4 4", "lies outside the image"),
+        ("0 10 5 4 4", "seems to be in pixels"),
         ("0 nan 0.5 0.1 0.1", "is not a left"),
     ],
 )
@@ -205,16 +205,87 @@ def test_a_yolo_line_that_is_no_box_is_named(line, words):
 
 @pytest.mark.parametrize(
     ("format", "options", "turned"),
-    [("yolo", "", 0), ("yolo", "upright: false", 1), ("voc", "", 1), ("coco", "upright: true", 0)],
+    [
+        ("yolo", "", 0),
+        ("yolo", "upright: false", 1),
+        ("voc", "upright: false", 1),
+        ("coco", "upright: true", 0),
+    ],
 )
 def test_upright_says_what_the_size_cannot(format, options, turned):
     mark(format, {"a": [(0, (0, 0, 5, 5))]})
     exif = Image.Exif()
     exif[0x0112] = 3
     Image.new("RGB", (20, 10)).save("images/a.png", exif=exif)
+    if format != "yolo":
+        assert f"`{options}`" in refusal(detection(format))
     found, said = built(detection(format, options))
     assert found["boxes"] == [[[15, 5, 20, 10] if turned else [0, 0, 5, 5]]]
-    assert ("`upright`" in said) == (not options)
+    assert "Warning" not in said
+
+
+@pytest.mark.parametrize("format", ["coco", "voc"])
+@pytest.mark.parametrize(
+    ("degrees", "box"), [(90, [9, 2, 11, 8]), (30, [6.902, 2.634, 13.098, 7.366])]
+)
+def test_a_box_that_cvat_rotated_encloses_its_object(format, degrees, box):
+    mark("voc", {"a": [(0, (7, 4, 13, 6))]})
+    rotated = [(5, (7, 4, 13, 6), {"attributes": {"rotation": degrees}})]
+    write("all.json", annotations.coco({"a.png": (10, 20, rotated)}, {5: "cat"}))
+    angle = f"<attribute><name>rotation</name><value>{degrees}</value></attribute>"
+    xml = annotations.voc(10, 20, [("cat", (6, 3, 13, 6))]).decode()
+    write("marks/a.xml", xml.replace("</obj", f"<attributes>{angle}</attributes></obj").encode())
+    found, _ = built(detection(format, "origin: 0" * (format == "voc")))
+    np.testing.assert_allclose(found["boxes"], [[box]], atol=1e-3)
+
+
+def test_categories_of_one_name_stay_apart():
+    picture("images/a.png", 0, (20, 10))
+    objects = [(id, (0, 0, 5, 5)) for id in (1, 2, 3)]
+    categories = {1: "crane", 2: "crane", 3: "dog"}
+    document = json.loads(annotations.coco({"a.png": (10, 20, objects)}, categories))
+    for names in (["crane (1)", "crane (2)"], ["crane (bird)", "crane (machine)"]):
+        write("all.json", json.dumps(document).encode())
+        assert built(detection("coco"))[0]["labels"] == [[0, 1, 2]]
+        assert attribute("labels", "classes") == [*names, "dog"]
+        for category, parent in zip(document["categories"], ["bird", "machine", ""], strict=True):
+            category["supercategory"] = parent
+
+
+def test_tasks_with_the_same_file_names_each_have_the_annotations_beside_them():
+    for task in (1, 2):
+        picture(f"t{task}/images/a.png", 0, (20, 10))
+        entries = {"a.png": (10, 20, [(5, (0, 0, task, 5))])}
+        write(f"t{task}/marks/all.json", annotations.coco(entries, {5: "cat"}))
+    text = detection("coco").replace("images/", "t*/images/").replace("all.", "t*/marks/all.")
+    picture("t2/images/b.png", 0, (20, 10))
+    assert "t2/images/b.png: there is no annotation" in refusal(text)
+    assert built(text + "on_error: skip")[0]["boxes"] == [[[0, 0, 1, 5]], [[0, 0, 2, 5]]]
+
+
+def test_voc_files_that_count_from_0_stop_until_the_origin_is_given():
+    mark("voc", {"a": [(0, (-1, 2, 5, 5))]})
+    assert "`origin: 0`" in refusal(detection("voc"))
+    assert built(detection("voc", "origin: 0"))[0]["boxes"] == [[[0, 3, 5, 5]]]
+    assert built(detection("voc", "origin: 1"))[0]["boxes"] == [[[0, 2, 5, 5]]]
+    Path("all.yaml").write_text(run("init .").stdout)
+    run("to-h5 all.yaml -o drafted.hdf5")
+
+
+def test_a_yolo_file_in_another_letter_case_is_its_images():
+    mark("yolo", {"a": [(0, (0, 0, 5, 5))], "b": [(1, (0, 0, 5, 5))]})
+    Path("marks/b.txt").rename("marks/B.txt")
+    assert built(detection("yolo"))[0]["labels"] == [[0], [1]]
+
+
+@pytest.mark.parametrize("name", ["img_07", "img_7.png"])
+def test_an_image_is_no_background_while_a_yolo_file_is_named_nearly_alike(name):
+    mark("yolo", {f"img_{number}": [(0, (0, 0, 5, 5))] for number in range(12)})
+    Path("marks/img_7.txt").rename(f"marks/{name}.txt")
+    assert "`backgrounds: true`" in refusal(detection("yolo"))
+    found, said = built(detection("yolo", "backgrounds: true"))
+    assert found["labels"].count([]) == 1
+    assert "1 of 12 images have no file of labels" in said
 
 
 def outlined(*segmentations, crowd=0):
@@ -251,6 +322,7 @@ def test_masks_are_those_of_pycocotools(crowds):
         ([], "no `segmentation`"),
         ([[1, 2, 3]], "neither polygons nor RLE"),
         ([[0, 0, 1e12, 0, 5, 5]], "far outside"),
+        ([[0, 0, 200, 200] * 6000], "2,400,000 pixels long"),
         ({"size": [20, 10], "counts": [200]}, "has the size [20, 10]"),
         ({"size": [10, 20], "counts": [5, 5]}, "do not add up"),
         ({"size": [10, 20], "counts": "55"}, "do not add up"),

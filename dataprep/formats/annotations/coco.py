@@ -12,7 +12,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError, needs_extra, warn
 from dataprep.formats.annotations.format import AnnotationFormat
-from dataprep.formats.annotations.model import Annotations
+from dataprep.formats.annotations.model import Annotations, around_rotated
 from dataprep.formats.annotations.outlines import box_of, draw
 from dataprep.formats.input import Input
 from dataprep.patterns import composed
@@ -109,7 +109,7 @@ class _Document:
         for name, parents in by_name.items():
             # Roboflow lists a root category, with no objects, that may have its child's name.
             if name in parents.values():
-                parents = {id: parent for id, parent in parents.items() if parent == name}
+                parents = {id: parent for id, parent in parents.items() if parent != "none"}
             if len(parents) > 1:
                 telling = len(set(parents.values()) - {""}) == len(parents)
                 for id, parent in parents.items():
@@ -125,11 +125,24 @@ class _Document:
             self._boxes.fromlist(box if len(box) == 4 else None)  # type: ignore[arg-type]
         except TypeError:
             self._boxes.fromlist(self._unusual_box(item, count))
+        attributes = item.get("attributes")
+        if rotation := isinstance(attributes, dict) and attributes.get("rotation"):
+            self._rotate_last(rotation, count)
         self._image_ids.append(item["image_id"])
         self._category_ids.append(item["category_id"])
         if self._with_outlines:
             self.outlines.append(marshal.dumps(item.get("segmentation")))
         return None
+
+    def _rotate_last(self, rotation: Any, at: int) -> None:
+        """CVAT writes a rotated box as it was before the rotation, with the angle beside it."""
+        left, top, width, height = self._boxes[-4:]
+        try:
+            box = around_rotated([left, top, left + width, top + height], float(rotation))
+        except (TypeError, ValueError):
+            self._faults[at] = f"the `rotation` {rotation!s:.60} is not a number of degrees"
+            return
+        self._boxes[-4:] = array("d", [*box[:2], box[2] - box[0], box[3] - box[1]])
 
     def _unusual_box(self, item: dict[str, Any], at: int) -> list[float]:
         """Numbers written as text, or an outline with no box."""

@@ -1,10 +1,11 @@
 """What every annotation format parses its files into."""
 
+import math
 import sys
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,6 +16,15 @@ from dataprep.table import Array
 
 Object = tuple[str, Sequence[float]]
 """Its class as it is written, and its box."""
+
+
+class UnsettledError(DataprepError):
+    """Annotations that can mean two things, until an option of their format says which."""
+
+    def __init__(self, message: str, likely: Mapping[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.likely = dict(likely or {})
+        """The option with its likelier value, for a draft."""
 
 
 @dataclass
@@ -39,6 +49,8 @@ class Annotations:
     """For each object, if a mask is wanted: what `draw` needs."""
     draw: Callable[[bytes, int, int], Array] | None = None
     """From an outline, a height and a width to the pixels that the object covers."""
+    unsettled: UnsettledError | None = None
+    """Raised when the boxes are placed, so that a draft can still tell the format."""
 
     def where(self, entry: int) -> str:
         file = self.files[entry].name
@@ -52,12 +64,26 @@ class Conventions(Format):
     """Whether boxes are fractions of the image's width and height, and not pixels."""
     optional: ClassVar[bool] = False
     """Whether an image needs no entry if it has no objects."""
-    advice: ClassVar[str] = ""
-    """What to try if boxes reach outside their images."""
 
     upright: bool | None = None
     """Whether the objects of an image with an EXIF orientation were marked on it once upright, or
     as it is stored. It is needed only where the stated size does not show which."""
+
+    @property
+    def expects_strays(self) -> bool:
+        """Whether the recipe says that images without an entry are meant to have none."""
+        return False
+
+
+def around_rotated(box: Sequence[float], degrees: float) -> list[float]:
+    """The box that encloses `box` once it is rotated about its centre, as CVAT means it."""
+    left, top, right, bottom = box
+    if not degrees or right < left or bottom < top:
+        return list(box)
+    cos, sin = (round(abs(ratio(math.radians(degrees))), 12) for ratio in (math.cos, math.sin))
+    x, y, width, height = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
+    across, down = (width * cos + height * sin) / 2, (width * sin + height * cos) / 2
+    return [x - across, y - down, x + across, y + down]
 
 
 def of_each_file(

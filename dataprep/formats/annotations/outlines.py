@@ -11,6 +11,8 @@ from dataprep.table import Array
 
 _MOST_OVERSHOOT = 10
 """In image sizes. pycocotools walks along each edge, however far it goes."""
+_LONGEST_OUTLINE = 2_000_000
+"""In pixels. pycocotools takes 80 bytes for each, and crashes if it cannot have them."""
 
 
 def draw(outline: bytes, height: int, width: int) -> Array:
@@ -49,6 +51,11 @@ def _polygons(given: list[Any], longest: int) -> list[list[float]]:
     polygons = [np.array(each, float).reshape(-1, 2) for each in nested]
     if not all((abs(points) <= _MOST_OVERSHOOT * longest).all() for points in polygons):
         raise DataprepError("a polygon has a point far outside the image")
+    edges = (abs(points - np.roll(points, 1, axis=0)).max(axis=1) for points in polygons)
+    if (length := sum(each.sum() for each in edges)) > _LONGEST_OUTLINE:
+        raise DataprepError(
+            f"an outline is {length:,.0f} pixels long, and the limit is {_LONGEST_OUTLINE:,}"
+        )
     return [points.ravel().tolist() for points in polygons if len(points) > 2]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.formats.annotations.model import Annotations, Conventions
+from dataprep.formats.annotations.model import Annotations, Conventions, UnsettledError
 from dataprep.formats.contract import Wants
 from dataprep.table import Array
 
@@ -53,11 +53,14 @@ def place(
     wants: Wants,
 ) -> OnImages:
     """`entries` has the entry of each image, or `NO_ENTRY`."""
+    if found.unsettled:
+        raise found.unsettled
     names, problems = _names_and_problems(format, found, entries, images)
     stated = np.vstack([found.sizes, [0, 0]])[entries]
     sizes, turns = stated, np.ones(len(entries), np.int64)
     if images is not None and images.frames is not None:
-        sizes, turns = _marked_at(format, stated, images.frames, names)
+        has_objects = np.isin(entries, found.owners)
+        sizes, turns = _marked_at(format, stated, images.frames, names, has_objects)
         for row in np.flatnonzero(stated.all(axis=1) & (stated != sizes).any(axis=1)).tolist():
             (height, width), (found_height, found_width) = stated[row], images.frames[row, 1:]
             problems.setdefault(
@@ -75,7 +78,7 @@ def place(
     if format.in_fractions:
         boxes *= np.maximum(limits, 1)
     limits[limits == 0] = np.inf
-    kept = _check_boxes(format, boxes, limits, rows, names, problems)
+    kept = _check_boxes(boxes, limits, rows, names, problems)
     boxes = _turned(boxes.clip(0, limits, out=boxes), limits, turns[rows])[kept]
     starts = rows[kept].searchsorted(np.arange(len(entries) + 1))
     stored = boxes.astype(np.float32)
@@ -98,23 +101,25 @@ def _names_and_problems(
 
 
 def _marked_at(
-    format: Conventions, stated: Array, frames: Array, names: list[str]
+    format: Conventions, stated: Array, frames: Array, names: list[str], has_objects: Array
 ) -> tuple[Array, Array]:
     """For each image, the size at which it was marked, and the turn that its objects still need."""
     orientations, upright = frames[:, 0], frames[:, 1:]
     as_stored = np.where(orientations[:, np.newaxis] >= _SIDEWAYS, upright[:, ::-1], upright)
     is_upright, is_stored = ((stated == each).all(axis=1) for each in (upright, as_stored))
-    # Tools that write fractions, as YOLO's do, show and train on the upright image.
-    assumed = format.in_fractions if format.upright is None else format.upright
     unclear = (is_upright == is_stored) & (orientations > 1)
-    if format.upright is None and unclear.any():
-        warn(
-            f"{unclear.sum():,} images have an EXIF orientation, and their annotations, first "
-            f"{names[unclear.argmax()]}, do not show whether they were marked upright or as "
-            f"stored. They are taken as {'upright' if assumed else 'stored, and turned'}. Set "
-            "the format's `upright` to true or false to say which."
+    marked_upright = format.upright
+    if marked_upright is None and format.in_fractions:
+        marked_upright = True  # Tools that write fractions show and train on the upright image.
+    if marked_upright is None and (unclear & has_objects).any():
+        raise UnsettledError(
+            f"{(unclear & has_objects).sum():,} images have an EXIF orientation, and their "
+            f"annotations, first {names[(unclear & has_objects).argmax()]}, do not show how they "
+            "were marked. Set the format's `upright: true` if that was on the upright image, as "
+            "most tools show it, or `upright: false` if on the pixels as they are stored.",
+            {"upright": True},
         )
-    needs_turn = np.where(unclear, not assumed, is_stored)
+    needs_turn = np.where(unclear, not marked_upright, is_stored)
     sizes = np.where(needs_turn[:, np.newaxis], as_stored, upright)
     return sizes, np.where(needs_turn, orientations, 1)
 
@@ -130,7 +135,6 @@ def _objects_of(found: Annotations, entries: Array) -> tuple[Array, Array]:
 
 
 def _check_boxes(
-    format: Conventions,
     boxes: Array,
     limits: Array,
     rows: Array,
@@ -142,11 +146,11 @@ def _check_boxes(
     def shown(at: int) -> str:
         return f"the box [{listing(f'{edge:g}' for edge in boxes[at])}]"
 
-    def warn_of(faulty: Array, what: str, advice: str = "") -> None:
+    def warn_of(faulty: Array, what: str) -> None:
         if len(found := np.flatnonzero(faulty & ~np.isin(rows, list(problems)))):
             some = listing((f"{names[rows[at]]} ({shown(at)})" for at in found[:3]), most=3)
             count = f"{len(found):,} box{'es' * (len(found) > 1)}"
-            warn(f"{what.format(count)}: {some}{' and more' * (len(found) > 3)}.{advice}")
+            warn(f"{what.format(count)}: {some}{' and more' * (len(found) > 3)}")
 
     starts, ends = boxes[:, :2], boxes[:, 2:]
     malformed = np.asarray(~np.isfinite(boxes).all(axis=1) | (ends < starts).any(axis=1))
@@ -159,7 +163,7 @@ def _check_boxes(
         problems.setdefault(int(rows[at]), f"{names[rows[at]]}: {shown(at)} {fault}")
     warn_of(empty, "left out {} of no width or height")
     overshoots = ((boxes < -_ROUNDING) | (boxes > limits + _ROUNDING)).any(axis=1)
-    warn_of(overshoots & ~empty, "cut {} at the edge of the image", format.advice)
+    warn_of(overshoots & ~empty, "cut {} at the edge of the image")
     return np.asarray(~(malformed | empty | outside))
 
 

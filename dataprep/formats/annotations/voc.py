@@ -10,7 +10,13 @@ import pydantic
 
 from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats.annotations.format import AnnotationFormat
-from dataprep.formats.annotations.model import Annotations, Object, of_each_file
+from dataprep.formats.annotations.model import (
+    Annotations,
+    Object,
+    UnsettledError,
+    around_rotated,
+    of_each_file,
+)
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
 from dataprep.patterns import composed
@@ -19,10 +25,8 @@ from dataprep.patterns import composed
 class Voc(AnnotationFormat):
     """PASCAL VOC: an XML file for each image. The classes are the names found, sorted."""
 
-    advice = " If the files count pixels from 0, set the format's `origin` to 0."
-
-    origin: Annotated[int, pydantic.Field(ge=0, le=1)] = 1
-    """What `xmin` and `ymin` are for a box at the top left. Some tools write 0."""
+    origin: Annotated[int, pydantic.Field(ge=0, le=1)] | None = None
+    """What `xmin` and `ymin` are for a box at the top left: 1 by default, or 0 for some tools."""
     difficult: bool = True
     """False leaves out the objects that are marked as difficult."""
 
@@ -30,16 +34,31 @@ class Voc(AnnotationFormat):
         found, names = of_each_file(files, self._parse_one)
         places = {name: at for at, name in enumerate(sorted(set(names)))}
         points = (found.boxes[:, :2] == found.boxes[:, 2:]).any(axis=1)
-        if self.origin and points.any():
+        origin = 1 if self.origin is None else self.origin
+        found.unsettled = self._doubt_of_origin(found)
+        if origin and points.any():
             where = listing(map(found.where, np.unique(found.owners[points])), most=3)
             warn(
                 f"{points.sum():,} boxes end where they start. VOC counts the last pixel in, so "
                 f"they are kept, one pixel wide or high: {where}"
             )
         backwards = found.boxes[:, :2] > found.boxes[:, 2:]  # They stay so, to be refused.
-        found.boxes[:, :2] -= self.origin * ~backwards
+        found.boxes[:, :2] -= origin * ~backwards
         labels = np.array([places[name] for name in names], np.int64)
         return replace(found, labels=labels, classes=tuple(places))
+
+    def _doubt_of_origin(self, found: Annotations) -> UnsettledError | None:
+        """Boxes at the top or left edge show what the first pixel is called, but for slips."""
+        at_zero, at_one = ((found.boxes[:, :2] == first).any(axis=1) for first in (0, 1))
+        if self.origin is not None or at_zero.sum() <= at_one.sum():
+            return None
+        first = found.where(found.owners[at_zero][0])
+        return UnsettledError(
+            f"{at_zero.sum():,} boxes start at 0, first in {first}, "
+            "but VOC counts pixels from 1. Set the format's `origin: 0` if these files count "
+            "from 0, or `origin: 1` to cut those boxes at the edge.",
+            {"origin": 0},
+        )
 
     def _parse_one(self, file: Input) -> tuple[tuple[int, int], list[Object]]:
         try:
@@ -53,6 +72,8 @@ class Voc(AnnotationFormat):
             if not (name := composed(each.findtext("name", "").strip())):
                 raise DataprepError("an <object> has no <name>")
             box = [_number(each, f"bndbox/{edge}") for edge in ("xmin", "ymin", "xmax", "ymax")]
+            for attribute in each.iterfind("attributes/attribute[name='rotation']"):
+                box = around_rotated(box, _number(attribute, "value"))
             if self.difficult or each.findtext("difficult", "").strip() != "1":
                 objects.append((name, box))
         sides = ("size/height", "size/width")
@@ -69,4 +90,4 @@ def _number(element: ElementTree.Element, path: str) -> float:
             return number
     except ValueError:
         pass
-    raise DataprepError(f"the {path} of an <{element.tag}> is {text!r:.40}, not a number of pixels")
+    raise DataprepError(f"the {path} of an <{element.tag}> is {text!r:.40}, not a number")

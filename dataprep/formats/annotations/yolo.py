@@ -15,6 +15,8 @@ from dataprep.formats.lines import Encoding
 
 _OF_NAMES = (".yaml", ".yml", ".names", "/classes.txt")
 _MOST_CLASSES = 1 << 31
+_MOST_FRACTION = 2
+"""A box may reach past the edge, but a number beyond this is of another unit."""
 
 
 class Yolo(AnnotationFormat):
@@ -25,6 +27,12 @@ class Yolo(AnnotationFormat):
     names: str | list[str] | dict[int, str] | None = None
     """The class names, or the path of the data.yaml or of a file with one on each line."""
     encoding: Encoding = "utf-8"
+    backgrounds: bool = False
+    """True says that images without a file have no objects, even if files are left over."""
+
+    @property
+    def expects_strays(self) -> bool:
+        return self.backgrounds
 
     @property
     def further_paths(self) -> list[str]:
@@ -85,6 +93,11 @@ class Yolo(AnnotationFormat):
                 raise DataprepError(
                     f"line {number} is not a class and a box's centre, width and height: "
                     f"{line!r:.80}. Polygons, keypoints and confidences cannot be read."
+                )
+            if max(x, y, width, height) > _MOST_FRACTION:
+                raise DataprepError(
+                    f"line {number} seems to be in pixels: {line!r:.80}. YOLO's numbers are "
+                    "fractions of the image's width and height, from 0 to 1."
                 )
             box = x - width / 2, y - height / 2, x + width / 2, y + height / 2
             objects.append((str(int(label)), box))

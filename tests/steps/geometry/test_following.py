@@ -27,6 +27,7 @@ EVERYTHING = """
       boxes: {from: objects.json, format: coco, select: boxes, follows: image}
       labels: {from: objects.json, format: coco, select: labels, follows: image}
 """
+AS_STORED = EVERYTHING.replace("coco", "{name: coco, upright: false}")
 PAIRS = """
     sources:
       image: {from: images/*.png, steps: %s}
@@ -94,7 +95,7 @@ def test_the_mask_and_the_box_stay_on_the_object(seed):
         turn := int(rng.integers(1, 9)),
     )
     steps, zoom = random_chain(rng, (width, height) if turn > 4 else (height, width))
-    found = build(EVERYTHING % str(steps).replace("None", ""))["all"]
+    found = build(AS_STORED % str(steps).replace("None", ""))["all"]
     for image, mask, boxes, labels in zip(
         *(found[name] for name in ("image", "mask", "boxes", "labels")), strict=True
     ):
@@ -125,7 +126,7 @@ def test_boxes_move_as_in_torchvision():
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_followers_are_turned_as_the_photograph_is(orientation):
     paint([(6, 9, (1, 2, 4, 3))], orientation)
-    found = build(EVERYTHING % "[]")["all"]
+    found = build(AS_STORED % "[]")["all"]
     upright = np.asarray(ImageOps.exif_transpose(Image.open("images/0.png")))[..., 0] // 255
     assert found["mask"][0].tolist() == upright.tolist()
     assert found["boxes"][0].tolist() == [box_of(upright)]
