@@ -196,7 +196,7 @@ def test_an_npz_is_read_as_any_zip_is():
 
 
 def test_the_first_volume_of_7_zip_is_not_called_damaged():
-    with pytest.raises(DataprepError, match="one part of a split zip"):
+    with pytest.raises(DataprepError, match="one part of a larger file"):
         list(members(io.BytesIO(zip_of({"a": DATA})[:500]), "a.zip.001", Limits()))
 
 
