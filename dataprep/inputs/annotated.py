@@ -16,7 +16,7 @@ from dataprep.formats.annotations.model import Annotations, UnsettledError
 from dataprep.formats.annotations.placing import NO_ENTRY, Images, place
 from dataprep.inputs.names import NameIndex
 from dataprep.inputs.partners import partners_of_files
-from dataprep.inputs.slots import Slot
+from dataprep.inputs.plan import Read
 from dataprep.progress import note, progress
 from dataprep.steps.geometry.frames import frames
 from dataprep.table import Array, Column, Workspace
@@ -26,31 +26,31 @@ _MOST_STRAYS = 0.1
 """The share of images, and of files, that may lack a partner by chance."""
 
 
-def sharing_files(slots: Sequence[Slot]) -> list[list[Slot]]:
-    """One slot for each part, grouped where several parts look in the same files."""
+def sharing_files(reads: Sequence[Read]) -> list[list[Read]]:
+    """One read for each input, grouped where several inputs look in the same files."""
     groups = defaultdict(list)
-    for slot in {slot.part: slot for slot in slots}.values():
-        groups[repr(slot.reading.from_)].append(slot)
+    for read in {read.input.name: read for read in reads}.values():
+        groups[read.input.paths].append(read)
     return list(groups.values())
 
 
 def read_annotations(
     format: AnnotationFormat,
-    slots: Sequence[Slot],
+    reads: Sequence[Read],
     files: Mapping[str, list[Input]],
     images: Mapping[str, Column],
     work: Workspace,
-) -> dict[tuple[str, str], Column]:
-    """A column for each slot. `files` and `images` are those of the followed source, by part."""
-    groups = sharing_files(slots)
-    wants = {name: want for slot in slots for name, want in slot.wants.items()}
+) -> dict[Read, Column]:
+    """A column for each read. `files` and `images` are those of the followed source, by input."""
+    groups = sharing_files(reads)
+    wants = {read.name: read.want for read in reads}
     # A file of class names has to stay the last, so each file counts where it is last named.
     every = [file for group in groups for file in group[0].files]
     found = format.load(list(dict.fromkeys(reversed(every)))[::-1], wants)
-    parts = [slot.part for group in groups for slot in group]
+    parts = [read.input.name for group in groups for read in group]
     entries = [
         entries_of(
-            found, set(group[0].files), [f.name for s in group for f in files[s.part]], format
+            found, set(group[0].files), [f.name for s in group for f in files[s.input.name]], format
         )
         for group in groups
     ]
@@ -60,10 +60,10 @@ def read_annotations(
         zip(parts, np.cumsum([0, *(len(files[p]) for p in parts)]).tolist(), strict=False)
     )
     return {
-        (s.part, s.source): table[s.source].pick(
-            range(starts[s.part], starts[s.part] + len(files[s.part]))
+        s: table[s.name].pick(
+            range(starts[s.input.name], starts[s.input.name] + len(files[s.input.name]))
         )
-        for s in slots
+        for s in reads
     }
 
 

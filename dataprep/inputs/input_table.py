@@ -15,7 +15,10 @@ class SourceReading:
     """How a source was read, for `preprocessor` to read new examples alike."""
 
     column: Column
-    """Before any step, even those of its split."""
+    """Before any step, even those of its split. If it is joined or has several items, after the
+    steps of those."""
+    field: Field
+    """Of its first item, before any step. All that follows is of the first item too."""
     format: FormatChoice
     """As the recipe names it, or else as it was detected."""
     joined: bool
@@ -24,10 +27,6 @@ class SourceReading:
     """The format and the selection, if each example is the content of a file."""
     columns: Mapping[str, Field]
     """The columns that its expressions read."""
-
-    @property
-    def field(self) -> Field:
-        return self.column.field
 
     @property
     def files(self) -> Sequence[Input]:

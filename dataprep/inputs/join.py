@@ -9,44 +9,44 @@ from dataprep.formats import Input
 from dataprep.formats.name_pattern import NamePattern
 from dataprep.inputs.names import Mention, NameIndex
 from dataprep.recipe.sources import Join
-from dataprep.table import TEXT, Array, Bad, Column, Workspace, cast, stack
+from dataprep.table import TEXT, Array, Bad, Column, cast, stack
 from dataprep.table.column import Picked
 from dataprep.table.combine import Placed
+from dataprep.table.spiller import Spiller
 
 
-def join_on_names(
-    splits: Sequence[Sequence[Input]], keys: Column, values: Column, join: Join, work: Workspace
-) -> list[Column]:
-    """For each file of each split, the value in the row whose key names it."""
-    if not all(splits):
-        raise DataprepError("`join` needs another source whose files each hold one example")
-    if not values.seekable:
-        values = work.spill_column(values.field, values.blocks(), values.rows)
-    row_of = _rows([file.name for files in splits for file in files], keys, join)
+class JoinOnNames:
+    """Which row of a table names each file. The columns of one join share it."""
 
-    def blocks(files: Sequence[Input]) -> Iterator[Array]:
-        for start in range(0, len(files), values.block_rows):
-            names = [file.name for file in files[start : start + values.block_rows]]
-            rows = np.array([row_of[name] for name in names if name in row_of], np.int64)
-            taken = iter(values.take(rows))
-            yield stack([next(taken) if n in row_of else no_row(n) for n in names], values.field)
+    def __init__(self, splits: Sequence[Sequence[Input]], keys: Column, join: Join) -> None:
+        if not all(splits):
+            raise DataprepError("`join` needs another source whose files each hold one example")
+        self._join, self._keys = join, keys
+        self._row_of = _rows([file.name for files in splits for file in files], keys, join)
+        used = set(self._row_of.values())
+        if join.pattern is None and (unused := keys.rows - len(used)):
+            first = keys.where(next(row for row in range(keys.rows) if row not in used))
+            warn(f"{unused:,} of {keys.rows:,} rows name none of the files, first {first}")
 
-    def no_row(name: str) -> Bad:
-        return work.reject(f"{name}: no row of the table has it in '{join.column}'")
+    def column(self, files: Sequence[Input], values: Column, spiller: Spiller) -> Column:
+        """For each of these files, the value in its row."""
+        values, row_of, work = spiller.seekable(values), self._row_of, spiller.work
 
-    def column(files: Sequence[Input]) -> Column:
+        def blocks() -> Iterator[Array]:
+            for start in range(0, len(files), values.block_rows):
+                names = [file.name for file in files[start : start + values.block_rows]]
+                rows = np.array([row_of[name] for name in names if name in row_of], np.int64)
+                taken = iter(values.take(rows))
+                yield stack(
+                    [next(taken) if n in row_of else no_row(n) for n in names], values.field
+                )
+
+        def no_row(name: str) -> Bad:
+            return work.reject(f"{name}: no row of the table has it in '{self._join.column}'")
+
         rows = np.array([row_of.get(file.name, 0) for file in files], np.int64)
-        spilled = work.spill_column(values.field, blocks(files), len(files))
-        return Placed(spilled, Picked(keys, rows))
-
-    columns = [*map(column, splits)]
-    used = set(row_of.values())
-    if join.pattern is None and (unused := values.rows - len(used)):
-        first = next(row for row in range(values.rows) if row not in used)
-        warn(
-            f"{unused:,} of {values.rows:,} rows name none of the files, first {keys.where(first)}"
-        )
-    return columns
+        spilled = work.spill_column(values.field, blocks(), len(files))
+        return Placed(spilled, Picked(self._keys, rows))
 
 
 def _rows(names: list[str], keys: Column, join: Join) -> dict[str, int]:
@@ -64,10 +64,12 @@ def _rows(names: list[str], keys: Column, join: Join) -> dict[str, int]:
                 f"'{_text_at(keys, mention.rival)}' is in both {keys.where(mention.row)} and "
                 f"{keys.where(mention.rival)}"
             )
-    if moved := [name for name, mention in mentions.items() if mention.likeness == "moved"]:
-        warn(
-            f"the table's paths lead to another folder, so {len(moved):,} files are matched "
-            f"without it: '{_text_at(keys, mentions[moved[0]].row)}' is taken for {moved[0]}"
+    moved = [name for name, mention in mentions.items() if mention.likeness == "moved"]
+    if moved and not join.moved:
+        raise DataprepError(
+            f"the table has '{_text_at(keys, mentions[moved[0]].row)}', which is in another folder "
+            f"than {moved[0]}, so these may be the labels of other files. If the folder was only "
+            f"renamed, write `join: {{column: {join.column}, moved: true}}`."
         )
     return {name: mention.row for name, mention in mentions.items()}
 

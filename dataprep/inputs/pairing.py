@@ -1,62 +1,67 @@
-"""Puts the files of different sources in one order, by their names, and checks each pair."""
+"""Puts the files of different sources in one order, and refuses pairs that would be a guess."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import combinations
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, groupby
 
-from dataprep.errors import DataprepError, listing, warn
+from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input
+from dataprep.inputs.file_sets import FileSet
 from dataprep.inputs.partners import numbers_in, partners
+from dataprep.inputs.plan import Read
+from dataprep.inputs.row_order import compare_rows
+from dataprep.recipe.model import WHOLE
+from dataprep.table import Workspace
 
 _SAMPLED_PAIRS = 32
 _TURNED = " (one may be turned, as by its EXIF orientation)"
 
-
-@dataclass(eq=False)
-class FileSet:
-    """The files that one `from` gives in one split."""
-
-    sources: list[str]
-    files: list[Input]
-    listed: bool
-    """Whether the recipe names each file, and so chooses their order."""
-    one_example: bool
-    """Whether each file is one example."""
-    images: bool
-    in_step_with: set["FileSet"] = field(default_factory=set)
-    """The earlier sets whose names agree with these, file by file."""
-
-    @property
-    def names(self) -> list[str]:
-        return [file.name for file in self.files]
+RowCounts = Mapping[Read, list[int]]
+"""How many rows each file gave."""
 
 
 def pair(file_sets: Sequence[FileSet]) -> None:
     """Reorders each set to follow the earlier ones, and refuses a file without a partner."""
-    for first, second in combinations(file_sets, 2):
-        if first.in_step_with & second.in_step_with or first.files == second.files:
+    for first, second in _to_compare(file_sets):
+        if first.in_step_with & second.in_step_with:
             second.in_step_with.add(first)
         else:
             _pair_two(first, second)
 
 
+def _to_compare(file_sets: Sequence[FileSet]) -> Iterator[tuple[FileSet, FileSet]]:
+    return combinations([each for each in file_sets if each.pair != "position"], 2)
+
+
 def _pair_two(first: FileSet, second: FileSet) -> None:
     count, other_count = len(first.files), len(second.files)
-    if count != other_count and not (first.one_example and second.one_example):
-        return  # Their rows may still correspond, as when labels for many files lie in one.
+    if first.files == second.files:
+        second.in_step_with.add(first)
+        return
     if count == other_count == 1:
         by_pattern = first.one_example and not (first.listed or second.listed)
         if not by_pattern or numbers_in(first.names[0]) == numbers_in(second.names[0]):
             second.in_step_with.add(first)
         return
+    if count != other_count and not (first.one_example and second.one_example):
+        # Labels for many files may lie in a few. But a caption beside most images is no such file.
+        similar = 2 * min(count, other_count) > max(count, other_count)
+        if not (similar and (first.one_example or second.one_example)):
+            return
     found = partners(first.names, second.names)
     order = [at for at in found if at is not None]
     in_place = all(at in (None, place) for place, at in enumerate(found))
     if len(order) == count == other_count:
-        if in_place or not (second.listed or second.in_step_with):
-            second.files = [second.files[at] for at in order]
-            second.in_step_with.add(first)
-    elif order and not second.listed and not (in_place and _may_be_synonyms(first, second, found)):
+        may_move = not (second.listed or second.in_step_with)
+        if not (in_place or (may_move and second.reorder(order))):
+            place = next(place for place, at in enumerate(order) if at != place)
+            raise DataprepError(
+                f"{first.names[place]} would be paired with {second.names[place]}, though its name "
+                f"goes with {second.names[order[place]]}. List both sources' files in one order. "
+                + second.advice
+            )
+        second.in_step_with.add(first)
+    elif order and not (in_place and (second.listed or _may_be_synonyms(first, second, found))):
         raise DataprepError(_explain_strays(first, second, found))
 
 
@@ -83,59 +88,129 @@ def _explain_strays(first: FileSet, second: FileSet, found: list[int | None]) ->
     place = next(moved, found.index(None))
     return (
         f"there is {problem}. By position, {first.names[place]} would be paired with "
-        f"{second.names[place]}. Is a file missing? If this pairing is meant, list the files."
+        f"{second.names[place]}. Is a file missing? {second.advice}"
     )
 
 
-def require_equal_counts(
-    first: Sequence[tuple[Input, int]], others: Sequence[tuple[Input, int]]
+def check_pairs(
+    part: str, file_sets: Sequence[FileSet], counts: RowCounts, work: Workspace
+) -> None:
+    """Once one part has been read: refuses rows that may not belong together."""
+    place = "" if part == WHOLE else f" in '{part}'"
+    rows = {each: _rows_by_file(each, counts) for each in file_sets}
+    for first, second in _to_compare(file_sets):
+        files_are_pairs = first.one_example == second.one_example or first in second.in_step_with
+        if files_are_pairs and len(rows[first]) == len(rows[second]) > 1:
+            _require_equal_counts(first, rows[first], second, rows[second])
+    if lengths := {name: sum(rows[each]) for each in file_sets for name in each.sources}:
+        require_equal_rows(lengths, place)
+
+    families = {each: {each} for each in file_sets}  # Sets whose order is known to be the same.
+    for first, second in _to_compare(file_sets):
+        agree = first.files != second.files and compare_rows(first, second, sum(rows[first]), work)
+        if agree or first in second.in_step_with:
+            family = families[first] | families[second]
+            families |= dict.fromkeys(family, family)
+    for first, second in _to_compare(file_sets):
+        if second not in families[first]:
+            _require_evident_order(first, second, rows[first])
+            family = families[first] | families[second]
+            families |= dict.fromkeys(family, family)
+
+
+def require_equal_rows(rows: Mapping[str, int], place: str = "") -> None:
+    if len(set(rows.values())) > 1:
+        lengths = listing(f"{name} has {count} rows" for name, count in rows.items())
+        raise DataprepError(f"the sources differ in length{place}: {lengths}")
+    if not any(rows.values()):
+        raise DataprepError(f"the input is empty{place}: it has no rows")
+
+
+def _rows_by_file(file_set: FileSet, counts: RowCounts) -> list[int]:
+    """A file may hold arrays of different lengths, which is an error."""
+    rows = []
+    for input, reads in file_set.inputs.items():
+        if any(counts[read] != counts[reads[0]] for read in reads):
+            for at, file in enumerate(input.files):
+                lengths = {read.source or read.name: counts[read][at] for read in reads}
+                if any(lengths.values()):
+                    require_equal_rows(lengths, f" in {file.name}")
+        rows += counts[reads[0]]
+    return rows
+
+
+def _require_equal_counts(
+    first: FileSet, rows: list[int], second: FileSet, other_rows: list[int]
 ) -> None:
     """Equally many files on each side are pairs, so each pair must have equally many rows."""
-    for (lead, expected), (file, found) in zip(first, others, strict=True):
-        if len(first) > 1 and found != expected:
-            raise DataprepError(f"{lead.name} has {expected} rows, but {file.name} has {found}")
-
-
-def warn_of_loose_pairs(file_sets: Sequence[FileSet]) -> None:
-    """Says which files only their position pairs, and which paired images differ in size."""
-    leaders = [each for each in file_sets if not each.in_step_with]
-    for other in leaders[1:]:
-        _warn_of_position(leaders[0], other)
-    images = {tuple(each.files): each.files for each in file_sets if each.images}
-    for files, others in combinations(images.values(), 2):
-        _warn_of_odd_sizes(files, others)
-
-
-def _warn_of_position(first: FileSet, second: FileSet) -> None:
-    if first.one_example != second.one_example:
-        files, table = (first, second) if first.one_example else (second, first)
-        warn(
-            f"the rows of {listing(table.names, most=1)} are paired by position with the files "
-            f"{listing(files.names, most=3)}, in that order. "
-            "If a column names the files, `join` it."
+    for name, count, other, other_count in zip(
+        first.names, rows, second.names, other_rows, strict=True
+    ):
+        if count == other_count:
+            continue
+        if first.one_example == second.one_example:
+            raise DataprepError(f"{name} has {count} rows, but {other} has {other_count}")
+        of_rows = second if first.one_example else first
+        if of_rows is first:
+            name, other, other_count = other, name, count
+        whole = {"text": "text_file", "npy": "npy_file"}.get(of_rows.format_name)
+        advice = f" To take each file whole, give '{of_rows.sources[0]}' `format: {whole}`."
+        raise DataprepError(
+            f"{name} is one example, but its partner {other} has {other_count} rows."
+            + (advice if whole else "")
         )
-    elif len(first.files) != len(second.files):
-        warn(
-            f"the rows of {listing(first.names, most=3)} are paired by position with those of "
-            f"{listing(second.names, most=3)}, in that order"
-        )
-    else:
+
+
+def _require_evident_order(first: FileSet, second: FileSet, rows: list[int]) -> None:
+    """Nothing but their position pairs these rows."""
+    if len(first.files) == len(second.files):
+        told_by_length = not first.one_example and len(set(rows)) == len(rows)
+        if second.listed or (first.listed and _is_numbered(second)) or told_by_length:
+            return
         pairs = (f"{a} with {b}" for a, b in zip(first.names, second.names, strict=True))
-        warn(f"files are paired by position, as their names do not agree: {listing(pairs, most=2)}")
+        raise DataprepError(
+            f"the files of '{first.sources[0]}' and '{second.sources[0]}' have unrelated names, so "
+            f"only their sorted order would pair them: {listing(pairs, most=2)}. {second.advice}"
+        )
+    for files, other in (first, second), (second, first):
+        if not _is_numbered(files):
+            join = " If a column names the files, `join` it." * files.one_example
+            raise DataprepError(
+                f"nothing shows that the rows of {listing(other.names, most=1)} are in the sorted "
+                f"order of the files {listing(files.names, most=3)}.{join} {other.advice}"
+            )
 
 
-def _warn_of_odd_sizes(files: list[Input], others: list[Input]) -> None:
+def _is_numbered(file_set: FileSet) -> bool:
+    """Whether the files of each path differ only in their numbers, which give their order."""
+    series = groupby(re.sub(r"\d+|\.[^./]*$", "", name) for name in file_set.names)
+    return sum(1 for _ in series) <= len(file_set.paths)
+
+
+def unlike_images(file_sets: Sequence[FileSet]) -> dict[Read, Mapping[Input, str]]:
+    """For the later source of paired images, why some of its files are bad examples."""
+    unfit: dict[Read, Mapping[Input, str]] = {}
+    images = [each for each in file_sets if each.of_images and each.pair is None]
+    for first, second in combinations(images, 2):
+        if first.files != second.files and (odd := _odd_pairs(first.files, second.files)):
+            advice = f"If they do belong together, give '{second.sources[0]}' `pair: name`."
+            reasons = {file: f"{why}, unlike other pairs. {advice}" for file, why in odd.items()}
+            for read in second.reads:
+                if read.of_content:
+                    unfit[read] = {**reasons, **unfit.get(read, {})}
+    return unfit
+
+
+def _odd_pairs(files: list[Input], others: list[Input]) -> dict[Input, str]:
     """A pair that differs in size where most pairs agree is turned, cropped or no pair at all."""
     pairs = list(zip(files, others, strict=False))
     sample = pairs[:: max(1, len(pairs) // _SAMPLED_PAIRS)]
     if all(_difference(*each) for each in sample):
-        return
-    odd = [text for each in pairs if (text := _difference(*each))]
-    if odd and (len(odd) <= len(pairs) / 2 or all(text.endswith(_TURNED) for text in odd)):
-        warn(
-            f"{len(odd):,} of {len(pairs):,} pairs of images differ in size or orientation, though "
-            f"the others agree. Check that they belong together: {listing(odd, most=3)}"
-        )
+        return {}
+    odd = {other: text for file, other in pairs if (text := _difference(file, other))}
+    if len(odd) <= len(pairs) / 2:
+        return odd
+    return {file: text for file, text in odd.items() if text.endswith(_TURNED)}
 
 
 def _difference(file: Input, other: Input) -> str | None:

@@ -5,12 +5,13 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from dataprep.errors import warn
-from dataprep.formats import Format, Input
+from dataprep.formats import Input
 from dataprep.formats.text import AlignedText, Text
-from dataprep.inputs.slots import Slot
+from dataprep.inputs.file_sets import FileSet
+from dataprep.inputs.plan import NamedInput
 
-FormatsByFile = dict[tuple[str, str], list[Text]]
-"""By source and part, how to read each file."""
+AlignedFormats = dict[tuple[NamedInput, Input, Text], Text]
+"""How to read a file of an input, in place of the format that the recipe gives it."""
 
 
 @dataclass(frozen=True)
@@ -21,22 +22,22 @@ class _Lines:
     """The count without the blank lines at the end."""
 
 
-def align_lines(slots: Sequence[tuple[Slot, Format]]) -> FormatsByFile:
-    """Has an entry for each slot of text that lies beside another with equally many files."""
-    parallel: dict[object, dict[tuple[Text, tuple[Input, ...]], list[Slot]]] = defaultdict(dict)
-    for slot, format in slots:
-        if type(format) is Text:
-            sides = parallel[slot.part, len(slot.files)]
-            sides.setdefault((format, tuple(slot.files)), []).append(slot)
-    aligned: FormatsByFile = defaultdict(list)
+def align_lines(file_sets: Sequence[FileSet]) -> AlignedFormats:
+    """Has an entry for each text file that is paired with another."""
+    parallel: dict[object, list[tuple[NamedInput, Input, Text]]] = defaultdict(list)
+    for file_set in file_sets:
+        count, start = len(file_set.files), 0
+        for input, reads in file_set.inputs.items():
+            formats = (read.format for read in reads)
+            for text in dict.fromkeys(format for format in formats if type(format) is Text):
+                for place, file in enumerate(input.files, start):
+                    parallel[count, place].append((input, file, text))
+            start += len(input.files)
+    aligned: AlignedFormats = {}
     for sides in parallel.values():
-        if len({files for _, files in sides}) < 2:
-            continue
-        texts = [text for text, _ in sides]
-        for files in zip(*(files for _, files in sides), strict=True):
-            for sharing, text in zip(sides.values(), _aligned(texts, files), strict=True):
-                for slot in sharing:
-                    aligned[slot.source, slot.part].append(text)
+        _, files, texts = zip(*sides, strict=True)
+        if len(set(files)) > 1:
+            aligned |= zip(sides, _aligned(list(texts), files), strict=True)
     return aligned
 
 

@@ -1,25 +1,31 @@
-"""Reads a recipe's sources, and the further columns that its expressions name."""
+"""Reads a recipe's sources, and the further columns that its keys name."""
 
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 
+import numpy as np
+
+from dataprep import formats
 from dataprep.errors import DataprepError, UnknownColumnError, about, cause_of
-from dataprep.expressions import Expression, verdicts
+from dataprep.expressions import Expression, computed, verdicts
 from dataprep.formats import Input
 from dataprep.formats.volumes.format import warn_of_unlike_scans
-from dataprep.inputs.followers import read_with_followers
+from dataprep.inputs.file_sets import file_sets_of
+from dataprep.inputs.followers import leaders_of, read_followers
 from dataprep.inputs.input_table import Inputs, InputTable, SourceReading
+from dataprep.inputs.join import JoinOnNames
 from dataprep.inputs.lookup import Lookup
-from dataprep.inputs.request import AS_READ, NAMED, Assemble, Request
-from dataprep.inputs.slots import JOIN_KEY, gathered
+from dataprep.inputs.plan import ColumnPlan, Formula, InputPlan, ItemPlan, Read
+from dataprep.inputs.read import read_columns
 from dataprep.inputs.split_lists import listed_rows
 from dataprep.recipe import Recipe
-from dataprep.recipe.sources import Reading
+from dataprep.recipe.sources import Join, Reading
 from dataprep.recipe.splits import Splits
 from dataprep.steps import Step
-from dataprep.table import Bad, Column, InMemory, Table, Workspace
-from dataprep.table.blocks import rows_of
+from dataprep.table import Bad, Column, InMemory, Workspace, concatenate_columns
+from dataprep.table.combine import Rejecting
+from dataprep.table.rows import row_of
 from dataprep.table.spiller import Spiller
 
 
@@ -27,99 +33,165 @@ def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spil
     if recipe.where is not None and not spiller.work.skips:
         # A bad example may yet be dropped, so it has to wait.
         spiller = replace(spiller, work=replace(spiller.work, reject=Bad, defers=True))
-    request = Request(recipe, files)
-    read = _read(recipe, request, spiller.work)
+    plan = InputPlan(recipe, files)
+    read, examples = _read(plan, spiller.work)
+    assembly = _Assembly(plan, read, examples, spiller)
     inputs = {}
-    for part in recipe.parts:
-        assembly = _Assembly(recipe, request, part, read[part], spiller)
-        keys = [key for each, key in request.columns if each == part]
-        sources = {key: assembly.column(key) for key in keys if key in recipe.sources}
-        prefix = NAMED.format("")
-        named = {k.removeprefix(prefix): assembly.column(k) for k in keys if k.startswith(prefix)}
-        table = InputTable(sources, named, readings=assembly.readings)
-        if (splits := recipe.splits) is not None and part == recipe.divided:
-            key = None if splits.key is None else assembly.as_read(splits.key)
-            table = replace(table, split_key=key, claims=_claims(splits, assembly, files, spiller))
+    for part, planned in plan.tables.items():
+        table = InputTable(
+            {name: assembly.column(each) for name, each in planned.sources.items()},
+            {name: assembly.column(each) for name, each in planned.named.items()},
+            readings={name: assembly.reading(each) for name, each in planned.sources.items()},
+        )
+        if recipe.splits is not None and part == recipe.divided:
+            listed_by = assembly.column(planned.listed_by) if planned.listed_by else None
+            table = _with_splits(table, recipe.splits, listed_by, files, spiller)
         inputs[part] = table
     return inputs
 
 
+def _read(plan: InputPlan, work: Workspace) -> tuple[dict[Read, Column], dict[str, list[Input]]]:
+    """The column of each read; and for each part, the files that are its examples, if any are."""
+    for part in plan.tables:
+        warn_of_unlike_scans([(r.format, r.files) for r in plan.reads if r.input.part == part])
+    leaders = leaders_of(plan)
+    reads = [read for read in plan.reads if read not in leaders]
+    file_sets = file_sets_of(plan, reads)
+    try:
+        columns = read_columns(reads, file_sets, work)
+        columns |= read_followers(plan, leaders, columns, work)
+    except DataprepError as error:
+        unknown = cause_of(error, UnknownColumnError)
+        if unknown is None or unknown.name not in plan.expressions:
+            raise
+        expression, others = plan.expressions[unknown.name]
+        problem = f"there is no {'source or ' * bool(others)}column '{unknown.name}'"
+        expression.refuse_name(unknown.name, problem, [*unknown.columns, *others])
+    examples = {
+        part: next((each.files for each in sets if each.one_example), [])
+        for part, sets in file_sets.items()
+    }
+    return columns, examples
+
+
 class _Assembly:
-    """Makes one part's columns of the slots that were read, each once and when it is needed."""
+    """Makes the planned columns of those that were read, each once and when it is needed."""
 
     def __init__(
-        self, recipe: Recipe, request: Request, part: str, read: Table, spiller: Spiller
+        self,
+        plan: InputPlan,
+        read: Mapping[Read, Column],
+        examples: Mapping[str, list[Input]],
+        spiller: Spiller,
     ) -> None:
-        self._recipe, self._request, self._part, self._spiller = recipe, request, part, spiller
-        self._read = dict(read)
-        self.rows = rows_of(read)
-        self._made: dict[Assemble, Column] = {}
-        self.readings: dict[str, SourceReading] = {}
+        self._plan, self._read, self._examples, self._spiller = plan, read, examples, spiller
+        self._made: dict[ColumnPlan, Column] = {}
+        self._first_items: dict[ColumnPlan, Column] = {}
+        """Before their steps."""
+        self._lookups: dict[object, Lookup] = {}
+        self._name_joins: dict[object, JoinOnNames] = {}
 
-    def column(self, key: str) -> Column:
-        source, assemble = self._request.columns[self._part, key]
-        if assemble in self._made:
-            return self._made[assemble]
-        reading = self._recipe.readings(source)[self._part] if source else Reading()
-        with about(f"source '{source}'") if source else nullcontext():
-            if reading.join and reading.join.source:
-                self._join(reading, reading.join.source)
-            column = assemble(self._read, self._spiller)
-            if source and assemble is self._request.columns[self._part, source][1]:
-                self.readings[source] = self._request.reading(
-                    self._part, source, column, self._read
-                )
-            for step in reading.steps:
-                assert isinstance(step, Step)
-                column = step.on(column, self._spiller.work.reject)
-        self._made[assemble] = column
-        return column
+    def column(self, plan: ColumnPlan) -> Column:
+        if plan not in self._made:
+            with about(f"source '{plan.source}'") if plan.source else nullcontext():
+                self._made[plan] = self._make(plan)
+        return self._made[plan]
 
-    def as_read(self, name: str) -> Column:
-        return self._spiller.seekable(self.column(AS_READ.format(name)))
+    def reading(self, plan: ColumnPlan) -> SourceReading:
+        column, first = self.column(plan), self._first_items[plan]
+        item, read = plan.items[0], plan.items[0].first_read
+        assert read.choice is not None
+        of_files = formats.one_example(read.format) and read.of_content and not plan.join
+        formulas = (piece for piece in item.pieces if isinstance(piece, Formula))
+        return SourceReading(
+            column if plan.join or len(plan.items) > 1 else first,
+            first.field,
+            read.choice,
+            plan.join is not None,
+            Reading(format=read.choice, select=item.reading.select) if of_files else None,
+            {name: self._read[r].field for each in formulas for name, r in each.columns.items()},
+        )
 
-    def _join(self, reading: Reading, by: str) -> None:
-        """Give a row for each example to all the slots that are joined as `reading` is."""
-        wanted, lookup = self.as_read(by), None
-        for (part, name), slot in self._request.slots.items():
-            own, key = slot.reading, JOIN_KEY.format(name)
-            alike = (part, own.from_, own.join) == (self._part, reading.from_, reading.join)
-            if alike and key in self._read and reading.format in (None, own.format):
-                keys = self._read.pop(key)
-                lookup = lookup or Lookup(wanted, by, keys, self._spiller)
-                self._read[name] = lookup.column(self._read[name])
+    def _make(self, plan: ColumnPlan) -> Column:
+        # A bad row of a joined table matters only if some example asks for it.
+        work = replace(self._spiller.work, reject=Bad) if plan.join else self._spiller.work
+        columns = []
+        for item in plan.items:
+            with about(item.first_read.files[0].name) if len(plan.items) > 1 else nullcontext():
+                column = self._selected(item, work)
+                self._first_items.setdefault(plan, column)
+                for step in item.reading.steps:
+                    assert isinstance(step, Step)
+                    column = step.on(column, work.reject)
+            columns.append(column)
+        column = concatenate_columns(columns)
+        if plan.join is None:
+            return column
+        return Rejecting(self._joined(plan, plan.join, column), self._spiller.work.reject)
+
+    def _selected(self, item: ItemPlan, work: Workspace) -> Column:
+        seekable = self._spiller.seekable
+
+        def column_of(piece: Read | Formula) -> Column:
+            if isinstance(piece, Read):
+                return self._read[piece]
+            columns = {name: seekable(self._read[read]) for name, read in piece.columns.items()}
+            return computed(piece.expression, columns, self._read[piece.counter].rows, work.reject)
+
+        if not (isinstance(item.reading.select, list) and item.reading.expressions):
+            return column_of(item.pieces[0])
+        dtype = None if item.dtype in (None, "str") else np.dtype(item.dtype)
+        return row_of([seekable(column_of(piece)) for piece in item.pieces], work.reject, dtype)
+
+    def _joined(self, plan: ColumnPlan, join: Join, values: Column) -> Column:
+        """A row for each example. Columns that are joined alike share the search."""
+        input, table = plan.items[0].first_read.input, _table_of(plan)
+        keys = concatenate_columns([self._read[item.key] for item in plan.items if item.key])
+        if join.source is not None:
+            if (input.part, table) not in self._lookups:
+                wanted = self.column(self._plan.tables[input.part].named[join.source])
+                self._lookups[input.part, table] = Lookup(wanted, join.source, keys, self._spiller)
+            return self._lookups[input.part, table].column(values)
+        # The parts that share a table are searched together, since a row has to mean one file.
+        parts = tuple(
+            part
+            for part, planned in self._plan.tables.items()
+            if part == input.part or table in map(_table_of, planned.sources.values())
+        )
+        if (parts, table) not in self._name_joins:
+            splits = [self._examples[part] for part in parts]
+            self._name_joins[parts, table] = JoinOnNames(splits, keys, join)
+        files = self._examples[input.part]
+        return self._name_joins[parts, table].column(files, values, self._spiller)
 
 
-def _claims(
-    splits: Splits, assembly: _Assembly, files: Mapping[str, list[Input]], spiller: Spiller
-) -> dict[str, Column]:
-    """Whether each split claims each row."""
+def _table_of(plan: ColumnPlan) -> str:
+    """The same for columns that are joined to the same rows by the same keys."""
+    keys = [(item.key, item.reading.join) for item in plan.items]
+    return repr([(key.input.paths, key.choice, join) for key, join in keys if key])
+
+
+def _with_splits(
+    table: InputTable,
+    splits: Splits,
+    listed_by: Column | None,
+    files: Mapping[str, list[Input]],
+    spiller: Spiller,
+) -> InputTable:
+    """With the splits' key, or with whether each split claims each row."""
+    if splits.key is not None:
+        return replace(table, split_key=spiller.seekable(table.named[splits.key]))
     claims: dict[str, Column] = {}
     for split, text in splits.conditions.items():
         expression = Expression.parse(text)
-        inputs = {n: spiller.seekable(assembly.column(NAMED.format(n))) for n in expression.names}
-        claims[split] = verdicts(expression, inputs, assembly.rows, Bad)
-    if splits.by is not None:
+        columns = {name: spiller.seekable(table.named[name]) for name in expression.names}
+        claims[split] = verdicts(expression, columns, table.rows, Bad)
+    if splits.by is not None and listed_by is not None:
         lists = {
             split: [file for pattern in patterns for file in files[pattern]]
             for split, patterns in splits.list_files.items()
         }
         with about("splits"):
-            listed = listed_rows(lists, assembly.as_read(splits.by), splits.by, spiller.work)
+            listed = listed_rows(lists, spiller.seekable(listed_by), splits.by, spiller.work)
         claims = {split: InMemory(rows) for split, rows in listed.items()}
-    return claims
-
-
-def _read(recipe: Recipe, request: Request, work: Workspace) -> Mapping[str, Table]:
-    slots = gathered(list(request.slots.values()))
-    for part in recipe.parts:
-        warn_of_unlike_scans([(slot.format, slot.files) for slot in slots if slot.part == part])
-    try:
-        return read_with_followers(recipe, slots, work)
-    except DataprepError as error:
-        unknown = cause_of(error, UnknownColumnError)
-        if unknown is None or unknown.name not in request.users:
-            raise
-        expression, others = request.users[unknown.name]
-        problem = f"there is no {'source or ' * bool(others)}column '{unknown.name}'"
-        expression.refuse_name(unknown.name, problem, [*unknown.columns, *others])
+    return replace(table, claims=claims)

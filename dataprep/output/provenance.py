@@ -107,5 +107,10 @@ def _rename(holder: dict[str, Any], names: Mapping[str, str]) -> None:
         for reading in origin.values():
             _rename(reading, names)
         holder["from"] = origin
-    elif origin and all(pattern in names for pattern in origin):  # Else no source uses it.
-        holder["from"] = [names[pattern] for pattern in origin]
+    elif origin and all(isinstance(item, dict) or item in names for item in origin):
+        for item in origin:
+            if isinstance(item, dict):
+                _rename(item, names)
+        # A `from` that no source uses has no names, and is left out.
+        if all(isinstance(item, str) or "from" in item for item in origin):
+            holder["from"] = [item if isinstance(item, dict) else names[item] for item in origin]

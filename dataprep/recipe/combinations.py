@@ -19,8 +19,6 @@ def check_combinations(recipe: "Recipe") -> None:
         raise key_error(
             "sources", "every source has `stored: false`, which leaves nothing to write"
         )
-    for reading in recipe.from_.values() if isinstance(recipe.from_, dict) else ():
-        reading.require_plain_steps()
     if recipe.where is not None:
         _check_where(recipe, recipe.where, recipe.parts, "where")
     _check_sort(recipe)

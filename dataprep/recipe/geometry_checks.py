@@ -65,8 +65,8 @@ def _check_leader(recipe: "Recipe", name: str, leader: str) -> None:
 
 
 def _check_steps_of_splits(recipe: "Recipe", name: str) -> None:
-    for part, reading in recipe.readings(name).items():
-        for step in reading.steps:
+    for part, items in recipe.items(name).items():
+        for step in (step for item in items for step in item.steps):
             if isinstance(step, Geometry) or not step.keeps_axes:
                 problem = (
                     f"the {name_of(step)} step of the split '{part}' would move values before "

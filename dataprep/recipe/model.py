@@ -13,10 +13,14 @@ from dataprep.recipe.sources import (
     ExpressionText,
     FormatChoice,
     From,
+    Items,
     Path,
     Reading,
     SourceSpec,
+    SplitSpec,
     Steps,
+    check_from,
+    maps_in,
 )
 from dataprep.recipe.splits import Splits
 from dataprep.steps import AnyStep
@@ -111,9 +115,44 @@ class Recipe(Options):
                 raise key_error(("sources", name), "it needs `from`, here or at the recipe's top")
             if isinstance(origin, dict) != isinstance(next(iter(origins.values())), dict):
                 raise key_error(("sources", name), "if one source's `from` names splits, all must")
+            self._check_items(name)
         if self.sources:
+            check_from(self.from_)
+            self._check_shared_items()
             check_combinations(self)
         return self
+
+    def _check_items(self, name: str) -> None:
+        leader = self.sources[name].follows or ""
+        followed = self.items(leader) if leader in self.sources else {}
+        for part, items in self.items(name).items():
+            joins = {item.join and (item.join.source, item.join.pattern) for item in items}
+            if len(joins) > 1:
+                problem = "its items are one table, so their `join` may differ only in `column`"
+                raise key_error(("sources", name, "from"), problem)
+            if (
+                part in followed
+                and not items[0].join
+                and len(items) not in (1, len(followed[part]))
+            ):
+                raise key_error(
+                    ("sources", name, "from"),
+                    f"each of its {len(items)} items follows one item of '{leader}', so give "
+                    f"'{leader}' a list of {len(items)} too",
+                )
+
+    def _check_shared_items(self) -> None:
+        """An item's `select` replaces a source's, which would make different sources the same."""
+        items = (each for each in maps_in(self.from_) if not isinstance(each, SplitSpec))
+        sharing = {n: s for n, s in self.sources.items() if not (s.from_ or s.selects_name)}
+        different = {repr(source.select): name for name, source in sharing.items()}
+        if len(different) > 1 and any(item.select is not None for item in items):
+            first, second, *_ = different.values()
+            raise key_error(
+                "from",
+                f"an item's `select` would give '{first}' and '{second}' the same values. "
+                "Give each of them a `from` of its own.",
+            )
 
     def _origin(self, source: SourceSpec) -> From | None:
         """A source's `from`. One joined table serves all the splits that the input comes in."""
@@ -124,37 +163,64 @@ class Recipe(Options):
         others = [keys] if keys and not keys.join else self.sources.values()
         maps = [each.from_ or self.from_ for each in others]
         parts = [part for each in maps if isinstance(each, dict) for part in each]
-        return dict.fromkeys(parts, Reading.model_validate(origin)) or origin
+        return dict.fromkeys(parts, SplitSpec.model_validate({"from": origin})) or origin
 
-    def readings(self, name: str) -> dict[str, Reading]:
-        """How a source is read for each part, with defaults filled in and that part's own steps."""
+    def items(self, name: str) -> dict[str, list[Reading]]:
+        """For each part, how a source reads each item of its `from`, with defaults filled in.
+
+        A list of plain paths is one item, unless another source follows it item by item.
+        """
         source = self.sources[name]
-        origin = self._origin(source)
-        parts: Mapping[str, Reading]
-        parts = origin if isinstance(origin, dict) else {WHOLE: Reading.model_validate(origin)}
+        followers = [each for each in self.sources.values() if each.follows == name]
+        apart = {
+            part
+            for follower in followers
+            for part, split in _by_part(follower.from_).items()
+            if any(maps_in(split.from_)) and len(split.from_ or ()) > 1
+        }
         default = self.from_ if isinstance(self.from_, list) else None
 
-        def filled_in(own: Reading) -> Reading:
-            paths, format = own.from_ or default, own.format or source.format or self.format
+        def filled_in(item: Reading, split: SplitSpec) -> Reading:
+            format = item.format or split.format or source.format or self.format
             further = format.make().further_paths if format and format.model_extra else []
-            return own.model_copy(
-                update={
-                    "from_": paths and [*paths, *further],
-                    "format": format,
-                    "select": source.select if own.select is None else own.select,
-                    "join": own.join or source.join,
-                }
-            )
+            if source.selects_name and not (source.from_ and split.from_):
+                # The `select` and `steps` of an item that all sources share are for its content.
+                item = item.model_copy(update={"select": None, "steps": []})
+            selects = (each.select for each in (item, split, source) if each.select is not None)
+            defaults = {
+                "from_": item.from_ and [*item.from_, *further],
+                "format": format,
+                "select": next(selects, None),
+                "join": item.join or split.join or source.join,
+                "steps": [*item.steps, *split.steps],
+            }
+            return item.model_copy(update=defaults)
 
-        return {part: filled_in(own) for part, own in parts.items()}
+        return {
+            part: [filled_in(item, split) for item in _items(split.from_ or default, part in apart)]
+            for part, split in _by_part(self._origin(source)).items()
+        }
+
+    def readings(self, name: str) -> dict[str, Reading]:
+        """For each part, how a source reads its first item, but with the paths of all the items."""
+        return {part: _as_one(items) for part, items in self.items(name).items()}
+
+    def top_items(self, part: str) -> list[Reading]:
+        """How the columns of the top-level `from` are read for a part. They take no steps."""
+        shared = [s for s in self.sources.values() if s.from_ in (None, self.from_) and s.format]
+        splits = _by_part(self.from_)
+        split = splits.get(part if isinstance(self.from_, dict) else WHOLE, SplitSpec())
+        format = split.format or self.format or next((s.format for s in shared), None)
+        return [
+            item.model_copy(
+                update={"format": item.format or format, "join": split.join, "steps": []}
+            )
+            for item in _items(split.from_)
+        ]
 
     def top_reading(self, part: str) -> Reading:
-        """How the top-level `from` is read for a part. It has no `from` if there is none."""
-        shared = [s for s in self.sources.values() if s.from_ in (None, self.from_) and s.format]
-        own = self.from_.get(part) if isinstance(self.from_, dict) else self.from_
-        reading = own if isinstance(own, Reading) else Reading.model_validate(own)
-        format = reading.format or self.format or next((s.format for s in shared), None)
-        return reading.model_copy(update={"format": format})
+        """It has no `from` if the recipe has none at the top."""
+        return _as_one(self.top_items(part))
 
     @property
     def named_columns(self) -> list[str]:
@@ -193,7 +259,8 @@ class Recipe(Options):
     @property
     def step_files(self) -> list[str]:
         """The paths that steps name, such as a tokenizer's."""
-        readings = [reading for name in self.sources for reading in self.readings(name).values()]
+        parts = (items for name in self.sources for items in self.items(name).values())
+        readings = [reading for items in parts for reading in items]
         steps = (step for holder in (*self.sources.values(), *readings) for step in holder.steps)
         return [step.file for step in steps if isinstance(step, FileStep)]
 
@@ -204,7 +271,24 @@ class Recipe(Options):
             update: dict[str, Any] = {"steps": [change(step) for step in holder.steps]}
             if isinstance(holder.from_, dict):
                 update["from_"] = {part: changed(each) for part, each in holder.from_.items()}
+            elif holder.from_:
+                update["from_"] = [e if isinstance(e, str) else changed(e) for e in holder.from_]
             return holder.model_copy(update=update)
 
         sources = {name: changed(source) for name, source in self.sources.items()}
         return cast(Self, changed(self).model_copy(update={"sources": sources}))
+
+
+def _by_part(from_: From | None) -> Mapping[str, SplitSpec]:
+    return from_ if isinstance(from_, dict) else {WHOLE: SplitSpec.model_validate({"from": from_})}
+
+
+def _items(listed: Items | None, apart: bool = False) -> list[Reading]:
+    if listed and (apart or any(maps_in(listed))):
+        return [Reading.model_validate(item) for item in listed]
+    return [Reading.model_validate(listed)]
+
+
+def _as_one(items: list[Reading]) -> Reading:
+    paths = [path for item in items for path in item.from_ or ()]
+    return items[0].model_copy(update={"from_": paths or None})

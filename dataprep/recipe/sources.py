@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from os import PathLike, fspath
 from typing import Annotated, Any, Literal, Self
 
@@ -165,6 +165,8 @@ class Join(Options):
     """The source that gives each example's key. Default: the name of the example's file."""
     pattern: Pattern | None = None
     """Match the first group of this regular expression in the file's name instead."""
+    moved: bool = False
+    """The folder that the table's full paths share has another name here."""
 
     @model_validator(mode="after")
     def _one_key(self) -> Self:
@@ -196,6 +198,11 @@ class Reading(Options):
     steps: Steps = []
 
     @property
+    def selects_name(self) -> bool:
+        """Whether it takes where an example lies, and nothing of its content."""
+        return isinstance(self.select, Derived) or self.select in ("folder", "filename")
+
+    @property
     def expressions(self) -> list[str]:
         items = self.select if isinstance(self.select, list) else [self.select]
         return [item.expr for item in items if isinstance(item, Computed)]
@@ -208,27 +215,58 @@ class Reading(Options):
             return None
         return DateOptions(dates=format.dates, day_first=format.day_first)
 
-    def require_plain_steps(self) -> None:
-        """For the reading of one split, whose steps run before anything knows of the others."""
-        grouped = any(getattr(step, "group", None) for step in self.steps)
-        if grouped or any(step.must_learn or isinstance(step, TableStep) for step in self.steps):
-            raise key_error(
-                "from", "windows, `python` and steps that learn go in the source's `steps`"
-            )
+
+Item = Annotated[
+    Annotated[Path, Tag("<text>")] | Annotated[Reading, Tag("<map>")],
+    Discriminator(lambda value: "<map>" if _kind(value) == "<map>" else "<text>"),
+]
+Items = Annotated[Many[Item], Field(min_length=1)]
+
+
+class SplitSpec(Reading):
+    """Where to read one split, and how."""
+
+    from_: Items | None = Field(default=None, alias="from")  # type: ignore[assignment]
 
 
 From = Annotated[
-    Annotated[Paths, Tag("<paths>")]
-    | Annotated[dict[str, Reading], Field(min_length=1), Tag("<map>")],
+    Annotated[Items, Tag("<paths>")]
+    | Annotated[dict[str, SplitSpec], Field(min_length=1), Tag("<map>")],
     Discriminator(lambda value: "<map>" if _kind(value) == "<map>" else "<paths>"),
 ]
+
+
+def maps_in(from_: From | None) -> Iterator[Reading]:
+    """The splits and the items of a `from` that say how to read their files."""
+    for each in from_.values() if isinstance(from_, dict) else from_ or ():
+        if isinstance(each, Reading):
+            yield each
+        if isinstance(each, SplitSpec):
+            yield from maps_in(each.from_)
+
+
+def check_from(from_: From | None) -> None:
+    """The steps of a split or an item run before anything knows of the other rows."""
+    for reading in maps_in(from_):
+        if reading.from_ is None and not isinstance(reading, SplitSpec):
+            raise key_error("from", "an item of the list needs a `from` of its own")
+        steps = reading.steps
+        grouped = any(getattr(step, "group", None) for step in steps)
+        if grouped or any(step.must_learn or isinstance(step, TableStep) for step in steps):
+            raise key_error(
+                "from", "windows, `python` and steps that learn go in the source's `steps`"
+            )
 
 
 class SourceSpec(Reading):
     """One array of the dataset."""
 
     from_: From | None = Field(default=None, alias="from")  # type: ignore[assignment]
-    """A path or glob, a list of them, or a map from split name to either."""
+    """A path or glob, a list of them, or a map from split name to either. A split or an item of a
+    list may be a map with its own `from`, `format`, `select` and `steps`."""
+    pair: Literal["position", "name"] | None = None
+    """`position`: its rows are in the order of the other sources', whatever names or ids suggest.
+    `name`: its images belong with those of the same name, even where their sizes differ."""
     shape: Many[Length] | None = None
     """One example's final shape. null marks an axis whose length varies."""
     dtype: DType | None = None
@@ -278,6 +316,5 @@ class SourceSpec(Reading):
             raise key_error("steps", f"a source can have only one {repeated[0]}")
         if misplaced := [name_of(step) for step in of_tables if not step.in_source]:
             raise key_error("steps", f"{misplaced[0]} goes in the recipe's own `steps`")
-        for reading in self.from_.values() if isinstance(self.from_, dict) else ():
-            reading.require_plain_steps()
+        check_from(self.from_)
         return self

@@ -1,4 +1,4 @@
-"""Files of different sources are paired by name, or else with a warning."""
+"""Files of different sources are paired by name, and by position only where that is no guess."""
 
 from itertools import permutations
 from pathlib import Path
@@ -90,30 +90,83 @@ def test_masks_follow_their_images_after_a_table_that_is_paired_by_position():
     Path("t.csv").write_text("age\n1\n2\n")
     pictures("im", "cat cat_2")
     pictures("mk", "cat_mask cat_2_mask")
-    said = messages("sources: {age: t.csv, image: im/*, mask: mk/*, again: im/*}")
-    assert said.count("by position") == 1
-    assert "the rows of t.csv" in said
+    text = "sources: {age: {from: t.csv}, image: im/*, mask: mk/*, again: im/*}"
+    assert "give 'age' `pair: position`" in refusal(text)
+    assert "arning" not in messages(text.replace("t.csv", "t.csv, pair: position"))
     assert shades("image") == shades("mask") == [0, 1]
 
 
 @pytest.mark.parametrize(("images", "masks"), [("ann bob", "x y"), ("1 2", "7 8"), ("2", "3")])
-def test_pairing_by_position_is_said_aloud(images, masks):
+def test_unrelated_names_are_paired_by_position_only_on_request(images, masks):
     pictures("im", images)
     pictures("mk", masks)
-    assert "paired by position" in messages(PAIRS)
+    assert "give 'mask' `pair: position`" in refusal(PAIRS)
+    assert "arning" not in messages("sources: {image: im/*, mask: {from: mk/*, pair: position}}")
     assert shades("image") == shades("mask")
 
 
-def test_listed_files_keep_their_order():
+def test_files_that_are_listed_against_their_names_are_paired_so_only_on_request():
     pictures("im", "1 2")
     pictures("mk", "1 2")
-    assert "im/1.png with mk/2.png" in messages("sources: {x: im/*, y: [mk/2.png, mk/1.png]}")
+    text = "sources: {x: im/*, y: {from: [mk/2.png, mk/1.png]}}"
+    assert "im/1.png would be paired with mk/2.png" in refusal(text)
+    messages(text.replace("]", "], pair: position"))
     assert shades("y") == [1, 0]
+
+
+def test_listed_files_with_unrelated_names_keep_their_order():
+    pictures("im", "ann bob")
+    pictures("mk", "y x")
+    assert "arning" not in messages("sources: {x: im/*, y: [mk/y.png, mk/x.png]}")
+    assert shades("x") == shades("y")
+
+
+def test_numbered_files_are_in_the_order_of_an_array_of_labels():
+    pictures("im", "img_1 img_2 img_10")
+    arrays(y=[0, 1, 2])
+    assert "arning" not in messages("sources: {x: im/*, y: y.npy}")
+    assert shades("x") == [0, 1, 2]
+
+
+def test_numbered_shards_are_in_the_order_of_their_labels_but_named_ones_may_not_be():
+    arrays(part1=[1, 2], part2=[3], x_train=[1, 2], x_test=[3], y=[1, 2, 3])
+    assert "sorted order of the files x_test.npy" in refusal("sources: {x: x_*.npy, y: y.npy}")
+    for paths in ("part*.npy", "[x_train.npy, x_test.npy]"):
+        assert "arning" not in messages(f"sources: {{x: {paths}, y: y.npy}}")
+        assert lists(contents("out.hdf5")) == {"all": {"x": [1, 2, 3], "y": [1, 2, 3]}}
+
+
+def test_arrays_that_neither_names_nor_lengths_pair_are_refused():
+    arrays(x_ann=[1], x_bob=[2], y_second=[2], y_top=[1])
+    assert "unrelated names" in refusal("sources: {x: x_*.npy, y: y_*.npy}")
+
+
+def captions(**texts):
+    pictures("d", "ant bee cow")
+    for name, text in texts.items():
+        Path(f"d/{name}.txt").write_text(text)
+    return "sources: {image: d/*.png, caption: {from: d/*.txt}}"
+
+
+def test_a_caption_of_one_line_is_paired_with_its_image():
+    messages(captions(ant="a\n", bee="b", cow="c\n\n"))
+    assert lists(contents("out.hdf5"), "caption") == {"all": ["a", "b", "c"]}
+
+
+def test_captions_of_other_lengths_do_not_shift():
+    text = captions(ant="a\na\n", bee="b\n", cow="")
+    assert "give 'caption' `format: text_file`" in refusal(text)
+    messages(text.replace("txt", "txt, format: text_file"))
+    assert lists(contents("out.hdf5"), "caption") == {"all": ["a\na\n", "b\n", ""]}
+
+
+def test_a_long_caption_does_not_make_up_for_a_missing_one():
+    assert "no partner of the same name for d/bee.png" in refusal(captions(ant="a\na", cow="c"))
 
 
 def test_files_of_many_rows_may_use_other_words_but_not_other_numbers():
     arrays(x_train=[1, 2], x_val=[3], y_train=[1, 2], y_valid=[3])
-    assert "by position" in messages("sources: {x: x_*.npy, y: y_*.npy}")
+    assert "arning" not in messages("sources: {x: x_*.npy, y: y_*.npy}")
     assert lists(contents("out.hdf5")) == {"all": {"x": [1, 2, 3], "y": [1, 2, 3]}}
     Path("out.hdf5").unlink()
     arrays(a1=[1], a2=[2], a4=[4], b1=[1], b3=[3], b4=[4])
@@ -132,11 +185,15 @@ RESIZED = """
 """
 
 
-def test_a_pair_of_unequal_sizes_among_equal_ones_is_named():
+def test_a_pair_of_unequal_sizes_among_equal_ones_is_a_bad_example():
     pictures("im", "1 2 3")
     pictures("mk", "1 2 3")
     picture("mk/2.png", 0, (9, 5))
-    assert "im/2.png is 6 x 4 but mk/2.png is 9 x 5" in messages(RESIZED)
+    assert "im/2.png is 6 x 4 but mk/2.png is 9 x 5" in refusal(RESIZED)
+    assert "skipped 1 bad" in messages("sources: {image: im/*, mask: mk/*}\non_error: skip")
+    assert shades("image") == shades("mask") == [0, 2]
+    messages(RESIZED.replace("mk/*", "mk/*, pair: name"))
+    assert shades("image") == [0, 1, 2]
 
 
 def test_a_photo_that_exif_turns_away_from_its_mask_is_named():
@@ -145,7 +202,7 @@ def test_a_photo_that_exif_turns_away_from_its_mask_is_named():
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.new("RGB", (6, 4)).save("im/3.jpg", exif=exif)
-    assert "im/3.jpg is 4 x 6 but mk/3.png is 6 x 4 (one may be turned" in messages(RESIZED)
+    assert "im/3.jpg is 4 x 6 but mk/3.png is 6 x 4 (one may be turned" in refusal(RESIZED)
 
 
 @pytest.mark.parametrize(("size", "orientation"), [((6, 4), 3), ((4, 4), 6)])
@@ -156,7 +213,7 @@ def test_a_turn_that_keeps_the_size_is_named(size, orientation):
     exif[0x0112] = orientation
     Image.new("RGB", size).save("im/3.jpg", exif=exif)
     picture("mk/3.png", 0, size)
-    assert "im/3.jpg and mk/3.png have different orientations" in messages(RESIZED)
+    assert "im/3.jpg and mk/3.png have different orientations" in refusal(RESIZED)
 
 
 def test_sources_that_always_differ_in_size_need_no_warning():

@@ -33,11 +33,11 @@ def test_a_table_may_give_full_paths_from_another_machine(folder, extension):
     assert lists(contents("out.hdf5"), "y") == {"all": [42, 41]}
 
 
-def test_full_paths_through_a_renamed_folder_are_joined_with_a_warning():
+def test_full_paths_through_another_folder_are_joined_only_on_request():
     text = joined(["data/cat/1.png", "data/dog/1.png"], ["/pets/dog/1.png", "/pets/cat/1.png"])
-    assert (
-        "'/pets/cat/1.png' is taken for data/cat" in run(f"to-h5 {recipe(text)} -o out.hdf5").stderr
-    )
+    assert "write `join: {column: file, moved: true}`" in refusal(text)
+    moved = text.replace("join: file", "join: {column: file, moved: true}")
+    assert "arning" not in run(f"to-h5 {recipe(moved)} -o out.hdf5").stderr
     assert lists(contents("out.hdf5"), "y") == {"all": [42, 41]}
 
 

@@ -71,7 +71,8 @@ def _checked(layout: dict[str, Any]) -> Recipe:
     recipe = check(Recipe, document.parse(render(layout, []).encode()), "its draft")
     if not recipe.sources:
         raise DataprepError("nothing in it can be stored")
-    readings = [own for name in recipe.sources for own in recipe.readings(name).values()]
+    parts = [items for name in recipe.sources for items in recipe.items(name).values()]
+    readings = [reading for items in parts for reading in items]
     steps = [*recipe.steps, *(step for source in recipe.sources.values() for step in source.steps)]
     steps += [step for reading in readings for step in reading.steps]
     if named := _STEPS_THAT_NAME_FILES.intersection(map(name_of, steps)):

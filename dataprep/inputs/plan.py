@@ -1,0 +1,287 @@
+"""What to read for a recipe, and how each column of its input tables is made of what is read."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from dataprep import formats
+from dataprep.expressions import Expression
+from dataprep.formats import Format, Input, Want
+from dataprep.formats.keyed import Keyed
+from dataprep.formats.select import AllBut
+from dataprep.inputs.parse_hint import parsed_as
+from dataprep.recipe import Recipe
+from dataprep.recipe.sources import (
+    Computed,
+    Derived,
+    Except,
+    FormatChoice,
+    Join,
+    Reading,
+    SourceSpec,
+)
+
+
+@dataclass(eq=False)
+class NamedInput:
+    """The files that one item of a `from` gives in one of the splits that the input comes in."""
+
+    part: str
+    item: int
+    listed: tuple[tuple[str, ...], ...]
+    """The paths of each item of that `from`."""
+    joined: bool
+    """Whether its rows are looked up, and so are not paired with those of other inputs."""
+    files: list[Input]
+    """Pairing may put them in another order."""
+
+    @property
+    def name(self) -> str:
+        return self.part if len(self.listed) == 1 else f"{self.part}, item {self.item + 1}"
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return self.listed[self.item]
+
+
+@dataclass(eq=False)
+class Read:
+    """One column that a format is to give from an input."""
+
+    input: NamedInput
+    name: str
+    """What the format's messages call it. A format may take the array of this name."""
+    want: Want
+    choice: FormatChoice | None
+    """None until the format is detected."""
+    source: str | None = None
+    """The source that it is read for, unless it is a column that several may use."""
+
+    @property
+    def format(self) -> Format:
+        assert self.choice is not None, "it is detected before anything is read"
+        return self.choice.make()
+
+    @property
+    def files(self) -> list[Input]:
+        return self.input.files
+
+    @property
+    def of_content(self) -> bool:
+        """Whether it takes something from inside the files, and not from their names."""
+        want = self.want
+        return not (want.origin or want.pattern or want.select in ("folder", "filename"))
+
+
+@dataclass(frozen=True)
+class Formula:
+    """An `{expr: ...}` of a `select`."""
+
+    expression: Expression
+    columns: Mapping[str, Read]
+    counter: Read
+    """Any column of the input, to tell how many rows it has."""
+
+
+@dataclass(frozen=True)
+class ItemPlan:
+    """How a column is made of one input."""
+
+    reading: Reading
+    pieces: list[Read | Formula]
+    """Several make a row."""
+    dtype: str | None
+    """What text is parsed as."""
+    key: Read | None
+    """The column that `join` names."""
+
+    @property
+    def first_read(self) -> Read:
+        return self.pieces[0] if isinstance(self.pieces[0], Read) else self.pieces[0].counter
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnPlan:
+    """A column's items, whose rows follow one another."""
+
+    source: str | None
+    items: list[ItemPlan]
+
+    @property
+    def join(self) -> Join | None:
+        return self.items[0].reading.join
+
+
+@dataclass
+class TablePlan:
+    """The columns of an `InputTable`."""
+
+    sources: dict[str, ColumnPlan] = field(default_factory=dict)
+    named: dict[str, ColumnPlan] = field(default_factory=dict)
+    """What `where`, `sort`, the splits and joins go by."""
+    listed_by: ColumnPlan | None = None
+    """What the splits' lists name."""
+
+
+class InputPlan:
+    """A table for each split that the input comes in, and everything to read for them."""
+
+    def __init__(self, recipe: Recipe, files: Mapping[str, list[Input]]) -> None:
+        self.recipe, self._files = recipe, files
+        self._inputs: dict[object, NamedInput] = {}
+        self._reads: dict[object, Read] = {}
+        self.tables = {part: TablePlan() for part in recipe.parts}
+        self.expressions: dict[str, tuple[Expression, list[str]]] = {}
+        """For each column that an expression names: that, and what else the name could mean."""
+        for name in recipe.sources:
+            for part, items in recipe.items(name).items():
+                self.tables[part].sources[name] = self._source(name, part, items)
+        for part, table in self.tables.items():
+            for name in dict.fromkeys(self._names_used(part)):
+                table.named[name] = self._as_read(name, part)
+            if recipe.splits and recipe.splits.by and part == recipe.divided:
+                table.listed_by = self._listed_by(recipe.splits.by, part)
+        self.reads = list(self._reads.values())
+        self._settle_formats()
+
+    def spec_of(self, read: Read) -> SourceSpec:
+        return self.recipe.sources[read.source] if read.source else SourceSpec()
+
+    def _names_used(self, part: str) -> Iterator[str]:
+        recipe = self.recipe
+        splits = recipe.splits if part == recipe.divided else None
+        for text in filter(None, [recipe.where, *(splits.conditions.values() if splits else ())]):
+            expression = Expression.parse(text)
+            for name in expression.names:
+                if name not in recipe.sources:
+                    self.expressions.setdefault(name, (expression, list(recipe.sources)))
+                yield name
+        joins = [plan.join for plan in self.tables[part].sources.values() if plan.join]
+        keys = [splits.key if splits else None, *(join.source for join in joins)]
+        yield from filter(None, [*recipe.sort, *keys])
+
+    def _as_read(self, name: str, part: str) -> ColumnPlan:
+        """A source as it is before its `dtype`, or else a column of the top-level `from`."""
+        if name not in self.recipe.sources:
+            return self._single(name, Want(name, quiet=True), part, self.recipe.top_items(part))
+        plan = self.tables[part].sources[name]
+        if all(item.dtype in (None, "str") for item in plan.items):
+            return plan
+        # A row that is dropped need not fit the `dtype`.
+        return self._source(name, part, [item.reading for item in plan.items], typed=False)
+
+    def _listed_by(self, name: str, part: str) -> ColumnPlan:
+        items = [item.reading for item in self.tables[part].sources[name].items]
+        if all(item.select == "filename" and not item.steps for item in items):
+            # With its folders, by which a list may tell cat/1.jpg from dog/1.jpg.
+            return self._single("path", Want(origin="file"), part, items)
+        return self._as_read(name, part)
+
+    def _single(self, name: str, want: Want, part: str, items: list[Reading]) -> ColumnPlan:
+        plans = []
+        for input, item in zip(self._inputs_of(part, items), items, strict=True):
+            read = self._read(input, item, f"column '{name}'", want)
+            reading = item.model_copy(update={"select": None})
+            plans.append(ItemPlan(reading, [read], None, self._key(input, item)))
+        return ColumnPlan(None, plans)
+
+    def _source(self, name: str, part: str, items: list[Reading], typed: bool = True) -> ColumnPlan:
+        source, plans = self.recipe.sources[name], []
+        for input, item in zip(self._inputs_of(part, items), items, strict=True):
+            steps = [*item.steps, *source.steps, *self.recipe.steps]
+            dtype = parsed_as(source, steps) if typed else None
+            pieces: list[Read | Formula] = []
+            for piece in _pieces(item, dtype, quiet=not typed):
+                if isinstance(piece, Expression):
+                    pieces.append(self._formula(input, item, piece))
+                else:
+                    label = name + " as read" * (not typed)
+                    label += f", piece {len(pieces) + 1}" * bool(pieces)
+                    pieces.append(self._read(input, item, label, piece, name))
+            plans.append(ItemPlan(item, pieces, dtype, self._key(input, item)))
+        return ColumnPlan(name, plans)
+
+    def _formula(self, input: NamedInput, item: Reading, expression: Expression) -> Formula:
+        columns = {}
+        for name in expression.names:
+            self.expressions.setdefault(name, (expression, []))
+            columns[name] = self._read(input, item, f"column '{name}'", Want(name, quiet=True))
+        counter = next(iter(columns.values()), None)
+        counter = counter or self._read(input, item, "the rows", Want(origin="row"))
+        return Formula(expression, columns, counter)
+
+    def _key(self, input: NamedInput, item: Reading) -> Read | None:
+        if (join := item.join) is None:
+            return None
+        if join.source is None:
+            return self._read(input, item, f"names in '{join.column}'", Want(join.column, "str"))
+        return self._read(input, item, f"column '{join.column}'", Want(join.column, quiet=True))
+
+    def _inputs_of(self, part: str, items: list[Reading]) -> Iterator[NamedInput]:
+        """Sources with the same `from` share their inputs."""
+        listed = tuple(tuple(item.from_ or ()) for item in items)
+        for number, item in enumerate(items):
+            key = part, number, listed, item.join is not None
+            if key not in self._inputs:
+                files = [file for path in listed[number] for file in self._files[path]]
+                self._inputs[key] = NamedInput(*key, files)
+            yield self._inputs[key]
+
+    def _read(
+        self, input: NamedInput, item: Reading, name: str, want: Want, source: str | None = None
+    ) -> Read:
+        key = input, name, want, repr(item.format)
+        return self._reads.setdefault(key, Read(input, name, want, item.format, source))
+
+    def _settle_formats(self) -> None:
+        """Detect those that the recipe does not name. All that is wanted of a path has a say."""
+        by_paths = defaultdict(list)
+        for read in self.reads:
+            if read.choice is None:
+                by_paths[read.input.paths].append(read)
+        for reads in by_paths.values():
+            wants = {str(number): read.want for number, read in enumerate(reads)}
+            detected = FormatChoice(name=formats.detect(reads[0].files, wants))
+            for read in reads:
+                read.choice = detected
+        folders = {}
+        for read in self.reads:
+            assert read.choice is not None
+            if (
+                source := self.spec_of(read)
+            ).kind == "mask" and read.choice.name.lower() == "image":
+                options = {"mode": source.image_mode} | (read.choice.model_extra or {})
+                read.choice = FormatChoice(name=read.choice.name, **options)
+            format = read.format
+            if read.want.select is None and (
+                isinstance(format, Keyed) or formats.one_example(format)
+            ):
+                read.name = read.source or read.name  # These may find an array by that name.
+            # Where one format takes folders, so do the others that read the same files.
+            if (gathered := format.gather(read.files)) is not read.files:
+                folders[read.input] = list(gathered)
+        for input, files in folders.items():
+            input.files = files
+
+
+def _pieces(item: Reading, dtype: str | None, quiet: bool) -> Iterator[Want | Expression]:
+    """A `select`, as its expressions and the runs of columns between them."""
+    select = [item.select] if isinstance(item.select, Except) else item.select
+    if isinstance(select, Derived):
+        yield Want(origin=select.origin, pattern=select.pattern)
+    elif isinstance(select, Computed):
+        yield Expression.parse(select.expr)
+    elif not select or isinstance(select, str):
+        yield Want(() if isinstance(select, list) else select, dtype, quiet=quiet)
+    else:
+        named = [each for each in select if isinstance(each, str)]
+        for computed, run in groupby(select, lambda each: isinstance(each, Computed)):
+            if computed:
+                yield from (Expression.parse(e.expr) for e in run if isinstance(e, Computed))
+                continue
+            # A column that the list names is not among the others too.
+            columns = (
+                AllBut.of([*e.except_, *named]) if isinstance(e, Except) else str(e) for e in run
+            )
+            yield Want(tuple(columns), dtype, quiet=quiet)
