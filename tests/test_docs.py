@@ -55,6 +55,10 @@ def desk(monkeypatch):
             "age,fare,relatives,port,survived",
             *(f"{10 + n},{n * 1.5},{n % 3},{'SCQ'[n % 3]},{n % 2}" for n in range(40)),
         ],
+        "sales": [
+            "day,store,item,sold",
+            *(f"{np.datetime64('2024-01-01') + n},a,b,{n}" for n in range(40)),
+        ],
         "weather": ["heat,rain", *(f"{a:.2f},{b:.2f}" for a, b in random.random((300, 2)))],
     }
     for name, lines in tables.items():

@@ -159,7 +159,7 @@ class InputPlan:
                 yield name
         joins = [plan.join for plan in self.tables[part].sources.values() if plan.join]
         keys = [splits.key if splits else None, *(join.source for join in joins)]
-        yield from filter(None, [*recipe.sort, *keys])
+        yield from filter(None, [*recipe.sort_keys, *keys])
 
     def _as_read(self, name: str, part: str) -> ColumnPlan:
         """A source as it is before its `dtype`, or else a column of the top-level `from`."""

@@ -13,6 +13,7 @@ from dataprep.pipeline.choose import unsplittable
 from dataprep.pipeline.divide import divide, training_split
 from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.pipeline.part import Part
+from dataprep.pipeline.series import SeriesRows
 from dataprep.pipeline.source_fit import Columns, SourceFit, Stage, require_sensible_size
 from dataprep.recipe import Recipe
 from dataprep.recipe.geometry import with_geometry
@@ -87,7 +88,7 @@ class Fitting:
             )
         made: set[str] = set()
         for name, part in self.parts.items():
-            neighbours = partial(self._neighbours, part, [step, *(sources or {}).values()])
+            neighbours = partial(self._neighbours, part, step, sources or {})
             as_read = partial(part.as_read, spiller=self._spiller)
             with about(name_of(step)):
                 outcome = step.run(
@@ -244,11 +245,11 @@ class Fitting:
         ]
         return [name for name in dict.fromkeys(named) if isinstance(name, str)]
 
-    def _neighbours(self, part: Part, steps: list[TableStep]) -> Array:
-        found = (
-            (g, part.table.get(_GROUP.format(g), part.table.get(g))) for g in self._groups(steps)
-        )
-        return part.neighbours({name: column for name, column in found if column is not None})
+    def _neighbours(self, part: Part, step: TableStep, sources: Mapping[str, TableStep]) -> Array:
+        names = self._groups([step, *sources.values()])
+        columns = ((g, part.table.get(_GROUP.format(g), part.table.get(g))) for g in names)
+        groups = {name: column for name, column in columns if column is not None}
+        return SeriesRows(self._recipe, part, groups, sources, self._spiller).neighbours()
 
     def _as_read(self, source: str) -> Columns:
         """For each present row, the source's value before its steps."""

@@ -55,12 +55,13 @@ def plan(
 
     if recipe.where is not None:
         fitting.run(Where(expr=recipe.where))
-    if recipe.sort:
+    if recipe.sort_keys:
         files = [
             n for t in inputs.values() for n, reading in t.readings.items() if reading.file_reading
         ]
         files += [name for name, source in recipe.sources.items() if source.follows]
-        fitting.sort(Sort(by=recipe.sort, files=files))
+        counted = recipe.divided if recipe.splits and recipe.splits.rows else None
+        fitting.sort(Sort(by=recipe.sort_keys, files=files, counted=counted))
     fitting.advance(final=False)  # Each source's steps, up to one that needs the splits.
     if recipe.where is not None and recipe.on_error == "fail":
         fitting.reject_bad_examples(spiller.work.reject)

@@ -56,14 +56,11 @@ def _why_unreadable(recipe: "Recipe", name: str, parts: list[str]) -> str | None
 
 
 def _check_sort(recipe: "Recipe") -> None:
-    for name in recipe.sort:
+    if recipe.sort not in ([], recipe.sort_keys):
+        raise key_error("sort", "`series` sorts the rows by its `by` and `order`. Remove `sort`.")
+    for name in recipe.sort_keys:
         if problem := _why_unreadable(recipe, name, recipe.parts):
-            raise key_error("sort", problem)
-    if recipe.sort and recipe.splits is not None and recipe.splits.rows is not None:
-        raise key_error(
-            "sort",
-            "`rows` ranges count the input's rows, which `sort` moves. Split by `where` instead.",
-        )
+            raise key_error("sort" if recipe.sort else "series", problem)
 
 
 def _check_joins(recipe: "Recipe") -> None:

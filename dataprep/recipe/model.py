@@ -9,6 +9,7 @@ from dataprep.download.hashes import normalise
 from dataprep.options import Count, Many, Options, Positive, key_error
 from dataprep.recipe.combinations import check_combinations
 from dataprep.recipe.dedupe import Dedupe
+from dataprep.recipe.series import Series
 from dataprep.recipe.sources import (
     ExpressionText,
     FormatChoice,
@@ -89,6 +90,7 @@ class Recipe(Options):
     """Keep the rows for which this expression is true."""
     sort: Many[str] = []
     """Put the rows in rising order of these sources. Rows that tie keep their order."""
+    series: Series | None = None
     sources: dict[str, SourceSpec] = {}
     steps: Steps = []
     """Steps on whole examples, after each source's own."""
@@ -223,11 +225,15 @@ class Recipe(Options):
         return _as_one(self.top_items(part))
 
     @property
+    def sort_keys(self) -> list[str]:
+        return (self.series.keys if self.series else []) or self.sort
+
+    @property
     def named_columns(self) -> list[str]:
         """The names in `where`, `sort`, `join` and the splits' `where` that are no source, and so
         are columns of the top-level `from`."""
         joins = [r.join for name in self.sources for r in self.readings(name).values() if r.join]
-        names = [*self.sort, *(join.source for join in joins if join.source)]
+        names = [*self.sort_keys, *(join.source for join in joins if join.source)]
         conditions = self.splits.conditions.values() if self.splits else ()
         for text in filter(None, [self.where, *conditions]):
             from dataprep.expressions import Expression

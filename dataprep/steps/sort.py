@@ -41,6 +41,8 @@ class Sort(TableStep):
     by: list[str]
     files: list[str] = []
     """The sources with a file for each example, which is as quick to read in any order."""
+    counted: str | None = None
+    """The split that `rows` ranges divide. They count the input's rows, so those must not move."""
 
     def run(self, table: Table, context: Context) -> Outcome:
         spiller, bad = context.spiller, {}
@@ -52,6 +54,11 @@ class Sort(TableStep):
         order = self._order(keys, keys, spiller, reject)
         if not len(order):
             raise DataprepError(f"no row has a key. The first: {next(iter(bad.values()))}")
+        if context.name == self.counted and (np.diff(order) < 0).any():
+            raise DataprepError(
+                "`rows` ranges count the input's rows, which are not in this order yet. "
+                "Split by `where` instead."
+            )
         rows = as_range(order)
         moved = [name for name in table if name not in self.files]
         columns = {name: reordered(table[name], rows, spiller) for name in moved}
@@ -96,18 +103,32 @@ def _comparable(column: Column, kept: Column, name: str) -> Column:
     """Dates and names of months become numbers. The first `kept` rows show what it holds."""
     if not column.field.text:
         return column
-    blocks = key_blocks(kept.pick(range(min(kept.rows, _SAMPLE_ROWS))))
-    sample = [text.strip() for block in blocks for text in block.values[~block.absent].tolist()]
+    sample = _sample(kept)
     if sample and all(text.lower() in _MONTHS for text in sample):
         return Mapped(column, _month_numbers, Field(np.dtype(float)), Bad)
-    if 2 * sum(map(_is_like_a_date, sample)) > len(sample):
-        from dataprep.expressions import Expression, computed
+    return as_seconds(column, name) if holds_dates(kept) else column
 
-        if column.field.shape:
-            column = Mapped(column, np.ravel, column.field.replace(shape=()))
-        seconds = Expression.parse(f"timestamp(col({name!r}))")
-        return computed(seconds, {name: column}, column.rows, Bad)
-    return column
+
+def holds_dates(column: Column) -> bool:
+    """As far as its first rows show."""
+    if not column.field.text or column.field.shape not in ((), (1,)):
+        return False
+    sample = _sample(column)
+    return 2 * sum(map(_is_like_a_date, sample)) > len(sample)
+
+
+def as_seconds(dates: Column, name: str) -> Column:
+    """What is no date is a bad example."""
+    from dataprep.expressions import Expression, computed
+
+    if dates.field.shape:
+        dates = Mapped(dates, np.ravel, dates.field.replace(shape=()))
+    return computed(Expression.parse(f"timestamp(col({name!r}))"), {name: dates}, dates.rows, Bad)
+
+
+def _sample(column: Column) -> list[str]:
+    blocks = key_blocks(column.pick(range(min(column.rows, _SAMPLE_ROWS))))
+    return [text.strip() for block in blocks for text in block.values[~block.absent].tolist()]
 
 
 def _is_like_a_date(text: str) -> bool:

@@ -1,13 +1,16 @@
 """Sliding windows over rows."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from dataprep.errors import DataprepError, about, listing
-from dataprep.options import Count, Positive
+from dataprep.options import Count, Many, Positive
 from dataprep.origins.lineage import Merging
+from dataprep.progress import note
 from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.table import Array, Column, Rows, Table
-from dataprep.table.blocks import as_range, indices, narrow
+from dataprep.table.blocks import as_range, indices, narrow, rows_of
 
 
 class Window(TableStep):
@@ -24,12 +27,17 @@ class Window(TableStep):
     stride: Positive = 1
     offset: Count = 0
     """Start this many rows later than the other sources, as a forecast's targets do."""
-    group: str | None = None
-    """A source whose value never changes within a window. Default: the splits' `group`."""
+    group: Many[str] = []
+    """Sources whose values never change within a window, beside the splits' `group` and the
+    `by` of `series`."""
 
     @property
     def groups(self) -> list[str]:
-        return [self.group] if self.group else []
+        return self.group
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.size
 
     def run(self, table: Table, context: Context) -> Outcome:
         windows = {n: step for n, step in context.sources.items() if isinstance(step, Window)}
@@ -37,30 +45,49 @@ class Window(TableStep):
             raise DataprepError(
                 f"every window needs the same stride, but they are {listing(strides)}"
             )
-        span = max(window.offset + window.size for window in windows.values())
-        starts, breaks = _starts(context.neighbours(), span, self.stride)
-        if not len(starts):
-            raise DataprepError(f"split '{context.name}' has no run of {span} rows for a window")
+        span, rows = max(window.end for window in windows.values()), rows_of(table)
+        firsts = np.flatnonzero(np.append(True, ~context.neighbours()))
+        lengths = np.diff(firsts, append=rows)
+        if (longest := int(lengths.max())) < span:
+            raise DataprepError(
+                f"split '{context.name}' has no run of {span} rows for a window. "
+                f"The longest has {longest:,}."
+            )
+        stride = min(self.stride, rows)
+        counts = np.maximum((lengths - span) // stride + 1, 0)
+        within = np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts)
+        starts = as_range(firsts.repeat(counts) + within * stride)
+        _count_unused(starts, windows.values(), rows, lengths[lengths < span], context.name)
         columns = {}
         for name in windows.keys() & table.keys():
             window = windows[name]
             with about(f"source '{name}'"):
-                column = context.spiller.seekable(table[name])
+                column = table[name]
+                # A row that lies in several windows, such as a video's frame, is decoded only once.
+                if stride < window.size or not (column.seekable and column.field.measured):
+                    column = context.spiller.screen(column, f"reading {name}")[0]
                 columns[name] = _Windows(column, _shifted(starts, window.offset), window.size)
         spans = sorted({(window.offset - span + 1, window.size) for window in windows.values()})
-        return Outcome(_shifted(starts, span - 1), columns, merging=Merging(spans, breaks))
+        merging = Merging(spans, breaks=np.cumsum(counts))
+        return Outcome(_shifted(starts, span - 1), columns, merging=merging)
 
 
-def _starts(neighbours: Array, span: int, stride: int) -> tuple[Rows, Array]:
-    """Every `stride`th row of each run of neighbours, as long as `span` rows are left in it.
-
-    And the number of the first window after each run.
-    """
-    firsts = np.flatnonzero(np.concatenate([[True], ~neighbours]))
-    lengths = np.diff(firsts, append=len(neighbours) + 1)
-    counts = np.maximum((lengths - span) // stride + 1, 0)
-    within = np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts)
-    return as_range(firsts.repeat(counts) + within * stride), np.cumsum(counts)
+def _count_unused(
+    starts: Rows, windows: Iterable[Window], rows: int, short_runs: Array, split: str
+) -> None:
+    edges = np.zeros(rows + 1, np.int32)  # Where windows open, less where they close.
+    for offset, end in {(window.offset, window.end) for window in windows}:
+        edges[offset:][indices(starts)] += 1
+        edges[end:][indices(starts)] -= 1
+    if unused := rows - np.count_nonzero(np.cumsum(edges, out=edges)):
+        short = int(short_runs.sum())
+        causes = {
+            f"{short:,} in runs that are too short for one": short,
+            f"{unused - short:,} that `stride` or `offset` passes over": unused - short,
+        }
+        place = "" if split == "all" else f" of '{split}'"
+        why = " and ".join(cause for cause, count in causes.items() if count)
+        note(f"{unused:,} of the {rows:,} rows{place} are in no window: {why}")
 
 
 def _shifted(rows: Rows, by: int) -> Rows:

@@ -63,6 +63,7 @@ class Case:
         steps = [{"window": {"size": 2, "group": "store"}}] * self.windows
         join = {"column": "name", "source": "item"}
         recipe = {
+            "series": {"every": "row"},
             "from": "t.csv",
             "where": "id % 7 != 3" if self.filters else None,
             "sort": self.sort,

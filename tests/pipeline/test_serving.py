@@ -103,8 +103,11 @@ def test_what_it_cannot_prepare(stored, batch, words):
 
 
 def test_it_never_filters_and_refuses_windows():
-    arrays(x=np.arange(5))
-    build("from: x.npy\nwhere: x > 1\nsources: {x: {steps: {scale: 2}}, w: {steps: {window: 2}}}")
+    arrays(x=np.arange(5), w=np.arange(5))
+    build("""
+        where: x > 1
+        sources: {x: {from: x.npy, steps: {scale: 2}}, w: {from: w.npy, steps: {window: 2}}}
+    """)
     prepare = dataprep.preprocessor("out.hdf5")
     assert prepare({"x": [0, 1]})["x"].tolist() == [0, 2]
     with pytest.raises(DataprepError, match="source 'w': its window step changes the number"):

@@ -74,9 +74,9 @@ def test_a_missing_key_is_a_bad_example(keys):
     assert len(record()["skipped"]) == 1
 
 
-def test_rows_ranges_are_refused():
-    table([1, 2])
-    assert "`sort` moves" in refusal(BY_KEY + "splits: {rows: {train: '0:1'}}")
+def test_rows_ranges_are_refused_if_rows_would_move():
+    table([2, 1])
+    assert "not in this order" in refusal(BY_KEY + "splits: {rows: {train: '0:1'}}")
 
 
 def test_files_follow_their_keys():

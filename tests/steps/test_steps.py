@@ -145,13 +145,13 @@ def test_learning_needs_a_training_split(splits):
 
 
 def test_windows_stay_within_a_split():
-    arrays(v=np.arange(10))
+    arrays(v=np.arange(10), row=np.arange(10))
     found = build("""
         from: v.npy
         sources:
           past: {steps: {window: {size: 2, stride: 2}}}
           next: {steps: {window: {size: 1, offset: 2, stride: 2}}}
-          last:
+          last: row.npy
         splits: {rows: {train: ":6", test: "6:"}}
     """)
     assert lists(found) == {
@@ -161,10 +161,10 @@ def test_windows_stay_within_a_split():
 
 
 def test_windows_stop_at_a_dropped_row():
-    arrays(v=[0, 1, 2, 300, 4, 5])
+    arrays(v=[0, 1, 2, 300, 4, 5], copy=[0, 1, 2, 300, 4, 5])
     found = build("""
         from: v.npy
-        sources: {w: {steps: {window: 2}}, v: {dtype: uint8}}
+        sources: {w: {steps: {window: 2}}, v: {from: copy.npy, dtype: uint8}}
         on_error: skip
     """)
     assert found["all"]["w"].tolist() == [[0, 1], [1, 2], [4, 5]]

@@ -1,0 +1,240 @@
+"""Which rows a window joins: `series`, and the stops where a recipe leaves that open."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from dataprep.formats.image import Decoder
+from tests.support.commands import run
+from tests.support.recipes import build, lists, picture, recipe, refusal
+
+PAIRS = "from: t*.csv\nsources: {x: {select: x, steps: {window: 2}}}\n"
+
+
+def table(times, path="t.csv", first=0, **columns):
+    """`x` counts the rows."""
+    cells = {"time": times, "x": range(first, first + len(times)), **columns}
+    rows = [cells, *zip(*cells.values(), strict=True)]
+    Path(path).write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+
+
+def days(*numbers):
+    return [f"2024-01-{number:02}" for number in numbers]
+
+
+def windows(text, source="x"):
+    return lists(build(text), source)["all"]
+
+
+def advice(text):
+    """The lines of recipe that a stop offers."""
+    Path("out.hdf5").unlink(missing_ok=True)
+    return re.findall(r"`([^`]+: [^`]+)`", refusal(text))
+
+
+def test_it_sorts_and_keeps_windows_in_their_series_and_off_the_gaps():
+    table(days(2, 1, 1, 2, 3, 5, 6, 3), shop="aabbbbba", item="uuuuuuuv")
+    found = windows(PAIRS + "series: {by: [shop, item], order: time, every: 1d}")
+    assert found == [[1, 0], [2, 3], [3, 4], [5, 6]]
+
+
+@pytest.mark.parametrize(
+    ("every", "times"),
+    [
+        ("15min", [f"2024-01-01 {time}" for time in ("00:00", "00:15", "00:30", "01:00")]),
+        ("1h", [f"2024-01-01T{time}" for time in ("00:00:02", "00:59:58", "02:00:01", "04:00:00")]),
+        ("1d", [f"2024-{day}" for day in ("03-30T00:00+01:00", "03-31T00:00+01:00")]
+         + ["2024-04-01T00:00+02:00", "2024-04-03T00:00+02:00"]),
+        ("1w", days(1, 8, 15, 29)),
+        ("1mo", ["2023-01-31", "2023-02-28", "2023-03-31", "2023-05-31"]),
+        ("3mo", ["2023-01-01", "2023-04-01", "2023-07-01", "2024-01-01"]),
+        ("1y", ["2019-01-01", "2020-01-01", "2021-01-01", "2023-01-01"]),
+        ("0.1", [0.1, 0.2, 0.3, 0.5]),
+        ("5", [10**18 + step for step in (0, 5, 10, 20)]),
+    ],
+)  # fmt: skip
+def test_even_steps_need_no_every_and_a_gap_names_it(every, times):
+    table(times[:3])
+    assert windows(PAIRS + "series: {order: time}") == [[0, 1], [1, 2]]
+    table(times)
+    assert advice(PAIRS + "series: {order: time}") == [f"every: {every}", "every: row"]
+    assert windows(PAIRS + f"series: {{order: time, every: {every}}}") == [[0, 1], [1, 2]]
+    assert len(windows(PAIRS + "series: {order: time, every: row}")) == 3
+
+
+@pytest.mark.parametrize("naming", ["sort: time\n", "where: year(time) > 2000\n"])
+def test_uneven_dates_stop_the_build_until_it_is_told(naming):
+    table(days(1, 2, 5, 6))
+    at_gaps, by_row = advice(PAIRS + naming)
+    assert windows(PAIRS + naming + at_gaps) == [[0, 1], [2, 3]]
+    assert windows(PAIRS + naming + by_row) == [[0, 1], [1, 2], [2, 3]]
+
+
+def test_every_goes_by_time_and_not_by_the_rows_that_where_drops():
+    table(days(*range(1, 16)))
+    text = PAIRS + "where: weekday(time) == 0\nseries: {order: time, every: 1w}"
+    assert windows(text) == [[0, 7], [7, 14]]
+
+
+def test_falling_dates():
+    table(days(3, 2, 1))
+    text = PAIRS + "where: year(time) > 2000\n"
+    sort, by_row = advice(text)
+    assert windows(text + sort) == [[2, 1], [1, 0]]
+    assert windows(text + by_row) == [[0, 1], [1, 2]]
+
+
+def test_dates_that_are_not_the_rows_time_stop_nothing():
+    table(days(1, 1, 1, 4), born=days(9, 2, 20, 1))
+    assert len(windows(PAIRS + "where: year(time) + year(born) > 0")) == 3
+
+
+def test_two_rows_with_one_time():
+    table(days(1, 1, 2, 2), shop="abab")
+    apart, by_row = advice(PAIRS + "sort: time")
+    assert windows(PAIRS + apart.replace("COLUMN", "shop")) == [[0, 2], [1, 3]]
+    assert len(windows(PAIRS + "sort: time\n" + by_row)) == 3
+
+
+@pytest.mark.parametrize("keys", ["", "sort: time\n"])
+def test_files_may_be_one_series_or_several(keys):
+    table([1, 2], "t1.csv")
+    table([1, 2], "t2.csv", first=2)
+    file, group, one_series = advice(PAIRS + keys)
+    grouped = f"{{x: {{select: x, steps: {{window: {{size: 2, {group}}}}}}}, {file}}}"
+    assert windows(f"from: t*.csv\nsources: {grouped}") == [[0, 1], [2, 3]]
+    assert windows(PAIRS + one_series) == [[0, 1], [1, 2], [2, 3]]
+
+
+@pytest.mark.parametrize("keys", ["sort: time", "where: year(time) > 0", "series: {order: time}"])
+def test_files_whose_times_continue_are_one_series(keys):
+    table(days(1, 2), "t1.csv")
+    table(days(3, 4), "t2.csv", first=2)
+    assert windows(PAIRS + keys) == [[0, 1], [1, 2], [2, 3]]
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    names, decode = [], Decoder.__call__
+    monkeypatch.setattr(
+        Decoder, "__call__", lambda self, data, name: names.append(name) or decode(self, data, name)
+    )
+    return names
+
+
+def test_a_source_that_patches_repeat_is_decoded_once(decoded):
+    picture("a/0.png", 7)
+    picture("b/0.png", 9)
+    found = build("""
+        sources:
+          patch: {from: a/*.png, steps: {patches: [2, 2]}}
+          thumbnail: {from: b/*.png, steps: {resize: [1, 1]}}
+    """)
+    assert found["all"]["thumbnail"][:, 0, 0, 0].tolist() == [9] * 6
+    assert decoded.count("b/0.png") <= 2  # One look shows the shape.
+
+
+def test_a_file_for_each_frame_is_one_series_and_is_decoded_once(decoded):
+    for number in range(3):
+        picture(f"frames/{number}.png", number)
+    assert len(windows("sources: {x: {from: frames/*.png, steps: {window: 2}}}")) == 2
+    assert decoded.count("frames/1.png") == 1
+
+
+GROUPED = """from: t*.csv
+sources:
+  shop: {select: shop}
+  item: {select: item}
+  x: {select: x, steps: {window: {size: 2, group: [shop, item]}}}
+"""
+
+
+def test_a_group_that_comes_back_in_another_file():
+    table(range(4), "t1.csv", shop="aaaa", item="uuvv")
+    table(range(4), "t2.csv", first=4, shop="aabb", item="uuuu")
+    together, apart = advice(GROUPED)
+    assert windows(GROUPED + together) == [[0, 1], [1, 4], [4, 5], [2, 3], [6, 7]]
+    assert windows(GROUPED + apart) == [[0, 1], [2, 3], [4, 5], [6, 7]]
+
+
+def said(text):
+    return run(f"to-h5 {recipe(text)} -o out.hdf5").stderr
+
+
+def test_a_group_that_comes_back_in_its_file_is_counted():
+    table(range(6), shop="aabbaa", item="uuuuuu")
+    assert "lie apart in 1 places" in said(GROUPED)
+
+
+def test_rows_that_are_in_no_window_are_counted():
+    table(range(9), shop="aaaaaaabb", item="u" * 9)
+    assert "no window" not in said(GROUPED)
+    assert (
+        "3 of the 9 rows are in no window: 2 in runs that are too short for one and 1 that `stride`"
+    ) in said(GROUPED.replace("size: 2", "size: 3, stride: 3"))
+
+
+@pytest.mark.parametrize("target", ["x", "[x, other]", "{expr: x * 1}"])
+def test_a_target_does_not_lie_in_its_own_window(target):
+    table(range(5), other=range(5))
+    past = "{select: [time, x], steps: {window: {size: 2, stride: 2}}}"
+    text = f"from: t.csv\nsources:\n  past: {past}\n"
+    after, last = advice(text + f"  y: {{select: {target}}}")
+    for step, expected in [(after, [2, 4]), (after.replace("offset: 2", last), [1, 3])]:
+        found = windows(text + f"  y: {{select: {target}, steps: {step}}}", "y")
+        assert [np.ravel(each)[0] for each in found] == expected
+
+
+def test_nor_does_an_array():
+    np.save("a.npy", np.arange(4))
+    assert "offset" in refusal("from: a.npy\nsources: {past: {steps: {window: 2}}, y: {}}")
+
+
+def test_other_columns_times_and_what_never_changes_need_no_window():
+    table(days(1, 2, 3), other=range(3), shop=[7, 7, 7])
+    Path("u.csv").write_text("x\n5\n6\n7\n")
+    assert build("""
+        from: t.csv
+        sources:
+          past: {select: [x, shop, {expr: weekday(time)}], steps: {window: 2}}
+          other: {select: other}
+          time: {select: time}
+          shop: {select: shop}
+          elsewhere: {from: u.csv, select: x}
+    """)
+
+
+def test_ranges_of_rows_need_an_input_that_is_in_order():
+    text = PAIRS + "series: {order: time}\nsplits: {rows: {train: ':2', test: '2:'}}"
+    table(days(2, 1, 3, 4))
+    assert "Split by `where`" in refusal(text)
+    table(days(1, 2, 3, 4))
+    assert lists(build(text), "x") == {"train": [[0, 1]], "test": [[2, 3]]}
+
+
+@pytest.mark.parametrize(
+    ("keys", "problem"),
+    [
+        ("series: {order: time, every: daily}", "'daily' is no step"),
+        ("series: {order: time, every: 0d}", "'0d' is no step"),
+        ("series: {order: time, every: 1w}", "less than `every: 1w`"),
+        ("series: {order: time, every: 1}", "needs a unit"),
+        ("series: {order: x, every: 1d}", "a number with no unit"),
+        ("series: {order: word}", "If it is no time"),
+        ("series: {every: 1d}", "Give `series` an `order`"),
+        ("series: {order: time}\nsort: x", "Remove `sort`"),
+        ("series: {by: tme}", "Did you mean 'time'?"),
+    ],
+)
+def test_mistakes(keys, problem):
+    table(days(1, 2, 3), word="abc")
+    assert problem in refusal(PAIRS + keys)
+
+
+def test_options_past_64_bits():
+    table(range(3))
+    for option in ("size: 1%s", "size: 2, offset: 1%s"):
+        assert "has no run" in refusal(PAIRS.replace("2", f"{{{option % ('0' * 20)}}}"))
+    assert windows(PAIRS.replace("2", f"{{size: 2, stride: {10**20}}}")) == [[0, 1]]
