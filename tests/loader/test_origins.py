@@ -102,6 +102,13 @@ def test_a_packed_row_has_all_its_documents(steps):
     assert origins() == [[("d.jsonl", row) for row in np.unique(each)] for each in rows]
 
 
+def test_items_of_a_list_that_are_read_differently():
+    tables(1, 2)
+    Path("more.jsonl").write_text('{"y": 5}\n{"y": 6}\n')
+    build("sources: {x: {from: [t0.csv, {from: more.jsonl, select: y}], select: x}}")
+    assert origins() == [[(name, row)] for name in ("t0.csv", "more.jsonl") for row in (0, 1)]
+
+
 def test_a_joined_table_gives_its_row():
     tables(1, 4)
     Path("shops.csv").write_text("id,size\n2,20\n0,0\n1,10\n")
