@@ -22,7 +22,7 @@ def kind_of(stream: IO[bytes]) -> Kind:
     except soundfile.LibsndfileError:
         # Some WAV files, such as those of 64-bit integers, are read all the same.
         stream.seek(0)
-        rate, samples = decode_audio(stream.read(), "")
+        rate, samples = decode_audio(stream.read())
         return Kind(rate, samples.shape[1], "other")
     return Kind(info.samplerate, info.channels, info.subtype)
 

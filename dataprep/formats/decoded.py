@@ -11,8 +11,8 @@ class Decoder(Protocol):
     @property
     def field(self) -> Field: ...
 
-    def __call__(self, data: bytes, name: str) -> Array:
-        """The example in a file's bytes. `name` is for warnings."""
+    def __call__(self, data: bytes) -> Array:
+        """The example in a file's bytes."""
 
 
 class Decoded(Mapped):
@@ -39,7 +39,7 @@ class Decoded(Mapped):
     def _example(self, encoded: Array, row: Any) -> Array | Bad:
         name = self.where(int(row))
         try:
-            return self._decoder(encoded.tobytes(), name)
+            return self._decoder(encoded.tobytes())
         except NeverSkippedError as error:
             raise NeverSkippedError(f"{name}: {error}") from error
         except DataprepError as error:

@@ -38,6 +38,10 @@ class Wave:
     def integers(self) -> bool:
         return self.encoding == _PCM
 
+    @property
+    def is_24_in_32(self) -> bool:
+        return self.integers and self.bits == 24 and self.frame_bytes == 4 * self.channels
+
     def as_file(self) -> bytes:
         """A file with true sizes and no metadata, which could only be in the way."""
         format_chunk = self.format_chunk + bytes(len(self.format_chunk) % 2)
@@ -145,7 +149,7 @@ def _only_chunks(data: memoryview, order: str) -> bool:
 
 def _whole_frames(wave: Wave) -> Wave:
     if wave.encoding in (_PCM, _FLOAT):
-        expected = wave.channels * -(-wave.bits // 8)
+        expected = wave.channels * (4 if wave.is_24_in_32 else -(-wave.bits // 8))
         if not expected or wave.frame_bytes != expected or len(wave.samples) % expected:
             raise DataprepError("the WAV header does not fit the samples")
     return wave

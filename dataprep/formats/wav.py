@@ -21,14 +21,18 @@ _TYPES = {
 _MP3 = 0x55
 
 
-def decode_wav(data: bytes, name: str = "", length: Length | None = None) -> Recording:
+def decode_wav(data: bytes, length: Length | None = None) -> Recording:
     """The recording in the bytes of a WAV file."""
+    if data[8:12] != b"WAVE":  # TIMIT's .wav files are NIST SPHERE, and downloads are often MP3.
+        return decode_streams(data, keep_int16=True)
     return joined(map(_decode, find_waves(data, length)))
 
 
 def _decode(wave: Wave) -> Recording:
     if wave.encoding == _MP3:
         return decode_streams(bytes(wave.samples))
+    if wave.is_24_in_32:
+        return _24_in_32(wave)
     if wave.integers and (wave.order, wave.bits) == ("<", 16):
         # Most files are so, and opening a short one in soundfile takes five times as long as this.
         return Recording(wave.rate, np.frombuffer(wave.samples, "<i2").reshape(-1, wave.channels))
@@ -61,6 +65,13 @@ def _by_soundfile(wave: Wave) -> Recording:
     if encoding == "PCM_U8":  # soundfile gives nothing narrower than int16.
         samples = ((samples >> 8) + 128).astype(np.uint8)
     return Recording(wave.rate, samples)
+
+
+def _24_in_32(wave: Wave) -> Recording:
+    """The standard puts the bits in the high bytes, but ALSA's arecord in the low ones."""
+    samples = np.frombuffer(wave.samples, f"{wave.order}i4").astype(np.int32)
+    samples = samples << 8 if (samples & 0xFF).any() else samples
+    return Recording(wave.rate, samples.reshape(-1, wave.channels))
 
 
 def _wide_integers(wave: Wave) -> Recording:

@@ -78,7 +78,7 @@ class Decode(Step):
 
     def _examine_sound(self, columns: Sequence[Column]) -> dict[str, Any]:
         decode = partial(decode_audio, length=self.length)
-        size, first = next(_each_valid(columns, lambda data, _: (len(data), decode(data))))
+        size, first = next(_each_valid(columns, lambda data: (len(data), decode(data))))
         return {"field": first.field.as_json(), "growth": first.samples.nbytes // size}
 
     def _examine_images(self, columns: Sequence[Column]) -> dict[str, Any]:
@@ -86,7 +86,7 @@ class Decode(Step):
         from dataprep.formats.image.picture import Request
 
         request = Request.of(self.mode, self.depth, self.nodata, self.white_at_zero)
-        headers = _each_valid(columns, lambda data, _: read_header(io.BytesIO(data), request))
+        headers = _each_valid(columns, lambda data: read_header(io.BytesIO(data), request))
         sample = list(islice(headers, _SAMPLES))
         decoder = Decoder.fitting(request, sample[0], chain(sample, headers))
         size = max(((seen.height, seen.width) for seen in sample), key=math.prod)
@@ -129,7 +129,7 @@ def _require_bytes(field: Field) -> None:
         )
 
 
-def _each_valid(columns: Sequence[Column], look: Callable[[bytes, str], T]) -> Iterator[T]:
+def _each_valid(columns: Sequence[Column], look: Callable[[bytes], T]) -> Iterator[T]:
     """What `look` sees in each example that is not bad. It is an error if all of them are."""
     problem, any_valid = None, False
     for column in columns:
@@ -138,7 +138,7 @@ def _each_valid(columns: Sequence[Column], look: Callable[[bytes, str], T]) -> I
                 problem = problem or example.reason
                 continue
             try:
-                yield look(example.tobytes(), column.where(row))
+                yield look(example.tobytes())
                 any_valid = True
             except NeverSkippedError as error:
                 raise DataprepError(f"{column.where(row)}: {error}") from error

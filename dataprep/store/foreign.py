@@ -8,6 +8,7 @@ from typing import Any
 
 import h5py
 
+from dataprep.errors import DataprepError
 from dataprep.store.handle import Handle
 
 _NETCDF_ATTRIBUTES = ("_Netcdf4Dimid", "_Netcdf4Coordinates")
@@ -37,6 +38,31 @@ def declared(dataset: h5py.Dataset, attributes: Collection[str], many_rows: floa
         math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize,
         max(0, rows - _written_rows(dataset)) if rows > many_rows else 0,
     )
+
+
+def require_all_values(dataset: h5py.Dataset) -> None:
+    """HDF5 gives zeros, with no error, for what a dataset's other files do not provide."""
+    remaining = dataset.nbytes
+    for path, offset, size in dataset.external or ():
+        size = min(size, remaining)
+        remaining -= size
+        if size and not os.path.isfile(path):
+            raise DataprepError(
+                f"its values lie in {path}, which HDF5 looks for from the current folder. Run "
+                "dataprep in the folder where that path leads to the file."
+            )
+        if size and (actual := os.path.getsize(path)) < offset + size:
+            raise DataprepError(
+                f"{path} is truncated: it has {actual:,} of {offset + size:,} bytes"
+            )
+    if dataset.is_virtual and dataset.size and None not in dataset.maxshape:
+        spaces = [part.vspace for part in dataset.virtual_sources()]
+        bounds = [space.get_select_bounds() for space in spaces if space.get_select_npoints()]
+        mapped = 0
+        for first, last in sorted((start[0], end[0]) for start, end in bounds):
+            mapped = max(mapped, last + 1) if first <= mapped else mapped
+        if mapped < len(dataset):
+            raise DataprepError(f"it is virtual, and no file provides its row {mapped:,}")
 
 
 def _is_netcdf(dataset: h5py.Dataset) -> bool:

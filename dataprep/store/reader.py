@@ -18,7 +18,7 @@ from dataprep.store.checked import Checked, Checksums
 from dataprep.store.chunked import filters_of
 from dataprep.store.columns import column_of
 from dataprep.store.description import GROUP, seal
-from dataprep.store.foreign import Declared, declared
+from dataprep.store.foreign import Declared, declared, require_all_values
 from dataprep.store.handle import Handle, plain_errors, seal_of
 from dataprep.store.metadata import describe, field_of
 from dataprep.store.shard_reader import Shards
@@ -161,6 +161,7 @@ def open_declared(
         with about(f"{path}, dataset '{name}'"):
             field = field_of(dataset, ours=handle.seal is not None)
             stored_dtype(field.dtype)
+            require_all_values(dataset)
         return column_of(handle, file, name, field), declared(dataset, attributes, many_rows)
 
 

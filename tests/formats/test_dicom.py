@@ -98,3 +98,10 @@ def test_a_mosaic_is_not_taken_for_a_slice():
     with pytest.raises(DataprepError, match=r"mosaic.*`series: false`"):
         read(path)
     np.testing.assert_array_equal(read(path, series=False), [FRAME])
+
+
+@pytest.mark.parametrize("shift", [4, 0], ids=["true", "mistaken"])
+@pytest.mark.parametrize("values", [FRAME, FRAME.astype("i2") - 2048], ids=["unsigned", "signed"])
+def test_values_may_lie_in_the_high_bits(values, shift):
+    path = placed(0, values << shift, BitsStored=12, HighBit=15)
+    np.testing.assert_array_equal(read(path)[0], values, strict=True)

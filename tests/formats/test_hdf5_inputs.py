@@ -1,6 +1,7 @@
 """Other programs' HDF5 files: plugin filters, and packed values."""
 
 import itertools
+import os
 import pickle
 import subprocess
 import sys
@@ -193,3 +194,17 @@ def test_any_axis_may_be_able_to_grow(libver, compression):
 def test_what_cannot_be_decoded_names_the_option(values, attributes, problem):
     with pytest.raises(DataprepError, match=f"{problem}.*mask_and_scale: false"):
         read(with_attributes(values, attributes))
+
+
+def test_values_that_other_files_fail_to_provide_are_not_read_as_zeros():
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("raw", data=VALUES, external=[("raw.bin", 0, h5py.h5f.UNLIMITED)])
+        layout = h5py.VirtualLayout((101, 4), VALUES.dtype)
+        layout[:100] = h5py.VirtualSource(file.create_dataset("part", data=VALUES))
+        file.create_virtual_dataset("virtual", layout)
+    with pytest.raises(DataprepError, match="no file provides its row 100"):
+        read("a.h5", select="virtual")
+    np.testing.assert_array_equal(read("a.h5", select="raw"), VALUES)
+    os.truncate("raw.bin", 800)
+    with pytest.raises(DataprepError, match=r"raw\.bin is truncated: it has 800 of 1,600"):
+        read("a.h5", select="raw")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.errors import DataprepError
 from dataprep.formats import Want
 from dataprep.steps.resize import Resize
 from dataprep.table import Bad, fail
@@ -32,12 +32,11 @@ def test_images_of_one_kind_stay_as_they_are(pixels, format):
     np.testing.assert_array_equal(found[1], pixels.reshape(6, 8, -1), strict=True)
 
 
-def test_an_ordinary_mix_becomes_rgb_with_one_warning():
+@pytest.mark.filterwarnings("error")
+def test_an_ordinary_mix_becomes_rgb():
     kinds = [("JPEG", "L"), ("GIF", "P"), ("JPEG", "RGB"), ("JPEG", "CMYK"), ("PNG", "RGBA")]
     contents = [image(RGB, *kind) for kind in kinds]
-    with pytest.warns(DataprepWarning, match=r"0\.png is grey. It is converted to RGB") as caught:
-        found = read(*folder(*contents))
-    assert len(caught) == 1
+    found = read(*folder(*contents))
     np.testing.assert_array_equal(found, [by_pillow(data, "RGB") for data in contents])
 
 
@@ -55,10 +54,16 @@ def test_transparency_is_dropped_only_on_request(clear, order):
     paths = folder(image(RGB), clear)[::order]
     with pytest.raises(DataprepError, match=r"1\.png: it is partly transparent.*`mode`"):
         read(*paths, reject=Bad)
-    with pytest.warns(DataprepWarning, match=r"1\.png is partly transparent.*`mode: rgba`"):
-        assert [row.shape[2] for row in read(*paths, mode="rgb")] == [3, 3]
     with warnings.catch_warnings(action="error"):
+        assert [row.shape[2] for row in read(*paths, mode="rgb")] == [3, 3]
         assert [row.shape[2] for row in read(*paths, mode="rgba")] == [4, 4]
+
+
+def test_a_drawing_in_the_alpha_channel_is_not_stored_blank():
+    drawing = RGBA * np.array([0, 0, 0, 1], np.uint8)
+    paths = folder(image(drawing))
+    assert "`mode: rgba`" in read(*paths, mode="grey", reject=Bad)[0].reason
+    np.testing.assert_array_equal(read(*paths, mode="rgba")[0], drawing)
 
 
 def test_colour_becomes_grey_on_request():
@@ -158,5 +163,3 @@ def test_a_palette_gives_its_indices_on_request():
     mask.putpalette(noise(768).tobytes())
     paths = folder(saved(lambda file: mask.save(file, "PNG")))
     assert read(*paths, mode="indices")[0].tolist() == [[[0], [1]], [[2], [255]]]
-    with pytest.warns(DataprepWarning, match="`mode: indices`"):
-        read(*paths)

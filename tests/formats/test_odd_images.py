@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFile, ImageOps
 
-from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.errors import DataprepError
 from dataprep.formats.image import header
 from dataprep.table import Bad
 from tests.support.media import image, inputs, noise, png16, png_chunk, read, saved, tiff, write
@@ -103,10 +103,9 @@ def test_a_deep_image_does_not_lose_its_transparent_colour(depth):
         read(write("plain.png", plain), keyed, **options)
 
 
-def test_deep_alpha_is_dropped_with_a_warning():
+def test_deep_alpha_is_dropped_on_request():
     pixels = noise(2, 2, 4, dtype=np.uint16)
-    with pytest.warns(DataprepWarning, match="partly transparent"):
-        np.testing.assert_array_equal(decoded(png16(pixels), mode="rgb"), pixels[..., :3])
+    np.testing.assert_array_equal(decoded(png16(pixels), mode="rgb"), pixels[..., :3])
 
 
 def test_the_byte_that_a_bmp_calls_unused_is_dropped():

@@ -9,6 +9,7 @@ import soundfile
 
 from dataprep.errors import DataprepError
 from tests.support.media import read, sound, write
+from tests.support.recipes import build
 
 pytestmark = pytest.mark.filterwarnings("error")
 NOISE = np.random.default_rng(0).normal(0, 0.2, 60_000).astype("f4")
@@ -71,3 +72,11 @@ def test_joined_streams_follow_one_another_unless_they_differ(format, subtype):
     for cut in (first[:-500] + second, first + second[:-500]):
         with pytest.raises(DataprepError, match=r"truncated|damaged"):
             decoded(cut)
+
+
+def test_surround_sound_in_ogg_is_not_mixed_with_another_order_of_channels():
+    surround = NOISE.reshape(-1, 6)
+    paths = write("1.flac", sound(surround)), write("2.ogg", sound(surround, format="OGG"))
+    with pytest.raises(DataprepError, match=r"2\.ogg: Ogg orders surround.*`mono`"):
+        read(*paths)
+    assert len(build("sources: {x: {from: [1.flac, 2.ogg], steps: mono}}")["all"]["x"]) == 2

@@ -9,7 +9,7 @@ from scipy.io import wavfile
 
 from dataprep.errors import DataprepError
 from dataprep.table import Bad
-from tests.support.media import noise, read, wav, write
+from tests.support.media import noise, read, sound, wav, write
 
 pytestmark = pytest.mark.filterwarnings("error")
 SAMPLES = np.arange(5, 11, dtype="<i2")
@@ -104,3 +104,19 @@ def test_an_unknown_encoding_is_not_called_damaged():
     with pytest.raises(DataprepError, match=r"encoding 0x161.*Convert it") as caught:
         decoded(by_hand(bytes(8), 16, encoding=0x161))
     assert "damaged" not in str(caught.value)
+
+
+@pytest.mark.parametrize("shift", [0, 8], ids=["alsa", "standard"])
+def test_24_bits_in_four_bytes_fill_the_high_bits(shift):
+    samples = np.array([-(2**23), -1, 77, 2**23 - 1], "<i4")
+    data = by_hand((samples << shift).tobytes(), 32)
+    assert decoded(data[:34] + b"\x18" + data[35:]).ravel().tolist() == (samples << 8).tolist()
+
+
+@pytest.mark.parametrize("format", ["NIST", "AIFF", "FLAC"])
+def test_another_format_under_this_suffix_is_read_and_is_bad_if_cut(format):
+    samples = noise(900, 2, dtype=np.int16)
+    data = sound(samples, format=format)
+    np.testing.assert_array_equal(decoded(data), samples, strict=True)
+    with pytest.raises(DataprepError, match="truncated"):
+        decoded(data[:-400])

@@ -9,7 +9,7 @@ from typing import IO, Any, ClassVar, Self
 import numpy as np
 from PIL import Image as Pillow
 
-from dataprep.errors import warn
+from dataprep.errors import DataprepError
 from dataprep.formats.each_file import MismatchError
 from dataprep.formats.image.opening import examine
 from dataprep.formats.image.picture import (
@@ -25,7 +25,6 @@ from dataprep.formats.image.resizing import Resizing
 from dataprep.table import Array, Field
 
 _MODES = {"grey": "L", "rgb": "RGB", "rgba": "RGBA", "indices": "L"}
-_KINDS = {"L": "grey", "LA": "grey", "P": "a palette image"}
 _BYTE = np.dtype(np.uint8)
 _SCALABLE = (np.uint8, np.uint16)
 _TYPICAL_SIZE = (3, 4)
@@ -40,7 +39,7 @@ def read_header(stream: IO[bytes], request: Request) -> Header:
 
 @dataclasses.dataclass
 class Decoder:
-    """Call it with an image's bytes, and a name for them in warnings. It can be pickled."""
+    """Call it with an image's bytes. It can be pickled."""
 
     request: Request
     mode: str
@@ -48,7 +47,6 @@ class Decoder:
     """These two are as in `Header`, for the result."""
     resize: Resizing | None = None
     """Only where `can_resize`."""
-    _warned: set[str] = dataclasses.field(default_factory=set)
 
     @classmethod
     def fitting(cls, request: Request, first: Header, headers: Iterable[Header]) -> Self:
@@ -74,10 +72,10 @@ class Decoder:
             row_bytes = max(row_bytes, typical)
         return dataclasses.replace(self, resize=resize), row_bytes
 
-    def __call__(self, data: bytes, name: str) -> Array:
+    def __call__(self, data: bytes) -> Array:
         if (image := self._plain_jpeg(data)) is not None:
             return _as_array(image)
-        return examine(io.BytesIO(data), self.request, lambda seen: self._decode(seen, name))
+        return examine(io.BytesIO(data), self.request, self._decode)
 
     def _plain_jpeg(self, data: bytes) -> Pillow.Image | None:
         """What `_decode` would give, for a JPEG that needs no turn and no conversion."""
@@ -90,7 +88,7 @@ class Decoder:
         image = jpeg.decoded(reduction := self.resize.reduction(size))
         return None if image is None else self.resize.apply(image, size, reduction)
 
-    def _decode(self, picture: Picture, name: str) -> Array:
+    def _decode(self, picture: Picture) -> Array:
         self._require_alike(picture)
         size, reduction = None, 1
         if self.resize and self.resize.fast:
@@ -105,7 +103,7 @@ class Decoder:
                 and self.dtype == np.uint8
             ):
                 pixels = (pixels >> 8).astype(np.uint8)
-            pixels = self._converted(pixels, name)
+            pixels = self._converted(pixels)
         if self.resize:
             image = _as_image(pixels)
             if size is None or reduction == 1:
@@ -141,33 +139,24 @@ class Decoder:
             raise MismatchError(f"its index {values.max()} does not fit in a `depth` of 8")
         return values.astype(self.dtype)  # An index is a label, so `depth` does not scale it.
 
-    def _converted(self, pixels: Pixels, name: str) -> Pixels:
+    def _converted(self, pixels: Pixels) -> Pixels:
         if isinstance(pixels, np.ndarray):
             if pixels.shape[2] == channels_of(self.mode):
                 return pixels
             if pixels.dtype != np.uint8:
-                return self._converted_deep(pixels, name)
+                return self._converted_deep(pixels)
         image = _as_image(pixels)
         if image.mode == self.mode and (self.mode == "RGBA" or not image.has_transparency_data):
             return image
-        stored = image.mode
         if image.has_transparency_data:
             image = image.convert("RGBA")
             if self.mode != "RGBA" and image.getchannel("A").getextrema() != (255, 255):
-                self._drop_transparency(name)
-        if self.request.mode == "auto" and stored not in (self.mode, "1"):
-            self._warn_once(
-                name,
-                f"is {_KINDS.get(stored, stored)}. It is converted to {self.mode}, as is any other "
-                "grey, palette or CMYK image. To choose the channels yourself, set the format's "
-                "`mode`. For a mask, `mode: indices` gives a palette's indices.",
-                topic="conversion",
-            )
-        if stored == "LAB":  # Pillow converts it to nothing else.
+                self._allow_dropping_alpha(np.asarray(image))
+        if image.mode == "LAB":  # Pillow converts it to nothing else.
             image = image.convert("RGB")
         return image.convert(self.mode)
 
-    def _converted_deep(self, pixels: Array, name: str) -> Array:
+    def _converted_deep(self, pixels: Array) -> Array:
         """More than 8 bits a value, which Pillow's conversions would clip."""
         colours, alpha = pixels[..., :3], pixels[..., 3:]
         opaque = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
@@ -177,29 +166,25 @@ class Decoder:
                 "grey. Set the format's `depth` to 8, or its `mode` to rgb."
             )
         if (alpha != opaque).any():
-            self._drop_transparency(name)
+            self._allow_dropping_alpha(pixels)
         if self.mode == "L":
             return colours[..., :1]
         converted = np.full((*pixels.shape[:2], len(self.mode)), opaque, pixels.dtype)
         converted[..., :3] = colours
         return converted
 
-    def _drop_transparency(self, name: str) -> None:
+    def _allow_dropping_alpha(self, rgba: Array) -> None:
         if self.request.mode == "auto":
             raise MismatchError(
                 "it is partly transparent, among images that are not. Set the format's `mode` "
                 "to rgba to keep transparency, or to rgb to drop it."
             )
-        self._warn_once(
-            name,
-            f"is partly transparent. `mode: {self.request.mode}` drops the transparency of every "
-            "such image, which bares whatever colour is stored under it. `mode: rgba` keeps it.",
-        )
-
-    def _warn_once(self, name: str, message: str, topic: str = "") -> None:
-        if (topic or message) not in self._warned:
-            self._warned.add(topic or message)
-            warn(f"{name} {message}", topic or message)
+        varies = (rgba != rgba[0, 0]).any(axis=(0, 1))
+        if varies[3] and not varies[:3].any():
+            raise DataprepError(
+                "it is drawn in its transparency alone, so `mode: "
+                f"{self.request.mode}` would leave it blank. Set the format's `mode: rgba`."
+            )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -209,7 +194,7 @@ class FrameReader:
     field: ClassVar[Field] = Field(np.dtype(np.int64), (4,))
     decoder: Decoder
 
-    def __call__(self, data: bytes, name: str) -> Array:
+    def __call__(self, data: bytes) -> Array:
         return self.of_header(read_header(io.BytesIO(data), self.decoder.request))
 
     def of_header(self, seen: Header) -> Array:

@@ -90,7 +90,7 @@ class _FromFile:
     decoder: Decoder
 
     def __call__(self, file: Input) -> Array:
-        return self.decoder(contents(file), file.name)
+        return self.decoder(contents(file))
 
 
 class ImageColumn(EachFile):

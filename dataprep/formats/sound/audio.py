@@ -13,13 +13,13 @@ from dataprep.formats.whole import require_small
 _UNKNOWN_LENGTH = 2**63 - 1
 
 
-def decode_audio(data: bytes, name: str = "", length: Length | None = None) -> Recording:
+def decode_audio(data: bytes, length: Length | None = None) -> Recording:
     """The recording in the bytes of a file."""
     if data[8:12] != b"WAVE":
         return decode_streams(data)
     from dataprep.formats.wav import decode_wav
 
-    rate, samples = decode_wav(data, name, length)
+    rate, samples = decode_wav(data, length)
     return Recording(rate, as_floats(samples))
 
 
@@ -33,12 +33,12 @@ class Audio(SoundFormat):
     parse = decode_audio
 
 
-def decode_streams(data: bytes) -> Recording:
+def decode_streams(data: bytes, keep_int16: bool = False) -> Recording:
     refuse_unread_bytes(data[:256])
-    return joined(map(_by_soundfile, streams(data)))
+    return joined(_by_soundfile(stream, keep_int16) for stream in streams(data))
 
 
-def _by_soundfile(stream: Stream) -> Recording:
+def _by_soundfile(stream: Stream, keep_int16: bool) -> Recording:
     import soundfile
 
     try:
@@ -50,7 +50,8 @@ def _by_soundfile(stream: Stream) -> Recording:
                     "Encode it again, straight to a file."
                 )
             require_small(frames * sound.channels * FLOAT.itemsize)
-            samples = sound.read(frames, FLOAT.name, always_2d=True)
+            dtype = "int16" if keep_int16 and sound.subtype == "PCM_16" else FLOAT.name
+            samples = sound.read(frames, dtype, always_2d=True)
     except soundfile.LibsndfileError as error:
         raise DataprepError(
             "it is truncated, damaged, or no WAV, FLAC, Ogg or MP3 file "

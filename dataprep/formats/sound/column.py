@@ -17,8 +17,10 @@ from dataprep.formats.sound.recording import Conversion, Recording, as_floats, d
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Workspace
 
-Parse = Callable[[bytes, str], Recording]
-"""Takes a file's bytes, and a name for them in warnings."""
+_OGG_ORDERS_OTHERWISE = (3, 5, 6, 7, 8)
+"""Numbers of channels."""
+
+Parse = Callable[[bytes], Recording]
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,11 @@ class SoundDecoder:
     field: Field
     """What every recording has to be, once converted."""
     conversions: tuple[Conversion, ...] = ()
+    ogg: bool | None = None
+    """Whether the first file is Ogg. None if that is not known."""
 
-    def __call__(self, data: bytes, name: str) -> Array:
-        recording = self.parse(data, name)
+    def __call__(self, data: bytes) -> Array:
+        recording = self.parse(data)
         if self.conversions:
             recording = Recording(recording.rate, as_floats(recording.samples))
         for convert in self.conversions:
@@ -39,7 +43,16 @@ class SoundDecoder:
                 f"it is {actual}, but the first file is {expected}. Convert either, or begin the "
                 "source's steps with `mono` and `resample`."
             )
+        if self.ogg not in (None, _is_ogg(data)) and self.field.shape[1] in _OGG_ORDERS_OTHERWISE:
+            raise MismatchError(
+                "Ogg orders surround channels otherwise than WAV and FLAC do, and the source has "
+                "both. Convert the Ogg files with ffmpeg, or begin the steps with `mono`."
+            )
         return recording.samples
+
+
+def _is_ogg(data: bytes) -> bool:
+    return data.startswith(b"OggS")
 
 
 class SoundColumn(Decoded):
@@ -74,10 +87,10 @@ class SoundFormat(ExampleFormat):
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
         parse = partial(type(self).parse, length=self.length)
-        size, first = first_valid(files, lambda f: (f.size, parse(contents(f), f.name)))
+        file, first = first_valid(files, lambda file: (file, parse(contents(file))))
         encoded = EachFile(files, _bytes, Field(np.dtype(np.uint8), (None,)), work.reject)
-        growth = max(1, first.samples.nbytes // max(size, 1))
-        decoder = SoundDecoder(parse, self._field or first.field)
+        growth = max(1, first.samples.nbytes // max(file.size, 1))
+        decoder = SoundDecoder(parse, self._field or first.field, ogg=_is_ogg(contents(file)))
         return SoundColumn(encoded, decoder, work.reject, growth * largest(files))
 
 

@@ -14,6 +14,8 @@ from typing import NamedTuple
 from dataprep.errors import DataprepError
 
 _FLAC_START = re.compile(rb"fLaC[\0\x80]\0\0\x22")
+_SPHERE_LENGTH = re.compile(rb"NIST_1A\n.*\nsample_count -i (\d+)", re.DOTALL)
+_AIFF_LENGTH = re.compile(rb"FORM....AIFF.*?COMM\0\0\0\x12..(....)", re.DOTALL)
 _OGG_FIRST_PAGE, _OGG_LAST_PAGE = 2, 4
 _OGG_CODECS = (b"\x01vorbis", b"OpusHead", b"\x7fFLAC")
 _MP3_SYNC = re.compile(rb"\xff[\xe2-\xff]|ID3[\x02-\x04]")
@@ -34,12 +36,17 @@ _LARGEST_ID3_TAG = 2**28 - 1
 class Stream(NamedTuple):
     data: bytes
     frames: int | None = None
-    """The samples in each channel, if the stream's own header does not give them."""
+    """The samples in each channel, where soundfile would not find their number."""
 
 
 def streams(data: bytes) -> list[Stream]:
     if data.startswith(b"OggS"):
         return list(_ogg_streams(data))
+    # For these two, soundfile would go by the file's size, and take a truncated file for whole.
+    if sphere := _SPHERE_LENGTH.match(data, 0, 1024):
+        return [Stream(data, int(sphere[1]))]
+    if aiff := _AIFF_LENGTH.match(data, 0, 4096):
+        return [Stream(data, int.from_bytes(aiff[1]))]
     start = _after_id3_tags(data, 0)
     if data.startswith(b"fLaC", start):
         starts = [match.start() for match in _FLAC_START.finditer(data, start + 4)]

@@ -97,12 +97,9 @@ class Dicom(ScanFormat):
         return Header(dtype, shape, _AXES[: len(shape)], first.orientation)
 
     def _physical_values(self, dataset: Any, frame: int, dtype: np.dtype[Any]) -> Array:
-        from pydicom.pixels import apply_color_lut, apply_modality_lut, pixel_array
+        from pydicom.pixels import apply_color_lut, apply_modality_lut
 
-        from dataprep.formats.image.pillow import refusing_truncation
-
-        with refusing_truncation:  # pydicom may decode with Pillow.
-            stored = pixel_array(dataset, index=frame)
+        stored = _stored_values(dataset, frame)
         if _has_palette(dataset):
             return np.asarray(apply_color_lut(stored, dataset)[..., :3])
         floats = stored.dtype.kind == "f"
@@ -190,6 +187,26 @@ def _slices(file: Input, dataset: Any) -> list[Slice]:
         )
 
     return [slice_of(frame) for frame in range(frames)]
+
+
+def _stored_values(dataset: Any, frame: int) -> Array:
+    from pydicom.pixels import pixel_array
+
+    from dataprep.formats.image.pillow import refusing_truncation
+
+    if dataset.get("PhotometricInterpretation") == "YBR_PARTIAL_422":
+        raise NeverSkippedError("pydicom cannot read YBR_PARTIAL_422. Convert the file to RGB.")
+    with refusing_truncation:  # pydicom may decode with Pillow.
+        values = pixel_array(dataset, index=frame)
+    # pydicom takes the lowest bits, but old files may keep their values higher up.
+    shift = (dataset.get("HighBit") or 0) + 1 - (dataset.get("BitsStored") or 64)
+    if shift <= 0 or dataset.file_meta.TransferSyntaxUID.is_compressed:
+        return values
+    words = pixel_array(dataset, index=frame, correct_unused_bits=False)
+    if np.array_equal(words, values) and (words % 2**shift).any():
+        return values  # It is `HighBit` that is wrong.
+    unused = dataset.BitsAllocated - 1 - dataset.HighBit
+    return np.asarray(words << unused >> (unused + shift))
 
 
 def _dose_offsets(dataset: Any, frames: int) -> Array | None:
