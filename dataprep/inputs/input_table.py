@@ -1,6 +1,6 @@
 """What reading gives the pipeline: a table for each split that the input comes in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from dataprep.formats import EachFile, Input
@@ -27,6 +27,8 @@ class SourceReading:
     """The format and the selection, if each example is the content of a file."""
     columns: Mapping[str, Field]
     """The columns that its expressions read."""
+    unnamed_dates: Callable[[], Table] = dict
+    """Reads the columns of dates in its files, whether or not the recipe names them."""
 
     @property
     def files(self) -> Sequence[Input]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from dataprep.inputs.lookup import Lookup
 from dataprep.inputs.plan import ColumnPlan, Formula, InputPlan, ItemPlan, Read
 from dataprep.inputs.read import read_columns
 from dataprep.inputs.split_lists import listed_rows
+from dataprep.inputs.unnamed_dates import unnamed_dates
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import Join, Reading
 from dataprep.recipe.splits import Splits
@@ -110,6 +112,7 @@ class _Assembly:
             plan.join is not None,
             Reading(format=read.choice, select=item.reading.select) if of_files else None,
             {name: self._read[r].field for each in formulas for name, r in each.columns.items()},
+            cache(partial(unnamed_dates, [i.first_read for i in plan.items], self._spiller.work)),
         )
 
     def _make(self, plan: ColumnPlan) -> Column:

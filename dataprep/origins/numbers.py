@@ -31,7 +31,7 @@ class Packer:
         return {"chunks": [self._chunk(indices(_composed(outer, span))) for span in spans]}
 
     def _chunk(self, numbers: Array) -> list[int]:
-        steps = np.diff(numbers.astype(np.int64, copy=False))
+        steps: Array = np.diff(numbers.astype(np.int64, copy=False))
         unsigned = ((steps << 1) ^ (steps >> 63)).astype(_WORD)  # 0, -1, 1, -2 become 0, 1, 2, 3.
         width = max(-(-int(unsigned.max(initial=0)).bit_length() // 8), 1)
         planes = unsigned.view(np.uint8).reshape(-1, _WORD.itemsize).T[:width]

@@ -79,7 +79,8 @@ class _Build:
                     yield from self._named(input["files"], self._take(input["positions"], rows))
 
     def _before_merging(self, merge: Mapping[str, Any], rows: Array) -> Array:
-        origins, runs = self._take(merge["origins"], rows), []
+        origins = self._take(merge["origins"], rows)
+        runs: list[Array] = []
         for start, length in merge["spans"]:
             lengths = length if isinstance(length, int) else self._take(length, rows)
             runs += map(np.arange, origins + start, origins + start + lengths)

@@ -32,7 +32,9 @@ class _Clock(NamedTuple):
     steps: Array
     """From each row to the next, in seconds if it holds dates."""
 
-    def describe(self, row: int) -> str:
+    def describe(self, pairs: Array) -> str:
+        """The first of these pairs of rows."""
+        row = int(pairs.argmax())
         before, after = (key_at(self.column, each) for each in (row, row + 1))
         return f"'{self.name}' goes from {before} to {after} at {self.column.where(row + 1)}"
 
@@ -97,7 +99,7 @@ class SeriesRows:
         self._require_rising(clock, pairs)
         if (early := pairs & (clock.steps < interval.length - interval.slack)).any():
             raise DataprepError(
-                f"{clock.describe(early.argmax())}, which is less than `every: {interval}`. "
+                f"{clock.describe(early)}, which is less than `every: {interval}`. "
                 "If the rows are of several series, give `series` a `by`. Otherwise make `every` "
                 "shorter, or `row`."
             )
@@ -115,25 +117,29 @@ class SeriesRows:
 
     def _clock(self, pairs: Array, series: Series) -> _Clock | None:
         """The series' `order`; the last key of `sort`, if it holds dates; or else the first column
-        of dates that is read, if those only rise or only fall from row to row."""
+        of dates, if those only rise or only fall from row to row."""
         if series.order is not None:
-            return self._read_clock(series.order, required=True)
-        for name in self._date_columns() if pairs.any() else ():
-            clock = self._read_clock(name, required=False)
+            return self._read_clock(series.order, self._as_read(series.order), required=True)
+        for name, column in self._date_columns() if pairs.any() else ():
+            clock = self._read_clock(name, column, required=False)
             steps = clock.steps[pairs]
             is_sort_key = [name] == self.recipe.sort[-1:] and steps.any()
             if is_sort_key or (steps > 0).all() or (steps < 0).all():
                 return clock
         return None
 
-    def _date_columns(self) -> Iterator[str]:
+    def _date_columns(self) -> Iterator[tuple[str, Column]]:
         input = self.part.input
         for name in dict.fromkeys([*self.recipe.sort[-1:], *input.named, *input.sources]):
             if holds_dates({**input.sources, **input.named}[name]):
-                yield name
+                yield name, self._as_read(name)
+        for reading in [input.readings[name] for name in self.steps if name in input.readings][:1]:
+            source_rows = reading.column.file_rows()[:1]
+            for name, column in ({} if reading.joined else reading.unnamed_dates()).items():
+                if all(rows.equals(column.file_rows()[0]) for rows in source_rows):
+                    yield name, self.spiller.seekable(column).pick(self.part.origins)
 
-    def _read_clock(self, name: str, required: bool) -> _Clock:
-        column = self._as_read(name)
+    def _read_clock(self, name: str, column: Column, required: bool) -> _Clock:
         numbers = as_seconds(column, name) if column.field.text else column
         # Whole numbers stay whole, since floats cannot tell nanoseconds apart.
         times = np.empty(column.rows, np.int64 if numbers.field.dtype.kind in "biu" else float)
@@ -154,14 +160,14 @@ class SeriesRows:
                 f"`order: {clock.name}` to `series`" if by_series else f"`sort: {_as_list(keys)}`"
             )
             raise DataprepError(
-                f"{clock.describe(backwards.argmax())}, so windows would run back in time. "
+                f"{clock.describe(backwards)}, so windows would run back in time. "
                 f"Add {sort}; or, to take the rows as they lie, {self._setting(ROW)}."
             )
 
     def _require_even(self, clock: _Clock, pairs: Array) -> None:
         if (tied := pairs & (clock.steps == 0)).any():
             raise DataprepError(
-                f"{clock.describe(tied.argmax())}, so a window would hold one time twice. If the "
+                f"{clock.describe(tied)}, so a window would hold one time twice. If the "
                 "rows are of several series, name what tells them apart, as in "
                 f"`series: {{by: COLUMN, order: {clock.name}}}`, in place of any `sort`. "
                 f"If each row is a step, add {self._setting(ROW)}."
@@ -172,7 +178,7 @@ class SeriesRows:
         interval = _time_near(shortest) if clock.of_dates else Interval(float(f"{shortest:.6g}"))
         if (late := pairs & (clock.steps > interval.length + interval.slack)).any():
             raise DataprepError(
-                f"{clock.describe(late.argmax())}, but other rows are {interval} apart. To break "
+                f"{clock.describe(late)}, but other rows are {interval} apart. To break "
                 f"windows at each gap, add {self._setting(str(interval))}. If each row is a step, "
                 f"as with trading days or clicks, add {self._setting(ROW)}."
             )

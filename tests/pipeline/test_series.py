@@ -1,9 +1,13 @@
 """Which rows a window joins: `series`, and the stops where a recipe leaves that open."""
 
+import json
 import re
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from dataprep.formats.image import Decoder
@@ -64,7 +68,7 @@ def test_even_steps_need_no_every_and_a_gap_names_it(every, times):
     assert len(windows(PAIRS + "series: {order: time, every: row}")) == 3
 
 
-@pytest.mark.parametrize("naming", ["sort: time\n", "where: year(time) > 2000\n"])
+@pytest.mark.parametrize("naming", ["sort: time\n", "where: year(time) > 2000\n", ""])
 def test_uneven_dates_stop_the_build_until_it_is_told(naming):
     table(days(1, 2, 5, 6))
     at_gaps, by_row = advice(PAIRS + naming)
@@ -78,12 +82,20 @@ def test_every_goes_by_time_and_not_by_the_rows_that_where_drops():
     assert windows(text) == [[0, 7], [7, 14]]
 
 
+@pytest.mark.parametrize("suffix", ["parquet", "jsonl"])
+def test_dates_that_the_recipe_does_not_name_in_other_formats(suffix):
+    rows = [{"x": x, "seen_at": datetime(2024, 1, 1, hour)} for x, hour in enumerate([0, 1, 3, 4])]
+    pq.write_table(pa.Table.from_pylist(rows), "t.parquet")
+    Path("t.jsonl").write_text("\n".join(json.dumps(row, default=str) for row in rows))
+    text = PAIRS.replace("csv", suffix)
+    assert windows(text + advice(text)[0]) == [[0, 1], [2, 3]]
+
+
 def test_falling_dates():
     table(days(3, 2, 1))
-    text = PAIRS + "where: year(time) > 2000\n"
-    sort, by_row = advice(text)
-    assert windows(text + sort) == [[2, 1], [1, 0]]
-    assert windows(text + by_row) == [[0, 1], [1, 2]]
+    sort, by_row = advice(PAIRS)
+    assert windows(PAIRS + sort) == [[2, 1], [1, 0]]
+    assert windows(PAIRS + by_row) == [[0, 1], [1, 2]]
 
 
 def test_dates_that_are_not_the_rows_time_stop_nothing():
@@ -108,7 +120,7 @@ def test_files_may_be_one_series_or_several(keys):
     assert windows(PAIRS + one_series) == [[0, 1], [1, 2], [2, 3]]
 
 
-@pytest.mark.parametrize("keys", ["sort: time", "where: year(time) > 0", "series: {order: time}"])
+@pytest.mark.parametrize("keys", ["sort: time", "", "series: {order: time}"])
 def test_files_whose_times_continue_are_one_series(keys):
     table(days(1, 2), "t1.csv")
     table(days(3, 4), "t2.csv", first=2)
@@ -223,7 +235,7 @@ def test_ranges_of_rows_need_an_input_that_is_in_order():
         ("series: {order: time, every: 1}", "needs a unit"),
         ("series: {order: x, every: 1d}", "a number with no unit"),
         ("series: {order: word}", "If it is no time"),
-        ("series: {every: 1d}", "Give `series` an `order`"),
+        ("series: {every: 1d}\nformat: {name: csv, missing: 2024-01-02}", "an `order`"),
         ("series: {order: time}\nsort: x", "Remove `sort`"),
         ("series: {by: tme}", "Did you mean 'time'?"),
     ],
