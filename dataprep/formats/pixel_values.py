@@ -1,6 +1,6 @@
-"""Pixels that a file marks as holding no data, and grey that counts down from white.
+"""Pixels that hold no data, grey that counts down from white, and values that need a scale.
 
-Images, TIFF stacks and DICOM share these two options.
+Images, TIFF stacks and DICOM share the options for these.
 """
 
 from typing import Any, Literal
@@ -8,11 +8,21 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import FiniteFloat
 
-from dataprep.formats.each_file import NeverSkippedError
+from dataprep.formats.each_file import MismatchError, NeverSkippedError
 from dataprep.table import Array
 
 NoData = Literal["keep", "nan"] | FiniteFloat
 WhiteAtZero = Literal["invert", "keep"]
+Scaling = tuple[tuple[float, float], ...]
+"""A scale and an offset for each band, which have not been applied."""
+
+
+def require_same_scaling(scaling: Scaling, first: Scaling) -> None:
+    if scaling != first:
+        raise MismatchError(
+            f"its bands have the scale and offset {list(scaling) or 'none'}, but the first file's "
+            f"have {list(first) or 'none'}. To apply them, set the format's `unscale: true`."
+        )
 
 
 def filled_type(dtype: np.dtype[Any], nodata: NoData | None) -> np.dtype[Any]:

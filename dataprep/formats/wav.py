@@ -24,13 +24,13 @@ _MP3 = 0x55
 def decode_wav(data: bytes, length: Length | None = None) -> Recording:
     """The recording in the bytes of a WAV file."""
     if data[8:12] != b"WAVE":  # TIMIT's .wav files are NIST SPHERE, and downloads are often MP3.
-        return decode_streams(data, keep_int16=True)
-    return joined(map(_decode, find_waves(data, length)))
+        return decode_streams(data, length, keep_int16=True)
+    return joined(_decode(wave, length) for wave in find_waves(data, length))
 
 
-def _decode(wave: Wave) -> Recording:
+def _decode(wave: Wave, length: Length | None) -> Recording:
     if wave.encoding == _MP3:
-        return decode_streams(bytes(wave.samples))
+        return decode_streams(bytes(wave.samples), length)
     if wave.is_24_in_32:
         return _24_in_32(wave)
     if wave.integers and (wave.order, wave.bits) == ("<", 16):

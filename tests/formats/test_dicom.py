@@ -105,3 +105,20 @@ def test_a_mosaic_is_not_taken_for_a_slice():
 def test_values_may_lie_in_the_high_bits(values, shift):
     path = placed(0, values << shift, BitsStored=12, HighBit=15)
     np.testing.assert_array_equal(read(path)[0], values, strict=True)
+
+
+def test_colours_are_interleaved_unless_the_file_says_otherwise():
+    colours = noise(1, 4, 6, 3)
+    rgb = {"SamplesPerPixel": 3, "PhotometricInterpretation": "RGB", "PixelData": colours.tobytes()}
+    np.testing.assert_array_equal(read(placed(0, noise(1, 4, 6), **rgb))[0], colours)
+
+
+def test_a_file_with_several_times_is_taken_as_stored_on_request():
+    groups = [pydicom.Dataset() for _ in range(4)]
+    for group, height in zip(groups, [1, 0, 1, 0], strict=True):
+        group.PlanePositionSequence = [pydicom.Dataset()]
+        group.PlanePositionSequence[0].ImagePositionPatient = [0, 0, height]
+    path = placed(0, frames := noise(4, 4, 6), PerFrameFunctionalGroupsSequence=groups)
+    with pytest.raises(DataprepError, match="`series: false`"):
+        read(path)
+    np.testing.assert_array_equal(read(path, series=False)[0], frames)

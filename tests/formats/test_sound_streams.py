@@ -80,3 +80,16 @@ def test_surround_sound_in_ogg_is_not_mixed_with_another_order_of_channels():
     with pytest.raises(DataprepError, match=r"2\.ogg: Ogg orders surround.*`mono`"):
         read(*paths)
     assert len(build("sources: {x: {from: [1.flac, 2.ogg], steps: mono}}")["all"]["x"]) == 2
+
+
+def test_a_stream_that_just_stops_is_taken_on_request():
+    _, frames, count = variable_mp3(44100)
+    assert len(decoded(frames[:-3])) == count * 1152
+    assert len(read(write("a.mp3", frames[:-9]), length="file")[0]) == (count - 1) * 1152
+    whole = sound(NOISE, 16000, "OGG", subtype="OPUS")
+    path = write("a.opus", whole[: whole.rindex(b"OggS")])
+    with pytest.raises(DataprepError, match="`length: file`"):
+        read(path)
+    (samples,) = read(path, length="file")
+    assert len(samples) > len(NOISE) / 2
+    np.testing.assert_array_equal(samples, by_soundfile(whole)[: len(samples)])

@@ -298,3 +298,18 @@ def test_odd_metadata_is_passed_over(tag):
     data = tiff(GREY, extratags=[placeholder])
     data = data.replace(struct.pack("<H", 65000), struct.pack("<H", tag[0]), 1)
     np.testing.assert_array_equal(decoded(data), GREY)
+
+
+@pytest.mark.parametrize("format", ["image", "tiff"])
+def test_files_that_differ_in_scale_have_to_be_unscaled(format):
+    def scaled(scale):
+        item = f'<Item name="SCALE" sample="1" role="scale">{scale}</Item>'
+        tags = [(42112, "s", 0, f"<GDALMetadata>{item}</GDALMetadata>")]
+        return write(f"{scale}.tif", tiff(RGB, extratags=tags))
+
+    np.testing.assert_array_equal(read(scaled(0.5), format=format), [RGB])
+    paths = scaled(0.5), scaled(3)
+    with pytest.raises(DataprepError, match=r"3\.tif: its bands have .*`unscale: true`"):
+        read(*paths, format=format, reject=Bad)
+    expected = [RGB * [1, 0.5, 1], RGB * [1, 3, 1]]
+    np.testing.assert_array_equal(read(*paths, format=format, unscale=True), expected)

@@ -22,6 +22,7 @@ from dataprep.formats.image.picture import (
 )
 from dataprep.formats.image.plain_jpeg import PlainJpeg
 from dataprep.formats.image.resizing import Resizing
+from dataprep.formats.pixel_values import Scaling, require_same_scaling
 from dataprep.table import Array, Field
 
 _MODES = {"grey": "L", "rgb": "RGB", "rgba": "RGBA", "indices": "L"}
@@ -32,7 +33,7 @@ _TYPICAL_SIZE = (3, 4)
 
 def read_header(stream: IO[bytes], request: Request) -> Header:
     def header(seen: Picture) -> Header:
-        return Header(*seen.size(), seen.mode, seen.dtype, seen.orientation())
+        return Header(*seen.size(), seen.mode, seen.dtype, seen.orientation(), seen.scaling)
 
     return examine(stream, request, header)
 
@@ -47,12 +48,16 @@ class Decoder:
     """These two are as in `Header`, for the result."""
     resize: Resizing | None = None
     """Only where `can_resize`."""
+    scaling: Scaling | None = None
+    """Of the first file, if that is known."""
 
     @classmethod
     def fitting(cls, request: Request, first: Header, headers: Iterable[Header]) -> Self:
         """The decoder for a source. It reads as few of `headers` as it can."""
         dtype = np.dtype(f"uint{request.depth}") if request.depth else first.dtype
-        return cls(request, _MODES.get(request.mode) or _common_mode(headers), dtype)
+        return cls(
+            request, _MODES.get(request.mode) or _common_mode(headers), dtype, None, first.scaling
+        )
 
     @property
     def field(self) -> Field:
@@ -114,6 +119,8 @@ class Decoder:
         return values if values.dtype == self.dtype else values * np.uint16(257)
 
     def _require_alike(self, picture: Picture) -> None:
+        if self.scaling is not None:
+            require_same_scaling(picture.scaling, self.scaling)
         if picture.dtype != self.dtype and not (self.request.depth and picture.dtype in _SCALABLE):
             raise MismatchError(
                 f"its values are {picture.dtype}, but the source's are {self.dtype}. To scale "

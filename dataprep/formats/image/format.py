@@ -65,6 +65,8 @@ class Image(ExampleFormat):
     """What to put where a TIFF marks no data: `nan`, a number, or `keep` for the stored value."""
     white_at_zero: WhiteAtZero | None = None
     """Whether to `invert` a TIFF that stores white as 0, or to `keep` its values."""
+    unscale: bool = False
+    """Whether to apply a GeoTIFF's scale and offset, which gives float64."""
     _channels: int = PrivateAttr(0)
 
     def giving(self, field: Field) -> Self:
@@ -73,7 +75,7 @@ class Image(ExampleFormat):
         return fitted
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        request = Request.of(self.mode, self.depth, self.nodata, self.white_at_zero)
+        request = Request.of(self.mode, self.depth, self.nodata, self.white_at_zero, self.unscale)
         first = first_valid(files, partial(header, request=request))
         decoder = Decoder.fitting(request, first, headers(files, request))
         if self._channels in PLAIN_MODES and decoder.mode in PLAIN_MODES.values():

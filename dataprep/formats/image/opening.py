@@ -81,6 +81,8 @@ def _explain(error: Exception, start: bytes) -> DataprepError:
         return NeverSkippedError("there is not enough memory for the size that its header gives")
     if isinstance(error, Pillow.DecompressionBombError):
         return too_many_pixels()
+    if start[12:16] == b"CgBI":
+        return DataprepError("it is in Apple's format CgBI, which is not read. Convert it to PNG.")
     if "unsupported" in str(error).lower():
         return DataprepError(f"this kind of image cannot be read ({error}). Convert it to PNG.")
     if not isinstance(error, UnidentifiedImageError):

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image as Pillow
 
 from dataprep.errors import DataprepError
-from dataprep.formats.pixel_values import NoData, WhiteAtZero
+from dataprep.formats.pixel_values import NoData, Scaling, WhiteAtZero
 from dataprep.table import Array
 
 PIXEL_LIMIT = 2 * (Pillow.MAX_IMAGE_PIXELS or 0)
@@ -32,6 +32,7 @@ class Request:
     """Whether `indices` also takes a grey image that was saved with three equal channels."""
     nodata: NoData | None = None
     white_at_zero: WhiteAtZero | None = None
+    unscale: bool = False
 
     @classmethod
     def of(
@@ -40,11 +41,12 @@ class Request:
         depth: int | None,
         nodata: NoData | None = None,
         white_at_zero: WhiteAtZero | None = None,
+        unscale: bool = False,
     ) -> "Request":
-        if depth and nodata == "nan":
-            raise DataprepError("`depth` gives integers, which have no NaN. Set `nodata: 0`.")
+        if depth and (nodata == "nan" or unscale):
+            raise DataprepError("`nodata: nan` and `unscale` give floats. Leave out `depth`.")
         channels = "indices" if mode == "mask" else mode
-        return cls(channels, depth, mode == "mask", nodata, white_at_zero)
+        return cls(channels, depth, mode == "mask", nodata, white_at_zero, unscale)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Header:
     dtype: np.dtype[Any]
     orientation: int = field(default=1, compare=False)
     """EXIF's number for the turn that makes it upright."""
+    scaling: Scaling = ()
 
 
 class Picture:
@@ -66,6 +69,7 @@ class Picture:
     mode: str
     dtype: np.dtype[Any]
     """These two are as in `Header`."""
+    scaling: Scaling = ()
 
     def size(self) -> tuple[int, int]:
         """The height and width, once upright."""

@@ -66,6 +66,10 @@ class Tiff(Picture):
         self.dtype = filled_type(self._stored_type, self._nodata)
         if self._pillow_mode:
             self.dtype = np.dtype(np.uint8)
+        elif request.unscale:
+            self.dtype = np.dtype(np.float64)
+        else:
+            self.scaling = tiff_pages.scaling_of(page)
 
     def _choose_mode(self) -> None:
         page, wanted = self._page, self._request.mode
@@ -121,11 +125,13 @@ class Tiff(Picture):
             values = inverted(values, bits)
         if bits < 8 and request.mode != "indices" and self._samples == 1:
             values = np.rint(values * (255 / (2**bits - 1))).astype(np.uint8)
+        if request.unscale:
+            values = self._upright(tiff_pages.unscaled(page, stored))
         if self._nodata == "keep":
             return values
         missing = tiff_pages.missing_values(page, stored, self._mask)
         missing = None if missing is None else self._upright(missing)
-        return filled(values, missing, self._nodata, floats=values.dtype.kind == "f")
+        return filled(values, missing, self._nodata, floats=stored.dtype.kind == "f")
 
     def _upright(self, planes: Array) -> Array:
         # The axes are plane, depth, height, width and sample. Either planes or samples are bands.

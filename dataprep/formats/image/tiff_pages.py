@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -12,7 +13,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC, PREDICTOR, TIFF
 
 from dataprep.errors import DataprepError
 from dataprep.formats.each_file import NeverSkippedError, needs_decoder
-from dataprep.formats.pixel_values import WhiteAtZero
+from dataprep.formats.pixel_values import Scaling, WhiteAtZero
 from dataprep.table import Array
 
 # Both libraries log complaints that name no file, and Python prints those that nothing handles.
@@ -27,6 +28,7 @@ _BUILT_IN = (
     COMPRESSION.LZMA,
     COMPRESSION.PACKBITS,
 )
+_GDAL_SCALING = re.compile(r"""sample="(\d+)" role="(scale|offset)">([^<]+)<""")
 _FLOAT32_EXTREME = 3.4028e38
 """The usual mark is the lowest float32, which programs write with any number of digits."""
 
@@ -144,6 +146,23 @@ def _missing_in_pieces(page: Any) -> Array:
                 valid = np.moveaxis(valid.reshape(-1, *valid.shape[-2:]), 0, -1)
                 piece[0] = ~valid[: piece.shape[1], : piece.shape[2]]
     return missing
+
+
+def scaling_of(page: Any) -> Scaling:
+    """From GDAL's metadata. Empty if no band is scaled."""
+    scales, offsets = [1.0] * page.samplesperpixel, [0.0] * page.samplesperpixel
+    for band, role, number in _GDAL_SCALING.findall(str(page.tags.valueof("GDAL_METADATA"))):
+        if int(band) < page.samplesperpixel:
+            (scales if role == "scale" else offsets)[int(band)] = float(number)
+    scaling = tuple(zip(scales, offsets, strict=True))
+    return () if set(scaling) == {(1, 0)} else scaling
+
+
+def unscaled(page: Any, stored: Array) -> Array:
+    """`stored * scale + offset` in float64, for values of the shape `page.shaped`."""
+    scales, offsets = np.transpose(scaling_of(page) or [(1.0, 0.0)] * page.samplesperpixel)
+    bands = page.shaped[0], 1, 1, 1, page.shaped[-1]
+    return np.asarray(stored * scales.reshape(bands) + offsets.reshape(bands))
 
 
 def mask_of(page: Any, others: list[Any]) -> Any:

@@ -16,7 +16,7 @@ _UNKNOWN_LENGTH = 2**63 - 1
 def decode_audio(data: bytes, length: Length | None = None) -> Recording:
     """The recording in the bytes of a file."""
     if data[8:12] != b"WAVE":
-        return decode_streams(data)
+        return decode_streams(data, length)
     from dataprep.formats.wav import decode_wav
 
     rate, samples = decode_wav(data, length)
@@ -33,9 +33,9 @@ class Audio(SoundFormat):
     parse = decode_audio
 
 
-def decode_streams(data: bytes, keep_int16: bool = False) -> Recording:
+def decode_streams(data: bytes, length: Length | None, keep_int16: bool = False) -> Recording:
     refuse_unread_bytes(data[:256])
-    return joined(_by_soundfile(stream, keep_int16) for stream in streams(data))
+    return joined(_by_soundfile(stream, keep_int16) for stream in streams(data, length == "file"))
 
 
 def _by_soundfile(stream: Stream, keep_int16: bool) -> Recording:

@@ -77,7 +77,7 @@ class SoundFormat(ExampleFormat):
 
     length: Length | None = None
     """For a WAV file that goes on after the samples that its header counts: `file` reads on to
-    its end, and `header` leaves the rest out."""
+    its end, and `header` leaves the rest out. `file` also takes Ogg or MP3 that just stops."""
     _field: Field | None = PrivateAttr(None)
 
     def giving(self, field: Field) -> Self:

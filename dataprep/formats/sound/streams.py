@@ -31,6 +31,7 @@ _KILOBITS = {
 }
 """The bit rates that a frame's header chooses from, by MPEG version and layer."""
 _LARGEST_ID3_TAG = 2**28 - 1
+_OPEN_ENDED = "If it was recorded so, set the format's `length: file`."
 
 
 class Stream(NamedTuple):
@@ -39,9 +40,10 @@ class Stream(NamedTuple):
     """The samples in each channel, where soundfile would not find their number."""
 
 
-def streams(data: bytes) -> list[Stream]:
+def streams(data: bytes, open_ended: bool) -> list[Stream]:
+    """`open_ended` takes an Ogg or MP3 stream that just stops, as a capture of a broadcast does."""
     if data.startswith(b"OggS"):
-        return list(_ogg_streams(data))
+        return list(_ogg_streams(data, open_ended))
     # For these two, soundfile would go by the file's size, and take a truncated file for whole.
     if sphere := _SPHERE_LENGTH.match(data, 0, 1024):
         return [Stream(data, int(sphere[1]))]
@@ -51,10 +53,10 @@ def streams(data: bytes) -> list[Stream]:
     if data.startswith(b"fLaC", start):
         starts = [match.start() for match in _FLAC_START.finditer(data, start + 4)]
         return [Stream(data[first:last]) for first, last in pairwise([start, *starts, len(data)])]
-    return list(_mp3_streams(data)) or [Stream(data)]
+    return list(_mp3_streams(data, open_ended)) or [Stream(data)]
 
 
-def _ogg_streams(data: bytes) -> Iterator[Stream]:
+def _ogg_streams(data: bytes, open_ended: bool) -> Iterator[Stream]:
     """Ogg has no length in its header, so soundfile takes a truncated file for a short one."""
     first, position, tracks, in_headers = 0, 0, 0, True
     unfinished: set[bytes] = set()
@@ -63,7 +65,7 @@ def _ogg_streams(data: bytes) -> Iterator[Stream]:
         body = position + 27 + data[position + 26]
         if flags & _OGG_FIRST_PAGE:
             if unfinished and not in_headers:
-                break
+                raise DataprepError("the Ogg file is damaged: a stream starts within another")
             unfinished.add(serial)
             tracks += data.startswith(_OGG_CODECS, body)
         elif not unfinished:
@@ -77,8 +79,10 @@ def _ogg_streams(data: bytes) -> Iterator[Stream]:
                 raise DataprepError("it has several tracks. Save each as a file of its own.")
             yield Stream(data[first:position])
             first, tracks = position, 0
-    if unfinished or not first or position >= 0:
-        raise DataprepError("the Ogg file is truncated: a stream lacks its last page")
+    if unfinished and open_ended:
+        yield Stream(data[first:])
+    elif unfinished or not first or position >= 0:
+        raise DataprepError(f"the Ogg file is truncated: it lacks its last page. {_OPEN_ENDED}")
 
 
 class _Frame(NamedTuple):
@@ -116,9 +120,9 @@ class _Run:
         return Stream(data, len(frames) * self.first.samples)
 
 
-def _mp3_streams(data: bytes) -> Iterator[Stream]:
+def _mp3_streams(data: bytes, open_ended: bool) -> Iterator[Stream]:
     run = None
-    for frame, stored in _mp3_frames(data):
+    for frame, stored in _mp3_frames(data, open_ended):
         tag = stored[frame.tag_offset : frame.tag_offset + 12]
         is_tag = tag.startswith((b"Xing", b"Info"))
         if run is None or is_tag or (frame.rate, frame.mono) != (run.first.rate, run.first.mono):
@@ -131,16 +135,19 @@ def _mp3_streams(data: bytes) -> Iterator[Stream]:
         yield run.stream()
 
 
-def _mp3_frames(data: bytes) -> Iterator[tuple[_Frame, bytes]]:
+def _mp3_frames(data: bytes, open_ended: bool) -> Iterator[tuple[_Frame, bytes]]:
     """Nothing for a file of another format."""
     position = _after_id3_tags(data, 0)
     if not position and not data.startswith((b"\xff", b"\0")):
         return
     position = _next_frames(data, position)
     while frame := _mp3_frame(data[position : position + 4]):
-        if position + frame.size > len(data):
-            raise DataprepError("the MP3 file is truncated: it ends within a frame")
-        yield frame, data[position : position + frame.size]
+        stored = data[position : position + frame.size]
+        if len(stored) <= frame.size - 4:  # Some encoders leave out the last few bytes of padding.
+            if open_ended:
+                return
+            raise DataprepError(f"the MP3 file is truncated: it ends within a frame. {_OPEN_ENDED}")
+        yield frame, stored.ljust(frame.size, b"\0")
         position = _after_id3_tags(data, position + frame.size)
         if not _mp3_frame(data[position : position + 4]):
             end, position = position, _next_frames(data, position)

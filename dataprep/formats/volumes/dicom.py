@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from dataprep.formats.input import Folder, Input
 from dataprep.formats.libraries import read_as
 from dataprep.formats.pixel_values import NoData, WhiteAtZero, filled, filled_type, inverted
 from dataprep.formats.volumes.format import Header, ScanFormat, scaled_type
-from dataprep.formats.volumes.series import Slice, in_order, require_straight
+from dataprep.formats.volumes.series import Slice, in_order, is_one_stack, require_straight
 from dataprep.formats.whole import contents
 from dataprep.table import Array
 
@@ -88,6 +89,8 @@ class Dicom(ScanFormat):
         for member in file.files:
             with _opened(member) as dataset:
                 slices += _slices(member, dataset)
+        if not self.series and not is_one_stack(slices):
+            return [replace(each, cosines=None) for each in slices]
         return in_order(slices, self.allow_gaps)
 
     def _summary(self, slices: list[Slice]) -> Header:
@@ -136,6 +139,8 @@ def _opened(file: Input, pixels: bool = False) -> Iterator[Any]:
                 raise DataprepError("it is no DICOM image. Narrow `from` to the images.")
             if "TransferSyntaxUID" not in dataset.file_meta:  # Old files have no meta data.
                 dataset.file_meta.TransferSyntaxUID = _syntax(*dataset.original_encoding)
+            if dataset.get("PlanarConfiguration") is None:  # Old colour files leave it out.
+                dataset.PlanarConfiguration = 0
             yield dataset
     except NeverSkippedError:
         raise

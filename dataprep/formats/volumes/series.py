@@ -94,6 +94,12 @@ def in_order(slices: list[Slice], allow_gaps: bool) -> list[Slice]:
     return slices
 
 
+def is_one_stack(slices: list[Slice]) -> bool:
+    """False for the frames of a file that has several times, echoes or planes."""
+    places = len({None if each.depth is None else round(each.depth, 2) for each in slices})
+    return places in (1, len(slices)) and len({each.orientation for each in slices}) == 1
+
+
 def affine_of(slices: list[Slice]) -> Array | None:
     """From (depth, height, width, 1) to mm to the right, front and top. The slices are in order."""
     first, last = slices[0], slices[-1]

@@ -1,7 +1,7 @@
 """Stacks of images in TIFF files, by tifffile."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import repeat
 from typing import Any
@@ -9,16 +9,24 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from dataprep.errors import DataprepError
-from dataprep.formats.each_file import MismatchError
+from dataprep.errors import DataprepError, about
+from dataprep.formats.each_file import MismatchError, each_valid
 from dataprep.formats.image import tiff_pages
 from dataprep.formats.input import Input
 from dataprep.formats.libraries import read_as
-from dataprep.formats.pixel_values import NoData, WhiteAtZero, filled, filled_type, inverted
+from dataprep.formats.pixel_values import (
+    NoData,
+    Scaling,
+    WhiteAtZero,
+    filled,
+    filled_type,
+    inverted,
+    require_same_scaling,
+)
 from dataprep.formats.volumes.format import Header, VolumeFormat
 from dataprep.formats.whole import contents
 from dataprep.options import Count
-from dataprep.table import Array
+from dataprep.table import Array, Column, Workspace
 from dataprep.table.field import stored_dtype
 
 _AXES = {"Z": "depth", "Y": "height", "X": "width", "T": "time", "C": "channel", "S": "channel"}
@@ -32,15 +40,28 @@ class Tiff(VolumeFormat):
     """Which to take, from 0, of a file that holds several stacks."""
     nodata: NoData | None = None
     white_at_zero: WhiteAtZero | None = None
-    """These two are as for `image`."""
+    unscale: bool = False
+    """These three are as for `image`."""
+
+    def column(self, files: Sequence[Input], work: Workspace) -> Column:
+        if not self.unscale:
+            scalings = list(each_valid(files, lambda file: (file.name, self._scaling(file))))
+            for name, scaling in scalings:
+                with about(name):
+                    require_same_scaling(scaling, scalings[0][1])
+        return super().column(files, work)
+
+    def _scaling(self, file: Input) -> Scaling:
+        with self._opened(file) as parts:
+            return tiff_pages.scaling_of(parts[0].keyframe)
 
     def header(self, file: Input) -> Header:
         with self._opened(file) as parts:
-            return _summary(parts, self.nodata)
+            return self._summary(parts)
 
     def load(self, file: Input) -> Array:
         with self._opened(file) as parts:
-            header = _summary(parts, self.nodata)
+            header = self._summary(parts)
             for part in parts:
                 _require_all_pages(part)
             if len(parts) == 1:
@@ -49,6 +70,14 @@ class Tiff(VolumeFormat):
             for place, part in enumerate(parts):
                 values[place] = self._values(part)
             return values
+
+    def _summary(self, parts: list[Any]) -> Header:
+        shape, letters = parts[0].shape, parts[0].axes
+        if len(parts) > 1:
+            shape, letters = (len(parts), *shape), f"I{letters}"
+        axes = tuple(_AXES.get(letter, "page") for letter in letters)
+        dtype = stored_dtype(np.dtype(np.float64) if self.unscale else parts[0].dtype)
+        return Header(filled_type(dtype, self.nodata), tuple(shape), axes)
 
     def _values(self, series: Any) -> Array:
         key = series.keyframe
@@ -59,7 +88,9 @@ class Tiff(VolumeFormat):
         choice = self.white_at_zero or ("keep" if values.dtype == bool and key.is_shaped else None)
         if tiff_pages.must_invert(key, choice):
             values = inverted(values, key.bitspersample)
-        return filled(values, missing, self.nodata, floats=values.dtype.kind == "f")
+        if self.unscale:
+            values = tiff_pages.unscaled(key, values.reshape(-1, *key.shaped)).reshape(values.shape)
+        return filled(values, missing, self.nodata, floats=key.dtype.kind == "f")
 
     @contextmanager
     def _opened(self, file: Input) -> Iterator[list[Any]]:
@@ -100,14 +131,6 @@ def _missing(series: Any, values: Array) -> Array | None:
             return None
         missing.append(in_page)
     return np.reshape(missing, values.shape)
-
-
-def _summary(parts: list[Any], nodata: NoData | None) -> Header:
-    shape, letters = parts[0].shape, parts[0].axes
-    if len(parts) > 1:
-        shape, letters = (len(parts), *shape), f"I{letters}"
-    axes = tuple(_AXES.get(letter, "page") for letter in letters)
-    return Header(filled_type(stored_dtype(parts[0].dtype), nodata), tuple(shape), axes)
 
 
 def _require_last_page(tiff: Any) -> None:
