@@ -31,3 +31,15 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     if fuel := sys.modules.get("fuel.datasets"):  # It keeps files open under their relative paths.
         fuel.H5PYDataset._file_handles.clear()
         fuel.H5PYDataset._ref_counts.clear()
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The names of the images that have been decoded."""
+    from dataprep.formats.image import Decoder
+
+    names, decode = [], Decoder.__call__
+    monkeypatch.setattr(
+        Decoder, "__call__", lambda self, data, name: names.append(name) or decode(self, data, name)
+    )
+    return names

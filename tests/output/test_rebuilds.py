@@ -16,7 +16,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from dataprep.formats.image import Decoder
 from tests.support.commands import run
 from tests.support.recipes import contents, picture, recipe, tree
 
@@ -38,16 +37,6 @@ def photos(**more):
         "splits": {"fractions": {"train": 0.7, "test": 0.3}},
         **more,
     }
-
-
-@pytest.fixture
-def decoded(monkeypatch):
-    """The names of the images that have been decoded."""
-    names, decode = [], Decoder.__call__
-    monkeypatch.setattr(
-        Decoder, "__call__", lambda self, data, name: names.append(name) or decode(self, data, name)
-    )
-    return names
 
 
 def rebuild(data, flags="", decoded=None):

@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dataprep.formats.image import Decoder
 from tests.support.commands import run
 from tests.support.recipes import build, lists, picture, recipe, refusal
 
@@ -125,15 +124,6 @@ def test_files_whose_times_continue_are_one_series(keys):
     table(days(1, 2), "t1.csv")
     table(days(3, 4), "t2.csv", first=2)
     assert windows(PAIRS + keys) == [[0, 1], [1, 2], [2, 3]]
-
-
-@pytest.fixture
-def decoded(monkeypatch):
-    names, decode = [], Decoder.__call__
-    monkeypatch.setattr(
-        Decoder, "__call__", lambda self, data, name: names.append(name) or decode(self, data, name)
-    )
-    return names
 
 
 def test_a_source_that_patches_repeat_is_decoded_once(decoded):
