@@ -28,6 +28,9 @@ _MOST_WAYS_TO_A_FOLDER = 1000
 
 PassedOver = dict[str, str]
 """By path, why a pattern left out something that it may have been meant to take."""
+BROKEN_LINK = "it is a link to something that is not there"
+OTHER_CASE = "the letter case differs"
+OTHER_EXTENSION = "the extension differs"
 
 _Kind = Literal["file", "folder", "broken link"]
 
@@ -89,6 +92,25 @@ def matches(name: str, pattern: str) -> bool:
         if not (places := _past_double_stars(parts, ahead)):
             return False
     return len(parts) in places
+
+
+def near_miss(name: str, pattern: str) -> str | None:
+    """For a path that does not match: why, if it nearly does."""
+    if any(map(is_junk, name.split("/"))):
+        return None
+    lower = name.lower(), pattern.lower()
+    if lower != (name, pattern) and "[" not in pattern and matches(*lower):
+        return OTHER_CASE
+    any_extension = _with_any_extension(pattern)
+    return OTHER_EXTENSION if any_extension and matches(name, any_extension) else None
+
+
+@cache
+def _with_any_extension(pattern: str) -> str | None:
+    start, dot, extension = pattern.rpartition(".")
+    if dot and "/" not in extension and is_glob(start.rpartition("/")[2]):
+        return f"{start}.*"
+    return None
 
 
 def _past_double_stars(parts: list[str], places: Iterable[int]) -> set[int]:
@@ -178,7 +200,7 @@ def walk(pattern: str, base: str, passed_over: PassedOver | None = None) -> Iter
                 elif not rest or _ARCHIVE.search(part) or composed(name) == composed(part):
                     yield Match(prefix + name, path, rest)
                 elif kind == "broken link":
-                    passed_over[path] = f"it is a link to {os.readlink(path)}, which is not there"
+                    passed_over[path] = BROKEN_LINK
         for name, ahead in deeper.items():
             path = os.path.join(folder, name)
             if "**" in parts and os.path.islink(path):
@@ -221,10 +243,8 @@ def _candidates(
             if composed(name) == composed(part) if exact else _part_matches(name, part):
                 plain: _Kind = "folder" if entry.is_dir(follow_symlinks=False) else "file"
                 yield name, (entry.is_symlink() and _kind(entry.path)) or plain
-            elif (name, part) == (lower := (name.lower(), part.lower())):
-                continue
-            elif "[" not in part and _part_matches(*lower):
-                passed_over[entry.path] = f"its letter case differs from {part}"
+            elif reason := near_miss(name, part):
+                passed_over[entry.path] = reason
 
 
 def _kind(path: str) -> _Kind | None:

@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 from dataprep.download import Fetched, Remote, Settings, fetch_all, find, is_url, redact
 from dataprep.download.secrets import without_secrets
 from dataprep.download.urls import local_path, scheme_of
-from dataprep.errors import DataprepError, listing, warn
+from dataprep.errors import DataprepError, listing
+from dataprep.inputs.left_out import LeftOut
 from dataprep.inputs.stamps import Stamp, stamp_all
 from dataprep.patterns import (
     Match,
@@ -27,7 +28,6 @@ from dataprep.recipe import Loaded
 from dataprep.recipe.urls import input_name, remote_at, url_parts
 
 _MOST_FOLDERS = 16
-_SPELLINGS = {"jpg": "jpeg", "jpeg": "jpg", "tif": "tiff", "tiff": "tif"}
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,7 @@ def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
         else:  # Local mistakes are found before any download starts.
             located[pattern] = locate_local(pattern, str(loaded.folder), declared)
     _tell_apart(located)
-    _warn_of_other_spellings(located)
-    _warn_of_passed_over(located)
+    _report_left_out(located)
     needed = list(dict.fromkeys(remote for each in wanted.values() for remote, _ in each.values()))
     fetched: dict[Remote, Fetched] = dict(zip(needed, fetch_all(needed, settings), strict=True))
     for pattern, remotes in wanted.items():
@@ -99,35 +98,11 @@ def _remotes(
     return {name: found[name] for name in sorted(found, key=natural)}
 
 
-def _warn_of_other_spellings(located: Mapping[str, Located]) -> None:
-    for pattern, base in (each.local for each in located.values() if each.local):
-        stem, _, extension = pattern.rpartition("*.")
-        other = _SPELLINGS.get(extension.lower())
-        twin = f"{stem}*.{other}"
-        if other and twin not in located and (missed := glob(twin, base)):
-            warn(
-                f"{pattern} leaves out {len(missed):,} .{other} files, such as {missed[0].name}. "
-                f"To take them too, write *.{{{extension},{other}}}"
-            )
-
-
-def _warn_of_passed_over(located: Mapping[str, Located]) -> None:
-    if not any(each.passed_over for each in located.values()):
-        return
-    accounted_for: set[str] = set()  # What another pattern takes, or a warning has named.
-    for path in (file.path for each in located.values() for file in each.files):
-        while path not in accounted_for:
-            accounted_for.add(path)
-            path = os.path.dirname(path)
-    for pattern, each in located.items():
-        if missed := {p: why for p, why in each.passed_over.items() if p not in accounted_for}:
-            warn(f"{pattern} leaves out {_describe(missed)}")
-            accounted_for.update(missed)
-
-
-def _describe(passed_over: PassedOver) -> str:
-    paths = sorted(passed_over, key=natural)
-    return listing((f"{os.path.relpath(path)} ({passed_over[path]})" for path in paths), most=3)
+def _report_left_out(located: Mapping[str, Located]) -> None:
+    if any(each.passed_over for each in located.values()):
+        left_out = LeftOut(file.path for each in located.values() for file in each.files)
+        for pattern, each in located.items():
+            left_out.report(pattern, [file.path for file in each.files], each.passed_over)
 
 
 def _tell_apart(located: dict[str, Located]) -> None:
@@ -180,8 +155,9 @@ def locate_local(
     passed_over: PassedOver = {}
     if not (files := glob(pattern, base, passed_over)):
         problem = _explain_absence(pattern, base, list(declared))
-        hint = f"\nIt leaves out {_describe(passed_over)}" if passed_over else ""
-        raise DataprepError(problem + hint)
+        for path, reason in list(passed_over.items())[:1]:
+            problem += f"\nIt leaves out {os.path.relpath(path)}, since {reason}."
+        raise DataprepError(problem)
     stamp = _stamp_plain(files)
     private = max(_private_folders(pattern, files[0]) - folders, 0)
     named = [

@@ -9,10 +9,12 @@ from itertools import islice
 from dataprep.archives.limits import Limits
 from dataprep.archives.members import Member, is_archive, members
 from dataprep.compression import as_part
+from dataprep.download.secrets import without_secrets
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input
+from dataprep.inputs.left_out import LeftOut
 from dataprep.inputs.lfs import refuse_lfs_pointers
-from dataprep.patterns import Match, at_archive, matches, natural
+from dataprep.patterns import Match, PassedOver, at_archive, matches, natural, near_miss
 from dataprep.progress import Advance, progress
 from dataprep.table import BLOCK_BYTES, Workspace
 
@@ -25,10 +27,13 @@ def unpack(
     for file in (file for files in patterns.values() for file in files if file.inside):
         insides[_as_input(file)].add(file.inside)
     contents: dict[tuple[Input, str], list[Input]] = defaultdict(list)
+    passed_over: dict[Input, dict[str, PassedOver]] = {}
     for archive, wanted in insides.items():
         with progress(f"unpacking {archive.name}", None, "files") as advance:
-            for inside, member in _Unpacker(limits, work, advance).enter(archive, wanted):
+            unpacker = _Unpacker(limits, work, advance)
+            for inside, member in unpacker.enter(archive, wanted):
                 contents[archive, inside].append(member)
+            passed_over[archive] = unpacker.passed_over
 
     def expand(file: Match) -> list[Input]:
         if not file.inside:
@@ -42,6 +47,12 @@ def unpack(
         if not found:
             raise DataprepError(_explain_no_member(patterns[pattern][0], limits))
         refuse_lfs_pointers(found)
+    if any(passed_over.values()):
+        left_out = LeftOut(file.name for files in inputs.values() for file in files)
+        for pattern, files in patterns.items():
+            near = (passed_over[_as_input(f)].get(f.inside, {}) for f in files if f.inside)
+            missed = {name: reason for each in near for name, reason in each.items()}
+            left_out.report(without_secrets(pattern), [f.name for f in inputs[pattern]], missed)
     return inputs
 
 
@@ -64,6 +75,8 @@ class _Unpacker:
     def __init__(self, limits: Limits, work: Workspace, advance: Advance) -> None:
         self._limits, self._advance = limits, advance
         self._copies = str(work.new_file())
+        self.passed_over: dict[str, PassedOver] = defaultdict(dict)
+        """By pattern."""
 
     def enter(self, archive: Input, wanted: Collection[str]) -> Iterator[tuple[str, Input]]:
         """Each member that matches, with the pattern that it matches."""
@@ -76,6 +89,9 @@ class _Unpacker:
             for member in members(stream, archive.name, self._limits):
                 hits = {p: rest for p, (here, rest) in levels.items() if matches(member.name, here)}
                 if not hits:
+                    for pattern in wanted:
+                        if reason := near_miss(member.name, pattern):
+                            self.passed_over[pattern][f"{archive.name}/{member.name}"] = reason
                     continue
                 found = self._keep(archive, member)
                 self._advance(1)

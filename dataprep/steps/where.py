@@ -39,6 +39,6 @@ class Where(TableStep):
         if not len(kept):
             first = f" The first bad one: {next(iter(bad.values()))}" if bad else ""
             raise DataprepError(f"it is true for none of the {count:,} rows{place}.{first}")
-        dropped = count - len(kept) - len(bad)
-        note(f"where dropped {dropped:,} of the {count:,} rows{place}, and kept {len(kept):,}")
+        if dropped := count - len(kept) - len(bad):
+            note(f"where dropped {dropped:,} of the {count:,} rows{place}, and kept {len(kept):,}")
         return Outcome(kept, bad=bad)

@@ -148,12 +148,6 @@ def test_save_changes_no_value(make, words):
         dataprep.save(make(pandas), "d.hdf5")
 
 
-def test_jpegs_under_the_other_extension_are_not_left_out_in_silence():
-    picture("p/a.jpg", 0)
-    picture("p/b.jpeg", 0)
-    assert "leaves out 1 .jpeg files" in run("to-h5 x=p/*.jpg -o out.hdf5").stderr
-
-
 def test_a_trial_build_says_that_it_is_one():
     assert "trial" in run("to-h5 digits --limit 3").stderr
     assert "trial" in run("inspect digits.hdf5").stderr

@@ -96,8 +96,7 @@ def test_a_name_that_only_its_letter_case_keeps_out_is_mentioned():
     for name in ("a/images/img_1", "a/images/IMG_2", "b/Images/img_3"):
         picture(f"p/{name}.png", 0)
     said = run("to-h5 x=p/*/images/img_*.png -o out.hdf5").stderr
-    assert "p/a/images/IMG_2.png (its letter case" in said
-    assert "p/b/Images (its letter case" in said
+    assert "p/a/images/IMG_2.png, p/b/Images, since the letter case differs" in said
     assert len(contents("out.hdf5")["all"]["x"]) == 1
 
 

@@ -37,11 +37,13 @@ def test_text_about_git_lfs_is_text():
 
 @pytest.mark.parametrize("pattern", ["p/*/im/*.png", "p/**/*.png"])
 @pytest.mark.parametrize("target", ["/unmounted/dog", "dog"])
-def test_a_broken_link_that_may_be_a_folder_is_named(pattern, target):
+def test_a_broken_link_that_may_be_a_folder_is_refused(pattern, target):
     picture("p/cat/im/1.png", 0)
     os.symlink(target, "p/dog")
-    said = run(f"to-h5 x={pattern} y={pattern} -o out.hdf5").stderr
-    assert said.count(f"leaves out p/dog (it is a link to {target},") == 1
+    text = f"sources: {{x: '{pattern}'}}"
+    assert "may have files in p/dog, but it is a link" in refusal(text)
+    os.unlink("p/dog")
+    assert len(build(text)["all"]["x"]) == 1
 
 
 def test_a_broken_link_in_place_of_a_named_folder_is_named():

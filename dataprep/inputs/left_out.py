@@ -1,0 +1,67 @@
+"""Counts the files that a pattern leaves out, though it may have been meant to take them."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from dataprep.errors import DataprepError, listing, warn
+from dataprep.formats import ExampleFormat, lookup
+from dataprep.formats.detection import suffix_of, with_suffix
+from dataprep.patterns import BROKEN_LINK, OTHER_EXTENSION, PassedOver, natural
+
+_WORD_END = re.compile(r"[-_. ]|$")
+
+
+class LeftOut:
+    """Tells of each file once, and of none that some path of the recipe takes."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._accounted_for: set[str] = set()
+        for path in taken:
+            while path not in self._accounted_for:
+                self._accounted_for.add(path)
+                path = posixpath.dirname(path)
+
+    def report(self, pattern: str, matched: Collection[str], passed_over: PassedOver) -> None:
+        by_reason = defaultdict(list)
+        for path, reason in passed_over.items():
+            if path not in self._accounted_for:
+                by_reason[reason].append(path)
+        self._accounted_for.update(path for paths in by_reason.values() for path in paths)
+        links = by_reason.pop(BROKEN_LINK, [])
+        if folders := [link for link in links if not posixpath.splitext(link)[1]]:
+            raise DataprepError(
+                f"{pattern} may have files in {shown(folders)}, but {BROKEN_LINK}. "
+                "Mend or remove the link, or write a path that leaves it out."
+            )
+        if others := _of_the_same_kind(by_reason.pop(OTHER_EXTENSION, []), matched):
+            suffixes = sorted({suffix_of(path) for path in others})
+            every = ",".join(dict.fromkeys([*sorted({*map(suffix_of, matched)}), *suffixes]))
+            warn(
+                f"{pattern} leaves out {len(others):,} .{' and .'.join(suffixes)} files: "
+                f"{shown(others)}. To take them too, end the path in .{{{every}}}"
+            )
+        for reason, paths in [*by_reason.items(), (BROKEN_LINK, links)]:
+            if paths:
+                warn(f"{pattern} leaves out {shown(paths)}, since {reason}")
+
+
+def shown(paths: list[str]) -> str:
+    return listing(map(posixpath.relpath, sorted(paths, key=natural)), most=3)
+
+
+def _of_the_same_kind(others: list[str], matched: Collection[str]) -> list[str]:
+    """Those that are examples too, as PNGs among JPEGs. `1_mask.png` beside `1.jpg` is none."""
+    if not others or (name := with_suffix(suffix_of(next(iter(matched))))) is None:
+        return []
+    if not issubclass(format := lookup(name), ExampleFormat):
+        return []
+    stems = {posixpath.splitext(path)[0] for path in matched}
+
+    def belongs_to_an_example(path: str) -> bool:
+        start = path.rfind("/") + 1
+        return any(path[: end.start()] in stems for end in _WORD_END.finditer(path, start))
+
+    alike = (path for path in others if posixpath.splitext(path.lower())[1] in format.suffixes)
+    return [path for path in alike if not belongs_to_an_example(path)]
