@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dataprep.patterns import glob, matches
-from tests.support.commands import error_of, run
+from tests.support.commands import error_of
 from tests.support.media import write
 from tests.support.recipes import build, picture, refusal
 
