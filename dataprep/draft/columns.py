@@ -4,20 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from dataprep.draft.survey import ROLE_OF, words
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, cause_of
 from dataprep.formats import Format, Input, Want, lookup, read_table
 from dataprep.formats.arrow import TypedFormat
-from dataprep.formats.contract import NamesColumns
-from dataprep.formats.csv.footer import TotalsError
-from dataprep.formats.csv.header import UnsureHeaderError
+from dataprep.formats.contract import AmbiguousError, NamesColumns
 from dataprep.formats.partitions import partitions_of
 from dataprep.formats.placeholders import PLACEHOLDERS, SQL_NULL
-from dataprep.formats.sheet import SeveralSheetsError
 from dataprep.steps.values import as_number, is_missing
 from dataprep.table import Column, Field, Table, Workspace
+
+T = TypeVar("T")
 
 LIST_SEPARATOR = "|"
 _FEWEST_LISTS, _MOST_ITEMS = 10, 50
@@ -90,29 +89,38 @@ def profile(
     name: str, files: Sequence[Input], work: Workspace, most: int = _MOST_CLASSES
 ) -> tuple[dict[str, Any], list[Profile]]:
     """The options that the files need, and their columns."""
-    if not _is_untyped(name):
-        return {}, _columns(lookup(name)(), files, work, most)
+    # No mark is missing by default here, so that the draft can list those that it finds.
+    defaults: dict[str, Any] = {"missing": []} if _is_untyped(name) else {}
 
     def read(options: dict[str, Any]) -> list[Profile]:
-        # No mark is missing by default here, so that the draft can list those that it finds.
-        return _columns(lookup(name)(**{"missing": [], **options}), files, work, most)
+        return _columns(lookup(name)(**defaults | options), files, work, most)
 
     options = _options(name, files[0])
     try:
-        columns = read(options)
-    except TotalsError:
-        options = {**options, "skip_footer": 1}
-        columns = read(options)
+        columns = _settling(options, read)
     except DataprepError:
         if name != "csv" or not (found := _with_thousands(read, options, [])):
             raise
         options, columns = found
     if name == "csv" and any(column.field is None for column in columns):
         options, columns = _with_thousands(read, options, columns) or (options, columns)
-    if marks := sorted({mark for column in columns for mark in column.no_value_marks}):
+    marks = sorted({mark for column in columns for mark in column.no_value_marks})
+    if marks and _is_untyped(name):
         options = {**options, "missing": marks}
         columns = read(options)
     return options, columns
+
+
+def _settling(options: dict[str, Any], read: Callable[[dict[str, Any]], T]) -> T:
+    """Read, adding to `options` the likelier reading wherever the files could mean two things."""
+    while True:
+        try:
+            return read(options)
+        except DataprepError as error:
+            doubt = cause_of(error, AmbiguousError)
+            if doubt is None or doubt.likely.keys() <= options.keys():
+                raise
+            options |= doubt.likely
 
 
 def _is_untyped(name: str) -> bool:
@@ -147,17 +155,8 @@ def hints_at_label(name: str) -> bool:
 def _options(name: str, file: Input) -> dict[str, Any]:
     """What a file needs so that its columns can be named."""
     options: dict[str, Any] = {}
-    while _is_untyped(name):
-        try:
-            column_names(lookup(name)(**options), file)
-        except SeveralSheetsError as error:
-            options = {"sheet": error.names[0]}
-            continue
-        except UnsureHeaderError as error:
-            return options | error.likely
-        except DataprepError:
-            pass  # Reading the file will report it.
-        break
+    with suppress(DataprepError):  # Reading the file will report it.
+        _settling(options, lambda options: column_names(lookup(name)(**options), file))
     return options
 
 
@@ -266,9 +265,9 @@ def readable(
     """As many of `wants` as can be read."""
     try:
         return read_table(format, files, wants, work)
-    except TotalsError:
-        raise
-    except DataprepError:
+    except DataprepError as error:
+        if cause_of(error, AmbiguousError):
+            raise
         table: dict[str, Column] = {}
         for select, want in wants.items():
             with suppress(DataprepError):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Protocol, Self, runtime_checkable
+from typing import Any, ClassVar, Literal, Protocol, Self, runtime_checkable
 
 from dataprep.errors import DataprepError, choices
 from dataprep.formats.input import Input
@@ -38,6 +38,15 @@ class Want:
 
 
 Wants = Mapping[str, Want]
+
+
+class AmbiguousError(DataprepError):
+    """A file could mean two things, and an option of its format says which."""
+
+    def __init__(self, message: str, likely: Mapping[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.likely = dict(likely or {})
+        """The options for the likelier reading, which `init` puts in its draft."""
 
 
 class Format(Options):

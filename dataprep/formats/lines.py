@@ -3,6 +3,7 @@
 import io
 from codecs import BOM_UTF8
 from collections.abc import Callable, Generator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Annotated
 
@@ -42,10 +43,18 @@ def whole_lines(data: bytes) -> int:
 
 
 def pieces(
-    file: Input, encoding: str, whole: Callable[[bytes], int] = whole_lines, skip: int = 0
+    file: Input,
+    encoding: str,
+    whole: Callable[[bytes], int] = whole_lines,
+    skip: int = 0,
+    keep_returns: bool = False,
 ) -> Generator[Piece, None, None]:
-    """The file after `skip` lines, cut where `whole` says that the whole rows of some bytes end."""
-    with io.TextIOWrapper(file.open(), encoding, errors="surrogateescape") as stream:
+    """The file after `skip` lines, cut where `whole` says that the whole rows of some bytes end.
+
+    With `keep_returns`, a carriage return that has no line feed beside it ends no line.
+    """
+    newline, tidy = ("\n", _with_plain_ends) if keep_returns else (None, bytes)
+    with io.TextIOWrapper(file.open(), encoding, "surrogateescape", newline) as stream:
         line = 1 + skip
         waiting: list[bytes] = []  # What has been read after the last whole row.
 
@@ -75,7 +84,7 @@ def pieces(
                 rows, waiting = waiting[0][:end], [waiting[0][end:]]
                 size, has_line_end, searched = size - end, False, 0 if end else size
                 if rows:
-                    yield Piece(rows, line, last=False)
+                    yield Piece(tidy(rows), line, last=False)
                     line += int(np.count_nonzero(np.frombuffer(rows, np.uint8) == NEWLINE))
             if size > MAX_ROW_BYTES:
                 raise _too_long(f"{file.name}, line {line}")
@@ -86,7 +95,21 @@ def pieces(
         if last := more or waiting[-1]:
             data = b"".join([*waiting, more, b"" if last.endswith(b"\n") else b"\n"])
             waiting.clear()
-            yield Piece(data, line, last=True)
+            yield Piece(tidy(data), line, last=True)
+
+
+def _with_plain_ends(lines: bytes) -> bytes:
+    lines = lines.replace(b"\r\n", b"\n")
+    return b"\n".join(line.strip(b"\r") for line in lines.split(b"\n")) if b"\r" in lines else lines
+
+
+def ends_lines_with_feeds(file: Input, encoding: str) -> bool:
+    """False for a file from an old Mac, whose lines end in carriage returns."""
+    stream = io.TextIOWrapper(file.open(), encoding, "surrogateescape", newline="")
+    with stream, suppress(UnicodeError):  # `pieces` explains a wrong encoding.
+        start = stream.read(PIECE_BYTES).rstrip("\r\n")
+        return "\n" in start or "\r" not in start
+    return True
 
 
 def _skip_line(stream: IO[str], place: str) -> bool:

@@ -1,16 +1,13 @@
 """Plain text, with an example on each line."""
 
-import io
-import re
-from collections.abc import Iterator, Sequence, Set
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dataprep.errors import DataprepError, warn
+from dataprep.errors import DataprepError
 from dataprep.formats.contract import FILE_PARTS, Format, Wants
 from dataprep.formats.input import Input
-from dataprep.formats.lines import PIECE_BYTES, Encoding, pieces
+from dataprep.formats.lines import Encoding, ends_lines_with_feeds, pieces
 from dataprep.options import Count
 from dataprep.progress import note
 from dataprep.table import TEXT, Array, Field, Table, Workspace
@@ -50,42 +47,14 @@ class Text(Format):
                 )
         return dict.fromkeys(wants, work.spill_column(Field(TEXT), self._blocks(file)))
 
-    def lines(self, file: Input, continued: Set[int] = frozenset()) -> Iterator[list[str]]:
+    def lines(self, file: Input, keep_returns: bool = True) -> Iterator[list[str]]:
         """Every line, a piece of the file at a time.
 
-        `continued` has the lines, counted from 0, that go on past the carriage return at their end.
+        With `keep_returns`, a lone carriage return is text, in a file whose lines end otherwise.
         """
-        count, start = 0, ""
-        for piece in pieces(file, self.encoding, skip=self.skip_rows):
-            lines = piece.data.decode().split("\n")[:-1]
-            if not continued:
-                yield lines
-                continue
-            whole = []
-            for line in lines:
-                if count in continued:
-                    start += f"{line}\r"
-                else:
-                    whole.append((start + line).rstrip("\r"))
-                    start = ""
-                count += 1
-            yield whole
-
-    def stray_returns(self, file: Input) -> set[int]:
-        """The lines that end at a lone carriage return, though a line feed comes later."""
-        strays: list[int] = []
-        count, last_feed = -self.skip_rows, -1
-        stream = io.TextIOWrapper(file.open(), self.encoding, newline="")
-        with stream, suppress(UnicodeError):  # `lines` explains a wrong encoding.
-            while text := stream.read(PIECE_BYTES):
-                text += stream.readline(PIECE_BYTES)  # Keeps \r\n together.
-                text = text.replace("\r\n", "\n") if "\r" in text else text
-                ends = re.sub("[^\r\n]+", "", text) if "\r" in text else "\n" * text.count("\n")
-                if "\n" in ends:
-                    last_feed = count + ends.rindex("\n")
-                strays += [count + found.start() for found in re.finditer("\r", ends)]
-                count += len(ends)
-        return {line for line in strays if 0 <= line < last_feed}
+        keep_returns = keep_returns and ends_lines_with_feeds(file, self.encoding)
+        for piece in pieces(file, self.encoding, skip=self.skip_rows, keep_returns=keep_returns):
+            yield piece.data.decode().split("\n")[:-1]
 
     def _blocks(self, file: Input) -> Iterator[Array]:
         dropped = inside = 0
@@ -99,21 +68,18 @@ class Text(Format):
                     dropped += 1
             yield np.array(kept, TEXT)
         if inside:
-            warn(
-                f"{file.name}: skipped {inside:,} blank lines, so later lines move up and pair "
-                "with earlier rows of any other file. `keep_empty: true` keeps them."
-            )
+            note(f"{file.name}: skipped {inside:,} blank lines. `keep_empty: true` keeps them.")
 
 
 class AlignedText(Text):
     """One file of a parallel text, which leaves out the same lines as the other files do."""
 
-    continued: frozenset[int]
+    keep_returns: bool
     dropped: frozenset[int]
 
     def _blocks(self, file: Input) -> Iterator[Array]:
         start = 0
-        for lines in self.lines(file, self.continued):
+        for lines in self.lines(file, self.keep_returns):
             numbered = enumerate(lines, start)
             yield np.array([line for at, line in numbered if at not in self.dropped], TEXT)
             start += len(lines)

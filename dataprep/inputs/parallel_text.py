@@ -1,8 +1,9 @@
 """Text files that pair up line by line keep their line numbers, whatever lines are blank."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from dataprep.errors import warn
 from dataprep.formats import Input
@@ -43,24 +44,22 @@ def align_lines(file_sets: Sequence[FileSet]) -> AlignedFormats:
 
 def _aligned(texts: list[Text], files: Sequence[Input]) -> Sequence[Text]:
     """How to read files that are paired. If their lines cannot be paired, as usual."""
-    strays = [text.stray_returns(file) for text, file in zip(texts, files, strict=True)]
     # A lone carriage return is part of its line, unless the files only agree if it ends the line.
-    no_strays: list[set[int]] = [set()] * len(files)
-    for continued in [strays, no_strays] if any(strays) else [no_strays]:
-        found = list(map(_count_lines, texts, files, continued))
+    for keep_returns in (True, False):
+        found = list(map(partial(_count_lines, keep_returns), texts, files))
         shortest, longest = min(f.count for f in found), max(f.count for f in found)
         if max(lines.end for lines in found) <= shortest:
             dropped = _blank_lines(texts, files, found).union(range(shortest, longest))
             return [
-                AlignedText(**text.model_dump(), continued=frozenset(own), dropped=dropped)
-                for text, own in zip(texts, continued, strict=True)
+                AlignedText(**text.model_dump(), keep_returns=keep_returns, dropped=dropped)
+                for text in texts
             ]
     return texts
 
 
-def _count_lines(text: Text, file: Input, continued: Set[int]) -> _Lines:
+def _count_lines(keep_returns: bool, text: Text, file: Input) -> _Lines:
     count, blank = 0, set()
-    for lines in text.lines(file, continued):
+    for lines in text.lines(file, keep_returns):
         if not all(map(str.strip, lines)):
             blank |= {at for at, line in enumerate(lines, count) if not line.strip()}
         count += len(lines)

@@ -119,10 +119,23 @@ def test_libsvm(name):
     assert rows["features"].tolist() == [[label, 0, 5] for label in rows["targets"]]
 
 
-def test_the_first_of_several_sheets_is_taken_and_the_draft_says_so():
+def test_the_first_sheet_with_a_table_is_taken_and_the_draft_says_so():
     table = [["x", "label"], *([n / 2, n % 2] for n in range(10))]
-    text, train = built(write("a.xlsx", xlsx(table, Notes=[["About"]])))
-    assert "sheet: Sheet" in text and len(train) == 8
+    text, train = built(write("a.xlsx", xlsx([["Made in 2020"]], May=table, June=table[:3])))
+    assert "sheet: May" in text and len(train) == 8
+
+
+def test_json_files_that_could_be_tables_are_drafted_as_tables():
+    for part in "12":
+        write(f"data/{part}.json", b'{"x": [1.5, 2, 3, 4, 5], "label": [0, 1, 0, 1, 0]}')
+    text, train = built("data")
+    assert "orient: columns" in text and len(train) == 8
+
+
+def test_spaces_that_may_belong_to_the_text_are_kept_by_the_draft():
+    rows = "".join(f"{' ' * (n % 2)}w{n // 2},{n % 2}\n" for n in range(10))
+    text, train = built(write("a.csv", "token,label\n" + rows))
+    assert "trim: false" in text and len(train) == 8
 
 
 @pytest.mark.parametrize("test_labels", [[1, 0], [-1, -1]])

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.errors import DataprepError
 from dataprep.formats import lines
 from tests.formats.tables import column, read
 from tests.support.commands import ROOT
@@ -194,9 +194,10 @@ def test_a_bad_row_keeps_its_place_and_has_no_say_in_the_types():
     assert read("a,b\n1,2\noops\n3,4,5\n6,7\n8,9\n", "a", skip=True) == [1, None, None, 6, 8]
 
 
-def test_blank_lines_inside_a_single_column_are_pointed_out():
-    with pytest.warns(DataprepWarning, match="skipped blank lines"):
-        assert read("x\n1\n\n2\n\n") == [1, 2]
+def test_blank_lines_inside_a_single_column_are_counted(caplog):
+    caplog.set_level("INFO", "dataprep")
+    assert read("x\n1\n\n2\n\n") == [1, 2]
+    assert "skipped blank lines" in caplog.text and "(1)" in caplog.text
 
 
 @pytest.mark.parametrize("select", [None, "0:2", ("a", "b")])

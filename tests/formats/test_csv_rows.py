@@ -32,16 +32,14 @@ def reviews(delimiter, texts=TEXTS):
 @pytest.mark.parametrize("delimiter", ["\t", "::", "\x01"])
 @pytest.mark.parametrize("texts", [TEXTS, ["fine", '"Hi" he said', '"whole"', "so", '"open']])
 def test_stray_quotes_are_text_between_delimiters_that_need_no_quotes(delimiter, texts):
-    with pytest.warns(DataprepWarning, match="line 3: .*kept as ordinary text"):
-        assert read(reviews(delimiter, texts), "words") == texts
+    assert read(reviews(delimiter, texts), "words") == texts
     assert read(reviews(delimiter, texts), "stars", quote="none") == [0, 1, 0, 1, 0]
 
 
 def test_a_late_stray_quote_changes_how_every_file_is_read(monkeypatch):
     monkeypatch.setattr(lines, "PIECE_BYTES", 100)
     first, second = ['"whole"', "so"], ["plain"] * 100 + TEXTS
-    with pytest.warns(DataprepWarning, match=r"b\.csv, line 103"):
-        assert read([reviews("\t", first), reviews("\t", second)], "words") == first + second
+    assert read([reviews("\t", first), reviews("\t", second)], "words") == first + second
 
 
 def test_stray_quotes_between_commas_are_refused():
@@ -132,9 +130,12 @@ def test_rows_that_are_left_out_are_counted(caplog):
     assert "repeats of the header (1), rows whose cells are all empty (2)" in caplog.text
 
 
-def test_a_header_in_only_some_files_is_pointed_out():
-    with pytest.warns(DataprepWarning, match=r"first row of b\.csv for a header"):
-        read(["1,x\n2,y\n", "unknown,x\n3,y\n"], "1")
+def test_a_header_in_only_some_files_stops_the_build():
+    parts = ["1,x\n2,y\n", "unknown,x\n3,y\n"]
+    with pytest.raises(DataprepError, match=r"b\.csv looks like a header.*`names: .'unknown', 'x'"):
+        read(parts, "1")
+    assert read(parts, "1", header=False) == ["x", "y", "x", "y"]
+    assert read(parts, "1", names=["unknown", "x"]) == ["x", "y", "y"]
 
 
 def test_one_hot_leaves_a_column_of_numbers_with_na_alone():
@@ -253,3 +254,86 @@ def test_without_trim_text_keeps_its_spaces_and_all_else_is_read_as_usual(delimi
     assert read(text, "n", trim=False) == [1, 2, 3, 4]
     with pytest.warns(DataprepWarning, match="became NaN"):
         np.testing.assert_array_equal(read(text, "x", trim=False), [0.5, np.nan, np.nan, 2])
+
+
+@pytest.mark.parametrize(
+    "quoted, expected",
+    [
+        ('"a"\t"x"\n"b"\t"y"\n', ["x", "y"]),
+        ('a\t"say ""x"""\n' + "b\ty\n" * 3, ['say "x"', *"yyy"]),
+    ],
+)
+def test_a_stray_quote_in_one_file_leaves_another_file_its_quoting(quoted, expected):
+    files = ["kind\twords\n" + rows for rows in (quoted, 'a\tone\nb\t"two\na\tthree\n')]
+    assert read(files, "words") == [*expected, "one", '"two', "three"]
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "|", ", ", " "])
+def test_two_stray_quotes_among_words_do_not_join_rows(delimiter):
+    text = 'q,a\nwho,poet\nwhat,"never\nwhere,north\nnext,left"\nall,yes\n'.replace(",", delimiter)
+    options = {"delimiter": "whitespace"} if delimiter == " " else {}
+    with pytest.raises(DataprepError, match="joins 3 lines"):
+        read(text, "a", **options)
+    assert read(text, "a", quote="none", **options) == ["poet", '"never', "north", 'left"', "yes"]
+
+
+def test_a_quoted_cell_of_prose_may_have_a_comma_on_each_line():
+    assert read('q,a\nwho,poet\nwhat,"never\nagain, he said"\n', "a")[1] == "never\nagain, he said"
+
+
+MARKS = "name,maths,art\nAl,10,31\nBo,25,42\nCy,17,90\nDi,41,12\nEd,8,77\nFay,60,5\n"
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Average,26.83,42.83\n",
+        "Mean (n=6),27,43\n",
+        ",26.83,42.83\n",
+        "Total,161,257\nAverage,26.83,42.83\n",
+        "count,6,6\nmean,26.8,42.8\nstd,20.2,34.4\n",
+        "Total,161,257\nSource: the school,,\n",
+    ],
+)
+def test_last_rows_that_summarise_the_table_stop_the_build(footer):
+    rows = footer.count("\n")
+    with pytest.raises(DataprepError, match=f"line 8.*`skip_footer` to {rows}"):
+        read(MARKS + footer, ("maths", "art"))
+    assert len(read(MARKS + footer, ("maths", "art"), skip_footer=rows)) == 6
+
+
+@pytest.mark.parametrize("last", ["Max,3,4\n", "Total,3,4\nZoe,5,6\n", "Gus,26.83,50\n"])
+def test_rows_that_only_resemble_a_summary_are_data(last):
+    assert len(read(MARKS + last, ("maths", "art"))) == 6 + last.count("\n")
+
+
+@pytest.mark.parametrize("cells", [["the", " the", "a", " a"], ["if x:", "    return 1", "y"]])
+def test_spaces_that_may_belong_to_the_text_stop_the_build(cells):
+    text = "text,count\n" + "".join(f"{cell},7\n" for cell in cells)
+    with pytest.raises(DataprepError, match=r"line 3.*`trim: false`"):
+        read(text, "text")
+    assert read(text, "text", trim=False) == cells
+    assert read(text, "text", trim=True) == [cell.strip() for cell in cells]
+
+
+def test_a_few_trimmed_cells_are_counted_and_padding_is_not(caplog):
+    caplog.set_level(logging.INFO, "dataprep")
+    assert read("n, w\n1, a\n2, b\n", "w") == read("n,w\n 1, a\n20,b\n", "w") == ["a", "b"]
+    assert not caplog.text
+    assert read("n,w\n1,a \n2,b\n", "w") == ["a", "b"]
+    assert "`trim: false` keeps (1)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("n,w\n1,a\rb\n2,c\n", ["a\rb", "c"]),
+        ("n,w\r\n1,a\rb\r\n2,c\r\n", ["a\rb", "c"]),
+        ("w\na\rb\nc\n", ["a\rb", "c"]),
+        ("n,w\r\r\n1,a\r\r\n2,c\r\r\n", ["a", "c"]),
+        ("n,w\r1,a\n2,b\r3,c\r\n", ["a", "b", "c"]),
+        ('n,w\r1,"a\nb\nc"\r2,d\r', ["a\nb\nc", "d"]),
+    ],
+)
+def test_a_lone_carriage_return_ends_a_line_only_if_the_rows_show_it(text, expected):
+    assert read(text.encode(), "w") == expected

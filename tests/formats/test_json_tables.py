@@ -8,6 +8,7 @@ import pytest
 
 from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import Want, lines
+from tests.formats import tables
 from tests.formats.tables import rows
 from tests.support.commands import error_of, run
 from tests.support.media import columns, inputs, write
@@ -82,10 +83,10 @@ def test_an_orientation_that_does_not_fit_is_refused():
         read(QUESTIONS, orient="split")
 
 
-def test_a_file_for_each_example_stays_an_example_a_file():
+def test_several_files_that_could_be_tables_or_examples_need_orient():
     first, second = {"a": [1, 2], "b": [3, 4]}, {"a": [5, 6], "b": [7, 8]}
-    with pytest.warns(DataprepWarning, match="`orient: columns`"):
-        assert read(first, second, select="a") == [[1, 2], [5, 6]]
+    with pytest.raises(DataprepError, match="`orient: columns`"):
+        read(first, second, select="a")
     assert read(first, second, select="a", orient="lines") == [[1, 2], [5, 6]]
     assert read(first, second, select="a", orient="columns") == [1, 2, 5, 6]
     assert read(first, select="a") == [1, 2]
@@ -194,3 +195,16 @@ def test_deep_nesting_matters_only_where_it_is_selected(depth, dtype):
     assert read(text, select="id") == [7, 7]
     with pytest.raises(DataprepError, match="limit of 30 levels"):
         read(text, select="lists", dtype=dtype)
+
+
+@pytest.mark.parametrize("dtype", [None, "str"])
+@pytest.mark.parametrize("wrap", [str, lambda text: [text]])
+def test_half_an_emoji_makes_one_bad_example(dtype, wrap):
+    text = "".join(json.dumps({"t": wrap(t)}) + "\n" for t in ["a", "sun \ud83d", "\U0001f600"])
+    with pytest.raises(DataprepError, match=r"line 2.*half of a character"):
+        tables.read(text, "t", dtype, format="jsonl")
+    assert tables.read(text, "t", dtype, format="jsonl", skip=True) == [
+        wrap("a"),
+        None,
+        wrap("\U0001f600"),
+    ]

@@ -12,6 +12,8 @@ import pytest
 from dataprep.errors import DataprepError, DataprepWarning
 from tests.formats import tables
 from tests.formats.tables import rows
+from tests.support.media import wav, write
+from tests.support.recipes import build, refusal
 
 IMAGES = np.arange(18, dtype=np.float32).reshape(3, 2, 3)
 
@@ -126,3 +128,15 @@ def test_a_row_group_that_claims_more_rows_than_it_has_is_refused():
     assert pq.read_metadata(io.BytesIO(lying)).row_group(0).num_rows == 60
     with pytest.raises(DataprepError, match="should have 60 rows, but has 50"):
         read(lying)
+
+
+def test_a_cell_that_holds_only_a_path_is_refused_with_a_way_to_read_the_file():
+    kind = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
+    cells = pa.array([{"bytes": None, "path": f"{n}.wav"} for n in (1, 0)], kind)
+    pq.write_table(pa.table({"audio": cells, "label": [11, 10]}), "t.parquet")
+    message = refusal("from: t.parquet\nsources: {x: {select: audio, steps: {decode: audio}}}")
+    assert "bytes are not in the table" in message and "`join: audio.path`" in message
+    for n in (0, 1):
+        write(f"{n}.wav", wav(bytes(8)))
+    found = build("sources: {x: '*.wav', y: {from: t.parquet, select: label, join: audio.path}}")
+    assert found["all"]["y"].tolist() == [10, 11]

@@ -1,4 +1,5 @@
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -77,3 +78,14 @@ def test_one_of_several_sheets_has_to_be_chosen():
     with pytest.raises(DataprepError, match="no sheet 'Shet'"):
         read(data, "count", sheet="Shet")
     assert read(xlsx([], Data=TABLE), "count") == [10, 31, 7]
+
+
+def test_a_read_me_is_passed_over_by_its_name_or_for_lacking_the_selected_columns():
+    dictionary = [["column", "meaning"], ["depth", "in metres"], ["count", "of fish"]]
+    assert read(xlsx(dictionary, Fish=TABLE), ("depth", "count"))[0] == [1.5, 10]
+    frames = {"Read me": pd.DataFrame(dictionary), "Fish": pd.DataFrame(TABLE)}
+    with pd.ExcelWriter("a.xlsx") as book:
+        for name, frame in frames.items():
+            frame.to_excel(book, sheet_name=name, index=False, header=False)
+    data = Path("a.xlsx").read_bytes()
+    assert read(data, "count") == read(data, "2") == [10, 31, 7]

@@ -1,6 +1,6 @@
 import pytest
 
-from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.errors import DataprepError
 from tests.formats.tables import read
 
 
@@ -9,10 +9,17 @@ def test_lines_are_kept_as_typed_whatever_ends_them():
     assert read(text, format="text") == ["010", ' "a", b ', "c\u2028d\x0ce"]
 
 
-def test_blank_lines_are_skipped_with_a_warning_or_kept():
-    with pytest.warns(DataprepWarning, match="`keep_empty: true`"):
-        assert read("a\n\nb\n", format="text") == ["a", "b"]
+def test_blank_lines_are_counted_or_kept(caplog):
+    caplog.set_level("INFO", "dataprep")
+    assert read("a\n\nb\n", format="text") == ["a", "b"]
+    assert "skipped 1 blank" in caplog.text
     assert read("a\n\nb\n", format="text", keep_empty=True) == ["a", "", "b"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r\r\n"])
+def test_a_lone_carriage_return_is_text_unless_it_ends_every_line(end):
+    assert read(f"a\rb\rc\rd{end}e{end}".encode(), format="text") == ["a\rb\rc\rd", "e"]
+    assert read(f"a\rb{end}".encode(), format="text") == ["a", "b"]
 
 
 def test_another_encoding_is_an_option():

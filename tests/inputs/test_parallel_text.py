@@ -47,9 +47,9 @@ def test_blank_lines_can_be_kept():
     assert pairs(found) == [("a", "A"), ("", "B"), ("c", "")]
 
 
-def test_a_double_spaced_file_pairs_with_a_warning():
+def test_a_double_spaced_file_pairs_and_its_blank_lines_are_counted():
     write("a\n\nb\n\nc\n", "A\nB\nC\n")
-    assert "later lines move up" in run(f"to-h5 {recipe(BOTH)} -o out.hdf5").stderr
+    assert "skipped 2 blank lines" in run(f"to-h5 {recipe(BOTH)} -o out.hdf5").stderr
     assert pairs(contents("out.hdf5")) == [("a", "A"), ("b", "B"), ("c", "C")]
 
 

@@ -87,7 +87,7 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     if options:
         reason = "the file needs these options"
         if "sheet" in options:
-            reason += "; the first of several sheets was taken"
+            reason += "; one of several sheets was taken"
         if "header" in options:
             reason += f"; its first row was taken for {'names' if options['header'] else 'data'}"
         if "skip_rows" in options:
@@ -96,6 +96,12 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
             reason += f"; by them, 1.250 is {1.25 if options['decimal'] == '.' else 1250}"
         if "skip_footer" in options:
             reason += "; each file's last row is left out, as totals"
+        if "trim" in options:
+            reason += "; the spaces around cells were taken for part of their text"
+        if "orient" in options:
+            reason += (
+                f"; each file is {'one example' if options['orient'] == 'lines' else 'a table'}"
+            )
         recipe["format"] = Guess({"name": found.format, **options}, reason)
     elif found.format == "libsvm":  # Its files often end in .txt.
         recipe["format"] = found.format

@@ -1,5 +1,6 @@
 """From files of typed columns to spilled sources."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,6 +16,11 @@ from dataprep.formats.input import Input
 from dataprep.formats.partitions import Partition, choose_with_extras, partitions_of
 from dataprep.formats.select import fold, named
 from dataprep.table import Table, Workspace
+
+_ONLY_A_PATH = (
+    "the file's bytes are not in the table. If '{0}' holds its path, read the files with a `from` "
+    "of their own, and give the table's sources `join: {0}`."
+)
 
 
 @dataclass(frozen=True)
@@ -106,7 +112,11 @@ class TypedFormat(Inferred):
             else:
                 column = batch.column(name, as_text)
             found = take_apart(column, partial(batch.place, name), self.allow_missing, as_text)
-            return replace(found, bad={**found.bad, **batch.faults})
+            bad = found.bad
+            if (path := re.sub(r"\.bytes$", ".path", name)) != name and path in names:
+                why = _ONLY_A_PATH.format(path)
+                bad = {row: f"{found.place(row)}: {why}" for row in bad}
+            return replace(found, bad={**bad, **batch.faults})
 
         for batch in table.batches({name for name, _ in distinct if name not in by_name}):
             found = {request: values(batch, *request) for request in distinct}

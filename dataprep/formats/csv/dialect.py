@@ -14,12 +14,11 @@ import pyarrow.compute as pc
 
 from dataprep.errors import DataprepError, about
 from dataprep.formats.csv.grid import PADDING, Grid
-from dataprep.formats.csv.quotes import Quoting
+from dataprep.formats.csv.quotes import WHITESPACE, Quoting
 from dataprep.formats.lines import NEWLINE, Piece, whole_lines
 from dataprep.table import Array
 from dataprep.table.arrow_buffers import Strings, offsets_of, spans_of
 
-WHITESPACE = " \t"
 MAX_COLUMNS = 1_000_000
 # UTF-8 never holds these bytes, so they can stand for a delimiter of several bytes.
 _DELIMITER_START, _DELIMITER_REST = b"\xff", b"\xfe"
@@ -35,6 +34,8 @@ class Dialect:
     comment: str | None
     trim: bool
     """Whether a cell without quotes loses the spaces around it."""
+    keep_returns: bool = False
+    """Whether a carriage return with no line feed beside it is text, rather than a line's end."""
 
     def whole_rows(self, data: bytes) -> int:
         """Where the last whole row ends."""
@@ -59,7 +60,7 @@ class Dialect:
         if len(edges) or self.escape:  # Then a row may take several lines.
             line_ends = np.flatnonzero(np.frombuffer(piece.data, np.uint8) == NEWLINE)
             lines = piece.line + line_ends.searchsorted(row_starts)
-        if len(edges) and self.quote is None and self.delimiter != WHITESPACE:
+        if len(edges) and self.quote is None:
             self._quoting.check_not_merged(piece, edges, row_starts, lines, name)
         offsets, bounds = self._offsets(stops, bounds)
         typed = spans_of(piece.data, offsets)
@@ -67,7 +68,15 @@ class Dialect:
         filled = _filled(spans, bounds)
         if not self.trim:
             spans = self._with_padding(spans, typed, piece.data)
-        grid = Grid(spans, bounds[:-1], np.diff(bounds), filled, lines[:-1])
+        may_be_padded = self.trim and " " not in self.delimiter and b" " in piece.data
+        grid = Grid(
+            spans,
+            bounds[:-1],
+            np.diff(bounds),
+            filled,
+            lines[:-1],
+            typed if may_be_padded else None,
+        )
         row_starts = row_starts[:-1]
         if self.comment:
             mark = self.comment.encode()

@@ -1,74 +1,109 @@
-"""Notice a last row of totals, by its label or by its numbers. It must never pass for data."""
+"""Notice last rows of totals or averages, by label or by number. They must never pass for data."""
 
 import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from dataprep.errors import DataprepError
+from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.csv.grid import Grid
 from dataprep.formats.select import fold
 from dataprep.table import Array
 
-_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|summe:?|gesamt:?")
-_WAY_OUT = "Set the format's `skip_footer` to 1 to leave it out, or to 0 to keep it."
+_SUMMARY = re.compile(
+    r"((grand|sub|overall|column|class) ?)?"
+    r"(totals?|sum|summe|gesamt|insgesamt|totale|totaal|suma|somme|合计|总计|合計|итого"
+    r"|averages?|avg|means?|median|mittelwert|durchschnitt|moyenne|promedio|平均)"
+    r"\.?:?( ?\(.*\))?"
+)
+_FURTHER_SUMMARY = re.compile(
+    r"(min|max)(imum)?:?|count:?|n|sd|std.*|st\.? ?dev.*|standard .*|variance|mode|range|\d+%"
+)
+"""These could be names or data, unless they lie beside one of the labels above."""
+_LAST_ROWS = 10
 # A spreadsheet adds up exact values, and saves rounded ones.
 _ROUNDING = 1e-3
+_HALF_A_CENT = 0.0051
 
 
-class TotalsError(DataprepError):
-    """A file ends in what looks like a row of totals."""
+def refuse_labelled_summary(grid: Grid, name: str) -> None:
+    """`grid` holds the last rows of the file `name`. Notes may lie below a summary."""
+    first, shown = len(grid), ""
+    for row in reversed(range(len(grid))[1:][-_LAST_ROWS:]):
+        filled = [(at, cell) for at, cell in enumerate(grid.row(row)) if cell.strip()]
+        column, label = filled[0] if filled else (0, "")
+        is_new = len(label) < 100 and label not in grid[:row].take([column]).to_pylist()
+        if is_new and _SUMMARY.fullmatch(fold(label)):
+            first, shown = row, label
+        elif is_new and _FURTHER_SUMMARY.fullmatch(fold(label)):
+            first, shown = (row, label) if shown else (first, shown)
+        elif shown or len(filled) > 1:
+            break
+    if shown:
+        problem = f"'{shown}' looks like a row of totals or averages"
+        raise _refusal(f"{name}, line {grid.lines[first]}: {problem}.", len(grid) - first)
 
 
-def refuse_labelled_totals(grid: Grid, name: str) -> None:
-    """`grid` holds the last rows of the file `name`."""
-    if len(grid) < 2:
-        return
-    column, label = next(((at, cell) for at, cell in enumerate(grid.row(-1)) if cell), (0, ""))
-    if _TOTAL.fullmatch(fold(label)) and label not in grid[:-1].take([column]).to_pylist():
-        raise TotalsError(
-            f"{name}, line {grid.lines[-1]}: '{label}' looks like a row of totals. {_WAY_OUT}"
-        )
+def _refusal(problem: str, rows: int) -> AmbiguousError:
+    those = "it" if rows == 1 else "it and the rows below"
+    return AmbiguousError(
+        f"{problem} Set the format's `skip_footer` to {rows} to leave {those} out, or to 0 to "
+        "keep it.",
+        likely={"skip_footer": rows},
+    )
 
 
 class Sums:
-    """For each column: its last value, and the sum and the largest size of the values before."""
+    """For each column: its last value, and the count, sum and range of the values before."""
 
     def __init__(self, width: int) -> None:
-        self._last, self._sum, self._largest = np.zeros((3, width))
+        self._count, self._sum = np.zeros((2, width))
+        self._last, self._least, self._greatest = np.full((3, width), np.nan)
         self._line = 0
 
     def add(self, groups: Sequence[Array], last_line: int) -> None:
         """Take in some rows. Each group holds a few of the columns, with NaN for words."""
         with np.errstate(all="ignore"):
-            sums = np.concatenate([_column_sums(group[:-1]) for group in groups])
-            sizes = np.concatenate([_largest_sizes(group[:-1]) for group in groups])
-            self._sum += sums + np.where(np.isnan(self._last), 0, self._last)
-            self._largest = np.fmax(self._largest, np.fmax(sizes, np.abs(self._last)))
+            above = np.concatenate([_statistics(group[:-1]) for group in groups], axis=1)
+            for count, total, least, greatest in (above, _statistics(self._last[np.newaxis])):
+                self._count += count
+                self._sum += total
+                self._least = np.fmin(self._least, least)
+                self._greatest = np.fmax(self._greatest, greatest)
         self._last = np.concatenate([group[-1] for group in groups], dtype=np.float64)
         self._line = last_line
 
-    def refuse_totals(self, name: str) -> None:
-        """Raise if the last row of the file `name` adds up the others."""
+    def refuse_summary(self, name: str) -> None:
+        """Raise if the last row of the file `name` adds up the others, or is their mean."""
+        place = f"{name}, line {self._line}"
         with np.errstate(all="ignore"):
-            # A sum near zero is rounded like the values that went into it.
-            slack = _ROUNDING * (np.abs(self._sum) + self._largest)
-            adds_up = not (np.abs(self._last - self._sum) > slack).any()
+            if self._is_total():
+                raise _refusal(f"{place}: this adds up the rows above, like a row of totals.", 1)
+            if self._is_mean():
+                raise _refusal(f"{place}: this holds the averages of the rows above.", 1)
+
+    def _is_total(self) -> bool:
+        largest = np.fmax(np.fmax(self._greatest, -self._least), 0)
+        # A sum near zero is rounded like the values that went into it.
+        slack = _ROUNDING * (np.abs(self._sum) + largest)
+        adds_up = not (np.abs(self._last - self._sum) > slack).any()
         # Small counts and labels, such as 0, 1, 2, 3, also add up by chance.
-        stands_out = (np.isfinite(self._last) & (np.abs(self._last) / 2 > self._largest)).any()
-        if adds_up and stands_out:
-            raise TotalsError(
-                f"{name}, line {self._line}: this adds up the rows above, like a row of totals. "
-                + _WAY_OUT
-            )
+        return adds_up and (np.isfinite(self._last) & (np.abs(self._last) / 2 > largest)).any()
+
+    def _is_mean(self) -> bool:
+        spread, error = self._greatest - self._least, np.abs(self._last - self._sum / self._count)
+        slack = np.fmin(_HALF_A_CENT, _ROUNDING * spread)
+        # One column, or a round number in the middle of the others, matches by chance.
+        telling = (error <= slack) & (spread > 0) & (self._count >= 4)
+        uneven = telling & (self._last * 2 % 1 != 0)
+        return bool(not (error > _HALF_A_CENT).any() and telling.sum() >= 2 and uneven.any())
 
 
-def _column_sums(rows: Array) -> Array:
-    sums: Array = rows.sum(axis=0, dtype=np.float64)
+def _statistics(rows: Array) -> Array:
+    """The count, sum, least and greatest of each column's numbers."""
+    if not len(rows):
+        return np.repeat([[0], [0], [np.nan], [np.nan]], rows.shape[1], axis=1)
+    counts, sums = np.full(rows.shape[1], len(rows)), rows.sum(axis=0, dtype=np.float64)
     if np.isnan(sums).any():  # `nansum` copies the rows, which most files can be spared.
-        sums = np.asarray(np.nansum(rows, axis=0, dtype=np.float64))
-    return sums
-
-
-def _largest_sizes(rows: Array) -> Array:
-    return np.asarray(np.fmax(np.fmax.reduce(rows, initial=0), -np.fmin.reduce(rows, initial=0)))
+        counts, sums = (rows == rows).sum(axis=0), np.nansum(rows, axis=0, dtype=np.float64)
+    return np.array([counts, sums, np.fmin.reduce(rows), np.fmax.reduce(rows)], np.float64)

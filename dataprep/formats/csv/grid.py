@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataprep.table import Array
-from dataprep.table.arrow_buffers import Strings, offsets_of, pick, scalar, strings
+from dataprep.table.arrow_buffers import Strings, mask, offsets_of, pick, scalar, strings
 
 PADDING = " \t\N{NO-BREAK SPACE}"
 
@@ -25,6 +25,8 @@ class Grid:
     filled: Array
     """For each row, how many cells it has without the empty ones at its end."""
     lines: Array
+    typed: Strings | None = None
+    """The spans as they were read, if they may have lost padding since."""
     constants: Mapping[int, int] = field(default_factory=dict)
     """For each added column, the span that is its cell in every row."""
 
@@ -52,6 +54,19 @@ class Grid:
         for column, span in self.constants.items():
             places[:, wanted == column], present[:, wanted == column] = span, True
         return pc.coalesce(pick(self.spans, places.ravel(), present.ravel()), scalar(""))
+
+    def lengths(self, columns: Sequence[int]) -> Array:
+        """By row and column, how many bytes a cell has."""
+        return np.diff(offsets_of(self.take(columns))).reshape(-1, len(columns))
+
+    def trimmed(self, columns: Sequence[int]) -> tuple[Array, Array]:
+        """By row and column, whether a filled cell had a space before it, and one after."""
+        assert self.typed is not None
+        cells = replace(self, spans=self.typed).take(columns)
+        padded = (mask(test(cells, " ")) for test in (pc.starts_with, pc.ends_with))
+        before, after = (each.reshape(-1, len(columns)) for each in padded)
+        filled = self.lengths(columns) > 0 if (before | after).any() else before
+        return before & filled, after & filled
 
     def emptied(self, rows: Sequence[int]) -> "Grid":
         """The grid, with no cells in the given rows."""

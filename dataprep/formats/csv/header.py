@@ -3,29 +3,20 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.csv.dialect import WHITESPACE
+from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.csv.options import CsvOptions
+from dataprep.formats.csv.quotes import WHITESPACE
 from dataprep.formats.csv.sample import NUMERIC, Row, Sample
 from dataprep.formats.select import fold, named
 
 _MAX_TITLE_ROWS = 50
 _YEAR = re.compile("(19|20)[0-9]{2}")
 _LONG_SERIES = 6
-
-
-class UnsureHeaderError(DataprepError):
-    """One of a file's first rows could be a header or data."""
-
-    def __init__(self, message: str, likely: dict[str, Any] | None = None) -> None:
-        super().__init__(message)
-        self.likely = likely or {}
-        """The options for the likelier reading, which `init` puts in its draft."""
 
 
 def find_header(
@@ -64,7 +55,7 @@ def find_header(
         )
     if options.header is None and _is_second_header(sample, at + 1):
         names = header.cells[: sample.width]
-        raise UnsureHeaderError(
+        raise AmbiguousError(
             f"{sample.rows[at + 1]} looks like units or a second header. Set `skip_rows` to start "
             "at the right header, or to start at the data and give `names`. If the row is data, "
             "set `header: true`.",
@@ -137,7 +128,7 @@ def _is_header(sample: Sample, at: int, expected: bool) -> bool:
         return False
     years = sum(map(bool, map(_YEAR.fullmatch, row.cells)))
     advice = " With a header, `select: 0` means the column named 0." if "0" in row.cells[1:] else ""
-    raise UnsureHeaderError(
+    raise AmbiguousError(
         f"{row} could be a header or a row of data. Set the format's `header` to true or false."
         + advice,
         likely={"header": bool(numbering or words + years >= numbers)},

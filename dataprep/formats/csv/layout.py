@@ -4,6 +4,7 @@ The sniffers of the standard library and of DuckDB guess where we must ask, and 
 of spaces nor the names that the recipe selects, which are the best evidence.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -13,15 +14,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dataprep.errors import DataprepError
+from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.csv.decimal_mark import DecimalMarks
-from dataprep.formats.csv.dialect import WHITESPACE, Dialect
-from dataprep.formats.csv.header import UnsureHeaderError, find_header, has_row_names
+from dataprep.formats.csv.dialect import Dialect
+from dataprep.formats.csv.header import find_header, has_row_names
 from dataprep.formats.csv.numbers import Kind, Notation
 from dataprep.formats.csv.options import CsvOptions
-from dataprep.formats.csv.quotes import QuoteError
-from dataprep.formats.csv.sample import Row, Sample, first_rows
+from dataprep.formats.csv.quotes import WHITESPACE, QuoteError
+from dataprep.formats.csv.sample import Row, Sample, first_rows, whole_grid
 from dataprep.formats.input import Input
-from dataprep.formats.lines import Piece, pieces
+from dataprep.formats.lines import Piece, ends_lines_with_feeds, pieces
 from dataprep.formats.partitions import partitions_of
 from dataprep.formats.select import fold, named
 from dataprep.progress import note
@@ -64,8 +66,8 @@ def layout_of(
     expected = bool(named(tuple(wanted - in_folders)))
     try:
         at = find_header(sample, options, wanted, known_header, expected)
-    except UnsureHeaderError as error:
-        raise UnsureHeaderError(file.blame(error), error.likely) from error
+    except AmbiguousError as error:
+        raise AmbiguousError(file.blame(error), error.likely) from error
     except DataprepError as error:
         raise DataprepError(file.blame(error)) from error
     if at is None:
@@ -96,16 +98,47 @@ def _names(sample: Sample, at: int, dialect: Dialect, options: CsvOptions, name:
 def _dialect_and_rows(
     file: Input, options: CsvOptions, wanted: set[str]
 ) -> tuple[Dialect, list[Row]]:
-    with closing(pieces(file, options.encoding, skip=options.skip_rows)) as stream:
+    """A lone carriage return among other line ends is text, unless the rows show that it is not."""
+    if not ends_lines_with_feeds(file, options.encoding):
+        return _sniffed(file, options, wanted, _head(file, options, False), keep_returns=False)
+    head = _head(file, options, keep_returns=True)
+    if b"\r" not in head.data:
+        return _sniffed(file, options, wanted, head, keep_returns=True)
+    heads = {True: head, False: _head(file, options, keep_returns=False)}
+
+    def misfit(keep_returns: bool) -> tuple[float, bool]:
+        try:
+            dialect, _ = _sniffed(file, options, wanted, heads[keep_returns], keep_returns)
+            widths = np.bincount(
+                whole_grid(dialect, heads[keep_returns], file.name).counts, minlength=1
+            )
+        except QuoteError:
+            return math.inf, True
+        # Any cut leaves a single column even, but text seldom falls into whole rows of several.
+        return widths.sum() - widths.max(), keep_returns or bool(widths.argmax() < 2)
+
+    keep_returns = min(heads, key=misfit)
+    return _sniffed(file, options, wanted, heads[keep_returns], keep_returns)
+
+
+def _head(file: Input, options: CsvOptions, keep_returns: bool) -> Piece:
+    stream = pieces(file, options.encoding, skip=options.skip_rows, keep_returns=keep_returns)
+    with closing(stream):
         head = next(stream, Piece(b"\n", 1, last=True))
         if head.data.count(b"\n") < 3 and (more := next(stream, None)):  # The rows are very long.
-            head = Piece(head.data + more.data, head.line, more.last)
+            return Piece(head.data + more.data, head.line, more.last)
+    return head
+
+
+def _sniffed(
+    file: Input, options: CsvOptions, wanted: set[str], head: Piece, keep_returns: bool
+) -> tuple[Dialect, list[Row]]:
     delimiter = options.delimiter
     if hint := re.match(rb'"?sep=([ -~\t])"?[,;\t]*\n', head.data, re.IGNORECASE):
         delimiter = delimiter or hint[1].decode()
         head = replace(head, data=head.data[hint.end() - 1 :])
     dialect = Dialect(
-        delimiter or ",", options.quote, options.escape, options.comment, options.trim
+        delimiter or ",", options.quote, options.escape, options.comment, options.trim, keep_returns
     )
     if not delimiter:
         dialect = _likeliest(dialect, head, file.name, wanted)

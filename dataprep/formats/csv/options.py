@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from dataprep.formats.csv.dialect import WHITESPACE
 from dataprep.formats.csv.numbers import Notation
+from dataprep.formats.csv.quotes import WHITESPACE
 from dataprep.formats.inference import Inferred
 from dataprep.formats.lines import Encoding
 from dataprep.options import Count, Many
@@ -50,7 +50,8 @@ class CsvOptions(Inferred):
     Default: a backslash if the file's quotes need it.
     """
     trim: bool = True
-    """If false, a cell of text keeps the spaces around it, as pandas keeps them."""
+    """If false, a cell of text keeps the spaces around it, as pandas keeps them. Default: true,
+    but the build stops where they may belong to the text."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Default: a point, unless a file with semicolons shows commas."""
     thousands: Annotated[str, _character(space=" ")] | None = None

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dataprep.errors import about, listing, warn
+from dataprep.errors import about, listing
 from dataprep.formats.csv.cells import Cells, Selection, parse_group
-from dataprep.formats.csv.footer import Sums, refuse_labelled_totals
+from dataprep.formats.csv.footer import Sums, refuse_labelled_summary
 from dataprep.formats.csv.grid import Grid
 from dataprep.formats.csv.layout import Layout
 from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.csv.options import CsvOptions
+from dataprep.formats.csv.padding import trimmed_cells
 from dataprep.formats.csv.stray_headers import repeated_headers, stray_headers
 from dataprep.formats.lines import Piece, pieces
 from dataprep.formats.partitions import Partition
@@ -65,11 +66,18 @@ class Parser:
             for key, columns in chosen.items()
         }
         self._numeric: list[int] = np.flatnonzero(layout.kinds != Kind.WORD).tolist()
+        self._words: list[int] = own[layout.kinds[own] == Kind.WORD].tolist()
         self._reported = False
 
     def blocks(self) -> Iterator[dict[str, Cells]]:
-        layout, threads = self._layout, min(cores(), _MAX_THREADS)
-        text = pieces(layout.file, self._options.encoding, layout.dialect.whole_rows, layout.skip)
+        layout, dialect, threads = self._layout, self._layout.dialect, min(cores(), _MAX_THREADS)
+        text = pieces(
+            layout.file,
+            self._options.encoding,
+            dialect.whole_rows,
+            layout.skip,
+            dialect.keep_returns,
+        )
         sums, skipped = Sums(self._own_width), Counter[str]()
         for parsed in thread_map(self._parse, text, threads, ahead=threads + 1):
             if len(parsed.lines) and parsed.values:
@@ -77,7 +85,7 @@ class Parser:
             skipped.update(parsed.skipped)
             yield parsed.cells
         if self._options.skip_footer is None:
-            sums.refuse_totals(self._name)
+            sums.refuse_summary(self._name)
         if +skipped and not self._reported:  # A file may be parsed twice.
             counts = listing(f"{kind} ({count:,})" for kind, count in (+skipped).items())
             note(f"{self._name}: skipped {counts}")
@@ -87,6 +95,10 @@ class Parser:
         grid, skipped = self._rows(piece)
         if bad := self._uneven_rows(grid) | self._stray_headers(grid):
             grid = grid.emptied(list(bad))
+        if "trim" not in self._options.model_fields_set:
+            skipped["the spaces around cells of text, which `trim: false` keeps"] = trimmed_cells(
+                grid, self._words, self._numeric, self._name
+            )
         if self._constants:
             grid = grid.with_constants(self._constants)
         groups = [parse_group(grid, columns, self._notation) for columns in self._groups]
@@ -110,14 +122,12 @@ class Parser:
         if piece.last and self._options.skip_footer is not None:
             grid = grid[: -self._options.skip_footer or None]
         elif piece.last and width > 1:
-            refuse_labelled_totals(grid, self._name)
-        if width == 1 and (empty.lines < grid.lines.max(initial=0)).any():
-            warn(
-                f"{self._name}: skipped blank lines between the rows. If they are missing values, "
-                'write "" on each.'
-            )
+            refuse_labelled_summary(grid, self._name)
+        # In a single column, a blank line may have been a missing value.
+        blank = (empty.lines < grid.lines.max(initial=0)).sum() if width == 1 else 0
         return grid, {
             "repeats of the header": int(repeats.sum()),
+            'blank lines, where a missing value would be written ""': int(blank),
             "rows whose cells are all empty": int((empty.counts > 1).sum()),
         }
 

@@ -16,6 +16,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats.lines import NEWLINE, Piece
 from dataprep.table import Array
 
+WHITESPACE = " \t"
 MAX_QUOTES = 10_000_000
 _MAX_PADDING = 1000
 _COMPARED_ROWS = 50
@@ -27,10 +28,17 @@ class QuoteError(DataprepError):
     """The quotes do not enclose cells as CSV's do."""
 
     def __init__(
-        self, problem: str, name: str = "", line: int = 0, escaped: bool = False, text: bool = False
+        self,
+        problem: str,
+        name: str = "",
+        line: int = 0,
+        delimiter: str = "",
+        escaped: bool = False,
+        text: bool = False,
     ) -> None:
         self.line, self.place = line, f"{name}, line {line}"
         super().__init__(f"{self.place}: {problem}" if name else problem)
+        self.delimiter = delimiter
         self.escaped = escaped
         """Whether backslashes stand before quotes, as Spark and R's `write.table` put them."""
         self.text = text
@@ -80,6 +88,7 @@ class Quoting:
                 "If quotes are ordinary text in this file, set `quote: none`.",
                 name,
                 piece.line + piece.data.count(b"\n", 0, stray[0]),
+                self.delimiter,
                 escaped=f"\\{self.quote}".encode() in piece.data,
                 text=self._look_like_text(piece, edges, len(stray)),
             )
@@ -96,18 +105,24 @@ class Quoting:
         if not len(tall := np.flatnonzero(heights > 1)):
             return
 
+        delimiter = None if self.delimiter == WHITESPACE else self.delimiter.encode()
+
         def cells_by_line(row: int) -> Iterator[list[bytes]]:
             for line in io.BytesIO(piece.data[row_starts[row] : row_starts[row + 1]]):
-                yield line[:-1].split(self.delimiter.encode(), _COMPARED_CELLS)
+                yield line[:-1].split(delimiter, _COMPARED_CELLS)
 
         others = [next(cells_by_line(row)) for row in np.flatnonzero(heights == 1)[:_COMPARED_ROWS]]
         widths = Counter(len(cells) for cells in others if len(cells) > 1)
         width = max(widths, key=widths.__getitem__, default=0)
         seen = {(at, _pattern(cell)) for cells in others for at, cell in enumerate(cells) if cell}
 
+        padded = bool(others) and all(cells[-1].startswith(b" ") for cells in others if cells)
+
         def is_row(cells: list[bytes]) -> bool:
             familiar = any((at, _pattern(cell)) in seen for at, cell in enumerate(cells))
-            return len(cells) == width and (familiar or (self._rare_in_text and all(cells)))
+            # In prose, a space follows a comma.
+            is_prose = not (self._rare_in_text or padded) and any(c[:1] == b" " for c in cells[1:])
+            return len(cells) == width and (familiar or (all(cells) and not is_prose))
 
         if all(all(map(is_row, cells_by_line(row))) for row in tall.tolist()):
             raise QuoteError(
@@ -116,6 +131,7 @@ class Quoting:
                 "If the lines are one row, set `quote: '\"'`.",
                 name,
                 int(lines[tall[0]]),
+                self.delimiter,
                 text=self._look_like_text(piece, edges, len(tall)),
             )
 
@@ -140,6 +156,18 @@ class Quoting:
             places[moving] += step
         found: Array = _byte_set(bytes([NEWLINE, *self.separators]))[data[places]]
         return found | (places < 0)
+
+
+def shows_quoting(data: bytes, delimiter: str) -> bool:
+    """Whether a program quoted these lines: most of them, or cells that could not do without."""
+    between = re.escape(delimiter.encode()) + rb"|\n"
+    opening = re.compile(rb'(?:^|%b)"((?:[^"\n]|"")*+)("(?=%b))?' % (between, between))
+    enclosed = needed = stray = 0
+    for text, closing in (match.groups() for match in opening.finditer(data)):
+        enclosed += bool(closing)
+        needed += bool(closing) and (b'""' in text or delimiter.encode() in text)
+        stray += not closing
+    return needed > stray or 2 * enclosed > data.count(b"\n") + 2 * stray
 
 
 def _byte_set(members: bytes) -> Array:

@@ -1,18 +1,19 @@
 """The `csv` format: the files of one table, read so that they agree."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from dataprep.errors import DataprepError, listing, warn
+from dataprep.errors import DataprepError, listing
 from dataprep.formats.contract import Wants
 from dataprep.formats.csv.conversion import CellConverter
 from dataprep.formats.csv.layout import Layout, layout_of
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.csv.parser import Parser
-from dataprep.formats.csv.quotes import QuoteError
+from dataprep.formats.csv.quotes import QuoteError, shows_quoting
 from dataprep.formats.inference import spill_inferred
 from dataprep.formats.input import Input
+from dataprep.formats.lines import pieces
 from dataprep.formats.partitions import choose_with_partitions, partitions_of
 from dataprep.formats.select import items
 from dataprep.progress import note
@@ -20,6 +21,7 @@ from dataprep.table import Table, Workspace
 from dataprep.table.memory import reuse_freed_memory
 
 T = TypeVar("T")
+ByFile = Mapping[Input, CsvOptions]
 
 
 class Csv(CsvOptions):
@@ -28,69 +30,74 @@ class Csv(CsvOptions):
     suffixes = (".csv", ".tsv", ".tab", ".data")
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
-        return self._with_fitting_quotes(lambda options: _read(options, files, wants, work))
+        return self._with_fitting_quotes(files, lambda options: _read(options, files, wants, work))
 
     def column_names(self, file: Input) -> list[str]:
         """With "" for a column that has no name. Hive's partitions come last."""
-        names = self._with_fitting_quotes(lambda options: _layouts(options, [file], []))[file].names
+        layouts = self._with_fitting_quotes([file], lambda options: _layouts(options, [file], []))
+        names = layouts[file].names
         return names + [partition.name for partition in partitions_of([file], [names])[0]]
 
-    def _with_fitting_quotes(self, read: Callable[[CsvOptions], T]) -> T:
-        """Read quotes as CSV has them; failing that, as the file shows that it has them."""
+    def _with_fitting_quotes(self, files: Sequence[Input], read: Callable[[ByFile], T]) -> T:
+        """Read quotes as CSV has them; failing that, as the files show that they have them."""
         try:
-            return read(self)
+            return read(dict.fromkeys(files, self))
         except QuoteError as error:
             for change in error.other_readings(self.quote, self.escape):
+                options: dict[Input, CsvOptions] = dict.fromkeys(
+                    files, self.model_copy(update=change)
+                )
+                if "quote" in change:  # One file's stray quote says nothing of a well quoted one.
+                    options |= {f: self for f in files if self._is_quoted(f, error.delimiter)}
                 with suppress(QuoteError):
-                    result = read(self.model_copy(update=change))
+                    result = read(options)
                     if "escape" in change:
                         note(f'{error.place} has \\" inside quotes: read with `escape: backslash`')
                     else:
-                        warn(
-                            f"{error.place}: the quotes do not enclose a cell, so all quotes were "
-                            "kept as ordinary text. Set the format's `quote` to none to say so."
-                        )
+                        note(f"{error.place} has a stray quote: read with `quote: none`")
                     return result
             raise
 
+    def _is_quoted(self, file: Input, delimiter: str) -> bool:
+        return any(shows_quoting(piece.data, delimiter) for piece in pieces(file, self.encoding))
 
-def _read(
-    options: CsvOptions, files: Sequence[Input], wants: Wants, work: Workspace
-) -> list[Table]:
+
+def _read(options: ByFile, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
     named = [item for want in wants.values() for item in items(want.select)]
     layouts = _layouts(options, files, named)
     filled, names = list(layouts), [layout.names for layout in layouts.values()]
     partitions = partitions_of(filled, names)
     selected, chosen = choose_with_partitions(wants, filled, names, partitions)
-    placeholders = options.missing is None and options.allow_missing
+    placeholders = options[files[0]].missing is None and options[files[0]].allow_missing
     converters = {
         key: CellConverter(selected[key], want, work, placeholders) for key, want in wants.items()
     }
     parsers = {
-        file: Parser(options, layouts[file], added, columns).blocks
+        file: Parser(options[file], layouts[file], added, columns).blocks
         for file, added, columns in zip(filled, partitions, chosen, strict=True)
     }
     reuse_freed_memory()  # It saves a fifth of our time.
     return spill_inferred([parsers.get(file, lambda: iter(())) for file in files], converters, work)
 
 
-def _layouts(options: CsvOptions, files: Sequence[Input], named: list[str]) -> dict[Input, Layout]:
+def _layouts(options: ByFile, files: Sequence[Input], named: list[str]) -> dict[Input, Layout]:
     """The layout of each file that holds any rows. Spark and Hive leave some parts empty."""
     found: dict[Input, Layout] = {}
     header: list[str] = []
     # A part that is only a header cannot show that it is one, so the largest file goes first.
     for file in sorted(files, key=lambda file: -file.size):
-        if layout := layout_of(file, options, named, header):
+        if layout := layout_of(file, options[file], named, header):
             found[file], header = layout, header or layout.header
     if not found:
         raise DataprepError(f"{files[0].name}: the file holds no rows")
     if empty := [file.name for file in files if file not in found]:
         note(f"no rows in {listing(empty, most=3)}")
     headless = [file.name for file, layout in found.items() if not layout.header]
-    if header and headless and not options.names:
+    if header and headless and not options[files[0]].names:
         headed = next(file.name for file, layout in found.items() if layout.header)
-        warn(
-            f"took the first row of {headed} for a header, but that of {headless[0]} for data. "
-            "If the files are alike, set the format's `header` to true or false."
+        raise DataprepError(
+            f"the first row of {headed} looks like a header, but that of {headless[0]} like data. "
+            "If the files are alike, set the format's `header` to true or false. If only some "
+            f"have a header, set `names: {header}`."
         )
     return {file: found[file] for file in files if file in found}

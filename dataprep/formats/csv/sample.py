@@ -8,6 +8,7 @@ import numpy as np
 
 from dataprep.errors import about, listing
 from dataprep.formats.csv.dialect import MAX_COLUMNS, Dialect, too_many_columns
+from dataprep.formats.csv.grid import Grid
 from dataprep.formats.csv.numbers import Kind, Notation
 from dataprep.formats.lines import NEWLINE, Piece
 from dataprep.table import Array
@@ -38,11 +39,15 @@ class Row(NamedTuple):
         return len(set(self.cells) - {""})
 
 
-def first_rows(dialect: Dialect, head: Piece, name: str) -> list[Row]:
-    """Some rows from `head`, the first piece of the file `name`."""
+def whole_grid(dialect: Dialect, head: Piece, name: str) -> Grid:
+    """The whole rows of `head`, the first piece of the file `name`."""
     with about(name):
         end = 0 if head.last else dialect.whole_rows(head.data)
-    grid = dialect.split(replace(head, data=head.data[: end or None]), name)[0][:_ROWS]
+    return dialect.split(replace(head, data=head.data[: end or None]), name)[0]
+
+
+def first_rows(dialect: Dialect, head: Piece, name: str) -> list[Row]:
+    grid = whole_grid(dialect, head, name)[:_ROWS]
     if grid.counts.max(initial=0) > MAX_COLUMNS:
         raise too_many_columns(f"{name}, line {grid.lines[grid.counts.argmax()]}")
     count = max(10, int(np.cumsum(grid.counts).searchsorted(_CELLS)))

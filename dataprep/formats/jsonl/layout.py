@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from dataprep.errors import DataprepError, listing, warn
+from dataprep.errors import DataprepError, listing
+from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.jsonl.orientations import Orient, all_are, fits
 from dataprep.formats.jsonl.records import flattened
 from dataprep.formats.select import fold
-from dataprep.progress import note
 
+_MANY_FILES = 20
 _ROW_LABEL = re.compile(r"-?[0-9]+|[0-9]{4}-[0-9]{2}-[0-9]{2}.*")
 
 
@@ -29,7 +30,11 @@ class Hints:
     names: frozenset[str]
     """The columns that it selects by name, folded."""
     by_position: bool
-    only_file: bool
+    files: int
+
+    @property
+    def only_file(self) -> bool:
+        return self.files == 1
 
     def found_in(self, keys: Iterable[str]) -> frozenset[str]:
         return self.names.intersection(map(fold, keys))
@@ -60,13 +65,12 @@ def layout_of(value: Any, hints: Hints) -> Layout:
 def _table_or_example(orient: Orient, hints: Hints) -> Layout:
     """One example alone is no dataset, but a folder may well have an example in each file."""
     if hints.only_file:
-        note(f"reading the JSON as a table (`orient: {orient}`). For one example: `orient: lines`.")
         return Layout(orient)
-    warn(
-        "reading each JSON file as one example. If each is a table, set the format's "
-        f"`orient: {orient}`; `orient: lines` keeps this reading without the warning."
+    raise AmbiguousError(
+        f"each JSON file could be a table, or one example. Set the format's `orient: {orient}` "
+        "for tables, or `orient: lines` for an example a file.",
+        likely={"orient": "lines" if orient == "columns" and hints.files > _MANY_FILES else orient},
     )
-    return Layout("lines")
 
 
 def _columns_or_index(value: dict[str, Any], hints: Hints) -> Orient | None:

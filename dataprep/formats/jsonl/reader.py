@@ -21,6 +21,7 @@ from dataprep.formats.jsonl.records import (
     as_array,
     holds_numbers,
     keys_within_lists,
+    lone_surrogate,
     record_of,
     value_within_lists,
 )
@@ -51,7 +52,7 @@ class JsonLines(TypedFormat):
         hints = Hints(
             frozenset(fold(name) for select in selects for name in named(select)),
             by_position=any(len(named(select)) < len(items(select)) for select in selects),
-            only_file=len(files) == 1,
+            files=len(files),
         )
         numeric: set[str] = set()
         opened = [_File(self, file, hints, any(map(takes_all, selects)), numeric) for file in files]
@@ -158,7 +159,7 @@ class _File:
         if orient:
             return Layout(orient, rows)
         if rows:
-            table = layout_of(under_key(parsed.value, rows), replace(self.hints, only_file=True))
+            table = layout_of(under_key(parsed.value, rows), replace(self.hints, files=1))
             return Layout("records" if table.rows else table.orient, rows)
         is_list = isinstance(parsed.value, list) and isinstance([*parsed.value[:1], {}][0], dict)
         on_one_line = parsed.place != self.file.name
@@ -175,14 +176,29 @@ class _File:
             for start in range(0, len(records), size):
                 run = records[start : start + size]
                 faults = {row: record.fault for row, record in enumerate(run) if record.fault}
-                yield Batch(len(run), partial(self._column, run), partial(_place, run), faults)
+                yield Batch(
+                    len(run), partial(self._column, run, faults), partial(_place, run), faults
+                )
 
-    def _column(self, records: list[Record], name: str, as_text: bool) -> pa.Array:
+    def _column(
+        self, records: list[Record], faults: dict[int, str], name: str, as_text: bool
+    ) -> pa.Array:
+        """Adds to `faults` the rows whose text is not valid."""
         if name in self.keys:
             cells = [record.values.get(name) for record in records]
         else:
             cells = [value_within_lists(record.values, name) for record in records]
-        column = as_array(cells, partial(_place, records, name), as_text, name in self.numeric)
+        place = partial(_place, records, name)
+        try:
+            column = as_array(cells, place, as_text, name in self.numeric)
+        except DataprepError:
+            broken = {row: half for row, cell in enumerate(cells) if (half := lone_surrogate(cell))}
+            if not broken:
+                raise
+            for row, half in broken.items():
+                cells[row] = None
+                faults[row] = f"{place(row)}: {half!a} is half of a character, such as a cut emoji."
+            column = as_array(cells, place, as_text, name in self.numeric)
         if holds_numbers(column):
             self.numeric.add(name)
         return column

@@ -1,6 +1,7 @@
 """Rows of JSON, and their columns as Arrow arrays."""
 
 import json
+import re
 import reprlib
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
@@ -108,6 +109,14 @@ def as_array(
             "JSON text with `dtype: str`."
         )
     raise DataprepError(f"{place(row)}: {reprlib.repr(cells[row])} does not fit {MIXED}")
+
+
+def lone_surrogate(cell: Any, depth: int = 0) -> str | None:
+    """JSON can spell half of a UTF-16 pair, which UTF-8 cannot hold."""
+    if isinstance(cell, list) and depth <= MAX_DEPTH:
+        return next(filter(None, (lone_surrogate(item, depth + 1) for item in cell)), None)
+    match = re.search("[\ud800-\udfff]", cell) if isinstance(cell, str) else None
+    return match[0] if match else None
 
 
 def holds_numbers(column: pa.Array) -> bool:

@@ -15,11 +15,11 @@ from typing import Annotated
 from pydantic import Field
 
 from dataprep.errors import DataprepError
-from dataprep.formats.contract import Wants
+from dataprep.formats.contract import AmbiguousError, Wants
 from dataprep.formats.csv import Csv
-from dataprep.formats.csv.header import UnsureHeaderError
 from dataprep.formats.inference import Inferred
 from dataprep.formats.input import Input
+from dataprep.formats.select import fold, named
 from dataprep.formats.sheet.cells import spell, time_precisions
 from dataprep.formats.sheet.workbook import load_sheet
 from dataprep.options import Count, Many
@@ -32,7 +32,7 @@ class Sheet(Inferred):
     suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
     sheet: int | str | None = None
-    """Its name, or its position from 0. Default: the only visible sheet that holds anything."""
+    """Its name, or its position from 0. Default: the only one that holds the selected columns."""
     header: bool | None = None
     """Whether a row names the columns. Default: told from the sheet and the selected names."""
     names: Many[str] | None = None
@@ -41,30 +41,33 @@ class Sheet(Inferred):
     """How many of the sheet's rows to skip at the top."""
     skip_footer: Annotated[int, Field(ge=0, le=1000)] | None = None
     """How many rows to skip at the bottom."""
+    trim: bool = True
+    """As for `csv`."""
     missing: Many[str] | None = None
     """Cells that mean a missing value, as an empty one does."""
     allow_missing: bool = True
     """If false, a row with a missing value in a selected column is a bad example."""
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
-        copies = [self._copy(file.unpacked(work), work.new_file(file.size)) for file in files]
+        selected = {fold(name) for want in wants.values() for name in named(want.select)}
+        copies = [self._copy(f.unpacked(work), work.new_file(f.size), selected) for f in files]
         with _counting_rows(dict(copies)):
             return self._csv.read_all([copy for copy, _ in copies], wants, work)
 
     def column_names(self, file: Input) -> list[str]:
         with tempfile.TemporaryDirectory() as folder:
-            copy, breaks = self._copy(file, Path(folder, "sheet.csv"))
+            copy, breaks = self._copy(file, Path(folder, "sheet.csv"), set())
             with _counting_rows({copy: breaks}):
                 return self._csv.column_names(copy)
 
     @property
     def _csv(self) -> Csv:
-        shared = {key: value for key, value in self if key != "sheet"}
+        shared = {key: getattr(self, key) for key in self.model_fields_set - {"sheet"}}
         return Csv(**shared, delimiter=",", quote='"', escape="none", decimal=".")
 
-    def _copy(self, file: Input, path: Path) -> tuple[Input, list[int]]:
+    def _copy(self, file: Input, path: Path, selected: set[str]) -> tuple[Input, list[int]]:
         """The sheet as CSV, and the numbers of the lines that end inside a cell."""
-        rows = load_sheet(file, self.sheet)
+        rows = load_sheet(file, self.sheet, selected)
         precisions = time_precisions(rows)
         breaks: list[int] = []
         with path.open("w", encoding="utf-8", newline="") as stream:
@@ -75,7 +78,7 @@ class Sheet(Inferred):
                     cells = []
                 writer.writerow(cells)
                 line = number + len(breaks)
-                breaks += range(line, line + len(re.findall("\r\n?|\n", ",".join(cells))))
+                breaks += range(line, line + ",".join(cells).count("\n"))
         return Input(file.name, str(path), path.stat().st_size), breaks
 
 
@@ -93,6 +96,6 @@ def _counting_rows(breaks: Mapping[Input, list[int]]) -> Iterator[None]:
         message = re.sub(r"\bline (\d+)", lambda found: f"row {row(found[1])}", str(error))
         message = re.sub(r"(?<=`skip_rows: )\d+", lambda found: str(row(found[0])), message)
         error.args = (message,)
-        if isinstance(error, UnsureHeaderError) and "skip_rows" in error.likely:
+        if isinstance(error, AmbiguousError) and "skip_rows" in error.likely:
             error.likely["skip_rows"] = row(error.likely["skip_rows"])
         raise

@@ -1,23 +1,25 @@
 """The cells of one sheet of a workbook, which python-calamine reads."""
 
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 from dataprep.errors import DataprepError, choices, listing, needs_extra
+from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.input import Input
 from dataprep.formats.select import fold
 from dataprep.formats.sheet.opendocument import Corner, merged_ranges
 
 MAX_UNPACKED_BYTES = 4 << 30
-
-
-class SeveralSheetsError(DataprepError):
-    """The recipe has to choose one of a workbook's sheets."""
-
-    names: list[str]
+_TOP_ROWS = 50
+_PAPERWORK = re.compile(
+    r"read ?_?-?me.*|notes?|about|info(rmation)?|instructions?|cover|(table of )?contents"
+    r"|meta ?data|description|(data )?dictionary|code ?book|legend|licen[sc]e"
+)
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,17 @@ class Rows:
             yield row
 
 
-def load_sheet(file: Input, wanted: str | int | None) -> Rows:
+def load_sheet(file: Input, wanted: str | int | None, selected: Set[str]) -> Rows:
+    """`selected` holds the folded names of the columns that the recipe takes."""
     with needs_extra("excel", "reading a spreadsheet"):
         import python_calamine as calamine
     try:
         _require_small(file)
         with file.open_raw() as stream, calamine.CalamineWorkbook.from_filelike(stream) as book:
-            sheet = _only_sheet(book, file) if wanted is None else _named_sheet(book, file, wanted)
+            if wanted is None:
+                sheet = _data_sheet(book, file, selected)
+            else:
+                sheet = _named_sheet(book, file, wanted)
         if (merged := sheet.merged_cell_ranges) is None:
             merged = merged_ranges(file, sheet.name)
     except calamine.PasswordError as error:
@@ -78,8 +84,8 @@ def _require_small(file: Input) -> None:
         )
 
 
-def _only_sheet(book: Any, file: Input) -> Any:
-    """Hidden sheets, charts and the empty sheets of a new workbook do not count."""
+def _data_sheet(book: Any, file: Input, selected: Set[str]) -> Any:
+    """Hidden sheets, charts, empty sheets and a read-me do not count."""
     import python_calamine as calamine
 
     names = [
@@ -89,14 +95,29 @@ def _only_sheet(book: Any, file: Input) -> Any:
         and sheet.visible == calamine.SheetVisibleEnum.Visible
     ]
     if len(names) > 1:
-        names = [name for name in names if book.get_sheet_by_name(name).start is not None]
+        tops = {name: _survey(book.get_sheet_by_name(name), selected) for name in names}
+        names = [name for name in names if tops[name].width]
+        names = [name for name in names if tops[name].has_selected] or names
+        names = [name for name in names if not _PAPERWORK.fullmatch(fold(name))] or names
     if len(names) > 1:
-        error = SeveralSheetsError(
-            f"{file.name} has the sheets {listing(names)}. Set the format's `sheet` to one."
+        raise AmbiguousError(
+            f"{file.name} has the sheets {listing(names)}. Set the format's `sheet` to one.",
+            likely={"sheet": next((name for name in names if tops[name].width > 1), names[0])},
         )
-        error.names = names
-        raise error
     return book.get_sheet_by_name(names[0]) if names else book.get_sheet_by_index(0)
+
+
+class _Top(NamedTuple):
+    width: int
+    has_selected: bool
+    """Whether one of the first rows holds all the selected names."""
+
+
+def _survey(sheet: Any, selected: Set[str]) -> _Top:
+    if sheet.start is None:
+        return _Top(0, False)
+    rows = islice(sheet.iter_rows(), _TOP_ROWS)
+    return _Top(sheet.width, any(selected <= {fold(str(cell)) for cell in row} for row in rows))
 
 
 def _named_sheet(book: Any, file: Input, wanted: str | int) -> Any:
