@@ -337,3 +337,9 @@ def test_a_few_trimmed_cells_are_counted_and_padding_is_not(caplog):
 )
 def test_a_lone_carriage_return_ends_a_line_only_if_the_rows_show_it(text, expected):
     assert read(text.encode(), "w") == expected
+
+
+def test_quotes_that_are_tokens_do_not_join_the_sentences_between_them():
+    tokens = ["He", "said", '"', "Go", "", "Now", '"', "and", "left"]
+    text = "".join(f"{token}\tO\n" if token else "\n" for token in tokens)
+    assert read(text, "0", header=False) == list(filter(None, tokens))

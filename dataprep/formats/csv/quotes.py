@@ -98,8 +98,8 @@ class Quoting:
     ) -> None:
         """Refuse two stray quotes that happen to match, such as `"never again` and a later `12"`.
 
-        They show as a row of several lines, each of which would be a valid row on its own. One
-        row of several lines that is not like that proves that the writer did mean its quotes.
+        They show as a row of several lines, each of which would be a valid row on its own. If
+        most rows of several lines are not like that, the writer did mean its quotes.
         """
         heights = np.diff(lines)
         if not len(tall := np.flatnonzero(heights > 1)):
@@ -109,9 +109,12 @@ class Quoting:
 
         def cells_by_line(row: int) -> Iterator[list[bytes]]:
             for line in io.BytesIO(piece.data[row_starts[row] : row_starts[row + 1]]):
-                yield line[:-1].split(delimiter, _COMPARED_CELLS)
+                if line.strip():
+                    yield line[:-1].split(delimiter, _COMPARED_CELLS)
 
-        others = [next(cells_by_line(row)) for row in np.flatnonzero(heights == 1)[:_COMPARED_ROWS]]
+        others = [
+            next(cells_by_line(row), []) for row in np.flatnonzero(heights == 1)[:_COMPARED_ROWS]
+        ]
         widths = Counter(len(cells) for cells in others if len(cells) > 1)
         width = max(widths, key=widths.__getitem__, default=0)
         seen = {(at, _pattern(cell)) for cells in others for at, cell in enumerate(cells) if cell}
@@ -124,15 +127,16 @@ class Quoting:
             is_prose = not (self._rare_in_text or padded) and any(c[:1] == b" " for c in cells[1:])
             return len(cells) == width and (familiar or (all(cells) and not is_prose))
 
-        if all(all(map(is_row, cells_by_line(row))) for row in tall.tolist()):
+        merged = [row for row in tall.tolist() if all(map(is_row, cells_by_line(row)))]
+        if 2 * len(merged) > len(tall):
             raise QuoteError(
-                f"a quote here joins {heights[tall[0]]:,} lines that each look like a row. "
+                f"a quote here joins {heights[merged[0]]:,} lines that each look like a row. "
                 "If quotes are ordinary text in this file, set `quote: none`. "
                 "If the lines are one row, set `quote: '\"'`.",
                 name,
-                int(lines[tall[0]]),
+                int(lines[merged[0]]),
                 self.delimiter,
-                text=self._look_like_text(piece, edges, len(tall)),
+                text=self._look_like_text(piece, edges, len(merged)),
             )
 
     @property
