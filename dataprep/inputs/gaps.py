@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from dataprep.steps.geometry.frames import Framed
+from dataprep.steps.geometry.frames import Framed, Positioned
 from dataprep.table import Array, Column, Reject, Rows, stack
 from dataprep.table.blocks import indices
 from dataprep.table.file_rows import FileRows
@@ -15,6 +15,8 @@ def with_gaps(column: Column, reasons: Mapping[int, str], reject: Reject) -> Col
     if not reasons:
         return column
     reject(next(iter(reasons.values())))  # If that stops the build, it does so before any work.
+    if isinstance(column, Positioned):
+        return _PositionedGaps(column, reasons, reject)
     return (_FramedGaps if isinstance(column, Framed) else _Gaps)(column, reasons, reject)
 
 
@@ -47,6 +49,12 @@ class _Gaps(Column):
     def _inner_rows(self, rows: Rows) -> Array:
         at = indices(rows)
         return np.asarray(self._places[at[self._present[at]]])
+
+
+class _PositionedGaps(_Gaps):
+    def positions(self) -> Column:
+        assert isinstance(self._inner, Positioned)
+        return _Gaps(self._inner.positions(), self._reasons, self._reject)
 
 
 class _FramedGaps(_Gaps):

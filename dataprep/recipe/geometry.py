@@ -95,6 +95,9 @@ def _follow(recipe: "Recipe", name: str) -> Follow:
         rank=max((step.rank for step in geometry), default=0),
         axes=_axes_before(parted(leader.steps)[1], leader.axes),
         boxes=boxes_of(recipe, name) if kind == "labels" else None,
+        # A mask that is drawn from annotations has been turned with their boxes.
+        upright=bool(_selected_annotations(recipe, name)),
+        strict=True,
     )
 
 

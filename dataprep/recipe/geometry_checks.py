@@ -85,9 +85,35 @@ def _check_mask(recipe: "Recipe", name: str) -> None:
     if source.classes == "auto" and source.ignore is not None:
         _refuse(name, "classes", "`auto` would make a class of `ignore`. List the classes.")
     labels_of_colours(source, source.classes)
+    if source.follows is None:
+        _check_lone_mask(recipe, name)
     for place, step in enumerate(source.steps):
         if isinstance(step, Geometry) and (harm := step.harm_to_mask(source.ignore)):
             _refuse(name, ("steps", place), harm)
+
+
+def _check_lone_mask(recipe: "Recipe", mask: str) -> None:
+    """A mask that follows nothing still has to show the region that the image beside it does."""
+    images = [
+        name
+        for name, source in recipe.sources.items()
+        if source.stored and source.follows is None and kind_of(recipe, name) is None
+        if any(step.rank > 1 or step.cuts for step in geometry_of(recipe, name))
+    ]
+    if images and all(_framing(recipe, name) != _framing(recipe, mask) for name in images):
+        problem = (
+            f"it is not cut, padded and resized as '{images[0]}' is, so the two would not line "
+            f"up. Give it `follows: {images[0]}`, which does that in place of its own steps."
+        )
+        _refuse(mask, "kind", problem)
+
+
+def _framing(recipe: "Recipe", name: str) -> list[tuple[str, object]]:
+    """The geometry that decides which region of an example a source shows."""
+    steps = geometry_of(recipe, name)
+    while steps and steps[-1].keeps_extent:
+        steps.pop()
+    return [(name_of(s), s.for_follower().for_mask(None, False).meaning()) for s in steps]
 
 
 def _check_annotations(recipe: "Recipe", name: str) -> None:

@@ -55,6 +55,10 @@ class Resize(GeometryStep):
     def rank(self) -> int:
         return len(self.size) if self.size else 2
 
+    @property
+    def keeps_extent(self) -> bool:
+        return True
+
     def _without_value_options(self) -> Self:
         return self.model_copy(update={"fast": False})
 

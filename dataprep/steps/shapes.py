@@ -95,8 +95,12 @@ class _ToSize(GeometryStep):
         return self.with_lengths(field, self.size)
 
     def move(self, size: Size) -> Move:
-        shifts = self._shifts(tuple(size[axis] for axis in self.places))
-        return Move(self.on_picture(self.size, size), shift=self.on_picture(shifts, (0, 0)))
+        old = tuple(size[axis] for axis in self.places)
+        shift = self.on_picture(self._shifts(old), (0, 0))
+        return Move(self.on_picture(self._lengths(old), size), shift=shift)
+
+    def _lengths(self, shape: Sequence[int]) -> list[int]:
+        return self.size
 
     def _shifts(self, shape: tuple[int, ...]) -> list[int]:
         """How far the values move along each axis, or an error if the shape does not suit."""
@@ -139,6 +143,26 @@ class Pad(_ToSize):
     centre: bool = False
     truncate: bool = False
     """Cut an example that is too long, instead of calling it bad."""
+    at_least: bool = False
+    """Leave an axis that is too long as it is."""
+
+    @pydantic.model_validator(mode="after")
+    def _cut_or_kept(self) -> Self:
+        if self.truncate and self.at_least:
+            raise ValueError("`truncate` cuts what `at_least` keeps, so set only one of them")
+        return self
+
+    def output(self, field: Field) -> Field:
+        padded = super().output(field)
+        if not self.at_least:
+            return padded
+        pairs = zip(self.places, self.size, strict=True)
+        return self.with_lengths(
+            field, [field.shape[a] and max(field.fixed_shape[a], n) for a, n in pairs]
+        )
+
+    def _lengths(self, shape: Sequence[int]) -> list[int]:
+        return list(map(max, shape, self.size)) if self.at_least else self.size
 
     @property
     def cuts(self) -> bool:
@@ -157,8 +181,9 @@ class Pad(_ToSize):
 
     def apply_to_leading(self, block: Array) -> Array:
         shifts = self._shifts(block.shape[1:])
-        kept = block[:, *map(slice, self.size)]
-        shape = (len(block), *self.size, *block.shape[1 + len(self.size) :])
+        lengths = self._lengths(block.shape[1:])
+        kept = block[:, *map(slice, lengths)]
+        shape = (len(block), *lengths, *block.shape[1 + len(self.size) :])
         padded = np.full(shape, cast(np.array([str(self.value)]), block.dtype)[0], block.dtype)
         spans = (slice(at, at + n) for at, n in zip(shifts, kept.shape[1:], strict=False))
         padded[:, *spans] = kept
@@ -166,7 +191,7 @@ class Pad(_ToSize):
 
     def _shifts(self, shape: tuple[int, ...]) -> list[int]:
         missing = [wanted - found for found, wanted in zip(shape, self.size, strict=False)]
-        if min(missing, default=0) < 0 and not self.truncate:
+        if min(missing, default=0) < 0 and not (self.truncate or self.at_least):
             raise DataprepError(
                 f"{shape_text(shape)} is larger than the padded size {self.size}. "
                 "Raise the size, or set `truncate: true`."

@@ -54,6 +54,8 @@ class Field:
         default=None, compare=False, repr=False
     )
     """Like `axes`, for labels that geometry goes by but no dataset stores, such as an image's."""
+    orientation: str | None = dataclasses.field(default=None, compare=False, repr=False)
+    """For scans as they are read, which way their axes run in the patient, such as RAS."""
 
     @property
     def ragged(self) -> bool:

@@ -60,11 +60,21 @@ def test_every_orientation_is_turned_as_nibabel_turns_it():
         assert np.array_equal(read("a.nii", orientation="ras")[0], expected)
 
 
-def test_a_volume_of_another_orientation_is_named():
+def test_volumes_of_two_orientations_stop_until_the_format_says_what_to_do():
     write("a.nii", volumes.nifti(VOLUME))
-    write("b.nii", volumes.nifti(VOLUME, np.diag([-1, 1, 1, 1])))
-    with pytest.warns(DataprepWarning, match="a.nii is RAS, but b.nii is LAS"):
+    write("b.nii", volumes.nifti(VOLUME[::-1], np.diag([-1, 1, 1, 1])))
+    with pytest.raises(DataprepError, match=r"a.nii is RAS, but b.nii is LAS"):
         read("a.nii", "b.nii")
+    assert np.array_equal(read("a.nii", "b.nii", orientation="RAS"), [VOLUME, VOLUME])
+    assert np.array_equal(read("a.nii", "b.nii", use_position=False), [VOLUME, VOLUME[::-1]])
+
+
+def test_a_served_scan_is_turned_as_the_datasets_lie():
+    write("a.nii", volumes.nifti(VOLUME))
+    write("b.nii", volumes.nifti(VOLUME[::-1], np.diag([-1, 1, 1, 1])))
+    build("sources: {x: {from: a.nii}}")
+    served = dataprep.preprocessor("out.hdf5")({"x": ["b.nii", "a.nii"]})
+    assert np.array_equal(served["x"], [VOLUME, VOLUME])
 
 
 @pytest.mark.parametrize(("length", "problem"), [(30000, "at most 2"), (900, "fewer values")])

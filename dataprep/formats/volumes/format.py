@@ -1,9 +1,10 @@
 """What the formats of volumes share: one type and set of axes for a source, and its orientation."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,16 @@ from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats.contract import ExampleFormat, Format
 from dataprep.formats.each_file import EachFile, MismatchError, each_valid, first_valid
 from dataprep.formats.input import Input
-from dataprep.formats.volumes.orientation import Orientation, reoriented
+from dataprep.formats.volumes.orientation import (
+    NO_TURN,
+    POSITION,
+    Orientation,
+    Position,
+    Turn,
+    turn_between,
+    turned,
+    turned_affine,
+)
 from dataprep.formats.whole import require_small
 from dataprep.table import Array, Column, Field, Workspace, cast
 
@@ -27,6 +37,8 @@ class Header:
     axes: tuple[str, ...]
     """Without the batch axis."""
     orientation: str | None = None
+    affine: Array | None = field(default=None, compare=False)
+    """From the indices of a voxel, as it is stored, to millimetres. See `Position`."""
 
     def __post_init__(self) -> None:
         if min(self.shape, default=0) < 1:
@@ -60,7 +72,10 @@ class VolumeFormat(ExampleFormat):
         headers = dict(each_valid(files, lambda file: (file.name, self.header(file))))
         field = self.field_of(headers)
         row_bytes = max(math.prod(each.shape) for each in headers.values()) * field.dtype.itemsize
-        return EachFile(files, partial(self._example, field), field, work.reject, row_bytes)
+        return self._column(files, field, work, row_bytes)
+
+    def _column(self, files: Sequence[Input], field: Field, work: Workspace, size: int) -> Column:
+        return EachFile(files, partial(self._example, field), field, work.reject, size)
 
     def field_of(self, headers: dict[str, Header]) -> Field:
         """`headers` are those of the valid files, by name."""
@@ -92,39 +107,88 @@ class ScanFormat(VolumeFormat):
     orientation: Orientation | None = None
     """Swap and flip each volume's axes to run this way, such as RAS. By default, as stored."""
 
+    use_position: bool = True
+    """False takes the voxels as they come, wherever the headers say that they lie."""
+    _dataset_orientation: str | None = PrivateAttr(None)
+
+    def giving(self, field: Field) -> Self:
+        fitted = super().giving(field)
+        fitted._dataset_orientation = field.orientation
+        return fitted
+
+    def _column(self, files: Sequence[Input], field: Field, work: Workspace, size: int) -> Column:
+        read = _ScanReader(partial(self._example, field), self._position)
+        return _Scans(files, read, field, work.reject, size)
+
     def field_of(self, headers: dict[str, Header]) -> Field:
         field = super().field_of(headers)
-        if self.orientation is None:
-            _warn_of_orientations({name: each.orientation for name, each in headers.items()})
+        if self.orientation is not None:
+            axes = "batch", "x", "y", "z", *(field.axes or ())[4:]
+            return field.replace(axes=axes, orientation=self.orientation)
+        if not self.use_position or self._dtype is not None:  # The dataset has settled it.
             return field
-        return field.replace(axes=("batch", "x", "y", "z", *(field.axes or ())[4:]))
+        # A lone slice, such as an X-ray, is a picture whichever way it lies.
+        lying = {name: h.orientation for name, h in headers.items() if min(h.shape[:3]) > 1}
+        return field.replace(orientation=_one_orientation(lying))
 
     def oriented(self, values: Array, found: str | None) -> Array:
-        if self.orientation is None:
-            return values
-        if found is None:
+        turn = self._turn(found)
+        return turned(values, turn) if turn else values
+
+    def _turn(self, found: str | None) -> Turn | None:
+        if self.orientation and found is None:
             raise DataprepError("it does not say how it lies in the patient, for `orientation`")
-        return reoriented(values, found, self.orientation)
+        wanted = self.orientation or self._dataset_orientation
+        return turn_between(found, wanted) if found and wanted else None
+
+    def _position(self, file: Input) -> Array:
+        header = self.header(file)
+        turn, affine = self._turn(header.orientation), header.affine
+        usable = affine is not None and np.isfinite(affine).all() and np.linalg.det(affine)
+        if affine is None or not (usable and self.use_position):
+            return Position(turn, None).as_row()
+        return Position(turn, turned_affine(affine, header.shape, turn or NO_TURN)).as_row()
+
+
+@dataclass(frozen=True)
+class _ScanReader:
+    values: Callable[[Input], Array]
+    position: Callable[[Input], Array]
+
+    def __call__(self, file: Input) -> Array:
+        return self.values(file)
+
+
+class _Scans(EachFile):
+    _decode: _ScanReader
+
+    def positions(self) -> Column:
+        return EachFile(self._files, self._decode.position, POSITION, self._reject)
+
+
+def _one_orientation(by_name: dict[str, str | None]) -> str | None:
+    known = [(name, found) for name, found in by_name.items() if found]
+    if odd := [f"{name} is {found}" for name, found in known if found != known[0][1]]:
+        raise DataprepError(
+            f"the volumes differ in orientation: {known[0][0]} is {known[0][1]}, but "
+            f"{listing(odd, most=3)}. To turn them all one way, set `orientation: RAS` in the "
+            "format of each source of scans. To keep them as they are, set `use_position: false`."
+        )
+    return known[0][1] if known else None
 
 
 def warn_of_unlike_scans(sources: Sequence[tuple[Format, Sequence[Input]]]) -> None:
-    """Takes the sources that are paired, such as scans and masks. It compares their first files."""
+    """Takes the sources that are paired, such as scans and masks."""
     orientations = {}
     for format, files in sources:
-        if isinstance(format, ScanFormat):
-            for header in each_valid(files[:1], format.header):
-                orientations[files[0].name] = format.orientation or header.orientation
-    _warn_of_orientations(orientations)
-
-
-def _warn_of_orientations(by_name: dict[str, str | None]) -> None:
-    known = [(name, found) for name, found in by_name.items() if found]
-    if odd := [f"{name} is {found}" for name, found in known if found != known[0][1]]:
-        warn(
-            f"the volumes differ in orientation: {known[0][0]} is {known[0][1]}, but "
-            f"{listing(odd, most=3)}. To turn them all one way, set `orientation: RAS` in the "
-            "format of each source."
-        )
+        if isinstance(format, ScanFormat) and format.use_position:
+            for header in islice(each_valid(files, format.header), 1):
+                if min(header.shape[:3]) > 1:
+                    orientations[files[0].name] = format.orientation or header.orientation
+    try:
+        _one_orientation(orientations)
+    except DataprepError as error:
+        warn(str(error))
 
 
 def scaled_type(stored: np.dtype[Any], slope: float, intercept: float) -> np.dtype[Any]:

@@ -16,6 +16,8 @@ from dataprep.table.field import stored_dtype
 
 _AXES = ("x", "y", "z", "time", "u", "v", "w")
 _NIFTI_1_BYTES, _NIFTI_2_BYTES = 348, 540
+_MILLIMETRES = {1: 1000, 3: 0.001}
+"""In a metre and in a micrometre, by their codes."""
 _QUIET = logging.Logger("nibabel", logging.CRITICAL + 1)
 """nibabel would print what it mends in a header, without the file's name."""
 
@@ -63,8 +65,11 @@ def _summary(header: Any) -> Header:
     if scaling := _scaling(header):
         dtype = scaled_type(dtype, *scaling)
     is_placed = len(shape) >= 3 and (header["sform_code"] or header["qform_code"])
-    orientation = orientation_of(header.get_best_affine()[:3, :3]) if is_placed else None
-    return Header(dtype, shape, _AXES[: len(shape)], orientation)
+    affine = header.get_best_affine() if is_placed else None
+    orientation = None if affine is None else orientation_of(affine[:3, :3])
+    if affine is not None:
+        affine[:3] *= _MILLIMETRES.get(int(header["xyzt_units"]) % 8, 1)
+    return Header(dtype, shape, _AXES[: len(shape)], orientation, affine)
 
 
 def _read_values(stream: IO[bytes], header: Any, summary: Header) -> Array:

@@ -1,16 +1,17 @@
-"""Which way the axes of a scan run in the patient, as three letters such as RAS.
+"""Which way the axes of a scan run in the patient, as three letters such as RAS, and where it lies.
 
 Each letter is the side towards which one axis counts up: right or left, anterior or posterior,
 and superior or inferior.
 """
 
+from collections.abc import Sequence
 from itertools import permutations
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator
 
-from dataprep.table import Array
+from dataprep.table import Array, Field
 
 _AXIS_OF = {"R": 0, "L": 0, "A": 1, "P": 1, "S": 2, "I": 2}
 
@@ -35,9 +36,47 @@ def orientation_of(directions: Array) -> str | None:
     return "".join(side[row] for side, row in zip(sides, nearest, strict=True))
 
 
-def reoriented(values: Array, found: str, wanted: str) -> Array:
+Turn = tuple[int, ...]
+"""For each of the first three axes, the one that it was before: from 1, and negative if flipped."""
+
+NO_TURN: Turn = (1, 2, 3)
+
+
+def turn_between(found: str, wanted: str) -> Turn:
+    places = {_AXIS_OF[letter]: 1 + axis for axis, letter in enumerate(found)}
+    return tuple(places[_AXIS_OF[letter]] * (1 if letter in found else -1) for letter in wanted)
+
+
+def turned(values: Array, turn: Turn) -> Array:
     """A view with the first three axes swapped and flipped. No value is interpolated."""
-    places = {_AXIS_OF[letter]: axis for axis, letter in enumerate(found)}
-    backwards = tuple(axis for axis, letter in enumerate(found) if letter not in wanted)
-    flipped = np.flip(values, backwards)
-    return np.moveaxis(flipped, [places[_AXIS_OF[letter]] for letter in wanted], range(3))
+    flipped = np.flip(values, [-axis - 1 for axis in turn if axis < 0])
+    return np.moveaxis(flipped, [abs(axis) - 1 for axis in turn], range(3))
+
+
+def turned_affine(affine: Array, shape: Sequence[int], turn: Turn) -> Array:
+    """Where the voxels of a volume of this shape lie once it is `turned`."""
+    old_indices = np.diag([0.0, 0, 0, 1])
+    for new, old in enumerate(turn):
+        old_indices[abs(old) - 1, [new, 3]] = (1, 0) if old > 0 else (-1, shape[-old - 1] - 1)
+    return np.asarray(affine @ old_indices)
+
+
+class Position(NamedTuple):
+    """Where a scan lies, as it is read."""
+
+    turn: Turn | None
+    """What its format's `orientation` did to it, if that is set."""
+    affine: Array | None
+    """From a voxel's indices to millimetres towards the right, the front and the top."""
+
+    def as_row(self) -> Array:
+        affine = np.zeros(16) if self.affine is None else self.affine.ravel()
+        return np.concatenate([self.turn or (0, 0, 0), affine])
+
+    @classmethod
+    def from_row(cls, row: Array) -> "Position":
+        turn = tuple(map(int, row[:3])) if row[0] else None
+        return cls(turn, row[3:].reshape(4, 4) if row[-1] else None)
+
+
+POSITION = Field(np.dtype(np.float64), (19,))

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from dataprep.errors import DataprepError, about
+from dataprep.errors import DataprepError, NeverSkippedError, about
+from dataprep.formats.volumes.orientation import NO_TURN, Position, turned
 from dataprep.steps.geometry.axes import (
     IMAGE,
     Names,
@@ -16,7 +17,8 @@ from dataprep.steps.geometry.axes import (
     plane_in_release_2,
     plane_of,
 )
-from dataprep.steps.geometry.frames import Framed, frames
+from dataprep.steps.geometry.frames import frames, image_frames, scan_positions
+from dataprep.steps.geometry.grids import on_grid, turned_like
 from dataprep.steps.geometry.objects import OBJECTS, objects_of
 from dataprep.steps.step import Context, Outcome, TableStep, require_axes
 from dataprep.table import Array, Column, Field, Mapped, Table
@@ -29,8 +31,8 @@ Kind = Literal["mask", "boxes", "labels"]
 class Follow(TableStep):
     """The step behind `follows`. The followed source has it too, with no options, and waits there.
 
-    An array is turned as its image was, and has to be of that image's size. Boxes and labels
-    become objects.
+    An array is turned as its image was or put on its scan's voxels, and has to be of that size.
+    Boxes and labels become objects.
     """
 
     changes_values = in_recipe = False
@@ -45,6 +47,14 @@ class Follow(TableStep):
     """The names that the leader's axes have for that geometry, if the recipe gives them."""
     boxes: str | None = None
     """For labels, the source that holds their boxes."""
+    upright: bool | None = None
+    """Whether arrays were drawn on the leader's examples once turned, or as those are stored."""
+    strict: bool = False
+    """False in what release 2 stored, which guessed at `upright` and ignored where scans lie."""
+
+    def meaning(self) -> dict[str, Any]:
+        """However a follower was brought into line, it lies on its leader."""
+        return self.model_dump(exclude_defaults=True, exclude={"upright", "strict"})
 
     def run(self, table: Table, context: Context) -> Outcome:
         followers = {}
@@ -78,18 +88,24 @@ class Follow(TableStep):
             if plane_in_release_2(names) != plane_in_release_2(names_of(field)):
                 field = field.replace(axes=labels)
             field = field.replace(implied_axes=labels)
-        if isinstance(leader, Framed) and len(shape) > 1:  # A turn may swap height and width.
-            if shape[0] != shape[1]:
+        if len(shape) > 1 and (exif := image_frames(leader)):
+            if shape[0] != shape[1]:  # A turn may swap height and width.
                 field = field.replace(shape=(None, None, *shape[2:]), measured=False)
-        elif not shared:
+            headers = [exif, *filter(None, [image_frames(follower)])]
+            return _row_wise([follower, *headers], partial(self._on_image, shared), field, spiller)
+        if len(shape) > 2 and self.strict and (positions := scan_positions(leader)):
+            field = field.replace(shape=(None, None, None, *shape[3:]), measured=False)
+            if field.axes and leader.field.axes:  # It may be turned, and is then as its scan is.
+                field = field.replace(axes=(*leader.field.axes[:4], *field.axes[4:]))
+            headers = [frames(leader), positions, *filter(None, [scan_positions(follower)])]
+            return _row_wise([follower, *headers], partial(self._on_scan, shared), field, spiller)
+        if not shared:
             return follower
-        turns = [follower.frames()] if isinstance(follower, Framed) else []
-        align = partial(self._aligned, shared)
-        return _row_wise([follower, frames(leader), *turns], align, field, spiller)
+        return _row_wise([follower, frames(leader)], partial(self._sized, shared), field, spiller)
 
     def _names_of(self, leader: Column) -> Names:
         """Decoded images are [height, width, channel], whatever the source's `axes` call them."""
-        if isinstance(leader, Framed):
+        if image_frames(leader):
             return IMAGE
         declared = lower_names(self.axes)
         fits = len(declared) == len(leader.field.shape)
@@ -101,19 +117,55 @@ class Follow(TableStep):
         """For each axis of the follower that has to be as long as one of the leader's, that one."""
         if names and (self.kind == "mask" or self.rank):
             places = {name: at for at, name in enumerate(leader_names) if not is_channel(name)}
-            return {at: places[name] for at, name in enumerate(names) if name in places}
+            shared = {at: places[name] for at, name in enumerate(names) if name in places}
+            # Axes beyond the geometry's, such as a scan's modalities, may differ in length.
+            last = max(self.rank - 1, *(plane_of(leader_names) or (1,)))
+            is_mask = self.kind == "mask"
+            return {at: other for at, other in shared.items() if is_mask or other <= last}
         count = self.rank
         if self.kind == "mask":  # All of its axes count, but for a last one of channels.
             has_channels = len(field.shape) > 2 and field.shape[-1] in (1, 3, 4)
             count = max(count, min(len(field.shape) - has_channels, len(leader.shape)))
         return {axis: axis for axis in range(count)}
 
-    def _aligned(
+    def _on_image(
         self, shared: dict[int, int], values: Array, frame: Array, own_frame: Array | None = None
     ) -> Array:
-        orientation, *shape = frame.tolist()
-        if orientation != 1 and (own_frame is None or own_frame[0] == 1):
-            values = _turned(values, orientation, shape)
+        from dataprep.formats.image.metadata import upright_array  # Pillow is slow to import.
+
+        if (orientation := int(frame[0])) != 1 and (own_frame is None or own_frame[0] == 1):
+            values = self._as_is_or(upright_array(values, orientation), values, frame[1:3])
+        return self._sized(shared, values, frame)
+
+    def _on_scan(
+        self, shared: dict[int, int], values: Array, frame: Array, *positions: Array
+    ) -> Array:
+        scan, own, *_ = *map(Position.from_row, positions), Position(None, None)
+        if scan.affine is not None and own.affine is not None:
+            if shared:
+                shape = frame[1:4].tolist()
+                values = on_grid(values, own.affine, shape, scan.affine, self.kind == "mask")
+            else:  # It shares no geometry, so it may have voxels of its own.
+                values, _ = turned_like(values, own.affine, scan.affine)
+        elif scan.turn and scan.turn != NO_TURN and not own.turn:
+            values = self._as_is_or(turned(values, scan.turn), values, frame[1:4])
+        return self._sized(shared, values, frame)
+
+    def _as_is_or(self, turned: Array, values: Array, size: Array) -> Array:
+        """`turned` as the leader's example was, unless it was drawn on that once turned."""
+        fits, fits_turned = (each.shape[: len(size)] == tuple(size) for each in (values, turned))
+        upright = fits if fits != fits_turned else self.upright
+        if upright is None and self.strict and fits and not np.array_equal(values, turned):
+            raise NeverSkippedError(
+                f"its '{self.leader}' is turned as its header asks, and the size does not show "
+                "whether this has to be turned too. Give this source `upright: true` if it was "
+                "drawn on the turned picture, as most tools show it, or `upright: false` if on "
+                "the values as they are stored."
+            )
+        return values if upright else np.ascontiguousarray(turned)
+
+    def _sized(self, shared: dict[int, int], values: Array, frame: Array) -> Array:
+        shape = frame[1:].tolist()
         size, wanted = [values.shape[at] for at in shared], [shape[at] for at in shared.values()]
         if size != wanted:
             raise DataprepError(f"its size is {size}, but that of its '{self.leader}' is {wanted}")
@@ -142,15 +194,6 @@ def _row_wise(
     inputs: list[Column], function: Callable[..., Array], field: Field, spiller: Spiller
 ) -> Column:
     return Mapped.by_example([*map(spiller.seekable, inputs)], function, field, spiller.work.reject)
-
-
-def _turned(values: Array, orientation: int, upright: list[int]) -> Array:
-    """As its image was, unless its size shows that it was drawn on the upright image."""
-    from dataprep.formats.image.metadata import upright_array  # Pillow is slow to import.
-
-    turned = upright_array(values, orientation)
-    fits = [list(each.shape[:2]) == upright[:2] for each in (values, turned)]
-    return values if fits == [True, False] else np.ascontiguousarray(turned)
 
 
 def _as_objects(own: Array, frame: Array, boxes: Array | None = None) -> Array:

@@ -1,5 +1,6 @@
-"""The size and the turn of each example, learnt without decoding it where that can be done."""
+"""What headers tell of each example: its size, its turn, and where a scan lies."""
 
+from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -14,10 +15,39 @@ class Framed(Protocol):
     def frames(self) -> Column: ...
 
 
+@runtime_checkable
+class Positioned(Protocol):
+    """A column of scans."""
+
+    def positions(self) -> Column:
+        """For each scan, its `Position` as a row."""
+
+
+def image_frames(column: Column) -> Column | None:
+    return _from_headers(column, lambda each: each.frames() if isinstance(each, Framed) else None)
+
+
+def scan_positions(column: Column) -> Column | None:
+    return _from_headers(
+        column, lambda each: each.positions() if isinstance(each, Positioned) else None
+    )
+
+
+def _from_headers(column: Column, read: Callable[[Column], Column | None]) -> Column | None:
+    """Looks through what only picked rows or changed values, such as a split's own `scale`."""
+    if headers := read(column):
+        return headers
+    match column.made_from(range(column.rows)):
+        case [(inner, rows)] if inner.field.shape == column.field.shape:
+            headers = _from_headers(inner, read)
+            return headers and headers.pick(rows)
+    return None
+
+
 def frames(column: Column) -> Column:
     """For each example: its EXIF orientation, or 1, and then its shape once upright."""
-    if isinstance(column, Framed):
-        return column.frames()
+    if headers := image_frames(column):
+        return headers
     field = Field(np.dtype(np.int64), (1 + len(column.field.shape),))
     if column.field.ragged:
         return Mapped(column, _frames_of, field)

@@ -12,6 +12,8 @@ from dataprep.errors import DataprepError
 from dataprep.steps.step import Step, require_numbers
 from dataprep.table import Array, Column, Field, Mapped, Reject, cast
 
+_ROUNDING = 0.02
+"""A file that scales its integers, as NIfTI may, gives the label 1 back as 0.99998."""
 _HEX = re.compile(r"#([0-9a-f]{6})", re.IGNORECASE)
 _NUMBERS = re.compile(r"[\[(]?\s*(\d+)[\s,]+(\d+)[\s,]+(\d+)\s*[\])]?")
 
@@ -70,6 +72,9 @@ class Mask(Step):
         if self.colours:
             return self._labels(block, self.colours)
         labels = block[..., 0] if channels else block
+        if labels.dtype.kind == "f":
+            whole = np.rint(labels)
+            labels = np.where(np.isclose(labels, whole, rtol=0, atol=_ROUNDING), whole, labels)
         return cast(labels, self._dtype(block.dtype))
 
     def on(self, column: Column, reject: Reject) -> Column:

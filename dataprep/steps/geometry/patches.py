@@ -1,5 +1,6 @@
 """The `patches` step: many small examples from each large one."""
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import chain, product
@@ -8,7 +9,8 @@ from typing import Annotated, Self
 import numpy as np
 import pydantic
 
-from dataprep.errors import DataprepError, about, listing, warn_about
+from dataprep.errors import DataprepError, about, listing
+from dataprep.files import require_space
 from dataprep.options import Many, Positive
 from dataprep.progress import note
 from dataprep.steps.geometry.objects import Move, are_objects, moved, size_of
@@ -83,15 +85,31 @@ class Patches(Geometry, TableStep):
     def patch_field(self, field: Field) -> Field:
         return field if are_objects(field) else self.with_lengths(field, self.size)
 
-    def cut(self, example: Array, field: Field) -> tuple[list[int], Iterator[Array]]:
-        """The example's lengths along the step's axes, and its patches, the last axis fastest."""
+    def measure(self, example: Array, field: Field) -> tuple[list[int], list[int]]:
+        """The example's lengths along the step's axes, and how many patches fit along each."""
         whole = size_of(example) if are_objects(field) else example.shape
         shape = [whole[axis] for axis in self.places]
-        counts = self.grid(np.array(shape))
-        axes = zip(counts.tolist(), self.strides.tolist(), strict=True)
+        return shape, self.grid(np.array(shape)).tolist()
+
+    def patch_bytes(self, example: Array, field: Field) -> int:
+        """At least. A patch of objects may keep only the row of its own size."""
+        if are_objects(field):
+            return int(example[0].nbytes)
+        others = math.prod(n for axis, n in enumerate(example.shape) if axis not in self.places)
+        return math.prod(self.size) * others * example.itemsize
+
+    def too_small(self, shape: list[int]) -> str:
+        return (
+            f"its size {shape} is smaller than a patch of {self.size}. To lengthen such examples, "
+            f"put `pad: {{size: {self.size}, at_least: true}}` before `patches`."
+        )
+
+    def cut(self, example: Array, field: Field, counts: list[int]) -> Iterator[Array]:
+        """The patches, the last axis fastest."""
+        axes = zip(counts, self.strides.tolist(), strict=True)
         corners = product(*(range(0, count * stride, stride) for count, stride in axes))
         patch_at = self._objects_at if are_objects(field) else self._values_at
-        return shape, map(partial(patch_at, example), corners)
+        return map(partial(patch_at, example), corners)
 
     def _values_at(self, example: Array, corner: tuple[int, ...]) -> Array:
         """A copy: a view would keep the whole example in memory."""
@@ -121,26 +139,19 @@ class _Cut:
         self.counts = self.grids.prod(axis=1)
 
     def report(self, valid: Array, part: str, bad: Mapping[int, str]) -> None:
-        """Count the remainders, and name the examples that are too small for any patch."""
+        """Count the patches and the remainders."""
         step, count = self._step, int(self.counts[valid].sum())
         if not valid.any():
             raise DataprepError(f"every example is bad. The first: {bad[0]}")
-        if small := np.flatnonzero(valid & (self.counts == 0)).tolist():
-            problem = (
-                f"{len(small):,} of {valid.sum():,} examples are smaller than {step.size} and give "
-                f"no patch, first {self.where(small[0])}, of {self.shapes[small[0]].tolist()}. "
-                "A `pad` step can lengthen them."
-            )
-            if not count:
-                raise DataprepError(problem)
-            warn_about(problem)
         grids, shapes = self.grids[valid], self.shapes[valid]
         reach = (grids - 1) * np.minimum(step.strides, step.size) + step.size
-        covered, whole = np.where(grids, reach, 0).prod(axis=1), shapes.prod(axis=1)
+        covered, whole = reach.prod(axis=1), shapes.prod(axis=1)
         left = whole - covered
         place = "" if part == "all" else f" of '{part}'"
-        remainder = f", and dropped a remainder of {left.sum():,} of {whole.sum():,} positions"
-        note(f"cut {count:,} patches from {len(left):,} examples{place}{remainder}")
+        said = f"cut {count:,} patches from {len(left):,} examples{place}"
+        if left.any():
+            said += f", and dropped a remainder of {left.sum():,} of {whole.sum():,} positions"
+        note(said)
 
 
 def _spill_patches(
@@ -154,10 +165,19 @@ def _spill_patches(
         for example in block:
             if isinstance(example, Bad):
                 notes.append(work.reject(example.reason).reason)
-            else:
-                shape, patches = step.cut(example, field)
+                continue
+            shape, counts = step.measure(example, field)
+            if all(counts):
                 notes.append(shape)
-                yield from patches
+                # Examples of one shape show at once what they will all need.
+                alike = 1 if column.field.ragged else column.rows - len(notes) + 1
+                size = alike * math.prod(counts) * step.patch_bytes(example, field)
+                if size > BLOCK_BYTES and (column.field.ragged or len(notes) == 1):
+                    require_space(work.folder, size, "the patches")
+                yield from step.cut(example, field, counts)
+            else:
+                problem = f"{column.where(len(notes))}: {step.too_small(shape)}"
+                notes.append(work.reject(problem).reason)
 
     # A block's generator ends, and lets go of its examples, before the next block is read.
     patches = chain.from_iterable(map(patches_of, column.blocks(threads)))

@@ -64,6 +64,11 @@ class Geometry(BaseStep):
         raise NotImplementedError
 
     @property
+    def keeps_extent(self) -> bool:
+        """Whether its result shows all of the example and nothing more, at whatever scale."""
+        return False
+
+    @property
     def cuts(self) -> bool:
         """Whether it may leave an object out."""
         return False

@@ -139,6 +139,27 @@ def test_what_was_marked_on_the_upright_photograph_is_not_turned():
     assert box_of(found["mask"][0]) == found["boxes"][0][0].tolist() == [1, 2, 4, 3]
 
 
+@pytest.mark.parametrize("upright", [False, True])
+def test_a_coco_mask_is_turned_at_most_once(upright):
+    paint([(6, 9, (1, 2, 4, 3))], orientation=3)
+    left, top, right, bottom = box = (5, 3, 8, 4) if upright else (1, 2, 4, 3)
+    outline = {"segmentation": [[left, top, right, top, right, bottom, left, bottom]]}
+    write("objects.json", annotations.coco({"0.png": (6, 9, [(3, box, outline)])}, {3: "cat"}))
+    drawn = f"objects.json, format: {{name: coco, upright: {upright}}}, select: mask"
+    found = build(PAIRS.replace("masks/*.png, kind: mask", drawn) % "[]")["all"]
+    assert found["mask"].tolist() == (found["image"][..., 0] // 255).tolist()
+
+
+def test_the_turn_is_followed_through_a_splits_own_steps():
+    paint([(6, 9, (1, 2, 4, 3))], orientation=6)
+    found = build("""
+        sources:
+          image: {from: {train: {from: images/*.png, steps: {scale: {divide: 255}}}}}
+          mask: {from: {train: masks/*.png}, kind: mask, follows: image}
+    """)["train"]
+    assert found["mask"].tolist() == found["image"][..., 0].tolist()
+
+
 def test_a_mask_with_its_own_orientation_is_turned_once():
     save("images/0.png", np.zeros((1, 2, 3)), orientation=3)
     save("masks/0.png", [[1, 2]], orientation=3)

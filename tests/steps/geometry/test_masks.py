@@ -76,6 +76,33 @@ def test_mistakes_are_named(keys, words):
     assert words in refusal(mask(keys))
 
 
+def test_labels_that_a_file_scaled_are_whole_again():
+    np.save("m.npy", [[[0.99998, 2.00003, -1e-5]]])
+    assert lists(build("sources: {m: {from: m.npy, kind: mask}}"), "m") == {"all": [[[1, 2, 0]]]}
+
+
+@pytest.mark.parametrize(
+    ("keys", "lines_up"),
+    [
+        ("steps: {resize: [2, 2]}", False),
+        ("", False),
+        ("follows: image", True),
+        ("steps: [{crop: [2, 2]}, {resize: [2, 2]}]", True),
+    ],
+)
+def test_a_mask_has_to_show_the_region_that_its_image_does(keys, lines_up):
+    Image.fromarray(np.pad(LABELS, 1)).save("m.png")
+    text = f"""
+        sources:
+          image: {{from: m.png, steps: {{crop: [2, 2]}}}}
+          mask: {{from: m.png, kind: mask, {keys}}}
+    """
+    if lines_up:
+        assert lists(build(text), "mask") == {"all": [LABELS.tolist()]}
+    else:
+        assert "`follows: image`" in refusal(text)
+
+
 def test_a_fraction_is_no_label():
     np.save("m.npy", np.full((2, 3, 3), 0.5))
     assert "0.5" in refusal("sources: {mask: {from: m.npy, kind: mask}}")

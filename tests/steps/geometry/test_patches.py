@@ -36,16 +36,31 @@ def test_patches_are_numpys_sliding_windows(size, stride):
     assert found["y"].tolist() == np.repeat([10, 20], len(expected) // 2).tolist()
 
 
-def test_the_remainder_is_counted_and_a_small_example_is_named():
-    files(np.ones((5, 4)), np.ones((1, 9)), np.ones((2, 2)))
+def test_the_remainder_is_counted():
+    files(np.ones((5, 4)), np.ones((2, 2)))
     said = run(f"to-h5 {recipe(FILES % '[2, 2]')} -o out.hdf5").stderr
-    assert "cut 5 patches from 3 examples, and dropped a remainder of 13 of 33 positions" in said
-    assert "1 of 3 examples are smaller than [2, 2] and give no patch, first x/1.npy" in said
+    assert "cut 5 patches from 2 examples, and dropped a remainder of 4 of 24 positions" in said
 
 
-def test_no_patch_at_all_is_an_error():
-    files(np.ones((5, 4)))
-    assert "A `pad` step can lengthen them" in refusal(FILES % "[5, 5]")
+def test_an_example_smaller_than_a_patch_is_bad_until_it_is_padded():
+    files(np.full((2, 4), 1), np.full((1, 2), 2))
+    advice = "pad: {size: [2, 2], at_least: true}"
+    message = refusal(FILES % "[2, 2]")
+    assert "x/1.npy: its size [1, 2] is smaller than a patch of [2, 2]" in message
+    assert advice in message
+    assert len(build(FILES % "[2, 2]" + "on_error: skip")["all"]["x"]) == 2
+    assert "x/1.npy" in record()["skipped"][0]
+    padded = FILES.replace("{patches: %s}", f"[{{{advice}}}, {{patches: [2, 2]}}]")
+    assert build(padded)["all"]["x"].sum(axis=(1, 2)).tolist() == [4, 4, 4]
+
+
+def test_patches_that_no_disk_holds_are_refused_before_any_is_written():
+    files(np.zeros((6000, 6000), np.uint8))
+    assert "not enough space" in refusal(FILES % "{size: [3000, 3000], stride: 1}")
+
+
+def test_a_stride_past_64_bits_is_refused_by_name():
+    assert "stride" in refusal(FILES % f"{{size: 2, stride: {10**20}}}")
 
 
 def test_an_examples_patches_stay_in_one_split_and_it_is_read_once(monkeypatch):
