@@ -36,10 +36,10 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
 @pytest.fixture
 def decoded(monkeypatch):
     """The names of the images that have been decoded."""
-    from dataprep.formats.image import Decoder
+    from dataprep.formats.image.format import _FromFile
 
-    names, decode = [], Decoder.__call__
+    names, decode = [], _FromFile.__call__
     monkeypatch.setattr(
-        Decoder, "__call__", lambda self, data, name: names.append(name) or decode(self, data, name)
+        _FromFile, "__call__", lambda self, file: names.append(file.name) or decode(self, file)
     )
     return names
