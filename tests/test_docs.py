@@ -63,6 +63,10 @@ def desk(monkeypatch):
     }
     for name, lines in tables.items():
         Path(f"{name}.csv").write_text("\n".join(lines))
+    Path("a.jsonl").write_text('{"content": "one"}')
+    Path("b.txt").write_text("two")
+    picture("rgb/1305.17.png", 0)
+    picture("depth/1305.16.png", 0)
     Path("pets.yaml").write_text(*blocks(ROOT / "README.md", "yaml"))
     Path("own.py").write_text(*blocks(ROOT / "docs/python-steps.md", "py"))
     arrays(train_x=np.ones((3, 2)), train_y=[0, 1, 0], test_x=np.zeros((2, 2)))
