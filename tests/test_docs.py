@@ -16,7 +16,7 @@ from PIL import Image
 import dataprep
 from dataprep.recipe import load_recipe
 from tests.support.commands import ROOT
-from tests.support.recipes import arrays, debian_recipe, recipe
+from tests.support.recipes import arrays, debian_recipe, picture, recipe
 from tests.support.requirements import fashion_mnist_folder
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -33,7 +33,8 @@ def detect(files: Sequence[Input], wants: Wants) -> str:
         examples = listing(f"{file.name} is {name}" for name, file in sorted(samples.items()))
         raise DataprepError(
             f"the files are of several formats: {examples}. Narrow `from` to one, as in *.csv. "
-            "If they really are alike, set `format`."
+            "If they really are alike, set `format`. To read each in its own way, give it an item "
+            "of its own, as in `from: [{from: a.csv}, {from: b.jsonl}]`."
         )
     refuse_unread(files)
     if any(map(looks_delimited, files[:100])):

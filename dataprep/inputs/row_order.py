@@ -25,6 +25,7 @@ from dataprep.inputs.names import NameIndex
 from dataprep.inputs.partners import partners
 from dataprep.inputs.plan import Read
 from dataprep.table import BLOCK_BYTES, Array, Bad, Column, Workspace, concatenate_columns
+from dataprep.table.blocks import regroup
 from dataprep.table.equality import key_hashes, spellings
 from dataprep.table.keys import key_at, key_blocks
 
@@ -109,7 +110,9 @@ def _share_ids(first: FileSet, second: FileSet, rows: int, work: Workspace) -> b
     # A column that is taken from both tables is data, as with noisy and clean values.
     data = _selected(first, names) & _selected(second, others)
     by_fold = {fold(name): name for name in others if fold(name) not in data}
-    shared = [(name, by_fold[fold(name)]) for name in names if name and fold(name) in by_fold]
+    # Of the columns without a name, only the first is likely an id, as pandas writes its index.
+    named = [names[0], *(name for name in names[1:] if not name.isdecimal())]
+    shared = [(name, by_fold[fold(name)]) for name in named if name and fold(name) in by_fold]
     pairs = dict.fromkeys([*product(ids, other_ids), *shared[:_MOST_IDS]])
     columns = _columns(first, [name for name, _ in pairs], rows, work)
     other_columns = _columns(second, [other for _, other in pairs], rows, work)
@@ -118,6 +121,9 @@ def _share_ids(first: FileSet, second: FileSet, rows: int, work: Workspace) -> b
         if name not in columns or other not in other_columns:
             continue
         column, other_column = columns[name], other_columns[other]
+        if _are_equal(column, other_column):
+            agree |= name in ids
+            continue
         keys, other_keys = _hashes(column), _hashes(other_column)
         if not len(differing := np.flatnonzero(keys != other_keys)):
             agree |= name in ids
@@ -129,9 +135,9 @@ def _share_ids(first: FileSet, second: FileSet, rows: int, work: Workspace) -> b
             at = int(differing[0])
             way_out = _join_advice(first, name, second, other) if unique else "Sort both alike."
             raise DataprepError(
-                f"{column.where(at)} has {name} '{key_at(column, at)}', but would be paired with "
-                f"{other_column.where(at)}, which has '{key_at(other_column, at)}'. "
-                f"{way_out} {second.advice}"
+                f"{column.where(at)} has '{key_at(column, at)}' in column '{name}', but would be "
+                f"paired with {other_column.where(at)}, which has "
+                f"'{key_at(other_column, at)}'. {way_out} {second.advice}"
             )
     return agree
 
@@ -148,6 +154,12 @@ def _join_advice(first: FileSet, name: str, second: FileSet, other: str) -> str:
     return f"{advice}."
 
 
+def _are_equal(column: Column, other: Column) -> bool:
+    """The usual case, which is much quicker to tell than whether keys mean the same."""
+    blocks = (regroup(each.blocks(), column.block_rows) for each in (column, other))
+    return column.field.dtype == other.field.dtype and all(map(np.array_equal, *blocks))
+
+
 def _hashes(column: Column) -> Array:
     return np.concatenate([key_hashes(block.values) for block in key_blocks(column)])
 
@@ -162,7 +174,7 @@ def _selected(table: FileSet, names: Sequence[str]) -> set[str]:
 
 
 def _column_names(table: FileSet, work: Workspace) -> list[str]:
-    """Those of its first file. A format need not be able to tell."""
+    """Of its first file, if the format can tell. A column without a name goes by its position."""
     format, file = table.reads[0].format, table.files[0]
     if isinstance(format, Text):
         return [_LINES]
@@ -170,7 +182,7 @@ def _column_names(table: FileSet, work: Workspace) -> list[str]:
         if isinstance(format, Keyed):
             return list(format.arrays(file, work))
         if isinstance(format, NamesColumns):
-            return [name for name in format.column_names(file) if name]
+            return [name or str(at) for at, name in enumerate(format.column_names(file))]
     return []
 
 

@@ -174,3 +174,10 @@ def test_the_record_holds_no_local_folder_of_an_item(texts):
     )
     items = record()["recipe"]["sources"]["x"]["from"]
     assert items == [{"from": ["a.jsonl"], "select": "content"}, "b.txt"]
+
+
+def test_plain_paths_of_two_formats_are_told_to_become_items(texts):
+    Path("a.csv").write_text("n\n7\n")
+    Path("a.jsonl").rename("b.jsonl")
+    advice = refusal("from: [a.csv, b.jsonl]\nsources: {n: {select: n}}").split("`")[-2]
+    assert lists(build(advice + "\nsources: {n: {select: n}}"), "n") == {"all": [7, 1, 3]}

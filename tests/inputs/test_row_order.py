@@ -49,7 +49,7 @@ def test_ids_in_another_order_need_a_join(other, name, other_name):
 def test_one_id_that_each_table_lacks_is_noticed():
     table("a.csv", id=list("abcde"), x=range(5))
     table("b.csv", id=list("abdef"), y=range(5))
-    assert "has id 'c'" in refusal(TABLES)
+    assert "has 'c' in column 'id'" in refusal(TABLES)
     assert quietly(TABLES.replace("y}}", "y, pair: position}}"))["y"].tolist() == [0, 1, 2, 3, 4]
 
 
@@ -115,3 +115,21 @@ def test_blank_lines_that_shift_nothing_are_skipped(labels):
     Path("t.txt").write_text("0\n\n2\n3\n")
     Path("l.csv").write_text(f"label\n{labels}")
     assert lists(build(LINES)) == {"all": {"text": ["0", "2", "3"], "label": [0, 2, 3]}}
+
+
+def test_the_unnamed_index_that_pandas_writes_is_an_id():
+    table("a.csv", **{"": [5, 3, 4]}, x=[1, 2, 3])
+    table("b.csv", **{"": [3, 4, 5]}, y=[2, 3, 1])
+    assert "`join: {column: 0, source: row_key}`" in refusal(TABLES)
+    key = "row_key: {from: a.csv, select: 0, stored: false}"
+    found = quietly(TABLES.replace("y}}", f"y, join: {{column: 0, source: row_key}}}}, {key}}}"))
+    assert found["y"].tolist() == [1, 2, 3]
+
+
+def test_a_table_without_a_header_may_name_the_files_too():
+    picture("im/1.png", 1)
+    picture("im/2.png", 2)
+    Path("t.csv").write_text("2.png,2\n1.png,1\n")
+    text = PHOTOS.replace("select: age", "select: 1, format: {name: csv, header: false}")
+    assert "`join: 0`" in refusal(text)
+    assert quietly(text.replace("select: 1", "select: 1, join: 0"))["age"].tolist() == [1, 2]
