@@ -4,7 +4,7 @@ A recipe's scalars arrive as the text that was typed, and get their type from th
 """
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -25,6 +25,13 @@ class Options(BaseModel):
     )
     shorthand: ClassVar[str | None] = None
     """The key that a bare value stands for, as `size` in `resize: [64, 64]`."""
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Without what was cached, since that came from the old options."""
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in vars(copy).keys() - type(self).model_fields.keys():
+            del vars(copy)[cached]
+        return copy
 
     @model_validator(mode="before")
     @classmethod

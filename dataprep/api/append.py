@@ -27,7 +27,7 @@ from dataprep.parallel import cores
 from dataprep.parallel.tally import noting_counts
 from dataprep.parallel.workers import Workers
 from dataprep.pipeline.agreement import require_same_values
-from dataprep.pipeline.fitted import Pipeline
+from dataprep.pipeline.fitted import Like, Pipeline
 from dataprep.pipeline.origins import moved
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.progress import note, stage
@@ -37,7 +37,7 @@ from dataprep.recipe.model import Output
 from dataprep.remote import local_dataset
 from dataprep.splits.segments import training_among
 from dataprep.steps.classes import Classes, could_be_labels
-from dataprep.steps.conform import conform
+from dataprep.steps.final_form import conform
 from dataprep.store.description import Description, Record, Splits
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Field, Rows, Table, Workspace, fail
@@ -104,8 +104,9 @@ def append(
         kept = None
         new: Table | Iterator[Table]
         if isinstance(data, Loaded):
+            trains = len(old.splits) == 1 or split == training_among(old.splits)
             new, origin, own = _from_recipe(
-                data, split, pipeline_of(old), force, settings, destination
+                data, split, pipeline_of(old), trains, force, settings, destination
             )
             dedupe = with_recipes_own(dedupe, own, old)
         else:
@@ -184,6 +185,7 @@ def _from_recipe(
     loaded: Loaded,
     split: str,
     known: Pipeline,
+    trains: bool,
     force: bool,
     settings: Settings,
     destination: Destination,
@@ -192,7 +194,7 @@ def _from_recipe(
     loaded.require_sources()
     located = locate(loaded, settings)
     spiller = Spiller(workspace(loaded, destination), Workers(cores()))
-    plan = read_and_plan(loaded, located, settings, spiller, known)
+    plan = read_and_plan(loaded, located, settings, spiller, Like(known, trains))
     if loaded.path and not force:  # NAME=PATH gives final values.
         require_same_values(plan.pipeline, known)
     if len(plan.splits) > 1 and split not in plan.splits:

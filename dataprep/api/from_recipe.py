@@ -28,7 +28,7 @@ from dataprep.parallel.threads import detached
 from dataprep.parallel.workers import Workers, start_workers
 from dataprep.patterns import is_glob, walk
 from dataprep.pipeline.agreement import warn_of_differences
-from dataprep.pipeline.fitted import Pipeline
+from dataprep.pipeline.fitted import Like, Pipeline
 from dataprep.pipeline.plan import Plan, plan
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.pipeline.reuse import Earlier, Reuse
@@ -118,7 +118,8 @@ def _write(
             lambda: hashed().file_hashes,
             may_reuse=destination.earlier is not None and not options.force,
         )
-        planned = read_and_plan(loaded, located, options.settings, spiller, like, earlier)
+        other = Like(like) if like else None
+        planned = read_and_plan(loaded, located, options.settings, spiller, other, earlier)
         if like is not None:
             warn_of_differences(planned.pipeline, like)
         attachments = planned.pipeline.attachments()
@@ -147,7 +148,7 @@ def read_and_plan(
     located: Mapping[str, Located],
     settings: Settings,
     spiller: Spiller,
-    known: Pipeline | None,
+    like: Like | None,
     earlier: Earlier | None = None,
 ) -> Plan:
     files = unpack({p: each.files for p, each in located.items()}, settings.limits, spiller.work)
@@ -156,7 +157,7 @@ def read_and_plan(
         work = replace(spiller.work, rows_needed=rows_needed(loaded.recipe))
         inputs = read_sources(loaded.recipe, files, replace(spiller, work=work))
         reuse = Reuse(loaded.recipe, inputs, spiller, earlier) if earlier else None
-        planned = plan(loaded, inputs, spiller, known, reuse)
+        planned = plan(loaded, inputs, spiller, like, reuse)
     return replace(planned, file_names={p: [f.name for f in each] for p, each in files.items()})
 
 

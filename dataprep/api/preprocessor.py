@@ -4,17 +4,17 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from dataprep.errors import DataprepError, about
 from dataprep.inputs.read import require_equal_lengths
-from dataprep.pipeline.applying import apply_pipeline, with_functions
 from dataprep.pipeline.fitted import Pipeline
-from dataprep.pipeline.new_rows import read_batch
+from dataprep.pipeline.new_rows import BatchReader
 from dataprep.pipeline.recall import pipeline_of
+from dataprep.pipeline.serving import served, with_functions
 from dataprep.remote import local_dataset
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Workspace
@@ -58,6 +58,10 @@ class Preprocessor:
 
     _pipeline: Pipeline
 
+    @cached_property
+    def _reader(self) -> BatchReader:
+        return BatchReader(self._pipeline)
+
     def __call__(self, batch: Any) -> dict[str, Array]:
         with ExitStack() as stack:
 
@@ -66,7 +70,7 @@ class Preprocessor:
                 """Most calls need no temporary files."""
                 return Workspace(Path(stack.enter_context(TemporaryDirectory())), bars=False)
 
-            table = read_batch(batch, self._pipeline, workspace)
+            table = self._reader.read(batch, workspace)
             require_equal_lengths(table)
-            table = apply_pipeline(self._pipeline, table, workspace)
-            return {name: column.take(range(column.rows)) for name, column in table.items()}
+            stored = served(self._pipeline, table, workspace)
+            return {name: column.take(range(column.rows)) for name, column in stored.items()}

@@ -10,11 +10,11 @@ from dataprep.inputs.frames import is_frame
 from dataprep.inputs.read import require_equal_lengths
 from dataprep.inputs.stream import Block, Stream
 from dataprep.inputs.values import Spec, check_spec, column_of, flatten, is_arrays
-from dataprep.pipeline.source_fit import SourceFit, Stage
+from dataprep.pipeline.fitting import in_final_form
 from dataprep.recipe.loading import check
 from dataprep.recipe.sources import SourceSpec
 from dataprep.steps.classes import could_be_labels
-from dataprep.table import Field, Rows, Table, Workspace, fail
+from dataprep.table import Field, Rows, Table, Workspace
 
 
 class PythonData:
@@ -84,12 +84,7 @@ class PythonData:
                 remove(path)
 
     def _finish(self, table: Table) -> Table:
-        finished = {}
-        for name, column in table.items():
-            source = self._spec.get(name, SourceSpec())
-            fit = SourceFit.start(name, source, {"": column})
-            finished[name] = fit.advance({"": column}, Stage(fail))[1][""]
-        return finished
+        return in_final_form(table, self._spec, self._work)
 
 
 def _source(name: str, given: Any) -> SourceSpec:

@@ -10,7 +10,7 @@ import numpy as np
 from dataprep.errors import DataprepError
 from dataprep.expressions.values import WHOLE, Faults, Unsuitable, Value, require_single
 from dataprep.table import TEXT, Array
-from dataprep.table.dates import AMBIGUOUS, NO_DATE, month_named, parse_date, plain_iso
+from dataprep.table.dates import NO_DATE, AmbiguousDateError, month_named, parse_date, plain_iso
 
 _EPOCH, _TICK = datetime(1970, 1, 1), timedelta(microseconds=1)
 
@@ -36,7 +36,7 @@ def _moments(faults: Faults, x: Value) -> tuple[Array, Array, Array]:
             try:
                 moment = parse_date(text)
             except DataprepError as error:
-                if str(error).endswith(AMBIGUOUS):
+                if isinstance(error, AmbiguousDateError):
                     raise Unsuitable(str(error)) from None
                 if text.strip().lower() not in NO_DATE:
                     reasons[text] = str(error)
@@ -59,7 +59,7 @@ def is_date(constant: object) -> bool:
     try:
         parse_date(constant)
     except DataprepError as error:
-        return str(error).endswith(AMBIGUOUS)
+        return isinstance(error, AmbiguousDateError)
     return True
 
 

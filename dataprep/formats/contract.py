@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Protocol, Self, runtime_checkable
 
+import numpy as np
+
 from dataprep.errors import DataprepError, choices
 from dataprep.formats.input import Input
 from dataprep.options import Options
@@ -29,7 +31,15 @@ class Want:
     pattern: str | None = None
     """A regular expression whose first group is taken from the file's name."""
     quiet: bool = False
-    """Whether only an expression reads it, so that its missing values need no warning."""
+    """Whether its missing values are taken care of, and need no warning."""
+    typed: bool = False
+    """Whether steps will take it, so that each column of a row should keep its own type."""
+    words: bool = True
+    """Whether a word among numbers may be meant, rather than stand for a missing value."""
+    labels: bool = False
+    """Whether its different values will become classes."""
+    objects: bool = False
+    """Whether a cell that holds objects can be given as JSON."""
 
     @property
     def about_file(self) -> bool:
@@ -72,6 +82,19 @@ class Format(Options):
     def gather(self, files: Sequence[Input]) -> Sequence[Input]:
         """What it reads of these files. Those that belong together come as one `Folder`."""
         return files
+
+    def parse_cells(
+        self, columns: list[list[Any]], types: Sequence[np.dtype[Any]], marks: Sequence[str]
+    ) -> list[list[Any]]:
+        """For `preprocessor`: new cells as `read` would take them, as numbers, texts and None.
+
+        Each column comes with the type and the mark that its field had when the files were read.
+        """
+        return columns
+
+    def parse_nested(self, cells: Any, field: Field) -> Any:
+        """The same for a column whose cells hold lists."""
+        return cells
 
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
         """A column for each want. What has to be parsed to be counted goes through `work.spill`."""

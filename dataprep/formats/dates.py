@@ -13,8 +13,10 @@ from dataprep.errors import DataprepError
 from dataprep.formats.contract import Want, Wants
 from dataprep.formats.select import fold, items
 from dataprep.options import Options, as_list
-from dataprep.table import TEXT, Array, Bad, Column, Mapped, Reject, cast, fail
-from dataprep.table.dates import AMBIGUOUS, NO_DATE, iso_text, parse_date, plain_iso
+from dataprep.table import TEXT, Array, Column, Field, Mapped, Reject, cast
+from dataprep.table.blocks import as_array_type
+from dataprep.table.dates import NO_DATE, iso_text, parse_date, plain_iso
+from dataprep.table.typed_rows import Categorical, converted
 
 
 def _by_column(given: Any) -> Any:
@@ -62,29 +64,39 @@ class DateOptions(Options):
         }
         if not found:
             return column
-        convert = partial(_convert, found, len(field.columns or ()), self.day_first)
-        reject = partial(_reject_unless_ambiguous, reject)
-        return Mapped(column, convert, field.replace(dtype=TEXT, classes=None), reject)
-
-
-def _reject_unless_ambiguous(reject: Reject, reason: str) -> Bad:
-    return fail(reason) if reason.endswith(AMBIGUOUS) else reject(reason)
+        marks = tuple("" if at in found else mark for at, mark in enumerate(field.column_marks))
+        result = field.replace(dtype=TEXT, classes=None, marks=marks)
+        if field.types:
+            result = result.with_types(
+                [TEXT if at in found else t for at, t in enumerate(field.types)]
+            )
+        return Mapped(column, partial(_convert, found, result, self.day_first), result, reject)
 
 
 def _convert(
-    patterns: Mapping[int, str | None], width: int, day_first: bool | None, block: Array
+    patterns: Mapping[int, str | None], field: Field, day_first: bool | None, block: Any
 ) -> Array:
-    rows = np.array(cast(block, TEXT)).reshape(-1, width)
+    if field.types:
+        new = {
+            range(at, at + 1): Categorical.of(converted(block.span(at, at + 1), TEXT)).translated(
+                partial(_iso_texts, day_first, pattern)
+            )
+            for at, pattern in patterns.items()
+        }
+        return as_array_type(block.replacing(new))
+    rows = np.array(cast(block, TEXT)).reshape(-1, len(field.columns or ()))
     for at, pattern in patterns.items():
-        texts = rows[:, at]
-        has_seconds = not (np.strings.str_len(texts) == len("2024-01-31 23:59")).any()
-        if pattern is None and has_seconds and plain_iso(texts[texts != ""]) is not None:
-            rows[:, at] = np.strings.replace(texts, "T", " ")
-        else:
-            cells = texts.tolist()
-            iso = {text: _iso(text, day_first, pattern) for text in dict.fromkeys(cells)}
-            rows[:, at] = [iso[text] for text in cells]
+        rows[:, at] = _iso_texts(day_first, pattern, rows[:, at])
     return rows.reshape(block.shape)
+
+
+def _iso_texts(day_first: bool | None, pattern: str | None, texts: Array) -> Array:
+    has_seconds = not (np.strings.str_len(texts) == len("2024-01-31 23:59")).any()
+    if pattern is None and has_seconds and plain_iso(texts[texts != ""]) is not None:
+        return np.strings.replace(texts, "T", " ")
+    cells = texts.tolist()
+    iso = {text: _iso(text, day_first, pattern) for text in dict.fromkeys(cells)}
+    return np.array([iso[text] for text in cells], TEXT)
 
 
 def _iso(text: str, day_first: bool | None, pattern: str | None) -> str:

@@ -1,10 +1,10 @@
 """A column of encoded files, such as a Parquet column of JPEGs, that is decoded as it is read."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from functools import partial
+from typing import Protocol
 
-from dataprep.errors import DataprepError, NeverSkippedError
-from dataprep.table import Array, Bad, Column, Field, Mapped, Reject, Rows, stack
+from dataprep.table import Array, Column, Field, Mapped, Reject
+from dataprep.table.mapped import each_example
 
 
 class Decoder(Protocol):
@@ -26,21 +26,15 @@ class Decoded(Mapped):
         row_bytes: int,
         field: Field | None = None,
     ) -> None:
-        super().__init__(encoded, decoder, field or decoder.field, reject, row_bytes, True)
+        field = field or decoder.field
+        decode = partial(each_example, partial(_decode, decoder), field)
+        super().__init__(encoded, decode, field, reject, row_bytes, takes_ragged=True)
         self._decoder = decoder
 
     @property
     def encoded(self) -> Column:
         return self._inputs[0]
 
-    def _call(self, blocks: Sequence[Array], rows: Rows) -> Array:
-        return stack([*map(self._example, blocks[0], rows)], self.field)
 
-    def _example(self, encoded: Array, row: Any) -> Array | Bad:
-        name = self.where(int(row))
-        try:
-            return self._decoder(encoded.tobytes())
-        except NeverSkippedError as error:
-            raise NeverSkippedError(f"{name}: {error}") from error
-        except DataprepError as error:
-            return Bad(str(error))
+def _decode(decoder: Decoder, encoded: Array) -> Array:
+    return decoder(encoded.tobytes())

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError, choices, listing
+from dataprep.errors import DataprepError, NeverSkippedError, choices, listing
 from dataprep.files import human_size
 from dataprep.formats import cf
 from dataprep.formats.contract import Wants
 from dataprep.formats.copies import FromCopy
-from dataprep.formats.each_file import NeverSkippedError
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
 from dataprep.formats.keyed_file import KeyedFile, Loaders, labelled_by_folder

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from dataprep.errors import DataprepError
-from dataprep.formats.each_file import NeverSkippedError
+from dataprep.errors import DataprepError, NeverSkippedError
 
 Length = Literal["header", "file"]
 

@@ -23,6 +23,8 @@ class SourceReading:
     """As the recipe names it, or else as it was detected."""
     joined: bool
     """Whether its rows were looked up by a key or by the names of files."""
+    shadowed: tuple[str, ...]
+    """If so, those of its columns whose names another table has too."""
     file_reading: Reading | None
     """The format and the selection, if each example is the content of a file."""
     columns: Mapping[str, Field]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from dataprep import formats
@@ -10,7 +10,7 @@ from dataprep.expressions import Expression
 from dataprep.formats import Format, Input, Want
 from dataprep.formats.keyed import Keyed
 from dataprep.formats.select import AllBut
-from dataprep.inputs.parse_hint import parsed_as
+from dataprep.inputs.parse_hint import parse_hint
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import (
     Computed,
@@ -91,8 +91,8 @@ class ItemPlan:
     reading: Reading
     pieces: list[Read | Formula]
     """Several make a row."""
-    dtype: str | None
-    """What text is parsed as."""
+    hint: Want
+    """What its cells are for."""
     key: Read | None
     """The column that `join` names."""
 
@@ -166,7 +166,7 @@ class InputPlan:
         if name not in self.recipe.sources:
             return self._single(name, Want(name, quiet=True), part, self.recipe.top_items(part))
         plan = self.tables[part].sources[name]
-        if all(item.dtype in (None, "str") for item in plan.items):
+        if all(item.hint.dtype in (None, "str") for item in plan.items):
             return plan
         # A row that is dropped need not fit the `dtype`.
         return self._source(name, part, [item.reading for item in plan.items], typed=False)
@@ -183,23 +183,23 @@ class InputPlan:
         for input, item in zip(self._inputs_of(part, items), items, strict=True):
             read = self._read(input, item, f"column '{name}'", want)
             reading = item.model_copy(update={"select": None})
-            plans.append(ItemPlan(reading, [read], None, self._key(input, item)))
+            plans.append(ItemPlan(reading, [read], want, self._key(input, item)))
         return ColumnPlan(None, plans)
 
     def _source(self, name: str, part: str, items: list[Reading], typed: bool = True) -> ColumnPlan:
         source, plans = self.recipe.sources[name], []
         for input, item in zip(self._inputs_of(part, items), items, strict=True):
             steps = [*item.steps, *source.steps, *self.recipe.steps]
-            dtype = parsed_as(source, steps) if typed else None
+            hint = parse_hint(source, steps) if typed else Want(quiet=True)
             pieces: list[Read | Formula] = []
-            for piece in _pieces(item, dtype, quiet=not typed):
+            for piece in _pieces(item, hint):
                 if isinstance(piece, Expression):
                     pieces.append(self._formula(input, item, piece))
                 else:
                     label = name + " as read" * (not typed)
                     label += f", piece {len(pieces) + 1}" * bool(pieces)
                     pieces.append(self._read(input, item, label, piece, name))
-            plans.append(ItemPlan(item, pieces, dtype, self._key(input, item)))
+            plans.append(ItemPlan(item, pieces, hint, self._key(input, item)))
         return ColumnPlan(name, plans)
 
     def _formula(self, input: NamedInput, item: Reading, expression: Expression) -> Formula:
@@ -265,7 +265,7 @@ class InputPlan:
             input.files = files
 
 
-def _pieces(item: Reading, dtype: str | None, quiet: bool) -> Iterator[Want | Expression]:
+def _pieces(item: Reading, hint: Want) -> Iterator[Want | Expression]:
     """A `select`, as its expressions and the runs of columns between them."""
     select = [item.select] if isinstance(item.select, Except) else item.select
     if isinstance(select, Derived):
@@ -273,7 +273,7 @@ def _pieces(item: Reading, dtype: str | None, quiet: bool) -> Iterator[Want | Ex
     elif isinstance(select, Computed):
         yield Expression.parse(select.expr)
     elif not select or isinstance(select, str):
-        yield Want(() if isinstance(select, list) else select, dtype, quiet=quiet)
+        yield replace(hint, select=() if isinstance(select, list) else select)
     else:
         named = [each for each in select if isinstance(each, str)]
         for computed, run in groupby(select, lambda each: isinstance(each, Computed)):
@@ -284,4 +284,4 @@ def _pieces(item: Reading, dtype: str | None, quiet: bool) -> Iterator[Want | Ex
             columns = (
                 AllBut.of([*e.except_, *named]) if isinstance(e, Except) else str(e) for e in run
             )
-            yield Want(tuple(columns), dtype, quiet=quiet)
+            yield replace(hint, select=tuple(columns))

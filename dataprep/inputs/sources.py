@@ -1,16 +1,16 @@
 """Reads a recipe's sources, and the further columns that its keys name."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cache, partial
-
-import numpy as np
 
 from dataprep import formats
 from dataprep.errors import DataprepError, UnknownColumnError, about, cause_of
 from dataprep.expressions import Expression, computed, verdicts
 from dataprep.formats import Input
+from dataprep.formats.contract import NamesColumns
+from dataprep.formats.select import fold
 from dataprep.formats.volumes.format import warn_of_unlike_scans
 from dataprep.inputs.file_sets import file_sets_of
 from dataprep.inputs.followers import leaders_of, read_followers
@@ -25,7 +25,7 @@ from dataprep.recipe import Recipe
 from dataprep.recipe.sources import Join, Reading
 from dataprep.recipe.splits import Splits
 from dataprep.steps import Step
-from dataprep.table import Bad, Column, InMemory, Workspace, concatenate_columns
+from dataprep.table import Bad, Column, Field, InMemory, Workspace, concatenate_columns
 from dataprep.table.combine import Rejecting
 from dataprep.table.rows import row_of
 from dataprep.table.spiller import Spiller
@@ -110,10 +110,23 @@ class _Assembly:
             first.field,
             read.choice,
             plan.join is not None,
+            self._shadowed(read, first.field) if plan.join else (),
             Reading(format=read.choice, select=item.reading.select) if of_files else None,
             {name: self._read[r].field for each in formulas for name, r in each.columns.items()},
             cache(partial(unnamed_dates, [i.first_read for i in plan.items], self._spiller.work)),
         )
+
+    def _shadowed(self, joined: Read, field: Field) -> tuple[str, ...]:
+        """The columns of a joined table whose names another table has too."""
+        reads = (r for r in self._plan.reads if r.input.part == joined.input.part)
+        others = {r.input: r for r in reads if r.input.paths != joined.input.paths}
+        names: set[str] = set()
+        for read in others.values():
+            if isinstance(format := read.format, NamesColumns):
+                with suppress(DataprepError):  # Only the selected names may show its header.
+                    names.update(map(fold, format.column_names(read.files[0])))
+                names.update(map(fold, self._read[read].field.columns or ()))
+        return tuple(name for name in field.columns or () if fold(name) in names)
 
     def _make(self, plan: ColumnPlan) -> Column:
         # A bad row of a joined table matters only if some example asks for it.
@@ -125,7 +138,7 @@ class _Assembly:
                 self._first_items.setdefault(plan, column)
                 for step in item.reading.steps:
                     assert isinstance(step, Step)
-                    column = step.on(column, work.reject)
+                    column = step.applied(column, work.reject)
             columns.append(column)
         column = concatenate_columns(columns)
         if plan.join is None:
@@ -143,8 +156,8 @@ class _Assembly:
 
         if not (isinstance(item.reading.select, list) and item.reading.expressions):
             return column_of(item.pieces[0])
-        dtype = None if item.dtype in (None, "str") else np.dtype(item.dtype)
-        return row_of([seekable(column_of(piece)) for piece in item.pieces], work.reject, dtype)
+        pieces = [seekable(column_of(piece)) for piece in item.pieces]
+        return row_of(pieces, work.reject, item.hint.dtype, item.hint.typed)
 
     def _joined(self, plan: ColumnPlan, join: Join, values: Column) -> Column:
         """A row for each example. Columns that are joined alike share the search."""

@@ -4,17 +4,20 @@ It is stored in the dataset. `append`, `--like` and `preprocessor` read it from 
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+from dataprep.errors import DataprepError
 from dataprep.formats.dates import DateOptions
-from dataprep.recipe.sources import Reading, parse_step, spell_step
+from dataprep.pipeline import tasks
+from dataprep.recipe.sources import FormatChoice, Reading, parse_step, spell_step
 from dataprep.steps import AnyStep
-from dataprep.steps.classes import Classes
 from dataprep.steps.file_step import FileStep
+from dataprep.steps.final_form import FinalForm
 from dataprep.steps.geometry.follow import Kind
-from dataprep.steps.registry import GEOMETRY
+from dataprep.steps.registry import IMPLIED
 from dataprep.store.column_names import PIPELINE
 from dataprep.table import Field
 
@@ -43,6 +46,10 @@ class FittedSource:
     expression_inputs: Mapping[str, Field] = field(default_factory=dict)
     file_reading: Reading | None = None
     """How a file became an example, if each did."""
+    format: FormatChoice | None = None
+    """How its table's cells were read, if it was made of some."""
+    shadowed: tuple[str, ...] = ()
+    """For a joined source, those of its columns whose names another table has too."""
     dates: DateOptions | None = None
     """How its table spelt dates."""
     written: bool = True
@@ -57,16 +64,6 @@ class FittedSource:
         """Those of the training split, which new examples are taken to be like."""
         return next(iter(self.split_steps.values()), ())
 
-    @property
-    def classes(self) -> Classes | None:
-        return next((step for step in self.steps if isinstance(step, Classes)), None)
-
-    @property
-    def learnt(self) -> list[tuple[AnyStep, AnyStep]]:
-        """Each step that lacked figures: as declared, and with them."""
-        fitted = (step for step in self.steps if not isinstance(step, Classes))
-        return [pair for pair in zip(self.declared, fitted, strict=True) if pair[0].must_learn]
-
     def as_json(self) -> dict[str, Any]:
         reading = self.file_reading
         return vars(self) | {
@@ -76,6 +73,7 @@ class FittedSource:
             "split_steps": {name: _spell(steps) for name, steps in self.split_steps.items()},
             "read": self.read and self.read.as_json(),
             "expression_inputs": {n: f.as_json() for n, f in self.expression_inputs.items()},
+            "format": self.format and self.format.model_dump(mode="json"),
             "dates": self.dates and self.dates.model_dump(),
             "file_reading": reading and reading.model_dump(mode="json", exclude_defaults=True),
         }
@@ -92,6 +90,8 @@ class FittedSource:
             "columns": tuple(stored["columns"]),
             "expressions": tuple(stored["expressions"]),
             "expression_inputs": {name: Field.from_json(each) for name, each in inputs.items()},
+            "format": stored.get("format") and FormatChoice.model_validate(stored["format"]),
+            "shadowed": tuple(stored.get("shadowed", ())),
             "dates": stored.get("dates") and DateOptions.model_validate(stored["dates"]),
             "file_reading": reading and Reading.model_validate(reading),
         }
@@ -102,15 +102,37 @@ class FittedSource:
 class Pipeline:
     sources: Mapping[str, FittedSource]
     steps: Steps = ()
-    """The recipe's own."""
+    """The recipe's own, with all that they learnt."""
     code: Mapping[str, str] = field(default_factory=dict)
     """The hash of each of the user's functions, by FILE.py:NAME."""
     from_recipe: bool = True
     """False for a dataset whose values were saved as they are, so that no steps are known."""
+    declared: Steps = ()
+    """The recipe's own steps, as it gave them."""
+    late_steps: int = 0
+    """How many of them waited for the splits, and so ran after the sources' last steps."""
+
+    @cached_property
+    def tasks(self) -> list[tasks.Task]:
+        """Every step, in the order that it ran in."""
+        early = {n: s.steps[: s.before_recipe_steps] for n, s in self.sources.items()}
+        late = {
+            name: (*source.steps[source.before_recipe_steps :], FinalForm.giving(source.stored))
+            for name, source in self.sources.items()
+            if source.written
+        }
+        at = len(self.steps) - self.late_steps
+        before = [*tasks.of_sources(early), *tasks.of_recipe(self.steps[:at])]
+        return [*before, *tasks.of_sources(late), *tasks.of_recipe(self.steps[at:])]
 
     def to_bytes(self) -> bytes:
         sources = {name: source.as_json() for name, source in self.sources.items()}
-        stored = {"sources": sources, "steps": _spell(self.steps), "code": self.code}
+        stored: dict[str, Any] = {
+            "sources": sources,
+            "steps": _spell(self.steps),
+            "code": self.code,
+        }
+        stored |= {"declared": _spell(self.declared), "late_steps": self.late_steps}
         return json.dumps(stored).encode()
 
     def attachments(self) -> dict[str, bytes]:
@@ -123,7 +145,36 @@ class Pipeline:
     def from_attachments(cls, files: Mapping[str, bytes]) -> "Pipeline":
         stored = json.loads(files[ATTACHMENT])
         sources = {n: FittedSource.from_json(each, files) for n, each in stored["sources"].items()}
-        return cls(sources, _parse(stored["steps"], files), stored["code"])
+        steps, declared = stored["steps"], stored.get("declared", stored["steps"])
+        own = _parse(steps, files), stored["code"], True, _parse(declared, files)
+        return cls(sources, *own, stored.get("late_steps", 0))
+
+
+@dataclass(frozen=True)
+class Like:
+    """The dataset that `append` or `--like` takes classes and figures from."""
+
+    pipeline: Pipeline
+    trains: bool | None = None
+    """Whether new rows that come in one split are for training. None goes by that split's name."""
+
+
+def learnt(declared: Steps, fitted: Steps) -> list[tuple[AnyStep, AnyStep]]:
+    """Each step that lacked figures: as declared, and with them."""
+    pairs = zip(declared, (step for step in fitted if not step.implied), strict=True)
+    return [pair for pair in pairs if pair[0].must_learn]
+
+
+def with_figures_of(step: AnyStep, others: Sequence[tuple[AnyStep, AnyStep]], at: int) -> AnyStep:
+    """The step with the figures of the one at that place among `others`, and its own options."""
+    for declared, fitted in others[at : at + 1]:
+        if isinstance(fitted, type(step)):
+            figures = {
+                k for k in type(fitted).model_fields if getattr(fitted, k) != getattr(declared, k)
+            }
+            own = {key: getattr(step, key) for key in step.model_fields_set - figures}
+            return fitted.model_copy(update=own)
+    raise DataprepError("the dataset was built without this step, so it has no figures for it")
 
 
 def _spell(steps: Steps) -> list[dict[str, Any]]:
@@ -137,5 +188,5 @@ def _parse(spelt: list[dict[str, Any]], files: Mapping[str, bytes]) -> Steps:
 
 def _parse_one(spelt: dict[str, Any]) -> AnyStep:
     ((name, options),) = spelt.items()
-    implied = {"classes": Classes, **GEOMETRY}.get(name)
+    implied = IMPLIED.get(name)
     return implied.model_validate(options) if implied else parse_step(spelt)

@@ -1,136 +1,115 @@
-"""A pipeline while it is being fitted: the tables, how far each source has come, and the splits."""
+"""A build's way through its steps: each is fitted as it is reached, and the rows are split."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from functools import cache, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError, about, choices
-from dataprep.inputs.input_table import Inputs
+from dataprep.errors import DataprepError, choices
+from dataprep.inputs.input_table import Inputs, InputTable
+from dataprep.pipeline import tasks
 from dataprep.pipeline.choose import unsplittable
 from dataprep.pipeline.divide import divide, training_split
-from dataprep.pipeline.fitted import FittedSource, Pipeline
+from dataprep.pipeline.fitted import FittedSource, Like, learnt, with_figures_of
 from dataprep.pipeline.part import Part
+from dataprep.pipeline.run import Columns, Run
 from dataprep.pipeline.series import SeriesRows
-from dataprep.pipeline.source_fit import Columns, SourceFit, Stage, require_sensible_size
+from dataprep.pipeline.tasks import RECIPE, Task
 from dataprep.recipe import Recipe
-from dataprep.recipe.geometry import with_geometry
-from dataprep.recipe.sources import SourceSpec
+from dataprep.recipe.model import WHOLE
+from dataprep.recipe.sources import SourceSpec, spell_step
 from dataprep.recipe.splits import Splits
-from dataprep.splits.segments import Segment, following, one_a_split, without
-from dataprep.steps import Context, Outcome, TableStep, name_of
-from dataprep.steps.sort import Sort
-from dataprep.table import Array, Column, InMemory, Reject, Rows, fail
+from dataprep.splits.segments import Segment, following, one_a_split, training_among, without
+from dataprep.steps import AnyStep, Outcome, TableStep, name_of
+from dataprep.steps.step import Setting, Stage
+from dataprep.steps.training import Training
+from dataprep.table import Array, Column, InMemory, Rows, Table, Workspace, fail
 from dataprep.table.blocks import as_range
-from dataprep.table.combine import Rejecting
+from dataprep.table.rows import as_array
 from dataprep.table.spiller import Spiller
 
-_GROUP = "group/{}"
-"""A source as it was when the splits were made: a step that learns could merge its values."""
+
+@dataclass
+class SourceFit:
+    """How far one source has come."""
+
+    spec: SourceSpec
+    known: FittedSource | None = None
+    """The same source in another dataset, whose classes and figures then hold here too."""
+    fits_float32: bool = False
+    """Whether the values that the steps began with did."""
+    declared: list[AnyStep] = field(default_factory=list)
+    done: list[AnyStep] = field(default_factory=list)
+    """The steps that it has taken: as the recipe gave them, and as they were fitted."""
+    learned: list[Mapping[str, Any]] = field(default_factory=list)
+    rewritten_by: list[TableStep] = field(default_factory=list)
+    """The table steps that have given it new values."""
 
 
-class Fitting:
-    """Each method is a stage. `plan` calls them in their order."""
+class Fitting(Run):
+    """`plan` takes it through the stages."""
 
     def __init__(
-        self, recipe: Recipe, parts: Inputs, spiller: Spiller, known: Pipeline | None
+        self,
+        recipe: Recipe,
+        inputs: Inputs,
+        spiller: Spiller,
+        like: Like | None,
+        specs: Mapping[str, SourceSpec],
+        first: Sequence[AnyStep] = (),
+        between: Sequence[AnyStep] = (),
     ) -> None:
-        self._recipe, self._spiller, self._known = recipe, spiller, known
-        self.parts = {name: Part.of(table) for name, table in parts.items()}
-        specs = with_geometry(recipe)
+        """`first` runs before the sources' steps, and `between` after those and before the
+        recipe's own."""
+        self._recipe, self.spiller, self._like = recipe, spiller, like
+        self.reject = spiller.work.reject
+        chains = {name: tasks.steps_of(spec, spiller.work.skips) for name, spec in specs.items()}
+        super().__init__(
+            {name: Part.of(table) for name, table in inputs.items()},
+            [
+                *tasks.of_recipe(first),
+                *tasks.of_sources(chains),
+                *tasks.of_recipe([*between, *recipe.steps]),
+            ],
+            {name: spec.axes for name, spec in specs.items()},
+        )
         self.sources = {name: self._start(name, spec) for name, spec in specs.items()}
         self.removed: dict[str, SourceFit] = {}
         """The sources that the recipe's `steps` did not pass on."""
-        self.rewritten_by: defaultdict[str, list[TableStep]] = defaultdict(list)
-        """For each source, the table steps that have given it new values."""
+        self.of_recipe = SourceFit(SourceSpec())
+        """How far the recipe's own steps have come."""
         self.segments: list[Segment] = []
         """Empty until the splits are made."""
         self._bad: dict[str, dict[int, str]] = {}
-        self._skipped: dict[str, list[tuple[int, str]]] = {name: [] for name in parts}
+        self._skipped: dict[str, list[tuple[int, str]]] = {name: [] for name in inputs}
 
     @property
     def skipped(self) -> list[str]:
         """Why each bad example was left out, in the input's order."""
         return [why for found in self._skipped.values() for _, why in sorted(found)]
 
-    def columns(self, source: str) -> Columns:
-        return {name: p.table[source] for name, p in self.parts.items() if source in p.table}
-
-    def advance(self, final: bool = True) -> None:
-        """Take every source as far as it can go, running the table steps that they come to."""
-        training = self._training if self.segments else None
-        spiller = self._spiller
-        stage = Stage(
-            spiller.work.reject, spiller.threads, final, training, self._as_read, spiller.seekable
-        )
-        while True:
-            for name, fit in self.sources.items():
-                self.sources[name], columns = fit.advance(self.columns(name), stage)
-                self.replace(name, columns)
-            if not (steps := self._next_table_steps()):
-                return
-            with about(f"source '{next(iter(steps))}'"):
-                self.run(next(iter(steps.values())), steps)
-            for name, step in steps.items():
-                self.sources[name] = self.sources[name].past(step)
-
-    def run(self, step: TableStep, sources: Mapping[str, TableStep] | None = None) -> None:
-        """Run a table step of these sources, or else of the recipe, on every part."""
-        if step.needs_splits:
-            self._make_a_part_of_each_split()
-        stored = {name for name, fit in self.sources.items() if fit.spec.stored}
-        if step.for_every_source and (added := sorted(stored - set(sources or ()))):
-            raise DataprepError(
-                f"every stored source needs the {name_of(step)} step, but the recipe's own steps "
-                f"add '{added[0]}'"
-            )
-        made: set[str] = set()
-        for name, part in self.parts.items():
-            neighbours = partial(self._neighbours, part, step, sources or {})
-            as_read = partial(part.as_read, spiller=self._spiller)
-            with about(name_of(step)):
-                outcome = step.run(
-                    part.table, Context(name, sources or {}, self._spiller, neighbours, as_read)
-                )
-                for source, column in outcome.columns.items():
-                    require_sensible_size(column.field, part.table.get(source, column).field)
-            made |= outcome.columns.keys()
-            unstored = {n for n, fit in self.sources.items() if not fit.spec.stored}
-            self._take(name, replace(outcome, removed={*outcome.removed} - unstored))
-        for source in made:
-            self.rewritten_by[source].append(step)
-        self._count_sources(made if step.changes_values else set())
-
-    def sort(self, step: Sort) -> None:
-        before = dict(self.parts)
-        self.run(step)
-        for name, part in before.items():
-            kept = partial(part.as_read, spiller=self._spiller)
-            order = partial(step.order_with_dropped, part.input.named, kept, self._spiller)
-            self.parts[name] = replace(self.parts[name], sorted_order=cache(order))
-
-    def reject_bad_examples(self, reject: Reject) -> None:
-        """Those that reading let through, in case `where` would drop them."""
-        for name in self.sources:
-            self.replace(name, {p: Rejecting(c, reject) for p, c in self.columns(name).items()})
-
     def find_bad_examples(self, sources: Iterable[str] | None = None) -> None:
         """Read every example once, to learn which are bad before any is counted or split."""
-        for source in sources or self.sources:
+        for source in self.sources if sources is None else sources:
             for name, column in self.columns(source).items():
-                screened, reasons = self._spiller.screen(column, f"reading {source}")
+                screened, reasons = self.spiller.screen(column, f"reading {source}")
                 self.replace(source, {name: screened})
                 bad = self._bad[name] = reasons | self._bad.get(name, {})
                 if len(bad) == column.rows:
                     raise DataprepError(f"every example is bad. The first: {bad[0]}")
         if (splits := self._recipe.splits) and (divided := self._recipe.divided):
-            self._bad[divided] = unsplittable(splits, self.parts[divided]) | self._bad[divided]
+            bad = self._bad.get(divided, {})
+            self._bad[divided] = unsplittable(splits, self.parts[divided]) | bad
 
     def leave_out_bad_examples(self) -> None:
         for name in self.parts:
             self.leave_out(name, [], self._bad.pop(name, {}))
+
+    def leave_out(self, name: str, dropped: list[int], bad: Mapping[int, str]) -> None:
+        if dropped or bad:
+            staying = np.delete(np.arange(self.parts[name].rows), [*dropped, *bad])
+            self._take(name, Outcome(as_range(staying), bad=bad))
 
     def split(self, copies: Array | None = None) -> None:
         """From here on the rows are counted, so a bad example can no longer be skipped.
@@ -147,7 +126,8 @@ class Fitting:
             else:
                 self.segments.append(valid)
             self.leave_out(name, [], bad)
-        self._spiller = replace(self._spiller, work=replace(self._spiller.work, reject=fail))
+        self.spiller = replace(self.spiller, work=replace(self.spiller.work, reject=fail))
+        self.reject = fail
 
     def allow_any_order(self, parts: set[str]) -> None:
         """Spill the columns of these parts that can only be read forward."""
@@ -155,22 +135,144 @@ class Fitting:
             wanted = {
                 p: c for p, c in self.columns(source).items() if p in parts and fit.spec.stored
             }
-            self.replace(source, {p: self._spiller.seekable(c) for p, c in wanted.items()})
+            self.replace(source, {p: self.spiller.seekable(c) for p, c in wanted.items()})
 
     def _start(self, name: str, spec: SourceSpec) -> SourceFit:
-        known: FittedSource | None = None
-        if self._known is not None and (spec.stored or name in self._known.sources):
-            known = self._known.sources.get(name)
-            if known is None and (spec.classes == "auto" or any(s.must_learn for s in spec.steps)):
-                raise DataprepError(
-                    f"the dataset has no source '{name}' to take classes or figures from. "
-                    f"{choices(name, self._known.sources)}"
-                )
-        return SourceFit.start(name, spec, self.columns(name), known)
+        others = self._like.pipeline.sources if self._like else {}
+        learns = any(step.must_learn for step in tasks.steps_of(spec))
+        if self._like and spec.stored and learns and name not in others:
+            raise DataprepError(
+                f"the dataset has no source '{name}' to take classes or figures from. "
+                f"{choices(name, others)}"
+            )
+        dtypes = (column.field.dtype for column in self.columns(name).values())
+        return SourceFit(spec, others.get(name), all(np.can_cast(t, np.float32) for t in dtypes))
 
-    def replace(self, source: str, columns: Columns) -> None:
-        for name, column in columns.items():
-            self.parts[name] = self.parts[name].with_columns({source: column})
+    # Fitting a step.
+
+    def _settled(self, source: str, step: AnyStep) -> AnyStep:
+        if source == RECIPE:
+            return step
+        first = next(iter(self.columns(source).values()))
+        return step.in_setting(first.field, self._setting(source))
+
+    def _setting(self, source: str) -> Setting:
+        fit = self.sources[source]
+        spec, known = fit.spec, fit.known
+        setting = Setting(spec.dtype, spec.selected, self.waiting(source), fit.learned)
+        if known is not None:
+            setting = replace(setting, other_steps=known.steps, other_read=known.read)
+            setting = replace(setting, other_classes=known.stored.classes)
+        return replace(setting, fits_float32=fit.fits_float32)
+
+    def _fitted(self, source: str, step: AnyStep, declared: AnyStep) -> AnyStep:
+        fit = self.sources.get(source, self.of_recipe)
+        step = step.suited_to(list(self.columns(source).values()))
+        if step.must_learn:
+            from_training = step.stage == Stage.SPLIT
+            if from_training and (lender := self._lender(source)) is not None:
+                step = with_figures_of(step, lender, sum(s.must_learn for s in fit.declared))
+            else:
+                training = self._training(source, step, from_training)
+                names = self._setting(source).selected(training.field) if source else ()
+                step = step.learn(training.field, training, names)
+            fit.learned += [spell_step(step)] * from_training
+        if step.recorded:
+            fit.done.append(step)
+            fit.declared += [declared] * (not step.implied)
+        return step
+
+    def _lender(self, source: str) -> list[tuple[AnyStep, AnyStep]] | None:
+        """The steps that learnt in the dataset whose figures hold here, if there is one."""
+        if source == RECIPE:
+            other = self._like and self._like.pipeline
+            return learnt(other.declared, other.steps) if other else None
+        known = self.sources[source].known
+        return learnt(known.declared, known.steps) if known else None
+
+    def _training(self, source: str, step: AnyStep, only_training: bool) -> Training:
+        pieces = []
+        for part, rows in self._training_rows() if only_training else self._valid_rows():
+            table = self.parts[part].table
+            if source in table or source == RECIPE:
+                own = [table[source]] if source else []
+                own = own if step.typed_rows else [as_array(each, self.reject) for each in own]
+                columns = [*own, *(self._as_read(part, name) for name in step.reads)]
+                pieces.append([self._picked(column, rows) for column in columns])
+        if not (pieces and pieces[0]):
+            raise DataprepError(
+                "the training split does not have this source"
+                if source
+                else "a step on whole examples learns from the sources that it `reads`"
+            )
+        return Training(pieces, self.spiller.threads)
+
+    def _picked(self, column: Column, rows: Rows) -> Column:
+        return (column if isinstance(rows, range) else self.spiller.seekable(column)).pick(rows)
+
+    def _training_rows(self) -> Iterator[tuple[str, Rows]]:
+        """In the input's order, so that shuffling does not change a sum's last digit."""
+        split = training_split(self._recipe, self.segments)
+        return ((each.part, each.rows) for each in self.segments if split in each.splits)
+
+    def _valid_rows(self) -> Iterator[tuple[str, Rows]]:
+        for name, part in self.parts.items():
+            bad = list(self._bad.get(name, ()))
+            yield name, np.delete(np.arange(part.rows), bad) if bad else range(part.rows)
+
+    # Running a table step.
+
+    def _parts_for(self, step: TableStep) -> list[str]:
+        stored = {name for name, fit in self.sources.items() if fit.spec.stored}
+        lacking = (n for n in stored if type(step) not in map(type, self.sources[n].done))
+        if step.for_every_source and (added := sorted(lacking)):
+            raise DataprepError(
+                f"every stored source needs the {name_of(step)} step, but the recipe's own steps "
+                f"add '{added[0]}'"
+            )
+        if step.needs_splits or step.training_only:
+            self._make_a_part_of_each_split()
+        if not step.training_only:
+            return list(self.parts)
+        if self._like is None:
+            return [training_split(self._recipe, self.segments)]
+        lone = list(self.parts) if len(self.parts) == 1 else []
+        named = [name for name in self.parts if name == training_among(self.parts)]
+        return named if self._like.trains is None or not lone else lone * self._like.trains
+
+    def _follow(self, part: str, step: TableStep, outcome: Outcome) -> None:
+        unstored = {name for name, fit in self.sources.items() if not fit.spec.stored}
+        self._take(part, replace(outcome, removed={*outcome.removed} - unstored))
+        names = dict.fromkeys(name for each in self.parts.values() for name in each.table)
+        for name in (name for name in names if name not in self.sources):
+            self.sources[name] = self._start(name, SourceSpec())
+            self._tasks.extend(Task({name: last}) for last in tasks.steps_of(SourceSpec()))
+        self.removed |= {name: fit for name, fit in self.sources.items() if name not in names}
+        self.sources = {name: self.sources[name] for name in names}
+        for name in outcome.columns.keys() - {*outcome.unchanged}:
+            self.sources[name].rewritten_by.append(step)
+            # The type that the step gave is the one that it meant.
+            self.sources[name].fits_float32 &= not step.changes_values
+
+    def _take(self, name: str, outcome: Outcome) -> None:
+        """Move a part, and its splits, on to the rows of an outcome."""
+        part = self.parts[name]
+        if outcome.bad:
+            found = [(int(part.origins[row]), why) for row, why in outcome.bad.items()]
+            self._skipped.setdefault(name, []).extend(found)
+        self.parts[name] = part.after(outcome, self.spiller)
+        self.segments = [
+            following(segment, outcome.origins, part.rows) if segment.part == name else segment
+            for segment in self.segments
+        ]
+
+    def _make_a_part_of_each_split(self) -> None:
+        parts = {}
+        for segment in one_a_split(self.segments):
+            rows = segment.rows if isinstance(segment.rows, range) else np.sort(segment.rows)
+            parts[segment.splits[0]] = self.parts[segment.part].pick(rows, self.spiller)
+        self.parts = parts
+        self.segments = [Segment(name, range(part.rows), (name,)) for name, part in parts.items()]
 
     def _divide(
         self, splits: Splits, name: str, valid: Rows, copies: Array | None
@@ -182,62 +284,19 @@ class Fitting:
             splits = splits.model_copy(update={"group": group})
         return divide(splits, name, part, valid)
 
-    def leave_out(self, name: str, dropped: list[int], bad: Mapping[int, str]) -> None:
-        if dropped or bad:
-            staying = np.delete(np.arange(self.parts[name].rows), [*dropped, *bad])
-            self._take(name, Outcome(as_range(staying), bad=bad))
-
-    def _take(self, name: str, outcome: Outcome) -> None:
-        """Move a part, and its splits, on to the rows of an outcome."""
-        part = self.parts[name]
-        if outcome.bad:
-            self._skipped[name] += [(int(part.origins[r]), why) for r, why in outcome.bad.items()]
-        self.parts[name] = part.after(outcome, self._spiller)
-        self.segments = [
-            following(segment, outcome.origins, part.rows) if segment.part == name else segment
-            for segment in self.segments
-        ]
-
-    def _count_sources(self, computed: set[str]) -> None:
-        """After a table step, which may have added and removed some."""
-        names = dict.fromkeys(n for part in self.parts.values() for n in part.table if "/" not in n)
-        self.removed |= {n: fit for n, fit in self.sources.items() if n not in names}
-        self.sources = {n: self.sources.get(n) or self._start(n, SourceSpec()) for n in names}
-        for name in computed:  # The type that the step gave is the one that it meant.
-            self.sources[name] = replace(self.sources[name], fits_float32=False)
-
-    def _next_table_steps(self) -> dict[str, TableStep]:
-        """The table step that can run now, as each of the sources that it is for has it."""
-        reached = {n: fit.table_step for n, fit in self.sources.items() if fit.table_step}
-        for name, step in sorted(reached.items(), key=lambda each: each[1].joint):
-            if not step.joint and (self.segments or not step.needs_splits):
-                return {name: step}
-            sharing = [n for n, f in self.sources.items() if type(step) in map(type, f.waiting)]
-            all_there = all(type(reached.get(other)) is type(step) for other in sharing)
-            if all_there and (self.segments or not step.needs_splits):
-                return {other: reached[other] for other in sharing}
-        if reached and self.segments:
-            kinds = " and ".join(sorted({name_of(step) for step in reached.values()}))
-            raise DataprepError(f"every source has to have {kinds} in the same order")
-        return {}
-
-    def _make_a_part_of_each_split(self) -> None:
-        parts = {}
-        for segment in one_a_split(self.segments):
-            rows = segment.rows if isinstance(segment.rows, range) else np.sort(segment.rows)
-            parts[segment.splits[0]] = self.parts[segment.part].pick(rows, self._spiller)
-        self.parts = parts
-        self.segments = [Segment(name, range(part.rows), (name,)) for name, part in parts.items()]
-
     def _keep_groups(self) -> None:
-        waiting = (step for fit in self.sources.values() for step in fit.waiting)
+        """As they are when the splits are made: a step that learns could merge their values."""
+        waiting = (step for name in self.sources for step in self.waiting(name))
         if steps := [step for step in waiting if isinstance(step, TableStep) and step.needs_splits]:
-            for group in self._groups(steps):
+            groups = self._groups(steps)
+            for group in groups:
                 if group not in self.sources:
                     raise DataprepError(f"'{group}' is no source. {choices(group, self.sources)}")
-                self.replace(_GROUP.format(group), self.columns(group))
+            for name, part in self.parts.items():
+                kept = {group: part.table[group] for group in groups if group in part.table}
+                self.parts[name] = replace(part, groups=kept)
 
-    def _groups(self, steps: list[TableStep]) -> list[str]:
+    def _groups(self, steps: Sequence[TableStep]) -> list[str]:
         splits = self._recipe.splits
         named = [
             splits and splits.kept_together,
@@ -246,24 +305,14 @@ class Fitting:
         return [name for name in dict.fromkeys(named) if isinstance(name, str)]
 
     def _neighbours(self, part: Part, step: TableStep, sources: Mapping[str, TableStep]) -> Array:
-        names = self._groups([step, *sources.values()])
-        columns = ((g, part.table.get(_GROUP.format(g), part.table.get(g))) for g in names)
-        groups = {name: column for name, column in columns if column is not None}
-        return SeriesRows(self._recipe, part, groups, sources, self._spiller).neighbours()
+        columns: Columns = {**part.table, **part.groups}
+        groups = {g: columns[g] for g in self._groups([step, *sources.values()]) if g in columns}
+        return SeriesRows(self._recipe, part, groups, sources, self.spiller).neighbours()
 
-    def _as_read(self, source: str) -> Columns:
-        """For each present row, the source's value before its steps."""
-        return {
-            name: self._spiller.seekable(part.input.sources[source]).pick(part.origins)
-            for name, part in self.parts.items()
-            if source in part.input.sources
-        }
 
-    def _training(self, columns: Columns) -> Iterator[Column]:
-        """In the input's order, so that shuffling does not change a sum's last digit."""
-        split = training_split(self._recipe, self.segments)
-        for segment in self.segments:
-            if split in segment.splits and segment.part in columns:
-                column = columns[segment.part]
-                whole = isinstance(segment.rows, range)
-                yield (column if whole else self._spiller.seekable(column)).pick(segment.rows)
+def in_final_form(table: Table, specs: Mapping[str, SourceSpec], work: Workspace) -> Table:
+    """Values that a program gave, with the classes, shapes and types that it asked for."""
+    recipe = Recipe.model_construct(sources={name: specs.get(name, SourceSpec()) for name in table})
+    fitting = Fitting(recipe, {WHOLE: InputTable(table)}, Spiller(work), None, recipe.sources)
+    fitting.advance(Stage.SCREENED)
+    return fitting.parts[WHOLE].table

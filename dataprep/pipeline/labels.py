@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from dataprep.errors import DataprepError, about, listing, warn_about
-from dataprep.pipeline.source_fit import Columns
+from dataprep.pipeline.run import Columns
 from dataprep.recipe.sources import SourceSpec
 from dataprep.splits.segments import Segment, training_among
 from dataprep.steps.values import as_number

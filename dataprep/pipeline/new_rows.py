@@ -1,63 +1,77 @@
 """A batch of new examples, as the columns that reading a dataset's inputs would have given."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from dataprep import formats
 from dataprep.errors import DataprepError, about, choices, listing
-from dataprep.expressions import Expression, computed
 from dataprep.formats import Input, Want
 from dataprep.formats.input import Folder
 from dataprep.formats.select import fold
-from dataprep.inputs.values import column_of
 from dataprep.patterns import glob
 from dataprep.pipeline.fitted import FittedSource, Pipeline
+from dataprep.pipeline.new_cells import CellReader
 from dataprep.recipe.sources import Reading
-from dataprep.steps import MapValues, OneHot
-from dataprep.steps.classes import Classes
-from dataprep.steps.columns import EncodingStep
-from dataprep.steps.multi_hot import MultiHot
-from dataprep.steps.values import as_number
-from dataprep.table import TEXT, Array, Column, Field, InMemory, Workspace, cast, fail, objects
-from dataprep.table.rows import row_of
-
-_FLOAT = np.dtype(np.float64)
+from dataprep.table import Column, Field, Workspace
 
 
-def read_batch(
-    batch: Any, pipeline: Pipeline, workspace: Callable[[], Workspace]
-) -> dict[str, Column]:
-    """Each source that the batch gives, whether as itself or as the columns that it is made of."""
-    given = _named(batch)
-    needs = {name: _columns_needed(source) for name, source in pipeline.sources.items()}
-    columns = {fold(column) for own in needs.values() for column in own}
-    by_fold = {fold(key): key for key in given}
-    table, used = {}, set()
-    for name, source in pipeline.sources.items():
-        keys = {c: c if c in given else by_fold.get(fold(c), "") for c in needs[name]}
-        with about(f"source '{name}'"):
-            # A name that is a column means the column, since it is raw rows that are served.
-            if name in given and (fold(name) not in columns or not keys):
-                table[name] = _with_dates(_as_read(name, given[name], source, workspace), source)
-                used.add(name)
-            elif keys and all(keys.values()):
-                table[name] = _from_columns({c: given[key] for c, key in keys.items()}, source)
-                used.update(keys.values())
-    for name, own in needs.items():
-        lacking = [column for column in own if fold(column) not in by_fold]
-        begun = any(by_fold.get(fold(column)) in given.keys() - used for column in own)
-        if name not in table and begun and pipeline.sources[name].written:
-            raise DataprepError(f"source '{name}' also needs the column {listing(lacking)}")
-    if not table:
-        valid = [*pipeline.sources, *(column for own in needs.values() for column in own)]
-        first = next(iter(given), "")
-        raise DataprepError(
-            f"'{first}' is no source or column of the dataset. {choices(first, valid)}"
-        )
-    return table
+class BatchReader:
+    """It works out once which columns each source needs, since a request has to be quick."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._sources = pipeline.sources
+        self._cells = {name: CellReader(source) for name, source in self._sources.items()}
+        self._keys = {name: _keys_of(name, source) for name, source in self._sources.items()}
+        self._folded = {key: fold(key) for keys in self._keys.values() for key in keys.values()}
+
+    def read(self, batch: Any, workspace: Callable[[], Workspace]) -> dict[str, Column]:
+        """Each source that the batch gives, as itself or as the columns that it is made of."""
+        given = _named(batch)
+        by_fold = {} if given.keys() <= self._folded.keys() else {fold(key): key for key in given}
+        found = {
+            key: key if key in given else by_fold[folded]
+            for key, folded in self._folded.items()
+            if key in given or folded in by_fold
+        }
+        table, used = {}, set()
+        for name, keys in self._keys.items():
+            with about(f"source '{name}'"):
+                # A name that is a column means the column, since it is raw rows that are served.
+                if name in given and (name not in found.values() or not keys):
+                    table[name] = self._as_read(name, given[name], workspace)
+                    used.add(name)
+                elif keys and all(key in found for key in keys.values()):
+                    columns = {column: given[found[key]] for column, key in keys.items()}
+                    table[name] = self._cells[name].from_columns(columns)
+                    used.update(found[key] for key in keys.values())
+        for name, keys in self._keys.items():
+            begun = name not in table and any(found.get(k) in given.keys() - used for k in keys)
+            if begun and self._sources[name].written:
+                lacking = (key for key in keys.values() if key not in found)
+                raise DataprepError(f"source '{name}' also needs the column {listing(lacking)}")
+        if not table:
+            first = next(iter(given), "")
+            advice = choices(first, [*self._sources, *self._folded])
+            raise DataprepError(f"'{first}' is no source or column of the dataset. {advice}")
+        return table
+
+    def _as_read(self, name: str, values: Any, workspace: Callable[[], Workspace]) -> Column:
+        reading, read = self._sources[name].file_reading, self._sources[name].read
+        if reading is not None and read is not None and len(values):
+            first = next(iter(values))
+            if isinstance(first, bytes | os.PathLike) or (isinstance(first, str) and not read.text):
+                return _from_files(name, values, reading, read, workspace)
+        return self._cells[name].from_values(values)
+
+
+def _keys_of(name: str, source: FittedSource) -> dict[str, str]:
+    """What a batch calls each column that a source needs."""
+    plain = (column for column in source.columns if column not in source.expressions)
+    needed = [*plain, *source.expression_inputs]
+    return {c: f"{name}.{c}" if c in source.shadowed else c for c in needed}
 
 
 def _named(batch: Any) -> dict[str, Any]:
@@ -83,166 +97,6 @@ def _named(batch: Any) -> dict[str, Any]:
         if isinstance(first, Mapping) and "bytes" in first:  # Files, as Hugging Face stores them.
             named[key] = named[f"{key}.bytes"] = [cell["bytes"] for cell in values]
     return named
-
-
-def _columns_needed(source: FittedSource) -> list[str]:
-    plain = (name for name in source.columns if name not in source.expressions)
-    return list(dict.fromkeys([*plain, *source.expression_inputs]))
-
-
-def _as_read(
-    name: str, values: Any, source: FittedSource, workspace: Callable[[], Workspace]
-) -> Column:
-    reading, read = source.file_reading, source.read
-    if reading is not None and read is not None and len(values):
-        first = next(iter(values))
-        if isinstance(first, bytes | os.PathLike) or (isinstance(first, str) and not read.text):
-            return _from_files(name, values, reading, read, workspace)
-    if read is not None and read.text and read.shape and not read.ragged:  # Words and numbers.
-        cells = np.array(values.to_numpy(object) if hasattr(values, "iloc") else values, object)
-        if cells.shape[1:] == read.shape and len(read.shape) == 1:
-            parts = [_spelt(each, source, at) for at, each in enumerate(cells.T)]
-            return InMemory(np.stack(parts, axis=1), read)
-    return _like(values, read, source)
-
-
-def _from_columns(columns: Mapping[str, Any], source: FittedSource) -> Column:
-    read, parts = source.read, []
-    if len(lengths := {len(values) for values in columns.values()}) > 1:
-        raise DataprepError(f"its columns differ in length: {listing(sorted(lengths))}")
-    is_row = len(source.columns) > 1 or bool(read and read.shape == (1,))
-    for at, name in enumerate(source.columns):
-        with about(f"column '{name}'"):
-            if name in source.expressions:
-                expression, fields = Expression.parse(name), source.expression_inputs
-                inputs = {
-                    n: _with_dates(_like(columns[n], fields[n]), source) for n in expression.names
-                }
-                parts.append(computed(expression, inputs, min(lengths), fail))
-            elif is_row and (read.text if read else not _are_numbers(columns[name])):
-                parts.append(InMemory(_spelt(columns[name], source, at)))
-            else:
-                parts.append(_like(columns[name], read and Field(read.dtype), source))
-    column = row_of(parts, fail) if is_row else parts[0]
-    return _with_dates(_in_type(column, read), source)
-
-
-def _with_dates(column: Column, source: FittedSource) -> Column:
-    """New rows may spell their dates as the table did."""
-    return source.dates.with_iso_dates(column, fail) if source.dates else column
-
-
-def _like(values: Any, field: Field | None, source: FittedSource | None = None) -> Column:
-    """The values in the type that they were read in, as far as they fit it."""
-    if getattr(getattr(values, "dtype", None), "kind", "O") not in "biuf" or hasattr(
-        values, "iloc"
-    ):
-        cells = _cells(values) if np.ndim(next(iter(values), 0)) == 0 else None
-        if cells is not None and not any(isinstance(cell, bytes) for cell in cells):
-            if field.text if field else not _are_numbers(cells):
-                return _in_type(InMemory(_spelt(cells, source)), field)
-            values = [_number(cell) for cell in cells]
-    elif field is not None and field.text and values.ndim == 1:
-        return _in_type(InMemory(_spelt(values, source)), field)
-    return _in_type(column_of(values, None), field)
-
-
-def _in_type(column: Column, field: Field | None) -> Column:
-    if field is None:
-        return column
-    own, block = column.field, column.take(range(column.rows))
-    dtype = own.dtype
-    if own.text == field.text or field.text:
-        try:  # A whole column may now hold a fraction. The stored type has the last word on that.
-            block = (
-                objects([cast(e, field.dtype) for e in block])
-                if own.ragged
-                else cast(block, field.dtype)
-            )
-            dtype = field.dtype
-        except DataprepError:
-            pass
-    shape = field.shape if field.admits(own.shape) else own.shape
-    axes = field.axes if shape == field.shape else None
-    known = {"axes": axes, "rate": field.rate, "columns": field.columns}
-    return InMemory(block, own.replace(dtype=dtype, shape=shape, **known))
-
-
-def _cells(values: Any) -> list[Any]:
-    """Python's values, with None for each of the ways in which one can be missing."""
-    if hasattr(values, "isna"):
-        return [
-            None if gone else cell
-            for cell, gone in zip(values.tolist(), values.isna(), strict=True)
-        ]
-    cells = (cell.item() if isinstance(cell, np.generic) else cell for cell in values)
-    return [None if cell != cell else cell for cell in cells]
-
-
-def _are_numbers(values: Any) -> bool:
-    return not any(isinstance(cell, str) for cell in _cells(values))
-
-
-def _number(cell: Any) -> Any:
-    if not isinstance(cell, str):
-        return np.nan if cell is None else cell
-    if cell.strip().lower() in ("", "true", "false"):
-        return np.nan if not cell.strip() else cell.strip().lower() == "true"
-    if (number := as_number(cell)) is None:
-        raise DataprepError(f"it held numbers, but {cell!r:.40} is not one")
-    return number
-
-
-def _spelt(values: Any, source: FittedSource | None, column: int | None = None) -> Array:
-    """As text. A number or a truth is spelt as the steps know it, since a file could have had
-    `3` or `3.0`, and `true` or `True`."""
-    names = _known_names(source, column) if source else []
-    spellings = {_meaning(name): name for name in names or ()}
-    is_numeric = column is not None and names is None
-
-    def spell(cell: Any) -> str:
-        if cell is None or cell == "":
-            return "nan" if is_numeric else ""
-        if isinstance(cell, str):
-            return cell
-        if is_numeric and isinstance(cell, bool):
-            return str(int(cell))
-        whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
-        return spellings.get(_meaning(str(cell)), str(int(cell) if whole else cell))
-
-    return np.array([*map(spell, _cells(values))], TEXT)
-
-
-def _meaning(text: str) -> object:
-    number = as_number(text)
-    return text.lower() if number is None else number
-
-
-def _known_names(source: FittedSource, column: int | None) -> Sequence[str] | None:
-    """The texts that the steps look for in a column; None if they take it for numbers."""
-    names: list[str] = []
-    field, at = source.read, column or 0
-    for step in (*source.first_steps, *source.steps):
-        if isinstance(step, EncodingStep) and field is not None and step.by_column(field):
-            chosen = step.chosen(field)
-            if at in chosen and isinstance(step, MultiHot):
-                return names
-            if at in chosen and isinstance(step, MapValues):
-                names += (key for key in step.values if as_number(key) is None)
-            if at in chosen and isinstance(step, OneHot) and step.categories:
-                return names + (step.categories[at] or [])
-            if step.encodes and not step.keep_words:
-                return names or None
-            at += sum(step.width_after(field, c) - 1 for c in chosen if c < at)
-            field = step.output(field)
-            continue
-        if isinstance(step, OneHot) and step.categories:
-            if (own := step.categories[at]) is None:
-                return None
-            return names + own
-        names += step.values if isinstance(step, MapValues) else ()
-        names += step.names if isinstance(step, Classes) else ()
-    return names
 
 
 def _from_files(

@@ -1,7 +1,8 @@
 """A table on its way through the pipeline, which remembers where each of its rows came from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -28,6 +29,8 @@ class Part:
     """After a sort, gives the rows of `input` in that order, with the dropped ones among them."""
     merged: Lineage | None = None
     """After a step that made each row of several, which those were."""
+    groups: Table = field(default_factory=dict)
+    """The sources that windows stay within, as they were when the splits were made."""
 
     @classmethod
     def of(cls, input: InputTable) -> "Part":
@@ -59,6 +62,9 @@ class Part:
             picked = replace(picked, merged=lineage)
         table = {**self.table, **picked.table, **outcome.columns}
         table = {name: column for name, column in table.items() if name not in outcome.removed}
+        if outcome.input_order is not None:
+            order = cache(partial(outcome.input_order, self.input.named))
+            picked = replace(picked, sorted_order=order)
         filtered = self.filtered
         if not (isinstance(outcome.origins, range) and len(outcome.origins) == self.rows):
             dropped = np.zeros(self.input.rows, bool)
@@ -71,7 +77,9 @@ class Part:
     def pick(self, rows: Rows, spiller: Spiller) -> "Part":
         table = {name: _picked(column, rows, spiller) for name, column in self.table.items()}
         merged = self.merged and self.merged.pick(rows)
-        return replace(self, table=table, origins=narrow(self.origins, rows), merged=merged)
+        groups = {name: _picked(column, rows, spiller) for name, column in self.groups.items()}
+        origins = narrow(self.origins, rows)
+        return replace(self, table=table, origins=origins, merged=merged, groups=groups)
 
     def neighbours(self, groups: Mapping[str, Column]) -> Array:
         """For each row but the first, whether it follows the row before it with no gap.

@@ -8,19 +8,21 @@ from dataprep.errors import about, warn
 from dataprep.inputs.input_table import Inputs
 from dataprep.origins.lineage import Stretch
 from dataprep.pipeline.dedupe import dedupe_and_split, require_sources
-from dataprep.pipeline.fitted import FittedSource, Pipeline
+from dataprep.pipeline.fitted import FittedSource, Like, Pipeline
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.labels import check_labels
 from dataprep.pipeline.origins import traced
 from dataprep.pipeline.reuse import Reuse
-from dataprep.pipeline.source_fit import Columns
+from dataprep.pipeline.run import Columns
+from dataprep.pipeline.tasks import RECIPE
 from dataprep.recipe import Loaded, Recipe
-from dataprep.recipe.geometry import kind_of
+from dataprep.recipe.geometry import kind_of, with_geometry
 from dataprep.splits import segments as arrange
 from dataprep.splits.segments import Segment, training_among
-from dataprep.steps import TableStep
+from dataprep.steps import AnyStep
 from dataprep.steps.sort import Sort
-from dataprep.steps.where import Where
+from dataprep.steps.step import Stage
+from dataprep.steps.where import RejectBad, Where
 from dataprep.store.description import Splits
 from dataprep.table import Column, concatenate_columns
 from dataprep.table.spiller import Spiller
@@ -46,49 +48,40 @@ def plan(
     loaded: Loaded,
     inputs: Inputs,
     spiller: Spiller,
-    known: Pipeline | None = None,
+    like: Like | None = None,
     reuse: Reuse | None = None,
 ) -> Plan:
-    """The stages, in their one order. `known` gives the classes and figures of another dataset."""
+    """The stages, in their one order. `like` gives the classes and figures of another dataset."""
     recipe, output = loaded.recipe, loaded.recipe.output
-    fitting = Fitting(recipe, inputs, spiller, known)
-
-    if recipe.where is not None:
-        fitting.run(Where(expr=recipe.where))
-    if recipe.sort_keys:
-        files = [
-            n for t in inputs.values() for n, reading in t.readings.items() if reading.file_reading
-        ]
-        files += [name for name, source in recipe.sources.items() if source.follows]
-        counted = recipe.divided if recipe.splits and recipe.splits.rows else None
-        fitting.sort(Sort(by=recipe.sort_keys, files=files, counted=counted))
-    fitting.advance(final=False)  # Each source's steps, up to one that needs the splits.
-    if recipe.where is not None and recipe.on_error == "fail":
-        fitting.reject_bad_examples(spiller.work.reject)
-    early = {name: len(fit.done) for name, fit in fitting.sources.items()}
-    for step in recipe.steps:
-        assert isinstance(step, TableStep)
-        fitting.run(step)
-    fitting.advance()  # Classes, shapes and types.
+    defers = recipe.where is not None and recipe.on_error == "fail"
+    first, specs = _first(recipe, inputs), with_geometry(recipe)
+    fitting = Fitting(recipe, inputs, spiller, like, specs, first, [RejectBad()] * defers)
+    fitting.advance(Stage.READ)  # Each source's steps as far as they can go, then the recipe's.
+    early = {name: len(fit.done) for name, fit in (fitting.sources | fitting.removed).items()}
+    late_steps = len(fitting.waiting(RECIPE))
+    fitting.advance(Stage.ASSEMBLED)  # Listed classes, shapes and types.
     if reuse:
         reuse.take_rows(fitting)
     if recipe.dedupe is not None:
         require_sources(recipe.dedupe, fitting.parts)
     if recipe.on_error == "skip":
         fitting.find_bad_examples()
+    classified = fitting.advance(Stage.SCREENED)
+    if recipe.on_error == "skip" and classified:
+        fitting.find_bad_examples(name for name in fitting.sources if name in classified)
     deduplication = dedupe_and_split(recipe, fitting, spiller)
     _warn_of_skipped(fitting.skipped)
     fitting.allow_any_order(_read_out_of_order(recipe, fitting.segments))
     if reuse:
         reuse.take_figures(fitting)
-    fitting.advance()  # The steps that waited for the splits.
+    fitting.advance(Stage.SPLIT)
     if reuse:
         reuse.take_rows(fitting)
         reuse.report()
 
     stored = {name: fitting.columns(name) for name, f in fitting.sources.items() if f.spec.stored}
     segments = fitting.segments
-    if known is None and output.limit is None:
+    if like is None and output.limit is None:
         check_labels({name: fitting.sources[name].spec for name in stored}, stored, segments)
     if output.shuffle is not None:
         segments = arrange.shuffled(segments, output.shuffle)
@@ -98,11 +91,23 @@ def plan(
         {name: _gather(name, columns, segments) for name, columns in stored.items()},
         arrange.split_table(segments, stored),
         fitting.skipped,
-        _freeze(loaded, inputs, fitting, early),
+        _freeze(loaded, inputs, fitting, early, late_steps),
         deduplication,
         lambda: reuse.remember(fitting, segments) if reuse else None,
         traced(fitting.parts, fitting.segments, output),
     )
+
+
+def _first(recipe: Recipe, inputs: Inputs) -> list[AnyStep]:
+    """The steps behind `where` and `sort`."""
+    steps: list[AnyStep] = [] if recipe.where is None else [Where(expr=recipe.where)]
+    if recipe.sort_keys:
+        readings = (pair for table in inputs.values() for pair in table.readings.items())
+        files = [name for name, reading in readings if reading.file_reading]
+        files += [name for name, source in recipe.sources.items() if source.follows]
+        counted = recipe.divided if recipe.splits and recipe.splits.rows else None
+        steps.append(Sort(by=recipe.sort_keys, files=files, counted=counted))
+    return steps
 
 
 def _read_out_of_order(recipe: Recipe, segments: list[Segment]) -> set[str]:
@@ -128,7 +133,9 @@ def _gather(source: str, columns: Columns, segments: list[Segment]) -> Column:
         return concatenate_columns(pieces)
 
 
-def _freeze(loaded: Loaded, inputs: Inputs, fitting: Fitting, early: Mapping[str, int]) -> Pipeline:
+def _freeze(
+    loaded: Loaded, inputs: Inputs, fitting: Fitting, early: Mapping[str, int], late_steps: int
+) -> Pipeline:
     recipe, sources = loaded.recipe, {}
     for name in dict.fromkeys([*recipe.sources, *fitting.sources]):
         fit = fitting.sources.get(name) or fitting.removed[name]
@@ -139,8 +146,8 @@ def _freeze(loaded: Loaded, inputs: Inputs, fitting: Fitting, early: Mapping[str
         last = next(iter(fitting.columns(name).values()), None)
         sources[name] = FittedSource(
             last.field if last else inputs[first or ""].sources[name].field,
-            declared=tuple(fit.spec.steps[: fit.position]),
-            steps=fit.done,
+            declared=tuple(fit.declared),
+            steps=tuple(fit.done),
             before_recipe_steps=early.get(name, 0),
             split_steps={p: tuple(readings[p].steps) for p in (first, *readings) if p},
             read=origin.field if origin else None,
@@ -148,10 +155,13 @@ def _freeze(loaded: Loaded, inputs: Inputs, fitting: Fitting, early: Mapping[str
             expressions=tuple(readings[first].expressions) if first else (),
             expression_inputs=origin.columns if origin else {},
             file_reading=origin.file_reading if origin else None,
+            format=origin.format if origin and origin.field.columns else None,
+            shadowed=origin.shadowed if origin else (),
             dates=readings[first].dates if first else None,
             written=last is not None and fit.spec.stored,
             kind=kind_of(recipe, name) if readings else None,
             follows=fit.spec.follows,
             ignore=fit.spec.ignore,
         )
-    return Pipeline(sources, tuple(recipe.steps), {f.label: f.hash() for f in loaded.code})
+    own, code = fitting.of_recipe, {function.label: function.hash() for function in loaded.code}
+    return Pipeline(sources, tuple(own.done), code, True, tuple(own.declared), late_steps)

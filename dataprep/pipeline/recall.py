@@ -1,12 +1,15 @@
 """The fitted pipeline of a stored dataset, whichever release wrote it."""
 
+import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from dataprep.pipeline.fitted import ATTACHMENT, FittedSource, Pipeline
-from dataprep.pipeline.source_fit import classes_position
+from dataprep.pipeline.new_cells import known_texts
+from dataprep.pipeline.tasks import classes_position
 from dataprep.ranges import parse_range
-from dataprep.recipe.sources import Reading, SourceSpec, parse_step
+from dataprep.recipe.sources import FormatChoice, Reading, SourceSpec, parse_step
 from dataprep.splits.segments import training_among
 from dataprep.steps import AnyStep, MapValues, OneHot, name_of
 from dataprep.steps.classes import Classes
@@ -18,11 +21,32 @@ from dataprep.table import Field
 def pipeline_of(description: Description) -> Pipeline:
     record, fields = description.record, description.fields
     if record is not None and ATTACHMENT in record.attachments:
-        return Pipeline.from_attachments(record.attachments)
+        pipeline = Pipeline.from_attachments(record.attachments)
+        if "declared" in json.loads(record.attachments[ATTACHMENT]):
+            return pipeline
+        sources = {n: _from_release_2(record.recipe or {}, n, pipeline) for n in pipeline.sources}
+        return replace(pipeline, sources=sources)
     if record is None or record.recipe is None:
         return Pipeline({name: FittedSource(f) for name, f in fields.items()}, from_recipe=False)
     recipe = record.recipe
     return Pipeline({name: _from_release_1(recipe, name, f) for name, f in fields.items()})
+
+
+def _from_release_2(recipe: Mapping[str, Any], name: str, pipeline: Pipeline) -> FittedSource:
+    """Release 2 kept the format only in the recipe, and read a row of words and numbers as text."""
+    source, spec = pipeline.sources[name], recipe.get("sources", {}).get(name, {})
+    if source.read is None or not source.columns:
+        return source
+    if format := spec.get("format") or recipe.get("format"):
+        source = replace(source, format=FormatChoice.model_validate(format))
+    if spec.get("join"):
+        others = (c for n, other in pipeline.sources.items() if n != name for c in other.columns)
+        source = replace(source, shadowed=tuple({*source.columns} & {*others}))
+    read, texts = source.read, known_texts(source)
+    if read and read.text and read.shape and texts and not source.stored.text:
+        marks = tuple("" if column in texts else "." for column in source.columns)
+        source = replace(source, read=read.replace(marks=marks))
+    return source
 
 
 def _from_release_1(recipe: Mapping[str, Any], name: str, stored: Field) -> FittedSource:

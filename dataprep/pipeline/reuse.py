@@ -9,7 +9,7 @@ both are as before, the stored row is the one we would make.
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -19,21 +19,19 @@ from dataprep.errors import DataprepError
 from dataprep.files import stamp
 from dataprep.inputs.input_table import Inputs
 from dataprep.inputs.stamps import Stamps, digest_of
-from dataprep.pipeline.fitting import Fitting
+from dataprep.pipeline.fitting import Fitting, SourceFit
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.pipeline.row_keys import FileHashes, RowKeys, sources_behind
-from dataprep.pipeline.source_fit import SourceFit
 from dataprep.progress import note, progress
 from dataprep.recipe import Recipe
 from dataprep.recipe.geometry import parted
 from dataprep.recipe.sources import spell_step
 from dataprep.splits.segments import Segment, runs_of, training_among
 from dataprep.steps import Step
-from dataprep.steps.geometry.follow import Follow
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column
 from dataprep.table.blocks import indices, narrow
-from dataprep.table.combine import overlay
+from dataprep.table.combine import Placed, overlay
 from dataprep.table.spiller import Spiller
 from dataprep.version import __version__
 
@@ -65,27 +63,21 @@ class Reuse:
     def take_figures(self, fitting: Fitting) -> None:
         """Steps need not learn again if their training rows and the steps before are the same."""
         for name, fit in self._slow_sources(fitting):
-            if fit.waiting and fit.known is None and fit.spec.classes is None:
+            if fitting.waiting(name) and fit.known is None and fit.spec.classes is None:
                 self._lessons[name] = lesson = self._lesson(fitting, name, fit)
                 index = self._index(name)
                 if index and str(index["lesson"]) == lesson() and (stored := self._stored(name)):
-                    known = pipeline_of(stored.description).sources[name]
-                    fitting.sources[name] = replace(fit, known=known)
+                    fit.known = pipeline_of(stored.description).sources[name]
 
     def take_rows(self, fitting: Fitting) -> None:
         """For each source that has been through all of its steps."""
         for name, fit in self._slow_sources(fitting):
-            if self.earlier.may_reuse and not fit.waiting and name not in self._verdicts:
+            if self.earlier.may_reuse and not fitting.waiting(name) and name not in self._verdicts:
                 self._verdicts[name] = self._take_rows(fitting, name, fit)
 
     def report(self) -> None:
         if self._verdicts:
             note("; ".join(f"{name}: {verdict}" for name, verdict in self._verdicts.items()))
-        elif self.earlier.may_reuse:
-            note(
-                "reusing nothing, since only decoded files and token ids are reused, and not "
-                "after a step that works on the whole table"
-            )
 
     def remember(self, fitting: Fitting, segments: Sequence[Segment]) -> None:
         """Note the key of each row that was written, in the order of `segments`."""
@@ -111,20 +103,21 @@ class Reuse:
         for name, fit in list(fitting.sources.items()):
             if not fit.spec.stored or name not in self.recipe.sources:
                 continue
-            slow = any(not isinstance(s, str) and s.slow for s in (*fit.done, *fit.waiting))
+            slow = any(step.slow for step in (*fit.done, *fitting.waiting(name)))
             origins = [t.readings[name] for t in self.inputs.values() if name in t.readings]
             if (slow or all(each.files for each in origins)) and self._is_keyed(fitting, name):
                 yield name, fit
 
     def _is_keyed(self, fitting: Fitting, name: str) -> bool:
         """Whether each of the source's rows depends on nothing but what its key covers."""
-        if not all(isinstance(step, str | Step) for step in fitting.sources[name].waiting):
+        if not all(isinstance(step, Step) for step in fitting.waiting(name)):
             return False
         for source in sources_behind(self.recipe, name):
             origins = [t.readings.get(source) for t in self.inputs.values() if name in t.readings]
             if any(each is None or (each.file_reading and not each.files) for each in origins):
                 return False
-            if not all(isinstance(step, Follow) for step in fitting.rewritten_by[source]):
+            fit = fitting.sources.get(source) or fitting.removed[source]
+            if any(step.changes_values or not step.keeps_rows for step in fit.rewritten_by):
                 return False
         return True
 
@@ -148,7 +141,8 @@ class Reuse:
             return "nothing reused, since the earlier rows are damaged"
         columns = fitting.columns(name).items()
         fitting.replace(
-            name, {p: overlay(self.spiller.seekable(c), old, places[p]) for p, c in columns}
+            name,
+            {p: Placed(overlay(self.spiller.seekable(c), old, places[p]), c) for p, c in columns},
         )
         return f"reusing {count:,} of {len(found):,} rows"
 
@@ -188,7 +182,7 @@ class Reuse:
             for part, reading in self.recipe.readings(source).items()
             if (origin := self.inputs[part].readings[source])
         ]
-        steps = [s if isinstance(s, str) else spell_step(s) for s in (*fit.done, *fit.waiting)]
+        steps = [spell_step(step) for step in (*fit.done, *fitting.waiting(name))]
         now = next(iter(fitting.columns(name).values())).field.as_json()
         followed = self.recipe.sources[fit.spec.follows].steps if fit.spec.follows else []
         leading = [spell_step(step) for step in parted(followed)[0]]

@@ -11,10 +11,10 @@ from dataprep.inputs.input_table import Inputs
 from dataprep.inputs.stamps import digest_of
 from dataprep.pipeline.part import Part
 from dataprep.recipe import Recipe
-from dataprep.steps.standardise import Standardise
 from dataprep.store.description import feed
-from dataprep.table import Array, Column
+from dataprep.table import Array, Bad, Column
 from dataprep.table.blocks import apart_from_bad
+from dataprep.table.rows import as_array
 
 _KEY = np.dtype("S16")
 
@@ -25,7 +25,7 @@ FileHashes = Mapping[str, Sequence[tuple[str, str]]]
 def sources_behind(recipe: Recipe, name: str) -> list[str]:
     """The source itself, and those whose rows have a say in its values."""
     source = recipe.sources[name]
-    groups = [step.group for step in source.steps if isinstance(step, Standardise)]
+    groups = [other for step in source.steps for other in step.reads]
     return [each for each in (name, source.follows, *groups) if each]
 
 
@@ -70,7 +70,7 @@ def _file_keys(
 
 
 def _cell_keys(column: Column, salt: bytes) -> Iterator[bytes]:
-    for block in column.blocks():
+    for block in as_array(column, Bad).blocks():
         block, bad = apart_from_bad(block, column.field)
         for row in range(len(block)):
             digest = xxhash.xxh3_128(b"bad" if row in bad else salt)

@@ -10,7 +10,6 @@ from typing import Any
 from dataprep.errors import DataprepError
 from dataprep.recipe.loading import Loaded
 from dataprep.steps import AnyStep
-from dataprep.steps.python import Python
 from dataprep.steps.user_code import FromFile, Given, UserFunction
 
 
@@ -18,7 +17,7 @@ def load_code(loaded: Loaded, allow_code: bool) -> Loaded:
     """The recipe with its `python` steps ready to run."""
     recipe = loaded.recipe
     lists = [*(source.steps for source in recipe.sources.values()), recipe.steps]
-    wanted = [step.function for steps in lists for step in steps if isinstance(step, Python)]
+    wanted = [step.calls for steps in lists for step in steps if step.calls is not None]
     if not wanted:
         return loaded
     if not allow_code and (named := next((f for f in wanted if isinstance(f, str)), None)):
@@ -37,9 +36,9 @@ def load_code(loaded: Loaded, allow_code: bool) -> Loaded:
 
 
 def _bind(step: AnyStep, functions: list[tuple[Any, UserFunction]]) -> AnyStep:
-    if not isinstance(step, Python):
+    if step.calls is None:
         return step
-    return step.with_function(next(made for given, made in functions if given == step.function))
+    return step.with_function(next(made for given, made in functions if given == step.calls))
 
 
 def _from_file(target: str, folder: Path) -> FromFile:

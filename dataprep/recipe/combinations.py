@@ -6,8 +6,7 @@ from dataprep.errors import choices
 from dataprep.options import key_error
 from dataprep.recipe.dedupe import check_dedupe
 from dataprep.recipe.geometry_checks import check_geometry
-from dataprep.steps import TableStep, Window, name_of
-from dataprep.steps.standardise import Standardise
+from dataprep.steps import TableStep, name_of
 
 if TYPE_CHECKING:
     from dataprep.recipe.model import Recipe
@@ -90,10 +89,9 @@ def _check_steps(recipe: "Recipe") -> None:
             key = ("sources", name, "steps", place)
             for group in step.groups if isinstance(step, TableStep) else ():
                 _require_source(recipe, group, list(recipe.sources), key)
-            if isinstance(step, Standardise) and step.group not in (None, *recipe.sources):
-                advice = choices(str(step.group), recipe.sources)
-                raise key_error(key, f"'{step.group}' is no source. {advice}")
-            if isinstance(step, Window) and scattered:
+            for other in step.reads:
+                _require_source(recipe, other, list(recipe.sources), key)
+            if isinstance(step, TableStep) and step.needs_neighbours and scattered:
                 raise key_error(
                     key,
                     "windows need neighbouring rows, which a random split scatters. "

@@ -48,7 +48,10 @@ def _spelt_out(recipe: "Recipe", name: str) -> SourceSpec:
     classes, renumber = source.classes, []
     if _selected_annotations(recipe, name) in ("labels", "mask"):
         # The annotations name their classes, so `classes` can only put those in another order.
-        classes, renumber = None, [Renumber(wanted=classes if isinstance(classes, list) else None)]
+        listed = classes if isinstance(classes, list) else None
+        # The recipe's own steps may drop or renumber labels, so `classes` applies after those too.
+        again = bool(listed and recipe.steps and not source.steps)
+        classes, renumber = listed if again else None, [Renumber(wanted=listed, provisional=again)]
     steps: list[object]
     if kind == "mask":
         colours, classes = labels_of_colours(source, classes)

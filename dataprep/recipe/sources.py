@@ -251,7 +251,7 @@ def check_from(from_: From | None) -> None:
         if reading.from_ is None and not isinstance(reading, SplitSpec):
             raise key_error("from", "an item of the list needs a `from` of its own")
         steps = reading.steps
-        grouped = any(getattr(step, "group", None) for step in steps)
+        grouped = any(step.reads for step in steps)
         if grouped or any(step.must_learn or isinstance(step, TableStep) for step in steps):
             raise key_error(
                 "from", "windows, `python` and steps that learn go in the source's `steps`"
@@ -291,6 +291,14 @@ class SourceSpec(Reading):
     """For a colour-coded mask: its colours in label order, or a map between labels and colours."""
     ignore: int | None = None
     """For a mask: the label that is no class, and that `pad` fills with."""
+
+    @property
+    def selected(self) -> list[str] | None:
+        """What a `select` list calls each column. None if it names some to leave out."""
+        select = self.select if isinstance(self.select, list) else []
+        if any(isinstance(each, Except) for each in [self.select, *select]):
+            return None
+        return [each.expr if isinstance(each, Computed) else str(each) for each in select]
 
     @property
     def image_mode(self) -> str:

@@ -1,49 +1,56 @@
-"""`columns`, the option that applies a step to some columns of a row."""
+"""Steps that can work on some columns of a row, and treat each as they would treat it alone."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field as Option
 
-from dataprep.errors import DataprepError, UnknownColumnError
+from dataprep.errors import DataprepError, UnknownColumnError, about
 from dataprep.formats.select import as_list, named, positions
 from dataprep.options import Many
-from dataprep.steps.cells import Cells, Edited, as_numbers
-from dataprep.steps.step import Step, Training
-from dataprep.table import TEXT, Array, Column, Field, Reject
+from dataprep.steps.step import Setting, Step
+from dataprep.steps.training import Training
+from dataprep.steps.values import is_code
+from dataprep.table import TEXT, Array, Column, Field, Mapped, Reject
+from dataprep.table.rows import as_array, as_block
+from dataprep.table.typed_rows import Categorical, TypedRows, Values, converted
 
-TrainingCells = Callable[[], Iterable[Cells]]
-"""Gives the rows of the training split, as often as it is called."""
+FLOAT = np.dtype(np.float64)
 
-_FLOAT = np.dtype(np.float64)
+
+class _Layout(NamedTuple):
+    """What a step does to rows of one field."""
+
+    before: Field
+    after: Field
+    chosen: list[int]
+    parsed: list[int]
+    """The other columns of text that have to become numbers."""
 
 
 class ColumnStep(Step):
     """A step that can leave some columns as they are. Columns run along the last axis.
 
     A subclass that computes with numbers needs only `whole_output` and `apply`, which are then
-    given the chosen columns as if those were the whole example.
+    given some of the chosen columns as if those were the whole example.
     """
 
+    typed_rows = True
     columns: Annotated[Many[str], Option(min_length=1)] | None = None
     """The names or positions of the columns that it applies to."""
 
     @property
     def takes_words(self) -> bool:
-        """Whether its options suggest that a row may hold words."""
         return self.columns is not None
 
     def whole_output(self, field: Field) -> Field:
         """The field after `apply` has changed whole examples."""
         raise NotImplementedError
 
-    def learn_whole(self, field: Field, training: Training) -> Self:
-        raise NotImplementedError
-
     def by_column(self, field: Field) -> bool:
-        """Whether it goes through `edit` and `learn_columns`, rather than take whole examples."""
+        """Whether it goes through `edit`, rather than take whole examples."""
         return self.columns is not None
 
     def chosen(self, field: Field) -> list[int]:
@@ -51,46 +58,91 @@ class ColumnStep(Step):
             return list(range(width_of(field)))
         return find_columns(self.columns, field)
 
-    def output(self, field: Field) -> Field:
-        return self.row_output(field) if self.by_column(field) else self.whole_output(field)
+    def edit(self, values: Values, places: slice, field: Field) -> Values:
+        """The new values of some neighbouring columns, which have these places among the chosen."""
+        return self.apply(as_numbers(values))
 
-    def row_output(self, field: Field) -> Field:
-        """The field after `edit` has changed some columns."""
-        chosen = self.chosen(field)
-        dtype = self.whole_output(numbers_field(field, len(chosen))).dtype
-        if len(chosen) < width_of(field):
-            dtype = TEXT if field.text else np.result_type(dtype, field.dtype)
-        return field.replace(dtype=dtype, classes=None)
+    def row_output(self, field: Field, chosen: Sequence[int]) -> Field:
+        """The field after `edit` has changed the chosen columns."""
+        types = list(field.column_types)
+        result = {
+            dtype: self.whole_output(numbers_field(field.replace(dtype=dtype), len(chosen))).dtype
+            for dtype in {field.dtype, *(types[column] for column in chosen)}
+        }
+        for column in chosen:
+            types[column] = result[types[column]]
+        dtype = result[field.dtype]
+        if len(chosen) < len(types) and not field.text:
+            dtype = np.result_type(dtype, field.dtype)
+        return row_field(field.replace(classes=None), types, dtype)
 
-    def on(self, column: Column, reject: Reject) -> Column:
-        if not self.by_column(column.field):
-            return super().on(column, reject)
-        edit = partial(self.edit, self.chosen(column.field))
-        return Edited(column, [edit], self.output(column.field), reject)
-
-    def edit(self, chosen: Sequence[int], cells: Cells) -> Cells:
-        return cells.replacing(in_place_of(chosen, self.apply(cells.numbers(chosen))))
-
-    def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
-        if not self.by_column(field):
-            return self.learn_whole(field, training)
-        return self.learn_columns(field, lambda: map(Cells.of, training()), names)
-
-    def learn_columns(self, field: Field, training: TrainingCells, names: Sequence[str]) -> Self:
-        step = self.with_number_columns(field, training)
-        chosen = step.chosen(field)
-        return step.learn_whole(
-            numbers_field(field, len(chosen)), lambda: (c.numbers(chosen) for c in training())
-        )
-
-    def with_number_columns(self, field: Field, training: TrainingCells) -> Self:
-        """Without `columns`, a row of words and numbers gives it those that hold numbers."""
-        if self.columns is not None or not field.text:
+    def in_setting(self, field: Field, setting: Setting) -> Self:
+        selected = setting.selected(field)
+        if not self.columns or field.shape[-1:] != (len(selected),):
             return self
-        words = word_columns(range(width_of(field)), training)
-        if not (numbers := [str(at) for at in range(width_of(field)) if at not in words]):
-            raise DataprepError("it needs numbers, but every column holds words")
-        return self.model_copy(update={"columns": numbers})
+        # After `select: [3, 5]`, the column 5 is the second.
+        places = {item: str(at) for at, item in enumerate(selected) if item.isdigit()}
+        return self.model_copy(update={"columns": [places.get(c, c) for c in self.columns]})
+
+    def output(self, field: Field) -> Field:
+        return self._layout(field).after
+
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
+        if not self.by_column(column.field):
+            return super().on(as_array(column, reject), reject, *others)
+        layout = self._layout(column.field)
+        return Mapped([column, *others], partial(self._edit_rows, layout), layout.after, reject)
+
+    def numbers_in(self, training: Training) -> tuple[Self, Training]:
+        """For learning: the chosen columns as an array of numbers, and a copy that names them.
+
+        Without `columns`, a row of words and numbers gives it those that hold numbers.
+        """
+        field, step = training.field, self
+        if not self.by_column(field):
+            return self, training.mapped(np.asarray, field.replace(types=None))
+        if self.columns is None and field.text:
+            words = word_columns(training)
+            if not (numbers := [str(at) for at in range(width_of(field)) if at not in words]):
+                raise DataprepError(
+                    "it needs numbers, but every column holds words. Name any that hold numbers "
+                    "as text in its `columns`."
+                )
+            step = self.model_copy(update={"columns": numbers})
+        chosen = step.chosen(field)
+        numbers_only = numbers_field(field, len(chosen)).replace(dtype=FLOAT)
+        return step, training.mapped(partial(_side_by_side, chosen, field), numbers_only)
+
+    def _parsed(self, field: Field, chosen: Sequence[int]) -> list[int]:
+        return []
+
+    def _layout(self, field: Field) -> _Layout:
+        """The last one is kept, since a served request would otherwise name every category anew."""
+        layout: _Layout | None = vars(self).get("_last_layout")
+        if layout is None or (layout.before, layout.before.columns) != (field, field.columns):
+            if self.by_column(field):
+                chosen = self.chosen(field)
+                after, parsed = self.row_output(field, chosen), self._parsed(field, chosen)
+                layout = _Layout(field, after, chosen, parsed)
+            else:
+                layout = _Layout(field, self.whole_output(field.replace(types=None)), [], [])
+            vars(self)["_last_layout"] = layout
+        return layout
+
+    def _edit_rows(self, layout: _Layout, block: Array, *others: Array) -> Array:
+        rows, field, new = TypedRows.of(block), layout.before, {}
+        for places, values in rows.spans(layout.chosen):
+            span = range(layout.chosen[places.start], layout.chosen[places.stop - 1] + 1)
+            try:
+                new[span] = self.edit(values, places, field, *others)
+            except DataprepError as error:
+                if len(span) > 1 or not field.shape:
+                    raise
+                raise DataprepError(f"column {label_of(field, span.start)}: {error}") from error
+        for at in layout.parsed:
+            with about(f"column {label_of(field, at)}"):
+                new[range(at, at + 1)] = as_numbers(rows.span(at, at + 1), bool(field.types))
+        return as_block(rows.replacing(new), layout.after)
 
 
 class EncodingStep(ColumnStep):
@@ -101,19 +153,88 @@ class EncodingStep(ColumnStep):
 
     @property
     def encodes(self) -> bool:
-        """Whether it does so with the options that it has."""
         return True
 
     @property
     def takes_words(self) -> bool:
         return True
 
-    def width_after(self, field: Field, column: int) -> int:
-        """How many columns a chosen column becomes."""
-        return 1
+    def in_setting(self, field: Field, setting: Setting) -> Self:
+        return super().in_setting(field, setting).leaving_words(field, setting)
 
-    def row_dtype(self, field: Field) -> np.dtype[Any]:
-        return TEXT if self.keep_words and field.text else _FLOAT
+    def leaving_words(self, field: Field, setting: Setting, if_stored_as_text: bool = True) -> Self:
+        later = any(isinstance(step, EncodingStep) and step.encodes for step in setting.later)
+        keep = later or (if_stored_as_text and setting.dtype == "str")
+        if keep and self.encodes and field.text and field.shape:
+            return self.model_copy(update={"keep_words": True})
+        return self
+
+    def encoded_row(
+        self, field: Field, new: Mapping[int, Sequence[np.dtype[Any]]], dtype: np.dtype[Any] = FLOAT
+    ) -> Field:
+        """With columns of the `new` types in place of some."""
+        parsed = set(self._parsed(field, list(new)))
+        types: list[np.dtype[Any]] = []
+        for at, old in enumerate(field.column_types):
+            types += new.get(at) or [FLOAT if at in parsed else old]
+        keeps_text = self.keep_words and field.text and not field.types
+        return row_field(field, types, TEXT if keeps_text else dtype)
+
+    def _parsed(self, field: Field, chosen: Sequence[int]) -> list[int]:
+        if self.keep_words or not self.encodes:
+            return []
+        return sorted(text_columns(field) - set(chosen))
+
+
+def row_field(before: Field, types: Sequence[np.dtype[Any]], dtype: np.dtype[Any]) -> Field:
+    """Rows whose columns have these types. `dtype` is their array's, if they are all numbers."""
+    shape = (*before.shape[:-1], len(types)) if before.shape or len(types) > 1 else ()
+    field = before.replace(shape=shape, dtype=TEXT if TEXT in set(types) else dtype)
+    if field.text and before.text and not before.types:
+        return field  # Its text may be numbers, which only the content shows.
+    return field.with_types(types)
+
+
+def as_numbers(values: Values, refuse_codes: bool = False) -> Array:
+    """Text as floats, with NaN for empty text. Numbers stay as they are."""
+    if not isinstance(values, Categorical):
+        return values
+    if refuse_codes and (code := next(filter(is_code, values.compact().texts.tolist()), None)):
+        raise DataprepError(
+            f"{code!r} is text, and as a number it would lose its zeros. Name the column in the "
+            "`columns` of a `one_hot` step, or leave it out."
+        )
+    return converted(values, FLOAT)
+
+
+def _side_by_side(chosen: Sequence[int], field: Field, block: Array) -> Array:
+    runs = [as_numbers(values) for _, values in TypedRows.of(block).spans(chosen)]
+    return np.concatenate(runs, axis=-1, dtype=FLOAT)
+
+
+def text_columns(field: Field) -> set[int]:
+    return {at for at, dtype in enumerate(field.column_types) if dtype.kind in "ST"}
+
+
+def word_columns(training: Training) -> set[int]:
+    """The columns of text. In an array of text, which does not say, those with any word in them."""
+    columns = text_columns(training.field)
+    if training.field.types:
+        return columns
+
+    def with_words(block: Array) -> set[int]:
+        rows = TypedRows.of(block)
+        return {at for at in columns if not _are_numbers(rows.column(at))}
+
+    return training.source(0).summary(with_words, set.union) if columns else set()
+
+
+def _are_numbers(values: Values) -> bool:
+    try:
+        as_numbers(values, refuse_codes=True)
+    except DataprepError:
+        return False
+    return True
 
 
 def width_of(field: Field) -> int:
@@ -148,29 +269,9 @@ def find_columns(typed: Sequence[str], field: Field) -> list[int]:
     return list(dict.fromkeys(position for item in typed for position in find(item)))
 
 
-def word_columns(among: Iterable[int], training: TrainingCells) -> set[int]:
-    """The columns in which some cell is neither a number nor missing."""
-    among, words = list(among), set[int]()
-    for cells in training():
-        words |= {at for at in among if at not in words and not _are_numbers(cells[at])}
-    return words
-
-
-def _are_numbers(values: Array) -> bool:
-    try:
-        as_numbers(values)
-    except DataprepError:
-        return False
-    return True
-
-
 def numbers_field(field: Field, width: int) -> Field:
-    """The field of `Cells.numbers`."""
-    return Field(_FLOAT if field.text else field.dtype, (*field.shape[:-1], width))
-
-
-def in_place_of(chosen: Sequence[int], block: Array) -> dict[int, Array]:
-    return {column: block[..., at : at + 1] for at, column in enumerate(chosen)}
+    """The field of so many of a row's columns, with any text read as numbers."""
+    return Field(FLOAT if field.text else field.dtype, (*field.shape[:-1], width))
 
 
 def expanded_names(field: Field, categories: Mapping[int, Sequence[str]]) -> tuple[str, ...] | None:

@@ -66,7 +66,7 @@ class Decode(Step):
         examine = self._examine_images if self.format == "image" else self._examine_sound
         return self.model_copy(update={"found": examine(columns)})
 
-    def on(self, column: Column, reject: Reject) -> Column:
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         found = self.suited_to([column]).found
         assert found is not None
         if self.format == "image":

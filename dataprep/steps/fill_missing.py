@@ -1,8 +1,9 @@
 """The `fill_missing` step."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from itertools import cycle
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,13 +11,22 @@ from pydantic import model_validator
 
 from dataprep.errors import DataprepError
 from dataprep.options import Many, key_error, tidy_key
-from dataprep.steps.cells import Cells, as_text
-from dataprep.steps.columns import ColumnStep, TrainingCells, label_of
+from dataprep.steps.columns import (
+    FLOAT,
+    ColumnStep,
+    as_numbers,
+    label_of,
+    row_field,
+    text_columns,
+    width_of,
+)
 from dataprep.steps.median import medians
 from dataprep.steps.moments import mean_and_std
-from dataprep.steps.step import Training, require_numbers
-from dataprep.steps.values import MOST_VALUES, as_number, counted, is_missing
-from dataprep.table import Array, Field, cast
+from dataprep.steps.step import require_numbers
+from dataprep.steps.training import Training
+from dataprep.steps.values import MOST_VALUES, as_number, counted
+from dataprep.table import TEXT, Array, Field, cast
+from dataprep.table.typed_rows import Categorical, TypedRows, Values, as_text
 
 _FIGURES = ("mean", "median", "most_frequent")
 _OTHER_NAMES = {"average": "mean", "mode": "most_frequent"}
@@ -26,7 +36,7 @@ class FillMissing(ColumnStep):
     """Replace NaN and empty text."""
 
     shorthand = "value"
-    keeps_axes = True
+    keeps_axes = computes = True
     value: Literal["mean", "median", "most_frequent"] | Many[float] | str = "mean"
     """A number, or one for each column; a word; or a figure of each column in training."""
     text: Many[str] | None = None
@@ -59,33 +69,38 @@ class FillMissing(ColumnStep):
     def takes_words(self) -> bool:
         return super().takes_words or self.text is not None or self.value == "most_frequent"
 
+    @property
+    def handles_missing(self) -> bool:
+        return True
+
     def by_column(self, field: Field) -> bool:
         one_for_each = self.must_learn or len(self.text or self.value) > 1
-        return self.columns is not None or (field.text and one_for_each)
+        return self.columns is not None or (field.text and bool(one_for_each or field.types))
 
-    def learn_whole(self, field: Field, training: Training) -> Self:
-        axis = len(field.shape) - 1 if field.shape[-1:] not in ((), (None,)) else None
-        if self.value == "mean":
-            return self.model_copy(update={"value": mean_and_std(field, training(), axis)[0]})
+    def chosen(self, field: Field) -> list[int]:
+        """In a row of words and numbers, one word is for the words and one number for the rest."""
+        if self.columns or not field.types or self.must_learn or len(self.text or self.value) > 1:
+            return super().chosen(field)
+        words = text_columns(field)
+        return [at for at in range(width_of(field)) if (at in words) == bool(self.text)]
+
+    def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
+        if self.value == "most_frequent" and field.text and self.by_column(field):
+            found = _most_frequent(training, self.chosen(field))
+            text = [e if isinstance(e, str) else as_text(np.array([e]))[0] for e in found]
+            return self.model_copy(update={"text": text})
+        step, training = self.numbers_in(training)
+        field = training.field
         require_numbers(field)
+        axis = len(field.shape) - 1 if field.shape[-1:] not in ((), (None,)) else None
         width = 1 if axis is None else field.fixed_shape[axis]
-
-        def rows() -> Iterator[Array]:
-            for block in training():
-                for each in block if block.dtype == object else [block]:
-                    yield each.reshape(-1, width)
-
-        if self.value == "median":
-            return self.model_copy(update={"value": medians(rows, width).tolist()})
-        found = _most_frequent(field, range(width), lambda: map(Cells.of, rows()))
-        return self.model_copy(update={"value": [*map(float, found)]})
-
-    def learn_columns(self, field: Field, training: TrainingCells, names: Sequence[str]) -> Self:
-        if self.value != "most_frequent" or not field.text:
-            return super().learn_columns(field, training, names)
-        found = _most_frequent(field, self.chosen(field), training)
-        text = [each if isinstance(each, str) else as_text(np.array([each]))[0] for each in found]
-        return self.model_copy(update={"text": text})
+        if self.value == "mean":
+            values = mean_and_std(training, axis)[0]
+        elif self.value == "median":
+            values = medians(training, width).tolist()
+        else:
+            values = [*map(float, _most_frequent(training, range(width), width))]
+        return step.model_copy(update={"value": values})
 
     def whole_output(self, field: Field) -> Field:
         if not field.text:
@@ -96,59 +111,94 @@ class FillMissing(ColumnStep):
             raise DataprepError(f"{count} values do not fit examples of {field}")
         return field
 
-    def row_output(self, field: Field) -> Field:
+    def row_output(self, field: Field, chosen: Sequence[int]) -> Field:
         if not (field.text and self.text):
-            return super().row_output(field)
-        self.whole_output(Field(field.dtype, (len(self.chosen(field)),)))
-        return field
+            return super().row_output(field, chosen)
+        self.whole_output(Field(field.dtype, (len(chosen),)))
+        types = list(field.column_types)
+        for column, word in zip(chosen, cycle(self.text)):
+            if types[column].kind == "f" and as_number(word) is None:
+                types[column] = TEXT
+        return row_field(field, types, FLOAT)
 
-    def apply(self, block: Array) -> Array:
-        if block.dtype.kind == "T":  # In a row of text, a missing number is spelt `nan`.
+    def apply(self, block: Array, places: slice = slice(None)) -> Array:
+        if block.dtype.kind == "T":  # In an array of text, a missing number is written `nan`.
             if self.text:
                 return np.where(block == "", self.text[0], block)
             return np.where(block == "nan", as_text(np.array(self.value)), block)
         if block.dtype.kind != "f":
             return block
-        values = np.array(self.text or self.value, np.float64)
+        values = np.array(self._at(places), np.float64)
         return np.where(np.isnan(block), cast(values, block.dtype), block)
 
-    def edit(self, chosen: Sequence[int], cells: Cells) -> Cells:
-        if not self.text:
-            return super().edit(chosen, cells)
-        filled = {}
-        for at, column in enumerate(chosen):
-            values, word = cells[column][..., np.newaxis], self.text[at % len(self.text)]
-            if values.dtype.kind == "f" and (number := as_number(word)) is not None:
-                filled[column] = np.where(np.isnan(values), number, values)
-            elif values.dtype.kind in "fT":
-                text = as_text(values)
-                filled[column] = np.where((text == "") | (text == "nan"), word, text)
-        return cells.replacing(filled)
+    def edit(self, values: Values, places: slice, field: Field) -> Values:
+        words = self._at(places)
+        if not self.text or values.dtype.kind in "biu":
+            return self.apply(as_numbers(values), places)
+        if values.dtype.kind == "f" and None not in map(as_number, words):
+            return self.apply(as_numbers(values), places)
+        filled = (
+            _with_word(values[..., at : at + 1], word, _missing_texts(field))
+            for at, word in zip(range(values.shape[-1]), cycle(words))
+        )
+        return TypedRows.of(*filled)  # type: ignore[return-value]
+
+    def _at(self, places: slice) -> Sequence[Any]:
+        """What fills some of the chosen columns."""
+        values = self.text or self.value
+        return values if len(values) == 1 else values[places]
 
 
-def _most_frequent(field: Field, chosen: Sequence[int], training: TrainingCells) -> list[Any]:
-    counts: dict[int, Counter[Any]] = {column: Counter() for column in chosen}
-    for cells in training():
-        for column, count in counts.items():
-            count.update({v: n for v, n in counted(cells[column]) if not _is_missing(v)})
-            if len(count) > MOST_VALUES:
+def _missing_texts(field: Field) -> list[str]:
+    """`nan` is a missing number only in an array of text, whose columns may be numbers."""
+    return ["", "nan"] if field.shape and not field.types else [""]
+
+
+def _with_word(values: Values, word: str, missing: list[str]) -> Values:
+    if isinstance(values, Categorical):
+        texts = [word if text in missing else text for text in values.texts.tolist()]
+        return Categorical(values.codes, np.array(texts, TEXT))
+    if (number := as_number(word)) is not None:
+        return np.where(np.isnan(values), number, values)
+    return np.where(np.isnan(values), word, as_text(values))
+
+
+def _most_frequent(training: Training, chosen: Sequence[int], width: int = 0) -> list[Any]:
+    """With `width`, the examples are first cut into rows of so many values."""
+    field = training.field
+
+    def count(block: Array) -> list[Counter[Any]]:
+        rows = TypedRows.of(block.reshape(-1, width) if width else block)
+        return [counted(rows.column(column)) for column in chosen]
+
+    def merge(totals: list[Counter[Any]], more: list[Counter[Any]]) -> list[Counter[Any]]:
+        for column, total, counts in zip(chosen, totals, more, strict=True):
+            total.update(counts)
+            if len(total) > MOST_VALUES:
                 raise DataprepError(
                     f"column {label_of(field, column)} has over {MOST_VALUES:,} different values. "
                     "Use `median` for it."
                 )
-    if empty := [label_of(field, column) for column, count in counts.items() if not count]:
-        raise DataprepError(f"column {empty[0]} has only missing values in the training split")
-    return [_commonest(count) for count in counts.values()]
+        return totals
+
+    totals = training.summary(count, merge)
+    for column, total in zip(chosen, totals, strict=True):
+        for text in _missing_texts(field):
+            del total[text]
+        if not total:
+            raise DataprepError(
+                f"column {label_of(field, column)} has only missing values in the training split"
+            )
+    return [_commonest(total, by_number=not field.types) for total in totals]
 
 
-def _is_missing(value: Any) -> bool:
-    return is_missing(value) or value == "nan"
+def _commonest(count: Counter[Any], by_number: bool) -> Any:
+    """Of equally frequent values the smallest, as in scikit-learn.
 
-
-def _commonest(count: Counter[Any]) -> Any:
-    """Of equally frequent values the smallest, as in scikit-learn. `3` and `3.0` count as one."""
+    With `by_number`, the texts `3` and `3.0` count as one.
+    """
     meanings = {value: as_number(value) if isinstance(value, str) else value for value in count}
-    if None in meanings.values():
+    if not by_number or None in meanings.values():
         meanings = {value: value for value in count}
     totals: Counter[Any] = Counter()
     for value, times in count.items():

@@ -67,7 +67,7 @@ class LogMel(Step):
         shape = (field.shape[0] and self._frames(field.shape[0]), self.n_mels)
         return field.replace(dtype=FLOAT, shape=shape, axes=("batch", "time", "mel"), rate=rate)
 
-    def on(self, column: Column, reject: Reject) -> Column:
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         field = self.output(column.field)
         assert field.rate is not None
         return Mapped(column, partial(self._apply, self._filters(field.rate)), field, reject)

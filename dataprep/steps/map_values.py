@@ -1,17 +1,20 @@
 """The `map` step."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from functools import partial
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import model_serializer, model_validator
 
 from dataprep.errors import DataprepError, listing
-from dataprep.steps.cells import Cells, as_numbers, as_text
-from dataprep.steps.columns import EncodingStep
+from dataprep.formats.placeholders import PLACEHOLDERS
+from dataprep.steps.columns import FLOAT, EncodingStep
+from dataprep.steps.step import Setting
 from dataprep.steps.values import as_number, clashing, composed, translate
 from dataprep.table import TEXT, Array, Field, cast
 from dataprep.table.field import stored_dtype
+from dataprep.table.typed_rows import Categorical, Values, as_text, converted
 
 
 class MapValues(EncodingStep):
@@ -46,12 +49,25 @@ class MapValues(EncodingStep):
         return self.columns is not None and self._gives_numbers
 
     @property
-    def takes_words(self) -> bool:
-        return self.columns is not None
+    def parse_as(self) -> Literal["text"] | None:
+        """A key such as `NA` must not have become NaN."""
+        return "text" if not self.columns and self.values.keys() & {*PLACEHOLDERS} else None
 
     @property
     def _gives_numbers(self) -> bool:
         return None not in map(as_number, self.values.values())
+
+    def in_setting(self, field: Field, setting: Setting) -> Self:
+        step = super().in_setting(field, setting)
+        return (
+            step.to_floats() if field.text and (setting.dtype or "").startswith("float") else step
+        )
+
+    def by_column(self, field: Field) -> bool:
+        return self.columns is not None or bool(field.types and field.text)
+
+    def known_texts(self, field: Field) -> Mapping[int, Sequence[str]]:
+        return {at: [*self.values] for at in (self.chosen(field) if field.columns else [0])}
 
     def to_floats(self) -> Self:
         """The same map, for a source of floats: text that it keeps may then be fractions."""
@@ -66,29 +82,39 @@ class MapValues(EncodingStep):
                 raise DataprepError(f"the examples are {field}, so {listing(clash)} are one key")
         return field.replace(dtype=self._dtype(field.dtype), classes=None)
 
-    def row_output(self, field: Field) -> Field:
-        if not field.text:
-            return super().row_output(field) if self.encodes else self.whole_output(field)
-        self.chosen(field)
-        return field.replace(dtype=self.row_dtype(field) if self.encodes else TEXT, classes=None)
+    def row_output(self, field: Field, chosen: Sequence[int]) -> Field:
+        dtype = self.whole_output(field.replace(types=None)).dtype
+        types = field.column_types
+        new = {column: [self._column_dtype(types[column], field)] for column in chosen}
+        if field.text and self.encodes:
+            dtype = FLOAT
+        elif not field.text and self.encodes and len(chosen) < len(types):
+            dtype = np.result_type(dtype, field.dtype)
+        return self.encoded_row(field, new, dtype).replace(classes=None)
 
-    def edit(self, chosen: Sequence[int], cells: Cells) -> Cells:
-        return cells.replacing({c: self._of_column(cells[c])[..., np.newaxis] for c in chosen})
+    def edit(self, values: Values, places: slice, field: Field) -> Values:
+        dtype = self._column_dtype(values.dtype, field)
+        if not isinstance(values, Categorical):
+            if dtype != TEXT:
+                return self.apply(values)
+            values = Categorical.of(np.where(values == values, as_text(values), "nan"))
+            new = values.translated(partial(self._in_texts, by_number=True))
+            return Categorical.of(new).translated(lambda texts: np.where(texts == "nan", "", texts))
+        new = values.translated(partial(self._in_texts, by_number=not field.types))
+        return new if dtype == TEXT else converted(new, dtype)
 
-    def _of_column(self, values: Array) -> Array:
-        """In a row of text, the key -999 also stands for the cell `-999.0`."""
-        spellings = {composed(key): value for key, value in self.values.items()}
-        numbers = {as_number(key): value for key, value in self.values.items()}
+    def _column_dtype(self, dtype: np.dtype[Any], field: Field) -> np.dtype[Any]:
+        if dtype.kind not in "ST" or not self.encodes:
+            return self._dtype(dtype)
+        return TEXT if self.keep_words and not field.types else FLOAT
+
+    def _in_texts(self, texts: Array, by_number: bool) -> Array:
+        """Where the texts may be numbers, the key -999 also stands for `-999.0`."""
+        by_text = {composed(key): value for key, value in self.values.items()}
+        numbers = {as_number(key): value for key, value in self.values.items() if by_number}
         numbers.pop(None, None)
-        if values.dtype.kind != "T" and len(numbers) == len(self.values):
-            return self.apply(values)
-
-        def replace(found: list[str]) -> Array:
-            spelt = [spellings.get(composed(v), numbers.get(as_number(v), v)) for v in found]
-            text = np.array(spelt, TEXT)
-            return as_numbers(text) if self.encodes and not self.keep_words else text
-
-        return translate(as_text(values), replace)
+        new = [by_text.get(composed(t), numbers.get(as_number(t), t)) for t in texts.tolist()]
+        return np.array(new, TEXT)
 
     def apply(self, block: Array) -> Array:
         table = {_as_found(key, block.dtype): value for key, value in self.values.items()}
@@ -117,7 +143,7 @@ class MapValues(EncodingStep):
 
 def _as_found(key: str, dtype: np.dtype[Any]) -> Any:
     """A key as an array of `dtype` holds it: float32 has no -999.9, only a number near it."""
-    if dtype.kind in "ST":
+    if dtype.kind in "ST" or as_number(key) is None:
         return composed(key)
     if (number := as_number(key)) != number:
         return "nan"

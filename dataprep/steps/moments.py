@@ -1,28 +1,38 @@
 """The means and standard deviations that steps learn."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.steps.step import require_numbers
+from dataprep.steps.training import Training
 from dataprep.table import BLOCK_BYTES, Array, Field
-from dataprep.table.blocks import regroup, rows_within
+from dataprep.table.blocks import rows_within
 from dataprep.table.moments import Moments
 
 
-def mean_and_std(
-    field: Field, blocks: Iterable[Array], axis: int | None
-) -> tuple[list[float], list[float]]:
+def mean_and_std(training: Training, axis: int | None) -> tuple[list[float], list[float]]:
     """The figures of the finite values at each position along an example's `axis`.
 
-    Without an axis, all values share one pair of figures.
+    Without an axis, all values share one pair of figures. The last digit of a sum depends on the
+    size, type and memory order of its pieces, so those depend on the data alone.
     """
+    field = training.field
     _require_channels(field, axis)
-    total = None
-    for moments in map(Moments.of, _pieces(field, blocks, axis)):
-        total = moments if total is None else total.merge(moments)
+    channels = 1 if axis is None else field.fixed_shape[axis]
+
+    def summarise(block: Array) -> Moments | None:
+        channels_last = block if axis is None else np.moveaxis(block, axis + 1, -1)
+        values = np.ascontiguousarray(channels_last, np.float64).reshape(-1, channels).T
+        return Moments.of(values) if block.size else None
+
+    def merge(first: Moments | None, second: Moments | None) -> Moments | None:
+        return first.merge(second) if first and second else first or second
+
+    rows = rows_within(BLOCK_BYTES, 8 * math.prod(field.fixed_shape))
+    total = training.summary(summarise, merge, rows)
     if total is None or not total.finite.all():
         column = 0 if total is None else total.finite.argmin()
         raise DataprepError(
@@ -32,21 +42,19 @@ def mean_and_std(
 
 
 def mean_and_std_by_group(
-    field: Field,
-    blocks: Callable[[], Iterable[tuple[Array, Array]]],
-    axis: int | None,
-    groups: Sequence[str],
+    training: Training, axis: int | None, groups: Sequence[str]
 ) -> tuple[list[float], list[float]]:
-    """The figures of one group after another. Each block comes with its rows' groups, by number.
+    """The figures of one group after another. The second source has each row's group, by number.
 
     Values are added one by one, so the sums do not depend on how they are cut into blocks.
     """
+    field = training.field
     _require_channels(field, axis)
     channels = 1 if axis is None else field.fixed_shape[axis]
 
     def finite_values() -> Iterator[tuple[Array, Array]]:
         """With the place of each one's figures."""
-        for block, numbers in blocks():
+        for block, numbers in training.blocks():
             channels_last = block if axis is None else np.moveaxis(block, axis + 1, -1)
             values = channels_last.reshape(len(block), -1, channels).astype(np.float64)
             places = numbers.reshape(-1, 1, 1) * channels + np.arange(channels)
@@ -77,20 +85,3 @@ def _require_channels(field: Field, axis: int | None) -> None:
     require_numbers(field)
     if axis is not None and field.shape[axis : axis + 1] in ((), (None,), (0,)):
         raise DataprepError(f"examples of {field} have no axis {axis} of fixed length")
-
-
-def _pieces(field: Field, blocks: Iterable[Array], axis: int | None) -> Iterator[Array]:
-    """The values, in arrays of shape (channels, values).
-
-    The last digit of a sum depends on the size, type and memory order of the pieces. These depend
-    on the data alone, however it is read, and are those of release 1.
-    """
-    if field.ragged:
-        blocks = (example[np.newaxis] for block in blocks for example in block)
-    else:
-        blocks = regroup(blocks, rows_within(BLOCK_BYTES, 8 * math.prod(field.fixed_shape)))
-    channels = 1 if axis is None else field.fixed_shape[axis]
-    for block in blocks:
-        if block.size:
-            channels_last = block if axis is None else np.moveaxis(block, axis + 1, -1)
-            yield np.ascontiguousarray(channels_last, np.float64).reshape(-1, channels).T

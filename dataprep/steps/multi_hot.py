@@ -10,14 +10,13 @@ from pydantic import Field as Option
 
 from dataprep.errors import DataprepError
 from dataprep.options import Positive
-from dataprep.steps.cells import Cells
-from dataprep.steps.columns import EncodingStep, TrainingCells, expanded_names, width_of
-from dataprep.steps.one_hot import MOST_CATEGORIES, category_of
-from dataprep.steps.step import Training
+from dataprep.steps.columns import FLOAT, EncodingStep, expanded_names, width_of
+from dataprep.steps.one_hot import BYTE, MOST_CATEGORIES, category_of
+from dataprep.steps.step import Setting
+from dataprep.steps.training import Training
 from dataprep.steps.values import distinct, index_of, is_missing, sorted_names, translate
 from dataprep.table import Array, Field
-
-_BYTE = np.dtype(np.uint8)
+from dataprep.table.typed_rows import TypedRows, Values
 
 
 def _one_list_a_column(given: Any) -> Any:
@@ -48,18 +47,32 @@ class MultiHot(EncodingStep):
     def must_learn(self) -> bool:
         return self.size is None and self.categories is None
 
-    def learn_whole(self, field: Field, training: Training) -> Self:
-        self._require_items(field)
-        blocks = (part for b in training() for part in (b if b.dtype == object else [b]))
-        return self.model_copy(update={"categories": [self._categories_in(blocks)]})
+    def in_setting(self, field: Field, setting: Setting) -> Self:
+        if self.must_learn and field.classes:
+            return self.model_copy(update={"size": len(field.classes)})
+        return super().in_setting(field, setting)
 
-    def learn_columns(self, field: Field, training: TrainingCells, names: Sequence[str]) -> Self:
+    def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
         self._require_items(field)
-        categories = [
-            self._categories_in(cells[column] for cells in training())
-            for column in self.chosen(field)
-        ]
-        return self.model_copy(update={"categories": categories})
+        chosen = self.chosen(field) if self.columns else None
+
+        def items_in(block: Array) -> list[set[Any]]:
+            rows = TypedRows.of(block) if chosen else None
+            columns = [rows.column(at) for at in chosen or ()] if rows else [np.asarray(block)]
+            split = partial(self._items, field=field)
+            return [{item for v in distinct([each]) for item in split(v)} for each in columns]
+
+        def merge(first: list[set[Any]], second: list[set[Any]]) -> list[set[Any]]:
+            for items, more in zip(first, second, strict=True):
+                items |= more
+                if len(items) > MOST_CATEGORIES:
+                    raise DataprepError(f"there are over {MOST_CATEGORIES:,} categories")
+            return first
+
+        found = training.summary(items_in, merge)
+        return self.model_copy(
+            update={"categories": [sorted_names(items - {""}) for items in merge(found, found)]}
+        )
 
     def whole_output(self, field: Field) -> Field:
         self._require_items(field)
@@ -69,27 +82,24 @@ class MultiHot(EncodingStep):
         classes = field.classes or tuple(names)
         own = len(field.columns or ()) == 1
         columns = expanded_names(field, {0: classes}) if own else classes
-        return Field(_BYTE, (len(names),), classes=classes, columns=columns)
+        return Field(BYTE, (len(names),), classes=classes, columns=columns)
 
-    def row_output(self, field: Field) -> Field:
+    def row_output(self, field: Field, chosen: Sequence[int]) -> Field:
         self._require_items(field)
-        chosen = self.chosen(field)
         if len(self._names) not in (1, len(chosen)):
             raise DataprepError(
                 f"it needs a list of `categories` for each of {len(chosen)} columns"
             )
         names = {column: self._names[at % len(self._names)] for at, column in enumerate(chosen)}
-        width = width_of(field) + sum(len(each) - 1 for each in names.values())
-        dtype = _BYTE if len(chosen) == width_of(field) else self.row_dtype(field)
-        return Field(dtype, (*field.shape[:-1], width), columns=expanded_names(field, names))
-
-    def width_after(self, field: Field, column: int) -> int:
-        return len(self._names[self.chosen(field).index(column) % len(self._names)])
+        new = {column: [BYTE] * len(each) for column, each in names.items()}
+        row = self.encoded_row(field, new, BYTE if len(chosen) == width_of(field) else FLOAT)
+        shape = row.shape or (1,)
+        return row.replace(shape=shape, axes=None, columns=expanded_names(field, names))
 
     def apply(self, block: Array) -> Array:
         if block.ndim == 1:
-            return self._hot(0, block).astype(_BYTE)
-        vectors = np.zeros((len(block), len(self._names[0]) + 1), _BYTE)
+            return self._hot(0, block)
+        vectors = np.zeros((len(block), len(self._names[0]) + 1), BYTE)
         if self.separator is None:  # An item that is passed over lands in the spare last place.
             places = translate(block, lambda found: np.array(self._places(0, found), np.int64))
             vectors[np.arange(len(block))[:, np.newaxis], places] = 1
@@ -98,9 +108,10 @@ class MultiHot(EncodingStep):
                 vectors[:, :-1] |= self._hot(0, texts)
         return vectors[:, :-1]
 
-    def edit(self, chosen: Sequence[int], cells: Cells) -> Cells:
-        lists = len(self._names)
-        return cells.replacing({c: self._hot(at % lists, cells[c]) for at, c in enumerate(chosen)})
+    def edit(self, values: Values, places: slice, field: Field) -> Values:
+        lists = (place % len(self._names) for place in range(places.start, places.stop))
+        vectors = [self._hot(which, values[..., at], field) for at, which in enumerate(lists)]
+        return np.concatenate(vectors, axis=-1)
 
     def _require_items(self, field: Field) -> None:
         if self.separator is None and (self.columns or (field.text and not field.shape)):
@@ -108,19 +119,12 @@ class MultiHot(EncodingStep):
         if self.columns is None and len(field.shape) > 1:
             raise DataprepError(f"it needs a list or a text in each row, but has {field}")
 
-    def _items(self, value: Any) -> list[Any]:
+    def _items(self, value: Any, field: Field | None = None) -> list[Any]:
         if self.separator is None or not isinstance(value, str):
             return [value]
-        # A column that is empty in all of one file is read as numbers, which are spelt `nan`.
-        return [] if value == "nan" else [item.strip() for item in value.split(self.separator)]
-
-    def _categories_in(self, blocks: Iterable[Array]) -> list[str]:
-        found: set[Any] = set()
-        for block in blocks:
-            found.update(item for value in distinct([block]) for item in self._items(value))
-            if len(found) > MOST_CATEGORIES:
-                raise DataprepError(f"there are over {MOST_CATEGORIES:,} categories")
-        return sorted_names(found - {""})
+        if value == "nan" and field and field.shape and not field.types:
+            return []  # In an array of text, that is how a column with no values is written.
+        return [item.strip() for item in value.split(self.separator)]
 
     @cached_property
     def _names(self) -> list[list[str]]:
@@ -131,14 +135,14 @@ class MultiHot(EncodingStep):
         return [*map(index_of, self._names)]
 
     def _places(self, which: int, items: Iterable[Any]) -> list[int]:
-        place = partial(category_of, self._tables[which], self.unknown, "multi_hot", "")
+        place = partial(category_of, self._tables[which], self.unknown, "multi_hot")
         return [-1 if is_missing(item) else place(item) for item in items]
 
-    def _hot(self, which: int, values: Array) -> Array:
+    def _hot(self, which: int, values: Values, field: Field | None = None) -> Array:
         def vectors(found: list[Any]) -> Array:
-            hot = np.zeros((len(found), len(self._names[which]) + 1), bool)
+            hot = np.zeros((len(found), len(self._names[which]) + 1), BYTE)
             for row, value in enumerate(found):
-                hot[row, self._places(which, self._items(value))] = True
+                hot[row, self._places(which, self._items(value, field))] = 1
             return hot[:, :-1]
 
         return translate(values, vectors)

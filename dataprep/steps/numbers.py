@@ -20,7 +20,7 @@ class Scale(ColumnStep):
     """Multiply, then divide, then add."""
 
     shorthand = "multiply"
-    keeps_axes = True
+    keeps_axes = computes = True
     multiply: float = 1
     divide: float = 1
     add: float = 0

@@ -1,6 +1,6 @@
 """The `one_hot` step."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Annotated, Any, Literal, Self
 
@@ -11,34 +11,38 @@ from pydantic import Field as Option
 from dataprep.errors import DataprepError
 from dataprep.formats.select import as_list, positions
 from dataprep.options import Many, Positive, as_null
-from dataprep.steps.cells import Cells, Edited
 from dataprep.steps.columns import (
+    FLOAT,
     EncodingStep,
-    TrainingCells,
     expanded_names,
     find_columns,
     label_of,
+    word_columns,
 )
-from dataprep.steps.step import Training
+from dataprep.steps.step import Setting
+from dataprep.steps.training import Training
 from dataprep.steps.values import (
     MOST_VALUES,
-    all_numbers,
     composed,
     distinct,
     index_of,
     is_missing,
     sorted_names,
     translate,
+    why_no_categories,
 )
 from dataprep.table import Array, Column, Field, Mapped, Reject
+from dataprep.table.typed_rows import TypedRows, Values
 
 MOST_CATEGORIES = 100_000
+BYTE = np.dtype(np.uint8)
 
 
 class OneHot(EncodingStep):
     """Replace a value with a vector that has a 1 for its category."""
 
     shorthand = "size"
+    takes_labels = True
     size: Annotated[Positive, Option(le=MOST_VALUES)] | None = None
     """For labels from 0 to `size - 1`. Default: the source's classes, or else the values found in
     the training split."""
@@ -53,35 +57,49 @@ class OneHot(EncodingStep):
     def must_learn(self) -> bool:
         return self.size is None and self.categories is None
 
+    def in_setting(self, field: Field, setting: Setting) -> Self:
+        if self.must_learn and field.classes:
+            return self.model_copy(update={"size": len(field.classes)})
+        return self.leaving_words(field, setting, if_stored_as_text=False)
+
     def by_column(self, field: Field) -> bool:
         return self._width(field) > 1
 
     def chosen(self, field: Field) -> list[int]:
-        return [column for column, table in enumerate(self._tables) if table]
+        return self._chosen
+
+    def known_texts(self, field: Field) -> Mapping[int, Sequence[str]]:
+        return {column: names for column, names in enumerate(self.categories or ()) if names}
 
     def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
         if field.ragged:
             raise DataprepError("for ragged examples, give its `size`")
+        width, chosen = self._width(field), self._to_expand(field, training, names)
 
-        def rows() -> Iterator[Cells]:
-            return (Cells.of(block.reshape(-1, self._width(field))) for block in training())
+        def values_in(block: Array) -> dict[int, set[Any]]:
+            rows = TypedRows.of(block if width > 1 else np.asarray(block).ravel())
+            return {column: distinct([rows.column(column)]) for column in chosen}
 
-        return self.learn_columns(field, rows, names)
-
-    def learn_columns(self, field: Field, training: TrainingCells, names: Sequence[str]) -> Self:
-        width = self._width(field)
-        found: dict[int, set[Any]] = {c: set() for c in self._to_expand(field, training, names)}
-        for cells in training():
-            for column, values in found.items():
-                values |= distinct([cells[column]])
-                if len(values) > MOST_CATEGORIES:
+        def merge(first: dict[int, set[Any]], second: dict[int, set[Any]]) -> dict[int, set[Any]]:
+            for column in chosen:
+                first[column] |= second[column]
+                if len(first[column]) > MOST_CATEGORIES:
                     raise DataprepError(
                         f"column {label_of(field, column)} has over {MOST_CATEGORIES:,} categories"
                     )
-        categories = [sorted_names(found[c]) if c in found else None for c in range(width)]
+            return first
+
+        values = merge({column: set() for column in chosen}, training.summary(values_in, merge))
+        for column in chosen if self.columns is None and width > 1 else ():
+            if problem := why_no_categories(values[column]):
+                raise DataprepError(
+                    f"column {label_of(field, column)} {problem} If they are categories, list the "
+                    "columns to expand in the step's `columns`."
+                )
+        categories = [sorted_names(values[c]) if c in values else None for c in range(width)]
         return self.model_copy(update={"categories": categories})
 
-    def _to_expand(self, field: Field, training: TrainingCells, names: Sequence[str]) -> set[int]:
+    def _to_expand(self, field: Field, training: Training, names: Sequence[str]) -> set[int]:
         width = self._width(field)
         if self.columns is not None:
             try:  # The words of a `select` list come first, even if they are positions in the file.
@@ -91,31 +109,29 @@ class OneHot(EncodingStep):
                 return set(find_columns(self.columns, field.replace(shape=(width,))))
         if width == 1:
             return {0}
-        words: set[int] = set()
-        for cells in training():
-            words |= {c for c in range(width) if c not in words and not all_numbers(cells[c])}
-        if not words:
+        if not (words := word_columns(training)):
             raise DataprepError("no column holds words. Say which to expand with `columns`.")
         return words
 
-    def output(self, field: Field) -> Field:
-        width = self._width(field)
-        if len(self._names) != width:
-            raise DataprepError(f"it needs categories for each column of {field}")
-        length = sum(len(names) if names else 1 for names in self._names)
-        shape = field.shape[:-1] if width > 1 or field.shape[-1:] == (1,) else field.shape
-        dtype = np.dtype(np.uint8) if all(self._names) else self.row_dtype(field)
-        expanded = {at: field.classes or names for at, names in enumerate(self._names) if names}
-        columns = expanded_names(field, expanded) if len(field.columns or ()) == width else None
-        return field.replace(dtype=dtype, shape=(*shape, length), axes=None, columns=columns)
+    def whole_output(self, field: Field) -> Field:
+        self._require_width(field, 1)
+        shape = field.shape[:-1] if field.shape[-1:] == (1,) else field.shape
+        categories = {0: field.classes or self._names[0] or ()}
+        columns = expanded_names(field, categories) if len(field.columns or ()) == 1 else None
+        shape = (*shape, len(self._names[0] or ()))
+        return field.replace(dtype=BYTE, shape=shape, axes=None, columns=columns)
 
-    def width_after(self, field: Field, column: int) -> int:
-        return len(self._names[column] or ())
+    def row_output(self, field: Field, chosen: Sequence[int]) -> Field:
+        self._require_width(field, self._width(field))
+        expanded = self.known_texts(field)
+        new = {column: [BYTE] * len(names) for column, names in expanded.items()}
+        named = len(field.columns or ()) == len(self._names)
+        row = self.encoded_row(field, new, BYTE if all(self._names) else FLOAT)
+        return row.replace(axes=None, columns=expanded_names(field, expanded) if named else None)
 
-    def on(self, column: Column, reject: Reject) -> Column:
-        if self.by_column(field := column.field):
-            edit = partial(self._expand, {at: label_of(field, at) for at in self.chosen(field)})
-            return Edited(column, [edit], self.output(field), reject)
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
+        if self.by_column(column.field) or column.field.types:
+            return super().on(column, reject)
         # A list of labels that happens to hold one is still a list.
         apply = partial(self.apply, is_list=column.field.shape[-1:] == (None,))
         return Mapped(column, apply, self.output(column.field), reject)
@@ -123,13 +139,16 @@ class OneHot(EncodingStep):
     def apply(self, block: Array, is_list: bool = False) -> Array:
         if not is_list and block.ndim > 1 and block.shape[-1] == 1:
             block = block[..., 0]
-        return self._hot(block, 0, "").astype(np.uint8)
+        return self._hot(block, 0)
 
-    def _expand(self, labels: Mapping[int, str], cells: Cells) -> Cells:
-        """`labels` has what a message calls each column that is to be expanded."""
-        return cells.replacing(
-            {at: self._hot(cells[at], at, f" of column {label}") for at, label in labels.items()}
-        )
+    def edit(self, values: Values, places: slice, field: Field) -> Values:
+        columns = self._chosen[places]
+        vectors = [self._hot(values[..., at], column) for at, column in enumerate(columns)]
+        return vectors[0] if len(vectors) == 1 else np.concatenate(vectors, axis=-1)
+
+    def _require_width(self, field: Field, width: int) -> None:
+        if len(self._names) != width:
+            raise DataprepError(f"it needs categories for each column of {field}")
 
     def _width(self, field: Field) -> int:
         several = self.size is None and len(field.shape) == 1 and not field.ragged
@@ -140,23 +159,33 @@ class OneHot(EncodingStep):
         return self.categories or [[str(label) for label in range(self.size or 0)]]
 
     @cached_property
+    def _chosen(self) -> list[int]:
+        return [column for column, names in enumerate(self._names) if names]
+
+    @cached_property
     def _tables(self) -> list[dict[Any, int]]:
         return [index_of(names or ()) for names in self._names]
 
-    def _hot(self, values: Array, column: int, place: str) -> Array:
-        index = partial(category_of, self._tables[column], self.unknown, "one_hot", place)
-        indices = translate(values, lambda found: np.array([*map(index, found)], int))
-        return np.asarray(indices[..., np.newaxis] == np.arange(len(self._names[column] or ())))
+    def _hot(self, values: Values, column: int) -> Array:
+        index = partial(category_of, self._tables[column], self.unknown, "one_hot")
+        places = translate(values, lambda found: np.array([*map(index, found)], np.intp))
+        size = len(self._names[column] or ())
+        vectors = np.zeros((*places.shape, size), BYTE)
+        flat = places.ravel()
+        ones = np.arange(0, flat.size * size, size) + flat
+        vectors.ravel()[ones[flat >= 0]] = 1
+        return vectors
 
 
-def category_of(table: Mapping[Any, int], unknown: str, step: str, place: str, value: Any) -> int:
+def category_of(table: Mapping[Any, int], unknown: str, step: str, value: Any) -> int:
     """The position of a value's category; or -1 for none, if `unknown` allows that."""
-    value = value if value in table else composed(value)
+    if value not in table:
+        value = composed(value) if value == value or "nan" not in table else "nan"
     if value not in table and unknown == "fail":
         fill = ", or put a `fill_missing` step before it" if is_missing(value) else ""
         shown = "a missing value" if is_missing(value) else repr(value)
         raise DataprepError(
-            f"{shown} is none of the categories{place}, which come from the training split or "
+            f"{shown} is none of the categories, which come from the training split or "
             f"the recipe. Set `unknown: zeros` in {step} to allow it{fill}."
         )
     return table.get(value, -1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field as Option
 from pydantic import PrivateAttr, WithJsonSchema, field_serializer, field_validator
@@ -10,16 +10,16 @@ from pydantic import PrivateAttr, WithJsonSchema, field_serializer, field_valida
 from dataprep.errors import DataprepError
 from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.steps.user_code import UserFunction
-from dataprep.table import Column, Field, Table
-from dataprep.table.combine import Described
-from dataprep.table.examples import Example, map_examples
+from dataprep.table import Column, Mapped, Table, cast
+from dataprep.table.examples import Change, Example, map_examples
+from dataprep.table.rows import as_array
 
 
 class Python(TableStep):
     """Call your own function on each example. It needs --allow-code."""
 
     shorthand = "function"
-    keeps_rows = True
+    keeps_rows = typed_rows = True
 
     function: Annotated[Any, WithJsonSchema({"type": "string"})] = Option()
     """FILE.py:NAME, with FILE relative to the recipe."""
@@ -53,6 +53,14 @@ class Python(TableStep):
             f"`python: {{function: {self.function}, aligned: true}}`."
         )
 
+    @property
+    def calls(self) -> Any:
+        return self.function
+
+    @property
+    def parse_as(self) -> Literal["objects"]:
+        return "objects"
+
     def with_function(self, function: UserFunction) -> Self:
         """A copy that can run. A recipe that is only loaded has imported nothing."""
         bound = self.model_copy()
@@ -69,9 +77,18 @@ class Python(TableStep):
         if not given:  # This split lacks the source.
             return Outcome(range(next(iter(table.values())).rows))
         call = partial(_of_one_source if context.sources else _of_all_sources, self._loaded)
-        made = map_examples(given, call, context.spiller)
-        columns = {name: _described(column, table.get(name)) for name, column in made.table.items()}
-        return Outcome(made.origins, columns, given.keys() - columns.keys(), made.bad)
+        reject = context.spiller.work.reject
+        made = map_examples(
+            {n: as_array(c, reject) for n, c in given.items()}, call, context.spiller
+        )
+        columns = {
+            name: _described(column, given.get(name), made.changes[name])
+            for name, column in made.table.items()
+            if name not in given or made.changes[name] or not given[name].field.types
+        }  # A typed row that was left alone follows by the origins, and so keeps its types.
+        unchanged = [name for name in columns if not made.changes[name]]
+        removed = given.keys() - made.table.keys()
+        return Outcome(made.origins, columns, removed, made.bad, unchanged=unchanged)
 
 
 def _of_one_source(function: UserFunction, example: Example) -> list[Example]:
@@ -96,12 +113,19 @@ def _of_all_sources(function: UserFunction, example: Example) -> list[Example]:
     return examples
 
 
-def _described(column: Column, before: Column | None) -> Column:
-    """Names of axes, columns and classes still hold if the function kept the kind of value."""
+def _described(column: Column, before: Column | None, changes: Change) -> Column:
+    """The result, with whatever still holds of what its input meant."""
     if before is None or len(column.field.shape) != len(before.field.shape):
         return column
-    old: Field = before.field
-    labels = old.classes if column.field.dtype.kind in "iu" else None
-    same_shape = column.field.shape == old.shape
-    names = {"axes": old.axes, "columns": old.columns} if same_shape else {}
-    return Described(column, column.field.replace(classes=labels, **names))
+    old, new = before.field, column.field
+    shape = old.shape if old.measured and Change.SHAPE not in changes else new.shape
+    if not changes:
+        field = old.replace(shape=shape, measured=True, columns=old.columns)
+    else:
+        keeps_classes = Change.NEW_LABELS not in changes and new.dtype.kind in "iu"
+        field = new.replace(shape=shape, classes=old.classes if keeps_classes else None)
+        if Change.SHAPE not in changes or shape == old.shape:
+            field = field.replace(axes=old.axes, columns=old.columns)
+        if Change.SHAPE not in changes:
+            field = field.replace(rate=old.rate)
+    return Mapped(column, partial(cast, dtype=field.dtype), field)

@@ -4,9 +4,10 @@ from pkgutil import resolve_name
 
 from dataprep.errors import DataprepError
 from dataprep.plugins import plugins
-from dataprep.steps.classes import Classes
+from dataprep.steps.classes import Classes, RequireLabel
 from dataprep.steps.decode import Decode
 from dataprep.steps.fill_missing import FillMissing
+from dataprep.steps.final_form import FinalForm
 from dataprep.steps.geometry.follow import Follow
 from dataprep.steps.geometry.mask import Mask
 from dataprep.steps.geometry.objects import FromObjects, Renumber
@@ -26,7 +27,7 @@ from dataprep.steps.sound import Mono, Resample
 from dataprep.steps.standardise import Standardise
 from dataprep.steps.step import AnyStep, Step, TableStep
 from dataprep.steps.tokenise import Tokenise
-from dataprep.steps.where import Where
+from dataprep.steps.where import RejectBad, Where
 from dataprep.steps.window import Window
 
 STEPS: dict[str, type[AnyStep]] = {
@@ -53,10 +54,14 @@ STEPS: dict[str, type[AnyStep]] = {
     "restore": Restore,
     "python": Python,
 }
-# The steps behind a recipe's own keys. No list of `steps` names them.
-_IMPLIED: dict[str, type[AnyStep]] = {"classes": Classes, "where": Where, "sort": Sort}
-# Those behind `follows`, `kind: mask` and annotations, which a stored pipeline names.
-GEOMETRY: dict[str, type[AnyStep]] = {
+# The steps behind a recipe's other keys. Only a stored pipeline names them.
+IMPLIED: dict[str, type[AnyStep]] = {
+    "classes": Classes,
+    "require_label": RequireLabel,
+    "final_form": FinalForm,
+    "where": Where,
+    "reject_bad": RejectBad,
+    "sort": Sort,
     "follows": Follow,
     "mask": Mask,
     "from_objects": FromObjects,
@@ -81,7 +86,7 @@ def lookup(name: str) -> type[AnyStep] | None:
 
 
 def name_of(step: AnyStep) -> str:
-    for name, kind in (STEPS | _IMPLIED | GEOMETRY).items():
+    for name, kind in (STEPS | IMPLIED).items():
         if type(step) is kind:
             return name
     # By its class's name, so that no other package has to be imported.

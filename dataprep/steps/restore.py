@@ -35,7 +35,7 @@ class Restore(Step):
         names = {key: tuple(value) for key, value in given.items() if value}
         return field.replace(rate=self.rate or field.rate, **names)
 
-    def on(self, column: Column, reject: Reject) -> Column:
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         if self.dtype is None:
             return Described(column, self.output(column.field))
         return super().on(column, reject)

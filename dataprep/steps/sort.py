@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from dataprep.patterns import composed
 from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.table import Array, Bad, Column, Field, Mapped, Table
 from dataprep.table.blocks import as_range, rows_of
-from dataprep.table.dates import AMBIGUOUS, parse_date
+from dataprep.table.dates import AmbiguousDateError, parse_date
 from dataprep.table.equality import whole_numbers
 from dataprep.table.keys import KeyBlock, key_blocks, why_absent
 from dataprep.table.reorder import reordered
@@ -36,7 +37,8 @@ _LIKE_A_DATE = re.compile(
 class Sort(TableStep):
     """Put the rows in rising order of some keys. Rows that tie keep their order."""
 
-    changes_values = False
+    changes_values = recorded = False
+    typed_rows = True
 
     by: list[str]
     files: list[str] = []
@@ -62,15 +64,13 @@ class Sort(TableStep):
         rows = as_range(order)
         moved = [name for name in table if name not in self.files]
         columns = {name: reordered(table[name], rows, spiller) for name in moved}
-        return Outcome(rows, columns, bad=bad)
+        input_order = partial(self._order_with_dropped, keys, spiller)
+        return Outcome(rows, columns, bad=bad, input_order=input_order)
 
-    def order_with_dropped(
-        self, as_read: Table, kept: Callable[[str], Column], spiller: Spiller
-    ) -> Array:
+    def _order_with_dropped(self, kept: Table, spiller: Spiller, as_read: Table) -> Array:
         """The rows of `as_read` that have keys, in the order that `run` would give if `where` had
         kept them all. A window needs it, to know between which rows one was dropped."""
-        kept_keys = {name: kept(name) for name in self.by}
-        return self._order(as_read, kept_keys, spiller, lambda row, reason: None)
+        return self._order(as_read, kept, spiller, lambda row, reason: None)
 
     def _order(
         self, keys: Table, kept: Table, spiller: Spiller, reject: Callable[[int, str], None]
@@ -140,7 +140,7 @@ def _is_like_a_date(text: str) -> bool:
     try:
         parse_date(text)
     except DataprepError as error:
-        return str(error).endswith(AMBIGUOUS)
+        return isinstance(error, AmbiguousDateError)
     return True
 
 

@@ -30,7 +30,7 @@ class _Converting(Step):
         require_sound(field)
         return self.conversion().output(field)
 
-    def on(self, column: Column, reject: Reject) -> Column:
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         field, conversion = self.output(column.field), self.conversion()
         convert = partial(_convert, conversion, self.rate_of(column.field))
         return column.absorbing(conversion) or Mapped(column, convert, field, reject)

@@ -1,27 +1,37 @@
 """The `standardise` step."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.options import Count, Many
-from dataprep.steps.cells import Cells, cells_of
-from dataprep.steps.columns import ColumnStep, in_place_of, numbers_field
-from dataprep.steps.groups import ByGroup, group_numbers, group_values, with_groups
+from dataprep.steps.columns import FLOAT, ColumnStep, as_numbers, text_columns, width_of
 from dataprep.steps.moments import mean_and_std, mean_and_std_by_group
-from dataprep.steps.step import Training, require_axes, require_numbers
-from dataprep.table import Array, Column, Field, Reject
+from dataprep.steps.step import require_axes, require_numbers
+from dataprep.steps.training import Training
+from dataprep.steps.values import Names, distinct, is_missing, sorted_names, translate, union
+from dataprep.table import Array, Column, Field, Mapped, Reject
+from dataprep.table.typed_rows import Values
 
-_FLOAT = np.dtype(np.float64)
+_NUMBER = Field(np.dtype(np.int64))
+
+
+@dataclass(eq=False)
+class _Figures:
+    """Each has a row for each group."""
+
+    mean: Array
+    std: Array
 
 
 class Standardise(ColumnStep):
     """Subtract the training split's mean, and divide by its standard deviation."""
 
-    keeps_axes = True
+    keeps_axes = computes = True
     axis: Count | None = None
     """The axis along which each position has figures of its own, such as an image's channels.
     Default: each column of a table row has its own, and anything else shares one pair."""
@@ -37,33 +47,39 @@ class Standardise(ColumnStep):
         lacks_groups = self.group is not None and self.group_values is None
         return self.mean is None or self.std is None or lacks_groups
 
+    @property
+    def reads(self) -> Sequence[str]:
+        return [self.group] if self.group else []
+
     def by_column(self, field: Field) -> bool:
-        return self.columns is not None or (field.text and self.must_learn and not field.ragged)
+        has_words = field.text and (self.must_learn or field.types) and not field.ragged
+        return self.columns is not None or bool(has_words)
 
-    def learn_whole(self, field: Field, training: Training) -> Self:
-        axis = self._axis(field)
-        return self._with_figures(axis, *mean_and_std(field, training(), axis))
+    def chosen(self, field: Field) -> list[int]:
+        if self.columns is None and field.types:
+            return sorted(set(range(width_of(field))) - text_columns(field))
+        return super().chosen(field)
 
-    def learn_by_group(
-        self, training: Sequence[Column], groups: Sequence[Column], threads: int
-    ) -> Self:
-        """`groups` has the value of `group` for each row of `training`."""
+    def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
+        step, training = self.numbers_in(training)
+        axis = step._axis(training.field)
+        if axis is None and "variable" in (field.axes or ()):  # They are listed as columns are.
+            axis = (field.axes or ()).index("variable") - 1
+        if self.group is None:
+            return step._with_figures(axis, *mean_and_std(training, axis))
         if self.mean or self.std:
             raise DataprepError(
                 "with `group`, give all of `mean`, `std` and `group_values` or none"
             )
-        field, values = training[0].field, self.group_values or group_values(groups)
-        step = self.with_number_columns(field, partial(cells_of, training, threads))
-        chosen = step.chosen(field) if step.columns else None
-        numbers = numbers_field(field, len(chosen)) if chosen else field
-
-        def blocks() -> Iterator[tuple[Array, Array]]:
-            for block, group in with_groups(training, groups, values, threads):
-                yield Cells.of(block).numbers(chosen) if chosen else block, group
-
-        axis = step._axis(numbers)
-        figures = mean_and_std_by_group(numbers, blocks, axis, values)
-        return step._with_figures(axis, *figures, group_values=values)
+        groups = training.source(1)
+        _require_one_value(groups.field)
+        values = self.group_values or groups.summary(lambda block: distinct([block]), union)
+        if not values:
+            raise DataprepError("its `group` is missing in every row of the training split")
+        ordered = sorted_names(values) if isinstance(values, set) else values
+        step = step.model_copy(update={"group_values": ordered})
+        training = training.mapped(step._group_numbers, _NUMBER, place=1)
+        return step._with_figures(axis, *mean_and_std_by_group(training, axis, ordered))
 
     def whole_output(self, field: Field) -> Field:
         require_numbers(field)
@@ -72,43 +88,43 @@ class Standardise(ColumnStep):
         require_axes(field, 0 if axis is None else axis + 1)
         length = 1 if axis is None else field.fixed_shape[axis]
         groups = len(self.group_values or [None])
-        if not {len(self.mean), len(self.std)} <= {groups, groups * length} or 0 in self.std:
+        if not {len(self.mean), len(self.std)} <= {groups, groups * length} or self._divides_by_0:
             raise DataprepError(
                 f"for {field}, `mean` and `std` need {groups * length} values each, and no `std` "
                 "of 0. Name the `axis` that they run along."
             )
-        return field.replace(dtype=_FLOAT, classes=None)
+        return field.replace(dtype=FLOAT, classes=None)
 
-    def on_groups(self, column: Column, group: Column, reject: Reject) -> Column:
-        """As `on`, given each row's value of `group`."""
-        field = self.output(column.field)
-        function = self.apply
-        if self.columns is not None:
-            function = partial(self._apply_to_columns, self.chosen(column.field), field)
-        numbers = group_numbers(group, self.group_values or [], reject)
-        return ByGroup(column, numbers, function, field, reject)
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
+        for group in others:
+            _require_one_value(group.field)
+        numbers = (Mapped(group, self._group_numbers, _NUMBER, reject) for group in others)
+        return super().on(column, reject, *numbers)
 
-    def apply(self, block: Array, groups: Array | None = None) -> Array:
-        """`groups` has each row's position in `group_values`."""
+    def edit(
+        self, values: Values, places: slice, field: Field, groups: Array | None = None
+    ) -> Values:
+        along_columns = self.axis in (None, len(values.shape) - 2)
+        return self.apply(as_numbers(values), groups, places if along_columns else slice(None))
+
+    def apply(
+        self, block: Array, groups: Array | None = None, places: slice = slice(None)
+    ) -> Array:
+        """`groups` has each row's position in `group_values`. `places` picks among the figures."""
         if block.dtype.kind == "f" and np.isinf(block).any():
             raise DataprepError(
                 "an infinite value cannot be standardised. Replace it with a `map` or `clip` step, "
                 "or in a CSV list its spelling in the format's `missing` option."
             )
-        assert (groups is None) == (self.group is None)
         shape = [1] * (block.ndim - 1)
         if shape:
             shape[-1 if self.axis is None else self.axis] = -1
-        mean, std = (each if groups is None else each[groups] for each in self._figures)
-        mean, std = (each.reshape(len(each), *shape) for each in (mean, std))
-        return np.asarray((block - mean) / std)
-
-    def _apply_to_columns(
-        self, chosen: Sequence[int], field: Field, block: Array, groups: Array | None = None
-    ) -> Array:
-        cells = Cells.of(block)
-        result = self.apply(cells.numbers(chosen), groups)
-        return cells.replacing(in_place_of(chosen, result)).block(field)
+        figures = self._figures.mean, self._figures.std
+        mean, std = (each if each.shape[1] == 1 else each[:, places] for each in figures)
+        mean, std = (each if groups is None else each[groups] for each in (mean, std))
+        result: Array = block - mean.reshape(len(mean), *shape)
+        result /= std.reshape(len(std), *shape)
+        return result
 
     def _axis(self, field: Field) -> int | None:
         if self.axis is not None:
@@ -116,14 +132,37 @@ class Standardise(ColumnStep):
         is_row = self.columns is not None or (len(field.shape) == 1 and not field.ragged)
         return len(field.shape) - 1 if is_row else None
 
-    def _with_figures(
-        self, axis: int | None, mean: list[float], std: list[float], **more: Any
-    ) -> Self:
+    def _with_figures(self, axis: int | None, mean: list[float], std: list[float]) -> Self:
         learnt = {"mean": self.mean or mean, "std": self.std or [each or 1.0 for each in std]}
-        return self.model_copy(update={"axis": axis, **learnt, **more})
+        return self.model_copy(update={"axis": axis, **learnt})
 
-    @property
-    def _figures(self) -> list[Array]:
-        """The means and the deviations, each with a row for each group."""
+    def _group_numbers(self, block: Array) -> Array:
+        def number(value: Any) -> int:
+            if is_missing(value):
+                raise DataprepError("the group is missing")
+            if (found := self._groups.find(value)) is None:
+                raise DataprepError(
+                    f"the group {value!r} is not in the training split, so there are no figures to "
+                    f"standardise it by. {self._groups.advice(value)}"
+                )
+            return found
+
+        return translate(block.ravel(), lambda found: np.array([*map(number, found)], np.int64))
+
+    @cached_property
+    def _groups(self) -> Names:
+        return Names(self.group_values or [])
+
+    @cached_property
+    def _divides_by_0(self) -> bool:
+        return 0 in (self.std or ())
+
+    @cached_property
+    def _figures(self) -> _Figures:
         groups = len(self.group_values or [None])
-        return [np.array(each).reshape(groups, -1) for each in (self.mean, self.std)]
+        return _Figures(*(np.array(e, FLOAT).reshape(groups, -1) for e in (self.mean, self.std)))
+
+
+def _require_one_value(field: Field) -> None:
+    if field.shape not in ((), (1,)):
+        raise DataprepError(f"its `group` needs one value for each row, but has {field}")

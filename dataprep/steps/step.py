@@ -4,18 +4,57 @@ A `Step` maps each example of one source. A `TableStep` maps a table to a table,
 reorder or multiply its rows. docs/extending.md shows how to write one of each.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from enum import IntEnum
+from typing import Any, ClassVar, Literal, Self, final
 
 from dataprep.errors import DataprepError
+from dataprep.files import human_size
 from dataprep.options import Options
 from dataprep.origins.lineage import Merging
+from dataprep.steps.training import Training
+from dataprep.steps.user_code import UserFunction
 from dataprep.table import Array, Column, Field, Mapped, Reject, Rows, Table
+from dataprep.table.rows import as_array
 from dataprep.table.spiller import Spiller
 
-Training = Callable[[], Iterable[Array]]
-"""Gives the blocks of the training split, as often as it is called."""
+_MOST_EXAMPLE_BYTES = 2 * 10**9
+
+
+class Stage(IntEnum):
+    """How far a build has come. A step waits for its stage, and so do the steps after it."""
+
+    READ = 0
+    ASSEMBLED = 1
+    """The recipe's own steps have had the examples."""
+    SCREENED = 2
+    """The bad examples are known. A step that learns now learns from every split."""
+    SPLIT = 3
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a build knows about a step's source, beside its values."""
+
+    dtype: str | None = None
+    """The type that it will be stored in, if the recipe says."""
+    select: Sequence[str] | None = ()
+    """The items of its `select` list. None if that names only what to leave out."""
+    later: Sequence["AnyStep"] = ()
+    learned: Sequence[Mapping[str, Any]] = ()
+    """Its earlier steps that learnt from the training split, as a recipe would write them."""
+    fits_float32: bool = False
+    """Whether float32 holds the values that its steps began with."""
+    other_steps: Sequence["AnyStep"] = ()
+    other_classes: Sequence[str] | None = None
+    other_read: Field | None = None
+    """These three describe the same source of the dataset that `append` or `--like` goes by."""
+
+    def selected(self, field: Field) -> Sequence[str]:
+        """What the recipe calls each column."""
+        return field.columns or () if self.select is None else self.select
 
 
 class BaseStep(Options):
@@ -41,10 +80,70 @@ class BaseStep(Options):
         """The step as labels need it: never blended, and padded with `ignore`."""
         return self
 
+    typed_rows: ClassVar[bool] = False
+    """Whether it takes rows whose columns keep their own types. Otherwise it is given arrays."""
+    takes_labels: ClassVar[bool] = False
+    """Whether it needs the source's `classes` applied before it, rather than after."""
+    computes: ClassVar[bool] = False
+    """Whether it does arithmetic, so that a table's cells can be parsed as floats for it."""
+    implied: ClassVar[bool] = False
+    """Whether it stands for one of a source's keys, rather than for an item of its `steps`."""
+    recorded: ClassVar[bool] = True
+    """Whether the stored pipeline lists it. If not, what the pipeline holds already implies it."""
+
     @property
     def must_learn(self) -> bool:
         """Whether it lacks figures that it has to learn from the training split."""
         return False
+
+    @property
+    def stage(self) -> Stage:
+        return Stage.SPLIT if self.must_learn else Stage.READ
+
+    @property
+    def reads(self) -> Sequence[str]:
+        """The other sources that it needs, as they were read."""
+        return []
+
+    @property
+    def takes_words(self) -> bool:
+        """Whether it may be meant for a column that has words among its numbers."""
+        return self.changes_values
+
+    @property
+    def parse_as(self) -> Literal["text", "objects"] | None:
+        """If it is a source's first step: whether it needs the cells as they were typed, or would
+        take JSON for those that hold objects."""
+        return None
+
+    @property
+    def handles_missing(self) -> bool:
+        return False
+
+    @property
+    def calls(self) -> Any:
+        """The user's function that it needs, if any: FILE.py:NAME, or the function itself."""
+        return None
+
+    def with_function(self, function: UserFunction) -> Self:
+        """A copy that can run, if it `calls` a function."""
+        return self
+
+    def known_texts(self, field: Field) -> Mapping[int, Sequence[str]]:
+        """The texts that it looks for in each column, to show how a served number was written."""
+        return {}
+
+    def in_setting(self, field: Field, setting: Setting) -> Self:
+        """A copy with what the rest of the recipe settles about it. It reads no values."""
+        return self
+
+    def suited_to(self, columns: Sequence[Column]) -> Self:
+        """A copy with what the source shows in all of its splits, such as its images' channels."""
+        return self
+
+    def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
+        """A copy that need not learn. `names` are the selected columns, if a list names them."""
+        raise NotImplementedError
 
 
 class Step(BaseStep):
@@ -55,20 +154,22 @@ class Step(BaseStep):
         raise NotImplementedError
 
     def apply(self, block: Array) -> Array:
-        """Transform examples of one shape. A `DataprepError` means that one of them is bad."""
+        """Transform examples of one shape. A `DataprepError` means that one of them is bad.
+
+        A step that `reads` other sources takes a block of each as well.
+        """
         raise NotImplementedError
 
-    def suited_to(self, columns: Sequence[Column]) -> Self:
-        """A copy with what the source shows in all of its splits, such as its images' channels."""
-        return self
-
-    def on(self, column: Column, reject: Reject) -> Column:
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         """The column after this step. Nothing is computed until its rows are read."""
-        return Mapped(column, self.apply, self.output(column.field), reject)
+        return Mapped([column, *others], self.apply, self.output(column.field), reject)
 
-    def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
-        """A copy that need not learn. `names` are the selected columns, if a list names them."""
-        raise NotImplementedError
+    @final
+    def applied(self, column: Column, reject: Reject, *others: Column) -> Column:
+        """`on`, with what holds for every step."""
+        result = self.on(column if self.typed_rows else as_array(column, reject), reject, *others)
+        require_sensible_size(result.field, column.field)
+        return result
 
 
 @dataclass(frozen=True)
@@ -85,6 +186,10 @@ class Outcome:
     """The input rows that it left out as bad examples, and why."""
     merging: Merging | None = None
     """The other input rows in each output row, if it is made of several."""
+    input_order: Callable[[Table], Array] | None = None
+    """After a sort: from the input's named columns to that order of its rows, dropped ones too."""
+    unchanged: Collection[str] = ()
+    """Those of `columns` that hold the values which following `origins` would give."""
 
 
 @dataclass(frozen=True)
@@ -113,10 +218,18 @@ class TableStep(BaseStep):
     """Whether it runs once for all the sources that have it, rather than once for each."""
     needs_splits: ClassVar[bool] = False
     """Whether it waits for the splits, and is then given each on its own."""
+    needs_neighbours: ClassVar[bool] = False
+    """Whether it is of no use once a random split has scattered the rows."""
     for_every_source: ClassVar[bool] = False
     """Whether every stored source must have it, since no other could follow its rows."""
+    training_only: ClassVar[bool] = False
+    """Whether only training rows go through it. It waits for the splits, and serving skips it."""
     keeps_rows: ClassVar[bool] = False
     """Whether it can give each row its own result, so that `preprocessor` may try it."""
+
+    @property
+    def stage(self) -> Stage:
+        return Stage.SPLIT if self.needs_splits or self.training_only else super().stage
 
     @property
     def groups(self) -> list[str]:
@@ -139,6 +252,15 @@ def require_numbers(field: Field) -> None:
         raise DataprepError(
             f"it needs numbers, but the examples are {field}. If some cells mean 'no value', "
             "list their spellings in the format's `missing` option."
+        )
+
+
+def require_sensible_size(after: Field, before: Field) -> None:
+    values, earlier = (math.prod(n or 1 for n in each.shape) for each in (after, before))
+    if values > earlier and (size := values * after.dtype.itemsize) > _MOST_EXAMPLE_BYTES:
+        raise DataprepError(
+            f"it would make examples of {after}, at {human_size(size)} each. A step may enlarge "
+            f"examples up to {human_size(_MOST_EXAMPLE_BYTES)}."
         )
 
 

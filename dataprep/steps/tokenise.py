@@ -76,6 +76,11 @@ class Tokenise(FileStep):
         return super().with_content(attachments[self.file])
 
     @property
+    def parse_as(self) -> Literal["text"] | None:
+        """Each message of a chat then comes whole, as JSON text."""
+        return None if self.template is None else "text"
+
+    @property
     def _tokenizer(self) -> Tokenizer:
         return load_tokenizer(self.content)
 
@@ -136,7 +141,7 @@ class Tokenise(FileStep):
         pad_id = tokenizer.padding["pad_id"] if tokenizer.padding and self._pads else 0
         return np.min_scalar_type(max(tokenizer.highest_id, pad_id))
 
-    def on(self, column: Column, reject: Reject) -> Column:
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         if (truncation := self._truncation) is None:
             return super().on(column, reject)
         ids = Mapped(column, self._encode, self.output(column.field), reject)

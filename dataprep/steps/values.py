@@ -1,6 +1,7 @@
 """Looking values up, whether they are words or numbers."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -8,43 +9,103 @@ from typing import Any
 import numpy as np
 
 from dataprep import patterns
-from dataprep.errors import DataprepError
-from dataprep.table import TEXT, Array, cast
+from dataprep.errors import DataprepError, choices
+from dataprep.table import Array
+from dataprep.table.typed_rows import Categorical, Values
 
 MOST_VALUES = 1_000_000
+NO_VALUE = {"?", "-", "--", "na", "n/a", "nan", "null", "none", "unknown", "missing", "tbd"}
+"""In lower case, what people type where they have no value."""
+_MOST_NAMES_TO_COMPARE = 100
+_MOST_NUMBERS_AS_CATEGORIES = 10
+_AMOUNT = re.compile(r"-?([$€£¥₹]) ?-?[\d.,]+|-?[\d.,]+ ?([$€£¥₹%])")
 
 
-def distinct(blocks: Iterable[Array]) -> set[Any]:
+class Names:
+    """Finds values among names, such as those of classes."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names, self.places = names, index_of(names)
+
+    def find(self, value: Any) -> int | None:
+        return self.places.get(value, self.places.get(composed(value)))
+
+    def advice(self, value: Any) -> str:
+        """Many rows may need it, so a long list is not searched for the nearest name."""
+        if len(self._names) <= _MOST_NAMES_TO_COMPARE:
+            return choices(str(value), self._names)
+        return f"There are {len(self._names):,}, such as '{self._names[0]}'."
+
+
+def distinct(blocks: Iterable[Values]) -> set[Any]:
     """The values in some blocks, without the missing ones."""
-    found: set[Any] = set()
+    values: set[Any] = set()
     for block in blocks:
-        for part in block if block.dtype == object else [block]:
-            found.update(value for value in _unique(part)[0] if not is_missing(value))
-        if len(found) > MOST_VALUES:
-            raise DataprepError(f"there are more than {MOST_VALUES:,} different values")
-    return found
+        for part in list(block) if block.dtype == object else [block]:  # type: ignore[arg-type]
+            union(values, {value for value in _unique(part)[0] if not is_missing(value)})
+    return values
 
 
-def _unique(values: Array) -> tuple[list[Any], Array]:
-    """The different values, and where in that list each value is."""
-    if values.dtype.kind not in "ST":
-        found, places = np.unique(values, return_inverse=True)
-        return (found.astype(int) if found.dtype == bool else found).tolist(), places
-    seen: dict[str, int] = {}  # Several times as fast as sorting strings.
-    order = [seen.setdefault(text, len(seen)) for text in cast(values, TEXT).ravel().tolist()]
-    return list(seen), np.array(order, np.int64).reshape(values.shape)
+def union(values: set[Any], more: set[Any]) -> set[Any]:
+    values |= more
+    if len(values) > MOST_VALUES:
+        raise DataprepError(f"there are more than {MOST_VALUES:,} different values")
+    return values
 
 
-def counted(values: Array) -> Iterable[tuple[Any, int]]:
-    """Each different value, and how often it occurs."""
+def _unique(values: Values) -> tuple[list[Any], Array]:
+    """The values that occur, and where in that list each value is."""
+    if isinstance(values, Categorical) or values.dtype.kind in "ST":
+        texts = Categorical.of(values).compact()
+        return texts.texts.tolist(), texts.codes
+    found, places = np.unique(values, return_inverse=True)
+    return (found.astype(int) if found.dtype == bool else found).tolist(), places
+
+
+def counted(values: Values) -> Counter[Any]:
+    """How often each value occurs, without the missing ones."""
     found, places = _unique(values)
-    return zip(found, np.bincount(places.ravel()).tolist(), strict=True)
+    counts: Counter[Any] = Counter()
+    for value, count in zip(found, np.bincount(places.ravel()).tolist(), strict=True):
+        if not is_missing(value):
+            counts[value] += count
+    return counts
 
 
-def translate(values: Array, function: Callable[[list[Any]], Array]) -> Array:
+def translate(values: Values, function: Callable[[list[Any]], Array]) -> Array:
     """Translate each different value once."""
     found, places = _unique(values)
     return function(found)[places]
+
+
+def why_no_categories(texts: set[str]) -> str | None:
+    """If the different values of a column of text show that it was meant to hold numbers."""
+    amounts = [found for text in sorted(texts) if (found := _AMOUNT.fullmatch(text))]
+    if 2 * len(amounts) > len(texts):
+        return (
+            f"holds amounts such as {amounts[0][0]!r}. To read them as numbers, give the format "
+            f"`unit: '{amounts[0][1] or amounts[0][2]}'`."
+        )
+    numbers = {text for text in texts if as_number(text) is not None and not is_code(text)}
+    if 2 * len(numbers) <= len(texts):
+        return None
+    words = sorted(texts - numbers)
+    fractions = any("." in number for number in numbers)
+    if not words:
+        advice = "To make them numbers, name it in the `columns` of a `scale` step."
+        return f"holds numbers as text, such as {max(numbers)!r}. {advice}" if fractions else None
+    stand_ins = all(word.lower() in NO_VALUE for word in words)
+    if fractions or stand_ins or len(numbers) > _MOST_NUMBERS_AS_CATEGORIES:
+        return (
+            f"holds numbers, and also {words[0]!r}. If that means a missing value, list it in the "
+            "format's `missing`."
+        )
+    return None
+
+
+def is_code(text: str) -> bool:
+    """Digits that a number would not give back, as in the postcode 02134."""
+    return text[:1] == "0" and text[1:2].isdigit()
 
 
 def sorted_names(values: set[Any]) -> list[str]:
@@ -86,14 +147,6 @@ def as_number(text: str) -> int | float | None:
         except ValueError:
             continue
     return None
-
-
-def all_numbers(values: Array) -> bool:
-    try:
-        cast(values, np.dtype(np.float64))
-    except DataprepError:
-        return False
-    return True
 
 
 def is_missing(value: Any) -> bool:

@@ -8,11 +8,14 @@ from dataprep.progress import note, progress
 from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.table import Rows, Table
 from dataprep.table.blocks import apart_from_bad, as_range, narrow, rows_of
+from dataprep.table.combine import Rejecting
 
 
 class Where(TableStep):
     """Keep the rows for which an expression is true."""
 
+    typed_rows = True
+    recorded = False
     expr: str
 
     def run(self, table: Table, context: Context) -> Outcome:
@@ -42,3 +45,15 @@ class Where(TableStep):
         if dropped := count - len(kept) - len(bad):
             note(f"where dropped {dropped:,} of the {count:,} rows{place}, and kept {len(kept):,}")
         return Outcome(kept, bad=bad)
+
+
+class RejectBad(TableStep):
+    """Rejects the bad examples that reading let through, in case `where` would drop them."""
+
+    typed_rows = True
+    recorded = False
+
+    def run(self, table: Table, context: Context) -> Outcome:
+        reject = context.spiller.work.reject
+        columns = {name: Rejecting(column, reject) for name, column in table.items()}
+        return Outcome(range(rows_of(table)), columns, unchanged=columns)

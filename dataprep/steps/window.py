@@ -21,7 +21,7 @@ class Window(TableStep):
 
     shorthand = "size"
     changes_values = in_recipe = False
-    joint = needs_splits = True
+    joint = needs_splits = needs_neighbours = typed_rows = True
 
     size: Positive
     stride: Positive = 1

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, NeverSkippedError
 from dataprep.table.blocks import Array
 
 _CLOCK = re.compile(
@@ -32,14 +32,12 @@ _PLAIN_ISO = [b"0000-00-00"]
 _PLAIN_ISO += [b"0000-00-00" + gap + t for gap in (b" ", b"T") for t in (b"00:00", b"00:00:00")]
 _ZERO_FOR_DIGITS = bytes.maketrans(b"123456789", b"000000000")
 
-AMBIGUOUS = (
-    "could have its day or its month first. In the format, list the column in `dates`, and set "
-    "`day_first` to true or false."
-)
-"""This ends a build even under `on_error: skip`, which would drop twelve days of each month."""
-
 NO_DATE = frozenset({"", "nan", "nat", "na", "n/a", "null", "none"})
 """In lower case, what tables have in place of a missing date."""
+
+
+class AmbiguousDateError(NeverSkippedError):
+    """Skipping such rows would drop twelve days of each month."""
 
 
 def parse_date(text: str, day_first: bool | None = None, pattern: str | None = None) -> datetime:
@@ -63,7 +61,7 @@ def parse_date(text: str, day_first: bool | None = None, pattern: str | None = N
         day = _day(f"{words[: clock.start()]} {words[clock.end() :]}", day_first)
         return datetime.combine(day, _time(*clock.groups()))
     except DataprepError as error:
-        raise DataprepError(f"{text!r:.40} {error}") from None
+        raise type(error)(f"{text!r:.40} {error}") from None
     except ValueError:
         order = {None: "", True: " with the day first", False: " with the month first"}[day_first]
         raise DataprepError(
@@ -100,7 +98,10 @@ def _day(text: str, day_first: bool | None) -> date:
     orders = {True: ["%d %m %Y"], False: ["%m %d %Y"], None: ["%d %m %Y", "%m %d %Y"]}[day_first]
     days = {found.date() for order in orders if (found := _first_fit(words, (order,)))}
     if len(days) > 1:
-        raise DataprepError(AMBIGUOUS)
+        raise AmbiguousDateError(
+            "could have its day or its month first. In the format, list the column in `dates`, and "
+            "set `day_first` to true or false."
+        )
     if not days:
         raise ValueError
     return days.pop()

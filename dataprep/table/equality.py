@@ -11,7 +11,8 @@ number 7 what another holds as 7.0 or "007", so they are compared by their `spel
 import math
 import re
 from collections.abc import Iterable
-from functools import cache, reduce
+from functools import cache, partial, reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,7 @@ from dataprep.randomness import scramble
 from dataprep.table.blocks import Array, Bad, apart_from_bad
 from dataprep.table.column import Column
 from dataprep.table.field import TEXT
+from dataprep.table.typed_rows import Categorical, TypedRow, TypedRows, Values
 
 Hashes = NDArray[np.uint64]
 UNPAIRED = -1
@@ -37,9 +39,11 @@ def hashes(block: Array, verbatim: bool = False) -> Hashes:
     With `verbatim`, texts have to be the same character for character.
     """
     count = len(block)
+    if isinstance(block, TypedRows):
+        return combined(_hashes_of_column(run, verbatim) for run in _columns_of(block))
     if block.dtype == object:
         each = (
-            0 if isinstance(example, Bad) else hashes(np.asarray(example)[None], verbatim)[0]
+            0 if isinstance(example, Bad) else hashes(_alone(example), verbatim)[0]
             for example in block
         )
         return np.fromiter(each, np.uint64, count)
@@ -58,6 +62,23 @@ def hashes(block: Array, verbatim: bool = False) -> Hashes:
         padded[:, : raw.shape[1]] = raw
         numbers = padded.view("<u8").ravel()
     return numbers ^ _hash_of_shape(block.shape[1:])
+
+
+def _alone(example: Any) -> Any:
+    """A block of one example."""
+    if isinstance(example, TypedRow):
+        return example.block[example.row : example.row + 1]
+    return np.asarray(example)[None]
+
+
+def _columns_of(rows: TypedRows) -> Iterable[Values]:
+    return map(rows.column, range(rows.shape[-1]))
+
+
+def _hashes_of_column(values: Values, verbatim: bool) -> Hashes:
+    if isinstance(values, Categorical):
+        values = values.translated(partial(hashes, verbatim=verbatim))
+    return hashes(np.asarray(values), verbatim)
 
 
 def hash_texts(texts: Iterable[str]) -> Hashes:

@@ -1,6 +1,8 @@
 """Runs a function over a table's examples, and learns the types of what it gives."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import Flag, auto
 from functools import partial
 from itertools import chain, groupby
 from operator import itemgetter
@@ -28,22 +30,35 @@ _NO_VALUES = np.dtype(bool)
 """Stands for the type of a source whose examples have all been empty so far."""
 
 
+class Change(Flag):
+    """What a function did to a source, in any of its examples."""
+
+    VALUES = auto()
+    SHAPE = auto()
+    NEW_LABELS = auto()
+    """It gave a class number that the example did not have, and so may number them anew."""
+
+
 class Made(NamedTuple):
     table: dict[str, Column]
     origins: Rows
     bad: dict[int, str]
+    changes: Mapping[str, Change]
 
 
 def map_examples(table: Table, function: Function, spiller: Spiller) -> Made:
     """The results are spilled, so the function sees each example once and may be slow."""
     tables, counts, start = [], [], 0
     bad: dict[int, str] = {}
+    changes = defaultdict[str, Change](lambda: Change(0))
     work = partial(_make_piece, function)
     for piece in spiller.in_pieces(table, work, "running python"):
         tables += piece.tables
         counts.append(np.array(piece.notes["counts"], np.int64))
         bad |= {start + row: reason for row, reason in piece.notes["bad"]}
         start += len(counts[-1])
+        for name, value in piece.notes["changes"].items():
+            changes[name] |= Change(value)
     if not tables:
         first = f" The first bad one: {next(iter(bad.values()))}" if bad else ""
         raise DataprepError(f"it leaves none of the {start:,} examples.{first}")
@@ -52,28 +67,54 @@ def map_examples(table: Table, function: Function, spiller: Spiller) -> Made:
     for other in tables:
         _require_same_sources(other, tables[0], "some examples")
     columns = {name: _merged(name, [each[name] for each in tables]) for name in tables[0]}
-    return Made({name: Placed(column, places) for name, column in columns.items()}, origins, bad)
+    placed: dict[str, Column] = {name: Placed(column, places) for name, column in columns.items()}
+    return Made(placed, origins, bad, changes)
 
 
 def _make_piece(function: Function, table: Table, work: Workspace, threads: int) -> Piece:
     counts: list[int] = []
     bad: list[tuple[int, str]] = []
+    changes = defaultdict[str, int](int)
     where = next(iter(table.values())).where
 
     def results() -> Iterator[tuple[int, dict[str, Array]]]:
         values = (chain.from_iterable(column.blocks(threads)) for column in table.values())
         for row, example in enumerate(zip(*values, strict=True)):
             unread = next((each for each in example if isinstance(each, Bad)), None)
-            made = unread or _call(function, dict(zip(table, example, strict=True)), where, row)
+            given = dict(zip(table, example, strict=True))
+            made = unread or _call(function, given, where, row)
             if isinstance(made, Bad):
                 bad.append((row, work.reject(made.reason).reason))
                 made = []
             counts.append(len(made))
+            for name, value in (pair for each in made for pair in each.items()):
+                changes[name] |= _change(given.get(name), value, table.get(name), changes[name])
             yield from ((row, each) for each in made)
 
     runs = groupby(_blocks(results(), where), itemgetter(0))
     tables = [work.spill(fields, map(itemgetter(1), blocks)) for fields, blocks in runs]
-    return Piece(tables, {"counts": counts, "bad": bad})
+    return Piece(tables, {"counts": counts, "bad": bad, "changes": dict(changes)})
+
+
+def _change(before: Any, after: Array, column: Column | None, known: int) -> int:
+    """`known` has what earlier examples showed, which need not be looked for again."""
+    if column is None:
+        return (Change.VALUES | Change.SHAPE).value
+    before, change = np.asarray(before, column.field.dtype), Change(known)
+    if before.shape != after.shape:
+        change |= Change.VALUES | Change.SHAPE
+    elif not change and after.size and not _same(before, after):
+        change |= Change.VALUES
+    if change and column.field.classes and Change.NEW_LABELS not in change:
+        is_subset = after.dtype.kind in "iu" and np.isin(after, before).all()
+        change |= Change(0) if is_subset or not after.size else Change.NEW_LABELS
+    return change.value
+
+
+def _same(first: Array, second: Array) -> bool:
+    if first.dtype != second.dtype:
+        return False
+    return np.array_equal(first, second, equal_nan=first.dtype.kind in "fc")
 
 
 def _call(

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from dataprep.errors import DataprepError, NeverSkippedError
+from dataprep.errors import DataprepError, NeverSkippedError, cause_of
 from dataprep.table.blocks import (
     Array,
     Bad,
@@ -60,7 +60,7 @@ class Mapped(Column):
         row_bytes: int = 0,
     ) -> Self:
         """For a function that takes one example of each input."""
-        return cls(inputs, partial(_each, function, field), field, reject, row_bytes, True)
+        return cls(inputs, partial(each_example, function, field), field, reject, row_bytes, True)
 
     def take(self, rows: Rows) -> Array:
         # The first input comes last, so that it does not fill memory while the others are read.
@@ -84,9 +84,6 @@ class Mapped(Column):
 
     def made_from(self, rows: Rows) -> MadeFrom:
         return [(column, rows) for column in self._inputs]
-
-    def _call(self, blocks: Sequence[Array], rows: Rows) -> Array:
-        return self._function(*blocks)
 
     def _map(self, blocks: Sequence[Array], rows: Rows) -> Array:
         bad = {
@@ -112,12 +109,12 @@ class Mapped(Column):
                 return self._in_pieces(blocks, rows, 1)
             blocks = [_as_array(b, c.field) for b, c in zip(blocks, self._inputs, strict=True)]
         try:
-            result = self._call(blocks, rows)
-        except NeverSkippedError:
-            raise
+            result = self._function(*blocks)
         except DataprepError as error:
             if len(rows) > 1:  # Halving finds the culprit without slowing a valid block.
                 return self._in_pieces(blocks, rows, (len(rows) + 1) // 2)
+            if cause_of(error, NeverSkippedError):
+                raise NeverSkippedError(f"{self.where(int(rows[0]))}: {error}") from error
             result = objects([Bad(str(error))])
         if result.dtype != object:
             return objects(list(result)) if self.field.ragged else result
@@ -144,10 +141,14 @@ def _as_array(block: Array, field: Field) -> Array:
     return np.array(block.tolist(), field.dtype)
 
 
-def _each(function: Callable[..., Any], field: Field, *blocks: Array) -> Array:
+def each_example(function: Callable[..., Any], field: Field, *blocks: Array) -> Array:
+    """A function of one example of each input, applied to blocks."""
+
     def result(*examples: Any) -> Any:
         try:
             return function(*examples)
+        except NeverSkippedError:
+            raise
         except DataprepError as error:
             return Bad(str(error))
 

@@ -15,18 +15,20 @@ from dataprep.table.mapped import Mapped
 from dataprep.table.typed_rows import TypedRows, common_type, converted
 
 
-def row_of(parts: Sequence[Column], reject: Reject, dtype: np.dtype[Any] | None = None) -> Column:
+def row_of(parts: Sequence[Column], reject: Reject, dtype: str | None, typed: bool) -> Column:
     """Single values and rows, as one longer row. With `dtype`, one of numbers has that type."""
     for part in parts:
         if part.field.ragged or len(part.field.shape) > 1:
             raise DataprepError(f"examples of {part.field} cannot be a part of a row")
-    field = row_field([part.field for part in parts])
-    if dtype is not None and not field.text:
-        field = field.replace(dtype=dtype)
-    return as_array(Mapped(parts, partial(_side_by_side, field), field, reject), reject)
+    field = _row_field([part.field for part in parts])
+    if dtype not in (None, "str") and not field.text:
+        field = field.replace(dtype=np.dtype(dtype))
+    elif not typed or dtype == "str":
+        field = field.replace(types=None)
+    return Mapped(parts, partial(_side_by_side, field), field, reject)
 
 
-def row_field(parts: Sequence[Field]) -> Field:
+def _row_field(parts: Sequence[Field]) -> Field:
     types = [dtype for part in parts for dtype in part.column_types]
     names = tuple(name for part in parts for name in part.columns or ())
     marks = tuple(mark for part in parts for mark in part.column_marks)

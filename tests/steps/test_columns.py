@@ -9,6 +9,8 @@ import pytest
 
 import dataprep
 from dataprep.steps import median
+from dataprep.steps.training import Training
+from dataprep.table import InMemory
 from tests.support.commands import error_of, run
 from tests.support.recipes import arrays, build, lists, recipe, refusal
 
@@ -170,7 +172,9 @@ def test_medians_are_exact_however_few_values_are_held(monkeypatch, width, most_
     values = RANDOM.normal(0, 10.0 ** RANDOM.integers(-9, 9, width), (301, width))
     values[:, 1] = RANDOM.integers(-2, 3, 301)
     values[RANDOM.random(values.shape) < 0.3] = np.nan
-    found = median.medians(lambda: np.array_split(values, 7), width)
+    found = median.medians(
+        Training([[InMemory(rows)] for rows in np.array_split(values, 7)]), width
+    )
     np.testing.assert_array_equal(found, np.nanmedian(values, axis=0))
 
 
@@ -234,7 +238,7 @@ def test_a_value_that_is_no_category_is_named_with_its_column(port, shown):
         sources: {v: {from: t.csv, steps: one_hot}}
         splits: {rows: {train: ":1", test: "1:"}}
     """)
-    assert f"{shown} is none of the categories of column 'port'" in message
+    assert f"column 'port': {shown} is none of the categories" in message
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,14 @@ from dataprep.formats.arrow.values import Values, nulls
 from dataprep.formats.contract import Want
 from dataprep.formats.select import Chosen
 from dataprep.table import TEXT, Array, Field, Reject, cast, objects
-from dataprep.table.blocks import with_bad
+from dataprep.table.blocks import as_array_type, with_bad
+from dataprep.table.typed_rows import TypedRows
 
 MIXED = (
     "in one type with those above. To keep text and numbers together, or integers of any size, "
     "give the source `dtype: str`."
 )
+_FLOAT = np.dtype(np.float64)
 Shape = tuple[int | None, ...]
 
 
@@ -42,7 +44,7 @@ def _dtype(values: Values) -> np.dtype[Any] | None:
 class ArrowConverter:
     def __init__(self, columns: Chosen, want: Want, reject: Reject) -> None:
         shape, dtype = columns.shape, want.dtype
-        self._names, self._quiet = columns.names, want.quiet
+        self._names, self._quiet, self._typed = columns.names, want.quiet, want.typed
         self._width, self._reject = shape, reject
         self._as_text = dtype == "str"
         self._declared = None if dtype in (None, "str") else np.dtype(dtype)
@@ -55,6 +57,7 @@ class ArrowConverter:
         # By depth, since a run of nulls may turn out to stand for lists, which are bad examples.
         self._missing: Counter[int] = Counter()
         self._first_missing: dict[int, str] = {}
+        self._with_gaps: set[int] = set()
 
     def learn(self, columns: list[Values]) -> None:
         for at, values in enumerate(columns):
@@ -63,12 +66,15 @@ class ArrowConverter:
             valid = np.ones(len(values.ends), bool)
             valid[list(values.bad)] = False
             if (dtype := _dtype(values)) is not None:
+                if self._typed and self._width and pa.types.is_decimal(values.flat.type):
+                    dtype = _FLOAT  # Steps have to know it from a column of words.
                 self._widen(at, TEXT if self._as_text else dtype, values)
             if valid.any() and (dtype is not None or values.depth):
                 self._stretch(values.shapes[valid])
             if values.flat.null_count:
                 rows = values.ends.searchsorted(np.flatnonzero(nulls(values.flat)), "right")
                 if len(rows := rows[valid[rows]]):
+                    self._with_gaps.add(at)
                     self._missing[values.depth] += len(rows)
                     self._first_missing.setdefault(values.depth, values.place(rows[0]))
 
@@ -113,19 +119,31 @@ class ArrowConverter:
         if self._missing[len(self._shape or ())] and dtype.kind in "biu":
             dtype = np.dtype(np.float64)
         shape = self._width or self._shape or ()
-        return Field(dtype, shape, columns=self._names), tuple(self._dtypes.items())
+        field = Field(dtype, shape, columns=self._names)
+        if self._width:
+            types = [self._column_dtype(at) for at in range(self._width[0])]
+            field = field.replace(marks=tuple("" if each == TEXT else "." for each in types))
+            field = field.with_types(types) if self._typed and not self._as_text else field
+        return field, tuple(self._dtypes.items())
+
+    def _column_dtype(self, at: int) -> np.dtype[Any]:
+        dtype = self._dtypes.get(at, _FLOAT)
+        return _FLOAT if at in self._with_gaps and dtype.kind in "biu" else dtype
 
     def convert(self, columns: list[Values]) -> Array:
         field, _ = self.plan()
         bad = {row: reason for values in columns for row, reason in values.bad.items()}
-        flats = [self._flat(at, values, field.dtype) for at, values in enumerate(columns)]
+        types = field.types or [field.dtype] * len(columns)
+        flats = [self._flat(at, values, types[at]) for at, values in enumerate(columns)]
         for values, flat in zip(columns, flats, strict=True):
             bad = self._misfits(values, flat) | bad
         values, flat = columns[0], flats[0]
         if not self._width and values.depth < len(field.shape):  # Nulls where lists belong.
             rows = np.flatnonzero(np.diff(values.ends, prepend=0)).tolist()
             bad = {row: f"{values.place(row)}: a list is missing" for row in rows} | bad
-        if self._width:
+        if field.types:
+            block = as_array_type(TypedRows.of(*flats))
+        elif self._width:
             block = np.stack(flats, axis=1)
         elif field.ragged or bad:
             shapes = values.shapes.tolist()
@@ -150,6 +168,8 @@ class ArrowConverter:
                 return np.array(text.to_pylist(), TEXT)
             except UnicodeDecodeError as error:
                 raise DataprepError(f"{values.place(0)} or below: it is not UTF-8 text") from error
+        if pa.types.is_decimal(flat.type):
+            flat = flat.cast(pa.string()).cast(pa.float64())  # Arrow's own cast may be a digit off.
         present = flat.drop_null().to_numpy(zero_copy_only=False)
         try:
             present = cast(present, dtype) if len(present) else np.empty(0, dtype)

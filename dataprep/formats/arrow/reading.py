@@ -1,21 +1,26 @@
 """From files of typed columns to spilled sources."""
 
+import json
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from dataprep.errors import DataprepError
 from dataprep.formats.arrow.converter import ArrowConverter
-from dataprep.formats.arrow.values import Values, take_apart
+from dataprep.formats.arrow.values import Values, holds_objects, take_apart
 from dataprep.formats.contract import Wants
 from dataprep.formats.inference import Blocks, Inferred, spill_inferred
 from dataprep.formats.input import Input
 from dataprep.formats.partitions import Partition, choose_with_extras, partitions_of
 from dataprep.formats.select import fold, named
-from dataprep.table import Table, Workspace
+from dataprep.table import Field, Table, Workspace
+
+_PLAIN = str | bytes | int | float | np.ndarray | np.generic
 
 _ONLY_A_PATH = (
     "the file's bytes are not in the table. If '{0}' holds its path, read the files with a `from` "
@@ -68,6 +73,27 @@ class TypedFormat(Inferred):
         """The names that a file gives the numbers in some of its columns, for `init`."""
         return {}
 
+    def parse_cells(
+        self, columns: list[list[Any]], types: Sequence[np.dtype[Any]], marks: Sequence[str]
+    ) -> list[list[Any]]:
+        if not self.allow_missing and any(None in cells for cells in columns):
+            raise DataprepError("a value is missing, and the format has `allow_missing: false`")
+        # Arrow is slow to start, and changes no plain number or text.
+        return [
+            cells if all(isinstance(c, str | int | float | None) for c in cells) else _texts(cells)
+            for cells in columns
+        ]
+
+    def parse_nested(self, cells: Any, field: Field) -> Any:
+        def plain(cell: Any) -> Any:
+            if isinstance(cell, list | tuple) or getattr(cell, "dtype", None) == np.dtype(object):
+                return [*map(plain, cell)]
+            if cell is None:
+                return "" if field.text else np.nan
+            return cell if isinstance(cell, _PLAIN) else _texts([cell])[0]
+
+        return cells if isinstance(cells, np.ndarray) and cells.dtype != object else plain([*cells])
+
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         opened = self.open_all(files, wants)
         if not (tables := [table for table in opened if table.names]):
@@ -101,16 +127,18 @@ class TypedFormat(Inferred):
         by_name = {constant.name: constant for constant in constants}
         names = [*table.names, *table.extras, *by_name]
         requests = {
-            key: [(names[at], wants[key].dtype == "str") for at in own]
+            key: [(names[at], wants[key].dtype == "str", wants[key].objects) for at in own]
             for key, own in chosen.items()
         }
         distinct = dict.fromkeys(request for own in requests.values() for request in own)
 
-        def values(batch: Batch, name: str, as_text: bool) -> Values:
+        def values(batch: Batch, name: str, as_text: bool, objects: bool) -> Values:
             if name in by_name:
                 column = by_name[name].column(batch.rows, as_text)
             else:
                 column = batch.column(name, as_text)
+                if objects and not as_text and holds_objects(column.type):
+                    column, as_text = batch.column(name, True), True
             found = take_apart(column, partial(batch.place, name), self.allow_missing, as_text)
             bad = found.bad
             if (path := re.sub(r"\.bytes$", ".path", name)) != name and path in names:
@@ -118,9 +146,16 @@ class TypedFormat(Inferred):
                 bad = {row: f"{found.place(row)}: {why}" for row in bad}
             return replace(found, bad={**bad, **batch.faults})
 
-        for batch in table.batches({name for name, _ in distinct if name not in by_name}):
+        for batch in table.batches({name for name, *_ in distinct if name not in by_name}):
             found = {request: values(batch, *request) for request in distinct}
             yield {key: [found[request] for request in own] for key, own in requests.items()}
+
+
+def _texts(cells: list[Any]) -> list[Any]:
+    """Dates, decimals and objects, as the text that reading them from a file gives."""
+    if all(isinstance(cell, Mapping | None) for cell in cells):
+        return [None if cell is None else json.dumps(cell, default=str) for cell in cells]
+    return list(pa.array(cells).cast(pa.large_string()).to_pylist())
 
 
 def _no_blocks() -> Blocks:

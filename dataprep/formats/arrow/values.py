@@ -66,6 +66,12 @@ def take_apart(
     return Values(column, shapes, owners.searchsorted(np.arange(rows), "right"), reasons, place)
 
 
+def holds_objects(kind: pa.DataType) -> bool:
+    return (
+        holds_objects(kind.value_type) if isinstance(kind, LIST_TYPES) else pa.types.is_struct(kind)
+    )
+
+
 def nulls(column: pa.Array) -> Array:
     return np.asarray(column.is_null().to_numpy(zero_copy_only=False))
 

@@ -86,6 +86,9 @@ class Cells:
         """As `typed`, with the numbers as Python would read them."""
         return self.selection.notation.spell(self.typed)
 
+    def column(self, column: int) -> Strings:
+        return self.grid.take([self.selection.columns[column]])
+
     def cell(self, row: int, column: int) -> str:
         return str(self.typed[row * len(self.selection.columns) + column].as_py())
 

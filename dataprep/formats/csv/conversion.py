@@ -1,5 +1,6 @@
 """The type of a source, learnt from its cells, and the cells in that type."""
 
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,13 @@ from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.placeholders import SQL_NULL
 from dataprep.formats.select import Chosen
 from dataprep.table import TEXT, Array, Field, Workspace, cast
-from dataprep.table.arrow_buffers import either, mask, scalar
-from dataprep.table.blocks import with_bad
+from dataprep.table.arrow_buffers import Strings, either, mask, scalar
+from dataprep.table.blocks import as_array_type, with_bad
+from dataprep.table.typed_rows import Categorical, TypedRows, Values
 
+_FLOAT, _WHOLE = np.dtype(np.float64), np.dtype(np.int64)
+_MOST_STRAY_WORDS = 3
+"""With more different words, a column that is mostly numbers holds codes, such as tickets'."""
 _OTHER_MARKS = (
     "looks like a number with another decimal or thousands mark. Set the format's `decimal` and "
     "`thousands`, or give the source `dtype: str`."
@@ -25,7 +30,7 @@ class CellConverter:
     def __init__(self, columns: Chosen, want: Want, work: Workspace, placeholders: bool) -> None:
         """`placeholders` says whether `NA` and the like may be taken for missing values."""
         shape, dtype = columns.shape, want.dtype
-        self._names, self._quiet = columns.names, want.quiet
+        self._names, self._want, self._mark = columns.names, want, ""
         self._shape, self._reject = shape, work.reject
         self._width = shape[0] if shape else 1
         self._as_typed = dtype == "str" or (dtype is not None and np.dtype(dtype).kind == "S")
@@ -37,9 +42,16 @@ class CellConverter:
         """For a kind of cell and a column, the first such cell."""
         self._inexact: dict[int, str] = {}
         """For a column, the first whole number that the source's float type would round."""
+        self._words: dict[int, set[str]] = {}
+        """For a column that has numbers too, its first few different words."""
+        self._spellings: dict[float, str] = {}
+        """For labels, how each fraction was written."""
         self._decide()
 
     def learn(self, cells: Cells) -> None:
+        if not self._mark:
+            self._mark = cells.selection.notation.decimal
+            self._decide()
         if self._as_typed or not len(cells.lines):
             return
         kinds = cells.kinds
@@ -60,21 +72,27 @@ class CellConverter:
             self._find_inexact(cells, kinds)
         if known != (np.count_nonzero(self._counts), len(self._inexact)):
             self._decide()
+        if not self._want.words:
+            self._note_words(cells, kinds)
+        if self._want.labels and not self._field.text:
+            self._require_one_spelling(cells, kinds)
 
     def plan(self) -> tuple[Field, object]:
-        return self._field, self._text.tobytes()
+        return self._field, self._field.marks
 
     def convert(self, cells: Cells) -> Array:
         bad = dict(cells.bad)
+        if self._field.types:
+            return with_bad(as_array_type(self._as_typed_rows(cells)), bad, self._reject)
         block = self._as_text(cells) if self._field.text else self._as_numbers(cells, bad)
         return with_bad(block.reshape(-1, *self._shape), bad, self._reject)
 
     def conclude(self) -> None:
         for column in np.flatnonzero(self._text & (not self._as_typed)).tolist():
             self._explain_text(column)
-        if self._field.dtype.kind == "f":
+        if self._field.dtype.kind == "f" or self._field.types:
             self._explain_rounding()
-        if self._field.dtype.kind in "fT" and not self._quiet:
+        if self._field.dtype.kind in "fT" and not self._want.quiet:
             self._explain_missing()
 
     def _decide(self) -> None:
@@ -94,7 +112,22 @@ class CellConverter:
             dtype = np.dtype(np.int64 if whole else np.float64)
         else:
             dtype = self._declared
-        self._field = Field(dtype, self._shape, columns=self._names)
+        marks = tuple("" if text else self._mark or "." for text in self._text)
+        self._field = Field(dtype, self._shape, columns=self._names, marks=marks)
+        if (
+            self._want.typed
+            and not self._as_typed
+            and self._declared is None
+            and not (whole and dtype != TEXT)
+        ):
+            # A float holds a column of whole numbers just as well, unless they are very large.
+            fractions: Array = np.logical_or.reduce(seen[[*self._missing_kinds, Kind.FRACTION]])
+            exact = [at in self._inexact and not fractions[at] for at in range(self._width)]
+            types = [
+                TEXT if t else _WHOLE if e else _FLOAT
+                for t, e in zip(self._text, exact, strict=True)
+            ]
+            self._field = self._field.with_types(types)
 
     @property
     def _missing_kinds(self) -> list[Kind]:
@@ -119,6 +152,8 @@ class CellConverter:
 
     def _explain_rounding(self) -> None:
         for column, cell in self._inexact.items():
+            if self._field.column_types[column].kind != "f":
+                continue
             if self._declared is None:
                 raise DataprepError(
                     f"{cell} is too large to stay exact among fractions or missing values. "
@@ -143,12 +178,57 @@ class CellConverter:
         words = counts[kinds].sum()
         if counts[Kind.FOREIGN] and not words:
             raise DataprepError(f"{self._examples[Kind.FOREIGN, column]} {_OTHER_MARKS}")
-        if 0 < words <= counts[[Kind.WHOLE, Kind.FRACTION]].sum():
+        few = 0 < len(self._words.get(column, ())) <= _MOST_STRAY_WORDS
+        if few and 0 < words <= counts[[Kind.WHOLE, Kind.FRACTION]].sum():
             first = next(self._examples[kind, column] for kind in kinds if counts[kind])
-            warn(
-                f"{first} is not a number, so this column of numbers is kept as text. "
-                "If it means a missing value, list it in the format's `missing`."
+            raise DataprepError(
+                f"{first} is not a number, though most of its column are. If it means a missing "
+                "value, list it in the format's `missing`. To keep the column as text, give the "
+                "source `dtype: str`."
             )
+
+    def _note_words(self, cells: Cells, kinds: Array) -> None:
+        wordy = kinds == Kind.WORD
+        wordy |= (kinds == Kind.PLACEHOLDER) & (not self._placeholders)
+        for column in np.flatnonzero(wordy.any(axis=0)).tolist():
+            if len(words := self._words.setdefault(column, set())) <= _MOST_STRAY_WORDS:
+                texts = _categorical(cells.column(column))
+                words.update(texts[wordy[:, column]].compact().texts[: _MOST_STRAY_WORDS + 1])
+
+    def _require_one_spelling(self, cells: Cells, kinds: Array) -> None:
+        """The codes 250.1 and 250.10 are different diagnoses, but 2.5 and 2.50 are one rating."""
+        values = cells.values.ravel()
+        if not len(places := np.flatnonzero((kinds.ravel() == Kind.FRACTION) & (values % 1 > 0))):
+            return
+        texts = _categorical(cells.spelled)
+        for at in places[np.unique(texts.codes[places], return_index=True)[1]].tolist():
+            text = texts.texts[texts.codes[at]]
+            if (other := self._spellings.setdefault(values[at], text)) != text:
+                raise DataprepError(
+                    f"{cells.quoted(*divmod(at, self._width))} and '{other}' may be one class or "
+                    "two. List the classes in `classes`, with both if they are two."
+                )
+
+    def _as_typed_rows(self, cells: Cells) -> TypedRows:
+        runs: list[Values] = []
+        start = 0
+        for dtype, run in groupby(self._field.column_types):
+            columns = range(start, start := start + len([*run]))
+            if dtype == _FLOAT:
+                runs.append(
+                    cells.values[:, columns.start : columns.stop].astype(_FLOAT, copy=False)
+                )
+                continue
+            for at in columns:
+                runs.append(self._text_column(cells, at) if dtype == TEXT else _exact(cells, at))
+        return TypedRows.of(*runs)
+
+    def _text_column(self, cells: Cells, column: int) -> Categorical:
+        texts, missing = _categorical(cells.column(column)), cells.kinds[:, column] == Kind.MISSING
+        blank = np.zeros(len(texts.texts), bool)
+        blank[texts.codes[missing]] = True
+        blank |= (texts.texts == SQL_NULL) & self._placeholders
+        return Categorical(texts.codes, np.where(blank, "", texts.texts))
 
     def _as_text(self, cells: Cells) -> Array:
         strings = cells.typed
@@ -190,6 +270,20 @@ class CellConverter:
                 except DataprepError as error:
                     bad[row] = str(error)
         return block
+
+
+def _categorical(cells: Strings) -> Categorical:
+    encoded = cells.dictionary_encode()
+    codes = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(encoded))
+    return Categorical(codes, np.array(encoded.dictionary.to_pylist(), TEXT))
+
+
+def _exact(cells: Cells, column: int) -> Array:
+    """A column of whole numbers that floats would round."""
+    texts = cells.selection.notation.spell(cells.column(column)).to_pylist()
+    return np.array(
+        [0 if row in cells.bad else int(text) for row, text in enumerate(texts)], _WHOLE
+    )
 
 
 def _one_number(cells: Cells, row: int, column: int, dtype: np.dtype[Any]) -> Any:

@@ -60,8 +60,10 @@ class Notation:
     missing: tuple[str, ...] = ()
     padded: bool = False
     """Whether cells keep their spaces. Those around a number or a missing value mean nothing."""
+    unit: str | None = None
 
     def read(self, cells: Strings) -> Numbers:
+        cells = self._without_unit(cells)
         if self.padded:
             cells = pc.utf8_trim(cells, PADDING)
         lengths, first, second = _heads(cells)
@@ -89,7 +91,13 @@ class Notation:
 
     def spell(self, cells: Strings) -> Strings:
         """Cells that are numbers, as Python would read them."""
-        return pc.utf8_ltrim(self._respell(_tidied(cells)), "+")
+        return pc.utf8_ltrim(self._respell(_tidied(self._without_unit(cells))), "+")
+
+    def _without_unit(self, cells: Strings) -> Strings:
+        if self.unit is None:
+            return cells
+        unit = f"[{SPACES}]?{re.escape(self.unit)}[{SPACES}]?"
+        return pc.replace_substring_regex(cells, rf"^(-?){unit}(-?[\d.,])|(\d){unit}$", r"\1\2\3")
 
     def _read_candidates(self, cells: Strings, odd_start: bool) -> Numbers:
         plain = None if odd_start else _plain_numbers(self._respell(cells))

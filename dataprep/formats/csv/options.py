@@ -56,6 +56,8 @@ class CsvOptions(Inferred):
     """The decimal mark. Default: a point, unless a file with semicolons shows commas."""
     thousands: Annotated[str, _character(space=" ")] | None = None
     """The mark between groups of three digits, or `space`."""
+    unit: Annotated[str, Field(min_length=1)] | None = None
+    """A sign such as `$` or `%` that may stand before or after a number, and is dropped."""
     skip_rows: Count = 0
     """How many lines to skip at the top."""
     skip_footer: Annotated[int, Field(ge=0, le=1000)] | None = None
@@ -78,4 +80,6 @@ class CsvOptions(Inferred):
         return self
 
     def notation(self, decimal: str) -> Notation:
-        return Notation(decimal, self.thousands, tuple(self.missing or ()), padded=not self.trim)
+        return Notation(
+            decimal, self.thousands, tuple(self.missing or ()), not self.trim, self.unit
+        )

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from dataprep.errors import DataprepError, listing
 from dataprep.formats.contract import Wants
 from dataprep.formats.csv.conversion import CellConverter
 from dataprep.formats.csv.layout import Layout, layout_of
+from dataprep.formats.csv.new_cells import parse_cells
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.csv.parser import Parser
 from dataprep.formats.csv.quotes import QuoteError, shows_quoting
@@ -31,6 +34,11 @@ class Csv(CsvOptions):
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         return self._with_fitting_quotes(files, lambda options: _read(options, files, wants, work))
+
+    def parse_cells(
+        self, columns: list[list[Any]], types: Sequence[np.dtype[Any]], marks: Sequence[str]
+    ) -> list[list[Any]]:
+        return parse_cells(self, columns, types, marks)
 
     def column_names(self, file: Input) -> list[str]:
         """With "" for a column that has no name. Hive's partitions come last."""

@@ -10,8 +10,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
 from dataprep.errors import DataprepError
@@ -53,6 +54,14 @@ class Sheet(Inferred):
         copies = [self._copy(f.unpacked(work), work.new_file(f.size), selected) for f in files]
         with _counting_rows(dict(copies)):
             return self._csv.read_all([copy for copy, _ in copies], wants, work)
+
+    def parse_cells(
+        self, columns: list[list[Any]], types: Sequence[np.dtype[Any]], marks: Sequence[str]
+    ) -> list[list[Any]]:
+        dated = [
+            [spell(c, None) if hasattr(c, "isoformat") else c for c in each] for each in columns
+        ]
+        return self._csv.parse_cells(dated, types, marks)
 
     def column_names(self, file: Input) -> list[str]:
         with tempfile.TemporaryDirectory() as folder:

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError
-from dataprep.formats.each_file import NeverSkippedError
+from dataprep.errors import DataprepError, NeverSkippedError
 from dataprep.formats.input import Input
 from dataprep.formats.volumes.orientation import orientation_of
 from dataprep.table import Array

@@ -77,7 +77,7 @@ class Mask(Step):
             labels = np.where(np.isclose(labels, whole, rtol=0, atol=_ROUNDING), whole, labels)
         return cast(labels, self._dtype(block.dtype))
 
-    def on(self, column: Column, reject: Reject) -> Column:
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         field = self.output(column.field)
         channels = len(field.shape) < len(column.field.shape)
         return Mapped(column, partial(self.apply, channels=channels), field, reject)

@@ -4,16 +4,18 @@ They travel as objects: an array with a row of left, top, right, bottom and labe
 row is the box of the whole image, so that each step knows the size that it starts from.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
 from dataprep.errors import DataprepError, listing, warn_about
-from dataprep.steps.step import Step
-from dataprep.table import Array, Field
+from dataprep.steps.step import Setting, Step
+from dataprep.steps.values import distinct
+from dataprep.table import Array, Column, Field, Mapped, Reject
+from dataprep.table.blocks import without_bad
 
 Size = tuple[int, int]
 """A height and a width."""
@@ -95,27 +97,39 @@ class Renumber(Step):
     found: list[str] | None = None
     """The annotations' classes, in their order. YOLO's may have no names."""
     wanted: list[str] | None = None
+    provisional: bool = False
+    """Whether the recipe's own steps may yet drop the labels that `wanted` lacks."""
 
-    def between(
-        self, found: tuple[str, ...] | None, wanted: tuple[str, ...] | list[str] | None
-    ) -> "Renumber":
-        if not (found or wanted):
+    def in_setting(self, field: Field, setting: Setting) -> Self:
+        wanted = self.wanted or setting.other_classes
+        return self.model_copy(update={"wanted": list(wanted) if wanted else None})
+
+    def suited_to(self, columns: Sequence[Column]) -> Self:
+        """Splits may name their classes in different orders, so they are matched by name."""
+        every = dict.fromkeys(name for column in columns for name in column.field.classes or ())
+        wanted = self.wanted or [*every]
+        if self.provisional and not _used_classes(columns) <= {*wanted}:
+            wanted = [*every]
+        if not wanted:
             warn_about(
                 "the classes have no names. Give the format `names`, such as data.yaml, or list "
                 "them in the source's `classes`."
             )
-        names = wanted or found
-        return Renumber(found=list(found) if found else None, wanted=list(names) if names else None)
+        return type(self)(found=list(columns[0].field.classes or ()) or None, wanted=wanted or None)
+
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
+        apply = partial(self.apply, found=column.field.classes or self.found)
+        return Mapped(column, apply, self.output(column.field), reject)
 
     def output(self, field: Field) -> Field:
         dtype = np.promote_types(field.dtype, np.min_scalar_type(len(self.wanted or ())))
         return field.replace(dtype=dtype, classes=tuple(self.wanted) if self.wanted else None)
 
-    def apply(self, block: Array) -> Array:
+    def apply(self, block: Array, found: Sequence[str] | None = None) -> Array:
         dtype = self.output(Field(block.dtype)).dtype
         if not (self.wanted and block.size):
             return block.astype(dtype, copy=False)
-        found = self.found or self.wanted
+        found = list(found or self.wanted)
         if not 0 <= block.min() <= block.max() < len(found):
             label = block.min() if block.min() < 0 else block.max()
             raise DataprepError(
@@ -129,3 +143,12 @@ class Renumber(Step):
             name = found[block.flat[labels.argmin()]]
             raise DataprepError(f"'{name}' is none of the classes {listing(self.wanted)}")
         return np.asarray(labels, dtype)
+
+
+def _used_classes(columns: Sequence[Column]) -> set[str]:
+    return {
+        names[label]
+        for column in columns
+        if (names := column.field.classes)
+        for label in distinct(without_bad(block, column.field) for block in column.blocks())
+    }

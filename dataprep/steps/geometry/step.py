@@ -159,7 +159,7 @@ class GeometryStep(Geometry, Step):
         result = self.apply_to_leading(np.moveaxis(block, places, leading))
         return np.ascontiguousarray(np.moveaxis(result, leading, places))
 
-    def on(self, column: Column, reject: Reject) -> Column:
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         if are_objects(column.field):
             return Mapped(column, each_moved(self.move), column.field, reject)
         return self.on_values(column, reject)

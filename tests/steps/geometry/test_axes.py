@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 import dataprep
-from dataprep.pipeline.applying import apply_pipeline
 from dataprep.pipeline.fitted import FittedSource, Pipeline
+from dataprep.pipeline.serving import served
 from dataprep.recipe.sources import parse_step
 from dataprep.table import Field, InMemory
 from tests.support.media import noise
@@ -136,5 +136,5 @@ def test_a_stored_step_that_records_no_axes_serves_as_in_release_2(steps, expect
     field = Field(np.dtype("u1"), (5, 6, 8), ("batch", "depth", "height", "width"))
     stored = FittedSource(Field(field.dtype, (None,) * 3), steps=tuple(map(parse_step, steps)))
     table = {"x": InMemory(noise(1, 5, 6, 8), field)}
-    served = apply_pipeline(Pipeline({"x": stored}), table, None)["x"]
-    assert served.take(range(1))[0].shape == expected
+    column = served(Pipeline({"x": stored}), table, None)["x"]
+    assert column.take(range(1))[0].shape == expected

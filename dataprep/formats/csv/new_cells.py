@@ -1,0 +1,60 @@
+"""Cells that are served to `preprocessor`, read by the notation and options that the file was."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from dataprep.errors import DataprepError
+from dataprep.formats.csv.grid import PADDING
+from dataprep.formats.csv.numbers import Kind, Notation
+from dataprep.formats.csv.options import CsvOptions
+from dataprep.formats.placeholders import SQL_NULL
+from dataprep.table.arrow_buffers import strings
+
+
+def parse_cells(
+    options: CsvOptions,
+    columns: list[list[Any]],
+    types: Sequence[np.dtype[Any]],
+    marks: Sequence[str],
+) -> list[list[Any]]:
+    notation = options.notation(next(filter(None, marks), "."))
+    placeholders = options.missing is None and options.allow_missing
+    parsed = [_tidied(cells, options, notation) for cells in columns]
+    for cells, mark in zip(parsed, marks, strict=True):
+        if placeholders and not mark:
+            cells[:] = [None if cell == SQL_NULL else cell for cell in cells]
+    # All in one call, since each call costs more than a row's cells do.
+    places = product(np.flatnonzero([*map(bool, marks)]).tolist(), range(len(parsed and parsed[0])))
+    if raw := [(at, row) for at, row in places if isinstance(parsed[at][row], str)]:
+        texts = strings([parsed[at][row] for at, row in raw])
+        numbers = notation.read(texts)
+        kinds, values = numbers.kinds.tolist(), numbers.values.tolist()
+        plain = all(types[at] == np.float64 for at, _ in raw)
+        spelled = values if plain else notation.spell(texts).to_pylist()
+        for (at, row), kind, value, text in zip(raw, kinds, values, spelled, strict=True):
+            if kind == Kind.MISSING or (kind == Kind.PLACEHOLDER and placeholders):
+                parsed[at][row] = None
+            elif kind == Kind.FOREIGN:
+                raise DataprepError(
+                    f"{parsed[at][row]!r:.40} has another decimal or thousands mark than the "
+                    "dataset's files had"
+                )
+            elif kind <= Kind.CODE:
+                parsed[at][row] = value if types[at].kind == "f" else text
+    if not options.allow_missing and any(None in cells for cells in parsed):
+        raise DataprepError("a value is missing, and the format has `allow_missing: false`")
+    return parsed
+
+
+def _tidied(cells: list[Any], options: CsvOptions, notation: Notation) -> list[Any]:
+    """Without padding, and with None for what `missing` lists, as text or as a number."""
+    missing: set[Any] = {"", *notation.missing}
+    if notation.missing and not all(isinstance(cell, str) for cell in cells):
+        listed = options.model_copy(update={"missing": None}).notation(notation.decimal)
+        missing.update(listed.read(strings(notation.missing)).values.tolist())
+    bare = [cell.strip(PADDING) if isinstance(cell, str) else cell for cell in cells]
+    kept = bare if options.trim else cells
+    return [None if b in missing else cell for b, cell in zip(bare, kept, strict=True)]
