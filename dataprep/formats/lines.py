@@ -12,8 +12,10 @@ from pydantic import AfterValidator
 
 from dataprep.errors import DataprepError, about
 from dataprep.formats.input import Input
+from dataprep.table.memory import address_space
 
-MAX_ROW_BYTES = 256 << 20
+MAX_ROW_BYTES = min(256 << 20, address_space() // 20)
+"""A row is copied several times on its way to the output."""
 PIECE_BYTES = 1 << 20
 NEWLINE = ord("\n")
 

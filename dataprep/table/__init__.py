@@ -6,8 +6,11 @@ from dataprep.table.column import Column, InMemory, Table
 from dataprep.table.combine import Named, concatenate_columns
 from dataprep.table.field import TEXT, Field
 from dataprep.table.mapped import Mapped
+from dataprep.table.memory import spare_address_space
 from dataprep.table.records import Records
 from dataprep.table.spill import Workspace
+
+spare_address_space()
 
 # What the manual shows. The other names above are for dataprep's own modules, and may change.
 __all__ = ["Field"]
