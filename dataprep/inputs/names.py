@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from dataprep.patterns import composed
 
 _FULL_PATH = re.compile(r"\s*([/\\~]|\.\.[/\\]|[A-Za-z][A-Za-z0-9]*:[/\\])")
+_SPLIT = re.compile(r"(?<![a-z])(train|val|test)(?:ing|id|idation)?(?![a-z])")
 
 
 class Mention(NamedTuple):
@@ -19,7 +20,7 @@ class Mention(NamedTuple):
     """Another row that names the file just as well."""
     likeness: Literal["exact", "respelt", "moved"]
     """`respelt`: in another Unicode form, with the extension in another letter case, or with more
-    folders in front. `moved`: by a full path that leads through a folder of another name."""
+    folders in front. `moved`: by a path through a folder of another name, or of another split."""
 
 
 class NameIndex:
@@ -59,9 +60,11 @@ class NameIndex:
         """
         for name in names:
             if found := self._endings.get(name):
-                unmatched = self._depths[found[0]] - name.count("/")
+                written = self._paths[found[0]]
+                unmatched = written.count("/") - name.count("/")
                 if name in names[:2] or unmatched < self._shared_depth:
-                    return Mention(*found, "respelt")
+                    moved = _in_different_splits(written, names[0])
+                    return Mention(*found, "moved" if moved else "respelt")
                 if unmatched == self._shared_depth and found[0] in self._full_paths:
                     return Mention(*found, "moved")
         return None
@@ -77,8 +80,8 @@ class NameIndex:
         return _Rows((end, row) for name, row in self._respelt for end in _endings_of(name)[1:])
 
     @cached_property
-    def _depths(self) -> dict[int, int]:
-        return {row: name.count("/") for name, row in self._exact}
+    def _paths(self) -> dict[int, str]:
+        return {row: name for name, row in self._exact}
 
     @cached_property
     def _shared_depth(self) -> int:
@@ -105,6 +108,13 @@ class _Rows:
     def __iter__(self) -> Iterator[tuple[str, int]]:
         yield from self._first.items()
         yield from self._second.items()
+
+
+def _in_different_splits(path: str, other: str) -> bool:
+    """As `train/images/1.png` and `test/images/1.png` are."""
+    folders = (posixpath.dirname(each).lower() for each in (path, other))
+    splits, other_splits = (set(_SPLIT.findall(folder)) for folder in folders)
+    return bool(splits and other_splits) and splits.isdisjoint(other_splits)
 
 
 def _endings_of(path: str) -> list[str]:

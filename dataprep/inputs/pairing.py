@@ -106,16 +106,19 @@ def check_pairs(
         require_equal_rows(lengths, place)
 
     families = {each: {each} for each in file_sets}  # Sets whose order is known to be the same.
+
+    def unite(first: FileSet, second: FileSet) -> None:
+        family = families[first] | families[second]
+        families.update(dict.fromkeys(family, family))
+
     for first, second in _to_compare(file_sets):
         agree = first.files != second.files and compare_rows(first, second, sum(rows[first]), work)
         if agree or first in second.in_step_with:
-            family = families[first] | families[second]
-            families |= dict.fromkeys(family, family)
+            unite(first, second)
     for first, second in _to_compare(file_sets):
         if second not in families[first]:
             _require_evident_order(first, second, rows[first])
-            family = families[first] | families[second]
-            families |= dict.fromkeys(family, family)
+            unite(first, second)
 
 
 def require_equal_rows(rows: Mapping[str, int], place: str = "") -> None:

@@ -41,6 +41,13 @@ def test_full_paths_through_another_folder_are_joined_only_on_request():
     assert lists(contents("out.hdf5"), "y") == {"all": [42, 41]}
 
 
+@pytest.mark.parametrize("start", ["", "/data/"])
+def test_the_labels_of_another_split_are_not_taken(start):
+    names = [f"{start}val/images/{number}.png" for number in (1, 2)]
+    files = [f"data/train/images/{number}.png" for number in (1, 2)]
+    assert "in another folder" in refusal(joined(files, names))
+
+
 @pytest.mark.parametrize(
     "names", [["/x/cat/1.png", "/x/dog/2.png"], ["cat/1.png", "cat/2.png"], ["1.jpg", "2.jpg"]]
 )
