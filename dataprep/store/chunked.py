@@ -14,6 +14,8 @@ from dataprep.table import BLOCK_BYTES, Array, Column, Field, Rows
 from dataprep.table.blocks import indices
 
 _DEFLATE, _SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
+_MOST_CHUNKS = 1 << 22
+"""The index takes 24 bytes for each, even if it was never written."""
 
 
 def filters_of(dataset: h5py.Dataset) -> list[int]:
@@ -27,6 +29,7 @@ def can_decode(dataset: h5py.Dataset) -> bool:
         and filters_of(dataset) in ([], [_DEFLATE], [_SHUFFLE, _DEFLATE])
         # `chunk_iter` gives wrong offsets if the one unlimited axis is not the first.
         and None not in dataset.maxshape[1:]
+        and dataset.size <= _MOST_CHUNKS * math.prod(dataset.chunks)
         # Versions of HDF5 disagree on whether a storage chunk's address counts the user block.
         and not dataset.file.userblock_size
     )

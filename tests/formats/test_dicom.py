@@ -5,12 +5,14 @@ import numpy as np
 import pydicom
 import pytest
 from pydicom import encaps, uid
+from pydicom.pixels import convert_color_space
 
 from dataprep.errors import DataprepError
 from dataprep.formats import Want
 from dataprep.formats.input import Folder
+from dataprep.formats.volumes.dicom import Dicom
 from dataprep.table import Bad
-from tests.support.media import columns, examples, inputs, noise, read, write
+from tests.support.media import columns, examples, image, inputs, noise, read, write
 from tests.support.volumes import AXIAL, dicom
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -122,3 +124,32 @@ def test_a_file_with_several_times_is_taken_as_stored_on_request():
     with pytest.raises(DataprepError, match="`series: false`"):
         read(path)
     np.testing.assert_array_equal(read(path, series=False)[0], frames)
+
+
+@pytest.mark.parametrize(
+    "syntax", [uid.ExplicitVRLittleEndian, uid.RLELossless, uid.JPEGBaseline8Bit]
+)
+def test_every_frame_in_ybr_becomes_rgb_and_none_may_be_missing(syntax):
+    colours = np.broadcast_to(noise(3, 1, 1, 3), (3, 8, 8, 3)).copy()
+    dataset = pydicom.dcmread(path := placed(0))
+    dataset.set_pixel_data(convert_color_space(colours, "RGB", "YBR_FULL"), "YBR_FULL", 8)
+    if syntax == uid.RLELossless:
+        dataset.compress(syntax)
+    elif syntax == uid.JPEGBaseline8Bit:
+        dataset.PixelData = encaps.encapsulate(
+            [image(each, "JPEG", quality=99) for each in colours]
+        )
+        dataset.file_meta.TransferSyntaxUID = syntax
+    dataset.save_as(path)
+    np.testing.assert_allclose(read(path)[0], colours, atol=3)
+    dataset.NumberOfFrames = 4
+    dataset.save_as(path)
+    with pytest.raises(DataprepError, match=r"truncated|less than expected"):
+        read(path)
+
+
+def test_a_series_knows_where_each_voxel_lies():
+    """Rows run to the back, 2 mm apart, and columns to the left, 3 mm apart."""
+    paths = [placed(at, PixelSpacing=[2, 3], ImagePositionPatient=[7, 8, 5 * at]) for at in (2, 1)]
+    affine = Dicom().header(Folder.of("scan", inputs(*paths))).affine
+    assert (affine @ [1, 10, 100, 1]).tolist() == [-307, -28, 10, 1]

@@ -216,6 +216,13 @@ def test_other_colour_spaces_convert_alike_in_either_layout(photometric, bands):
     np.testing.assert_array_equal(first, second)
 
 
+def test_a_palette_with_alpha_gives_what_pillow_shows():
+    picture = Image.frombytes("PA", (3, 2), noise(12).tobytes())
+    picture.putpalette(noise(768).tobytes())
+    data = saved(lambda stream: picture.save(stream, "TIFF"))
+    np.testing.assert_array_equal(decoded(data), picture.convert("RGBA"))
+
+
 def test_a_fourth_band_is_dropped_only_on_request():
     four = tiff(np.dstack([RGB, GREY]), photometric="rgb", extrasamples=[0])
     paths = [write("1.tif", tiff(RGB, photometric="rgb")), write("2.tif", four)]

@@ -56,7 +56,7 @@ class Tiff(Picture):
         self._stored_type = np.dtype(np.uint8) if page.dtype == bool else page.dtype
         self._samples = page.samplesperpixel
         self._pillow_mode: str | None = None
-        """Set where the samples are not the channels yet, and Pillow has to convert them."""
+        """Set where the samples are not the channels yet, and have to be converted."""
         self._choose_mode()
         # A label is a label, even the one that stands for no data.
         is_label = request.mode == "indices" and self._stored_type.kind != "f"
@@ -85,6 +85,8 @@ class Tiff(Picture):
 
         if photometric == PHOTOMETRIC.PALETTE and self._samples == 1 and wanted != "indices":
             self.mode, self._pillow_mode = "RGB", "P"
+        elif photometric == PHOTOMETRIC.PALETTE and self._samples == 2 and alpha and not deep:
+            self.mode, self._pillow_mode = "RGBA", "P"
         elif (photometric, self._samples) in _COLOUR_SPACES and not deep:
             self.mode, self._pillow_mode = "RGB", _COLOUR_SPACES[photometric, self._samples]
         elif grey and self._samples == 2 and alpha and not deep:
@@ -112,7 +114,7 @@ class Tiff(Picture):
         stored = self._stored_values()
         values = self._upright(stored)
         if self._pillow_mode == "P":
-            return self._colours(values[..., 0])
+            return np.dstack([self._palette()[values[..., 0]], values[..., 1:].astype(np.uint8)])
         if self._pillow_mode:
             image = Pillow.frombytes(self._pillow_mode, self.size()[::-1], values.tobytes())
             return image.convert("RGBA") if image.mode == "RGBa" else image
@@ -148,15 +150,10 @@ class Tiff(Picture):
         with tiff_pages.decoding(page):
             return np.asarray(page.asarray(squeeze=False, maxworkers=1), self._stored_type)
 
-    def _colours(self, indices: Array) -> Pixels:
+    def _palette(self) -> Array:
         palette = np.reshape(self._page.tags["ColorMap"].value, (3, -1)).T
-        if palette.max() > 255:  # Some writers put 8-bit colours in the low byte.
-            palette = palette >> 8
-        if indices.dtype != np.uint8:
-            return np.asarray(palette[indices], np.uint8)
-        image = Pillow.fromarray(indices)
-        image.putpalette(palette.astype(np.uint8).tobytes())
-        return image
+        # Some writers put 8-bit colours in the low byte.
+        return np.asarray(palette >> 8 if palette.max() > 255 else palette, np.uint8)
 
 
 def _require_one_image(page: Any, others: list[Any]) -> None:

@@ -1,6 +1,9 @@
 """The `audio` format: WAV, FLAC, Ogg and MP3, as float32 from -1 to 1."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from dataprep.errors import DataprepError
 from dataprep.formats.riff import Length
@@ -11,6 +14,7 @@ from dataprep.formats.unread import refuse_unread_bytes
 from dataprep.formats.whole import require_small
 
 _UNKNOWN_LENGTH = 2**63 - 1
+_TRUSTED_BYTES = 64 << 20
 
 
 def decode_audio(data: bytes, length: Length | None = None) -> Recording:
@@ -35,28 +39,45 @@ class Audio(SoundFormat):
 
 def decode_streams(data: bytes, length: Length | None, keep_int16: bool = False) -> Recording:
     refuse_unread_bytes(data[:256])
-    return joined(_by_soundfile(stream, keep_int16) for stream in streams(data, length == "file"))
+    parts = streams(data, length == "file")
+    if len(parts) > 1:
+        require_small(sum(map(_decoded_bytes, parts)))
+    return joined([_by_soundfile(part, keep_int16) for part in parts])
 
 
-def _by_soundfile(stream: Stream, keep_int16: bool) -> Recording:
+@contextmanager
+def _opened(stream: Stream) -> Iterator[tuple[Any, int]]:
+    """Gives soundfile's reader, and the number of samples in each channel."""
     import soundfile
 
     try:
         with soundfile.SoundFile(io.BytesIO(stream.data)) as sound:
-            frames = stream.frames or sound.frames
-            if frames == _UNKNOWN_LENGTH:
+            if (frames := stream.frames or sound.frames) == _UNKNOWN_LENGTH:
                 raise DataprepError(
                     "its header does not give its length, as when a program wrote it to a pipe. "
                     "Encode it again, straight to a file."
                 )
-            require_small(frames * sound.channels * FLOAT.itemsize)
-            dtype = "int16" if keep_int16 and sound.subtype == "PCM_16" else FLOAT.name
-            samples = sound.read(frames, dtype, always_2d=True)
+            yield sound, frames
     except soundfile.LibsndfileError as error:
         raise DataprepError(
             "it is truncated, damaged, or no WAV, FLAC, Ogg or MP3 file "
             f"({error.error_string.rstrip('.')})"
         ) from error
+
+
+def _decoded_bytes(stream: Stream) -> int:
+    with _opened(stream) as (sound, frames):
+        return int(frames * sound.channels * FLOAT.itemsize)
+
+
+def _by_soundfile(stream: Stream, keep_int16: bool) -> Recording:
+    with _opened(stream) as (sound, frames):
+        require_small(size := frames * sound.channels * FLOAT.itemsize)
+        if sound.format == "FLAC" and size > _TRUSTED_BYTES:
+            sound.seek(frames - 1)  # This fails if the header lies, before memory is set aside.
+            sound.seek(0)
+        dtype = "int16" if keep_int16 and sound.subtype == "PCM_16" else FLOAT.name
+        samples = sound.read(frames, dtype, always_2d=True)
     if len(samples) < frames:
         raise DataprepError(
             f"it is truncated or damaged: its header gives {frames:,} samples, "

@@ -17,7 +17,13 @@ from dataprep.formats.input import Folder, Input
 from dataprep.formats.libraries import read_as
 from dataprep.formats.pixel_values import NoData, WhiteAtZero, filled, filled_type, inverted
 from dataprep.formats.volumes.format import Header, ScanFormat, scaled_type
-from dataprep.formats.volumes.series import Slice, in_order, is_one_stack, require_straight
+from dataprep.formats.volumes.series import (
+    Slice,
+    affine_of,
+    in_order,
+    is_one_stack,
+    require_straight,
+)
 from dataprep.formats.whole import contents
 from dataprep.table import Array
 
@@ -69,7 +75,7 @@ class Dicom(ScanFormat):
         places: dict[Input, dict[int, int]] = defaultdict(dict)
         for place, each in enumerate(slices):
             places[each.file][each.frame] = place
-        volume = np.empty(header.shape, header.dtype)
+        volume: Array = np.empty(0)
         for member, place_of_frame in places.items():
             with _opened(member, pixels=True) as dataset:
                 _require_decoder(dataset)
@@ -79,8 +85,11 @@ class Dicom(ScanFormat):
                         "Convert the series to NIfTI, or for the mosaics themselves set the "
                         "format's `series: false`."
                     )
-                for frame, place in place_of_frame.items():
-                    volume[place] = self._physical_values(dataset, frame, header.dtype)
+                for frame, stored in enumerate(_stored_frames(dataset, len(place_of_frame))):
+                    values = self._physical_values(stored, dataset, frame, header.dtype)
+                    if not volume.size:  # A header that lies has been found out by now.
+                        volume = np.empty(header.shape, header.dtype)
+                    volume[place_of_frame[frame]] = values
         return self.oriented(volume, header.orientation)
 
     def _slices(self, file: Input) -> list[Slice]:
@@ -97,12 +106,13 @@ class Dicom(ScanFormat):
         first = slices[0]
         dtype = filled_type(np.result_type(*{each.dtype for each in slices}), self.nodata)
         shape = (len(slices), *first.shape)
-        return Header(dtype, shape, _AXES[: len(shape)], first.orientation)
+        return Header(dtype, shape, _AXES[: len(shape)], first.orientation, affine_of(slices))
 
-    def _physical_values(self, dataset: Any, frame: int, dtype: np.dtype[Any]) -> Array:
+    def _physical_values(
+        self, stored: Array, dataset: Any, frame: int, dtype: np.dtype[Any]
+    ) -> Array:
         from pydicom.pixels import apply_color_lut, apply_modality_lut
 
-        stored = _stored_values(dataset, frame)
         if _has_palette(dataset):
             return np.asarray(apply_color_lut(stored, dataset)[..., :3])
         floats = stored.dtype.kind == "f"
@@ -194,16 +204,27 @@ def _slices(file: Input, dataset: Any) -> list[Slice]:
     return [slice_of(frame) for frame in range(frames)]
 
 
-def _stored_values(dataset: Any, frame: int) -> Array:
-    from pydicom.pixels import pixel_array
+def _stored_frames(dataset: Any, count: int) -> Iterator[Array]:
+    from pydicom.pixels import iter_pixels
 
     from dataprep.formats.image.pillow import refusing_truncation
 
     if dataset.get("PhotometricInterpretation") == "YBR_PARTIAL_422":
         raise NeverSkippedError("pydicom cannot read YBR_PARTIAL_422. Convert the file to RGB.")
-    with refusing_truncation:  # pydicom may decode with Pillow.
-        values = pixel_array(dataset, index=frame)
-    # pydicom takes the lowest bits, but old files may keep their values higher up.
+    # In one pass: to find a compressed frame by its number, pydicom goes through all of them.
+    frames = iter_pixels(dataset)
+    for frame in range(count):
+        with refusing_truncation:  # pydicom may decode with Pillow.
+            values = next(frames, None)
+        if values is None:
+            raise DataprepError(f"it is truncated: it holds {frame:,} of its {count:,} frames")
+        yield _from_high_bits(values, dataset, frame)
+
+
+def _from_high_bits(values: Array, dataset: Any, frame: int) -> Array:
+    """pydicom takes the lowest bits, but old files may keep their values higher up."""
+    from pydicom.pixels import pixel_array
+
     shift = (dataset.get("HighBit") or 0) + 1 - (dataset.get("BitsStored") or 64)
     if shift <= 0 or dataset.file_meta.TransferSyntaxUID.is_compressed:
         return values
