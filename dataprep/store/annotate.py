@@ -20,7 +20,7 @@ def annotate(file: h5py.File, description: Description) -> None:
     for name, part in (("record", record.as_json()), ("manifest", manifest and vars(manifest))):
         if part is not None:
             _put(file, name, np.frombuffer(json.dumps(part).encode(), np.uint8))
-    for name, data in record.attachments.items():
+    for name, data in sorted(record.attachments.items()):  # As they are read back.
         _put(file, f"attachments/{name}", np.frombuffer(data, np.uint8))
     if record.attachments:
         file.attrs["dataprep_attachments_seal"] = attachments_seal(record.attachments)

@@ -155,7 +155,7 @@ def test_a_mask_is_made_again_if_it_or_its_image_has_changed(twelve, decoded):
 def test_rows_that_are_standardised_by_a_group_that_has_changed(twelve):
     data = photos(splits={"rows": {"train": "0:8", "test": "8:"}})
     data["sources"]["image"]["steps"].append({"standardise": {"group": "site"}})
-    data["sources"]["site"] = {"from": "sites.npy"}
+    data["sources"]["site"] = {"from": "sites.npy", "pair": "position"}
     sites = np.arange(12) % 2
     for changed, said in ((None, ""), (9, "reusing 11 of 12"), (0, "nothing reused")):
         sites[[] if changed is None else changed] ^= 1
