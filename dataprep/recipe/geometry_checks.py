@@ -108,12 +108,12 @@ def _check_lone_mask(recipe: "Recipe", mask: str) -> None:
         _refuse(mask, "kind", problem)
 
 
-def _framing(recipe: "Recipe", name: str) -> list[tuple[str, object]]:
+def _framing(recipe: "Recipe", name: str) -> list[tuple[type, object]]:
     """The geometry that decides which region of an example a source shows."""
     steps = geometry_of(recipe, name)
     while steps and steps[-1].keeps_extent:
         steps.pop()
-    return [(name_of(s), s.for_follower().for_mask(None, False).meaning()) for s in steps]
+    return [(type(s), s.for_follower().for_mask(None, False).meaning()) for s in steps]
 
 
 def _check_annotations(recipe: "Recipe", name: str) -> None:

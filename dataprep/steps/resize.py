@@ -8,9 +8,9 @@ import numpy as np
 import pydantic
 
 from dataprep.errors import DataprepError, warn_about
+from dataprep.formats.mask_signs import are_too_dark_for_a_picture, is_named_as_mask, labels_in
 from dataprep.options import Many, Positive
 from dataprep.steps.geometry.axes import first_examples, lower_names, plane_in_release_2
-from dataprep.steps.geometry.likeness import are_too_dark_for_a_picture, is_named_as_mask, labels_in
 from dataprep.steps.geometry.objects import Move, Size
 from dataprep.steps.geometry.step import GeometryStep
 from dataprep.steps.resampling import Filter, resize_image, resize_volume

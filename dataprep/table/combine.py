@@ -171,6 +171,11 @@ def concatenate_columns(parts: Sequence[Column]) -> Column:
     return parts[0] if len(parts) == 1 else _Concatenated(parts)
 
 
+def parts_of(column: Column) -> Sequence[Column]:
+    """The columns that were concatenated to make this one, if any were."""
+    return column._parts if isinstance(column, _Concatenated) else []
+
+
 def overlay(column: Column, other: Column, places: Array) -> Column:
     """`column`, but with the row `places[n]` of `other` for each row `n` where that is not -1."""
     own = np.flatnonzero(places < 0)

@@ -92,6 +92,21 @@ def test_a_series_is_one_volume_in_order_of_position():
     assert np.array_equal(dataprep.preprocessor("out.hdf5")({"x": ["ct/p1"]})["x"], expected)
 
 
+def test_a_nifti_mask_is_turned_onto_the_series_that_it_follows():
+    """The affine is in RAS, with the columns of the series along x and its rows along y."""
+    series("ct/p1")
+    affine = np.diag([-0.75, -0.5, 2.5, 1])
+    affine[:3, 3] = 9, -4, -6
+    write("masks/p1.nii", volumes.nifti(VOLUME.T, affine))
+    found = build("""
+        sources:
+          scan: {from: ct/*/*, steps: {crop: [2, 3]}}
+          mask: {from: masks/*.nii, kind: mask, follows: scan}
+    """)["all"]
+    assert found["mask"].tolist() == found["scan"].tolist() == [VOLUME[:, 1:3].tolist()]
+    assert dataprep.load("out.hdf5").axes["mask"] == ("batch", "depth", "height", "width")
+
+
 def test_series_pair_with_masks_and_split_by_patient():
     """In DICOM, columns run to the patient's left and rows to the back."""
     for number, name in enumerate(["p10", "p2", "p3", "p4"]):

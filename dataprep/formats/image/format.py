@@ -15,6 +15,7 @@ from dataprep.formats.image.decoder import Decoder, FrameReader, read_header
 from dataprep.formats.image.picture import PLAIN_MODES, Header, Mode, Request
 from dataprep.formats.image.resizing import Resizing
 from dataprep.formats.input import Input
+from dataprep.formats.mask_signs import refuse_palette_masks
 from dataprep.formats.pixel_values import NoData, WhiteAtZero
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Reject, Workspace
@@ -22,6 +23,7 @@ from dataprep.table import Array, Column, Field, Reject, Workspace
 _SAMPLES = 16
 _HEADER_BYTES = 4096
 _LARGE_BYTES = 100_000
+_MOST_MASK_BYTES = 4_000_000
 _AS_STORED = Request()
 
 
@@ -80,6 +82,9 @@ class Image(ExampleFormat):
         decoder = Decoder.fitting(request, first, headers(files, request))
         if self._channels in PLAIN_MODES and decoder.mode in PLAIN_MODES.values():
             decoder = replace(decoder, mode=PLAIN_MODES[self._channels])
+        if self.mode == "auto" and decoder.mode != "L" and not self._channels:
+            small = [file for file in files[:_SAMPLES] if file.size < _MOST_MASK_BYTES]
+            refuse_palette_masks(each_valid(small, lambda f: (f.name, contents(f))))
         sample = [first, *headers(files[:: max(1, len(files) // _SAMPLES)], request)]
         height, width = max(((seen.height, seen.width) for seen in sample), key=math.prod)
         field = decoder.field

@@ -49,7 +49,7 @@ def turn_between(found: str, wanted: str) -> Turn:
 
 def turned(values: Array, turn: Turn) -> Array:
     """A view with the first three axes swapped and flipped. No value is interpolated."""
-    flipped = np.flip(values, [-axis - 1 for axis in turn if axis < 0])
+    flipped = np.flip(values, tuple(-axis - 1 for axis in turn if axis < 0))
     return np.moveaxis(flipped, [abs(axis) - 1 for axis in turn], range(3))
 
 

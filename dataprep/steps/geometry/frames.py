@@ -5,7 +5,9 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from dataprep.table import Array, Column, Field, InMemory, Mapped
+from dataprep.formats.volumes.orientation import POSITION
+from dataprep.table import Array, Column, Field, InMemory, Mapped, concatenate_columns
+from dataprep.table.combine import parts_of
 
 
 @runtime_checkable
@@ -24,30 +26,49 @@ class Positioned(Protocol):
 
 
 def image_frames(column: Column) -> Column | None:
-    return _from_headers(column, lambda each: each.frames() if isinstance(each, Framed) else None)
+    """`frames`, if the column has images."""
+    return _from_headers(
+        column, lambda each: each.frames() if isinstance(each, Framed) else None, _measured
+    )
 
 
 def scan_positions(column: Column) -> Column | None:
     return _from_headers(
-        column, lambda each: each.positions() if isinstance(each, Positioned) else None
+        column, lambda each: each.positions() if isinstance(each, Positioned) else None, _nowhere
     )
-
-
-def _from_headers(column: Column, read: Callable[[Column], Column | None]) -> Column | None:
-    """Looks through what only picked rows or changed values, such as a split's own `scale`."""
-    if headers := read(column):
-        return headers
-    match column.made_from(range(column.rows)):
-        case [(inner, rows)] if inner.field.shape == column.field.shape:
-            headers = _from_headers(inner, read)
-            return headers and headers.pick(rows)
-    return None
 
 
 def frames(column: Column) -> Column:
     """For each example: its EXIF orientation, or 1, and then its shape once upright."""
-    if headers := image_frames(column):
+    return image_frames(column) or _measured(column)
+
+
+def _from_headers(
+    column: Column,
+    read: Callable[[Column], Column | None],
+    without_headers: Callable[[Column], Column],
+) -> Column | None:
+    """Looks through what only joined rows, picked them, or changed values as `scale` does."""
+    if headers := read(column):
         return headers
+    if parts := parts_of(column):
+        by_part = [_from_headers(part, read, without_headers) for part in parts]
+        if not any(by_part):
+            return None
+        pairs = zip(by_part, parts, strict=True)
+        return concatenate_columns([each or without_headers(part) for each, part in pairs])
+    match column.made_from(range(column.rows)):
+        case [(inner, rows)] if inner.field.shape == column.field.shape:
+            headers = _from_headers(inner, read, without_headers)
+            return headers and headers.pick(rows)
+    return None
+
+
+def _nowhere(column: Column) -> Column:
+    return InMemory(np.broadcast_to(0.0, (column.rows, *POSITION.fixed_shape)))
+
+
+def _measured(column: Column) -> Column:
     field = Field(np.dtype(np.int64), (1 + len(column.field.shape),))
     if column.field.ragged:
         return Mapped(column, _frames_of, field)

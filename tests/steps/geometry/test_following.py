@@ -160,6 +160,14 @@ def test_the_turn_is_followed_through_a_splits_own_steps():
     assert found["mask"].tolist() == found["image"][..., 0].tolist()
 
 
+def test_the_turn_is_followed_in_every_item_of_a_list():
+    paint([(6, 9, (1, 2, 4, 3))] * 2, orientation=6)
+    items = "[images/0.png, {from: images/1.png, format: {name: image, mode: rgb}}]"
+    found = build(EVERYTHING.replace("images/*.png", items) % "[]")["all"]
+    assert found["mask"].tolist() == (found["image"][..., 0] // 255).tolist()
+    assert [boxes[0].tolist() for boxes in found["boxes"]] == [*map(box_of, found["mask"])]
+
+
 def test_a_mask_with_its_own_orientation_is_turned_once():
     save("images/0.png", np.zeros((1, 2, 3)), orientation=3)
     save("masks/0.png", [[1, 2]], orientation=3)

@@ -76,6 +76,26 @@ def test_mistakes_are_named(keys, words):
     assert words in refusal(mask(keys))
 
 
+@pytest.mark.parametrize(
+    ("name", "palette", "stops"),
+    [
+        ("m.png", [0, 0, 0, 128, 0, 0, 0, 128, 0], True),
+        ("1_mask.png", [9, 9, 9, 1, 2, 3, 0, 128, 0], True),
+        ("icon.png", [9, 9, 9, 1, 2, 3, 0, 128, 0], False),
+    ],
+)
+def test_a_palette_mask_does_not_become_colours_unasked(name, palette, stops):
+    image = Image.fromarray(np.array([[0] * 4, [2] * 4], np.uint8))
+    image.putpalette(palette)
+    image.save(name)
+    text = f"sources: {{x: {{from: {name}, %s}}}}"
+    if stops:
+        assert "`kind: mask`. For the colours, set `mode: rgb`" in refusal(text % "")
+    colours = build(text % ("format: {name: image, mode: rgb}" * stops))["all"]["x"]
+    assert colours[0, 1, 0].tolist() == [0, 128, 0]
+    assert build(text % "kind: mask")["all"]["x"][0, :, 0].tolist() == [0, 2]
+
+
 def test_labels_that_a_file_scaled_are_whole_again():
     np.save("m.npy", [[[0.99998, 2.00003, -1e-5]]])
     assert lists(build("sources: {m: {from: m.npy, kind: mask}}"), "m") == {"all": [[[1, 2, 0]]]}

@@ -1,20 +1,49 @@
 """Tells masks that a recipe has not called so, before their labels are blended or recoloured."""
 
+import io
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
+from dataprep.errors import DataprepError
 from dataprep.table import Array
 
 _MASK_WORD = re.compile(r"mask|label|seg|annot|trimap|truth|(?<![a-z])gt(?![a-z])", re.IGNORECASE)
 _MOST_LABELS = 32
 _DARK = 64
 _USUAL_IGNORE = 255
+_VOC_COLOURS = [0, 0, 0, 128, 0, 0, 0, 128, 0]
+"""How the palette of PASCAL VOC starts, which most tools for masks write."""
 
 
 def is_named_as_mask(name: str) -> bool:
     """Of a source or a file."""
     return bool(_MASK_WORD.search(name))
+
+
+def refuse_palette_masks(samples: Iterable[tuple[str, bytes]]) -> None:
+    """Takes the names and contents of a few images that would be read as colours."""
+    from PIL import Image
+
+    suspect = None
+    for name, content in samples:
+        try:
+            with Image.open(io.BytesIO(content), formats=["PNG", "GIF", "BMP", "TIFF"]) as image:
+                if image.mode != "P":
+                    return
+                colours = image.getpalette() or []
+                if colours[:9] == _VOC_COLOURS or is_named_as_mask(name):
+                    if labels_in(np.asarray(image)) is None:
+                        return
+                    suspect = suspect or name
+        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+            return  # Whatever is wrong with it is reported when it is decoded.
+    if suspect:
+        raise DataprepError(
+            f"{suspect} seems to be a mask, whose labels are the indices of its palette. For the "
+            "labels, give the source `kind: mask`. For the colours, set `mode: rgb`."
+        )
 
 
 def are_too_dark_for_a_picture(labels: Array) -> bool:
