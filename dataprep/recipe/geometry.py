@@ -99,7 +99,7 @@ def _follow(recipe: "Recipe", name: str) -> Follow:
         axes=_axes_before(parted(leader.steps)[1], leader.axes),
         boxes=boxes_of(recipe, name) if kind == "labels" else None,
         # A mask that is drawn from annotations has been turned with their boxes.
-        upright=bool(_selected_annotations(recipe, name)),
+        upright=True if _selected_annotations(recipe, name) else recipe.sources[name].upright,
         strict=True,
     )
 

@@ -13,7 +13,7 @@ from dataprep.recipe.geometry import (
     labels_of_colours,
     parted,
 )
-from dataprep.steps import TableStep, name_of
+from dataprep.steps import AnyStep, TableStep, name_of
 from dataprep.steps.geometry.step import Geometry
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ def check_geometry(recipe: "Recipe") -> None:
     for name, source in recipe.sources.items():
         if source.follows is not None:
             _check_leader(recipe, name, source.follows)
+        elif source.upright is not None:
+            _refuse(name, "upright", "`upright` is for a source that `follows` another")
         _check_mask(recipe, name)
         _check_annotations(recipe, name)
         if source.follows or kind_of(recipe, name) == "mask":
@@ -54,14 +56,23 @@ def _check_leader(recipe: "Recipe", name: str, leader: str) -> None:
             _refuse(leader, ("steps", place), problem)
         if place >= start if step.makes_array else not step.keeps_axes:
             obstacle = name_of(step)
+    same_files = first_reading(recipe, name).from_ == first_reading(recipe, leader).from_
     for place, step in enumerate(steps):
-        if place >= start and step.unfollowable:
-            problem = f"'{name}' follows this source, but {step.unfollowable}"
+        if place >= start and (why := step.unfollowable(same_files)):
+            _refuse(leader, ("steps", place), f"'{name}' follows this source, but {why}")
+        if kind_of(recipe, name) == "boxes" and _swaps_height_and_width(step):
+            problem = f"the boxes of '{name}' cannot follow a swap of the height and the width"
             _refuse(leader, ("steps", place), problem)
     joint = [step for step in geometry_of(recipe, leader) if isinstance(step, TableStep)]
     for step in joint:
         if type(step) in map(type, recipe.sources[name].steps):
             _refuse(name, "steps", f"it already has the {name_of(step)} of '{leader}'")
+
+
+def _swaps_height_and_width(step: AnyStep) -> bool:
+    """An image's first two axes are those. This finds where each of them ends up."""
+    places = step.axes_before(["batch", "0", "1", "2"]) or step.axes_before(["batch", "0", "1"])
+    return places is not None and places[1] > places[2]
 
 
 def _check_steps_of_splits(recipe: "Recipe", name: str) -> None:
@@ -120,6 +131,8 @@ def _check_annotations(recipe: "Recipe", name: str) -> None:
     source, reading = recipe.sources[name], first_reading(recipe, name)
     if not is_annotation(reading):
         return
+    if source.upright is not None:
+        _refuse(name, "upright", "for annotations, `upright` is an option of the `format`")
     others = {other: first_reading(recipe, other) for other in recipe.sources}
     beside = [other for other, each in others.items() if not is_annotation(each)]
     if source.follows is None and beside:

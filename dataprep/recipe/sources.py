@@ -285,6 +285,9 @@ class SourceSpec(Reading):
     """False for a source that serves `where`, `group` and the like, but is not written."""
     follows: str | None = None
     """The source whose files these are paired with by name, and whose geometry they are given."""
+    upright: bool | None = None
+    """For a follower: whether it was drawn on the followed picture once that is turned as its
+    header asks, or as it is stored. It is needed only where the size does not show which."""
     kind: Literal["mask"] | None = None
     """`mask`: the values are labels, which are never interpolated."""
     colours: Colours | None = None

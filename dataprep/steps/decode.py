@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, model_validator
 
 from dataprep.errors import DataprepError, NeverSkippedError
 from dataprep.formats.decoded import Decoded
+from dataprep.formats.mask_signs import refuse_palette_masks
 from dataprep.formats.pixel_values import NoData, WhiteAtZero
 from dataprep.formats.riff import Length
 from dataprep.formats.sound.audio import decode_audio
@@ -89,6 +90,9 @@ class Decode(Step):
         headers = _each_valid(columns, lambda data: read_header(io.BytesIO(data), request))
         sample = list(islice(headers, _SAMPLES))
         decoder = Decoder.fitting(request, sample[0], chain(sample, headers))
+        if self.mode == "auto" and decoder.mode != "L":
+            contents = islice(_each_valid(columns, bytes), _SAMPLES)
+            refuse_palette_masks(("an image", content) for content in contents)
         size = max(((seen.height, seen.width) for seen in sample), key=math.prod)
         row_bytes = decoder.field.replace(shape=(*size, decoder.field.shape[2])).nbytes
         return {"mode": decoder.mode, "dtype": decoder.dtype.name, "row_bytes": row_bytes}

@@ -67,9 +67,11 @@ class BaseStep(Options):
     makes_array: ClassVar[bool] = False
     """Whether geometry is about what it gives, so that a follower runs its own such step first."""
 
-    @property
-    def unfollowable(self) -> str | None:
-        """Why a source that follows this step's source might no longer line up, and what to do."""
+    def unfollowable(self, same_files: bool) -> str | None:
+        """Why a source that follows this step's source might no longer line up, and what to do.
+
+        `same_files` says that both read the same ones, so that `follows` is not there to pair them.
+        """
         return None
 
     def axes_before(self, after: Sequence[str]) -> Sequence[str] | None:

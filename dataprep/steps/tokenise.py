@@ -62,6 +62,10 @@ class Tokenise(FileStep):
             raise ValueError("the template names no key of a message, such as {content}")
         return self
 
+    def unfollowable(self, same_files: bool) -> str | None:
+        problem = "nothing can be aligned with its tokens. To store it as it is, remove `follows`."
+        return problem if same_files else None
+
     def with_content(self, content: bytes) -> Self:
         """A file's truncation and padding are left over from whoever saved it, so they apply only
         if the recipe asks. transformers ignores them too."""

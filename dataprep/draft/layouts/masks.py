@@ -71,6 +71,10 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         "follows": "features",
         **keys,
     }
+    if any(_turn_is_unclear(image, mask_of.get(image), headers) for image in usable):
+        reason = "some images have an EXIF orientation, and most tools show them upright"
+        advice = "Write false if the masks were drawn on the pixels as they are stored"
+        recipe["sources"]["masks"]["upright"] = Guess(True, reason, advice)
     recipe |= skipping(list(problems.values()))
     return Sketch(recipe, used, len(usable) * (WHOLE in splits), examples=usable)
 
@@ -84,6 +88,13 @@ def _problem(image: Input, mask: Input | None, headers: Headers) -> str | None:
     if own == size or (headers[image].orientation > 1 and own == size[::-1]):
         return None
     return f"{mask.name} has another size than its image"
+
+
+def _turn_is_unclear(image: Input, mask: Input | None, headers: Headers) -> bool:
+    if mask is None or headers[mask].orientation > 1:
+        return False
+    seen = headers[image]
+    return seen.orientation in (2, 3, 4) or (seen.orientation > 1 and seen.height == seen.width)
 
 
 def _labelling(

@@ -27,7 +27,9 @@ EVERYTHING = """
       boxes: {from: objects.json, format: coco, select: boxes, follows: image}
       labels: {from: objects.json, format: coco, select: labels, follows: image}
 """
-AS_STORED = EVERYTHING.replace("coco", "{name: coco, upright: false}")
+AS_STORED = EVERYTHING.replace("coco", "{name: coco, upright: false}").replace(
+    "kind: mask", "kind: mask, upright: false"
+)
 PAIRS = """
     sources:
       image: {from: images/*.png, steps: %s}
@@ -168,6 +170,29 @@ def test_the_turn_is_followed_in_every_item_of_a_list():
     assert [boxes[0].tolist() for boxes in found["boxes"]] == [*map(box_of, found["mask"])]
 
 
+def test_a_mask_whose_size_does_not_show_its_turn_stops_until_upright_is_given():
+    save("images/0.png", np.zeros((1, 2, 3)), orientation=3)
+    save("masks/0.png", [[1, 2]])
+    message = refusal(PAIRS % "[]" + "    on_error: skip")
+    for upright, expected in [("upright: true", [1, 2]), ("upright: false", [2, 1])]:
+        assert f"`{upright}`" in message
+        found = build(PAIRS.replace("kind:", f"{upright}, kind:") % "[]")
+        assert lists(found, "mask") == {"all": [[expected]]}
+        served = dataprep.preprocessor("out.hdf5")(
+            {"image": ["images/0.png"], "mask": ["masks/0.png"]}
+        )
+        assert served["mask"].tolist() == [[expected]]
+
+
+def test_a_draft_says_how_it_takes_a_mask_of_unclear_turn():
+    for number in range(3):
+        save(f"d/images/{number}.png", np.full((4, 6, 3), 40 * number), orientation=3)
+        save(f"d/masks/{number}.png", np.eye(4, 6))
+    draft = run("init d").stdout
+    assert "upright: true" in draft
+    build(draft)
+
+
 def test_a_mask_with_its_own_orientation_is_turned_once():
     save("images/0.png", np.zeros((1, 2, 3)), orientation=3)
     save("masks/0.png", [[1, 2]], orientation=3)
@@ -177,9 +202,9 @@ def test_a_mask_with_its_own_orientation_is_turned_once():
 def test_an_image_is_decoded_once(monkeypatch):
     paint([(8, 8, (1, 1, 4, 4))] * 3)
     decoded, decode = [], Decoder.__call__
-    monkeypatch.setattr(Decoder, "__call__", lambda s, d, n: decoded.append(n) or decode(s, d, n))
+    monkeypatch.setattr(Decoder, "__call__", lambda s, d: decoded.append(d) or decode(s, d))
     build(EVERYTHING % "[{crop: [4, 4]}]")
-    assert sorted(decoded) == [f"{kind}/{n}.png" for kind in ("images", "masks") for n in range(3)]
+    assert len(decoded) == 6
 
 
 def test_files_are_paired_by_name_and_strays_are_bad_examples():
@@ -339,6 +364,7 @@ def test_the_dataset_remembers_what_follows_what():
     ("text", "words"),
     [
         (PAIRS % "[{transpose: [1, 0, 2]}, {crop: [2, 2]}]", "crop that comes after a transpose"),
+        (EVERYTHING % "[{transpose: [2, 1, 0]}]", "a swap of the height and the width"),
         (PAIRS % "[{reshape: [4, 12]}, {pad: [9, 19]}]", "pad that comes after a reshape"),
         (PAIRS % "[{python: 'f.py:f'}, {patches: 2}]", "patches that comes after a python"),
         (PAIRS % "[{crop: 9}, {resample: 8}, {crop: 2}]", "crop that comes after a resample"),
@@ -359,8 +385,17 @@ def test_the_dataset_remembers_what_follows_what():
             """,
             "the crop step of the split 'train'",
         ),
+        (
+            """
+            from: words.jsonl
+            sources:
+              ids: {select: words, steps: {tokenise: tokenizer.json}}
+              tags: {select: tags, follows: ids}
+            """,
+            "aligned with its tokens",
+        ),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_what_cannot_be_followed_is_refused_before_any_file_is_read(text, words):
     assert words in refusal(text)
