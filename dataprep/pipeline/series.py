@@ -14,7 +14,7 @@ from dataprep.pipeline.part import Part
 from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.recipe.series import ROW, UNITS, Interval, Series
-from dataprep.steps import TableStep, Window
+from dataprep.steps import TableStep
 from dataprep.steps.sort import as_seconds, holds_dates
 from dataprep.table import Array, Column
 from dataprep.table.blocks import indices
@@ -238,20 +238,20 @@ class SeriesRows:
 
     def _require_targets_outside(self, follows: Array) -> None:
         """A source without a window gives the last row that the windows reach."""
-        windows = {name: step for name, step in self.steps.items() if isinstance(step, Window)}
-        span = max((window.end for window in windows.values()), default=0)
+        windows = {name: step.reach for name, step in self.steps.items() if step.reach}
+        span, stride = max(windows.values(), default=(0, 1))
         readings = self.part.input.readings
-        lasts = [name for name in readings if name in windows and windows[name].end == span]
+        lasts = [name for name in readings if name in windows and windows[name][0] == span]
         others = [name for name in readings if name in self.part.table and name not in windows]
         for name in (name for name in others if self.recipe.sources[name].stored):
             holder = next((last for last in lasts if self._can_be_read_off(name, last)), None)
             # What never changes within a series, such as its name, is no target.
             if holder and (follows & ~self._unchanging([self._as_read(name)])).any():
-                stride = f", stride: {n}" if (n := windows[holder].stride) > 1 else ""
+                options = f"size: 1, offset: {span}" + f", stride: {stride}" * (stride > 1)
                 raise DataprepError(
                     f"'{name}' has no window, so it would give a row that '{holder}' holds too, "
                     "and a model could read it off. For the row after the window, give it the step "
-                    f"`{{window: {{size: 1, offset: {span}{stride}}}}}`. For the window's own last "
+                    f"`{{window: {{{options}}}}}`. For the window's own last "
                     f"row, make that `offset: {span - 1}`."
                 )
 

@@ -238,6 +238,11 @@ class TableStep(BaseStep):
         """The sources, beside the splits' `group`, whose values `Context.neighbours` heeds."""
         return []
 
+    @property
+    def reach(self) -> tuple[int, int] | None:
+        """If it slides along the rows: where its run ends in an example's rows, and its stride."""
+        return None
+
     def mismatch(self, other: "TableStep") -> str | None:
         """What keeps it from running jointly with the same step of another source, if anything."""
         return None

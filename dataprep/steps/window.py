@@ -39,6 +39,10 @@ class Window(TableStep):
     def end(self) -> int:
         return self.offset + self.size
 
+    @property
+    def reach(self) -> tuple[int, int]:
+        return self.end, self.stride
+
     def run(self, table: Table, context: Context) -> Outcome:
         windows = {n: step for n, step in context.sources.items() if isinstance(step, Window)}
         if len(strides := {window.stride for window in windows.values()}) > 1:
