@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import FiniteFloat
 
-from dataprep.formats.each_file import MismatchError, NeverSkippedError
+from dataprep.errors import NeverSkippedError
+from dataprep.formats.each_file import MismatchError
 from dataprep.table import Array
 
 NoData = Literal["keep", "nan"] | FiniteFloat

@@ -17,6 +17,15 @@ from dataprep.steps.values import as_number
 from dataprep.store.description import Description
 from dataprep.table import Field
 
+_RELEASE_2_OPTIONS: dict[str, dict[str, Any]] = {
+    "image": {"nodata": "keep", "white_at_zero": "by_depth"},
+    "tiff": {"nodata": "keep", "white_at_zero": "keep"},
+    "dicom": {"nodata": "keep", "white_at_zero": "keep", "allow_tilt": True},
+    "wav": {"length": "header"},
+    "audio": {"length": "header"},
+}
+"""By format, the options under which new files give what release 2 stored for them."""
+
 
 def pipeline_of(description: Description) -> Pipeline:
     record, fields = description.record, description.fields
@@ -35,6 +44,7 @@ def pipeline_of(description: Description) -> Pipeline:
 def _from_release_2(recipe: Mapping[str, Any], name: str, pipeline: Pipeline) -> FittedSource:
     """Release 2 kept the format only in the recipe, and read a row of words and numbers as text."""
     source, spec = pipeline.sources[name], recipe.get("sources", {}).get(name, {})
+    source = replace(source, file_reading=_reading_of_release_2(source.file_reading))
     if source.read is None or not source.columns:
         return source
     if format := spec.get("format") or recipe.get("format"):
@@ -47,6 +57,14 @@ def _from_release_2(recipe: Mapping[str, Any], name: str, pipeline: Pipeline) ->
         marks = tuple("" if column in texts else "." for column in source.columns)
         source = replace(source, read=read.replace(marks=marks))
     return source
+
+
+def _reading_of_release_2(reading: Reading | None) -> Reading | None:
+    if reading is None or reading.format is None:
+        return reading
+    options = _RELEASE_2_OPTIONS.get(reading.format.name.lower(), {})
+    format = FormatChoice.model_validate(options | reading.format.model_dump())
+    return reading.model_copy(update={"format": format})
 
 
 def _from_release_1(recipe: Mapping[str, Any], name: str, stored: Field) -> FittedSource:

@@ -117,6 +117,7 @@ def test_white_at_zero_needs_a_choice(dtype, format):
 def test_a_mode_chooses_between_the_picture_and_the_stored_values():
     data = tiff(GREY, photometric="miniswhite")
     np.testing.assert_array_equal(decoded(data, mode="grey"), 255 - GREY)
+    np.testing.assert_array_equal(decoded(data, white_at_zero="by_depth"), GREY)
     np.testing.assert_array_equal(decoded(data, mode="indices"), GREY)
 
 

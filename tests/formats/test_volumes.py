@@ -215,3 +215,9 @@ def test_pages_written_one_by_one_are_a_stack_but_unlike_ones_need_a_choice():
     with pytest.raises(DataprepError, match="`series`"):
         read("a.tif", format="tiff")
     assert np.array_equal(read("a.tif", format="tiff", series=5), [VOLUME[0, :2]])
+
+
+def test_nifti_in_colour_has_a_last_axis_of_channels():
+    colours = media.noise(5, 4, 2, 3)
+    write("a.nii", volumes.nifti(colours.view([(name, "u1") for name in "RGB"])[..., 0]))
+    assert np.array_equal(read("a.nii"), [colours])

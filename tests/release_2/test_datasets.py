@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 
+import dataprep
 from tests.release_2.cases import FROZEN, RECIPES, jobs_for
+from tests.support.media import image, noise, tiff, write
 from tests.support.requirements import need_module
 
 pytestmark = pytest.mark.filterwarnings("ignore::dataprep.DataprepWarning")
@@ -21,3 +23,16 @@ def test_the_result_is_that_of_release_2(name, job):
         shutil.copytree(FROZEN / folder, folder)
     expected = json.loads((FROZEN / f"results/{name}.json").read_text())[job.__name__]
     assert job(name) == expected
+
+
+def test_new_images_are_served_under_the_defaults_of_release_2():
+    shutil.copytree(FROZEN / "datasets", "datasets")
+    pixels = noise(6, 8, 3)
+    write("plain.png", image(pixels))
+    write(
+        "marked.tif",
+        tiff(pixels, photometric="rgb", extratags=[(42113, "s", 0, str(pixels.min()))]),
+    )
+    serve = dataprep.preprocessor("datasets/images.hdf5")
+    plain, marked = serve({"image": ["plain.png", "marked.tif"]})["image"].tolist()
+    assert marked == plain

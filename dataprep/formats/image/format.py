@@ -12,11 +12,11 @@ from pydantic import BeforeValidator, PrivateAttr
 from dataprep.formats.contract import ExampleFormat
 from dataprep.formats.each_file import EachFile, each_valid, first_valid
 from dataprep.formats.image.decoder import Decoder, FrameReader, read_header
-from dataprep.formats.image.picture import PLAIN_MODES, Header, Mode, Request
+from dataprep.formats.image.picture import PLAIN_MODES, Header, ImageWhiteAtZero, Mode, Request
 from dataprep.formats.image.resizing import Resizing
 from dataprep.formats.input import Input
 from dataprep.formats.mask_signs import refuse_palette_masks
-from dataprep.formats.pixel_values import NoData, WhiteAtZero
+from dataprep.formats.pixel_values import NoData
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Reject, Workspace
 
@@ -65,8 +65,11 @@ class Image(ExampleFormat):
     """The bits to scale each value to. By default all images have to agree."""
     nodata: NoData | None = None
     """What to put where a TIFF marks no data: `nan`, a number, or `keep` for the stored value."""
-    white_at_zero: WhiteAtZero | None = None
-    """Whether to `invert` a TIFF that stores white as 0, or to `keep` its values."""
+    white_at_zero: ImageWhiteAtZero | None = None
+    """Whether to `invert` a TIFF that stores white as 0, or to `keep` its values.
+
+    `by_depth` inverts fewer than 8 bits as a scan, and keeps more than 8 as a measurement.
+    """
     unscale: bool = False
     """Whether to apply a GeoTIFF's scale and offset, which gives float64."""
     _channels: int = PrivateAttr(0)

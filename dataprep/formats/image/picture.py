@@ -18,6 +18,8 @@ PLAIN_MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 
 Mode = Literal["auto", "grey", "rgb", "rgba", "indices"]
 
+ImageWhiteAtZero = WhiteAtZero | Literal["by_depth"]
+
 Pixels = Pillow.Image | Array
 """An 8-bit image in any of Pillow's modes, or an array of (height, width, channel)."""
 
@@ -31,7 +33,7 @@ class Request:
     grey_as_colour: bool = False
     """Whether `indices` also takes a grey image that was saved with three equal channels."""
     nodata: NoData | None = None
-    white_at_zero: WhiteAtZero | None = None
+    white_at_zero: ImageWhiteAtZero | None = None
     unscale: bool = False
 
     @classmethod
@@ -40,7 +42,7 @@ class Request:
         mode: Mode | Literal["mask"],
         depth: int | None,
         nodata: NoData | None = None,
-        white_at_zero: WhiteAtZero | None = None,
+        white_at_zero: ImageWhiteAtZero | None = None,
         unscale: bool = False,
     ) -> "Request":
         if depth and (nodata == "nan" or unscale):

@@ -22,7 +22,7 @@ from dataprep.formats.image.picture import (
     several_frames,
     too_many_pixels,
 )
-from dataprep.formats.pixel_values import filled, filled_type, inverted
+from dataprep.formats.pixel_values import WhiteAtZero, filled, filled_type, inverted
 from dataprep.formats.whole import require_small
 from dataprep.table import Array
 
@@ -118,12 +118,8 @@ class Tiff(Picture):
         if self._pillow_mode:
             image = Pillow.frombytes(self._pillow_mode, self.size()[::-1], values.tobytes())
             return image.convert("RGBA") if image.mode == "RGBa" else image
-        choice, bits = request.white_at_zero, int(np.max(page.bitspersample))
-        if choice is None and request.mode == "indices":
-            choice = "keep"
-        elif choice is None and request.mode != "auto" and bits <= 8:
-            choice = "invert"
-        if tiff_pages.must_invert(page, choice):
+        bits = int(np.max(page.bitspersample))
+        if tiff_pages.must_invert(page, _white_at_zero(request, bits)):
             values = inverted(values, bits)
         if bits < 8 and request.mode != "indices" and self._samples == 1:
             values = np.rint(values * (255 / (2**bits - 1))).astype(np.uint8)
@@ -154,6 +150,20 @@ class Tiff(Picture):
         palette = np.reshape(self._page.tags["ColorMap"].value, (3, -1)).T
         # Some writers put 8-bit colours in the low byte.
         return np.asarray(palette >> 8 if palette.max() > 255 else palette, np.uint8)
+
+
+def _white_at_zero(request: Request, bits: int) -> WhiteAtZero | None:
+    """The option, or else what `mode` implies."""
+    choice = request.white_at_zero
+    if choice is not None and choice != "by_depth":
+        return choice
+    if request.mode == "indices":
+        return "keep"
+    if request.mode != "auto" and bits <= 8:
+        return "invert"
+    if choice == "by_depth":
+        return "invert" if bits < 8 else "keep"
+    return None
 
 
 def _require_one_image(page: Any, others: list[Any]) -> None:

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from tifffile import COMPRESSION, PHOTOMETRIC, PREDICTOR, TIFF
 
-from dataprep.errors import DataprepError
-from dataprep.formats.each_file import NeverSkippedError, needs_decoder
+from dataprep.errors import DataprepError, NeverSkippedError
+from dataprep.formats.each_file import needs_decoder
 from dataprep.formats.pixel_values import Scaling, WhiteAtZero
 from dataprep.table import Array
 

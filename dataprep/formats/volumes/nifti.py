@@ -61,7 +61,9 @@ def _scaling(header: Any) -> tuple[float, float] | None:
 
 
 def _summary(header: Any) -> Header:
-    dtype, shape = stored_dtype(header.get_data_dtype()), header.get_data_shape()
+    stored, shape = header.get_data_dtype(), header.get_data_shape()
+    dtype = stored_dtype(stored[0] if stored.names else stored)  # RGB has a field for each colour.
+    axes = _AXES[: len(shape)]
     if scaling := _scaling(header):
         dtype = scaled_type(dtype, *scaling)
     is_placed = len(shape) >= 3 and (header["sform_code"] or header["qform_code"])
@@ -69,7 +71,9 @@ def _summary(header: Any) -> Header:
     orientation = None if affine is None else orientation_of(affine[:3, :3])
     if affine is not None:
         affine[:3] *= _MILLIMETRES.get(int(header["xyzt_units"]) % 8, 1)
-    return Header(dtype, shape, _AXES[: len(shape)], orientation, affine)
+    if stored.names:
+        shape, axes = (*shape, len(stored)), (*axes, "channel")
+    return Header(dtype, shape, axes, orientation, affine)
 
 
 def _read_values(stream: IO[bytes], header: Any, summary: Header) -> Array:
@@ -80,6 +84,8 @@ def _read_values(stream: IO[bytes], header: Any, summary: Header) -> Array:
     while extensions and (skipped := stream.read(min(extensions, BLOCK_BYTES))):
         extensions -= len(skipped)
     values = np.empty(summary.shape[::-1], summary.dtype)
+    if colours := len(stored):  # A voxel's colours lie side by side.
+        values, stored = values.reshape(*values.shape[1:], colours), stored[0]
     flat, step = values.reshape(-1), BLOCK_BYTES // stored.itemsize
     for start in range(0, len(flat), step):
         part = flat[start : start + step]
@@ -93,4 +99,4 @@ def _read_values(stream: IO[bytes], header: Any, summary: Header) -> Array:
     if scaling := _scaling(header):
         values *= scaling[0]
         values += scaling[1]
-    return values.T
+    return np.moveaxis(values.T, 0, -1) if colours else values.T
