@@ -30,14 +30,9 @@ class UnknownColumnError(DataprepError):
 class DataprepWarning(UserWarning):
     """The job was done, but something about it deserves a look."""
 
-    topic: str = ""
-    """What it shares with warnings that say the same of other files. One of them is enough."""
 
-
-def warn(message: str, topic: str = "") -> None:
-    warning = DataprepWarning(message)
-    warning.topic = topic
-    warnings.warn(warning, stacklevel=2)
+def warn(message: str) -> None:
+    warnings.warn(DataprepWarning(message), stacklevel=2)
 
 
 def warn_about(message: str) -> None:

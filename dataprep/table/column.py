@@ -92,19 +92,19 @@ MadeFrom = list[tuple[Column, Rows]]
 def _on_processes(pieces: Iterator[Column], workers: int) -> Iterator[Array]:
     told: set[str] = set()
     for block, messages in background_map(_take_all, pieces, workers, 2 * workers, processes=True):
-        for topic, message in messages.items():
-            if topic not in told:  # Every piece may repeat it.
-                told.add(topic)
+        for message in messages:
+            if message not in told:  # Every piece may repeat it.
+                told.add(message)
                 warn(message)
         yield block
 
 
-def _take_all(column: Column) -> tuple[Array, dict[str, str]]:
-    """The rows, and by topic the warnings that reading them gave."""
+def _take_all(column: Column) -> tuple[Array, list[str]]:
+    """The rows, and the warnings that reading them gave."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         block = column.take(range(column.rows))
     found = (each.message for each in caught)
-    return block, {getattr(warning, "topic", "") or str(warning): str(warning) for warning in found}
+    return block, [str(warning) for warning in found]
 
 
 class Picked(Column):

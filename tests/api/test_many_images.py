@@ -48,14 +48,6 @@ def test_the_bytes_are_those_of_one_core():
     assert Path("1.hdf5").read_bytes() == Path("3.hdf5").read_bytes()
 
 
-def test_a_warning_is_shown_once():
-    for path in ("im/0/07.png", "im/1/33.png"):
-        Image.new("L", (8, 6)).save(path)
-    said = run(f"to-h5 {recipe(RECIPE)} -o out.hdf5 --jobs 2").stderr
-    assert "07.png is grey" in said
-    assert said.count("is grey") == 1
-
-
 def test_a_bad_image_is_named_or_skipped():
     Path("im/1/25.png").write_bytes(b"broken")
     message = refusal(RECIPE, "--jobs 2")
@@ -67,10 +59,7 @@ def test_a_bad_image_is_named_or_skipped():
     assert found["y"].ravel().tolist() == [0] * 20 + [1] * 19
 
 
-def test_a_later_warning_of_another_kind_is_shown_too():
-    Image.new("L", (8, 6)).save("im/0/01.png")
+def test_an_image_that_needs_a_choice_stops_the_build_even_when_skipping():
     Image.new("L", (8, 6)).save("im/1/37.tif", tiffinfo={262: 0})
-    Path("im/1/37.png").unlink()
-    said = run(f"to-h5 {recipe(RECIPE.replace('*.png', '*'))} -o out.hdf5 --jobs 2").stderr
-    assert "01.png is grey" in said
-    assert "37.tif stores white as 0" in said
+    text = RECIPE.replace("*.png", "*") + "    on_error: skip"
+    assert "37.tif: it stores white as 0" in refusal(text, "--jobs 2")

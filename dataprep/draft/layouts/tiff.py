@@ -30,7 +30,6 @@ def _is_tiff(file: Input) -> bool:
 
 
 def _is_stack(file: Input) -> bool:
-    """The image format is asked, since ordinary TIFFs are read without the `tiff` extra."""
     try:
         if _is_tiff(file):
             header(file)

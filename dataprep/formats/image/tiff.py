@@ -198,6 +198,8 @@ def _needs_pillow(page: Any) -> bool:
     """Whether it is a plain image that tifffile cannot decode, or not as Pillow's users know it."""
     if page.compression not in TiffImagePlugin.COMPRESSION_INFO or not all(page.databytecounts):
         return False
+    if page.parent.is_bigtiff and page.parent.byteorder == ">":  # Pillow cannot open these.
+        return False
     samples, bits = page.samplesperpixel, page.bitspersample
     if samples == 1:
         plain = page.dtype.kind in "bu" and bits in (1, 2, 4, 8, 16)

@@ -20,7 +20,8 @@ from dataprep.table import Array
 for _library in ("PIL.TiffImagePlugin", "tifffile"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
-FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4)
+FAX = (2, 3, 4)
+"""The CCITT compressions, whose names differ between versions of tifffile."""
 _BUILT_IN = (
     COMPRESSION.NONE,
     COMPRESSION.ADOBE_DEFLATE,
