@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections.abc import Iterable
 
 import numpy as np
@@ -29,7 +30,10 @@ def refuse_palette_masks(samples: Iterable[tuple[str, bytes]]) -> None:
     suspect = None
     for name, content in samples:
         try:
-            with Image.open(io.BytesIO(content), formats=["PNG", "GIF", "BMP", "TIFF"]) as image:
+            with (
+                warnings.catch_warnings(action="ignore"),  # Of TIFFs that only tifffile reads.
+                Image.open(io.BytesIO(content), formats=["PNG", "GIF", "BMP", "TIFF"]) as image,
+            ):
                 if image.mode != "P":
                     return
                 colours = image.getpalette() or []
