@@ -95,9 +95,11 @@ def _wave(
     if _is_placeholder(size) and not (size == 0 and _only_chunks(rest, order)):
         return _to_the_end(order, format_chunk, rest)
     if size > len(rest):
+        if length == "file":
+            return _to_the_end(order, format_chunk, rest)
         raise DataprepError(
             f"the WAV file is truncated or damaged: its header gives {size:,} bytes of samples, "
-            f"but {len(rest):,} follow"
+            f"but {len(rest):,} follow. To take those, set the format's `length: file`."
         )
     after = rest[size:]
     explained = (

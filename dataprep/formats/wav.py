@@ -1,6 +1,7 @@
 """WAV files, whose samples keep the type that they are stored in."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _TYPES = {
     "DOUBLE": "float64",
 }
 """By soundfile's name for the encoding. The others, such as mu-law and ADPCM, fit in int16."""
-_MP3 = 0x55
+_MS_ADPCM, _MP3 = 2, 0x55
 
 
 def decode_wav(data: bytes, length: Length | None = None) -> Recording:
@@ -31,6 +32,8 @@ def decode_wav(data: bytes, length: Length | None = None) -> Recording:
 def _decode(wave: Wave, length: Length | None) -> Recording:
     if wave.encoding == _MP3:
         return decode_streams(bytes(wave.samples), length)
+    if wave.encoding == _MS_ADPCM and wave.frame_bytes and len(wave.samples) % wave.frame_bytes:
+        return _with_short_last_block(wave)
     if wave.is_24_in_32:
         return _24_in_32(wave)
     if wave.integers and (wave.order, wave.bits) == ("<", 16):
@@ -65,6 +68,15 @@ def _by_soundfile(wave: Wave) -> Recording:
     if encoding == "PCM_U8":  # soundfile gives nothing narrower than int16.
         samples = ((samples >> 8) + 128).astype(np.uint8)
     return Recording(wave.rate, samples)
+
+
+def _with_short_last_block(wave: Wave) -> Recording:
+    """soundfile would drop that block of ADPCM, so it is padded, and then its samples are cut."""
+    lacking = -len(wave.samples) % wave.frame_bytes
+    padded = replace(wave, samples=memoryview(bytes(wave.samples) + bytes(lacking)))
+    rate, samples = _by_soundfile(padded)
+    made_up = -(-2 * lacking // wave.channels)  # A sample takes half a byte.
+    return Recording(rate, samples[:-made_up])
 
 
 def _24_in_32(wave: Wave) -> Recording:

@@ -120,3 +120,18 @@ def test_another_format_under_this_suffix_is_read_and_is_bad_if_cut(format):
     np.testing.assert_array_equal(decoded(data), samples, strict=True)
     with pytest.raises(DataprepError, match="truncated"):
         decoded(data[:-400])
+
+
+def test_a_header_that_counts_too_many_samples_is_overruled_on_request():
+    path = write("a.wav", with_size(28))
+    with pytest.raises(DataprepError, match="`length: file`"):
+        read(path)
+    assert read(path, length="file")[0].ravel().tolist() == SAMPLES.tolist()
+
+
+def test_a_short_last_block_of_adpcm_is_not_lost():
+    whole = sound(noise(1500, dtype=np.int16), format="WAV", subtype="MS_ADPCM")
+    start = whole.index(b"data") + 8
+    size = len(whole) - start - 100
+    short = whole[: start - 4] + struct.pack("<I", size) + whole[start:-100]
+    np.testing.assert_array_equal(decoded(short), decoded(whole)[:-200])
