@@ -149,6 +149,8 @@ def test_adult_drops_its_incomplete_rows():
         ("a,b\n1,2,3\n4,5,6\n", "a", "expected 2 cells"),
         ('a,b\n"x\ny",1\n2\n', "a", "line 4: expected 2 cells, but found 1"),
         (CLEAN.replace("Ann", ",years,kg\nAnn"), "age", "line 2.*units or a second header"),
+        (CLEAN.replace("Ann", ",,kg\nAnn"), "age", "line 2.*units or a second header"),
+        (CLEAN.replace("Ann", ",-,-\nAnn"), "age", "line 2.*units or a second header"),
         (CLEAN + "Total,112,211.75\n", "age", "line 5.*totals.*`skip_footer`"),
         (CLEAN + ",112,211.75\n", "age", "line 5.*totals.*`skip_footer`"),
         (CLEAN + "Yhteensä,112,211.8\n\n", "0:3", "line 5.*totals"),

@@ -320,7 +320,7 @@ def test_a_few_trimmed_cells_are_counted_and_padding_is_not(caplog):
     caplog.set_level(logging.INFO, "dataprep")
     assert read("n, w\n1, a\n2, b\n", "w") == read("n,w\n 1, a\n20,b\n", "w") == ["a", "b"]
     assert not caplog.text
-    assert read("n,w\n1,a \n2,b\n", "w") == ["a", "b"]
+    assert read("n,w\n1, a \n2,b\n", "w") == ["a", "b"]
     assert "`trim: false` keeps (1)" in caplog.text
 
 

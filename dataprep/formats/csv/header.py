@@ -148,16 +148,19 @@ def _recurs(row: Row, body: list[Row]) -> bool:
 
 
 def _is_second_header(sample: Sample, at: int) -> bool:
-    """Whether this row has various words, or only dashes, above columns that hold only numbers."""
+    """Whether this row has words above columns that hold only numbers: various ones, or no data."""
     if at + 1 >= len(sample.rows) or len(sample.rows[at].cells) < sample.width:
         return False
     kinds = sample.kinds[at:]
     numeric = np.isin(kinds[1:], NUMERIC).all(axis=0)
     words = {sample.rows[at].cells[n] for n in np.flatnonzero(numeric & (kinds[0] == Kind.WORD))}
-    is_rule = bool(words) and all(set(cell) == {"-"} for cell in sample.rows[at].cells)
-    return (len(words) > 1 or (is_rule and sample.width > 1)) and not np.isin(
-        kinds[0], NUMERIC
-    ).any()
+    others = [
+        cell
+        for cell, holds_numbers in zip(sample.rows[at].cells, numeric, strict=False)
+        if not holds_numbers
+    ]
+    lacks_data = bool(words) and sample.width > 1 and not any(cell.strip("-") for cell in others)
+    return (len(words) > 1 or lacks_data) and not np.isin(kinds[0], NUMERIC).any()
 
 
 def _numbered_columns(sample: Sample, at: int) -> slice:

@@ -14,7 +14,7 @@ def trimmed_cells(grid: Grid, words: Sequence[int], numeric: Sequence[int], name
     """How many cells in the columns `words` lost spaces that were no padding.
 
     Spaces are padding where numbers have them too, or where a whole column starts with one. A few
-    are slips of the hand. But many cells that start with one may be tokens or indented code.
+    are slips of the hand. But many cells with one only before them may be tokens or indented code.
     """
     if grid.typed is None or not words:
         return 0
@@ -24,8 +24,9 @@ def trimmed_cells(grid: Grid, words: Sequence[int], numeric: Sequence[int], name
     if numeric and np.any(grid.trimmed(numeric[:_COMPARED_COLUMNS])):
         return 0
     counts, filled = before.sum(axis=0), np.count_nonzero(grid.lengths(words), axis=0)
-    if len(doubtful := np.flatnonzero((counts < filled) & (10 * counts > filled))):
-        row, column = before[:, doubtful[0]].argmax(), words[doubtful[0]]
+    leading = before & ~after
+    if len(doubtful := np.flatnonzero((counts < filled) & (10 * leading.sum(axis=0) > filled))):
+        row, column = int(leading[:, doubtful[0]].argmax()), words[doubtful[0]]
         raise AmbiguousError(
             f"{name}, line {grid.lines[row]}: {grid.cell(row, column)[:40]!r} has a space before "
             "it, as have some other cells of its column, but not all. Set the format's "
