@@ -57,10 +57,6 @@ class Options(BaseModel):
             tidy[key] = value
         return {key: value for key, value in tidy.items() if value is not None}
 
-    def meaning(self) -> dict[str, Any]:
-        """The options that decide the results. `append` and `--like` compare those of steps."""
-        return self.model_dump(exclude_defaults=True)
-
 
 def tidy_key(typed: object) -> str:
     return str(typed).lower().replace("-", "_")

@@ -1,8 +1,8 @@
 """`append`: more rows for one split of a sharded dataset. No old shard is touched."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from dataprep.api.append_copies import deduplication_of, with_recipes_own, without_copies
+from dataprep.api.append_overlap import Overlap, group_of
 from dataprep.api.from_recipe import read_and_plan, workspace
 from dataprep.api.input_names import cache_names
-from dataprep.api.python_data import PythonData, cut, sizes_between
+from dataprep.api.python_data import PythonData, cut
 from dataprep.download import Settings
 from dataprep.duplicates.record import ATTACHMENT, Deduplication
-from dataprep.errors import DataprepError, about, choices, listing, warn
+from dataprep.errors import DataprepError, about, choices, listing
 from dataprep.inputs.locate import locate, require_unchanged
 from dataprep.inputs.stamps import Stamps
 from dataprep.origins.writing import ORIGINS, pack_origins
@@ -26,14 +27,15 @@ from dataprep.output.provenance import provenance_of, without_private_text
 from dataprep.parallel import cores
 from dataprep.parallel.tally import noting_counts
 from dataprep.parallel.workers import Workers
-from dataprep.pipeline.agreement import require_same_values
-from dataprep.pipeline.fitted import Like, Pipeline
+from dataprep.pipeline.agreement import ALLOW_DIFFERENCES, require_final_values, require_same_steps
+from dataprep.pipeline.fitted import Like
 from dataprep.pipeline.origins import moved
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.progress import note, stage
-from dataprep.recipe import Loaded, load_recipe
+from dataprep.recipe import Loaded, Recipe, load_recipe
 from dataprep.recipe.code import load_code
 from dataprep.recipe.model import Output
+from dataprep.recipe.splits import Splits as SplitsSpec
 from dataprep.remote import local_dataset
 from dataprep.splits.segments import training_among
 from dataprep.steps.classes import Classes, could_be_labels
@@ -41,7 +43,7 @@ from dataprep.steps.final_form import conform
 from dataprep.store.description import Description, Record, Splits
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Field, Rows, Table, Workspace, fail
-from dataprep.table.blocks import rows_of
+from dataprep.table.blocks import as_range, rows_of
 from dataprep.table.spiller import Spiller
 
 
@@ -54,10 +56,13 @@ def append(
     many_shards: bool = False,
     set: Mapping[str, Any] | None = None,
     allow_code: bool = False,
+    allow_differences: bool = False,
     force: bool = False,
     **downloads: Any,
 ) -> Path | str:
     """Add rows to the end of a split of a sharded dataset, all or nothing.
+
+    Rows that the dataset has already are left out, and so are those that would be a leak.
 
     Args:
         path: The dataset, or its `s3://` URL.
@@ -69,7 +74,9 @@ def append(
         many_shards: Allow so many shards that h5py and Fuel may read zeros.
         set: Values for any of the recipe's keys, such as `{"from": "june.csv"}`.
         allow_code: Let the recipe's `python` steps import the files that they name.
-        force: Take a recipe whose steps change values otherwise than the dataset's did.
+        allow_differences: Take rows that were not made by the dataset's steps and columns.
+        force: Add every row, even one that the dataset has or that may be a leak. It also allows
+            differences.
         **downloads: `cache`, `offline`, `mirror` and the other options of `fetch`.
 
     Returns:
@@ -81,6 +88,7 @@ def append(
         3
     """
     settings, split = Settings.resolve(**downloads), str(split)
+    allow_differences |= force
     if isinstance(data, str | os.PathLike):
         data = load_recipe(data, changes=set)
     elif set:
@@ -94,60 +102,92 @@ def append(
         stage("append"),
         noting_counts(),
         claim(output, True, settings, extending=True) as destination,
+        Stored(destination.path) as stored,
     ):
-        with Stored(destination.path) as stored:
-            old = _appendable(stored, split, output)
-            gzip = any(stored.storage(source).compression for source in old.fields)
-        assert old.manifest is not None and old.record is not None
-        fields = {source: old.fields[source] for source in old.splits[split]}
-        size, dedupe, origin = _shard_rows(old), deduplication_of(old), None
-        kept = None
-        new: Table | Iterator[Table]
+        old = _appendable(stored, split, output)
+        assert old.record is not None
+        spiller = Spiller(Workspace(destination.scratch), Workers(cores()))
         if isinstance(data, Loaded):
-            trains = len(old.splits) == 1 or split == training_among(old.splits)
-            new, origin, own = _from_recipe(
-                data, split, pipeline_of(old), trains, force, settings, destination
-            )
-            dedupe = with_recipes_own(dedupe, own, old)
+            new = _from_recipe(data, split, old, allow_differences, settings, destination)
         else:
-            rows = _python_data(data, batched, fields, destination)
-            streams = rows.streams and dedupe is None
-            new = rows.pieces(sizes_between([], size)) if streams else rows.whole()
-        attachments = dict(old.record.attachments)
-        if dedupe is not None and isinstance(new, Mapping):
-            spiller = Spiller(Workspace(destination.scratch), Workers(cores()))
-            with Stored(destination.path) as stored:
-                new, kept, dedupe = without_copies(
-                    _fit(new, fields), split, dedupe, stored, spiller
+            new = _from_python(data, batched, split, old, spiller)
+        if new.recipe is None and not allow_differences:
+            require_final_values({n: c.field for n, c in new.table.items()}, pipeline_of(old))
+        if not force:
+            _require_stored_group(new.recipe, old)
+        fields = {source: old.fields[source] for source in old.splits[split]}
+        table = _fit(new.table, fields, allow_differences)
+        overlap = Overlap(table, split, stored)
+        if not force and _was_appended(overlap.digest, split, old.record):
+            if not (isinstance(data, Loaded) or deduplication_of(old)):  # Values may recur.
+                raise DataprepError(
+                    f"these very rows were already appended to '{split}'. To have them twice, "
+                    "pass force=True."
                 )
-            if not rows_of(new):
+            note(f"appended nothing: these very rows were already appended to '{split}'")
+            return output
+
+        kept, attachments = np.arange(rows_of(table)), dict(old.record.attachments)
+        if dedupe := with_recipes_own(deduplication_of(old), new.deduplication, old):
+            kept, dedupe = without_copies(table, split, dedupe, stored, spiller)
+            if not len(kept):
                 note(f"appended nothing to '{split}': every new row is a copy")
                 return output
             attachments[ATTACHMENT] = dedupe.to_bytes()
-        pieces = cut(new, [range(rows_of(new))], size) if isinstance(new, Mapping) else new
+        if not force:
+            kept = overlap.rows_to_add(kept)
+
+        gzip = any(stored.storage(source).compression for source in old.fields)
         options = Output(compression="gzip" if gzip else "none", many_shards=many_shards)
-        fitted = (_fit(piece, fields) for piece in pieces)
-        _, shards = destination.write_by_content(fitted, options, len(old.manifest.sizes))
-        added = sum(shards.values())
-        found = Record("")
-        if origin:
-            found = origin(kept, len(next(iter(old.splits[split].values()))))
-            attachments[f"{ORIGINS}.{len(old.record.appended) + 1}"] = found.attachments[ORIGINS]
+        pieces = cut(table, [as_range(kept)], _shard_rows(old))
+        assert old.manifest is not None
+        _, shards = destination.write_by_content(pieces, options, len(old.manifest.sizes))
+        origin = new.origin(kept if len(kept) < rows_of(table) else None)
+        if ORIGINS in origin.attachments:
+            attachments[f"{ORIGINS}.{len(old.record.appended) + 1}"] = origin.attachments[ORIGINS]
+        entry = {"split": split, "rows": len(kept), "inputs": origin.inputs}
         record = replace(
             old.record,
-            appended=[
-                *old.record.appended,
-                {"split": split, "rows": added, "inputs": found.inputs},
-            ],
-            skipped=[*old.record.skipped, *found.skipped],
+            appended=[*old.record.appended, entry | {"digest": overlap.digest}],
+            skipped=[*old.record.skipped, *origin.skipped],
             attachments=attachments,
         )
         if isinstance(data, Loaded):
             record = without_private_text(record, data)
-        order = _order(old, split, list(shards))
-        destination.shards.commit(old.fields, order, _moved(old.splits, split, added), record, old)
-    note(f"appended {added:,} rows to '{split}'")
+        order, splits = _order(old, split, list(shards)), _moved(old.splits, split, len(kept))
+        destination.begin_commit()
+        destination.shards.commit(old.fields, order, splits, record, old)
+    note(f"appended {len(kept):,} rows to '{split}'")
     return output
+
+
+@dataclass(frozen=True)
+class _NewRows:
+    table: Table
+    """Its columns can be read in any order."""
+    recipe: Recipe | None = None
+    """None for final values."""
+    origin: Callable[[Array | None], Record] = lambda kept: Record("")
+    """Where they came from, once it is known which are kept. None means all."""
+    deduplication: Deduplication | None = None
+
+
+def _was_appended(digest: str, split: str, record: Record) -> bool:
+    return any((each["split"], each.get("digest")) == (split, digest) for each in record.appended)
+
+
+def _require_stored_group(new: Recipe | None, old: Description) -> None:
+    """Unless the same `key` deals the new rows, as it did the old."""
+    recipe = (old.record and old.record.recipe) or {}
+    if (group := group_of(recipe)) is None or group in old.fields:
+        return
+    splits = new and new.splits
+    if not (splits and splits.key and splits == SplitsSpec.model_validate(recipe["splits"])):
+        raise DataprepError(
+            f"the dataset keeps each value of '{group}' in one split but does not store it, so the "
+            "new rows cannot be checked for a leak. If none of them has a value that another split "
+            "has, pass --force (force=True in Python)."
+        )
 
 
 def _appendable(stored: Stored, split: str, path: Path | str) -> Description:
@@ -184,57 +224,65 @@ def _shard_rows(old: Description) -> int:
 def _from_recipe(
     loaded: Loaded,
     split: str,
-    known: Pipeline,
-    trains: bool,
-    force: bool,
+    old: Description,
+    allow_differences: bool,
     settings: Settings,
     destination: Destination,
-) -> tuple[Table, Callable[[Array | None, int], Record], Deduplication | None]:
+) -> _NewRows:
     """The recipe's rows: all of them, or those of the same split if it has several."""
     loaded.require_sources()
-    located = locate(loaded, settings)
+    located, known = locate(loaded, settings), pipeline_of(old)
     spiller = Spiller(workspace(loaded, destination), Workers(cores()))
+    trains = len(old.splits) == 1 or split == training_among(old.splits)
     plan = read_and_plan(loaded, located, settings, spiller, Like(known, trains))
-    if loaded.path and not force:  # NAME=PATH gives final values.
-        require_same_values(plan.pipeline, known)
+    if loaded.path and not allow_differences:  # NAME=PATH gives final values.
+        require_same_steps(plan.pipeline, known)
     if len(plan.splits) > 1 and split not in plan.splits:
         raise DataprepError(f"the recipe has the splits {listing(plan.splits)}, but no '{split}'")
     taken = split if split in plan.splits else next(iter(plan.splits))
-    places = plan.splits[taken]
-    table = {name: spiller.seekable(plan.columns[name]).pick(rows) for name, rows in places.items()}
+    if others := [name for name in plan.splits if name != taken]:
+        sizes = (f"{len(next(iter(plan.splits[name].values()))):,} of '{name}'" for name in others)
+        note(f"the rows of the recipe's other splits are not appended: {listing(sizes)}")
+    table = {}
+    for name, rows in plan.splits[taken].items():
+        column = spiller.seekable(plan.columns[name]).pick(rows)
+        # They are read to be compared, to be named and to be written, but decoded only once.
+        with about(f"source '{name}'"):
+            table[name] = spiller.screen(column, "reading")[0] if loaded.path else column
 
-    def origin(kept: Array | None, start: int) -> Record:
-        """Once the `kept` rows, or else all, have become the split's rows from `start` on."""
+    def origin(kept: Array | None) -> Record:
         require_unchanged(*located.values())
         provenance = provenance_of(loaded, located, Stamps(settings.cache))
         names = cache_names(located, provenance, settings.cache, plan.file_names)
+        start = len(next(iter(old.splits[split].values())))
         origins = pack_origins(moved(plan.origins, taken, kept, split, start), names)
         return replace(provenance.record, skipped=plan.skipped, attachments={ORIGINS: origins})
 
-    own = plan.deduplication
-    if own is not None and len(plan.splits) > 1 and split != training_among(plan.splits):
-        own = replace(own, dropped=[])  # Those were not meant for this split.
-    return table, origin, own
+    dedupe = plan.deduplication
+    if dedupe is not None and others and split != training_among(plan.splits):
+        dedupe = replace(dedupe, dropped=[])  # Those were not meant for this split.
+    return _NewRows(table, loaded.recipe if loaded.path else None, origin, dedupe)
 
 
-def _python_data(
-    data: Any, batched: bool | None, fields: Mapping[str, Field], destination: Destination
-) -> PythonData:
+def _from_python(
+    data: Any, batched: bool | None, split: str, old: Description, spiller: Spiller
+) -> _NewRows:
+    fields = {name: old.fields[name] for name in old.splits[split]}
     ragged = {name: {"shape": field.shape} for name, field in fields.items() if field.ragged}
-    return PythonData(data, ragged, batched, Workspace(destination.scratch))
+    return _NewRows(PythonData(data, ragged, batched, spiller.work).whole())
 
 
-def _fit(table: Table, fields: Mapping[str, Field]) -> Table:
+def _fit(table: Table, fields: Mapping[str, Field], may_be_positions: bool) -> Table:
     if table.keys() != fields.keys():
         raise DataprepError(f"the split has the sources {listing(fields)}, not {listing(table)}")
     fitted = {}
     for name, field in fields.items():
         with about(f"source '{name}'"):
-            fitted[name] = _fit_column(table[name], field)
+            fitted[name] = _fit_column(table[name], field, may_be_positions)
     return fitted
 
 
-def _fit_column(column: Column, field: Field) -> Column:
+def _fit_column(column: Column, field: Field, may_be_positions: bool) -> Column:
     new = column.field
     if new.classes not in (None, field.classes):
         raise DataprepError(
@@ -258,8 +306,11 @@ def _fit_column(column: Column, field: Field) -> Column:
             "Convert them, as a recipe's `shape` and `dtype` do."
         )
     if field.classes is not None and new.classes is None:
-        if not named and could_be_labels(field.classes):
-            warn(f"the new labels are taken as positions among {listing(field.classes)}, not names")
+        if not (named or may_be_positions) and could_be_labels(field.classes):
+            raise DataprepError(
+                f"the new labels could be names among {listing(field.classes)}, or positions. "
+                f"Give names as text or, for positions, {ALLOW_DIFFERENCES}."
+            )
         column = Classes(names=list(field.classes), numbered=not named).on(column, fail)
     return conform(column, field, fail)
 

@@ -51,14 +51,14 @@ def _require_stored(by: list[str], old: Description) -> None:
 
 def without_copies(
     new: Table, split: str, how: Deduplication, stored: Stored, spiller: Spiller
-) -> tuple[Table, Array | None, Deduplication]:
+) -> tuple[Array, Deduplication]:
     """Old rows never change, so it is the new copy that goes, whichever split it is for.
 
-    Also gives the numbers of the rows that stay, or None if none could go.
+    Gives the numbers of the rows that stay.
     """
-    new = {name: spiller.seekable(column) for name, column in new.items()}
+    rows = np.arange(rows_of(new))
     if not new.keys() >= {*how.by}:
-        return new, None, how
+        return rows, how
     splits = {
         name: {source: _split_column(stored, name, source) for source in sources}
         for name, sources in stored.description.splits.items()
@@ -70,11 +70,10 @@ def without_copies(
         comparison = Comparison.of([*splits.values(), new], how.by, how.threshold or False, spiller)
         if how.keep == "together":
             _require_no_leak(comparison, split)
-            return new, None, how
+            return rows, how
     going, dropped = comparison.copies_in_last(labels_among(new, how.by))
     announce(dropped, f"the {rows_of(new):,} new rows")
-    staying = np.delete(np.arange(rows_of(new)), going)
-    return {name: c.pick(staying) for name, c in new.items()}, staying, how.with_more(dropped)
+    return np.delete(rows, going), how.with_more(dropped)
 
 
 def _require_no_leak(comparison: Comparison, split: str) -> None:

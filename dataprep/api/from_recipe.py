@@ -27,7 +27,7 @@ from dataprep.parallel.tally import noting_counts
 from dataprep.parallel.threads import detached
 from dataprep.parallel.workers import Workers, start_workers
 from dataprep.patterns import is_glob, walk
-from dataprep.pipeline.agreement import warn_of_differences
+from dataprep.pipeline.agreement import require_same_values
 from dataprep.pipeline.fitted import Like, Pipeline
 from dataprep.pipeline.plan import Plan, plan
 from dataprep.pipeline.recall import pipeline_of
@@ -55,6 +55,8 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
     with claim(output, options.force, options.settings) as destination:
         located = locate(loaded, options.settings)
         _protect_inputs(located, destination)
+        if loaded.recipe.output.limit:
+            destination.protect_from_trial()
         # Inputs are hashed while they are converted, unless the hash is needed first.
         hashed = detached(provenance_of, loaded, located, stamps, like and like.to_bytes()).result
         if cores() == 1:
@@ -120,8 +122,8 @@ def _write(
         )
         other = Like(like) if like else None
         planned = read_and_plan(loaded, located, options.settings, spiller, other, earlier)
-        if like is not None:
-            warn_of_differences(planned.pipeline, like)
+        if like is not None and not options.allow_differences:
+            require_same_values(planned.pipeline, like)
         attachments = planned.pipeline.attachments()
         if planned.deduplication is not None:
             attachments[duplicates.ATTACHMENT] = planned.deduplication.to_bytes()
@@ -179,8 +181,10 @@ def _inputs_to_watch(loaded: Loaded, located: Mapping[str, Located]) -> list[Wat
             watched.append(None)
     for function in loaded.code:
         if isinstance(function, FromFile):
-            stamp = _watch(Path(function.path))
-            watched.append(stamp if Path(function.path).read_bytes() == function.code else None)
+            for path, code in [(function.path, function.code), *function.modules.values()]:
+                if path.endswith(".py"):
+                    stamp = _watch(Path(path))
+                    watched.append(stamp if stamp and Path(path).read_bytes() == code else None)
         else:
             watched.append(None)
     return watched

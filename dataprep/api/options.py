@@ -34,3 +34,4 @@ class BuildOptions:
     jobs: int | None = None
     scheduler: str | None = None
     force: bool = False
+    allow_differences: bool = False

@@ -1,6 +1,7 @@
 """`save`: arrays or any iterable to a dataset."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import index
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.api.python_data import PythonData, cut, sizes_between
-from dataprep.errors import DataprepError, about, warn
+from dataprep.errors import DataprepError, about, listing
 from dataprep.inputs.frames import categories_of, is_frame
 from dataprep.inputs.input_table import InputTable
 from dataprep.loader.structure import nest
@@ -31,6 +32,8 @@ from dataprep.table.blocks import narrow, rows_of
 from dataprep.version import __version__
 
 ShardFunc = Callable[[Any], int]
+
+_SPLIT_NAME = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval", re.IGNORECASE)
 
 
 def save(
@@ -72,8 +75,8 @@ def save(
     splits, spec, shard_rows = plain(splits), plain(spec), plain(shard_rows)
     if not isinstance(path, str | os.PathLike):
         raise DataprepError("the data comes first and the path second: save(data, path)")
-    if isinstance(data, Mapping) and isinstance(data.get("train"), Mapping | tuple):
-        warn("'train' names a group of sources here, not a split. Join the rows and pass `splits`.")
+    if isinstance(data, Mapping) and splits is None:
+        _refuse_splits_as_sources(data)
     given = {"compression": compression, "shard_rows": shard_rows, "many_shards": many_shards}
     options = check(Output, given, "save")
     if splits is not None and not (isinstance(splits, Mapping) and splits):
@@ -123,6 +126,18 @@ def save(
         places = _places(segments or by_rows(WHOLE, sum(shards.values()), ranges), fields)
         destination.shards.commit(fields, dict.fromkeys(fields, tuple(shards)), places, record)
     return output
+
+
+def _refuse_splits_as_sources(data: Mapping[Any, Any]) -> None:
+    """Each training row would be stored with a test row beside it."""
+    names = [name for name in data if _SPLIT_NAME.fullmatch(str(name))]
+    groups = [name for name in names if isinstance(data[name], Mapping | tuple)]
+    if groups or len(names) == len(data) > 1:
+        raise DataprepError(
+            f"the keys of the data name sources, not splits, but it has {listing(names)}. Join the "
+            'rows, and pass splits={"train": (0, N), "test": (N, None)}. If these really are '
+            'sources, pass splits={"all": (0, None)}.'
+        )
 
 
 def _edges(ranges: Mapping[str, Any]) -> list[int]:

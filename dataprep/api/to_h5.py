@@ -30,6 +30,7 @@ def to_h5(
     splits: Mapping[str, Any] | None = None,
     set: Mapping[str, Any] | None = None,
     like: str | os.PathLike[str] | None = None,
+    allow_differences: bool = False,
     allow_code: bool = False,
     compression: str | None = None,
     shard_rows: int | None = None,
@@ -49,6 +50,7 @@ def to_h5(
         splits: `(start, stop)` or a fraction by name, in place of the recipe's splits.
         set: Values for any of the recipe's keys, such as `{"splits.seed": 3}`. None removes one.
         like: A dataset whose classes and learnt figures to use, instead of learning them.
+        allow_differences: Use those of `like` even if it had other steps or columns.
         allow_code: Let the recipe's `python` steps import the files that they name.
         compression: "none" or "gzip".
         shard_rows: Write shards of this many rows, so that the build can resume.
@@ -56,7 +58,8 @@ def to_h5(
         limit: Keep only this many rows of each split, for a trial.
         jobs: How many cores to use. With shards, how many to build at once.
         scheduler: The address of a Dask cluster to build the shards on.
-        force: Build even over a fresh file, a foreign one, or one with appended rows.
+        force: Build even over a fresh file, a foreign one, one with appended rows or, for a trial,
+            a full one.
         **downloads: `cache`, `offline`, `mirror` and the other options of `fetch`.
 
     Returns:
@@ -66,7 +69,9 @@ def to_h5(
         >>> dataprep.to_h5("digits", "digits.hdf5", set={"splits.seed": 3}).name
         'digits.hdf5'
     """
-    options = BuildOptions(Settings.resolve(**downloads), plain(jobs), scheduler, force)
+    options = BuildOptions(
+        Settings.resolve(**downloads), plain(jobs), scheduler, force, allow_differences
+    )
     given = {
         "compression": compression,
         "shard_rows": shard_rows,

@@ -4,7 +4,12 @@ import click
 
 from dataprep.cli.download_options import download_options
 from dataprep.cli.pairs import recipe_of
-from dataprep.cli.recipe_options import allow_code_option, many_shards_option, set_option
+from dataprep.cli.recipe_options import (
+    allow_code_option,
+    allow_differences_option,
+    many_shards_option,
+    set_option,
+)
 from dataprep.cli.shell import print_result
 
 
@@ -14,7 +19,8 @@ from dataprep.cli.shell import print_result
 @click.option("--split", required=True, metavar="NAME", help="The split that grows.")
 @set_option
 @allow_code_option
-@click.option("--force", is_flag=True, help="Take a recipe whose steps differ from the dataset's.")
+@allow_differences_option
+@click.option("--force", is_flag=True, help="Add every row, even a repeated one or a leak.")
 @many_shards_option
 @download_options
 def append(

@@ -5,12 +5,15 @@ finaliser or a weak reference's callback, and h5py has one for each of its objec
 exception and carries on. So a timer raises it again until it gets through.
 """
 
+import atexit
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+
+from dataprep.commit import committing
 
 _RETRY_SECONDS = 0.01
 
@@ -20,12 +23,16 @@ def stopping_on_signals() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
+    committing.clear()
     with ExitStack() as undo:
 
         def handle(number: int, handler: Any) -> None:
             undo.callback(signal.signal, number, signal.signal(number, handler))
 
         def interrupt(*_: object) -> None:
+            if committing.is_set():
+                committing.clear()  # A second signal stops a commit that hangs.
+                return
             handle(signal.SIGALRM, _interrupt_again)
             undo.callback(signal.setitimer, signal.ITIMER_REAL, 0)
             signal.setitimer(signal.ITIMER_REAL, _RETRY_SECONDS, _RETRY_SECONDS)
@@ -41,6 +48,8 @@ def stopping_on_signals() -> Iterator[None]:
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # Not so after `&`.
             handle(signal.SIGINT, interrupt)
         yield
+    if committing.is_set():  # Python takes a while to end.
+        atexit.register(signal.signal, signal.SIGTERM, signal.SIG_IGN)
 
 
 def _interrupt_again(*_: object) -> None:

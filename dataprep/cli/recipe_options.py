@@ -31,3 +31,8 @@ allow_code_option = click.option(
 many_shards_option = click.option(
     "--many-shards", is_flag=True, help="Allow over 500 shards, which h5py may read as zeros."
 )
+allow_differences_option = click.option(
+    "--allow-differences",
+    is_flag=True,
+    help="Go on even if the other dataset had other steps or columns.",
+)

@@ -6,7 +6,12 @@ import click
 
 from dataprep.cli.download_options import download_options
 from dataprep.cli.pairs import pairs, recipe_of
-from dataprep.cli.recipe_options import allow_code_option, many_shards_option, set_option
+from dataprep.cli.recipe_options import (
+    allow_code_option,
+    allow_differences_option,
+    many_shards_option,
+    set_option,
+)
 from dataprep.cli.recipes import complete_recipe
 from dataprep.cli.shell import print_result
 from dataprep.ranges import parse_range
@@ -36,6 +41,7 @@ from dataprep.ranges import parse_range
     metavar="FILE",
     help="Take classes and learnt figures from this dataset, instead of learning them.",
 )
+@allow_differences_option
 @allow_code_option
 @click.option(
     "--compression",

@@ -1,16 +1,18 @@
 """The export's folder: it appears whole, and only ever takes the place of an earlier export."""
 
+import ctypes
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dataprep.errors import DataprepError, listing
 from dataprep.exporting.card import is_as_written, metadata_of
 from dataprep.exporting.manifest import CARD, CROISSANT, Manifest
-from dataprep.files import clear_drafts, draft_of, locked, publish, remove
+from dataprep.files import clear_drafts, draft_of, locked, publish, remove, sync
 
 _LEFT_BY_FILE_MANAGERS = (".DS_Store", "Thumbs.db")
+_AT_FDCWD, _SWAP = -100, 2
 
 
 @contextmanager
@@ -26,19 +28,33 @@ def new_folder(output: Path, force: bool) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
     with locked(target):
         clear_drafts(target)
-        draft, earlier = draft_of(target), draft_of(target)
+        draft, finished, earlier = (draft_of(target) for _ in range(3))
         try:
             draft.mkdir()
             yield draft
             _require_replaceable(output, force)  # A long time may have passed.
-            if target.exists():  # A rename cannot replace a folder that holds files.
-                target.rename(earlier)
-            publish(draft, target)
+            publish(draft, finished)
+            if not _exchange(finished, target):
+                if target.exists():  # A rename cannot replace a folder that holds files.
+                    target.rename(earlier)
+                finished.rename(target)
+            with suppress(OSError):  # Some network file systems cannot sync a folder.
+                sync(target.parent)
         finally:
             if earlier.exists() and not target.exists():
                 earlier.rename(target)
-            remove(draft)
-            remove(earlier)
+            for folder in (draft, finished, earlier):
+                remove(folder)
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swap two folders in one step. False if one is missing, or the file system cannot (NFS)."""
+    library, paths = ctypes.CDLL(None), [os.fsencode(first), os.fsencode(second)]
+    if hasattr(library, "renamex_np"):  # macOS
+        return not library.renamex_np(*paths, _SWAP)
+    return hasattr(library, "renameat2") and not library.renameat2(
+        _AT_FDCWD, paths[0], _AT_FDCWD, paths[1], _SWAP
+    )
 
 
 def _require_replaceable(folder: Path, force: bool) -> None:

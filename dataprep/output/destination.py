@@ -9,6 +9,7 @@ from pathlib import Path
 
 import xxhash
 
+from dataprep.commit import committing
 from dataprep.errors import DataprepError
 from dataprep.files import clear_drafts, draft_of, human_size, locked, remove, require_space
 from dataprep.inputs.stamps import Stamps
@@ -63,6 +64,18 @@ class Destination:
                 f"{self.name} holds {sum(each['rows'] for each in appended):,} appended rows, "
                 "which building it again would lose. Write somewhere else, or pass --force."
             )
+
+    def protect_from_trial(self) -> None:
+        if self.replaced is None or self.force:
+            return
+        if not (self.replaced.recipe or {}).get("output", {}).get("limit"):
+            raise DataprepError(
+                f"{self.name} is a full dataset, and a trial would replace it. Write the trial "
+                "somewhere else, as with -o trial.hdf5, or pass --force."
+            )
+
+    def begin_commit(self) -> None:
+        committing.set()
 
     def same_rows(self, fingerprint: str | None) -> Stored | None:
         """The dataset that is here, if it is undamaged and only its description is to change."""

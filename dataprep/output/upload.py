@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from dataprep.commit import committing
 from dataprep.download import Settings
 from dataprep.download.objects import (
     CHANGED_MEANWHILE,
@@ -64,6 +65,9 @@ class StoreDestination(Destination):
 
     def mark_fresh(self, fingerprint: str, stamps: Stamps) -> None:
         """Only the store can say so."""
+
+    def begin_commit(self) -> None:
+        """That comes after the upload of the shards, which may be interrupted."""
 
     def _has_all_shards(self) -> bool:
         there = self.published
@@ -164,11 +168,24 @@ class _Upload:
             raise _replaced_meanwhile(self._url)
         # Of two appends that passed that check together, one would lose its rows unnoticed.
         replacing = self._before.version if self._before and self._extending else None
-        upload(self._copy.path, self._url, advance, replacing)
+        if self._extending:
+            committing.set()
+        try:
+            upload(self._copy.path, self._url, advance, replacing)
+        except DataprepError:
+            # If the store's reply was lost, the client's retry is refused because of our own write.
+            if not (self._extending and self._has_our_rows()):
+                raise
         with suppress(DataprepError):  # Without the note, the next reader downloads the file.
             now = Published.at(self._url, self._patience)
             if now and now.header.seal == self._header.seal and not now.lost_shards:
                 self._copy.remember_dataset(now)
+
+    def _has_our_rows(self) -> bool:
+        """Another run may have appended more by now."""
+        now = Published.at(self._url, self._patience)
+        manifest = now and now.header.manifest
+        return bool(manifest and manifest.sizes.keys() >= set(self._shards))
 
     def _prune(self, others: set[str]) -> None:
         """Remove our shards that no dataset needs, such as the earlier one's and a killed run's."""

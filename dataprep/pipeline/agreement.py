@@ -1,32 +1,57 @@
 """Whether new rows went through the same steps as a dataset's."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from dataprep.errors import DataprepError, listing, warn
+from dataprep.errors import DataprepError, listing
 from dataprep.pipeline.fitted import FittedSource, Pipeline, Steps
-from dataprep.recipe.sources import spell_step
-from dataprep.steps import OneHot, name_of
-from dataprep.steps.multi_hot import MultiHot
-from dataprep.steps.python import Python
+from dataprep.steps import name_of
+from dataprep.table import Field
+
+ALLOW_DIFFERENCES = "pass --allow-differences (allow_differences=True in Python)"
+
+Chain = list[tuple[str, dict[str, Any]]]
+"""Steps as they are compared: the name of each, and its `meaning`."""
+
+
+def require_same_steps(new: Pipeline, old: Pipeline) -> None:
+    """For `append`: the rows of one source have to be made in one way."""
+    if difference := next(_differences(new, old, values_only=False), None):
+        raise DataprepError(
+            f"{difference}. The new rows would not mean what the others do. If they will, "
+            f"{ALLOW_DIFFERENCES}."
+        )
 
 
 def require_same_values(new: Pipeline, old: Pipeline) -> None:
-    """For `append`: rows of one source that were scaled or mapped otherwise mean other things."""
+    """For `--like`, whose figures were learnt from the values that the dataset's steps gave."""
     if difference := next(_differences(new, old, values_only=True), None):
         raise DataprepError(
-            f"{difference}. The new rows would not mean what the others do. If they will, pass "
-            "--force (force=True in Python)."
+            f"{difference}, so its classes and figures may not fit. If they do, "
+            f"{ALLOW_DIFFERENCES}."
         )
-    for difference in _differences(new, old, values_only=False):
-        warn(difference)
 
 
-def warn_of_differences(new: Pipeline, old: Pipeline) -> None:
-    """For `--like`, whose figures were learnt from what the dataset's own steps gave."""
-    for difference in _differences(new, old, values_only=True):
-        warn(f"{difference}, so its classes and figures may not fit")
+def require_final_values(new: Mapping[str, Field], old: Pipeline) -> None:
+    """For `append` of arrays, which go through no step and so must not be like the raw input."""
+    for name, field in new.items():
+        if field.learned or (source := old.sources.get(name)) is None:
+            continue
+        steps = [*source.first_steps, *source.declared, *old.steps]
+        changing = [name_of(step) for step in steps if step.changes_values]
+        if changing and (source.read is None or _could_be(field, source.read)):
+            raise DataprepError(
+                f"source '{name}' went through the step {listing(changing)}, and arrays are stored "
+                "as they are. Append a recipe that has the dataset's steps or, if the values are "
+                f"final already, {ALLOW_DIFFERENCES}."
+            )
+
+
+def _could_be(new: Field, read: Field) -> bool:
+    # A row of columns of several types would be given as floats.
+    kinds = {"f" if each.types else each.dtype.kind.replace("u", "i") for each in (new, read)}
+    return len(kinds) == 1 and len(new.shape) == len(read.shape) and read.admits(new.shape)
 
 
 def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[str]:
@@ -35,60 +60,64 @@ def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[st
     for name, source in new.sources.items():
         if (known := old.sources.get(name)) is None or not (source.written or new.steps):
             continue
-        if problem := _columns_differ(source, known):
-            yield f"source '{name}': {problem}"
-        elif not values_only and source.columns and known.columns not in ((), source.columns):
+        if _columns_differ(source, known):
             yield (
-                f"source '{name}': the columns {listing(source.columns)} are added below "
-                f"{listing(known.columns)}, which have other names"
+                f"source '{name}': the recipe selects {listing(source.columns)}, but the dataset "
+                f"{listing(known.columns)}"
             )
         theirs = [_chain((*s, *known.declared), old, values_only) for s in _firsts(known)]
         for steps in _firsts(source):
-            if (own := _chain((*steps, *source.declared), new, values_only)) not in theirs:
-                yield f"source '{name}': {_first_difference(own, theirs[0])}"
-    chains = (_chain(each.steps, each, values_only) for each in (new, old))
-    if (own := next(chains)) != (other := next(chains)):
-        yield f"the recipe's own steps: {_first_difference(own, other)}"
+            ours = _chain((*steps, *source.declared), new, values_only)
+            if all(differences := [_first_difference(ours, each) for each in theirs]):
+                yield f"source '{name}': {differences[0]}"
+    if difference := _first_difference(*(_chain(p.steps, p, values_only) for p in (new, old))):
+        yield f"the recipe's own steps: {difference}"
 
 
 def _firsts(source: FittedSource) -> list[Steps]:
     return list(source.split_steps.values()) or [()]
 
 
-def _columns_differ(new: FittedSource, old: FittedSource) -> str | None:
-    """Plain columns may have other names in another file, but not another order or formula."""
-    swapped = new.columns != old.columns and sorted(new.columns) == sorted(old.columns)
-    if swapped or [*map(_syntax, new.expressions)] != [*map(_syntax, old.expressions)]:
-        return f"the recipe selects {listing(new.columns)}, but the dataset {listing(old.columns)}"
-    return None
+def _columns_differ(new: FittedSource, old: FittedSource) -> bool:
+    """A formula may be spelt with other spaces. Arrays and some files have no names to compare."""
+    if [*map(_syntax, new.expressions)] != [*map(_syntax, old.expressions)]:
+        return True
+    ours, theirs = (
+        [_syntax(name) if name in source.expressions else name for name in source.columns]
+        for source in (new, old)
+    )
+    return bool(ours and theirs) and ours != theirs
 
 
 def _syntax(expression: str) -> str:
     return ast.dump(ast.parse(expression))
 
 
-def _chain(steps: Steps, pipeline: Pipeline, values_only: bool) -> list[tuple[str, Any]]:
-    """The steps as they can be compared: a function by its name and its file's hash."""
+def _chain(steps: Steps, pipeline: Pipeline, values_only: bool) -> Chain:
     chain = []
     for step in steps:
-        if isinstance(step, Python):
-            label = spell_step(step)["python"]["function"]
-            chain.append(("python", f"{step.name} of code {pipeline.code.get(label, '')[:8]}"))
-        elif step.changes_values or not values_only:
+        if step.changes_values or not values_only:
             options = step.meaning()
-            if isinstance(step, OneHot | MultiHot):
-                options.pop("unknown", None)  # It decides only what is an error.
+            if step.calls is not None:  # A function counts by its code, wherever its file lies.
+                label = options["function"]
+                hashes = (each[:8] for each in pipeline.code.get(label, "").split("+"))
+                options["function"] = label.rpartition(":")[2]
+                options |= zip(("code", "imports"), hashes, strict=False)
             chain.append((name_of(step), options))
     return chain
 
 
-def _first_difference(new: list[tuple[str, Any]], old: list[tuple[str, Any]]) -> str:
+def _first_difference(new: Chain, old: Chain) -> str | None:
     def shown(step: tuple[str, Any]) -> str:
         return f"`{step[0]}: {step[1]!s:.200}`".replace("'", "") if step[1] else f"`{step[0]}`"
 
-    at = next((at for at, (a, b) in enumerate(zip(new, old, strict=False)) if a != b), None)
-    if at is not None:
-        return f"the recipe has the step {shown(new[at])} where the dataset had {shown(old[at])}"
+    for ours, theirs in zip(new, old, strict=False):
+        # Release 2 did not hash what a function imports.
+        unhashed = {"imports": ours[1]["imports"]} if "imports" in ours[1] else {}
+        if ours != (theirs[0], unhashed | theirs[1]):
+            return f"the recipe has the step {shown(ours)} where the dataset had {shown(theirs)}"
     if len(new) < len(old):
         return f"the recipe lacks steps that the dataset had, such as {shown(old[len(new)])}"
-    return f"the recipe has the step {shown(new[len(old)])}, which the dataset did not have"
+    if len(new) > len(old):
+        return f"the recipe has the step {shown(new[len(old)])}, which the dataset did not have"
+    return None

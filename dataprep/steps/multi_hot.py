@@ -47,6 +47,10 @@ class MultiHot(EncodingStep):
     def must_learn(self) -> bool:
         return self.size is None and self.categories is None
 
+    def meaning(self) -> dict[str, Any]:
+        """`unknown` decides only what is an error."""
+        return self.model_dump(exclude_defaults=True, exclude={"unknown"})
+
     def in_setting(self, field: Field, setting: Setting) -> Self:
         if self.must_learn and field.classes:
             return self.model_copy(update={"size": len(field.classes)})

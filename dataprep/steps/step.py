@@ -122,6 +122,10 @@ class BaseStep(Options):
     def handles_missing(self) -> bool:
         return False
 
+    def meaning(self) -> dict[str, Any]:
+        """The options that decide its results. `append` and `--like` compare these."""
+        return self.model_dump(exclude_defaults=True)
+
     @property
     def calls(self) -> Any:
         """The user's function that it needs, if any: FILE.py:NAME, or the function itself."""

@@ -4,9 +4,9 @@ import linecache
 import os
 import sys
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -15,6 +15,7 @@ import cloudpickle
 import xxhash
 
 from dataprep.errors import DataprepError, choices, listing
+from dataprep.steps.user_modules import Module, PrivateImports, imported_modules, users_folders
 
 _PACKAGE = str(Path(__file__).parents[1]) + os.sep
 
@@ -45,14 +46,26 @@ class UserFunction:
 
 @dataclass(frozen=True)
 class FromFile(UserFunction):
-    """It carries the file's text, so that workers run the very code that was hashed."""
+    """It carries the text of the file and of the modules beside it that it imports, so that workers
+    run the very code that was hashed."""
 
     label: str
     path: str
     code: bytes
 
+    @cached_property
+    def _helpers(self) -> tuple[tuple[str, Module], ...]:
+        return tuple(imported_modules(self.code, [os.path.dirname(self.path)]).items())
+
+    @cached_property
+    def modules(self) -> dict[str, Module]:
+        """All of the user's that it imports."""
+        self.resolve()  # Running the file may add to the path.
+        folders = [os.path.dirname(self.path), *users_folders()]
+        return imported_modules(self.code, folders) | dict(self._helpers)
+
     def resolve(self) -> Callable[[Any], Any]:
-        module, name = _import(self.path, self.code), self.label.rpartition(":")[2]
+        module, name = _import(self.path, self.code, self._helpers), self.label.rpartition(":")[2]
         if not callable(function := getattr(module, name, None)):
             own = [n for n, each in vars(module).items() if isinstance(each, FunctionType)]
             raise DataprepError(
@@ -61,7 +74,7 @@ class FromFile(UserFunction):
         return function  # type: ignore[no-any-return]
 
     def hash(self) -> str:
-        return xxhash.xxh3_128_hexdigest(self.code)
+        return _hash_with(self.code, self.modules)
 
 
 @dataclass(frozen=True)
@@ -75,7 +88,7 @@ class Given(UserFunction):
         return self.function
 
     def hash(self) -> str:
-        """Of its code, the values that it refers to, and its file."""
+        """Of its code, the values that it refers to, its file, and the user's modules in that."""
         function = self.function
         path = getattr(sys.modules.get(function.__module__ or ""), "__file__", None)
         try:
@@ -85,10 +98,12 @@ class Given(UserFunction):
                     code, function.__globals__, "", defaults, function.__closure__
                 )
                 function.__kwdefaults__ = self.function.__kwdefaults__
-            data = cloudpickle.dumps(function) + (Path(path).read_bytes() if path else b"")
+            text = Path(path).read_bytes() if path else b""
+            return _hash_with(
+                cloudpickle.dumps(function) + text, imported_modules(text, users_folders())
+            )
         except Exception:  # Nothing would show a change, so assume one.
-            data = os.urandom(16)
-        return xxhash.xxh3_128_hexdigest(data)
+            return os.urandom(16).hex()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Plain pickle, as of a preprocessor, cannot send a lambda."""
@@ -99,15 +114,24 @@ def _given(label: str, pickled: bytes) -> Given:
     return Given(label, cloudpickle.loads(pickled))
 
 
+def _hash_with(data: bytes, modules: Mapping[str, Module]) -> str:
+    """`HASH+HASH_OF_MODULES`. Release 2 stored the first part alone."""
+    texts = [(name, module.code) for name, module in sorted(modules.items())]
+    parts = [data, repr(texts).encode()] if modules else [data]
+    return "+".join(map(xxhash.xxh3_128_hexdigest, parts))
+
+
 @cache
-def _import(path: str, code: bytes) -> ModuleType:
+def _import(path: str, code: bytes, helpers: tuple[tuple[str, Module], ...]) -> ModuleType:
     """As Python runs a script: the modules beside it can be imported."""
-    module = ModuleType(f"dataprep_user_{xxhash.xxh3_64_hexdigest(os.fsencode(path) + code)}")
+    key = xxhash.xxh3_64_hexdigest(ascii([path, code, helpers]).encode())
+    module = ModuleType(f"dataprep_user_{key}")
     module.__file__ = path
+    vars(module)["__builtins__"] = PrivateImports(f"dataprep_helpers_{key}", dict(helpers)).builtins
     sys.modules[module.__name__] = module  # Dataclasses and pickle look it up.
     if (folder := os.path.dirname(path)) not in sys.path:
-        sys.path.append(folder)
-    linecache.checkcache(path)
+        sys.path.append(folder)  # For compiled modules, and for names in a pickle.
+    linecache.checkcache()
     try:
         exec(compile(code, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
@@ -119,5 +143,6 @@ def _import(path: str, code: bytes) -> ModuleType:
 def _own_frames(error: BaseException) -> str:
     """The error and its traceback, without dataprep's frames."""
     frames = traceback.extract_tb(error.__traceback__)
-    own = traceback.format_list([f for f in frames if not f.filename.startswith(_PACKAGE)])
+    hidden = (_PACKAGE, "<frozen importlib")
+    own = traceback.format_list([f for f in frames if not f.filename.startswith(hidden)])
     return f"{type(error).__name__}: {error}\n{''.join(own)}".rstrip()

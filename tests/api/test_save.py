@@ -178,3 +178,17 @@ def test_an_iterable_that_does_not_repeat_gets_new_shards():
     dataprep.save(({"y": n} for n in range(4)), "d.hdf5", shard_rows=2)
     dataprep.save(({"y": -n} for n in range(4)), "d.hdf5", shard_rows=2)
     assert contents("d.hdf5")["all"]["y"].tolist() == [0, -1, -2, -3]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"train": ([1, 2], [0, 1]), "test": ([3, 4], [1, 0])},
+        {"train": {"x": [1, 2]}, "extra": {"x": [3, 4]}},
+        {"Train": [1, 2], "val": [3, 4]},
+    ],
+)
+def test_splits_given_as_sources_are_refused(data):
+    with pytest.raises(DataprepError, match="name sources, not splits"):
+        dataprep.save(data, "d.hdf5")
+    assert len(dataprep.load(dataprep.save(data, "d.hdf5", splits={"all": (0, None)}))) == 2

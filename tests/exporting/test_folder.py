@@ -1,6 +1,8 @@
 """An export appears whole, and replaces nothing but an earlier one."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -87,3 +89,22 @@ def test_files_and_row_groups_are_bounded_and_keep_the_order(monkeypatch):
     assert all(file.num_row_groups >= 4 for file in files)
     found = [row for file in files for row in file.read()["x"].to_pylist()]
     assert found == [row.tolist() for row in rows]
+
+
+def test_a_kill_at_any_rename_leaves_one_of_the_two_exports(earlier):
+    program = (
+        "import os, sys, dataprep\n"
+        "def watch(event, arguments):\n"
+        "    if not os.path.isfile('out/README.md') and event == 'os.rename':\n"
+        "        os._exit(9)\n"
+        "sys.addaudithook(watch)\n"
+        "dataprep.export('b.hdf5', 'out')"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+    assert files_in("out") == files_in(dataprep.export("b.hdf5", "other"))
+
+
+def test_an_export_is_replaced_where_folders_cannot_be_swapped(earlier, monkeypatch):
+    monkeypatch.setattr("dataprep.exporting.folder._exchange", lambda *_: False)
+    assert files_in(dataprep.export("b.hdf5", "out")) == files_in(dataprep.export("b.hdf5", "new"))
+    assert sorted(os.listdir()) == ["a.hdf5", "b.hdf5", "new", "out"]

@@ -58,10 +58,7 @@ class Job:
         rows = self.rows()
         assert rows == self.new or (rows == self.old and status != 0), disaster
         finished = {path: path.stat().st_ino for path in Path("data").glob("*.shards/*.hdf5")}
-        if rows == self.old or not self.command.startswith("append"):
-            run(self.command)
-        else:  # Killed between its commit and its end. The next run would take the lock over.
-            Path("data/.d.hdf5.lock").unlink(missing_ok=True)
+        run(self.command)
         assert tree("data") == self.files, disaster
         assert all(p.stat().st_ino == inode for p, inode in finished.items() if p.exists())
         return status

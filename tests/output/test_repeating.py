@@ -101,13 +101,21 @@ def test_a_changed_input_rebuilds_even_with_its_size_and_time_kept(built):
     assert contents("r.hdf5")["all"]["x"].tolist() == [5, 4, 3, 2, 1, 0]
 
 
-@pytest.mark.parametrize("flags", ["--compression gzip", "--limit 2", "--split a=:", "--force"])
+@pytest.mark.parametrize("flags", ["--compression gzip", "--split a=:", "--force"])
 def test_a_changed_option_rebuilds(built, flags):
     assert rebuilt(built, f"to-h5 r.yaml {flags}")
 
 
+def test_a_trial_replaces_another_trial_but_a_full_dataset_only_by_force(built):
+    assert "-o trial.hdf5" in error_of("to-h5 r.yaml --limit 2")
+    for rows in (2, 3):
+        run(f"to-h5 r.yaml --limit {rows} -o trial.hdf5")
+        assert len(contents("trial.hdf5")["all"]["x"]) == rows
+    assert len(contents("r.hdf5")["all"]["x"]) == 6
+
+
 def test_going_back_to_earlier_options_rebuilds(built):
-    run("to-h5 r.yaml --limit 2")
+    run("to-h5 r.yaml --limit 2 --force")
     run("to-h5 r.yaml")
     assert len(contents("r.hdf5")["all"]["x"]) == 6
 

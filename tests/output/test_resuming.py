@@ -96,9 +96,9 @@ def test_a_resumed_append_keeps_no_shard_of_an_input_that_was_edited_and_restore
 
     with monkeypatch.context() as patch:
         patch.setattr(shard_writer, "write_shard", write)
-        assert "changed" in error_of("append x.hdf5 x=x.npy --split all")
+        assert "changed" in error_of("append x.hdf5 x=x.npy --split all --force")
     overwrite(np.arange(200))
-    run("append x.hdf5 x=x.npy --split all")
+    run("append x.hdf5 x=x.npy --split all --force")
     assert contents("x.hdf5")["all"]["x"].tolist() == list(range(200)) * 2
 
 

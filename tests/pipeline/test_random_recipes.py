@@ -176,7 +176,7 @@ def test_resuming_appending_and_serving_give_the_same_rows(case):
 
     split, own = list(found.items())[-1]
     if "train_0" not in found:
-        dataprep.append("sharded.hdf5", "r.yaml", split, allow_code=True)
+        dataprep.append("sharded.hdf5", "r.yaml", split, allow_code=True, force=True)
         doubled = {name: np.concatenate([rows, rows]) for name, rows in own.items()}
         np.testing.assert_equal(contents("sharded.hdf5")[split], doubled)
     if not case.multiplies:

@@ -213,9 +213,11 @@ def test_like_never_learns_instead(trained, change, words):
     assert words in error_of(f"to-h5 r.yaml --like out.hdf5 -o new.hdf5 --set '{change}'")
 
 
-def test_like_warns_of_other_steps_before_the_figures(trained):
+def test_like_stops_at_other_steps_before_the_figures(trained):
     flags = "--like out.hdf5 -o new.hdf5 --set 'sources.v.steps=[{scale: 2}, standardise]'"
-    assert "figures may not fit" in run(f"to-h5 r.yaml {flags}").stderr
+    assert "figures may not fit" in error_of(f"to-h5 r.yaml {flags} --force")
+    assert not Path("new.hdf5").exists()
+    assert "arning" not in run(f"to-h5 r.yaml {flags} --allow-differences").stderr
 
 
 @pytest.mark.parametrize(
@@ -227,9 +229,11 @@ def test_like_warns_of_other_steps_before_the_figures(trained):
         ("", "steps: {map: {255: 1}}", "did not have"),
         ("select: {expr: a + 1}", "select: {expr: a + 2}", "selects a + 2"),
         ("select: [a, b]", "select: [b, a]", "selects b, a"),
+        ("select: a", "select: b", "selects b, but the dataset a"),
+        ("select: [a, b]", "select: [a, b], steps: {reshape: [2]}", "did not have"),
     ],
 )
-def test_append_refuses_other_values_unless_forced(old, new, words):
+def test_append_refuses_other_values_unless_allowed(old, new, words):
     Path("t.csv").write_text("a,b\n255,255\n")
     text = "sources: {{x: {{from: t.csv, {}}}}}"
     build(text.format(old), "--shard-rows 5")
@@ -239,16 +243,8 @@ def test_append_refuses_other_values_unless_forced(old, new, words):
     assert "source 'x'" in message
     assert words in message
     assert tree() == before
-    run("append out.hdf5 r.yaml --split all --force")
+    run("append out.hdf5 r.yaml --split all --allow-differences")
     assert len(dataprep.load("out.hdf5")) == 2
-
-
-def test_append_warns_of_columns_with_other_names():
-    Path("t.csv").write_text("a,b,c\n1,2,3\n")
-    build("sources: {x: {from: t.csv, select: [a, b]}}", "--shard-rows 5")
-    command = "append out.hdf5 r.yaml --split all"
-    assert "other names" not in run(command).stderr
-    assert "a, c are added below a, b" in run(f"{command} --set sources.x.select.1=c").stderr
 
 
 def test_append_takes_another_filter_and_file_but_not_edited_code():
@@ -260,7 +256,7 @@ def test_append_takes_another_filter_and_file_but_not_edited_code():
     run(f"{command} --allow-code")
     assert lists(contents("out.hdf5"), "x") == {"all": [0, 2, 4, 6, 26]}
     Path("own.py").write_text("def f(x): return x * 3")
-    assert "step `python: f" in error_of(f"{command} --allow-code")
+    assert "step `python: {function: f, code: " in error_of(f"{command} --allow-code")
 
 
 def test_appended_numbers_mean_what_they_meant_in_the_dataset():

@@ -112,7 +112,7 @@ def append_python_data(path):
     dataprep.to_h5({"sources": RECIPES[".arrays"]}, path, shard_rows=20)
     x = integers(7, 256, 5, 4, 6, 3).astype("uint8")
     dataprep.append(path, {"x": x, "y": [2, 1, 0, 1, 2]}, "train")
-    return describe(dataprep.append(path, ({"x": row, "y": 1} for row in x), "test"))
+    return describe(dataprep.append(path, ({"x": row, "y": 1} for row in x), "test", force=True))
 
 
 def save_arrays(path):

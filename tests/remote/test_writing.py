@@ -210,6 +210,24 @@ def test_of_two_appends_at_once_one_fails_and_no_row_is_lost(
     assert stored_rows(url) == {"all": [1, 2, 3]}
 
 
+@pytest.mark.parametrize("meanwhile", [[], [4]])
+def test_an_append_whose_reply_was_lost_succeeds(url, meanwhile, monkeypatch):
+    build(url, [1, 2], "--shard-rows 2")
+    send = upload.upload
+
+    def send_twice(file, address, *more):
+        send(file, address, *more)
+        if address == url:  # As the client does when it hears nothing. The store then refuses.
+            monkeypatch.setattr(upload, "upload", send)
+            if meanwhile:
+                dataprep.append(url, {"x": meanwhile}, "all", cache="other-machine")
+            send(file, address, *more)
+
+    monkeypatch.setattr(upload, "upload", send_twice)
+    dataprep.append(url, {"x": [3]}, "all")
+    assert stored_rows(url) == {"all": [1, 2, 3, *meanwhile]}
+
+
 def test_what_cannot_be_written_is_refused(bucket, url):
     arrays(x=[1])
     bucket.put("sets/d.hdf5", b"somebody's")

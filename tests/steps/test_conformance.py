@@ -61,7 +61,7 @@ def test_appending_the_same_rows_adds_the_same_examples(name):
     built(recipe_of(name), shard_rows=3)
     before = lists(contents("out.hdf5"), "x")["test"]
     Path("r.yaml").write_text(json.dumps(record()["recipe"]))
-    dataprep.append("out.hdf5", "r.yaml", "test", allow_code=True)
+    dataprep.append("out.hdf5", "r.yaml", "test", allow_code=True, force=True)
     np.testing.assert_equal(lists(contents("out.hdf5"), "x")["test"], before * 2)
 
 

@@ -57,7 +57,7 @@ def test_each_split_is_packed_alone_and_fractions_count_sequences():
     assert lists(build(PACKED + splits), "x") == expected
     shuffled = lists(build(PACKED + splits + "\noutput: {shuffle: 1}"), "x")["train"]
     assert shuffled != expected["train"] and sorted(shuffled) == sorted(expected["train"])
-    assert lists(build(PACKED + splits, "--limit 2"), "x")["test"] == expected["test"][:2]
+    assert lists(build(PACKED + splits, "--limit 2 --force"), "x")["test"] == expected["test"][:2]
 
 
 def test_sources_are_packed_side_by_side_and_a_separator_widens_the_type():

@@ -253,7 +253,8 @@ def test_a_splits_own_steps_may_tokenise():
 def test_append_compares_the_tokenizers_content_not_its_name():
     build(tokenising(), "--shard-rows 20 --jobs 2")
     shutil.copy("tokenizer.json", "copy.json")
-    run(f"append out.hdf5 {recipe(tokenising('copy.json'))} --split all")
+    run(f"append out.hdf5 {recipe(tokenising('copy.json'))} --split all --force")
+    assert "already appended" in run("append out.hdf5 r.yaml --split all").stderr
     tiny_tokenizer("copy.json", words=WORDS[::-1])
     assert "where the dataset had `tokenise" in error_of("append out.hdf5 r.yaml --split all")
     assert [each.tolist() for each in dataprep.load("out.hdf5")[:]["ids"]] == encoded(TEXTS) * 2

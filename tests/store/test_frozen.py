@@ -41,6 +41,6 @@ def test_their_checksums_hold():
 def test_their_shards_can_grow():
     shutil.copytree(FROZEN, "copy")
     more = dataprep.load(FROZEN / "plain.hdf5", "train")[:2]
-    dataprep.append("copy/sharded.hdf5", more, "test")
+    dataprep.append("copy/sharded.hdf5", more, "test", force=True)
     found = dataprep.load("copy/sharded.hdf5", "test")[:]["image"]
     np.testing.assert_array_equal(found[:, 0, 0, 0], [4, 5, 0, 1])

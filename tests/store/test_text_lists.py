@@ -91,7 +91,7 @@ def test_they_follow_their_rows_through_skipping_and_splitting():
 def test_they_can_be_appended_to_and_read_as_input():
     build("--shard-rows 2")
     dataprep.append("d.hdf5", {"tokens": [["a"], ["b"]], "tags": [[1], [1]]}, "all")
-    run("append d.hdf5 r.yaml --split all")
+    run("append d.hdf5 r.yaml --split all --force")
     run("to-h5 d.hdf5 -o copy.hdf5")
     assert loaded() == loaded("copy.hdf5") == [*TOKENS, ["a"], ["b"], *TOKENS]
     assert dataprep.verify("d.hdf5").digest == dataprep.verify("copy.hdf5").digest

@@ -1,0 +1,161 @@
+"""`append` adds no row twice, and none that would be a leak."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import dataprep
+from dataprep import DataprepError
+from dataprep.api import append_overlap
+from tests.support.commands import error_of, run
+from tests.support.recipes import arrays, build, contents, lists, recipe
+
+RANDOM = "splits: {fractions: {train: 0.8, test: 0.2}}\n"
+PICTURES = np.random.default_rng(0).integers(0, 256, (12, 9, 9), np.uint8)
+
+
+def table(path, rows):
+    Path(path).write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in rows))
+
+
+def stored(source="x"):
+    return lists(contents("out.hdf5"), source)
+
+
+def grown(splits):
+    table("old.csv", ((n, n % 2) for n in range(50)))
+    table("grown.csv", ((n, n % 2) for n in range(70)))
+    build("from: old.csv\nsources: {x: {select: x}, y: {select: y}}\n" + splits, "--shard-rows 20")
+    return stored()
+
+
+@pytest.mark.parametrize("always_read", [10**9, 0])
+def test_of_a_table_that_has_grown_only_the_new_rows_are_added(always_read, monkeypatch):
+    monkeypatch.setattr(append_overlap, "_ALWAYS_READ_BYTES", always_read)
+    grown("")
+    said = run("append out.hdf5 r.yaml --set from=grown.csv --split all").stderr
+    assert "50 of the 70 rows are already in the dataset" in said
+    assert stored() == {"all": [*range(70)]}
+    assert dataprep.load("out.hdf5").origins(50) == [("grown.csv", 50)]
+
+
+def test_a_random_split_that_is_dealt_anew_moves_no_row():
+    before = grown(RANDOM)
+    for split in before:
+        said = run(f"append out.hdf5 r.yaml --set from=grown.csv --split {split}").stderr
+        assert "the recipe's other splits are not appended" in said
+    after = stored()
+    assert all(after[split][: len(rows)] == rows for split, rows in before.items())
+    assert sorted(after["train"] + after["test"]) == [*range(70)]
+
+
+def test_the_datasets_own_input_is_added_again_only_by_force():
+    grown("")
+    assert "no row is left" in error_of("append out.hdf5 r.yaml --split all")
+    run("append out.hdf5 r.yaml --split all --force")
+    assert stored() == {"all": [*range(50)] * 2}
+
+
+@pytest.mark.parametrize("values", [3, 300, 3000])
+def test_short_rows_that_match_by_chance_are_all_added(values):
+    old, new = np.random.default_rng(0).integers(0, values, (2, 400))
+    dataprep.save({"x": old}, "out.hdf5", {"train": 0.8, "test": 0.2}, shard_rows=200)
+    dataprep.append("out.hdf5", {"x": new}, "train")
+    assert stored()["train"][320:] == new.tolist()
+
+
+def test_the_same_append_again_adds_nothing():
+    arrays(x=[7])
+    dataprep.save({"x": [1, 2]}, "out.hdf5", shard_rows=5)
+    for _ in range(2):
+        run("append out.hdf5 x=x.npy --split all")
+    with pytest.raises(DataprepError, match="already appended"):
+        dataprep.append("out.hdf5", {"x": [7]}, "all")
+    assert stored() == {"all": [1, 2, 7]}
+    dataprep.append("out.hdf5", {"x": [7]}, "all", force=True)
+    assert stored() == {"all": [1, 2, 7, 7]}
+
+
+@pytest.mark.parametrize(("split", "copy"), [("train", 8), ("test", 1)])
+def test_a_copy_of_another_splits_picture_is_left_out_unless_it_is_blank(split, copy):
+    blank = np.zeros((1, 9, 9), np.uint8)
+    old = np.concatenate([blank, PICTURES[1:9], blank])
+    splits = {"train": (0, 6), "test": (6, 10)}
+    dataprep.save({"x": old, "label": [0] * 10}, "out.hdf5", splits, shard_rows=5)
+    before, new = stored(), np.concatenate([PICTURES[[copy, 11]], blank])
+    dataprep.append("out.hdf5", {"x": new, "label": [1] * 3}, split)
+    assert stored()[split] == before[split] + new[1:].tolist()
+
+
+def visits(more=""):
+    table("old.csv", ((n, f"p{n % 10}") for n in range(20)))
+    table("new.csv", ((100 + n, f"p{n}") for n in range(12)))
+    sources = f"sources: {{x: {{select: x}}, y: {{select: y{more}}}}}\n"
+    build(f"from: old.csv\n{sources}{RANDOM.replace('}}', '}, group: y}')}", "--shard-rows 9")
+    recipe(f"from: new.csv\n{sources}")
+
+
+def test_new_rows_of_a_group_go_only_to_its_split():
+    visits()
+    held_out = set(stored("y")["test"])
+    assert (
+        "2 of the 12 rows have a value of 'y'" in run("append out.hdf5 r.yaml --split train").stderr
+    )
+    run("append out.hdf5 r.yaml --split test")
+    assert set(stored("y")["test"]) == held_out and held_out.isdisjoint(stored("y")["train"])
+    assert sorted(stored()["train"] + stored()["test"]) == [*range(20), *range(100, 112)]
+
+
+def test_groups_that_are_not_stored_cannot_be_checked():
+    visits(", stored: false")
+    assert "cannot be checked for a leak" in error_of("append out.hdf5 r.yaml --split train")
+    run("append out.hdf5 r.yaml --split train --force")
+    assert stored()["train"][-12:] == [*range(100, 112)]
+
+
+def test_arrays_that_look_like_a_steps_raw_input_are_refused():
+    arrays(x=[10.0, 20.0], more=[30.0])
+    build("sources: {x: {from: x.npy, steps: standardise}}", "--shard-rows 5")
+    assert "step standardise" in error_of("append out.hdf5 x=more.npy --split all")
+    with pytest.raises(DataprepError, match="step standardise"):
+        dataprep.append("out.hdf5", {"x": [30.0]}, "all")
+    run("append out.hdf5 r.yaml --set sources.x.from=more.npy --split all")
+    dataprep.append("out.hdf5", {"x": [0.5]}, "all", allow_differences=True)
+    assert stored() == {"all": [-1, 1, 3, 0.5]}
+
+
+def test_arrays_that_can_only_be_final_are_taken():
+    arrays(x=np.uint8([0, 8]))
+    build("sources: {x: {from: x.npy, steps: {scale: {divide: 8}}}}", "--shard-rows 5")
+    dataprep.append("out.hdf5", {"x": np.float32([0.5])}, "all")
+    assert stored() == {"all": [0, 1, 0.5]}
+
+
+def test_numbers_that_could_be_names_or_positions_are_refused():
+    arrays(x=[1, 2])
+    build("sources: {x: {from: x.npy, classes: [1, 2]}}", "--shard-rows 5")
+    dtype = contents("out.hdf5")["all"]["x"].dtype
+    with pytest.raises(DataprepError, match="names among 1, 2, or positions"):
+        dataprep.append("out.hdf5", {"x": np.ones(1, dtype)}, "all")
+    dataprep.append("out.hdf5", {"x": ["1"]}, "all")
+    dataprep.append("out.hdf5", {"x": np.ones(1, dtype)}, "all", allow_differences=True)
+    assert stored() == {"all": [0, 1, 0, 1]}
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_during_the_commit_does_not_fail_the_command(number):
+    arrays(x=[3])
+    dataprep.save({"x": [1, 2]}, "out.hdf5", shard_rows=5)
+    program = (
+        "import os, sys\nfrom dataprep.cli import main\n"
+        "def watch(event, arguments):\n"
+        "    if event == 'os.rename' and str(arguments[1]).endswith('out.hdf5'):\n"
+        f"        os.kill(os.getpid(), {number})\n"
+        "sys.addaudithook(watch)\nmain('append out.hdf5 x=x.npy --split all'.split())"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+    assert stored() == {"all": [1, 2, 3]}
