@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from dataprep.formats import EachFile, Input
 from dataprep.formats.decoded import Decoded
@@ -11,12 +12,29 @@ from dataprep.table.blocks import rows_of
 
 
 @dataclass(frozen=True)
+class ItemRead:
+    """The rows that one item of a source's `from` gave, before its steps."""
+
+    column: Column
+    reading: Reading
+    """With the format that was used."""
+
+    @property
+    def files(self) -> Sequence[Input]:
+        """The file of each row, if each is made of one and none is missing."""
+        column = self.column.encoded if isinstance(self.column, Decoded) else self.column
+        return column.files if isinstance(column, EachFile) else ()
+
+
+@dataclass(frozen=True)
 class SourceReading:
     """How a source was read, for `preprocessor` to read new examples alike."""
 
     column: Column
     """Before any step, even those of its split. If it is joined or has several items, after the
     steps of those."""
+    items: Sequence[ItemRead]
+    """A joined source has one, whose rows are those of `column`."""
     field: Field
     """Of its first item, before any step. All that follows is of the first item too."""
     format: FormatChoice
@@ -35,8 +53,8 @@ class SourceReading:
     @property
     def files(self) -> Sequence[Input]:
         """The file of each row, if each example is the content of one and none is missing."""
-        column = self.column.encoded if isinstance(self.column, Decoded) else self.column
-        return column.files if self.file_reading and isinstance(column, EachFile) else ()
+        by_item = [item.files for item in self.items]
+        return [*chain(*by_item)] if self.file_reading and all(by_item) else ()
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Reads a recipe's sources, and the further columns that its keys name."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
@@ -14,7 +15,7 @@ from dataprep.formats.select import fold
 from dataprep.formats.volumes.format import warn_of_unlike_scans
 from dataprep.inputs.file_sets import file_sets_of
 from dataprep.inputs.followers import leaders_of, read_followers
-from dataprep.inputs.input_table import Inputs, InputTable, SourceReading
+from dataprep.inputs.input_table import Inputs, InputTable, ItemRead, SourceReading
 from dataprep.inputs.join import JoinOnNames
 from dataprep.inputs.lookup import Lookup
 from dataprep.inputs.plan import ColumnPlan, Formula, InputPlan, ItemPlan, Read
@@ -88,8 +89,7 @@ class _Assembly:
     ) -> None:
         self._plan, self._read, self._examples, self._spiller = plan, read, examples, spiller
         self._made: dict[ColumnPlan, Column] = {}
-        self._first_items: dict[ColumnPlan, Column] = {}
-        """Before their steps."""
+        self._items: dict[ColumnPlan, list[ItemRead]] = defaultdict(list)
         self._lookups: dict[object, Lookup] = {}
         self._name_joins: dict[object, JoinOnNames] = {}
 
@@ -100,13 +100,15 @@ class _Assembly:
         return self._made[plan]
 
     def reading(self, plan: ColumnPlan) -> SourceReading:
-        column, first = self.column(plan), self._first_items[plan]
+        column, items = self.column(plan), self._items[plan]
+        first = items[0].column
         item, read = plan.items[0], plan.items[0].first_read
         assert read.choice is not None
         of_files = formats.one_example(read.format) and read.of_content and not plan.join
         formulas = (piece for piece in item.pieces if isinstance(piece, Formula))
         return SourceReading(
             column if plan.join or len(plan.items) > 1 else first,
+            [replace(items[0], column=column)] if plan.join else items,
             first.field,
             read.choice,
             plan.join is not None,
@@ -135,7 +137,8 @@ class _Assembly:
         for item in plan.items:
             with about(item.first_read.files[0].name) if len(plan.items) > 1 else nullcontext():
                 column = self._selected(item, work)
-                self._first_items.setdefault(plan, column)
+                reading = item.reading.model_copy(update={"format": item.first_read.choice})
+                self._items[plan].append(ItemRead(column, reading))
                 for step in item.reading.steps:
                     assert isinstance(step, Step)
                     column = step.applied(column, work.reject)

@@ -46,14 +46,20 @@ class RowKeys:
         return self._known[name, label]
 
     def _own(self, name: str, part: str) -> Iterator[bytes]:
-        origin, reading = self._inputs[part].readings[name], self._recipe.readings(name)[part]
-        # Splits that have steps of their own make other rows of the same input.
-        how = [reading.model_dump(include={"select", "steps"}), origin.format.model_dump()]
-        salt = digest_of(how).encode()
-        if not origin.files:
-            return _cell_keys(origin.column, salt)
-        hashes = chain.from_iterable(self._hashes()[pattern] for pattern in reading.from_ or ())
-        return _file_keys(origin.files, list(hashes), salt)
+        source = self._inputs[part].readings[name]
+        of_files = bool(source.files)
+        for item in source.items:
+            # Splits and items that have steps of their own make other rows of the same input.
+            salt = digest_of(
+                item.reading.model_dump(include={"select", "steps", "format"})
+            ).encode()
+            if of_files:
+                hashes = chain.from_iterable(
+                    self._hashes()[path] for path in item.reading.from_ or ()
+                )
+                yield from _file_keys(item.files, list(hashes), salt)
+            else:
+                yield from _cell_keys(item.column, salt)
 
 
 def _file_keys(

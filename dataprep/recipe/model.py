@@ -129,6 +129,8 @@ class Recipe(Options):
         followed = self.items(leader) if leader in self.sources else {}
         for part, items in self.items(name).items():
             joins = {item.join and (item.join.source, item.join.pattern) for item in items}
+            if self.sources[name].pair and items[0].join:
+                raise key_error(("sources", name, "pair"), "`join` already says how it is paired")
             if len(joins) > 1:
                 problem = "its items are one table, so their `join` may differ only in `column`"
                 raise key_error(("sources", name, "from"), problem)

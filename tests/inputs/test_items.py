@@ -144,12 +144,13 @@ def test_a_joined_table_may_come_in_items():
     assert lists(found, "year") == {"all": [2020, 1950]}
 
 
-def test_a_rebuild_sees_a_change_to_any_item():
-    picture("a/1.png", 10)
-    picture("b/1.png", 20)
-    text = "sources: {x: [a/*, {from: b/*, steps: {map: {20: 21}}}]}"
-    for shade in (21, 22):
-        assert build(text.replace("21", str(shade)))["all"]["x"][:, 0, 0, 0].tolist() == [10, shade]
+def test_a_rebuild_reuses_only_the_items_that_are_unchanged():
+    picture("a/1.png", 20)
+    text = "sources: {x: [a/*, {from: a/*, steps: {map: {20: 21}}}]}"
+    assert build(text)["all"]["x"][:, 0, 0, 0].tolist() == [20, 21]
+    said = run(f"to-h5 {recipe(text.replace('21', '22'))} -o out.hdf5").stderr
+    assert "reusing 1 of 2 rows" in said
+    assert contents("out.hdf5")["all"]["x"][:, 0, 0, 0].tolist() == [20, 22]
 
 
 def test_new_rows_are_served_as_the_first_item_and_appended_as_their_own():

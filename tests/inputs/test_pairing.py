@@ -237,3 +237,8 @@ def test_each_file_finds_its_own_partner_or_none(examples, spelling, seed):
         [spelling.format(*example) for example in kept],
     )
     assert found == [kept.index(example) if example in kept else None for example in examples]
+
+
+def test_a_joined_source_is_not_also_paired():
+    text = "sources: {x: im/*, y: {from: t.csv, join: file, pair: position}}"
+    assert "`join` already says" in refusal(text)
