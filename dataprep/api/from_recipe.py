@@ -8,6 +8,7 @@ from typing import Any
 
 from dataprep.api.input_names import cache_names
 from dataprep.api.options import BuildOptions, Request
+from dataprep.api.splits_lock import lock_of, watch, with_lock
 from dataprep.download import Settings
 from dataprep.duplicates import record as duplicates
 from dataprep.errors import DataprepError
@@ -28,6 +29,7 @@ from dataprep.parallel.threads import detached
 from dataprep.parallel.workers import Workers, start_workers
 from dataprep.patterns import is_glob, walk
 from dataprep.pipeline.agreement import require_same_values
+from dataprep.pipeline.dealing import History
 from dataprep.pipeline.fitted import Like, Pipeline
 from dataprep.pipeline.plan import Plan, plan
 from dataprep.pipeline.recall import pipeline_of
@@ -35,6 +37,7 @@ from dataprep.pipeline.reuse import Earlier, Reuse
 from dataprep.progress import note
 from dataprep.recipe import Loaded, load_recipe
 from dataprep.recipe.code import load_code
+from dataprep.splits.history import Lock
 from dataprep.steps.user_code import FromFile
 from dataprep.store.description import Record
 from dataprep.store.reader import Stored
@@ -53,19 +56,25 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
     loaded = load_code(loaded, request.allow_code)
     like = pipeline_of(Stored(request.like).description) if request.like else None
     with claim(output, options.force, options.settings) as destination:
+        lock = lock_of(loaded, output)
+        watched += [watch(lock)] if lock else []
         located = locate(loaded, options.settings)
         _protect_inputs(located, destination)
         if loaded.recipe.output.limit:
             destination.protect_from_trial()
         # Inputs are hashed while they are converted, unless the hash is needed first.
-        hashed = detached(provenance_of, loaded, located, stamps, like and like.to_bytes()).result
+        hashing = detached(provenance_of, loaded, located, stamps, like and like.to_bytes()).result
+
+        def hashed() -> Provenance:
+            return with_lock(hashing(), lock)
+
         if cores() == 1:
             hashed()
         if destination.needs_writing(lambda: hashed().record.fingerprint, stamps):
             destination.protect_appended()
             if not _describe_again(loaded, hashed, destination):
                 with noting_counts():
-                    _write(loaded, located, like, hashed, destination, options)
+                    _write(loaded, located, like, lock, hashed, destination, options)
         cache_names(located, hashed(), options.settings.cache)  # It may have been built elsewhere.
         fingerprint = hashed().record.fingerprint or ""
         destination.mark_fresh(fingerprint, stamps)
@@ -103,6 +112,7 @@ def _write(
     loaded: Loaded,
     located: Mapping[str, Located],
     like: Pipeline | None,
+    lock: Lock | None,
     hashed: Callable[[], Provenance],
     destination: Destination,
     options: BuildOptions,
@@ -120,11 +130,13 @@ def _write(
             lambda: hashed().file_hashes,
             may_reuse=destination.earlier is not None and not options.force,
         )
+        trial = bool(output.limit)
+        history = History(lock, destination.replaced, earlier.file_hashes, trial) if lock else None
         other = Like(like) if like else None
-        planned = read_and_plan(loaded, located, options.settings, spiller, other, earlier)
+        planned = read_and_plan(loaded, located, options.settings, spiller, other, earlier, history)
         if like is not None and not options.allow_differences:
             require_same_values(planned.pipeline, like)
-        attachments = planned.pipeline.attachments()
+        attachments = planned.pipeline.attachments() | (history.attachments if history else {})
         if planned.deduplication is not None:
             attachments[duplicates.ATTACHMENT] = planned.deduplication.to_bytes()
 
@@ -152,6 +164,7 @@ def read_and_plan(
     spiller: Spiller,
     like: Like | None,
     earlier: Earlier | None = None,
+    history: History | None = None,
 ) -> Plan:
     files = unpack({p: each.files for p, each in located.items()}, settings.limits, spiller.work)
     loaded = replace(loaded, recipe=with_step_files(loaded.recipe, files))
@@ -159,7 +172,7 @@ def read_and_plan(
         work = replace(spiller.work, rows_needed=rows_needed(loaded.recipe))
         inputs = read_sources(loaded.recipe, files, replace(spiller, work=work))
         reuse = Reuse(loaded.recipe, inputs, spiller, earlier) if earlier else None
-        planned = plan(loaded, inputs, spiller, like, reuse)
+        planned = plan(loaded, inputs, spiller, like, reuse, history)
     return replace(planned, file_names={p: [f.name for f in each] for p, each in files.items()})
 
 

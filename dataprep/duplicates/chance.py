@@ -12,6 +12,7 @@ import numpy as np
 
 from dataprep.table import Array, Bad, Column, Field
 from dataprep.table.blocks import without_bad
+from dataprep.table.typed_rows import Categorical, TypedRows
 
 WIDE_ROW = 32
 """A table's row of fewer columns is short."""
@@ -73,8 +74,10 @@ def content_of(column: Column, alone: bool) -> Content:
 
 def _is_one_hot(column: Column) -> bool:
     sample = np.asarray(sample_of(column))
+    if sample.dtype.kind not in "biuf":
+        return False
     ones = (sample != 0).sum(axis=tuple(range(1, sample.ndim)))
-    return sample.dtype.kind in "biuf" and bool((ones == 1).all() and sample.sum() == len(sample))
+    return bool((ones == 1).all() and sample.sum() == len(sample))
 
 
 def _content_of_texts(sample: list[str], alone: bool) -> Content:
@@ -101,8 +104,14 @@ def sample_of(column: Column) -> Array:
     return without_bad(block, column.field)
 
 
-def of_one_value(block: Array) -> Array:
+def of_one_value(block: Array | TypedRows) -> Array:
     """For each example, whether it is empty or all of one value, or of one colour."""
+    if isinstance(block, TypedRows):
+        runs = (
+            r.translated(of_one_value) if isinstance(r, Categorical) else of_one_value(r)
+            for r in block.runs
+        )
+        return np.asarray(np.all([np.ravel(run) for run in runs], axis=0))
     if block.dtype == object:
         each = (isinstance(x, Bad) or of_one_value(np.asarray(x)[None])[0] for x in block)
         return np.fromiter(each, bool, len(block))

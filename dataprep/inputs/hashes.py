@@ -1,12 +1,13 @@
 """The hashes of a recipe's input files. A local file is read only if its stamp has changed."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import xxhash
 
+from dataprep.formats.input import Folder, Input
 from dataprep.inputs.locate import Located, require_unchanged
 from dataprep.inputs.stamps import Stamps, digest_of
 from dataprep.patterns import is_glob
@@ -27,6 +28,19 @@ def identify(located: Located, stamps: Stamps) -> tuple[dict[str, Any], list[str
     one = len(pairs) == 1 and not is_glob(located.name)
     whole = hashes[0] if one else _PREFIX + digest_of(pairs)
     return {"name": located.name, "files": len(pairs), "bytes": size, "hash": whole}, hashes
+
+
+def hash_of_input(file: Input, known: Mapping[str, str]) -> str:
+    """`known` has, by name, those of whole files. The members of an archive are read."""
+    if isinstance(file, Folder):
+        return digest_of([hash_of_input(member, known) for member in file.files])
+    if file.name in known:
+        return known[file.name]
+    digest = xxhash.xxh3_128()
+    with file.open_raw() as stream:
+        while data := stream.read(min(file.size, _READ_BYTES)):
+            digest.update(data)
+    return _PREFIX + digest.hexdigest()
 
 
 def _local_hashes(located: Located, stamps: Stamps) -> list[str]:

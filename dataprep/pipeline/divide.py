@@ -7,18 +7,23 @@ import numpy as np
 
 from dataprep.errors import DataprepError, choices, listing, warn
 from dataprep.pipeline.choose import claimed_segments, dealt_by_key
+from dataprep.pipeline.dealing import Dealer, families_of
 from dataprep.pipeline.part import Part
 from dataprep.progress import note
 from dataprep.recipe.model import Recipe
 from dataprep.recipe.splits import Splits
-from dataprep.splits.assign import assign
+from dataprep.splits.assign import TooFewGroupsError, assign
 from dataprep.splits.segments import Segment, by_rows, following, training_among
 from dataprep.table import Array, Column, Rows, Table
-from dataprep.table.blocks import indices, narrow
-from dataprep.table.equality import codes
+from dataprep.table.blocks import as_range, indices, narrow
+from dataprep.table.equality import codes, numbered
+
+_IGNORE_COPIES = "To deal them like any other rows, put `copies: ignore` in `splits`."
 
 
-def divide(splits: Splits, name: str, part: Part, valid: Rows) -> list[Segment]:
+def divide(
+    splits: Splits, name: str, part: Part, valid: Rows, dealer: Dealer | None = None
+) -> list[Segment]:
     """The segments of a part's `valid` rows. Rows that come from one input row stay together."""
     origins = narrow(part.origins, valid)
     if splits.rows is not None:
@@ -31,30 +36,63 @@ def divide(splits: Splits, name: str, part: Part, valid: Rows) -> list[Segment]:
     if splits.key is not None:
         few = f"none of the {len(rows):,} rows has a '{splits.key}' that falls in its share"
         return _segments(splits, name, rows, dealt_by_key(splits, part, valid), few)
-    firsts, family = _families(origins)
+    return _at_random(splits, name, part, rows, dealer or Dealer())
+
+
+def _at_random(splits: Splits, name: str, part: Part, rows: Array, dealer: Dealer) -> list[Segment]:
+    origins = narrow(part.origins, as_range(rows))
+    firsts, siblings = _siblings(origins)
     classes, groups = (
         None if source is None else _codes_of(part.table, source, rows)
         for source in (splits.stratify, splits.group)
     )
-    if groups is not None and family is not None and (groups[firsts][family] != groups).any():
+    groups = groups if dealer.groups is None else dealer.groups[rows]
+    if groups is not None and siblings is not None and (groups[firsts][siblings] != groups).any():
         raise DataprepError(
             f"examples that were made of one row differ in '{splits.group}', so they cannot both "
             "stay in one split and be grouped by it"
         )
     classes, groups = (None if n is None else _renumber(n[firsts]) for n in (classes, groups))
-    examples = rows[firsts]
+    examples, inputs = rows[firsts], indices(origins)[firsts]
+    contents = dealer.contents(part, rows)
+    families = families_of(contents) if splits.copies == "together" else None
+    copies = None if families is None else numbered(families[inputs])
     training = training_among(splits.fractions or ())
     first_served = [*(splits.fractions or ())].index(training) if training else None
-    dealt = assign(len(examples), splits.shares, splits.seed, classes, groups, first_served)
-    of_rows = dealt if family is None else dealt[family]
+    # A history has its rows in the input's order, which a sort may have changed.
+    places = (np.cumsum(contents.dealt) - 1)[inputs]
+
+    def in_input_order(kept: Array | None) -> Array:
+        kept = None if kept is None else kept[places]
+        shares = np.empty(len(places), np.int16)
+        shares[places] = assign(
+            len(examples), splits.shares, splits.seed, classes, groups, first_served, copies, kept
+        )
+        return shares
+
     few = f"{len(examples)} rows are too few for its share"
-    segments = _segments(splits, name, rows, of_rows, few)
+    if copies is not None:
+        few += f", with copies in one split. {_IGNORE_COPIES}"
+    try:
+        history = dealer.history
+        dealt = (history.deal(contents, in_input_order) if history else in_input_order(None))[
+            places
+        ]
+    except TooFewGroupsError as error:
+        if copies is None:
+            raise
+        raise DataprepError(f"{error}, with copies in one split. {_IGNORE_COPIES}") from error
+    segments = _segments(splits, name, rows, dealt if siblings is None else dealt[siblings], few)
     if classes is not None and splits.stratify is not None:
         labels = part.table[splits.stratify]
         _warn_of_small_classes(labels, examples, classes, dealt, len(splits.shares), first_served)
+    sizes = (f"{s.splits[0]} {len(s.rows):,} ({len(s.rows) / len(rows):.1%})" for s in segments)
     if groups is not None:
-        sizes = (f"{s.splits[0]} {len(s.rows):,} ({len(s.rows) / len(rows):.1%})" for s in segments)
-        note(f"rows after grouping by {splits.group}: {listing(sizes)}")
+        by = filter(None, ["copies" * (dealer.groups is not None), splits.group])
+        note(f"rows after grouping by {' and '.join(by)}: {listing(sizes)}")
+    elif copies is not None:
+        count = np.count_nonzero(np.bincount(copies)[copies] > 1)
+        note(f"{count:,} rows stay in one split with their copies: {listing(sizes)}")
     return segments
 
 
@@ -83,8 +121,8 @@ def _segments(splits: Splits, part: str, rows: Array, dealt: Array, why: str) ->
     return segments
 
 
-def _families(origins: Rows) -> tuple[Array | slice, Array | None]:
-    """The first row of each input row's family; and each row's family, unless each is its own."""
+def _siblings(origins: Rows) -> tuple[Array | slice, Array | None]:
+    """The first row made of each input row; and which of those each row goes with, if any do."""
     if isinstance(origins, range) or np.bincount(origins).max(initial=0) <= 1:
         return slice(None), None
     _, firsts, family = np.unique(origins, return_index=True, return_inverse=True)

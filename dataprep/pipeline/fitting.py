@@ -10,6 +10,7 @@ from dataprep.errors import DataprepError, choices
 from dataprep.inputs.input_table import Inputs, InputTable
 from dataprep.pipeline import tasks
 from dataprep.pipeline.choose import unsplittable
+from dataprep.pipeline.dealing import Dealer
 from dataprep.pipeline.divide import divide, training_split
 from dataprep.pipeline.fitted import FittedSource, Like, learnt, with_figures_of
 from dataprep.pipeline.part import Part
@@ -19,12 +20,11 @@ from dataprep.pipeline.tasks import RECIPE, Task
 from dataprep.recipe import Recipe
 from dataprep.recipe.model import WHOLE
 from dataprep.recipe.sources import SourceSpec, spell_step
-from dataprep.recipe.splits import Splits
 from dataprep.splits.segments import Segment, following, one_a_split, training_among, without
 from dataprep.steps import AnyStep, Outcome, TableStep, name_of
 from dataprep.steps.step import Setting, Stage
 from dataprep.steps.training import Training
-from dataprep.table import Array, Column, InMemory, Rows, Table, Workspace, fail
+from dataprep.table import Array, Column, Rows, Table, Workspace, fail
 from dataprep.table.blocks import as_range
 from dataprep.table.rows import as_array
 from dataprep.table.spiller import Spiller
@@ -111,18 +111,15 @@ class Fitting(Run):
             staying = np.delete(np.arange(self.parts[name].rows), [*dropped, *bad])
             self._take(name, Outcome(as_range(staying), bad=bad))
 
-    def split(self, copies: Array | None = None) -> None:
-        """From here on the rows are counted, so a bad example can no longer be skipped.
-
-        `copies` has a number for each row to divide. Rows that share one stay in one split.
-        """
+    def split(self, dealer: Dealer | None = None) -> None:
+        """From here on the rows are counted, so a bad example can no longer be skipped."""
         recipe = self._recipe
         self._keep_groups()
         for name, part in self.parts.items():
             bad = self._bad.pop(name, {})
             (valid,) = without([Segment(name, range(part.rows), (name,))], {name: bad})
             if recipe.splits is not None and name == recipe.divided:
-                self.segments += self._divide(recipe.splits, name, valid.rows, copies)
+                self.segments += divide(recipe.splits, name, part, valid.rows, dealer)
             else:
                 self.segments.append(valid)
             self.leave_out(name, [], bad)
@@ -273,16 +270,6 @@ class Fitting(Run):
             parts[segment.splits[0]] = self.parts[segment.part].pick(rows, self.spiller)
         self.parts = parts
         self.segments = [Segment(name, range(part.rows), (name,)) for name, part in parts.items()]
-
-    def _divide(
-        self, splits: Splits, name: str, valid: Rows, copies: Array | None
-    ) -> list[Segment]:
-        part = self.parts[name]
-        if copies is not None:
-            group = "copies" if splits.group is None else f"copies and {splits.group}"
-            part = part.with_columns({group: InMemory(copies)})
-            splits = splits.model_copy(update={"group": group})
-        return divide(splits, name, part, valid)
 
     def _keep_groups(self) -> None:
         """As they are when the splits are made: a step that learns could merge their values."""

@@ -7,6 +7,7 @@ from dataprep.duplicates.record import Deduplication
 from dataprep.errors import about, warn
 from dataprep.inputs.input_table import Inputs
 from dataprep.origins.lineage import Stretch
+from dataprep.pipeline.dealing import History
 from dataprep.pipeline.dedupe import dedupe_and_split, require_sources
 from dataprep.pipeline.fitted import FittedSource, Like, Pipeline
 from dataprep.pipeline.fitting import Fitting
@@ -50,6 +51,7 @@ def plan(
     spiller: Spiller,
     like: Like | None = None,
     reuse: Reuse | None = None,
+    history: History | None = None,
 ) -> Plan:
     """The stages, in their one order. `like` gives the classes and figures of another dataset."""
     recipe, output = loaded.recipe, loaded.recipe.output
@@ -69,7 +71,7 @@ def plan(
     classified = fitting.advance(Stage.SCREENED)
     if recipe.on_error == "skip" and classified:
         fitting.find_bad_examples(name for name in fitting.sources if name in classified)
-    deduplication = dedupe_and_split(recipe, fitting, spiller)
+    deduplication = dedupe_and_split(recipe, fitting, spiller, history)
     _warn_of_skipped(fitting.skipped)
     fitting.allow_any_order(_read_out_of_order(recipe, fitting.segments))
     if reuse:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -15,8 +15,8 @@ REST = "rest"
 
 _KINDS = {
     "rows": (),
-    "fractions": ("stratify", "group", "key", "seed"),
-    "folds": ("stratify", "group", "key", "seed", "fold"),
+    "fractions": ("stratify", "group", "key", "seed", "copies"),
+    "folds": ("stratify", "group", "key", "seed", "copies", "fold"),
     "where": (),
     "lists": ("by",),
 }
@@ -68,6 +68,8 @@ class Splits(Options):
     key: str | None = None
     """A source whose value alone decides a row's split, however the data grows."""
     seed: int = 0
+    copies: Literal["together", "ignore"] = "together"
+    """Whether exact copies of a file, a text or an array stay in one split."""
 
     @model_validator(mode="before")
     @classmethod
@@ -126,6 +128,17 @@ class Splits(Options):
     @property
     def random(self) -> bool:
         return self.fractions is not None or self.folds is not None
+
+    @property
+    def rule(self) -> dict[str, Any] | None:
+        """What decides a deal in which rows depend on each other. None for any other splits."""
+        if not self.random or self.key is not None:
+            return None
+        fractions = zip(self.fractions or (), map(str, self.shares), strict=False)
+        keys = self.model_dump(
+            include={"folds", "of", "stratify", "group", "seed"}, exclude_none=True
+        )
+        return keys | ({"fractions": [*map(list, fractions)]} if self.fractions else {})
 
     @property
     def kept_together(self) -> str | None:

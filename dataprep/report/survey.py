@@ -31,6 +31,7 @@ from dataprep.report.model import (
 )
 from dataprep.report.scan import Scan, scan
 from dataprep.report.searching import ordered, pieces
+from dataprep.splits.history import equal_by_chance
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Rows
 from dataprep.table.equality import Hashes
@@ -107,6 +108,8 @@ class _Survey:
 
     def __init__(self, stored: Stored, groups: list[str]) -> None:
         self._stored, self._kinds, self.groups = stored, kinds_of(stored.description), groups
+        record = stored.description.record
+        self._by_chance = equal_by_chance(record.attachments if record else {})
         self._examples = example_sources(stored.description)
         self.group_leaks: list[GroupLeak] = []
         self.labels: dict[str, Array] = {}
@@ -148,11 +151,8 @@ class _Survey:
         if source not in self._examples or (source in self.groups and single(column.field)):
             return Content.CELL
         content = content_of(column, alone=len(self._examples) == 1)
-        return (
-            Content.SHORT_ROW
-            if self._kinds[source].short_row and content.can_be_copied
-            else content
-        )
+        by_chance = self._kinds[source].short_row or source in self._by_chance
+        return Content.SHORT_ROW if by_chance and content.can_be_copied else content
 
     def _count(self, source: str, classes: Classes, splits: Mapping[str, Rows]) -> None:
         for split, rows in splits.items():

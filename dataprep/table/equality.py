@@ -57,6 +57,8 @@ def hashes(block: Array, verbatim: bool = False) -> Hashes:
     raw = np.ascontiguousarray(values).view(np.uint8)
     if raw.shape[1] > 8:
         numbers = np.fromiter(map(xxh3_64_intdigest, raw), np.uint64, count)
+    elif raw.shape[1] == 8:
+        numbers = raw.view("<u8").ravel()
     else:  # A small example is its own hash.
         padded = np.zeros((count, 8), np.uint8)
         padded[:, : raw.shape[1]] = raw
@@ -79,6 +81,31 @@ def _hashes_of_column(values: Values, verbatim: bool) -> Hashes:
     if isinstance(values, Categorical):
         values = values.translated(partial(hashes, verbatim=verbatim))
     return hashes(np.asarray(values), verbatim)
+
+
+def cell_hashes(block: Any, weights: Hashes) -> Hashes:
+    """For each row of a table, the sum of its cells' hashes, each times its column's weight.
+
+    It stays the same when a column of whole numbers becomes one of floats, as it does at a gap.
+    """
+    total, start = np.zeros(len(block), np.uint64), 0
+    for run in block.runs if isinstance(block, TypedRows) else [block.reshape(len(block), -1)]:
+        own_weights = weights[start : (start := start + run.shape[-1])]
+        if not own_weights.any():
+            continue
+        if isinstance(run, Categorical):
+            cells = np.asarray(run.translated(hashes))
+        elif run.dtype.kind in "ST":
+            cells = hashes(run.ravel()).reshape(run.shape)
+        elif run.dtype.kind == "f":
+            whole, exact = whole_numbers(run)
+            cells = hashes(run.astype(np.float64, copy=False).ravel()).reshape(run.shape)
+            cells ^= cells >> 32  # Multiplying moves a difference only towards the high bits.
+            np.copyto(cells, whole.view(np.uint64), where=exact)
+        else:
+            cells = run.astype(np.uint64)
+        total += cells @ own_weights
+    return total
 
 
 def hash_texts(texts: Iterable[str]) -> Hashes:

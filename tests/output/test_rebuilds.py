@@ -43,10 +43,13 @@ def rebuild(data, flags="", decoded=None):
     """Return what it says, once its bytes are seen to be those of a build from nothing."""
     recipe(json.dumps(data))
     shutil.rmtree("fresh", ignore_errors=True)
-    run(f"to-h5 r.yaml -o fresh/d.hdf5 {flags}")
     if decoded:
         decoded.clear()
     said = run(f"to-h5 r.yaml -o kept/d.hdf5 {flags}").stderr
+    count = len(decoded or ())
+    run(f"to-h5 r.yaml -o fresh/d.hdf5 {flags}")  # Second, since the rebuild may write a lock.
+    if decoded:
+        del decoded[count:]
     assert tree("kept") == tree("fresh")
     return said
 

@@ -1,0 +1,45 @@
+"""A recipe's NAME.splits.lock as an input: where it lies, and its part in the fingerprint."""
+
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from dataprep.inputs.stamps import digest_of, stamp_all
+from dataprep.output.freshness import Watched
+from dataprep.output.provenance import Provenance
+from dataprep.patterns import is_glob, walk
+from dataprep.recipe import Loaded
+from dataprep.splits.history import LOCK_SUFFIX, Lock
+from dataprep.store.description import ROWS_DIGITS
+
+
+def lock_of(loaded: Loaded, output: Path | str) -> Lock | None:
+    """None unless the splits are random. Its file need not exist."""
+    splits = loaded.recipe.splits
+    if splits is None or (rule := splits.rule) is None:
+        return None
+    if loaded.path and not loaded.bundled:
+        folder, name = loaded.path.parent, (loaded.recipe.name or "").replace("/", "_")
+    else:  # An output in a store has no folder here but the working one.
+        folder = output.parent if isinstance(output, Path) else Path()
+        name = PurePosixPath(output).stem
+    return Lock(folder / f"{name}{LOCK_SUFFIX}", rule)
+
+
+def watch(lock: Lock) -> Watched | None:
+    """Its absence has a stamp too, since a lock that arrives changes the splits."""
+    place = lock.path.name, str(lock.path.absolute().parent)
+    stamp = stamp_all(walk(*place))
+    return (*place, stamp.digest) if stamp.settled and not is_glob(lock.path.name) else None
+
+
+def with_lock(provenance: Provenance, lock: Lock | None) -> Provenance:
+    """As the lock is now, since a build may write it after the other inputs have been hashed."""
+    if lock is None or lock.hash is None:
+        return provenance
+    record = provenance.record
+    entry = {"name": LOCK_SUFFIX[1:], "files": 1, "bytes": 0, "hash": f"xxh3_128:{lock.hash}"}
+    before = record.fingerprint or ""
+    halves = (digest_of([half, lock.hash]) for half in (before[:ROWS_DIGITS], before[ROWS_DIGITS:]))
+    fingerprint = "".join(half[:ROWS_DIGITS] for half in halves)
+    record = replace(record, inputs=[*record.inputs, entry], fingerprint=fingerprint)
+    return provenance._replace(record=record)

@@ -1,0 +1,149 @@
+"""Random splits: copies go to one split, and a row stays in the split that it was dealt to."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from dataprep.duplicates.copies import connect
+from dataprep.inputs.stamps import digest_of
+from dataprep.pipeline.part import Part
+from dataprep.pipeline.row_contents import Roles, RowContents
+from dataprep.pipeline.row_keys import FileHashes
+from dataprep.progress import note
+from dataprep.recipe import Recipe
+from dataprep.recipe.geometry import kind_of
+from dataprep.recipe.sources import Derived
+from dataprep.splits.assign import UNDEALT
+from dataprep.splits.history import ATTACHMENT, Deal, Lock, RowIds
+from dataprep.store.description import Record
+from dataprep.table import Array
+from dataprep.table.equality import UNPAIRED
+
+Assign = Callable[[Array | None], Array]
+"""Deals the input rows, given the share that each is to keep, or `UNDEALT`."""
+
+
+@dataclass
+class History:
+    """What earlier builds of a recipe dealt, and in the end what this one did."""
+
+    lock: Lock
+    replaced: Record | None
+    """Of the dataset that this build replaces."""
+    file_hashes: Callable[[], FileHashes]
+    trial: bool = False
+    attachments: dict[str, bytes] = field(default_factory=dict)
+
+    def deal(self, contents: RowContents, assign: Assign) -> Array:
+        """The share of each input row that is dealt, in the input's order."""
+        locked, earlier = self.lock.deal, None if self.trial else self._earlier()
+        by_lock = self._recall(locked, contents)
+        shares = assign(by_lock)
+        by_dataset = self._recall(earlier, contents)
+        kept = by_dataset if by_lock is None else by_lock
+        if by_lock is not None and by_dataset is not None:
+            kept = np.where(by_lock == UNDEALT, by_dataset, by_lock)
+        outdated = by_lock is not None and (by_lock != shares).any()
+        if kept is not None and _moved(kept, shares):
+            steadier = assign(kept)
+            outdated |= (steadier != shares).any()
+            shares = steadier
+        if by_dataset is not None and (count := _moved(by_dataset, shares)):
+            why = f"as {self.lock.path} says, or " * (by_lock is not None)
+            note(f"{count:,} rows change their split, {why}to be with their copies or their group")
+        deal = self._describe(contents, shares)
+        if outdated and not self.trial:
+            self.lock.write(deal.with_rows_of(locked).with_rows_of(earlier))
+        self.attachments[ATTACHMENT] = deal.to_bytes()
+        return shares
+
+    @cached_property
+    def hashes_by_name(self) -> Mapping[str, str]:
+        return {name: hash for files in self.file_hashes().values() for name, hash in files}
+
+    @cached_property
+    def _inputs(self) -> list[str]:
+        return [
+            digest_of([hash for _, hash in files])[:12] for files in self.file_hashes().values()
+        ]
+
+    def _earlier(self) -> Deal | None:
+        data = self.replaced.attachments.get(ATTACHMENT) if self.replaced else None
+        deal = Deal.from_bytes(data) if data else None
+        return deal if deal and deal.rule == self.lock.rule and len(deal.shares) else None
+
+    def _recall(self, deal: Deal | None, contents: RowContents) -> Array | None:
+        """The share that each row had in a deal, or `UNDEALT`. None if no row was in it."""
+        if deal is None:
+            return None
+        now = contents.basis()
+        content = deal.content if contents.has(deal.content) else now[0]
+        detail = deal.detail if contents.has(deal.detail) else now[1]
+        places = contents.ids(content, detail).among(deal.ids)
+        same_input = len(deal.dealt) == len(contents.dealt) and {*deal.inputs} & {*self._inputs}
+        if same_input and (places == UNPAIRED).mean() > 0.5:
+            # The recipe reads other values from the same files, so a row is known by its position.
+            places = np.where(deal.dealt, np.cumsum(deal.dealt) - 1, UNPAIRED)[contents.dealt]
+        if (places == UNPAIRED).all():
+            return None
+        return np.where(places == UNPAIRED, UNDEALT, deal.shares[places])
+
+    def _describe(self, contents: RowContents, shares: Array) -> Deal:
+        if self.trial:  # It is no record of the rows, most of which it does not hold.
+            none = np.empty(0, np.uint64)
+            ids = RowIds(none, none, none)
+            return Deal(self.lock.rule, [], [], contents.by_chance, [], none > 0, ids, none)
+        content, detail = contents.basis()
+        ids, by_chance = contents.ids(content, detail), contents.by_chance
+        return Deal(
+            self.lock.rule, content, detail, by_chance, self._inputs, contents.dealt, ids, shares
+        )
+
+
+def _moved(before: Array, after: Array) -> int:
+    return int(np.count_nonzero((before != UNDEALT) & (before != after)))
+
+
+@dataclass(frozen=True)
+class Dealer:
+    """What a random split goes by, apart from its own keys."""
+
+    roles: Roles = field(default_factory=Roles)
+    threads: int = 1
+    history: History | None = None
+    groups: Array | None = None
+    """From `dedupe`, a number for each row that stands in for the splits' `group`."""
+
+    def contents(self, part: Part, rows: Array) -> RowContents:
+        def known_hashes() -> Mapping[str, str]:
+            return self.history.hashes_by_name if self.history else {}
+
+        return RowContents(part, rows, self.roles, known_hashes, self.threads)
+
+
+def roles_in(recipe: Recipe, changed_texts: Sequence[str]) -> Roles:
+    selects = {
+        name: reading.select
+        for name in recipe.sources
+        if (reading := recipe.readings(name).get(recipe.divided or ""))
+    }
+    derived = {name: select for name, select in selects.items() if isinstance(select, Derived)}
+    return Roles(
+        labels=[name for name, source in recipe.sources.items() if source.classes],
+        annotations=[name for name in selects if kind_of(recipe, name)],
+        from_names=[*derived, *(n for n in selects if selects[n] in ("folder", "filename"))],
+        positions=[name for name, select in derived.items() if select.origin == "row"],
+        changed_texts=changed_texts,
+    )
+
+
+def families_of(contents: RowContents) -> Array | None:
+    """For each row of the input, the first that copies connect it with. None if there are none."""
+    families = None
+    for rows, originals in contents.copies():
+        if len(rows):
+            alone = np.arange(len(contents.dealt))
+            families = connect(alone if families is None else families, rows, originals)
+    return families

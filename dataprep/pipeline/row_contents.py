@@ -1,0 +1,257 @@
+"""What the rows of an input hold, as hashes: to find copies, and to know a row in a later build.
+
+Files are compared by the hashes of their bytes, so they are not decoded for it.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from dataprep.duplicates.chance import WIDE_ROW, Content, blank_among, content_of, of_one_value
+from dataprep.errors import about
+from dataprep.formats import Input, one_example
+from dataprep.formats.decoded import Decoded
+from dataprep.inputs.hashes import hash_of_input
+from dataprep.pipeline.part import Part
+from dataprep.randomness import scramble
+from dataprep.report.labels import named_like_label
+from dataprep.splits.history import RowIds
+from dataprep.table import Array, Column, Field
+from dataprep.table.blocks import apart_from_bad, as_range, indices
+from dataprep.table.equality import Hashes, cell_hashes, first_equal, hash_texts, hashes
+
+_OTHERS_SAMPLED = 3
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What a recipe says of its sources, beyond their names and fields."""
+
+    labels: Collection[str] = ()
+    annotations: Collection[str] = ()
+    """Masks and boxes."""
+    from_names: Collection[str] = ()
+    """Taken from the name or folder of a file."""
+    positions: Collection[str] = ()
+    """Row numbers, which change as rows come and go."""
+    changed_texts: Collection[str] = ()
+    """Texts that their steps may have made equal, and that are cheap to read as they now are."""
+
+    def examples(self, part: Part) -> list[str]:
+        others = {*self.labels, *self.annotations, *self.from_names, *self.positions}
+        return [
+            name
+            for name, column in {**part.table, **part.input.sources}.items()
+            if not (name in others or "/" in name or named_like_label(name) or column.field.classes)
+        ]
+
+
+@dataclass
+class RowContents:
+    part: Part
+    rows: Array
+    """The rows of the part that are dealt."""
+    roles: Roles = field(default_factory=Roles)
+    file_hashes: Callable[[], Mapping[str, str]] = dict
+    """By name, those that are known."""
+    threads: int = 1
+    _hashed: dict[tuple[str, ...], tuple[Hashes, Array]] = field(default_factory=dict)
+
+    @cached_property
+    def dealt(self) -> Array:
+        """For each row of the input, whether a row that is dealt was made of it."""
+        dealt = np.zeros(self.part.input.rows, bool)
+        dealt[self._origins] = True
+        return dealt
+
+    @cached_property
+    def copied(self) -> list[str]:
+        """The sources, as they were read, in which equal examples are copies."""
+        return [name for name in self._examples if self._is_copied(name)]
+
+    @property
+    def by_chance(self) -> list[str]:
+        read = self.part.input.sources
+        return [name for name in self._examples if name in read and name not in self.copied]
+
+    def copies(self) -> Iterator[tuple[Array, Array]]:
+        """For each source, pairs of input rows that are copies."""
+        inputs = np.flatnonzero(self.dealt)
+        for name in self.copied:
+            numbers, one_value = self._hash(self._parts_of(name))
+            firsts = first_equal(numbers)
+            repeats = np.flatnonzero(firsts != np.arange(len(firsts)))
+            if self._is_encoded(name):
+                blank = self._blank_files(name, inputs, np.unique(firsts[repeats]))
+            else:
+                blank = blank_among(one_value)
+            repeats = repeats[~blank[firsts[repeats]]]
+            yield inputs[repeats], inputs[firsts[repeats]]
+        for name in self._examples:
+            made = name not in self.part.input.sources
+            if name in self.part.table and (made or name in self.roles.changed_texts):
+                yield from self._copies_after_steps(name)
+
+    def basis(self) -> tuple[list[str], list[str]]:
+        """The columns and sources that a row's content is, and those that its detail is."""
+        sources, roles = self.part.input.sources, self.roles
+        usable = [name for name in sources if name not in {*roles.annotations, *roles.positions}]
+        main = self.copied[:1] or [name for name in usable if name in self._examples] or usable
+        content = [*dict.fromkeys(each for name in main for each in self._parts_of(name))]
+        cells = (
+            self._parts_of(n) for n in usable if sources[n].field.shape == () or self._cells(n)
+        )
+        return content, [*dict.fromkeys(c for each in cells for c in each if c not in content)]
+
+    def has(self, parts: Sequence[str]) -> bool:
+        return {*parts} <= {each for n in self.part.input.sources for each in self._parts_of(n)}
+
+    def ids(self, content: Sequence[str], detail: Sequence[str]) -> RowIds:
+        """For each row of the input that is dealt."""
+        return RowIds.of(self._hash(content)[0], self._hash(detail)[0], self._name_hashes)
+
+    @cached_property
+    def _origins(self) -> Array:
+        return np.asarray(indices(self.part.origins)[self.rows])
+
+    @cached_property
+    def _examples(self) -> list[str]:
+        return self.roles.examples(self.part)
+
+    @cached_property
+    def _name_hashes(self) -> Hashes:
+        for name in self.part.input.sources:
+            if (files := self._files(name)) is not None:
+                return hash_texts(file if isinstance(file, str) else file.name for file in files)
+        return np.empty(0, np.uint64)
+
+    def _is_copied(self, name: str) -> bool:
+        if (column := self.part.input.sources.get(name)) is None:
+            return False
+        alone = len(self._examples) == 1
+        if self._is_encoded(name):
+            if (reading := self.part.input.readings.get(name)) and reading.joined:
+                return True  # However few the files are that the rows name.
+            content, alone = Content.LARGE, True
+        else:
+            with about(f"source '{name}'"):
+                content = content_of(column, alone)
+        if not content.can_be_copied:
+            return False
+        numbers, _ = self._hash(self._parts_of(name))
+        return not content.is_category(_distinct(numbers), len(numbers), alone)
+
+    def _copies_after_steps(self, name: str) -> Iterator[tuple[Array, Array]]:
+        column, alone = self.part.table[name], len(self._examples) == 1
+        content = content_of(column, alone)
+        if not content.can_be_copied or name in self.by_chance:
+            return
+        blocks = (apart_from_bad(block, column.field)[0] for block in column.blocks(self.threads))
+        measured = [(hashes(block), of_one_value(block)) for block in blocks]
+        numbers, one_value = (
+            np.concatenate(each)[self.rows] for each in zip(*measured, strict=True)
+        )
+        if not content.is_category(_distinct(numbers), len(numbers), alone):
+            firsts = first_equal(numbers)
+            repeats = np.flatnonzero((firsts != np.arange(len(firsts))) & ~blank_among(one_value))
+            yield self._origins[repeats], self._origins[firsts[repeats]]
+
+    def _blank_files(self, name: str, inputs: Array, repeated: Array) -> Array:
+        """For each of the input rows, whether it is blank. Only the `repeated` ones are decoded."""
+        blank, column = np.zeros(len(inputs), bool), self.part.table.get(name)
+        if column is None or not column.seekable or not len(repeated):
+            return blank
+
+        def one_value(places: Array) -> Array:
+            rows = np.flatnonzero(np.isin(self._origins, inputs[places]))
+            blocks = column.pick(self.rows[rows]).blocks(self.threads)
+            with about(f"source '{name}'"):
+                varied = rows[~np.concatenate([*map(of_one_value, blocks)])]
+            return ~np.isin(inputs[places], self._origins[varied])
+
+        blank[repeated] = one_value(repeated)
+        others = np.linspace(0, len(inputs) - 1, _OTHERS_SAMPLED).astype(np.int64)
+        is_content = blank[repeated].all() and one_value(others).all()
+        return blank & (not is_content)
+
+    def _is_encoded(self, name: str) -> bool:
+        """Whether each example is a picture, a recording or the like, in the bytes of a file."""
+        column = self.part.input.sources[name]
+        if column.field.text or column.field.shape in ((), (1,)):
+            return False
+        return self._files(name) is not None or isinstance(self._as_read(name), Decoded)
+
+    def _as_read(self, name: str) -> Column:
+        """Before even the steps of its split."""
+        reading = self.part.input.readings.get(name)
+        return reading.column if reading else self.part.input.sources[name]
+
+    def _files(self, name: str) -> Iterator[Input | str] | None:
+        """The file of each input row that is dealt, or after a join or a gap, its name."""
+        if (reading := self.part.input.readings.get(name)) is None:
+            return None
+        rows = np.flatnonzero(self.dealt) if reading.file_reading or reading.joined else None
+        if rows is not None and (files := reading.files):
+            return (files[row] for row in rows.tolist())
+        if rows is not None and one_example(reading.format.make()):
+            for behind in reading.column.file_rows()[-1:]:
+                if len(behind.names) == sum(behind.sizes):
+                    return (behind.names[at] for at in indices(behind.positions)[rows])
+        return None
+
+    def _cells(self, name: str) -> tuple[str, ...]:
+        return _cell_names(self._as_read(name).field)
+
+    def _parts_of(self, name: str) -> tuple[str, ...]:
+        """A table's cells go by their columns, so that a recipe may take more of them later."""
+        return self._cells(name) or (name,)
+
+    def _hash(self, parts: Sequence[str]) -> tuple[Hashes, Array]:
+        """For each input row that is dealt: a hash of these parts, and if they are constant."""
+        if (parts := tuple(parts)) not in self._hashed:
+            count = np.count_nonzero(self.dealt)
+            total, one_value = np.zeros(count, np.uint64), np.ones(count, bool)
+            factors = scramble(np.arange(len(parts), dtype=np.uint64), "part") | np.uint64(1)
+            waiting = dict(zip(parts, factors, strict=True))
+            for name in self.part.input.sources:
+                weights = np.array(
+                    [waiting.pop(each, 0) for each in self._parts_of(name)], np.uint64
+                )
+                if weights.any():
+                    with about(f"source '{name}'"):
+                        numbers, constant = self._weighted_sums(name, weights)
+                    total += numbers
+                    one_value &= constant
+            self._hashed[parts] = scramble(total, "row"), one_value
+        return self._hashed[parts]
+
+    def _weighted_sums(self, name: str, weights: Hashes) -> tuple[Hashes, Array | bool]:
+        if self._is_encoded(name) and (files := self._files(name)) is not None:
+            known = self.file_hashes()
+            each = (
+                known.get(f, f) if isinstance(f, str) else hash_of_input(f, known) for f in files
+            )
+            return hash_texts(each) * weights, False
+        column, rows = self._as_read(name), np.flatnonzero(self.dealt)
+        column = column.encoded if isinstance(column, Decoded) else column
+        cells = _cell_names(column.field)
+        may_be_blank = column.field.text or not 0 < len(cells) < WIDE_ROW
+        picks = 2 * len(rows) < column.rows and column.seekable
+        sums, constant = [], []
+        for block in (column.pick(as_range(rows)) if picks else column).blocks(self.threads):
+            block, _ = apart_from_bad(block, column.field)
+            sums.append(cell_hashes(block, weights) if cells else hashes(block) * weights)
+            constant.append(of_one_value(block) if may_be_blank else np.zeros(len(block), bool))
+        chosen = slice(None) if picks or len(rows) == column.rows else rows
+        return np.concatenate(sums)[chosen], np.concatenate(constant)[chosen]
+
+
+def _cell_names(field: Field) -> tuple[str, ...]:
+    columns = field.columns or ()
+    return columns if field.shape in ((), (len(columns),)) and field.dtype.kind != "c" else ()
+
+
+def _distinct(numbers: Hashes) -> int:
+    return 1 + int(np.count_nonzero(np.diff(np.sort(numbers))))

@@ -1,0 +1,122 @@
+"""A random split keeps exact copies in one split, and `inspect` agrees on what a copy is."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import dataprep
+from dataprep.formats.image.decoder import Decoder
+from dataprep.randomness import permutation
+from tests.support.media import noise
+
+SPLITS = {"fractions": {"train": 0.8, "test": 0.2}}
+ROW = {"select": {"origin": "row"}}
+
+
+def split_values(path, source):
+    return [dataprep.load(path, name)[:][source].tolist() for name in ("train", "test")]
+
+
+def plain_test_rows(count):
+    """Release 2 gave the last fifth of the seed's shuffle to `test`."""
+    return sorted(permutation(count, "split", 0)[count * 4 // 5 :].tolist())
+
+
+def photos(pictures):
+    Path("photos").mkdir()
+    for number, picture in enumerate(pictures):
+        Image.fromarray(picture).save(f"photos/{number}.png")
+
+
+def leaks(path):
+    return dataprep.inspect(path, stats=True).leaks
+
+
+@pytest.mark.parametrize("pattern", ["photos/*.png", "photos.zip/*/*.png"])
+@pytest.mark.parametrize("on_error", ["fail", "skip"])
+def test_copies_of_a_file_stay_together(pattern, on_error):
+    photos(noise(40, 8, 8, 3)[np.arange(60) % 40])
+    with zipfile.ZipFile("photos.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in Path("photos").iterdir():
+            archive.write(file)
+    sources = {"image": {}, "name": {"select": "filename"}}
+    recipe = {"from": pattern, "sources": sources, "splits": SPLITS, "on_error": on_error}
+    path = dataprep.to_h5(recipe, "d.hdf5")
+    train, test = ([int(Path(n).stem) % 40 for n in each] for each in split_values(path, "name"))
+    assert (len(train), len(test), {*train} & {*test}, leaks(path)) == (48, 12, set(), [])
+
+
+def test_blank_files_are_dealt_like_any_others():
+    pictures = noise(50, 8, 8, 3)
+    pictures[::3] = [0, 0, 255]
+    photos(pictures)
+    sources = {"image": {}, "name": {"select": "filename"}}
+    path = dataprep.to_h5({"from": "photos/*.png", "sources": sources, "splits": SPLITS}, "d.hdf5")
+    assert [int(Path(name).stem) for name in split_values(path, "name")[1]] == plain_test_rows(50)
+    assert leaks(path) == []
+
+
+def test_looking_for_copies_decodes_no_file(monkeypatch):
+    def decoded(**more):
+        names.clear()
+        dataprep.to_h5({"sources": {"image": "photos/*.png"}, **more}, "d.hdf5", force=True)
+        return sorted(names)
+
+    photos(noise(20, 8, 8))
+    names, decode = [], Decoder.__call__
+    monkeypatch.setattr(Decoder, "__call__", lambda *args: names.append(args[2]) or decode(*args))
+    assert decoded(splits=SPLITS) == decoded() != []
+
+
+def test_in_a_corpus_even_short_texts_stay_together():
+    texts = [f"message {n} is long enough to be a sentence of its own" for n in range(70)]
+    texts += ["Ok"] * 10 + texts[:20]
+    Path("t.csv").write_text("text,y\n" + "".join(f"{t},{len(t) % 2}\n" for t in texts))
+    sources = {"text": {"select": "text"}, "y": {"select": "y"}}
+    recipe = {"from": "t.csv", "sources": sources, "splits": SPLITS | {"stratify": "y"}}
+    train, test = split_values(dataprep.to_h5(recipe, "d.hdf5"), "text")
+    assert (len(test), {*train} & {*test}, leaks("d.hdf5")) == (20, set(), [])
+
+
+def test_texts_that_a_step_makes_equal_stay_together():
+    def lower(text):
+        return text.lower()
+
+    texts = [f"this is sentence {n}" for n in range(30)]
+    Path("t.txt").write_text("\n".join([*texts, *map(str.upper, texts)]))
+    sources = {"text": {"from": "t.txt", "steps": [{"python": lower}]}}
+    train, test = split_values(
+        dataprep.to_h5({"sources": sources, "splits": SPLITS}, "d.hdf5"), "text"
+    )
+    assert (len(test), {*train} & {*test}) == (12, set())
+
+
+def test_short_rows_ids_and_titles_are_dealt_as_if_none_were_equal():
+    cells = np.random.default_rng(0).integers([9, 9, 300, 25], size=(500, 4))
+    lines = [f"{a},{b},u{user},The Film {film}\n" for a, b, user, film in cells]
+    Path("t.csv").write_text("".join(["a,b,user,title\n", *lines]))
+    sources = {"x": {"select": ["a", "b"]}, "row": ROW}
+    sources |= {name: {"select": name} for name in ("user", "title")}
+    path = dataprep.to_h5({"from": "t.csv", "sources": sources, "splits": SPLITS}, "d.hdf5")
+    assert split_values(path, "row")[1] == plain_test_rows(500)
+    assert dataprep.inspect(path, stats=True).findings == []
+
+
+def test_save_keeps_copies_of_an_array_together():
+    x = noise(30, 6, 6)[np.arange(90) % 30]
+    path = dataprep.save({"x": x, "y": np.arange(90) % 30}, "d.hdf5", {"train": 0.8, "test": 0.2})
+    train, test = split_values(path, "y")
+    assert (len(test), {*train} & {*test}) == (18, set())
+
+
+def test_copies_that_cannot_fill_the_splits_may_be_ignored():
+    photos(noise(2, 8, 8))
+    shutil.copy("photos/0.png", "photos/1.png")
+    recipe = {"sources": {"image": "photos/*.png"}, "splits": {"folds": 2}}
+    with pytest.raises(dataprep.DataprepError, match="`copies: ignore`"):
+        dataprep.to_h5(recipe, "d.hdf5")
+    assert leaks(dataprep.to_h5(recipe, "d.hdf5", set={"splits.copies": "ignore"}))
