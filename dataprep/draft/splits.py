@@ -22,7 +22,7 @@ from dataprep.draft.survey import (
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, lookup, read_table
-from dataprep.inputs.split_lists import listed_rows
+from dataprep.inputs.split_claims import listed_rows
 from dataprep.table import Workspace
 
 _MOST_SETS = 12

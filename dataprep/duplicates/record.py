@@ -46,7 +46,8 @@ class Deduplication:
 
 def announce(dropped: list[Dropped], among: str) -> None:
     """`among` names the rows that were checked, as in 'the 100 rows of train'."""
-    note(f"dedupe dropped {len(dropped):,} of {among}")
+    if dropped:
+        note(f"dedupe dropped {len(dropped):,} of {among}")
     warn_of_labels([(each.row, each.copy_of) for each in dropped if each.different_labels])
 
 

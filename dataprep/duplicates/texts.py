@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,24 +26,34 @@ _WRITTEN_WITHOUT_SPACES = (range(0x2E80, 0xA000), range(0x1F300, 0x40000))
 
 def sketch_texts(block: Array) -> Array:
     """The MinHash signature of each text. It is all 0 for a text without words."""
-    texts = [unicodedata.normalize("NFKC", text).casefold() for text in block.ravel().tolist()]
-    # In batches whose arrays fit in the processor's cache.
-    batch = np.cumsum([len(text) + 1 for text in texts]) // _BATCH_CHARACTERS
-    starts = np.unique(batch, return_index=True)[1].tolist()
-    spans = zip(starts, [*starts[1:], len(texts)], strict=True)
-    return np.concatenate([_signatures(texts[start:stop]) for start, stop in spans])
+    texts = block.ravel().tolist()
+    # In batches whose arrays fit in the processor's cache. A longer text is cut into pieces.
+    starts = [range(0, len(text) or 1, _BATCH_CHARACTERS) for text in texts]
+    pieces = [
+        unicodedata.normalize("NFKC", text[start : start + _BATCH_CHARACTERS]).casefold()
+        for text, each in zip(texts, starts, strict=True)
+        for start in each
+    ]
+    batch = np.cumsum([len(piece) + 1 for piece in pieces]) // _BATCH_CHARACTERS
+    edges = [*np.unique(batch, return_index=True)[1].tolist(), len(pieces)]
+    batches = (_lowest_hashes(pieces[start:stop]) for start, stop in pairwise(edges))
+    lowest, has_words = map(np.concatenate, zip(*batches, strict=True))
+    if len(pieces) > len(texts):
+        firsts = np.cumsum([0, *map(len, starts[:-1])])
+        lowest = np.minimum.reduceat(lowest, firsts)
+        has_words = np.logical_or.reduceat(has_words, firsts)
+    return np.asarray((lowest ^ lowest >> 16).astype(np.uint16) * has_words[:, None])
 
 
-def _signatures(texts: list[str]) -> Array:
+def _lowest_hashes(texts: list[str]) -> tuple[Array, Array]:
+    """For each text: the lowest of its word pairs by each hash, and whether it has any words."""
     words, firsts = _words(texts)
     # A 0 stands before and after each text, so its first and last words are in two pairs too.
     padded = np.append(np.insert(words, firsts, 0), np.uint64(0))
     pairs = scramble(padded[:-1] * np.uint64(3) + padded[1:], "pair").astype(np.uint32)
     starts = firsts + np.arange(len(texts))
     lowest = np.array([np.minimum.reduceat(pairs * factor, starts) for factor in _FACTORS])
-    signatures = (lowest ^ lowest >> 16).astype(np.uint16).T
-    signatures[np.diff(firsts, append=len(words)) == 0] = 0
-    return np.asarray(signatures)
+    return lowest.T, np.diff(firsts, append=len(words)) > 0
 
 
 def _words(texts: list[str]) -> tuple[Array, Array]:

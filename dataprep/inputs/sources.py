@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from dataprep import formats
 from dataprep.errors import DataprepError, UnknownColumnError, about, cause_of
-from dataprep.expressions import Expression, computed, verdicts
+from dataprep.expressions import computed
 from dataprep.formats import Input
 from dataprep.formats.contract import NamesColumns
 from dataprep.formats.select import fold
@@ -20,13 +20,13 @@ from dataprep.inputs.join import JoinOnNames
 from dataprep.inputs.lookup import Lookup
 from dataprep.inputs.plan import ColumnPlan, Formula, InputPlan, ItemPlan, Read
 from dataprep.inputs.read import read_columns
-from dataprep.inputs.split_lists import listed_rows
+from dataprep.inputs.split_claims import claims_on
 from dataprep.inputs.unnamed_dates import unnamed_dates
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import Join, Reading
 from dataprep.recipe.splits import Splits
 from dataprep.steps import Step
-from dataprep.table import Bad, Column, Field, InMemory, Workspace, concatenate_columns
+from dataprep.table import Bad, Column, Field, Workspace, concatenate_columns
 from dataprep.table.combine import Rejecting
 from dataprep.table.rows import row_of
 from dataprep.table.spiller import Spiller
@@ -200,17 +200,4 @@ def _with_splits(
     """With the splits' key, or with whether each split claims each row."""
     if splits.key is not None:
         return replace(table, split_key=spiller.seekable(table.named[splits.key]))
-    claims: dict[str, Column] = {}
-    for split, text in splits.conditions.items():
-        expression = Expression.parse(text)
-        columns = {name: spiller.seekable(table.named[name]) for name in expression.names}
-        claims[split] = verdicts(expression, columns, table.rows, Bad)
-    if splits.by is not None and listed_by is not None:
-        lists = {
-            split: [file for pattern in patterns for file in files[pattern]]
-            for split, patterns in splits.list_files.items()
-        }
-        with about("splits"):
-            listed = listed_rows(lists, spiller.seekable(listed_by), splits.by, spiller.work)
-        claims = {split: InMemory(rows) for split, rows in listed.items()}
-    return replace(table, claims=claims)
+    return replace(table, claims=claims_on(table, splits, listed_by, files, spiller))

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from dataprep.errors import DataprepError, about, warn
+from dataprep.expressions import Expression
 from dataprep.pipeline.part import Part
 from dataprep.recipe.splits import Splits
 from dataprep.splits.assign import assign_by_key
@@ -23,17 +24,18 @@ from dataprep.table.keys import key_blocks, why_absent
 def claimed_segments(splits: Splits, name: str, part: Part, valid: Rows) -> list[Segment]:
     """By `where` or `lists`. The rows that no split claims are left out, with a warning."""
     claims = claims_of(splits, part, valid)
-    telling = part.input.sources[splits.by or next(iter(part.input.sources))]
-    places = Picked(telling, narrow(part.origins, valid))
+    places = Picked(_places(splits, part), narrow(part.origins, valid))
+    unclaimed = ~np.logical_or.reduce([*claims.values()])
     with about("splits"):
-        require_disjoint(claims, places, may_nest=splits.lists is not None)
+        require_disjoint(claims, places)
+        if splits.rest is not None and unclaimed.any():
+            fail_or_skip(_undecided(splits, places.where(int(unclaimed.argmax()))))
     for split, own in claims.items():
         if not own.any():
             why = "its list names none of them" if splits.lists else "its `where` is true for none"
-            if split not in (splits.conditions or splits.list_files):
+            if split == splits.rest:
                 why = "the other splits claim them all"
             raise DataprepError(f"split '{split}' is empty: of {len(valid):,} rows, {why}")
-    unclaimed = ~np.logical_or.reduce([*claims.values()])
     if count := np.count_nonzero(unclaimed):
         warn(
             f"{count:,} of {len(valid):,} rows fall in no split and are left out, first "
@@ -45,12 +47,10 @@ def claimed_segments(splits: Splits, name: str, part: Part, valid: Rows) -> list
 def claims_of(splits: Splits, part: Part, valid: Rows) -> dict[str, Array]:
     """For each split of `where` or `lists`, whether it claims each of the `valid` rows."""
     claims = {}
-    rest = np.ones(len(valid), bool)
-    for split in splits.conditions or splits.list_files:
+    for split in sorted(splits.names, key=lambda name: name == splits.rest):
         with about(f"split '{split}'"):
             claims[split] = _each_row(part, valid, part.input.claims[split], "", np.asarray) > 0
-        rest &= ~claims[split]
-    return {split: claims.get(split, rest) for split in splits.names}
+    return {split: claims[split] for split in splits.names}
 
 
 def dealt_by_key(splits: Splits, part: Part, valid: Rows) -> Array:
@@ -62,14 +62,35 @@ def dealt_by_key(splits: Splits, part: Part, valid: Rows) -> Array:
 
 
 def unsplittable(splits: Splits, part: Part) -> dict[int, str]:
-    """The rows without a key, or for which a split's expression fails, and why."""
+    """The rows without a key, or for which a split's expression has no answer, and why."""
     bad: dict[int, str] = {}
     key = part.input.split_key
     for column in part.input.claims.values() if key is None else [key]:
         for _, _, reasons in _blocks(part, range(part.rows), column, splits.key or ""):
             bad |= reasons
     origins = indices(part.origins)
+    if splits.rest is not None:
+        rows = np.flatnonzero(~np.isin(origins, [*bad]))
+        claimed = np.logical_or.reduce([*claims_of(splits, part, rows).values()])
+        for origin in origins[rows[~claimed]].tolist():
+            bad[origin] = _undecided(splits, _places(splits, part).where(origin))
     return {row: bad[origins[row]] for row in np.flatnonzero(np.isin(origins, [*bad])).tolist()}
+
+
+def _places(splits: Splits, part: Part) -> Column:
+    """The column that names the input's rows in messages."""
+    return part.input.sources[splits.by or next(iter(part.input.sources))]
+
+
+def _undecided(splits: Splits, place: str) -> str:
+    if splits.by is not None:
+        return f"{place}: its '{splits.by}' is missing, so it could be in any split"
+    names = (name for text in splits.conditions.values() for name in Expression.parse(text).names)
+    first, *others = dict.fromkeys(names) or ["NAME"]
+    return (
+        f"{place}: its {' or '.join(map(repr, [first, *others]))} is missing, so it could be in any "
+        f"split. If such rows are the `rest`, start each condition with `not missing({first}) and`."
+    )
 
 
 def _each_row(

@@ -12,16 +12,18 @@ from dataprep.duplicates.index import Index, read_index, require_comparable
 from dataprep.duplicates.matches import NO_ROW
 from dataprep.duplicates.record import Deduplication, Dropped, announce, warn_of_labels
 from dataprep.errors import DataprepError, about, choices
+from dataprep.pipeline.choose import unsplittable
 from dataprep.pipeline.dealing import Dealer, History, roles_in
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.part import Part
+from dataprep.pipeline.shared_files import leave_out_shared_files
 from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.recipe.dedupe import Dedupe, losing_split
 from dataprep.report.labels import named_like_label
 from dataprep.splits.segments import Segment
 from dataprep.table import Array, Table
-from dataprep.table.blocks import as_range, indices, rows_of
+from dataprep.table.blocks import as_range, fail_or_skip, indices, rows_of
 from dataprep.table.equality import codes, column_hashes
 from dataprep.table.spiller import Spiller
 
@@ -100,9 +102,13 @@ def dedupe_and_split(
     """Random splits are dealt out of what `dedupe` leaves. Any others are made first, since only
     they can tell which rows are for training, and so lose their copies."""
     dedupe, splits = recipe.dedupe, recipe.splits
+    leave_out_shared_files(recipe, fitting)
     texts = _changed_texts(recipe, fitting)
     compared = [*dict.fromkeys([*(dedupe.by if dedupe else ()), *texts])]
     if compared and recipe.on_error == "fail":  # They are read again to be written: do it once.
+        if splits and recipe.divided:  # `find_bad_examples` would leave these out.
+            for reason in unsplittable(splits, fitting.parts[recipe.divided]).values():
+                fail_or_skip(f"splits: {reason}")
         fitting.find_bad_examples(compared)
     if splits is not None and not splits.random:
         fitting.split()
@@ -190,10 +196,11 @@ def _group_copies(
     families = find_families(comparison.index)
     copies = np.flatnonzero(families != np.arange(part.rows))
     sizes = np.bincount(families)
-    note(
-        f"dedupe keeps {sizes[sizes > 1].sum():,} rows together with their copies; "
-        f"the largest family has {sizes.max():,}"
-    )
+    if len(copies):
+        note(
+            f"dedupe keeps {sizes[sizes > 1].sum():,} rows together with their copies; "
+            f"the largest family has {sizes.max():,}"
+        )
     differing = copies[comparison.labels_differ(copies, families[copies], labels)]
     places = comparison.places(differing), comparison.places(families[differing])
     warn_of_labels([*zip(*places, strict=True)])

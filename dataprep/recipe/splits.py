@@ -18,7 +18,7 @@ _KINDS = {
     "fractions": ("stratify", "group", "key", "seed", "copies"),
     "folds": ("stratify", "group", "key", "seed", "copies", "fold"),
     "where": (),
-    "lists": ("by",),
+    "lists": ("by", "unmatched"),
 }
 """Each way to split, and the keys that go with it."""
 
@@ -59,6 +59,8 @@ class Splits(Options):
     """For each split, a file with a value of the source `by` on each line, or `rest`."""
     by: str | None = None
     """The source whose values the `lists` hold."""
+    unmatched: Literal["fail", "ignore"] = "fail"
+    """What to do with a line of a list that names no row, if another split takes the `rest`."""
     of: str | None = None
     """The split of `from` to divide."""
     stratify: str | None = None
@@ -144,6 +146,12 @@ class Splits(Options):
     def kept_together(self) -> str | None:
         """The source whose rows of one value all go to one split."""
         return self.group or self.key or self.by
+
+    @property
+    def rest(self) -> str | None:
+        """The split of `where` or `lists` that takes the rest."""
+        others = self.conditions or self.list_files
+        return next((name for name in self.where or self.lists or () if name not in others), None)
 
     @property
     def conditions(self) -> dict[str, str]:

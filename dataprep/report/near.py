@@ -84,7 +84,9 @@ class NearSurvey:
     ) -> None:
         """`labels` has a number for each stored row of each source of labels."""
         index = read_index([[column]], near, self.threads)
-        names = [name for name, sources in self.splits.items() if source in sources]
+        names = {
+            name: sources[source] for name, sources in self.splits.items() if source in sources
+        }
         pairs = [*pairs_to_compare(names), *zip(names, names, strict=True)]
         found = [self._closest(index, source, *pair) for pair in pairs if self.wanted & {*pair}]
         shown: list[SimilarPair] = []

@@ -1,46 +1,43 @@
 """Examples that occur more than once: across splits, within one, or with different labels."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import combinations
 
 import numpy as np
 
 from dataprep.report.model import Conflict, Duplicates, Leak, Overlap
 from dataprep.report.searching import find, first_rows, ordered, pick, pieces
+from dataprep.splits.overlaps import in_other_folds, is_declared
 from dataprep.store.description import Splits
 from dataprep.table import Array, Rows
 from dataprep.table.blocks import narrow
 from dataprep.table.equality import Hashes
 
 SAMPLES = 6
-_FOLD = re.compile(r"(?:train|valid)_(\d+)")
 
 RowsBySplit = Mapping[str, Rows]
 
 
-def pairs_to_compare(splits: Collection[str]) -> list[tuple[str, str]]:
-    """Every two splits, but for those of different folds, which overlap by design."""
-    folds = {
-        name: match[1]
-        for name in splits
-        if (match := _FOLD.fullmatch(name))
-        and f"train_{match[1]}" in splits
-        and f"valid_{match[1]}" in splits
-    }
-    return [
-        (first, second)
-        for first, second in combinations(splits, 2)
-        if first not in folds or second not in folds or folds[first] == folds[second]
-    ]
+def pairs_to_compare(splits: RowsBySplit) -> list[tuple[str, str]]:
+    """Every two splits but those that overlap by design: other folds, or a union and its part."""
+
+    def by_design(first: str, second: str) -> bool:
+        if in_other_folds(first, second, splits):
+            return True
+        sizes = {name: len(splits[name]) for name in (first, second)}
+        shared = _shared(splits[first], splits[second])
+        return is_declared(sizes, shared)
+
+    return [pair for pair in combinations(splits, 2) if not by_design(*pair)]
 
 
 def find_overlaps(splits: Splits) -> Iterator[Overlap]:
-    for first, second in pairs_to_compare(splits):
-        sources = splits[first].keys() & splits[second].keys()
-        shared = (_shared(splits[first][name], splits[second][name]) for name in sources)
-        if rows := max(shared, default=0):
-            yield Overlap((first, second), rows)
+    most: dict[tuple[str, str], int] = {}
+    for source in dict.fromkeys(name for sources in splits.values() for name in sources):
+        rows = {split: sources[source] for split, sources in splits.items() if source in sources}
+        for pair in pairs_to_compare(rows):
+            most[pair] = max(most.get(pair, 0), _shared(rows[pair[0]], rows[pair[1]]))
+    return (Overlap(pair, count) for pair, count in most.items() if count)
 
 
 def _shared(first: Rows, second: Rows) -> int:

@@ -32,6 +32,7 @@ from dataprep.report.model import (
 from dataprep.report.scan import Scan, scan
 from dataprep.report.searching import ordered, pieces
 from dataprep.splits.history import equal_by_chance
+from dataprep.splits.overlaps import trains
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Rows
 from dataprep.table.equality import Hashes
@@ -83,10 +84,6 @@ def surveyed(
     )
 
 
-def _trains(split: str) -> bool:
-    return split.lower().startswith("train")
-
-
 def _is_category(content: Content, keys: Hashes, splits: Mapping[str, Rows], alone: bool) -> bool:
     """Repeats are counted within one split, or splits that copy each other would pass for this."""
     largest = max(splits.values(), key=len, default=range(0))
@@ -115,7 +112,7 @@ class _Survey:
         self.labels: dict[str, Array] = {}
         splits = stored.description.splits
         # A leak is counted in the later split of a pair, which should be the held-out one.
-        self.splits = {name: splits[name] for name in sorted(splits, key=lambda s: not _trains(s))}
+        self.splits = {name: splits[name] for name in sorted(splits, key=lambda s: not trains(s))}
         self.stats: dict[str, dict[str, Stats]] = {name: {} for name in splits}
         self.compared: list[str] = []
         self.leaks: list[Leak] = []
@@ -142,7 +139,7 @@ class _Survey:
             self.labels[source] = found.keys
         else:
             self._compare(source, column, found, rows)
-        for split in filter(_trains, rows if is_label else ()):
+        for split in filter(trains, rows if is_label else ()):
             counts = self.stats[split][source].classes or {}
             absent = [name for name, count in counts.items() if not count]
             self.missing.append(MissingClasses(source, split, absent))

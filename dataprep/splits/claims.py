@@ -5,21 +5,22 @@ from itertools import combinations
 
 import numpy as np
 
-from dataprep.errors import DataprepError, warn
+from dataprep.errors import DataprepError
+from dataprep.splits.overlaps import in_other_folds, is_declared
 from dataprep.splits.segments import Segment
 from dataprep.table import Array, Column
 from dataprep.table.blocks import as_range
 
 
-def require_disjoint(claims: Mapping[str, Array], places: Column, may_nest: bool) -> None:
-    """Published lists `may_nest`, as `trainval` holds all of `train`. That is only a warning."""
+def require_disjoint(claims: Mapping[str, Array], places: Column) -> None:
+    """But for folds, and for a union, as `trainval` holds all of `train`."""
     for (first, ours), (second, theirs) in combinations(claims.items(), 2):
-        if shared := int((both := ours & theirs).sum()):
+        shared = int((both := ours & theirs).sum())
+        sizes = {first: int(ours.sum()), second: int(theirs.sum())}
+        if shared and not (is_declared(sizes, shared) or in_other_folds(first, second, claims)):
             place = places.where(int(both.argmax()))
-            if not (may_nest and shared in (ours.sum(), theirs.sum())):
-                more = f", and so do {shared - 1:,} more rows" * (shared > 1)
-                raise DataprepError(f"{place} belongs to both '{first}' and '{second}'{more}")
-            warn(f"the splits {first} and {second} share {shared:,} rows, the first at {place}")
+            more = f", and so do {shared - 1:,} more rows" * (shared > 1)
+            raise DataprepError(f"{place} belongs to both '{first}' and '{second}'{more}")
 
 
 def by_claims(

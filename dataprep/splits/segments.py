@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from dataprep.errors import DataprepError, about, listing, warn
 from dataprep.randomness import permutation
 from dataprep.ranges import parse_range, within
+from dataprep.splits.overlaps import in_other_folds, is_declared, is_leak
 from dataprep.table import Rows
 from dataprep.table.blocks import as_range, indices, narrow
 
@@ -56,6 +57,7 @@ def by_rows(part: str, count: int, splits: Mapping[str, Any]) -> list[Segment]:
     for name, given in splits.items():
         with about(f"split '{name}'"):
             spans[name] = within(bounds_of(given), count, "rows")
+    _check_overlaps(spans)
     edges = {0, count, *(edge for span in spans.values() for edge in (span.start, span.stop))}
     segments = [
         Segment(part, range(start, stop), tuple(name for name in spans if start in spans[name]))
@@ -64,9 +66,23 @@ def by_rows(part: str, count: int, splits: Mapping[str, Any]) -> list[Segment]:
     if unused := [segment.rows for segment in segments if not segment.splits]:
         spelt = listing(f"{rows[0]}:{rows[-1] + 1}" for rows in unused)
         warn(f"{sum(map(len, unused))} of {count} rows fall in no split: {spelt}")
-    if shared := next((segment for segment in segments if len(segment.splits) > 1), None):
-        warn(f"the splits {listing(shared.splits)} overlap, from row {shared.rows[0]}")
     return segments
+
+
+def _check_overlaps(spans: Mapping[str, range]) -> None:
+    for (first, ours), (second, theirs) in combinations(spans.items(), 2):
+        shared = range(max(ours.start, theirs.start), min(ours.stop, theirs.stop))
+        sizes = {first: len(ours), second: len(theirs)}
+        problem = (
+            f"the splits {first}, {second} overlap: they share rows {shared.start}:{shared.stop}"
+        )
+        if is_leak(sizes, len(shared), spans):
+            raise DataprepError(
+                f"{problem}, so a model would be tested on rows that it has learnt from. Make one "
+                "range stop where the other starts, as in 0:800 and 800:."
+            )
+        if shared and not (is_declared(sizes, len(shared)) or in_other_folds(first, second, spans)):
+            warn(problem)
 
 
 def without(segments: Sequence[Segment], bad: Mapping[str, Collection[int]]) -> list[Segment]:

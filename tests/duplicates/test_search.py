@@ -1,5 +1,6 @@
 """The search for near copies, against plain arithmetic on all pairs."""
 
+import tracemalloc
 from itertools import pairwise
 
 import numpy as np
@@ -7,8 +8,9 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 
 from dataprep.duplicates.copies import find_copies, find_families
-from dataprep.duplicates.texts import Texts
+from dataprep.duplicates.texts import Texts, sketch_texts
 from dataprep.duplicates.vectors import Vectors
+from dataprep.table import TEXT
 from tests.duplicates.examples import arc, cosines, index_of, prose, scene
 
 
@@ -171,3 +173,17 @@ def test_rows_that_are_all_alike_do_not_make_the_search_quadratic(crowd, monkeyp
         values = CROWDS[crowd](count)
         assert len(stay(index_of(values))) == (1 if crowd.startswith("one") else len(values))
     assert compared[1] <= 2.5 * compared[0]
+
+
+def test_a_very_long_text_is_sketched_a_piece_at_a_time():
+    words = [f"w{number}" for number in np.random.default_rng(0).integers(10**6, size=400_000)]
+    texts = np.array(["a b", " ".join(words), "", " ".join(words[40_000:])], TEXT)
+    tracemalloc.start()
+    sketches = Texts(sketch_texts(texts))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert sketches.similarity(np.array([1, 1]), np.array([3, 0])) == pytest.approx(
+        [0.9, 0], abs=0.08
+    )
+    assert sketches.blank.tolist() == [False, False, True, False]
+    assert peak < 60 << 20

@@ -4,11 +4,13 @@ import json
 
 import pytest
 
+from dataprep import DataprepError
 from tests.release_1.cases import CASES, FROZEN, numbered_rows, order_of
 from tests.release_1.inputs import write_inputs
 
 RESULTS = json.loads((FROZEN / "results.json").read_text())
 CHECKPOINTS = json.loads((FROZEN / "checkpoints.json").read_text())
+LEAKING = [name for name in RESULTS if name.endswith("rows that overlap")]
 
 pytestmark = pytest.mark.filterwarnings("ignore::dataprep.DataprepWarning")
 
@@ -22,7 +24,14 @@ def inputs(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", CASES | RESULTS)
+@pytest.mark.parametrize("name", LEAKING)
+def test_ranges_that_put_test_rows_in_training_are_now_refused(name, inputs, tmp_path, monkeypatch):
+    monkeypatch.chdir(inputs)
+    with pytest.raises(DataprepError, match="train, test overlap"):
+        CASES[name](tmp_path / "out.hdf5")
+
+
+@pytest.mark.parametrize("name", [name for name in CASES | RESULTS if name not in LEAKING])
 def test_the_result_is_that_of_release_1(name, inputs, tmp_path, monkeypatch):
     monkeypatch.chdir(inputs)
     assert CASES[name](tmp_path / "out.hdf5") == RESULTS[name]

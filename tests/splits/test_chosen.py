@@ -36,8 +36,37 @@ def shades(found):
 @pytest.mark.parametrize("flags", ["", "--shard-rows 2"])
 def test_the_rest_takes_the_rows_for_which_no_expression_is_true(flags):
     write(t_csv=SALES)
-    found = ids(IDS + "splits: {where: {test: year(day) >= 2020, train: rest}}", flags)
-    assert found == {"test": [1, 3], "train": [0, 2, 4]}
+    where = "{test: not missing(day) and year(day) >= 2020, train: rest}"
+    assert ids(IDS + f"splits: {{where: {where}}}", flags) == {"test": [1, 3], "train": [0, 2, 4]}
+
+
+@pytest.mark.parametrize("more", ["", "dedupe: id\n"])
+@pytest.mark.parametrize(
+    "splits",
+    [
+        "where: {test: day > '2020-01-01', train: rest}",
+        "lists: {test: a.txt, train: rest}, by: day",
+    ],
+)
+def test_an_undated_row_is_a_bad_example_and_not_the_rest(splits, more):
+    write(t_csv=SALES, a_txt="2020-01-02\n2021-01-01\n")
+    recipe = "from: t.csv\nsources: {id: {select: id}, day: {select: day}}\n"
+    recipe += f"splits: {{{splits}}}\n{more}"
+    assert "its 'day' is missing" in refusal(recipe)
+    assert ids(recipe + "on_error: skip") == {"test": [1, 3], "train": [0, 2]}
+
+
+def test_lines_that_name_no_row_do_not_let_their_rows_fall_into_the_rest():
+    for shade, name in enumerate(["cat/a", "cat/b", "cat/c"]):
+        picture(f"photos/{name}.png", shade)
+    recipe = PHOTOS.replace("train.txt", "rest")
+    write(test_txt="a\nB.PNG\n")
+    assert shades(build(recipe)) == {"train": [2], "test": [0, 1]}
+    Path("out.hdf5").unlink()
+    write(test_txt="a\nd\n")
+    assert "first 'd'" in refusal(recipe)
+    found = build(recipe.replace("by: name", "by: name, unmatched: ignore"))
+    assert shades(found) == {"train": [1, 2], "test": [0]}
 
 
 def test_rows_that_no_split_claims_are_left_out_with_a_warning():
@@ -67,7 +96,7 @@ def test_splits_without_a_clear_meaning_are_refused(splits, message):
 
 def test_a_date_that_does_not_parse_is_a_bad_example_unless_where_drops_it():
     write(t_csv=SALES + "5,soon,b\n")
-    recipe = IDS + "splits: {where: {test: year(day) >= 2020, train: rest}}\n"
+    recipe = IDS + "splits: {where: {test: not missing(day) and year(day) > 2019, train: rest}}\n"
     assert "soon" in refusal(recipe)
     expected = {"test": [1, 3], "train": [0, 2, 4]}
     assert ids(recipe + "where: id != 5") == expected

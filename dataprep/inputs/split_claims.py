@@ -1,0 +1,184 @@
+"""Which rows each split claims, by an expression in `where` or by a published list."""
+
+import ast
+import posixpath
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from dataprep import formats
+from dataprep.errors import DataprepError, about
+from dataprep.expressions import Expression, verdicts
+from dataprep.formats import Input, Want
+from dataprep.formats.text import Text
+from dataprep.inputs.input_table import InputTable
+from dataprep.inputs.names import NameIndex
+from dataprep.progress import note
+from dataprep.recipe.splits import Splits
+from dataprep.table import Array, Bad, Column, Field, InMemory, Mapped, Workspace
+from dataprep.table.equality import spellings
+from dataprep.table.keys import key_blocks
+from dataprep.table.spiller import Spiller
+
+Entries = dict[str, list[str]]
+"""Each line of the lists, and the splits that have it."""
+
+
+def claims_on(
+    table: InputTable,
+    splits: Splits,
+    by: Column | None,
+    files: Mapping[str, list[Input]],
+    spiller: Spiller,
+) -> dict[str, Column]:
+    """For each split, whether it claims each row. `by` has the values that the lists hold.
+
+    The `rest` claims only the rows that are known to be in no other split. A row that lacks the
+    value that would tell is claimed by none.
+    """
+    if splits.by is not None and by is not None:
+        lists = {
+            split: [file for pattern in patterns for file in files[pattern]]
+            for split, patterns in splits.list_files.items()
+        }
+        by, must_match = (
+            spiller.seekable(by),
+            splits.rest is not None and splits.unmatched == "fail",
+        )
+        with about("splits"):
+            listed = listed_rows(lists, by, splits.by, spiller.work, must_match)
+        if splits.rest is not None:
+            absent = np.concatenate([block.absent for block in key_blocks(by)])
+            listed[splits.rest] = _none(absent, *listed.values())
+        return {split: InMemory(rows) for split, rows in listed.items()}
+    claims, denials = {}, []
+    for split, text in splits.conditions.items():
+        expression = Expression.parse(text)
+        columns = {name: spiller.seekable(table.named[name]) for name in expression.names}
+        claims[split] = verdicts(expression, columns, table.rows, Bad)
+        negated = ast.copy_location(ast.UnaryOp(ast.Not(), expression.tree), expression.tree)
+        denials.append(verdicts(replace(expression, tree=negated), columns, table.rows, Bad))
+    if splits.rest is not None:
+        inputs = denials or [InMemory(np.ones(table.rows, bool))]
+        claims[splits.rest] = Mapped(inputs, _all, Field(np.dtype(bool)), Bad)
+    return claims
+
+
+def _all(*blocks: Array) -> Array:
+    return np.asarray(np.all(blocks, axis=0))
+
+
+def _none(*blocks: Array) -> Array:
+    return np.asarray(~np.any(blocks, axis=0))
+
+
+def listed_rows(
+    lists: Mapping[str, Sequence[Input]],
+    by: Column,
+    name: str,
+    work: Workspace,
+    must_match: bool = False,
+) -> dict[str, Array]:
+    """For each split, whether its list has each row's value of `by`, the source called `name`."""
+    is_text = by.field.dtype.kind in "ST"
+    entries: Entries = {}
+    for split, files in lists.items():
+        lines = formats.read_table(Text(), files, {"": Want()}, work)[""]
+        for block in key_blocks(lines):
+            for line in spellings(block.values, as_numbers=not is_text):
+                if split not in entries.setdefault(line, []):
+                    entries[line].append(split)
+
+    values: dict[str, int] = {"": 0}  # Numbered. A row without a value has the first.
+    numbers = np.empty(by.rows, np.int64)
+    for block in key_blocks(by):
+        distinct, places = np.unique(block.values, return_inverse=True)
+        own = [values.setdefault(v, len(values)) for v in spellings(distinct, as_numbers=False)]
+        numbers[block.rows] = np.where(block.absent, 0, np.array(own)[places])
+
+    matches = {value: [value] for value in values if value in entries}
+    if is_text:
+        matches |= _as_files([v for v in values if v and v not in entries], entries, matches)
+        matches |= _in_other_case([v for v in values if v and v not in matches], entries, matches)
+    example = next((value for value in values if value), "")
+    _report_unmatched(entries, matches, name, example, must_match)
+    claimed = {split: np.zeros(len(values), bool) for split in lists}
+    for value, lines_of_value in matches.items():
+        for split in (split for line in lines_of_value for split in entries[line]):
+            claimed[split][values[value]] = True
+    return {split: own[numbers] for split, own in claimed.items()}
+
+
+def _as_files(
+    values: list[str], entries: Entries, exact: Mapping[str, list[str]]
+) -> dict[str, list[str]]:
+    """The lines that name each value with more or fewer folders, or with or without an extension.
+
+    A line that is exactly some value names no other.
+    """
+    owners: dict[str, str] = {}
+    matches: dict[str, list[str]] = {}
+    for split in dict.fromkeys(split for own in entries.values() for split in own):
+        lines = [line for line, own in entries.items() if split in own and line not in exact]
+        whole = NameIndex(enumerate(lines))
+        stems = NameIndex(enumerate(posixpath.splitext(line)[0] for line in lines))
+        for value in values if lines else ():
+            path = value.replace("\\", "/")
+            mention = whole.find_file(path)
+            if mention is None and not posixpath.splitext(path)[1]:
+                mention = stems.find_file(path)
+            if mention is None:
+                continue
+            line = lines[mention.row]
+            if owners.setdefault(line, value) != value:
+                raise DataprepError(
+                    f"'{line}' in the list of '{split}' could mean {owners[line]} or {value}. "
+                    "Put the folders and extensions in the list."
+                )
+            matches.setdefault(value, []).append(line)
+    return matches
+
+
+def _in_other_case(
+    values: list[str], entries: Entries, matches: Mapping[str, list[str]]
+) -> dict[str, list[str]]:
+    """Among the values and lines that are left, those that differ only in letter case."""
+    matched = {line for lines in matches.values() for line in lines}
+    lines = {line.casefold(): line for line in entries if line not in matched}
+    if not lines:
+        return {}
+    counts = Counter(value.casefold() for value in values)
+    folded = {value.casefold(): value for value in values if counts[value.casefold()] == 1}
+    left = {key: entries[line] for key, line in lines.items()}
+    pairs = {key: [key] for key in folded if key in left}
+    pairs |= _as_files([key for key in folded if key not in left], left, pairs)
+    return {folded[key]: [lines[line] for line in each] for key, each in pairs.items()}
+
+
+def _report_unmatched(
+    entries: Entries, matches: Mapping[str, list[str]], name: str, example: str, must_match: bool
+) -> None:
+    matched = {line for lines in matches.values() for line in lines}
+    for split in dict.fromkeys(split for own in entries.values() for split in own):
+        lines = [line for line, own in entries.items() if split in own]
+        unmatched = [line for line in lines if line not in matched]
+        if len(unmatched) == len(lines):
+            raise DataprepError(
+                f"split '{split}' is empty: its list has lines such as '{lines[0]}', but '{name}' "
+                f"has values such as '{example}'"
+            )
+        if not unmatched:
+            continue
+        problem = (
+            f"{len(unmatched):,} of the {len(lines):,} lines in the list of '{split}' are no "
+            f"value of '{name}', first '{unmatched[0]}'"
+        )
+        if must_match:
+            raise DataprepError(
+                f"{problem}. If those rows are here under other names, they would fall into the "
+                "`rest`, so correct the list. If they are not here, put `unmatched: ignore` in "
+                "`splits`."
+            )
+        note(problem)
