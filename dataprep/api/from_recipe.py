@@ -130,9 +130,10 @@ def _write(
             lambda: hashed().file_hashes,
             may_reuse=destination.earlier is not None and not options.force,
         )
-        trial = bool(output.limit)
-        history = History(lock, destination.replaced, earlier.file_hashes, trial) if lock else None
-        other = Like(like) if like else None
+        trial, other = bool(output.limit), Like(like) if like else None
+        history = None
+        if lock is not None:
+            history = History(lock, destination.replaced, earlier.path, earlier.file_hashes, trial)
         planned = read_and_plan(loaded, located, options.settings, spiller, other, earlier, history)
         if like is not None and not options.allow_differences:
             require_same_values(planned.pipeline, like)

@@ -1,3 +1,5 @@
+import re
+import shlex
 from pathlib import Path
 
 import click
@@ -36,6 +38,12 @@ _NEED_BATCH_SIZE = ("count", "drop-last", "world-size")
 )
 @click.option("--strict", is_flag=True, help="Exit with status 1 on a finding or a difference.")
 @click.option(
+    "--accept",
+    metavar="TEXT",
+    multiple=True,
+    help="Let --strict pass the findings that start with this text. * stands for any text.",
+)
+@click.option(
     "--html",
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the statistics as a page with pictures.",
@@ -54,6 +62,7 @@ def inspect(
     similarity: float | None,
     group: tuple[str, ...],
     strict: bool,
+    accept: tuple[str, ...],
     html: Path | None,
     diff: str | None,
 ) -> None:
@@ -71,7 +80,7 @@ def inspect(
     _check_usage(click.get_current_context())
     path = dataset_path(dataset)
     if diff:
-        return _show_differences(path, dataset_path(diff), split, json, strict)
+        return _show_differences(path, dataset_path(diff), split, json, strict, accept)
     if html:
         _check_page(html, path)
     from dataprep import report
@@ -101,9 +110,18 @@ def inspect(
         from dataprep.cli.terminal import render
 
         click.echo(render(found))
-    if strict and found.findings:
-        raise DataprepError(f"{path} fails --strict: {listing(found.findings, most=1)}")
+    if strict and (findings := _unaccepted(found.findings, accept)):
+        without_samples = re.sub(r"\): .*", ")", findings[0])
+        raise DataprepError(
+            f"{path} fails --strict: {listing(findings, most=1)}\n"
+            f"If that is as it should be, add: --accept {shlex.quote(without_samples)}"
+        )
     return None
+
+
+def _unaccepted(findings: list[str], accept: tuple[str, ...]) -> list[str]:
+    patterns = [".*".join(map(re.escape, text.split("*"))) for text in accept if text]
+    return [each for each in findings if not any(re.match(p, each) for p in patterns)]
 
 
 def _check_usage(context: click.Context) -> None:
@@ -111,6 +129,8 @@ def _check_usage(context: click.Context) -> None:
     for option, others in _EXCLUDES.items():
         if option in given and (clashes := [other for other in others if other in given]):
             raise click.UsageError(f"--{option} and --{clashes[0]} cannot be used together.")
+    if "accept" in given and "strict" not in given:
+        raise click.UsageError("--accept needs --strict.")
     for option in _NEED_BATCH_SIZE:
         if option in given and "batch-size" not in given:
             raise click.UsageError(f"--{option} needs --batch-size.")
@@ -128,7 +148,9 @@ def _check_page(page: Path, dataset: Path) -> None:
         raise DataprepError(f"{page} is not a page's name. Give --html one such as report.html.")
 
 
-def _show_differences(path: Path, other: Path, split: str | None, json: bool, strict: bool) -> None:
+def _show_differences(
+    path: Path, other: Path, split: str | None, json: bool, strict: bool, accept: tuple[str, ...]
+) -> None:
     from dataprep.report.diff import differences
 
     found, rows = differences(path, other, split)
@@ -138,7 +160,7 @@ def _show_differences(path: Path, other: Path, split: str | None, json: bool, st
         verdict = "differ:" if found else "hold the same data"
         for line in [f"{path} and {other} {verdict}", *(f"  {line}" for line in found)]:
             click.echo(printable(line))
-    if strict and found:
+    if strict and _unaccepted(found, accept):
         raise DataprepError(f"{path} fails --strict: it differs from {other}")
 
 

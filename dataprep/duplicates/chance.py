@@ -44,6 +44,8 @@ class Content(Enum):
 
         Pictures that were repeated to balance the classes are more, and the classic leak.
         """
+        if self is Content.PHRASE and not alone:
+            return 2 * distinct < rows
         most = {Content.LARGE: 4 if alone else 20, Content.SMALL_ARRAY: 1000}.get(self, rows)
         return distinct <= min(most, rows // 3)
 
@@ -52,8 +54,16 @@ def is_short_row(field: Field) -> bool:
     return field.shape == (len(field.columns or ()),) and field.fixed_shape < (WIDE_ROW,)
 
 
-def content_of(column: Column, alone: bool) -> Content:
-    """A source is `alone` if all the others are labels or names, so that it is the example."""
+def content_of(column: Column, alone: bool, joined: bool = False) -> Content:
+    """A source is `alone` if all the others are labels or names, so that it is the example.
+
+    What is `joined` from a table of users or products repeats with their ids, unless it is large.
+    """
+    content = _content(column, alone)
+    return Content.CELL if joined and content is not Content.LARGE else content
+
+
+def _content(column: Column, alone: bool) -> Content:
     field = column.field
     values = math.prod(field.fixed_shape)
     if field.classes:

@@ -88,8 +88,9 @@ def _undecided(splits: Splits, place: str) -> str:
     names = (name for text in splits.conditions.values() for name in Expression.parse(text).names)
     first, *others = dict.fromkeys(names) or ["NAME"]
     return (
-        f"{place}: its {' or '.join(map(repr, [first, *others]))} is missing, so it could be in any "
-        f"split. If such rows are the `rest`, start each condition with `not missing({first}) and`."
+        f"{place}: its {' or '.join(map(repr, [first, *others]))} is missing, so it could be in "
+        "any split. If such rows are the `rest`, start each condition with "
+        f"`not missing({first}) and`."
     )
 
 

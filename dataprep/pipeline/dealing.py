@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from dataprep.inputs.stamps import digest_of
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.row_contents import Roles, RowContents
 from dataprep.pipeline.row_keys import FileHashes
+from dataprep.pipeline.stored_deal import shares_in
 from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.recipe.geometry import kind_of
@@ -32,6 +34,7 @@ class History:
     lock: Lock
     replaced: Record | None
     """Of the dataset that this build replaces."""
+    replaced_path: Path
     file_hashes: Callable[[], FileHashes]
     trial: bool = False
     attachments: dict[str, bytes] = field(default_factory=dict)
@@ -42,6 +45,8 @@ class History:
         by_lock = self._recall(locked, contents)
         shares = assign(by_lock)
         by_dataset = self._recall(earlier, contents)
+        if self.replaced and ATTACHMENT not in self.replaced.attachments and not self.trial:
+            by_dataset = shares_in(self.replaced_path, self.lock.rule, contents)
         kept = by_dataset if by_lock is None else by_lock
         if by_lock is not None and by_dataset is not None:
             kept = np.where(by_lock == UNDEALT, by_dataset, by_lock)

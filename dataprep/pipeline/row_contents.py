@@ -131,13 +131,14 @@ class RowContents:
         if (column := self.part.input.sources.get(name)) is None:
             return False
         alone = len(self._examples) == 1
+        joined = name in self.part.input.readings and self.part.input.readings[name].joined
         if self._is_encoded(name):
-            if (reading := self.part.input.readings.get(name)) and reading.joined:
+            if joined:
                 return True  # However few the files are that the rows name.
             content, alone = Content.LARGE, True
         else:
             with about(f"source '{name}'"):
-                content = content_of(column, alone)
+                content = content_of(column, alone, joined)
         if not content.can_be_copied:
             return False
         numbers, _ = self._hash(self._parts_of(name))

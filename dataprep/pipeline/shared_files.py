@@ -61,7 +61,7 @@ def _shared_rows(recipe: Recipe, inputs: dict[str, InputTable]) -> tuple[Array, 
             if is_shared.any():
                 file = np.cumsum(each.sizes).searchsorted(indices(each.positions), "right")
                 in_both |= is_shared[file]
-                files = files or [name for name in each.names if name in held_out]
+                files = files or [name for name in dict.fromkeys(each.names) if name in held_out]
         if not (shared := shared & in_both).any():
             break
     return shared & bool(files), files

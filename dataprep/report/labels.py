@@ -116,6 +116,9 @@ def find_classes(column: Column, keys: Hashes) -> Classes | None:
         if (found := _label_values(block.reshape(len(block), -1))) is None:
             return None
         values += found
+    are_numbers = field.dtype.kind in "iuf" and not field.classes
+    if are_numbers and max(values) - min(values) > 2 * len(values) > 2 * _ALWAYS_CLASSES:
+        return None  # Labels are numbered without many gaps, unlike prices.
     declared = {} if field.dtype.kind in "ST" else dict(enumerate(field.classes or ()))
     names = {value: declared.get(value, str(value)) for value in sorted({*declared, *values})}
     places = {name: place for place, name in enumerate(dict.fromkeys(names.values()))}

@@ -11,7 +11,7 @@ from dataprep.progress import Advance, progress
 from dataprep.randomness import scramble
 from dataprep.report import repeats
 from dataprep.report.groups import find_group_leaks, group_sources
-from dataprep.report.kinds import kinds_of
+from dataprep.report.kinds import kinds_of, recipe_part
 from dataprep.report.labels import (
     Classes,
     example_sources,
@@ -38,6 +38,8 @@ from dataprep.table import Array, Column, Rows
 from dataprep.table.equality import Hashes
 
 _MOST_THREADS = 4  # Each holds a few blocks, and memory is not to follow the number of cores.
+_MOST_UNNAMED_CLASSES = 100
+"""A source with more, and without a label's name, holds ids, of which some are always new."""
 
 
 def surveyed(
@@ -142,12 +144,14 @@ class _Survey:
         for split in filter(trains, rows if is_label else ()):
             counts = self.stats[split][source].classes or {}
             absent = [name for name, count in counts.items() if not count]
-            self.missing.append(MissingClasses(source, split, absent))
+            if named_like_label(source) or kind.annotation or len(counts) <= _MOST_UNNAMED_CLASSES:
+                self.missing.append(MissingClasses(source, split, absent))
 
     def _content(self, source: str, column: Column) -> Content:
         if source not in self._examples or (source in self.groups and single(column.field)):
             return Content.CELL
-        content = content_of(column, alone=len(self._examples) == 1)
+        joined = recipe_part(self._stored.description, "sources", source, "join") is not None
+        content = content_of(column, len(self._examples) == 1, joined)
         by_chance = self._kinds[source].short_row or source in self._by_chance
         return Content.SHORT_ROW if by_chance and content.can_be_copied else content
 

@@ -116,9 +116,10 @@ def test_a_shape_that_would_scramble_is_refused():
 
 
 def test_a_split_may_lack_a_source():
+    arrays(unlabelled=np.load("x.npy") + 1)
     found = build("""
         sources:
-          features: {from: {test: x.npy, train: [x.npy, x.npy]}}
+          features: {from: {test: unlabelled.npy, train: [x.npy, x.npy]}}
           targets: {from: {train: [y.npy, y.npy]}}
     """)
     assert list(found["test"]) == list(fuel_rows("out.hdf5", "test")) == ["features"]

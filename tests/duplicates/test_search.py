@@ -148,7 +148,7 @@ CROWDS = {
     "blank images": lambda count: np.arange(count, dtype="f4").repeat(64).reshape(-1, 8, 8),
     "empty texts": lambda count: [
         "",
-        *(f"{n:b}".replace("0", " ").replace("1", ".") for n in range(count)),
+        *(f"{n:b}".replace("0", ",").replace("1", ".") for n in range(count)),
     ],
     "one picture": dim_pictures,
     "one letter": lambda count: [f"{prose(0, 20)} {n}" for n in range(count)],

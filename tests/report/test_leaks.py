@@ -114,7 +114,10 @@ def test_folds_overlap_by_design_but_are_still_searched():
         np.save("x.npy", x[:30])
         np.save("t.npy", x[30:])
         source = {"from": {"train": "x.npy", "test": "t.npy"}}
-        recipe = {"sources": {"x": source}, "splits": {"of": "train", "folds": 3}}
+        recipe = {
+            "sources": {"x": source},
+            "splits": {"of": "train", "folds": 3, "copies": "ignore"},
+        }
         report = dataprep.inspect(dataprep.to_h5(recipe, output="f.hdf5"), stats=True)
         assert not report.overlaps
         return [leak.splits for leak in report.leaks]
@@ -157,3 +160,24 @@ def test_short_rows_and_ids_leak_only_if_far_more_match_than_by_chance():
     assert findings(rows[:400], rows[400:]) == []
     (leak,) = findings(rows, rows[400:])
     assert leak.startswith("leak: 100 rows of test also in train (x)")
+
+
+def test_strict_passes_a_finding_that_is_accepted_until_it_grows():
+    x = noise(100, 9).astype("f4")
+    x[90], x[3, 0] = x[7], np.nan
+    foreign("d.hdf5", {"x": x}, SPLITS)
+    advice = error_of("inspect d.hdf5 --strict").partition("add: ")[2].strip()
+    assert "not finite" in error_of(f"inspect d.hdf5 --strict {advice}")
+    command = f"inspect d.hdf5 --strict {advice} --accept 'not finite*(x)'"
+    assert "1 row of test also in train" in run(command).stdout
+    x[91] = x[8]
+    foreign("d.hdf5", {"x": x}, SPLITS)
+    assert "2 rows of test" in error_of(command)
+
+
+def test_ids_prices_and_ratings_are_no_classes_that_training_could_lack():
+    random = np.random.default_rng(0)
+    users, splits = random.integers(300, size=1000), {"train": (0, 500), "test": (500, 1000)}
+    assert report_on({"user": users, "rating": users % 10 / 2}, splits).findings == []
+    assert report_on({"targets": users * 37}, splits).findings == []
+    assert report_on({"targets": users}, splits).missing_classes

@@ -9,7 +9,6 @@ import pytest
 from PIL import Image
 
 import dataprep
-from dataprep.formats.image.decoder import Decoder
 from dataprep.randomness import permutation
 from tests.support.media import noise
 
@@ -60,16 +59,14 @@ def test_blank_files_are_dealt_like_any_others():
     assert leaks(path) == []
 
 
-def test_looking_for_copies_decodes_no_file(monkeypatch):
-    def decoded(**more):
-        names.clear()
+def test_looking_for_copies_decodes_no_file(decoded):
+    def decoded_for(**more):
+        decoded.clear()
         dataprep.to_h5({"sources": {"image": "photos/*.png"}, **more}, "d.hdf5", force=True)
-        return sorted(names)
+        return sorted(decoded)
 
     photos(noise(20, 8, 8))
-    names, decode = [], Decoder.__call__
-    monkeypatch.setattr(Decoder, "__call__", lambda *args: names.append(args[2]) or decode(*args))
-    assert decoded(splits=SPLITS) == decoded() != []
+    assert decoded_for(splits=SPLITS) == decoded_for() != []
 
 
 def test_in_a_corpus_even_short_texts_stay_together():

@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import dataprep
+from dataprep.store.description import attachments_seal
 from tests.support.commands import error_of, run
 from tests.support.media import noise
 
@@ -144,6 +146,20 @@ def test_a_file_may_be_renamed_or_edited_and_its_name_is_not_in_the_lock():
     assert moved(before, by_number()) == []
     assert "smith" not in LOCK.read_text()
     assert "private" not in LOCK.read_text()
+
+
+@pytest.mark.parametrize("splits", [FRACTIONS, {"folds": 3}])
+def test_rows_are_known_by_their_values_in_a_dataset_that_holds_no_deal(splits):
+    recipe(splits, SOURCES | {"x": {"select": ["a", "b"]}})
+    table(range(100))
+    before = homes()
+    with h5py.File("r.hdf5", "r+") as file:  # As release 2 wrote it.
+        attachments = file["_dataprep/attachments"]
+        del attachments["deal"]
+        others = {name: bytes(data[()]) for name, data in attachments.items()}
+        file.attrs["dataprep_attachments_seal"] = attachments_seal(others)
+    table(range(-10, 120))
+    assert (moved(before, homes()), LOCK.exists()) == ([], True)
 
 
 def test_a_damaged_lock_is_refused_and_deleting_it_mends_that():

@@ -188,10 +188,10 @@ def test_windows_stay_within_a_group_in_every_split():
         sources: {v: {steps: {window: {size: 2, group: file}}}, file: {select: {origin: file}}}
     """)
     assert found["all"]["v"].tolist() == [[1, 2], [2, 3], [11, 12]]
-    arrays(v=np.arange(4), g=[0, 0, 1, 1])
+    arrays(v=np.arange(4, 8), w=np.arange(4), g=[0, 0, 1, 1])
     found = build("""
         sources:
-          v: {from: {train: v.npy, test: v.npy}, steps: {window: 2}}
+          v: {from: {train: v.npy, test: w.npy}, steps: {window: 2}}
           g: {from: {train: g.npy, test: g.npy}}
         splits: {of: train, fractions: {train: 0.5, valid: 0.5}, group: g}
     """)
