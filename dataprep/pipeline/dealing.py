@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from dataprep.duplicates.copies import connect
+from dataprep.errors import DataprepError
 from dataprep.inputs.stamps import digest_of
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.row_contents import Roles, RowContents
@@ -55,6 +56,8 @@ class History:
             steadier = assign(kept)
             outdated |= (steadier != shares).any()
             shares = steadier
+        if kept is not None and np.count_nonzero(np.bincount(shares)) < self._share_count:
+            _require_every_share(shares, assign)
         if by_dataset is not None and (count := _moved(by_dataset, shares)):
             why = f"as {self.lock.path} says, or " * (by_lock is not None)
             note(f"{count:,} rows change their split, {why}to be with their copies or their group")
@@ -63,6 +66,10 @@ class History:
             self.lock.write(deal.with_rows_of(locked).with_rows_of(earlier))
         self.attachments[ATTACHMENT] = deal.to_bytes()
         return shares
+
+    @property
+    def _share_count(self) -> int:
+        return int(self.lock.rule.get("folds") or len(self.lock.rule["fractions"]))
 
     @cached_property
     def hashes_by_name(self) -> Mapping[str, str]:
@@ -104,6 +111,15 @@ class History:
         ids, by_chance = contents.ids(content, detail), contents.by_chance
         return Deal(
             self.lock.rule, content, detail, by_chance, self._inputs, contents.dealt, ids, shares
+        )
+
+
+def _require_every_share(shares: Array, assign: Assign) -> None:
+    """Few rows are another cause of an empty split, which the caller explains."""
+    if np.count_nonzero(np.bincount(shares)) < np.count_nonzero(np.bincount(assign(None))):
+        raise DataprepError(
+            "a split would be empty: its rows have left the data, and the others keep the splits "
+            "that they had. To deal them all anew, give `splits` another `seed`."
         )
 
 

@@ -145,7 +145,7 @@ def labels_among(
     table: Table, by: Collection[str], with_classes: Collection[str] = ()
 ) -> list[str]:
     """The sources that are most likely what a model is to predict."""
-    names = [name for name in table if name not in by and "/" not in name]
+    names = [name for name in table if name not in by]
     classified = [name for name in names if name in with_classes or table[name].field.classes]
     return [name for name in names if named_like_label(name)] or classified
 

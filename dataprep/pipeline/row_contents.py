@@ -44,7 +44,7 @@ class Roles:
         return [
             name
             for name, column in {**part.table, **part.input.sources}.items()
-            if not (name in others or "/" in name or named_like_label(name) or column.field.classes)
+            if not (name in others or named_like_label(name) or column.field.classes)
         ]
 
 

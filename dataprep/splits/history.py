@@ -18,7 +18,7 @@ from dataprep.errors import DataprepError
 from dataprep.files import drafting, locked
 from dataprep.progress import note
 from dataprep.table import Array
-from dataprep.table.equality import UNPAIRED, Hashes, pair_the_rest, pair_up
+from dataprep.table.equality import UNPAIRED, Hashes, combined, pair_the_rest, pair_up
 
 ATTACHMENT = "deal"
 LOCK_SUFFIX = ".splits.lock"
@@ -45,13 +45,11 @@ class RowIds:
 
     def among(self, others: "RowIds") -> Array:
         """Which of the others each row is, or `UNPAIRED`. Its file may be renamed or edited."""
-        first: Array
-        second: Array
-        first, second = (ids.content << 8 | ids.detail for ids in (self, others))
+        first, second = (combined([ids.content, ids.detail]) for ids in (self, others))
         if not (len(self.name) and len(others.name)):
             partners = pair_up(first, second)
         else:
-            partners = pair_up(first ^ self.name << 24, second ^ others.name << 24)
+            partners = pair_up(combined([first, self.name]), combined([second, others.name]))
             pair_the_rest(partners, first, second)
         pair_the_rest(partners, self.content, others.content)
         if len(self.name):

@@ -111,6 +111,14 @@ def test_rows_that_leave_and_come_back_return_to_their_splits():
     assert homes() == before
 
 
+def test_a_split_whose_rows_have_all_gone_needs_another_seed():
+    recipe()
+    table(range(50))
+    table([number for number, splits in homes().items() if splits == {"train"}])
+    assert "another `seed`" in error_of("to-h5 r.yaml")
+    assert Counter(min(each) for each in homes(set={"splits.seed": 1}).values())["test"] == 8
+
+
 def test_another_seed_deals_anew_and_a_trial_leaves_no_trace():
     recipe()
     table(range(100))
