@@ -69,6 +69,8 @@ class Case:
         self.standardises &= "folds" not in (self.splits or {})
 
     def write(self):
+        for earlier in [*Path().glob("*.hdf5"), *Path().glob("*.splits.lock")]:
+            earlier.unlink()  # Rows would keep the splits that the last case gave them.
         cells = [["" if value is None else value for value in row.values()] for row in self.rows]
         lines = (",".join(map(str, line)) for line in [self.rows[0], *cells])
         Path("t.csv").write_text("\n".join(lines))
