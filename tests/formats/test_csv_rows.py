@@ -307,8 +307,8 @@ def test_rows_that_only_resemble_a_summary_are_data(last):
     assert len(read(MARKS + last, ("maths", "art"))) == 6 + last.count("\n")
 
 
-@pytest.mark.parametrize("cells", [["the", " the", "a", " a"], ["if x:", "    return 1", "y"]])
-def test_spaces_that_may_belong_to_the_text_stop_the_build(cells):
+def test_spaces_that_tell_values_apart_stop_the_build():
+    cells = ["the", " the", "a", " a"]
     text = "text,count\n" + "".join(f"{cell},7\n" for cell in cells)
     with pytest.raises(DataprepError, match=r"line 3.*`trim: false`"):
         read(text, "text")
@@ -316,12 +316,17 @@ def test_spaces_that_may_belong_to_the_text_stop_the_build(cells):
     assert read(text, "text", trim=True) == [cell.strip() for cell in cells]
 
 
-def test_a_few_trimmed_cells_are_counted_and_padding_is_not(caplog):
-    caplog.set_level(logging.INFO, "dataprep")
-    assert read("n, w\n1, a\n2, b\n", "w") == read("n,w\n 1, a\n20,b\n", "w") == ["a", "b"]
-    assert not caplog.text
-    assert read("n,w\n1, a \n2,b\n", "w") == ["a", "b"]
-    assert "`trim: false` keeps (1)" in caplog.text
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1, a\n2, b\n3, a\n4, b",
+        " 1, a\n 2, b\n30,a\n40,b",
+        "1, a \n2, b \n3,a\n4,b",
+        "1, a\n2,b\n3,a\n4,b",
+    ],
+)
+def test_padding_and_slips_of_the_hand_are_trimmed(rows):
+    assert read(f"n,w\n{rows}\n", "w") == ["a", "b", "a", "b"]
 
 
 @pytest.mark.parametrize(

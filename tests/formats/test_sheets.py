@@ -89,3 +89,7 @@ def test_a_read_me_is_passed_over_by_its_name_or_for_lacking_the_selected_column
             frame.to_excel(book, sheet_name=name, index=False, header=False)
     data = Path("a.xlsx").read_bytes()
     assert read(data, "count") == read(data, "2") == [10, 31, 7]
+
+
+def test_a_unit_that_was_typed_into_the_cells_is_dropped():
+    assert read(xlsx([["price"], ["$5"], [7]]), "price", unit="$") == [5, 7]

@@ -55,18 +55,12 @@ class Grid:
             places[:, wanted == column], present[:, wanted == column] = span, True
         return pc.coalesce(pick(self.spans, places.ravel(), present.ravel()), scalar(""))
 
-    def lengths(self, columns: Sequence[int]) -> Array:
-        """By row and column, how many bytes a cell has."""
-        return np.diff(offsets_of(self.take(columns))).reshape(-1, len(columns))
-
-    def trimmed(self, columns: Sequence[int]) -> tuple[Array, Array]:
-        """By row and column, whether a filled cell had a space before it, and one after."""
+    def padding(self, columns: Sequence[int]) -> tuple[Array, Array]:
+        """By row and column, whether a cell had a space before it, and whether one after."""
         assert self.typed is not None
-        cells = replace(self, spans=self.typed).take(columns)
-        padded = (mask(test(cells, " ")) for test in (pc.starts_with, pc.ends_with))
-        before, after = (each.reshape(-1, len(columns)) for each in padded)
-        filled = self.lengths(columns) > 0 if (before | after).any() else before
-        return before & filled, after & filled
+        cells, shape = replace(self, spans=self.typed).take(columns), (len(self), len(columns))
+        before, after = pc.starts_with(cells, " "), pc.ends_with(cells, " ")
+        return mask(before).reshape(shape), mask(after).reshape(shape)
 
     def emptied(self, rows: Sequence[int]) -> "Grid":
         """The grid, with no cells in the given rows."""

@@ -51,7 +51,7 @@ class CsvOptions(Inferred):
     """
     trim: bool = True
     """If false, a cell of text keeps the spaces around it, as pandas keeps them. Default: true,
-    but the build stops where they may belong to the text."""
+    but the build stops where that would merge many values."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Default: a point, unless a file with semicolons shows commas."""
     thousands: Annotated[str, _character(space=" ")] | None = None

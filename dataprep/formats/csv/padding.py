@@ -1,4 +1,4 @@
-"""Whether the spaces around cells line a file up, or belong to its text."""
+"""Whether the spaces before cells line a file up, or tell its values apart."""
 
 from collections.abc import Sequence
 
@@ -10,27 +10,25 @@ from dataprep.formats.csv.grid import Grid
 _COMPARED_COLUMNS = 20
 
 
-def trimmed_cells(grid: Grid, words: Sequence[int], numeric: Sequence[int], name: str) -> int:
-    """How many cells in the columns `words` lost spaces that were no padding.
+def refuse_merging(grid: Grid, words: Sequence[int], numeric: Sequence[int], name: str) -> None:
+    """Raise if trimming the columns `words` would make one value of tokens such as ` a` and `a`.
 
-    Spaces are padding where numbers have them too, or where a whole column starts with one. A few
-    are slips of the hand. But many cells with one only before them may be tokens or indented code.
+    Spaces are padding where numbers have them too, and a few of them are slips of the hand.
     """
     if grid.typed is None or not words:
-        return 0
-    before, after = grid.trimmed(words)
-    if not (before | after).any():
-        return 0
-    if numeric and np.any(grid.trimmed(numeric[:_COMPARED_COLUMNS])):
-        return 0
-    counts, filled = before.sum(axis=0), np.count_nonzero(grid.lengths(words), axis=0)
+        return
+    before, after = grid.padding(words)
     leading = before & ~after
-    if len(doubtful := np.flatnonzero((counts < filled) & (10 * leading.sum(axis=0) > filled))):
-        row, column = int(leading[:, doubtful[0]].argmax()), words[doubtful[0]]
-        raise AmbiguousError(
-            f"{name}, line {grid.lines[row]}: {grid.cell(row, column)[:40]!r} has a space before "
-            "it, as have some other cells of its column, but not all. Set the format's "
-            "`trim: false` if the spaces belong to the text, or `trim: true` to remove them.",
-            likely={"trim": False},
-        )
-    return int((before | after)[:, counts < filled].sum())
+    if not leading.any() or (numeric and np.any(grid.padding(numeric[:_COMPARED_COLUMNS]))):
+        return
+    for place in np.flatnonzero(leading.any(axis=0)).tolist():
+        cells = grid.take([words[place]]).to_pylist()
+        bare = {cells[row] for row in np.flatnonzero(~before[:, place]).tolist()} - {""}
+        merged = [row for row in np.flatnonzero(leading[:, place]).tolist() if cells[row] in bare]
+        if len(merged) > max(1, len(cells) / 10):
+            raise AmbiguousError(
+                f"{name}, line {grid.lines[merged[0]]}: {cells[merged[0]][:40]!r} occurs both with "
+                "and without a space before it. Set the format's `trim: false` to keep such "
+                "values apart, or `trim: true` to make them one.",
+                likely={"trim": False},
+            )

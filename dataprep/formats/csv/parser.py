@@ -14,7 +14,7 @@ from dataprep.formats.csv.grid import Grid
 from dataprep.formats.csv.layout import Layout
 from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.csv.options import CsvOptions
-from dataprep.formats.csv.padding import trimmed_cells
+from dataprep.formats.csv.padding import refuse_merging
 from dataprep.formats.csv.stray_headers import repeated_headers, stray_headers
 from dataprep.formats.lines import Piece, pieces
 from dataprep.formats.partitions import Partition
@@ -96,9 +96,7 @@ class Parser:
         if bad := self._uneven_rows(grid) | self._stray_headers(grid):
             grid = grid.emptied(list(bad))
         if "trim" not in self._options.model_fields_set:
-            skipped["the spaces around cells of text, which `trim: false` keeps"] = trimmed_cells(
-                grid, self._words, self._numeric, self._name
-            )
+            refuse_merging(grid, self._words, self._numeric, self._name)
         if self._constants:
             grid = grid.with_constants(self._constants)
         groups = [parse_group(grid, columns, self._notation) for columns in self._groups]

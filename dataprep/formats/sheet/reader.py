@@ -43,7 +43,8 @@ class Sheet(Inferred):
     skip_footer: Annotated[int, Field(ge=0, le=1000)] | None = None
     """How many rows to skip at the bottom."""
     trim: bool = True
-    """As for `csv`."""
+    unit: Annotated[str, Field(min_length=1)] | None = None
+    """These two are as for `csv`."""
     missing: Many[str] | None = None
     """Cells that mean a missing value, as an empty one does."""
     allow_missing: bool = True
