@@ -57,7 +57,7 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
     like = pipeline_of(Stored(request.like).description) if request.like else None
     with claim(output, options.force, options.settings) as destination:
         lock = lock_of(loaded, output)
-        watched += [watch(lock)] if lock else []
+        lock_as_read = watch(lock) if lock else None
         located = locate(loaded, options.settings)
         _protect_inputs(located, destination)
         if loaded.recipe.output.limit:
@@ -81,6 +81,8 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
     if limit := loaded.recipe.output.limit:
         note(f"{output} is a trial build, with at most {limit:,} rows a split")
     watched += _inputs_to_watch(loaded, located)
+    if lock is not None:  # If this build wrote it, the earlier stamp is not the output's.
+        watched.append(lock_as_read if watch(lock) == lock_as_read else None)
     if isinstance(output, Path) and None not in watched:
         remember_request(call, output, fingerprint, filter(None, watched), stamps)
     return output
