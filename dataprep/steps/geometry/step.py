@@ -48,6 +48,11 @@ class Geometry(BaseStep):
             options["size"] = options["size"][0]
         return options | (self._telling_options() if self._as_written else {})
 
+    def meaning(self) -> dict[str, Any]:
+        step = self.model_copy()
+        step._as_written = False
+        return step.model_dump(exclude_defaults=True)
+
     def _telling_options(self) -> dict[str, Any]:
         """Those that say something by being written, even with their default value."""
         return {}
