@@ -14,7 +14,7 @@ from dataprep.formats.annotations.columns import columns_of
 from dataprep.formats.annotations.format import AnnotationFormat
 from dataprep.formats.annotations.model import Annotations, UnsettledError
 from dataprep.formats.annotations.placing import NO_ENTRY, Images, place
-from dataprep.inputs.names import NameIndex
+from dataprep.inputs.names import NameIndex, in_different_splits
 from dataprep.inputs.partners import partners_of_files
 from dataprep.inputs.plan import Read
 from dataprep.progress import note, progress
@@ -76,7 +76,7 @@ def entries_of(
         places = partners_of_files(images, [found.where(e) for e in own], exactly=format.optional)
         entries = [NO_ENTRY if at is None else own[at] for at in places]
     else:
-        entries = _named(found, own, images)
+        entries = _named(found, own, images, format.trusts_names)
     if format.optional:
         entries = _with_other_letter_case(found, own, images, entries)
     used = set(entries) - {NO_ENTRY}
@@ -86,7 +86,7 @@ def entries_of(
         raise DataprepError(f"no annotations{example} are of any image, such as {images[0]}")
     unlabelled = [image for image, entry in zip(images, entries, strict=True) if entry == NO_ENTRY]
     if format.optional and unlabelled:
-        if absent and not format.expects_strays:
+        if absent and not format.trusts_names:
             _require_unrelated(unlabelled, len(images), absent, len(own))
         note(f"{len(unlabelled):,} of {len(images):,} images have no file of labels, so no objects")
     if absent:
@@ -133,7 +133,7 @@ def _require_unrelated(images: list[str], of_images: int, files: list[str], of_f
         )
 
 
-def _named(found: Annotations, own: list[int], images: list[str]) -> list[int]:
+def _named(found: Annotations, own: list[int], images: list[str], moved: bool) -> list[int]:
     """Each image is looked up in the files nearest to it first: tasks reuse each other's names."""
     by_folder = defaultdict(list)
     for entry in own:
@@ -161,6 +161,13 @@ def _named(found: Annotations, own: list[int], images: list[str]) -> list[int]:
                 entries.append(NO_ENTRY)
                 continue
         where = found.where(mention.row)
+        written = (found.image_names or [])[mention.row]
+        if not moved and mention.likeness == "moved" and in_different_splits(written, image):
+            raise UnsettledError(
+                f"{where} lies in another split than {image}, so it may be another image. If the "
+                "folder was only renamed, set the format's `moved: true`.",
+                {"moved": True},
+            )
         if mention.rival is not None:
             raise DataprepError(
                 f"{image} is listed twice: {where}, and {found.where(mention.rival)}"

@@ -63,7 +63,7 @@ class NameIndex:
                 written = self._paths[found[0]]
                 unmatched = written.count("/") - name.count("/")
                 if name in names[:2] or unmatched < self._shared_depth:
-                    moved = _in_different_splits(written, names[0])
+                    moved = in_different_splits(written, names[0])
                     return Mention(*found, "moved" if moved else "respelt")
                 if unmatched == self._shared_depth and found[0] in self._full_paths:
                     return Mention(*found, "moved")
@@ -110,7 +110,7 @@ class _Rows:
         yield from self._second.items()
 
 
-def _in_different_splits(path: str, other: str) -> bool:
+def in_different_splits(path: str, other: str) -> bool:
     """As `train/images/1.png` and `test/images/1.png` are."""
     folders = (posixpath.dirname(each).lower() for each in (path, other))
     splits, other_splits = (set(_SPLIT.findall(folder)) for folder in folders)

@@ -263,6 +263,17 @@ def test_tasks_with_the_same_file_names_each_have_the_annotations_beside_them():
     assert built(text + "on_error: skip")[0]["boxes"] == [[[0, 0, 1, 5]], [[0, 0, 2, 5]]]
 
 
+def test_an_entry_of_another_split_is_not_taken_for_an_image_of_its_name():
+    picture("train/images/a.png", 0, (20, 10))
+    entries = {"val/images/a.png": (10, 20, [(5, (0, 0, 5, 5))])}
+    write("all.json", annotations.coco(entries, {5: "cat"}))
+    plain, moved = (
+        detection("coco", o).replace("images/", "train/images/") for o in ("", "moved: true")
+    )
+    assert "`moved: true`" in refusal(plain)
+    assert built(moved)[0]["labels"] == [[0]]
+
+
 def test_voc_files_that_count_from_0_stop_until_the_origin_is_given():
     mark("voc", {"a": [(0, (-1, 2, 5, 5))]})
     assert "`origin: 0`" in refusal(detection("voc"))

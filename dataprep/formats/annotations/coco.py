@@ -28,6 +28,12 @@ class Coco(AnnotationFormat):
 
     crowds: bool = False
     """Keep the objects with `iscrowd`, each of which covers many."""
+    moved: bool = False
+    """True says that a `file_name` in the folder of another split still means the same image."""
+
+    @property
+    def trusts_names(self) -> bool:
+        return self.moved
 
     def parse(self, files: Sequence[Input], with_outlines: bool) -> Annotations:
         if with_outlines:

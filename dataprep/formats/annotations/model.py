@@ -70,8 +70,8 @@ class Conventions(Format):
     as it is stored. It is needed only where the stated size does not show which."""
 
     @property
-    def expects_strays(self) -> bool:
-        """Whether the recipe says that images without an entry are meant to have none."""
+    def trusts_names(self) -> bool:
+        """Whether the recipe says that names which seem to be paired wrongly are right."""
         return False
 
 

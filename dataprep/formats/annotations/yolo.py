@@ -31,7 +31,7 @@ class Yolo(AnnotationFormat):
     """True says that images without a file have no objects, even if files are left over."""
 
     @property
-    def expects_strays(self) -> bool:
+    def trusts_names(self) -> bool:
         return self.backgrounds
 
     @property
