@@ -152,7 +152,7 @@ def _is_second_header(sample: Sample, at: int) -> bool:
     if at + 1 >= len(sample.rows) or len(sample.rows[at].cells) < sample.width:
         return False
     kinds = sample.kinds[at:]
-    numeric = np.isin(kinds[1:], NUMERIC).all(axis=0)
+    numeric = np.asarray(np.isin(kinds[1:], NUMERIC).all(axis=0))
     words = {sample.rows[at].cells[n] for n in np.flatnonzero(numeric & (kinds[0] == Kind.WORD))}
     others = [
         cell
