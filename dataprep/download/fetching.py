@@ -104,7 +104,8 @@ def fetch_all(remotes: Sequence[Remote], settings: Settings) -> list[Fetched]:
     if unverified := [f"{remote} has {file.hash}" for remote, file in pairs if not remote.hash]:
         warn(
             f"not verified, for lack of a hash: {listing(unverified, most=4)}. "
-            "Give it with the URL, or add it to a recipe with `dataprep fetch RECIPE --pin`."
+            "The cached copy is used until `dataprep fetch --refresh`. Give the hash with the URL, "
+            "or list the URL under a recipe's `files` and run `dataprep fetch RECIPE --pin`."
         )
     return files
 

@@ -26,7 +26,7 @@ from dataprep.download.settings import Settings
 from dataprep.download.stores import Store
 from dataprep.download.transfer import Transfer
 from dataprep.download.urls import redact, safe_name, scheme_of
-from dataprep.errors import DataprepError, warn
+from dataprep.errors import DataprepError, listing
 from dataprep.files import remove
 from dataprep.progress import note
 
@@ -39,6 +39,8 @@ _PROTOCOLS: dict[str | None, Callable[[str, float], RemoteFile]] = {
 # A server that says when to come back is waited for this many times as long as one that does not:
 # ten minutes by default, which is twice the period of Hugging Face's rate limits.
 REQUESTED_WAIT_FACTOR = 30
+
+_MOST_UNMARKED_TRIES = 3
 
 
 def download(
@@ -98,6 +100,7 @@ class _Mirror:
         self._most_filled = self._stalls = 0
         self._waited = self._waited_on_request = 0.0
         self._started_over = False
+        self._unmarked_sizes: list[int] = []
 
     def attempt(self, stop: threading.Event) -> Fetched | None:
         """The file, or None to retry at `retry_at`. Raises `DownloadError` to give up."""
@@ -135,7 +138,7 @@ class _Mirror:
         metadata = self.transfer.partial.metadata
         name = safe_name(metadata.name) if self._remote.takes_server_name else ""
         try:
-            return replace(_verified(self._remote, file, metadata, name), server_name=name)
+            file = _verified(self._remote, file, metadata, name)
         except DownloadError as failure:
             # Parts of two versions may have been joined, or the file was cut without a sign.
             # Then it is worth downloading once more, on a single connection.
@@ -145,6 +148,25 @@ class _Mirror:
                 raise
             self._started_over, self._most_filled, self.transfer.connections = True, 0, 1
             raise RetryableError(str(failure)) from None
+        if not (metadata.end_marked or self._remote.hash or self._remote.size is not None):
+            self._require_same_size_twice(file.path.stat().st_size)
+        return replace(file, server_name=name)
+
+    def _require_same_size_twice(self, size: int) -> None:
+        """Such a reply ends like a broken connection, but two seldom break at the same byte."""
+        sizes = self._unmarked_sizes
+        if size == max(sizes, default=None):
+            return
+        sizes.append(size)
+        self.transfer.discard()
+        problem = "the server does not tell where the file ends"
+        if len(sizes) > _MOST_UNMARKED_TRIES:
+            raise DownloadError(
+                f"{problem}, and it came in the sizes {listing(sizes)}. Give its hash, or download "
+                "it by hand"
+            )
+        self._most_filled = 0
+        raise RetryableError(f"{problem}, so it is downloaded again to compare")
 
     def close(self) -> None:
         self.transfer.close()
@@ -161,8 +183,6 @@ def _verified(remote: Remote, file: Fetched, metadata: Metadata, server_name: st
             check_not_page(remote, stream.read(8192), metadata.media_type)
         check_hash(remote, file, metadata.end_marked)
         check_size(remote, file.path.stat().st_size)
-        if not metadata.end_marked and remote.size is None:
-            warn(f"{remote} may be incomplete: its server does not tell where a file ends")
     return file
 
 

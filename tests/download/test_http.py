@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import dataprep
-from dataprep import DataprepError, DataprepWarning
+from dataprep import DataprepError
 from dataprep.download import redact
 from tests.support.downloads import (
     DATA,
@@ -35,12 +35,15 @@ def test_a_server_without_ranges(web, data):
     assert fetched(web.put("a", data), sha256(data)) == data
 
 
-def test_a_file_whose_end_cannot_be_told_needs_a_hash_or_gets_a_warning(scripted):
+def test_a_file_whose_end_cannot_be_told_needs_a_hash_or_the_same_size_twice(scripted):
     no_length = {"Content-Length": None}
     url = scripted.put("a", DATA, Act(cut=600, headers=no_length), usually=Act(headers=no_length))
     assert fetched(url, sha256(DATA)) == DATA
-    with pytest.warns(DataprepWarning, match="may be incomplete"):
-        assert fetched(url, refresh=True) == DATA
+    cuts = [Act(cut=size, headers=no_length) for size in (600, 500, 400, 300)]
+    assert fetched(scripted.put("b", DATA, cuts[0], usually=Act(headers=no_length))) == DATA
+    with pytest.raises(dataprep.DataprepError, match="sizes 600, 500, 400, 300"):
+        fetched(url := scripted.put("c", DATA, *cuts, usually=Act(headers=no_length)))
+    assert fetched(url, sha256(DATA)) == DATA
 
 
 def test_redirects_carry_cookies_and_are_followed_afresh_on_resuming(scripted):
