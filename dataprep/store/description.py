@@ -15,6 +15,7 @@ from dataprep.table import Array, Field, Rows
 FORMAT_VERSION = 2
 """The newest format. A file says the oldest that can hold it: see `format_version`."""
 GROUP = "_dataprep"
+SHARD_LINKS = f"{GROUP}/shards"
 ROWS_DIGITS = 16
 """So many digits of a fingerprint stand for the rows and their layout, and name the shards. The
 others also stand for what only describes the dataset, such as its licence."""

@@ -17,7 +17,15 @@ from dataprep.errors import DataprepError
 from dataprep.files import remove
 from dataprep.progress import note
 from dataprep.store.annotate import annotate
-from dataprep.store.description import GROUP, ROWS_DIGITS, Description, Manifest, Record, Splits
+from dataprep.store.description import (
+    GROUP,
+    ROWS_DIGITS,
+    SHARD_LINKS,
+    Description,
+    Manifest,
+    Record,
+    Splits,
+)
 from dataprep.store.handle import Handle
 from dataprep.store.metadata import describe, read_record
 from dataprep.store.reader import Stored
@@ -114,6 +122,10 @@ class ShardFolder:
         manifest = description.manifest
         assert manifest is not None
         with new_file(self.output, virtual=True) as file:
+            # A group that HDF5 makes by itself, on the way to another, gets a time stamp.
+            _, links = (file.create_group(path) for path in (GROUP, SHARD_LINKS))
+            for name in manifest.sizes:
+                links[name] = h5py.ExternalLink(f"{self.path.name}/{name}", "/")
             for source, field in fields.items():
                 self._link(file, source, field, manifest.sources[source])
             annotate(file, description)
@@ -168,14 +180,15 @@ class ShardFolder:
     def _link(
         self, file: h5py.File, source: str, field: Field, shards: list[tuple[str, int]]
     ) -> None:
+        """HDF5 reads zeros where a virtual dataset names a file that is missing. If it reaches the
+        file through an external link, HDF5 2 raises an error instead."""
         for path, (shape, dtype) in layout(source, field, sum(n for _, n in shards)).items():
             virtual = h5py.VirtualLayout(shape, dtype)
             virtual.dcpl.set_obj_track_times(False)
             start = 0
             for name, rows in shards if all(shape) else ():
-                # HDF5 reads % in these names as a format.
-                place = (text.replace("%", "%%") for text in (f"{self.path.name}/{name}", path))
-                virtual[start : start + rows] = h5py.VirtualSource(*place, (rows, *shape[1:]))
+                place = f"{SHARD_LINKS}/{name}/{path}".replace("%", "%%")  # Else it is a format.
+                virtual[start : start + rows] = h5py.VirtualSource(".", place, (rows, *shape[1:]))
                 start += rows
             file.create_virtual_dataset(path, virtual)
 

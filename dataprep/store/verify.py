@@ -9,7 +9,7 @@ import h5py
 
 from dataprep.errors import DataprepError, listing
 from dataprep.progress import progress
-from dataprep.store.description import Description, Manifest, checksum
+from dataprep.store.description import SHARD_LINKS, Description, Manifest, checksum
 from dataprep.store.metadata import scale
 from dataprep.store.reader import Stored
 from dataprep.table import BLOCK_BYTES, Array, Column, Rows
@@ -96,9 +96,17 @@ def _maps_to(dataset: h5py.Dataset | None, places: list[tuple[str, int, int]]) -
     for here, path, name, there in dataset.virtual_sources():
         first, last = here.get_select_bounds()
         path, name = (text.replace("%%", "%") for text in (path, name))
+        if path == "." and name.startswith(f"{SHARD_LINKS}/"):  # Releases 1 and 2 named the file.
+            shard, _, name = name.removeprefix(f"{SHARD_LINKS}/").partition("/")
+            path = _linked_file(dataset.file, shard)
         rows = (first[0], last[0] + 1)
         found.append((path, name, *rows, here.get_select_npoints(), there.get_select_type()))
     return found == expected
+
+
+def _linked_file(file: h5py.File, shard: str) -> str | None:
+    link = file.get(f"{SHARD_LINKS}/{shard}", getlink=True)
+    return link.filename if isinstance(link, h5py.ExternalLink) and link.path == "/" else None
 
 
 def _checked_blocks(

@@ -4,12 +4,13 @@ import shutil
 from pathlib import Path
 from unittest.mock import Mock
 
+import h5py
 import numpy as np
 import pytest
 
 import dataprep
 from tests.support.commands import error_of, run
-from tests.support.fuel import run_old_fuel
+from tests.support.fuel import fuel_rows, run_old_fuel
 from tests.support.recipes import arrays, build, contents, lists, picture, recipe, tree
 
 SHARDED = "to-h5 x=x.npy y=y.npy --split train=:7 --split test=7: --shard-rows 3 -o out.hdf5"
@@ -40,6 +41,18 @@ print(json.dumps([[row.tolist() for row in ragged], list(text)]))
 """
     found = json.loads(run_old_fuel(script, "there/100%.hdf5"))
     assert found == [[row.tolist() for row in data["r"]], data["t"]]
+
+
+@pytest.mark.skipif(h5py.version.hdf5_version_tuple < (2,), reason="earlier ones read zeros")
+@pytest.mark.parametrize("lost", [slice(None), slice(1, 2)], ids=["all", "one"])
+def test_h5py_and_fuel_fail_on_missing_shards(sharded, lost):
+    assert fuel_rows("out.hdf5", "train")["y"].tolist() == BEFORE["train"]
+    for shard in sorted(Path("out.shards").iterdir())[lost]:
+        shard.unlink()
+    with h5py.File("out.hdf5") as file, pytest.raises(OSError):
+        file["x"][:]
+    with pytest.raises(OSError):
+        fuel_rows("out.hdf5", "train")
 
 
 def test_over_500_shards_takes_an_option():

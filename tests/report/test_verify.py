@@ -71,7 +71,9 @@ def test_shards_that_other_readers_would_take_in_another_order_are_damage():
         parts = file["x"].virtual_sources()
         layout = h5py.VirtualLayout((12, 3, 4), np.uint8)
         for start, part in zip((4, 0, 8), parts, strict=True):
-            layout[start : start + 4] = h5py.VirtualSource(part.file_name, "x", (4, 3, 4))
+            layout[start : start + 4] = h5py.VirtualSource(
+                part.file_name, part.dset_name, (4, 3, 4)
+            )
         del file["x"]
         file.create_virtual_dataset("x", layout)
     assert "source 'x': its virtual dataset does not match" in error_of("verify d.hdf5")
