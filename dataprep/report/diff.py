@@ -147,7 +147,8 @@ def _rows_differ(a: Stored, b: Stored, wanted: list[str]) -> tuple[list[str], Ro
         for target in np.unique(new.split[after[inside & moved]]):
             listed = old.row[before[inside & (new.split[after] == target)]]
             sentences.append(f"split {name}: {_some_rows(listed, f'moved to {names[target]}')}")
-        if (np.diff(after[inside & ~moved]) < 0).any() and not (inside & moved).any():
+        # Once rows come or go, copies may be paired out of turn.
+        if (np.diff(after[inside]) < 0).any() and not (moved.any() or added.any() or removed.any()):
             sentences.append(f"split {name}: its rows are in another order")
         for source in (s for s in fields if s in splits[name] and s in one.splits.get(name, ())):
             having = [n for n, each in enumerate(names) if source in splits[each]]
