@@ -1,11 +1,12 @@
-"""CSV files of numbers to HDF5."""
+"""CSV files to HDF5."""
 
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from benchmarks import data
-from benchmarks.agreement import arrow_table, repeats, same_files
+from benchmarks.agreement import arrow_table, repeats, require, same_files
 from benchmarks.harness import GB, MB, Bench, script, to_h5
 from benchmarks.targets import OURS, Growth, Memory, Speed, job
 
@@ -68,3 +69,48 @@ def wide_csv(bench: Bench) -> None:
     }
     bench.race(sides, rounds=2)
     same_files(bench.output(OURS), bench.output("pandas and h5py"))
+
+
+def _mixed_table(path: Path, rows: int) -> Path:
+    """12 columns of numbers and 8 of categories, with one cell in 20 empty, and a label."""
+    random = np.random.default_rng(0)
+    columns = {f"n{at}": random.normal(50, 20, rows).round(at % 4).astype(str) for at in range(12)}
+    for at, count in enumerate((2, 3, 4, 5, 8, 10, 12, 20)):
+        columns[f"c{at}"] = np.array([f"kind{n}" for n in range(count)])[
+            random.integers(count, size=rows)
+        ]
+    for cells in columns.values():
+        cells[random.random(rows) < 0.05] = ""
+    columns["label"] = random.integers(2, size=rows).astype(str)
+    lines = zip(*(cells.tolist() for cells in columns.values()), strict=True)
+    path.write_text("\n".join(map(",".join, [columns, *lines])) + "\n")
+    return path
+
+
+@job(
+    "500,000 mixed rows: fill, standardise, one-hot, split",
+    Speed("polars and h5py", times=1),
+    Memory(300),
+)
+def mixed_table(bench: Bench) -> None:
+    table = _mixed_table(bench.folder / "mixed.csv", bench.scaled(500_000))
+    steps = [{"fill_missing": "median"}, {"fill_missing": "absent"}, "standardise", "one_hot"]
+    sources = {
+        "features": {"select": {"except": "label"}, "steps": steps, "dtype": "float32"},
+        "targets": {"select": "label", "dtype": "uint8"},
+    }
+    common = {"from": table.name, "splits": {"fractions": {"train": 0.8, "test": 0.2}}}
+    # The peer is handed our split, so that both have to give the same rows.
+    numbered = {"sources": {"row": {"select": {"origin": "row"}}}, **common}
+    bench.race({"rows": to_h5(data.recipe(bench.folder / "rows.yaml", numbered))}, rounds=1)
+    sides = {
+        OURS: to_h5(data.recipe(table.with_suffix(".yaml"), {"sources": sources, **common})),
+        "polars and h5py": script("mixed_polars", table, bench.output("rows")),
+    }
+    bench.race(sides, rounds=5)
+    with (
+        h5py.File(bench.output(OURS)) as ours,
+        h5py.File(bench.output("polars and h5py")) as theirs,
+    ):
+        for source in sources:
+            require(np.allclose(ours[source][:], theirs[source][:], atol=1e-5), source)

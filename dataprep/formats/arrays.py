@@ -7,12 +7,12 @@ from itertools import product
 
 import numpy as np
 
-from dataprep.errors import DataprepError, listing
+from dataprep.errors import DataprepError
 from dataprep.formats.select import Select, positions
 from dataprep.table import BLOCK_BYTES, Array, Column, Field, Mapped, Records, Rows, Workspace
 from dataprep.table.blocks import regroup
-from dataprep.table.combine import alike
 from dataprep.table.field import shape_text, stored_dtype
+from dataprep.table.reconcile import alike, in_axis_order_of
 
 _TILE_BYTES = 4 * BLOCK_BYTES
 
@@ -40,25 +40,6 @@ def select_columns(column: Column, select: Select) -> Column:
         axes = (axes[0], *axes[2:])
     field = Field(column.field.dtype, shape, axes if shape else None)
     return Mapped(column, partial(np.take, indices=chosen, axis=1), field)
-
-
-def in_axis_order_of(model: Column, column: Column) -> Column:
-    """The column, transposed if it has the named axes of `model` in another order."""
-    wanted, axes = (model.field.axes or ())[1:], (column.field.axes or ())[1:]
-    shared = (set(wanted) & set(axes)) - {""}
-    if len(wanted) != len(axes) or all(wanted.index(n) == axes.index(n) for n in shared):
-        return column
-    if len(shared) < len(axes) - 1 or column.field.ragged:
-        raise DataprepError(
-            f"{model.where(0)} has the axes {listing(wanted)}, but {column.where(0)} has "
-            f"{listing(axes)}. Read them apart, and give one a `transpose` step."
-        )
-    # At most one axis has another name in each, as `lat` and `latitude`.
-    other = next((at for at, name in enumerate(axes) if name not in shared), 0)
-    order = [axes.index(name) if name in shared else other for name in wanted]
-    shape = tuple(column.field.shape[at] for at in order)
-    field = column.field.replace(shape=shape, axes=model.field.axes)
-    return Mapped(column, partial(np.transpose, axes=(0, *(at + 1 for at in order))), field)
 
 
 def side_by_side(parts: Sequence[tuple[str, Column]]) -> Column:

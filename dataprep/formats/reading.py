@@ -7,7 +7,6 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.arrays import in_axis_order_of
 from dataprep.formats.contract import ExampleFormat, Format, Want, Wants
 from dataprep.formats.dates import DateOptions
 from dataprep.formats.each_file import EachFile
@@ -27,6 +26,7 @@ from dataprep.table import (
     concatenate_columns,
 )
 from dataprep.table.blocks import indices
+from dataprep.table.reconcile import in_axis_order_of
 
 _NAME_BYTES = 256
 

@@ -19,7 +19,8 @@ from dataprep.pipeline.part import Part
 from dataprep.pipeline.shared_files import leave_out_shared_files
 from dataprep.progress import note
 from dataprep.recipe import Recipe
-from dataprep.recipe.dedupe import Dedupe, losing_split
+from dataprep.recipe.combinations import losing_split
+from dataprep.recipe.dedupe import Dedupe
 from dataprep.report.labels import named_like_label
 from dataprep.splits.segments import Segment
 from dataprep.table import Array, Table

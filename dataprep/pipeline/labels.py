@@ -10,11 +10,12 @@ from dataprep.errors import DataprepError, about, listing, warn_about
 from dataprep.pipeline.run import Columns
 from dataprep.recipe.sources import SourceSpec
 from dataprep.splits.segments import Segment, training_among
-from dataprep.steps.values import as_number
+from dataprep.steps.values import NO_VALUE, as_number
 from dataprep.table import Column, Field
 
-_NO_LABEL = {"?", "-", "na", "n/a", "nan", "null", "none", "unknown", "missing", "tbd"}
-_NO_LABEL |= {"unlabelled", "unlabeled", "unsup", "unsupervised"}
+_NO_LABEL = {*NO_VALUE, "unlabelled", "unlabeled", "unsup", "unsupervised"}
+_MAY_BE_A_CLASS = {"-", "--", "na", "none", "null", "unknown"}
+"""Such as North America, or the answer to a survey."""
 
 
 def check_labels(
@@ -28,7 +29,7 @@ def check_labels(
             if field.classes and training and _is_one_label(field):
                 _compare_with_training(_classes_by_split(columns, segments), training, learnt)
             if field.classes and learnt:
-                _warn_of_placeholders(field.classes)
+                _refuse_placeholders(field.classes)
 
 
 def _is_one_label(field: Field) -> bool:
@@ -80,15 +81,16 @@ def _is_placeholder(name: str, split: str) -> bool:
     return name.strip().lower() in (*_NO_LABEL, split.lower()) or (as_number(name) or 0) < 0
 
 
-def _warn_of_placeholders(classes: Sequence[str]) -> None:
-    """-1 beside 1 is a class, and so is "none" in many a survey, so these are only warnings."""
+def _refuse_placeholders(classes: Sequence[str]) -> None:
+    """Such a class would also shift the labels of the others. -1 beside 1 alone is a class."""
     numbers = [as_number(name) for name in classes]
     negative = [name for name, n in zip(classes, numbers, strict=True) if n is not None and n < 0]
-    suspects = [name for name in classes if name.strip().lower() in _NO_LABEL - {"none"}]
-    if len(negative) == 1 and 0 in numbers:
+    suspects = [name for name in classes if name.strip().lower() in _NO_LABEL - _MAY_BE_A_CLASS]
+    # Among the scores -1, 0 and 1, it is the lowest.
+    if len(negative) == 1 and 0 in numbers and set(numbers) != {-1, 0, 1}:
         suspects += negative
     if suspects:
-        warn_about(
-            f"{listing(suspects)} became a class, but may mean that there is no label. If so, "
-            "drop those rows with `where`. If not, list the classes in `classes`."
+        raise DataprepError(
+            f"{listing(suspects)} would become a class, but may mean that there is no label. If "
+            "so, drop those rows with `where`. If not, list the classes in `classes`."
         )

@@ -1,19 +1,30 @@
 """Refuses keys that are each valid, but have no clear meaning together."""
 
-from typing import TYPE_CHECKING
+from typing import Self
 
-from dataprep.errors import choices
+from pydantic import model_validator
+
+from dataprep.errors import choices, listing
 from dataprep.options import key_error
-from dataprep.recipe.dedupe import check_dedupe
+from dataprep.recipe.dedupe import Dedupe
 from dataprep.recipe.geometry_checks import check_geometry
+from dataprep.recipe.model import Recipe
+from dataprep.recipe.splits import Splits
+from dataprep.splits.segments import training_among
 from dataprep.steps import TableStep, name_of
 
-if TYPE_CHECKING:
-    from dataprep.recipe.model import Recipe
-    from dataprep.recipe.splits import Splits
+
+class CheckedRecipe(Recipe):
+    """A recipe whose keys also make sense together."""
+
+    @model_validator(mode="after")
+    def _keys_fit(self) -> Self:
+        if self.sources:
+            _check_combinations(self)
+        return self
 
 
-def check_combinations(recipe: "Recipe") -> None:
+def _check_combinations(recipe: Recipe) -> None:
     if not any(source.stored for source in recipe.sources.values()) and not recipe.steps:
         raise key_error(
             "sources", "every source has `stored: false`, which leaves nothing to write"
@@ -28,10 +39,10 @@ def check_combinations(recipe: "Recipe") -> None:
     if recipe.splits is not None:
         _check_splits(recipe, recipe.splits)
     if recipe.dedupe is not None:
-        check_dedupe(recipe, recipe.dedupe)
+        _check_dedupe(recipe, recipe.dedupe)
 
 
-def _check_where(recipe: "Recipe", text: str, parts: list[str], key: object) -> None:
+def _check_where(recipe: Recipe, text: str, parts: list[str], key: object) -> None:
     from dataprep.expressions import Expression, ExpressionError
 
     expression = Expression.parse(text)
@@ -44,7 +55,7 @@ def _check_where(recipe: "Recipe", text: str, parts: list[str], key: object) -> 
         raise key_error(key, str(error)) from None
 
 
-def _why_unreadable(recipe: "Recipe", name: str, parts: list[str]) -> str | None:
+def _why_unreadable(recipe: Recipe, name: str, parts: list[str]) -> str | None:
     """A name has to be a source, or else a column of the top-level `from`."""
     for part in parts:
         if name in recipe.sources and part not in recipe.readings(name):
@@ -54,7 +65,7 @@ def _why_unreadable(recipe: "Recipe", name: str, parts: list[str]) -> str | None
     return None
 
 
-def _check_sort(recipe: "Recipe") -> None:
+def _check_sort(recipe: Recipe) -> None:
     if recipe.sort not in ([], recipe.sort_keys):
         raise key_error("sort", "`series` sorts the rows by its `by` and `order`. Remove `sort`.")
     for name in recipe.sort_keys:
@@ -62,7 +73,7 @@ def _check_sort(recipe: "Recipe") -> None:
             raise key_error("sort" if recipe.sort else "series", problem)
 
 
-def _check_joins(recipe: "Recipe") -> None:
+def _check_joins(recipe: Recipe) -> None:
     for name in recipe.sources:
         for part, reading in recipe.readings(name).items():
             place, chain, join = ("sources", name, "join"), [name], reading.join
@@ -77,7 +88,7 @@ def _check_joins(recipe: "Recipe") -> None:
                 join = recipe.readings(join.source)[part].join if is_source else None
 
 
-def _check_steps(recipe: "Recipe") -> None:
+def _check_steps(recipe: Recipe) -> None:
     for place, step in enumerate(recipe.steps):
         if not (isinstance(step, TableStep) and step.in_recipe):
             problem = f"{name_of(step)} works on one source, so it goes in that source's `steps`"
@@ -99,14 +110,14 @@ def _check_steps(recipe: "Recipe") -> None:
                 )
 
 
-def _check_steps_of_every_source(recipe: "Recipe") -> None:
+def _check_steps_of_every_source(recipe: Recipe) -> None:
     for first, source in recipe.sources.items():
         for step in source.steps:
             if isinstance(step, TableStep) and step.for_every_source:
                 _require_in_every_source(recipe, first, step)
 
 
-def _require_in_every_source(recipe: "Recipe", first: str, step: TableStep) -> None:
+def _require_in_every_source(recipe: Recipe, first: str, step: TableStep) -> None:
     for name, source in recipe.sources.items():
         own = next((each for each in source.steps if isinstance(each, type(step))), None)
         if own is None and source.stored:
@@ -120,7 +131,7 @@ def _require_in_every_source(recipe: "Recipe", first: str, step: TableStep) -> N
             raise key_error(("sources", name, "steps"), problem)
 
 
-def _check_splits(recipe: "Recipe", splits: "Splits") -> None:
+def _check_splits(recipe: Recipe, splits: Splits) -> None:
     divided, parts = recipe.divided, recipe.parts
     if divided not in parts:
         problem = f"`from` has no split '{splits.of}'" if splits.of else "it needs `of`"
@@ -139,6 +150,45 @@ def _check_splits(recipe: "Recipe", splits: "Splits") -> None:
             raise key_error("splits", f"`from` already has a split '{name}'")
 
 
-def _require_source(recipe: "Recipe", name: str, present: list[str], key: object) -> None:
+def _require_source(recipe: Recipe, name: str, present: list[str], key: object) -> None:
     if name not in present and not recipe.steps:  # Those may add sources.
         raise key_error(key, f"'{name}' is no source. {choices(name, present)}")
+
+
+def losing_split(recipe: Recipe) -> str | None:
+    """The split that loses its copies. If it is dealt out at random, that happens afterwards."""
+    splits, names = recipe.splits, recipe.parts
+    if splits is not None and splits.random:
+        if splits.folds or training_among(splits.names):
+            return training_among(names) or recipe.divided
+    elif splits is not None:
+        names = [*(part for part in names if part != recipe.divided), *splits.names]
+    return names[0] if len(names) == 1 else training_among(names)
+
+
+def _check_dedupe(recipe: Recipe, dedupe: Dedupe) -> None:
+    for name in () if recipe.steps else dedupe.by:  # The recipe's steps may add sources.
+        if name not in recipe.sources:
+            raise key_error("dedupe", f"'{name}' is no source. {choices(name, recipe.sources)}")
+        if lacking := [part for part in recipe.parts if part not in recipe.readings(name)]:
+            raise key_error("dedupe", f"the split '{lacking[0]}' has no source '{name}' to compare")
+    splits = recipe.splits
+    if dedupe.keep == "together":
+        if splits is None or not splits.random:
+            raise key_error(
+                ("dedupe", "keep"),
+                "`keep: together` chooses the split of each family of copies, so it needs "
+                "`splits` by `fractions` or `folds`",
+            )
+        if splits.key is not None:
+            raise key_error(
+                ("dedupe", "keep"),
+                "`keep: together` cannot go with `key`, which alone decides a row's split",
+            )
+    elif losing_split(recipe) is None:
+        names = [*recipe.parts, *(splits.names if splits else ())]
+        raise key_error(
+            "dedupe",
+            "it drops copies from the split called 'train' and leaves the others whole, but "
+            f"there are only {listing(name for name in names if name != recipe.divided)}",
+        )

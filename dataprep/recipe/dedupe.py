@@ -1,15 +1,10 @@
 """The `dedupe` of a recipe."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from dataprep.errors import choices, listing
 from dataprep.options import Many, Options, key_error
-from dataprep.splits.segments import training_among
-
-if TYPE_CHECKING:
-    from dataprep.recipe.model import Recipe
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -41,42 +36,3 @@ class Dedupe(Options):
         if self.near and len(self.by) > 1:
             raise key_error("near", f"`near` compares one source, but `by` has {len(self.by)}")
         return self
-
-
-def losing_split(recipe: "Recipe") -> str | None:
-    """The split that loses its copies. If it is dealt out at random, that happens afterwards."""
-    splits, names = recipe.splits, recipe.parts
-    if splits is not None and splits.random:
-        if splits.folds or training_among(splits.names):
-            return training_among(names) or recipe.divided
-    elif splits is not None:
-        names = [*(part for part in names if part != recipe.divided), *splits.names]
-    return names[0] if len(names) == 1 else training_among(names)
-
-
-def check_dedupe(recipe: "Recipe", dedupe: Dedupe) -> None:
-    for name in () if recipe.steps else dedupe.by:  # The recipe's steps may add sources.
-        if name not in recipe.sources:
-            raise key_error("dedupe", f"'{name}' is no source. {choices(name, recipe.sources)}")
-        if lacking := [part for part in recipe.parts if part not in recipe.readings(name)]:
-            raise key_error("dedupe", f"the split '{lacking[0]}' has no source '{name}' to compare")
-    splits = recipe.splits
-    if dedupe.keep == "together":
-        if splits is None or not splits.random:
-            raise key_error(
-                ("dedupe", "keep"),
-                "`keep: together` chooses the split of each family of copies, so it needs "
-                "`splits` by `fractions` or `folds`",
-            )
-        if splits.key is not None:
-            raise key_error(
-                ("dedupe", "keep"),
-                "`keep: together` cannot go with `key`, which alone decides a row's split",
-            )
-    elif losing_split(recipe) is None:
-        names = [*recipe.parts, *(splits.names if splits else ())]
-        raise key_error(
-            "dedupe",
-            "it drops copies from the split called 'train' and leaves the others whole, but "
-            f"there are only {listing(name for name in names if name != recipe.divided)}",
-        )

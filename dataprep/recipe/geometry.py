@@ -1,11 +1,12 @@
 """Spells `follows` and `kind: mask` out as steps."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from dataprep.errors import choices
 from dataprep.formats.annotations.format import AnnotationFormat
 from dataprep.options import key_error
+from dataprep.recipe.model import Recipe
 from dataprep.recipe.sources import Reading, SourceSpec
 from dataprep.steps import AnyStep, name_of
 from dataprep.steps.geometry.follow import Follow, Kind
@@ -13,19 +14,16 @@ from dataprep.steps.geometry.mask import Mask
 from dataprep.steps.geometry.objects import FromObjects, Renumber
 from dataprep.steps.geometry.step import Geometry
 
-if TYPE_CHECKING:
-    from dataprep.recipe.model import Recipe
-
 ClassNames = list[str] | Literal["auto"] | None
 
 _KINDS: dict[str, Kind] = {"boxes": "boxes", "labels": "labels", "mask": "mask"}
 
 
-def kind_of(recipe: "Recipe", name: str) -> Kind | None:
+def kind_of(recipe: Recipe, name: str) -> Kind | None:
     return recipe.sources[name].kind or _selected_annotations(recipe, name)
 
 
-def with_geometry(recipe: "Recipe") -> dict[str, SourceSpec]:
+def with_geometry(recipe: Recipe) -> dict[str, SourceSpec]:
     """Each source with all the steps that it runs, and with the classes that they leave it."""
     spelt = {name: _spelt_out(recipe, name) for name in recipe.sources}
     steps = (step for source in spelt.values() for step in source.steps)
@@ -35,7 +33,7 @@ def with_geometry(recipe: "Recipe") -> dict[str, SourceSpec]:
     return spelt
 
 
-def _spelt_out(recipe: "Recipe", name: str) -> SourceSpec:
+def _spelt_out(recipe: Recipe, name: str) -> SourceSpec:
     kind = kind_of(recipe, name)
     source = recipe.sources[name].model_copy(update={"steps": _steps_of(recipe, name)})
     if kind is None and source.follows is None:
@@ -67,7 +65,7 @@ def _spelt_out(recipe: "Recipe", name: str) -> SourceSpec:
     return source.model_copy(update={"classes": classes, "steps": [*first, *steps]})
 
 
-def _steps_of(recipe: "Recipe", name: str) -> list[AnyStep]:
+def _steps_of(recipe: Recipe, name: str) -> list[AnyStep]:
     """The source's own steps, whose geometry knows what the recipe says of the axes."""
     source = recipe.sources[name]
     followers = (other for other, each in recipe.sources.items() if each.follows == name)
@@ -89,7 +87,7 @@ def _axes_before(steps: Sequence[AnyStep], axes: Sequence[str] | None) -> list[s
     return list(axes) if axes else None
 
 
-def _follow(recipe: "Recipe", name: str) -> Follow:
+def _follow(recipe: Recipe, name: str) -> Follow:
     follows, kind = recipe.sources[name].follows or "", kind_of(recipe, name)
     leader, geometry = recipe.sources[follows], geometry_of(recipe, follows)
     return Follow(
@@ -116,11 +114,11 @@ def parted(
     return list(steps[:count]), list(steps[count:])
 
 
-def geometry_of(recipe: "Recipe", name: str | None) -> list[Geometry]:
+def geometry_of(recipe: Recipe, name: str | None) -> list[Geometry]:
     return [s for s in _steps_of(recipe, name) if isinstance(s, Geometry)] if name else []
 
 
-def first_reading(recipe: "Recipe", name: str) -> Reading:
+def first_reading(recipe: Recipe, name: str) -> Reading:
     return next(iter(recipe.readings(name).values()))
 
 
@@ -128,12 +126,12 @@ def is_annotation(reading: Reading) -> bool:
     return reading.format is not None and isinstance(reading.format.make(), AnnotationFormat)
 
 
-def _selected_annotations(recipe: "Recipe", name: str) -> Kind | None:
+def _selected_annotations(recipe: Recipe, name: str) -> Kind | None:
     reading = first_reading(recipe, name)
     return _KINDS.get(str(reading.select or "boxes")) if is_annotation(reading) else None
 
 
-def boxes_of(recipe: "Recipe", labels: str) -> str | None:
+def boxes_of(recipe: Recipe, labels: str) -> str | None:
     """The source that takes boxes from the same annotations as this one takes labels."""
 
     def origin(name: str) -> object:

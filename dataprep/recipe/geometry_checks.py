@@ -1,6 +1,6 @@
 """Refuses the uses of `follows`, `kind: mask` and annotations that have no clear meaning."""
 
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from dataprep.errors import choices
 from dataprep.options import key_error
@@ -13,14 +13,12 @@ from dataprep.recipe.geometry import (
     labels_of_colours,
     parted,
 )
+from dataprep.recipe.model import Recipe
 from dataprep.steps import AnyStep, TableStep, name_of
 from dataprep.steps.geometry.step import Geometry
 
-if TYPE_CHECKING:
-    from dataprep.recipe.model import Recipe
 
-
-def check_geometry(recipe: "Recipe") -> None:
+def check_geometry(recipe: Recipe) -> None:
     for name, source in recipe.sources.items():
         if source.follows is not None:
             _check_leader(recipe, name, source.follows)
@@ -36,7 +34,7 @@ def _refuse(name: str, key: str | tuple[str, int], problem: str) -> NoReturn:
     raise key_error(("sources", name, *((key,) if isinstance(key, str) else key)), problem)
 
 
-def _check_leader(recipe: "Recipe", name: str, leader: str) -> None:
+def _check_leader(recipe: Recipe, name: str, leader: str) -> None:
     others = [other for other in recipe.sources if other != name]
     if leader not in others:
         _refuse(name, "follows", f"'{leader}' is no other source. {choices(leader, others)}")
@@ -75,7 +73,7 @@ def _swaps_height_and_width(step: AnyStep) -> bool:
     return places is not None and places[1] > places[2]
 
 
-def _check_steps_of_splits(recipe: "Recipe", name: str) -> None:
+def _check_steps_of_splits(recipe: Recipe, name: str) -> None:
     for part, items in recipe.items(name).items():
         for step in (step for item in items for step in item.steps):
             if isinstance(step, Geometry) or not step.keeps_axes:
@@ -86,7 +84,7 @@ def _check_steps_of_splits(recipe: "Recipe", name: str) -> None:
                 _refuse(name, "from", problem)
 
 
-def _check_mask(recipe: "Recipe", name: str) -> None:
+def _check_mask(recipe: Recipe, name: str) -> None:
     source = recipe.sources[name]
     if kind_of(recipe, name) != "mask":
         for key in ("colours", "ignore"):
@@ -103,7 +101,7 @@ def _check_mask(recipe: "Recipe", name: str) -> None:
             _refuse(name, ("steps", place), harm)
 
 
-def _check_lone_mask(recipe: "Recipe", mask: str) -> None:
+def _check_lone_mask(recipe: Recipe, mask: str) -> None:
     """A mask that follows nothing still has to show the region that the image beside it does."""
     images = [
         name
@@ -119,7 +117,7 @@ def _check_lone_mask(recipe: "Recipe", mask: str) -> None:
         _refuse(mask, "kind", problem)
 
 
-def _framing(recipe: "Recipe", name: str) -> list[tuple[type, object]]:
+def _framing(recipe: Recipe, name: str) -> list[tuple[str, object]]:
     """The geometry that decides which region of an example a source shows."""
     steps = geometry_of(recipe, name)
     while steps and steps[-1].keeps_extent:
@@ -127,7 +125,7 @@ def _framing(recipe: "Recipe", name: str) -> list[tuple[type, object]]:
     return [(type(s), s.for_follower().for_mask(None, False).meaning()) for s in steps]
 
 
-def _check_annotations(recipe: "Recipe", name: str) -> None:
+def _check_annotations(recipe: Recipe, name: str) -> None:
     source, reading = recipe.sources[name], first_reading(recipe, name)
     if not is_annotation(reading):
         return

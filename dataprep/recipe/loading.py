@@ -18,6 +18,7 @@ from dataprep.options import Options, tidy_key
 from dataprep.patterns import is_glob
 from dataprep.plain import plain
 from dataprep.recipe import document
+from dataprep.recipe.combinations import CheckedRecipe
 from dataprep.recipe.model import Output, Recipe
 from dataprep.recipe.overrides import override
 from dataprep.recipe.sources import SourceSpec
@@ -122,11 +123,11 @@ def load_recipe(
     `output` overrides keys of that section."""
     path = None if isinstance(recipe, Mapping) else bundled.find(os.fspath(recipe))
     data = override(_read(path) if path else plain(recipe), plain(changes or {}))
-    checked = check(Recipe, data, str(path or "the recipe"))
+    checked = check(CheckedRecipe, data, str(path or "the recipe"))
     if splits:
         others = {key: value for key, value in data.items() if key.lower() != "splits"}
         kind = "fractions" if are_fractions(splits) else "rows"
-        checked = check(Recipe, others | {"splits": {kind: splits}}, "--split")
+        checked = check(CheckedRecipe, others | {"splits": {kind: splits}}, "--split")
     options = check(Output, checked.output.model_dump() | dict(output or {}), "the options")
     name = checked.name or (path and path.stem)
     return Loaded(checked.model_copy(update={"name": name, "output": options}), path, data)

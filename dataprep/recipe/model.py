@@ -7,7 +7,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from dataprep.download.hashes import normalise
 from dataprep.options import Count, Many, Options, Positive, key_error
-from dataprep.recipe.combinations import check_combinations
 from dataprep.recipe.dedupe import Dedupe
 from dataprep.recipe.series import Series
 from dataprep.recipe.sources import (
@@ -121,7 +120,6 @@ class Recipe(Options):
         if self.sources:
             check_from(self.from_)
             self._check_shared_items()
-            check_combinations(self)
         return self
 
     def _check_items(self, name: str) -> None:

@@ -13,8 +13,8 @@ from pydantic import PrivateAttr
 from dataprep.errors import DataprepError, warn_about
 from dataprep.steps.step import Setting, Stage, Step
 from dataprep.table import TEXT, Array, Bad, Column, Field, Mapped, Reject, cast, fail
-from dataprep.table.combine import alike
 from dataprep.table.field import dtype_named, shape_text
+from dataprep.table.reconcile import alike
 from dataprep.table.rows import as_array
 
 Shape = tuple[int | None, ...]

@@ -125,6 +125,8 @@ def _described(column: Column, before: Column | None, changes: Change) -> Column
         field = new.replace(shape=shape, classes=old.classes if keeps_classes else None)
         if Change.SHAPE not in changes or shape == old.shape:
             field = field.replace(axes=old.axes, columns=old.columns)
+        if shape[2:] == old.shape[2:]:  # It may have resized an image, but left its channels last.
+            field = field.replace(implied_axes=old.implied_axes)
         if Change.SHAPE not in changes:
             field = field.replace(rate=old.rate)
     return Mapped(column, partial(cast, dtype=field.dtype), field)

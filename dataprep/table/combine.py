@@ -1,19 +1,14 @@
 """Columns made of other columns."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
-from dataprep.errors import DataprepError
 from dataprep.table.blocks import Array, Bad, Reject, Rows, concatenate
-from dataprep.table.cast import cast
 from dataprep.table.column import Column, MadeFrom, Picked
 from dataprep.table.field import Field
 from dataprep.table.file_rows import FileRows
-from dataprep.table.mapped import Mapped
-from dataprep.table.rows import retyped
-from dataprep.table.typed_rows import common_type
+from dataprep.table.reconcile import alike
 
 
 class _Wrapper(Column):
@@ -184,47 +179,3 @@ def overlay(column: Column, other: Column, places: Array) -> Column:
         return taken
     both = _Concatenated([taken, column.pick(own)])
     return Picked(both, np.argsort(np.argsort(places < 0, kind="stable")))
-
-
-def alike(columns: Sequence[Column]) -> list[Column]:
-    """The columns with one field, or an error that names the two that disagree."""
-    field = columns[0].field
-    for column in columns[1:]:
-        if column.field != field:
-            if (common := _common(field, column.field)) is None:
-                raise DataprepError(
-                    f"{columns[0].where(0)} is {columns[0].field}, but {column.where(0)} is "
-                    f"{column.field}. Give the source a `shape` and `dtype` that fit both."
-                )
-            field = common
-    widen = partial(retyped, field) if field.types else partial(cast, dtype=field.dtype)
-    return [c if c.field == field else Mapped(c, widen, field) for c in columns]
-
-
-def _common(first: Field, second: Field) -> Field | None:
-    kinds = {first.dtype.kind, second.dtype.kind}
-    if len(first.shape) != len(second.shape) or (len(kinds) > 1 and kinds & set("ST")):
-        return None
-    if first.classes != second.classes:
-        raise DataprepError(f"the inputs have different classes: {first.classes}, {second.classes}")
-    if first.rate != second.rate:
-        raise DataprepError(
-            f"the inputs have different sample rates, {first.rate} and {second.rate} Hz. "
-            "Add a `resample` step."
-        )
-    shape = tuple(a if a == b else None for a, b in zip(first.shape, second.shape, strict=True))
-    # Fixed shapes that differ are a mistake unless the recipe asks for a ragged source.
-    known = [field.measured for field in (first, second) if field.ragged]
-    measured = None not in shape or any(known)
-    dtype = np.result_type(first.dtype, second.dtype)
-    common = first.replace(dtype=dtype, shape=shape, measured=measured)
-    if not (first.types or second.types):
-        return common
-    if first.shape != second.shape:
-        return None
-    pairs = list(zip(first.column_types, second.column_types, strict=True))
-    for at, pair in enumerate(pairs):
-        if len({each.kind in "ST" for each in pair}) > 1:
-            name = first.columns[at] if first.columns else at
-            raise DataprepError(f"column '{name}' holds numbers in one input, and text in another")
-    return common.replace(types=tuple(map(common_type, pairs)), marks=first.marks)

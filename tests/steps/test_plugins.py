@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import dataprep
-from tests.support.commands import ROOT
-from tests.support.recipes import arrays, build, lists, refusal
+from tests.support.commands import ROOT, run
+from tests.support.recipes import arrays, build, contents, lists, recipe, refusal
 
 
 @pytest.fixture(autouse=True)
@@ -18,8 +18,9 @@ def package(isolated, monkeypatch):
     Path("site/my_steps-1.dist-info").mkdir(parents=True)
     Path("site/my_steps.py").write_text("\n".join(re.findall(r"```py\n(.*?)```", page, re.DOTALL)))
     Path("site/my_steps-1.dist-info/METADATA").write_text("Name: my_steps\nVersion: 1\n")
+    entries = "\n".join(re.findall(r"^\w+ = .my_steps:\w+", page, re.MULTILINE)).replace('"', "")
     Path("site/my_steps-1.dist-info/entry_points.txt").write_text(
-        "[dataprep.steps]\nthreshold = my_steps:Threshold\nevery = my_steps:Every\nodd = os:getcwd"
+        f"[dataprep.steps]\n{entries}\nodd = os:getcwd"
     )
     monkeypatch.syspath_prepend(Path("site").absolute())
     arrays(x=np.arange(8))
@@ -51,3 +52,49 @@ def test_it_is_stored_with_the_dataset():
 )
 def test_mistakes(step, words):
     assert words in refusal(f"sources: {{x: {{from: x.npy, steps: {step}}}}}")
+
+
+SHOPS = """
+    from: {file}
+    sources:
+      shop: {{select: shop, steps: {{mean_target: sold}}}}
+      sold: {{select: sold}}
+      kind: {{select: kind, classes: auto}}
+    steps: {{oversample: {{label: kind, value: rare}}}}
+    output: {{shard_rows: 4}}
+"""
+
+
+@pytest.fixture
+def shops():
+    """Shop a sells 2 on average in training, and b 10."""
+    Path("old.csv").write_text("shop,sold,kind\na,1,rare\na,3,usual\nb,10,usual\nb,99,rare\n")
+    Path("new.csv").write_text("shop,sold,kind\nb,70,rare\na,80,usual\n")
+    return lists(build(SHOPS.format(file="old.csv"), "--split train=0:3 --split test=3:"))
+
+
+def test_a_step_learns_from_another_source_and_one_repeats_training_rows_only(shops):
+    assert shops == {
+        "train": {"shop": [2, 2, 2, 10], "sold": [1, 1, 3, 10], "kind": [0, 0, 1, 1]},
+        "test": {"shop": [10], "sold": [99], "kind": [0]},
+    }
+
+
+@pytest.mark.parametrize(("split", "added"), [("train", [10, 10, 2]), ("test", [10, 2])])
+def test_appended_rows_go_through_them_as_their_split_did(shops, split, added):
+    dataprep.append("out.hdf5", recipe(SHOPS.format(file="new.csv"), "new.yaml"), split)
+    assert lists(contents("out.hdf5"), "shop")[split] == shops[split]["shop"] + added
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"), [("", {"all": [10, 2]}), ("--split train=0:", {"train": [10, 10, 2]})]
+)
+def test_a_build_like_it_takes_what_was_learnt(shops, flags, expected):
+    new = recipe(SHOPS.format(file="new.csv"), "new.yaml")
+    run(f"to-h5 {new} --like out.hdf5 -o like.hdf5 {flags}")
+    assert lists(contents("like.hdf5"), "shop") == expected
+
+
+def test_serving_needs_no_target_and_repeats_no_row(shops):
+    served = dataprep.preprocessor("out.hdf5")({"shop": ["b", "a"], "kind": ["rare", "rare"]})
+    assert (served["shop"].tolist(), served["kind"].tolist()) == ([10, 2], [0, 0])

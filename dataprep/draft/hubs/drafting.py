@@ -17,6 +17,7 @@ from dataprep.draft.hubs.splits import split_layout
 from dataprep.draft.text import render
 from dataprep.errors import DataprepError
 from dataprep.recipe import Recipe, document
+from dataprep.recipe.combinations import CheckedRecipe
 from dataprep.recipe.loading import check
 from dataprep.steps import name_of
 from dataprep.table import Bad, Workspace
@@ -68,7 +69,7 @@ def _is_never_data(name: str) -> bool:
 
 def _checked(layout: dict[str, Any]) -> Recipe:
     """The layout as a build will read it."""
-    recipe = check(Recipe, document.parse(render(layout, []).encode()), "its draft")
+    recipe = check(CheckedRecipe, document.parse(render(layout, []).encode()), "its draft")
     if not recipe.sources:
         raise DataprepError("nothing in it can be stored")
     parts = [items for name in recipe.sources for items in recipe.items(name).values()]

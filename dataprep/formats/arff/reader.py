@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -37,6 +38,12 @@ class Arff(TypedFormat):
 
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
         return [self._table(file) for file in files]
+
+    def parse_cells(
+        self, columns: list[list[Any]], types: Sequence[np.dtype[Any]], marks: Sequence[str]
+    ) -> list[list[Any]]:
+        present = [[None if cell == "?" else cell for cell in cells] for cells in columns]
+        return super().parse_cells(present, types, marks)
 
     def _table(self, file: Input) -> TableFile:
         header = read_header(file, self.encoding)
