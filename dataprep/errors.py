@@ -19,6 +19,10 @@ class NeverSkippedError(DataprepError):
     """Stops the build even under `on_error: skip`, because the example may well be valid."""
 
 
+class HoldsObjectsError(DataprepError):
+    """A column's cells are JSON objects or structs, which only JSON text can hold."""
+
+
 class UnknownColumnError(DataprepError):
     """A `select` names no column. An expression that used the name can then point at it."""
 

@@ -28,7 +28,7 @@ def unnamed_dates(reads: Sequence[Read], work: Workspace) -> Table:
     work = replace(work, reject=Bad, bars=False)
     sampling = replace(work, rows_needed=_SAMPLE_ROWS)
     dates: dict[str, Column] = {}
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), suppress(DataprepError):
         names = format.column_names(file)
         likely = dict.fromkeys([*names[:1], *filter(_LIKE_TIME.search, names)])
         for name in [*filter(None, likely)][:_MOST_COLUMNS]:

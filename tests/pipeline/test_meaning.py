@@ -24,7 +24,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::dataprep.DataprepWarning")
 ROWS = 12
 COLUMNS = {
     "number": [1.5, 2.0, -3.25, None],
-    "count": [1, 2, 30, None],
+    "count": [None, 1, 2, 30],
     "language": ["en", "nan", "de", None],
     "postcode": ["02134", "10001", "00501", None],
 }
@@ -111,12 +111,11 @@ def csv_dialects(draw):
     """Options, and how a number, a gap and a word may be typed under them."""
     options = draw(
         st.fixed_dictionaries(
-            {"name": st.just("csv"), "delimiter": st.just(";")},
+            {"name": st.just("csv"), "delimiter": st.just(";"), "trim": st.booleans()},
             optional={
                 "decimal": st.sampled_from(".,"),
                 "thousands": st.sampled_from(["space", "'"]),
                 "missing": st.just(["-999", "none"]),
-                "trim": st.booleans(),
                 "unit": st.just("€"),
                 "dates": st.just({"day": "%d/%m/%y"}),
             },
@@ -333,7 +332,7 @@ def test_a_column_of_numbers_with_other_text_does_not_become_categories(
     cells, advice, setting, first
 ):
     written({"a": cells, "b": ["x", "y", "x"]}, "csv")
-    text = "{from: t.csv, sources: {x: {steps: one_hot}}}"
+    text = "{from: t.csv, sources: {x: {select: [a, b], steps: one_hot}}}"
     assert advice in refusal(text)
     assert lists(build(text, f"--set '{setting}'"), "x")["all"][0][0] == first
 

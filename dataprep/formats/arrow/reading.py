@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, HoldsObjectsError
 from dataprep.formats.arrow.converter import ArrowConverter
 from dataprep.formats.arrow.values import Values, holds_objects, take_apart
 from dataprep.formats.contract import Wants
@@ -136,9 +136,8 @@ class TypedFormat(Inferred):
             if name in by_name:
                 column = by_name[name].column(batch.rows, as_text)
             else:
+                as_text = as_text or (objects and _holds_objects(batch, name))
                 column = batch.column(name, as_text)
-                if objects and not as_text and holds_objects(column.type):
-                    column, as_text = batch.column(name, True), True
             found = take_apart(column, partial(batch.place, name), self.allow_missing, as_text)
             bad = found.bad
             if (path := re.sub(r"\.bytes$", ".path", name)) != name and path in names:
@@ -149,6 +148,13 @@ class TypedFormat(Inferred):
         for batch in table.batches({name for name, *_ in distinct if name not in by_name}):
             found = {request: values(batch, *request) for request in distinct}
             yield {key: [found[request] for request in own] for key, own in requests.items()}
+
+
+def _holds_objects(batch: Batch, name: str) -> bool:
+    try:
+        return holds_objects(batch.column(name, False).type)
+    except HoldsObjectsError:
+        return True
 
 
 def _texts(cells: list[Any]) -> list[Any]:

@@ -44,6 +44,7 @@ class CellConverter:
         """For a column, the first whole number that the source's float type would round."""
         self._words: dict[int, set[str]] = {}
         """For a column that has numbers too, its first few different words."""
+        self._has_numbers = np.zeros(self._width, bool)
         self._spellings: dict[float, str] = {}
         """For labels, how each fraction was written."""
         self._decide()
@@ -179,7 +180,7 @@ class CellConverter:
         if counts[Kind.FOREIGN] and not words:
             raise DataprepError(f"{self._examples[Kind.FOREIGN, column]} {_OTHER_MARKS}")
         few = 0 < len(self._words.get(column, ())) <= _MOST_STRAY_WORDS
-        if few and 0 < words <= counts[[Kind.WHOLE, Kind.FRACTION]].sum():
+        if few and self._has_numbers[column] and 0 < words <= counts[[Kind.WHOLE, Kind.FRACTION]].sum():
             first = next(self._examples[kind, column] for kind in kinds if counts[kind])
             raise DataprepError(
                 f"{first} is not a number, though most of its column are. If it means a missing "
@@ -188,6 +189,7 @@ class CellConverter:
             )
 
     def _note_words(self, cells: Cells, kinds: Array) -> None:
+        self._has_numbers |= np.isfinite(cells.values).any(axis=0)  # `nan` may be a word too.
         wordy = kinds == Kind.WORD
         wordy |= (kinds == Kind.PLACEHOLDER) & (not self._placeholders)
         for column in np.flatnonzero(wordy.any(axis=0)).tolist():

@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from dataprep.errors import DataprepError, listing
+from dataprep.errors import DataprepError, HoldsObjectsError, listing
 from dataprep.formats.arrow import MIXED
 from dataprep.formats.arrow.values import MAX_DEPTH
 
@@ -103,7 +103,7 @@ def as_array(
     row = bisect_left(range(len(cells)), True, key=lambda n: _converted(cells[: n + 1]) is None)
     row = min(row, len(cells) - 1)
     if keys := [key for item in _objects_in([cells[row]]) for key in item]:
-        raise DataprepError(
+        raise HoldsObjectsError(
             f"{place(row)} holds objects. Select one of their keys, by adding "
             f"{listing(f'.{key}' for key in dict.fromkeys(keys))} to its name, or keep them as "
             "JSON text with `dtype: str`."
