@@ -271,6 +271,8 @@ CHANGES = [
 @settings(max_examples=12)
 @given(st.lists(st.integers(0, 5), min_size=8, max_size=8), st.sampled_from(CHANGES))
 def test_a_rebuild_has_the_bytes_of_a_build_from_nothing(shades, change):
+    for earlier in Path().glob("*.*"):  # Its splits would be kept.
+        earlier.unlink()
     for row, shade in enumerate([*range(10, 16), *shades]):
         picture(f"p/{'ab'[row % 2]}/{row // 2}.png", shade)
     sources = {"image": {}, "label": {"select": "folder", "classes": "auto"}}
