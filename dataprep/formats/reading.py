@@ -56,7 +56,9 @@ def read_together(
         return [{name: column.pick(span) for name, column in columns.items()} for span in spans]
     content = {name: want for name, want in wants.items() if not (want.origin or want.pattern)}
     dates = format if isinstance(format, DateOptions) else DateOptions()
-    tables = format.read_all(files, {**(content or {"": Want(quiet=True)}), **dates.date_wants(wants)}, work)
+    tables = format.read_all(
+        files, {**(content or {"": Want(quiet=True)}), **dates.date_wants(wants)}, work
+    )
 
     def part(name: str, file: Input, table: Table) -> Column:
         if name in content:

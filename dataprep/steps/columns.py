@@ -199,7 +199,7 @@ def as_numbers(values: Values, refuse_codes: bool = False) -> Array:
     """Text as floats, with NaN for empty text. Numbers stay as they are."""
     if not isinstance(values, Categorical):
         return values
-    if refuse_codes and (code := next(filter(is_code, values.compact().texts.tolist()), None)):
+    if refuse_codes and (code := next(filter(is_code, values.occurring().tolist()), None)):
         raise DataprepError(
             f"{code!r} is text, and as a number it would lose its zeros. Name the column in the "
             "`columns` of a `one_hot` step, or leave it out."

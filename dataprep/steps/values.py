@@ -42,7 +42,8 @@ def distinct(blocks: Iterable[Values]) -> set[Any]:
     values: set[Any] = set()
     for block in blocks:
         for part in list(block) if block.dtype == object else [block]:  # type: ignore[arg-type]
-            union(values, {value for value in _unique(part)[0] if not is_missing(value)})
+            found = part.occurring().tolist() if isinstance(part, Categorical) else _unique(part)[0]
+            union(values, {value for value in found if not is_missing(value)})
     return values
 
 
@@ -74,6 +75,8 @@ def counted(values: Values) -> Counter[Any]:
 
 def translate(values: Values, function: Callable[[list[Any]], Array]) -> Array:
     """Translate each different value once."""
+    if isinstance(values, Categorical):
+        return np.asarray(values.translated(lambda texts: function(texts.tolist())))
     found, places = _unique(values)
     return function(found)[places]
 

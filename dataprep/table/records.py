@@ -46,6 +46,9 @@ class Records(Column):
         block = np.empty((len(rows), *self.field.fixed_shape), self._dtype)
         if not block.size:
             return block
+        first, last = int(rows.min()), int(rows.max())
+        if last - first < 8 * len(rows) and (last - first) * self._size <= 4 * BLOCK_BYTES:
+            return self._span(file, first, last + 1).take(rows - first, axis=0)  # As a split lies.
         order = np.argsort(rows)
         rising = rows[order]
         places = rising * self._size

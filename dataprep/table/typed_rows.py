@@ -49,19 +49,24 @@ class Categorical:
 
     def compact(self) -> "Categorical":
         """With only the texts that occur."""
-        used = np.zeros(len(self.texts), bool)
-        used[self.codes] = True
-        if used.all():
-            return self
-        return Categorical((np.cumsum(used) - 1)[self.codes], self.texts[used])
+        codes, used = self._used()
+        return self if used.all() else Categorical((np.cumsum(used) - 1)[codes], self.texts[used])
+
+    def occurring(self) -> Array:
+        return np.asarray(self.texts[self._used()[1]])
 
     def translated(self, function: Callable[[Array], Array]) -> "Values":
-        """`function` takes the texts that occur, and gives a number or a text for each."""
-        compact = self.compact()
-        results = function(compact.texts)
-        if results.dtype == TEXT:
-            return Categorical(compact.codes, results)
-        return np.asarray(results[compact.codes])
+        """`function` takes the texts that occur, and gives a value or an array for each."""
+        codes, used = self._used()
+        results = function(self.texts[used])
+        every = np.zeros((len(used), *results.shape[1:]), results.dtype)
+        every[used] = results
+        return Categorical(codes, every) if every.dtype == TEXT else every.take(codes, axis=0)
+
+    def _used(self) -> tuple[Array, Array]:
+        codes, used = self.codes.astype(np.intp, copy=False), np.zeros(len(self.texts), bool)
+        used[codes] = True
+        return codes, used
 
 
 Values = Array | Categorical
@@ -86,7 +91,9 @@ class TypedRows:
                 runs += block.runs
                 continue
             block = block[:, np.newaxis] if len(block.shape) == 1 else block
-            if block.dtype.kind in "ST":
+            if isinstance(block, Categorical) and block.shape[-1] == 1:
+                runs.append(block)
+            elif block.dtype.kind in "ST":
                 runs += [Categorical.of(block[..., at : at + 1]) for at in range(block.shape[-1])]
             else:
                 runs.append(block)
@@ -133,6 +140,8 @@ class TypedRows:
     def span(self, start: int, stop: int) -> Values:
         """Some columns that lie in one run."""
         run = bisect_right(self._starts, start) - 1
+        if (start, stop) == (self._starts[run], self._starts[run + 1]):
+            return self.runs[run]
         return self.runs[run][..., start - self._starts[run] : stop - self._starts[run]]
 
     def spans(self, columns: Sequence[int]) -> Iterator[tuple[slice, Values]]:

@@ -64,7 +64,7 @@ def decoded(records: Array, categorical: Callable[[Array], Categorical]) -> Type
         member = records[name]
         if name.startswith("t"):
             columns = (member[..., at : at + 1] for at in range(member.shape[-1]))
-            runs += [categorical(codes.astype(np.intp)) for codes in columns]
+            runs += [categorical(codes) for codes in columns]
         else:
             runs.append(np.ascontiguousarray(member))
     return TypedRows(runs)

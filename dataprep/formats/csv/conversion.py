@@ -180,7 +180,11 @@ class CellConverter:
         if counts[Kind.FOREIGN] and not words:
             raise DataprepError(f"{self._examples[Kind.FOREIGN, column]} {_OTHER_MARKS}")
         few = 0 < len(self._words.get(column, ())) <= _MOST_STRAY_WORDS
-        if few and self._has_numbers[column] and 0 < words <= counts[[Kind.WHOLE, Kind.FRACTION]].sum():
+        if (
+            few
+            and self._has_numbers[column]
+            and 0 < words <= counts[[Kind.WHOLE, Kind.FRACTION]].sum()
+        ):
             first = next(self._examples[kind, column] for kind in kinds if counts[kind])
             raise DataprepError(
                 f"{first} is not a number, though most of its column are. If it means a missing "
@@ -195,7 +199,7 @@ class CellConverter:
         for column in np.flatnonzero(wordy.any(axis=0)).tolist():
             if len(words := self._words.setdefault(column, set())) <= _MOST_STRAY_WORDS:
                 texts = _categorical(cells.column(column))
-                words.update(texts[wordy[:, column]].compact().texts[: _MOST_STRAY_WORDS + 1])
+                words.update(texts[wordy[:, column]].occurring()[: _MOST_STRAY_WORDS + 1])
 
     def _require_one_spelling(self, cells: Cells, kinds: Array) -> None:
         """The codes 250.1 and 250.10 are different diagnoses, but 2.5 and 2.50 are one rating."""
