@@ -12,7 +12,7 @@ from dataprep.expressions import computed
 from dataprep.formats import Input
 from dataprep.formats.contract import NamesColumns
 from dataprep.formats.select import fold
-from dataprep.formats.volumes.format import warn_of_unlike_scans
+from dataprep.formats.volumes.format import require_like_scans
 from dataprep.inputs.file_sets import file_sets_of
 from dataprep.inputs.followers import leaders_of, read_followers
 from dataprep.inputs.input_table import Inputs, InputTable, ItemRead, SourceReading
@@ -26,6 +26,7 @@ from dataprep.recipe import Recipe
 from dataprep.recipe.sources import Join, Reading
 from dataprep.recipe.splits import Splits
 from dataprep.steps import Step
+from dataprep.steps.geometry.step import GeometryStep
 from dataprep.table import Bad, Column, Field, Workspace, concatenate_columns
 from dataprep.table.combine import Rejecting
 from dataprep.table.rows import row_of
@@ -56,7 +57,8 @@ def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spil
 def _read(plan: InputPlan, work: Workspace) -> tuple[dict[Read, Column], dict[str, list[Input]]]:
     """The column of each read; and for each part, the files that are its examples, if any are."""
     for part in plan.tables:
-        warn_of_unlike_scans([(r.format, r.files) for r in plan.reads if r.input.part == part])
+        apart = [r for r in plan.reads if r.input.part == part and not plan.spec_of(r).follows]
+        require_like_scans([(read.format, read.files) for read in apart if read.of_content])
     leaders = leaders_of(plan)
     reads = [read for read in plan.reads if read not in leaders]
     file_sets = file_sets_of(plan, reads)
@@ -141,6 +143,8 @@ class _Assembly:
                 self._items[plan].append(ItemRead(column, reading))
                 for step in item.reading.steps:
                     assert isinstance(step, Step)
+                    if isinstance(step, GeometryStep):
+                        step.require_plain_axes(column)
                     column = step.applied(column, work.reject)
             columns.append(column)
         column = concatenate_columns(columns)

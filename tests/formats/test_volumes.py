@@ -12,7 +12,7 @@ import pytest
 import tifffile
 
 import dataprep
-from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.errors import DataprepError
 from tests.support import media, volumes
 from tests.support.media import read, write
 from tests.support.recipes import build, lists, refusal
@@ -126,7 +126,7 @@ def test_series_pair_with_masks_and_split_by_patient():
         assert split["scan"] == split["mask"]
         assert split["patient"] == [f"p{number}" for number in split["number"]]
         assert len(split["scan"]) == 2
-    with pytest.warns(DataprepWarning, match="ct/p2 is SPL, but masks/p2_seg.nii.gz is LPS"):
+    with pytest.raises(DataprepError, match=r"ct/p2 is SPL, but masks/p2_seg.nii.gz is LPS"):
         Path("plain.yaml").write_text(Path("r.yaml").read_text().replace(", orientation: RAS", ""))
         dataprep.to_h5("plain.yaml", "plain.hdf5")
 

@@ -87,7 +87,7 @@ def test_a_mask_stays_on_its_object(orientation):
     found = build("""
         sources:
           x: {from: x/*.jpg, steps: [resize: {shorter: 40, fast: true}, crop: [38, 38]]}
-          mask: {from: masks/*.png, kind: mask, follows: x}
+          mask: {from: masks/*.png, kind: mask, follows: x, upright: false}
     """)["all"]
     shade, mask = found["x"][0, ..., 0], found["mask"][0]
     assert mask.sum() > 100

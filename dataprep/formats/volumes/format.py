@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import PrivateAttr
 
-from dataprep.errors import DataprepError, listing, warn
+from dataprep.errors import DataprepError, listing
 from dataprep.formats.contract import ExampleFormat, Format
 from dataprep.formats.each_file import EachFile, MismatchError, each_valid, first_valid
 from dataprep.formats.input import Input
@@ -177,18 +177,15 @@ def _one_orientation(by_name: dict[str, str | None]) -> str | None:
     return known[0][1] if known else None
 
 
-def warn_of_unlike_scans(sources: Sequence[tuple[Format, Sequence[Input]]]) -> None:
-    """Takes the sources that are paired, such as scans and masks."""
+def require_like_scans(sources: Sequence[tuple[Format, Sequence[Input]]]) -> None:
+    """Takes the sources that are paired, but for those that `follows` brings into line."""
     orientations = {}
     for format, files in sources:
         if isinstance(format, ScanFormat) and format.use_position:
             for header in islice(each_valid(files, format.header), 1):
                 if min(header.shape[:3]) > 1:
                     orientations[files[0].name] = format.orientation or header.orientation
-    try:
-        _one_orientation(orientations)
-    except DataprepError as error:
-        warn(str(error))
+    _one_orientation(orientations)
 
 
 def scaled_type(stored: np.dtype[Any], slope: float, intercept: float) -> np.dtype[Any]:

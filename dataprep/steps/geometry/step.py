@@ -12,7 +12,7 @@ from dataprep.steps.geometry.axes import lower_names, named_axes_for, names_of, 
 from dataprep.steps.geometry.frames import Framed
 from dataprep.steps.geometry.objects import Move, Size, are_objects, each_moved
 from dataprep.steps.step import BaseStep, Step, require_axes
-from dataprep.table import Array, Column, Field, Mapped, Reject
+from dataprep.table import Array, Column, Field, Mapped, Reject, fail
 
 
 class Geometry(BaseStep):
@@ -158,6 +158,16 @@ class GeometryStep(Geometry, Step):
 
     def suited_to(self, columns: Sequence[Column]) -> Self:
         return self.with_axes_of(columns[0])
+
+    def require_plain_axes(self, column: Column) -> None:
+        """For the step of one split, which is stored as it is written, and so records nothing."""
+        settled = self.suited_to([column])
+        if settled.on(column, fail).field.shape != self.on(column, fail).field.shape:
+            sizes = "a size for each of them, and " * (settled.rank > self.rank)
+            raise DataprepError(
+                f"in the `steps` of a split or an item, a step does not look for its axes. Give it "
+                f"{sizes}`axes: {settled.axes}`, or put it in the source's own `steps`."
+            )
 
     def apply(self, block: Array) -> Array:
         places, leading = [1 + axis for axis in self.places], range(1, 1 + self.rank)

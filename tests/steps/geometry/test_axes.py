@@ -78,6 +78,13 @@ def test_on_an_image_one_size_is_a_square_and_names_survive_a_transpose(steps, c
             assert dataprep.preprocessor("out.hdf5")({"x": [given]})["x"].tolist() == expected
 
 
+def test_the_step_of_one_split_stops_until_it_has_the_axes_that_a_sources_would_find():
+    Image.fromarray(noise(6, 8, 3)).save("x.png")
+    text = "sources: {x: {from: {train: {from: x.png, steps: {crop: %s}}}}}"
+    assert "a size for each of them, and `axes: [0, 1]`" in refusal(text % "4")
+    assert build(text % "{size: [4, 4], axes: [0, 1]}")["train"]["x"].shape == (1, 4, 4, 3)
+
+
 def test_a_sources_axes_hold_before_its_transpose_too():
     arrays(x=(clips := noise(1, 5, 6, 8, 3)))
     steps = "[{crop: [2, 4]}, {transpose: [3, 0, 1, 2]}]"

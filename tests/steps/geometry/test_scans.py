@@ -9,8 +9,9 @@ import pytest
 
 import dataprep
 from tests.support import volumes
+from tests.support.commands import run
 from tests.support.media import write
-from tests.support.recipes import build, record, refusal
+from tests.support.recipes import build, contents, record, refusal
 
 LABELS = np.pad(np.arange(1, 25, dtype=np.int16).reshape(2, 3, 4), [(1, 2), (2, 1), (1, 2)])
 AFFINE = np.array([[0.8, 0.1, 0, -90], [-0.1, 0.8, 0, 40], [0, 0, 2.5, 7], [0, 0, 0, 1]])
@@ -40,7 +41,8 @@ def test_a_mask_in_any_orientation_lies_on_its_scan(options):
         pair(mask.as_reoriented(np.column_stack([order, signs])))
         served = prepare({"scan": ["scans/1.nii"], "mask": ["masks/1.nii"]})
         assert served["mask"].tolist() == served["scan"].tolist()
-    found = build(PAIRS % (options, ""))["all"]
+    assert "Warning" not in run("to-h5 r.yaml -o out.hdf5").stderr
+    found = contents("out.hdf5")["all"]
     assert found["mask"].tolist() == found["scan"].tolist()
 
 
