@@ -146,6 +146,7 @@ def test_a_mask_is_made_again_if_it_or_its_image_has_changed(twelve, decoded):
         Image.open(path).crop((0, 0, 4, 4)).save(path)
     data = photos()
     data["sources"]["mask"] = {"from": "m/*.png", "kind": "mask", "follows": "image"}
+    data["sources"]["mask"]["upright"] = False
     rebuild(data)
     (turned := Image.Exif())[0x0112] = 6
     Image.open(twelve[2]).save(twelve[2], exif=turned)
