@@ -153,6 +153,14 @@ def test_a_rebuild_reuses_only_the_items_that_are_unchanged():
     assert contents("out.hdf5")["all"]["x"][:, 0, 0, 0].tolist() == [20, 22]
 
 
+def test_columns_are_matched_by_name_between_items():
+    Path("a.csv").write_text("p,q\n1,2\n")
+    Path("b.jsonl").write_text('{"q": 20, "p": 10}')
+    assert lists(build("sources: {x: [{from: a.csv}, b.jsonl]}"), "x") == {
+        "all": [[1, 2], [10, 20]]
+    }
+
+
 def test_new_rows_are_served_as_the_first_item_and_appended_as_their_own():
     Path("a.csv").write_text("feet\n3\n")
     Path("b.csv").write_text("yards\n2\n")
