@@ -65,6 +65,12 @@ def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[st
                 f"source '{name}': the recipe selects {listing(source.columns)}, but the dataset "
                 f"{listing(known.columns)}"
             )
+        lies, lay = (each.read and each.read.orientation for each in (source, known))
+        if lies and lay and lies != lay:
+            yield (
+                f"source '{name}': the new scans lie {lies}, but the dataset's {lay} (to turn "
+                f"them, set the format's `orientation: {lay}`)"
+            )
         theirs = [_chain((*s, *known.declared), old, values_only) for s in _firsts(known)]
         for steps in _firsts(source):
             ours = _chain((*steps, *source.declared), new, values_only)

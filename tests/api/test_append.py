@@ -12,7 +12,10 @@ import dataprep
 from dataprep import DataprepError
 from dataprep.api import append_overlap
 from tests.support.commands import error_of, run
+from tests.support.media import write
 from tests.support.recipes import arrays, build, contents, lists, recipe
+from tests.support.requirements import need_module
+from tests.support.volumes import nifti
 
 RANDOM = "splits: {fractions: {train: 0.8, test: 0.2}}\n"
 PICTURES = np.random.default_rng(0).integers(0, 256, (12, 9, 9), np.uint8)
@@ -159,3 +162,17 @@ def test_a_signal_during_the_commit_does_not_fail_the_command(number):
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
     assert stored() == {"all": [1, 2, 3]}
+
+
+def test_scans_that_lie_another_way_are_refused_until_they_are_turned():
+    need_module("nibabel")
+    voxels = np.arange(27, dtype=np.int16).reshape(3, 3, 3)
+    write("old.nii", nifti(voxels, np.eye(4)))
+    write("new.nii", nifti(voxels[::-1, ::-1] + 1, np.diag([-1, -1, 1, 1])))
+    build("sources: {x: {from: old.nii}}", "--shard-rows 5")
+    recipe("sources: {x: {from: new.nii}}")
+    assert "`orientation: RAS`" in error_of("append out.hdf5 r.yaml --split all")
+    assert "`orientation: RAS`" in error_of("to-h5 r.yaml --like out.hdf5")
+    recipe("sources: {x: {from: new.nii, format: {name: nifti, orientation: RAS}}}")
+    run("append out.hdf5 r.yaml --split all")
+    assert stored() == {"all": [voxels.tolist(), (voxels + 1).tolist()]}
