@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from dataprep.download.secrets import hide, link_secrets
 from dataprep.inputs.locate import Located
 from dataprep.inputs.stamps import digest_of
 from dataprep.origins.names import PatternFiles, remember_names
@@ -26,5 +27,6 @@ def cache_names(
         stored_name = located[pattern].name
         key = digest_of([stored_name, provenance.file_hashes[pattern]])
         patterns.append(PatternFiles(stored_name, key, files))
-        remember_names(patterns[-1], cache)
+        secrets = link_secrets(pattern)  # The report page shows these names.
+        remember_names(PatternFiles(stored_name, key, [hide(n, secrets) for n in files]), cache)
     return patterns

@@ -8,7 +8,7 @@ import pytest
 import dataprep
 from dataprep.download.secrets import without_secrets
 from tests.support.commands import error_of, run
-from tests.support.recipes import build, contents, recipe, record, tree
+from tests.support.recipes import build, contents, picture, recipe, record, tree
 
 SECRET = "aB3xK9mQ2rT7wZp"
 
@@ -115,3 +115,12 @@ def test_the_card_shows_control_characters_as_text():
     run("export out.hdf5 -o exported")
     card = Path("exported/README.md").read_text()
     assert "\x1b" not in card and "@misc{a,\n  title = \\x1b[31m}" in card
+
+
+def test_the_page_shows_the_names_of_pictures_without_their_links_secret(web):
+    for number in range(2):
+        picture(web.folder / f"s/{SECRET}/{number}.png", number)
+    urls = [f"{web.url}/s/{SECRET}/{number}.png" for number in range(2)]
+    build(f"sources: {{x: {{from: {urls}}}}}")
+    assert SECRET.encode() not in written()
+    assert "s/***/1.png" in Path("page.html").read_text()

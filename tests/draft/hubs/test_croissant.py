@@ -182,6 +182,16 @@ def test_a_document_on_the_web_with_its_credit(web):
     assert lists(built(flags="--cache another")) == {"all": {"id": ["007", "b"], "size": [1.5, 2]}}
 
 
+def test_the_secret_of_a_documents_link_is_not_written(web):
+    document(*table())
+    (web.folder / "s").mkdir()
+    Path("set").rename(web.folder / "s/aB3xK9mQ2rT7wZp")
+    recipe = drafted(f"{web.url}/s/aB3xK9mQ2rT7wZp/croissant.json")
+    assert "aB3xK9mQ2rT7wZp" not in str(recipe)
+    rows = built(flags=f"--mirror {web.url}/s/aB3xK9mQ2rT7wZp")
+    assert lists(rows) == {"all": {"id": ["007", "b"], "size": [1.5, 2]}}
+
+
 def test_a_document_as_hugging_face_writes_it(hub):
     def rows(seed):
         answers = [{"text": ["a", "b"][:seed]}]
