@@ -17,7 +17,7 @@ from dataprep.steps import AnyStep
 from dataprep.steps.file_step import FileStep
 from dataprep.steps.final_form import FinalForm
 from dataprep.steps.geometry.follow import Kind
-from dataprep.steps.registry import IMPLIED
+from dataprep.steps.registry import IMPLIED, built_in
 from dataprep.store.column_names import PIPELINE
 from dataprep.table import Field
 
@@ -188,5 +188,5 @@ def _parse(spelt: list[dict[str, Any]], files: Mapping[str, bytes]) -> Steps:
 
 def _parse_one(spelt: dict[str, Any]) -> AnyStep:
     ((name, options),) = spelt.items()
-    implied = IMPLIED.get(name)
+    implied = built_in(name) if name in IMPLIED else None
     return implied.model_validate(options) if implied else parse_step(spelt)

@@ -11,8 +11,10 @@ from dataprep.pipeline.tasks import classes_position
 from dataprep.ranges import parse_range
 from dataprep.recipe.sources import FormatChoice, Reading, SourceSpec, parse_step
 from dataprep.splits.segments import training_among
-from dataprep.steps import AnyStep, MapValues, OneHot, name_of
+from dataprep.steps import AnyStep, name_of
 from dataprep.steps.classes import Classes
+from dataprep.steps.map_values import MapValues
+from dataprep.steps.one_hot import OneHot
 from dataprep.steps.values import as_number
 from dataprep.store.description import Description
 from dataprep.table import Field

@@ -12,7 +12,8 @@ from dataprep import formats
 from dataprep.options import Options, as_list
 from dataprep.recipe.model import Recipe
 from dataprep.recipe.sources import FormatChoice, parse_step
-from dataprep.steps import STEPS, MapValues
+from dataprep.steps.map_values import MapValues
+from dataprep.steps.registry import STEPS, built_in
 
 _SCALAR = {"type": ["string", "number", "boolean"]}
 
@@ -36,7 +37,7 @@ class _Generator(GenerateJsonSchema):
     def function_plain_schema(self, schema: Any) -> dict[str, Any]:
         if schema["function"]["function"] is not parse_step:
             return super().function_plain_schema(schema)
-        steps = {name: self._model(step) for name, step in STEPS.items()}
+        steps = {name: self._model(built_in(name)) for name in STEPS}
         one = {"type": "object", "maxProperties": 1, "additionalProperties": False}
         return {"anyOf": [{"enum": list(STEPS)}, one | {"properties": steps}]}
 

@@ -1,72 +1,51 @@
-"""Steps by name: ours, and those of other packages."""
+"""Steps by name: ours, and those of other packages. A step's module is imported on use."""
 
 from pkgutil import resolve_name
 
 from dataprep.errors import DataprepError
 from dataprep.plugins import plugins
-from dataprep.steps.classes import Classes, RequireLabel
-from dataprep.steps.decode import Decode
-from dataprep.steps.fill_missing import FillMissing
-from dataprep.steps.final_form import FinalForm
-from dataprep.steps.geometry.follow import Follow
-from dataprep.steps.geometry.mask import Mask
-from dataprep.steps.geometry.objects import FromObjects, Renumber
-from dataprep.steps.geometry.patches import Patches
-from dataprep.steps.log_mel import LogMel
-from dataprep.steps.map_values import MapValues
-from dataprep.steps.multi_hot import MultiHot
-from dataprep.steps.numbers import Clip, Scale
-from dataprep.steps.one_hot import OneHot
-from dataprep.steps.pack import Pack
-from dataprep.steps.python import Python
-from dataprep.steps.resize import Resize
-from dataprep.steps.restore import Restore
-from dataprep.steps.shapes import Crop, Pad, Reshape, Transpose
-from dataprep.steps.sort import Sort
-from dataprep.steps.sound import Mono, Resample
-from dataprep.steps.standardise import Standardise
 from dataprep.steps.step import AnyStep, Step, TableStep
-from dataprep.steps.tokenise import Tokenise
-from dataprep.steps.where import RejectBad, Where
-from dataprep.steps.window import Window
 
-STEPS: dict[str, type[AnyStep]] = {
-    "reshape": Reshape,
-    "transpose": Transpose,
-    "resize": Resize,
-    "crop": Crop,
-    "pad": Pad,
-    "patches": Patches,
-    "scale": Scale,
-    "clip": Clip,
-    "map": MapValues,
-    "one_hot": OneHot,
-    "multi_hot": MultiHot,
-    "fill_missing": FillMissing,
-    "standardise": Standardise,
-    "decode": Decode,
-    "resample": Resample,
-    "mono": Mono,
-    "log_mel": LogMel,
-    "window": Window,
-    "tokenise": Tokenise,
-    "pack": Pack,
-    "restore": Restore,
-    "python": Python,
+# Each is `module:class`, within this package.
+STEPS = {
+    "reshape": "shapes:Reshape",
+    "transpose": "shapes:Transpose",
+    "resize": "resize:Resize",
+    "crop": "shapes:Crop",
+    "pad": "shapes:Pad",
+    "patches": "geometry.patches:Patches",
+    "scale": "numbers:Scale",
+    "clip": "numbers:Clip",
+    "map": "map_values:MapValues",
+    "one_hot": "one_hot:OneHot",
+    "multi_hot": "multi_hot:MultiHot",
+    "fill_missing": "fill_missing:FillMissing",
+    "standardise": "standardise:Standardise",
+    "decode": "decode:Decode",
+    "resample": "sound:Resample",
+    "mono": "sound:Mono",
+    "log_mel": "log_mel:LogMel",
+    "window": "window:Window",
+    "tokenise": "tokenise:Tokenise",
+    "pack": "pack:Pack",
+    "restore": "restore:Restore",
+    "python": "python:Python",
 }
 # The steps behind a recipe's other keys. Only a stored pipeline names them.
-IMPLIED: dict[str, type[AnyStep]] = {
-    "classes": Classes,
-    "require_label": RequireLabel,
-    "final_form": FinalForm,
-    "where": Where,
-    "reject_bad": RejectBad,
-    "sort": Sort,
-    "follows": Follow,
-    "mask": Mask,
-    "from_objects": FromObjects,
-    "labels": Renumber,
+IMPLIED = {
+    "classes": "classes:Classes",
+    "require_label": "classes:RequireLabel",
+    "final_form": "final_form:FinalForm",
+    "where": "where:Where",
+    "reject_bad": "where:RejectBad",
+    "sort": "sort:Sort",
+    "follows": "geometry.follow:Follow",
+    "mask": "geometry.mask:Mask",
+    "from_objects": "geometry.objects:FromObjects",
+    "labels": "geometry.objects:Renumber",
 }
+_BUILT_IN = {name: f"dataprep.steps.{target}" for name, target in (STEPS | IMPLIED).items()}
+_NAMES = {target: name for name, target in _BUILT_IN.items()}
 _GROUP = "dataprep.steps"
 
 
@@ -74,9 +53,15 @@ def names() -> list[str]:
     return list(dict.fromkeys([*STEPS, *plugins(_GROUP)]))
 
 
+def built_in(name: str) -> type[AnyStep]:
+    """One of `STEPS` or `IMPLIED`."""
+    step: type[AnyStep] = resolve_name(_BUILT_IN[name])
+    return step
+
+
 def lookup(name: str) -> type[AnyStep] | None:
     if name in STEPS:
-        return STEPS[name]
+        return built_in(name)
     if (target := plugins(_GROUP).get(name)) is None:
         return None
     found = resolve_name(target)
@@ -86,9 +71,8 @@ def lookup(name: str) -> type[AnyStep] | None:
 
 
 def name_of(step: AnyStep) -> str:
-    for name, kind in (STEPS | IMPLIED).items():
-        if type(step) is kind:
-            return name
+    if name := _NAMES.get(f"{type(step).__module__}:{type(step).__qualname__}"):
+        return name
     # By its class's name, so that no other package has to be imported.
     for name, target in plugins(_GROUP).items():
         if target.endswith(type(step).__name__) and lookup(name) is type(step):
