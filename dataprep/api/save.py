@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from operator import index
 from pathlib import Path
 from typing import Any
@@ -162,13 +163,11 @@ def _by_shard(
     table: Table, runs: Iterable[Rows], shard_func: ShardFunc, structure: Any
 ) -> Iterator[Rows]:
     """Each run's rows, grouped by their shard's number."""
-    examples = zip(
-        *((example for block in column.blocks() for example in block) for column in table.values()),
-        strict=True,
-    )
     for run in runs:
+        blocks = (column.pick(run).blocks() for column in table.values())
+        examples = zip(*map(chain.from_iterable, blocks), strict=True)
         numbers = np.empty(len(run), np.int64)
-        for place, (row, values) in enumerate(zip(run, examples, strict=False)):
+        for place, (row, values) in enumerate(zip(run, examples, strict=True)):
             number = shard_func(nest(structure, dict(zip(table, values, strict=True))))
             try:
                 numbers[place] = index(np.asarray(number).item())

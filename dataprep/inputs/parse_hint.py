@@ -4,7 +4,7 @@ from dataprep.formats import Want
 from dataprep.formats.placeholders import PLACEHOLDERS
 from dataprep.recipe.sources import SourceSpec
 from dataprep.steps import AnyStep
-from dataprep.steps.values import clashing
+from dataprep.steps.values import as_number, clashing
 
 
 def parse_hint(source: SourceSpec, steps: list[AnyStep]) -> Want:
@@ -23,8 +23,10 @@ def _parsed_as(source: SourceSpec, steps: list[AnyStep]) -> str | None:
     if steps and steps[0].parse_as == "text":
         return "str"
     if isinstance(source.classes, list) and not steps:
-        # A class such as `NA` must not become NaN.
-        return "str" if clashing(source.classes) or {*PLACEHOLDERS} & {*source.classes} else None
+        # Among numbers, a class such as `NA` would become NaN.
+        among_numbers = any(as_number(name) is not None for name in source.classes)
+        has_placeholder = among_numbers and {*PLACEHOLDERS} & {*source.classes}
+        return "str" if clashing(source.classes) or has_placeholder else None
     if source.classes is None and (source.dtype == "str" or not steps):
         return source.dtype
     floats = source.dtype is not None and source.dtype.startswith("float")

@@ -8,12 +8,15 @@ import numpy as np
 
 from dataprep.errors import DataprepError, about, listing, warn_about
 from dataprep.pipeline.run import Columns
+from dataprep.progress import note
 from dataprep.recipe.sources import SourceSpec
 from dataprep.splits.segments import Segment, training_among
 from dataprep.steps.values import NO_VALUE, as_number
 from dataprep.table import Column, Field
 
 _NO_LABEL = {*NO_VALUE, "unlabelled", "unlabeled", "unsup", "unsupervised"}
+_MOST_TARGET_CLASSES = 1000
+"""More are ids, such as those of users, and a held-out split usually has some new ones."""
 _MAY_BE_A_CLASS = {"-", "--", "na", "none", "null", "unknown"}
 """Such as North America, or the answer to a survey."""
 
@@ -70,7 +73,11 @@ def _compare_with_training(found: Mapping[str, set[str]], training: str, learnt:
                 f"this source a `from` of its own that does not name '{split}'. If it really is "
                 "a class, list the classes in `classes`."
             )
-        if lacking:
+        if lacking and len(found[training]) > _MOST_TARGET_CLASSES:
+            note(
+                f"{len(lacking):,} of the {len(classes):,} ids in '{split}' are not in '{training}'"
+            )
+        elif lacking:
             warn_about(
                 f"'{split}' has class {listing(lacking)}, which '{training}' lacks, "
                 "so a model cannot learn it"

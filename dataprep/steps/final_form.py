@@ -33,8 +33,8 @@ class FinalForm(Step):
     learned: Sequence[Mapping[str, Any]] = ()
     fits_float32: bool = False
     _field: Field | None = PrivateAttr(None)
-    _first_shape: bool = PrivateAttr(False)
-    """Whether only the first example gave the shape."""
+    _unmeasured: Field | None = PrivateAttr(None)
+    """What all the examples fit, if only the first of them gave `_field` its shape."""
 
     @classmethod
     def giving(cls, field: Field) -> Self:
@@ -55,7 +55,7 @@ class FinalForm(Step):
         step, field = self.model_copy(), first.field
         if not field.measured and self.stored:
             shape = _first_shape(first) if field.ragged else field.shape
-            field, step._first_shape = field.replace(shape=shape, measured=True), True
+            field, step._unmeasured = field.replace(shape=shape, measured=True), field
         step._field = field
         if field.text and self.dtype is None and self.stored:
             _warn_of_numbers_as_text(columns[0].field)
@@ -63,9 +63,9 @@ class FinalForm(Step):
 
     def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         assert self._field is not None
-        if self._first_shape:
+        if self._unmeasured is not None:
             # Nothing says that the first example has the right size, so a misfit is not skipped.
-            return conform(conform(column, self._wanted(column.field), reject), self._field, fail)
+            return conform(conform(column, self._unmeasured, reject), self._field, fail)
         return conform(column, self._field, reject)
 
     def _wanted(self, field: Field) -> Field:

@@ -192,3 +192,11 @@ def test_splits_given_as_sources_are_refused(data):
     with pytest.raises(DataprepError, match="name sources, not splits"):
         dataprep.save(data, "d.hdf5")
     assert len(dataprep.load(dataprep.save(data, "d.hdf5", splits={"all": (0, None)}))) == 2
+
+
+def test_shard_func_is_given_each_rows_own_example_under_a_random_split():
+    splits = {"train": 0.5, "test": 0.5}
+    dataprep.save({"x": np.arange(40)}, "x.hdf5", splits, shard_func=lambda row: row["x"] % 2)
+    for split in splits:
+        parities = (dataprep.load("x.hdf5", split)[:]["x"] % 2).tolist()
+        assert parities == sorted(parities)

@@ -152,8 +152,7 @@ def test_options_decide_about_na_before_the_default_does():
     assert read(text, "a", "str") == ["1", "NA", "3"]
     assert read(text, "a", "float32", skip=True) == [1, None, 3]
     assert read(text, "a", skip=True, allow_missing=False) == [1, None, 3]
-    with pytest.warns(DataprepWarning, match="'NA' is not a number"):
-        assert read(text, "a", missing=[]) == ["1", "NA", "3"]
+    assert read(text, "a", missing=[]) == ["1", "NA", "3"]
     with pytest.warns(DataprepWarning, match="became NaN"):
         np.testing.assert_equal(read(text, "a", "float32"), [1, np.nan, 3])
 

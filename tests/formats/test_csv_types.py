@@ -12,6 +12,7 @@ from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import lines
 from tests.formats.tables import column, read, rows
 from tests.support.commands import DATAPREP
+from tests.support.recipes import build, refusal
 
 pytestmark = pytest.mark.filterwarnings("error::dataprep.errors.DataprepWarning")
 
@@ -108,8 +109,17 @@ def test_a_late_fraction_widens_every_row_of_every_file():
 
 def test_a_late_word_keeps_every_cell_as_typed(small_pieces):
     cells = ["1.50"] * 500 + ["soon"] + ["2"] * 500
-    with pytest.warns(DataprepWarning, match="line 502, column 'x': 'soon' is not a number"):
-        assert read(table(*cells), "x") == cells
+    assert read(table(*cells), "x") == cells
+
+
+def test_a_stray_word_among_numbers_stops_a_build_until_it_is_settled():
+    Path("t.csv").write_text(table(1, 2, "soon", 4))
+    text = "sources: {v: {from: t.csv, select: x}}"
+    assert "line 4, column 'x': 'soon' is not a number" in refusal(text)
+    as_text = build(text, "--set sources.v.dtype=str")["all"]["v"]
+    assert as_text.tolist() == ["1", "2", "soon", "4"]
+    as_numbers = build(text, "--set 'format={name: csv, missing: [soon]}'")["all"]["v"]
+    np.testing.assert_equal(as_numbers, [1, 2, np.nan, 4])
 
 
 def test_a_column_may_start_empty(small_pieces):

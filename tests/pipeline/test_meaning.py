@@ -368,3 +368,68 @@ def test_two_windows_of_one_column_number_it_alike(on_error):
         """)
     )
     assert rows["all"] == {"history": [[0, 1], [1, 2]], "next": [[2], [3]]}
+
+
+def test_a_class_called_na_leaves_numbers_as_positions():
+    written({"id": [1, 2], "y": [2, 0]}, "csv")
+    text = "sources: {y: {from: t.csv, select: y, classes: [AS, EU, NA]}}"
+    assert lists(build(text), "y")["all"] == [2, 0]
+
+
+def test_a_python_step_is_given_json_for_objects():
+    Path("t.jsonl").write_text('{"messages": [{"role": "user"}, {"role": "assistant"}]}')
+    steps = {"python": lambda messages: [len(json.loads(each)["role"]) for each in messages]}
+    rows = stored({"sources": {"x": {"from": "t.jsonl", "select": "messages", "steps": steps}}})
+    assert rows["x"].tolist() == [[4, 9]]
+
+
+def test_listed_variables_are_standardised_each_by_itself():
+    random = np.random.default_rng(0)
+    np.savez("t.npz", heat=random.normal(280, 10, (9, 2, 3)), rain=random.normal(0, 1, (9, 2, 3)))
+    rows = stored(
+        {"from": "t.npz", "sources": {"x": {"select": ["heat", "rain"], "steps": "standardise"}}}
+    )
+    np.testing.assert_allclose(rows["x"].std(axis=(0, 2, 3)), [1, 1])
+
+
+@pytest.fixture
+def two_kinds_of_annotation():
+    """COCO lists a bottle, a person and a car for one image, and VOC a car and a person."""
+    for name in ("train/0.png", "test/1.png"):
+        picture(name, 0, (20, 20))
+    categories = [{"id": n, "name": c} for n, c in enumerate(["bottle", "person", "car"])]
+    boxes = [{"id": n, "image_id": 0, "category_id": n, "bbox": [1, 1, 9, 9]} for n in range(3)]
+    images = [{"id": 0, "file_name": "0.png", "width": 20, "height": 20}]
+    coco = {"images": images, "categories": categories, "annotations": boxes}
+    Path("train.json").write_text(json.dumps(coco))
+    box = "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax></bndbox>"
+    objects = "".join(f"<object><name>{name}</name>{box}</object>" for name in ("car", "person"))
+    Path("test/1.xml").write_text(f"<annotation><filename>1.png</filename>{objects}</annotation>")
+
+
+def test_labels_of_two_formats_are_numbered_by_name(two_kinds_of_annotation):
+    rows = build("""
+        sources:
+          image: {from: {train: train/*.png, test: test/*.png}}
+          labels:
+            from: {train: {from: train.json, format: coco}, test: {from: test/*.xml, format: voc}}
+            select: labels
+            follows: image
+    """)
+    assert lists(rows, "labels") == {"train": [[0, 1, 2]], "test": [[2, 1]]}
+
+
+@pytest.mark.parametrize(
+    ("change", "classes", "expected"),
+    [
+        (lambda labels: labels[labels > 0], ["car", "person"], ["person", "car"]),
+        (lambda labels: labels[labels > 0], None, ["person", "car"]),
+        (lambda labels: labels[labels > 0] + 2, [*"abc", "man", "van"], ["man", "van"]),
+    ],
+)
+def test_class_names_after_a_python_step(two_kinds_of_annotation, change, classes, expected):
+    labels = {"from": "train.json", "format": "coco", "select": "labels", "follows": "image"}
+    sources = {"image": {"from": "train/*.png"}, "labels": labels | {"classes": classes}}
+    steps = {"python": lambda example: example | {"labels": change(example["labels"])}}
+    (numbers,) = stored({"sources": sources, "steps": steps})["labels"]
+    assert [dataprep.load("out.hdf5").classes["labels"][n] for n in numbers] == expected

@@ -27,7 +27,8 @@ def parse_cells(
         if placeholders and not mark:
             cells[:] = [None if cell == SQL_NULL else cell for cell in cells]
     # All in one call, since each call costs more than a row's cells do.
-    places = product(np.flatnonzero([*map(bool, marks)]).tolist(), range(len(parsed and parsed[0])))
+    numeric = [at for at, mark in enumerate(marks) if mark]
+    places = product(numeric, range(len(parsed[0]) if parsed else 0))
     if raw := [(at, row) for at, row in places if isinstance(parsed[at][row], str)]:
         texts = strings([parsed[at][row] for at, row in raw])
         numbers = notation.read(texts)
