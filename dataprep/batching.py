@@ -14,7 +14,7 @@ def whole_number(name: str, value: object, least: int) -> int:
 
 @dataclass(frozen=True)
 class Schedule:
-    """One epoch. Every rank gets as many rows as the others, or it would leave them waiting."""
+    """One epoch. Every rank gets as many batches as the others, or it would leave them waiting."""
 
     rows: int
     batch_size: int
@@ -27,7 +27,7 @@ class Schedule:
 
     @property
     def share(self) -> int:
-        """The rows of each rank."""
+        """The rows of each rank. If no row may be repeated, the last ranks get fewer."""
         if self.drop_last:
             return self.rows // (self.world_size * self.batch_size) * self.batch_size
         return -(-self.rows // self.world_size)
@@ -48,7 +48,7 @@ class Schedule:
 
     @property
     def padded(self) -> int:
-        """How many rows are repeated, over all ranks, to make the shares equal."""
+        """How many rows a shuffled epoch repeats, over all ranks, to make the shares equal."""
         return max(self.share * self.world_size - self.rows, 0)
 
     @property

@@ -35,3 +35,8 @@ def scramble(keys: NDArray[np.uint64], *seeds: int | str) -> NDArray[np.uint64]:
         keys ^= keys >> np.uint64(shift)
         keys *= np.uint64(factor)
     return keys
+
+
+def uniform(keys: NDArray[np.integer], *seeds: int | str) -> NDArray[np.float64]:
+    """For each key, a number from 0 up to 1 that depends on that key and the seeds alone."""
+    return (scramble(keys.astype(np.uint64), *seeds) >> np.uint64(11)) * 2.0**-53

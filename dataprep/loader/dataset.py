@@ -2,13 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from dataprep.batching import whole_number
 from dataprep.errors import DataprepError, about, choices, listing
 from dataprep.loader.batches import BUFFER_BYTES, Batches
-from dataprep.loader.padding import Pad, Padding
+from dataprep.loader.finishing import Finishing
+from dataprep.loader.order import Order
+from dataprep.loader.padding import Pad, Padding, ignored_labels
+from dataprep.loader.sampling import shapes_in, weights_of
 from dataprep.loader.selection import Selection
 from dataprep.loader.structure import flatten, nest
 from dataprep.origins.reading import Origins
@@ -131,6 +138,10 @@ class Dataset:
     def _fields(self) -> dict[str, Field]:
         return {name: column.field for name, column in self._selection.columns.items()}
 
+    @cached_property
+    def _ignored(self) -> dict[str, int]:
+        return ignored_labels(self._selection.fitted_sources())
+
     def __len__(self) -> int:
         return self._selection.rows
 
@@ -156,6 +167,23 @@ class Dataset:
         size = min(column.block_rows for column in self._selection.columns.values())
         for start in range(0, len(self), size):
             yield from self.__getitems__(slice(start, start + size))
+
+    def subset(self, rows: Any) -> "Dataset":
+        """A dataset of some of these rows. Nothing is read or copied.
+
+        Args:
+            rows: A slice, a mask, or row numbers in any order.
+
+        Returns:
+            A `Dataset` of those rows, in that order.
+
+        Example:
+            few = train.subset(range(100))
+        """
+        if isinstance(rows, range) and rows.step == 1 and 0 <= rows.start <= rows.stop <= len(self):
+            rows = slice(rows.start, rows.stop)
+        # A copy of the numbers, since the caller may go on to shuffle them in place.
+        return Dataset(self._selection.subset(copy(self._rows(rows))), self._structure)
 
     def origins(self, row: int) -> list[tuple[str, int]]:
         """Each input row that an example was made from.
@@ -186,7 +214,8 @@ class Dataset:
         Args:
             examples: A list of this dataset's examples; or a batch, as a DataLoader with
                 `batch_size=None` passes it.
-            pad: The number to pad with. Set it with `functools.partial`.
+            pad: The number to pad with. Set it with `functools.partial`. A source that has an
+                ignored label is padded with that label.
 
         Returns:
             The batch, with a tensor for each source of numbers and each mask, and lists of text.
@@ -201,7 +230,7 @@ class Dataset:
             batch = {n: stack([each[n] for each in flat], f) for n, f in self._fields.items()}
         else:
             batch = flatten(self._structure, examples)
-        padding = Padding(self._fields, self._structure, pad)
+        padding = Padding(self._fields, self._structure, pad, self._ignored)
         tensors = {
             name: values.tolist() if values.dtype.kind in "ST" else torch.from_numpy(values)
             for name, values in padding(batch).items()
@@ -240,56 +269,72 @@ class Dataset:
         *,
         shuffle: bool | str = False,
         seed: int = 0,
-        epoch: int = 0,
+        epoch: int | None = None,
         drop_last: bool = False,
         rank: int = 0,
         world_size: int = 1,
+        weights: ArrayLike | None = None,
+        balance: str | None = None,
+        bucket: str | None = None,
         pad: Pad | None = None,
-        transform: Callable[[Any], Any] | None = None,
+        transform: Callable[..., Any] | None = None,
         workers: int = 0,
         processes: bool = False,
         buffer_bytes: int = BUFFER_BYTES,
     ) -> Batches:
-        """One epoch of minibatches.
+        """Minibatches, an epoch for each loop over them.
 
         Args:
             batch_size: The rows in a batch.
             shuffle: `True` lets any row land anywhere, but mixes a large compressed file through a
                 buffer. `"exact"` never uses the buffer, however slow that is.
             seed: With `epoch`, decides the order.
-            epoch: The epoch's number. Pass the next one for a new order.
+            epoch: The epoch's number. If it is left out, each loop is the next epoch, from 0.
             drop_last: Leave out a short last batch.
             rank: Which of the `world_size` processes this is, from 0.
-            world_size: How many processes share the epoch. Each gets equally many rows.
+            world_size: How many processes share the epoch. Each gets equally many batches.
+            weights: A weight for each row. Rows are drawn by it, as many as there are.
+            balance: A source of labels. Rows are drawn evenly among its classes.
+            bucket: A ragged source. Batches have rows of similar length, and come shuffled.
             pad: Give each ragged source as one array, padded with this number, and `SOURCE_mask`
                 beside it. A dict gives each source a number of its own.
-            transform: A function from a batch to what the loop gets.
+            transform: A function from a batch to what the loop gets. If it has a parameter `rng`,
+                that gets a numpy generator, seeded by `seed`, `epoch` and the batch's rows.
             workers: How many threads read ahead and apply `transform`. They never change the order.
             processes: Apply `transform` in `workers` processes instead.
             buffer_bytes: How much of a compressed file is read and mixed at a time.
 
         Returns:
-            `Batches`, which yields `{source: array}` and has a `len`. Each loop over it gives the
-            same epoch. Its `state_dict` and `load_state_dict` resume one in the middle.
+            `Batches`, which yields `{source: array}` and has a `len`. Its `state_dict` and
+            `load_state_dict` resume an epoch in the middle.
 
         Example:
+            batches = train.batches(128, shuffle=True)
             for epoch in range(10):
-                for batch in train.batches(128, shuffle=True, epoch=epoch):
+                for batch in batches:
                     images, labels = batch["features"], batch["targets"]
         """
+        selection = self._selection
+        order = Order(
+            selection,
+            shuffle,
+            whole_number("buffer_bytes", buffer_bytes, 1),
+            weights_of(selection, weights, balance),
+            None if bucket is None else shapes_in(selection, bucket),
+        )
+        padding = None
+        if pad is not None:
+            padding = Padding(self._fields, self._structure, pad, self._ignored)
         return Batches(
-            self._selection,
-            self._structure,
+            selection,
+            order,
+            Finishing(self._structure, padding, transform),
             batch_size=batch_size,
-            shuffle=shuffle,
             seed=seed,
             epoch=epoch,
             drop_last=drop_last,
             rank=rank,
             world_size=world_size,
-            padding=None if pad is None else Padding(self._fields, self._structure, pad),
-            transform=transform,
             workers=workers,
             processes=processes,
-            buffer_bytes=buffer_bytes,
         )

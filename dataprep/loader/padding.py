@@ -11,19 +11,24 @@ from dataprep.table import Array, Field
 from dataprep.table.widening import widened
 
 Pad = float | Mapping[str, float]
-"""The value to pad with: one for all sources, or by source, with 0 for any that is not named."""
+"""The value to pad with: one for all sources, or by source, with 0 for any that is not named.
+
+A source that has an ignored label is padded with that, unless it is named."""
 
 _MASK = "{}_mask"
 
 
 class Padding:
-    def __init__(self, fields: Mapping[str, Field], structure: Any, pad: Pad) -> None:
+    def __init__(
+        self, fields: Mapping[str, Field], structure: Any, pad: Pad, ignored: Mapping[str, int]
+    ) -> None:
         values = pad if isinstance(pad, Mapping) else dict.fromkeys(fields, pad)
         for name, value in values.items():
             if name not in fields:
                 raise DataprepError(f"pad: there is no source '{name}'. {choices(name, fields)}")
             if not isinstance(value, Real):
                 raise DataprepError(f"pad must be a number, or one for each source, not {value!r}")
+        values = {**ignored, **values} if isinstance(pad, Mapping) else {**values, **ignored}
         self._ragged: dict[str, tuple[Field, float | str]] = {}
         """For each ragged source: its field once it is padded, and what it is padded with."""
         for name, field in fields.items():
@@ -74,13 +79,23 @@ class Padding:
         return [structure, _MASK.format(structure)] if structure in self._ragged else [structure]
 
 
+def ignored_labels(fitted_sources: Mapping[str, Any]) -> dict[str, int]:
+    """The label that a loss should pass over, for each source that has one among its values."""
+    return {
+        name: source["ignore"]
+        for name, source in fitted_sources.items()
+        if source.get("ignore") is not None
+        if not any("one_hot" in step or "multi_hot" in step for step in source["steps"])
+    }
+
+
 def _padded(examples: Any, field: Field, value: float | str) -> tuple[Array, Array]:
     """The mask has the batch's axis and those that vary, and is 1 where there are values."""
-    shapes = np.array([example.shape for example in examples]).reshape(-1, len(field.shape))
-    shape = (len(shapes), *np.maximum(shapes.max(axis=0), field.fixed_shape).tolist())
+    shapes = np.array([each.shape for each in examples], np.int64).reshape(-1, len(field.shape))
+    shape = (len(shapes), *np.maximum(shapes.max(axis=0, initial=0), field.fixed_shape).tolist())
     padded = np.full(shape, value, field.dtype)
     varying = [axis for axis, length in enumerate(field.shape) if length is None]
-    if varying == [0]:  # The usual case, in a third of the time.
+    if varying == [0] and len(shapes):  # The usual case, in a third of the time.
         filled = np.arange(shape[1]) < shapes[:, :1]
         padded[filled] = np.concatenate(list(examples))
         return padded, filled.astype(np.float32)

@@ -1,14 +1,25 @@
 """Some sources of some splits, lined up row by row."""
 
-import numpy as np
+import copy
+import json
+from contextlib import suppress
+from typing import Any, Self
 
-from dataprep.errors import DataprepError
+import numpy as np
+import xxhash
+
+from dataprep.errors import DataprepError, choices
 from dataprep.store.column_names import stored_pipeline
+from dataprep.store.description import feed
 from dataprep.store.reader import Stored
-from dataprep.table import Array, Rows
-from dataprep.table.blocks import indices
+from dataprep.table import Array, Column, Rows
+from dataprep.table.blocks import indices, narrow
 
 _LEAST_ROW_BYTES = 64  # What the row numbers of a buffered row take while it is being read.
+_SAMPLED_ROWS = 8
+
+Identity = dict[str, dict[str, str]]
+"""For each source, hashes that tell its rows from those of another dataset."""
 
 
 class Selection:
@@ -25,9 +36,71 @@ class Selection:
         self.row_bytes = max(sum(widths.values()), _LEAST_ROW_BYTES)
         self.run_bounds = _run_bounds(stored, rows, widths)
         """If a source is compressed: the edges of the runs of rows that are best read together."""
+        self.storage_order: Rows = range(self.rows)
+        """The order of the rows in which `run_bounds` counts them."""
+        self._stored_rows, self._checksums = rows, stored.description.checksums
+        self._identity: Identity = {}
+        self.measured: dict[tuple[str, str], Array] = {}
+        """What has been read of every row, such as its length, and need not be read again."""
+
+    def subset(self, rows: Rows) -> Self:
+        subset = copy.copy(self)
+        subset.rows, subset._places = len(rows), narrow(self._places, rows)
+        subset.columns = {name: column.pick(rows) for name, column in self.columns.items()}
+        subset._stored_rows = {name: narrow(each, rows) for name, each in self._stored_rows.items()}
+        subset._identity, subset.measured = {}, {}
+        subset.storage_order = range(len(rows))
+        if self.run_bounds is not None:
+            places = narrow(np.argsort(indices(self.storage_order)), rows)
+            subset.storage_order = np.argsort(places, kind="stable")
+            subset.run_bounds = np.unique(_places(places, self.run_bounds))
+        return subset
+
+    def column(self, name: object) -> Column:
+        if not isinstance(name, str):
+            raise DataprepError(f"it takes the name of a source, not {name!r:.60}")
+        if name not in self.columns:
+            raise DataprepError(f"no source '{name}' is loaded. {choices(name, self.columns)}")
+        return self.columns[name]
+
+    def fitted_sources(self) -> dict[str, Any]:
+        """What the stored pipeline says of each source, as JSON. Parsing its steps is slow."""
+        return dict(json.loads(self.pipeline)["sources"]) if self.pipeline else {}
+
+    def identity(self) -> Identity:
+        self._identity = self._identity or {name: self._hashes(name) for name in self.columns}
+        return copy.deepcopy(self._identity)
+
+    def is_same(self, other: Identity) -> bool:
+        """Whether the sources that both have hold the same rows, in shards or not."""
+        pairs = [(hashes, other[name]) for name, hashes in self.identity().items() if name in other]
+        return bool(pairs) and all(
+            (not (ours["sample"] and theirs["sample"]) or ours["sample"] == theirs["sample"])
+            and (ours["blocks"] != theirs["blocks"] or ours["rows"] == theirs["rows"])
+            for ours, theirs in pairs
+        )
+
+    def _hashes(self, name: str) -> dict[str, str]:
+        """Checksums cover every value, but compare only between files with the same blocks.
+        Another writer's file has none."""
+        rows, column = self._stored_rows[name], self.columns[name]
+        rows = rows if isinstance(rows, range) else _as_range(rows)
+        numbers = [rows.start, rows.stop] if isinstance(rows, range) else rows
+        ends, checksums = self._checksums.get(name, np.zeros((0, 2), np.uint64)).T
+        sample, digest = "", xxhash.xxh3_64()
+        places = np.linspace(0, self.rows - 1, min(self.rows, _SAMPLED_ROWS), dtype=np.int64)
+        with suppress(DataprepError):  # A checkpoint is most needed when the file has failed.
+            for block in column.pick(places).blocks():
+                feed(digest, block, column.field)
+            sample = digest.hexdigest()
+        return {"sample": sample, "blocks": _hash(ends), "rows": _hash(numbers, checksums)}
 
     def take(self, rows: Rows) -> dict[str, Array]:
         return {name: column.take(rows) for name, column in self.columns.items()}
+
+    def places(self, rows: Rows) -> Array:
+        """Numbers for these rows that are the same in every subset."""
+        return indices(narrow(self._places, rows))
 
     def place_of(self, row: int) -> tuple[str, int]:
         """The split that a row is from, and its row there."""
@@ -35,6 +108,10 @@ class Selection:
         place = int(self._places[row])
         number = int(starts.searchsorted(place, "right")) - 1
         return self.splits[number], place - int(starts[number])
+
+
+def _hash(*numbers: Any) -> str:
+    return xxhash.xxh3_64_hexdigest(b"".join(np.asarray(n, "<u8").tobytes() for n in numbers))
 
 
 def _run_bounds(stored: Stored, rows: dict[str, Rows], widths: dict[str, int]) -> Array | None:

@@ -17,7 +17,7 @@ def numbers(batches):
 @pytest.mark.parametrize("storage", [{}, {"compression": "gzip"}, {"shard_rows": 7}], ids=str)
 def test_pickled_batches_give_the_same_epoch_and_resume_alike(storage):
     dataset = dataprep.load(dataprep.save({"n": np.arange(20)}, "f.h5", **storage))
-    batches = dataset.batches(3, shuffle=True, seed=4, workers=2)
+    batches = dataset.batches(3, shuffle=True, seed=4, epoch=0, workers=2)
     epoch = numbers(batches)
     with batches:
         next(loop := iter(batches))

@@ -41,7 +41,7 @@ def flat(batches):
 @pytest.mark.parametrize("workers", [0, 1, 4])
 @pytest.mark.parametrize("shuffle", [False, True, "exact"])
 def test_every_row_comes_once_in_an_order_that_workers_do_not_change(path, workers, shuffle):
-    batches = batches_of(path, 10, shuffle=shuffle, workers=workers)
+    batches = batches_of(path, 10, shuffle=shuffle, epoch=0, workers=workers)
     assert len(batches) == 11
     assert [len(batch) for batch in rows(batches)] == [10] * 10 + [3]
     assert sorted(flat(batches)) == list(range(103))
@@ -68,7 +68,9 @@ def test_ranks_get_the_count_that_inspect_prints(path, flag, count, padded, drop
     command = f"inspect {path} --split ranked --batch-size 5 --world-size 4 --count {flag}"
     assert int(run(command).stdout) == count
     for rank in range(4):
-        batches = batches_of(path, 5, "ranked", rank=rank, world_size=4, drop_last=bool(flag))
+        batches = batches_of(
+            path, 5, "ranked", shuffle=True, rank=rank, world_size=4, drop_last=bool(flag)
+        )
         assert len(batches) == len(rows(batches)) == count
         assert (batches.padded, batches.dropped) == (padded, dropped)
 
@@ -98,7 +100,7 @@ def test_an_epoch_resumes_at_the_next_batch_any_number_of_times(path, stops, wor
     unbroken = batches_of(path, 10, shuffle=True, seed=5, epoch=2)
     state, seen = unbroken.state_dict(), []
     for stop in [*stops, None]:
-        batches = batches_of(path, 10, shuffle=True, workers=workers)
+        batches = batches_of(path, 10, shuffle=True, epoch=0, workers=workers)
         batches.load_state_dict(json.loads(json.dumps(state)))
         seen += rows(islice(batches, stop))
         state = batches.state_dict()
