@@ -93,8 +93,7 @@ def _refuse_placeholders(classes: Sequence[str]) -> None:
     numbers = [as_number(name) for name in classes]
     negative = [name for name, n in zip(classes, numbers, strict=True) if n is not None and n < 0]
     suspects = [name for name in classes if name.strip().lower() in _NO_LABEL - _MAY_BE_A_CLASS]
-    # Among the scores -1, 0 and 1, it is the lowest.
-    if len(negative) == 1 and 0 in numbers and set(numbers) != {-1, 0, 1}:
+    if len(negative) == 1 and 0 in numbers:
         suspects += negative
     if suspects:
         raise DataprepError(

@@ -1,5 +1,6 @@
 """Classes that are no classes, and classes that training lacks."""
 
+import json
 from collections import Counter
 from fractions import Fraction
 from pathlib import Path
@@ -41,12 +42,15 @@ def test_a_class_that_training_lacks_is_named(steps):
 
 
 @pytest.mark.parametrize(
-    ("labels", "warned"),
+    ("labels", "stops"),
     [([-1, 0, 1], True), ([-1, 1], False), (["a", "?"], True), ([0, 1], False)],
 )
-def test_a_placeholder_among_the_labels_is_named(labels, warned):
+def test_a_placeholder_among_the_labels_is_named(labels, stops):
     arrays(train=labels, test=labels)
-    assert ("may mean that there is no label" in run(f"to-h5 {recipe(LABELS)}").stderr) == warned
+    said = run(f"to-h5 {recipe(LABELS)}", status=int(stops)).stderr
+    assert ("may mean that there is no label" in said) == stops
+    listed = build(LABELS, f"--set 'sources.y.classes={json.dumps(labels)}'")
+    assert listed["train"]["y"].tolist() == list(range(len(labels)))
 
 
 def test_a_rare_class_goes_to_training():
