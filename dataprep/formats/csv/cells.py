@@ -8,11 +8,14 @@ import numpy as np
 
 from dataprep.formats.csv.grid import Grid
 from dataprep.formats.csv.numbers import Notation, Numbers
-from dataprep.table import Array
+from dataprep.table import TEXT, Array
 from dataprep.table.arrow_buffers import Strings
+from dataprep.table.typed_rows import Categorical
 
 # numpy is slow on short rows, so a narrow table is kept column after column.
 _FEW_COLUMNS = 32
+_LONGEST_WORD = 16
+"""On average. Longer cells are seldom categories, and so seldom repeat."""
 
 
 class Selection:
@@ -51,13 +54,37 @@ class Selection:
         return block
 
 
-def parse_group(grid: Grid, columns: Sequence[int], notation: Notation) -> Numbers:
-    """The kinds and values of some columns, by row and column."""
-    numbers = notation.read(grid.take(columns))
+class Words:
+    """Some columns that mostly hold words. Each different word is looked at once."""
+
+    def __init__(self, cells: Strings, columns: Sequence[int]) -> None:
+        encoded = cells.dictionary_encode()
+        codes = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(encoded))
+        self.different, self.columns = encoded.dictionary, columns
+        self.codes = np.asfortranarray(codes.reshape(-1, len(columns)), np.intp)
+
+    @cached_property
+    def _texts(self) -> Array:
+        return np.array(self.different.to_pylist(), TEXT)
+
+    def categorical(self, column: int) -> Categorical:
+        return Categorical(self.codes[:, self.columns.index(column)], self._texts)
+
+
+def parse_group(
+    grid: Grid, columns: Sequence[int], notation: Notation, wordy: bool = False
+) -> tuple[Numbers, Words | None]:
+    """The kinds and values of some columns, by row and column; and their words, if short."""
+    cells = grid.take(columns)
+    if wordy and len(cells) and cells.nbytes < _LONGEST_WORD * len(cells):
+        words = Words(cells, columns)
+        numbers = notation.read(words.different)
+        return Numbers(numbers.kinds[words.codes], numbers.values[words.codes]), words
+    numbers = notation.read(cells)
     kinds, values = (each.reshape(-1, len(columns)) for each in (numbers.kinds, numbers.values))
     if len(columns) < _FEW_COLUMNS:
-        return Numbers(np.asfortranarray(kinds), np.asfortranarray(values))
-    return Numbers(kinds, values)
+        return Numbers(np.asfortranarray(kinds), np.asfortranarray(values)), None
+    return Numbers(kinds, values), None
 
 
 @dataclass(frozen=True)
@@ -71,6 +98,7 @@ class Cells:
     values: Array
     bad: Mapping[int, str]
     """Why rows are bad."""
+    words: Words | None = None
 
     @property
     def lines(self) -> Array:
@@ -88,6 +116,12 @@ class Cells:
 
     def column(self, column: int) -> Strings:
         return self.grid.take([self.selection.columns[column]])
+
+    def categorical(self, column: int) -> Categorical:
+        in_file, words = self.selection.columns[column], self.words
+        if words is None or in_file not in words.columns:
+            words = Words(self.column(column), [in_file])
+        return words.categorical(in_file)
 
     def cell(self, row: int, column: int) -> str:
         return str(self.typed[row * len(self.selection.columns) + column].as_py())

@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from dataprep.errors import DataprepError, about, warn
 from dataprep.formats.contract import Want
-from dataprep.formats.csv.cells import Cells
+from dataprep.formats.csv.cells import Cells, Words
 from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.placeholders import SQL_NULL
 from dataprep.formats.select import Chosen
 from dataprep.table import TEXT, Array, Field, Workspace, cast
-from dataprep.table.arrow_buffers import Strings, either, mask, scalar
+from dataprep.table.arrow_buffers import either, mask, scalar
 from dataprep.table.blocks import as_array_type, with_bad
 from dataprep.table.typed_rows import Categorical, TypedRows, Values
 
@@ -198,7 +198,7 @@ class CellConverter:
         wordy |= (kinds == Kind.PLACEHOLDER) & (not self._placeholders)
         for column in np.flatnonzero(wordy.any(axis=0)).tolist():
             if len(words := self._words.setdefault(column, set())) <= _MOST_STRAY_WORDS:
-                texts = _categorical(cells.column(column))
+                texts = cells.categorical(column)
                 words.update(texts[wordy[:, column]].occurring()[: _MOST_STRAY_WORDS + 1])
 
     def _require_one_spelling(self, cells: Cells, kinds: Array) -> None:
@@ -206,7 +206,7 @@ class CellConverter:
         values = cells.values.ravel()
         if not len(places := np.flatnonzero((kinds.ravel() == Kind.FRACTION) & (values % 1 > 0))):
             return
-        texts = _categorical(cells.spelled)
+        texts = Words(cells.spelled, [0]).categorical(0)
         for at in places[np.unique(texts.codes[places], return_index=True)[1]].tolist():
             text = texts.texts[texts.codes[at]]
             if (other := self._spellings.setdefault(values[at], text)) != text:
@@ -230,11 +230,12 @@ class CellConverter:
         return TypedRows.of(*runs)
 
     def _text_column(self, cells: Cells, column: int) -> Categorical:
-        texts, missing = _categorical(cells.column(column)), cells.kinds[:, column] == Kind.MISSING
+        texts, missing = cells.categorical(column), cells.kinds[:, column] == Kind.MISSING
         blank = np.zeros(len(texts.texts), bool)
         blank[texts.codes[missing]] = True
         blank |= (texts.texts == SQL_NULL) & self._placeholders
-        return Categorical(texts.codes, np.where(blank, "", texts.texts))
+        blanked = np.where(blank, "", texts.texts) if blank.any() else texts.texts
+        return Categorical(texts.codes, blanked)
 
     def _as_text(self, cells: Cells) -> Array:
         strings = cells.typed
@@ -276,12 +277,6 @@ class CellConverter:
                 except DataprepError as error:
                     bad[row] = str(error)
         return block
-
-
-def _categorical(cells: Strings) -> Categorical:
-    encoded = cells.dictionary_encode()
-    codes = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(encoded))
-    return Categorical(codes, np.array(encoded.dictionary.to_pylist(), TEXT))
 
 
 def _exact(cells: Cells, column: int) -> Array:

@@ -99,10 +99,16 @@ class Parser:
             refuse_merging(grid, self._words, self._numeric, self._name)
         if self._constants:
             grid = grid.with_constants(self._constants)
-        groups = [parse_group(grid, columns, self._notation) for columns in self._groups]
+        parsed = [
+            parse_group(grid, columns, self._notation, columns == self._words)
+            for columns in self._groups
+        ]
+        groups, words = [each[0] for each in parsed], next((w for _, w in parsed if w), None)
         kinds, values = [group.kinds for group in groups], [group.values for group in groups]
         cells = {
-            key: Cells(selection, grid, selection.gather(kinds), selection.gather(values), bad)
+            key: Cells(
+                selection, grid, selection.gather(kinds), selection.gather(values), bad, words
+            )
             for key, selection in self._selections.items()
         }
         if not self._options.allow_missing:
