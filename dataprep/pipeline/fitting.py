@@ -167,7 +167,9 @@ class Fitting(Run):
         step = step.suited_to(list(self.columns(source).values()))
         if step.must_learn:
             from_training = step.stage == Stage.SPLIT
-            if from_training and (lender := self._lender(source)) is not None:
+            if (other := step.learns_as) is not None:
+                step = step.learnt_like((self.removed | self.sources)[other].done)
+            elif from_training and (lender := self._lender(source)) is not None:
                 step = with_figures_of(step, lender, sum(s.must_learn for s in fit.declared))
             else:
                 training = self._training(source, step, from_training)

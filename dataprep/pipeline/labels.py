@@ -11,7 +11,7 @@ from dataprep.pipeline.run import Columns
 from dataprep.progress import note
 from dataprep.recipe.sources import SourceSpec
 from dataprep.splits.segments import Segment, training_among
-from dataprep.steps.values import NO_VALUE, as_number
+from dataprep.steps.values import NO_VALUE, RESERVED, as_number
 from dataprep.table import Column, Field
 
 _NO_LABEL = {*NO_VALUE, "unlabelled", "unlabeled", "unsup", "unsupervised"}
@@ -29,7 +29,8 @@ def check_labels(
     for source, columns in sources.items():
         field, learnt = next(iter(columns.values())).field, specs[source].classes == "auto"
         with about(f"source '{source}'"):
-            if field.classes and training and _is_one_label(field):
+            has_unknown = (field.classes or ())[: len(RESERVED)] == RESERVED
+            if field.classes and training and _is_one_label(field) and not has_unknown:
                 _compare_with_training(_classes_by_split(columns, segments), training, learnt)
             if field.classes and learnt:
                 _refuse_placeholders(field.classes)

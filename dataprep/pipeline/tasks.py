@@ -30,7 +30,9 @@ def of_recipe(steps: Iterable[AnyStep]) -> list[Task]:
 
 def of_sources(chains: Mapping[str, Sequence[AnyStep]]) -> list[Task]:
     """Each source's steps in their order. Sources wait for each other at a joint step."""
-    waiting, tasks = {name: list(steps) for name, steps in chains.items()}, []
+    # A source that takes another's figures goes after it.
+    names = sorted(chains, key=lambda name: any(step.learns_as for step in chains[name]))
+    waiting, tasks = {name: list(chains[name]) for name in names}, []
     while True:
         for name, steps in waiting.items():
             while steps and not isinstance(steps[0], TableStep):

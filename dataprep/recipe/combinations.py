@@ -100,6 +100,8 @@ def _check_steps(recipe: Recipe) -> None:
             key = ("sources", name, "steps", place)
             for group in step.groups if isinstance(step, TableStep) else ():
                 _require_source(recipe, group, list(recipe.sources), key)
+            if (lender := step.learns_as) is not None and lender not in recipe.sources:
+                raise key_error(key, f"'{lender}' is no source. {choices(lender, recipe.sources)}")
             for other in step.reads:
                 _require_source(recipe, other, list(recipe.sources), key)
             if isinstance(step, TableStep) and step.needs_neighbours and scattered:

@@ -13,6 +13,7 @@ from pydantic import PrivateAttr
 from dataprep.errors import DataprepError, warn_about
 from dataprep.steps.step import Setting, Stage, Step
 from dataprep.table import TEXT, Array, Bad, Column, Field, Mapped, Reject, cast, fail
+from dataprep.table.combine import Described
 from dataprep.table.field import dtype_named, shape_text
 from dataprep.table.reconcile import alike
 from dataprep.table.rows import as_array
@@ -104,8 +105,9 @@ def _first_shape(column: Column) -> tuple[int, ...]:
 
 def conform(column: Column, field: Field, reject: Reject) -> Column:
     column = as_array(column, reject, field.dtype)
-    if column.field == field:
-        return column
+    # Comparing the classes too would make a served request as slow as they are many.
+    if column.field.replace(classes=field.classes) == field:
+        return column if column.field.classes is field.classes else Described(column, field)
     if not column.field.ragged:  # Then a misfit is the recipe's fault, not one example's.
         _fit(column.field.fixed_shape, field.shape)
     return Mapped(column, partial(_conform, field), field, reject)

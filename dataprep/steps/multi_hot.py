@@ -19,7 +19,7 @@ from dataprep.table import Array, Field
 from dataprep.table.typed_rows import TypedRows, Values
 
 
-def _one_list_a_column(given: Any) -> Any:
+def one_list_a_column(given: Any) -> Any:
     is_flat = isinstance(given, list | tuple) and not any(isinstance(each, list) for each in given)
     return [given] if is_flat else given
 
@@ -34,7 +34,7 @@ class MultiHot(EncodingStep):
     """For items from 0 to `size - 1`."""
     categories: (
         Annotated[
-            list[Annotated[list[str], Option(min_length=1)]], BeforeValidator(_one_list_a_column)
+            list[Annotated[list[str], Option(min_length=1)]], BeforeValidator(one_list_a_column)
         ]
         | None
     ) = None

@@ -19,6 +19,7 @@ STEPS = {
     "map": "map_values:MapValues",
     "one_hot": "one_hot:OneHot",
     "multi_hot": "multi_hot:MultiHot",
+    "vocabulary": "vocabulary:Vocabulary",
     "fill_missing": "fill_missing:FillMissing",
     "standardise": "standardise:Standardise",
     "decode": "decode:Decode",

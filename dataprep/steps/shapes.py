@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pydantic
@@ -143,6 +143,8 @@ class Pad(_ToSize):
     centre: bool = False
     truncate: bool = False
     """Cut an example that is too long, instead of calling it bad."""
+    keep: Literal["first", "last"] = "first"
+    """The end that `truncate` keeps. The newest items of a history are its last."""
     at_least: bool = False
     """Leave an axis that is too long as it is."""
 
@@ -150,6 +152,8 @@ class Pad(_ToSize):
     def _cut_or_kept(self) -> Self:
         if self.truncate and self.at_least:
             raise ValueError("`truncate` cuts what `at_least` keeps, so set only one of them")
+        if self.keep == "last" and not self.truncate:
+            raise ValueError("`keep` says what to keep of a long example, so add `truncate: true`")
         return self
 
     def output(self, field: Field) -> Field:
@@ -182,7 +186,9 @@ class Pad(_ToSize):
     def apply_to_leading(self, block: Array) -> Array:
         shifts = self._shifts(block.shape[1:])
         lengths = self._lengths(block.shape[1:])
-        kept = block[:, *map(slice, lengths)]
+        cuts = (max(-shift, 0) for shift in shifts)
+        kept = block[:, *(slice(cut, cut + n) for cut, n in zip(cuts, lengths, strict=True))]
+        shifts = [max(shift, 0) for shift in shifts]
         shape = (len(block), *lengths, *block.shape[1 + len(self.size) :])
         padded = np.full(shape, cast(np.array([str(self.value)]), block.dtype)[0], block.dtype)
         spans = (slice(at, at + n) for at, n in zip(shifts, kept.shape[1:], strict=False))
@@ -196,4 +202,6 @@ class Pad(_ToSize):
                 f"{shape_text(shape)} is larger than the padded size {self.size}. "
                 "Raise the size, or set `truncate: true`."
             )
-        return [max(extra, 0) // 2 if self.centre else 0 for extra in missing]
+        cut_off = [min(extra, 0) * (self.keep == "last") for extra in missing]
+        added = [max(extra, 0) // 2 * self.centre for extra in missing]
+        return [cut + before for cut, before in zip(cut_off, added, strict=True)]

@@ -108,6 +108,11 @@ class BaseStep(Options):
         return []
 
     @property
+    def learns_as(self) -> str | None:
+        """The source whose fitted steps it takes its figures from, in place of learning."""
+        return None
+
+    @property
     def takes_words(self) -> bool:
         """Whether it may be meant for a column that has words among its numbers."""
         return self.changes_values
@@ -149,6 +154,10 @@ class BaseStep(Options):
 
     def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
         """A copy that need not learn. `names` are the selected columns, if a list names them."""
+        raise NotImplementedError
+
+    def learnt_like(self, steps: Sequence["AnyStep"]) -> Self:
+        """A copy that need not learn, given the fitted steps of the source that it `learns_as`."""
         raise NotImplementedError
 
 

@@ -16,6 +16,8 @@ from dataprep.table.typed_rows import Categorical, Values
 MOST_VALUES = 1_000_000
 NO_VALUE = {"?", "-", "--", "na", "n/a", "nan", "null", "none", "unknown", "missing", "tbd"}
 """In lower case, what people type where they have no value."""
+RESERVED = ("<pad>", "<unk>")
+"""The first two classes of a vocabulary."""
 _MOST_NAMES_TO_COMPARE = 100
 _MOST_NUMBERS_AS_CATEGORIES = 10
 _AMOUNT = re.compile(r"-?([$€£¥₹]) ?-?[\d.,]+|-?[\d.,]+ ?([$€£¥₹%])")
@@ -115,11 +117,16 @@ def sorted_names(values: set[Any]) -> list[str]:
     """Sorted: as numbers if they all are, and otherwise by code point."""
     if not values:
         raise DataprepError("every label is missing")
-    spelt = {v if isinstance(v, str) else str(int(v) if v % 1 == 0 else v) for v in values}
+    spelt = set(map(name_for, values))
     spellings = Counter(map(composed, spelt))  # One name in two Unicode forms is one name.
     names = sorted({composed(name) if spellings[composed(name)] > 1 else name for name in spelt})
     numbers = {name: number for name in names if (number := as_number(name)) is not None}
     return sorted(names, key=numbers.__getitem__) if len(numbers) == len(names) else names
+
+
+def name_for(value: Any) -> str:
+    """A whole number has no decimal point, whatever its type."""
+    return value if isinstance(value, str) else str(int(value) if value % 1 == 0 else value)
 
 
 def index_of(names: Sequence[str]) -> dict[Any, int]:

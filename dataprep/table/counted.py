@@ -1,13 +1,13 @@
 """Counts the examples that a step cut or emptied, although it runs lazily and on any worker."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
 
 from dataprep.parallel.tally import Topic, tally
-from dataprep.table.blocks import Array, Rows, indices, narrow
+from dataprep.table.blocks import Array, Rows, apart_from_bad, indices, narrow
 from dataprep.table.column import Column, MadeFrom
 
 
@@ -16,12 +16,21 @@ class Changed(np.ndarray[Any, Any]):
 
 
 class Counted(Column):
-    """`message` has `{}` for the number of `Changed` examples. It is shown after the build."""
+    """`message` has `{}` for the number of `Changed` examples. It is shown after the build.
 
-    def __init__(self, inner: Column, message: str | Topic, numbers: Rows | None = None) -> None:
+    In place of those, it counts the examples of a block for which `counts` is true, if given.
+    """
+
+    def __init__(
+        self,
+        inner: Column,
+        message: str | Topic,
+        numbers: Rows | None = None,
+        counts: Callable[[Array], Array] | None = None,
+    ) -> None:
         super().__init__(inner.field, inner.rows, inner.row_bytes)
         self.seekable, self.python_bound = inner.seekable, inner.python_bound
-        self._inner = inner
+        self._inner, self._counts = inner, counts
         self._topic = Topic(message, uuid4()) if isinstance(message, str) else message
         # Rows keep their first numbers when picked, so one that is read twice is counted once.
         self._numbers = range(inner.rows) if numbers is None else numbers
@@ -35,14 +44,20 @@ class Counted(Column):
             rows = rows[len(block) :]
 
     def pick(self, rows: Rows) -> Column:
-        return Counted(self._inner.pick(rows), self._topic, narrow(self._numbers, rows))
+        return Counted(
+            self._inner.pick(rows), self._topic, narrow(self._numbers, rows), self._counts
+        )
 
     def made_from(self, rows: Rows) -> MadeFrom:
         return [(self._inner, rows)]
 
     def _counted(self, block: Array, rows: Rows) -> Array:
-        changed = [at for at, example in enumerate(block) if isinstance(example, Changed)]
-        for at in changed:
-            block[at] = np.asarray(block[at])
+        changed: Any
+        if self._counts is not None:
+            changed = self._counts(apart_from_bad(block, self.field)[0])
+        else:
+            changed = [at for at, example in enumerate(block) if isinstance(example, Changed)]
+            for at in changed:
+                block[at] = np.asarray(block[at])
         tally(self._topic, indices(narrow(self._numbers, rows))[changed])
         return block
