@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice, takewhile
 from typing import Any, Protocol
 
+import pyarrow as pa
+
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.dates import DateOptions
 from dataprep.formats.input import Input
@@ -70,10 +72,12 @@ def spill_inferred(
     attempts = [spill(learning(parse())) for parse in parsers]
     for learner in learners.values():
         learner.conclude()
-    return [
+    tables = [
         table if bet == plans() else spill(parse())[1]
         for parse, (bet, table) in zip(parsers, attempts, strict=True)
     ]
+    pa.default_memory_pool().release_unused()  # The steps that follow have no use for Arrow's.
+    return tables
 
 
 def _first_rows(blocks: Iterator[dict[str, Array]], rows: int | None) -> Iterator[dict[str, Array]]:

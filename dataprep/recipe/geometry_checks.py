@@ -117,7 +117,7 @@ def _check_lone_mask(recipe: Recipe, mask: str) -> None:
         _refuse(mask, "kind", problem)
 
 
-def _framing(recipe: Recipe, name: str) -> list[tuple[str, object]]:
+def _framing(recipe: Recipe, name: str) -> list[tuple[type, object]]:
     """The geometry that decides which region of an example a source shows."""
     steps = geometry_of(recipe, name)
     while steps and steps[-1].keeps_extent:
