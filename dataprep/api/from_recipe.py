@@ -32,7 +32,6 @@ from dataprep.pipeline.agreement import require_same_values
 from dataprep.pipeline.dealing import History
 from dataprep.pipeline.fitted import Like, Pipeline
 from dataprep.pipeline.plan import Plan, plan
-from dataprep.pipeline.recall import pipeline_of
 from dataprep.pipeline.reuse import Earlier, Reuse
 from dataprep.progress import note
 from dataprep.recipe import Loaded, load_recipe
@@ -54,7 +53,7 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
     output = request.output or loaded.output
     loaded.require_sources()
     loaded = load_code(loaded, request.allow_code)
-    like = pipeline_of(Stored(request.like).description) if request.like else None
+    like = _pipeline_in(request.like) if request.like else None
     with claim(output, options.force, options.settings) as destination:
         lock = lock_of(loaded, output)
         lock_as_read = watch(lock) if lock else None
@@ -86,6 +85,12 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
     if isinstance(output, Path) and None not in watched:
         remember_request(call, output, fingerprint, filter(None, watched), stamps)
     return output
+
+
+def _pipeline_in(path: Path) -> Pipeline:
+    from dataprep.pipeline.recall import pipeline_of
+
+    return pipeline_of(Stored(path).description)
 
 
 def _describe_again(

@@ -20,6 +20,7 @@ _LARGE_VALUES = 64
 _SENTENCE_BYTES, _PASSAGE_BYTES = 40, 100
 _SAMPLE_ROWS, _SAMPLE_BYTES = 256, 1 << 22
 _MOST_COLOURS = 4
+_LABEL_NAME = re.compile(r"(.*[\W_])?(targets?|labels?|class|classes|y)([\W_].*)?", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.+Z-]+)?")
 
 
@@ -48,6 +49,10 @@ class Content(Enum):
             return 2 * distinct < rows
         most = {Content.LARGE: 4 if alone else 20, Content.SMALL_ARRAY: 1000}.get(self, rows)
         return distinct <= min(most, rows // 3)
+
+
+def named_like_label(source: str) -> bool:
+    return bool(_LABEL_NAME.fullmatch(source))
 
 
 def is_short_row(field: Field) -> bool:

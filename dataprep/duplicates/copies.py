@@ -1,15 +1,19 @@
 """Decides which rows are copies that can go, and which rows make up a family."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from dataprep.duplicates.index import Index
 from dataprep.duplicates.matches import NO_ROW, Matches
 from dataprep.table import Array
+
+if TYPE_CHECKING:
+    from dataprep.duplicates.index import Index
 
 _ONE_BY_ONE = 128
 
 
-def find_copies(index: Index, protected: int = 0) -> Matches:
+def find_copies(index: "Index", protected: int = 0) -> Matches:
     """For each row that goes, the earlier row that stays in its place.
 
     The first `protected` rows all stay. Any other goes only if it is close to one that stays: if
@@ -38,7 +42,7 @@ def find_copies(index: Index, protected: int = 0) -> Matches:
     return originals
 
 
-def _closest_earlier(rows: Array, references: Array, index: Index) -> Matches:
+def _closest_earlier(rows: Array, references: Array, index: "Index") -> Matches:
     """In a large crowd of copies, the first few rows are seldom among each other's neighbours. They
     are what the others match, so those are searched again by themselves."""
     matches = index.closest(rows, references, np.greater)
@@ -50,7 +54,7 @@ def _closest_earlier(rows: Array, references: Array, index: Index) -> Matches:
     return matches
 
 
-def _drop_copies_of(staying: Array, rows: Array, index: Index, originals: Matches) -> Array:
+def _drop_copies_of(staying: Array, rows: Array, index: "Index", originals: Matches) -> Array:
     """Note in `originals` which of the rows are close to one that stays, and return the others."""
     matches = index.closest(rows, staying, np.greater)
     goes = index.are_copies(matches)
@@ -58,7 +62,7 @@ def _drop_copies_of(staying: Array, rows: Array, index: Index, originals: Matche
     return np.asarray(rows[~goes])
 
 
-def _thin(rows: Array, index: Index, originals: Matches) -> Array:
+def _thin(rows: Array, index: "Index", originals: Matches) -> Array:
     """Settle rows that may be copies of each other, and return those that stay.
 
     Halving takes few searches even for one long chain, such as the frames of a video.
@@ -79,7 +83,7 @@ def _thin(rows: Array, index: Index, originals: Matches) -> Array:
     return np.asarray(rows[stays])
 
 
-def find_families(index: Index) -> Array:
+def find_families(index: "Index") -> Array:
     """For each row, the first of all the rows that a chain of copies connects it with."""
     family = index.first_equal.copy()
     rows = distinct = np.unique(family)

@@ -7,7 +7,6 @@ from dataprep import formats
 from dataprep.errors import DataprepError, about, listing, warn
 from dataprep.formats import Input
 from dataprep.formats.annotations.format import AnnotationFormat
-from dataprep.inputs.annotated import read_annotations, sharing_files
 from dataprep.inputs.gaps import with_gaps
 from dataprep.inputs.partners import partners_of_files
 from dataprep.inputs.plan import InputPlan, Read
@@ -61,6 +60,8 @@ def read_followers(
         led = {read.input.name: _files_of(leaders[read]) for read in reads}
         with about(f"source '{reads[0].source}'"):
             if isinstance(format := reads[0].format, AnnotationFormat):
+                from dataprep.inputs.annotated import read_annotations
+
                 images = {
                     read.input.name: concatenate_columns([columns[each] for each in leaders[read]])
                     for read in reads
@@ -75,6 +76,8 @@ def _read_files(
     reads: list[Read], led: Mapping[str, list[Input]], work: Workspace
 ) -> dict[Read, Column]:
     """One source with a file for each example. `led` has the followed files, by input."""
+    from dataprep.inputs.annotated import sharing_files
+
     partners: dict[str, list[Input | None]] = {}
     for sharing in sharing_files(reads):
         files, inputs = sharing[0].files, [read.input.name for read in sharing]

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from dataprep import formats
-from dataprep.expressions import Expression
 from dataprep.formats import Format, Input, Want
 from dataprep.formats.keyed import Keyed
 from dataprep.formats.select import AllBut
@@ -21,6 +21,9 @@ from dataprep.recipe.sources import (
     Reading,
     SourceSpec,
 )
+
+if TYPE_CHECKING:
+    from dataprep.expressions import Expression
 
 
 @dataclass(eq=False)
@@ -78,7 +81,7 @@ class Read:
 class Formula:
     """An `{expr: ...}` of a `select`."""
 
-    expression: Expression
+    expression: "Expression"
     columns: Mapping[str, Read]
     counter: Read
     """Any column of the input, to tell how many rows it has."""
@@ -152,7 +155,7 @@ class InputPlan:
         recipe = self.recipe
         splits = recipe.splits if part == recipe.divided else None
         for text in filter(None, [recipe.where, *(splits.conditions.values() if splits else ())]):
-            expression = Expression.parse(text)
+            expression = _parsed(text)
             for name in expression.names:
                 if name not in recipe.sources:
                     self.expressions.setdefault(name, (expression, list(recipe.sources)))
@@ -193,8 +196,8 @@ class InputPlan:
             hint = parse_hint(source, steps) if typed else Want(quiet=True)
             pieces: list[Read | Formula] = []
             for piece in _pieces(item, hint):
-                if isinstance(piece, Expression):
-                    pieces.append(self._formula(input, item, piece))
+                if isinstance(piece, Computed):
+                    pieces.append(self._formula(input, item, _parsed(piece.expr)))
                 else:
                     label = name + " as read" * (not typed)
                     label += f", piece {len(pieces) + 1}" * bool(pieces)
@@ -202,7 +205,7 @@ class InputPlan:
             plans.append(ItemPlan(item, pieces, hint, self._key(input, item)))
         return ColumnPlan(name, plans)
 
-    def _formula(self, input: NamedInput, item: Reading, expression: Expression) -> Formula:
+    def _formula(self, input: NamedInput, item: Reading, expression: "Expression") -> Formula:
         columns = {}
         for name in expression.names:
             self.expressions.setdefault(name, (expression, []))
@@ -265,20 +268,26 @@ class InputPlan:
             input.files = files
 
 
-def _pieces(item: Reading, hint: Want) -> Iterator[Want | Expression]:
+def _parsed(text: str) -> "Expression":
+    from dataprep.expressions import Expression
+
+    return Expression.parse(text)
+
+
+def _pieces(item: Reading, hint: Want) -> Iterator[Want | Computed]:
     """A `select`, as its expressions and the runs of columns between them."""
     select = [item.select] if isinstance(item.select, Except) else item.select
     if isinstance(select, Derived):
         yield Want(origin=select.origin, pattern=select.pattern)
     elif isinstance(select, Computed):
-        yield Expression.parse(select.expr)
+        yield select
     elif not select or isinstance(select, str):
         yield replace(hint, select=() if isinstance(select, list) else select)
     else:
         named = [each for each in select if isinstance(each, str)]
         for computed, run in groupby(select, lambda each: isinstance(each, Computed)):
             if computed:
-                yield from (Expression.parse(e.expr) for e in run if isinstance(e, Computed))
+                yield from (e for e in run if isinstance(e, Computed))
                 continue
             # A column that the list names is not among the others too.
             columns = (

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from dataprep import formats
 from dataprep.errors import DataprepError, UnknownColumnError, about, cause_of
-from dataprep.expressions import computed
 from dataprep.formats import Input
 from dataprep.formats.contract import NamesColumns
 from dataprep.formats.select import fold
@@ -16,21 +16,22 @@ from dataprep.formats.volumes.format import require_like_scans
 from dataprep.inputs.file_sets import file_sets_of
 from dataprep.inputs.followers import leaders_of, read_followers
 from dataprep.inputs.input_table import Inputs, InputTable, ItemRead, SourceReading
-from dataprep.inputs.join import JoinOnNames
-from dataprep.inputs.lookup import Lookup
 from dataprep.inputs.plan import ColumnPlan, Formula, InputPlan, ItemPlan, Read
 from dataprep.inputs.read import read_columns
 from dataprep.inputs.split_claims import claims_on
-from dataprep.inputs.unnamed_dates import unnamed_dates
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import Join, Reading
 from dataprep.recipe.splits import Splits
 from dataprep.steps import Step
 from dataprep.steps.geometry.step import GeometryStep
-from dataprep.table import Bad, Column, Field, Workspace, concatenate_columns
+from dataprep.table import Bad, Column, Field, Table, Workspace, concatenate_columns
 from dataprep.table.combine import Rejecting
 from dataprep.table.rows import row_of
 from dataprep.table.spiller import Spiller
+
+if TYPE_CHECKING:
+    from dataprep.inputs.join import JoinOnNames
+    from dataprep.inputs.lookup import Lookup
 
 
 def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spiller) -> Inputs:
@@ -117,7 +118,7 @@ class _Assembly:
             self._shadowed(read, first.field) if plan.join else (),
             Reading(format=read.choice, select=item.reading.select) if of_files else None,
             {name: self._read[r].field for each in formulas for name, r in each.columns.items()},
-            cache(partial(unnamed_dates, [i.first_read for i in plan.items], self._spiller.work)),
+            cache(partial(_unnamed_dates, [i.first_read for i in plan.items], self._spiller.work)),
         )
 
     def _shadowed(self, joined: Read, field: Field) -> tuple[str, ...]:
@@ -158,6 +159,8 @@ class _Assembly:
         def column_of(piece: Read | Formula) -> Column:
             if isinstance(piece, Read):
                 return self._read[piece]
+            from dataprep.expressions import computed
+
             columns = {name: seekable(self._read[read]) for name, read in piece.columns.items()}
             return computed(piece.expression, columns, self._read[piece.counter].rows, work.reject)
 
@@ -172,6 +175,8 @@ class _Assembly:
         keys = concatenate_columns([self._read[item.key] for item in plan.items if item.key])
         if join.source is not None:
             if (input.part, table) not in self._lookups:
+                from dataprep.inputs.lookup import Lookup
+
                 wanted = self.column(self._plan.tables[input.part].named[join.source])
                 self._lookups[input.part, table] = Lookup(wanted, join.source, keys, self._spiller)
             return self._lookups[input.part, table].column(values)
@@ -182,10 +187,18 @@ class _Assembly:
             if part == input.part or table in map(_table_of, planned.sources.values())
         )
         if (parts, table) not in self._name_joins:
+            from dataprep.inputs.join import JoinOnNames
+
             splits = [self._examples[part] for part in parts]
             self._name_joins[parts, table] = JoinOnNames(splits, keys, join)
         files = self._examples[input.part]
         return self._name_joins[parts, table].column(files, values, self._spiller)
+
+
+def _unnamed_dates(reads: list[Read], work: Workspace) -> Table:
+    from dataprep.inputs.unnamed_dates import unnamed_dates
+
+    return unnamed_dates(reads, work)
 
 
 def _table_of(plan: ColumnPlan) -> str:

@@ -10,7 +10,6 @@ import numpy as np
 
 from dataprep import formats
 from dataprep.errors import DataprepError, about
-from dataprep.expressions import Expression, verdicts
 from dataprep.formats import Input, Want
 from dataprep.formats.text import Text
 from dataprep.inputs.input_table import InputTable
@@ -55,6 +54,8 @@ def claims_on(
         return {split: InMemory(rows) for split, rows in listed.items()}
     claims, denials = {}, []
     for split, text in splits.conditions.items():
+        from dataprep.expressions import Expression, verdicts
+
         expression = Expression.parse(text)
         columns = {name: spiller.seekable(table.named[name]) for name in expression.names}
         claims[split] = verdicts(expression, columns, table.rows, Bad)

@@ -5,9 +5,9 @@ import shutil
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from dataprep.archives.limits import Limits
-from dataprep.archives.members import Member, is_archive, members
 from dataprep.compression import as_part
 from dataprep.download.secrets import without_secrets
 from dataprep.errors import DataprepError, listing
@@ -17,6 +17,9 @@ from dataprep.inputs.lfs import refuse_lfs_pointers
 from dataprep.patterns import Match, PassedOver, at_archive, matches, natural, near_miss
 from dataprep.progress import Advance, progress
 from dataprep.table import BLOCK_BYTES, Workspace
+
+if TYPE_CHECKING:
+    from dataprep.archives.members import Member
 
 
 def unpack(
@@ -58,6 +61,8 @@ def unpack(
 
 def _explain_no_member(archive: Match, limits: Limits) -> str:
     with _as_input(archive).open_raw() as stream:
+        from dataprep.archives.members import members
+
         names = [member.name for member in islice(members(stream, archive.name, limits), 5)]
     return (
         f"nothing in {archive.name} matches {archive.inside}. Its first files are: {listing(names)}"
@@ -83,6 +88,8 @@ class _Unpacker:
         refuse_lfs_pointers([archive])
         levels = {pattern: at_archive(pattern) for pattern in wanted}
         with archive.open_raw() as stream:
+            from dataprep.archives.members import is_archive, members
+
             if not is_archive(stream):
                 why = as_part(archive.name) or "is no tar or zip, so a path cannot go into it"
                 raise DataprepError(f"{archive.name} {why}")
@@ -100,7 +107,7 @@ class _Unpacker:
                     for rest, inner in self.enter(found, deeper):
                         yield from ((pattern, inner) for pattern in hits if hits[pattern] == rest)
 
-    def _keep(self, archive: Input, member: Member) -> Input:
+    def _keep(self, archive: Input, member: "Member") -> Input:
         name = f"{archive.name}/{member.name}"
         if member.offset is not None:
             return Input(name, archive.path, member.size, archive.offset + member.offset)

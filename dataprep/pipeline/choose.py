@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 
 from dataprep.errors import DataprepError, about, warn
-from dataprep.expressions import Expression
 from dataprep.pipeline.part import Part
 from dataprep.recipe.splits import Splits
 from dataprep.splits.assign import assign_by_key
@@ -85,6 +84,8 @@ def _places(splits: Splits, part: Part) -> Column:
 def _undecided(splits: Splits, place: str) -> str:
     if splits.by is not None:
         return f"{place}: its '{splits.by}' is missing, so it could be in any split"
+    from dataprep.expressions import Expression
+
     names = (name for text in splits.conditions.values() for name in Expression.parse(text).names)
     first, *others = dict.fromkeys(names) or ["NAME"]
     return (

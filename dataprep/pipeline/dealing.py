@@ -13,7 +13,6 @@ from dataprep.inputs.stamps import digest_of
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.row_contents import Roles, RowContents
 from dataprep.pipeline.row_keys import FileHashes
-from dataprep.pipeline.stored_deal import shares_in
 from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.recipe.geometry import kind_of
@@ -47,6 +46,8 @@ class History:
         shares = assign(by_lock)
         by_dataset = self._recall(earlier, contents)
         if self.replaced and ATTACHMENT not in self.replaced.attachments and not self.trial:
+            from dataprep.pipeline.stored_deal import shares_in
+
             by_dataset = shares_in(self.replaced_path, self.lock.rule, contents)
         kept = by_dataset if by_lock is None else by_lock
         if by_lock is not None and by_dataset is not None:

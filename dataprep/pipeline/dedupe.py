@@ -6,25 +6,21 @@ from itertools import accumulate, product
 
 import numpy as np
 
-from dataprep.duplicates.chance import content_of
+from dataprep.duplicates.chance import named_like_label
 from dataprep.duplicates.copies import find_copies, find_families, merge_groups
 from dataprep.duplicates.index import Index, read_index, require_comparable
 from dataprep.duplicates.matches import NO_ROW
 from dataprep.duplicates.record import Deduplication, Dropped, announce, warn_of_labels
 from dataprep.errors import DataprepError, about, choices
-from dataprep.pipeline.choose import unsplittable
-from dataprep.pipeline.dealing import Dealer, History, roles_in
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.part import Part
-from dataprep.pipeline.shared_files import leave_out_shared_files
 from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.recipe.combinations import losing_split
 from dataprep.recipe.dedupe import Dedupe
-from dataprep.report.labels import named_like_label
 from dataprep.splits.segments import Segment
 from dataprep.table import Array, Table
-from dataprep.table.blocks import as_range, fail_or_skip, indices, rows_of
+from dataprep.table.blocks import as_range, indices, rows_of
 from dataprep.table.equality import codes, column_hashes
 from dataprep.table.spiller import Spiller
 
@@ -97,51 +93,6 @@ def require_sources(dedupe: Dedupe, parts: Mapping[str, Part]) -> None:
                 require_comparable(name, part.table[name].field)
 
 
-def dedupe_and_split(
-    recipe: Recipe, fitting: Fitting, spiller: Spiller, history: History | None = None
-) -> Deduplication | None:
-    """Random splits are dealt out of what `dedupe` leaves. Any others are made first, since only
-    they can tell which rows are for training, and so lose their copies."""
-    dedupe, splits = recipe.dedupe, recipe.splits
-    leave_out_shared_files(recipe, fitting)
-    texts = _changed_texts(recipe, fitting)
-    compared = [*dict.fromkeys([*(dedupe.by if dedupe else ()), *texts])]
-    if compared and recipe.on_error == "fail":  # They are read again to be written: do it once.
-        if splits and recipe.divided:  # `find_bad_examples` would leave these out.
-            for reason in unsplittable(splits, fitting.parts[recipe.divided]).values():
-                fail_or_skip(f"splits: {reason}")
-        fitting.find_bad_examples(compared)
-    if splits is not None and not splits.random:
-        fitting.split()
-        return _drop_copies(recipe, dedupe, fitting, spiller) if dedupe else None
-    groups = done = None
-    if dedupe is not None:
-        fitting.leave_out_bad_examples()  # A bad example must not be the copy that stays.
-        if dedupe.keep == "together":
-            groups, done = _group_copies(recipe, dedupe, fitting, spiller)
-        else:
-            done = _drop_copies(recipe, dedupe, fitting, spiller)
-    fitting.split(Dealer(roles_in(recipe, texts), spiller.threads, history, groups))
-    return done
-
-
-def _changed_texts(recipe: Recipe, fitting: Fitting) -> list[str]:
-    """The texts that a random split has to compare after their steps too: a tokenizer that ignores
-    letter case, or cuts long texts short, makes copies of texts that differ."""
-    splits = recipe.splits
-    if splits is None or splits.rule is None or splits.copies == "ignore":
-        return []
-    part = fitting.parts[recipe.divided or ""]
-    examples, read = roles_in(recipe, []).examples(part), part.input.sources
-    return [
-        name
-        for name, source in recipe.sources.items()
-        if name in examples and name in read and name in part.table
-        if read[name].field.text and (source.steps or recipe.steps)
-        if content_of(read[name], alone=len(examples) == 1).can_be_copied
-    ]
-
-
 def labels_among(
     table: Table, by: Collection[str], with_classes: Collection[str] = ()
 ) -> list[str]:
@@ -157,7 +108,7 @@ def _labels(dedupe: Dedupe, fitting: Fitting) -> list[str]:
     return labels_among(table, dedupe.by, classified)
 
 
-def _drop_copies(
+def drop_copies(
     recipe: Recipe, dedupe: Dedupe, fitting: Fitting, spiller: Spiller
 ) -> Deduplication:
     """Only the training split loses rows."""
@@ -186,7 +137,7 @@ def _drop_copies(
     return Deduplication(dedupe.by, comparison.threshold, dedupe.keep, dropped)
 
 
-def _group_copies(
+def group_copies(
     recipe: Recipe, dedupe: Dedupe, fitting: Fitting, spiller: Spiller
 ) -> tuple[Array, Deduplication]:
     """A number for each row, shared by those that have to be in one split."""

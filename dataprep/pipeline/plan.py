@@ -8,20 +8,19 @@ from dataprep.errors import about, warn
 from dataprep.inputs.input_table import Inputs
 from dataprep.origins.lineage import Stretch
 from dataprep.pipeline.dealing import History
-from dataprep.pipeline.dedupe import dedupe_and_split, require_sources
 from dataprep.pipeline.fitted import FittedSource, Like, Pipeline
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.labels import check_labels
 from dataprep.pipeline.origins import traced
 from dataprep.pipeline.reuse import Reuse
 from dataprep.pipeline.run import Columns
+from dataprep.pipeline.splitting import dedupe_and_split
 from dataprep.pipeline.tasks import RECIPE
 from dataprep.recipe import Loaded, Recipe
 from dataprep.recipe.geometry import kind_of, with_geometry
 from dataprep.splits import segments as arrange
 from dataprep.splits.segments import Segment, training_among
 from dataprep.steps import AnyStep
-from dataprep.steps.sort import Sort
 from dataprep.steps.step import Stage
 from dataprep.steps.where import RejectBad, Where
 from dataprep.store.description import Splits
@@ -65,6 +64,8 @@ def plan(
     if reuse:
         reuse.take_rows(fitting)
     if recipe.dedupe is not None:
+        from dataprep.pipeline.dedupe import require_sources
+
         require_sources(recipe.dedupe, fitting.parts)
     if recipe.on_error == "skip":
         fitting.find_bad_examples()
@@ -104,6 +105,8 @@ def _first(recipe: Recipe, inputs: Inputs) -> list[AnyStep]:
     """The steps behind `where` and `sort`."""
     steps: list[AnyStep] = [] if recipe.where is None else [Where(expr=recipe.where)]
     if recipe.sort_keys:
+        from dataprep.steps.sort import Sort
+
         readings = (pair for table in inputs.values() for pair in table.readings.items())
         files = [name for name, reading in readings if reading.file_reading]
         files += [name for name, source in recipe.sources.items() if source.follows]

@@ -20,7 +20,6 @@ from dataprep.files import stamp
 from dataprep.inputs.input_table import Inputs
 from dataprep.inputs.stamps import Stamps, digest_of
 from dataprep.pipeline.fitting import Fitting, SourceFit
-from dataprep.pipeline.recall import pipeline_of
 from dataprep.pipeline.row_keys import FileHashes, RowKeys, sources_behind
 from dataprep.progress import note, progress
 from dataprep.recipe import Recipe
@@ -67,6 +66,8 @@ class Reuse:
                 self._lessons[name] = lesson = self._lesson(fitting, name, fit)
                 index = self._index(name)
                 if index and str(index["lesson"]) == lesson() and (stored := self._stored(name)):
+                    from dataprep.pipeline.recall import pipeline_of
+
                     fit.known = pipeline_of(stored.description).sources[name]
 
     def take_rows(self, fitting: Fitting) -> None:

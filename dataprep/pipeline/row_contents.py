@@ -9,14 +9,20 @@ from functools import cached_property
 
 import numpy as np
 
-from dataprep.duplicates.chance import WIDE_ROW, Content, blank_among, content_of, of_one_value
+from dataprep.duplicates.chance import (
+    WIDE_ROW,
+    Content,
+    blank_among,
+    content_of,
+    named_like_label,
+    of_one_value,
+)
 from dataprep.errors import about
 from dataprep.formats import Input, one_example
 from dataprep.formats.decoded import Decoded
 from dataprep.inputs.hashes import hash_of_input
 from dataprep.pipeline.part import Part
 from dataprep.randomness import scramble
-from dataprep.report.labels import named_like_label
 from dataprep.splits.history import RowIds
 from dataprep.table import Array, Column, Field
 from dataprep.table.blocks import apart_from_bad, as_range, indices

@@ -8,22 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from dataprep.duplicates.chance import named_like_label
 from dataprep.report.kinds import kinds_of, recipe_part
 from dataprep.report.searching import first_rows, ordered, pieces
 from dataprep.store.description import Description
 from dataprep.table import Array, Column, Field, Rows
 from dataprep.table.equality import Hashes
 
-_LABEL_NAME = re.compile(r"(.*[\W_])?(targets?|labels?|class|classes|y)([\W_].*)?", re.IGNORECASE)
 _GROUP_NAME = re.compile(r"(patient|speaker|subject|participant)s?([\W_]?ids?)?", re.IGNORECASE)
 _ALWAYS_CLASSES = 20
 MOST_CLASSES = 100_000
 SAMPLED_CLASSES = 24
 SAMPLE_ROWS = 12
-
-
-def named_like_label(source: str) -> bool:
-    return bool(_LABEL_NAME.fullmatch(source))
 
 
 def named_like_group(source: str) -> bool:

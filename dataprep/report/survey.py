@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dataprep.duplicates.chance import Content, content_of
+from dataprep.duplicates.chance import Content, content_of, named_like_label
 from dataprep.parallel import cores
 from dataprep.progress import Advance, progress
 from dataprep.randomness import scramble
@@ -17,7 +17,6 @@ from dataprep.report.labels import (
     example_sources,
     find_classes,
     label_sources,
-    named_like_label,
     single,
 )
 from dataprep.report.model import (

@@ -3,7 +3,6 @@
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.expressions import Expression, verdicts
 from dataprep.progress import note, progress
 from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.table import Rows, Table
@@ -19,6 +18,8 @@ class Where(TableStep):
     expr: str
 
     def run(self, table: Table, context: Context) -> Outcome:
+        from dataprep.expressions import Expression, verdicts
+
         expression, spiller = Expression.parse(self.expr), context.spiller
         inputs = {n: spiller.seekable(context.as_read(n)) for n in expression.names}
         count = rows_of(table)

@@ -8,9 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from dataprep.errors import DataprepError, choices, listing
-from dataprep.formats.annotations.columns import columns_of
 from dataprep.formats.annotations.model import Annotations, Conventions
-from dataprep.formats.annotations.placing import place
 from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
 from dataprep.table import Table, Workspace
@@ -34,6 +32,9 @@ class AnnotationFormat(Conventions):
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         """Without images: a row for each entry, at the size that it states."""
+
+        from dataprep.formats.annotations.columns import columns_of
+        from dataprep.formats.annotations.placing import place
 
         found = self.load(files, wants)
         placed = place(self, found, np.arange(len(found.files)), None, wants)
