@@ -39,8 +39,10 @@ from dataprep.recipe.splits import Splits as SplitsSpec
 from dataprep.remote import local_dataset
 from dataprep.splits.segments import training_among
 from dataprep.steps.classes import Classes, could_be_labels
+from dataprep.steps.encode import Encode
 from dataprep.steps.final_form import conform
 from dataprep.store.description import Description, Record, Splits
+from dataprep.store.encoded import decoded
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Field, Rows, Table, Workspace, fail
 from dataprep.table.blocks import as_range, rows_of
@@ -117,7 +119,8 @@ def append(
             _require_stored_group(new.recipe, old)
         fields = {source: old.fields[source] for source in old.splits[split]}
         table = _fit(new.table, fields, allow_differences)
-        overlap = Overlap(table, split, stored)
+        examples = {source: decoded(column) for source, column in table.items()}
+        overlap = Overlap(examples, split, stored.decoded())
         if not force and _was_appended(overlap.digest, split, old.record):
             if not (isinstance(data, Loaded) or deduplication_of(old)):  # Values may recur.
                 raise DataprepError(
@@ -129,7 +132,7 @@ def append(
 
         kept, attachments = np.arange(rows_of(table)), dict(old.record.attachments)
         if dedupe := with_recipes_own(deduplication_of(old), new.deduplication, old):
-            kept, dedupe = without_copies(table, split, dedupe, stored, spiller)
+            kept, dedupe = without_copies(examples, split, dedupe, stored.decoded(), spiller)
             if not len(kept):
                 note(f"appended nothing to '{split}': every new row is a copy")
                 return output
@@ -267,7 +270,7 @@ def _from_recipe(
 def _from_python(
     data: Any, batched: bool | None, split: str, old: Description, spiller: Spiller
 ) -> _NewRows:
-    fields = {name: old.fields[name] for name in old.splits[split]}
+    fields = {name: old.fields[name].decoded for name in old.splits[split]}
     ragged = {name: {"shape": field.shape} for name, field in fields.items() if field.ragged}
     return _NewRows(PythonData(data, ragged, batched, spiller.work).whole())
 
@@ -283,7 +286,11 @@ def _fit(table: Table, fields: Mapping[str, Field], may_be_positions: bool) -> T
 
 
 def _fit_column(column: Column, field: Field, may_be_positions: bool) -> Column:
-    new = column.field
+    if field.encoding:
+        values = _fit_column(decoded(column), field.decoded, may_be_positions)
+        # Files that hold these values already are kept, so nothing is encoded twice.
+        return Encode.model_validate(field.encoding.format).on(values, fail)
+    new = (column := decoded(column)).field
     if new.classes not in (None, field.classes):
         raise DataprepError(
             f"the dataset's classes are {listing(field.classes or ['not named'])}, "

@@ -114,6 +114,8 @@ def _remarks(name: str, source: ExportedSource) -> Iterator[str]:
         if names:
             shown = _text(listing(names, _MOST_NAMES_SHOWN))
             yield f"The {kind} of {_text(name)}, in order: {shown}."
+    if source.encoded:
+        yield f"Each example of {_text(name)} is a {source.encoded.upper()} file."
     if source.rate:
         yield f"The sound in {_text(name)} has {source.rate:,} samples a second."
     if source.written_as == "parts":

@@ -20,7 +20,7 @@ _MOST_VALUES = 2**31 - 1
 
 def describe(column: Column, column_names: Sequence[str] | None, has_nulls: bool) -> ExportedSource:
     """This reads a source of classes or of bytes, since its values decide how it is written."""
-    field = column.field
+    field, encoding = column.field.decoded, column.field.encoding
     return ExportedSource(
         dtype=field.type_name,
         shape=list(field.shape),
@@ -30,6 +30,7 @@ def describe(column: Column, column_names: Sequence[str] | None, has_nulls: bool
         classes=list(field.classes) if field.classes else None,
         columns=list(column_names) if column_names else None,
         rate=field.rate,
+        encoded=encoding.format if encoding else None,
     )
 
 
@@ -73,6 +74,8 @@ def _flat(block: Array, field: Field) -> Array:
 
 def written_form(source: ExportedSource) -> tuple[np.dtype[Any], Shape]:
     """The type and the shape of an example in the Parquet files."""
+    if source.encoded:
+        return np.dtype("S"), ()
     dtype = dtype_named(source.dtype)
     if source.written_as == "parts":
         is_pair = dtype.kind == "c" and dtype.itemsize <= 16
@@ -89,6 +92,8 @@ def list_lengths(source: ExportedSource) -> list[int | None]:
 
 
 def arrow_type(source: ExportedSource) -> pa.DataType:
+    if source.encoded:  # As the datasets library stores an `Image` or an `Audio`.
+        return pa.struct({"bytes": pa.binary(), "path": pa.string()})
     dtype, _ = written_form(source)
     kind = pa.string() if dtype == TEXT else pa.from_numpy_dtype(dtype)
     for length in reversed(list_lengths(source)):
@@ -97,6 +102,8 @@ def arrow_type(source: ExportedSource) -> pa.DataType:
 
 
 def to_arrow(block: Array, field: Field, source: ExportedSource) -> pa.Array:
+    if source.encoded:
+        return _files(block, arrow_type(source))
     dtype, shape = written_form(source)
     values = _flat(block, field)
     if source.written_as == "parts":
@@ -132,6 +139,13 @@ def _numbers(values: Array) -> pa.Array:
     data = np.packbits(values, bitorder="little") if values.dtype == bool else values
     buffers = [None, pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def _files(block: Array, kind: pa.DataType) -> pa.Array:
+    offsets = np.cumsum([0, *map(len, block)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.concatenate(list(block)))]
+    contents = pa.Array.from_buffers(pa.binary(), len(block), buffers)
+    return pa.StructArray.from_arrays([contents, pa.nulls(len(block), pa.string())], fields=[*kind])
 
 
 def _lists(values: pa.Array, fixed: int | None, lengths: Array, lists_each: Array) -> pa.Array:

@@ -98,6 +98,10 @@ def _record_sets(manifest: Manifest) -> list[dict[str, Any]]:
 
 def _source_field(name: str, identifier: str, source: ExportedSource) -> dict[str, Any]:
     more: dict[str, Any] = {"source": {"fileSet": _FILES, "extract": {"column": name}}}
+    if source.encoded:
+        more["source"]["transform"] = {"jsonPath": "bytes"}
+        kind = "sc:AudioObject" if source.encoded == "flac" else "sc:ImageObject"
+        return _field(f"examples/{identifier}", kind, **more)
     if shape := written_form(source)[1]:
         more |= {"isArray": True, "arrayShape": ",".join(str(length or -1) for length in shape)}
     if source.written_as == "labels":

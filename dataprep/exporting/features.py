@@ -10,6 +10,10 @@ from dataprep.table import TEXT
 
 
 def feature_in_parquet(source: ExportedSource) -> dict[str, Any]:
+    if source.encoded == "flac":
+        return {"sampling_rate": source.rate, "_type": "Audio"}
+    if source.encoded:
+        return {"_type": "Image"}
     feature: dict[str, Any] = {"dtype": value_type(source), "_type": "Value"}
     if source.written_as == "labels":
         feature = {"names": source.classes, "_type": "ClassLabel"}
@@ -19,6 +23,9 @@ def feature_in_parquet(source: ExportedSource) -> dict[str, Any]:
 
 
 def feature_in_card(source: ExportedSource) -> dict[str, Any]:
+    if source.encoded:
+        is_sound = source.encoded == "flac"
+        return {"dtype": {"audio": {"sampling_rate": source.rate}} if is_sound else "image"}
     feature: dict[str, Any] = {"dtype": value_type(source)}
     if source.written_as == "labels":
         names = {str(label): name for label, name in enumerate(source.classes or ())}

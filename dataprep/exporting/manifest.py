@@ -56,6 +56,8 @@ class ExportedSource(_Part):
     classes: list[str] | None = None
     columns: list[str] | None = None
     rate: Positive | None = None
+    encoded: Literal["jpeg", "png", "flac"] | None = None
+    """If each example is a file of this format. The rest then describes what is in it."""
 
 
 class Manifest(_Part):

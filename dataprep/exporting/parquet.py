@@ -102,7 +102,9 @@ class _Writer:
             {name: arrow_type(source) for name, source in sources.items()},
             {"huggingface": json.dumps({"info": {"features": features}})},
         )
-        forms = {name: written_form(source) for name, source in sources.items()}
+        forms = {
+            name: written_form(source) for name, source in sources.items() if not source.encoded
+        }
         leaves = {name: name + ".list.element" * len(shape) for name, (_, shape) in forms.items()}
         self._options = {
             "compression": "snappy",

@@ -21,6 +21,7 @@ from dataprep.loader.structure import flatten, nest
 from dataprep.origins.reading import Origins
 from dataprep.remote import local_dataset
 from dataprep.store.column_names import column_names
+from dataprep.store.encoded import decoded
 from dataprep.store.metadata import read_record
 from dataprep.store.reader import Stored
 from dataprep.table import Field, Rows, stack
@@ -32,6 +33,7 @@ def load(
     sources: str | Iterable[str] | None = None,
     *,
     check: bool = True,
+    decode: bool = True,
 ) -> "Dataset":
     """Open a split of any Fuel file. No example is read yet.
 
@@ -42,6 +44,7 @@ def load(
         sources: The name of a source, or several. Default: those that all of the splits have.
         check: Compare the file's metadata with its seal now, and each block of rows with its
             checksum when it is first read. Only files that dataprep wrote have these.
+        decode: Give a source that was built with `encode` as arrays, not as the bytes of files.
 
     Returns:
         A `Dataset`. Index it for examples, or call its `batches` method for an epoch.
@@ -75,7 +78,7 @@ def load(
             )
     whole = sources is None and len(names) == len(description.fields)
     structure = description.record.structure if description.record and whole else None
-    return Dataset(Selection(stored, splits, names), structure)
+    return Dataset(Selection(stored, splits, names, bool(decode)), structure)
 
 
 def _chosen(kind: str, wanted: str | Iterable[str] | None, valid: Mapping[str, Any]) -> list[str]:
@@ -136,7 +139,7 @@ class Dataset:
 
     @property
     def _fields(self) -> dict[str, Field]:
-        return {name: column.field for name, column in self._selection.columns.items()}
+        return dict(self._selection.fields)
 
     @cached_property
     def _ignored(self) -> dict[str, int]:
@@ -153,18 +156,18 @@ class Dataset:
         """One example for an integer; a batch for a slice, a list of integers or a mask."""
         if not isinstance(index, slice) and np.ndim(index) == 0:
             return self.__getitems__([index])[0]
-        return nest(self._structure, self._selection.take(self._rows(index)))
+        return nest(self._structure, self._selection.take_decoded(self._rows(index)))
 
     def __getitems__(self, indices: Any) -> list[Any]:
         """Several examples from one read. PyTorch's DataLoader calls this for each batch."""
-        block = self._selection.take(self._rows(indices))
+        block = self._selection.take_decoded(self._rows(indices))
         return [
             nest(self._structure, dict(zip(block, values, strict=True)))
             for values in zip(*block.values(), strict=True)
         ]
 
     def __iter__(self) -> Iterator[Any]:
-        size = min(column.block_rows for column in self._selection.columns.values())
+        size = min(decoded(column).block_rows for column in self._selection.columns.values())
         for start in range(0, len(self), size):
             yield from self.__getitems__(slice(start, start + size))
 
@@ -328,7 +331,7 @@ class Dataset:
         return Batches(
             selection,
             order,
-            Finishing(self._structure, padding, transform),
+            Finishing(selection.encodings, self._structure, padding, transform),
             batch_size=batch_size,
             seed=seed,
             epoch=epoch,

@@ -1,7 +1,7 @@
 """From a batch as it is stored to what the loop gets."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ import xxhash
 from dataprep.errors import DataprepError
 from dataprep.loader.padding import Padding
 from dataprep.loader.structure import nest
-from dataprep.table import Array
+from dataprep.store.encoded import decoded
+from dataprep.table import Array, InMemory
+from dataprep.table.field import Encoding
 
 Batch = dict[str, Array]
 
@@ -19,21 +21,28 @@ class Finishing:
     """It holds no file, so that it is small to send to a process."""
 
     def __init__(
-        self, structure: Any, padding: Padding | None, transform: Callable[..., Any] | None
+        self,
+        encodings: Mapping[str, Encoding],
+        structure: Any,
+        padding: Padding | None,
+        transform: Callable[..., Any] | None,
     ) -> None:
         if transform is not None and not callable(transform):
             raise DataprepError(f"transform must be a function of a batch, not {transform!r:.60}")
         self._structure = padding.structure if padding else structure
-        self._padding, self._transform = padding, transform
+        self._encodings, self._padding, self._transform = encodings, padding, transform
         self._takes_rng = transform is not None and _takes_rng(transform)
         self.needs_rows = self._takes_rng
         """Whether it has to know which rows a batch holds."""
-        self.is_slow = transform is not None
+        self.is_slow = transform is not None or bool(encodings)
         """Whether it is worth handing to a worker."""
 
     def __call__(self, seed: int, epoch: int, read: tuple[Array, Batch]) -> Any:
         """`read` has the numbers of the batch's rows, and their values."""
         rows, batch = read
+        for name, encoding in self._encodings.items():
+            files = InMemory(batch[name], encoding.files)
+            batch[name] = decoded(files).take(range(files.rows))
         if self._padding is not None:
             batch = self._padding(batch)
         nested = nest(self._structure, batch)

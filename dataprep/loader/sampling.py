@@ -1,12 +1,14 @@
 """What `weights`, `balance` and `bucket` need to know about every row."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dataprep.errors import DataprepError, about
 from dataprep.loader.selection import Selection
+from dataprep.store.encoded import shape_in
 from dataprep.table import Array, Column
 
 _USE_WEIGHTS = "Give each row a weight of your own, with `weights`."
@@ -82,10 +84,11 @@ def _labels(block: Array) -> Array:
 
 
 def _varying_lengths(column: Column) -> Array:
-    field = column.field
+    field, encoding = column.field.decoded, column.field.encoding
     if field.ragged:
         varying = [axis for axis, length in enumerate(field.shape) if length is None]
-        shapes = (example.shape for block in column.blocks() for example in block)
+        shape_of = partial(shape_in, encoding) if encoding else np.shape
+        shapes = (shape_of(example) for block in column.blocks() for example in block)
         return np.fromiter(shapes, (np.int64, (len(field.shape),)), column.rows)[:, varying]
     if not field.text:
         raise DataprepError(

@@ -11,6 +11,7 @@ import xxhash
 from dataprep.errors import DataprepError, choices
 from dataprep.store.column_names import stored_pipeline
 from dataprep.store.description import feed
+from dataprep.store.encoded import decoded
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Rows
 from dataprep.table.blocks import indices, narrow
@@ -23,7 +24,7 @@ Identity = dict[str, dict[str, str]]
 
 
 class Selection:
-    def __init__(self, stored: Stored, splits: list[str], sources: list[str]) -> None:
+    def __init__(self, stored: Stored, splits: list[str], sources: list[str], decode: bool) -> None:
         self.splits = splits
         self.handle = stored.handle
         self.pipeline = stored_pipeline(stored.description)
@@ -31,6 +32,15 @@ class Selection:
         self._lengths = [len(stored.description.splits[split][sources[0]]) for split in splits]
         self.rows = len(rows[sources[0]])
         self.columns = {name: stored.column(name).pick(rows[name]) for name in sources}
+        """As they are stored."""
+        self.fields = {n: c.field.decoded if decode else c.field for n, c in self.columns.items()}
+        """As they are given out."""
+        self.encodings = {
+            name: encoding
+            for name, column in self.columns.items()
+            if decode and (encoding := column.field.encoding)
+        }
+        """Of the sources that are to be decoded."""
         self.shards = {shard for name in sources for shard in stored.shards(name)}
         widths = {name: column.row_bytes for name, column in self.columns.items()}
         self.row_bytes = max(sum(widths.values()), _LEAST_ROW_BYTES)
@@ -97,6 +107,12 @@ class Selection:
 
     def take(self, rows: Rows) -> dict[str, Array]:
         return {name: column.take(rows) for name, column in self.columns.items()}
+
+    def take_decoded(self, rows: Rows) -> dict[str, Array]:
+        return {
+            name: (decoded(column) if name in self.encodings else column).take(rows)
+            for name, column in self.columns.items()
+        }
 
     def places(self, rows: Rows) -> Array:
         """Numbers for these rows that are the same in every subset."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import xxhash
 
 from dataprep.commit import committing
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, listing
 from dataprep.files import clear_drafts, draft_of, human_size, locked, remove, require_space
 from dataprep.inputs.stamps import Stamps
 from dataprep.output.freshness import is_fresh, mark_fresh
@@ -94,6 +94,12 @@ class Destination:
         workers: Workers,
     ) -> None:
         """`record` raises if the inputs have changed, so it is called again after they are read."""
+        ragged = [name for name, c in columns.items() if c.field.ragged and not c.field.encoding]
+        if options.gzip and ragged:
+            note(
+                f"gzip leaves {listing(ragged)} as large as before, since HDF5 cannot compress "
+                "examples that differ in shape. The `encode` step makes images and sound smaller."
+            )
         if options.shard_rows:
             return self._write_sharded(columns, splits, record, options, workers)
         self._require_space(size := _size(columns), options)

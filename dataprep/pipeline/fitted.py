@@ -64,6 +64,12 @@ class FittedSource:
         """Those of the training split, which new examples are taken to be like."""
         return next(iter(self.split_steps.values()), ())
 
+    @property
+    def late_steps(self) -> Steps:
+        """Those that ran after the recipe's own, with the one that gave its shape and type."""
+        steps, last = tasks.parted_for_storing(self.steps[self.before_recipe_steps :])
+        return *steps, FinalForm.giving(self.stored.decoded if last else self.stored), *last
+
     def as_json(self) -> dict[str, Any]:
         reading = self.file_reading
         return vars(self) | {
@@ -116,11 +122,7 @@ class Pipeline:
     def tasks(self) -> list[tasks.Task]:
         """Every step, in the order that it ran in."""
         early = {n: s.steps[: s.before_recipe_steps] for n, s in self.sources.items()}
-        late = {
-            name: (*source.steps[source.before_recipe_steps :], FinalForm.giving(source.stored))
-            for name, source in self.sources.items()
-            if source.written
-        }
+        late = {name: each.late_steps for name, each in self.sources.items() if each.written}
         at = len(self.steps) - self.late_steps
         before = [*tasks.of_sources(early), *tasks.of_recipe(self.steps[:at])]
         return [*before, *tasks.of_sources(late), *tasks.of_recipe(self.steps[at:])]

@@ -159,7 +159,7 @@ class Fitting(Run):
         setting = Setting(spec.dtype, spec.selected, self.waiting(source), fit.learned)
         if known is not None:
             setting = replace(setting, other_steps=known.steps, other_read=known.read)
-            setting = replace(setting, other_classes=known.stored.classes)
+            setting = replace(setting, other_classes=known.stored.decoded.classes)
         return replace(setting, fits_float32=fit.fits_float32)
 
     def _fitted(self, source: str, step: AnyStep, declared: AnyStep) -> AnyStep:

@@ -78,6 +78,7 @@ def plan(
     if reuse:
         reuse.take_figures(fitting)
     fitting.advance(Stage.SPLIT)
+    fitting.advance(Stage.STORED)
     if reuse:
         reuse.take_rows(fitting)
         reuse.report()

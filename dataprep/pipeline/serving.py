@@ -16,6 +16,7 @@ from dataprep.recipe.code import name_of_function
 from dataprep.steps import AnyStep, Outcome, Step, TableStep, name_of
 from dataprep.steps.step import Stage
 from dataprep.steps.user_code import Given
+from dataprep.store.encoded import decoded
 from dataprep.table import Column, Table, Workspace, fail
 from dataprep.table.blocks import indices
 from dataprep.table.spiller import Spiller
@@ -53,7 +54,7 @@ def with_functions(
 
 
 def served(pipeline: Pipeline, table: Table, workspace: Callable[[], Workspace]) -> Table:
-    """The written sources that `table` is enough for, as they would be stored."""
+    """The written sources that `table` is enough for, as `load` would give them."""
     sources = dict(table)
     for name in table:
         for step in pipeline.sources[name].first_steps:
@@ -62,15 +63,16 @@ def served(pipeline: Pipeline, table: Table, workspace: Callable[[], Workspace])
                 sources[name] = step.applied(sources[name], fail)
     run = _Serving(pipeline, sources, workspace)
     run.advance(Stage.SPLIT)
+    run.advance(Stage.STORED)
     written = {name for name, source in pipeline.sources.items() if source.written}
-    return {name: c for name, c in run.parts[_BATCH].table.items() if name in written}
+    return {name: decoded(c) for name, c in run.parts[_BATCH].table.items() if name in written}
 
 
 class _Serving(Run):
     def __init__(
         self, pipeline: Pipeline, table: Table, workspace: Callable[[], Workspace]
     ) -> None:
-        axes = {name: source.stored.axes for name, source in pipeline.sources.items()}
+        axes = {name: source.stored.decoded.axes for name, source in pipeline.sources.items()}
         super().__init__({_BATCH: Part.of(InputTable(table))}, pipeline.tasks, axes)
         self._workspace, self.reject = workspace, fail
 

@@ -26,7 +26,7 @@ def shares_in(dataset: Path, rule: dict[str, Any], contents: RowContents) -> Arr
         is_trial = recipe_part(description, "output", "limit") is not None
         if splits.rule == rule and splits.fold is None and not is_trial:
             names = [name for name in splits.names if splits.fractions or name.startswith("valid")]
-            return _by_stored_values(stored, names, contents)
+            return _by_stored_values(stored.decoded(), names, contents)
     return None
 
 

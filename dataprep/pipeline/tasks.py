@@ -8,6 +8,7 @@ from dataprep.recipe.sources import SourceSpec
 from dataprep.steps import AnyStep, TableStep, name_of
 from dataprep.steps.classes import Classes, RequireLabel
 from dataprep.steps.final_form import FinalForm
+from dataprep.steps.step import Stage
 
 RECIPE = ""
 """Stands where a source's name would, for a step on whole examples."""
@@ -60,7 +61,7 @@ def steps_of(spec: SourceSpec, skips: bool = False) -> list[AnyStep]:
 
     `skips` says that bad examples are left out.
     """
-    steps: list[AnyStep] = list(spec.steps)
+    steps, last = parted_for_storing(spec.steps)
     at = classes_position(steps)
     if spec.classes == "auto":
         steps[at:at] = [RequireLabel(), Classes()] if skips else [Classes()]
@@ -68,7 +69,13 @@ def steps_of(spec: SourceSpec, skips: bool = False) -> list[AnyStep]:
         numbered = True if spec.kind == "mask" else None
         steps.insert(at, Classes(names=spec.classes, numbered=numbered, ignore=spec.ignore))
     final = FinalForm(shape=spec.shape, dtype=spec.dtype, axes=spec.axes, stored=spec.stored)
-    return [*steps, final]
+    return [*steps, final, *last]
+
+
+def parted_for_storing(steps: Sequence[AnyStep]) -> tuple[list[AnyStep], list[AnyStep]]:
+    """A source's classes, shape and type are those of its values before they are encoded."""
+    at = len(steps) - any(step.stage == Stage.STORED for step in steps[-1:])
+    return list(steps[:at]), list(steps[at:])
 
 
 def classes_position(steps: Sequence[AnyStep]) -> int:

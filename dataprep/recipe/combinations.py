@@ -12,6 +12,7 @@ from dataprep.recipe.model import Recipe
 from dataprep.recipe.splits import Splits
 from dataprep.splits.segments import training_among
 from dataprep.steps import TableStep, name_of
+from dataprep.steps.step import Stage
 
 
 class CheckedRecipe(Recipe):
@@ -34,6 +35,7 @@ def _check_combinations(recipe: Recipe) -> None:
     _check_sort(recipe)
     _check_joins(recipe)
     _check_steps(recipe)
+    _check_encoding(recipe)
     check_geometry(recipe)
     _check_steps_of_every_source(recipe)
     if recipe.splits is not None:
@@ -110,6 +112,15 @@ def _check_steps(recipe: Recipe) -> None:
                     "windows need neighbouring rows, which a random split scatters. "
                     "Split by `rows` or `where`, or name a `group` whose rows stay together.",
                 )
+
+
+def _check_encoding(recipe: "Recipe") -> None:
+    for name, source in recipe.sources.items():
+        items = (item for items in recipe.items(name).values() for item in items)
+        for step in (*source.steps[:-1], *(step for item in items for step in item.steps)):
+            if step.stage == Stage.STORED:
+                problem = f"{name_of(step)} has to be the last of the source's own `steps`"
+                raise key_error(("sources", name), problem)
 
 
 def _check_steps_of_every_source(recipe: Recipe) -> None:

@@ -44,6 +44,7 @@ class Differences(NamedTuple):
 def differences(first: Path, second: Path, split: str | None = None) -> Differences:
     """What would have to happen to the first dataset to make it the second."""
     with Stored(first) as a, Stored(second) as b:
+        a, b = a.decoded(), b.decoded()
         splits = chosen_splits({**a.description.splits, **b.description.splits}, split, a.path)
         sentences, counts = _rows_differ(a, b, splits)
         summary = [str(counts)] * any(counts)

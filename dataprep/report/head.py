@@ -32,6 +32,8 @@ class Head:
     chosen: Sequence[int]
     """The rows that were asked for by number, if any. Those are shown with their origins."""
     origins: Origins
+    encodings: dict[str, str]
+    """The format of each source that is stored as files. Its examples are shown decoded."""
 
     def to_dict(self) -> dict[str, Any]:
         """Every value as it is stored, in a form that JSON can hold."""
@@ -42,6 +44,7 @@ class Head:
                 "columns": self.columns.get(name),
                 "classes": field.classes,
             }
+            | ({"encoding": self.encodings[name]} if name in self.encodings else {})
             for name, field in self.fields.items()
         }
         whole = {"sources": sources, "splits": {name: self._records(name) for name in self.rows}}
@@ -77,6 +80,7 @@ class Head:
         else:
             own = names and names != (source,) and not field.classes
             heading = f"{source}: {_shortened(', '.join(names))}" if own else source
+            heading += f" ({self.encodings[source]})" if source in self.encodings else ""
             yield [heading, *(_example(np.asarray(each, field.dtype), field) for each in examples)]
 
 
@@ -91,7 +95,8 @@ def head(path: str | os.PathLike[str], split: str | None, wanted: int | Sequence
             raise DataprepError(f"there is no row {max(chosen)}: it has {len(rows):,}, from 0")
         return narrow(rows, np.array(chosen, np.int64))
 
-    with Stored(path) as stored:
+    with Stored(path) as file:
+        stored = file.decoded()
         description = stored.description
         splits = description.splits
         if split is not None and split not in splits:
@@ -112,7 +117,8 @@ def head(path: str | os.PathLike[str], split: str | None, wanted: int | Sequence
             }
     fields = dict(description.fields)
     columns = column_names(stored_pipeline(description), fields)
-    return Head(fields, columns, rows, examples, chosen, Origins(description.record))
+    encodings = {n: f.encoding.format for n, f in file.description.fields.items() if f.encoding}
+    return Head(fields, columns, rows, examples, chosen, Origins(description.record), encodings)
 
 
 def _example(example: np.ndarray[Any, Any], field: Field) -> str:

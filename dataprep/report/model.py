@@ -27,6 +27,8 @@ class SourceSummary:
     classes: tuple[str, ...] | None
     compression: str | None
     storage_chunks: int
+    encoding: str | None = None
+    """The format of the file that each example is stored as. The rest describes it decoded."""
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,7 @@ def inspect(
             return report
         from dataprep.report.survey import surveyed
 
-        return _with_origins(surveyed(report, stored, near, groups), Origins(record))
+        return _with_origins(surveyed(report, stored.decoded(), near, groups), Origins(record))
 
 
 def _with_origins(report: Report, origins: Origins) -> Report:
@@ -130,6 +130,7 @@ def _with_chunks(split: Split, schedule: Schedule) -> Split:
 
 def _source(stored: Stored, name: str) -> SourceSummary:
     field, storage = stored.description.fields[name], stored.storage(name)
+    encoding, field = field.encoding, field.decoded
     return SourceSummary(
         shape=field.shape,
         dtype=field.type_name,
@@ -138,4 +139,5 @@ def _source(stored: Stored, name: str) -> SourceSummary:
         classes=field.classes,
         compression=storage.compression,
         storage_chunks=storage.storage_chunks,
+        encoding=encoding.format if encoding else None,
     )

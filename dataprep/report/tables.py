@@ -43,7 +43,7 @@ def facts(report: Report) -> list[str]:
 def sources_grid(report: Report) -> Grid:
     rows = []
     for name, source in report.sources.items():
-        storage = "contiguous"
+        storage = f"{source.encoding} files" if source.encoding else "contiguous"
         if source.storage_chunks:
             storage = f"{source.storage_chunks:,} storage chunk{'s' * (source.storage_chunks > 1)}"
         rows.append(

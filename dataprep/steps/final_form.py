@@ -33,6 +33,8 @@ class FinalForm(Step):
     """These four are the source's keys."""
     learned: Sequence[Mapping[str, Any]] = ()
     fits_float32: bool = False
+    may_vary: bool = False
+    """Whether examples may differ in shape without `shape` saying so, as encoded ones may."""
     _field: Field | None = PrivateAttr(None)
     _unmeasured: Field | None = PrivateAttr(None)
     """What all the examples fit, if only the first of them gave `_field` its shape."""
@@ -49,7 +51,9 @@ class FinalForm(Step):
 
     def in_setting(self, field: Field, setting: Setting) -> Self:
         learned = tuple(setting.learned) or field.learned
-        return self.model_copy(update={"learned": learned, "fits_float32": setting.fits_float32})
+        may_vary = self.may_vary or any(step.stage == Stage.STORED for step in setting.later)
+        update = {"learned": learned, "fits_float32": setting.fits_float32, "may_vary": may_vary}
+        return self.model_copy(update=update)
 
     def suited_to(self, columns: Sequence[Column]) -> Self:
         first, *_ = alike([conform(each, self._wanted(each.field), Bad) for each in columns])
@@ -71,6 +75,7 @@ class FinalForm(Step):
 
     def _wanted(self, field: Field) -> Field:
         changes: dict[str, Any] = {"learned": self.learned, "dtype": field.dtype}
+        changes["measured"] = field.measured or self.may_vary
         if self.dtype is not None:
             changes["dtype"] = dtype_named(self.dtype)
         elif self.fits_float32 and field.dtype == np.float64:

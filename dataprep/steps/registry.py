@@ -23,6 +23,7 @@ STEPS = {
     "fill_missing": "fill_missing:FillMissing",
     "standardise": "standardise:Standardise",
     "decode": "decode:Decode",
+    "encode": "encode:Encode",
     "resample": "sound:Resample",
     "mono": "sound:Mono",
     "log_mel": "log_mel:LogMel",

@@ -1,15 +1,19 @@
 """The `restore` step, which `init` writes for an export."""
 
-from typing import Any
+from functools import partial
+from typing import Any, Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from dataprep.errors import DataprepError
-from dataprep.options import DType, Positive
+from dataprep.options import DType, Length, Positive
+from dataprep.steps.encode import Encode
 from dataprep.steps.step import Step
-from dataprep.table import Array, Column, Field, Reject
+from dataprep.store.encoded import decode
+from dataprep.table import Array, Column, Field, Mapped, Reject
 from dataprep.table.combine import Described
-from dataprep.table.field import dtype_named
+from dataprep.table.field import Encoding, dtype_named
 
 
 class Restore(Step):
@@ -24,8 +28,29 @@ class Restore(Step):
     """A name for each place on the last axis."""
     rate: Positive | None = None
     """The samples in a second."""
+    encoded: Literal["jpeg", "png", "flac"] | None = None
+    """The examples are the files of an encoded source. The other options describe their content."""
+    shape: list[Length] | None = None
+    axes: list[str] | None = None
+    """These two go with `encoded` only."""
+
+    @model_validator(mode="after")
+    def _describes_content(self) -> Self:
+        if not (self.dtype and self.shape) if self.encoded else self.shape or self.axes:
+            raise ValueError("`encoded` needs `dtype` and `shape`; `shape` and `axes` need it")
+        return self
+
+    def _encoding(self, field: Field) -> Encoding:
+        if (field.dtype, len(field.shape)) != (np.uint8, 1):
+            raise DataprepError(f"it needs the bytes of files, but the examples are {field}")
+        content = Field.from_json(self.model_dump(exclude={"encoded", "columns"}))
+        encoding = Encode.model_validate(self.encoded).output(content).encoding
+        assert encoding is not None
+        return encoding
 
     def output(self, field: Field) -> Field:
+        if self.encoded:
+            return self._encoding(field).files
         if self.dtype is not None:
             dtype = dtype_named(self.dtype)
             if field.text or dtype.kind == "T" or not field.shape:
@@ -36,6 +61,9 @@ class Restore(Step):
         return field.replace(rate=self.rate or field.rate, **names)
 
     def on(self, column: Column, reject: Reject, *others: Column) -> Column:
+        if self.encoded:
+            encoding = self._encoding(column.field)
+            return Mapped.by_example([column], partial(_checked, encoding), encoding.files, reject)
         if self.dtype is None:
             return Described(column, self.output(column.field))
         return super().on(column, reject)
@@ -49,3 +77,8 @@ class Restore(Step):
         if (size := block.shape[-1] * block.itemsize) != dtype.itemsize:
             raise DataprepError(f"the last axis has {size} bytes, and {dtype} {dtype.itemsize}")
         return np.ascontiguousarray(block).view(dtype)[..., 0]
+
+
+def _checked(encoding: Encoding, data: Array) -> Array:
+    decode(encoding, data)
+    return data

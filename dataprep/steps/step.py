@@ -32,6 +32,8 @@ class Stage(IntEnum):
     SCREENED = 2
     """The bad examples are known. A step that learns now learns from every split."""
     SPLIT = 3
+    STORED = 4
+    """Nothing else will look at the values. The step only changes how they are stored."""
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,8 @@ def _annotate_source(file: h5py.File, name: str, field: Field) -> None:
         dataset.attrs["classes"] = np.array(field.classes, h5py.string_dtype())
     if field.rate is not None:
         dataset.attrs["rate"] = field.rate
+    if field.encoding:
+        dataset.attrs["encoding"] = json.dumps(field.encoding.as_json())
     if field.learned:
         dataset.attrs["learned"] = json.dumps(field.learned)
     if field.ragged:

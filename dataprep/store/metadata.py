@@ -20,6 +20,7 @@ from dataprep.store.description import (
 from dataprep.store.handle import text
 from dataprep.store.split_table import read_splits, source_names, table_of
 from dataprep.table import TEXT, Field
+from dataprep.table.field import Encoding
 
 
 def describe(file: h5py.File) -> Description:
@@ -92,6 +93,7 @@ def field_of(dataset: h5py.Dataset, ours: bool) -> Field:
         dtype = _native(element)
     else:
         dtype = _native(dtype)
+    encoding = attributes.get("encoding")
     return Field(
         dtype,
         shape,
@@ -99,6 +101,7 @@ def field_of(dataset: h5py.Dataset, ours: bool) -> Field:
         tuple(map(text, attributes["classes"])) if "classes" in attributes else None,
         tuple(json.loads(attributes.get("learned", "[]"))),
         rate=int(attributes["rate"]) if "rate" in attributes else None,
+        encoding=Encoding.from_json(json.loads(encoding)) if encoding else None,
     )
 
 

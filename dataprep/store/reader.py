@@ -5,7 +5,8 @@ import os
 import posixpath
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Self
@@ -18,6 +19,7 @@ from dataprep.store.checked import Checked, Checksums
 from dataprep.store.chunked import filters_of
 from dataprep.store.columns import column_of
 from dataprep.store.description import GROUP, seal
+from dataprep.store.encoded import decoded
 from dataprep.store.foreign import Declared, declared, require_all_values
 from dataprep.store.handle import Handle, plain_errors, seal_of
 from dataprep.store.metadata import describe, field_of
@@ -53,6 +55,7 @@ class Stored:
             self.seal = self.handle.seal = seal_of(file)
         if check and (damage := self.seal_damage()):
             raise DataprepError(f"{damage}. Copy it again, or build it again with --force.")
+        self._fields, self._decodes = self.description.fields, False
         manifest = self.description.manifest
         self._shards = manifest and Shards(str(path), manifest, self.description)
         if mapped:
@@ -76,14 +79,22 @@ class Stored:
 
     def column(self, source: str) -> Column:
         table = self.description.checksums.get(source) if self._check else None
-        return self._column(source, None if table is None else Checksums(source, table))
+        column = self._column(source, None if table is None else Checksums(source, table))
+        return decoded(column) if self._decodes else column
+
+    def decoded(self) -> Self:
+        """The same file, with images and sound in place of the encoded files that hold them."""
+        view = copy(self)
+        fields = {name: field.decoded for name, field in self._fields.items()}
+        view.description, view._decodes = replace(self.description, fields=fields), True
+        return view
 
     def unchecked_column(self, source: str) -> Column:
         """For a caller that compares the blocks with their checksums itself."""
         return self._column(source, None)
 
     def _column(self, source: str, checksums: Checksums | None) -> Column:
-        fields = self.description.fields
+        fields = self._fields
         if source not in fields:
             raise DataprepError(f"{self.path} has no source '{source}'. {choices(source, fields)}")
         if self._shards:
@@ -154,7 +165,7 @@ def open_declared(
     source = posixpath.normpath(name).lstrip("/")
     with handle.by_name() as file:
         if f"{GROUP}/checksums/{source}" in file:
-            return Stored(path).column(source), Declared()
+            return decoded(Stored(path).column(source)), Declared()
         if not isinstance(dataset := file.get(name), h5py.Dataset):
             raise DataprepError(f"{path} has no dataset '{name}'. It has: {listing(_names(file))}.")
         handle.seal = seal_of(file)

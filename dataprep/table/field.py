@@ -56,6 +56,12 @@ class Field:
     """Like `axes`, for labels that geometry goes by but no dataset stores, such as an image's."""
     orientation: str | None = dataclasses.field(default=None, compare=False, repr=False)
     """For scans as they are read, which way their axes run in the patient, such as RAS."""
+    encoding: "Encoding | None" = dataclasses.field(default=None, repr=False)
+    """If each example is the bytes of a file that the `encode` step made, what is in it."""
+
+    @property
+    def decoded(self) -> "Field":
+        return self.encoding.field if self.encoding else self
 
     @property
     def ragged(self) -> bool:
@@ -112,6 +118,8 @@ class Field:
     def as_json(self) -> dict[str, Any]:
         own = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
         types = self.types and [Field(dtype).type_name for dtype in self.types]
+        if encoding := own.pop("encoding"):
+            own["encoding"] = encoding.as_json()
         return own | {"dtype": self.type_name, "types": types}
 
     @classmethod
@@ -119,10 +127,42 @@ class Field:
         own: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
         own["dtype"] = dtype_named(own["dtype"])
         own["types"] = own.get("types") and tuple(map(dtype_named, own["types"]))
+        own["encoding"] = own.get("encoding") and Encoding.from_json(own["encoding"])
         return cls(**own)
 
     def __str__(self) -> str:
+        if self.encoding:
+            return f"{self.encoding.format} files of {self.decoded}"
         return f"{self.type_name} {shape_text(self.shape)}"
+
+
+FILES = Field(np.dtype(np.uint8), (None,))
+"""The bytes of a file in each example."""
+_KEPT_IN_FILES = ("dtype", "shape", "axes", "classes", "learned", "rate")
+
+
+@dataclasses.dataclass(frozen=True)
+class Encoding:
+    format: str
+    """jpeg, png or flac."""
+    field: Field
+    """Of a decoded example."""
+
+    @classmethod
+    def of(cls, format: str, field: Field) -> "Encoding":
+        return cls(format, Field(**{key: getattr(field, key) for key in _KEPT_IN_FILES}))
+
+    @property
+    def files(self) -> Field:
+        return FILES.replace(encoding=self)
+
+    def as_json(self) -> dict[str, Any]:
+        field = self.field.as_json()
+        return {"format": self.format} | {key: field[key] for key in _KEPT_IN_FILES}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Encoding":
+        return cls(stored["format"], Field.from_json({key: stored[key] for key in _KEPT_IN_FILES}))
 
 
 def shape_text(shape: tuple[int | None, ...]) -> str:

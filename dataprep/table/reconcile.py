@@ -38,6 +38,8 @@ def _common(first: Field, second: Field) -> Field | None:
     kinds = {first.dtype.kind, second.dtype.kind}
     if len(first.shape) != len(second.shape) or (len(kinds) > 1 and kinds & set("ST")):
         return None
+    if first.encoding != second.encoding:
+        return None
     if first.classes != second.classes:
         raise DataprepError(f"the inputs have different classes: {first.classes}, {second.classes}")
     if first.rate != second.rate:

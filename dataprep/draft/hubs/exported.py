@@ -89,6 +89,9 @@ def _listing(manifest: Manifest, files: Sequence[HubFile]) -> Listing:
 
 
 def _source(name: str, source: ExportedSource) -> dict[str, Any]:
+    if source.encoded:
+        inside = source.model_dump(include={"encoded", "dtype", "shape", "axes", "classes", "rate"})
+        return {"select": name, "steps": [{"restore": _given(inside)}]}
     labels = positions_among(source.classes or ())
     plain_labels = source.written_as == "labels" and "steps" not in labels
     restore = {

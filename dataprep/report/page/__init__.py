@@ -39,7 +39,7 @@ def write_page(report: Report, path: Path) -> None:
         tag("p.note", " · ".join([report.path.name, *tables.facts(report)])),
     )
     with Stored(report.path) as stored:
-        body = tag("body", header, *_sections(report, Examples(report, stored)))
+        body = tag("body", header, *_sections(report, Examples(report, stored.decoded())))
     text = "<!DOCTYPE html>" + tostring(
         tag("html", head, body, lang="en"), "unicode", method="html"
     )
