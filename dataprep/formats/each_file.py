@@ -45,7 +45,10 @@ class EachFile(Column):
         return self._files
 
     def take(self, rows: Rows) -> Array:
-        return stack([self._example(self._files[row]) for row in rows], self.field)
+        files = [self._files[row] for row in rows]
+        # The rows of a table may name one file many times.
+        examples = {key: self._example(file) for key, file in {id(f): f for f in files}.items()}
+        return stack([examples[id(file)] for file in files], self.field)
 
     def pick(self, rows: Rows) -> Column:
         files = [self._files[row] for row in rows]

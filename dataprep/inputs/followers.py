@@ -29,7 +29,9 @@ def _leaders(plan: InputPlan, read: Read) -> list[Read]:
     leaders = [item.first_read for item in followed.items]
     if len(read.input.listed) > 1:
         leaders = [leaders[read.input.item]]
-    of_files = not followed.join and all(formats.one_example(each.format) for each in leaders)
+    named = leaders[0].input.naming is not None
+    of_files = all(formats.one_example(each.format) for each in leaders)
+    of_files &= named or not followed.join
     if isinstance(read.format, AnnotationFormat):
         if not of_files:
             raise DataprepError(
@@ -38,7 +40,7 @@ def _leaders(plan: InputPlan, read: Read) -> list[Read]:
             )
         return leaders
     by_name = of_files and formats.one_example(read.format) and source.pair != "position"
-    return leaders if by_name and read.files != _files_of(leaders) else []
+    return leaders if by_name and (named or read.files != _files_of(leaders)) else []
 
 
 def _files_of(reads: list[Read]) -> list[Input]:
@@ -68,28 +70,33 @@ def read_followers(
                 }
                 followers |= read_annotations(format, reads, led, images, work)
             else:
-                followers |= _read_files(reads, led, work)
+                named = leaders[reads[0]][0].input.naming is not None
+                followers |= _read_files(reads, led, named, work)
     return followers
 
 
 def _read_files(
-    reads: list[Read], led: Mapping[str, list[Input]], work: Workspace
+    reads: list[Read], led: Mapping[str, list[Input]], named: bool, work: Workspace
 ) -> dict[Read, Column]:
-    """One source with a file for each example. `led` has the followed files, by input."""
+    """One source with a file for each example. `led` has the followed files, by input.
+
+    If those are only the ones that a table has `named`, other files are to be expected.
+    """
     from dataprep.inputs.annotated import sharing_files
 
     partners: dict[str, list[Input | None]] = {}
     for sharing in sharing_files(reads):
         files, inputs = sharing[0].files, [read.input.name for read in sharing]
-        leading = [file.name for input in inputs for file in led[input]]
+        leading = [*dict.fromkeys(file.name for input in inputs for file in led[input])]
         places = partners_of_files(leading, [file.name for file in files])
         taken = set(places)
-        if strays := [file.name for at, file in enumerate(files) if at not in taken]:
+        strays = [file.name for at, file in enumerate(files) if at not in taken]
+        if strays and not named:
             problem = f"there is no file to follow with the name of {listing(strays, most=3)}"
             work.reject(problem)
             warn(f"left out {len(strays):,} files, since {problem}")
-        remaining = (None if at is None else files[at] for at in places)
-        partners |= {input: [next(remaining) for _ in led[input]] for input in inputs}
+        partner_of = {n: files[at] for n, at in zip(leading, places, strict=True) if at is not None}
+        partners |= {input: [partner_of.get(file.name) for file in led[input]] for input in inputs}
     present = [[file for file in partners[read.input.name] if file] for read in reads]
     tables = formats.read_together(reads[0].format, present, {reads[0].name: reads[0].want}, work)
     columns = {}

@@ -29,6 +29,10 @@ class _Gaps(Column):
         self._present[list(reasons)] = False
         self._places = np.cumsum(self._present) - 1
 
+    @property
+    def gaps(self) -> Mapping[int, str]:
+        return self._reasons
+
     def take(self, rows: Rows) -> Array:
         found, gaps = iter(self._inner.take(self._inner_rows(rows))), self._reasons
         examples = [self._reject(gaps[row]) if row in gaps else next(found) for row in rows]

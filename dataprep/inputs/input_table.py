@@ -7,7 +7,7 @@ from itertools import chain
 from dataprep.formats import EachFile, Input
 from dataprep.formats.decoded import Decoded
 from dataprep.recipe.sources import FormatChoice, Reading
-from dataprep.table import Column, Field, Table
+from dataprep.table import Array, Column, Field, Table
 from dataprep.table.blocks import rows_of
 
 
@@ -18,10 +18,14 @@ class ItemRead:
     column: Column
     reading: Reading
     """With the format that was used."""
+    named_files: Sequence[Input] = ()
+    """The file that each row names, if rows do. Any will do for a row that names none."""
 
     @property
     def files(self) -> Sequence[Input]:
         """The file of each row, if each is made of one and none is missing."""
+        if self.named_files:
+            return self.named_files
         column = self.column.encoded if isinstance(self.column, Decoded) else self.column
         return column.files if isinstance(column, EachFile) else ()
 
@@ -49,6 +53,8 @@ class SourceReading:
     """The columns that its expressions read."""
     unnamed_dates: Callable[[], Table] = dict
     """Reads the columns of dates in its files, whether or not the recipe names them."""
+    file_numbers: Array | None = None
+    """If rows name their files: for each row, a number that it shares with those of its file."""
 
     @property
     def files(self) -> Sequence[Input]:
@@ -72,6 +78,8 @@ class InputTable:
     """For each split of `where` or `lists`, whether it claims each row."""
     readings: Mapping[str, SourceReading] = field(default_factory=dict)
     """By source."""
+    file_names: Table = field(default_factory=dict)
+    """The columns by which rows name their files."""
 
     @property
     def rows(self) -> int:

@@ -22,7 +22,7 @@ class JoinOnNames:
         if not all(splits):
             raise DataprepError("`join` needs another source whose files each hold one example")
         self._join, self._keys = join, keys
-        self._row_of = _rows([file.name for files in splits for file in files], keys, join)
+        self._row_of = rows_of_files([file.name for files in splits for file in files], keys, join)
         used = set(self._row_of.values())
         if join.pattern is None and (unused := keys.rows - len(used)):
             first = keys.where(next(row for row in range(keys.rows) if row not in used))
@@ -49,16 +49,25 @@ class JoinOnNames:
         return Placed(spilled, Picked(self._keys, rows))
 
 
-def _rows(names: list[str], keys: Column, join: Join) -> dict[str, int]:
+def rows_of_files(
+    names: list[str], keys: Column, join: Join, only_exact: bool = False
+) -> dict[str, int]:
     """The row of each file that has one."""
     index = NameIndex(_texts(keys))
     if join.pattern is None:
         mentions = {name: found for name in names if (found := index.find_file(name))}
+        mentions = {n: m for n, m in mentions.items() if m.likeness == "exact" or not only_exact}
         mentions = _one_file_a_row(mentions, keys)
     else:  # A pattern may well give many files one key.
         parts = zip(names, NamePattern(join.pattern).extract_all(names), strict=True)
         mentions = {n: found for n, part in parts if part and (found := index.find_text(part))}
-    for mention in mentions.values():
+    for name, mention in mentions.items():
+        if mention.rival is not None and join.of_files:
+            raise DataprepError(
+                f"{keys.where(mention.row)} has '{_text_at(keys, mention.row)}' and "
+                f"{keys.where(mention.rival)} has '{_text_at(keys, mention.rival)}', and either "
+                f"could mean {name}. Spell them as the files' paths are spelt."
+            )
         if mention.rival is not None:
             raise DataprepError(
                 f"'{_text_at(keys, mention.rival)}' is in both {keys.where(mention.row)} and "
@@ -66,10 +75,11 @@ def _rows(names: list[str], keys: Column, join: Join) -> dict[str, int]:
             )
     moved = [name for name, mention in mentions.items() if mention.likeness == "moved"]
     if moved and not join.moved:
+        key = f"source: {join.source}" if join.of_files else f"column: {join.column}"
         raise DataprepError(
             f"the table has '{_text_at(keys, mentions[moved[0]].row)}', which is in another folder "
             f"than {moved[0]}, so these may be the labels of other files. If the folder was only "
-            f"renamed, write `join: {{column: {join.column}, moved: true}}`."
+            f"renamed, write `join: {{{key}, moved: true}}`."
         )
     return {name: mention.row for name, mention in mentions.items()}
 

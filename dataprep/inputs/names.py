@@ -31,7 +31,7 @@ class NameIndex:
         self._exact = _Rows()
         self._full_paths: set[int] = set()
         for row, name in names:
-            self._exact.add(posixpath.normpath(name.strip().replace("\\", "/")).lstrip("/"), row)
+            self._exact.add(normalised(name), row)
             if _FULL_PATH.match(name):
                 self._full_paths.add(row)
 
@@ -110,6 +110,10 @@ class _Rows:
         yield from self._second.items()
 
 
+def normalised(name: str) -> str:
+    return posixpath.normpath(name.strip().replace("\\", "/")).lstrip("/")
+
+
 def in_different_splits(path: str, other: str) -> bool:
     """As `train/images/1.png` and `test/images/1.png` are."""
     folders = (posixpath.dirname(each).lower() for each in (path, other))
@@ -126,7 +130,9 @@ def _endings_of(path: str) -> list[str]:
 def _names_of(path: str) -> Iterator[str]:
     """The ways to name a file, the most exact first."""
     for ending in _endings_of(path):
-        yield from (ending, posixpath.splitext(ending)[0])
+        yield from (ending, stem := posixpath.splitext(ending)[0])
+        if stem.endswith(".nii"):  # It is compressed, and so has two extensions.
+            yield stem.removesuffix(".nii")
 
 
 def _respell(name: str) -> str:

@@ -38,6 +38,8 @@ class NamedInput:
     """Whether its rows are looked up, and so are not paired with those of other inputs."""
     files: list[Input]
     """Pairing may put them in another order."""
+    naming: Join | None = None
+    """The join by which rows name its files. Those that no row names are then taken out."""
 
     @property
     def name(self) -> str:
@@ -125,6 +127,8 @@ class TablePlan:
     """What `where`, `sort`, the splits and joins go by."""
     listed_by: ColumnPlan | None = None
     """What the splits' lists name."""
+    file_names: dict[str, ColumnPlan] = field(default_factory=dict)
+    """By the `source` of each join of files: the names, as they were typed."""
 
 
 class InputPlan:
@@ -143,6 +147,9 @@ class InputPlan:
         for part, table in self.tables.items():
             for name in dict.fromkeys(self._names_used(part)):
                 table.named[name] = self._as_read(name, part)
+            for join in (plan.join for plan in table.sources.values()):
+                if join and join.of_files and join.source:
+                    table.file_names[join.source] = self._as_typed(join.source, part)
             if recipe.splits and recipe.splits.by and part == recipe.divided:
                 table.listed_by = self._listed_by(recipe.splits.by, part)
         self.reads = list(self._reads.values())
@@ -161,7 +168,7 @@ class InputPlan:
                     self.expressions.setdefault(name, (expression, list(recipe.sources)))
                 yield name
         joins = [plan.join for plan in self.tables[part].sources.values() if plan.join]
-        keys = [splits.key if splits else None, *(join.source for join in joins)]
+        keys = [splits.key if splits else None, *(j.source for j in joins if not j.of_files)]
         yield from filter(None, [*recipe.sort_keys, *keys])
 
     def _as_read(self, name: str, part: str) -> ColumnPlan:
@@ -173,6 +180,16 @@ class InputPlan:
             return plan
         # A row that is dropped need not fit the `dtype`.
         return self._source(name, part, [item.reading for item in plan.items], typed=False)
+
+    def _as_typed(self, name: str, part: str) -> ColumnPlan:
+        """Cells as text, so that `007` names 007.wav."""
+        if name not in self.recipe.sources or self.recipe.joins_on_its_own_column(name):
+            return self._single(name, Want(name, "str"), part, self.recipe.top_items(part))
+        items = [item.reading for item in self.tables[part].sources[name].items]
+        select = items[0].select
+        if isinstance(select, str) and all(i.select == select and not i.steps for i in items):
+            return self._single(name, Want(select, "str"), part, items)
+        return self._as_read(name, part)
 
     def _listed_by(self, name: str, part: str) -> ColumnPlan:
         items = [item.reading for item in self.tables[part].sources[name].items]
@@ -215,7 +232,7 @@ class InputPlan:
         return Formula(expression, columns, counter)
 
     def _key(self, input: NamedInput, item: Reading) -> Read | None:
-        if (join := item.join) is None:
+        if (join := item.join) is None or join.of_files:
             return None
         if join.source is None:
             return self._read(input, item, f"names in '{join.column}'", Want(join.column, "str"))
@@ -225,10 +242,12 @@ class InputPlan:
         """Sources with the same `from` share their inputs."""
         listed = tuple(tuple(item.from_ or ()) for item in items)
         for number, item in enumerate(items):
-            key = part, number, listed, item.join is not None
+            joined = item.join is not None
+            naming = item.join if item.join and item.join.of_files else None
+            key = part, number, listed, joined, repr(naming)
             if key not in self._inputs:
                 files = [file for path in listed[number] for file in self._files[path]]
-                self._inputs[key] = NamedInput(*key, files)
+                self._inputs[key] = NamedInput(part, number, listed, joined, files, naming)
             yield self._inputs[key]
 
     def _read(

@@ -14,8 +14,9 @@ from dataprep.formats.contract import NamesColumns
 from dataprep.formats.select import fold
 from dataprep.formats.volumes.format import require_like_scans
 from dataprep.inputs.file_sets import file_sets_of
-from dataprep.inputs.followers import leaders_of, read_followers
+from dataprep.inputs.followers import Leaders, leaders_of, read_followers
 from dataprep.inputs.input_table import Inputs, InputTable, ItemRead, SourceReading
+from dataprep.inputs.named_files import NamedFiles, find_named_files, read_named_files
 from dataprep.inputs.plan import ColumnPlan, Formula, InputPlan, ItemPlan, Read
 from dataprep.inputs.read import read_columns
 from dataprep.inputs.split_claims import claims_on
@@ -39,14 +40,18 @@ def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spil
         # A bad example may yet be dropped, so it has to wait.
         spiller = replace(spiller, work=replace(spiller.work, reject=Bad, defers=True))
     plan = InputPlan(recipe, files)
-    read, examples = _read(plan, spiller.work)
+    leaders = leaders_of(plan)
+    of_named = {read: led for read, led in leaders.items() if led[0].input.naming}
+    read, examples = _read(plan, leaders, of_named, spiller.work)
     assembly = _Assembly(plan, read, examples, spiller)
+    assembly.read_named_files(of_named)
     inputs = {}
     for part, planned in plan.tables.items():
         table = InputTable(
             {name: assembly.column(each) for name, each in planned.sources.items()},
             {name: assembly.column(each) for name, each in planned.named.items()},
             readings={name: assembly.reading(each) for name, each in planned.sources.items()},
+            file_names={name: assembly.column(each) for name, each in planned.file_names.items()},
         )
         if recipe.splits is not None and part == recipe.divided:
             listed_by = assembly.column(planned.listed_by) if planned.listed_by else None
@@ -55,13 +60,18 @@ def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spil
     return inputs
 
 
-def _read(plan: InputPlan, work: Workspace) -> tuple[dict[Read, Column], dict[str, list[Input]]]:
-    """The column of each read; and for each part, the files that are its examples, if any are."""
+def _read(
+    plan: InputPlan, leaders: Leaders, of_named: Leaders, work: Workspace
+) -> tuple[dict[Read, Column], dict[str, list[Input]]]:
+    """The column of each read; and for each part, the files that are its examples, if any are.
+
+    Files that rows name, and the followers `of_named` files, have to wait for those rows.
+    """
     for part in plan.tables:
         apart = [r for r in plan.reads if r.input.part == part and not plan.spec_of(r).follows]
         require_like_scans([(read.format, read.files) for read in apart if read.of_content])
-    leaders = leaders_of(plan)
-    reads = [read for read in plan.reads if read not in leaders]
+    reads = [read for read in plan.reads if read not in leaders and not read.input.naming]
+    leaders = {read: led for read, led in leaders.items() if read not in of_named}
     file_sets = file_sets_of(plan, reads)
     try:
         columns = read_columns(reads, file_sets, work)
@@ -86,7 +96,7 @@ class _Assembly:
     def __init__(
         self,
         plan: InputPlan,
-        read: Mapping[Read, Column],
+        read: dict[Read, Column],
         examples: Mapping[str, list[Input]],
         spiller: Spiller,
     ) -> None:
@@ -95,6 +105,21 @@ class _Assembly:
         self._items: dict[ColumnPlan, list[ItemRead]] = defaultdict(list)
         self._lookups: dict[object, Lookup] = {}
         self._name_joins: dict[object, JoinOnNames] = {}
+        self._named_files: dict[Read, NamedFiles] = {}
+
+    def read_named_files(self, followers: Leaders) -> None:
+        """Read the files that rows name, and those that follow them."""
+        reads, work = [read for read in self._plan.reads if read.input.naming], self._spiller.work
+        names: dict[tuple[str, str | None], Column] = {
+            (part, name): self._spiller.seekable(self.column(plan))
+            for part, table in self._plan.tables.items()
+            for name, plan in table.file_names.items()
+        }
+        matches = find_named_files(reads, names)
+        self._named_files = {read: matches[read.input] for read in reads}
+        self._named_files |= {read: matches[led[0].input] for read, led in followers.items()}
+        self._read |= read_named_files(reads, work)
+        self._read |= read_followers(self._plan, followers, self._read, work)
 
     def column(self, plan: ColumnPlan) -> Column:
         if plan not in self._made:
@@ -107,18 +132,24 @@ class _Assembly:
         first = items[0].column
         item, read = plan.items[0], plan.items[0].first_read
         assert read.choice is not None
-        of_files = formats.one_example(read.format) and read.of_content and not plan.join
+        named = self._named_files.get(read)
+        joined = bool(plan.join or named)
+        of_files = formats.one_example(read.format) and read.of_content
+        of_files &= named is not None or not joined
+        files = items[0].files if named and len(items) == 1 else ()
+        files = [files[place] for place in named.places.tolist()] if named and files else ()
         formulas = (piece for piece in item.pieces if isinstance(piece, Formula))
         return SourceReading(
-            column if plan.join or len(plan.items) > 1 else first,
-            [replace(items[0], column=column)] if plan.join else items,
+            column if joined or len(plan.items) > 1 else first,
+            [replace(items[0], column=column, named_files=files)] if joined else items,
             first.field,
             read.choice,
-            plan.join is not None,
-            self._shadowed(read, first.field) if plan.join else (),
+            joined,
+            self._shadowed(read, first.field) if joined and not named else (),
             Reading(format=read.choice, select=item.reading.select) if of_files else None,
             {name: self._read[r].field for each in formulas for name, r in each.columns.items()},
             cache(partial(_unnamed_dates, [i.first_read for i in plan.items], self._spiller.work)),
+            named.places if named else None,
         )
 
     def _shadowed(self, joined: Read, field: Field) -> tuple[str, ...]:
@@ -135,7 +166,8 @@ class _Assembly:
 
     def _make(self, plan: ColumnPlan) -> Column:
         # A bad row of a joined table matters only if some example asks for it.
-        work = replace(self._spiller.work, reject=Bad) if plan.join else self._spiller.work
+        named, work = self._named_files.get(plan.items[0].first_read), self._spiller.work
+        work = replace(work, reject=Bad) if plan.join and not named else work
         columns = []
         for item in plan.items:
             with about(item.first_read.files[0].name) if len(plan.items) > 1 else nullcontext():
@@ -149,6 +181,8 @@ class _Assembly:
                     column = step.applied(column, work.reject)
             columns.append(column)
         column = concatenate_columns(columns)
+        if named is not None:
+            return named.column(self._spiller.seekable(column), work.reject)
         if plan.join is None:
             return column
         return Rejecting(self._joined(plan, plan.join, column), self._spiller.work.reject)

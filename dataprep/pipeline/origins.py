@@ -27,7 +27,7 @@ def traced(parts: Mapping[str, Part], segments: Sequence[Segment], output: Outpu
     for segment in (segment for segment in segments if segment.splits):
         part = parts[segment.part]
         if id(part.input) not in inputs:
-            sources = part.input.sources.values()
+            sources = [*part.input.file_names.values(), *part.input.sources.values()]
             inputs[id(part.input)] = distinct(each for c in sources for each in c.file_rows())
         starts = {split: lengths[split] for split in segment.splits}
         lengths.update(dict.fromkeys(segment.splits, len(segment.rows)))

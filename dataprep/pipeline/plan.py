@@ -12,6 +12,7 @@ from dataprep.pipeline.fitted import FittedSource, Like, Pipeline
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.labels import check_labels
 from dataprep.pipeline.origins import traced
+from dataprep.pipeline.repeated_files import RepeatedFiles
 from dataprep.pipeline.reuse import Reuse
 from dataprep.pipeline.run import Columns
 from dataprep.pipeline.splitting import dedupe_and_split
@@ -22,7 +23,7 @@ from dataprep.splits import segments as arrange
 from dataprep.splits.segments import Segment, training_among
 from dataprep.steps import AnyStep
 from dataprep.steps.step import Stage
-from dataprep.steps.where import RejectBad, Where
+from dataprep.steps.where import RejectBad, RequireFiles, Where
 from dataprep.store.description import Splits
 from dataprep.table import Column, concatenate_columns
 from dataprep.table.spiller import Spiller
@@ -67,7 +68,9 @@ def plan(
         from dataprep.pipeline.dedupe import require_sources
 
         require_sources(recipe.dedupe, fitting.parts)
+    repeated_files = RepeatedFiles(recipe, fitting)
     if recipe.on_error == "skip":
+        repeated_files.before_screening()
         fitting.find_bad_examples()
     classified = fitting.advance(Stage.SCREENED)
     if recipe.on_error == "skip" and classified:
@@ -77,6 +80,7 @@ def plan(
     fitting.allow_any_order(_read_out_of_order(recipe, fitting.segments))
     if reuse:
         reuse.take_figures(fitting)
+    repeated_files.before_learning()
     fitting.advance(Stage.SPLIT)
     fitting.advance(Stage.STORED)
     if reuse:
@@ -91,8 +95,9 @@ def plan(
         segments = arrange.shuffled(segments, output.shuffle)
     if output.limit is not None:
         segments = arrange.limited(segments, output.limit)
+    gathered = {name: _gather(name, columns, segments) for name, columns in stored.items()}
     return Plan(
-        {name: _gather(name, columns, segments) for name, columns in stored.items()},
+        repeated_files.before_writing(gathered, segments),
         arrange.split_table(segments, stored),
         fitting.skipped,
         _freeze(loaded, inputs, fitting, early, late_steps),
@@ -103,12 +108,14 @@ def plan(
 
 
 def _first(recipe: Recipe, inputs: Inputs) -> list[AnyStep]:
-    """The steps behind `where` and `sort`."""
+    """The steps behind `where`, joins of files and `sort`."""
     steps: list[AnyStep] = [] if recipe.where is None else [Where(expr=recipe.where)]
+    readings = [pair for table in inputs.values() for pair in table.readings.items()]
+    if named := [name for name, reading in readings if reading.file_numbers is not None]:
+        steps.append(RequireFiles(sources=[*dict.fromkeys(named)]))
     if recipe.sort_keys:
         from dataprep.steps.sort import Sort
 
-        readings = (pair for table in inputs.values() for pair in table.readings.items())
         files = [name for name, reading in readings if reading.file_reading]
         files += [name for name, source in recipe.sources.items() if source.follows]
         counted = recipe.divided if recipe.splits and recipe.splits.rows else None

@@ -5,7 +5,7 @@ Files are compared by the hashes of their bytes, so they are not decoded for it.
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -85,10 +85,16 @@ class RowContents:
     def copies(self) -> Iterator[tuple[Array, Array]]:
         """For each source, pairs of input rows that are copies."""
         inputs = np.flatnonzero(self.dealt)
+        for name in self.part.input.readings:
+            if (same_file := self._first_of_file(name)) is not None:
+                repeats = np.flatnonzero(same_file != np.arange(len(same_file)))
+                yield inputs[repeats], inputs[same_file[repeats]]
         for name in self.copied:
             numbers, one_value = self._hash(self._parts_of(name))
             firsts = first_equal(numbers)
             repeats = np.flatnonzero(firsts != np.arange(len(firsts)))
+            if (same_file := self._first_of_file(name)) is not None:
+                repeats = repeats[same_file[repeats] == repeats]
             if self._is_encoded(name):
                 blank = self._blank_files(name, inputs, np.unique(firsts[repeats]))
             else:
@@ -132,6 +138,13 @@ class RowContents:
             if (files := self._files(name)) is not None:
                 return hash_texts(file if isinstance(file, str) else file.name for file in files)
         return np.empty(0, np.uint64)
+
+    def _first_of_file(self, name: str) -> Array | None:
+        """If rows name their files: for each that is dealt, the first that names the same."""
+        reading = self.part.input.readings.get(name)
+        if reading is None or reading.file_numbers is None:
+            return None
+        return first_equal(reading.file_numbers[self.dealt].astype(np.uint64))
 
     def _is_copied(self, name: str) -> bool:
         if (column := self.part.input.sources.get(name)) is None:
@@ -237,9 +250,8 @@ class RowContents:
     def _weighted_sums(self, name: str, weights: Hashes) -> tuple[Hashes, Array | bool]:
         if self._is_encoded(name) and (files := self._files(name)) is not None:
             known = self.file_hashes()
-            each = (
-                known.get(f, f) if isinstance(f, str) else hash_of_input(f, known) for f in files
-            )
+            hash_of = cache(partial(hash_of_input, known=known))  # Many rows may name one file.
+            each = (known.get(f, f) if isinstance(f, str) else hash_of(f) for f in files)
             return hash_texts(each) * weights, False
         column, rows = self._as_read(name), np.flatnonzero(self.dealt)
         column = column.encoded if isinstance(column, Decoded) else column

@@ -76,7 +76,7 @@ def _check_sort(recipe: Recipe) -> None:
 
 
 def _check_joins(recipe: Recipe) -> None:
-    for name in recipe.sources:
+    for name in (name for name in recipe.sources if not recipe.joins_on_its_own_column(name)):
         for part, reading in recipe.readings(name).items():
             place, chain, join = ("sources", name, "join"), [name], reading.join
             while join is not None and join.source is not None:
@@ -88,6 +88,9 @@ def _check_joins(recipe: Recipe) -> None:
                 chain.append(join.source)
                 is_source = join.source in recipe.sources
                 join = recipe.readings(join.source)[part].join if is_source else None
+                if join and join.of_files and reading.join and reading.join.of_files:
+                    problem = f"'{chain[-1]}' is read from named files, so it cannot name others"
+                    raise key_error(place, problem)
 
 
 def _check_steps(recipe: Recipe) -> None:

@@ -126,7 +126,7 @@ class Recipe(Options):
         leader = self.sources[name].follows or ""
         followed = self.items(leader) if leader in self.sources else {}
         for part, items in self.items(name).items():
-            joins = {item.join and (item.join.source, item.join.pattern) for item in items}
+            joins = {i.join and (i.join.source, i.join.pattern, i.join.of_files) for i in items}
             if self.sources[name].pair and items[0].join:
                 raise key_error(("sources", name, "pair"), "`join` already says how it is paired")
             if len(joins) > 1:
@@ -239,7 +239,13 @@ class Recipe(Options):
             from dataprep.expressions import Expression
 
             names += Expression.parse(text).names
-        return [name for name in names if name not in self.sources]
+        own_columns = [n for n in self.sources if self.joins_on_its_own_column(n)]
+        return [name for name in names if name not in self.sources] + own_columns
+
+    def joins_on_its_own_column(self, name: str) -> bool:
+        """A source of files may be called as the column that names them is."""
+        joins = (reading.join for reading in self.readings(name).values())
+        return bool(self.from_) and any(j and j.of_files and j.source == name for j in joins)
 
     @property
     def parts(self) -> list[str]:

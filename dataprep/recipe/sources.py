@@ -156,10 +156,11 @@ Selected = Annotated[
 
 
 class Join(Options):
-    """Take the row of this table that has each example's key, or that names its file."""
+    """Take the row of this table that has each example's key, or that names its file. With
+    `source` and no `column`, take the file that each example names."""
 
     shorthand = "column"
-    column: str
+    column: str | None = None
     """The column that holds the keys; or file names, with or without folders and extensions."""
     source: str | None = None
     """The source that gives each example's key. Default: the name of the example's file."""
@@ -168,9 +169,16 @@ class Join(Options):
     moved: bool = False
     """The folder that the table's full paths share has another name here."""
 
+    @property
+    def of_files(self) -> bool:
+        """Whether it looks up files, and not the rows of a table."""
+        return self.column is None
+
     @model_validator(mode="after")
     def _one_key(self) -> Self:
-        if self.source is not None and self.pattern is not None:
+        if self.column is None and self.source is None:
+            raise ValueError("it needs `column` to look in a table, or `source` to look for files")
+        if None not in (self.column, self.source, self.pattern):
             raise key_error("pattern", "`pattern` is for file names, so it cannot go with `source`")
         return self
 

@@ -40,6 +40,7 @@ IMPLIED = {
     "final_form": "final_form:FinalForm",
     "where": "where:Where",
     "reject_bad": "where:RejectBad",
+    "join": "where:RequireFiles",
     "sort": "sort:Sort",
     "follows": "geometry.follow:Follow",
     "mask": "geometry.mask:Mask",

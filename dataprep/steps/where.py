@@ -58,3 +58,20 @@ class RejectBad(TableStep):
         reject = context.spiller.work.reject
         columns = {name: Rejecting(column, reject) for name, column in table.items()}
         return Outcome(range(rows_of(table)), columns, unchanged=columns)
+
+
+class RequireFiles(TableStep):
+    """Leaves out, as bad examples, the rows that name no file. The steps then see only files."""
+
+    typed_rows = True
+    recorded = False
+    sources: list[str]
+
+    def run(self, table: Table, context: Context) -> Outcome:
+        reject, bad = context.spiller.work.reject, dict[int, str]()
+        for name in self.sources:
+            gaps = getattr(table.get(name), "gaps", {})
+            bad = {row: reject(why).reason for row, why in gaps.items()} | bad
+        if len(bad) == rows_of(table):
+            raise DataprepError(f"every example is bad. The first: {bad[0]}")
+        return Outcome(as_range(np.delete(np.arange(rows_of(table)), list(bad))), bad=bad)

@@ -1,0 +1,132 @@
+"""Tables whose rows name files."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import dataprep
+from tests.support.recipes import build, lists, picture, recipe, refusal
+
+CAPTIONS = """
+from: captions.csv
+sources:
+  image: {from: images/*.png, join: {source: file}, steps: [{resize: {size: [2, 2], filter: box}}]}
+  caption: {select: caption}
+"""
+SCATTERED = [f"{row % 6}.png" for row in range(30)]
+pytestmark = pytest.mark.filterwarnings("ignore::dataprep.DataprepWarning")
+
+
+def captions(names, path="captions.csv"):
+    rows = "".join(f"{name},text {row}\n" for row, name in enumerate(names))
+    Path(path).write_text("file,caption\n" + rows)
+
+
+def shades(found, source="image"):
+    return {split: [int(row.flat[0]) for row in own[source]] for split, own in found.items()}
+
+
+@pytest.fixture(autouse=True)
+def images(isolated):
+    for number in range(6):
+        picture(f"images/{number}.png", 10 * number)
+
+
+@pytest.mark.parametrize("more", ["", "on_error: skip", "output: {shuffle: 1}", "sort: caption"])
+def test_each_row_gets_its_file_which_is_decoded_once(more, decoded, monkeypatch):
+    monkeypatch.setattr(dataprep.table.Column, "block_rows", 2)
+    captions(SCATTERED)
+    found = build(CAPTIONS + more)
+    rows = [int(text.split()[1]) for text in found["all"]["caption"]]
+    assert sorted(rows) == list(range(30))
+    assert shades(found)["all"] == [row % 6 * 10 for row in rows]
+    assert sorted(decoded) == [f"images/{number}.png" for number in range(6)]
+
+
+def test_a_file_may_be_named_in_several_ways_and_by_a_column_called_as_its_source():
+    picture("images/007.png", 77)
+    captions(["1.png", "./1.png", "images\\1.png", "1", "007", "2.PNG"])
+    assert shades(build(CAPTIONS.replace("image:", "file:")), "file")["all"] == [10] * 4 + [77, 20]
+
+
+def test_numbers_name_files_as_they_are_typed_or_by_a_pattern():
+    picture("images/007.png", 77)
+    captions(["007", "3"])
+    assert shades(build(CAPTIONS + "  file: {select: file}"))["all"] == [77, 30]
+    captions(["7", "3"])
+    by_pattern = CAPTIONS.replace("source: file", r"source: file, pattern: '0*(\d+)\.png'")
+    assert shades(build(by_pattern))["all"] == [77, 30]
+
+
+def test_a_random_split_keeps_the_rows_of_a_file_together():
+    captions(SCATTERED)
+    found = shades(build(CAPTIONS + "splits: {fractions: {train: 0.67, test: 0.33}}"))
+    assert (len(found["train"]), len(found["test"])) == (20, 10)
+    assert set(found["train"]).isdisjoint(found["test"])
+
+
+def test_a_row_that_names_no_file_is_bad_unless_where_drops_it():
+    captions(["1.png", "9.png", "", "2.png"])
+    message = refusal(CAPTIONS)
+    assert "captions.csv" in message and "'9.png' is no file of images/*.png" in message
+    assert "'9.png' is no file" in refusal(CAPTIONS + "where: caption != 'text 0'")
+    for more in ("on_error: skip", "where: caption in ['text 0', 'text 3']"):
+        found = build(CAPTIONS + more)
+        assert shades(found)["all"] == [10, 20]
+        assert lists(found, "caption")["all"] == ["text 0", "text 3"]
+
+
+def test_a_name_that_fits_two_files_is_refused():
+    picture("images/1.jpg", 0)
+    captions(["1"])
+    assert "could mean" in refusal(CAPTIONS.replace("images/*.png", "images/*"))
+
+
+def test_a_table_needs_a_column_to_join_on():
+    captions(["1"])
+    assert "give `join` the `column`" in refusal(CAPTIONS.replace("images/*.png", "captions.csv"))
+
+
+def test_a_rebuild_decodes_only_the_edited_file(decoded):
+    captions([*SCATTERED, "lost.png"])
+    build(CAPTIONS + "on_error: skip")
+    picture("images/2.png", 99)
+    decoded.clear()
+    found = shades(build(CAPTIONS + "on_error: skip"))
+    assert found["all"] == [0, 10, 99, 30, 40, 50] * 5
+    assert decoded == ["images/2.png"]
+
+
+def test_origins_name_the_row_and_the_file():
+    captions(["3.png", "1.png", "3.png"])
+    build(CAPTIONS.replace("  caption: {select: caption}", ""))
+    assert dataprep.load("out.hdf5").origins(2) == [("captions.csv", 2), ("images/3.png", 0)]
+
+
+def test_tables_of_splits_share_the_files_and_masks_follow():
+    Path("masks").mkdir()
+    for number in range(6):
+        Image.new("L", (6, 4), number).save(f"masks/{number}.png")
+    captions(["4.png", "1.png", "4.png"], "train.csv")
+    captions(["2.png"], "test.csv")
+    text = CAPTIONS.replace("captions.csv", "{train: train.csv, test: test.csv}")
+    masks = "{train: masks/*.png, test: masks/*.png}"
+    found = build(text + f"  mask: {{from: {masks}, kind: mask, follows: image}}")
+    assert shades(found) == {"train": [40, 10, 40], "test": [20]}
+    assert shades(found, "mask") == {"train": [4, 1, 4], "test": [2]}
+
+
+def test_append_like_and_the_preprocessor_use_the_learnt_figures():
+    captions(SCATTERED)
+    text = CAPTIONS.replace("}]}", "}, standardise]}")
+    stored = build(text, "--shard-rows 7")["all"]["image"]
+    np.testing.assert_allclose(stored[:6, 0, 0, 0], (np.arange(6) - 2.5) / np.arange(6).std(), 1e-5)
+    captions(["5.png", "5.png"], "more.csv")
+    more = recipe(text.replace("captions.csv", "more.csv"), "more.yaml")
+    like = dataprep.load(dataprep.to_h5(more, "like.hdf5", like="out.hdf5"))[:]["image"]
+    dataprep.append("out.hdf5", more, "all")
+    served = dataprep.preprocessor("out.hdf5")({"image": ["images/5.png"] * 2})["image"]
+    for rows in (like, dataprep.load("out.hdf5")[30:]["image"], served):
+        np.testing.assert_array_equal(rows, stored[[5, 5]])
