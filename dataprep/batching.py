@@ -12,6 +12,10 @@ def whole_number(name: str, value: object, least: int) -> int:
     return int(value)
 
 
+class GivesBatches:
+    """An iterable whose items are batches, which `save` must not take for examples."""
+
+
 @dataclass(frozen=True)
 class Schedule:
     """One epoch. Every rank gets as many batches as the others, or it would leave them waiting."""

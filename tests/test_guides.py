@@ -6,6 +6,8 @@ the guides.
 
 import os
 import runpy
+import socket
+import sys
 import textwrap
 from functools import partial
 
@@ -23,6 +25,7 @@ FOLDER = ROOT / "docs/guides"
 SAMPLES = runpy.run_path(str(FOLDER / "samples.py"))["SAMPLES"]
 GUIDES = sorted(page.stem for page in FOLDER.glob("*.md") if page.stem != "README")
 NEEDS = {
+    "photographs": "torch",
     "hub-dataset": "huggingface_hub",
     "serving": "sklearn",
     "sound": "soxr",
@@ -62,7 +65,9 @@ def hub(monkeypatch):
 
 
 @pytest.mark.parametrize("name", GUIDES)
-def test_a_guide_prints_what_it_shows(name, request):
+def test_a_guide_prints_what_it_shows(name, request, monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # Loopback only.
     if name in NEEDS:
         need_module(NEEDS[name])
     if name == "hub-dataset":

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from dataprep.batching import GivesBatches
 from dataprep.errors import DataprepError, about, listing
 from dataprep.inputs.values import Spec, as_array, check_spec, column_of, flatten
-from dataprep.loader import Batches
 from dataprep.recipe.sources import SourceSpec
 from dataprep.table import BLOCK_BYTES, Array, Field, cast, objects
 from dataprep.table.blocks import concatenate
@@ -136,7 +136,7 @@ def _iterate(data: Any, batched: bool | None) -> tuple[Iterator[Any], bool]:
         gives_batches = not data.produces_examples
         return data.get_epoch_iterator(as_dict=True), gives_batches if batched is None else batched
     if batched is None:
-        batched = isinstance(data, Batches) or getattr(data, "batch_sampler", None) is not None
+        batched = isinstance(data, GivesBatches) or getattr(data, "batch_sampler", None) is not None
     if isinstance(data, str | bytes | PathLike) or not isinstance(data, Iterable | Sized):
         raise DataprepError(
             f"expected arrays or an iterable of examples, but found a {type(data).__name__}"

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Self
 from weakref import WeakSet
 
-from dataprep.batching import Schedule, whole_number
+from dataprep.batching import GivesBatches, Schedule, whole_number
 from dataprep.errors import DataprepError
 from dataprep.loader.finishing import Batch, Finishing
 from dataprep.loader.order import FEW_SHARDS, Deal, Order, Read
@@ -28,7 +28,7 @@ class _Leg(NamedTuple):
     batches: int
 
 
-class Batches:
+class Batches(GivesBatches):
     """What `Dataset.batches` gives. Each loop over it is an epoch."""
 
     def __init__(

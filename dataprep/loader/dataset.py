@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from dataprep.errors import DataprepError, about, choices, listing
 from dataprep.loader.batches import BUFFER_BYTES, Batches
 from dataprep.loader.finishing import Finishing
 from dataprep.loader.order import Order
-from dataprep.loader.padding import Pad, Padding, ignored_labels
+from dataprep.loader.padding import Pad, Padding
 from dataprep.loader.sampling import shapes_in, weights_of
 from dataprep.loader.selection import Selection
 from dataprep.loader.structure import flatten, nest
@@ -141,10 +140,6 @@ class Dataset:
     def _fields(self) -> dict[str, Field]:
         return dict(self._selection.fields)
 
-    @cached_property
-    def _ignored(self) -> dict[str, int]:
-        return ignored_labels(self._selection.fitted_sources())
-
     def __len__(self) -> int:
         return self._selection.rows
 
@@ -233,7 +228,7 @@ class Dataset:
             batch = {n: stack([each[n] for each in flat], f) for n, f in self._fields.items()}
         else:
             batch = flatten(self._structure, examples)
-        padding = Padding(self._fields, self._structure, pad, self._ignored)
+        padding = Padding(self._fields, self._structure, pad, self._selection.ignored_labels)
         tensors = {
             name: values.tolist() if values.dtype.kind in "ST" else torch.from_numpy(values)
             for name, values in padding(batch).items()
@@ -279,6 +274,7 @@ class Dataset:
         weights: ArrayLike | None = None,
         balance: str | None = None,
         bucket: str | None = None,
+        steps: Mapping[str, Any] | None = None,
         pad: Pad | None = None,
         transform: Callable[..., Any] | None = None,
         workers: int = 0,
@@ -299,12 +295,15 @@ class Dataset:
             weights: A weight for each row. Rows are drawn by it, as many as there are.
             balance: A source of labels. Rows are drawn evenly among its classes.
             bucket: A ragged source. Batches have rows of similar length, and come shuffled.
+            steps: For each source, steps as a recipe writes them, or `random_crop`,
+                `random_resized_crop` and `flip`. Masks and boxes that follow it move with it.
             pad: Give each ragged source as one array, padded with this number, and `SOURCE_mask`
                 beside it. A dict gives each source a number of its own.
             transform: A function from a batch to what the loop gets. If it has a parameter `rng`,
                 that gets a numpy generator, seeded by `seed`, `epoch` and the batch's rows.
-            workers: How many threads read ahead and apply `transform`. They never change the order.
-            processes: Apply `transform` in `workers` processes instead.
+            workers: How many threads read ahead, decode, and apply `steps` and `transform`.
+                They never change a batch.
+            processes: Do all but the reading in `workers` processes instead.
             buffer_bytes: How much of a compressed file is read and mixed at a time.
 
         Returns:
@@ -325,13 +324,10 @@ class Dataset:
             weights_of(selection, weights, balance),
             None if bucket is None else shapes_in(selection, bucket),
         )
-        padding = None
-        if pad is not None:
-            padding = Padding(self._fields, self._structure, pad, self._ignored)
         return Batches(
             selection,
             order,
-            Finishing(selection.encodings, self._structure, padding, transform),
+            Finishing(selection, self._structure, steps, pad, transform),
             batch_size=batch_size,
             seed=seed,
             epoch=epoch,

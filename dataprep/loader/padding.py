@@ -79,16 +79,6 @@ class Padding:
         return [structure, _MASK.format(structure)] if structure in self._ragged else [structure]
 
 
-def ignored_labels(fitted_sources: Mapping[str, Any]) -> dict[str, int]:
-    """The label that a loss should pass over, for each source that has one among its values."""
-    return {
-        name: source["ignore"]
-        for name, source in fitted_sources.items()
-        if source.get("ignore") is not None
-        if not any("one_hot" in step or "multi_hot" in step for step in source["steps"])
-    }
-
-
 def _padded(examples: Any, field: Field, value: float | str) -> tuple[Array, Array]:
     """The mask has the batch's axis and those that vary, and is 1 where there are values."""
     shapes = np.array([each.shape for each in examples], np.int64).reshape(-1, len(field.shape))

@@ -3,6 +3,7 @@
 import copy
 import json
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -76,6 +77,16 @@ class Selection:
     def fitted_sources(self) -> dict[str, Any]:
         """What the stored pipeline says of each source, as JSON. Parsing its steps is slow."""
         return dict(json.loads(self.pipeline)["sources"]) if self.pipeline else {}
+
+    @cached_property
+    def ignored_labels(self) -> dict[str, int]:
+        """The label that a loss should pass over, for each source that has one among its values."""
+        return {
+            name: source["ignore"]
+            for name, source in self.fitted_sources().items()
+            if source.get("ignore") is not None
+            if not any("one_hot" in step or "multi_hot" in step for step in source["steps"])
+        }
 
     def identity(self) -> Identity:
         self._identity = self._identity or {name: self._hashes(name) for name in self.columns}

@@ -64,15 +64,19 @@ def _kind_of_column(value: Any) -> str:
     return "<except>" if _kind_of_select(value) == "<except>" else "<expr>"
 
 
-def parse_step(given: Any) -> AnyStep:
+def parse_step(given: Any, *, at_load: bool = False) -> AnyStep:
     """`NAME` or `{NAME: OPTIONS}`."""
     given = {given: None} if isinstance(given, str) else given
     if not isinstance(given, Mapping) or len(given) != 1:
         raise ValueError("write each step as an item of its own, such as `- resize: [64, 64]`")
     ((typed, options),) = given.items()
     name = tidy_key(typed).replace("standardize", "standardise").replace("tokenize", "tokenise")
-    if (kind := steps.lookup(name) or steps.lookup(str(typed))) is None:
-        raise key_error(typed, f"unknown step '{typed}'. {choices(name, steps.names())}")
+    if (kind := steps.lookup(name, at_load) or steps.lookup(str(typed))) is None:
+        if steps.lookup(name, at_load=True):
+            raise key_error(
+                typed, f"{name} draws anew in each epoch, so give it to `batches(steps=...)`"
+            )
+        raise key_error(typed, f"unknown step '{typed}'. {choices(name, steps.names(at_load))}")
     try:
         return kind.model_validate(options)
     except ValidationError as error:

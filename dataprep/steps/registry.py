@@ -33,6 +33,12 @@ STEPS = {
     "restore": "restore:Restore",
     "python": "python:Python",
 }
+# These draw anew in each epoch, so only `batches` takes them.
+AT_LOAD = {
+    "random_crop": "geometry.random:RandomCrop",
+    "random_resized_crop": "geometry.random:RandomResizedCrop",
+    "flip": "geometry.random:Flip",
+}
 # The steps behind a recipe's other keys. Only a stored pipeline names them.
 IMPLIED = {
     "classes": "classes:Classes",
@@ -47,23 +53,25 @@ IMPLIED = {
     "from_objects": "geometry.objects:FromObjects",
     "labels": "geometry.objects:Renumber",
 }
-_BUILT_IN = {name: f"dataprep.steps.{target}" for name, target in (STEPS | IMPLIED).items()}
+_BUILT_IN = {
+    name: f"dataprep.steps.{target}" for name, target in (STEPS | AT_LOAD | IMPLIED).items()
+}
 _NAMES = {target: name for name, target in _BUILT_IN.items()}
 _GROUP = "dataprep.steps"
 
 
-def names() -> list[str]:
-    return list(dict.fromkeys([*STEPS, *plugins(_GROUP)]))
+def names(at_load: bool = False) -> list[str]:
+    return list(dict.fromkeys([*STEPS, *(AT_LOAD if at_load else ()), *plugins(_GROUP)]))
 
 
 def built_in(name: str) -> type[AnyStep]:
-    """One of `STEPS` or `IMPLIED`."""
+    """One of `STEPS`, `AT_LOAD` or `IMPLIED`."""
     step: type[AnyStep] = resolve_name(_BUILT_IN[name])
     return step
 
 
-def lookup(name: str) -> type[AnyStep] | None:
-    if name in STEPS:
+def lookup(name: str, at_load: bool = False) -> type[AnyStep] | None:
+    if name in STEPS or (at_load and name in AT_LOAD):
         return built_in(name)
     if (target := plugins(_GROUP).get(name)) is None:
         return None

@@ -99,7 +99,7 @@ class Resize(GeometryStep):
         """The stored step says what was done, so that a `preprocessor` does the same."""
         step = super().suited_to(columns)
         if step.filter != "nearest" and step.axes and not self._followed:
-            step._refuse_masks(columns[0])
+            step.refuse_masks(columns[0])
         decoding = map(step._while_decoding, columns)
         if not self.fast or all(each and each.decoder.can_resize for each in decoding):
             return step
@@ -151,7 +151,7 @@ class Resize(GeometryStep):
             resize(example, result, self.filter)
         return resized
 
-    def _refuse_masks(self, column: Column) -> None:
+    def refuse_masks(self, column: Column, step_name: str = "resize") -> None:
         """Stop if no filter was chosen, and the first examples that are not blank are masks."""
         if "filter" in self.model_fields_set or not column.rows:
             return
@@ -171,7 +171,7 @@ class Resize(GeometryStep):
                 f"its examples hold at most {most_labels} values each, in patches, as masks do. "
                 f"The filter {self.filter} would blend them into values that are no labels. For "
                 "masks, give the source `kind: mask`. For pictures, write "
-                f"`resize: {{{self._size_option}, filter: {self.filter}}}`."
+                f"`{step_name}: {{{self._size_option}, filter: {self.filter}}}`."
             )
 
     @property

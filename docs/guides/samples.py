@@ -20,7 +20,9 @@ from PIL import Image, ImageDraw
 def photographs() -> None:
     random = Random(0)
     for number in range(60):
-        image = _blotches(random, (120 + number, 90))
+        blotches = _blotches(random, (120 + number, 90))
+        tint = Image.new("RGB", blotches.size, ("blue", "green", "red")[number % 3])
+        image = Image.blend(blotches, tint, 0.5)  # Something for a model to learn.
         image.save(_new(f"photos/{('cat', 'dog', 'fox')[number % 3]}/{number}.jpg"))
     _new("photos/dog/60.jpg").touch()  # As a failed download leaves it.
 

@@ -47,6 +47,8 @@ class Follow(TableStep):
     """The names that the leader's axes have for that geometry, if the recipe gives them."""
     boxes: str | None = None
     """For labels, the source that holds their boxes."""
+    height_axis: int = 0
+    """For boxes and labels: 1 if the leader was stored with its channels first."""
     upright: bool | None = None
     """Whether arrays were drawn on the leader's examples once turned, or as those are stored."""
     strict: bool = False
@@ -71,10 +73,12 @@ class Follow(TableStep):
     def _objects(self, inputs: list[Column], spiller: Spiller) -> Column:
         own, leader, *boxes = inputs
         require_axes(leader.field, 2)
-        if plane_of(self._names_of(leader)) not in (None, (0, 1)):
+        if plane_of(self._names_of(leader)) not in (None, (self.height_axis, self.height_axis + 1)):
             raise DataprepError(f"the height and width of '{self.leader}' have to come first")
         field = OBJECTS.replace(classes=own.field.classes)
-        return _row_wise([own, frames(leader), *boxes], _as_objects, field, spiller)
+        return _row_wise(
+            [own, frames(leader), *boxes], partial(_as_objects, self.height_axis), field, spiller
+        )
 
     def _array(self, inputs: list[Column], spiller: Spiller) -> Column:
         follower, leader = inputs
@@ -196,6 +200,6 @@ def _row_wise(
     return Mapped.by_example([*map(spiller.seekable, inputs)], function, field, spiller.work.reject)
 
 
-def _as_objects(own: Array, frame: Array, boxes: Array | None = None) -> Array:
-    size = int(frame[1]), int(frame[2])
+def _as_objects(height_axis: int, own: Array, frame: Array, boxes: Array | None = None) -> Array:
+    size = int(frame[1 + height_axis]), int(frame[2 + height_axis])
     return objects_of(size, own) if boxes is None else objects_of(size, boxes, own)

@@ -58,6 +58,8 @@ def moved(objects: Array, move: Move) -> Array:
     """Boxes are cut at the new edges. One that nothing is left of goes, with its label."""
     scale, shift, limits = (pair[::-1] * 2 for pair in (move.scale, move.shift, move.size))
     boxes = (objects[1:, :4] * scale + shift).clip(0, limits)
+    if min(move.scale) < 0:  # Mirrored, so two edges have changed places.
+        boxes = np.sort(boxes.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
     stored = boxes.astype(np.float32)
     kept = (stored[:, 2:] > stored[:, :2]).all(axis=1)
     return objects_of(move.size, boxes[kept], objects[1:, 4][kept])
