@@ -13,11 +13,14 @@ from dataprep.table import Column, Field, Table, Workspace
 
 FILE_PARTS = ("bytes", "folder", "filename")
 """What can be selected from a file of one example without decoding it."""
+META_ROW_BYTES = 1 << 16
+"""For a column of facts from headers. It keeps blocks short, so that threads share the files."""
+NO_META = "`meta` is for recordings, NIfTI and DICOM, and {} is none of those"
 
 
 @dataclass(frozen=True)
 class Want:
-    """What one source takes from a file. A format never sees `origin` or `pattern`."""
+    """What one source takes from a file. A format never sees `origin`, `pattern` or `meta`."""
 
     select: str | tuple[str, ...] | None = None
     """A name, position or range; several of those; or None for the file's obvious content."""
@@ -40,6 +43,8 @@ class Want:
     """Whether its different values will become classes."""
     objects: bool = False
     """Whether a cell that holds objects can be given as JSON."""
+    meta: str | None = None
+    """A fact from the file's header, in place of its content."""
 
     @property
     def about_file(self) -> bool:
@@ -136,6 +141,10 @@ class ExampleFormat(Format):
             return self.column(files, work)
         advice = choices(str(select), [self.content, *FILE_PARTS])
         raise DataprepError(f"{files[0].name} is one example, with no part {select!r}. {advice}")
+
+    def meta(self, files: Sequence[Input], name: str, work: Workspace) -> Column:
+        """A fact from each file's header."""
+        raise DataprepError(NO_META.format(files[0].name))
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
         """A row for each file, usually as an `EachFile`."""

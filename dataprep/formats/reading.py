@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.contract import ExampleFormat, Format, Want, Wants
+from dataprep.formats.contract import NO_META, ExampleFormat, Format, Want, Wants
 from dataprep.formats.dates import DateOptions
 from dataprep.formats.each_file import EachFile
 from dataprep.formats.input import Folder, Input
@@ -54,6 +54,8 @@ def read_together(
     if isinstance(format, ExampleFormat):
         columns = {name: _by_file(format, files, name, want, work) for name, want in wants.items()}
         return [{name: column.pick(span) for name, column in columns.items()} for span in spans]
+    if any(want.meta for want in wants.values()):
+        raise DataprepError(NO_META.format(files[0].name))
     content = {name: want for name, want in wants.items() if not (want.origin or want.pattern)}
     dates = format if isinstance(format, DateOptions) else DateOptions()
     tables = format.read_all(
@@ -89,6 +91,8 @@ def _by_file(
         return _RowNumbers(len(files))
     if want.origin or want.pattern or want.select in ("folder", "filename"):
         return EachFile(files, _from_name(want), Field(TEXT), work.reject, _NAME_BYTES)
+    if want.meta:
+        return format.meta(files, want.meta, work)
     if want.select == "bytes":
         if isinstance(files[0], Folder):
             raise DataprepError(f"{files[0].name} is a folder, so it has no `bytes`")

@@ -56,6 +56,14 @@ class Wave:
         return b"".join([*parts, self.samples])
 
 
+def format_in(head: bytes) -> Wave | None:
+    """How the samples are stored, if these are the first bytes of a WAV file."""
+    order, start = _BYTE_ORDERS.get(head[:4]), head.find(b"fmt ") + 8
+    if order is None or head[8:12] != b"WAVE" or not 8 <= start <= len(head) - 28:
+        return None
+    return Wave(order, head[start : start + 28], memoryview(b""))
+
+
 def find_waves(data: bytes, length: Length | None) -> Iterator[Wave]:
     """Several if files were joined byte for byte, as a stream of speech often is."""
     start = 0

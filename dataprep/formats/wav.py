@@ -10,15 +10,9 @@ from dataprep.formats.riff import Length, Wave, find_waves
 from dataprep.formats.sound.audio import decode_streams
 from dataprep.formats.sound.column import SoundFormat
 from dataprep.formats.sound.recording import Recording, joined
+from dataprep.formats.sound.seeking import WAV_TYPES
 from dataprep.formats.whole import require_small
 
-_TYPES = {
-    "PCM_24": "int32",
-    "PCM_32": "int32",
-    "FLOAT": "float32",
-    "DOUBLE": "float64",
-}
-"""By soundfile's name for the encoding. The others, such as mu-law and ADPCM, fit in int16."""
 _MS_ADPCM, _MP3 = 2, 0x55
 
 
@@ -49,6 +43,7 @@ class Wav(SoundFormat):
     first_bytes = rb"(RIFF|RIFX|RF64|BW64)....WAVE"
 
     parse = decode_wav
+    floats = False
 
 
 def _by_soundfile(wave: Wave) -> Recording:
@@ -57,7 +52,7 @@ def _by_soundfile(wave: Wave) -> Recording:
     try:
         with soundfile.SoundFile(io.BytesIO(wave.as_file())) as sound:
             encoding = sound.subtype
-            dtype = np.dtype(_TYPES.get(encoding, "int16"))
+            dtype = np.dtype(WAV_TYPES.get(encoding, "int16"))  # As for mu-law and ADPCM.
             require_small(sound.frames * sound.channels * dtype.itemsize)
             samples = sound.read(sound.frames, dtype.name, always_2d=True)
     except soundfile.LibsndfileError as error:

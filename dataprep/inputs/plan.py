@@ -25,6 +25,8 @@ from dataprep.recipe.sources import (
 if TYPE_CHECKING:
     from dataprep.expressions import Expression
 
+_NAMES = ("folder", "filename")
+
 
 @dataclass(eq=False)
 class NamedInput:
@@ -74,9 +76,9 @@ class Read:
 
     @property
     def of_content(self) -> bool:
-        """Whether it takes something from inside the files, and not from their names."""
+        """Whether it takes something from inside the files, and not from names or headers."""
         want = self.want
-        return not (want.origin or want.pattern or want.select in ("folder", "filename"))
+        return not (want.origin or want.pattern or want.meta) and want.select not in _NAMES
 
 
 @dataclass(frozen=True)
@@ -259,6 +261,10 @@ class InputPlan:
     def _settle_formats(self) -> None:
         """Detect those that the recipe does not name. All that is wanted of a path has a say."""
         by_paths = defaultdict(list)
+        chosen = {read.input.paths: read.choice for read in self.reads[::-1] if read.choice}
+        for read in self.reads:
+            if read.want.meta and read.choice is None:  # It is of the examples as they are read.
+                read.choice = chosen.get(read.input.paths)
         for read in self.reads:
             if read.choice is None:
                 by_paths[read.input.paths].append(read)
@@ -297,7 +303,7 @@ def _pieces(item: Reading, hint: Want) -> Iterator[Want | Computed]:
     """A `select`, as its expressions and the runs of columns between them."""
     select = [item.select] if isinstance(item.select, Except) else item.select
     if isinstance(select, Derived):
-        yield Want(origin=select.origin, pattern=select.pattern)
+        yield Want(origin=select.origin, pattern=select.pattern, meta=select.meta)
     elif isinstance(select, Computed):
         yield select
     elif not select or isinstance(select, str):

@@ -134,7 +134,7 @@ class _Assembly:
         assert read.choice is not None
         named = self._named_files.get(read)
         joined = bool(plan.join or named)
-        of_files = formats.one_example(read.format) and read.of_content
+        of_files = formats.one_example(read.format) and bool(read.of_content or read.want.meta)
         of_files &= named is not None or not joined
         files = items[0].files if named and len(items) == 1 else ()
         files = [files[place] for place in named.places.tolist()] if named and files else ()

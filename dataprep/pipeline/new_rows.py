@@ -14,7 +14,7 @@ from dataprep.formats.select import fold
 from dataprep.patterns import glob
 from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.pipeline.new_cells import CellReader
-from dataprep.recipe.sources import Reading
+from dataprep.recipe.sources import Derived, Reading
 from dataprep.table import Column, Field, Workspace
 
 
@@ -120,7 +120,8 @@ def _from_files(
     for folder in files:
         if isinstance(folder, Folder) and not isinstance(format.gather(folder.files)[0], Folder):
             raise DataprepError(f"{folder.name} is a folder, but each example was a file")
-    want = Want(reading.select if isinstance(reading.select, str) else None)
+    meta = reading.select.meta if isinstance(reading.select, Derived) else None
+    want = Want(reading.select if isinstance(reading.select, str) else None, meta=meta)
     column = formats.read_table(format.giving(read), files, {name: want}, workspace())[name]
     if column.field.dtype != read.dtype:
         raise DataprepError(f"the dataset's files held {read}, but these hold {column.field}")

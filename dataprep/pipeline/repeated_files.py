@@ -26,6 +26,7 @@ class RepeatedFiles:
     def before_screening(self) -> None:
         for source in sorted(self._waiting & self._fitting.sources.keys()):
             self._spill(source)
+        self._waiting.clear()  # Screening spills every source.
 
     def before_learning(self) -> None:
         for source in sorted(self._waiting & self._fitting.sources.keys()):
@@ -47,11 +48,12 @@ class RepeatedFiles:
         return columns
 
     def _spill(self, source: str) -> None:
-        self._waiting.remove(source)
         for name, column in self._fitting.columns(source).items():
             part = self._fitting.parts[name]
-            keys = self._keys(source, part, part.origins)
-            self._fitting.replace(source, {name: self._by_file(source, column, keys)})
+            spilled = self._by_file(source, column, self._keys(source, part, part.origins))
+            if spilled is not column:
+                self._fitting.replace(source, {name: spilled})
+                self._waiting.discard(source)
 
     def _keys(self, source: str, part: Part, origins: Array | range) -> Array:
         """For each row: its input, its file, and whatever else its value depends on."""
@@ -60,7 +62,9 @@ class RepeatedFiles:
             reading = part.input.readings.get(name)
             numbers = reading.file_numbers if reading else None
             keys.append(rows if numbers is None else numbers[rows])
-        return np.column_stack([np.full(len(rows), id(part.input)), *keys])
+        parts = enumerate(self._fitting.parts.values())
+        input = next(number for number, each in parts if each.input is part.input)
+        return np.column_stack([np.full(len(rows), input), *keys])
 
     def _by_file(self, source: str, column: Column, keys: Array) -> Column:
         rewrites = self._fitting.sources[source].rewritten_by

@@ -44,6 +44,8 @@ def _check_leader(recipe: Recipe, name: str, leader: str) -> None:
         _refuse(name, "follows", f"the split '{min(lacking)}' has no source '{leader}' to follow")
     _check_steps_of_splits(recipe, leader)
     steps = recipe.sources[leader].steps
+    if "cut" in {*map(name_of, steps)} - {*map(name_of, recipe.sources[name].steps)}:
+        _refuse(name, "steps", f"'{leader}' is cut, so to line up this needs the same `cut` step")
     start, obstacle = len(parted(steps)[0]), None
     for place, step in enumerate(steps):
         if isinstance(step, Geometry) and obstacle:

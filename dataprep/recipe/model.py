@@ -106,6 +106,15 @@ class Recipe(Options):
         return dict.fromkeys(files) if plain else files
 
     @model_validator(mode="after")
+    def _with_columns_that_steps_read(self) -> Self:
+        """Each becomes a source that is not stored, so that rebuilds and serving know of it."""
+        steps = [step for source in self.sources.values() for step in source.steps]
+        for name in (name for step in steps if step.reads_columns for name in step.reads):
+            if self.from_ and name not in self.sources:
+                self.sources[name] = SourceSpec(select=name, stored=False)
+        return self
+
+    @model_validator(mode="after")
     def _hangs_together(self) -> Self:
         for name, file in self.files.items():
             if not (file.url or file.manual or self.mirrors):

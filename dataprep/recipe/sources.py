@@ -126,16 +126,18 @@ class FormatChoice(Options):
 
 
 class Derived(Options):
-    """A value that comes from where an example lies, not from its content."""
+    """A value that comes from where an example lies or from its header, not from its content."""
 
     origin: Literal["row", "file"] | None = None
     pattern: Pattern | None = None
     """A regular expression whose first group is taken from the file's name."""
+    meta: str | None = None
+    """A fact from the file's header: `spacing`, `rate`, `duration`, or a DICOM keyword."""
 
     @model_validator(mode="after")
     def _one(self) -> Self:
-        if (self.origin is None) == (self.pattern is None):
-            raise ValueError("give one of `origin` and `pattern`")
+        if [self.origin, self.pattern, self.meta].count(None) != 2:
+            raise ValueError("give one of `origin`, `pattern` and `meta`")
         return self
 
 

@@ -24,6 +24,7 @@ STEPS = {
     "standardise": "standardise:Standardise",
     "decode": "decode:Decode",
     "encode": "encode:Encode",
+    "cut": "cut:Cut",
     "resample": "sound:Resample",
     "mono": "sound:Mono",
     "log_mel": "log_mel:LogMel",

@@ -84,6 +84,8 @@ class BaseStep(Options):
         """The step as labels need it: never blended, and padded with `ignore`."""
         return self
 
+    reads_columns: ClassVar[bool] = False
+    """Whether what it `reads` may also be columns of the top-level `from`."""
     typed_rows: ClassVar[bool] = False
     """Whether it takes rows whose columns keep their own types. Otherwise it is given arrays."""
     takes_labels: ClassVar[bool] = False

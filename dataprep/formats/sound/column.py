@@ -8,17 +8,22 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import PrivateAttr
 
-from dataprep.formats.contract import ExampleFormat
+from dataprep.errors import DataprepError, choices
+from dataprep.formats.contract import META_ROW_BYTES, ExampleFormat
 from dataprep.formats.decoded import Decoded
 from dataprep.formats.each_file import EachFile, MismatchError, first_valid, largest
 from dataprep.formats.input import Input
 from dataprep.formats.riff import Length
+from dataprep.formats.sound.cuts import Cuts, Cutting
 from dataprep.formats.sound.recording import Conversion, Recording, as_floats, describe
+from dataprep.formats.sound.seeking import seekable
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Workspace
 
 _OGG_ORDERS_OTHERWISE = (3, 5, 6, 7, 8)
 """Numbers of channels."""
+_LONG_FILE_BYTES = 1 << 20
+_FACTS = {"rate": "int64", "duration": "float64", "channels": "int64"}
 
 Parse = Callable[[bytes], Recording]
 
@@ -31,19 +36,33 @@ class SoundDecoder:
     conversions: tuple[Conversion, ...] = ()
     ogg: bool | None = None
     """Whether the first file is Ogg. None if that is not known."""
+    floats: bool = True
+    """Whether `parse` gives float32, however the samples are stored."""
 
     def __call__(self, data: bytes) -> Array:
-        recording = self.parse(data)
-        if self.conversions:
+        return self.finished(self.parse(data), _is_ogg(data))
+
+    def converting(self, conversion: Conversion, field: Field) -> Self:
+        """With one more conversion, of examples that are now of `field`."""
+        conversions = (*self.conversions, conversion)
+        return replace(self, field=conversion.output(field), conversions=conversions)
+
+    def converted(self, recording: Recording, which: slice) -> Recording:
+        if self.conversions[which]:
             recording = Recording(recording.rate, as_floats(recording.samples))
-        for convert in self.conversions:
+        for convert in self.conversions[which]:
             recording = convert(recording)
+        return recording
+
+    def finished(self, recording: Recording, ogg: bool, done: int = 0) -> Array:
+        """The samples of a recording that has been through `done` of the conversions."""
+        recording = self.converted(recording, slice(done, None))
         if (actual := describe(recording.field)) != (expected := describe(self.field)):
             raise MismatchError(
                 f"it is {actual}, but the first file is {expected}. Convert either, or begin the "
                 "source's steps with `mono` and `resample`."
             )
-        if self.ogg not in (None, _is_ogg(data)) and self.field.shape[1] in _OGG_ORDERS_OTHERWISE:
+        if self.ogg not in (None, ogg) and self.field.shape[1] in _OGG_ORDERS_OTHERWISE:
             raise MismatchError(
                 "Ogg orders surround channels otherwise than WAV and FLAC do, and the source has "
                 "both. Convert the Ogg files with ffmpeg, or begin the steps with `mono`."
@@ -60,12 +79,11 @@ class SoundColumn(Decoded):
 
     def absorbing(self, operation: object) -> Column | None:
         """Only here is each recording's own rate still known."""
+        if isinstance(operation, Cutting):
+            return Cuts(self.encoded, replace(self._decoder, field=self.field), operation)
         if not isinstance(operation, Conversion):
             return None
-        conversions = (*self._decoder.conversions, operation)
-        decoder = replace(
-            self._decoder, field=operation.output(self.field), conversions=conversions
-        )
+        decoder = self._decoder.converting(operation, self.field)
         return SoundColumn(self.encoded, decoder, self._reject, self.row_bytes)
 
 
@@ -74,6 +92,8 @@ class SoundFormat(ExampleFormat):
 
     content = "audio"
     parse: ClassVar[Callable[..., Recording]]
+    floats: ClassVar[bool] = True
+    """Whether `parse` gives float32, however the samples are stored."""
 
     length: Length | None = None
     """For a WAV file that goes on after the samples that its header counts: `file` reads on to
@@ -87,11 +107,39 @@ class SoundFormat(ExampleFormat):
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
         parse = partial(type(self).parse, length=self.length)
-        file, first = first_valid(files, lambda file: (file, parse(contents(file))))
+        file, first, size = first_valid(files, self._look_at)
         encoded = EachFile(files, _bytes, Field(np.dtype(np.uint8), (None,)), work.reject)
-        growth = max(1, first.samples.nbytes // max(file.size, 1))
-        decoder = SoundDecoder(parse, self._field or first.field, ogg=_is_ogg(contents(file)))
+        growth = max(1, size // max(file.size, 1))
+        with file.open() as stream:
+            ogg = _is_ogg(stream.read(4))
+        decoder = SoundDecoder(parse, self._field or first, ogg=ogg, floats=self.floats)
         return SoundColumn(encoded, decoder, work.reject, growth * largest(files))
+
+    def meta(self, files: Sequence[Input], name: str, work: Workspace) -> Column:
+        if name not in _FACTS:
+            raise DataprepError(f"a recording has no `meta` '{name}'. {choices(name, _FACTS)}")
+        field = Field(np.dtype(_FACTS[name]))
+        return EachFile(files, partial(self._fact, name), field, work.reject, META_ROW_BYTES)
+
+    def _fact(self, name: str, file: Input) -> float:
+        with seekable(file, self.floats) as sound:
+            if sound is not None:
+                rate, frames, channels = sound.rate, sound.frames, sound.sound.channels
+            else:
+                rate, samples = type(self).parse(contents(file), self.length)
+                frames, channels = samples.shape
+        if rate <= 0:
+            raise DataprepError(f"its header gives a sample rate of {rate} Hz")
+        return float({"rate": rate, "duration": frames / rate, "channels": channels}[name])
+
+    def _look_at(self, file: Input) -> tuple[Input, Field, int]:
+        """The file, what it holds, and how large that is. A long one may only ever be cut."""
+        if file.size > _LONG_FILE_BYTES:
+            with seekable(file, self.floats) as sound:
+                if sound is not None:
+                    return file, sound.read(0, 1).field, sound.nbytes
+        recording = type(self).parse(contents(file), self.length)
+        return file, recording.field, recording.samples.nbytes
 
 
 def _bytes(file: Input) -> Array:

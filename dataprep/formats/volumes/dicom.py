@@ -1,18 +1,21 @@
 """DICOM, by pydicom. The files of one folder are a series, which is one volume."""
 
 import io
+import math
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError, NeverSkippedError
-from dataprep.formats.contract import Wants
-from dataprep.formats.each_file import needs_decoder
+from dataprep.errors import DataprepError, NeverSkippedError, listing
+from dataprep.formats.contract import META_ROW_BYTES, Wants
+from dataprep.formats.each_file import EachFile, needs_decoder
 from dataprep.formats.input import Folder, Input
 from dataprep.formats.libraries import read_as
 from dataprep.formats.pixel_values import NoData, WhiteAtZero, filled, filled_type, inverted
@@ -23,12 +26,16 @@ from dataprep.formats.volumes.series import (
     in_order,
     is_one_stack,
     require_straight,
+    spacing_of,
 )
 from dataprep.formats.whole import contents
-from dataprep.table import Array
+from dataprep.table import TEXT, Array, Column, Field, Workspace
 
 _AXES = ("depth", "height", "width", "channel")
 _MOST_FRAMES = 100_000
+_NUMBERS = dict.fromkeys(["DS", "FL", "FD"], "float64")
+_NUMBERS |= dict.fromkeys(["IS", "SS", "US", "SL", "UL", "SV"], "int64")
+"""The type for each of DICOM's representations of numbers."""
 _MEASUREMENTS = ("CT", "PT", "NM", "RTDOSE")
 """Modalities whose values have a unit. There, MONOCHROME1 says only how to show them."""
 
@@ -63,6 +70,12 @@ class Dicom(ScanFormat):
         for file in scans:
             folders[file.name.rpartition("/")[0] or "."].append(file)
         return [Folder.of(name, own) for name, own in folders.items()]
+
+    def meta(self, files: Sequence[Input], name: str, work: Workspace) -> Column:
+        if name == "spacing":
+            return super().meta(files, name, work)
+        field = _field_of_keyword(name)
+        return EachFile(files, partial(_attribute, name, field), field, work.reject, META_ROW_BYTES)
 
     def header(self, file: Input) -> Header:
         return self._summary(self._slices(file))
@@ -106,7 +119,8 @@ class Dicom(ScanFormat):
         first = slices[0]
         dtype = filled_type(np.result_type(*{each.dtype for each in slices}), self.nodata)
         shape = (len(slices), *first.shape)
-        return Header(dtype, shape, _AXES[: len(shape)], first.orientation, affine_of(slices))
+        axes = _AXES[: len(shape)]
+        return Header(dtype, shape, axes, first.orientation, affine_of(slices), spacing_of(slices))
 
     def _physical_values(
         self, stored: Array, dataset: Any, frame: int, dtype: np.dtype[Any]
@@ -156,6 +170,38 @@ def _opened(file: Input, pixels: bool = False) -> Iterator[Any]:
         raise
     except DataprepError as error:
         raise DataprepError(file.blame(error)) from error
+
+
+def _field_of_keyword(keyword: str) -> Field:
+    """Numbers where the standard has a fixed count of them, and otherwise text."""
+    with needs_decoder("dicom", "DICOM"):
+        from pydicom import datadict
+
+    if keyword not in datadict.keyword_dict:
+        words = ["spacing", *filter(None, datadict.keyword_dict)]
+        near = [word for word in words if word.lower() == keyword.lower()]
+        advice = listing(near or get_close_matches(keyword, words) or ["spacing", "PatientID"])
+        raise DataprepError(f"'{keyword}' is no DICOM keyword. Write one such as {advice}.")
+    kind, count = datadict.dictionary_VR(keyword)[:2], datadict.dictionary_VM(keyword)
+    if kind in ("SQ", "UN") or kind.startswith("O"):
+        raise DataprepError(f"'{keyword}' holds a sequence or bytes, and `meta` gives one fact")
+    if kind not in _NUMBERS or not count.isdecimal():
+        return Field(TEXT)
+    return Field(np.dtype(_NUMBERS[kind]), () if count == "1" else (int(count),))
+
+
+def _attribute(keyword: str, field: Field, file: Input) -> Any:
+    """From the first file of a series."""
+    with _opened(file.files[0]) as dataset:
+        if keyword not in dataset or dataset[keyword].is_empty:
+            raise DataprepError(f"its header has no {keyword}")
+        element = dataset[keyword]
+        values = list(element.value) if element.VM > 1 else [element.value]
+        if field.text:
+            return "\\".join(map(str, values))
+        if len(values) != math.prod(field.fixed_shape):
+            raise DataprepError(f"its {keyword} is {values}, but the standard has {field}")
+        return np.array(values, field.dtype).reshape(field.fixed_shape)
 
 
 def _syntax(implicit: bool, little_endian: bool) -> Any:

@@ -11,15 +11,17 @@ import numpy as np
 from pydantic import PrivateAttr
 
 from dataprep.errors import DataprepError, listing
-from dataprep.formats.contract import ExampleFormat, Format
+from dataprep.formats.contract import META_ROW_BYTES, ExampleFormat, Format
 from dataprep.formats.each_file import EachFile, MismatchError, each_valid, first_valid
 from dataprep.formats.input import Input
 from dataprep.formats.volumes.orientation import (
+    NO_SPACING,
     NO_TURN,
     POSITION,
     Orientation,
     Position,
     Turn,
+    spacing_in,
     turn_between,
     turned,
     turned_affine,
@@ -39,6 +41,8 @@ class Header:
     orientation: str | None = None
     affine: Array | None = field(default=None, compare=False)
     """From the indices of a voxel, as it is stored, to millimetres. See `Position`."""
+    spacing: tuple[float, ...] = NO_SPACING
+    """The size of a voxel along the first three axes, in millimetres. NaN where it is unknown."""
 
     def __post_init__(self) -> None:
         if min(self.shape, default=0) < 1:
@@ -131,6 +135,15 @@ class ScanFormat(VolumeFormat):
         lying = {name: h.orientation for name, h in headers.items() if min(h.shape[:3]) > 1}
         return field.replace(orientation=_one_orientation(lying))
 
+    def meta(self, files: Sequence[Input], name: str, work: Workspace) -> Column:
+        if name != "spacing":
+            raise DataprepError(f"the only `meta` of {files[0].name} is spacing, and not '{name}'")
+        field = Field(np.dtype(np.float64), (3,))
+        return EachFile(files, self._spacing, field, work.reject, META_ROW_BYTES)
+
+    def _spacing(self, file: Input) -> Array:
+        return spacing_in(self._position(file))
+
     def oriented(self, values: Array, found: str | None) -> Array:
         turn = self._turn(found)
         return turned(values, turn) if turn else values
@@ -144,10 +157,11 @@ class ScanFormat(VolumeFormat):
     def _position(self, file: Input) -> Array:
         header = self.header(file)
         turn, affine = self._turn(header.orientation), header.affine
+        spacing = tuple(header.spacing[abs(axis) - 1] for axis in turn or NO_TURN)
         usable = affine is not None and np.isfinite(affine).all() and np.linalg.det(affine)
         if affine is None or not (usable and self.use_position):
-            return Position(turn, None).as_row()
-        return Position(turn, turned_affine(affine, header.shape, turn or NO_TURN)).as_row()
+            return Position(turn, None).as_row(spacing)
+        return Position(turn, turned_affine(affine, header.shape, turn or NO_TURN)).as_row(spacing)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dataprep.formats.each_file import needs_decoder
 from dataprep.formats.input import Input
 from dataprep.formats.libraries import read_as
 from dataprep.formats.volumes.format import Header, ScanFormat, scaled_type
-from dataprep.formats.volumes.orientation import orientation_of
+from dataprep.formats.volumes.orientation import NO_SPACING, orientation_of
 from dataprep.table import BLOCK_BYTES, Array
 from dataprep.table.field import stored_dtype
 
@@ -69,11 +69,14 @@ def _summary(header: Any) -> Header:
     is_placed = len(shape) >= 3 and (header["sform_code"] or header["qform_code"])
     affine = header.get_best_affine() if is_placed else None
     orientation = None if affine is None else orientation_of(affine[:3, :3])
+    unit = _MILLIMETRES.get(int(header["xyzt_units"]) % 8, 1)
+    sizes = [unit * float(size) for size in header.get_zooms()]
     if affine is not None:
-        affine[:3] *= _MILLIMETRES.get(int(header["xyzt_units"]) % 8, 1)
+        affine[:3] *= unit
+        sizes = np.linalg.norm(affine[:3, :3], axis=0).tolist()
     if stored.names:
         shape, axes = (*shape, len(stored)), (*axes, "channel")
-    return Header(dtype, shape, axes, orientation, affine)
+    return Header(dtype, shape, axes, orientation, affine, (*sizes, *NO_SPACING)[:3])
 
 
 def _read_values(stream: IO[bytes], header: Any, summary: Header) -> Array:

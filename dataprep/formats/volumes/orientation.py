@@ -40,6 +40,7 @@ Turn = tuple[int, ...]
 """For each of the first three axes, the one that it was before: from 1, and negative if flipped."""
 
 NO_TURN: Turn = (1, 2, 3)
+NO_SPACING = (np.nan,) * 3
 
 
 def turn_between(found: str, wanted: str) -> Turn:
@@ -69,14 +70,19 @@ class Position(NamedTuple):
     affine: Array | None
     """From a voxel's indices to millimetres towards the right, the front and the top."""
 
-    def as_row(self) -> Array:
+    def as_row(self, spacing: Sequence[float]) -> Array:
+        """With the size of a voxel, which a header may give without a position."""
         affine = np.zeros(16) if self.affine is None else self.affine.ravel()
-        return np.concatenate([self.turn or (0, 0, 0), affine])
+        return np.concatenate([self.turn or (0, 0, 0), spacing, affine])
 
     @classmethod
     def from_row(cls, row: Array) -> "Position":
         turn = tuple(map(int, row[:3])) if row[0] else None
-        return cls(turn, row[3:].reshape(4, 4) if row[-1] else None)
+        return cls(turn, row[6:].reshape(4, 4) if row[-1] else None)
 
 
-POSITION = Field(np.dtype(np.float64), (19,))
+def spacing_in(row: Array) -> Array:
+    return row[3:6]
+
+
+POSITION = Field(np.dtype(np.float64), (22,))

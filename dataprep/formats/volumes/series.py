@@ -83,14 +83,26 @@ def in_order(slices: list[Slice], allow_gaps: bool) -> list[Slice]:
             f"{around(gaps.argmin())} lie at the same position: one is a copy, or the series has "
             f"several times or echoes. {_EACH_FILE}"
         )
-    off_grid = np.abs(np.cumsum(gaps - gaps.mean())).max()
-    if not allow_gaps and off_grid > max(_ROUNDING_MM, _MOST_OFF_GRID * gaps.mean()):
+    if not (allow_gaps or _are_even(gaps)):
         raise DataprepError(
             f"slices seem to be missing, or are unevenly spaced: {around(gaps.argmax())} are "
             f"{gaps.max():.4g} mm apart, but others {gaps.min():.4g} mm. If that is meant, set "
             "the format's `allow_gaps: true`."
         )
     return slices
+
+
+def _are_even(gaps: Array) -> bool:
+    off_grid = np.abs(np.cumsum(gaps - gaps.mean())).max()
+    return bool(off_grid <= max(_ROUNDING_MM, _MOST_OFF_GRID * gaps.mean()))
+
+
+def spacing_of(slices: list[Slice]) -> tuple[float, ...]:
+    """Along depth, height and width. The slices are in order. Uneven ones have no spacing."""
+    gaps = np.diff(np.array([each.depth for each in slices], float))
+    across = float(gaps.mean()) if len(gaps) and gaps.all() and _are_even(gaps) else np.nan
+    in_plane = slices[0].spacing
+    return across, *((np.nan, np.nan) if in_plane is None else in_plane.tolist())
 
 
 def is_one_stack(slices: list[Slice]) -> bool:
