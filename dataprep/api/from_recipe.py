@@ -178,7 +178,8 @@ def read_and_plan(
     loaded = replace(loaded, recipe=with_step_files(loaded.recipe, files))
     with loaded.placing_expressions():
         work = replace(spiller.work, rows_needed=rows_needed(loaded.recipe))
-        inputs = read_sources(loaded.recipe, files, replace(spiller, work=work))
+        text = like.text_columns if like else None
+        inputs = read_sources(loaded.recipe, files, replace(spiller, work=work), text)
         reuse = Reuse(loaded.recipe, inputs, spiller, earlier) if earlier else None
         planned = plan(loaded, inputs, spiller, like, reuse, history)
     return replace(planned, file_names={p: [f.name for f in each] for p, each in files.items()})

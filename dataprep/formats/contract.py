@@ -37,6 +37,8 @@ class Want:
     """Whether its missing values are taken care of, and need no warning."""
     typed: bool = False
     """Whether steps will take it, so that each column of a row should keep its own type."""
+    text: frozenset[str] = frozenset()
+    """The folded names of columns that are text, whatever their cells look like."""
     words: bool = True
     """Whether a word among numbers may be meant, rather than stand for a missing value."""
     labels: bool = False
@@ -45,6 +47,9 @@ class Want:
     """Whether a cell that holds objects can be given as JSON."""
     meta: str | None = None
     """A fact from the file's header, in place of its content."""
+
+    def as_text(self, folded_name: str) -> bool:
+        return self.dtype == "str" or folded_name in self.text
 
     @property
     def about_file(self) -> bool:

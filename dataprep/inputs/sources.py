@@ -20,6 +20,7 @@ from dataprep.inputs.named_files import NamedFiles, find_named_files, read_named
 from dataprep.inputs.plan import ColumnPlan, Formula, InputPlan, ItemPlan, Read
 from dataprep.inputs.read import read_columns
 from dataprep.inputs.split_claims import claims_on
+from dataprep.inputs.text_columns import TextColumns, ask_for_text, text_elsewhere
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import Join, Reading
 from dataprep.recipe.splits import Splits
@@ -35,14 +36,24 @@ if TYPE_CHECKING:
     from dataprep.inputs.lookup import Lookup
 
 
-def read_sources(recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spiller) -> Inputs:
+def read_sources(
+    recipe: Recipe,
+    files: Mapping[str, list[Input]],
+    spiller: Spiller,
+    text: TextColumns | None = None,
+) -> Inputs:
+    """`text` has the columns that are known to be text."""
     if recipe.where is not None and not spiller.work.skips:
         # A bad example may yet be dropped, so it has to wait.
         spiller = replace(spiller, work=replace(spiller.work, reject=Bad, defers=True))
     plan = InputPlan(recipe, files)
+    ask_for_text(plan, text or {})
     leaders = leaders_of(plan)
     of_named = {read: led for read, led in leaders.items() if led[0].input.naming}
     read, examples = _read(plan, leaders, of_named, spiller.work)
+    if disputed := text_elsewhere(read):
+        ask_for_text(plan, disputed)
+        read, examples = _read(plan, leaders, of_named, spiller.work)
     assembly = _Assembly(plan, read, examples, spiller)
     assembly.read_named_files(of_named)
     inputs = {}

@@ -11,6 +11,7 @@ from typing import Any
 
 from dataprep.errors import DataprepError
 from dataprep.formats.dates import DateOptions
+from dataprep.inputs.text_columns import TextColumns, text_in
 from dataprep.pipeline import tasks
 from dataprep.recipe.sources import FormatChoice, Reading, parse_step, spell_step
 from dataprep.steps import AnyStep
@@ -159,6 +160,15 @@ class Like:
     pipeline: Pipeline
     trains: bool | None = None
     """Whether new rows that come in one split are for training. None goes by that split's name."""
+
+    @property
+    def text_columns(self) -> TextColumns:
+        sources = self.pipeline.sources
+        of_expressions = (
+            f for source in sources.values() for f in source.expression_inputs.values()
+        )
+        text: dict[str | None, frozenset[str]] = {None: text_in(of_expressions)}
+        return text | {name: text_in([each.read]) for name, each in sources.items() if each.read}
 
 
 def learnt(declared: Steps, fitted: Steps) -> list[tuple[AnyStep, AnyStep]]:

@@ -18,6 +18,8 @@ NO_VALUE = {"?", "-", "--", "na", "n/a", "nan", "null", "none", "unknown", "miss
 """In lower case, what people type where they have no value."""
 RESERVED = ("<pad>", "<unk>")
 """The first two classes of a vocabulary."""
+_TRUE, _FALSE = (1, "true", "True", "TRUE"), (0, "false", "False", "FALSE")
+_TRUTHS = {"true": _TRUE, "1": _TRUE, "false": _FALSE, "0": _FALSE}
 _MOST_NAMES_TO_COMPARE = 100
 _MOST_NUMBERS_AS_CATEGORIES = 10
 _AMOUNT = re.compile(r"-?([$€£¥₹]) ?-?[\d.,]+|-?[\d.,]+ ?([$€£¥₹%])")
@@ -130,8 +132,16 @@ def name_for(value: Any) -> str:
 
 
 def index_of(names: Sequence[str]) -> dict[Any, int]:
-    """Each name's position, under the name, its composed form and the number that it spells."""
+    """Each name's position, under the name, its composed form and the number that it spells.
+
+    A truth value is found however another format would write it.
+    """
     numbers: dict[Any, int] = {as_number(name): index for index, name in enumerate(names)}
+    numbers = {
+        spelling: index
+        for index, name in enumerate(names)
+        for spelling in _TRUTHS.get(name.lower(), ())
+    } | numbers
     numbers |= {composed(name): index for index, name in enumerate(names)}
     return numbers | {name: index for index, name in enumerate(names)}
 

@@ -18,6 +18,7 @@ from dataprep.table.typed_rows import TypedRows, common_type
 
 def alike(columns: Sequence[Column]) -> list[Column]:
     """The columns with one field, or an error that names the two that disagree."""
+    columns = _without_spare_axes(columns)
     model = columns[0]
     columns = [in_axis_order_of(model, _in_column_order_of(model, column)) for column in columns]
     columns = _with_shared_classes(columns)
@@ -27,11 +28,32 @@ def alike(columns: Sequence[Column]) -> list[Column]:
             if (common := _common(field, column.field)) is None:
                 raise DataprepError(
                     f"{columns[0].where(0)} is {columns[0].field}, but {column.where(0)} is "
-                    f"{column.field}. Give the source a `shape` and `dtype` that fit both."
+                    f"{column.field}. {_advice(field, column.field)}"
                 )
             field = common
     widen = partial(retyped, field) if field.types else partial(cast, dtype=field.dtype)
     return [c if c.field == field else Mapped(c, widen, field) for c in columns]
+
+
+def _advice(first: Field, second: Field) -> str:
+    if first.text != second.text:
+        return "To read both as text, give the source `dtype: str`."
+    return "Give one of them a `reshape` step of its own, or give each a source of its own."
+
+
+def _without_spare_axes(columns: Sequence[Column]) -> Sequence[Column]:
+    """A last axis of 1, such as a grey image's channel, says nothing beside inputs that lack it."""
+    rank = min(len(column.field.shape) for column in columns)
+
+    def trimmed(column: Column) -> Column:
+        field = column.field
+        if field.shape[rank:] != (1,):
+            return column
+        axes = field.axes and field.axes[:-1]
+        field = field.replace(shape=field.shape[:-1], axes=axes, columns=field.columns)
+        return Mapped(column, partial(np.squeeze, axis=-1), field)
+
+    return [*map(trimmed, columns)]
 
 
 def _common(first: Field, second: Field) -> Field | None:
@@ -41,7 +63,10 @@ def _common(first: Field, second: Field) -> Field | None:
     if first.encoding != second.encoding:
         return None
     if first.classes != second.classes:
-        raise DataprepError(f"the inputs have different classes: {first.classes}, {second.classes}")
+        raise DataprepError(
+            f"one input has the classes {listing(first.classes or ['not named'])}, and another "
+            f"{listing(second.classes or ['not named'])}. Give each a source of its own."
+        )
     if first.rate != second.rate:
         raise DataprepError(
             f"the inputs have different sample rates, {first.rate} and {second.rate} Hz. "

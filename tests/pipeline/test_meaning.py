@@ -433,3 +433,28 @@ def test_class_names_after_a_python_step(two_kinds_of_annotation, change, classe
     steps = {"python": lambda example: example | {"labels": change(example["labels"])}}
     (numbers,) = stored({"sources": sources, "steps": steps})["labels"]
     assert [dataprep.load("out.hdf5").classes["labels"][n] for n in numbers] == expected
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl"])
+def test_a_column_of_text_stays_text_in_new_rows(suffix):
+    old = {"zip": ["02134", "10001"], "code": ["X", "1"], "note": ["a", None], "ok": [True, False]}
+    zeros = {"one_hot": {"unknown": "zeros"}}
+    sources = {
+        "postcode": {"select": "zip"},
+        "both": {"select": {"expr": "zip + code"}, "steps": zeros},
+        "filled": {"select": "note", "steps": {"fill_missing": "most_frequent"}},
+        "row": {"select": ["code", "ok"], "steps": zeros},
+    }
+    first = stored({"from": written(old, "csv"), "sources": sources})
+    new = written({"zip": [10001], "code": [1], "note": [None], "ok": [False]}, suffix)
+    dataprep.to_h5({"from": new, "sources": sources}, "new.hdf5", like="out.hdf5")
+    for name, rows in dataprep.load("new.hdf5")[:].items():
+        assert rows.tolist() == first[name][1:].tolist()
+
+
+def test_one_input_shows_that_anothers_column_is_text():
+    Path("a.csv").write_text("zip,n\n02134,1\n")
+    Path("b.csv").write_text("zip;n\n10001;2\n")
+    items = "[a.csv, {from: b.csv, format: {name: csv, delimiter: ;}}]"
+    rows = build(f"sources: {{z: {{from: {items}, select: zip}}}}")
+    assert lists(rows, "z")["all"] == ["02134", "10001"]

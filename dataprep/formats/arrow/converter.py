@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats.arrow.values import Values, nulls
 from dataprep.formats.contract import Want
-from dataprep.formats.select import Chosen
+from dataprep.formats.select import Chosen, fold
 from dataprep.table import TEXT, Array, Field, Reject, cast, objects
 from dataprep.table.blocks import as_array_type, with_bad
 from dataprep.table.typed_rows import TypedRows
@@ -48,7 +48,8 @@ class ArrowConverter:
         self._width, self._reject = shape, reject
         self._as_text = dtype == "str"
         self._declared = None if dtype in (None, "str") else np.dtype(dtype)
-        self._dtypes: dict[int, np.dtype[Any]] = {}
+        self._known_text = {at for at, name in enumerate(columns.names) if fold(name) in want.text}
+        self._dtypes: dict[int, np.dtype[Any]] = dict.fromkeys(self._known_text, TEXT)
         self._depths: dict[int, int] = {}
         self._duration_units: dict[int, str] = {}
         self._least = self._greatest = 0
@@ -68,7 +69,7 @@ class ArrowConverter:
             if (dtype := _dtype(values)) is not None:
                 if self._typed and self._width and pa.types.is_decimal(values.flat.type):
                     dtype = _FLOAT  # Steps have to know it from a column of words.
-                self._widen(at, TEXT if self._as_text else dtype, values)
+                self._widen(at, TEXT if self._as_text or at in self._known_text else dtype, values)
             if valid.any() and (dtype is not None or values.depth):
                 self._stretch(values.shapes[valid])
             if values.flat.null_count:

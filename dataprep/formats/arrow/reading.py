@@ -127,7 +127,9 @@ class TypedFormat(Inferred):
         by_name = {constant.name: constant for constant in constants}
         names = [*table.names, *table.extras, *by_name]
         requests = {
-            key: [(names[at], wants[key].dtype == "str", wants[key].objects) for at in own]
+            key: [
+                (names[at], wants[key].as_text(fold(names[at])), wants[key].objects) for at in own
+            ]
             for key, own in chosen.items()
         }
         distinct = dict.fromkeys(request for own in requests.values() for request in own)

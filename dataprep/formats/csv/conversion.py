@@ -11,7 +11,7 @@ from dataprep.formats.contract import Want
 from dataprep.formats.csv.cells import Cells, Words
 from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.placeholders import SQL_NULL
-from dataprep.formats.select import Chosen
+from dataprep.formats.select import Chosen, fold
 from dataprep.table import TEXT, Array, Field, Workspace, cast
 from dataprep.table.arrow_buffers import either, mask, scalar
 from dataprep.table.blocks import as_array_type, with_bad
@@ -37,6 +37,7 @@ class CellConverter:
         self._declared = None if self._as_typed or dtype is None else np.dtype(dtype)
         # A recipe that declares numbers and skips bad rows has always dropped those with `NA`.
         self._placeholders = placeholders and (self._declared is None or not work.skips)
+        self._known_text = np.array([fold(name) in want.text for name in columns.names], bool)
         self._counts = np.zeros((len(Kind), self._width), np.int64)
         self._examples: dict[tuple[int, int], str] = {}
         """For a kind of cell and a column, the first such cell."""
@@ -89,7 +90,9 @@ class CellConverter:
         return with_bad(block.reshape(-1, *self._shape), bad, self._reject)
 
     def conclude(self) -> None:
-        for column in np.flatnonzero(self._text & (not self._as_typed)).tolist():
+        for column in np.flatnonzero(
+            self._text & ~self._known_text & (not self._as_typed)
+        ).tolist():
             self._explain_text(column)
         if self._field.dtype.kind == "f" or self._field.types:
             self._explain_rounding()
@@ -104,7 +107,7 @@ class CellConverter:
         else:
             among_numbers = seen[[Kind.WHOLE, Kind.FRACTION]].any(axis=0) & self._placeholders
             words = seen[[Kind.CODE, Kind.FOREIGN, Kind.WORD]].any(axis=0)
-            self._text = words | (seen[Kind.PLACEHOLDER] & ~among_numbers)
+            self._text = words | (seen[Kind.PLACEHOLDER] & ~among_numbers) | self._known_text
         whole = not seen[[*self._missing_kinds, Kind.FRACTION, Kind.CODE]].any()
         if self._text.any():
             dtype = TEXT

@@ -16,6 +16,7 @@ from dataprep.steps.step import Setting, Step
 from dataprep.steps.values import distinct
 from dataprep.table import Array, Column, Field, Mapped, Reject
 from dataprep.table.blocks import without_bad
+from dataprep.table.typed_rows import Categorical
 
 Size = tuple[int, int]
 """A height and a width."""
@@ -124,7 +125,8 @@ class Renumber(Step):
         return Mapped(column, apply, self.output(column.field), reject)
 
     def output(self, field: Field) -> Field:
-        dtype = np.promote_types(field.dtype, np.min_scalar_type(len(self.wanted or ())))
+        given = np.dtype(np.int64) if field.text else field.dtype
+        dtype = np.promote_types(given, np.min_scalar_type(len(self.wanted or ())))
         return field.replace(dtype=dtype, classes=tuple(self.wanted) if self.wanted else None)
 
     def apply(self, block: Array, found: Sequence[str] | None = None) -> Array:
@@ -132,6 +134,9 @@ class Renumber(Step):
         if not (self.wanted and block.size):
             return block.astype(dtype, copy=False)
         found = list(found or self.wanted)
+        if block.dtype.kind == "T":  # A served label may come by its name.
+            names = Categorical.of(block)
+            block, found = names.codes, names.texts.tolist()
         if not 0 <= block.min() <= block.max() < len(found):
             label = block.min() if block.min() < 0 else block.max()
             raise DataprepError(
