@@ -237,7 +237,8 @@ def _from_recipe(
     located, known = locate(loaded, settings), pipeline_of(old)
     spiller = Spiller(workspace(loaded, destination), Workers(cores()))
     trains = len(old.splits) == 1 or split == training_among(old.splits)
-    plan = read_and_plan(loaded, located, settings, spiller, Like(known, trains))
+    like = Like(known, trains, None if allow_differences else split)
+    plan = read_and_plan(loaded, located, settings, spiller, like)
     if loaded.path and not allow_differences:  # NAME=PATH gives final values.
         require_same_steps(plan.pipeline, known)
     if len(plan.splits) > 1 and split not in plan.splits:

@@ -15,13 +15,13 @@ from dataprep.table.rows import as_array
 
 
 def computed(expression: Expression, table: Table, rows: int, reject: Reject) -> Column:
-    """The expression's value in each row of `table`, which has a seekable column for each name.
+    """The expression's value in each row of `table`, which has its `inputs`, all seekable.
 
     As in a table that is read, whole numbers become floats if any is missing, to be NaN there.
     """
     trial = _Evaluator(expression, table)
     dtype = trial.dtype
-    inputs = (table[name].field for name in expression.names)
+    inputs = (table[name].field for name in expression.inputs)
     could_miss = any(field.dtype.kind not in "biu" or field.shape for field in inputs)
     if dtype.kind in "biu" and could_miss:
         missing = _mapped(trial.is_missing, trial, table, rows, np.dtype(bool), Bad)
@@ -38,11 +38,11 @@ def verdicts(expression: Expression, table: Table, rows: int, reject: Reject) ->
 
 
 class _Evaluator:
-    """Its functions take a block for each of the expression's names."""
+    """Its functions take a block for each of the expression's `inputs`."""
 
     def __init__(self, expression: Expression, table: Table, as_condition: bool = False) -> None:
         self.expression, self._as_condition = expression, as_condition
-        self._fields = {name: table[name].field.replace(types=None) for name in expression.names}
+        self._fields = {name: table[name].field.replace(types=None) for name in expression.inputs}
         # No rows are enough to show the result's type, and any mistake in the types.
         result, _ = self._evaluate([stack([], field) for field in self._fields.values()] or [()])
         if result.rank:
@@ -78,7 +78,7 @@ def _mapped(
     dtype: np.dtype[Any],
     reject: Reject,
 ) -> Column:
-    inputs = [as_array(table[name], reject) for name in evaluator.expression.names]
+    inputs = [as_array(table[name], reject) for name in evaluator.expression.inputs]
     counter = InMemory(np.broadcast_to(False, rows))  # For an expression that names no column.
     field = Field(dtype, columns=(evaluator.expression.text,))
     return Mapped(inputs or [counter], function, field, reject, takes_ragged=True)

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from dataprep.expressions.functions import FUNCTIONS, negative
+from dataprep.expressions.functions import ACROSS_ROWS, FUNCTIONS, negative
 from dataprep.expressions.operators import among, arithmetic, choose, compare, contains
-from dataprep.expressions.syntax import Expression
+from dataprep.expressions.syntax import Expression, key_of
 from dataprep.expressions.values import Faults, Unsuitable, Value, numbers, truths, value_of
 from dataprep.table import TEXT, Array, Field, stack
 
@@ -40,7 +40,7 @@ def check_constants(expression: Expression) -> None:
         is_operation = isinstance(node, ast.BinOp | ast.Compare | ast.Call | ast.UnaryOp)
         if is_operation and isinstance(node, ast.expr):
             part = replace(expression, tree=node)
-            if not part.names:
+            if not part.inputs:
                 evaluate(part, {}, {}, nothing)
 
 
@@ -59,6 +59,9 @@ class _Evaluation:
             found = self._compute(node, needed)
         except Unsuitable as error:
             self._expression.refuse(node, str(error))
+        if self._expression.of_release_2 and not found.rank:
+            lacking = found.missing if found.incomplete is None else found.incomplete
+            found = replace(found, missing=lacking, only_entry=True)
         return replace(found, missing=found.missing | ~needed)
 
     def condition(self, node: ast.expr, needed: Array) -> Value:
@@ -77,6 +80,8 @@ class _Evaluation:
         match node:
             case ast.Name(name):
                 return value_of(self._blocks[name], len(self._fields[name].shape))
+            case ast.Call(ast.Name(name)) if name in ACROSS_ROWS:
+                return value_of(self._blocks[key_of(node)])
             case ast.Constant(constant):
                 one = np.array(constant, TEXT if isinstance(constant, str) else None)
                 return Value(np.broadcast_to(one, len(needed)), ~needed, constant)
@@ -141,7 +146,7 @@ class _Evaluation:
                 return replace(array, only_entry=False)
             raise Unsuitable(
                 f"only an array has entries, but this is {array.kind}. An index does not reach "
-                "other rows."
+                "other rows; lag(x, 1) does."
             )
         if array.data.dtype != object:
             if not -array.data.shape[1] <= index < array.data.shape[1]:
@@ -149,7 +154,7 @@ class _Evaluation:
             found = value_of(array.data[:, index], array.rank - 1)
             return replace(found, missing=found.missing | array.missing)
         absent = np.array([not -len(each) <= index < len(each) for each in array.data], bool)
-        name = replace(self._expression, tree=node).names[0]
+        name = replace(self._expression, tree=node).inputs[0]
         field = Field(self._fields[name].dtype, (None,) * (array.rank - 1))
         filler = np.zeros(field.fixed_shape, field.dtype)
         entries = [

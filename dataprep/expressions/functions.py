@@ -10,6 +10,7 @@ import numpy as np
 
 from dataprep.expressions import dates
 from dataprep.expressions.operators import arithmetic, by_arrow, checked, choose, compare
+from dataprep.expressions.timeline import PAST_FIGURES
 from dataprep.expressions.values import (
     FLOAT,
     WHOLE,
@@ -253,3 +254,12 @@ FUNCTIONS = {
     "sum": Function(partial(_figure, np.sum)),
     "mean": Function(partial(_figure, np.mean)),
 }
+
+
+ACROSS_ROWS = {
+    **dict.fromkeys(["lag", "lead", *PAST_FIGURES], "x, n"),
+    "position": "",
+    "remaining": "",
+    "count": "x",
+}
+"""The arguments of the functions that look at other rows. across_rows.py computes those."""

@@ -6,13 +6,15 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import NoReturn
+from functools import cached_property
+from typing import NamedTuple, NoReturn
 
 from dataprep.errors import NeverSkippedError, choices
-from dataprep.expressions.functions import FUNCTIONS
+from dataprep.expressions.functions import ACROSS_ROWS, FUNCTIONS
 
 _MOST_CHARACTERS = 100_000
 _MOST_DEPTH = 100
+_MOST_STEPS = 10**9
 _TRUTHS = {"true": True, "false": False, "TRUE": True, "FALSE": False}
 _NOTHINGS = ("null", "NULL", "nan", "NaN")
 _RESERVED = {*keyword.kwlist} - {
@@ -40,10 +42,35 @@ class ExpressionError(NeverSkippedError):
         self.text = text
 
 
+class Call(NamedTuple):
+    """A call of a function that looks at other rows."""
+
+    function: str
+    argument: "Expression | None"
+    steps: int
+    """How far it looks. 0 if it does not go by steps."""
+    node: ast.expr
+
+    @property
+    def key(self) -> str:
+        return key_of(self.node)
+
+    @property
+    def shift(self) -> int:
+        return self.steps if self.function == "lead" else -self.steps
+
+
+def key_of(node: ast.expr) -> str:
+    """What a table calls the column of a name, or of a `Call`'s results."""
+    return node.id if isinstance(node, ast.Name) else ast.dump(node)
+
+
 @dataclass(frozen=True)
 class Expression:
     text: str
     tree: ast.expr
+    of_release_2: bool = False
+    """Then `+` is missing if any part of its text is, and one value counts as an array of one."""
 
     @classmethod
     def parse(cls, typed: str) -> "Expression":
@@ -64,6 +91,30 @@ class Expression:
     def names(self) -> list[str]:
         """The sources or columns that it reads, in the order written."""
         return list(dict.fromkeys(node.id for node in _names(self.tree)))
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The columns that a row's value is computed from: names, and the keys of its `calls`."""
+        return list(dict.fromkeys(map(key_of, _inputs(self.tree))))
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        """Its calls that look at other rows, but not those within their arguments."""
+        calls = []
+        for node in _inputs(self.tree):
+            match node:
+                case ast.Call(ast.Name(name), [value, ast.Constant(int(steps))]):
+                    calls.append(Call(name, replace(self, tree=value), steps, node))
+                case ast.Call(ast.Name(name), [value]):
+                    calls.append(Call(name, replace(self, tree=value), 0, node))
+                case ast.Call(ast.Name(name)):
+                    calls.append(Call(name, None, 0, node))
+        return list({call.key: call for call in calls}.values())
+
+    @property
+    def all_calls(self) -> list[Call]:
+        inner = (call.argument.all_calls for call in self.calls if call.argument)
+        return [*self.calls, *(call for calls in inner for call in calls)]
 
     def conditions(self) -> list["Expression"]:
         """The parts that `and` joins at the top, all of which a kept row has to meet."""
@@ -124,6 +175,24 @@ def _names(tree: ast.expr) -> Iterator[ast.Name]:
     return iter(sorted(found, key=lambda node: node.col_offset))
 
 
+def _inputs(tree: ast.expr) -> list[ast.expr]:
+    """In the order written."""
+
+    def within(node: ast.AST) -> Iterator[ast.expr]:
+        match node:
+            case ast.Name():
+                yield node
+            case ast.Call(ast.Name(name)) if name in ACROSS_ROWS:
+                yield node
+            case _:
+                for child in (
+                    node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
+                ):
+                    yield from within(child)
+
+    return sorted(within(tree), key=lambda node: node.col_offset)
+
+
 class _Checker:
     """Admits only what `evaluation` knows, and turns `col("x")` and `-1` into plainer nodes."""
 
@@ -177,6 +246,9 @@ class _Checker:
                 return ast.Name(name)
             case ast.Call(ast.Name("col")):
                 self._refuse(node, 'col takes one name in quotes, as in col("unit price")')
+            case ast.Call(ast.Name(name) as function, arguments, []) if name in ACROSS_ROWS:
+                self._check_call_across_rows(node, name, arguments)
+                return ast.Call(function, [*map(check, arguments)], [])
             case ast.Call(ast.Name(name) as function, arguments, []):
                 self._check_call(node, function, len(arguments))
                 return ast.Call(function, [*map(check, arguments)], [])
@@ -201,6 +273,16 @@ class _Checker:
 
     def _check_call(self, call: ast.expr, name: ast.Name, count: int) -> None:
         if (function := FUNCTIONS.get(name.id)) is None:
-            self._refuse(name, f"there is no function '{name.id}'. {choices(name.id, FUNCTIONS)}")
+            advice = choices(name.id, [*FUNCTIONS, *ACROSS_ROWS])
+            self._refuse(name, f"there is no function '{name.id}'. {advice}")
         if not function.takes(count):
             self._refuse(call, f"write it as {name.id}({function.usage})")
+
+    def _check_call_across_rows(self, call: ast.expr, name: str, arguments: list[ast.expr]) -> None:
+        if len(arguments) != len(ACROSS_ROWS[name].split()):
+            self._refuse(call, f"write it as {name}({ACROSS_ROWS[name]})")
+        least = 2 if name == "past_std" else 1
+        for node in arguments[1:]:
+            steps = node.value if isinstance(node, ast.Constant) else None
+            if type(steps) is not int or not least <= steps <= _MOST_STEPS:
+                self._refuse(node, f"the steps are a whole number from {least} to {_MOST_STEPS:,}")

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from dataprep.formats import EachFile, Input
 from dataprep.formats.decoded import Decoded
 from dataprep.recipe.sources import FormatChoice, Reading
 from dataprep.table import Array, Column, Field, Table
 from dataprep.table.blocks import rows_of
+
+if TYPE_CHECKING:
+    from dataprep.inputs.timeline import Timed
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,8 @@ class InputTable:
     """Each source before its own steps."""
     named: Table = field(default_factory=dict)
     """The sources and columns that `where`, `sort` and the splits name. A source is here as it was
-    before its `dtype`, which a row that is dropped need not fit."""
+    before its `dtype`, which a row that is dropped need not fit. The results of their calls that
+    look at other rows are here too."""
     split_key: Column | None = None
     """The values of the splits' `key`."""
     claims: Table = field(default_factory=dict)
@@ -80,6 +85,10 @@ class InputTable:
     """By source."""
     file_names: Table = field(default_factory=dict)
     """The columns by which rows name their files."""
+    formats: Mapping[str, FormatChoice | None] = field(default_factory=dict)
+    """The format that read each of `named`."""
+    timed: "Timed | None" = None
+    """The rows in the order of `series`, if a function such as `lag` went by it."""
 
     @property
     def rows(self) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cache, partial
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from dataprep import formats
@@ -32,8 +33,11 @@ from dataprep.table.rows import row_of
 from dataprep.table.spiller import Spiller
 
 if TYPE_CHECKING:
+    from dataprep.expressions.across_rows import AcrossRows
+    from dataprep.expressions.timeline import Timeline
     from dataprep.inputs.join import JoinOnNames
     from dataprep.inputs.lookup import Lookup
+    from dataprep.inputs.timeline import Timed
 
 
 def read_sources(
@@ -63,11 +67,18 @@ def read_sources(
             {name: assembly.column(each) for name, each in planned.named.items()},
             readings={name: assembly.reading(each) for name, each in planned.sources.items()},
             file_names={name: assembly.column(each) for name, each in planned.file_names.items()},
+            formats={name: each.items[0].first_read.choice for name, each in planned.named.items()},
         )
+        table = assembly.with_calls_of_conditions(table, part)
         if recipe.splits is not None and part == recipe.divided:
             listed_by = assembly.column(planned.listed_by) if planned.listed_by else None
             table = _with_splits(table, recipe.splits, listed_by, files, spiller)
         inputs[part] = table
+    timelines = {part: (t.timed.timeline, t.named) for part, t in inputs.items() if t.timed}
+    if recipe.series is not None and len(timelines) > 1:
+        from dataprep.inputs.timeline import require_separate_series
+
+        require_separate_series(recipe.series, timelines)
     return inputs
 
 
@@ -117,6 +128,8 @@ class _Assembly:
         self._lookups: dict[object, Lookup] = {}
         self._name_joins: dict[object, JoinOnNames] = {}
         self._named_files: dict[Read, NamedFiles] = {}
+        self._timed: dict[str, Timed] = {}
+        self._seekable = cache(lambda each: spiller.seekable(self._read[each]))
 
     def read_named_files(self, followers: Leaders) -> None:
         """Read the files that rows name, and those that follow them."""
@@ -163,6 +176,56 @@ class _Assembly:
             named.places if named else None,
         )
 
+    def with_calls_of_conditions(self, table: InputTable, part: str) -> InputTable:
+        """With what `where` and the splits need of other rows, and the timeline if one was used."""
+        recipe, named = self._plan.recipe, dict(table.named)
+        for text in recipe.conditions:
+            if text == recipe.where or part == recipe.divided:
+                from dataprep.expressions import Expression
+
+                across_rows = self._across_rows(part, next(iter(table.sources.values())))
+                named |= across_rows.results(Expression.parse(text), table.named)
+        return replace(table, named=named, timed=self._timed.get(part))
+
+    def _across_rows(self, part: str, places: Column) -> "AcrossRows":
+        from dataprep.expressions import Expression
+        from dataprep.expressions.across_rows import AcrossRows
+        from dataprep.inputs.timeline import timeline_of
+
+        def timeline() -> "Timeline":
+            if part not in self._timed:
+                recipe, named = self._plan.recipe, self._plan.tables[part].named
+                assert recipe.series is not None
+                keys = {name: self.column(named[name]) for name in recipe.series.keys}
+                parsed = map(Expression.parse, [*recipe.selected_expressions, *recipe.conditions])
+                counts_steps = any(call.steps for each in parsed for call in each.all_calls)
+                with about("series"):
+                    timed = timeline_of(
+                        recipe.series, keys, places.rows, self._spiller, counts_steps
+                    )
+                self._timed[part] = timed
+            return self._timed[part].timeline
+
+        return AcrossRows(places, timeline, self._spiller)
+
+    def _calls_by_item(self, plan: ColumnPlan) -> list[Table]:
+        """The results of the calls that look at other rows. A series runs through all the items."""
+        results: list[dict[str, Column]] = [{} for _ in plan.items]
+        by_item = ([p for p in item.pieces if isinstance(p, Formula)] for item in plan.items)
+        for formulas in (each for each in zip(*by_item, strict=False) if each[0].expression.calls):
+            counters = [self._read[formula.counter] for formula in formulas]
+            table = {
+                name: concatenate_columns([self._seekable(each.columns[name]) for each in formulas])
+                for name in formulas[0].columns
+            }
+            part = formulas[0].counter.input.part
+            across_rows = self._across_rows(part, concatenate_columns(counters))
+            spans = [*pairwise(accumulate((each.rows for each in counters), initial=0))]
+            for key, column in across_rows.results(formulas[0].expression, table).items():
+                for of_item, span in zip(results, spans, strict=True):
+                    of_item[key] = column.pick(range(*span))
+        return [*results]
+
     def _shadowed(self, joined: Read, field: Field) -> tuple[str, ...]:
         """The columns of a joined table whose names another table has too."""
         reads = (r for r in self._plan.reads if r.input.part == joined.input.part)
@@ -180,9 +243,9 @@ class _Assembly:
         named, work = self._named_files.get(plan.items[0].first_read), self._spiller.work
         work = replace(work, reject=Bad) if plan.join and not named else work
         columns = []
-        for item in plan.items:
+        for item, calls in zip(plan.items, self._calls_by_item(plan), strict=True):
             with about(item.first_read.files[0].name) if len(plan.items) > 1 else nullcontext():
-                column = self._selected(item, work)
+                column = self._selected(item, calls, work)
                 reading = item.reading.model_copy(update={"format": item.first_read.choice})
                 self._items[plan].append(ItemRead(column, reading))
                 for step in item.reading.steps:
@@ -198,7 +261,7 @@ class _Assembly:
             return column
         return Rejecting(self._joined(plan, plan.join, column), self._spiller.work.reject)
 
-    def _selected(self, item: ItemPlan, work: Workspace) -> Column:
+    def _selected(self, item: ItemPlan, calls: Table, work: Workspace) -> Column:
         seekable = self._spiller.seekable
 
         def column_of(piece: Read | Formula) -> Column:
@@ -206,7 +269,7 @@ class _Assembly:
                 return self._read[piece]
             from dataprep.expressions import computed
 
-            columns = {name: seekable(self._read[read]) for name, read in piece.columns.items()}
+            columns = {**calls, **{n: self._seekable(read) for n, read in piece.columns.items()}}
             return computed(piece.expression, columns, self._read[piece.counter].rows, work.reject)
 
         if not (isinstance(item.reading.select, list) and item.reading.expressions):

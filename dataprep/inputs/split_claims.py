@@ -57,7 +57,7 @@ def claims_on(
         from dataprep.expressions import Expression, verdicts
 
         expression = Expression.parse(text)
-        columns = {name: spiller.seekable(table.named[name]) for name in expression.names}
+        columns = {name: spiller.seekable(table.named[name]) for name in expression.inputs}
         claims[split] = verdicts(expression, columns, table.rows, Bad)
         negated = ast.copy_location(ast.UnaryOp(ast.Not(), expression.tree), expression.tree)
         denials.append(verdicts(replace(expression, tree=negated), columns, table.rows, Bad))

@@ -57,6 +57,9 @@ def _could_be(new: Field, read: Field) -> bool:
 def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[str]:
     if not old.from_recipe:
         return
+    if new.series and old.series and new.series != old.series:
+        spelt = (each.model_dump(exclude_defaults=True) for each in (new.series, old.series))
+        yield "the recipe has `series: {}`, but the dataset `{}`".format(*spelt).replace("'", "")
     for name, source in new.sources.items():
         if (known := old.sources.get(name)) is None or not (source.written or new.steps):
             continue

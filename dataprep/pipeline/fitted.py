@@ -13,6 +13,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats.dates import DateOptions
 from dataprep.inputs.text_columns import TextColumns, text_in
 from dataprep.pipeline import tasks
+from dataprep.recipe.series import Series
 from dataprep.recipe.sources import FormatChoice, Reading, parse_step, spell_step
 from dataprep.steps import AnyStep
 from dataprep.steps.file_step import FileStep
@@ -59,6 +60,8 @@ class FittedSource:
     follows: str | None = None
     ignore: int | None = None
     """These two are as in the recipe."""
+    of_release_2: bool = False
+    """Whether its expressions were computed by the rules of release 2."""
 
     @property
     def first_steps(self) -> Steps:
@@ -118,6 +121,8 @@ class Pipeline:
     """The recipe's own steps, as it gave them."""
     late_steps: int = 0
     """How many of them waited for the splits, and so ran after the sources' last steps."""
+    series: Series | None = None
+    """What functions such as `lag` went by, if any did. `sources` has each of its keys."""
 
     @cached_property
     def tasks(self) -> list[tasks.Task]:
@@ -136,6 +141,8 @@ class Pipeline:
             "code": self.code,
         }
         stored |= {"declared": _spell(self.declared), "late_steps": self.late_steps}
+        if self.series is not None:
+            stored["series"] = self.series.model_dump()
         return json.dumps(stored).encode()
 
     def attachments(self) -> dict[str, bytes]:
@@ -150,7 +157,8 @@ class Pipeline:
         sources = {n: FittedSource.from_json(each, files) for n, each in stored["sources"].items()}
         steps, declared = stored["steps"], stored.get("declared", stored["steps"])
         own = _parse(steps, files), stored["code"], True, _parse(declared, files)
-        return cls(sources, *own, stored.get("late_steps", 0))
+        series = stored.get("series") and Series.model_validate(stored["series"])
+        return cls(sources, *own, stored.get("late_steps", 0), series)
 
 
 @dataclass(frozen=True)
@@ -160,6 +168,8 @@ class Like:
     pipeline: Pipeline
     trains: bool | None = None
     """Whether new rows that come in one split are for training. None goes by that split's name."""
+    continued: str | None = None
+    """For `append`, the split that grows, if its series have to go on as a build's would."""
 
     @property
     def text_columns(self) -> TextColumns:

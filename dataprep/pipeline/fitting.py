@@ -15,7 +15,6 @@ from dataprep.pipeline.divide import divide, training_split
 from dataprep.pipeline.fitted import FittedSource, Like, learnt, with_figures_of
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.run import Columns, Run
-from dataprep.pipeline.series import SeriesRows
 from dataprep.pipeline.tasks import RECIPE, Task
 from dataprep.recipe import Recipe
 from dataprep.recipe.model import WHOLE
@@ -294,6 +293,8 @@ class Fitting(Run):
         return [name for name in dict.fromkeys(named) if isinstance(name, str)]
 
     def _neighbours(self, part: Part, step: TableStep, sources: Mapping[str, TableStep]) -> Array:
+        from dataprep.pipeline.series import SeriesRows
+
         columns: Columns = {**part.table, **part.groups}
         groups = {g: columns[g] for g in self._groups([step, *sources.values()]) if g in columns}
         return SeriesRows(self._recipe, part, groups, sources, self.spiller).neighbours()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError, about, listing
 from dataprep.expressions import Expression, computed
+from dataprep.expressions.across_rows import AcrossRows
 from dataprep.formats import Format
 from dataprep.inputs.values import column_of
 from dataprep.pipeline.fitted import FittedSource
@@ -24,17 +26,25 @@ class CellReader:
     def __init__(self, source: FittedSource) -> None:
         self._source, self._read = source, source.read
         self._format = source.format.make() if source.format else Format()
-        self._expressions = {text: Expression.parse(text) for text in source.expressions}
+        self._expressions = {
+            text: replace(Expression.parse(text), of_release_2=source.of_release_2)
+            for text in source.expressions
+        }
+        self.calls = [call for each in self._expressions.values() for call in each.all_calls]
+        """Those that look at other rows."""
 
-    def from_columns(self, columns: Mapping[str, Any]) -> Column:
+    def from_columns(self, columns: Mapping[str, Any], across: AcrossRows | None = None) -> Column:
         """From a table's columns by name, among them those that its expressions read."""
         source, read = self._source, self._read
-        if len(lengths := {len(values) for values in columns.values()}) > 1:
+        lengths = {len(values) for values in columns.values()}
+        if len(lengths := lengths | ({across.places.rows} if across else set())) > 1:
             raise DataprepError(f"its columns differ in length: {listing(sorted(lengths))}")
         inputs = {
             name: self._single(columns[name], field, name)
             for name, field in source.expression_inputs.items()
         }
+        for expression in self._expressions.values():
+            inputs |= across.results(expression, inputs) if across else {}
         values = [
             self._computed(name, inputs, min(lengths))
             if name in self._expressions

@@ -2,20 +2,25 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from dataprep import formats
 from dataprep.errors import DataprepError, about, choices, listing
+from dataprep.expressions.across_rows import AcrossRows
 from dataprep.formats import Input, Want
 from dataprep.formats.input import Folder
 from dataprep.formats.select import fold
+from dataprep.inputs.pairing import require_equal_rows
+from dataprep.inputs.timeline import timeline_of
 from dataprep.patterns import glob
 from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.pipeline.new_cells import CellReader
 from dataprep.recipe.sources import Derived, Reading
-from dataprep.table import Column, Field, Workspace
+from dataprep.table import Column, Field, InMemory, Table, Workspace, fail
+from dataprep.table.spiller import Spiller
 
 
 class BatchReader:
@@ -24,7 +29,12 @@ class BatchReader:
     def __init__(self, pipeline: Pipeline) -> None:
         self._sources = pipeline.sources
         self._cells = {name: CellReader(source) for name, source in self._sources.items()}
-        self._keys = {name: _keys_of(name, source) for name, source in self._sources.items()}
+        self._series = pipeline.series
+        # A source with a function such as `lag` comes after the keys of its series.
+        names = sorted(self._sources, key=lambda name: bool(self._cells[name].calls))
+        self._keys = {name: _keys_of(name, self._sources[name]) for name in names}
+        looked_at = (call.argument for cells in self._cells.values() for call in cells.calls)
+        self._looked_at = {name for each in looked_at if each for name in each.names}
         self._folded = {key: fold(key) for keys in self._keys.values() for key in keys.values()}
 
     def read(self, batch: Any, workspace: Callable[[], Workspace]) -> dict[str, Column]:
@@ -36,16 +46,18 @@ class BatchReader:
             for key, folded in self._folded.items()
             if key in given or folded in by_fold
         }
-        table, used = {}, set()
+        table, used = dict[str, Column](), set()
+        across_rows = cache(lambda: self._across_rows(table, given, workspace))
         for name, keys in self._keys.items():
             with about(f"source '{name}'"):
                 # A name that is a column means the column, since it is raw rows that are served.
                 if name in given and (name not in found.values() or not keys):
                     table[name] = self._as_read(name, given[name], workspace)
                     used.add(name)
-                elif keys and all(key in found for key in keys.values()):
+                elif self._is_given(name, found, table):
                     columns = {column: given[found[key]] for column, key in keys.items()}
-                    table[name] = self._cells[name].from_columns(columns)
+                    across = across_rows() if self._cells[name].calls else None
+                    table[name] = self._cells[name].from_columns(columns, across)
                     used.update(found[key] for key in keys.values())
         for name, keys in self._keys.items():
             begun = name not in table and any(found.get(k) in given.keys() - used for k in keys)
@@ -56,7 +68,41 @@ class BatchReader:
             first = next(iter(given), "")
             advice = choices(first, [*self._sources, *self._folded])
             raise DataprepError(f"'{first}' is no source or column of the dataset. {advice}")
-        return table
+        return {name: c for name, c in table.items() if not self._is_still_to_come(name, c)}
+
+    def _is_given(self, name: str, found: Mapping[str, str], table: Table) -> bool:
+        if keys := self._keys[name].values():
+            return all(key in found for key in keys)
+        series = self._series if self._cells[name].calls else None  # As for `position()` alone.
+        return series is not None and all(key in table for key in series.keys)
+
+    def _across_rows(
+        self, table: Table, given: Mapping[str, Any], workspace: Callable[[], Workspace]
+    ) -> AcrossRows:
+        """The batch's rows as series."""
+        assert self._series is not None
+        if lacking := [key for key in self._series.keys if key not in table]:
+            columns = (key for name in lacking for key in self._keys[name].values() or [name])
+            raise DataprepError(f"it goes along a series, so it also needs {listing(columns)}")
+        keys = {name: table[name] for name in self._series.keys}
+        require_equal_rows({name: len(values) for name, values in given.items()})
+        rows, spiller = len(next(iter(given.values()))), Spiller(workspace())
+        counts_steps = any(call.steps for cells in self._cells.values() for call in cells.calls)
+        timed = timeline_of(
+            self._series, keys, rows, spiller, counts_steps, lambda _, why: fail(why)
+        )
+        return AcrossRows(InMemory(np.zeros(rows, bool)), lambda: timed.timeline, spiller)
+
+    def _is_still_to_come(self, name: str, column: Column) -> bool:
+        """Whether it is a target that the batch has for the sake of its lags, but that lacks the
+        value to be forecast, which its stored type has no way to show."""
+        source = self._sources[name]
+        if not (source.columns and self._looked_at.issuperset(source.columns)):
+            return False
+        if source.stored.dtype.kind not in "biu" or any(s.handles_missing for s in source.steps):
+            return False
+        values = np.asarray(column.take(range(column.rows)))
+        return bool((values == "" if column.field.text else values != values).any())
 
     def _as_read(self, name: str, values: Any, workspace: Callable[[], Workspace]) -> Column:
         reading, read = self._sources[name].file_reading, self._sources[name].read

@@ -19,6 +19,7 @@ from dataprep.pipeline.splitting import dedupe_and_split
 from dataprep.pipeline.tasks import RECIPE
 from dataprep.recipe import Loaded, Recipe
 from dataprep.recipe.geometry import kind_of, with_geometry
+from dataprep.recipe.series import Series
 from dataprep.splits import segments as arrange
 from dataprep.splits.segments import Segment, training_among
 from dataprep.steps import AnyStep
@@ -76,6 +77,12 @@ def plan(
     if recipe.on_error == "skip" and classified:
         fitting.find_bad_examples(name for name in fitting.sources if name in classified)
     deduplication = dedupe_and_split(recipe, fitting, spiller, history)
+    if any(table.timed for table in inputs.values()):
+        from dataprep.pipeline.series_leaks import leave_out_rows_that_see_held_out, require_history
+
+        leave_out_rows_that_see_held_out(recipe, fitting)
+        if like is not None and like.continued is not None:
+            require_history(recipe, fitting, like.continued)
     _warn_of_skipped(fitting.skipped)
     fitting.allow_any_order(_read_out_of_order(recipe, fitting.segments))
     if reuse:
@@ -177,4 +184,21 @@ def _freeze(
             ignore=fit.spec.ignore,
         )
     own, code = fitting.of_recipe, {function.label: function.hash() for function in loaded.code}
-    return Pipeline(sources, tuple(own.done), code, True, tuple(own.declared), late_steps)
+    series, keys = _series(recipe, inputs)
+    sources |= {name: key for name, key in keys.items() if name not in sources}
+    return Pipeline(sources, tuple(own.done), code, True, tuple(own.declared), late_steps, series)
+
+
+def _series(recipe: Recipe, inputs: Inputs) -> tuple[Series | None, dict[str, FittedSource]]:
+    """What the series functions went by, and its columns as sources, for `preprocessor` to read."""
+    part = training_among(inputs) or recipe.divided or next(iter(inputs))
+    if (timed := inputs[part].timed) is None:
+        return None, {}
+    keys = {}
+    for name in (name for name in timed.series.keys if name not in recipe.sources):
+        read, format = inputs[part].named[name].field, inputs[part].formats[name]
+        dates = recipe.top_reading(part).dates
+        keys[name] = FittedSource(
+            read, read=read, columns=(name,), format=format, dates=dates, written=False
+        )
+    return timed.series, keys

@@ -5,38 +5,25 @@ Where the recipe leaves that open and the data could mean two things, it stops.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from dataprep.errors import DataprepError, about, listing
+from dataprep.expressions import Expression
+from dataprep.inputs.timeline import Clock, add_to_series
 from dataprep.pipeline.part import Part
 from dataprep.progress import note
 from dataprep.recipe import Recipe
-from dataprep.recipe.series import ROW, UNITS, Interval, Series
+from dataprep.recipe.series import ROW, Interval, Series
 from dataprep.steps import TableStep
 from dataprep.steps.sort import as_seconds, holds_dates
 from dataprep.table import Array, Column
 from dataprep.table.blocks import indices
 from dataprep.table.equality import codes, combined, first_equal
-from dataprep.table.keys import key_at, key_blocks, why_absent
+from dataprep.table.keys import key_blocks, why_absent
 from dataprep.table.spiller import Spiller
 
 _AS_THEY_LIE = "`series: {every: row}`"
-
-
-class _Clock(NamedTuple):
-    name: str
-    column: Column
-    of_dates: bool
-    steps: Array
-    """From each row to the next, in seconds if it holds dates."""
-
-    def describe(self, pairs: Array) -> str:
-        """The first of these pairs of rows."""
-        row = int(pairs.argmax())
-        before, after = (key_at(self.column, each) for each in (row, row + 1))
-        return f"'{self.name}' goes from {before} to {after} at {self.column.where(row + 1)}"
 
 
 @dataclass(frozen=True)
@@ -89,33 +76,23 @@ class SeriesRows:
             raise DataprepError(
                 f"`every: {interval}` needs the time of each row. Give `series` an `order`."
             )
-        if clock.of_dates != bool(interval.unit):
-            raise DataprepError(
-                f"'{clock.name}' holds dates, so `every` needs a unit, as in 1h or 1d."
-                if clock.of_dates
-                else f"'{clock.name}' holds numbers, so `every` is a number with no unit. If they "
-                "are dates, list the column in the format's `dates`."
-            )
+        clock.require_unit(interval)
         self._require_rising(clock, pairs)
-        if (early := pairs & (clock.steps < interval.length - interval.slack)).any():
-            raise DataprepError(
-                f"{clock.describe(early)}, which is less than `every: {interval}`. "
-                "If the rows are of several series, give `series` a `by`. Otherwise make `every` "
-                "shorter, or `row`."
-            )
+        clock.require_a_step_apart(pairs, interval)
         return np.asarray(same_series & ~(clock.steps > interval.length + interval.slack))
 
     def _require_plain_series(self, follows: Array, series: Series) -> None:
         pairs = self._moving_on(follows)
         if (clock := self._clock(pairs, series)) is not None:
             self._require_rising(clock, pairs)
-            self._require_even(clock, pairs)
+            clock.require_one_row_a_time(pairs, self._setting)
+            clock.even_interval(pairs, self._setting)
         elif not self.groups and not series.by:
             self._require_one_file(follows)
         if self.groups and self.recipe.series is None:
             self._check_returning_groups()
 
-    def _clock(self, pairs: Array, series: Series) -> _Clock | None:
+    def _clock(self, pairs: Array, series: Series) -> Clock | None:
         """The series' `order`; the last key of `sort`, if it holds dates; or else the first column
         of dates, if those only rise or only fall from row to row."""
         if series.order is not None:
@@ -139,7 +116,7 @@ class SeriesRows:
                 if all(rows.equals(column.file_rows()[0]) for rows in source_rows):
                     yield name, self.spiller.seekable(column).pick(self.part.origins)
 
-    def _read_clock(self, name: str, column: Column, required: bool) -> _Clock:
+    def _read_clock(self, name: str, column: Column, required: bool) -> Clock:
         numbers = as_seconds(column, name) if column.field.text else column
         # Whole numbers stay whole, since floats cannot tell nanoseconds apart.
         times = np.empty(column.rows, np.int64 if numbers.field.dtype.kind in "biu" else float)
@@ -150,9 +127,9 @@ class SeriesRows:
                 times[block.rows] = block.values
                 if block.absent.any():
                     times[block.rows][block.absent] = np.nan
-        return _Clock(name, column, column.field.text, np.diff(times))
+        return Clock(name, column, column.field.text, np.diff(times))
 
-    def _require_rising(self, clock: _Clock, pairs: Array) -> None:
+    def _require_rising(self, clock: Clock, pairs: Array) -> None:
         if (backwards := pairs & (clock.steps < 0)).any():
             keys = [*dict.fromkeys([*self.recipe.sort, *self.groups, clock.name])]
             by_series = self.recipe.series and self.recipe.series.keys
@@ -164,29 +141,10 @@ class SeriesRows:
                 f"Add {sort}; or, to take the rows as they lie, {self._setting(ROW)}."
             )
 
-    def _require_even(self, clock: _Clock, pairs: Array) -> None:
-        if (tied := pairs & (clock.steps == 0)).any():
-            raise DataprepError(
-                f"{clock.describe(tied)}, so a window would hold one time twice. If the "
-                "rows are of several series, name what tells them apart, as in "
-                f"`series: {{by: COLUMN, order: {clock.name}}}`, in place of any `sort`. "
-                f"If each row is a step, add {self._setting(ROW)}."
-            )
-        if not pairs.any():
-            return
-        shortest = float(clock.steps[pairs].min())
-        interval = _time_near(shortest) if clock.of_dates else Interval(float(f"{shortest:.6g}"))
-        if (late := pairs & (clock.steps > interval.length + interval.slack)).any():
-            raise DataprepError(
-                f"{clock.describe(late)}, but other rows are {interval} apart. To break "
-                f"windows at each gap, add {self._setting(str(interval))}. If each row is a step, "
-                f"as with trading days or clicks, add {self._setting(ROW)}."
-            )
-
     def _setting(self, every: str) -> str:
         if self.recipe.series is None:
             return f"`series: {{every: {every}}}`"
-        return f"`every: {every}` to `series`"
+        return add_to_series(every)
 
     def _files(self) -> tuple[list[str], Array] | None:
         """The names of the files and the number of each row's, unless that tells nothing."""
@@ -260,6 +218,9 @@ class SeriesRows:
         target, window = (self.part.input.readings[each] for each in (name, holder))
         if name in self.recipe.sort_keys or holds_dates(target.column):
             return False
+        texts = (text for r in self.recipe.readings(name).values() for text in r.expressions)
+        if any(Expression.parse(text).calls for text in texts):  # It says which row it means.
+            return False
         window_rows = window.column.file_rows()
         if not any(a.equals(b) for a in target.column.file_rows() for b in window_rows):
             return False
@@ -269,15 +230,6 @@ class SeriesRows:
         if target.columns:  # It has expressions. Text in those is a date as a rule.
             return all(column in held and not f.text for column, f in target.columns.items())
         return not held.isdisjoint(target.field.columns or ())
-
-
-def _time_near(seconds: float) -> Interval:
-    """In the longest unit that measures it. A February, or a day of 23 hours, is near enough."""
-    for unit, length in UNITS.items():
-        count = round(seconds / length)
-        if count and abs(seconds - count * length) <= length / 12:
-            return Interval(count, unit)
-    return Interval(float(f"{seconds * 1000:.6g}"), "ms")
 
 
 def _as_list(names: list[str]) -> str:

@@ -9,6 +9,7 @@ from dataprep.options import key_error
 from dataprep.recipe.dedupe import Dedupe
 from dataprep.recipe.geometry_checks import check_geometry
 from dataprep.recipe.model import Recipe
+from dataprep.recipe.series_checks import check_calls_across_rows
 from dataprep.recipe.splits import Splits
 from dataprep.splits.segments import training_among
 from dataprep.steps import TableStep, name_of
@@ -33,6 +34,7 @@ def _check_combinations(recipe: Recipe) -> None:
     if recipe.where is not None:
         _check_where(recipe, recipe.where, recipe.parts, "where")
     _check_sort(recipe)
+    check_calls_across_rows(recipe)
     _check_joins(recipe)
     _check_steps(recipe)
     _check_encoding(recipe)

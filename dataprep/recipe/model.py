@@ -243,8 +243,7 @@ class Recipe(Options):
         are columns of the top-level `from`."""
         joins = [r.join for name in self.sources for r in self.readings(name).values() if r.join]
         names = [*self.sort_keys, *(join.source for join in joins if join.source)]
-        conditions = self.splits.conditions.values() if self.splits else ()
-        for text in filter(None, [self.where, *conditions]):
+        for text in self.conditions:
             from dataprep.expressions import Expression
 
             names += Expression.parse(text).names
@@ -255,6 +254,18 @@ class Recipe(Options):
         """A source of files may be called as the column that names them is."""
         joins = (reading.join for reading in self.readings(name).values())
         return bool(self.from_) and any(j and j.of_files and j.source == name for j in joins)
+
+    @property
+    def selected_expressions(self) -> list[str]:
+        """Every `{expr: ...}` of a `select`."""
+        parts = (items for name in self.sources for items in self.items(name).values())
+        return [text for items in parts for item in items for text in item.expressions]
+
+    @property
+    def conditions(self) -> list[str]:
+        """`where`, and that of each split."""
+        of_splits = self.splits.conditions.values() if self.splits else ()
+        return [*filter(None, [self.where, *of_splits])]
 
     @property
     def parts(self) -> list[str]:

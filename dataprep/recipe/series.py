@@ -20,7 +20,7 @@ UNITS = {
 }
 """The seconds in each, from the longest."""
 ROW: Literal["row"] = "row"
-_INTERVAL = re.compile(rf"(\d{{1,12}}(?:\.\d{{1,12}})?) ?({'|'.join(UNITS)})?")
+_INTERVAL = re.compile(rf"(\d{{1,20}}(?:\.\d{{1,12}})?) ?({'|'.join(UNITS)})?")
 
 
 class Interval(NamedTuple):
@@ -38,6 +38,15 @@ class Interval(NamedTuple):
                 "`order` holds numbers; or `row`."
             )
         return cls(float(match[1]), match[2] or "")
+
+    @classmethod
+    def near(cls, seconds: float) -> "Interval":
+        """In the longest unit that measures it. February, or a day of 23 hours, is near enough."""
+        for unit, length in UNITS.items():
+            count = round(seconds / length)
+            if count and abs(seconds - count * length) <= length / 12:
+                return cls(count, unit)
+        return cls(float(f"{seconds * 1000:.6g}"), "ms")
 
     @property
     def length(self) -> float:
@@ -57,7 +66,7 @@ def _every(text: str) -> str:
 
 
 class Series(Options):
-    """Sorts the rows into series, which no window leaves."""
+    """Sorts the rows into series, which no window and no function such as `lag` leaves."""
 
     by: Many[str] = []
     """The sources or columns that tell one series from another."""
@@ -65,7 +74,7 @@ class Series(Options):
     """The source or column that holds the time."""
     every: Annotated[str, AfterValidator(_every)] | None = None
     """The time between rows, such as 15min, 1h, 1d, 1w or 1mo: windows break where a step is
-    absent. `row` says that each row is a step."""
+    absent, and lags go by time. `row` says that each row is a step."""
 
     @property
     def keys(self) -> list[str]:

@@ -53,7 +53,7 @@ class Sort(TableStep):
             bad[row] = spiller.work.reject(reason).reason
 
         keys = {name: context.as_read(name) for name in self.by}
-        order = self._order(keys, keys, spiller, reject)
+        order = order_by(keys, keys, spiller, reject)
         if not len(order):
             raise DataprepError(f"no row has a key. The first: {next(iter(bad.values()))}")
         if context.name == self.counted and (np.diff(order) < 0).any():
@@ -70,33 +70,44 @@ class Sort(TableStep):
     def _order_with_dropped(self, kept: Table, spiller: Spiller, as_read: Table) -> Array:
         """The rows of `as_read` that have keys, in the order that `run` would give if `where` had
         kept them all. A window needs it, to know between which rows one was dropped."""
-        return self._order(as_read, kept, spiller, lambda row, reason: None)
+        return order_by(
+            {name: as_read[name] for name in self.by}, kept, spiller, lambda row, reason: None
+        )
 
-    def _order(
-        self, keys: Table, kept: Table, spiller: Spiller, reject: Callable[[int, str], None]
-    ) -> Array:
-        """The rows that have every key, in order. The others are passed to `reject`."""
-        order: Array | None = None
-        absent = np.zeros(rows_of(keys), bool)
 
-        def checked(column: Column, name: str) -> Iterator[KeyBlock]:
-            for block in key_blocks(column, spiller.threads):
-                absent[block.rows] |= block.absent
-                for row, reason in why_absent(block, column, name):
-                    reject(row, reason)
-                yield block
+def order_by(
+    keys: Table,
+    kept: Table,
+    spiller: Spiller,
+    reject: Callable[[int, str], None],
+    show_ranks: Callable[[str, Array], None] = lambda name, ranks: None,
+) -> Array:
+    """The rows that have every key, in order. The others are passed to `reject`.
 
-        for name in reversed(self.by):  # A stable sort by each key, the least important first.
-            with about(f"'{name}'"):
-                column = _comparable(spiller.seekable(keys[name]), kept[name], name)
-                ranks = _ranks(column, checked(column, name))
-            if order is None:
-                order = _stable_order(ranks)
-            else:
-                ranks = ranks[order]
-                order = order[_stable_order(ranks)]
-        assert order is not None
-        return order[~absent[order]] if absent.any() else order
+    `show_ranks` is given each key as numbers: itself, the seconds of a date, or a text's rank.
+    """
+    order: Array | None = None
+    absent = np.zeros(rows_of(keys), bool)
+
+    def checked(column: Column, name: str) -> Iterator[KeyBlock]:
+        for block in key_blocks(column, spiller.threads):
+            absent[block.rows] |= block.absent
+            for row, reason in why_absent(block, column, name):
+                reject(row, reason)
+            yield block
+
+    for name in reversed(list(keys)):  # A stable sort by each key, the least important first.
+        with about(f"'{name}'"):
+            column = _comparable(spiller.seekable(keys[name]), kept[name], name)
+            ranks = _ranks(column, checked(column, name))
+        show_ranks(name, ranks)
+        if order is None:
+            order = _stable_order(ranks)
+        else:
+            ranks = ranks[order]
+            order = order[_stable_order(ranks)]
+    assert order is not None
+    return order[~absent[order]] if absent.any() else order
 
 
 def _comparable(column: Column, kept: Column, name: str) -> Column:

@@ -165,7 +165,7 @@ class Vocabulary(EncodingStep):
 
     def _split(self, block: Array) -> list[list[str]]:
         texts = map(composed, cast(block, TEXT).ravel().tolist())
-        return [*map(str.split if self.split == "words" else list, texts)]
+        return [text.split() if self.split == "words" else [*text] for text in texts]
 
     def _ids(self, which: int, values: Sequence[Any]) -> Array:
         table = self._tables[which]

@@ -21,21 +21,22 @@ class Where(TableStep):
         from dataprep.expressions import Expression, verdicts
 
         expression, spiller = Expression.parse(self.expr), context.spiller
-        inputs = {n: spiller.seekable(context.as_read(n)) for n in expression.names}
+        inputs = {n: spiller.seekable(context.as_read(n)) for n in expression.inputs}
         count = rows_of(table)
         kept: Rows = range(count)
         bad: dict[int, str] = {}
         # Conditions on labels go first, so that no file is decoded only to be dropped by them.
         for condition in sorted(
-            expression.conditions(), key=lambda c: any(inputs[n].field.shape for n in c.names)
+            expression.conditions(), key=lambda c: any(inputs[n].field.shape for n in c.inputs)
         ):
-            own = {name: inputs[name].pick(kept) for name in condition.names}
+            own = {name: inputs[name].pick(kept) for name in condition.inputs}
             column = verdicts(condition, own, len(kept), spiller.work.reject)
             true, start = np.zeros(len(kept), bool), 0
             with progress("filtering", len(kept)) as advance:
                 for block in column.blocks(spiller.threads):
                     block, reasons = apart_from_bad(block, column.field)
-                    bad |= {int(kept[start + at]): why for at, why in reasons.items()}
+                    for at, why in reasons.items():  # Reading has left its bad examples to us.
+                        bad[int(kept[start + at])] = spiller.work.reject(why).reason
                     true[start : (start := start + len(block))] = block
                     advance(len(block))
             kept = narrow(kept, as_range(np.flatnonzero(true)))

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from dataprep.files import drafting, sync
 from dataprep.parallel.workers import Workers
 from dataprep.progress import progress
-from dataprep.table.blocks import rows_of
-from dataprep.table.column import Column, Table
+from dataprep.table.blocks import BLOCK_BYTES, Array, rows_of
+from dataprep.table.column import Column, InMemory, Table
 from dataprep.table.combine import Placed, concatenate_columns
 from dataprep.table.field import Field
 from dataprep.table.spill import Spilled, Workspace
@@ -50,6 +50,13 @@ class Spiller:
         if column.seekable:
             return column
         return Placed(_spill(column, self.work, self.threads), column)
+
+    def kept_array(self, values: Array) -> Column:
+        """Numbers as a column. Many go to disk, so that their memory is free again."""
+        column = InMemory(values)
+        if values.nbytes <= BLOCK_BYTES:
+            return column
+        return _spill(column, replace(self.work, bars=False), 1)
 
     def screen(self, column: Column, label: str) -> tuple[Column, dict[int, str]]:
         """The same rows, and why each bad one is bad. Under `on_error: skip`, this decodes them."""
