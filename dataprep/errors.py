@@ -19,6 +19,10 @@ class NeverSkippedError(DataprepError):
     """Stops the build even under `on_error: skip`, because the example may well be valid."""
 
 
+class WholeBlockError(NeverSkippedError):
+    """No one example is at fault, so the block is not tried again in pieces to find it."""
+
+
 class HoldsObjectsError(DataprepError):
     """A column's cells are JSON objects or structs, which only JSON text can hold."""
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, NoReturn
 
-from dataprep.errors import NeverSkippedError, choices
+from dataprep.errors import WholeBlockError, choices
 from dataprep.expressions.functions import ACROSS_ROWS, FUNCTIONS
 
 _MOST_CHARACTERS = 100_000
@@ -34,7 +34,7 @@ _QUOTED_OR_SPACE = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|\xa0
 _USE_MISSING = "To test for a missing value, write missing(NAME)."
 
 
-class ExpressionError(NeverSkippedError):
+class ExpressionError(WholeBlockError):
     """The expression is at fault, whatever the rows. `text` tells which of a recipe's it is."""
 
     def __init__(self, message: str, text: str = "") -> None:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from dataprep.errors import DataprepError, NeverSkippedError, cause_of
+from dataprep.errors import DataprepError, NeverSkippedError, WholeBlockError, cause_of
 from dataprep.table.blocks import (
     Array,
     Bad,
@@ -110,6 +110,8 @@ class Mapped(Column):
             blocks = [_as_array(b, c.field) for b, c in zip(blocks, self._inputs, strict=True)]
         try:
             result = self._function(*blocks)
+        except WholeBlockError:
+            raise
         except DataprepError as error:
             if len(rows) > 1:  # Halving finds the culprit without slowing a valid block.
                 return self._in_pieces(blocks, rows, (len(rows) + 1) // 2)
