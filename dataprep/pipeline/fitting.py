@@ -19,7 +19,14 @@ from dataprep.pipeline.tasks import RECIPE, Task
 from dataprep.recipe import Recipe
 from dataprep.recipe.model import WHOLE
 from dataprep.recipe.sources import SourceSpec, spell_step
-from dataprep.splits.segments import Segment, following, one_a_split, training_among, without
+from dataprep.splits.segments import (
+    Segment,
+    following,
+    one_a_split,
+    training_among,
+    with_rows_before,
+    without,
+)
 from dataprep.steps import AnyStep, Outcome, TableStep, name_of
 from dataprep.steps.step import Setting, Stage
 from dataprep.steps.training import Training
@@ -220,7 +227,7 @@ class Fitting(Run):
 
     # Running a table step.
 
-    def _parts_for(self, step: TableStep) -> list[str]:
+    def _parts_for(self, step: TableStep, sources: Mapping[str, TableStep]) -> list[str]:
         stored = {name for name, fit in self.sources.items() if fit.spec.stored}
         lacking = (n for n in stored if type(step) not in map(type, self.sources[n].done))
         if step.for_every_source and (added := sorted(lacking)):
@@ -229,7 +236,9 @@ class Fitting(Run):
                 f"add '{added[0]}'"
             )
         if step.needs_splits or step.training_only:
-            self._make_a_part_of_each_split()
+            spans = (each.reach[0] for each in sources.values() if each.reach)
+            looks_back = any(each.looks_back for each in sources.values())
+            self._make_a_part_of_each_split(max(spans) - 1 if looks_back else 0)
         if not step.training_only:
             return list(self.parts)
         if self._like is None:
@@ -264,11 +273,21 @@ class Fitting(Run):
             for segment in self.segments
         ]
 
-    def _make_a_part_of_each_split(self) -> None:
-        parts = {}
+    def _make_a_part_of_each_split(self, rows_back: int = 0) -> None:
+        """A held-out split borrows so many of the rows before it. Training never borrows any."""
+        if rows_back and len(self.parts) > 1:
+            raise DataprepError(
+                "`look_back` needs the splits to be cut from one table. List the files in one "
+                "`from`, and divide them by the `where` of `splits`."
+            )
+        parts, splits = {}, self._recipe.splits
         for segment in one_a_split(self.segments):
             rows = segment.rows if isinstance(segment.rows, range) else np.sort(segment.rows)
-            parts[segment.splits[0]] = self.parts[segment.part].pick(rows, self.spiller)
+            (name,), borrowed = segment.splits, None
+            if rows_back and splits is not None and name not in splits.training:
+                rows, borrowed = with_rows_before(rows, min(rows_back, rows[-1]))
+            part = self.parts[segment.part].pick(rows, self.spiller)
+            parts[name] = replace(part, borrowed=borrowed)
         self.parts = parts
         self.segments = [Segment(name, range(part.rows), (name,)) for name, part in parts.items()]
 

@@ -31,6 +31,8 @@ class Part:
     """After a step that made each row of several, which those were."""
     groups: Table = field(default_factory=dict)
     """The sources that windows stay within, as they were when the splits were made."""
+    borrowed: Array | None = None
+    """Only for the next step, which looks back: whether each row is of another split."""
 
     @classmethod
     def of(cls, input: InputTable) -> "Part":
@@ -79,7 +81,9 @@ class Part:
         merged = self.merged and self.merged.pick(rows)
         groups = {name: _picked(column, rows, spiller) for name, column in self.groups.items()}
         origins = narrow(self.origins, rows)
-        return replace(self, table=table, origins=origins, merged=merged, groups=groups)
+        return replace(
+            self, table=table, origins=origins, merged=merged, groups=groups, borrowed=None
+        )
 
     def neighbours(self, groups: Mapping[str, Column]) -> Array:
         """For each row but the first, whether it follows the row before it with no gap.

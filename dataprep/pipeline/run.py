@@ -97,14 +97,15 @@ class Run:
                     self.replace(source, {name: column.with_axes(tuple(axes))})
 
     def _run_on_tables(self, step: TableStep, sources: Mapping[str, TableStep]) -> None:
-        for name in self._parts_for(step):
+        for name in self._parts_for(step, sources):
             part = self.parts[name]
             table = {
                 source: column if step.typed_rows else as_array(column, self.reject)
                 for source, column in part.table.items()
             }
             neighbours = partial(self._neighbours, part, step, sources)
-            context = Context(name, sources, self.spiller, neighbours, partial(self._as_read, name))
+            as_read = partial(self._as_read, name)
+            context = Context(name, sources, self.spiller, neighbours, as_read, part.borrowed)
             with about(name_of(step)):
                 outcome = step.run(table, context)
                 for source, column in outcome.columns.items():
@@ -127,7 +128,7 @@ class Run:
     def _fitted(self, source: str, step: AnyStep, declared: AnyStep) -> AnyStep:
         return step
 
-    def _parts_for(self, step: TableStep) -> list[str]:
+    def _parts_for(self, step: TableStep, sources: Mapping[str, TableStep]) -> list[str]:
         return list(self.parts)
 
     def _neighbours(self, part: Part, step: TableStep, sources: Mapping[str, TableStep]) -> Array:

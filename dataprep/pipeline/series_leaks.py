@@ -15,7 +15,7 @@ from dataprep.progress import note
 from dataprep.ranges import within
 from dataprep.recipe import Recipe
 from dataprep.recipe.splits import Splits
-from dataprep.splits.segments import Segment, bounds_of, training_among
+from dataprep.splits.segments import Segment, bounds_of
 from dataprep.table import Array
 from dataprep.table.blocks import indices, narrow
 from dataprep.table.keys import key_blocks
@@ -27,8 +27,7 @@ def leave_out_rows_that_see_held_out(recipe: Recipe, fitting: Fitting) -> None:
         return
     expressions = _parsed([*recipe.selected_expressions, *filter(None, [recipe.where])])
     looks_ahead = any(call.function == "lead" for each in expressions for call in each.all_calls)
-    is_fold = splits.folds is not None
-    for training in splits.names[::2] if is_fold else filter(None, [training_among(splits.names)]):
+    for training in splits.training:
         part, segments = fitting.parts[name], [s for s in fitting.segments if s.part == name]
         held_out = _held_out(splits, training, part, segments)
         if not (looks_ahead or timed.timeline.goes_on_after(held_out)):

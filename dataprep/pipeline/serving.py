@@ -86,7 +86,7 @@ class _Serving(Run):
         plain = name in sources and not sources[name].field.types
         return sources[name] if plain else super()._as_read(part, name)
 
-    def _parts_for(self, step: TableStep) -> list[str]:
+    def _parts_for(self, step: TableStep, sources: Mapping[str, TableStep]) -> list[str]:
         if step.training_only:
             return []
         if not step.keeps_rows:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from dataprep.options import Options, key_error
 from dataprep.recipe.sources import ExpressionText, Paths
-from dataprep.splits.segments import bounds_of
+from dataprep.splits.segments import bounds_of, training_among
 
 REST = "rest"
 """In place of a split's expression or list: the rows that no other split claims."""
@@ -126,6 +126,11 @@ class Splits(Options):
             return ["train", "valid"]
         folds = [f"{use}_{fold}" for fold in range(self.folds or 0) for use in ("train", "valid")]
         return folds or list(self.rows or self.fractions or self.where or self.lists or ())
+
+    @property
+    def training(self) -> list[str]:
+        """The splits that are for training: one as a rule, or one for each fold."""
+        return self.names[::2] if self.folds else [*filter(None, [training_among(self.names)])]
 
     @property
     def random(self) -> bool:

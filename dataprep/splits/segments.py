@@ -13,7 +13,7 @@ from dataprep.errors import DataprepError, about, listing, warn
 from dataprep.randomness import permutation
 from dataprep.ranges import parse_range, within
 from dataprep.splits.overlaps import in_other_folds, is_declared, is_leak
-from dataprep.table import Rows
+from dataprep.table import Array, Rows
 from dataprep.table.blocks import as_range, indices, narrow
 
 
@@ -106,6 +106,15 @@ def following(segment: Segment, origins: Rows, count: int) -> Segment:
     inside[indices(rows)] = True
     found = np.flatnonzero(inside[indices(origins)])
     return replace(segment, rows=as_range(found) if len(found) else range(0))
+
+
+def with_rows_before(rows: Rows, count: int) -> tuple[Rows, Array]:
+    """Rising rows with the `count` before each of them, and whether each is such an added row."""
+    given = indices(rows)
+    added = np.minimum(np.diff(given, prepend=-1) - 1, count)
+    places = np.cumsum(added + 1) - 1
+    distances = places.repeat(added + 1) - np.arange(len(given) + added.sum())
+    return as_range(given.repeat(added + 1) - distances), distances > 0
 
 
 def training_among(names: Iterable[str]) -> str | None:

@@ -225,6 +225,8 @@ class Context:
     """For each row but the first: whether it follows the row before with no gap, in one group."""
     as_read: Callable[[str], Column]
     """For the table's rows, the value of a source or a named column as it was read."""
+    borrowed: Array | None = None
+    """For a step that `looks_back`: whether each row is of another split. None if none is."""
 
 
 class TableStep(BaseStep):
@@ -259,6 +261,11 @@ class TableStep(BaseStep):
     def reach(self) -> tuple[int, int] | None:
         """If it slides along the rows: where its run ends in an example's rows, and its stride."""
         return None
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether a held-out split comes to it with the rows before it that it can `reach`."""
+        return False
 
     def mismatch(self, other: "TableStep") -> str | None:
         """What keeps it from running jointly with the same step of another source, if anything."""

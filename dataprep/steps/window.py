@@ -14,7 +14,7 @@ from dataprep.table.blocks import as_range, indices, narrow, rows_of
 
 
 class Window(TableStep):
-    """Make an example of each run of consecutive rows, never across a split or a dropped row.
+    """Make an example of each run of consecutive rows, never across a dropped row.
 
     A source without a window gives the last row that any source's window reaches.
     """
@@ -30,6 +30,8 @@ class Window(TableStep):
     group: Many[str] = []
     """Sources whose values never change within a window, beside the splits' `group` and the
     `by` of `series`."""
+    look_back: bool = False
+    """Let this window of a held-out example reach into the rows of earlier splits."""
 
     @property
     def groups(self) -> list[str]:
@@ -43,6 +45,10 @@ class Window(TableStep):
     def reach(self) -> tuple[int, int]:
         return self.end, self.stride
 
+    @property
+    def looks_back(self) -> bool:
+        return self.look_back
+
     def run(self, table: Table, context: Context) -> Outcome:
         windows = {n: step for n, step in context.sources.items() if isinstance(step, Window)}
         if len(strides := {window.stride for window in windows.values()}) > 1:
@@ -50,8 +56,10 @@ class Window(TableStep):
                 f"every window needs the same stride, but they are {listing(strides)}"
             )
         span, rows = max(window.end for window in windows.values()), rows_of(table)
-        firsts = np.flatnonzero(np.append(True, ~context.neighbours()))
-        lengths = np.diff(firsts, append=rows)
+        own = np.ones(rows, bool) if context.borrowed is None else ~context.borrowed
+        # An example's last row is always of its own split, and so are its other windows.
+        rows_back = min((w.offset for w in windows.values() if not w.look_back), default=span - 1)
+        firsts, lengths, own_lengths = _runs(context.neighbours(), own, min(rows_back, rows))
         if (longest := int(lengths.max())) < span:
             raise DataprepError(
                 f"split '{context.name}' has no run of {span} rows for a window. "
@@ -61,7 +69,7 @@ class Window(TableStep):
         counts = np.maximum((lengths - span) // stride + 1, 0)
         within = np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts)
         starts = as_range(firsts.repeat(counts) + within * stride)
-        _count_unused(starts, windows.values(), rows, lengths[lengths < span], context.name)
+        _count_unused(starts, windows.values(), own, own_lengths[lengths < span], context.name)
         columns = {}
         for name in windows.keys() & table.keys():
             window = windows[name]
@@ -76,15 +84,29 @@ class Window(TableStep):
         return Outcome(_shifted(starts, span - 1), columns, merging=merging)
 
 
+def _runs(neighbours: Array, own: Array, rows_back: int) -> tuple[Array, Array, Array]:
+    """Where each run of the split's `own` rows starts, once it has up to `rows_back` neighbouring
+    rows before it; its length with those; and its length without."""
+    after_gap = np.append(True, ~neighbours)
+    edges = np.flatnonzero(after_gap | np.append(True, own[1:] != own[:-1]))
+    own_firsts, own_lengths = edges[own[edges]], np.diff(edges, append=len(own))[own[edges]]
+    gaps = np.flatnonzero(after_gap)
+    firsts = np.maximum(own_firsts - rows_back, gaps[gaps.searchsorted(own_firsts, "right") - 1])
+    return firsts, own_firsts + own_lengths - firsts, own_lengths
+
+
 def _count_unused(
-    starts: Rows, windows: Iterable[Window], rows: int, short_runs: Array, split: str
+    starts: Rows, windows: Iterable[Window], own: Array, short_runs: Array, split: str
 ) -> None:
-    edges = np.zeros(rows + 1, np.int32)  # Where windows open, less where they close.
+    rows, edges = (
+        np.count_nonzero(own),
+        np.zeros(len(own) + 1, np.int32),
+    )  # Where windows open, less where they close.
     for offset, end in {(window.offset, window.end) for window in windows}:
         edges[offset:][indices(starts)] += 1
         edges[end:][indices(starts)] -= 1
-    if unused := rows - np.count_nonzero(np.cumsum(edges, out=edges)):
-        short = int(short_runs.sum())
+    if unused := rows - np.count_nonzero(np.cumsum(edges, out=edges)[:-1][own]):
+        short = min(int(short_runs.sum()), int(unused))
         causes = {
             f"{short:,} in runs that are too short for one": short,
             f"{unused - short:,} that `stride` or `offset` passes over": unused - short,

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import dataprep
 from tests.support.commands import run
-from tests.support.recipes import build, lists, picture, recipe, refusal
+from tests.support.recipes import build, contents, lists, picture, recipe, refusal
 
 PAIRS = "from: t*.csv\nsources: {x: {select: x, steps: {window: 2}}}\n"
 
@@ -240,3 +241,46 @@ def test_options_past_64_bits():
     for option in ("size: 1%s", "size: 2, offset: 1%s"):
         assert "has no run" in refusal(PAIRS.replace("2", f"{{{option % ('0' * 20)}}}"))
     assert windows(PAIRS.replace("2", f"{{size: 2, stride: {10**20}}}")) == [[0, 1]]
+
+
+def looking_back(splits, past="size: 3", future="size: 2, offset: 3"):
+    return f"""
+    from: t.csv
+    series: {{by: shop, order: time, every: 1}}
+    sources:
+      past: {{select: x, steps: {{window: {{{past}, look_back: true}}}}}}
+      future: {{select: x, steps: {{window: {{{future}}}}}}}
+    splits: {{where: {{train: rest, {splits}}}}}
+    """
+
+
+def test_a_window_looks_back_through_earlier_splits_of_its_series_but_not_over_a_gap():
+    table([*range(10), 4, 6, 7, 8, 9], shop="a" * 10 + "b" * 5)
+    built = lists(build(looking_back("valid: 5 <= time < 7, test: time >= 7")))
+    assert built["train"] == {"past": [[0, 1, 2]], "future": [[3, 4]]}
+    assert built["valid"] == {"past": [[2, 3, 4]], "future": [[5, 6]]}
+    assert built["test"] == {"past": [[4, 5, 6], [5, 6, 7]], "future": [[7, 8], [8, 9]]}
+    origins = dataprep.load("out.hdf5", "test").origins(0)
+    assert origins == [("t.csv", row) for row in range(4, 9)]
+
+
+def test_training_never_looks_back_and_a_stride_starts_at_the_splits_first_row():
+    table(range(15), shop="a" * 15)
+    text = looking_back(
+        "test: 5 <= time < 10", "size: 3, stride: 2", "size: 2, offset: 3, stride: 2"
+    )
+    said = run(f"to-h5 {recipe(text)} -o out.hdf5").stderr
+    assert "1 of the 5 rows of 'test' are in no window" in said
+    assert lists(contents("out.hdf5"), "past") == {
+        "train": [[0, 1, 2], [10, 11, 12]],
+        "test": [[2, 3, 4], [4, 5, 6]],
+    }
+
+
+def test_looking_back_into_another_split_of_from_is_refused():
+    table(range(4))
+    table(range(4, 8), "u.csv", first=4)
+    sources = "sources: {x: {select: x, steps: {window: {size: 2, look_back: true}}}}"
+    assert "cut from one table" in refusal("from: {train: t.csv, test: u.csv}\n" + sources)
+    splits = "\nseries: {order: time}\nsplits: {where: {train: rest, test: time >= 4}}"
+    assert lists(build("from: [t.csv, u.csv]\n" + sources + splits), "x")["test"][0] == [3, 4]

@@ -36,3 +36,12 @@ def test_new_images_are_served_under_the_defaults_of_release_2():
     serve = dataprep.preprocessor("datasets/images.hdf5")
     plain, marked = serve({"image": ["plain.png", "marked.tif"]})["image"].tolist()
     assert marked == plain
+
+
+def test_expressions_are_served_by_the_rules_of_release_2():
+    """Release 2 built it from `a + '-' + b`, and from `mean(x + 1)`, `x[0]` and `len(a + b)`."""
+    shutil.copy(FROZEN / "datasets/expression-rules.hdf5", "old.hdf5")
+    batch = {"a": ["u", "", "u"], "b": ["v", "w", None], "x": [1, 2, 3]}
+    served, stored = dataprep.preprocessor("old.hdf5")(batch), dataprep.load("old.hdf5")[:]
+    assert served["t"].tolist() == stored["t"].tolist() == ["u-v", "", ""]
+    assert served["n"].tolist() == stored["n"].tolist() == [[2, 1, 2], [3, 2, 0], [4, 3, 0]]
