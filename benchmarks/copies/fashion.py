@@ -13,6 +13,7 @@ from PIL import Image
 from benchmarks import data
 from benchmarks.copies.samples import IMAGE_EDITS
 from dataprep.duplicates.index import read_index
+from dataprep.parallel.sharing import Sharing
 from dataprep.table import Field, InMemory
 
 _SAMPLE = 20
@@ -35,7 +36,7 @@ def main(sheet: str | None = None) -> None:
     packed = gzip.decompress((data.FASHION / "t10k-images-idx3-ubyte.gz").read_bytes())
     images = np.concatenate([train, np.frombuffer(packed, np.uint8, offset=16).reshape(-1, 28, 28)])
     references, queries = np.split(np.arange(len(images)), [len(train)])
-    index = read_index([[InMemory(images)]], near=True, threads=1)
+    index = read_index([[InMemory(images)]], True, Sharing())
     matches = index.closest(queries, references)
     # Fewer than some thousands of references are all compared with every query.
     parts = np.array_split(references, 20)
@@ -65,7 +66,7 @@ def _similarity_of_copies(images: data.Array) -> data.Array:
     edits = [IMAGE_EDITS[name] for name in ("JPEG", "half size", "brighter")]
     copies = [edit(Image.fromarray(image)).convert("L") for edit in edits for image in images]
     pixels = np.fromiter(map(np.asarray, [*images, *copies]), object)
-    index = read_index([[InMemory(pixels, Field(images.dtype, (None, None)))]], True, threads=1)
+    index = read_index([[InMemory(pixels, Field(images.dtype, (None, None)))]], True, Sharing())
     rows = np.arange(len(images), len(pixels))
     return index.sketches.similarity(rows, rows % len(images))
 

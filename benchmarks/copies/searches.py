@@ -14,6 +14,7 @@ from PIL import Image
 from benchmarks.copies.samples import words_of
 from benchmarks.data import Array
 from dataprep.duplicates.index import read_index
+from dataprep.parallel.sharing import Sharing
 from dataprep.table import Field, InMemory
 
 
@@ -23,7 +24,7 @@ def ours(examples: Sequence[str] | Sequence[Image.Image], originals: int) -> Arr
     else:
         pixels = np.fromiter(map(np.asarray, examples), object)
         column = InMemory(pixels, Field(np.dtype(np.uint8), (None, None, 3)))
-    index = read_index([[column]], near=True, threads=1)
+    index = read_index([[column]], True, Sharing())
     matches = index.closest(np.arange(len(examples)), np.arange(originals), np.not_equal)
     return np.where(index.are_copies(matches), matches.rows, -1)
 

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from dataprep.output.destination import Destination
 from dataprep.output.freshness import Watched, remember_request
 from dataprep.output.provenance import Provenance, provenance_of, without_private_text
 from dataprep.parallel import cores
+from dataprep.parallel.sharing import Sharing
 from dataprep.parallel.tally import noting_counts
 from dataprep.parallel.threads import detached
 from dataprep.parallel.workers import Workers, start_workers
@@ -54,15 +57,23 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
     loaded.require_sources()
     loaded = load_code(loaded, request.allow_code)
     like = _pipeline_in(request.like) if request.like else None
-    with claim(output, options.force, options.settings) as destination:
+    with claim(output, options.force, options.settings) as destination, ExitStack() as stack:
         lock = lock_of(loaded, output)
         lock_as_read = watch(lock) if lock else None
         located = locate(loaded, options.settings)
         _protect_inputs(located, destination)
         if loaded.recipe.output.limit:
             destination.protect_from_trial()
-        # Inputs are hashed while they are converted, unless the hash is needed first.
-        hashing = detached(provenance_of, loaded, located, stamps, like and like.to_bytes()).result
+        sharded = bool(loaded.recipe.output.shard_rows)
+
+        @cache
+        def workers() -> Workers:
+            """A build that is up to date starts none."""
+            return stack.enter_context(start_workers(options.jobs, options.scheduler, sharded))
+
+        describe = partial(provenance_of, loaded, located, stamps, like and like.to_bytes())
+        # Shards are named by the inputs' hashes. One file is written while they are worked out.
+        hashing = cache(partial(describe, workers)) if sharded else detached(describe).result
 
         def hashed() -> Provenance:
             return with_lock(hashing(), lock)
@@ -73,7 +84,7 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
             destination.protect_appended()
             if not _describe_again(loaded, hashed, destination):
                 with noting_counts():
-                    _write(loaded, located, like, lock, hashed, destination, options)
+                    _write(loaded, located, like, lock, hashed, destination, options, workers())
         cache_names(located, hashed(), options.settings.cache)  # It may have been built elsewhere.
         fingerprint = hashed().record.fingerprint or ""
         destination.mark_fresh(fingerprint, stamps)
@@ -123,42 +134,42 @@ def _write(
     hashed: Callable[[], Provenance],
     destination: Destination,
     options: BuildOptions,
+    workers: Workers,
 ) -> None:
     output = loaded.recipe.output
-    with start_workers(options.jobs, options.scheduler, bool(output.shard_rows)) as workers:
-        kept = None
-        if output.shard_rows:  # An input that was edited and restored has its hash, not its stamp.
-            input_stamps = (each.stamp.digest for each in located.values() if each.stamp)
-            kept = destination.shards.spills(hashed().record.fingerprint or "", *input_stamps)
-        spiller = Spiller(workspace(loaded, destination), workers, output.shard_rows, kept)
-        earlier = Earlier(
-            destination.path,
-            Stamps(options.settings.cache),
-            lambda: hashed().file_hashes,
-            may_reuse=destination.earlier is not None and not options.force,
-        )
-        trial, other = bool(output.limit), Like(like) if like else None
-        history = None
-        if lock is not None:
-            history = History(lock, destination.replaced, earlier.path, earlier.file_hashes, trial)
-        planned = read_and_plan(loaded, located, options.settings, spiller, other, earlier, history)
-        if like is not None and not options.allow_differences:
-            require_same_values(planned.pipeline, like)
-        attachments = planned.pipeline.attachments() | (history.attachments if history else {})
-        if planned.deduplication is not None:
-            attachments[duplicates.ATTACHMENT] = planned.deduplication.to_bytes()
+    kept = None
+    if output.shard_rows:  # An input that was edited and restored has its hash, not its stamp.
+        input_stamps = (each.stamp.digest for each in located.values() if each.stamp)
+        kept = destination.shards.spills(hashed().record.fingerprint or "", *input_stamps)
+    spiller = Spiller(workspace(loaded, destination), Sharing(workers, output.shard_rows, kept))
+    earlier = Earlier(
+        destination.path,
+        Stamps(options.settings.cache),
+        lambda: hashed().file_hashes,
+        may_reuse=destination.earlier is not None and not options.force,
+    )
+    trial, other = bool(output.limit), Like(like) if like else None
+    history = None
+    if lock is not None:
+        history = History(lock, destination.replaced, earlier.path, earlier.file_hashes, trial)
+    planned = read_and_plan(loaded, located, options.settings, spiller, other, earlier, history)
+    if like is not None and not options.allow_differences:
+        require_same_values(planned.pipeline, like)
+    attachments = planned.pipeline.attachments() | (history.attachments if history else {})
+    if planned.deduplication is not None:
+        attachments[duplicates.ATTACHMENT] = planned.deduplication.to_bytes()
 
-        def final_record() -> Record:
-            found = hashed().record
-            require_unchanged(*located.values())
-            if ORIGINS not in attachments:  # Last, since it needs the inputs' hashes.
-                names = cache_names(located, hashed(), options.settings.cache, planned.file_names)
-                attachments[ORIGINS] = pack_origins(planned.origins, names)
-            record = replace(found, skipped=planned.skipped, attachments=attachments)
-            return without_private_text(record, loaded)
+    def final_record() -> Record:
+        found = hashed().record
+        require_unchanged(*located.values())
+        if ORIGINS not in attachments:  # Last, since it needs the inputs' hashes.
+            names = cache_names(located, hashed(), options.settings.cache, planned.file_names)
+            attachments[ORIGINS] = pack_origins(planned.origins, names)
+        record = replace(found, skipped=planned.skipped, attachments=attachments)
+        return without_private_text(record, loaded)
 
-        destination.write(planned.columns, planned.splits, final_record, output, workers)
-        planned.written()
+    destination.write(planned.columns, planned.splits, final_record, output, workers)
+    planned.written()
 
 
 def workspace(loaded: Loaded, destination: Destination) -> Workspace:

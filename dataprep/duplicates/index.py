@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -11,9 +12,11 @@ from dataprep.duplicates.matches import NO_ROW, Allowed, Matches, Sketches, any_
 from dataprep.duplicates.texts import Texts, sketch_texts
 from dataprep.duplicates.vectors import MOST_DIMENSIONS, Vectors, one_blas_thread, sketch_vectors
 from dataprep.errors import DataprepError
+from dataprep.parallel.sharing import Sharing
 from dataprep.progress import progress
 from dataprep.table import Array, Column, Field
 from dataprep.table.equality import combined, first_equal, hashes
+from dataprep.table.summaries import summaries
 
 Kind = Literal["images", "images on a plain background", "text", "vectors"]
 
@@ -85,58 +88,53 @@ class Index:
         return np.asarray((matches.rows != NO_ROW) & (matches.similarity >= self.threshold))
 
 
-def read_index(sources: Sequence[Sequence[Column]], near: bool | float, threads: int) -> Index:
+def read_index(sources: Sequence[Sequence[Column]], near: bool | float, sharing: Sharing) -> Index:
     """Each source is a list of columns, whose rows are numbered one after another.
 
     `near` is a threshold, or True for the usual one. It takes one source.
     """
-    count = sum(column.rows for column in sources[0])
-    sketcher = _Sketcher(sources[0][0].field, count) if near else None
+    count, field = sum(column.rows for column in sources[0]), sources[0][0].field
     hashed = [np.empty(count, np.uint64) for _ in sources]
+    values, on_plain_background = np.empty((count, 0), np.int16), 0
+    summarise = partial(_summarise, field if near else None)
     with progress("looking for copies", count * len(sources)) as advance, one_blas_thread():
-        for columns, own in zip(sources, hashed, strict=True):
+        for columns, source_hashes in zip(sources, hashed, strict=True):
             start = 0
-            for block in (block for column in columns for block in column.blocks(threads)):
-                own[start : (start := start + len(block))] = hashes(block)
-                if sketcher is not None:
-                    sketcher.add(block)
-                advance(len(block))
-    if sketcher is None:
+            for numbers, sketched, plain in summaries([[c] for c in columns], summarise, sharing):
+                rows = slice(start, start := start + len(numbers))
+                source_hashes[rows] = numbers
+                if sketched is not None:
+                    if not rows.start:
+                        values = np.empty((count, sketched.shape[1]), sketched.dtype)
+                    values[rows] = sketched
+                on_plain_background += plain
+                advance(len(numbers))
+    if not near:
         return Index(first_equal(combined(hashed)))
-    kind, values = sketcher.kind, sketcher.sketches
+    kind = kind_of(field)
+    assert kind is not None
+    if on_plain_background > np.count_nonzero(values.any(axis=1)) / 2:
+        kind = "images on a plain background"
     threshold = THRESHOLDS[kind] if near is True else near
-    sketches = Texts(values) if kind == "text" else Vectors(values, threshold, threads)
+    sketches = Texts(values) if kind == "text" else Vectors(values, threshold, sharing.threads)
     return Index(first_equal(combined(hashed)), sketches, kind, threshold)
 
 
-class _Sketcher:
-    def __init__(self, field: Field, count: int) -> None:
-        self._field, self._kind, self._count = field, kind_of(field), count
-        self.sketches = np.empty((count, 0), np.int16)
-        self._done = self._on_plain_background = 0
+def _summarise(sketched: Field | None, block: Array) -> tuple[Array, Array | None, int]:
+    """The examples' hashes. With their field: also their sketches, and how many of them are images
+    on a plain background."""
+    if sketched is None:
+        return hashes(block), None, 0
+    step = len(block) if sketched.text else _SKETCHED_AT_ONCE
+    with one_blas_thread():  # This may be a worker process.
+        parts = [_sketch(block[at : at + step], sketched) for at in range(0, len(block), step)]
+    sketches, plain = zip(*parts, strict=True)
+    return hashes(block), np.concatenate(sketches), sum(plain)
 
-    def add(self, block: Array) -> None:
-        step = len(block) if self._kind == "text" else _SKETCHED_AT_ONCE
-        for start in range(0, len(block), step or 1):
-            sketches = self._sketch(block[start : start + step])
-            if not self._done:
-                self.sketches = np.empty((self._count, sketches.shape[1]), sketches.dtype)
-            self.sketches[self._done : self._done + len(sketches)] = sketches
-            self._done += len(sketches)
 
-    @property
-    def kind(self) -> Kind:
-        assert self._kind is not None
-        mostly_plain = self._on_plain_background > np.count_nonzero(self.sketches.any(axis=1)) / 2
-        return "images on a plain background" if mostly_plain else self._kind
-
-    def _sketch(self, block: Array) -> Array:
-        if self._kind == "text":
-            return sketch_texts(block)
-        if self._kind == "vectors":
-            return sketch_vectors(block)
-        squares = images.thumbnails(block, self._field)
-        sketches = images.sketch_thumbnails(squares)
-        plain = images.on_plain_background(squares) & sketches.any(axis=1)
-        self._on_plain_background += int(plain.sum())
-        return sketches
+def _sketch(block: Array, field: Field) -> tuple[Array, int]:
+    if (kind := kind_of(field)) != "images":
+        return sketch_texts(block) if kind == "text" else sketch_vectors(block), 0
+    squares = images.thumbnails(block, field)
+    sketches = images.sketch_thumbnails(squares)
+    return sketches, int((images.on_plain_background(squares) & sketches.any(axis=1)).sum())

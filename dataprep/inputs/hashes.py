@@ -1,7 +1,9 @@
 """The hashes of a recipe's input files. A local file is read only if its stamp has changed."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,32 +12,76 @@ import xxhash
 from dataprep.formats.input import Folder, Input
 from dataprep.inputs.locate import Located, require_unchanged
 from dataprep.inputs.stamps import Stamps, digest_of
+from dataprep.parallel.sharing import Sharing
+from dataprep.parallel.workers import Workers, this_thread
 from dataprep.patterns import is_glob
 from dataprep.progress import progress
 
 _READ_BYTES = 1 << 20
+_TASK_BYTES = 256 << 20
+_OPENING_BYTES = 64 << 10
+"""Opening a file takes about as long as hashing so much."""
 _PREFIX = "xxh3_128:"
 
 
-def identify(located: Located, stamps: Stamps) -> tuple[dict[str, Any], list[str]]:
-    """A pattern's entry in the record, and the hash of each of its files."""
+def identify(
+    located: Located, stamps: Stamps, workers: Callable[[], Workers] = this_thread
+) -> tuple[dict[str, Any], list[str]]:
+    """A pattern's entry in the record, and the hash of each of its files.
+
+    `workers` is called only if some file has to be read.
+    """
     if located.stamp is None:
         hashes = located.hashes or []
         size = sum(os.path.getsize(file.path) for file in located.files)
     else:
-        hashes, size = _local_hashes(located, stamps), sum(located.stamp.sizes)
+        hashes, size = _local_hashes(located, stamps, workers), sum(located.stamp.sizes)
     pairs = [(file.name, hash) for file, hash in zip(located.files, hashes, strict=True)]
     one = len(pairs) == 1 and not is_glob(located.name)
     whole = hashes[0] if one else _PREFIX + digest_of(pairs)
     return {"name": located.name, "files": len(pairs), "bytes": size, "hash": whole}, hashes
 
 
-def hash_of_input(file: Input, known: Mapping[str, str]) -> str:
-    """`known` has, by name, those of whole files. The members of an archive are read."""
-    if isinstance(file, Folder):
-        return digest_of([hash_of_input(member, known) for member in file.files])
-    if file.name in known:
-        return known[file.name]
+def hashes_of_inputs(
+    files: Iterable[Input | str], known: Mapping[str, str], sharing: Sharing
+) -> Iterator[str]:
+    """`known` has, by name, those of whole files. The members of an archive are read.
+
+    A name that is given in place of a file stands for itself, unless it is known.
+    """
+    files = list(files)
+    inputs = (part for file in files if not isinstance(file, str) for part in file.files)
+    # Many rows may name one file.
+    members = list(dict.fromkeys(file for file in inputs if file.name not in known))
+    tasks = (partial(_hash_members, members[run]) for run in _runs([m.size for m in members]))
+    runs = sharing.run(tasks) if sharing.in_pieces else sharing.workers.run(tasks)
+    read = dict(zip(members, chain.from_iterable(runs), strict=True))
+
+    def hash_of(file: Input | str) -> str:
+        if isinstance(file, str):
+            return known.get(file, file)
+        if isinstance(file, Folder):
+            return digest_of([*map(hash_of, file.files)])
+        return known[file.name] if file.name in known else read[file]
+
+    return map(hash_of, files)
+
+
+def _runs(sizes: Sequence[int]) -> Iterator[slice]:
+    """Runs of files that are each worth a task."""
+    start = total = 0
+    for stop, size in enumerate(sizes, 1):
+        total += size + _OPENING_BYTES
+        if total >= _TASK_BYTES or stop == len(sizes):
+            yield slice(start, stop)
+            start, total = stop, 0
+
+
+def _hash_members(files: Sequence[Input], threads: int) -> list[str]:
+    return [*map(_hash_member, files)]
+
+
+def _hash_member(file: Input) -> str:
     digest = xxhash.xxh3_128()
     with file.open_raw() as stream:
         while data := stream.read(min(file.size, _READ_BYTES)):
@@ -43,16 +89,23 @@ def hash_of_input(file: Input, known: Mapping[str, str]) -> str:
     return _PREFIX + digest.hexdigest()
 
 
-def _local_hashes(located: Located, stamps: Stamps) -> list[str]:
+def _local_hashes(located: Located, stamps: Stamps, workers: Callable[[], Workers]) -> list[str]:
     assert located.stamp is not None
     key, each = ["hashes", located.local], _in_pieces(located.stamp.each)
     old = stamps.recall_arrays(key)
     known = dict(zip(*(_in_pieces(old[n].tobytes()) for n in old), strict=True)) if old else {}
     found = [known.get(stamp) for stamp in each]
     if None in found:
-        pairs = zip(found, located.files, strict=True)
-        with progress("hashing", None, "B", shown=len(known) > 0) as advance:
-            found = [hash or _hash_file(file.path, advance) for hash, file in pairs]
+        places = [at for at, hash in enumerate(found) if hash is None]
+        paths = [located.files[at].path for at in places]
+        sizes = [located.stamp.sizes[at] for at in places]
+        runs = list(_runs(sizes))
+        results = workers().run(partial(_hash_files, paths[run]) for run in runs)
+        with progress("hashing", sum(sizes), "B", shown=len(known) > 0) as advance:
+            for run, hashes in zip(runs, results, strict=True):
+                for at, hash in zip(places[run], hashes, strict=True):
+                    found[at] = hash
+                advance(sum(sizes[run]))
         if located.stamp.settled:
             require_unchanged(located)
             arrays = {"stamps": located.stamp.each, "hashes": b"".join(filter(None, found))}
@@ -64,13 +117,16 @@ def _in_pieces(digests: bytes) -> Sequence[bytes]:
     return [digests[start : start + 16] for start in range(0, len(digests), 16)]
 
 
-def _hash_file(path: str, advance: Any) -> bytes:
+def _hash_files(paths: Sequence[str], threads: int) -> list[bytes]:
+    return [*map(_hash_file, paths)]
+
+
+def _hash_file(path: str) -> bytes:
     digest = xxhash.xxh3_128()
     descriptor = os.open(path, os.O_RDONLY)  # `open` would double the time for a small file.
     try:
         while data := os.read(descriptor, _READ_BYTES):
             digest.update(data)
-            advance(len(data))
     finally:
         os.close(descriptor)
     return digest.digest()

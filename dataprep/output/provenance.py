@@ -1,6 +1,6 @@
 """What an output says of where it came from: the same on every machine, and without secrets."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from dataprep.duplicates import record as duplicates
 from dataprep.inputs.hashes import identify
 from dataprep.inputs.locate import Located
 from dataprep.inputs.stamps import Stamps, digest_of
+from dataprep.parallel.workers import Workers, this_thread
 from dataprep.recipe import Loaded, Recipe
 from dataprep.steps import AnyStep
 from dataprep.steps.file_step import FileStep
@@ -28,12 +29,16 @@ class Provenance(NamedTuple):
 
 
 def provenance_of(
-    loaded: Loaded, located: Mapping[str, Located], stamps: Stamps, like: bytes | None = None
+    loaded: Loaded,
+    located: Mapping[str, Located],
+    stamps: Stamps,
+    like: bytes | None = None,
+    workers: Callable[[], Workers] = this_thread,
 ) -> Provenance:
     """`like` is the pipeline that `--like` took classes and figures from."""
     recipe, entries, file_hashes = loaded.recipe, {}, {}
     for pattern, each in located.items():
-        entries[pattern], hashes = identify(each, stamps)
+        entries[pattern], hashes = identify(each, stamps, workers)
         file_hashes[pattern] = [(f.name, hash) for f, hash in zip(each.files, hashes, strict=True)]
     stored = _normalise(recipe, {pattern: each.name for pattern, each in located.items()})
     others = [_entry(function.label, function.hash()) for function in loaded.code]

@@ -1,4 +1,4 @@
-"""Where a build's shards are made: in this process, in local ones, or on a Dask cluster."""
+"""Where a build's tasks run: in this process, in local ones, or on a Dask cluster."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -33,6 +33,10 @@ class Workers:
             return (task(self.threads) for task in tasks)
         replies = ordered_map(_on_one_thread, tasks, self.executor, self.ahead)
         return (keep_tallies(reply) for reply in replies)
+
+
+def this_thread() -> Workers:
+    return Workers(1)
 
 
 def _on_one_thread(task: Task[R]) -> tuple[R, Entries]:

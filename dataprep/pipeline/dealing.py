@@ -10,6 +10,7 @@ import numpy as np
 from dataprep.duplicates.copies import connect
 from dataprep.errors import DataprepError
 from dataprep.inputs.stamps import digest_of
+from dataprep.parallel.sharing import Sharing
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.row_contents import Roles, RowContents
 from dataprep.pipeline.row_keys import FileHashes
@@ -133,7 +134,7 @@ class Dealer:
     """What a random split goes by, apart from its own keys."""
 
     roles: Roles = field(default_factory=Roles)
-    threads: int = 1
+    sharing: Sharing = field(default_factory=Sharing)
     history: History | None = None
     groups: Array | None = None
     """From `dedupe`, a number for each row that stands in for the splits' `group`."""
@@ -142,7 +143,7 @@ class Dealer:
         def known_hashes() -> Mapping[str, str]:
             return self.history.hashes_by_name if self.history else {}
 
-        return RowContents(part, rows, self.roles, known_hashes, self.threads)
+        return RowContents(part, rows, self.roles, known_hashes, self.sharing)
 
 
 def roles_in(recipe: Recipe, changed_texts: Sequence[str]) -> Roles:

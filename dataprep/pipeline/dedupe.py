@@ -39,7 +39,7 @@ class Comparison:
         cls, tables: Sequence[Table], by: list[str], near: bool | float, spiller: Spiller
     ) -> "Comparison":
         sources = [[table[source] for table in tables] for source in by]
-        return cls(tables, by, read_index(sources, near, spiller.threads), spiller)
+        return cls(tables, by, read_index(sources, near, spiller.sharing), spiller)
 
     @property
     def threshold(self) -> float | None:

@@ -129,7 +129,9 @@ class Fitting(Run):
             else:
                 self.segments.append(valid)
             self.leave_out(name, [], bad)
-        self.spiller = replace(self.spiller, work=replace(self.spiller.work, reject=fail))
+        # A random split also goes by the dataset that is replaced, so it may differ on resuming.
+        spiller = self.spiller.about(*(fact for s in self.segments for fact in (s.splits, s.rows)))
+        self.spiller = replace(spiller, work=replace(spiller.work, reject=fail))
         self.reject = fail
 
     def allow_any_order(self, parts: set[str]) -> None:
@@ -210,7 +212,9 @@ class Fitting(Run):
                 if source
                 else "a step on whole examples learns from the sources that it `reads`"
             )
-        return Training(pieces, self.spiller.threads)
+        # A rebuild may take some steps' figures from the earlier dataset, and skip their passes.
+        place = len(self.waiting(source)), name_of(step)
+        return Training(pieces, self.spiller.sharing.about("learning", source, place))
 
     def _picked(self, column: Column, rows: Rows) -> Column:
         return (column if isinstance(rows, range) else self.spiller.seekable(column)).pick(rows)

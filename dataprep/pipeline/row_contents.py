@@ -5,7 +5,7 @@ Files are compared by the hashes of their bytes, so they are not decoded for it.
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -20,13 +20,15 @@ from dataprep.duplicates.chance import (
 from dataprep.errors import about
 from dataprep.formats import Input, one_example
 from dataprep.formats.decoded import Decoded
-from dataprep.inputs.hashes import hash_of_input
+from dataprep.inputs.hashes import hashes_of_inputs
+from dataprep.parallel.sharing import Sharing
 from dataprep.pipeline.part import Part
 from dataprep.randomness import scramble
 from dataprep.splits.history import RowIds
 from dataprep.table import Array, Column, Field
 from dataprep.table.blocks import apart_from_bad, as_range, indices
 from dataprep.table.equality import Hashes, cell_hashes, first_equal, hash_texts, hashes
+from dataprep.table.summaries import summaries
 
 _OTHERS_SAMPLED = 3
 
@@ -62,8 +64,12 @@ class RowContents:
     roles: Roles = field(default_factory=Roles)
     file_hashes: Callable[[], Mapping[str, str]] = dict
     """By name, those that are known."""
-    threads: int = 1
+    sharing: Sharing = field(default_factory=Sharing)
     _hashed: dict[tuple[str, ...], tuple[Hashes, Array]] = field(default_factory=dict)
+
+    @property
+    def threads(self) -> int:
+        return self.sharing.threads
 
     @cached_property
     def dealt(self) -> Array:
@@ -168,11 +174,8 @@ class RowContents:
         content = content_of(column, alone)
         if not content.can_be_copied or name in self.by_chance:
             return
-        blocks = (apart_from_bad(block, column.field)[0] for block in column.blocks(self.threads))
-        measured = [(hashes(block), of_one_value(block)) for block in blocks]
-        numbers, one_value = (
-            np.concatenate(each)[self.rows] for each in zip(*measured, strict=True)
-        )
+        hashed = _hash_rows(column, None, True, self.sharing.about("after its steps", name))
+        numbers, one_value = (each[self.rows] for each in hashed)
         if not content.is_category(_distinct(numbers), len(numbers), alone):
             firsts = first_equal(numbers)
             repeats = np.flatnonzero((firsts != np.arange(len(firsts))) & ~blank_among(one_value))
@@ -248,23 +251,35 @@ class RowContents:
         return self._hashed[parts]
 
     def _weighted_sums(self, name: str, weights: Hashes) -> tuple[Hashes, Array | bool]:
+        sharing = self.sharing.about("as read", name, self.dealt, weights)
         if self._is_encoded(name) and (files := self._files(name)) is not None:
-            known = self.file_hashes()
-            hash_of = cache(partial(hash_of_input, known=known))  # Many rows may name one file.
-            each = (known.get(f, f) if isinstance(f, str) else hash_of(f) for f in files)
-            return hash_texts(each) * weights, False
+            return hash_texts(hashes_of_inputs(files, self.file_hashes(), sharing)) * weights, False
         column, rows = self._as_read(name), np.flatnonzero(self.dealt)
         column = column.encoded if isinstance(column, Decoded) else column
         cells = _cell_names(column.field)
         may_be_blank = column.field.text or not 0 < len(cells) < WIDE_ROW
         picks = 2 * len(rows) < column.rows and column.seekable
-        sums, constant = [], []
-        for block in (column.pick(as_range(rows)) if picks else column).blocks(self.threads):
-            block, _ = apart_from_bad(block, column.field)
-            sums.append(cell_hashes(block, weights) if cells else hashes(block) * weights)
-            constant.append(of_one_value(block) if may_be_blank else np.zeros(len(block), bool))
         chosen = slice(None) if picks or len(rows) == column.rows else rows
-        return np.concatenate(sums)[chosen], np.concatenate(constant)[chosen]
+        column = column.pick(as_range(rows)) if picks else column
+        sums, constant = _hash_rows(column, weights if cells else None, may_be_blank, sharing)
+        return sums[chosen] if cells else sums[chosen] * weights, constant[chosen]
+
+
+def _hash_rows(
+    column: Column, cell_weights: Hashes | None, may_be_blank: bool, sharing: Sharing
+) -> tuple[Hashes, Array]:
+    """A hash of each example, or of its cells, and whether the example is constant."""
+    summarise = partial(_hash_block, column.field, cell_weights, may_be_blank)
+    numbers, constant = zip(*summaries([[column]], summarise, sharing), strict=True)
+    return np.concatenate(numbers), np.concatenate(constant)
+
+
+def _hash_block(
+    field: Field, cell_weights: Hashes | None, may_be_blank: bool, block: Array
+) -> tuple[Hashes, Array]:
+    block, _ = apart_from_bad(block, field)
+    numbers = hashes(block) if cell_weights is None else cell_hashes(block, cell_weights)
+    return numbers, of_one_value(block) if may_be_blank else np.zeros(len(block), bool)
 
 
 def _cell_names(field: Field) -> tuple[str, ...]:

@@ -32,7 +32,7 @@ def dedupe_and_split(
     if dedupe is not None:
         fitting.leave_out_bad_examples()  # A bad example must not be the copy that stays.
     groups, done = _deduplicate(recipe, fitting, spiller)
-    fitting.split(Dealer(roles_in(recipe, texts), spiller.threads, history, groups))
+    fitting.split(Dealer(roles_in(recipe, texts), spiller.sharing, history, groups))
     return done
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from dataprep.duplicates.index import WHAT_NEAR_COMPARES, Index, kind_of, read_index
 from dataprep.duplicates.matches import NO_ROW, any_pair
 from dataprep.errors import DataprepError, listing
+from dataprep.parallel.sharing import Sharing
+from dataprep.parallel.workers import Workers
 from dataprep.report.labels import label_sources
 from dataprep.report.model import (
     NearConflict,
@@ -83,7 +85,7 @@ class NearSurvey:
         self, source: str, column: Column, near: float, labels: Mapping[str, Array]
     ) -> None:
         """`labels` has a number for each stored row of each source of labels."""
-        index = read_index([[column]], near, self.threads)
+        index = read_index([[column]], near, Sharing(Workers(self.threads)))
         names = {
             name: sources[source] for name, sources in self.splits.items() if source in sources
         }

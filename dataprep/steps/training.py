@@ -1,15 +1,17 @@
 """The rows that a step learns from."""
 
+import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from dataprep.table import BLOCK_BYTES, Array, Column, Field, Mapped
-from dataprep.table.blocks import map_blocks, regroup
+from dataprep.parallel.sharing import Sharing
+from dataprep.table import Array, Column, Field, Mapped
+from dataprep.table.summaries import aligned_blocks, stretches, summaries
 
 Summary = TypeVar("Summary")
 
@@ -20,7 +22,7 @@ class Training:
 
     pieces: Sequence[Sequence[Column]]
     """For each run of rows: the step's own source, and then those that it `reads`."""
-    threads: int = 1
+    sharing: Sharing = dataclasses.field(default_factory=Sharing)
 
     @property
     def field(self) -> Field:
@@ -28,7 +30,7 @@ class Training:
 
     def __call__(self) -> Iterator[Array]:
         """The blocks of the step's own source."""
-        return chain.from_iterable(piece[0].blocks(self.threads) for piece in self.pieces)
+        return chain.from_iterable(piece[0].blocks(self.sharing.threads) for piece in self.pieces)
 
     def source(self, place: int) -> "Training":
         """Only one of the sources: 0 is the step's own, and 1 the first that it reads."""
@@ -49,19 +51,22 @@ class Training:
         With `rows`, each block but the last has so many, however the data lies on disk. That keeps
         the last digit of a sum the same.
         """
-        sources = [self.source(place)() for place in range(len(self.pieces[0]))]
-        if any(column.field.ragged for column in self.pieces[0]):
-            examples = zip(*map(chain.from_iterable, sources), strict=True)
-            return ([np.asarray(each)[np.newaxis] for each in row] for row in examples)
-        if rows or len(sources) > 1:
-            size = rows or min(column.block_rows for column in self.pieces[0])
-            sources = [regroup(blocks, size) for blocks in sources]
-        return zip(*sources, strict=True)
+        blocks = chain.from_iterable(
+            aligned_blocks(runs, size, self.sharing.threads)
+            for runs, size in stretches(self.pieces, 0 if self._ragged else rows)
+        )
+        return chain.from_iterable(map(_one_by_one, blocks)) if self._ragged else blocks
 
     def summaries(self, summarise: Callable[..., Summary], rows: int = 0) -> Iterator[Summary]:
-        """A summary of each of `blocks`, in their order. Several are made at a time."""
-        threads = 1 if self.field.ragged else self.threads
-        return map_blocks(partial(_of, summarise), self.blocks(rows), threads, 2 * BLOCK_BYTES)
+        """A summary of each of `blocks`, in their order. The build's workers make them, so
+        `summarise` must only return its result, and that should be small."""
+        if not self._ragged:
+            return summaries(self.pieces, summarise, self.sharing, rows)
+        return chain.from_iterable(summaries(self.pieces, partial(_each, summarise), self.sharing))
+
+    @property
+    def _ragged(self) -> bool:
+        return any(column.field.ragged for column in self.pieces[0])
 
     def summary(
         self,
@@ -73,5 +78,9 @@ class Training:
         return reduce(merge, self.summaries(summarise, rows))
 
 
-def _of(summarise: Callable[..., Summary], blocks: Sequence[Any]) -> Summary:
-    return summarise(*blocks)
+def _one_by_one(blocks: Sequence[Array]) -> Iterator[Sequence[Array]]:
+    return ([np.asarray(each)[np.newaxis] for each in row] for row in zip(*blocks, strict=True))
+
+
+def _each(summarise: Callable[..., Summary], *blocks: Array) -> list[Summary]:
+    return [summarise(*examples) for examples in _one_by_one(blocks)]

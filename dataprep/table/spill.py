@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,8 @@ from dataprep.table.field import TEXT, Field
 from dataprep.table.records import Records, read_into
 from dataprep.table.typed_rows import Categorical
 from dataprep.table.typed_spill import MOST_CATEGORIES, Encoder, decoded, record_type
+
+Shape = tuple[int | None, ...]
 
 _INDEX = np.dtype(np.int64)
 
@@ -82,12 +84,20 @@ class Spilled(Column):
     of text is one line of JSON. Typed rows are records, whose texts are a spill of their own."""
 
     def __init__(
-        self, path: str, field: Field, rows: int, row_bytes: int, bad: Mapping[int, str]
+        self,
+        path: str,
+        field: Field,
+        rows: int,
+        row_bytes: int,
+        bad: Mapping[int, str],
+        common_shape: Shape | None = None,
     ) -> None:
         super().__init__(field, rows, row_bytes)
         self._path = path
         self.bad = bad
         """Why each bad example is bad, by row."""
+        self.common_shape = common_shape
+        """Of its valid examples, if they are ragged: None for each axis on which they differ."""
 
     @property
     def paths(self) -> list[Path]:
@@ -156,7 +166,7 @@ class _Writer:
         self._path, self._field = path, field
         self._rows = self._offset = self._largest = 0
         self._bad: dict[int, str] = {}
-        self._shape: tuple[int | None, ...] | None = None
+        self._shape: Shape | None = None
         if field.types:
             self._texts = _Writer(Path(f"{path}.texts"), Field(TEXT))
             self._encoder = Encoder(field, self._texts.add)
@@ -194,8 +204,7 @@ class _Writer:
             return self._filler
         if self._field.ragged:
             example = np.asarray(example, self._field.dtype)
-            pairs = zip(self._shape or example.shape, example.shape, strict=True)
-            self._shape = tuple(seen if seen == now else None for seen, now in pairs)
+            self._shape = _in_common(self._shape or example.shape, example.shape)
         return example
 
     def _add_varying(self, values: list[bytes], sizes: Any) -> None:
@@ -217,11 +226,28 @@ class _Writer:
         if field.types:
             self._largest = field.nbytes + self._texts.finish().row_bytes
         if not field.measured and self._shape is not None:
-            # Numbers of one shape lie in the file just as fixed ones do, unless fillers part them.
-            stays_ragged = bool(self._bad) or field.text
-            shape = field.shape if stays_ragged and None not in self._shape else self._shape
-            field = field.replace(shape=shape, measured=shape == self._shape)
-        return Spilled(str(self._path), field, self._rows, self._largest, self._bad)
+            field = _measured(field, self._shape, bool(self._bad))
+        return Spilled(str(self._path), field, self._rows, self._largest, self._bad, self._shape)
+
+
+def measured_together(
+    field: Field, pieces: Sequence[Spilled], common_shapes: Sequence[Shape | None]
+) -> list[Spilled]:
+    """Ragged pieces of one column, with the field that spilling them all at once would give."""
+    if shapes := [tuple(shape) for shape in common_shapes if shape is not None]:
+        field = _measured(field, reduce(_in_common, shapes), any(each.bad for each in pieces))
+    return [Spilled(str(p.paths[0]), field, p.rows, p.row_bytes, p.bad) for p in pieces]
+
+
+def _in_common(first: Shape, second: Shape) -> Shape:
+    return tuple(a if a == b else None for a, b in zip(first, second, strict=True))
+
+
+def _measured(field: Field, common: Shape, has_bad: bool) -> Field:
+    # Numbers of one shape lie in the file just as fixed ones do, unless fillers part them.
+    stays_ragged = has_bad or field.text
+    shape = field.shape if stays_ragged and None not in common else common
+    return field.replace(shape=shape, measured=shape == common)
 
 
 def _json_line(example: Array) -> bytes:

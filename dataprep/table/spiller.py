@@ -4,20 +4,17 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dataprep.files import drafting, sync
-from dataprep.parallel.workers import Workers
+from dataprep.parallel.sharing import Sharing
 from dataprep.progress import progress
 from dataprep.table.blocks import BLOCK_BYTES, Array, rows_of
 from dataprep.table.column import Column, InMemory, Table
 from dataprep.table.combine import Placed, concatenate_columns
 from dataprep.table.field import Field
-from dataprep.table.spill import Spilled, Workspace
-
-_MOST_PIECES = 1000
+from dataprep.table.spill import Spilled, Workspace, measured_together
 
 
 class Piece(NamedTuple):
@@ -35,15 +32,15 @@ Work = Callable[[Table, Workspace, int], Piece]
 @dataclass(frozen=True)
 class Spiller:
     work: Workspace
-    workers: Workers = field(default_factory=lambda: Workers(1))
-    piece_rows: int = 0
-    kept: Path | None = None
-    """A folder that outlives a failed run, and whose name stands for the inputs and options."""
-    _stages: Iterator[int] = field(default_factory=count)
+    sharing: Sharing = field(default_factory=Sharing)
 
     @property
     def threads(self) -> int:
-        return self.workers.threads
+        return self.sharing.threads
+
+    def about(self, *facts: object) -> "Spiller":
+        """As `Sharing.about`."""
+        return replace(self, sharing=self.sharing.about(*facts))
 
     def seekable(self, column: Column) -> Column:
         """The same rows, in any order that is asked for."""
@@ -60,37 +57,38 @@ class Spiller:
 
     def screen(self, column: Column, label: str) -> tuple[Column, dict[int, str]]:
         """The same rows, and why each bad one is bad. Under `on_error: skip`, this decodes them."""
-        # Only all the examples together show a shape that has not been measured.
-        spiller = self if column.field.measured else replace(self, kept=None)
-        pieces = [p.tables[0][""] for p in spiller.in_pieces({"": column}, _spill_table, label)]
+        pieces = list(self.in_pieces({"": column}, _spill_unmeasured, label))
+        spills = [piece.tables[0][""] for piece in pieces]
+        if column.field.ragged and not column.field.measured:
+            spills = measured_together(column.field, spills, [piece.notes for piece in pieces])
         bad: dict[int, str] = {}
         start = 0
-        for piece in pieces:
-            bad |= {start + row: reason for row, reason in piece.bad.items()}
-            start += piece.rows
-        return Placed(concatenate_columns(pieces), column), bad
+        for spill in spills:
+            bad |= {start + row: reason for row, reason in spill.bad.items()}
+            start += spill.rows
+        return Placed(concatenate_columns(spills), column), bad
 
     def in_pieces(self, table: Table, work: Work, label: str) -> Iterator[Piece]:
         """Do slow work on a table. A sharded build shares it out and keeps it, like shards."""
-        stage, rows = next(self._stages), range(rows_of(table))
-        if self.kept is None or not all(column.seekable for column in table.values()):
+        rows, sharing = range(rows_of(table)), self.sharing
+        if not (rows and sharing.in_pieces and all(column.seekable for column in table.values())):
             yield work(table, self.work, self.threads)
             return
-        self.kept.mkdir(parents=True, exist_ok=True)
-        size = max(self.piece_rows, len(rows) // _MOST_PIECES)
+        size = sharing.rows_of_piece(len(rows))
+        folder = sharing.next_pass(label, len(rows), size)
         spans = [rows[start : start + size] for start in rows[::size]]
         tasks = (
             partial(
                 _once,
                 work,
                 {name: column.pick(span) for name, column in table.items()},
-                replace(self.work, folder=self.kept, bars=False),
-                self.kept / f"{stage}-{span.start}.json",
+                replace(self.work, folder=folder, bars=False),
+                folder / f"{span.start}.json",
             )
             for span in spans
         )
         with progress(label, len(rows)) as advance:
-            for span, piece in zip(spans, self.workers.run(tasks), strict=True):
+            for span, piece in zip(spans, sharing.workers.run(tasks), strict=True):
                 yield piece
                 advance(len(span))
 
@@ -99,8 +97,12 @@ def _spill(column: Column, work: Workspace, threads: int) -> Spilled:
     return work.spill_column(column.field, column.blocks(threads), column.rows)
 
 
-def _spill_table(table: Table, work: Workspace, threads: int) -> Piece:
-    return Piece([{name: _spill(column, work, threads) for name, column in table.items()}])
+def _spill_unmeasured(table: Table, work: Workspace, threads: int) -> Piece:
+    """Ragged examples stay ragged, since only all the pieces together show their shape."""
+    column = table[""]
+    field = column.field.replace(measured=True) if column.field.ragged else column.field
+    spilled = work.spill_column(field, column.blocks(threads), column.rows)
+    return Piece([{"": spilled}], spilled.common_shape)
 
 
 def _once(work: Work, table: Table, place: Workspace, receipt: Path, threads: int) -> Piece:

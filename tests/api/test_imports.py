@@ -11,9 +11,9 @@ from tests.support.recipes import arrays
 MOST_MODULES = 230
 UNUSED = [
     *("report", "loader", "exporting", "draft", "expressions", "archives.members"),
-    *("pipeline.dedupe", "pipeline.recall", "duplicates.index"),
+    *("pipeline.dedupe", "pipeline.recall", "pipeline.series", "duplicates.index"),
     *("inputs.join", "inputs.lookup", "inputs.annotated", "formats.csv", "formats.image"),
-    *("steps.resize", "steps.standardise", "steps.one_hot", "steps.tokenise"),
+    *("steps.resize", "steps.standardise", "steps.one_hot", "steps.tokenise", "steps.sort"),
 ]
 
 

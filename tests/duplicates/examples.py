@@ -6,6 +6,8 @@ import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 
 from dataprep.duplicates.index import read_index
+from dataprep.parallel.sharing import Sharing
+from dataprep.parallel.workers import Workers
 from dataprep.table import InMemory
 
 
@@ -61,4 +63,4 @@ def cosines(vectors):
 def index_of(values, near=True, threads=1):
     if isinstance(values[0], str):
         values = np.array(values, np.dtypes.StringDType())
-    return read_index([[InMemory(np.asarray(values))]], near, threads)
+    return read_index([[InMemory(np.asarray(values))]], near, Sharing(Workers(threads)))
