@@ -1,5 +1,6 @@
 """Checks that the sides gave the same result. They read with h5py and Arrow, not with dataprep."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +30,9 @@ def same_rows(ours: Any, theirs: Any, what: str, repeated: bool = False) -> None
             require(equal, f"{what}, rows {lap + start}:{lap + stop}")
 
 
-def same_files(ours: Path, theirs: Path) -> None:
+def same_files(ours: Path, theirs: Path, sources: Iterable[str] = ()) -> None:
     with h5py.File(ours) as our_file, h5py.File(theirs) as their_file:
-        for source in their_file:
+        for source in sources or their_file:
             same_rows(our_file[source], their_file[source], f"{source} in {theirs}")
 
 

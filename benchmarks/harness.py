@@ -52,6 +52,10 @@ class Measure:
     process_memory: int
     """Of the largest process alone."""
     written: int
+    cpu: float = 0
+    """Seconds of processor time."""
+    workers_cpu: float = 0
+    """The same on the workers of a cluster."""
 
 
 Measures = dict[str, list[Measure]]
@@ -98,7 +102,7 @@ class Bench:
         home = output.parent
         os.sync()
         # A child of ours would inherit our own peak, so GNU time stands between.
-        watched = ["time", "--format=%M", f"--output={home}/peak", *map(str, command)]
+        watched = ["time", "--format=%M %U %S", f"--output={home}/peak", *map(str, command)]
         environment = _ENVIRONMENT | {"HOME": str(home), "TMPDIR": str(self.folder)}
         ended = threading.Event()
         with (
@@ -119,10 +123,11 @@ class Bench:
             seconds = time.perf_counter() - start
         if process.returncode:
             raise click.ClickException(f"{side} failed:\n{(home / 'stderr').read_text()[-3000:]}")
-        peak = int((home / "peak").read_text()) * 1024
+        kilobytes, user, system = (home / "peak").read_text().split()
+        peak, cpu = int(kilobytes) * 1024, float(user) + float(system)
         timer = output / "work-seconds.json"
         work = json.loads(timer.read_text()) if timer.exists() else None
-        return Measure(seconds, work, max(peak, tree_peak.result()), peak, written)
+        return Measure(seconds, work, max(peak, tree_peak.result()), peak, written, cpu)
 
 
 def _sync(path: Path) -> int:

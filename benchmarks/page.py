@@ -8,7 +8,7 @@ from typing import Any
 from benchmarks import chart, results
 from benchmarks.harness import MB, ROOT, Measures
 from benchmarks.jobs import JOBS
-from benchmarks.targets import OURS, SLACK, Growth, Job, Memory, Size, Speed, memory, seconds
+from benchmarks.targets import OURS, SLACK, Growth, Job, Memory, Share, Size, Speed, memory, seconds
 
 PAGE = ROOT / "docs/performance.md"
 CHART = ROOT / "docs/images/performance.svg"
@@ -43,6 +43,7 @@ def tables(measured: Measured, with_targets: bool = False) -> str:
         ("Speed", "dataprep|beside|peer|times as fast|target|result|limit", _speeds),
         ("Memory and size", "measure|found|target|result", _bounds),
         ("Ten times the data", "sizes|time|grows|result|memory|result", _growth),
+        ("Clusters", "build|driver's share|64 workers gain at most|target|result", _shares),
     ]
     text = ""
     for heading, columns, rows_of in sections:
@@ -110,6 +111,14 @@ def _growth(job: Job, measures: Measures) -> Iterator[Row]:
                 f"{_mb(low)} to {_mb(high)}",
                 _verdict(high <= low * SLACK),
             ]
+
+
+def _shares(job: Job, measures: Measures) -> Iterator[Row]:
+    for share in job.targets:
+        if isinstance(share, Share):
+            found, gain = share.found(measures), f"{share.most_gained(measures, 64):.1f} times"
+            target = f"under {share.under:.0%}"
+            yield [share.side, f"{found:.0%}", gain, target, _verdict(found < share.under)]
 
 
 def _of(side: str, text: str) -> str:

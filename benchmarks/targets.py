@@ -8,6 +8,7 @@ from benchmarks.harness import MB, Bench, Measures
 Run = Callable[[Bench], None]
 
 OURS = "dataprep"
+START_UP = "start-up"
 SLACK = 1.2
 """How far time for each byte, or memory, may rise at ten times the data and count as level."""
 
@@ -85,15 +86,34 @@ class Growth:
 
 
 @dataclass(frozen=True)
+class Share:
+    """The part of a side's processor time that the machine which starts the build spends, less
+    what the side `START_UP` takes. It bounds what any number of workers can gain."""
+
+    side: str
+    under: float
+
+    def found(self, measures: Measures) -> float:
+        run, idle = measures[self.side][0], measures[START_UP][0]
+        driver = max(run.cpu - idle.cpu, 0)
+        return driver / (driver + run.workers_cpu)
+
+    def most_gained(self, measures: Measures, workers: int) -> float:
+        """Amdahl's law."""
+        return 1 / ((share := self.found(measures)) + (1 - share) / workers)
+
+
+Target = Speed | Memory | Size | Growth | Share
+
+
+@dataclass(frozen=True)
 class Job:
     title: str
     run: Run
-    targets: Sequence[Speed | Memory | Size | Growth]
+    targets: Sequence[Target]
     limit: str | None = None
     """The side that does only what no tool could leave out."""
 
 
-def job(
-    title: str, *targets: Speed | Memory | Size | Growth, limit: str | None = None
-) -> Callable[[Run], Job]:
+def job(title: str, *targets: Target, limit: str | None = None) -> Callable[[Run], Job]:
     return lambda run: Job(title, run, targets, limit)

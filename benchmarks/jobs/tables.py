@@ -10,6 +10,12 @@ from benchmarks.agreement import arrow_table, repeats, require, same_files
 from benchmarks.harness import GB, MB, Bench, script, to_h5
 from benchmarks.targets import OURS, Growth, Memory, Speed, job
 
+_MIXED_STEPS = [{"fill_missing": "median"}, {"fill_missing": "absent"}, "standardise", "one_hot"]
+MIXED_SOURCES = {
+    "features": {"select": {"except": "label"}, "steps": _MIXED_STEPS, "dtype": "float32"},
+    "targets": {"select": "label", "dtype": "uint8"},
+}
+
 
 def _recipe(table: Path, columns: int) -> Path:
     sources = {
@@ -71,7 +77,7 @@ def wide_csv(bench: Bench) -> None:
     same_files(bench.output(OURS), bench.output("pandas and h5py"))
 
 
-def _mixed_table(path: Path, rows: int) -> Path:
+def mixed_csv(path: Path, rows: int) -> Path:
     """12 columns of numbers and 8 of categories, with one cell in 20 empty, and a label."""
     random = np.random.default_rng(0)
     columns = {f"n{at}": random.normal(50, 20, rows).round(at % 4).astype(str) for at in range(12)}
@@ -93,18 +99,13 @@ def _mixed_table(path: Path, rows: int) -> Path:
     Memory(300),
 )
 def mixed_table(bench: Bench) -> None:
-    table = _mixed_table(bench.folder / "mixed.csv", bench.scaled(500_000))
-    steps = [{"fill_missing": "median"}, {"fill_missing": "absent"}, "standardise", "one_hot"]
-    sources = {
-        "features": {"select": {"except": "label"}, "steps": steps, "dtype": "float32"},
-        "targets": {"select": "label", "dtype": "uint8"},
-    }
+    table = mixed_csv(bench.folder / "mixed.csv", bench.scaled(500_000))
     common = {"from": table.name, "splits": {"fractions": {"train": 0.8, "test": 0.2}}}
     # The peer is handed our split, so that both have to give the same rows.
     numbered = {"sources": {"row": {"select": {"origin": "row"}}}, **common}
     bench.race({"rows": to_h5(data.recipe(bench.folder / "rows.yaml", numbered))}, rounds=1)
     sides = {
-        OURS: to_h5(data.recipe(table.with_suffix(".yaml"), {"sources": sources, **common})),
+        OURS: to_h5(data.recipe(table.with_suffix(".yaml"), {"sources": MIXED_SOURCES, **common})),
         "polars and h5py": script("mixed_polars", table, bench.output("rows")),
     }
     bench.race(sides, rounds=5)
@@ -112,5 +113,5 @@ def mixed_table(bench: Bench) -> None:
         h5py.File(bench.output(OURS)) as ours,
         h5py.File(bench.output("polars and h5py")) as theirs,
     ):
-        for source in sources:
+        for source in MIXED_SOURCES:
             require(np.allclose(ours[source][:], theirs[source][:], atol=1e-5), source)

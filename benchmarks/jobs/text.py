@@ -52,7 +52,7 @@ def _texts(words: list[str], mean_words: int) -> Iterator[str]:
             yield pool[start : start + length]
 
 
-def _corpus(bench: Bench, size: int, mean_words: int) -> tuple[Path, Path]:
+def text_corpus(bench: Bench, size: int, mean_words: int) -> tuple[Path, Path]:
     words, path = _words(), bench.folder / "corpus.jsonl"
     texts = _texts(words, mean_words)
     with path.open("w") as file:
@@ -73,7 +73,7 @@ def _recipe(corpus: Path, steps: list[object], **more: object) -> Path:
     Memory(400),
 )
 def tokenise_and_pack(bench: Bench) -> None:
-    corpus, tokenizer = _corpus(bench, bench.scaled(500 * MB), 500)
+    corpus, tokenizer = text_corpus(bench, bench.scaled(500 * MB), 500)
     steps = [{"tokenise": tokenizer.name}, {"pack": {"size": SIZE, "separator": SEPARATOR}}]
     peer = script("pack_hugging_face", corpus, tokenizer, SIZE, SEPARATOR)
     peers = {"Hugging Face": peer, "Hugging Face, tuned with numpy": [*peer, "--numpy"]}
@@ -88,7 +88,7 @@ def tokenise_and_pack(bench: Bench) -> None:
 
 
 def _race_epochs(bench: Bench, tokenised: bool) -> None:
-    corpus, tokenizer = _corpus(bench, bench.scaled(80 * MB), 60)
+    corpus, tokenizer = text_corpus(bench, bench.scaled(80 * MB), 60)
     bench.run("build", to_h5(_recipe(corpus, [{"tokenise": tokenizer.name}] * tokenised)))
     file = bench.output("build")
     bench.run("Arrow", script("ragged_to_hugging_face", file))
