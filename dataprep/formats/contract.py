@@ -78,6 +78,8 @@ class Format(Options):
     """A regular expression for the first 256 bytes of a file whose suffix no format declares."""
     also_reads: ClassVar[tuple[str, ...]] = ()
     """Other formats, whose files it reads too when they lie among its own."""
+    value_options: ClassVar[tuple[str, ...]] = ()
+    """The options that give other values for the same content. `append` compares them."""
 
     @classmethod
     def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:

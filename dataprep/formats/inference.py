@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice, takewhile
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import pyarrow as pa
 
@@ -17,6 +17,8 @@ Blocks = Iterator[Mapping[str, Any]]
 
 class Inferred(Format, DateOptions):
     """A format whose files have to agree on their types, and so are read together."""
+
+    value_options: ClassVar[tuple[str, ...]] = ("dates", "day_first")
 
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
         return self.read_all([file], wants, work)[0]

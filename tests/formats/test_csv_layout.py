@@ -56,7 +56,11 @@ def test_reads_what_pythons_csv_writes_wherever_the_pieces_end(monkeypatch, tabl
     monkeypatch.setattr(lines, "PIECE_BYTES", 40)
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([("p", "q"), *table])
-    found = read(text.getvalue(), ("p", "q"), "str", delimiter=delimiter)
+    try:
+        found = read(text.getvalue(), ("p", "q"), "str", delimiter=delimiter)
+    except DataprepError as error:  # Each line of a cell may happen to look like a row.
+        assert "If the lines are one row" in str(error)
+        found = read(text.getvalue(), ("p", "q"), "str", delimiter=delimiter, quote='"')
     assert found == [list(row) for row in table]
 
 

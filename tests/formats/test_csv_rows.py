@@ -347,3 +347,46 @@ def test_quotes_that_are_tokens_do_not_join_the_sentences_between_them():
     tokens = ["He", "said", '"', "Go", "", "Now", '"', "and", "left"]
     text = "".join(f"{token}\tO\n" if token else "\n" for token in tokens)
     assert read(text, "0", header=False) == list(filter(None, tokens))
+
+
+EAST, WEST = "East,Ann,3,1.5\nEast,Bo,4,2\n", "West,Cy,10,1\nWest,Di,20,7\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{EAST}East Total,,7,3.5\n{WEST}West Total,,30,8\nGrand Total,,37,11.5\n",
+        f"{EAST}East,Subtotal,7,3.5\n{WEST}West,Subtotal,30,8\n",
+        f"East,TOTAL,7,3.5\n{EAST}West,TOTAL,30,8\n{WEST}",
+        f"Total,,37,11.5\n{EAST}{WEST}",
+        f"{EAST}小計,,7,3.5\n{WEST}小計,,30,8\n",
+    ],
+)
+def test_subtotals_stop_the_build_until_they_are_skipped_or_kept(body):
+    text = "region,name,sold,price\n" + body
+    with pytest.raises(DataprepError, match=r"sums up other rows.*`subtotals: skip`"):
+        read(text, "sold")
+    assert read(text, "sold", subtotals="skip") == [3, 4, 10, 20]
+    assert len(read(text, "sold", subtotals="keep")) == body.count("\n")
+
+
+def test_a_name_with_the_word_total_is_data():
+    text = "film,minutes\nUp,96\nJaws,124\nTotal Recall,113\nHeat,170\nAlien,117\n"
+    assert read(text, "minutes") == [96, 124, 113, 170, 117]
+
+
+def test_matching_stray_quotes_in_a_single_column_stop_the_build():
+    lines = ["good", "fine", '"never again', "so so", 'a sub of 12"', "bad", "worse"]
+    text = "\n".join(["text", *lines, ""])
+    with pytest.raises(DataprepError, match=r"line 4.*joins 3 lines"):
+        read(text, "text")
+    assert read(text, "text", quote="none") == lines
+    assert len(read(text, "text", quote='"')) == 5
+    assert len(read(text + '"well, no"\n', "text")) == 6
+
+
+def test_full_width_digits_are_numbers_unless_text_is_asked_for():
+    text = "a,b,c\n１２,－１．５,①\n7,2,１²\n"  # noqa: RUF001
+    assert read(text, ("a", "b")) == [[12, -1.5], [7, 2]]
+    assert read(text, "a", "str") == ["１２", "7"]  # noqa: RUF001
+    assert read(text, "c") == ["①", "１²"]

@@ -1,14 +1,18 @@
-"""Notice last rows of totals or averages, by label or by number. They must never pass for data."""
+"""Notice rows of totals or averages, by label or by number. They must never pass for data."""
 
 import re
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 
+from dataprep.errors import listing
 from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.csv.grid import Grid
+from dataprep.formats.csv.numbers import Notation
 from dataprep.formats.select import fold
 from dataprep.table import Array
+from dataprep.table.arrow_buffers import mask, offsets_of, pick
 
 _SUMMARY = re.compile(
     r"((grand|sub|overall|column|class) ?)?"
@@ -20,6 +24,12 @@ _FURTHER_SUMMARY = re.compile(
     r"(min|max)(imum)?:?|count:?|n|sd|std.*|st\.? ?dev.*|standard .*|variance|mode|range|\d+%"
 )
 """These could be names or data, unless they lie beside one of the labels above."""
+_TOTAL = "(sub-?)?totals?|totale|totaal|(zwischen)?summe|(ins)?gesamt|ergebnis|итого"
+_SUBTOTAL = rf"(?i)^((.*[ (-])?({_TOTAL})([ :.)].*)?|.*[小合总][计計]:?|sum:?|average:?)$"
+_SUBTOTAL_PARTS = [part.encode() for part in ("ota", "OTA", "Sum", "summe", "esamt", "Ergebnis")]
+_SUBTOTAL_PARTS += [part.encode() for part in ("SUM", "Average", "того", "计", "計")]
+"""A piece of a file without any of these needs no closer look."""
+_LABEL_COLUMNS, _LABEL_BYTES, _SUMMED_COLUMNS = 3, 80, 20
 _LAST_ROWS = 10
 # A spreadsheet adds up exact values, and saves rounded ones.
 _ROUNDING = 1e-3
@@ -27,7 +37,15 @@ _HALF_A_CENT = 0.0051
 
 
 def refuse_labelled_summary(grid: Grid, name: str) -> None:
-    """`grid` holds the last rows of the file `name`. Notes may lie below a summary."""
+    """`grid` holds the last rows of the file `name`."""
+    first, shown = _labelled_summary(grid)
+    if shown:
+        problem = f"'{shown}' looks like a row of totals or averages"
+        raise _refusal(f"{name}, line {grid.lines[first]}: {problem}.", len(grid) - first)
+
+
+def _labelled_summary(grid: Grid) -> tuple[int, str]:
+    """The row at which a summary starts, and its label. Notes may lie below a summary."""
     first, shown = len(grid), ""
     for row in reversed(range(len(grid))[1:][-_LAST_ROWS:]):
         filled = [(at, cell) for at, cell in enumerate(grid.row(row)) if cell.strip()]
@@ -39,9 +57,57 @@ def refuse_labelled_summary(grid: Grid, name: str) -> None:
             first, shown = (row, label) if shown else (first, shown)
         elif shown or len(filled) > 1:
             break
-    if shown:
-        problem = f"'{shown}' looks like a row of totals or averages"
-        raise _refusal(f"{name}, line {grid.lines[first]}: {problem}.", len(grid) - first)
+    return first, shown
+
+
+def labelled_as_totals(grid: Grid, raw: bytes) -> Array:
+    """Which rows have a label such as `Subtotal` or `East Total`. `raw` is the grid's text."""
+    labelled = np.zeros(len(grid), bool)
+    if len(grid) and any(part in raw for part in _SUBTOTAL_PARTS):
+        lengths = np.diff(offsets_of(grid.spans))
+        for column in range(_LABEL_COLUMNS):
+            rows = np.flatnonzero(grid.counts > max(column, 1))
+            cells = 2 * (grid.first[rows] + column)
+            short = lengths[cells] < _LABEL_BYTES
+            labels = pick(grid.spans, cells[short])
+            labelled[rows[short]] |= mask(pc.match_substring_regex(labels, _SUBTOTAL))
+    return labelled
+
+
+def refuse_subtotals(
+    grid: Grid, labelled: Array, numeric: Sequence[int], notation: Notation, name: str
+) -> None:
+    """Raise if most of the `labelled` rows sum up the rows before them, or those after them.
+
+    The label alone says little, as the film `Total Recall` shows.
+    """
+    rows, columns = np.flatnonzero(labelled), numeric[:_SUMMED_COLUMNS]
+    if not (len(rows) and columns):
+        return
+    values = notation.read(grid.take(columns)).values.reshape(len(grid), -1).astype(np.float64)
+    terms = np.where(np.isfinite(values) & ~labelled[:, np.newaxis], values, 0)
+    # The first run of rows lies above the first label, and each further one starts at a label.
+    sums, sizes, counts = (
+        np.add.reduceat(np.pad(each, [(1, 0), (0, 0)]), np.append(0, rows + 1))
+        for each in (terms, np.abs(terms), (terms != 0).astype(np.int64))
+    )
+    totals, confirmed = values[rows], np.zeros(len(rows), bool)
+    for runs in (slice(None, -1), slice(1, None)):
+        is_sum = np.abs(totals - sums[runs]) <= _ROUNDING * sizes[runs]
+        means = sums[runs] / counts[runs].clip(min=1)
+        is_mean = (np.abs(totals - means) <= _HALF_A_CENT) & (totals * 2 % 1 != 0)
+        confirmed |= ((is_sum | is_mean) & (counts[runs] > 1)).any(axis=1)
+    if (
+        2 * confirmed.sum() >= len(rows)
+        and (row := rows[confirmed][0]) < _labelled_summary(grid)[0]
+    ):
+        shown = listing((cell[:20] for cell in grid.row(row)), most=4)
+        raise AmbiguousError(
+            f"{name}, line {grid.lines[row]} ({shown}) sums up other rows of the table. Set the "
+            "format's `subtotals: skip` to leave out the rows that are labelled as totals, or "
+            "`subtotals: keep`.",
+            likely={"subtotals": "skip"},
+        )
 
 
 def _refusal(problem: str, rows: int) -> AmbiguousError:

@@ -23,8 +23,11 @@ from dataprep.table.arrow_buffers import (
 )
 
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
-# Padding, a sign, a digit or decimal mark, `nan`, `inf`, a no-break space or a typeset minus.
-_MAY_START_NUMBER = np.isin(np.arange(256), list(b" \t+-0123456789.,nNiI\xc2\xe2"))
+# Padding, a sign, a digit or decimal mark, `nan`, `inf`, a no-break space, a typeset minus, or a
+# full-width digit.
+_MAY_START_NUMBER = np.isin(np.arange(256), list(b" \t+-0123456789.,nNiI\xc2\xe2\xef"))
+_FULL_WIDTH = r"^[-+.,0-9\x{FF0B}-\x{FF0E}\x{FF10}-\x{FF19}]+$"
+"""Digits and signs as Chinese and Japanese keyboards type them."""
 _LONGEST_NUMBER = 1100  # No float takes more digits, and longer cells are dear to copy.
 _NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)$"
 _FOREIGN = (
@@ -139,7 +142,10 @@ class Notation:
 
 
 def _tidied(cells: Strings) -> Strings:
-    return pc.replace_substring(pc.utf8_trim(cells, PADDING), "\N{MINUS SIGN}", "-")
+    cells = pc.replace_substring(pc.utf8_trim(cells, PADDING), "\N{MINUS SIGN}", "-")
+    if 0xEF in np.frombuffer(cells.buffers()[2] or b"", np.uint8):
+        return either(_matches(cells, _FULL_WIDTH), pc.utf8_normalize(cells, "NFKC"), cells)
+    return cells
 
 
 def _matches(cells: Strings, pattern: str) -> Array:

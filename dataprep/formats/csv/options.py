@@ -36,6 +36,8 @@ def _delimiter(text: str) -> str:
 
 
 class CsvOptions(Inferred):
+    value_options = ("decimal", "thousands", "missing", "trim", "dates", "day_first")
+
     header: bool | None = None
     """Whether a row names the columns. Default: told from the file and the selected names."""
     names: Many[str] | None = None
@@ -62,6 +64,8 @@ class CsvOptions(Inferred):
     """How many lines to skip at the top."""
     skip_footer: Annotated[int, Field(ge=0, le=1000)] | None = None
     """How many rows to skip at the bottom."""
+    subtotals: Literal["skip", "keep"] | None = None
+    """What to do with rows labelled as totals. Default: stop if they sum up other rows."""
     comment: Annotated[str, Field(min_length=1)] | None = None
     """Lines that start with this are skipped."""
     encoding: Encoding = "utf-8"

@@ -9,7 +9,12 @@ import numpy as np
 
 from dataprep.errors import about, listing
 from dataprep.formats.csv.cells import Cells, Selection, parse_group
-from dataprep.formats.csv.footer import Sums, refuse_labelled_summary
+from dataprep.formats.csv.footer import (
+    Sums,
+    labelled_as_totals,
+    refuse_labelled_summary,
+    refuse_subtotals,
+)
 from dataprep.formats.csv.grid import Grid
 from dataprep.formats.csv.layout import Layout
 from dataprep.formats.csv.numbers import Kind
@@ -67,6 +72,7 @@ class Parser:
         }
         self._numeric: list[int] = np.flatnonzero(layout.kinds != Kind.WORD).tolist()
         self._words: list[int] = own[layout.kinds[own] == Kind.WORD].tolist()
+        self._asks_about_footer = options.skip_footer is None and options.subtotals != "keep"
         self._reported = False
 
     def blocks(self) -> Iterator[dict[str, Cells]]:
@@ -84,7 +90,7 @@ class Parser:
                 sums.add(parsed.values, parsed.lines[-1])
             skipped.update(parsed.skipped)
             yield parsed.cells
-        if self._options.skip_footer is None:
+        if self._asks_about_footer:
             sums.refuse_summary(self._name)
         if +skipped and not self._reported:  # A file may be parsed twice.
             counts = listing(f"{kind} ({count:,})" for kind, count in (+skipped).items())
@@ -125,12 +131,19 @@ class Parser:
         width = len(self._layout.names)
         if piece.last and self._options.skip_footer is not None:
             grid = grid[: -self._options.skip_footer or None]
-        elif piece.last and width > 1:
+        totals = np.zeros(len(grid), bool)
+        if self._options.subtotals == "skip":
+            grid = grid[~(totals := labelled_as_totals(grid, piece.data))]
+        elif self._options.subtotals is None and self._numeric:
+            labelled = labelled_as_totals(grid, piece.data)
+            refuse_subtotals(grid, labelled, self._numeric, self._notation, self._name)
+        if piece.last and self._asks_about_footer and width > 1:
             refuse_labelled_summary(grid, self._name)
         # In a single column, a blank line may have been a missing value.
         blank = (empty.lines < grid.lines.max(initial=0)).sum() if width == 1 else 0
         return grid, {
             "repeats of the header": int(repeats.sum()),
+            "rows that are labelled as totals": int(totals.sum()),
             'blank lines, where a missing value would be written ""': int(blank),
             "rows whose cells are all empty": int((empty.counts > 1).sum()),
         }

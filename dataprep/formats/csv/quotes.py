@@ -127,17 +127,29 @@ class Quoting:
             is_prose = not (self._rare_in_text or padded) and any(c[:1] == b" " for c in cells[1:])
             return len(cells) == width and (familiar or (all(cells) and not is_prose))
 
+        if others and not width and not self._needs_quotes(piece, len(tall), len(heights)):
+            raise self._joining(heights[tall[0]], name, lines[tall[0]], text=False)
         merged = [row for row in tall.tolist() if all(map(is_row, cells_by_line(row)))]
         if 2 * len(merged) > len(tall):
-            raise QuoteError(
-                f"a quote here joins {heights[merged[0]]:,} lines that each look like a row. "
-                "If quotes are ordinary text in this file, set `quote: none`. "
-                "If the lines are one row, set `quote: '\"'`.",
-                name,
-                int(lines[merged[0]]),
-                self.delimiter,
-                text=self._look_like_text(piece, edges, len(merged)),
-            )
+            text = self._look_like_text(piece, edges, len(merged))
+            raise self._joining(heights[merged[0]], name, lines[merged[0]], text)
+
+    def _needs_quotes(self, piece: Piece, tall: int, rows: int) -> bool:
+        """In a single column any line could be a row, so only the other quotes can tell."""
+        doubled = re.search(rb'[^\n"]""|""[^\n"]', piece.data)
+        cut = self.delimiter != WHITESPACE and self.delimiter.encode() in piece.data
+        return bool(doubled or cut) or 2 * max(tall, piece.data.count(b'\n"')) >= rows - 1
+
+    def _joining(self, lines: int, name: str, line: int, text: bool) -> QuoteError:
+        return QuoteError(
+            f"a quote here joins {lines:,} lines that each look like a row. "
+            "If quotes are ordinary text in this file, set `quote: none`. "
+            "If the lines are one row, set `quote: '\"'`.",
+            name,
+            int(line),
+            self.delimiter,
+            text=text,
+        )
 
     @property
     def _rare_in_text(self) -> bool:

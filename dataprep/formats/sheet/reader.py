@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -31,6 +31,7 @@ class Sheet(Inferred):
     """One sheet of an Excel or OpenDocument workbook, with a row for each example."""
 
     suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+    value_options = ("missing", "trim", "dates", "day_first")
 
     sheet: int | str | None = None
     """Its name, or its position from 0. Default: the only one that holds the selected columns."""
@@ -42,9 +43,10 @@ class Sheet(Inferred):
     """How many of the sheet's rows to skip at the top."""
     skip_footer: Annotated[int, Field(ge=0, le=1000)] | None = None
     """How many rows to skip at the bottom."""
+    subtotals: Literal["skip", "keep"] | None = None
     trim: bool = True
     unit: Annotated[str, Field(min_length=1)] | None = None
-    """These two are as for `csv`."""
+    """These three are as for `csv`."""
     missing: Many[str] | None = None
     """Cells that mean a missing value, as an empty one does."""
     allow_missing: bool = True
