@@ -8,7 +8,7 @@ import numpy as np
 from dataprep.errors import DataprepError
 from dataprep.steps.step import require_numbers
 from dataprep.steps.training import Training
-from dataprep.table import BLOCK_BYTES, Array, Field
+from dataprep.table import BLOCK_BYTES, Array
 from dataprep.table.blocks import rows_within
 from dataprep.table.moments import Moments
 
@@ -20,11 +20,10 @@ def mean_and_std(training: Training, axis: int | None) -> tuple[list[float], lis
     size, type and memory order of its pieces, so those depend on the data alone.
     """
     field = training.field
-    _require_channels(field, axis)
-    channels = 1 if axis is None else field.fixed_shape[axis]
+    channels = _channels(training, axis)
 
     def summarise(block: Array) -> Moments | None:
-        channels_last = block if axis is None else np.moveaxis(block, axis + 1, -1)
+        channels_last = _channels_last(block, axis, channels)
         values = np.ascontiguousarray(channels_last, np.float64).reshape(-1, channels).T
         return Moments.of(values) if block.size else None
 
@@ -48,14 +47,12 @@ def mean_and_std_by_group(
 
     Values are added one by one, so the sums do not depend on how they are cut into blocks.
     """
-    field = training.field
-    _require_channels(field, axis)
-    channels = 1 if axis is None else field.fixed_shape[axis]
+    channels = _channels(training, axis)
 
     def finite_values() -> Iterator[tuple[Array, Array]]:
         """With the place of each one's figures."""
         for block, numbers in training.blocks():
-            channels_last = block if axis is None else np.moveaxis(block, axis + 1, -1)
+            channels_last = _channels_last(block, axis, channels)
             values = channels_last.reshape(len(block), -1, channels).astype(np.float64)
             places = numbers.reshape(-1, 1, 1) * channels + np.arange(channels)
             finite = np.isfinite(values)
@@ -81,7 +78,27 @@ def mean_and_std_by_group(
     return mean.tolist(), np.sqrt(squares / count).tolist()
 
 
-def _require_channels(field: Field, axis: int | None) -> None:
+def _channels(training: Training, axis: int | None) -> int:
+    """How many positions the axis has. Files that are read one by one show it only then."""
+    field = training.field
     require_numbers(field)
-    if axis is not None and field.shape[axis : axis + 1] in ((), (None,), (0,)):
+    if axis is None:
+        return 1
+    if field.shape[axis : axis + 1] in ((), (0,)):
         raise DataprepError(f"examples of {field} have no axis {axis} of fixed length")
+    return field.shape[axis] or int(next(training.blocks())[0].shape[axis + 1])
+
+
+def _channels_last(block: Array, axis: int | None, channels: int) -> Array:
+    if axis is None:
+        return block
+    require_length(block, axis, channels)
+    return np.moveaxis(block, axis + 1, -1)
+
+
+def require_length(block: Array, axis: int, length: int) -> None:
+    if block.shape[axis + 1] != length or not length:
+        raise DataprepError(
+            f"examples have no axis {axis} of fixed length: it is {length} long in one, and "
+            f"{block.shape[axis + 1]} in another"
+        )

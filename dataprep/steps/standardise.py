@@ -10,7 +10,7 @@ import numpy as np
 from dataprep.errors import DataprepError
 from dataprep.options import Count, Many
 from dataprep.steps.columns import FLOAT, ColumnStep, as_numbers, text_columns, width_of
-from dataprep.steps.moments import mean_and_std, mean_and_std_by_group
+from dataprep.steps.moments import mean_and_std, mean_and_std_by_group, require_length
 from dataprep.steps.step import require_axes, require_numbers
 from dataprep.steps.training import Training
 from dataprep.steps.values import Names, distinct, is_missing, sorted_names, translate, union
@@ -86,8 +86,10 @@ class Standardise(ColumnStep):
         assert self.mean is not None and self.std is not None
         axis = self._axis(field)
         require_axes(field, 0 if axis is None else axis + 1)
-        length = 1 if axis is None else field.fixed_shape[axis]
         groups = len(self.group_values or [None])
+        length = 1 if axis is None else field.shape[axis]
+        if length is None:
+            length = max(len(self.mean), len(self.std)) // groups
         if not {len(self.mean), len(self.std)} <= {groups, groups * length} or self._divides_by_0:
             raise DataprepError(
                 f"for {field}, `mean` and `std` need {groups * length} values each, and no `std` "
@@ -121,6 +123,8 @@ class Standardise(ColumnStep):
             shape[-1 if self.axis is None else self.axis] = -1
         figures = self._figures.mean, self._figures.std
         mean, std = (each if each.shape[1] == 1 else each[:, places] for each in figures)
+        if self.axis is not None and (length := max(mean.shape[1], std.shape[1])) > 1:
+            require_length(block, self.axis, length)
         mean, std = (each if groups is None else each[groups] for each in (mean, std))
         result: Array = block - mean.reshape(len(mean), *shape)
         result /= std.reshape(len(std), *shape)
