@@ -7,6 +7,7 @@ from functools import cached_property
 
 from dataprep import formats
 from dataprep.formats import Input
+from dataprep.formats.volumes.format import ScanFormat
 from dataprep.inputs.plan import InputPlan, NamedInput, Read
 from dataprep.patterns import is_glob
 
@@ -71,6 +72,17 @@ class FileSet:
             any(getattr(read.format, "content", None) == "image" for read in reads)
             for reads in self.inputs.values()
         )
+
+    @property
+    def scans(self) -> list[tuple[ScanFormat, Input]]:
+        """Each file with its format. Empty unless all are scans."""
+        scans = []
+        for input, reads in self.inputs.items():
+            format = next((read.format for read in reads if read.of_content), None)
+            if not isinstance(format, ScanFormat):
+                return []
+            scans += [(format, file) for file in input.files]
+        return scans
 
     def reorder(self, order: list[int]) -> bool:
         """Puts the files in this order, unless that would move one out of its item."""

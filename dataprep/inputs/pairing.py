@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import combinations, groupby
+
+import numpy as np
 
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input
+from dataprep.formats.mask_signs import is_named_as_mask
 from dataprep.inputs.file_sets import FileSet
 from dataprep.inputs.partners import numbers_in, partners
 from dataprep.inputs.plan import Read
@@ -191,13 +195,18 @@ def _is_numbered(file_set: FileSet) -> bool:
 
 
 def unlike_images(file_sets: Sequence[FileSet]) -> dict[Read, Mapping[Input, str]]:
-    """For the later source of paired images, why some of its files are bad examples."""
+    """For the later source of paired images or scans, why some of its files are bad examples."""
     unfit: dict[Read, Mapping[Input, str]] = {}
-    images = [each for each in file_sets if each.of_images and each.pair is None]
-    for first, second in combinations(images, 2):
-        if first.files != second.files and (odd := _odd_pairs(first.files, second.files)):
-            advice = f"If they do belong together, give '{second.sources[0]}' `pair: name`."
-            reasons = {file: f"{why}, unlike other pairs. {advice}" for file, why in odd.items()}
+    for first, second in combinations([each for each in file_sets if each.pair is None], 2):
+        if first.files == second.files:
+            continue
+        images = first.of_images and second.of_images
+        if odd := _odd_pairs(first.files, second.files) if images else _apart(first, second):
+            advice = (
+                f"If one is the mask of the other, give its source `kind: mask` and `follows`. "
+                f"To pair them as they are, give '{second.sources[0]}' `pair: name`."
+            )
+            reasons = {file: f"{why}. {advice}" for file, why in odd.items()}
             for read in second.reads:
                 if read.of_content:
                     unfit[read] = {**reasons, **unfit.get(read, {})}
@@ -208,12 +217,37 @@ def _odd_pairs(files: list[Input], others: list[Input]) -> dict[Input, str]:
     """A pair that differs in size where most pairs agree is turned, cropped or no pair at all."""
     pairs = list(zip(files, others, strict=False))
     sample = pairs[:: max(1, len(pairs) // _SAMPLED_PAIRS)]
-    if all(_difference(*each) for each in sample):
+    if all(_difference(*each) for each in sample) and not _any_turned(sample):
         return {}
     odd = {other: text for file, other in pairs if (text := _difference(file, other))}
     if len(odd) <= len(pairs) / 2:
-        return odd
+        return {file: f"{text}, unlike other pairs" for file, text in odd.items()}
     return {file: text for file, text in odd.items() if text.endswith(_TURNED)}
+
+
+def _any_turned(pairs: list[tuple[Input, Input]]) -> bool:
+    from dataprep.formats.image import headers
+
+    return any(len({header.orientation for header in headers(each)}) > 1 for each in pairs)
+
+
+def _apart(first: FileSet, second: FileSet) -> dict[Input, str]:
+    """Scans that look as if their voxels corresponded, although their headers say otherwise."""
+    scans = [each.scans for each in (first, second)]
+    masks = any(is_named_as_mask(f"{each.sources[0]} {each.names[0]}") for each in (first, second))
+    apart = {}
+    for (format, file), (other_format, other) in zip(*scans, strict=False):
+        with suppress(DataprepError):  # A bad file is reported when it is read.
+            if not ((ours := format.corners(file)) and (theirs := other_format.corners(other))):
+                continue
+            distance = np.linalg.norm(ours[1] - theirs[1], axis=1).max()
+            voxel = np.linalg.norm(ours[1][0] - ours[1][-1]) / np.linalg.norm(ours[0])
+            if distance > voxel / 2 if ours[0] == theirs[0] else masks and distance > 2 * voxel:
+                apart[other] = (
+                    f"by their headers, {file.name} and {other.name} lie up to {distance:.3g} mm "
+                    "apart"
+                )
+    return apart
 
 
 def _difference(file: Input, other: Input) -> str | None:

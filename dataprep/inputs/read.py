@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TypeVar
 
 from dataprep import formats
+from dataprep.errors import DataprepError
 from dataprep.formats import Input
 from dataprep.formats.text import Text
 from dataprep.inputs.file_sets import FileSet
@@ -52,6 +53,9 @@ def _file_an_example(
 ) -> Iterator[tuple[Read, Column]]:
     """An `unfit` file is a bad example, and has no say in the shape of the others."""
     fit = [[file for file in read.files if file not in unfit.get(read, ())] for read in run]
+    for read, files in zip(run, fit, strict=True):
+        if read.files and not files:
+            raise DataprepError(unfit[read][read.files[0]])
     tables = formats.read_together(run[0].format, fit, {run[0].name: run[0].want}, work)
     for read, table in zip(run, tables, strict=True):
         reasons = unfit.get(read, {})

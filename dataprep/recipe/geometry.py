@@ -75,9 +75,25 @@ def _steps_of(recipe: Recipe, name: str) -> list[AnyStep]:
         if isinstance(step, Geometry):
             # Boxes show that the examples are images, on which one size means a square.
             step = step.squared() if has_boxes and step.may_be_square else step
-            step = step.in_source_of(name, _axes_before(source.steps[place:], source.axes))
+            axes = _axes_before(source.steps[place:], source.axes)
+            step = step.in_source_of(name, axes, _is_beside_image(recipe, name))
         steps.append(step)
     return steps
+
+
+def _is_beside_image(recipe: Recipe, name: str) -> bool:
+    """Whether another source, which is not known to be a mask, holds pictures or volumes."""
+    return any(
+        isinstance(step, Geometry) and step.rank > 1
+        for other, source in recipe.sources.items()
+        if other != name and not (source.follows or kind_of(recipe, other))
+        if _content(first_reading(recipe, other)) != _content(first_reading(recipe, name))
+        for step in source.steps
+    )
+
+
+def _content(reading: Reading) -> object:
+    return reading.from_, reading.select
 
 
 def _axes_before(steps: Sequence[AnyStep], axes: Sequence[str] | None) -> list[str] | None:

@@ -98,7 +98,7 @@ class Resize(GeometryStep):
     def suited_to(self, columns: Sequence[Column]) -> Self:
         """The stored step says what was done, so that a `preprocessor` does the same."""
         step = super().suited_to(columns)
-        if step.filter != "nearest" and step.axes and not self._followed:
+        if step.filter != "nearest" and step.axes:
             step.refuse_masks(columns[0])
         decoding = map(step._while_decoding, columns)
         if not self.fast or all(each and each.decoder.can_resize for each in decoding):
@@ -156,7 +156,9 @@ class Resize(GeometryStep):
         if "filter" in self.model_fields_set or not column.rows:
             return
         self.output(column.field)  # A source that cannot be resized gets that error first.
-        named, most_labels = is_named_as_mask(f"{self._source} {column.where(0)}"), 0
+        # Black and white, or flat colours, are a drawing unless something else speaks for a mask.
+        paired, most_labels = self._followed or self._beside_image, 0
+        suspect = paired or is_named_as_mask(f"{self._source} {column.where(0)}")
         for example in first_examples(column):
             values = np.moveaxis(example, self.places, range(self.rank))
             size = tuple(self.size or self.target(values.shape[:2]))
@@ -164,14 +166,15 @@ class Resize(GeometryStep):
                 return
             # Blending two neighbouring integers, such as 0 and 1, rounds to one of them.
             blend = int(labels[-1]) - int(labels[0]) > (0 if values.dtype.kind == "f" else 1)
-            if blend and (named or are_too_dark_for_a_picture(labels)):
+            if blend and (suspect or are_too_dark_for_a_picture(labels)):
                 most_labels = max(most_labels, len(labels))
         if most_labels:
             raise DataprepError(
                 f"its examples hold at most {most_labels} values each, in patches, as masks do. "
                 f"The filter {self.filter} would blend them into values that are no labels. For "
                 "masks, give the source `kind: mask`. For pictures, write "
-                f"`{step_name}: {{{self._size_option}, filter: {self.filter}}}`."
+                f"`{step_name}: {{{self._size_option}, filter: {self.filter}}}`"
+                + (" in the source that it follows." if self._followed else ".")
             )
 
     @property

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 from typing import Any, Self
 
 import numpy as np
@@ -153,6 +153,16 @@ class ScanFormat(VolumeFormat):
             raise DataprepError("it does not say how it lies in the patient, for `orientation`")
         wanted = self.orientation or self._dataset_orientation
         return turn_between(found, wanted) if found and wanted else None
+
+    def corners(self, file: Input) -> tuple[tuple[int, ...], Array] | None:
+        """A volume's size as it is read, and where its outer corners lie, if the header says."""
+        turn, affine = Position.from_row(self._position(file))
+        stored = self.header(file).shape
+        if affine is None or min(stored[:3]) == 1:
+            return None
+        size = tuple(stored[abs(axis) - 1] for axis in turn or NO_TURN)
+        corners = np.array([*product(*((-0.5, length - 0.5) for length in size))])
+        return size, corners @ affine[:3, :3].T + affine[:3, 3]
 
     def _position(self, file: Input) -> Array:
         header = self.header(file)

@@ -28,6 +28,8 @@ class Geometry(BaseStep):
     """False once a build has taken it up."""
     _source: str = pydantic.PrivateAttr("")
     _declared: Sequence[str] | None = pydantic.PrivateAttr(None)
+    _beside_image: bool = pydantic.PrivateAttr(False)
+    """Whether a source from other files has images too, of which these may be the masks."""
     _followed: bool = pydantic.PrivateAttr(False)
 
     @pydantic.model_validator(mode="wrap")
@@ -91,10 +93,13 @@ class Geometry(BaseStep):
         """The step with its one size for both the height and the width."""
         return self
 
-    def in_source_of(self, name: str, declared: Sequence[str] | None) -> Self:
+    def in_source_of(
+        self, name: str, declared: Sequence[str] | None, beside_image: bool = False
+    ) -> Self:
         """A copy that knows its source, and what that source's `axes` call the axes here."""
         step = self.model_copy()
         step._source, step._declared, step._as_written = name, declared, False
+        step._beside_image = beside_image
         return step
 
     def for_follower(self) -> Self:
