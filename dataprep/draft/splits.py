@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 from dataprep.draft.paths import folder_of
 from dataprep.draft.survey import (
@@ -22,7 +22,7 @@ from dataprep.draft.survey import (
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, lookup, read_table
-from dataprep.inputs.split_claims import listed_rows
+from dataprep.inputs.split_claims import MovedError, listed_rows
 from dataprep.table import Workspace
 
 _MOST_SETS = 12
@@ -30,6 +30,15 @@ _MOST_SETS = 12
 
 Lists = dict[str, Input]
 """By split."""
+
+
+class _Offer(NamedTuple):
+    lists: Lists
+    unlisted: int
+    """How many examples are in no list."""
+    absent: int
+    """How many lines name no example."""
+    moved: bool
 
 
 def with_splits(drafted: Sketch, found: Survey, work: Workspace) -> Sketch:
@@ -46,7 +55,7 @@ def with_splits(drafted: Sketch, found: Survey, work: Workspace) -> Sketch:
     return replace(drafted, recipe=drafted.recipe | {"splits": Guess(splits, reason)})
 
 
-def _by_lists(drafted: Sketch, lists: Lists, unlisted: int) -> Sketch:
+def _by_lists(drafted: Sketch, lists: Lists, unlisted: int, absent: int, moved: bool) -> Sketch:
     recipe = dict(drafted.recipe)
     sources = recipe["sources"].value if isinstance(recipe["sources"], Guess) else recipe["sources"]
     name = source_name("file", sources)
@@ -57,25 +66,35 @@ def _by_lists(drafted: Sketch, lists: Lists, unlisted: int) -> Sketch:
         paths = {"train": "rest"} | paths
     elif unlisted:
         reason += f". Those in no list are left out ({unlisted:,})"
-    recipe["splits"] = Guess({"lists": paths, "by": name}, reason)
+    splits: dict[str, Any] = {"lists": paths, "by": name}
+    if absent and "train" not in lists:
+        splits["unmatched"] = "ignore"
+        reason += f". Check that the lines which name no file ({absent:,}) are not in the rest"
+    if moved:
+        splits["moved"] = True
+        reason += ". Check that they mean these files: they name another folder"
+    recipe["splits"] = Guess(splits, reason)
     return replace(drafted, recipe=recipe, used=[*drafted.used, *lists.values()])
 
 
-def _best_lists(drafted: Sketch, found: Survey, work: Workspace) -> tuple[Lists, int] | None:
-    """The set of lists that names the most examples and the fewest others, and how many examples
-    it leaves."""
+def _best_lists(drafted: Sketch, found: Survey, work: Workspace) -> _Offer | None:
+    """The set of lists that names the most examples and the fewest others."""
     names = read_table(lookup("bytes")(), drafted.examples, {"": Want(origin="file")}, work)[""]
     offers = []
     used = set(drafted.used)
     for lists in _sets([file for file in found.by_format.get("text", ()) if file not in used]):
         with suppress(DataprepError):
-            rows = listed_rows({s: [file] for s, file in lists.items()}, names, "file", work)
+            files = {split: [file] for split, file in lists.items()}
+            try:
+                rows, moved = listed_rows(files, names, "file", work), False
+            except MovedError:
+                rows, moved = listed_rows(files, names, "file", work, moved=True), True
             listed = int(sum(own.sum() for own in rows.values()))
             overlap = any((a & b).any() for a, b in combinations(rows.values(), 2))
             lines = read_table(lookup("text")(), list(lists.values()), {"": Want()}, work)[""].rows
             if not overlap and (listed < names.rows if "train" not in lists else len(lists) > 1):
-                offers.append((2 * listed - lines, lists, names.rows - listed))
-    return max(offers, key=lambda offer: offer[0])[1:] if offers else None
+                offers.append(_Offer(lists, names.rows - listed, lines - listed, moved))
+    return min(offers, key=lambda offer: offer.unlisted + offer.absent, default=None)
 
 
 def _sets(files: Sequence[Input]) -> list[Lists]:

@@ -25,6 +25,10 @@ Entries = dict[str, list[str]]
 """Each line of the lists, and the splits that have it."""
 
 
+class MovedError(DataprepError):
+    """A list names the files by paths through a folder of another name."""
+
+
 def claims_on(
     table: InputTable,
     splits: Splits,
@@ -47,7 +51,7 @@ def claims_on(
             splits.rest is not None and splits.unmatched == "fail",
         )
         with about("splits"):
-            listed = listed_rows(lists, by, splits.by, spiller.work, must_match)
+            listed = listed_rows(lists, by, splits.by, spiller.work, must_match, splits.moved)
         if splits.rest is not None:
             absent = np.concatenate([block.absent for block in key_blocks(by)])
             listed[splits.rest] = _none(absent, *listed.values())
@@ -81,6 +85,7 @@ def listed_rows(
     name: str,
     work: Workspace,
     must_match: bool = False,
+    moved: bool = False,
 ) -> dict[str, Array]:
     """For each split, whether its list has each row's value of `by`, the source called `name`."""
     is_text = by.field.dtype.kind in "ST"
@@ -101,8 +106,10 @@ def listed_rows(
 
     matches = {value: [value] for value in values if value in entries}
     if is_text:
-        matches |= _as_files([v for v in values if v and v not in entries], entries, matches)
-        matches |= _in_other_case([v for v in values if v and v not in matches], entries, matches)
+        matches |= _as_files([v for v in values if v and v not in entries], entries, matches, moved)
+        matches |= _in_other_case(
+            [v for v in values if v and v not in matches], entries, matches, moved
+        )
     example = next((value for value in values if value), "")
     _report_unmatched(entries, matches, name, example, must_match)
     claimed = {split: np.zeros(len(values), bool) for split in lists}
@@ -113,7 +120,7 @@ def listed_rows(
 
 
 def _as_files(
-    values: list[str], entries: Entries, exact: Mapping[str, list[str]]
+    values: list[str], entries: Entries, exact: Mapping[str, list[str]], moved: bool
 ) -> dict[str, list[str]]:
     """The lines that name each value with more or fewer folders, or with or without an extension.
 
@@ -125,14 +132,25 @@ def _as_files(
         lines = [line for line, own in entries.items() if split in own and line not in exact]
         whole = NameIndex(enumerate(lines))
         stems = NameIndex(enumerate(posixpath.splitext(line)[0] for line in lines))
+        mentions = {}
         for value in values if lines else ():
             path = value.replace("\\", "/")
             mention = whole.find_file(path)
             if mention is None and not posixpath.splitext(path)[1]:
                 mention = stems.find_file(path)
-            if mention is None:
-                continue
+            if mention is not None:
+                mentions[value] = mention
+        in_place = {mention.row for mention in mentions.values() if mention.likeness != "moved"}
+        for value, mention in mentions.items():
             line = lines[mention.row]
+            if mention.likeness == "moved" and mention.row in in_place:
+                continue
+            if mention.likeness == "moved" and not moved:
+                raise MovedError(
+                    f"the list of '{split}' has '{line}', which is in another folder than {value}, "
+                    "so it may be the list of other files. If the folder was only renamed, put "
+                    "`moved: true` in `splits`."
+                )
             if owners.setdefault(line, value) != value:
                 raise DataprepError(
                     f"'{line}' in the list of '{split}' could mean {owners[line]} or {value}. "
@@ -143,7 +161,7 @@ def _as_files(
 
 
 def _in_other_case(
-    values: list[str], entries: Entries, matches: Mapping[str, list[str]]
+    values: list[str], entries: Entries, matches: Mapping[str, list[str]], moved: bool
 ) -> dict[str, list[str]]:
     """Among the values and lines that are left, those that differ only in letter case."""
     matched = {line for lines in matches.values() for line in lines}
@@ -154,7 +172,7 @@ def _in_other_case(
     folded = {value.casefold(): value for value in values if counts[value.casefold()] == 1}
     left = {key: entries[line] for key, line in lines.items()}
     pairs = {key: [key] for key in folded if key in left}
-    pairs |= _as_files([key for key in folded if key not in left], left, pairs)
+    pairs |= _as_files([key for key in folded if key not in left], left, pairs, moved)
     return {folded[key]: [lines[line] for line in each] for key, each in pairs.items()}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from dataprep.duplicates.copies import connect
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, listing
 from dataprep.inputs.stamps import digest_of
 from dataprep.parallel.sharing import Sharing
 from dataprep.pipeline.part import Part
@@ -53,7 +53,10 @@ class History:
         kept = by_dataset if by_lock is None else by_lock
         if by_lock is not None and by_dataset is not None:
             kept = np.where(by_lock == UNDEALT, by_dataset, by_lock)
+        if kept is None:
+            self._refuse_unknown_rows(locked or earlier, contents)
         outdated = by_lock is not None and (by_lock != shares).any()
+        outdated |= locked is not None and not contents.has(locked.content)
         if kept is not None and _moved(kept, shares):
             steadier = assign(kept)
             outdated |= (steadier != shares).any()
@@ -100,9 +103,25 @@ class History:
         if same_input and (places == UNPAIRED).mean() > 0.5:
             # The recipe reads other values from the same files, so a row is known by its position.
             places = np.where(deal.dealt, np.cumsum(deal.dealt) - 1, UNPAIRED)[contents.dealt]
+        elif content != deal.content and 2 * np.count_nonzero(places != UNPAIRED) < len(places):
+            return None  # By other columns, a few rows match by chance.
         if (places == UNPAIRED).all():
             return None
         return np.where(places == UNPAIRED, UNDEALT, deal.shares[places])
+
+    def _refuse_unknown_rows(self, deal: Deal | None, contents: RowContents) -> None:
+        """Raise if these are the rows of a deal, as far as its columns tell, but were not found."""
+        if deal is None or contents.has(deal.content):
+            return
+        columns = [*deal.content, *deal.detail]
+        dropped = [name for name in columns if not contents.has([name])]
+        if 2 * len(dropped) <= len(columns):
+            raise DataprepError(
+                f"the rows cannot keep their splits: they were known by {listing(dropped)}, which "
+                "the recipe no longer selects, and the data has changed too. For one build, add a "
+                "source that selects it, with `stored: false`. To deal the rows anew, give "
+                "`splits` another `seed`."
+            )
 
     def _describe(self, contents: RowContents, shares: Array) -> Deal:
         if self.trial:  # It is no record of the rows, most of which it does not hold.

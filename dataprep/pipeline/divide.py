@@ -12,7 +12,7 @@ from dataprep.pipeline.part import Part
 from dataprep.progress import note
 from dataprep.recipe.model import Recipe
 from dataprep.recipe.splits import Splits
-from dataprep.splits.assign import TooFewGroupsError, assign
+from dataprep.splits.assign import TooFewGroupsError, agreed, assign
 from dataprep.splits.segments import Segment, by_rows, following, training_among
 from dataprep.table import Array, Column, Rows, Table
 from dataprep.table.blocks import as_range, indices, narrow
@@ -35,8 +35,37 @@ def divide(
     rows = indices(valid)
     if splits.key is not None:
         few = f"none of the {len(rows):,} rows has a '{splits.key}' that falls in its share"
-        return _segments(splits, name, rows, dealt_by_key(splits, part, valid), few)
+        dealt = dealt_by_key(splits, part, valid)
+        if splits.copies == "together":
+            staying = _with_their_copies(splits, part, rows, dealt, dealer or Dealer())
+            if not staying.all():
+                rows, dealt = rows[staying], dealt[staying]
+                few += f", but for copies of other splits' rows. {_IGNORE_COPIES}"
+        return _segments(splits, name, rows, dealt, few)
     return _at_random(splits, name, part, rows, dealer or Dealer())
+
+
+def _with_their_copies(
+    splits: Splits, part: Part, rows: Array, dealt: Array, dealer: Dealer
+) -> Array:
+    """Which rows stay. A key allows no row to move, so copies are kept in one split alone."""
+    if (families := families_of(dealer.contents(part, rows))) is None:
+        return np.ones(len(rows), bool)
+    copies = numbered(families[indices(part.origins)[rows]])
+    if splits.fold is not None:
+        dealt = (dealt == splits.fold).astype(np.int64)
+    staying: Array = agreed(dealt, copies, _training_share(splits)) == dealt
+    if count := np.count_nonzero(~staying):
+        note(
+            f"{count:,} rows are left out, since they are copies of rows whose '{splits.key}' is "
+            "in another split. To keep them, put `copies: ignore` in `splits`."
+        )
+    return staying
+
+
+def _training_share(splits: Splits) -> int | None:
+    training = training_among(splits.fractions or ())
+    return [*(splits.fractions or ())].index(training) if training else None
 
 
 def _at_random(splits: Splits, name: str, part: Part, rows: Array, dealer: Dealer) -> list[Segment]:
@@ -57,8 +86,7 @@ def _at_random(splits: Splits, name: str, part: Part, rows: Array, dealer: Deale
     contents = dealer.contents(part, rows)
     families = families_of(contents) if splits.copies == "together" else None
     copies = None if families is None else numbered(families[inputs])
-    training = training_among(splits.fractions or ())
-    first_served = [*(splits.fractions or ())].index(training) if training else None
+    first_served = _training_share(splits)
     # A history has its rows in the input's order, which a sort may have changed.
     places = (np.cumsum(contents.dealt) - 1)[inputs]
 

@@ -1,12 +1,11 @@
 """Finds the split of each row in a dataset that holds no deal, as those of release 2 do not."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError, warn
+from dataprep.errors import DataprepError
 from dataprep.pipeline.row_contents import RowContents
 from dataprep.recipe.loading import check
 from dataprep.recipe.splits import Splits
@@ -18,9 +17,22 @@ from dataprep.table.blocks import indices
 from dataprep.table.equality import UNPAIRED, column_hashes, combined, pair_up
 
 
+class _UnknownRowsError(DataprepError):
+    pass
+
+
 def shares_in(dataset: Path, rule: dict[str, Any], contents: RowContents) -> Array | None:
     """The share that each input row had, or `UNDEALT`, if the dataset was dealt by `rule`."""
-    with suppress(DataprepError), Stored(dataset) as stored:  # A damaged one is being replaced.
+    try:
+        return _shares_in(dataset, rule, contents)
+    except _UnknownRowsError:
+        raise
+    except DataprepError:  # A damaged dataset is being replaced.
+        return None
+
+
+def _shares_in(dataset: Path, rule: dict[str, Any], contents: RowContents) -> Array | None:
+    with Stored(dataset) as stored:
         description = stored.description
         splits = check(Splits, recipe_part(description, "splits"), str(dataset))
         is_trial = recipe_part(description, "output", "limit") is not None
@@ -55,8 +67,9 @@ def _by_stored_values(stored: Stored, names: list[str], contents: RowContents) -
             kept[indices(part.origins)[known]] = shares[places[places != UNPAIRED]]
             return np.asarray(kept[contents.dealt])
     if len(old) != len(new):
-        warn(
-            f"the rows are dealt anew: {stored.path} is from an earlier release, and its values do "
-            "not tell which rows they were. From now on each row keeps its split."
+        raise _UnknownRowsError(
+            f"the rows cannot keep their splits: {stored.path} is from an earlier release, and its "
+            "values do not tell which rows they were. Build it once from the data that it was "
+            "made of. To deal the rows anew, delete it, or give `splits` another `seed`."
         )
     return None

@@ -18,7 +18,7 @@ _KINDS = {
     "fractions": ("stratify", "group", "key", "seed", "copies"),
     "folds": ("stratify", "group", "key", "seed", "copies", "fold"),
     "where": (),
-    "lists": ("by", "unmatched"),
+    "lists": ("by", "unmatched", "moved"),
 }
 """Each way to split, and the keys that go with it."""
 
@@ -61,6 +61,8 @@ class Splits(Options):
     """The source whose values the `lists` hold."""
     unmatched: Literal["fail", "ignore"] = "fail"
     """What to do with a line of a list that names no row, if another split takes the `rest`."""
+    moved: bool = False
+    """Whether a list may name the files by paths through a folder of another name."""
     of: str | None = None
     """The split of `from` to divide."""
     stratify: str | None = None

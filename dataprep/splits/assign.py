@@ -42,7 +42,7 @@ def assign(
         families = copies if groups is None else groups
         kept = np.full(rows, UNDEALT) if kept is None else kept
         if families is not None:
-            kept = _agreed(kept, families, training)
+            kept = agreed(kept, families, training)
             in_company = np.bincount(families)[families] > 1
             chosen = (kept == UNDEALT) & (in_company | (groups is not None))
             kept = _with_groups(kept, chosen, families, strata, fractions, seed)
@@ -78,7 +78,7 @@ def _still_to_deal(wanted: Array, held: Array) -> Array:
     return np.asarray(np.diff(edges, axis=1, prepend=0))
 
 
-def _agreed(kept: Array, families: Array, training: int | None) -> Array:
+def agreed(kept: Array, families: Array, training: int | None) -> Array:
     """Each family in the split that a row of it is kept in.
 
     If there are two, it goes to training: a row that a model has learnt from is no use as a test.

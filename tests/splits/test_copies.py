@@ -117,3 +117,18 @@ def test_copies_that_cannot_fill_the_splits_may_be_ignored():
     with pytest.raises(dataprep.DataprepError, match="`copies: ignore`"):
         dataprep.to_h5(recipe, "d.hdf5")
     assert leaks(dataprep.to_h5(recipe, "d.hdf5", set={"splits.copies": "ignore"}))
+
+
+def test_a_key_leaves_out_the_copies_that_it_would_part():
+    texts = [f"this is the message with the number {n % 40} in it" for n in range(60)]
+    Path("t.csv").write_text("id,text\n" + "".join(f"{n},{t}\n" for n, t in enumerate(texts)))
+    sources = {"id": {"select": "id"}, "text": {"select": "text"}}
+
+    def ids(**more):
+        recipe = {"from": "t.csv", "sources": sources, "splits": SPLITS | {"key": "id"} | more}
+        return split_values(dataprep.to_h5(recipe, "d.hdf5"), "id")
+
+    train, test = ids(copies="ignore")
+    fresh = [n for n in test if texts[n] not in {texts[each] for each in train}]
+    assert fresh != test
+    assert ids() == [train, fresh]

@@ -45,6 +45,14 @@ def homes(source="id", output="r.hdf5", **options):
     return found
 
 
+def forget_deal():
+    with h5py.File("r.hdf5", "r+") as file:  # As release 2 wrote it.
+        attachments = file["_dataprep/attachments"]
+        del attachments["deal"]
+        others = {name: bytes(data[()]) for name, data in attachments.items()}
+        file.attrs["dataprep_attachments_seal"] = attachments_seal(others)
+
+
 def moved(before, after):
     return [key for key in before.keys() & after.keys() if before[key] != after[key]]
 
@@ -161,13 +169,22 @@ def test_rows_are_known_by_their_values_in_a_dataset_that_holds_no_deal(splits):
     recipe(splits, SOURCES | {"x": {"select": ["a", "b"]}})
     table(range(100))
     before = homes()
-    with h5py.File("r.hdf5", "r+") as file:  # As release 2 wrote it.
-        attachments = file["_dataprep/attachments"]
-        del attachments["deal"]
-        others = {name: bytes(data[()]) for name, data in attachments.items()}
-        file.attrs["dataprep_attachments_seal"] = attachments_seal(others)
+    forget_deal()
     table(range(-10, 120))
     assert (moved(before, homes()), LOCK.exists()) == ([], True)
+
+
+def test_a_dataset_whose_values_do_not_tell_its_rows_is_first_built_from_its_own_data():
+    recipe(sources={"x": {"select": "id", "steps": ["standardise"]}})
+    table(range(100))
+    run("to-h5 r.yaml")
+    forget_deal()
+    table(range(-10, 120))
+    assert "cannot keep their splits" in error_of("to-h5 r.yaml")
+    table(range(100))
+    run("to-h5 r.yaml")
+    table(range(-10, 120))
+    assert "keeps each row in its split" in run("to-h5 r.yaml").stderr
 
 
 def test_a_damaged_lock_is_refused_and_deleting_it_mends_that():
@@ -228,3 +245,18 @@ def test_no_row_moves_and_no_copy_leaks_however_the_data_changes(kind, options, 
         assert abs(share - (0.2 if "fractions" in kind else 1 / 3)) < 0.08
     digest = dataprep.verify(dataprep.to_h5("r.yaml", "fresh.hdf5")).digest
     assert digest == dataprep.verify("r.hdf5").digest
+
+
+def test_dropping_a_column_while_the_data_changes_stops_until_it_is_selected_once_more():
+    table(range(100))
+    recipe()
+    before, fewer = homes(), SOURCES | {"x": {"select": ["a"]}}
+    table(range(-20, 100))
+    recipe(sources=fewer)
+    assert "known by b" in error_of("to-h5 r.yaml")
+    recipe(sources=fewer | {"old": {"select": "b", "stored": False}})
+    assert moved(before, homes()) == []
+    recipe(sources=fewer)
+    assert moved(before, homes()) == []
+    table(range(-40, 100))
+    assert moved(before, homes(output="elsewhere.hdf5")) == []

@@ -1,0 +1,30 @@
+"""Lists that name other folders, or more files than there are."""
+
+from tests.support.drafts import drafted
+from tests.support.media import image, noise, write
+from tests.support.recipes import build, lists, refusal
+
+RECIPE = """
+from: photos/*/*.png
+sources: {name: {select: {origin: file}}}
+splits: {lists: {train: rest, test: test.txt}, by: name%s}
+"""
+
+
+def photos(*names):
+    return {f"photos/{name}.png": image(noise(4, 4, 3, seed=n)) for n, name in enumerate(names)}
+
+
+def test_a_list_of_another_folder_stops_the_build_until_it_is_called_moved():
+    for name, data in photos("train/1", "train/2", "train/3").items():
+        write(name, data)
+    write("test.txt", "/data/test/2.png\n")
+    assert "`moved: true`" in refusal(RECIPE % "")
+    assert lists(build(RECIPE % ", moved: true"), "name")["test"] == ["photos/train/2.png"]
+
+
+def test_init_drafts_lists_that_build_although_they_name_absent_files():
+    files = photos(*(f"{kind}/{kind}{n}" for kind in ("cat", "dog") for n in range(6)))
+    text, built = drafted(files | {"test.txt": "cat/cat1.png\ndog/dog2.png\ndog/dog9.png\n"})
+    assert "unmatched: ignore" in text
+    assert len(built["test"]["targets"]) == 2
