@@ -21,6 +21,7 @@ from dataprep.table.equality import UNPAIRED, Hashes, column_hashes, combined, p
 _CHANCE = 1e-4
 _ALWAYS_READ_BYTES = 10**9
 _FEW_VALUES = 10
+_RARE, _MANY_ROWS = 0.01, 30
 
 
 class Overlap:
@@ -60,6 +61,7 @@ class Overlap:
         recipe = (record and record.recipe) or {}
         itself = [self._split] if self._may_repeat_own_rows() else []
         yield self._repeated([*itself, *self._others]), "are already in the dataset"
+        yield self._in_other_splits(), "equal a row of another split"
         labels = labels_among(self._new, ())
         examples = [name for name in self._new if name not in labels]
         for source in examples if recipe.get("splits", {}).get("copies") != "ignore" else ():
@@ -79,6 +81,16 @@ class Overlap:
         old = self._in_splits(splits, list(self._new))
         paired = pair_up(new, old) != UNPAIRED
         return np.asarray(paired & _is_beyond_chance(int(paired.sum()), len(new), old))
+
+    def _in_other_splits(self) -> Array:
+        """Where rows hardly ever repeat, even one that another split has is a leak."""
+        new = combined(self._hashes.values())
+        if splits := [n for n in self._others if self._splits[n].keys() >= self._new.keys()]:
+            old = self._in_splits(splits, list(self._new))
+            repeats = sum(len(each) - len(np.unique(each)) for each in (old, new))
+            if repeats <= _RARE * (len(old) + len(new)) and len(old) + len(new) >= _MANY_ROWS:
+                return np.isin(new, old)
+        return np.zeros(len(new), bool)
 
     def _copied(self, source: str, alone: bool) -> Array | None:
         """As a random split goes by: equal pictures and sentences, unless they are blank."""

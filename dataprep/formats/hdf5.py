@@ -35,6 +35,7 @@ class Hdf5(Keyed):
 
     suffixes = (".hdf5", ".h5", ".hdf")
     first_bytes = rb"\x89HDF\r\n\x1a\n"
+    value_options = ("mask_and_scale",)
 
     split: str | None = None
     """In a Fuel file, the split to take. By default, every row."""

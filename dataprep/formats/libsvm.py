@@ -38,6 +38,7 @@ class Libsvm(TypedFormat):
     """Sparse rows, as the columns `label`, `features` and `qid`."""
 
     suffixes = (".libsvm", ".svm", ".svmlight")
+    value_options = ("zero_based",)
     first_bytes = rb"[-+]?[\d.]+( +qid:\d+)?( +\d+:[-+.\deE]+){2}"
 
     features: Annotated[int, Field(ge=1, le=MAX_FEATURES)] | None = None

@@ -16,13 +16,18 @@ NoData = Literal["keep", "nan"] | FiniteFloat
 WhiteAtZero = Literal["invert", "keep"]
 Scaling = tuple[tuple[float, float], ...]
 """A scale and an offset for each band, which have not been applied."""
+PIXEL_OPTIONS = ("nodata", "white_at_zero", "unscale")
+
+
+def spelt(scaling: Scaling) -> str:
+    return str(list(scaling) or "none")
 
 
 def require_same_scaling(scaling: Scaling, first: Scaling) -> None:
     if scaling != first:
         raise MismatchError(
-            f"its bands have the scale and offset {list(scaling) or 'none'}, but the first file's "
-            f"have {list(first) or 'none'}. To apply them, set the format's `unscale: true`."
+            f"its bands have the scale and offset {spelt(scaling)}, but the first file's "
+            f"have {spelt(first)}. To apply them, set the format's `unscale: true`."
         )
 
 

@@ -1,6 +1,7 @@
 """Whether new rows went through the same steps as a dataset's."""
 
 import ast
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -74,6 +75,14 @@ def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[st
                 f"source '{name}': the new scans lie {lies}, but the dataset's {lay} (to turn "
                 f"them, set the format's `orientation: {lay}`)"
             )
+        scaled, known_scaled = (each.read and each.read.scaling for each in (source, known))
+        if scaled and known_scaled and scaled != known_scaled:
+            yield (
+                f"source '{name}': the new files have the scale and offset {scaled}, but the "
+                f"dataset's had {known_scaled} (to apply them, build it with `unscale: true`)"
+            )
+        for option, value in _options_lost(source, known):
+            yield f"source '{name}': the recipe's format lacks the dataset's `{option}: {value}`"
         theirs = [_chain((*s, *known.declared), old, values_only) for s in _firsts(known)]
         for steps in _firsts(source):
             ours = _chain((*steps, *source.declared), new, values_only)
@@ -81,6 +90,26 @@ def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[st
                 yield f"source '{name}': {differences[0]}"
     if difference := _first_difference(*(_chain(p.steps, p, values_only) for p in (new, old))):
         yield f"the recipe's own steps: {difference}"
+
+
+def _options_lost(new: FittedSource, old: FittedSource) -> Iterator[tuple[str, str]]:
+    """The options that gave the dataset's values their meaning, and that the new format lacks.
+
+    One that only the new format sets is about the new files, such as their decimal mark.
+    """
+    choices = [
+        each.format or (each.file_reading and each.file_reading.format) for each in (new, old)
+    ]
+    if choices[0] is None or choices[1] is None:
+        return
+    ours, theirs = choices[0].make(), choices[1].make()
+    for option in (each for each in ours.value_options if each in theirs.value_options):
+        value, wanted = getattr(ours, option), getattr(theirs, option)
+        if isinstance(value, list) and isinstance(wanted, list) and {*wanted} <= {*value}:
+            continue
+        # Whole files stop the build by themselves if an option that is not set would matter.
+        if wanted not in (None, {}, value) and (value is not None or new.file_reading is None):
+            yield option, json.dumps(wanted)
 
 
 def _firsts(source: FittedSource) -> list[Steps]:

@@ -56,6 +56,8 @@ class Field:
     """Like `axes`, for labels that geometry goes by but no dataset stores, such as an image's."""
     orientation: str | None = dataclasses.field(default=None, compare=False, repr=False)
     """For scans as they are read, which way their axes run in the patient, such as RAS."""
+    scaling: str | None = dataclasses.field(default=None, compare=False, repr=False)
+    """For images as they are read, the scales and offsets that they name and were not given."""
     encoding: "Encoding | None" = dataclasses.field(default=None, repr=False)
     """If each example is the bytes of a file that the `encode` step made, what is in it."""
 

@@ -15,7 +15,7 @@ from tests.support.commands import error_of, run
 from tests.support.media import write
 from tests.support.recipes import arrays, build, contents, lists, recipe
 from tests.support.requirements import need_module
-from tests.support.volumes import nifti
+from tests.support.volumes import nifti, tiff
 
 RANDOM = "splits: {fractions: {train: 0.8, test: 0.2}}\n"
 PICTURES = np.random.default_rng(0).integers(0, 256, (12, 9, 9), np.uint8)
@@ -176,3 +176,35 @@ def test_scans_that_lie_another_way_are_refused_until_they_are_turned():
     recipe("sources: {x: {from: new.nii, format: {name: nifti, orientation: RAS}}}")
     run("append out.hdf5 r.yaml --split all")
     assert stored() == {"all": [voxels.tolist(), (voxels + 1).tolist()]}
+
+
+def test_a_few_held_out_rows_among_many_new_ones_are_left_out():
+    test = grown(RANDOM)["test"]
+    table("new.csv", ((n, n % 2) for n in [*range(100, 400), *test[:2]]))
+    recipe("from: new.csv\nsources: {x: {select: x}, y: {select: y}}", "new.yaml")
+    assert "2 of the 302 rows" in run("append out.hdf5 new.yaml --split train").stderr
+    assert not {*stored()["train"]} & {*test}
+
+
+@pytest.mark.parametrize("option", ["missing: [-999]", "decimal: ','", "trim: false"])
+def test_a_format_without_the_datasets_option_is_refused(option):
+    table("old.csv", ((n, n % 2) for n in range(9)))
+    table("new.csv", ((n, n % 2) for n in range(20, 23)))
+    sources, format = "sources: {x: {select: x}}\n", f"format: {{name: csv, {option}}}\n"
+    build(f"from: old.csv\n{format}{sources}", "--shard-rows 20")
+    recipe(f"from: new.csv\n{sources}", "new.yaml")
+    assert f"`{option.split(':')[0]}: " in error_of("append out.hdf5 new.yaml --split all")
+    recipe(f"from: new.csv\n{format}{sources}", "new.yaml")
+    run("append out.hdf5 new.yaml --split all")
+    assert stored()["all"][-3:] == [20, 21, 22]
+
+
+@pytest.mark.parametrize("format", ["image", "tiff"])
+def test_geotiffs_of_another_scale_are_refused(format):
+    for number, scale in enumerate([0.5, 2, 0.5]):
+        item = f'<Item name="SCALE" sample="0" role="scale">{scale}</Item>'
+        tags = [(42112, "s", 0, f"<GDALMetadata>{item}</GDALMetadata>")]
+        write(f"{number}.tif", tiff(PICTURES[number], extratags=tags))
+    build(f"from: 0.tif\nformat: {format}\nsources: {{x: {{}}}}", "--shard-rows 20")
+    assert "scale and offset" in error_of("append out.hdf5 r.yaml --set from=1.tif --split all")
+    run("append out.hdf5 r.yaml --set from=2.tif --split all")

@@ -62,6 +62,8 @@ def by_xarray(path: Any, **options: Any) -> Iterator[dict[str, Variable]]:
 
 
 class GridFormat(Keyed):
+    value_options = ("mask_and_scale",)
+
     axis: str | None = None
     """The name of the axis that runs over the examples. By default, each variable's first."""
     group: str | None = None

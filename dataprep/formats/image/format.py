@@ -16,7 +16,7 @@ from dataprep.formats.image.picture import PLAIN_MODES, Header, ImageWhiteAtZero
 from dataprep.formats.image.resizing import Resizing
 from dataprep.formats.input import Input
 from dataprep.formats.mask_signs import refuse_palette_masks
-from dataprep.formats.pixel_values import NoData
+from dataprep.formats.pixel_values import PIXEL_OPTIONS, NoData, spelt
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Reject, Workspace
 
@@ -52,6 +52,7 @@ class Image(ExampleFormat):
     first_bytes = rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF....WEBP|....ftyphei[cx]"
 
     content = "image"
+    value_options = PIXEL_OPTIONS
 
     mode: Annotated[Mode | Literal["mask"], BeforeValidator(lambda text: str(text).lower())] = (
         "auto"
@@ -90,7 +91,7 @@ class Image(ExampleFormat):
             refuse_palette_masks(each_valid(small, lambda f: (f.name, contents(f))))
         sample = [first, *headers(files[:: max(1, len(files) // _SAMPLES)], request)]
         height, width = max(((seen.height, seen.width) for seen in sample), key=math.prod)
-        field = decoder.field
+        field = decoder.field.replace(scaling=None if self.unscale else spelt(first.scaling))
         row_bytes = field.replace(shape=(height, width, field.shape[2])).nbytes
         return ImageColumn(files, _FromFile(decoder), field, work.reject, row_bytes)
 

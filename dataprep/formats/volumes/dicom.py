@@ -44,6 +44,7 @@ class Dicom(ScanFormat):
     """A series a folder, as (depth, height, width), in physical units such as Hounsfield's."""
 
     suffixes = (".dcm", ".dicom")
+    value_options = ("nodata", "white_at_zero")
     first_bytes = rb".{128}DICM"
 
     series: bool = True

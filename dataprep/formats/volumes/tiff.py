@@ -15,6 +15,7 @@ from dataprep.formats.image import tiff_pages
 from dataprep.formats.input import Input
 from dataprep.formats.libraries import read_as
 from dataprep.formats.pixel_values import (
+    PIXEL_OPTIONS,
     NoData,
     Scaling,
     WhiteAtZero,
@@ -22,6 +23,7 @@ from dataprep.formats.pixel_values import (
     filled_type,
     inverted,
     require_same_scaling,
+    spelt,
 )
 from dataprep.formats.volumes.format import Header, VolumeFormat
 from dataprep.formats.whole import contents
@@ -36,6 +38,8 @@ _AXES = {"Z": "depth", "Y": "height", "X": "width", "T": "time", "C": "channel",
 class Tiff(VolumeFormat):
     """A stack a file, with the shape and values that tifffile gives."""
 
+    value_options = PIXEL_OPTIONS
+
     series: Count | None = None
     """Which to take, from 0, of a file that holds several stacks."""
     nodata: NoData | None = None
@@ -44,12 +48,15 @@ class Tiff(VolumeFormat):
     """These three are as for `image`."""
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        if not self.unscale:
-            scalings = list(each_valid(files, lambda file: (file.name, self._scaling(file))))
-            for name, scaling in scalings:
-                with about(name):
-                    require_same_scaling(scaling, scalings[0][1])
-        return super().column(files, work)
+        if self.unscale:
+            return super().column(files, work)
+        scalings = list(each_valid(files, lambda file: (file.name, self._scaling(file))))
+        for name, scaling in scalings:
+            with about(name):
+                require_same_scaling(scaling, scalings[0][1])
+        column = super().column(files, work)
+        column.field = column.field.replace(scaling=spelt(scalings[0][1]) if scalings else None)
+        return column
 
     def _scaling(self, file: Input) -> Scaling:
         with self._opened(file) as parts:
