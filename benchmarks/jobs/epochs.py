@@ -1,4 +1,4 @@
-"""Shuffled epochs of Fashion-MNIST's training rows, in batches of 128."""
+"""Shuffled epochs in batches of 128: of Fashion-MNIST's training rows, and of photographs."""
 
 from pathlib import Path
 
@@ -7,10 +7,11 @@ import numpy as np
 from benchmarks import data
 from benchmarks.agreement import require
 from benchmarks.harness import Bench, script, to_h5
-from benchmarks.targets import OURS, Growth, Speed, job
+from benchmarks.targets import OURS, Growth, Size, Speed, job
 from tests.support.fuel import old_fuel_tool
 
 GROWTH = Growth("60,000 to 600,000 rows", large="tenfold")
+_DATA_LOADER = "Pillow in a DataLoader"
 
 
 @job(
@@ -92,6 +93,32 @@ def epoch_gzip(bench: Bench) -> None:
     bench.race(sides, rounds=1)
     require(len({bench.printed(side) for side in sides}) == 1, "the rows of an epoch")
     bench.race({"tenfold": script("epoch_dataprep", _build(bench, 10, "gzip"), 1)}, rounds=1)
+
+
+@job(
+    "Augmented epoch of 10,000 photographs",
+    Speed(_DATA_LOADER, times=2, ours="loading", work=True),
+    Speed("WebDataset", times=1, ours="loading", work=True),
+    Speed("Hugging Face", times=1, ours="loading", work=True),
+    Size("pixels", within=0.2),
+)
+def epoch_augmented(bench: Bench) -> None:
+    """Random resized crops of 224x224, and flips. Each side has a worker for each core."""
+    photos = data.jpegs(bench.folder / "photos", bench.scaled(10_000), 375, 500)
+    resize = {"resize": {"shorter": 256}}
+    builds = {}
+    for side, steps in ((OURS, [resize, {"encode": "jpeg"}]), ("pixels", [resize])):
+        sources = {"image": {"steps": steps}, "label": {"select": "folder", "classes": "auto"}}
+        recipe = {"from": "photos/*/*.jpg", "sources": sources}
+        builds[side] = to_h5(data.recipe(bench.folder / f"{side}.yaml", recipe))
+    bench.race(builds, rounds=1)
+    sides = {"loading": script("augmented_dataprep", bench.output(OURS))}
+    for side, kind in ((_DATA_LOADER, "files"), ("WebDataset", "tars"), ("Hugging Face", "arrow")):
+        sides[side] = script("augmented_torch", photos, kind)
+    bench.race(sides, rounds=3)
+    require(len({bench.printed(side) for side in sides}) == 1, "the rows of an epoch")
+    means = [float(bench.output(side, "mean").read_text()) for side in sides]
+    require(max(means) - min(means) < 5, "the pixels")
 
 
 def _build(bench: Bench, times: int, compression: str) -> Path:

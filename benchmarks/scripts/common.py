@@ -33,6 +33,19 @@ def shuffled_batches(rows, seed):
     return (order[start : start + BATCH] for start in range(0, rows, BATCH))
 
 
+def time_augmented_epoch(batches):
+    """Report the second epoch's time. Print how often each label came, and note the mean pixel."""
+    for _ in range(2):
+        labels, samples = [], []
+        with timed():
+            for images, targets in batches:
+                assert images.shape[1:] == (3, 224, 224)
+                labels += targets.tolist()
+                samples.append(np.array(images[:, :, 100, 100]))
+    Path("mean").write_text(str(np.concatenate(samples).mean()))
+    print(np.bincount(labels).tolist())
+
+
 def time_epochs(epoch):
     """Report the mean wait for an epoch's batches. Print a checksum that ignores their order."""
     waits, checksum = [], 0

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,9 @@ from dataprep.recipe.load_steps import LoadedSource, chains_of
 from dataprep.steps import AnyStep
 from dataprep.steps.geometry.random import RandomGeometry
 from dataprep.steps.step import Setting, Stage
-from dataprep.store.encoded import decoded
+from dataprep.store.encoded import DecodedSource
 from dataprep.table import Array, Column, Field, InMemory, Table, Workspace, fail, objects
 from dataprep.table.blocks import indices, rows_of
-from dataprep.table.combine import Described
 from dataprep.table.spiller import Spiller
 
 _BATCH = "the batch"
@@ -68,7 +68,9 @@ class LoadSteps:
     def _table(self, seed: int, epoch: int, rows: Array, batch: Mapping[str, Array]) -> InputTable:
         sources: dict[str, Column] = {}
         for name, (stored, field) in self._inputs.items():
-            sources[name] = Described(decoded(_Rows(batch[name], stored, rows)), field)
+            sources[name] = _Rows(batch[name], stored if stored.encoding else field, rows)
+            if stored.encoding:
+                sources[name] = DecodedSource(sources[name], replace(stored.encoding, field=field))
             if name in self._followed:  # Its followers need its sizes. It is decoded only once.
                 sources[name] = _Rows(sources[name].take(range(len(rows))), field, rows)
         draws = {

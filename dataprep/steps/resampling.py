@@ -1,10 +1,14 @@
 """Resizes arrays of any type with Pillow's filters. Each channel is resized on its own."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from dataprep.table import Array
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 Filter = Literal["bilinear", "nearest", "bicubic", "lanczos", "box"]
 
@@ -62,6 +66,11 @@ def _nearest(length: int, new_length: int) -> Array:
 def _by_pillow(values: Array, size: tuple[int, ...], filter: Filter) -> Array:
     from PIL import Image
 
+    return resize_picture(Image.fromarray(values), size, filter)
+
+
+def resize_picture(image: "Image.Image", size: Sequence[int], filter: Filter) -> Array:
+    from PIL import Image
+
     height, width = size
-    resampling = Image.Resampling[filter.upper()]
-    return np.asarray(Image.fromarray(values).resize((width, height), resampling))
+    return np.asarray(image.resize((width, height), Image.Resampling[filter.upper()]))

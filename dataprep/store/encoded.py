@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from dataprep.errors import DataprepError
 from dataprep.table import Array, Column, Mapped, Reject, fail
 from dataprep.table.field import Encoding
 from dataprep.table.mapped import each_example
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _GROWTH = {"jpeg": 10, "png": 3, "flac": 4}
@@ -26,6 +29,7 @@ class DecodedSource(Mapped):
         function = partial(each_example, partial(decode, encoding), field)
         row_bytes = files.row_bytes * _GROWTH[encoding.format] if field.ragged else 0
         super().__init__(files, function, field, reject, row_bytes, takes_ragged=True)
+        self.encoding = encoding
 
     @property
     def encoded(self) -> Column:
@@ -45,15 +49,24 @@ def shape_in(encoding: Encoding, data: Array) -> tuple[int, ...]:
 
 
 def decode(encoding: Encoding, data: Array) -> Array:
-    field = encoding.field
+    dtype = encoding.field.dtype
     with _opened(encoding, data) as (file, shape):
         if encoding.format == "flac":
-            values = file.read(dtype=field.dtype.name)
-        else:
-            channels = shape[2] if len(shape) > 2 else 1
-            is_alike = len(file.getbands()) == channels  # A palette then gives its indices.
-            values = np.array(file if is_alike else file.convert(_MODES[channels]), field.dtype)
-        return np.asarray(values).reshape(shape)
+            return np.asarray(file.read(dtype=dtype.name)).reshape(shape)
+        return np.array(_with_channels(file, shape), dtype).reshape(shape)
+
+
+def picture_in(encoding: Encoding, data: Array) -> "Image.Image":
+    """For a step that would hand `decode`'s result straight back to Pillow."""
+    with _opened(encoding, data) as (file, shape):
+        file.load()
+        return _with_channels(file, shape)
+
+
+def _with_channels(image: "Image.Image", shape: tuple[int, ...]) -> "Image.Image":
+    """A palette image gives its indices if one channel is wanted."""
+    channels = shape[2] if len(shape) > 2 else 1
+    return image if len(image.getbands()) == channels else image.convert(_MODES[channels])
 
 
 @contextmanager

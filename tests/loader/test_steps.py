@@ -105,12 +105,14 @@ def test_masks_and_boxes_stay_on_a_painted_object(folder, stored_as, before, cut
         assert image.shape[:2] == mask.shape and {*mask.flat} <= {0, 1, 2, 255}
         for label in (0, 1):
             inside, colour = mask == 1 + label, image[..., label]
-            assert inside[colour == 255].all() and not inside[colour == 0].any()
             (left, top, right, bottom), *others = [*boxes[labels == label], (0, 0, 0, 0)]
             down, across = np.mgrid[: mask.shape[0], : mask.shape[1]] + 0.5
             depth = np.min([across - left, right - across, down - top, bottom - down], axis=0)
             assert len(others) <= 1
-            assert inside[depth > 0.01].all() and not inside[depth < -0.01].any()
+            # As in torchvision, a resized crop's mask may lie half a pixel off.
+            slack = 0.51 if "random_resized_crop" in cut else 0.01
+            assert inside[depth > slack].all() and not inside[depth < -slack].any()
+            assert (colour[depth > 1] > 127).all() and (colour[depth < -1] < 128).all()
 
 
 def test_a_mask_is_padded_with_its_ignored_label(folder):
@@ -156,14 +158,19 @@ def test_a_random_crop_starts_anywhere_equally_often_and_half_are_flipped():
     assert sum(counts) == 3000 and counts == pytest.approx([1500] * 2, rel=0.06)
 
 
-def test_a_resized_crop_is_pillows_and_sources_with_the_same_steps_get_the_same_draws():
-    dataset = saved(x=IMAGES, places=np.broadcast_to(places(24, 30), (20, 24, 30, 2)))
+@pytest.mark.parametrize("stored", [[], [{"encode": "png"}]], ids=str)
+def test_a_resized_crop_is_pillows_and_sources_with_the_same_steps_get_the_same_draws(stored):
+    np.savez("in.npz", x=IMAGES, places=np.broadcast_to(places(24, 30), (20, 24, 30, 2)))
+    recipe = {"from": "in.npz", "sources": {"x": {"steps": stored}, "places": {}}}
+    dataset = dataprep.load(dataprep.to_h5(recipe, "f.h5"))
     large = {"random_resized_crop": {"size": [48, 60], "filter": "nearest"}}
     (batch,) = dataset.batches(20, steps={"x": AUGMENT[:1], "places": [large]})
     for image, result, origin in zip(IMAGES, batch["x"], batch["places"], strict=True):
         (top, left), (bottom, right) = origin[0, 0] - 1, origin[-1, -1]
         part = Image.fromarray(image).crop((left, top, right, bottom))
         np.testing.assert_array_equal(result, part.resize((12, 16), Image.Resampling.BILINEAR))
+        corners = np.arange(48) * (int(bottom) - top) / 48
+        assert (np.abs(origin[:, 0, 0] - 1.0 - top - corners + 0.5) <= 0.5).all()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ masks and boxes that follow it are given the same ones.
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Self
+from functools import partial
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 import pydantic
@@ -15,11 +16,12 @@ from dataprep.errors import DataprepError, about
 from dataprep.options import Count, Many, Positive
 from dataprep.steps.geometry.objects import Move, Size, are_objects, moved, size_of
 from dataprep.steps.geometry.step import GeometryStep
-from dataprep.steps.resampling import Filter, resize_image
+from dataprep.steps.resampling import Filter, resize_image, resize_picture
 from dataprep.steps.resize import Resize
 from dataprep.steps.step import require_numbers
+from dataprep.store.encoded import DecodedSource, picture_in
 from dataprep.table import Array, Column, Field, Mapped, Reject, cast
-from dataprep.table.field import shape_text
+from dataprep.table.field import Encoding, shape_text
 
 Draws = Sequence[float]
 """A row's random numbers, from 0 up to 1."""
@@ -129,11 +131,9 @@ class RandomCrop(_RandomCut):
         return self if ignore is None else self.model_copy(update={"fill": ignore})
 
     def output(self, field: Field) -> Field:
-        self._filler(field.dtype)
+        with about("fill"):
+            cast(np.array([str(self.fill)]), field.dtype)  # It has to fit the type.
         return super().output(field)
-
-    def _filler(self, dtype: np.dtype[Any]) -> Array:
-        return cast(np.array([str(self.fill)]), dtype)
 
     def starts(self, shape: Sequence[int], draws: Draws) -> list[int]:
         """Where the part begins along each axis. In the padding, that is below 0."""
@@ -206,6 +206,21 @@ class RandomResizedCrop(_RandomCut):
                 resize.refuse_masks(columns[0], "random_resized_crop")
         return step
 
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
+        is_photo = column.field.shape[2:] == (3,) and self.places == [0, 1]
+        if not (isinstance(column, DecodedSource) and is_photo and self.filter != "nearest"):
+            return super().on(column, reject, *others)
+        # The same pixels, without copying the whole image out of Pillow and a part of it back in.
+        from_file, field = partial(self._from_file, column.encoding), self.output(column.field)
+        return Mapped.by_example([column.encoded, *others], from_file, field, reject)
+
+    def _from_file(self, encoding: Encoding, data: Array, draws: Array) -> Array:
+        image = picture_in(encoding, data)
+        top, left, height, width = self.part(image.size[::-1], draws.tolist())
+        return resize_picture(
+            image.crop((left, top, left + width, top + height)), self.size, self.filter
+        )
+
     def part(self, size: Sequence[int], draws: Draws) -> tuple[int, int, int, int]:
         """Its top, left, height and width."""
         full_height, full_width = size
@@ -226,6 +241,9 @@ class RandomResizedCrop(_RandomCut):
 
     def values(self, example: Array, draws: Draws) -> Array:
         top, left, height, width = self.part(example.shape[:2], draws)
+        if self.filter == "nearest":
+            down, across = map(_nearest, (height, width), self.size)
+            return example.take(top + down, axis=0).take(left + across, axis=1)
         result = np.empty((*self.size, *example.shape[2:]), example.dtype)
         resize_image(example[top : top + height, left : left + width], result, self.filter)
         return result
@@ -237,3 +255,9 @@ class RandomResizedCrop(_RandomCut):
             Move(old, shift=self.on_picture((-top, -left), (0, 0))),
             Move(new, scale=(new[0] / old[0], new[1] / old[1])),
         ]
+
+
+def _nearest(length: int, new_length: int) -> Array:
+    """For each new position, the old one that torchvision takes: that of its first corner."""
+    places = np.arange(new_length, dtype=np.float32) * (np.float32(length) / np.float32(new_length))
+    return np.minimum(places.astype(np.int64), length - 1)
