@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from dataprep.errors import DataprepError
 from dataprep.options import Count, DType, Positive
+from dataprep.table.field import EncodedFormat
 
 CARD = "README.md"
 CROISSANT = "croissant.json"
@@ -56,7 +57,7 @@ class ExportedSource(_Part):
     classes: list[str] | None = None
     columns: list[str] | None = None
     rate: Positive | None = None
-    encoded: Literal["jpeg", "png", "flac"] | None = None
+    encoded: EncodedFormat | None = None
     """If each example is a file of this format. The rest then describes what is in it."""
 
 

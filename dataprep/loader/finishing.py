@@ -36,6 +36,7 @@ class Finishing:
 
             self._steps = LoadSteps(steps, selection.columns, fields, selection.fitted_sources())
         changed = self._steps.fields if self._steps else {}
+        self._steps = self._steps if changed else None
         self._encodings = {n: each for n, each in selection.encodings.items() if n not in changed}
         self._padding = None
         if pad is not None:

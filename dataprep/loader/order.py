@@ -16,7 +16,7 @@ from dataprep.table import BLOCK_BYTES, Array, Rows
 from dataprep.table.blocks import indices, narrow
 
 FEW_SHARDS = 32
-_LENGTH_JITTER = 0.04
+_LENGTH_JITTER = 0.02
 """Lengths within this share of each other may change places, so that batches differ by epoch."""
 
 
@@ -75,7 +75,7 @@ class Order:
         if self._weights is not None:
             totals = np.cumsum(self._weights)
             draws = uniform(np.arange(self._rows), "weights", seed, epoch) * totals[-1:]
-            return totals.searchsorted(draws, "right")
+            return np.asarray(totals.searchsorted(draws, "right"))
         if self.runs is not None:
             return narrow(self._storage_order, _by_runs(self.runs, seed, epoch))
         return permutation(self._rows, "epoch", seed, epoch) if self.shuffled else range(self._rows)

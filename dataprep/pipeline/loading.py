@@ -46,13 +46,16 @@ class LoadSteps:
         if encoded := [name for name in needed if loaded[name].encoding]:
             raise DataprepError(f"steps need the values of '{encoded[0]}': drop `decode=False`")
         self._followed = {sources[name].follows for name in chains} & needed
+        self.fields: dict[str, Field] = {}
+        """Of each source that the steps change."""
+        if not chains:
+            return
         trial = range(min(rows_of(stored), _TRIAL_ROWS))
         batch = {name: stored[name].take(trial) for name in needed}
         with about("steps"):
             fitting = _Fitting(self._table(0, 0, indices(trial), batch), tasks.of_sources(chains))
             self._tasks = fitting.done
             self.fields = {name: fitting.table[name].field for name in chains}
-            """Of each source that the steps change."""
             self(0, 0, indices(trial), batch)
 
     def __call__(
@@ -155,7 +158,7 @@ def _gathered(column: Column) -> Array:
     spans = [range(column.rows)[at : at + size] for at in range(0, column.rows, size)]
     if field.ragged:
         examples = (example for span in spans for example in column.take(span))
-        return objects([np.require(example, requirements="CW") for example in examples])
+        return objects([np.require(example, requirements=("C", "W")) for example in examples])
     result = np.empty((column.rows, *field.fixed_shape), field.dtype)
     for span in spans:
         result[span.start : span.stop] = column.take(span)

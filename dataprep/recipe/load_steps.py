@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import PlainValidator, RootModel
+from pydantic import PlainValidator
 
 from dataprep.errors import DataprepError, about, choices
-from dataprep.options import Many
+from dataprep.options import Many, Options
 from dataprep.recipe.geometry import parted
 from dataprep.recipe.loading import check
 from dataprep.recipe.sources import parse_step
@@ -24,9 +24,12 @@ from dataprep.steps.step import Stage
 from dataprep.table import Field
 
 _Step = Annotated[AnyStep, PlainValidator(lambda given: parse_step(given, at_load=True))]
-_Steps = RootModel[dict[str, Many[_Step]]]
 _OBJECTS = ("boxes", "labels")
 _BUILT_AS_OBJECTS = {"follows", "from_objects", "labels", "classes", "require_label"}
+
+
+class _Given(Options):
+    steps: dict[str, Many[_Step]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def chains_of(given: Any, sources: Mapping[str, LoadedSource]) -> dict[str, list
         raise DataprepError(
             f'steps is a list of steps for each source, as in {{"{next(iter(sources))}": [...]}}'
         )
-    chains = check(_Steps, dict(given), "steps").root
+    chains = check(_Given, {"steps": dict(given)}, "").steps
     with about("steps"):
         for name, steps in chains.items():
             if name not in sources:
@@ -140,7 +143,9 @@ def _with_followers(
             kind, boxes = source.kind, source.boxes if source.kind == "labels" else None
             follow = Follow(leader=leader, kind=kind, rank=rank, boxes=boxes, height_axis=height)
             steps: list[AnyStep] = [follow]
-            steps += [s.for_mask(source.ignore, False) if kind == "mask" else s for s in shared]
+            for step in shared:
+                assert isinstance(step, Step)
+                steps.append(step.for_mask(source.ignore, False) if kind == "mask" else step)
             if kind == "boxes" or kind == "labels":
                 steps += [FromObjects(select=kind), FinalForm(dtype=source.field.type_name)]
             followers[name] = [*steps, *chains.get(name, ())]

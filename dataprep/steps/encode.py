@@ -3,7 +3,7 @@
 import io
 from contextlib import suppress
 from functools import partial
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pydantic
@@ -19,7 +19,7 @@ from dataprep.table import Array, Column, Field, Mapped, Reject, Rows, concatena
 from dataprep.table.blocks import indices
 from dataprep.table.combine import parts_of
 from dataprep.table.counted import Changed, Counted
-from dataprep.table.field import FILES, Encoding
+from dataprep.table.field import FILES, EncodedFormat, Encoding
 
 _QUALITY = 90
 _CHANNELS = {"jpeg": (1, 3), "png": (1, 2, 3, 4), "flac": tuple(range(1, 9))}
@@ -37,7 +37,7 @@ class Encode(Step):
     changes_values = False
     slow = keeps_axes = True
     format: Annotated[
-        Literal["jpeg", "png", "flac"],
+        EncodedFormat,
         pydantic.BeforeValidator(lambda name: str(name).lower().replace("jpg", "jpeg")),
     ]
     quality: Annotated[int, pydantic.Field(ge=1, le=100)] | None = None
@@ -102,7 +102,8 @@ class Encode(Step):
         field = self.output(column.field)
         originals = _original_files(column)
         inputs = [column, originals] if originals else [column]
-        files = Mapped.by_example(inputs, partial(self._file, field.encoding), field, reject)
+        encode = partial(self._file, Encoding.of(self.format, column.field))
+        files = Mapped.by_example(inputs, encode, field, reject)
         if self.format == "flac" and column.field.dtype.kind == "f":
             return Counted(files, "flac holds values from -1 to 1, so {} recordings were clipped")
         return files

@@ -1,7 +1,7 @@
 """The `restore` step, which `init` writes for an export."""
 
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -13,7 +13,7 @@ from dataprep.steps.step import Step
 from dataprep.store.encoded import decode
 from dataprep.table import Array, Column, Field, Mapped, Reject
 from dataprep.table.combine import Described
-from dataprep.table.field import Encoding, dtype_named
+from dataprep.table.field import EncodedFormat, Encoding, dtype_named
 
 
 class Restore(Step):
@@ -28,7 +28,7 @@ class Restore(Step):
     """A name for each place on the last axis."""
     rate: Positive | None = None
     """The samples in a second."""
-    encoded: Literal["jpeg", "png", "flac"] | None = None
+    encoded: EncodedFormat | None = None
     """The examples are the files of an encoded source. The other options describe their content."""
     shape: list[Length] | None = None
     axes: list[str] | None = None
@@ -41,7 +41,7 @@ class Restore(Step):
         return self
 
     def _encoding(self, field: Field) -> Encoding:
-        if (field.dtype, len(field.shape)) != (np.uint8, 1):
+        if field.dtype != np.uint8 or len(field.shape) != 1:
             raise DataprepError(f"it needs the bytes of files, but the examples are {field}")
         content = Field.from_json(self.model_dump(exclude={"encoded", "columns"}))
         encoding = Encode.model_validate(self.encoded).output(content).encoding

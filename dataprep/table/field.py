@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -140,18 +140,18 @@ class Field:
 
 FILES = Field(np.dtype(np.uint8), (None,))
 """The bytes of a file in each example."""
+EncodedFormat = Literal["jpeg", "png", "flac"]
 _KEPT_IN_FILES = ("dtype", "shape", "axes", "classes", "learned", "rate")
 
 
 @dataclasses.dataclass(frozen=True)
 class Encoding:
-    format: str
-    """jpeg, png or flac."""
+    format: EncodedFormat
     field: Field
     """Of a decoded example."""
 
     @classmethod
-    def of(cls, format: str, field: Field) -> "Encoding":
+    def of(cls, format: EncodedFormat, field: Field) -> "Encoding":
         return cls(format, Field(**{key: getattr(field, key) for key in _KEPT_IN_FILES}))
 
     @property

@@ -211,6 +211,12 @@ def test_ragged_examples_can_be_shared_too_and_a_batch_may_be_empty(folder):
     assert (batch["image"].shape, len(batch["boxes"])) == ((0, 16, 12, 3), 0)
 
 
+@pytest.mark.parametrize("steps", [{}, {"x": []}], ids=str)
+def test_no_steps_change_nothing(steps):
+    (batch,) = saved().batches(20, steps=steps)
+    np.testing.assert_array_equal(batch["x"], IMAGES)
+
+
 def test_sound_is_cut_at_random_too():
     dataset = saved(x=[np.arange(length) for length in (50, 9, 70)])
     (batch,) = dataset.batches(3, steps={"x": [{"random_crop": 8}]})
