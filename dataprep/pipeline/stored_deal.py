@@ -69,7 +69,7 @@ def _by_stored_values(stored: Stored, names: list[str], contents: RowContents) -
     if len(old) != len(new):
         raise _UnknownRowsError(
             f"the rows cannot keep their splits: {stored.path} is from an earlier release, and its "
-            "values do not tell which rows they were. Build it once from the data that it was "
-            "made of. To deal the rows anew, delete it, or give `splits` another `seed`."
+            "values do not tell which rows they were. Build it once with --force from the data "
+            "that it was made of. To deal the rows anew, delete it, or change `splits.seed`."
         )
     return None

@@ -182,7 +182,7 @@ def test_a_dataset_whose_values_do_not_tell_its_rows_is_first_built_from_its_own
     table(range(-10, 120))
     assert "cannot keep their splits" in error_of("to-h5 r.yaml")
     table(range(100))
-    run("to-h5 r.yaml")
+    run("to-h5 r.yaml --force")
     table(range(-10, 120))
     assert "keeps each row in its split" in run("to-h5 r.yaml").stderr
 
