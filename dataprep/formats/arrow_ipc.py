@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from dataprep.errors import DataprepError
 from dataprep.formats.arrow import Batch, ColumnPath, TableFile, TypedFormat, column_at
+from dataprep.formats.arrow.class_labels import with_shared_classes
 from dataprep.formats.arrow.schema import class_names, paths_by_name, place_in, table_file
 from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
@@ -30,7 +31,9 @@ class ArrowIpc(TypedFormat):
         return super().read_all([file.unpacked(work) for file in files], wants, work)
 
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
-        return [table_file(file, schema_of(file), partial(_batches, file)) for file in files]
+        schemas = [(file, schema_of(file)) for file in files]
+        tables = [table_file(file, schema, partial(_batches, file)) for file, schema in schemas]
+        return with_shared_classes(tables, [class_names(schema) for _, schema in schemas])
 
     def class_names(self, file: Input) -> dict[str, list[str]]:
         return class_names(schema_of(file))

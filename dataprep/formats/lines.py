@@ -55,7 +55,13 @@ def pieces(
 
     With `keep_returns`, a carriage return that has no line feed beside it ends no line.
     """
-    newline, tidy = ("\n", _with_plain_ends) if keep_returns else (None, bytes)
+    newline = "\n" if keep_returns else None
+
+    def tidy(lines: bytes) -> bytes:
+        if BOM_UTF8[:1] in lines:  # Files that were joined end to end each bring their mark.
+            lines = lines.removeprefix(BOM_UTF8).replace(b"\n" + BOM_UTF8, b"\n")
+        return _with_plain_ends(lines) if keep_returns else lines
+
     with io.TextIOWrapper(file.open(), encoding, "surrogateescape", newline) as stream:
         line = 1 + skip
         waiting: list[bytes] = []  # What has been read after the last whole row.

@@ -11,10 +11,12 @@ import pyarrow.parquet as pq
 
 from dataprep.errors import DataprepError, about
 from dataprep.formats.arrow import Batch, ColumnPath, TableFile, TypedFormat, column_at
+from dataprep.formats.arrow.class_labels import with_shared_classes
 from dataprep.formats.arrow.nesting import LIST_TYPES, with_values
 from dataprep.formats.arrow.schema import class_names, paths_by_name, place_in, table_file
 from dataprep.formats.arrow.values import out_of_range
 from dataprep.formats.contract import Wants
+from dataprep.formats.delta import without_replaced_files
 from dataprep.formats.input import Input
 from dataprep.table import BLOCK_BYTES, Table, Workspace
 from dataprep.table.blocks import rows_within
@@ -28,11 +30,16 @@ class Parquet(TypedFormat):
     suffixes = (".parquet", ".pq")
     first_bytes = rb"PAR1\x15"
 
+    def gather(self, files: Sequence[Input]) -> Sequence[Input]:
+        return without_replaced_files(files)
+
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         return super().read_all([file.unpacked(work) for file in files], wants, work)
 
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
-        return [table_file(file, schema_of(file), partial(_batches, file)) for file in files]
+        schemas = [(file, schema_of(file)) for file in files]
+        tables = [table_file(file, schema, partial(_batches, file)) for file, schema in schemas]
+        return with_shared_classes(tables, [class_names(schema) for _, schema in schemas])
 
     def class_names(self, file: Input) -> dict[str, list[str]]:
         return class_names(schema_of(file))

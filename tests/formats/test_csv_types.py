@@ -184,3 +184,8 @@ def test_reading_does_not_import_pandas():
         " sources: {all: {}, a: {select: a}}}"
     )
     subprocess.run([*DATAPREP, "to-h5", "r.yaml"], check=True)
+
+
+def test_a_hexadecimal_id_is_no_number_with_an_exponent():
+    assert read("a,b\n73928e03,1e5\n73928000,25e2\n", "a") == ["73928e03", "73928000"]
+    assert read("a,b\n73928e03,1e5\n73928000,25e2\n", "b") == [100000, 2500]

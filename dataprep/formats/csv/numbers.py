@@ -30,6 +30,8 @@ _FULL_WIDTH = r"^[-+.,0-9\x{FF0B}-\x{FF0E}\x{FF10}-\x{FF19}]+$"
 """Digits and signs as Chinese and Japanese keyboards type them."""
 _LONGEST_NUMBER = 1100  # No float takes more digits, and longer cells are dear to copy.
 _NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)$"
+_HEXADECIMAL = r"^[0-9]{4,}[eE][0-9]+$"
+"""An id such as `73928e03`. No program writes a number so."""
 _FOREIGN = (
     rf"(?i)^[+-]?([1-9][0-9]{{0,2}}([.,'{SPACES}][0-9]{{3}})+([.,][0-9]+)?"
     r"|[0-9]*[.,][0-9]+(e[+-]?[0-9]+)?)$"
@@ -124,7 +126,7 @@ class Notation:
         spelled = pc.utf8_ltrim(only(spelled, number), "+")
         values = numbers(spelled.cast(pa.float64()))
         whole = _is_whole(spelled)
-        code = _zero_led(*_heads(spelled)[1:])
+        code = _zero_led(*_heads(spelled)[1:]) | _matches(spelled, _HEXADECIMAL)
         for at in np.flatnonzero(np.abs(values) >= 2**63).tolist():
             cell = spelled[at].as_py()
             if np.isinf(values[at]):
@@ -163,7 +165,11 @@ def _plain_numbers(cells: Strings) -> Numbers | None:
     if len(integers := np.flatnonzero(np.rint(values) == values)):  # Such as `2` and `2.0`.
         if np.abs(values[integers]).max() >= 2**53:
             return None
-        kinds[integers[_is_whole(pick(cells, integers))]] = Kind.WHOLE
+        whole = _is_whole(pick(cells, integers))
+        large = integers[~whole & (values[integers] >= 1000)]
+        if len(large) and _matches(pick(cells, large), _HEXADECIMAL).any():
+            return None
+        kinds[integers[whole]] = Kind.WHOLE
     return Numbers(kinds, values)
 
 

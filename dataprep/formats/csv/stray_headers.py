@@ -21,8 +21,7 @@ def repeated_headers(grid: Grid, header: list[str], raw: bytes) -> Array:
         repeats &= grid.initials(1) == header[1].encode()[0]
     repeats[repeats] = mask(pc.is_in(grid[repeats].take([1]), strings(header[1:2])))
     for row in np.flatnonzero(repeats).tolist():
-        first, *others = grid.row(row)
-        repeats[row] = [first.lstrip("\N{BYTE ORDER MARK}"), *others] == header
+        repeats[row] = grid.row(row) == header
     return repeats
 
 
