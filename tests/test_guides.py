@@ -31,6 +31,7 @@ NEEDS = {
     "sound": "soxr",
     "tables": "sklearn",
     "text": "tokenizers",
+    "time-series": "sklearn",
     "volumes": "nibabel",
 }
 

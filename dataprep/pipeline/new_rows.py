@@ -94,10 +94,11 @@ class BatchReader:
         return AcrossRows(InMemory(np.zeros(rows, bool)), lambda: timed.timeline, spiller)
 
     def _is_still_to_come(self, name: str, column: Column) -> bool:
-        """Whether it is a target that the batch has for the sake of its lags, but that lacks the
-        value to be forecast, which its stored type has no way to show."""
+        """Whether it is a target that lacks the value to be forecast, which its stored type has no
+        way to show. The batch has its column only for the sake of the lags."""
         source = self._sources[name]
-        if not (source.columns and self._looked_at.issuperset(source.columns)):
+        is_lagged = bool(source.columns) and self._looked_at.issuperset(source.columns)
+        if not (is_lagged or any(call.function == "lead" for call in self._cells[name].calls)):
             return False
         if source.stored.dtype.kind not in "biu" or any(s.handles_missing for s in source.steps):
             return False

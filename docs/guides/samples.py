@@ -58,6 +58,14 @@ def tables() -> None:
         rows.append([number + 1, sex, age, fare, _pick(random, range(3)), port, survived])
     _table("passengers.csv", ["id", "sex", "age", "fare", "relatives", "port", "survived"], rows)
 
+    zones = [f"{side} {number}" for number in range(1, 21) for side in ("East", "West")]
+    trips = []
+    for _ in range(1000):  # The first zones are the busiest.
+        start, end = (int(len(zones) * random.random() ** 3) for _ in range(2))
+        fare = 3 + start % 7 + end % 5 + random.random()
+        trips.append([zones[start], zones[end], f"{fare:.2f}"])
+    _table("trips.csv", ["pickup", "dropoff", "fare"], trips)
+
 
 def serving() -> None:
     tables()
@@ -77,6 +85,14 @@ def time_series() -> None:
             sold = size * (1 + (day.weekday() >= 5) + random.random())
             rows.append([f"{day:%d/%m/%Y}", shop, int(sold)])
     _table("sales.csv", ["day", "shop", "sold"], rows)
+
+    views = []
+    for user in range(1, 61):  # Most go on to the next episode.
+        episode = int(30 * random.random())
+        for visit in range(2 + user % 12):
+            views.append([user, 1000 * visit + user, f"ep{episode}"])
+            episode = (episode + 1) % 30 if random.random() < 0.8 else int(40 * random.random())
+    _table("views.csv", ["user", "time", "episode"], sorted(views, key=lambda view: view[1]))
 
 
 def text() -> None:

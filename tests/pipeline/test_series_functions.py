@@ -196,7 +196,8 @@ def test_the_preprocessor_gives_the_stored_digits_from_recent_rows_in_any_order(
 
 def test_a_request_needs_its_keys_but_not_the_value_to_be_forecast():
     table(day=["30/01/2024", "31/01/2024", "01/02/2024"], x=[1, 2, 3])
-    more = "  y: {select: x}\nformat: {name: csv, dates: [day], day_first: true}"
+    more = "  y: {select: x}\n  next: {select: {expr: 'lead(x, 1)'}, dtype: int8}\n"
+    more += "where: remaining() > 0\nformat: {name: csv, dates: [day], day_first: true}"
     build(selecting("lag(x, 2)", series="{order: day}", more=more))
     prepare = dataprep.preprocessor("out.hdf5")
     served = prepare({"day": ["02/03/2024", "04/03/2024"], "x": [7, None]})
