@@ -38,6 +38,8 @@ class AcrossRows:
     def _result(self, call: Call, table: Table) -> Column:
         if call.argument is None:
             return self.spiller.kept_array(self.timeline().positions(call.function == "remaining"))
+        if call.steps:
+            self.timeline()  # Sorting takes the most memory, so it goes before the values are read.
         values, texts, bad = self._values(call.argument, table)
         if call.function == "count":
             values, texts = _counts(values, texts), None

@@ -68,6 +68,13 @@ class Timeline:
             series = numbers[-1]
         return result
 
+    def places(self) -> Array:
+        """Where each row is in `order`."""
+        result, start = np.zeros(self.rows, np.min_scalar_type(self.rows)), 0
+        for rows in self.order.blocks():
+            result[rows] = np.arange(start, start := start + len(rows))
+        return result
+
     def goes_on_after(self, chosen: Array) -> bool:
         """Whether any series has another row after one of the chosen."""
         for rows, clock, _ in self._stretches(1):

@@ -14,6 +14,9 @@ from dataprep.table.blocks import rows_of
 if TYPE_CHECKING:
     from dataprep.inputs.timeline import Timed
 
+SERIES_PLACE = "the place in `series`"
+"""Among an input's `named` columns, if every row is on its timeline. It is quicker to sort by."""
+
 
 @dataclass(frozen=True)
 class ItemRead:

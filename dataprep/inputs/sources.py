@@ -16,7 +16,7 @@ from dataprep.formats.select import fold
 from dataprep.formats.volumes.format import require_like_scans
 from dataprep.inputs.file_sets import file_sets_of
 from dataprep.inputs.followers import Leaders, leaders_of, read_followers
-from dataprep.inputs.input_table import Inputs, InputTable, ItemRead, SourceReading
+from dataprep.inputs.input_table import SERIES_PLACE, Inputs, InputTable, ItemRead, SourceReading
 from dataprep.inputs.named_files import NamedFiles, find_named_files, read_named_files
 from dataprep.inputs.plan import ColumnPlan, Formula, InputPlan, ItemPlan, Read
 from dataprep.inputs.read import read_columns
@@ -185,7 +185,9 @@ class _Assembly:
 
                 across_rows = self._across_rows(part, next(iter(table.sources.values())))
                 named |= across_rows.results(Expression.parse(text), table.named)
-        return replace(table, named=named, timed=self._timed.get(part))
+        if (timed := self._timed.get(part)) and timed.timeline.order.rows == table.rows:
+            named[SERIES_PLACE] = self._spiller.kept_array(timed.timeline.places())
+        return replace(table, named=named, timed=timed)
 
     def _across_rows(self, part: str, places: Column) -> "AcrossRows":
         from dataprep.expressions import Expression

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import about, warn
-from dataprep.inputs.input_table import Inputs
+from dataprep.inputs.input_table import SERIES_PLACE, Inputs
 from dataprep.origins.lineage import Stretch
 from dataprep.pipeline.dealing import History
 from dataprep.pipeline.fitted import FittedSource, Like, Pipeline
@@ -126,7 +126,9 @@ def _first(recipe: Recipe, inputs: Inputs) -> list[AnyStep]:
         files = [name for name, reading in readings if reading.file_reading]
         files += [name for name, source in recipe.sources.items() if source.follows]
         counted = recipe.divided if recipe.splits and recipe.splits.rows else None
-        steps.append(Sort(by=recipe.sort_keys, files=files, counted=counted))
+        placed = all(SERIES_PLACE in table.named for table in inputs.values())
+        keys = [SERIES_PLACE] if placed else recipe.sort_keys
+        steps.append(Sort(by=keys, files=files, counted=counted))
     return steps
 
 

@@ -229,3 +229,20 @@ def test_a_lead_is_built_like_a_dataset_but_appended_only_for_whole_series():
     run("append out.hdf5 r.yaml --split all --allow-differences")
     for path in ("like.hdf5", "out.hdf5"):
         np.testing.assert_equal(dataprep.load(path)[-2:]["f"], [[3, 4], [4, NAN]])
+
+
+def test_a_row_without_a_key_is_a_bad_example_and_in_no_series():
+    table(shop=["a", None, "a", "a"], day=[2, 1, None, 1], x=[1, 2, 3, 4])
+    assert "is missing" in refusal(selecting("lag(x, 1)"))
+    built = build(selecting("lag(x, 1)", "remaining()", more="on_error: skip"))
+    np.testing.assert_equal(built["all"]["f"], [[NAN, 1], [4, 0]])
+
+
+def test_shards_a_trial_and_folds_of_whole_series_have_the_same_rows():
+    table(shop=[*"ab"] * 3, day=[1, 1, 2, 2, 3, 3], x=range(6))
+    more = "  shop: {select: shop, stored: false}\nsplits: {folds: 2, group: shop}"
+    text = selecting("lead(x, 1)", more=more)
+    rows = lists(build(text), "f")
+    np.testing.assert_equal(sorted([rows["train_0"], rows["valid_0"]])[0], [[2], [4], [NAN]])
+    np.testing.assert_equal(lists(build(text, "--shard-rows 2 --jobs 2"), "f"), rows)
+    assert lists(build(text, "--limit 1 --force"), "f") == {s: r[:1] for s, r in rows.items()}
