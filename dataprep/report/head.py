@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +32,7 @@ class Head:
     chosen: Sequence[int]
     """The rows that were asked for by number, if any. Those are shown with their origins."""
     origins: Origins
-    encodings: dict[str, str]
+    encodings: Mapping[str, str]
     """The format of each source that is stored as files. Its examples are shown decoded."""
 
     def to_dict(self) -> dict[str, Any]:

@@ -280,6 +280,9 @@ def test_labels_that_no_recipe_declared_are_not_blended():
     )
     with pytest.raises(DataprepError, match="`filter: nearest`"):
         dataset.batches(1, steps={"mask": AUGMENT})
+    nearest = {"random_resized_crop": {"size": 50, "filter": "nearest"}}
+    (batch,) = dataset.batches(1, steps={"mask": [nearest]})
+    assert {*batch["mask"].flat} <= {0, 7}
 
 
 def test_a_recipe_cannot_have_a_random_step():

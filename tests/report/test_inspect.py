@@ -33,7 +33,7 @@ def test_splits_are_those_that_fuel_recorded(path):
 def test_json_has_the_promised_keys(data):
     found = inspected("data.hdf5 --batch-size 10")
     source = {"shape": [1, 4, 4], "dtype": "uint8", "storage_chunks": 0, "axes": list(IMAGE_AXES)}
-    source |= {"encoding": None}
+    source["encoding"] = None
     split = {"rows": 103, "chunks": 11, "full_chunks": 10, "sources": ["features", "targets"]}
     assert found["sources"]["features"].items() >= source.items()
     assert found["splits"]["train"].items() >= split.items()

@@ -79,6 +79,29 @@ def test_a_changed_image_is_encoded_as_pillow_would(photos):
     np.testing.assert_array_equal(served, dataprep.load(path)[:]["x"], strict=True)
 
 
+def test_rows_keep_their_origins_and_a_rebuild_reuses_their_files(photos):
+    Path("r.yaml").write_text("sources: {x: {from: photos/*, steps: [{encode: png}]}}")
+    run("to-h5 r.yaml")
+    PHOTOS[0].unlink()
+    assert "reusing 5 of 5 rows" in run("to-h5 r.yaml").stderr
+    dataset = dataprep.load("r.hdf5")
+    assert dataset.origins(1) == [("photos/2.jpg", 0)]
+    np.testing.assert_array_equal(dataset[1]["x"], pixels(PHOTOS[2].read_bytes()))
+
+
+def test_wider_values_are_encoded_once_the_recipe_does_as_advised():
+    np.save("x.npy", values := np.arange(60).reshape(2, 5, 6))
+    with pytest.raises(DataprepError, match="`dtype: uint8`"):
+        build([{"encode": "png"}], "x.npy")
+    path = build([{"encode": "png"}], "x.npy", {"dtype": "uint8"})
+    np.testing.assert_array_equal(dataprep.load(path)[:]["x"], values)
+    soundfile.write("deep.wav", np.array([1, 2**30], np.int32), 8000, "PCM_32")
+    with pytest.raises(DataprepError, match="`format: audio`"):
+        build([{"encode": "flac"}], "*.wav")
+    path = build([{"encode": "flac"}], "*.wav", {"format": "audio"})
+    assert dataprep.load(path)[0]["x"].ravel().tolist() == [0, 0.5]
+
+
 def test_a_turned_photograph_is_stored_upright():
     exif = Image.Exif()
     exif[0x0112] = 3
