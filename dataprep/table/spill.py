@@ -145,6 +145,13 @@ class Spilled(Column):
         width = int(np.prod(field.fixed_shape)) if fixed_text else len(field.shape)
         index = Records(str(self.paths[1]), 0, _INDEX, (1 + width,), self.rows).take(rows)
         examples: list[Any] = []
+        if fixed_text and isinstance(rows, range) and len(rows):  # Then they lie end to end.
+            edges = [0, *np.cumsum(index[:, 1:]).tolist()]
+            with open(self._path, "rb") as file:
+                file.seek(index[0, 0])
+                encoded = file.read(edges[-1])
+            examples = [encoded[start:stop].decode() for start, stop in pairwise(edges)]
+            return np.array(examples, TEXT).reshape(len(rows), *field.fixed_shape)
         with open(self._path, "rb") as file:
             for offset, *sizes in index.tolist():
                 if fixed_text:
