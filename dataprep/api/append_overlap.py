@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import xxhash
 
+from dataprep.api.append_stretches import refuse_held_out_stretches
 from dataprep.duplicates.chance import blank_among, content_of, of_one_value
 from dataprep.errors import DataprepError, about, listing
 from dataprep.parallel import cores
 from dataprep.pipeline.dedupe import labels_among
 from dataprep.progress import note
+from dataprep.splits.overlaps import is_held_out, trains
 from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Table
@@ -36,10 +38,18 @@ class Overlap:
                 self._hashes[name] = column_hashes(column, cores())
         self.digest = xxhash.xxh3_128_hexdigest(np.sort(combined(self._hashes.values())).tobytes())
         """Of the new rows, in whatever order."""
+        record = stored.description.record
+        self._recipe = (record and record.recipe) or {}
+        origins = [n for n, spec in self._recipe.get("sources", {}).items() if _is_origin(spec)]
+        self._compared = [name for name in new if name not in origins] or [*new]
+        """A row that comes again may be in another file, or further down."""
         self._old_hashes: dict[tuple[str, str], Hashes] = {}
         self._others = [name for name in self._splits if not self._shares_rows(name)]
 
     def rows_to_add(self, among: Array) -> Array:
+        if trains(self._split):
+            held_out = [*filter(is_held_out, self._others)]
+            refuse_held_out_stretches(self._new, self._split, held_out, self._stored)
         count = rows_of(self._new)
         wanted, reasons = np.isin(np.arange(count), among), []
         for unwanted, why in self._unwanted():
@@ -57,13 +67,12 @@ class Overlap:
         return np.flatnonzero(wanted)
 
     def _unwanted(self) -> Iterator[tuple[Array, str]]:
-        record = self._stored.description.record
-        recipe = (record and record.recipe) or {}
+        recipe = self._recipe
         itself = [self._split] if self._may_repeat_own_rows() else []
         yield self._repeated([*itself, *self._others]), "are already in the dataset"
         yield self._in_other_splits(), "equal a row of another split"
         labels = labels_among(self._new, ())
-        examples = [name for name in self._new if name not in labels]
+        examples = [name for name in self._compared if name not in labels]
         for source in examples if recipe.get("splits", {}).get("copies") != "ignore" else ():
             if (copied := self._copied(source, alone=len(examples) == 1)) is not None:
                 yield copied, f"have a copy of their '{source}' in another split"
@@ -74,19 +83,19 @@ class Overlap:
     def _repeated(self, splits: list[str]) -> Array:
         """Short rows may be equal by chance, so they count only if there are too many for that,
         as when a table is appended again after it has grown."""
-        new = combined(self._hashes.values())
+        new = self._new_rows()
         splits = [name for name in splits if self._splits[name].keys() >= self._new.keys()]
         if not splits:
             return np.zeros(len(new), bool)
-        old = self._in_splits(splits, list(self._new))
+        old = self._in_splits(splits, self._compared)
         paired = pair_up(new, old) != UNPAIRED
         return np.asarray(paired & _is_beyond_chance(int(paired.sum()), len(new), old))
 
     def _in_other_splits(self) -> Array:
         """Where rows hardly ever repeat, even one that another split has is a leak."""
-        new = combined(self._hashes.values())
+        new = self._new_rows()
         if splits := [n for n in self._others if self._splits[n].keys() >= self._new.keys()]:
-            old = self._in_splits(splits, list(self._new))
+            old = self._in_splits(splits, self._compared)
             repeats = sum(len(each) - len(np.unique(each)) for each in (old, new))
             if repeats <= _RARE * (len(old) + len(new)) and len(old) + len(new) >= _MANY_ROWS:
                 return np.isin(new, old)
@@ -117,12 +126,15 @@ class Overlap:
         if sum(manifest.sizes.values()) <= _ALWAYS_READ_BYTES:
             return True
         firsts = []
-        for source in self._new:
+        for source in self._compared:
             starts = np.cumsum([0, *(rows for _, rows in manifest.sources[source])])
             rows = self._splits[self._split][source]
             starts = starts[(rows[0] <= starts) & (starts <= rows[-1])]
             firsts.append(column_hashes(self._stored.column(source).pick(starts)))
-        return bool(np.isin(combined(firsts), combined(self._hashes.values())).any())
+        return bool(np.isin(combined(firsts), self._new_rows()).any())
+
+    def _new_rows(self) -> Hashes:
+        return combined(self._hashes[name] for name in self._compared)
 
     def _in_splits(self, splits: list[str], sources: list[str]) -> Hashes:
         """A hash for each row of these splits, once even if several have it."""
@@ -147,6 +159,11 @@ class Overlap:
             if ((rows[0] <= theirs) & (theirs <= rows[-1])).any():
                 return True
         return False
+
+
+def _is_origin(spec: object) -> bool:
+    select = spec.get("select") if isinstance(spec, Mapping) else None
+    return isinstance(select, Mapping) and "origin" in select
 
 
 def _is_beyond_chance(matches: int, new_rows: int, old: Hashes) -> bool:

@@ -11,6 +11,7 @@ import pytest
 import dataprep
 from dataprep import DataprepError
 from dataprep.api import append_overlap
+from tests.support.annotations import voc_of_labels
 from tests.support.commands import error_of, run
 from tests.support.media import write
 from tests.support.recipes import arrays, build, contents, lists, recipe
@@ -208,3 +209,39 @@ def test_geotiffs_of_another_scale_are_refused(format):
     build(f"from: 0.tif\nformat: {format}\nsources: {{x: {{}}}}", "--shard-rows 20")
     assert "scale and offset" in error_of("append out.hdf5 r.yaml --set from=1.tif --split all")
     run("append out.hdf5 r.yaml --set from=2.tif --split all")
+
+
+@pytest.mark.parametrize("origin", ["file", "row"])
+def test_a_row_is_known_whatever_its_origin(origin):
+    table("old.csv", ((n, n % 2) for n in range(50)))
+    table("grown.csv", ((n, n % 2) for n in range(-20, 50)))
+    sources = f"sources: {{x: {{select: x}}, place: {{select: {{origin: {origin}}}}}}}\n"
+    build(f"from: old.csv\n{sources}{RANDOM}", "--shard-rows 20")
+    run("append out.hdf5 r.yaml --set from=grown.csv --set splits= --split train")
+    assert sorted(stored()["train"] + stored()["test"]) == [*range(-20, 50)]
+
+
+@pytest.mark.parametrize("window", ["5", "{size: 8, stride: 7}"])
+def test_windows_that_were_cut_from_held_out_rows_are_refused(window):
+    for name, rows in {"old": range(120), "grown": range(160), "new": range(120, 160)}.items():
+        table(f"{name}.csv", ((n, 0) for n in rows))
+    sources = f"sources: {{x: {{select: x, steps: {{window: {window}}}}}}}\n"
+    build(
+        f"from: old.csv\n{sources}splits: {{rows: {{train: ':60', test: '60:'}}}}",
+        "--shard-rows 99",
+    )
+    command = "append out.hdf5 r.yaml --set splits= --split train --set from="
+    assert "held-out data" in error_of(f"{command}grown.csv")
+    run(f"{command}new.csv")
+    assert not {*np.ravel(stored()["train"])} & {*range(60, 120)}
+
+
+def test_box_labels_are_numbered_as_the_datasets_whether_or_not_they_are_listed():
+    for number, name in enumerate(["cat", "dog"]):
+        write(f"{number}.xml", voc_of_labels(np.array([name])))
+    labels = "from: 0.xml, format: voc, select: labels, classes: [dog, cat], shape: [null]"
+    build(f"sources: {{y: {{{labels}}}}}", "--shard-rows 9")
+    run(
+        "append out.hdf5 r.yaml --set sources.y.from=1.xml --set sources.y.classes=auto --split all"
+    )
+    assert stored("y") == {"all": [[1], [0]]}

@@ -7,7 +7,7 @@ row is the box of the whole image, so that each step knows the size that it star
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -102,6 +102,10 @@ class Renumber(Step):
     wanted: list[str] | None = None
     provisional: bool = False
     """Whether the recipe's own steps may yet drop the labels that `wanted` lacks."""
+
+    def meaning(self) -> dict[str, Any]:
+        """However the classes were named, `append` requires those of the dataset."""
+        return {}
 
     def in_setting(self, field: Field, setting: Setting) -> Self:
         wanted = self.wanted or setting.other_classes
