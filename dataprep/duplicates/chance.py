@@ -6,6 +6,7 @@ slices are not, and nor are the values of a source that only ever takes a few.
 
 import math
 import re
+from collections.abc import Callable
 from enum import Enum, auto
 
 import numpy as np
@@ -20,6 +21,7 @@ _LARGE_VALUES = 64
 _SENTENCE_BYTES, _PASSAGE_BYTES = 40, 100
 _SAMPLE_ROWS, _SAMPLE_BYTES = 256, 1 << 22
 _MOST_COLOURS = 4
+_FEWEST_ROWS, _MOST_REPEATS = 20, 4
 _LABEL_NAME = re.compile(r"(.*[\W_])?(targets?|labels?|class|classes|y)([\W_].*)?", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.+Z-]+)?")
 
@@ -49,6 +51,15 @@ class Content(Enum):
             return 2 * distinct < rows
         most = {Content.LARGE: 4 if alone else 20, Content.SMALL_ARRAY: 1000}.get(self, rows)
         return distinct <= min(most, rows // 3)
+
+
+def are_rows_copied(repeats: int, distinct: int, repeats_in_half: Callable[[], int]) -> bool:
+    """Whether a table's rows repeat as a whole too often for chance, as when a file is read twice.
+
+    Chance makes many more of the different rows equal in half of their columns than in all.
+    """
+    few_each = distinct >= _FEWEST_ROWS and repeats <= _MOST_REPEATS * distinct
+    return repeats > 0 and few_each and _MOST_REPEATS * repeats_in_half() < repeats
 
 
 def named_like_label(source: str) -> bool:

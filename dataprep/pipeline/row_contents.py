@@ -12,6 +12,7 @@ import numpy as np
 from dataprep.duplicates.chance import (
     WIDE_ROW,
     Content,
+    are_rows_copied,
     blank_among,
     content_of,
     named_like_label,
@@ -27,7 +28,7 @@ from dataprep.randomness import scramble
 from dataprep.splits.history import RowIds
 from dataprep.table import Array, Column, Field
 from dataprep.table.blocks import apart_from_bad, as_range, indices
-from dataprep.table.equality import Hashes, cell_hashes, first_equal, hash_texts, hashes
+from dataprep.table.equality import Hashes, cell_hashes, combined, first_equal, hash_texts, hashes
 from dataprep.table.summaries import summaries
 
 _OTHERS_SAMPLED = 3
@@ -111,6 +112,9 @@ class RowContents:
             made = name not in self.part.input.sources
             if name in self.part.table and (made or name in self.roles.changed_texts):
                 yield from self._copies_after_steps(name)
+        if not self.copied and (firsts_of_rows := self._first_of_equal_rows()) is not None:
+            repeats = np.flatnonzero(firsts_of_rows != np.arange(len(firsts_of_rows)))
+            yield inputs[repeats], inputs[firsts_of_rows[repeats]]
 
     def basis(self) -> tuple[list[str], list[str]]:
         """The columns and sources that a row's content is, and those that its detail is."""
@@ -151,6 +155,22 @@ class RowContents:
         if reading is None or reading.file_numbers is None:
             return None
         return first_equal(reading.file_numbers[self.dealt].astype(np.uint64))
+
+    def _first_of_equal_rows(self) -> Array | None:
+        """For a table of short rows, if those that are equal in every column are copies."""
+        content, detail = self.basis()
+        detail = [name for name in detail if name not in self.roles.from_names]
+        if len(columns := [*content, *detail]) < 2:
+            return None
+        firsts = first_equal(combined([self._hash(content)[0], self._hash(detail)[0]]))
+        rows = np.flatnonzero(firsts == np.arange(len(firsts)))
+
+        def repeats_in_half() -> int:
+            halves = columns[: len(columns) // 2], columns[len(columns) // 2 :]
+            return len(rows) - max(_distinct(self._hash(half)[0][rows]) for half in halves)
+
+        copied = are_rows_copied(len(firsts) - len(rows), len(rows), repeats_in_half)
+        return firsts if copied else None
 
     def _is_copied(self, name: str) -> bool:
         if (column := self.part.input.sources.get(name)) is None:

@@ -132,3 +132,16 @@ def test_a_key_leaves_out_the_copies_that_it_would_part():
     fresh = [n for n in test if texts[n] not in {texts[each] for each in train}]
     assert fresh != test
     assert ids() == [train, fresh]
+
+
+@pytest.mark.parametrize("digits", [0, 4])
+def test_short_rows_are_copies_if_chance_cannot_explain_them(digits):
+    rows = np.random.default_rng(0).normal(size=(50, 4)).round(digits)[np.arange(80) % 50]
+    np.savetxt("t.csv", rows, "%g", ",", header="a,b,c,d", comments="")
+    sources = {"x": {"select": ["a", "b", "c", "d"]}, "row": ROW}
+    path = dataprep.to_h5({"from": "t.csv", "sources": sources, "splits": SPLITS}, "d.hdf5")
+    train, test = split_values(path, "row")
+    if digits:
+        assert not {n % 50 for n in train} & {n % 50 for n in test}
+    else:
+        assert test == plain_test_rows(80)
