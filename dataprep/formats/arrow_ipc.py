@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from dataprep.errors import DataprepError
 from dataprep.formats.arrow import Batch, ColumnPath, TableFile, TypedFormat, column_at
-from dataprep.formats.arrow.class_labels import with_shared_classes
+from dataprep.formats.arrow.agreeing import agreeing
 from dataprep.formats.arrow.schema import class_names, paths_by_name, place_in, table_file
 from dataprep.formats.contract import Wants
 from dataprep.formats.input import Input
@@ -33,7 +33,7 @@ class ArrowIpc(TypedFormat):
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
         schemas = [(file, schema_of(file)) for file in files]
         tables = [table_file(file, schema, partial(_batches, file)) for file, schema in schemas]
-        return with_shared_classes(tables, [class_names(schema) for _, schema in schemas])
+        return agreeing(tables, [schema for _, schema in schemas], wants)
 
     def class_names(self, file: Input) -> dict[str, list[str]]:
         return class_names(schema_of(file))

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from dataprep.errors import DataprepError, about
 from dataprep.formats.arrow import Batch, ColumnPath, TableFile, TypedFormat, column_at
-from dataprep.formats.arrow.class_labels import with_shared_classes
+from dataprep.formats.arrow.agreeing import agreeing
 from dataprep.formats.arrow.nesting import LIST_TYPES, with_values
 from dataprep.formats.arrow.schema import class_names, paths_by_name, place_in, table_file
 from dataprep.formats.arrow.values import out_of_range
@@ -39,7 +39,7 @@ class Parquet(TypedFormat):
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
         schemas = [(file, schema_of(file)) for file in files]
         tables = [table_file(file, schema, partial(_batches, file)) for file, schema in schemas]
-        return with_shared_classes(tables, [class_names(schema) for _, schema in schemas])
+        return agreeing(tables, [schema for _, schema in schemas], wants)
 
     def class_names(self, file: Input) -> dict[str, list[str]]:
         return class_names(schema_of(file))

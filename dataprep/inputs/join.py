@@ -1,5 +1,6 @@
 """Looks up each example file in a table that names it."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -57,6 +58,11 @@ def rows_of_files(
     if join.pattern is None:
         mentions = {name: found for name in names if (found := index.find_file(name))}
         mentions = {n: m for n, m in mentions.items() if m.likeness == "exact" or not only_exact}
+        for name in (name for name in names if name not in mentions):
+            stem = posixpath.splitext(posixpath.basename(name))[0]
+            # A spreadsheet drops the zeros of `0007`.
+            if stem.isdecimal() and (found := index.find_text(stem.lstrip("0") or "0")):
+                mentions[name] = found._replace(likeness="respelt")
         mentions = _one_file_a_row(mentions, keys)
     else:  # A pattern may well give many files one key.
         parts = zip(names, NamePattern(join.pattern).extract_all(names), strict=True)

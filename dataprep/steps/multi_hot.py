@@ -1,11 +1,12 @@
 """The `multi_hot` step."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, field_validator
 from pydantic import Field as Option
 
 from dataprep.errors import DataprepError
@@ -17,6 +18,9 @@ from dataprep.steps.training import Training
 from dataprep.steps.values import distinct, index_of, is_missing, sorted_names, translate
 from dataprep.table import Array, Field
 from dataprep.table.typed_rows import TypedRows, Values
+
+_LIST, _CUT_LIST = re.compile(r"\[.*\]"), re.compile(r"""\[(['"]|[^\]]+$)""")
+_QUOTED = re.compile(r"'[^']*'|" r'"[^"]*"')
 
 
 def one_list_a_column(given: Any) -> Any:
@@ -40,8 +44,17 @@ class MultiHot(EncodingStep):
     ) = None
     """In order; with `columns`, a list for each. Default: the source's classes, or else the items
     found in the training split."""
+    brackets: bool = False
+    """Whether a text such as `['a', 'b']` is a list. Default: true if training has such texts."""
     unknown: Literal["fail", "zeros"] = "fail"
     """What to do with an item that is no category: `zeros` passes over it."""
+
+    @field_validator("categories")
+    @classmethod
+    def _each_once(cls, categories: list[list[str]]) -> list[list[str]]:
+        if any(len({*names}) < len(names) for names in categories):
+            raise ValueError("a category is listed twice")
+        return categories
 
     @property
     def must_learn(self) -> bool:
@@ -74,6 +87,13 @@ class MultiHot(EncodingStep):
             return first
 
         found = training.summary(items_in, merge)
+        # Cut at the separator, `['a', 'b']` leaves a bracket before a quote or without its partner.
+        if (
+            self.separator
+            and not self.brackets
+            and any(_CUT_LIST.match(str(i)) for items in found for i in items)
+        ):
+            return self.model_copy(update={"brackets": True}).learn(field, training, names)
         return self.model_copy(
             update={"categories": [sorted_names(items - {""}) for items in merge(found, found)]}
         )
@@ -128,6 +148,10 @@ class MultiHot(EncodingStep):
             return [value]
         if value == "nan" and field and field.shape and not field.types:
             return []  # In an array of text, that is how a column with no values is written.
+        if self.brackets and _LIST.fullmatch(value):
+            if quoted := _QUOTED.findall(value):
+                return [item[1:-1] for item in quoted]
+            value = value[1:-1]
         return [item.strip() for item in value.split(self.separator)]
 
     @cached_property

@@ -55,3 +55,16 @@ def test_class_labels_are_matched_by_name():
 )
 def test_files_that_were_joined_lose_their_byte_order_marks(format, line, select):
     assert read(("\N{BYTE ORDER MARK}" + line * 2) * 2, select, format=format) == ["pos"] * 4
+
+
+def test_a_time_has_one_spelling_whatever_its_files_unit():
+    for unit in ("ms", "ns"):
+        write(f"{unit}.parquet", parquet(t=pa.array([0], pa.timestamp(unit))))
+    built = build("from: '*.parquet'\nsources: {t: {select: t, classes: auto}}")
+    assert lists(built, "t") == {"all": [0, 0]}
+
+
+def test_labels_that_were_saved_as_binary_are_text():
+    write("a.parquet", parquet(y=[b"dog", b"cat", b"dog"]))
+    built = build("from: a.parquet\nsources: {y: {select: y, classes: auto}}")
+    assert lists(built, "y") == {"all": [1, 0, 1]}
