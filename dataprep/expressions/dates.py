@@ -10,7 +10,15 @@ import numpy as np
 from dataprep.errors import DataprepError
 from dataprep.expressions.values import WHOLE, Faults, Unsuitable, Value, require_single
 from dataprep.table import TEXT, Array
-from dataprep.table.dates import NO_DATE, AmbiguousDateError, month_named, parse_date, plain_iso
+from dataprep.table.dates import (
+    LIKE_A_DATE,
+    NO_DATE,
+    AmbiguousDateError,
+    month_named,
+    parse_date,
+    plain_iso,
+    seconds_of_day,
+)
 
 _EPOCH, _TICK = datetime(1970, 1, 1), timedelta(microseconds=1)
 
@@ -61,6 +69,26 @@ def is_date(constant: object) -> bool:
     except DataprepError as error:
         return isinstance(error, AmbiguousDateError)
     return True
+
+
+def as_times(left: Value, right: Value) -> tuple[Value, Value] | None:
+    """Both in seconds, if they hold times of day. A date in quotes that is unclear is refused."""
+    sides = []
+    for side in (left, right):
+        if isinstance(side.constant, str) and LIKE_A_DATE.match(side.constant):
+            raise Unsuitable(
+                f"{side.constant!r} would be compared as text. Write it as '2024-01-31', and give "
+                'the format a pattern for the column, as in `dates: {COLUMN: "%d-%b-%y"}`.'
+            )
+    for side in (left, right):
+        seconds: dict[str, float] = {"": np.nan}
+        for text in (texts := side.data.tolist()):
+            if text not in seconds:
+                if (time := seconds_of_day(text)) is None:
+                    return None
+                seconds[text] = time
+        sides.append(Value(np.array([seconds[text] for text in texts]), side.missing))
+    return sides[0], sides[1]
 
 
 def compare_dates(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.expressions.dates import compare_dates, is_date
+from dataprep.expressions.dates import as_times, compare_dates, is_date
 from dataprep.expressions.values import (
     FLOAT,
     Faults,
@@ -22,6 +22,7 @@ from dataprep.expressions.values import (
     value_of,
 )
 from dataprep.table import TEXT, Array
+from dataprep.table.dates import LIKE_A_DATE
 
 Operation = Callable[[Any, Any], Any]
 
@@ -125,6 +126,8 @@ def _compare_text(kind: type, left: Value, right: Value, faults: Faults) -> Valu
     about_order = kind not in (ast.Eq, ast.NotEq)
     with_a_date = is_date(left.constant) or is_date(right.constant)
     two_columns = left.constant is None and right.constant is None
+    if about_order and not with_a_date and (times := as_times(left, right)):
+        return _compare_plainly(kind, *times, faults)
     if not (with_a_date or (about_order and two_columns)):
         return _compare_plainly(kind, left, right, faults)
     by_time, reasons = compare_dates(_COMPARISONS[kind], left, right)
@@ -134,6 +137,10 @@ def _compare_text(kind: type, left: Value, right: Value, faults: Faults) -> Valu
     if with_a_date and about_order:
         faults.add(no_date, reasons.__getitem__)
         return by_time
+    if about_order:  # Such as `02-Sep-17`, whose order as text means nothing.
+        texts = np.broadcast_to(left.data, len(no_date))
+        unread = [row for row in reasons if LIKE_A_DATE.match(texts[row])]
+        faults.add(np.isin(np.arange(len(no_date)), unread), reasons.__getitem__)
     return choose(no_date, _compare_plainly(kind, left, right, faults), by_time, faults)
 
 

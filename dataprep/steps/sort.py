@@ -11,7 +11,7 @@ from dataprep.patterns import composed
 from dataprep.steps.step import Context, Outcome, TableStep
 from dataprep.table import Array, Bad, Column, Field, Mapped, Table
 from dataprep.table.blocks import as_range, rows_of
-from dataprep.table.dates import AmbiguousDateError, parse_date
+from dataprep.table.dates import LIKE_A_DATE, AmbiguousDateError, parse_date, seconds_of_day
 from dataprep.table.equality import whole_numbers
 from dataprep.table.keys import KeyBlock, key_blocks, why_absent
 from dataprep.table.reorder import reordered
@@ -26,12 +26,6 @@ _MONTHS = {
     for number, name in enumerate(_MONTH_NAMES.split())
     for spelling in (name, name[:3])
 }
-_MONTH = f"({'|'.join(_MONTHS)})"
-_LIKE_A_DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d"
-    rf"|\d\d?[- ]{_MONTH}[-, ]+\d\d(\d\d)?|{_MONTH}\.? \d\d?,? \d{{4}})($|,? +\d|T\d)",
-    re.IGNORECASE,
-)
 
 
 class Sort(TableStep):
@@ -111,12 +105,14 @@ def order_by(
 
 
 def _comparable(column: Column, kept: Column, name: str) -> Column:
-    """Dates and names of months become numbers. The first `kept` rows show what it holds."""
+    """Dates, times of day and months become numbers. The first `kept` rows show what it holds."""
     if not column.field.text:
         return column
     sample = _sample(kept)
     if sample and all(text.lower() in _MONTHS for text in sample):
         return Mapped(column, _month_numbers, Field(np.dtype(float)), Bad)
+    if sample and None not in map(seconds_of_day, sample):
+        return Mapped(column, _clock_seconds, Field(np.dtype(float)), Bad)
     return as_seconds(column, name) if holds_dates(kept) else column
 
 
@@ -144,7 +140,7 @@ def _sample(column: Column) -> list[str]:
 
 def _is_like_a_date(text: str) -> bool:
     """The pattern also takes dates that need an option, so that those get an error."""
-    if _LIKE_A_DATE.match(text):
+    if LIKE_A_DATE.match(text):
         return True
     if not re.search(r"[A-Za-z]", text):  # Such as 2011-12, which may be a season.
         return False
@@ -160,6 +156,14 @@ def _month_numbers(block: Array) -> Array:
     if others := [name for name in names if name and name not in _MONTHS]:
         raise DataprepError(f"'{others[0]}' is not a month, as the key's first values are")
     return np.array([_MONTHS.get(name, np.nan) for name in names], float)
+
+
+def _clock_seconds(block: Array) -> Array:
+    texts = block.ravel().tolist()
+    seconds = {text: seconds_of_day(text) if text.strip() else np.nan for text in {*texts}}
+    if others := [text for text in texts if seconds[text] is None]:
+        raise DataprepError(f"'{others[0]}' is not a time of day, as the key's first values are")
+    return np.array([seconds[text] for text in texts], float)
 
 
 def _ranks(column: Column, blocks: Iterable[KeyBlock]) -> Array:

@@ -32,6 +32,19 @@ _PLAIN_ISO = [b"0000-00-00"]
 _PLAIN_ISO += [b"0000-00-00" + gap + t for gap in (b" ", b"T") for t in (b"00:00", b"00:00:00")]
 _ZERO_FOR_DIGITS = bytes.maketrans(b"123456789", b"000000000")
 
+_MONTH = (
+    "(january|february|march|april|may|june|july|august|september|october|november|december"
+    "|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
+)
+_TIME_OF_DAY = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?")
+
+LIKE_A_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d"
+    rf"|\d\d?[- ]?{_MONTH}[-, ]*\d\d(\d\d)?|{_MONTH}\.? \d\d?,? \d{{4}})($|,? +\d|T\d)"
+    rf"|({_MONTH}[- ]\d\d|\d\d?[- ]{_MONTH}|(0?[1-9]|1[0-2])/(19|20)\d\d)$",
+    re.IGNORECASE,
+)
+"""Also those that need a pattern. As text, they would not be in the order of time."""
 NO_DATE = frozenset({"", "nan", "nat", "na", "n/a", "null", "none"})
 """In lower case, what tables have in place of a missing date."""
 
@@ -69,6 +82,15 @@ def parse_date(text: str, day_first: bool | None = None, pattern: str | None = N
             "another spelling, or a year of two digits, give the format a pattern, as in "
             '`dates: {COLUMN: "%d/%m/%y"}`.'
         ) from None
+
+
+def seconds_of_day(text: str) -> float | None:
+    """For a time such as `9:05`, `13:30:10` or `1:30 pm`."""
+    if not (clock := _TIME_OF_DAY.fullmatch(text.strip().lower())):
+        return None
+    hours, minutes, seconds, half = clock.groups()
+    hour = int(hours) % 12 + 12 * (half == "p") if half else int(hours)
+    return 3600 * hour + 60 * int(minutes) + float(seconds or 0)
 
 
 def month_named(text: str) -> int | None:

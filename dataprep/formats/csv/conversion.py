@@ -1,5 +1,6 @@
 """The type of a source, learnt from its cells, and the cells in that type."""
 
+import re
 from itertools import groupby
 from typing import Any
 
@@ -20,6 +21,8 @@ from dataprep.table.typed_rows import Categorical, TypedRows, Values
 _FLOAT, _WHOLE = np.dtype(np.float64), np.dtype(np.int64)
 _MOST_STRAY_WORDS = 3
 """With more different words, a column that is mostly numbers holds codes, such as tickets'."""
+_DRESSED_NUMBER = re.compile(r"[^\w#]*\d[\d.,]*[^\w]*")
+"""A number with signs around it, such as `(200)`, `<0.5` or `10%`. No code looks like that."""
 _OTHER_MARKS = (
     "looks like a number with another decimal or thousands mark. Set the format's `decimal` and "
     "`thousands`, or give the source `dtype: str`."
@@ -182,6 +185,14 @@ class CellConverter:
         words = counts[kinds].sum()
         if counts[Kind.FOREIGN] and not words:
             raise DataprepError(f"{self._examples[Kind.FOREIGN, column]} {_OTHER_MARKS}")
+        sample = sorted(self._words.get(column, ()))
+        dressed = [word for word in sample if _DRESSED_NUMBER.fullmatch(word)]
+        if self._has_numbers[column] and 2 * len(dressed) > len(sample) > _MOST_STRAY_WORDS:
+            raise DataprepError(
+                f"{self._examples[Kind.WORD, column]} is not a number, though its column has "
+                f"numbers, and others such as {dressed[-1]!r}. If that sign is a unit, give it as "
+                "the format's `unit`. To keep the column as text, give the source `dtype: str`."
+            )
         few = 0 < len(self._words.get(column, ())) <= _MOST_STRAY_WORDS
         if (
             few
