@@ -87,14 +87,14 @@ def test_a_source_that_a_split_lacks_is_null_there(load_dataset):
 
 def test_names_that_datasets_refuses_are_respelt_and_restored(load_dataset):
     names = ["all", "hold-out", "hold_out", "../x y", "Test", "test", "2020", "v1.0", "é" * 200]
-    splits = {name: (n, n + 2) for n, name in enumerate(names)}
-    sources = {name: np.arange(10) + n for n, name in enumerate(["split", "a.b c", "0", "A.B C"])}
+    splits = {name: (2 * n, 2 * n + 2) for n, name in enumerate(names)}
+    sources = {name: np.arange(18) + n for n, name in enumerate(["split", "a.b c", "0", "A.B C"])}
     dataprep.save(sources, "a.hdf5", splits)
     assert "'all' is 'all_rows'" in run("export a.hdf5 -o out").stderr
     loaded = load_dataset("out")
     spelt = ["all_rows", "hold_out_2", "hold_out", "_x_y", "Test", "test_2", "2020", "v1.0"]
     assert {name: loaded[name][0]["split"] for name in loaded} == {
-        name: n for n, name in enumerate([*spelt, "é" * 50])
+        name: 2 * n for n, name in enumerate([*spelt, "é" * 50])
     }
     assert len(list(croissant().records("examples"))) == 2 * len(names)
     assert lists(contents(rebuilt())) == lists(contents("a.hdf5"))

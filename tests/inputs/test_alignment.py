@@ -62,9 +62,8 @@ def test_codes_that_spell_one_number_stay_apart():
     codes = ["250.10", "250.1"]
     assert build(column(codes, "classes: [250.1, 250.10]"))["all"]["v"].tolist() == [1, 0]
     assert build(column(codes, "dtype: str, steps: {map: {a: b}}"))["all"]["v"].tolist() == codes
-    assert (
-        "250.10 would be the same" in run(f"to-h5 {recipe(column(codes, 'classes: auto'))}").stderr
-    )
+    Path("out.hdf5").unlink()
+    assert "may be one class or two" in refusal(column(codes, "classes: auto"))
 
 
 def test_numbers_beside_a_word_in_the_classes_are_not_guessed():

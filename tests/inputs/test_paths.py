@@ -215,14 +215,14 @@ def test_skipping_everything_is_an_error():
 
 def test_splits_are_read_as_one_so_that_they_agree():
     Path("train.csv").write_text("a,b,id\n1,2,7\n")
-    Path("test.csv").write_text("id,b,a\nx,4,3\n")
+    Path("test.csv").write_text("id,b,a\n07,4,3\n")
     found = build("""
         from: {train: train.csv, test: test.csv}
         sources: {v: {select: "0:2"}, id: {select: id}}
     """)
     assert lists(found) == {
         "train": {"v": [[1, 2]], "id": ["7"]},
-        "test": {"v": [[3, 4]], "id": ["x"]},
+        "test": {"v": [[3, 4]], "id": ["07"]},
     }
 
 

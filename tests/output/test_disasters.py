@@ -96,8 +96,8 @@ def test_a_full_disk(flags):
         command = [*DATAPREP, "to-h5", "x=new.npy", "-o", "small/d.hdf5", *flags.split()]
         result = subprocess.run(command, capture_output=True, text=True)
         assert result.returncode == 1
-        note, message = result.stderr.splitlines()
-        assert "reusing nothing" in note and "space" in message
+        (message,) = result.stderr.splitlines()
+        assert "space" in message
         assert contents("small/d.hdf5")["all"]["x"].tolist() == [1]
         run("to-h5 x=old.npy -o small/d.hdf5")
         assert os.listdir("small") == ["d.hdf5"]

@@ -221,7 +221,7 @@ def test_random_edits_give_the_bytes_of_a_build_from_nothing(edits):
             path = paint(*details)
             path.unlink() if kind == "remove" else kind == "spoil" and path.write_bytes(b"junk")
         if "folds" not in data["splits"] or "standardise" not in str(data):
-            rebuild(data)
+            rebuild(data, "--force" * ("limit" in data.get("output", ())))
 
 
 @pytest.mark.parametrize("second", ["../../b/images/*.{png,jpg}", "images/*.png"])

@@ -458,3 +458,9 @@ def test_one_input_shows_that_anothers_column_is_text():
     items = "[a.csv, {from: b.csv, format: {name: csv, delimiter: ;}}]"
     rows = build(f"sources: {{z: {{from: {items}, select: zip}}}}")
     assert lists(rows, "z")["all"] == ["02134", "10001"]
+
+
+def test_an_ambiguous_date_in_an_expression_is_never_skipped():
+    Path("t.csv").write_text("day,n\n13/02/2024,1\n01/02/2024,2\n")
+    text = "{from: t.csv, sources: {x: {select: {expr: month(day)}}}, on_error: skip}"
+    assert "`day_first`" in refusal(text)

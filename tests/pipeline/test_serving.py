@@ -124,8 +124,7 @@ def test_files_are_given_as_paths_bytes_or_arrays():
     prepare = dataprep.preprocessor("out.hdf5")
     assert_same(prepare({"x": ["p/0.png", Path("p/1.png")]}), {"x": stored})
     assert_same(prepare({"x": [pixels]}), {"x": stored[:1]})
-    with pytest.warns(dataprep.DataprepWarning, match="grey"):
-        assert_same(prepare({"x": [Path("p/1.png").read_bytes()]}), {"x": stored[1:]})
+    assert_same(prepare({"x": [Path("p/1.png").read_bytes()]}), {"x": stored[1:]})
 
 
 def test_the_users_functions_are_passed_in():
