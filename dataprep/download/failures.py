@@ -18,6 +18,17 @@ class DownloadError(Exception):
     """One URL or path did not give the file. Unless it is a `RetryableError`, we try the next."""
 
 
+class NotFoundError(DownloadError):
+    """The server answered, and has no such file."""
+
+
+class AbsentError(DataprepError):
+    """Every URL of a file gave a `NotFoundError`."""
+
+
+Failures = dict[str, str | DownloadError]
+
+
 class RetryableError(DownloadError):
     """A temporary error. `wait` is how many seconds the server asked us to wait, if any."""
 
@@ -62,6 +73,8 @@ def check_hash(remote: Remote, file: Fetched, surely_whole: bool = True) -> None
     )
 
 
-def download_failed(remote: Remote, failures: dict[str, str]) -> DataprepError:
+def download_failed(remote: Remote, failures: Failures) -> DataprepError:
     lines = [f"\n  {redact(place)}: {what}." for place, what in failures.items()]
-    return DataprepError(f"cannot get {remote}:" + ("".join(lines) or " it has no URL."))
+    absent = lines and all(isinstance(failures.get(url), NotFoundError) for url in remote.urls)
+    kind = AbsentError if absent else DataprepError
+    return kind(f"cannot get {remote}:" + ("".join(lines) or " it has no URL."))

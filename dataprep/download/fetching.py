@@ -7,8 +7,20 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
-from dataprep.download.cache import Cache, locked_for_writing, may_be_cut_ftp_link
-from dataprep.download.failures import DownloadError, check_hash, download_failed
+from dataprep.download.cache import (
+    Cache,
+    locked_for_writing,
+    may_be_cut_ftp_link,
+    read_note,
+    write_note,
+)
+from dataprep.download.failures import (
+    AbsentError,
+    DownloadError,
+    Failures,
+    check_hash,
+    download_failed,
+)
 from dataprep.download.hashes import algorithm_of
 from dataprep.download.leases import lease_of
 from dataprep.download.remote import Fetched, Remote
@@ -128,6 +140,23 @@ def fetch_quietly(remotes: Sequence[Remote], settings: Settings) -> list[Fetched
     return [file or next(downloaded) for file in found]
 
 
+def exists(remote: Remote, settings: Settings) -> bool:
+    """Whether a file that is optional can be had. If so, it is in the cache afterwards."""
+    request = _Request(remote, settings)
+    if request.find_local() is not None:
+        return True
+    # As a download is, its absence is remembered until --refresh.
+    record = Cache(settings.cache).listing(remote.urls[0])
+    if not request.urls or (read_note(record) == [] and not settings.refresh):
+        return False
+    try:
+        _download_all([request], settings)
+    except AbsentError:
+        write_note(record, [])
+        return False
+    return True
+
+
 def download_to(path: Path, remote: Remote, settings: Settings) -> None:
     """Download to a place outside the cache. The caller holds the lock on `path`."""
     folder = path.with_name(f".{path.name}.partial")
@@ -173,7 +202,7 @@ class _Request:
         """With `copy`, even a local file is transferred."""
         self._remote, self._settings = remote, settings
         self._cache = Cache(settings.cache, lease_of(settings))
-        self._failures: dict[str, str] = {}
+        self._failures: Failures = {}
         self._paths: list[str] = []
         self.urls: list[str] = []
         if settings.mirror:

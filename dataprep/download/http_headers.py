@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from requests import Response
 
 from dataprep.download import huggingface
-from dataprep.download.failures import DownloadError, RetryableError
+from dataprep.download.failures import DownloadError, NotFoundError, RetryableError
 
 # 202 means that the server is still preparing the file.
 _RETRYABLE_STATUSES = (202, 408, 425, 429, 500, 502, 503, 504, *range(520, 525))
@@ -36,7 +36,8 @@ def check_status(response: Response) -> None:
         raise DownloadError(f"{message}: {_browser_check_hint(str(response.url))}")
     if status not in _RETRYABLE_STATUSES:
         hint = _hint(response)
-        raise DownloadError(f"{message}. {hint}" if hint else message)
+        kind = NotFoundError if status == 404 else DownloadError
+        raise kind(f"{message}. {hint}" if hint else message)
     if status == 429:
         message += " (a rate limit)"
     if (wait := _requested_wait(response)) > 0:

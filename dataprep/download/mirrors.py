@@ -12,6 +12,7 @@ from pathlib import Path
 from dataprep.compression import decompressed
 from dataprep.download.failures import (
     DownloadError,
+    Failures,
     RetryableError,
     check_hash,
     check_not_page,
@@ -48,7 +49,7 @@ def download(
     urls: list[str],
     folder: Path,
     settings: Settings,
-    failures: dict[str, str],
+    failures: Failures,
     stop: threading.Event,
 ) -> tuple[Fetched, str] | None:
     """A verified file in `folder` and the URL that gave it, or None and an entry in `failures`
@@ -66,10 +67,10 @@ def download(
             try:
                 if file := mirror.attempt(stop):
                     for url, failure in failures.items():
-                        note(f"passed over {redact(url)}: {failure.splitlines()[0]}")
+                        note(f"passed over {redact(url)}: {str(failure).splitlines()[0]}")
                     return file, mirror.url
             except DownloadError as failure:
-                failures[mirror.url] = str(failure)
+                failures[mirror.url] = failure
                 mirrors.remove(mirror)
     return None
 

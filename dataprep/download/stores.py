@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dataprep.download.cache import Cache, read_note, write_note
-from dataprep.download.failures import DownloadError, RetryableError
+from dataprep.download.failures import DownloadError, NotFoundError, RetryableError
 from dataprep.download.remote_file import Metadata, Reply
 from dataprep.download.settings import Settings
 from dataprep.download.urls import is_http, local_path, redact, scheme_of, without_user
@@ -141,7 +141,7 @@ def _translating_errors() -> Iterator[None]:
     except DownloadError:
         raise
     except FileNotFoundError:
-        raise DownloadError("no such file") from None
+        raise NotFoundError("no such file") from None
     except IsADirectoryError:
         raise DownloadError("this is a folder, not a file") from None
     except Exception as error:

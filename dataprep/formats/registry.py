@@ -27,6 +27,7 @@ _BUILT_IN = {
     "arrow": "arrow_ipc:ArrowIpc",
     "bytes": "whole:Bytes",
     "coco": "annotations.coco:Coco",
+    "conll": "conll:Conll",
     "csv": "csv:Csv",
     "hdf5_file": "hdf5:Hdf5File",
     "jsonl": "jsonl:JsonLines",

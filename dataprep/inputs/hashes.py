@@ -31,7 +31,7 @@ def identify(
 
     `workers` is called only if some file has to be read.
     """
-    if located.stamp is None:
+    if located.stamp is None or not located.files:
         hashes = located.hashes or []
         size = sum(os.path.getsize(file.path) for file in located.files)
     else:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from dataprep.download import Fetched, Remote, Settings, fetch_all, find, is_url, redact
+from dataprep.download.fetching import exists
 from dataprep.download.secrets import without_secrets
 from dataprep.download.urls import local_path, scheme_of
 from dataprep.errors import DataprepError, listing
@@ -50,8 +51,12 @@ def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
     declared = {remote.name: remote for remote in loaded.files()}
     located: dict[str, Located] = {}
     wanted = {}
+    optional = [path for path, needed in loaded.recipe.step_files.items() if not needed]
     for pattern in dict.fromkeys(loaded.recipe.patterns):
-        if remotes := _remotes(pattern, declared, settings):
+        remotes = _remotes(pattern, declared, settings)
+        if pattern in optional and (absent := _absent(pattern, remotes, loaded, settings)):
+            located[pattern] = absent
+        elif remotes:
             wanted[pattern] = remotes
         else:  # Local mistakes are found before any download starts.
             located[pattern] = locate_local(pattern, str(loaded.folder), declared)
@@ -68,6 +73,19 @@ def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
         )
     _tell_downloads_apart(located)
     return located
+
+
+def _absent(
+    pattern: str, remotes: Mapping[str, tuple[Remote, str]], loaded: Loaded, settings: Settings
+) -> Located | None:
+    """No files, if an optional one is not there. A local one is watched, in case it appears."""
+    name, local = pattern.rpartition("/")[2], (os.path.expanduser(pattern), str(loaded.folder))
+    if remotes:
+        there = all(exists(remote, settings) and not inside for remote, inside in remotes.values())
+        return None if there else Located(without_secrets(pattern), [], hashes=[])
+    if any(not match.inside for match in walk(*local)):
+        return None
+    return Located(name, [], hashes=[], local=local, stamp=stamp_all(walk(*local)))
 
 
 def _match(remote: Remote, file: Fetched, inside: str) -> Match:
@@ -118,7 +136,7 @@ def _tell_apart(located: dict[str, Located]) -> None:
         if not (alike := alike | _with_namesakes(located)):
             return
         for pattern in alike:
-            if local := located[pattern].local:
+            if (local := located[pattern].local) and located[pattern].files:
                 located[pattern] = locate_local(*local, folders=folders)
 
 

@@ -15,12 +15,12 @@ def parse_hint(source: SourceSpec, steps: list[AnyStep]) -> Want:
         typed=bool(steps),
         words=bool(source.classes or not source.stored or any(s.takes_words for s in steps)),
         labels=source.classes == "auto" and not any(step.changes_values for step in source.steps),
-        objects=bool(steps) and steps[0].parse_as == "objects",
+        objects=bool(steps) and steps[0].parse_as in ("objects", "json"),
     )
 
 
 def _parsed_as(source: SourceSpec, steps: list[AnyStep]) -> str | None:
-    if steps and steps[0].parse_as == "text":
+    if steps and steps[0].parse_as in ("text", "json"):
         return "str"
     if isinstance(source.classes, list) and not steps:
         # Among numbers, a class such as `NA` would become NaN.

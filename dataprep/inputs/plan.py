@@ -211,7 +211,7 @@ class InputPlan:
     def _source(self, name: str, part: str, items: list[Reading], typed: bool = True) -> ColumnPlan:
         source, plans = self.recipe.sources[name], []
         for input, item in zip(self._inputs_of(part, items), items, strict=True):
-            steps = [*item.steps, *source.steps, *self.recipe.steps]
+            steps = [*item.steps, *source.steps, *(s for s in self.recipe.steps if s.recorded)]
             hint = parse_hint(source, steps) if typed else Want(quiet=True)
             pieces: list[Read | Formula] = []
             for piece in _pieces(item, hint):
@@ -303,6 +303,7 @@ def _pieces(item: Reading, hint: Want) -> Iterator[Want | Computed]:
     """A `select`, as its expressions and the runs of columns between them."""
     select = [item.select] if isinstance(item.select, Except) else item.select
     if isinstance(select, Derived):
+        assert select.origin != "token", "such a source reads the numbers of its leader's rows"
         yield Want(origin=select.origin, pattern=select.pattern, meta=select.meta)
     elif isinstance(select, Computed):
         yield select

@@ -17,7 +17,9 @@ def with_step_files(recipe: Recipe, files: Mapping[str, list[Input]]) -> Recipe:
         if not isinstance(step, FileStep):
             return step
         with about(f"{name_of(step)}: {files[step.file][0].name}"):
-            bound = step.with_content(_content(files[step.file]))
+            beside = {name: files[step.path_beside(name)] for name in step.files_beside}
+            contents = {name: _content(matches) for name, matches in beside.items() if matches}
+            bound = step.with_content(_content(files[step.file])).with_files_beside(contents)
             bound.check()
         return bound
 

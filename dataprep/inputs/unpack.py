@@ -47,7 +47,7 @@ def unpack(
 
     inputs = {p: [each for file in files for each in expand(file)] for p, files in patterns.items()}
     for pattern, found in inputs.items():
-        if not found:
+        if patterns[pattern] and not found:  # An optional file may be absent.
             raise DataprepError(_explain_no_member(patterns[pattern][0], limits))
         refuse_lfs_pointers(found)
     if any(passed_over.values()):

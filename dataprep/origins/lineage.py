@@ -19,6 +19,8 @@ class Merging:
     and how long it is. The length is the same for all rows, or else is given for each."""
     breaks: Array = field(default_factory=lambda: np.empty(0, np.int64))
     """The output rows that do not follow on from the row before them, in rising order."""
+    order: Array | None = None
+    """The input rows in the order that the runs go through them, if that is not their own."""
 
 
 @dataclass(frozen=True)

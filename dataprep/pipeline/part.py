@@ -60,7 +60,10 @@ class Part:
         picked = replace(self, table={}).pick(outcome.origins, spiller)
         picked = picked.with_columns(_followed(following, outcome.origins, spiller))
         if outcome.merging is not None:
-            lineage = Lineage(range(picked.rows), self.lineage, outcome.origins, outcome.merging)
+            earlier, origins = self.lineage, outcome.origins
+            if (arranged := outcome.merging.order) is not None:
+                earlier, origins = earlier.pick(arranged), np.argsort(arranged)[indices(origins)]
+            lineage = Lineage(range(picked.rows), earlier, origins, outcome.merging)
             picked = replace(picked, merged=lineage)
         table = {**self.table, **picked.table, **outcome.columns}
         table = {name: column for name, column in table.items() if name not in outcome.removed}

@@ -20,6 +20,7 @@ from dataprep.pipeline.tasks import RECIPE
 from dataprep.recipe import Loaded, Recipe
 from dataprep.recipe.geometry import kind_of, with_geometry
 from dataprep.recipe.series import Series
+from dataprep.recipe.tokens import with_tokens
 from dataprep.splits import segments as arrange
 from dataprep.splits.segments import Segment, training_among
 from dataprep.steps import AnyStep
@@ -57,11 +58,11 @@ def plan(
     """The stages, in their one order. `like` gives the classes and figures of another dataset."""
     recipe, output = loaded.recipe, loaded.recipe.output
     defers = recipe.where is not None and recipe.on_error == "fail"
-    first, specs = _first(recipe, inputs), with_geometry(recipe)
+    first, specs = _first(recipe, inputs), with_tokens(recipe, with_geometry(recipe))
     fitting = Fitting(recipe, inputs, spiller, like, specs, first, [RejectBad()] * defers)
     fitting.advance(Stage.READ)  # Each source's steps as far as they can go, then the recipe's.
     early = {name: len(fit.done) for name, fit in (fitting.sources | fitting.removed).items()}
-    late_steps = len(fitting.waiting(RECIPE))
+    late_steps = sum(step.recorded for step in fitting.waiting(RECIPE))
     fitting.advance(Stage.ASSEMBLED)  # Listed classes, shapes and types.
     if reuse:
         reuse.take_rows(fitting)
@@ -116,7 +117,7 @@ def plan(
 
 def _first(recipe: Recipe, inputs: Inputs) -> list[AnyStep]:
     """The steps behind `where`, joins of files and `sort`."""
-    steps: list[AnyStep] = [] if recipe.where is None else [Where(expr=recipe.where)]
+    steps: list[AnyStep] = [] if recipe.where is None else [Where.before_steps(recipe.where)]
     readings = [pair for table in inputs.values() for pair in table.readings.items()]
     if named := [name for name, reading in readings if reading.file_numbers is not None]:
         steps.append(RequireFiles(sources=[*dict.fromkeys(named)]))

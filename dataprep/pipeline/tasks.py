@@ -64,7 +64,7 @@ def steps_of(spec: SourceSpec, skips: bool = False) -> list[AnyStep]:
     steps, last = parted_for_storing(spec.steps)
     at = classes_position(steps)
     if spec.classes == "auto":
-        steps[at:at] = [RequireLabel(), Classes()] if skips else [Classes()]
+        steps[at:at] = [*[RequireLabel()] * skips, Classes(ignore=spec.ignore)]
     elif spec.classes is not None:
         numbered = True if spec.kind == "mask" else None
         steps.insert(at, Classes(names=spec.classes, numbered=numbered, ignore=spec.ignore))

@@ -11,6 +11,7 @@ from dataprep.recipe.geometry_checks import check_geometry
 from dataprep.recipe.model import Recipe
 from dataprep.recipe.series_checks import check_calls_across_rows
 from dataprep.recipe.splits import Splits
+from dataprep.recipe.tokens import check_tokens, follows_tokens
 from dataprep.splits.segments import training_among
 from dataprep.steps import TableStep, name_of
 from dataprep.steps.step import Stage
@@ -39,6 +40,7 @@ def _check_combinations(recipe: Recipe) -> None:
     _check_steps(recipe)
     _check_encoding(recipe)
     check_geometry(recipe)
+    check_tokens(recipe)
     _check_steps_of_every_source(recipe)
     if recipe.splits is not None:
         _check_splits(recipe, recipe.splits)
@@ -137,7 +139,8 @@ def _check_steps_of_every_source(recipe: Recipe) -> None:
 
 def _require_in_every_source(recipe: Recipe, first: str, step: TableStep) -> None:
     for name, source in recipe.sources.items():
-        own = next((each for each in source.steps if isinstance(each, type(step))), None)
+        steps = recipe.sources[source.follows or ""].steps if follows_tokens(recipe, name) else []
+        own = next((e for e in (*source.steps, *steps) if isinstance(e, type(step))), None)
         if own is None and source.stored:
             raise key_error(
                 ("sources", name),

@@ -8,6 +8,7 @@ from dataprep.formats.annotations.format import AnnotationFormat
 from dataprep.options import key_error
 from dataprep.recipe.model import Recipe
 from dataprep.recipe.sources import Reading, SourceSpec
+from dataprep.recipe.tokens import follows_tokens
 from dataprep.steps import AnyStep, name_of
 from dataprep.steps.geometry.follow import Follow, Kind
 from dataprep.steps.geometry.mask import Mask
@@ -36,7 +37,7 @@ def with_geometry(recipe: Recipe) -> dict[str, SourceSpec]:
 def _spelt_out(recipe: Recipe, name: str) -> SourceSpec:
     kind = kind_of(recipe, name)
     source = recipe.sources[name].model_copy(update={"steps": _steps_of(recipe, name)})
-    if kind is None and source.follows is None:
+    if (kind is None and source.follows is None) or follows_tokens(recipe, name):
         return source
     # With `crop` and then `log_mel` in the leader, the follower's own `log_mel` comes last too.
     late = parted(recipe.sources[source.follows].steps)[1] if source.follows else []

@@ -14,6 +14,7 @@ from dataprep.recipe.geometry import (
     parted,
 )
 from dataprep.recipe.model import Recipe
+from dataprep.recipe.tokens import follows_tokens
 from dataprep.steps import AnyStep, TableStep, name_of
 from dataprep.steps.geometry.step import Geometry
 
@@ -22,6 +23,8 @@ def check_geometry(recipe: Recipe) -> None:
     for name, source in recipe.sources.items():
         if source.follows is not None:
             _check_leader(recipe, name, source.follows)
+            if follows_tokens(recipe, name):
+                continue
         elif source.upright is not None:
             _refuse(name, "upright", "`upright` is for a source that `follows` another")
         _check_mask(recipe, name)
@@ -42,6 +45,8 @@ def _check_leader(recipe: Recipe, name: str, leader: str) -> None:
         _refuse(name, "follows", f"'{leader}' itself follows '{further}', so follow that")
     if lacking := recipe.readings(name).keys() - recipe.readings(leader).keys():
         _refuse(name, "follows", f"the split '{min(lacking)}' has no source '{leader}' to follow")
+    if follows_tokens(recipe, name):
+        return
     _check_steps_of_splits(recipe, leader)
     steps = recipe.sources[leader].steps
     if "cut" in {*map(name_of, steps)} - {*map(name_of, recipe.sources[name].steps)}:
@@ -56,9 +61,8 @@ def _check_leader(recipe: Recipe, name: str, leader: str) -> None:
             _refuse(leader, ("steps", place), problem)
         if place >= start if step.makes_array else not step.keeps_axes:
             obstacle = name_of(step)
-    same_files = first_reading(recipe, name).from_ == first_reading(recipe, leader).from_
     for place, step in enumerate(steps):
-        if place >= start and (why := step.unfollowable(same_files)):
+        if place >= start and (why := step.unfollowable()):
             _refuse(leader, ("steps", place), f"'{name}' follows this source, but {why}")
         if kind_of(recipe, name) == "boxes" and _swaps_height_and_width(step):
             problem = f"the boxes of '{name}' cannot follow a swap of the height and the width"

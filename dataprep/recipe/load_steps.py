@@ -172,7 +172,7 @@ def _require_followable(
             raise DataprepError(f"put the {name_of(step)} before the {obstacle}")
         if isinstance(step, Geometry) and step.axes and height and source.kind in _OBJECTS:
             raise DataprepError("leave out `axes`: the names of the image's axes settle them")
-        if why := step.unfollowable(False):
+        if why := step.unfollowable():
             raise DataprepError(why)
         obstacle = name_of(step) if step.makes_array or not step.keeps_axes else obstacle
         # Where each axis has been moved to.

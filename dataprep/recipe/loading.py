@@ -105,7 +105,8 @@ class Loaded:
 
     def remotes(self) -> list[Remote]:
         """`files`, and the single URLs that `from` names."""
-        urls = (url_parts(pattern)[0] for pattern in self.recipe.patterns if is_url(pattern))
+        needed = (p for p in self.recipe.patterns if self.recipe.step_files.get(p, True))
+        urls = (url_parts(pattern)[0] for pattern in needed if is_url(pattern))
         single = (url for url in dict.fromkeys(urls) if url.startswith("http") or not is_glob(url))
         return [*self.files(), *map(remote_at, single)]
 

@@ -10,6 +10,7 @@ from dataprep.options import Count, Many, Options, Positive, key_error
 from dataprep.recipe.dedupe import Dedupe
 from dataprep.recipe.series import Series
 from dataprep.recipe.sources import (
+    Derived,
     ExpressionText,
     FormatChoice,
     From,
@@ -167,6 +168,7 @@ class Recipe(Options):
 
     def _origin(self, source: SourceSpec) -> From | None:
         """A source's `from`. One joined table serves all the splits that the input comes in."""
+        source = self.sources.get(source.follows or "", source) if source.of_tokens else source
         origin = source.from_ or self.from_
         if source.join is None or not isinstance(origin, list):
             return origin
@@ -182,6 +184,12 @@ class Recipe(Options):
         A list of plain paths is one item, unless another source follows it item by item.
         """
         source = self.sources[name]
+        leader = self.sources.get(source.follows or "")
+        if source.of_tokens and leader and not leader.of_tokens:
+            # Until the leader is tokenised, this source only counts its rows.
+            counting = {"select": Derived(origin="row"), "steps": []}
+            led = self.items(source.follows or "").items()
+            return {part: [item.model_copy(update=counting) for item in own] for part, own in led}
         followers = [each for each in self.sources.values() if each.follows == name]
         apart = {
             part
@@ -285,16 +293,27 @@ class Recipe(Options):
         readings = [reading for name in self.sources for reading in self.readings(name).values()]
         readings += map(self.top_reading, self.parts if self.named_columns else ())
         lists = self.splits.list_files.values() if self.splits else ()
-        groups = [*(reading.from_ or () for reading in readings), *lists, self.step_files]
+        groups = [*(reading.from_ or () for reading in readings), *lists]
+        groups += [
+            [step.file, *map(step.path_beside, step.files_beside)] for step in self._file_steps
+        ]
         return [pattern for patterns in groups for pattern in patterns]
 
     @property
-    def step_files(self) -> list[str]:
-        """The paths that steps name, such as a tokenizer's."""
+    def step_files(self) -> dict[str, bool]:
+        """The paths that steps need, such as a tokenizer's, and whether each has to exist."""
+        paths = {}
+        for step in self._file_steps:
+            paths[step.file] = True
+            paths |= {step.path_beside(name): must for name, must in step.files_beside.items()}
+        return paths
+
+    @property
+    def _file_steps(self) -> list[FileStep]:
         parts = (items for name in self.sources for items in self.items(name).values())
         readings = [reading for items in parts for reading in items]
         steps = (step for holder in (*self.sources.values(), *readings) for step in holder.steps)
-        return [step.file for step in steps if isinstance(step, FileStep)]
+        return [step for step in steps if isinstance(step, FileStep)]
 
     def with_steps(self, change: Callable[[AnyStep], AnyStep]) -> Self:
         """A copy in which every step, wherever it stands, has been through `change`."""

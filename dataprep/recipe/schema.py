@@ -51,7 +51,8 @@ class _Generator(GenerateJsonSchema):
         if model is FormatChoice:
             return self._formats()
         for key, description in _descriptions(model).items():
-            full["properties"][key]["description"] = description
+            if key in full["properties"]:  # Options that only a build sets are left out.
+                full["properties"][key]["description"] = description
         not_a_map = {"not": {"type": "object"}}
         short = [full["properties"][model.shorthand] | not_a_map] if model.shorthand else []
         return {"anyOf": [full, *short, {"type": "null"}]}

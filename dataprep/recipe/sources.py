@@ -128,16 +128,19 @@ class FormatChoice(Options):
 class Derived(Options):
     """A value that comes from where an example lies or from its header, not from its content."""
 
-    origin: Literal["row", "file"] | None = None
+    origin: Literal["row", "file", "token"] | None = None
+    """`token` counts the tokens of the source that this one follows."""
     pattern: Pattern | None = None
     """A regular expression whose first group is taken from the file's name."""
     meta: str | None = None
     """A fact from the file's header: `spacing`, `rate`, `duration`, or a DICOM keyword."""
+    tokens: str | None = None
+    """A role or a column: the followed source's ids that came from it, and -100 for the others."""
 
     @model_validator(mode="after")
     def _one(self) -> Self:
-        if [self.origin, self.pattern, self.meta].count(None) != 2:
-            raise ValueError("give one of `origin`, `pattern` and `meta`")
+        if [self.origin, self.pattern, self.meta, self.tokens].count(None) != 3:
+            raise ValueError("give one of `origin`, `pattern`, `meta` and `tokens`")
         return self
 
 
@@ -215,6 +218,12 @@ class Reading(Options):
     def selects_name(self) -> bool:
         """Whether it takes where an example lies, and nothing of its content."""
         return isinstance(self.select, Derived) or self.select in ("folder", "filename")
+
+    @property
+    def of_tokens(self) -> bool:
+        """Whether it is made from the tokens of the source that it follows."""
+        select = self.select
+        return isinstance(select, Derived) and (select.origin == "token" or bool(select.tokens))
 
     @property
     def expressions(self) -> list[str]:

@@ -105,7 +105,7 @@ def _name(field: Field, declared: Name | None, steps: list[str], spectrogram: bo
         return declared if field.shape[1:] == (4,) and in_pixels else None
     if declared:
         return None if "one_hot" in steps else declared
-    if "tokenise" in steps:
+    if {"tokenise", "tokenise_parts"} & {*steps}:
         return "tokens"
     long_axes = sum(length != 1 for length in field.shape)
     if spectrogram or "log_mel" in steps:

@@ -61,7 +61,7 @@ class Classes(Step):
     numbered: bool | None = False
     """Whether the values are indices already. None leaves it to the values to show."""
     ignore: int | None = None
-    """A mask's label that is no class, and stays as it is."""
+    """A label that is no class, and stays as it is: in a mask, or among the tags of tokens."""
 
     @property
     def must_learn(self) -> bool:
@@ -100,6 +100,7 @@ class Classes(Step):
         if clash := clashing(names):
             raise DataprepError(f"the labels are numbers, so {' and '.join(clash)} are one class")
         labels = distinct(without_bad(b, c.field) for c in columns for b in c.blocks())
+        labels -= self._ignored
         named, numbered = labels <= index_of(names).keys(), labels <= set(range(len(names)))
         if named and numbered:
             raise DataprepError(
@@ -109,7 +110,9 @@ class Classes(Step):
         return self.model_copy(update={"numbered": numbered})
 
     def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
-        classes = sorted_names(training.summary(lambda block: distinct([block]), union))
+        classes = sorted_names(
+            training.summary(lambda block: distinct([block]), union) - self._ignored
+        )
         spellings: dict[str, str] = {}
         for name in classes:
             other = spellings.setdefault(name.strip().casefold(), name)
@@ -118,7 +121,7 @@ class Classes(Step):
                     f"'{other}' and '{name}' may be one class. If so, give the source the step "
                     f"`map: {{'{other}': '{name}'}}`. If not, list the classes in `classes`."
                 )
-        return type(self)(names=classes)
+        return type(self)(names=classes, ignore=self.ignore)
 
     def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         if self.numbered is None:
@@ -139,8 +142,10 @@ class Classes(Step):
 
         def index(value: Any) -> int:
             name = name_of(value)
+            if self.ignore is not None and value in self._ignored:
+                return self.ignore
             if self.numbered and not isinstance(name, str):
-                known = value == self.ignore or (not named_as and value in range(len(self.names)))
+                known = not named_as and value in range(len(self.names))
                 return int(value) if known else _NO_CLASS
             found = self._lookup.find(name)
             return _NO_CLASS if found is None else found
@@ -161,6 +166,11 @@ class Classes(Step):
 
     def _dtype(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
         return dtype if dtype.kind in "iu" or (self.numbered and dtype.kind == "b") else _WHOLE
+
+    @property
+    def _ignored(self) -> set[Any]:
+        """Among tags that are words, it is written as one."""
+        return set() if self.ignore is None else {self.ignore, str(self.ignore)}
 
     @property
     def _are_truths(self) -> bool:

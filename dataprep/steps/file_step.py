@@ -38,6 +38,19 @@ class FileStep(Step):
         bound._content = content
         return bound
 
+    @property
+    def files_beside(self) -> Mapping[str, bool]:
+        """The names of further files in the same folder, and whether each has to be there."""
+        return {}
+
+    def path_beside(self, name: str) -> str:
+        folder, slash, _ = self.file.rpartition("/")
+        return folder + slash + name
+
+    def with_files_beside(self, contents: Mapping[str, bytes]) -> Self:
+        """A copy that holds, among its options, what it needs of those that are there."""
+        return self
+
     def with_attachment(self, attachments: Mapping[str, bytes]) -> Self:
         return self.with_content(attachments[self.file])
 

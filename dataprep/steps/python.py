@@ -43,7 +43,7 @@ class Python(TableStep):
     def name(self) -> str:
         return str(self._as_stored(self.function)).rpartition(":")[2]
 
-    def unfollowable(self, same_files: bool) -> str | None:
+    def unfollowable(self) -> str | None:
         if self.aligned:
             return None
         return (

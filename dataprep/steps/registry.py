@@ -33,6 +33,7 @@ STEPS = {
     "pack": "pack:Pack",
     "restore": "restore:Restore",
     "python": "python:Python",
+    "where": "where:Where",
 }
 # These draw anew in each epoch, so only `batches` takes them.
 AT_LOAD = {
@@ -45,11 +46,13 @@ IMPLIED = {
     "classes": "classes:Classes",
     "require_label": "classes:RequireLabel",
     "final_form": "final_form:FinalForm",
-    "where": "where:Where",
     "reject_bad": "where:RejectBad",
     "join": "where:RequireFiles",
     "sort": "sort:Sort",
     "follows": "geometry.follow:Follow",
+    "tokenise_parts": "token_parts:TokeniseParts",
+    "follows_tokens": "follow_tokens:FollowTokens",
+    "require_fit": "pack:RequireFit",
     "mask": "geometry.mask:Mask",
     "from_objects": "geometry.objects:FromObjects",
     "labels": "geometry.objects:Renumber",

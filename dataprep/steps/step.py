@@ -69,11 +69,8 @@ class BaseStep(Options):
     makes_array: ClassVar[bool] = False
     """Whether geometry is about what it gives, so that a follower runs its own such step first."""
 
-    def unfollowable(self, same_files: bool) -> str | None:
-        """Why a source that follows this step's source might no longer line up, and what to do.
-
-        `same_files` says that both read the same ones, so that `follows` is not there to pair them.
-        """
+    def unfollowable(self) -> str | None:
+        """Why a source that follows this step's source might no longer line up, and what to do."""
         return None
 
     def axes_before(self, after: Sequence[str]) -> Sequence[str] | None:
@@ -122,9 +119,9 @@ class BaseStep(Options):
         return self.changes_values
 
     @property
-    def parse_as(self) -> Literal["text", "objects"] | None:
+    def parse_as(self) -> Literal["text", "objects", "json"] | None:
         """If it is a source's first step: whether it needs the cells as they were typed, or would
-        take JSON for those that hold objects."""
+        take JSON for those that hold objects. `json` is both, even for lists within a row."""
         return None
 
     @property

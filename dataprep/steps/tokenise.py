@@ -1,23 +1,29 @@
 """The `tokenise` step: text to token ids, by the tokenizers library."""
 
-import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+from functools import lru_cache, partial
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic import BeforeValidator, PlainSerializer, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from dataprep.errors import DataprepError, choices
 from dataprep.options import Positive
+from dataprep.steps import written
+from dataprep.steps.chat.messages import NEEDS_MESSAGES, chat_of
+from dataprep.steps.chat.template import CONFIG, JINJA, ChatWriter, ModelTemplate
 from dataprep.steps.file_step import FileStep
 from dataprep.steps.tokenizer import Strategy, Tokenizer, Truncation, load_tokenizer
+from dataprep.steps.written import PLACEHOLDER, Written
 from dataprep.table import Array, Column, Field, Mapped, Reject, objects
 from dataprep.table.counted import Changed, Counted
 
 _REPOSITORY = re.compile(r"(?i:hf)://[^/@]+/[^/@]+(@[^/]+)?/?")
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_NEEDS_MESSAGES = "`template` needs a list of messages, as `select: messages` gives it"
+_MODEL = "model"
+_writer = lru_cache(maxsize=4)(ChatWriter)
 
 
 def _false(given: Any) -> Any:
@@ -47,7 +53,14 @@ class Tokenise(FileStep):
     join: str | None = None
     """What goes between the texts of a list. Default: a line break."""
     template: str | None = None
-    """How each message of a chat is written out, such as "<|{role}|>{content}\\n"."""
+    """`model` for the model's own chat template. Or how to write out each message, such as
+    "<|{role}|>{content}\\n", or a row of columns, such as "{question}\\n{answer}"."""
+    add_generation_prompt: bool = False
+    """With `template: model`, end with what starts the assistant's next turn."""
+    today: Annotated[date, PlainSerializer(date.isoformat)] | None = None
+    """With `template: model`, the date for a template that writes today's."""
+    chat: SkipJsonSchema[ModelTemplate | None] = None
+    """What `template: model` stands for. A build fills it in, and so the dataset stores it."""
 
     @field_validator("file")
     @classmethod
@@ -58,19 +71,26 @@ class Tokenise(FileStep):
     def _one_way_to_combine(self) -> Self:
         if self.pair + (self.join is not None) + (self.template is not None) > 1:
             raise ValueError("give only one of `pair`, `join` and `template`")
-        if self.template is not None and not _PLACEHOLDER.search(self.template):
-            raise ValueError("the template names no key of a message, such as {content}")
+        if self.template not in (None, _MODEL) and not PLACEHOLDER.search(self.template or ""):
+            raise ValueError("write `model`, or name a column or a message's key, as in {content}")
+        if (self.add_generation_prompt or self.today) and self.template != _MODEL:
+            raise ValueError("`add_generation_prompt` and `today` are for `template: model`")
         return self
 
-    def unfollowable(self, same_files: bool) -> str | None:
-        problem = "nothing can be aligned with its tokens. To store it as it is, remove `follows`."
-        return problem if same_files else None
+    @property
+    def files_beside(self) -> Mapping[str, bool]:
+        return {CONFIG: True, JINJA: False} if self.template == _MODEL else {}
+
+    def with_files_beside(self, contents: Mapping[str, bytes]) -> Self:
+        return self.model_copy(update={"chat": ModelTemplate.among(contents)}) if contents else self
 
     def with_content(self, content: bytes) -> Self:
         """A file's truncation and padding are left over from whoever saved it, so they apply only
         if the recipe asks. transformers ignores them too."""
         in_file = load_tokenizer(content).truncation
         defaults = {"truncate": False, "padding": False, "special_tokens": "auto"}
+        if self.template == _MODEL:  # It writes the special tokens that it wants.
+            defaults["special_tokens"] = False
         if self.pair and in_file:
             defaults["strategy"] = in_file.strategy
         unset = {key: value for key, value in defaults.items() if getattr(self, key) is None}
@@ -80,17 +100,22 @@ class Tokenise(FileStep):
         return super().with_content(attachments[self.file])
 
     @property
-    def parse_as(self) -> Literal["text"] | None:
+    def parse_as(self) -> Literal["text", "json"] | None:
         """Each message of a chat then comes whole, as JSON text."""
-        return None if self.template is None else "text"
+        return None if self.template is None else "json" if self.template == _MODEL else "text"
 
     @property
-    def _tokenizer(self) -> Tokenizer:
+    def handles_missing(self) -> bool:
+        """A chat need not have tools or a system prompt. One without messages is bad."""
+        return self.template == _MODEL
+
+    @property
+    def tokenizer(self) -> Tokenizer:
         return load_tokenizer(self.content)
 
     @property
     def _truncation(self) -> Truncation | None:
-        in_file = self._tokenizer.truncation
+        in_file = self.tokenizer.truncation
         if not self.truncate:
             return in_file if self.truncate is None else None
         direction = in_file.direction if in_file else "right"
@@ -98,7 +123,7 @@ class Tokenise(FileStep):
 
     @property
     def _pads(self) -> bool:
-        return self.padding is not False and self._tokenizer.padding is not None
+        return self.padding is not False and self.tokenizer.padding is not None
 
     @property
     def _adds_tokens(self) -> bool:
@@ -114,7 +139,9 @@ class Tokenise(FileStep):
         }
 
     def check(self) -> None:
-        tokenizer = self._tokenizer
+        if self.chat:
+            self.chat.check()
+        tokenizer = self.tokenizer
         added = tokenizer.added_to_pairs if self.pair else len(tokenizer.start + tokenizer.end)
         if self.truncate and self._adds_tokens and self.truncate <= added:
             raise DataprepError(
@@ -130,35 +157,60 @@ class Tokenise(FileStep):
             raise DataprepError(f"it takes a text or a list of texts, but the examples are {field}")
         if self.pair and field.shape != (2,):
             raise DataprepError(f"`pair` needs two texts, but the examples are {field}")
-        if self.template is not None and not field.shape:
-            raise DataprepError(_NEEDS_MESSAGES)
-        if len(field.columns or ()) == 2 and not self.pair and self.join is None:
+        if self.template not in (None, _MODEL):
+            self._check_template(field)
+        combined = self.pair or self.join is not None or self.template is not None
+        if len(field.columns or ()) == 2 and not combined:
             raise DataprepError(
                 "two columns could be a pair or one text. Give the step `pair: true`, or `join` "
                 "with what goes between them."
             )
-        return Field(self._dtype, (None,))
+        return Field(self.id_type, (None,))
+
+    def _check_template(self, field: Field) -> None:
+        if columns := self._columns(field):
+            for name in PLACEHOLDER.findall(self.template or ""):
+                if name not in columns:
+                    problem = f"the template's {{{name}}} is no selected column"
+                    raise DataprepError(f"{problem}. {choices(name, columns)}")
+        elif not field.shape:
+            raise DataprepError(f"{NEEDS_MESSAGES}, or the names of the selected columns")
+
+    def _columns(self, field: Field) -> Sequence[str] | None:
+        """The names of an example's texts, if those are columns rather than a list."""
+        columns = field.columns or ()
+        named = columns and f"{{{columns[0]}}}" in (self.template or "") and not field.shape
+        return columns if len(columns) > 1 or named else None
+
+    def _is_chat(self, columns: Sequence[str] | None) -> bool:
+        return self.template == _MODEL or (self.template is not None and not columns)
 
     @property
-    def _dtype(self) -> np.dtype[Any]:
-        tokenizer = self._tokenizer
+    def id_type(self) -> np.dtype[Any]:
+        tokenizer = self.tokenizer
         pad_id = tokenizer.padding["pad_id"] if tokenizer.padding and self._pads else 0
         return np.min_scalar_type(max(tokenizer.highest_id, pad_id))
 
     def on(self, column: Column, reject: Reject, *others: Column) -> Column:
+        encode = partial(self._encode, self._columns(column.field))
+        ids = Mapped(column, encode, self.output(column.field), reject, takes_ragged=True)
+        ids.python_bound |= self.template is not None
         if (truncation := self._truncation) is None:
-            return super().on(column, reject)
-        ids = Mapped(column, self._encode, self.output(column.field), reject)
+            return ids
         texts = f"{column.rows:,} texts to {truncation.length:,} tokens"
         return Counted(ids, "tokenise cut {} of " + texts)
 
     def apply(self, block: Array) -> Array:
-        return objects([np.asarray(ids) for ids in self._encode(block)])
+        return objects([np.asarray(ids) for ids in self._encode(None, block)])
 
-    def _encode(self, block: Array) -> Array:
+    def _encode(self, columns: Sequence[str] | None, block: Array) -> Array:
         """The ids of each example. Those that were cut are marked as `Changed`."""
-        tokenizer, truncation, texts = self._tokenizer, self._truncation, self._texts(block)
-        dtype, pads, rows = self._dtype, self._pads, []
+        tokenizer, truncation = self.tokenizer, self._truncation
+        if self.pair or (self.template is None and block.dtype != object and block.ndim == 1):
+            texts = _as_lists(block)
+        else:
+            texts = [example.text for example in self._written(columns, block)]
+        dtype, pads, rows = self.id_type, self._pads, []
         for text, ids in zip(texts, tokenizer.encode(texts, self._adds_tokens), strict=True):
             if self.special_tokens == "auto" and not self.pair:
                 ids = _without_doubles(ids, tokenizer.start, tokenizer.end)
@@ -171,23 +223,32 @@ class Tokenise(FileStep):
     def _cut(self, text: Any, ids: Array, truncation: Truncation) -> Array:
         if self.pair:
             return load_tokenizer(self.content, truncation).encode([text], self._adds_tokens)[0]
-        excess, tokenizer = len(ids) - truncation.length, self._tokenizer
+        excess, tokenizer = len(ids) - truncation.length, self.tokenizer
         if truncation.direction == "left":
             first = len(tokenizer.start) * self._adds_tokens
         else:
             first = truncation.length - len(tokenizer.end) * self._adds_tokens
         return np.concatenate([ids[:first], ids[first + excess :]])
 
-    def _texts(self, block: Array) -> list[Any]:
-        examples = block.tolist()
-        if self.template is not None:
-            examples = [
-                "".join(_write_message(m, self.template) for m in chat) for chat in examples
-            ]
-        elif block.ndim > 1 and not self.pair:
+    def _written(
+        self, columns: Sequence[str] | None, block: Array, roles: Collection[str] = ()
+    ) -> list[Written]:
+        examples = _as_lists(block)
+        if self.chat is not None:
+            chats = (chat_of(each, columns, self.chat.writes_tool_calls) for each in examples)
+            writer = _writer(self.chat, self.today, self.add_generation_prompt)
+            return [writer.write(chat, roles) for chat in chats]
+        rows = [[each] if isinstance(each, str) else each for each in examples]
+        if self.template is None:
             between = "\n" if self.join is None else self.join
-            examples = [between.join(texts) for texts in examples]
-        return list(examples)
+            return [written.joined(row, between, columns or [""] * len(row)) for row in rows]
+        if columns:
+            return [written.filled(self.template, columns, row) for row in rows]
+        return [written.message_by_message(self.template, chat) for chat in rows]
+
+
+def _as_lists(block: Array) -> list[Any]:
+    return [each.tolist() for each in block] if block.dtype == object else list(block.tolist())
 
 
 def _without_doubles(ids: Array, start: list[int], end: list[int]) -> Array:
@@ -197,22 +258,3 @@ def _without_doubles(ids: Array, start: list[int], end: list[int]) -> Array:
     if end and ids[len(start) : -len(end)][-len(end) :].tolist() == end:
         ids = ids[: -len(end)]
     return ids
-
-
-def _write_message(as_json: str, template: str) -> str:
-    try:
-        message = json.loads(as_json)
-    except ValueError:
-        message = None
-    if not isinstance(message, dict):
-        raise DataprepError(f"{_NEEDS_MESSAGES}, but found {as_json!r:.60}")
-
-    def value(placeholder: re.Match[str]) -> str:
-        key = placeholder[1]
-        if key not in message:
-            raise DataprepError(f"a message has no '{key}'. {choices(key, message)}")
-        if not isinstance(text := message[key], str):
-            raise DataprepError(f"a message's '{key}' is not text, but {json.dumps(text):.60}")
-        return text
-
-    return _PLACEHOLDER.sub(value, template)

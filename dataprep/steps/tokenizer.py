@@ -6,10 +6,11 @@ file alone knows the difference.
 
 import json
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
@@ -63,6 +64,27 @@ class Tokenizer:
             self.start, self.end = self._added_around(vocabulary)
         # The ids that are put around a text need not be in the vocabulary.
         self.highest_id: int = max(0, *self.start, *self.end, *vocabulary.values())
+
+    def id_of(self, token: str) -> int | None:
+        """Of a token as the vocabulary spells it, or of a text that is exactly one token."""
+        if (id := self._library.token_to_id(token)) is not None:
+            return int(id)
+        ids = self._bare(token)
+        return ids[0] if len(ids) == 1 and self.decode(ids) == token else None
+
+    def has_id(self, id: int) -> bool:
+        known = 0 <= id <= self.highest_id and self._library.id_to_token(id) is not None
+        return known or id in self.start + self.end
+
+    def decode(self, ids: list[int]) -> str:
+        return str(self._library.decode(ids, skip_special_tokens=False))
+
+    @cached_property
+    def added_pattern(self) -> re.Pattern[str]:
+        """Finds the tokens, such as <|im_end|>, that are taken from a text before it is split."""
+        texts = {token.content for token in self._library.get_added_tokens_decoder().values()}
+        longest_first = sorted(filter(str.strip, texts), key=len, reverse=True)
+        return re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
 
     def _added_around(self, vocabulary: dict[str, int]) -> tuple[list[int], list[int]]:
         """The special tokens that go before a text, and those that go after it."""

@@ -1,6 +1,9 @@
-"""The step behind a recipe's `where`."""
+"""The `where` step, which is also behind a recipe's key of that name."""
+
+from typing import Self
 
 import numpy as np
+from pydantic import PrivateAttr, field_validator
 
 from dataprep.errors import DataprepError
 from dataprep.progress import note, progress
@@ -13,15 +16,44 @@ from dataprep.table.combine import Rejecting
 class Where(TableStep):
     """Keep the rows for which an expression is true."""
 
+    shorthand = "expr"
     typed_rows = True
-    recorded = False
+    recorded = in_source = changes_values = False
+
     expr: str
+    _as_read: bool = PrivateAttr(False)
+
+    @field_validator("expr")
+    @classmethod
+    def _parses(cls, text: str) -> str:
+        from dataprep.expressions import Expression, check_constants
+
+        check_constants(Expression.parse(text))
+        return text
+
+    @classmethod
+    def before_steps(cls, expr: str) -> Self:
+        """For the recipe's key, which sees sources and columns as they were read."""
+        step = cls(expr=expr)
+        step._as_read = True
+        return step
 
     def run(self, table: Table, context: Context) -> Outcome:
         from dataprep.expressions import Expression, verdicts
 
         expression, spiller = Expression.parse(self.expr), context.spiller
-        inputs = {n: spiller.seekable(context.as_read(n)) for n in expression.inputs}
+        if not self._as_read and (
+            calls := [n for n in expression.inputs if n not in expression.names]
+        ):
+            raise DataprepError(
+                f"{calls[0]} needs the rows as read: put it in the recipe's `where` key"
+            )
+        for name in () if self._as_read else expression.names:
+            if name not in table:
+                problem = f"'{name}' is no source, and only the recipe's own `where` sees columns"
+                expression.refuse_name(name, problem, table)
+        column_of = context.as_read if self._as_read else table.__getitem__
+        inputs = {name: spiller.seekable(column_of(name)) for name in expression.inputs}
         count = rows_of(table)
         kept: Rows = range(count)
         bad: dict[int, str] = {}

@@ -57,6 +57,13 @@ SAMPLES = {
         ".bin", bytes, ROWS[:, 0], detected=False, shows_truncation=False, decompresses=False
     ),
     "coco": Sample(".json", annotations.coco_of_labels, LABELS, "labels", detected=False),
+    "conll": Sample(
+        ".conll",
+        lambda rows: lines(f"{first}\tO\n{second}\tO\n" for first, second in rows),
+        WORDS[:, None].repeat(2, axis=1),
+        "words",
+        shows_truncation=False,
+    ),
     "csv": Sample(
         ".csv", lambda rows: lines(["x", *rows]), ROWS[:, 0, 0], "x", shows_truncation=False
     ),

@@ -16,7 +16,8 @@ from tests.support.commands import ROOT
 from tests.support.recipes import contents, lists, record
 
 SAMPLES = all_samples()
-EVERY = pytest.mark.parametrize("name", steps.names())
+# `where` is no step of a source, so test_where_step.py has its cases.
+EVERY = pytest.mark.parametrize("name", [name for name in steps.names() if name != "where"])
 pytestmark = pytest.mark.filterwarnings("ignore::dataprep.DataprepWarning")
 
 
@@ -96,6 +97,6 @@ def test_it_is_a_frozen_value_that_can_be_spelt_and_pickled(name):
 @pytest.mark.parametrize("name", steps.STEPS)
 def test_it_and_its_options_are_documented(name):
     manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
-    options = () if name == "map" else steps.lookup(name).model_fields
+    options = () if name == "map" else steps.lookup(name).model_json_schema()["properties"]
     assert [word for word in (name, *options) if f"`{word}`" not in manual] == []
     assert steps.lookup(name).__doc__

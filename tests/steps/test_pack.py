@@ -1,5 +1,6 @@
 import gzip
 import json
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import dataprep
 from dataprep import DataprepError
 from tests.support.commands import error_of, run
 from tests.support.recipes import build, contents, lists, recipe, refusal
-from tests.support.tokenizers import encoded, sentences, tiny_tokenizer
+from tests.support.tokenizers import encoded, sentences, tiny_tokenizer, write_rows
 
 SEQUENCES = [[1, 2, 3], [4], [], [5, 6, 7, 8, 9, 10, 11]]
 PACKED = "from: t.jsonl\nsources: {x: {select: x, steps: {pack: {size: 4, separator: 0}}}}\n"
@@ -135,3 +136,37 @@ def test_a_compressed_corpus_is_filtered_tokenised_and_packed(flags):
     found = build(text, flags)["all"]["ids"]
     assert found.tolist() == packed(encoded(each for each in texts if len(each) >= 12), 8, 0)
     assert found.dtype == np.uint8
+
+
+def test_whole_sequences_fill_the_rows_with_little_padding_and_keep_their_origins():
+    lengths = np.random.default_rng(0).integers(1, 60, 600)
+    write(sequences := [[n] * int(length) for n, length in enumerate(lengths, 1)])
+    rows = build(PACKED.replace("size: 4, separator: 0", "size: 128, whole: true"))["all"]["x"]
+    inside = [[[*run] for value, run in groupby(row.tolist()) if value] for row in rows]
+    assert sorted(each for row in inside for each in row) == sequences
+    assert (rows == 0).mean() < 0.02
+    stored = dataprep.load("out.hdf5", "all")
+    for row in (0, 7, len(rows) - 1):
+        assert stored.origins(row) == [("t.jsonl", each[0] - 1) for each in inside[row]]
+
+
+def test_a_sequence_that_cannot_stay_whole_is_a_bad_example_unless_it_is_filtered_out():
+    write(SEQUENCES)
+    text = PACKED.replace("separator: 0", "separator: 0, whole: true, pad: -1")
+    assert "row 3: its 7 tokens and the separator do not fit in a row of 4" in refusal(text)
+    for way_out in ("on_error: skip", "steps: {where: len(x) < 4}"):
+        rows = lists(build(text + way_out, "--force"), "x")["all"]
+        assert rows == [[1, 2, 3, 0], [4, 0, 0, -1]]
+
+
+def test_a_separator_is_a_token_of_the_tokenizer():
+    def packing(separator):
+        steps = f"[{{tokenise: tokenizer.json}}, {{pack: {{size: 4, separator: {separator}}}}}]"
+        return f"from: t.jsonl\nsources: {{x: {{select: x, steps: {steps}}}}}"
+
+    tiny_tokenizer()
+    write_rows([{"x": "cat"}])
+    assert "`separator: 14` is no id of the tokenizer, whose highest is 13" in refusal(packing(14))
+    assert "`separator: 'zebra'` is no token" in refusal(packing("zebra"))
+    assert "only just after a `tokenise`" in refusal(PACKED.replace("separator: 0", "separator: a"))
+    assert lists(build(packing("'[SEP]'")), "x")["all"] == [[1, 4, 2, 2]]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 from tests.support.requirements import need_module, require
@@ -82,3 +83,52 @@ def _downloaded(repository):
     program = f"from huggingface_hub import hf_hub_download; print({call})"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     return None if result.returncode else result.stdout.strip()
+
+
+CHATML = (
+    "{% for m in messages %}<|start|>{{ m.role }}\n{{ m.content }}<|end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|start|>assistant\n{% endif %}"
+)
+MERGES = ["Ġ c", "a t", "Ġc at", "Ċ Ċ", "Ġ s", "Ġs at", "t h", "th e"]
+
+
+def chat_tokenizer(template=CHATML, folder=".", **config):
+    """Byte-level, as most language models' are: ASCII, a few merges, and two special tokens."""
+    need_module("tokenizers")
+    special = ["<|pad|>", "<|start|>", "<|end|>"]
+    words = [*special, "Ġ", "Ċ", *map(chr, range(33, 127)), *(m.replace(" ", "") for m in MERGES)]
+    flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
+    bytewise = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True}
+    content = {
+        "version": "1.0",
+        "model": {"type": "BPE", "vocab": {w: id for id, w in enumerate(words)}, "merges": MERGES},
+        "added_tokens": [
+            {"id": id, "content": word, "special": True, **flags} for id, word in enumerate(special)
+        ],
+        "pre_tokenizer": bytewise,
+        "decoder": bytewise,
+    }
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    Path(folder, "tokenizer.json").write_text(json.dumps(content))
+    config = {"chat_template": template, "eos_token": "<|end|>", **config}
+    Path(folder, "tokenizer_config.json").write_text(json.dumps(config))
+
+
+def decoded(ids, path="tokenizer.json"):
+    """The text of each run of ids between those that are -100."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(path))
+    if hasattr(tokenizer, "compile"):
+        tokenizer = tokenizer.compile()
+    runs = ([*map(int, run)] for kept, run in groupby(ids, lambda id: id != -100) if kept)
+    return [tokenizer.decode(run, skip_special_tokens=False) for run in runs]
+
+
+def write_rows(rows, path="t.jsonl"):
+    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def chat(*texts):
+    """The user and the assistant take turns."""
+    return [{"role": ("user", "assistant")[n % 2], "content": t} for n, t in enumerate(texts)]

@@ -33,6 +33,15 @@ def column_paths(schema: pa.Schema) -> list[ColumnPath]:
     return list(_paths(pa.struct(schema), (), 0, has_position=True))
 
 
+def struct_paths(schema: pa.Schema) -> Iterator[ColumnPath]:
+    """The structs at the top of a table, each as a whole."""
+    first_leaf = 0
+    for field in schema:
+        leaves = range(first_leaf, first_leaf := first_leaf + _leaf_count(field.type))
+        if pa.types.is_struct(field.type):
+            yield ColumnPath((field.name,), leaves, has_position=False)
+
+
 def _paths(
     struct: pa.StructType, above: tuple[str, ...], first_leaf: int, has_position: bool
 ) -> Iterator[ColumnPath]:

@@ -12,8 +12,9 @@ import pyarrow as pa
 
 from dataprep.errors import DataprepError, HoldsObjectsError
 from dataprep.formats.arrow.converter import ArrowConverter
+from dataprep.formats.arrow.nesting import LIST_TYPES
 from dataprep.formats.arrow.values import Values, holds_objects, take_apart
-from dataprep.formats.contract import Wants
+from dataprep.formats.contract import Want, Wants
 from dataprep.formats.inference import Blocks, Inferred, spill_inferred
 from dataprep.formats.input import Input
 from dataprep.formats.partitions import Partition, choose_with_extras, partitions_of
@@ -99,6 +100,7 @@ class TypedFormat(Inferred):
         if not (tables := [table for table in opened if table.names]):
             raise DataprepError(f"{files[0].name}: the file holds no rows")
         wants = _with_every_column(wants, tables)
+        tables = [_with_whole_objects(table, wants) for table in tables]
         files = [table.file for table in tables]
         partitions = partitions_of(files, [[*table.names, *table.extras] for table in tables])
         constants = _with_absent_columns(partitions, tables, wants)
@@ -128,18 +130,22 @@ class TypedFormat(Inferred):
         names = [*table.names, *table.extras, *by_name]
         requests = {
             key: [
-                (names[at], wants[key].as_text(fold(names[at])), wants[key].objects) for at in own
+                (names[at], want.as_text(fold(names[at])), want.objects, _takes_json(want))
+                for at in own
             ]
             for key, own in chosen.items()
+            if (want := wants[key])
         }
         distinct = dict.fromkeys(request for own in requests.values() for request in own)
 
-        def values(batch: Batch, name: str, as_text: bool, objects: bool) -> Values:
+        def values(batch: Batch, name: str, as_text: bool, objects: bool, whole: bool) -> Values:
             if name in by_name:
                 column = by_name[name].column(batch.rows, as_text)
             else:
                 as_text = as_text or (objects and _holds_objects(batch, name))
                 column = batch.column(name, as_text)
+                if whole and isinstance(column.type, LIST_TYPES):
+                    column = pa.array(_texts(column.to_pylist()), pa.large_string())
             found = take_apart(column, partial(batch.place, name), self.allow_missing, as_text)
             bad = found.bad
             if (path := re.sub(r"\.bytes$", ".path", name)) != name and path in names:
@@ -152,6 +158,18 @@ class TypedFormat(Inferred):
             yield {key: [found[request] for request in own] for key, own in requests.items()}
 
 
+def _takes_json(want: Want) -> bool:
+    """Whether it selects a row of cells, each of which may be a list or an object, as JSON."""
+    return want.objects and want.dtype == "str" and isinstance(want.select, tuple)
+
+
+def _with_whole_objects(table: TableFile, wants: Wants) -> TableFile:
+    """An object is otherwise known only by its keys, as `chosen` is by `chosen.role`."""
+    wanted = {name for want in wants.values() if _takes_json(want) for name in named(want.select)}
+    objects = wanted & {name.partition(".")[0] for name in table.names}
+    return replace(table, extras=[*table.extras, *sorted(objects - {*table.names, *table.extras})])
+
+
 def _holds_objects(batch: Batch, name: str) -> bool:
     try:
         return holds_objects(batch.column(name, False).type)
@@ -161,9 +179,13 @@ def _holds_objects(batch: Batch, name: str) -> bool:
 
 def _texts(cells: list[Any]) -> list[Any]:
     """Dates, decimals and objects, as the text that reading them from a file gives."""
-    if all(isinstance(cell, Mapping | None) for cell in cells):
-        return [None if cell is None else json.dumps(cell, default=str) for cell in cells]
+    if all(isinstance(cell, Mapping | list | np.ndarray | None) for cell in cells):
+        return [None if cell is None else json.dumps(cell, default=_as_json) for cell in cells]
     return list(pa.array(cells).cast(pa.large_string()).to_pylist())
+
+
+def _as_json(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else str(value)
 
 
 def _no_blocks() -> Blocks:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 import pyarrow as pa
 
 from dataprep.errors import DataprepError
-from dataprep.formats.arrow.nesting import ColumnPath, column_paths
+from dataprep.formats.arrow.nesting import ColumnPath, column_paths, struct_paths
 from dataprep.formats.arrow.reading import Batch, TableFile
 from dataprep.formats.input import Input
 
@@ -24,7 +24,7 @@ def table_file(
 
 
 def paths_by_name(file: Input, schema: pa.Schema, needed: Collection[str]) -> dict[str, ColumnPath]:
-    paths = [path for path in column_paths(schema) if path.name in needed]
+    paths = [p for p in (*column_paths(schema), *struct_paths(schema)) if p.name in needed]
     counts = Counter(path.name for path in paths)
     top_counts = Counter(schema.names)
     if repeated := [p.name for p in paths if counts[p.name] > 1 or top_counts[p.fields[0]] > 1]:

@@ -80,7 +80,8 @@ def value_within_lists(value: Any, name: str, depth: int = 0) -> Any:
     for at in (at for at, character in enumerate(name) if character == "."):
         if name[:at] in value:
             return value_within_lists(value[name[:at]], name[at + 1 :], depth + 1)
-    return None
+    keys = (key for key in value if key.startswith(f"{name}."))  # Of an object that was flattened.
+    return {key[len(name) + 1 :]: value[key] for key in keys} or None
 
 
 def as_array(

@@ -385,17 +385,8 @@ def test_the_dataset_remembers_what_follows_what():
             """,
             "the crop step of the split 'train'",
         ),
-        (
-            """
-            from: words.jsonl
-            sources:
-              ids: {select: words, steps: {tokenise: tokenizer.json}}
-              tags: {select: tags, follows: ids}
-            """,
-            "aligned with its tokens",
-        ),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_what_cannot_be_followed_is_refused_before_any_file_is_read(text, words):
     assert words in refusal(text)

@@ -1,0 +1,1 @@
+"""Chats: their messages, and a model's own template that writes them out."""
