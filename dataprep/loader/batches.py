@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from typing import Any, NamedTuple, Self
 from weakref import WeakSet
 
@@ -198,10 +198,11 @@ class Batches(GivesBatches):
         with ExitStack() as stack:
             stack.callback(self._forget, deal)
             ahead = workers + 1 if buffered else 2 * workers
-            blocks = background_map(self._read, deal.reads(self._rank, first), workers, ahead)
+            reads = self._announced(deal.reads(self._rank, first))
+            blocks = background_map(self._read, reads, workers, ahead)
             batches = background_map(
                 partial(self._finishing, deal.seed, deal.epoch),
-                self._cut(stack.enter_context(closing(blocks))),
+                chain.from_iterable(stack.enter_context(closing(blocks))),
                 workers if self._finishing.is_slow else 0,
                 2 * workers,
                 self._processes,
@@ -217,16 +218,18 @@ class Batches(GivesBatches):
         if self._resumed is not None and self._resumed[0] is deal:
             self._resumed = None
 
-    def _read(self, read: Read) -> tuple[Read, Batch]:
-        return read, self._selection.take(read.rows)
+    def _announced(self, reads: Iterator[Read]) -> Iterator[Read]:
+        """The disk works on the rows of the next read while those of this one are used."""
+        for read, following in pairwise(chain(reads, [None])):
+            if following is not None:
+                self._selection.expect(following.rows)
+            if read is not None:
+                yield read
 
-    def _cut(self, blocks: Iterator[tuple[Read, Batch]]) -> Iterator[tuple[Array, Batch]]:
-        for read, block in blocks:
-            rows = self._selection.places(read.rows) if self._finishing.needs_rows else _NO_ROWS
-            if len(read.edges) == 2:
-                yield rows, block
-                continue
-            for span in read.batches():
-                # Copies, or a batch that the caller keeps would keep the whole buffer.
-                yield rows[span], {name: values[span].copy() for name, values in block.items()}
-            del block
+    def _read(self, read: Read) -> Iterator[tuple[Array, Batch]]:
+        """Each of its batches, after the numbers of that batch's rows if they are needed."""
+        batches = self._selection.take_batches(read.rows, read.edges)
+        if not self._finishing.needs_rows:
+            return zip(repeat(_NO_ROWS), batches)
+        rows = self._selection.places(read.rows)
+        return zip((rows[span] for span in read.batches()), batches, strict=True)

@@ -17,6 +17,7 @@ from dataprep.table.blocks import indices, narrow
 
 FEW_SHARDS = 32
 _LENGTH_JITTER = 0.02
+_LEAST_READ_BYTES = 512 << 10
 """Lengths within this share of each other may change places, so that batches differ by epoch."""
 
 
@@ -43,6 +44,7 @@ class Order:
         """The edges of the runs of rows that are drawn into the buffer, if it shuffles."""
         self._storage_order = selection.storage_order
         self._most_read = 0
+        columns = selection.columns.values()
         room = buffer_bytes // selection.row_bytes
         if selection.run_bounds is not None:
             self._most_read = room
@@ -53,6 +55,9 @@ class Order:
             # Yet a smaller read stays in the processor's cache, which pays while shards are few.
             read_bytes = BLOCK_BYTES // 2 if len(selection.shards) <= FEW_SHARDS else BLOCK_BYTES
             self._most_read = min(room, read_bytes // selection.row_bytes)
+        elif self.shuffled and not any(c.field.ragged or c.field.text for c in columns):
+            # A read costs about as much as gathering a small batch does.
+            self._most_read = min(room, _LEAST_READ_BYTES // selection.row_bytes)
         self._digests = {"weights": _digest(weights), "bucket": _digest(shapes)}
 
     def describe(self, schedule: Schedule) -> dict[str, str | None]:

@@ -2,8 +2,10 @@
 
 import copy
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +15,7 @@ from dataprep.errors import DataprepError, choices
 from dataprep.store.column_names import stored_pipeline
 from dataprep.store.description import feed
 from dataprep.store.encoded import decoded
+from dataprep.store.paging import disk
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Rows
 from dataprep.table.blocks import indices, narrow
@@ -124,6 +127,19 @@ class Selection:
             name: (decoded(column) if name in self.encodings else column).take(rows)
             for name, column in self.columns.items()
         }
+
+    def take_batches(self, rows: Rows, edges: list[int]) -> Iterator[dict[str, Array]]:
+        """One read, which is done by the time this returns, cut at `edges`."""
+        if len(edges) == 2:
+            return iter([self.take(rows)])
+        opened: set[object] = set()
+        sources = [column.take_batches(rows, edges, opened) for column in self.columns.values()]
+        return map(dict, map(zip, repeat(self.columns), zip(*sources, strict=True)))
+
+    def expect(self, rows: Rows) -> None:
+        if disk.is_busy:
+            for column in self.columns.values():
+                column.expect(rows)
 
     def places(self, rows: Rows) -> Array:
         """Numbers for these rows that are the same in every subset."""

@@ -3,24 +3,30 @@
 import math
 import os
 import resource
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import pairwise
 
 import h5py
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.store import text_lists
+from dataprep.store import paging, text_lists
 from dataprep.store.chunked import Chunked, can_decode
+from dataprep.store.description import row_checksums_path
 from dataprep.store.filters import with_filters
-from dataprep.store.handle import Handle, plain_errors
+from dataprep.store.handle import Handle, OpenFile, plain_errors
 from dataprep.store.heap_rows import REFERENCE, HeapRows, can_map, references_offset
 from dataprep.store.metadata import scale
 from dataprep.table import Array, Column, Field, Records, Rows, objects, stack
 from dataprep.table.records import read_into
 
+ROW_CHECKSUM = Field(np.dtype(np.uint32), ())
 _SELECTION_ROWS = 256  # The time that HDF5 takes to select rows grows with their square.
 _SCAN_ROWS = 1 << 18
+_SMALL_BLOCK_BYTES = 8 << 10
+"""A batch may be a view of a block this small, such as one of labels."""
 
 
 def column_of(handle: Handle, file: h5py.File, name: str, field: Field) -> Column:
@@ -39,6 +45,14 @@ def column_of(handle: Handle, file: h5py.File, name: str, field: Field) -> Colum
     return with_filters(ThroughHDF5(handle, name, dataset, field), dataset)
 
 
+def row_checksums_of(handle: Handle, file: h5py.File, source: str) -> Column | None:
+    """None if the source has none, or none that can be used: its blocks' checksums then serve."""
+    dataset = file.get(name := row_checksums_path(source))
+    if not isinstance(dataset, h5py.Dataset) or dataset.shape != file[source].shape[:1]:
+        return None
+    return column_of(handle, file, name, ROW_CHECKSUM) if dataset.dtype == "<u4" else None
+
+
 def _as_in_memory(dataset: h5py.Dataset) -> bool:
     """HDF5 also has numbers that numpy has not, such as 12 bits in the middle of 16."""
     return bool(dataset.id.get_type() == h5py.h5t.py_create(dataset.dtype, logical=True))
@@ -52,13 +66,50 @@ class Contiguous(Records):
     def take(self, rows: Rows) -> Array:
         if self._handle.mapped and not isinstance(rows, range):
             # As bytes, since `take` would first copy the whole of an array that is not aligned.
-            stored = self._handle.open().mapped_rows(self._offset, self.rows, self._size)
+            file = self._handle.open()
+            stored = file.mapped_rows(self._offset, self.rows, self._size)
+            if file.needs_asking(rows, self._size):
+                self._ask_for(file, rows)
             shape = (len(rows), *self.field.fixed_shape)
             block = np.ndarray(shape, self._dtype, stored.take(rows, 0))
         else:
             with self._handle.reading() as file:
                 block = self._read(file.cursor(), rows)
         return block.astype(self.field.dtype, copy=False)
+
+    def take_batches(self, rows: Rows, edges: list[int], opened: set[object]) -> Iterator[Array]:
+        if isinstance(rows, range) or (stored := self.mapped_rows()) is None:
+            return super().take_batches(rows, edges, opened)
+        if paging.disk.is_busy_for(len(rows), self._size):
+            self.expect(rows)
+        return gather_batches(partial(stored.take, axis=0), rows, edges, self.field)
+
+    def expect(self, rows: Rows) -> None:
+        if self._handle.mapped and not isinstance(rows, range):
+            self._ask_for(self._handle.open(), rows)
+
+    def mapped_rows(self) -> Array | None:
+        """Each row's bytes, if they are mapped and need no conversion."""
+        if not (self._handle.mapped and self._size and self._dtype == self.field.dtype):
+            return None
+        return self._handle.open().mapped_rows(self._offset, self.rows, self._size)
+
+    def _ask_for(self, file: OpenFile, rows: Array) -> None:
+        starts = self._offset + rows * self._size
+        file.ask_for(starts, starts + self._size)
+
+
+def gather_batches(
+    gather: Callable[[Array], Array], places: Array, edges: list[int], field: Field
+) -> Iterator[Array]:
+    """`gather` gives the bytes of rows. Each batch is gathered now, and is not copied again."""
+    shape, dtype = field.fixed_shape, field.dtype
+    if len(places) * field.nbytes <= _SMALL_BLOCK_BYTES:
+        block: Array = np.ndarray((len(places), *shape), dtype, gather(places))
+        return map(block.__getitem__, map(slice, edges, edges[1:]))
+    return iter(
+        [np.ndarray((b - a, *shape), dtype, gather(places[a:b])) for a, b in pairwise(edges)]
+    )
 
 
 class ThroughHDF5(Column):
@@ -125,7 +176,7 @@ class InHeaps(ThroughHDF5):
         if not self._handle.mapped:
             return super().take(rows)
         with self._handle.reading() as file, plain_errors(self._handle.path):
-            return self._heap_rows.take(file.mapping(), self._handle.version, rows)
+            return self._heap_rows.take(file, self._handle.version, rows, self.row_bytes)
 
 
 class Linked(ThroughHDF5):

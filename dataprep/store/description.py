@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ FORMAT_VERSION = 2
 """The newest format. A file says the oldest that can hold it: see `format_version`."""
 GROUP = "_dataprep"
 SHARD_LINKS = f"{GROUP}/shards"
+WIDE_ROW_BYTES = 1024
+"""Rows of this size have checksums of their own. A disk reads little less for a smaller one."""
 ROWS_DIGITS = 16
 """So many digits of a fingerprint stand for the rows and their layout, and name the shards. The
 others also stand for what only describes the dataset, such as its licence."""
@@ -91,6 +93,36 @@ def feed(digest: Any, block: Array, field: Field) -> None:
             digest.update(np.ascontiguousarray(example, dtype))
     else:
         digest.update(_little_endian(block))
+
+
+def row_checksums_path(source: str) -> str:
+    return f"{GROUP}/row_checksums/{source}"
+
+
+def row_checksums(examples: Array, field: Field, block_checksums: Array | np.uint64) -> Array:
+    """Each includes the checksum of its block, which ties it to the file's seal."""
+    hash_of: Callable[[Any], int] = xxhash.xxh3_64_intdigest
+    hashes: Iterator[int]
+    if field.text:
+        hashes = map(hash_of, map(str.encode, examples.tolist()))
+    elif field.ragged:
+        shape = struct.Struct(f"<{len(field.shape)}q").pack
+        dtype = field.dtype.newbyteorder("<")
+        hashes = (
+            hash_of(np.ascontiguousarray(row, dtype)) ^ hash_of(shape(*row.shape))
+            for row in examples
+        )
+    else:
+        hashes = map(hash_of, _little_endian(examples).reshape(len(examples), field.nbytes))
+    return (np.fromiter(hashes, np.uint64, len(examples)) ^ block_checksums).astype(np.uint32)
+
+
+def has_wide_rows(examples: Array, field: Field) -> bool:
+    """Whether a source that starts with this block gets a checksum for each row."""
+    if field.text:
+        return not field.shape and np.strings.str_len(examples).mean() >= WIDE_ROW_BYTES
+    size = sum(row.nbytes for row in examples) if field.ragged else examples.nbytes
+    return size >= WIDE_ROW_BYTES * len(examples)
 
 
 def _little_endian(values: Array) -> Array:

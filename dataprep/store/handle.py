@@ -13,9 +13,10 @@ import h5py
 import numpy as np
 
 from dataprep.errors import DataprepError
+from dataprep.store import paging
 from dataprep.store.cursor import Cursor, HeapCheckingCursor
 from dataprep.store.description import GROUP
-from dataprep.table import Array
+from dataprep.table import Array, Rows
 
 _NO_PLUGIN = "filter .* is not registered|can't find plugin|can't open directory"
 
@@ -82,13 +83,23 @@ class OpenFile:
     def mapping(self) -> mmap.mmap:
         if self._mapping is None:
             self._mapping = mmap.mmap(self.descriptor, 0, access=mmap.ACCESS_READ)
+            paging.disk.forget()
         return self._mapping
 
     def mapped_rows(self, offset: int, rows: int, size: int) -> Array:
         """Rows of `size` bytes, mapped into memory."""
         if (key := (offset, rows, size)) not in self._views:
             self._views[key] = np.ndarray((rows, size), np.uint8, self.mapping(), offset)
+            paging.stop_reading_ahead(self.mapping(), offset, rows, size)
         return self._views[key]
+
+    def needs_asking(self, rows: Rows, row_bytes: int) -> bool:
+        """Whether to call `ask_for` before these rows are read from the map."""
+        return not isinstance(rows, range) and paging.disk.is_busy_for(len(rows), row_bytes)
+
+    def ask_for(self, starts: Array, stops: Array) -> None:
+        """Bring in these spans of bytes, all at once."""
+        paging.ask_for(self.mapping(), starts, stops)
 
     def dataset(self, name: str) -> h5py.Dataset:
         if self._hdf5 is None:
@@ -126,6 +137,9 @@ class Handle:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_file": None}
+
+    def path_of(self, row: int) -> str:
+        return self.path
 
     def hold(self, mapped: bool = False) -> None:
         self.held, self.mapped = True, mapped

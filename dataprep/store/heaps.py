@@ -14,6 +14,8 @@ SIGNATURE = b"GCOL\x01\0\0\0"
 _HEADER = struct.Struct("<8xQ")
 _OBJECT = struct.Struct("<H6xQ")
 """An object's number, which is 0 for free space, and its size."""
+HEADER_BYTES = 16
+"""Of a heap, and of each object in it. Both end with a size."""
 
 
 def check_heap(descriptor: int, offset: int) -> None:

@@ -17,7 +17,7 @@ import numpy as np
 from dataprep.errors import DataprepError, about, choices, listing
 from dataprep.store.checked import Checked, Checksums
 from dataprep.store.chunked import filters_of
-from dataprep.store.columns import column_of
+from dataprep.store.columns import column_of, row_checksums_of
 from dataprep.store.description import GROUP, seal
 from dataprep.store.encoded import decoded
 from dataprep.store.foreign import Declared, declared, require_all_values
@@ -98,12 +98,17 @@ class Stored:
         if source not in fields:
             raise DataprepError(f"{self.path} has no source '{source}'. {choices(source, fields)}")
         if self._shards:
-            for shard, _ in self._shards.of(source) if self._mapped else ():
+            if not self._mapped:
+                return self._shards.column(source, checksums)
+            for shard, _ in self._shards.of(source):
                 shard.hold_if_affordable()
-            return self._shards.column(source, checksums)
+            return self._shards.joined_column(source, checksums)
         with self.handle.metadata() as file, about(f"{self.path}, source '{source}'"):
             column = column_of(self.handle, file, source, fields[source])
-        return Checked(column, self.handle, checksums) if checksums else column
+            if checksums is None:
+                return column
+            by_row = row_checksums_of(self.handle, file, source)
+        return Checked(column, self.handle, checksums, by_row=by_row)
 
     def storage(self, source: str) -> Storage:
         """How a source lies on disk. The first shard speaks for the others."""

@@ -1,18 +1,28 @@
 """Reads a sharded dataset from the shards themselves, since HDF5 takes a lost one for zeros."""
 
 import os
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 from weakref import WeakSet
 
 import h5py
+import numpy as np
 
 from dataprep.errors import DataprepError, about
 from dataprep.store.checked import Checked, Checksums
-from dataprep.store.columns import column_of, open_file_limit
-from dataprep.store.description import GROUP, Description, Manifest
+from dataprep.store.columns import (
+    ROW_CHECKSUM,
+    Contiguous,
+    column_of,
+    open_file_limit,
+    row_checksums_of,
+)
+from dataprep.store.description import GROUP, WIDE_ROW_BYTES, Description, Manifest
 from dataprep.store.handle import Handle, plain_errors
 from dataprep.store.metadata import read_record
+from dataprep.store.side_by_side import SideBySide
 from dataprep.table import Array, Column, Field, Rows, concatenate_columns
 
 _ADVICE = "Restore the shard, or build the dataset again."
@@ -24,10 +34,17 @@ def _can_hold_another() -> bool:
     return len(_held) < min(open_file_limit() // 8, _MOST_HELD)
 
 
+class _Version:
+    """One for all shards of a dataset, which changes whenever that of any of them does."""
+
+    number = 1
+
+
 class Shard(Handle):
     """Its size is checked at once, and its fingerprint before anything is read from it."""
 
-    def __init__(self, path: str, size: int) -> None:
+    def __init__(self, path: str, size: int, joint_version: _Version) -> None:
+        self._joint_version = joint_version
         if not os.path.exists(path):
             raise DataprepError(f"the shard {path} is missing. {_ADVICE}")
         super().__init__(path)
@@ -39,7 +56,11 @@ class Shard(Handle):
             )
         self.sources: dict[str, tuple[Field, int]] = {}
         """The field and row count of each source that is read from it."""
-        self._columns: dict[str, Column] = {}
+        self._columns: dict[str, tuple[Column, Column | None]] = {}
+
+    def _accept(self, stamp: tuple[int, int, int]) -> None:
+        self._joint_version.number = hash((self._joint_version.number, stamp)) | 1
+        super()._accept(stamp)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy counts against the limit of the process that it is in."""
@@ -56,7 +77,8 @@ class Shard(Handle):
             _held.add(self)
             self._open_columns()
 
-    def column(self, source: str) -> Column:
+    def columns(self, source: str) -> tuple[Column, Column | None]:
+        """The source, and the checksums of its rows if it has them."""
         if source not in self._columns:
             self._open_columns()
         return self._columns[source]
@@ -70,11 +92,12 @@ class Shard(Handle):
                     + _ADVICE
                 )
             for name, (field, rows) in self.sources.items():
-                columns[name] = column_of(self, file, name, field)
-                if columns[name].rows != rows:
+                column = column_of(self, file, name, field)
+                columns[name] = column, row_checksums_of(self, file, name)
+                if column.rows != rows:
                     raise DataprepError(
                         f"the shard {self.path} should have {rows:,} rows of '{name}' "
-                        f"and has {columns[name].rows:,}. {_ADVICE}"
+                        f"and has {column.rows:,}. {_ADVICE}"
                     )
         self._columns = columns
 
@@ -88,26 +111,66 @@ class _Part(Column):
     def __init__(self, shard: Shard, source: str, field: Field, rows: int) -> None:
         varies = field.ragged or field.text
         super().__init__(field, rows, shard.size // max(rows, 1) if varies else 0)
-        self._shard, self._source = shard, source
+        self.shard, self._source = shard, source
         shard.sources[source] = field, rows
 
-    def take(self, rows: Rows) -> Array:
-        return self._shard.column(self._source).take(rows)
+    def _stored(self) -> Column | None:
+        return self.shard.columns(self._source)[0]
 
-    def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
-        return self._shard.column(self._source).read(rows, threads)
+    def take(self, rows: Rows) -> Array:
+        stored = self._stored()
+        return stored.take(rows) if stored else np.zeros(len(rows), self.field.dtype)
+
+    def expect(self, rows: Rows) -> None:
+        if self.shard.mapped and (stored := self._stored()):
+            stored.expect(rows)
+
+    def mapped_rows(self) -> Array | None:
+        stored = self._stored()
+        return stored.mapped_rows() if isinstance(stored, Contiguous) else None
 
     def where(self, row: int) -> str:
-        return f"row {row} of the shard {self._shard.path}"
+        return f"row {row} of the shard {self.shard.path}"
+
+    def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
+        stored = self._stored()
+        return stored.read(rows, threads) if stored else super().read(rows, threads)
+
+
+class _RowChecksums(_Part):
+    """Zeros, where the shard has none."""
+
+    def __init__(self, shard: Shard, source: str, rows: int) -> None:
+        Column.__init__(self, ROW_CHECKSUM, rows)
+        self.shard, self._source = shard, source
+
+    def _stored(self) -> Column | None:
+        return self.shard.columns(self._source)[1]
+
+
+class _Files:
+    """The shards of a source, as `Checked` sees them."""
+
+    def __init__(self, parts: list[_Part], version: _Version) -> None:
+        self._parts, self._version = parts, version
+
+    @property
+    def version(self) -> int:
+        return self._version.number
+
+    def path_of(self, row: int) -> str:
+        stops = list(accumulate(part.rows for part in self._parts))
+        return self._parts[bisect_right(stops, row)].shard.path
 
 
 class Shards:
     def __init__(self, path: str, manifest: Manifest, description: Description) -> None:
         self._manifest, self._fields = manifest, description.fields
+        self._version = _Version()
         folder = os.path.join(os.path.dirname(os.path.realpath(path)), manifest.folder)
         with about(path):
             self._shards = {
-                name: Shard(os.path.join(folder, name), size)
+                name: Shard(os.path.join(folder, name), size, self._version)
                 for name, size in manifest.sizes.items()
             }
             for source, rows in description.rows.items():
@@ -118,9 +181,22 @@ class Shards:
         return [(self._shards[name], rows) for name, rows in self._manifest.sources[source]]
 
     def column(self, source: str, checksums: Checksums | None) -> Column:
-        parts, first_row = [], 0
-        for shard, rows in self.of(source):
-            part = _Part(shard, source, self._fields[source], rows)
-            parts.append(Checked(part, shard, checksums, first_row) if checksums else part)
-            first_row += rows
-        return concatenate_columns(parts)
+        """Some rows of it, once picked, take only their own shards to another process."""
+        columns, first_row = [], 0
+        for part in self._parts(source):
+            columns.append(Checked(part, part.shard, checksums, first_row) if checksums else part)
+            first_row += part.rows
+        return concatenate_columns(columns)
+
+    def joined_column(self, source: str, checksums: Checksums | None) -> Column:
+        """As `column`, for reads of a few rows from each of many shards."""
+        parts = self._parts(source)
+        column, by_row = SideBySide(parts), None
+        if checksums is None:
+            return column
+        if column.row_bytes >= WIDE_ROW_BYTES:
+            by_row = SideBySide([_RowChecksums(part.shard, source, part.rows) for part in parts])
+        return Checked(column, _Files(parts, self._version), checksums, by_row=by_row)
+
+    def _parts(self, source: str) -> list[_Part]:
+        return [_Part(shard, source, self._fields[source], rows) for shard, rows in self.of(source)]

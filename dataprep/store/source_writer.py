@@ -15,7 +15,13 @@ from isal import isal_zlib
 from dataprep.errors import DataprepError
 from dataprep.progress import Advance
 from dataprep.store import text_lists
-from dataprep.store.description import GROUP, checksum
+from dataprep.store.description import (
+    GROUP,
+    checksum,
+    has_wide_rows,
+    row_checksums,
+    row_checksums_path,
+)
 from dataprep.store.text_lists import holds_text_lists
 from dataprep.table import BLOCK_BYTES, Array, Column, Field
 from dataprep.table.blocks import concatenate, map_blocks, regroup, rows_within
@@ -65,7 +71,7 @@ def write_source(
         blocks = regroup(blocks, rows_within(BLOCK_BYTES, field.nbytes))
     encode = partial(_encode, field=field, chunk_rows=chunk_rows)
     block_bytes = max(BLOCK_BYTES, column.row_bytes if varying else field.nbytes)
-    checksums, start = [], 0
+    checksums, start, by_row = [], 0, None
     for block, digest, deflated in map_blocks(encode, blocks, threads, block_bytes):
         stop = start + len(block)
         if chunk_rows:
@@ -82,6 +88,11 @@ def write_source(
                     _write_text(dataset, start, block, column)
         elif field.nbytes:
             dataset[start:stop] = block
+        if not start and not chunk_rows and has_wide_rows(block, field):
+            path = row_checksums_path(name)
+            by_row = file.create_dataset(path, (column.rows,), "<u4", track_times=False)
+        if by_row is not None:
+            by_row[start:stop] = row_checksums(block, field, np.uint64(digest))
         checksums.append((stop, digest))
         advance(len(block))
         start = stop

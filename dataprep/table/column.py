@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 import numpy as np
 
@@ -44,6 +45,17 @@ class Column:
             return _on_processes(map(self.pick, spans), min(threads, _MOST_PROCESSES))
         block_bytes = size * (self.field.nbytes or self.row_bytes)
         return map_blocks(self.take, spans, threads if len(rows) > size else 1, block_bytes)
+
+    def take_batches(self, rows: Rows, edges: list[int], opened: set[object]) -> Iterator[Array]:
+        """One read, cut at `edges`. A batch that the caller keeps does not keep the others.
+
+        `opened` has the files that other columns found unchanged for the same read.
+        """
+        block = self.take(rows)
+        return (block[start:stop].copy() for start, stop in pairwise(edges))
+
+    def expect(self, rows: Rows) -> None:
+        """A hint that these rows will be taken soon, so that the disk can start on them."""
 
     def pick(self, rows: Rows) -> "Column":
         """A column of the given rows. One that is not seekable takes ranges only."""
@@ -115,6 +127,12 @@ class Picked(Column):
 
     def take(self, rows: Rows) -> Array:
         return self._inner.take(narrow(self._rows, rows))
+
+    def take_batches(self, rows: Rows, edges: list[int], opened: set[object]) -> Iterator[Array]:
+        return self._inner.take_batches(narrow(self._rows, rows), edges, opened)
+
+    def expect(self, rows: Rows) -> None:
+        self._inner.expect(narrow(self._rows, rows))
 
     def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
         if isinstance(self._rows, range):

@@ -116,6 +116,10 @@ class _Concatenated(Column):
             places = places[len(block) :]
         return result
 
+    def expect(self, rows: Rows) -> None:
+        for part, local in self._share(rows)[0]:
+            part.expect(local)
+
     def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
         for part, local in self._spans(rows):
             yield from part.read(local, threads)

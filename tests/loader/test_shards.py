@@ -1,4 +1,5 @@
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -71,3 +72,29 @@ def test_shards_may_outnumber_the_limit_on_open_files():
     )
     rows = subprocess.check_output([sys.executable, "-c", script]).split()
     assert sorted(map(int, rows)) == sorted([*range(300)] * 3)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float64", "bool", "S3"])
+def test_rows_of_many_uneven_shards_are_those_of_the_array(dtype):
+    random = np.random.default_rng(0)
+    values = random.integers(0, 3, (1000, 2, 3)).astype(dtype)
+    splits = {"one": (0, 1), "two": (1, 3), "train": (3, 1000)}
+    dataprep.save({"x": values, "n": np.arange(1000)}, "f.h5", splits, shard_rows=27)
+    whole, train = dataprep.load("f.h5", list(splits)), dataprep.load("f.h5", "train")
+    for rows in ([999, 998], [2, 0, 1, 3], *random.integers(-1000, 1000, (3, 300))):
+        np.testing.assert_array_equal(whole[rows]["x"], values[rows], strict=True)
+    for dataset in (train, train, pickle.loads(pickle.dumps(train))):
+        batches = list(dataset.batches(64, shuffle=True))
+        assert all(batch["x"].flags.writeable for batch in batches)
+        x, n = (np.concatenate([batch[name] for batch in batches]) for name in "xn")
+        assert sorted(n) == list(range(3, 1000))
+        np.testing.assert_array_equal(x, values[n], strict=True)
+
+
+def test_one_of_many_shards_cut_short_between_epochs_is_an_error():
+    dataprep.save({"x": np.ones((400, 500)), "n": np.arange(400)}, "f.h5", shard_rows=10)
+    batches = dataprep.load("f.h5").batches(16, shuffle=True)
+    list(batches)
+    os.truncate(shard := max(Path("f.shards").glob("*.hdf5")), 1000)
+    with pytest.raises(DataprepError, match=f"{shard.name} was cut short"):
+        list(batches)
