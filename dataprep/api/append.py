@@ -109,7 +109,7 @@ def append(
     ):
         old = _appendable(stored, split, output)
         assert old.record is not None
-        spiller = Spiller(Workspace(destination.scratch), Sharing(Workers(cores())))
+        spiller = Spiller(Workspace(destination.scratch, sharing=Sharing(Workers(cores()))))
         if isinstance(data, Loaded):
             new = _from_recipe(data, split, old, allow_differences, settings, destination)
         else:
@@ -236,7 +236,7 @@ def _from_recipe(
     """The recipe's rows: all of them, or those of the same split if it has several."""
     loaded.require_sources()
     located, known = locate(loaded, settings), pipeline_of(old)
-    spiller = Spiller(workspace(loaded, destination), Sharing(Workers(cores())))
+    spiller = Spiller(workspace(loaded, destination, Sharing(Workers(cores()))))
     trains = len(old.splits) == 1 or split == training_among(old.splits)
     like = Like(known, trains, None if allow_differences else split)
     plan = read_and_plan(loaded, located, settings, spiller, like)

@@ -71,7 +71,8 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
             """A build that is up to date starts none."""
             return stack.enter_context(start_workers(options.jobs, options.scheduler, sharded))
 
-        describe = partial(provenance_of, loaded, located, stamps, like and like.to_bytes())
+        lent = like.to_bytes() if like else None
+        describe = partial(provenance_of, loaded, located, stamps, lent)
         # Shards are named by the inputs' hashes. One file is written while they are worked out.
         hashing = cache(partial(describe, workers)) if sharded else detached(describe).result
 
@@ -141,7 +142,7 @@ def _write(
     if output.shard_rows:  # An input that was edited and restored has its hash, not its stamp.
         input_stamps = (each.stamp.digest for each in located.values() if each.stamp)
         kept = destination.shards.spills(hashed().record.fingerprint or "", *input_stamps)
-    spiller = Spiller(workspace(loaded, destination), Sharing(workers, output.shard_rows, kept))
+    spiller = Spiller(workspace(loaded, destination, Sharing(workers, output.shard_rows, kept)))
     earlier = Earlier(
         destination.path,
         Stamps(options.settings.cache),
@@ -172,8 +173,9 @@ def _write(
     planned.written()
 
 
-def workspace(loaded: Loaded, destination: Destination) -> Workspace:
-    return Workspace(destination.scratch, Bad if loaded.recipe.on_error == "skip" else fail_or_skip)
+def workspace(loaded: Loaded, destination: Destination, sharing: Sharing) -> Workspace:
+    reject = Bad if loaded.recipe.on_error == "skip" else fail_or_skip
+    return Workspace(destination.scratch, reject, sharing=sharing)
 
 
 def read_and_plan(

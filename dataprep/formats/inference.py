@@ -1,6 +1,7 @@
 """Spill columns whose types are known only when their last row has been read."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 from typing import Any, ClassVar, Protocol
 
@@ -9,7 +10,9 @@ import pyarrow as pa
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.dates import DateOptions
 from dataprep.formats.input import Input
+from dataprep.formats.spans import Span, TextFile
 from dataprep.table import Array, Field, Table, Workspace
+from dataprep.table.spill import Spilled
 
 Blocks = Iterator[Mapping[str, Any]]
 """Runs of parsed rows, for each source."""
@@ -29,6 +32,13 @@ class Learner(Protocol):
 
     def learn(self, parsed: Any) -> None: ...
 
+    def learnt(self) -> Any:
+        """All that `learn` has found, as plain data."""
+
+    def absorb(self, learnt: Any) -> bool:
+        """Take in what a copy learnt from the next rows. False if only those rows can show how it
+        goes with the earlier ones."""
+
     def plan(self) -> tuple[Field, object]:
         """The field that fits the rows so far, and whatever else `convert` depends on."""
 
@@ -38,48 +48,84 @@ class Learner(Protocol):
         """Raise or warn about what all the rows showed."""
 
 
+Learners = Mapping[str, Learner]
+Plans = dict[str, tuple[Field, object]]
+
+
+@dataclass(frozen=True)
+class FileParser:
+    file: Input
+    blocks: Callable[[Span | None], Blocks]
+    """Without a span, it parses the whole file and judges what it found by itself."""
+    portable: bool = True
+    """Whether it can be pickled, and has nothing to say but its errors and a span's findings."""
+    text: TextFile | None = None
+    """If its lines can be parsed in any number of spans."""
+    conclude: Callable[[list[Any]], object] = lambda findings: None
+    """Raises or notes what the findings of all its spans show, which come in their order."""
+
+
+def no_blocks(span: Span | None) -> Blocks:
+    return iter(())
+
+
 def spill_inferred(
-    parsers: Sequence[Callable[[], Blocks]],
-    learners: Mapping[str, Learner],
-    work: Workspace,
+    parsers: Sequence[FileParser], learners: Learners, work: Workspace
 ) -> list[Table]:
     """A table for each file's parser.
 
     This bets on the types of the first rows. A file that loses the bet is parsed once more.
     """
+    tables = None
+    if work.sharing.in_pieces and work.rows_needed is None and all(p.portable for p in parsers):
+        from dataprep.formats.shared_parsing import parse_on_workers
 
-    def plans() -> dict[str, tuple[Field, object]]:
-        return {name: learner.plan() for name, learner in learners.items()}
-
-    def learning(blocks: Blocks) -> Blocks:
-        for block in blocks:
-            for name, learner in learners.items():
-                learner.learn(block[name])
-            yield block
-
-    def spill(blocks: Blocks) -> tuple[object, Table]:
-        blocks = chain(list(islice(blocks, 1)), blocks)
-        bet = plans()
-        converted = (
-            {name: learner.convert(block[name]) for name, learner in learners.items()}
-            for block in takewhile(lambda _: plans() == bet, blocks)
-        )
-        fields = {name: field for name, (field, _) in bet.items()}
-        table = work.spill(fields, _first_rows(converted, work.rows_needed))
-        lost = plans() != bet
-        for _ in blocks if lost else ():  # There is still the rest to learn from.
-            pass
-        return None if lost else bet, table
-
-    attempts = [spill(learning(parse())) for parse in parsers]
-    for learner in learners.values():
-        learner.conclude()
-    tables = [
-        table if bet == plans() else spill(parse())[1]
-        for parse, (bet, table) in zip(parsers, attempts, strict=True)
-    ]
+        tables = parse_on_workers(parsers, learners, work)
+    tables = tables or _parse_in_order(parsers, learners, work)
     pa.default_memory_pool().release_unused()  # The steps that follow have no use for Arrow's.
     return tables
+
+
+def _parse_in_order(
+    parsers: Sequence[FileParser], learners: Learners, work: Workspace
+) -> list[Table]:
+    attempts = [spill_on_a_bet(learning(p.blocks(None), learners), learners, work) for p in parsers]
+    for learner in learners.values():
+        learner.conclude()
+    plans = plans_of(learners)
+    return [
+        table if bet == plans else spill_on_a_bet(parser.blocks(None), learners, work)[1]
+        for parser, (bet, table) in zip(parsers, attempts, strict=True)
+    ]
+
+
+def plans_of(learners: Learners) -> Plans:
+    return {name: learner.plan() for name, learner in learners.items()}
+
+
+def learning(blocks: Blocks, learners: Learners) -> Blocks:
+    for block in blocks:
+        for name, learner in learners.items():
+            learner.learn(block[name])
+        yield block
+
+
+def spill_on_a_bet(
+    blocks: Blocks, learners: Learners, work: Workspace
+) -> tuple[Plans | None, dict[str, Spilled]]:
+    """The plans as of the first block, or None if they changed later; and the rows until then."""
+    blocks = chain(list(islice(blocks, 1)), blocks)
+    bet = plans_of(learners)
+    converted = (
+        {name: learner.convert(block[name]) for name, learner in learners.items()}
+        for block in takewhile(lambda _: plans_of(learners) == bet, blocks)
+    )
+    fields = {name: field for name, (field, _) in bet.items()}
+    table = work.spill(fields, _first_rows(converted, work.rows_needed))
+    lost = plans_of(learners) != bet
+    for _ in blocks if lost else ():  # There is still the rest to learn from.
+        pass
+    return None if lost else bet, table
 
 
 def _first_rows(blocks: Iterator[dict[str, Array]], rows: int | None) -> Iterator[dict[str, Array]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import repeat
 
@@ -39,6 +40,7 @@ class Parquet(TypedFormat):
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
         schemas = [(file, schema_of(file)) for file in files]
         tables = [table_file(file, schema, partial(_batches, file)) for file, schema in schemas]
+        tables = [replace(table, portable=True) for table in tables]
         return agreeing(tables, [schema for _, schema in schemas], wants)
 
     def class_names(self, file: Input) -> dict[str, list[str]]:

@@ -38,6 +38,10 @@ class Sharing:
     """A folder that outlives a failed run, and whose name stands for the inputs and options."""
     _passes: Iterator[int] = field(default_factory=count, compare=False)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker does not share its work out further."""
+        return Sharing, ()
+
     @property
     def threads(self) -> int:
         return self.workers.threads

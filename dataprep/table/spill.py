@@ -1,5 +1,6 @@
 """The one spill stage: blocks go to disk, and come back counted and in any order."""
 
+import dataclasses
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.files import require_space
+from dataprep.parallel.sharing import Sharing
 from dataprep.progress import progress
 from dataprep.table.blocks import (
     BLOCK_BYTES,
@@ -48,6 +50,7 @@ class Workspace:
     """If set, a table's reader may stop after so many rows of each file."""
     defers: bool = False
     """Whether `reject` lets bad examples through only until `where` has had its say."""
+    sharing: Sharing = dataclasses.field(default_factory=Sharing)
 
     @property
     def skips(self) -> bool:

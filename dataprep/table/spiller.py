@@ -1,16 +1,16 @@
 """Sends columns through the spill stage, on the build's workers and so that it can resume."""
 
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dataprep.files import drafting, sync
 from dataprep.parallel.sharing import Sharing
 from dataprep.progress import progress
-from dataprep.table.blocks import BLOCK_BYTES, Array, rows_of
+from dataprep.table.blocks import BLOCK_BYTES, Array, Rows, rows_of
 from dataprep.table.column import Column, InMemory, Table
 from dataprep.table.combine import Placed, concatenate_columns
 from dataprep.table.field import Field
@@ -32,7 +32,10 @@ Work = Callable[[Table, Workspace, int], Piece]
 @dataclass(frozen=True)
 class Spiller:
     work: Workspace
-    sharing: Sharing = field(default_factory=Sharing)
+
+    @property
+    def sharing(self) -> Sharing:
+        return self.work.sharing
 
     @property
     def threads(self) -> int:
@@ -40,7 +43,7 @@ class Spiller:
 
     def about(self, *facts: object) -> "Spiller":
         """As `Sharing.about`."""
-        return replace(self, sharing=self.sharing.about(*facts))
+        return Spiller(replace(self.work, sharing=self.sharing.about(*facts)))
 
     def seekable(self, column: Column) -> Column:
         """The same rows, in any order that is asked for."""
@@ -82,7 +85,7 @@ class Spiller:
                 _once,
                 work,
                 {name: column.pick(span) for name, column in table.items()},
-                replace(self.work, folder=folder, bars=False),
+                replace(self.work, folder=folder, bars=False, sharing=Sharing()),
                 folder / f"{span.start}.json",
             )
             for span in spans
@@ -91,6 +94,28 @@ class Spiller:
             for span, piece in zip(spans, sharing.workers.run(tasks), strict=True):
                 yield piece
                 advance(len(span))
+
+
+class InPieces(Column):
+    """Spills of one field, end to end, with their rows numbered through.
+
+    Every task that reads a few of its rows is sent all of it, so it pickles small.
+    """
+
+    def __init__(self, pieces: Sequence[Spilled]) -> None:
+        rows, row_bytes = sum(p.rows for p in pieces), max(p.row_bytes for p in pieces)
+        super().__init__(pieces[0].field, rows, row_bytes)
+        self._pieces = [(str(p.paths[0]), p.rows, p.row_bytes, p.bad) for p in pieces]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_joined"}
+
+    @cached_property
+    def _joined(self) -> Column:
+        return concatenate_columns([Spilled(p[0], self.field, *p[1:]) for p in self._pieces])
+
+    def take(self, rows: Rows) -> Array:
+        return self._joined.take(rows)
 
 
 def _spill(column: Column, work: Workspace, threads: int) -> Spilled:
@@ -109,20 +134,21 @@ def _once(work: Work, table: Table, place: Workspace, receipt: Path, threads: in
     """The receipt is written last, so a piece that has one is whole."""
     if not receipt.exists():
         piece = work(table, place, threads)
-        tables = [{name: _receipt_of(each) for name, each in t.items()} for t in piece.tables]
+        tables = [{name: receipt_of(each) for name, each in t.items()} for t in piece.tables]
         with drafting(receipt) as draft:
             draft.write_text(json.dumps([tables, piece.notes]))
     tables, notes = json.loads(receipt.read_bytes())
-    opened = [{name: _open(place.folder, *each) for name, each in t.items()} for t in tables]
+    opened = [{name: spill_from(place.folder, *each) for name, each in t.items()} for t in tables]
     return Piece(opened, notes)
 
 
-def _receipt_of(column: Spilled) -> list[Any]:
+def receipt_of(column: Spilled) -> list[Any]:
+    """What `spill_from` takes, once the spill is safe on the disk."""
     for path in column.paths:
         sync(path)
     sizes = column.rows, column.row_bytes
     return [column.paths[0].name, column.field.as_json(), *sizes, [*column.bad.items()]]
 
 
-def _open(folder: Path, name: str, field: Any, rows: int, row_bytes: int, bad: Any) -> Spilled:
+def spill_from(folder: Path, name: str, field: Any, rows: int, row_bytes: int, bad: Any) -> Spilled:
     return Spilled(str(folder / name), Field.from_json(field), rows, row_bytes, dict(bad))

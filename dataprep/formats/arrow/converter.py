@@ -110,9 +110,34 @@ class ArrowConverter:
     def _stretch(self, shapes: Array) -> None:
         longest = shapes.max(axis=0)
         even = ((shapes == longest) | (shapes < 0)).all(axis=0) & (longest >= 0)
-        shape = tuple(int(n) if same else None for n, same in zip(longest, even, strict=True))
+        self._admit(tuple(int(n) if same else None for n, same in zip(longest, even, strict=True)))
+
+    def _admit(self, shape: Shape) -> None:
         pairs = zip_longest(shape if self._shape is None else self._shape, shape)
         self._shape = tuple(old if old == new else None for old, new in pairs)
+
+    def learnt(self) -> Any:
+        by_column = self._dtypes, self._depths, self._duration_units
+        missing = self._missing, self._first_missing, self._with_gaps
+        return *by_column, self._least, self._greatest, self._shape, *missing
+
+    def absorb(self, learnt: Any) -> bool:
+        dtypes, depths, units, least, greatest, shape, missing, first_missing, with_gaps = learnt
+        self._least, self._greatest = min(self._least, least), max(self._greatest, greatest)
+        for at, dtype in dtypes.items():
+            if (known := self._dtypes.setdefault(at, dtype)) != dtype:
+                # What uint64 makes with another type depends on the values before it.
+                if {known, dtype} & {TEXT, np.dtype(np.uint64)}:
+                    return False
+                self._dtypes[at] = self._common({known, dtype})
+        if shape is not None:
+            self._admit(shape)
+        self._missing += missing
+        self._first_missing = first_missing | self._first_missing
+        self._with_gaps |= with_gaps
+        return all(self._depths.setdefault(at, n) == n for at, n in depths.items()) and all(
+            self._duration_units.setdefault(at, unit) == unit for at, unit in units.items()
+        )
 
     def plan(self) -> tuple[Field, object]:
         dtypes = set(self._dtypes.values()) or {np.dtype(np.float64)}

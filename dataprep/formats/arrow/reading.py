@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -15,10 +15,11 @@ from dataprep.formats.arrow.converter import ArrowConverter
 from dataprep.formats.arrow.nesting import LIST_TYPES
 from dataprep.formats.arrow.values import Values, holds_objects, take_apart
 from dataprep.formats.contract import Want, Wants
-from dataprep.formats.inference import Blocks, Inferred, spill_inferred
+from dataprep.formats.inference import Blocks, FileParser, Inferred, no_blocks, spill_inferred
 from dataprep.formats.input import Input
 from dataprep.formats.partitions import Partition, choose_with_extras, partitions_of
 from dataprep.formats.select import fold, named
+from dataprep.formats.spans import Span, TextFile
 from dataprep.table import Field, Table, Workspace
 
 _PLAIN = str | bytes | int | float | np.ndarray | np.generic
@@ -47,10 +48,14 @@ class TableFile:
     file: Input
     names: Sequence[str]
     """The columns in order. None at all means a file with no rows, as Spark leaves some."""
-    batches: Callable[[Collection[str]], Iterator[Batch]]
-    """Reads the file, given the names of the columns that will be asked for."""
+    batches: Callable[..., Iterator[Batch]]
+    """Reads the file, given the names of the columns that will be asked for. If there is a `text`,
+    it may also be given a span of that."""
     extras: Sequence[str] = ()
     """Further columns, which have no position: only a name selects one."""
+    portable: bool = False
+    text: TextFile | None = None
+    """These two are as in `FileParser`."""
 
 
 class TypedFormat(Inferred):
@@ -114,7 +119,11 @@ class TypedFormat(Inferred):
         }
         each = zip(tables, constants, chosen, strict=True)
         parsers = [
-            partial(self._blocks, wants, *next(each)) if table.names else _no_blocks
+            FileParser(
+                table.file, partial(self._blocks, wants, *next(each)), table.portable, table.text
+            )
+            if table.names
+            else FileParser(table.file, no_blocks)
             for table in opened
         ]
         return spill_inferred(parsers, sources, work)
@@ -125,6 +134,7 @@ class TypedFormat(Inferred):
         table: TableFile,
         constants: list[Partition],
         chosen: Mapping[str, list[int]],
+        span: Span | None,
     ) -> Blocks:
         by_name = {constant.name: constant for constant in constants}
         names = [*table.names, *table.extras, *by_name]
@@ -153,7 +163,8 @@ class TypedFormat(Inferred):
                 bad = {row: f"{found.place(row)}: {why}" for row in bad}
             return replace(found, bad={**bad, **batch.faults})
 
-        for batch in table.batches({name for name, *_ in distinct if name not in by_name}):
+        needed = {name for name, *_ in distinct if name not in by_name}
+        for batch in table.batches(needed, span) if table.text else table.batches(needed):
             found = {request: values(batch, *request) for request in distinct}
             yield {key: [found[request] for request in own] for key, own in requests.items()}
 
@@ -186,10 +197,6 @@ def _texts(cells: list[Any]) -> list[Any]:
 
 def _as_json(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray) else str(value)
-
-
-def _no_blocks() -> Blocks:
-    return iter(())
 
 
 def _with_every_column(wants: Wants, tables: Sequence[TableFile]) -> Wants:

@@ -82,6 +82,23 @@ class CellConverter:
         if self._want.labels and not self._field.text:
             self._require_one_spelling(cells, kinds)
 
+    def learnt(self) -> Any:
+        examples = self._examples, self._inexact, self._spellings
+        return self._mark, self._counts, self._has_numbers, self._words, *examples
+
+    def absorb(self, learnt: Any) -> bool:
+        mark, counts, has_numbers, words, examples, inexact, spellings = learnt
+        self._mark = self._mark or mark
+        self._counts += counts
+        self._has_numbers |= has_numbers
+        for column, more in words.items():
+            if len(known := self._words.setdefault(column, set())) <= _MOST_STRAY_WORDS:
+                known.update(more)
+        self._examples = examples | self._examples
+        self._inexact |= {at: cell for at, cell in inexact.items() if at not in self._inexact}
+        self._decide()
+        return all(self._spellings.setdefault(n, text) == text for n, text in spellings.items())
+
     def plan(self) -> tuple[Field, object]:
         return self._field, self._field.marks
 

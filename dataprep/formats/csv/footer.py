@@ -131,13 +131,23 @@ class Sums:
         """Take in some rows. Each group holds a few of the columns, with NaN for words."""
         with np.errstate(all="ignore"):
             above = np.concatenate([_statistics(group[:-1]) for group in groups], axis=1)
+        last = np.concatenate([group[-1] for group in groups], dtype=np.float64)
+        self.extend(above, last, last_line)
+
+    def extend(self, above: Array, last: Array, last_line: int) -> None:
+        """Take in some rows, of which all but the last are known by their statistics."""
+        with np.errstate(all="ignore"):
             for count, total, least, greatest in (above, _statistics(self._last[np.newaxis])):
                 self._count += count
                 self._sum += total
                 self._least = np.fmin(self._least, least)
                 self._greatest = np.fmax(self._greatest, greatest)
-        self._last = np.concatenate([group[-1] for group in groups], dtype=np.float64)
-        self._line = last_line
+        self._last, self._line = last, last_line
+
+    def so_far(self) -> tuple[Array, Array, int] | None:
+        """What `extend` takes. None if there have been no rows."""
+        above = np.array([self._count, self._sum, self._least, self._greatest])
+        return (above, self._last, int(self._line)) if self._line else None
 
     def refuse_summary(self, name: str) -> None:
         """Raise if the last row of the file `name` adds up the others, or is their mean."""

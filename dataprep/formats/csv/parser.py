@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,10 @@ from dataprep.formats.csv.numbers import Kind
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.csv.padding import refuse_merging
 from dataprep.formats.csv.stray_headers import repeated_headers, stray_headers
-from dataprep.formats.lines import Piece, pieces
+from dataprep.formats.inference import FileParser
+from dataprep.formats.lines import Piece
 from dataprep.formats.partitions import Partition
+from dataprep.formats.spans import Span, TextFile
 from dataprep.parallel import cores, thread_map
 from dataprep.progress import note
 from dataprep.table import Array
@@ -75,21 +77,38 @@ class Parser:
         self._asks_about_footer = options.skip_footer is None and options.subtotals != "keep"
         self._reported = False
 
-    def blocks(self) -> Iterator[dict[str, Cells]]:
-        layout, dialect, threads = self._layout, self._layout.dialect, min(cores(), _MAX_THREADS)
-        text = pieces(
-            layout.file,
-            self._options.encoding,
-            dialect.whole_rows,
-            layout.skip,
-            dialect.keep_returns,
+    def for_file(self) -> FileParser:
+        # An escape character may stand before a line feed, which then ends no row.
+        text = None if self._layout.dialect.escape else self._text
+        return FileParser(self._layout.file, self._blocks, text=text, conclude=self._conclude)
+
+    @property
+    def _text(self) -> TextFile:
+        layout, dialect = self._layout, self._layout.dialect
+        encoding = self._options.encoding
+        return TextFile(
+            layout.file, encoding, dialect.whole_rows, layout.skip, dialect.keep_returns
         )
+
+    def _blocks(self, span: Span | None) -> Iterator[dict[str, Cells]]:
+        text, threads = self._text.pieces(span), min(cores(), _MAX_THREADS)
         sums, skipped = Sums(self._own_width), Counter[str]()
         for parsed in thread_map(self._parse, text, threads, ahead=threads + 1):
             if len(parsed.lines) and parsed.values:
                 sums.add(parsed.values, parsed.lines[-1])
             skipped.update(parsed.skipped)
             yield parsed.cells
+        if span is None:
+            self._conclude([(sums.so_far(), skipped)])
+        else:
+            span.findings.append((sums.so_far(), skipped))
+
+    def _conclude(self, findings: list[Any]) -> None:
+        sums, skipped = Sums(self._own_width), Counter[str]()
+        for more_sums, more_skipped in findings:
+            if more_sums is not None:
+                sums.extend(*more_sums)
+            skipped.update(more_skipped)
         if self._asks_about_footer:
             sums.refuse_summary(self._name)
         if +skipped and not self._reported:  # A file may be parsed twice.

@@ -14,7 +14,7 @@ from dataprep.formats.csv.new_cells import parse_cells
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.csv.parser import Parser
 from dataprep.formats.csv.quotes import QuoteError, shows_quoting
-from dataprep.formats.inference import spill_inferred
+from dataprep.formats.inference import FileParser, no_blocks, spill_inferred
 from dataprep.formats.input import Input
 from dataprep.formats.lines import pieces
 from dataprep.formats.partitions import choose_with_partitions, partitions_of
@@ -81,11 +81,13 @@ def _read(options: ByFile, files: Sequence[Input], wants: Wants, work: Workspace
         key: CellConverter(selected[key], want, work, placeholders) for key, want in wants.items()
     }
     parsers = {
-        file: Parser(options[file], layouts[file], added, columns).blocks
+        file: Parser(options[file], layouts[file], added, columns).for_file()
         for file, added, columns in zip(filled, partitions, chosen, strict=True)
     }
     reuse_freed_memory()  # It saves a fifth of our time.
-    return spill_inferred([parsers.get(file, lambda: iter(())) for file in files], converters, work)
+    return spill_inferred(
+        [parsers.get(file) or FileParser(file, no_blocks) for file in files], converters, work
+    )
 
 
 def _layouts(options: ByFile, files: Sequence[Input], named: list[str]) -> dict[Input, Layout]:

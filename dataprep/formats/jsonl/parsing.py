@@ -8,8 +8,8 @@ from itertools import chain
 from typing import Any
 
 from dataprep.errors import DataprepError
-from dataprep.formats.input import Input
-from dataprep.formats.lines import Piece, pieces
+from dataprep.formats.lines import Piece
+from dataprep.formats.spans import Span, TextFile
 
 MAX_DOCUMENT_BYTES = 64 << 20
 _decode = json.JSONDecoder().raw_decode
@@ -24,11 +24,15 @@ class Parsed:
     fault: str = ""
     """Why the line is not JSON, if it is not."""
     whole_file: bool = False
+    has_own_line: bool = True
 
 
-def parse(file: Input, encoding: str) -> Iterator[Iterable[Parsed]]:
-    """The file's values, a megabyte at a time."""
-    stream = (piece for piece in pieces(file, encoding) if not piece.data.isspace())
+def parse(text: TextFile, span: Span | None = None) -> Iterator[Iterable[Parsed]]:
+    """The file's values, a megabyte at a time. Only a file of a value a line is cut into spans."""
+    file, stream = text.file, (piece for piece in text.pieces(span) if not piece.data.isspace())
+    if span is not None and span.stop is not None:
+        yield from (_lines(file.name, piece) for piece in stream)
+        return
     if (first := next(stream, None)) is None:
         return
     if _spans_lines(first):
@@ -91,7 +95,7 @@ def _document(name: str, first: Piece, rest: Iterator[Piece]) -> list[Parsed]:
     try:
         while (start := _after_space(text, end)) < len(text):
             value, end = _decode(text, start)
-            values.append(Parsed(f"{name}, item {len(values)}", value))
+            values.append(Parsed(f"{name}, item {len(values)}", value, has_own_line=False))
     except (ValueError, RecursionError) as error:
         why = _why(error) if isinstance(error, RecursionError) else error
         raise DataprepError(f"{name} is not valid JSON ({why})") from error

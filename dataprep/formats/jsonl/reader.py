@@ -28,6 +28,7 @@ from dataprep.formats.jsonl.records import (
 from dataprep.formats.lines import Encoding
 from dataprep.formats.partitions import partitions_of
 from dataprep.formats.select import fold, items, named, takes_all
+from dataprep.formats.spans import Span, TextFile
 
 MAX_SPARSE_KEYS = 5000
 """The most keys to read of rows that have a value for fewer than one in a hundred of them."""
@@ -89,6 +90,12 @@ class _File:
     """Those of the first megabyte, in order."""
     index_names: list[str] = field(default_factory=list)
     layout: Layout | None = None
+    by_line: bool = True
+    """Whether each line so far has been one row."""
+
+    @property
+    def text(self) -> TextFile:
+        return TextFile(self.file, self.options.encoding)
 
     def table(self, check_all: bool) -> TableFile:
         records = next(self._records(), [])
@@ -102,7 +109,9 @@ class _File:
         names = [key for key in self.keys if key not in self.index_names]
         if records and not names:  # Rows of `{}`: Spark writes them when every value is missing.
             names = ["value"]
-        return TableFile(self.file, names, self._batches, extras)
+        portable = self.layout in (None, Layout("lines"))  # Reading a document may give notes.
+        text = self.text if self.by_line and portable else None
+        return TableFile(self.file, names, self._batches, extras, portable, text)
 
     def search(self, folded: Collection[str]) -> list[str]:
         """Those of some keys that the file has anywhere. The others are not remembered."""
@@ -114,12 +123,13 @@ class _File:
                 break
         return list(found.values())
 
-    def _records(self) -> Iterator[list[Record]]:
+    def _records(self, span: Span | None = None) -> Iterator[list[Record]]:
         declared = self.options.rows or self.options.orient
         try:
-            for values in parse(self.file, self.options.encoding):
+            for values in parse(self.text, span):
                 records = []
                 for parsed in values:
+                    self.by_line &= parsed.has_own_line and not parsed.whole_file
                     if (parsed.whole_file or declared) and not parsed.fault:
                         records += self._rows(parsed)
                     else:
@@ -167,9 +177,9 @@ class _File:
             return Layout("lines")
         return layout_of(parsed.value, self.hints)
 
-    def _batches(self, needed: Collection[str]) -> Iterator[Batch]:
+    def _batches(self, needed: Collection[str], span: Span | None = None) -> Iterator[Batch]:
         size = max(_BATCH_CELLS // max(len(needed), 1), 1)
-        for records in self._records():
+        for records in self._records(span):
             self._refuse_sparse(records, needed)
             if self.takes_every_key:
                 _refuse_other_keys(records, {*self.keys, *needed})
