@@ -6,7 +6,7 @@ import stat
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import IO
@@ -52,7 +52,13 @@ class Zip:
                 raise zipfile.BadZipFile("its start is missing")
         self._name = name
         unknown = [info for info in index if not _decode_name(info)]
-        if unknown:
+        if not _are_western(info.filename for info in unknown):
+            for info in unknown:  # As in a tar: the member can be read, but its name is no text.
+                stored = info.orig_filename.encode("cp437")
+                if b"/" in stored:  # Then a backslash is half of a Chinese or Japanese character.
+                    stored = stored.replace(b"\\", b"_")
+                info.filename = stored.decode(errors="surrogateescape")
+        elif unknown:
             warn(
                 f"{name} does not say how {len(unknown):,} of its names are encoded, and they are "
                 f"not UTF-8. They were read as code page 437, as in {unknown[0].filename!r}. If "
@@ -117,6 +123,11 @@ def _decode_name(info: zipfile.ZipInfo) -> bool:
     except UnicodeDecodeError:
         return False
     return True
+
+
+def _are_western(names: Iterable[str]) -> bool:
+    """Names in other encodings come out of code page 437 with lines, blocks and Greek letters."""
+    return all(ord(character) < 0x100 for name in names for character in name)
 
 
 def _unicode_path(extra: bytes, stored_name: bytes) -> bytes | None:

@@ -1,8 +1,11 @@
 """From files to one table, with the selections that every format has."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
+from pathlib import PurePosixPath
+from posixpath import dirname
 
 import numpy as np
 
@@ -89,6 +92,8 @@ def _by_file(
 ) -> Column:
     if want.origin == "row":
         return _RowNumbers(len(files))
+    if want.select == "folder" and want.labels:
+        _refuse_nested_classes(files)
     if want.origin or want.pattern or want.select in ("folder", "filename"):
         return EachFile(files, _from_name(want), Field(TEXT), work.reject, _NAME_BYTES)
     if want.meta:
@@ -100,6 +105,19 @@ def _by_file(
     if isinstance(want.select, tuple):
         raise DataprepError(f"{files[0].name} is one example, so a source selects one part of it")
     return format.part(files, source, want.select, work)
+
+
+def _refuse_nested_classes(files: Sequence[Input]) -> None:
+    """`cat/more/1.jpg` beside `cat/2.jpg` may be a cat, or of the class `more`."""
+    folders = {PurePosixPath(name) for name in {dirname(file.files[0].name) for file in files}}
+    for folder in sorted(folders):
+        if outer := next((each for each in folder.parents if each in folders and each.name), None):
+            top = "" if outer.parent.name == "" else f"{re.escape(outer.parent.name)}/"
+            raise DataprepError(
+                f"{outer} has examples both of its own and in its folder {folder.name}, so their "
+                f"class is unclear. For the outer folder, write `select: {{pattern: "
+                f"'{top}([^/]+)/'}}`. For the nearest, the pattern is '([^/]+)/[^/]+$'."
+            )
 
 
 def _from_name(want: Want) -> Callable[[Input], str]:
@@ -136,7 +154,10 @@ def _storable(text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError as error:
-        raise DataprepError("the name is not UTF-8 text. Rename it.") from error
+        raise DataprepError(
+            "the name is not UTF-8 text. Rename it, or unpack its archive with a tool that takes "
+            "an encoding, such as `unzip -O`."
+        ) from error
     return text
 
 

@@ -37,7 +37,7 @@ def mean_and_std(training: Training, axis: int | None) -> tuple[list[float], lis
         raise DataprepError(
             f"column {column} has no mean in the training split: none of its values is finite"
         )
-    return total.mean.tolist(), total.std.tolist()
+    return total.mean.tolist(), _beyond_rounding(total.std, total.mean)
 
 
 def mean_and_std_by_group(
@@ -75,7 +75,12 @@ def mean_and_std_by_group(
     mean = np.where(low == high, low, total / count)
     for places, values in finite_values():
         np.add.at(squares, places, (values - mean[places]) ** 2)
-    return mean.tolist(), np.sqrt(squares / count).tolist()
+    return mean.tolist(), _beyond_rounding(np.sqrt(squares / count), mean)
+
+
+def _beyond_rounding(std: Array, mean: Array) -> list[float]:
+    """A column of 0.3 and 0.1 + 0.2 is constant. Divided by its deviation, 0.4 would be 1e15."""
+    return list(np.where(std > 2 * np.finfo(np.float64).eps * np.abs(mean), std, 0.0).tolist())
 
 
 def _channels(training: Training, axis: int | None) -> int:

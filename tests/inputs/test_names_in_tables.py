@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.media import write
+from tests.support.media import image, noise, write, zipped
 from tests.support.recipes import attribute, build, lists, picture, refusal
 
 TAGS = "from: t.csv\nsources: {y: {select: tags, steps: {multi_hot: %s}}}"
@@ -25,3 +25,27 @@ def test_a_number_names_the_file_that_has_zeros_before_it():
     write("t.csv", "id,y\n7,70\n0,5\n")
     built = build("sources: {x: d/*.png, y: {from: t.csv, select: y, join: id}}")
     assert lists(built, "y") == {"all": [5, 70]}
+
+
+def test_a_folder_within_a_class_folder_may_be_a_class_or_not():
+    for name in ("a/1", "b/1", "b/more/2"):
+        picture(f"d/{name}.png", 0)
+    text = "from: d/**/*.png\nsources: {y: {select: %s, classes: auto}}"
+    assert "'d/([^/]+)/'" in refusal(text % "folder")
+    assert lists(build(text % "{pattern: 'd/([^/]+)/'}"), "y") == {"all": [0, 1, 1]}
+    assert lists(build(text % "{pattern: '([^/]+)/[^/]+$'}"), "y") == {"all": [0, 1, 2]}
+
+
+def test_a_zips_names_in_another_encoding_are_not_stored_garbled():
+    data = zipped({"NAME/1.png": image(noise(2, 2))})
+    write("a.zip", data.replace(b"NAME", "陰謀".encode("gbk")))
+    assert "`unzip -O`" in refusal("from: a.zip/*/*.png\nsources: {y: {select: folder}}")
+    assert len(build("from: a.zip/*/*.png\nsources: {x: {}}")["all"]["x"]) == 1
+
+
+def test_the_name_of_pandas_index_is_no_row():
+    write("t.csv", ",a,a,b\n,q,r,s\nday,,,\none,1,2,3\ntwo,7,8,9\n")
+    text = "from: t.csv\nsources: {x: {select: q}}\n"
+    assert "second header" in refusal(text)
+    format = "format: {name: csv, skip_rows: 3, names: [day, q, r, s]}"
+    assert lists(build(text + format), "x") == {"all": [1, 7]}

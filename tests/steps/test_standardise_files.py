@@ -20,3 +20,10 @@ def test_an_axis_of_several_lengths_is_refused():
     write("a/1.npy", npy(np.ones((4, 2))))
     write("a/2.npy", npy(np.ones((2, 4))))
     assert "no axis 1 of fixed length" in refusal(RECIPE)
+
+
+def test_a_column_that_varies_only_by_rounding_is_constant():
+    write("x.npy", npy(np.array([0.3, 0.1 + 0.2, 0.3, 0.4])))
+    splits = "splits: {rows: {train: ':3', test: '3:'}}"
+    built = build(f"sources: {{x: {{from: x.npy, steps: standardise}}}}\n{splits}")
+    np.testing.assert_allclose(built["test"]["x"], [0.1])

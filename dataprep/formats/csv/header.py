@@ -53,7 +53,9 @@ def find_header(
             f"line {header.line} looks like the header, but the rows above it do not look like a "
             f"title. If it is the header, set `skip_rows: {header.line - 1}`."
         )
-    if options.header is None and _is_second_header(sample, at + 1):
+    if options.header is None and (
+        _is_second_header(sample, at + 1) or _names_index(sample, at + 1)
+    ):
         names = header.cells[: sample.width]
         raise AmbiguousError(
             f"{sample.rows[at + 1]} looks like units or a second header. Set `skip_rows` to start "
@@ -161,6 +163,17 @@ def _is_second_header(sample: Sample, at: int) -> bool:
     ]
     lacks_data = bool(words) and sample.width > 1 and not any(cell.strip("-") for cell in others)
     return (len(words) > 1 or lacks_data) and not np.isin(kinds[0], NUMERIC).any()
+
+
+def _names_index(sample: Sample, at: int) -> bool:
+    """Whether this row is only a word, as the `Date,,,` that pandas puts under several headers."""
+    if at + 1 >= len(sample.rows) or sample.numeric(at + 1)[1:].sum() < 2:
+        return False
+    row, body = sample.rows[at], sample.rows[at + 1 :]
+    if row.filled > 1 or sample.kinds[at, 0] != Kind.WORD or re.search(r"\d", row.cells[0]):
+        return False
+    under_headers = at > 1 and sample.rows[at - 2].filled == sample.width
+    return under_headers or all(re.search(r"\d", other.cells[0]) for other in body)
 
 
 def _numbered_columns(sample: Sample, at: int) -> slice:
