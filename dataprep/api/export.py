@@ -14,9 +14,10 @@ from dataprep.exporting.parquet import write_splits
 from dataprep.output.naming import refuse_url
 from dataprep.progress import note, stage
 from dataprep.remote import local_dataset
-from dataprep.report import verify
+from dataprep.report.verification import verification_of
 from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.reader import Stored
+from dataprep.store.utf8 import StoredWithUtf8
 from dataprep.table.blocks import rows_of
 
 
@@ -46,11 +47,11 @@ def export(
     refuse_url(output := Path(output))
     if file_size < 1:
         raise DataprepError(f"file_size must be 1 or more, not {file_size}")
-    stored = Stored(local_dataset(path))
+    stored = StoredWithUtf8(local_dataset(path))
     recipe = (record.recipe if (record := stored.description.record) else None) or {}
     told = About.model_validate({"name": stored.path.stem, **recipe})
     with stage("export"), new_folder(output, force) as folder:
-        digest = verify(stored.path).digest
+        digest = verification_of(StoredWithUtf8(stored.path, check=False), stored.path).digest
         with stored:  # This fails if the file that was verified is no longer the one first opened.
             manifest = _write_data(stored, told, digest, folder, file_size)
         (folder / CARD).write_text(render_card(manifest, recipe), "utf-8")

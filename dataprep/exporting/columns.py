@@ -10,7 +10,7 @@ import pyarrow as pa
 from dataprep.errors import DataprepError
 from dataprep.exporting.manifest import ExportedSource
 from dataprep.table import TEXT, Array, Column, Field
-from dataprep.table.arrow_buffers import strings
+from dataprep.table.arrow_buffers import spans_of, strings
 from dataprep.table.field import dtype_named, stored_dtype
 
 Shape = Sequence[int | None]
@@ -112,9 +112,7 @@ def to_arrow(block: Array, field: Field, source: ExportedSource) -> pa.Array:
         values = np.strings.decode(values)
     if len(values) > _MOST_VALUES:
         raise DataprepError(f"an example in Parquet may have at most {_MOST_VALUES:,} values")
-    array = (
-        strings(values.tolist()) if dtype == TEXT else _numbers(values.astype(dtype, copy=False))
-    )
+    array = _texts(values) if dtype == TEXT else _numbers(values.astype(dtype, copy=False))
     # For each axis, its length in each example.
     lengths = [np.full(len(block), length or 0) for length in shape]
     if field.ragged:
@@ -139,6 +137,19 @@ def _numbers(values: Array) -> pa.Array:
     data = np.packbits(values, bitorder="little") if values.dtype == bool else values
     buffers = [None, pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def _texts(values: Array) -> pa.Array:
+    """Objects are `bytes` of UTF-8."""
+    if values.dtype != object:
+        return strings(values.tolist())
+    encoded = values.tolist()
+    texts = spans_of(b"".join(encoded), np.cumsum([0, *map(len, encoded)], dtype=np.int32))
+    try:
+        texts.validate(full=True)
+    except pa.ArrowInvalid as error:
+        raise DataprepError("it holds text that is not UTF-8") from error
+    return texts
 
 
 def _files(block: Array, kind: pa.DataType) -> pa.Array:

@@ -25,7 +25,8 @@ from dataprep.table.blocks import rows_of, rows_within
 
 _ROW_GROUP_BYTES = 8 << 20
 _ROW_GROUP_BATCHES = 1024  # One huge example makes every batch short.
-# Arrow needs some ten bytes for each value of the batch that it is encoding.
+_BYTES_FOR_A_VALUE = 10
+"""About what Arrow needs for each value of the batch that it is encoding."""
 _BATCH_VALUES = 1 << 18
 _MOST_THREADS = 4
 _SAMPLE_ROWS = 200
@@ -86,9 +87,9 @@ def _mean_bytes(column: Column, source: ExportedSource) -> float:
 
 
 def _most_values(column: Column) -> int:
-    """In one example. Text and bytes count a value for each byte."""
+    """In one example. Bytes count a value each. Text costs Arrow little more than its size."""
     dtype = column.field.dtype
-    return column.row_bytes // (1 if dtype.kind in "ST" else dtype.itemsize)
+    return column.row_bytes // {"S": 1, "T": _BYTES_FOR_A_VALUE}.get(dtype.kind, dtype.itemsize)
 
 
 class _Writer:

@@ -43,7 +43,12 @@ def verify(path: str | os.PathLike[str]) -> Verification:
     Example:
         same = dataprep.verify("digits.hdf5").digest == dataprep.verify("copy.hdf5").digest
     """
-    with Stored(local_dataset(path), check=False) as stored:
+    return verification_of(Stored(local_dataset(path), check=False), path)
+
+
+def verification_of(stored: Stored, path: str | os.PathLike[str]) -> Verification:
+    """`path` is what to call it."""
+    with stored:
         description = stored.description
         digest = _Digest(description)
         damage = find_damage(stored, cores(), digest.see)

@@ -83,6 +83,8 @@ def feed(digest: Any, block: Array, field: Field) -> None:
     """Hash examples so that the result does not depend on how they are cut into blocks."""
     if holds_text_lists(field):
         digest.update("\0".join([*as_json(block), ""]).encode())
+    elif field.text and block.dtype == object:  # Each is in UTF-8 already.
+        digest.update(b"\0".join([*block.tolist(), b""]))
     elif field.text:
         digest.update("\0".join([*block.ravel().tolist(), ""]).encode())
     elif field.ragged:

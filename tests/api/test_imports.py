@@ -12,7 +12,7 @@ MOST_MODULES = 230
 UNUSED = [
     *("report", "loader", "exporting", "draft", "expressions", "archives.members"),
     *("pipeline.dedupe", "pipeline.recall", "pipeline.series", "duplicates.index"),
-    *("inputs.join", "inputs.lookup", "inputs.annotated", "formats.csv", "formats.image"),
+    *("inputs.lookup", "inputs.annotated", "formats.csv", "formats.image"),
     *("steps.resize", "steps.standardise", "steps.one_hot", "steps.tokenise", "steps.sort"),
 ]
 
