@@ -173,7 +173,8 @@ class _Assembly:
             Reading(format=read.choice, select=item.reading.select) if of_files else None,
             {name: self._read[r].field for each in formulas for name, r in each.columns.items()},
             cache(partial(_unnamed_dates, [i.first_read for i in plan.items], self._spiller.work)),
-            named.places if named else None,
+            file_numbers=named.places if named else None,
+            spacings=[size for each in items for size in getattr(each.column, "spacings", ())],
         )
 
     def with_calls_of_conditions(self, table: InputTable, part: str) -> InputTable:

@@ -15,7 +15,7 @@ from dataprep.inputs.text_columns import TextColumns, text_in
 from dataprep.pipeline import tasks
 from dataprep.recipe.series import Series
 from dataprep.recipe.sources import FormatChoice, Reading, parse_step, spell_step
-from dataprep.steps import AnyStep
+from dataprep.steps import AnyStep, name_of
 from dataprep.steps.file_step import FileStep
 from dataprep.steps.final_form import FinalForm
 from dataprep.steps.geometry.follow import Kind
@@ -62,6 +62,8 @@ class FittedSource:
     """These two are as in the recipe."""
     of_release_2: bool = False
     """Whether its expressions were computed by the rules of release 2."""
+    spacings: Sequence[Sequence[float]] = ()
+    """If its scans differ in the size of their voxels: the least and the greatest on each axis."""
 
     @property
     def first_steps(self) -> Steps:
@@ -73,6 +75,11 @@ class FittedSource:
         """Those that ran after the recipe's own, with the one that gave its shape and type."""
         steps, last = tasks.parted_for_storing(self.steps[self.before_recipe_steps :])
         return *steps, FinalForm.giving(self.stored.decoded if last else self.stored), *last
+
+    @property
+    def stacked(self) -> bool:
+        """Whether it becomes a part of another source."""
+        return any(name_of(step) == "stack" for step in self.steps)
 
     def as_json(self) -> dict[str, Any]:
         reading = self.file_reading
@@ -128,7 +135,7 @@ class Pipeline:
     def tasks(self) -> list[tasks.Task]:
         """Every step, in the order that it ran in."""
         early = {n: s.steps[: s.before_recipe_steps] for n, s in self.sources.items()}
-        late = {name: each.late_steps for name, each in self.sources.items() if each.written}
+        late = {name: s.late_steps for name, s in self.sources.items() if s.written or s.stacked}
         at = len(self.steps) - self.late_steps
         before = [*tasks.of_sources(early), *tasks.of_recipe(self.steps[:at])]
         return [*before, *tasks.of_sources(late), *tasks.of_recipe(self.steps[at:])]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import about, warn
+from dataprep.formats.volumes.orientation import uneven_spacings
 from dataprep.inputs.input_table import SERIES_PLACE, Inputs
 from dataprep.origins.lineage import Stretch
 from dataprep.pipeline.dealing import History
@@ -156,6 +157,15 @@ def _gather(source: str, columns: Columns, segments: list[Segment]) -> Column:
         return concatenate_columns(pieces)
 
 
+def _evens_spacing(steps: Sequence[AnyStep]) -> bool:
+    return any(getattr(step, "spacing", None) for step in steps)
+
+
+def _spacings(source: str, inputs: Inputs) -> list[list[float]]:
+    readings = (table.readings[source] for table in inputs.values() if source in table.readings)
+    return uneven_spacings([each for reading in readings for each in reading.spacings])
+
+
 def _freeze(
     loaded: Loaded, inputs: Inputs, fitting: Fitting, early: Mapping[str, int], late_steps: int
 ) -> Pipeline:
@@ -185,6 +195,7 @@ def _freeze(
             kind=kind_of(recipe, name) if readings else None,
             follows=fit.spec.follows,
             ignore=fit.spec.ignore,
+            spacings=() if _evens_spacing(fit.done) else _spacings(name, inputs),
         )
     own, code = fitting.of_recipe, {function.label: function.hash() for function in loaded.code}
     series, keys = _series(recipe, inputs)

@@ -8,6 +8,7 @@ from dataprep.formats.annotations.format import AnnotationFormat
 from dataprep.options import key_error
 from dataprep.recipe.model import Recipe
 from dataprep.recipe.sources import Reading, SourceSpec
+from dataprep.recipe.stacks import with_stacks
 from dataprep.recipe.tokens import follows_tokens
 from dataprep.steps import AnyStep, name_of
 from dataprep.steps.geometry.follow import Follow, Kind
@@ -31,7 +32,7 @@ def with_geometry(recipe: Recipe) -> dict[str, SourceSpec]:
     for name in dict.fromkeys(step.leader or "" for step in steps if isinstance(step, Follow)):
         first, rest = parted(spelt[name].steps)
         spelt[name] = spelt[name].model_copy(update={"steps": [*first, Follow(), *rest]})
-    return spelt
+    return with_stacks(recipe, spelt)
 
 
 def _spelt_out(recipe: Recipe, name: str) -> SourceSpec:

@@ -14,12 +14,14 @@ from dataprep.recipe.geometry import (
     parted,
 )
 from dataprep.recipe.model import Recipe
+from dataprep.recipe.stacks import check_stacks
 from dataprep.recipe.tokens import follows_tokens
 from dataprep.steps import AnyStep, TableStep, name_of
 from dataprep.steps.geometry.step import Geometry
 
 
 def check_geometry(recipe: Recipe) -> None:
+    check_stacks(recipe)
     for name, source in recipe.sources.items():
         if source.follows is not None:
             _check_leader(recipe, name, source.follows)
@@ -27,6 +29,7 @@ def check_geometry(recipe: Recipe) -> None:
                 continue
         elif source.upright is not None:
             _refuse(name, "upright", "`upright` is for a source that `follows` another")
+        _check_spacing(recipe, name)
         _check_mask(recipe, name)
         _check_annotations(recipe, name)
         if source.follows or kind_of(recipe, name) == "mask":
@@ -71,6 +74,23 @@ def _check_leader(recipe: Recipe, name: str, leader: str) -> None:
     for step in joint:
         if type(step) in map(type, recipe.sources[name].steps):
             _refuse(name, "steps", f"it already has the {name_of(step)} of '{leader}'")
+
+
+def _check_spacing(recipe: Recipe, name: str) -> None:
+    """Headers give the spacing of scans as they are read."""
+    source = recipe.sources[name]
+    firsts = [step for items in recipe.items(name).values() for i in items for step in i.steps]
+    for place, step in enumerate(source.steps):
+        if not getattr(step, "spacing", None) or not isinstance(step, Geometry):
+            continue
+        if source.follows:
+            problem = f"it follows '{source.follows}', so give `spacing` to that source alone"
+            _refuse(name, ("steps", place), problem)
+        for earlier in (*firsts, *source.steps[:place]):
+            rescales = isinstance(earlier, Geometry) and earlier.keeps_extent
+            if rescales or not (earlier.keeps_axes or isinstance(earlier, TableStep)):
+                problem = f"`spacing` goes by the headers, so put it before the {name_of(earlier)}"
+                _refuse(name, ("steps", place), problem)
 
 
 def _swaps_height_and_width(step: AnyStep) -> bool:

@@ -331,6 +331,13 @@ class SourceSpec(Reading):
         """How a mask's image files are decoded, unless the recipe says."""
         return "rgb" if self.colours else "mask"
 
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _no_keypoints(cls, kind: Any) -> Any:
+        if kind in ("keypoints", "keypoint", "landmarks", "points"):
+            raise ValueError("keypoints are not read: no step would move them with their image")
+        return kind
+
     @field_validator("classes")
     @classmethod
     def _distinct(cls, classes: Any) -> Any:

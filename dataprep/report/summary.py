@@ -1,6 +1,7 @@
 """`inspect`: what a file's metadata says, and on request what its examples do."""
 
 import dataclasses
+import json
 import os
 from collections.abc import Collection, Sequence
 from numbers import Real
@@ -11,6 +12,7 @@ from dataprep.errors import DataprepError, about, choices, warn
 from dataprep.origins.reading import Origins
 from dataprep.remote import local_dataset
 from dataprep.report.model import Report, SourceSummary, Split
+from dataprep.store.column_names import stored_pipeline
 from dataprep.store.reader import Stored
 from dataprep.store.verify import split_length
 
@@ -66,6 +68,7 @@ def inspect(
         recipe = record and record.recipe
         if recipe and (limit := recipe.get("output", {}).get("limit")):
             warn(f"{path} is a trial build, with at most {limit:,} rows a split")
+        _warn_of_uneven_spacing(stored_pipeline(description), description.fields)
         splits = {}
         for name, sources in description.splits.items():
             with about(f"{path}, split '{name}'"):
@@ -93,6 +96,16 @@ def inspect(
         from dataprep.report.survey import surveyed
 
         return _with_origins(surveyed(report, stored.decoded(), near, groups), Origins(record))
+
+
+def _warn_of_uneven_spacing(pipeline: bytes | None, stored: Collection[str]) -> None:
+    for name, source in (json.loads(pipeline)["sources"] if pipeline else {}).items():
+        if name in stored and source.get("spacings") and not source.get("follows"):
+            least, most = (" x ".join(f"{n:.3g}" for n in each) for each in source["spacings"])
+            warn(
+                f"the scans of '{name}' differ in spacing, from {least} to {most} mm. To give "
+                "them one, begin its steps with a step such as `resize: {spacing: [1, 1, 1]}`."
+            )
 
 
 def _with_origins(report: Report, origins: Origins) -> Report:

@@ -14,6 +14,7 @@ STEPS = {
     "crop": "shapes:Crop",
     "pad": "shapes:Pad",
     "patches": "geometry.patches:Patches",
+    "stack": "stack:Stack",
     "scale": "numbers:Scale",
     "clip": "numbers:Clip",
     "map": "map_values:MapValues",

@@ -1,7 +1,11 @@
-"""Resizes arrays of any type with Pillow's filters. Each channel is resized on its own."""
+"""Resizes arrays of any type with Pillow's filters, and scans to a size of voxel.
+
+Each channel is resized on its own.
+"""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -74,3 +78,60 @@ def resize_picture(image: "Image.Image", size: Sequence[int], filter: Filter) ->
 
     height, width = size
     return np.asarray(image.resize((width, height), Image.Resampling[filter.upper()]))
+
+
+def shape_at_spacing(shape: Sequence[int], steps: Sequence[float]) -> tuple[int, ...]:
+    """`steps` has the size of a new voxel along each of the first axes, in old voxels."""
+    # A header's float32 sizes should not decide on which side of a half the length falls.
+    lengths = (max(1, round(round(n / step, 3))) for n, step in zip(shape, steps, strict=False))
+    return *lengths, *shape[len(steps) :]
+
+
+def respaced(volume: Array, steps: Sequence[float], nearest: bool) -> Array:
+    """The volume on a grid with the same first voxel, as in SimpleITK and nibabel.
+
+    Past the last old voxel, that one's value goes on. It works a slice at a time, across the axis
+    that is outermost in memory.
+    """
+    shape = shape_at_spacing(volume.shape, steps)
+    order = sorted(range(3), key=lambda axis: -abs(volume.strides[axis]))
+    across, *in_plane = (_Samples.of(volume.shape[a], shape[a], steps[a], nearest) for a in order)
+    order += range(3, volume.ndim)
+    slices = volume.transpose(order)
+    result = np.empty([shape[axis] for axis in order], volume.dtype)
+    working = volume.dtype if nearest else np.result_type(volume.dtype, np.float32)
+
+    @lru_cache(2)
+    def plane(place: int) -> Array:
+        values = slices[place].astype(working, copy=False)
+        return in_plane[0].along(in_plane[1].along(values, 1), 0)
+
+    for new_slice, low, high, weight in zip(result, *across, strict=True):
+        values = plane(low)
+        if weight:
+            values = values + working.type(weight) * (plane(high) - values)
+        new_slice[...] = values if working == volume.dtype else np.rint(values)
+    return result.transpose(np.argsort(order))
+
+
+class _Samples(NamedTuple):
+    """For each new position along an axis: the old ones around it, and the second one's weight."""
+
+    low: Array
+    high: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, length: int, new_length: int, step: float, nearest: bool) -> "_Samples":
+        positions = np.minimum(np.arange(new_length) * step, length - 1).round(4)
+        low = np.floor(positions + 0.5 * nearest).astype(np.intp)
+        weights = np.zeros(new_length) if nearest else positions - low
+        return cls(low, low + (weights > 0), weights)
+
+    def along(self, values: Array, axis: int) -> Array:
+        result = values.take(self.low, axis)
+        if self.weights.any():
+            rise = values.take(self.high, axis) - result
+            rise *= self.weights.astype(values.dtype).reshape(-1, *[1] * (values.ndim - axis - 1))
+            result += rise
+        return result

@@ -2,19 +2,30 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, Self, cast
 
 import numpy as np
 import pydantic
 
 from dataprep.errors import DataprepError, warn_about
+from dataprep.files import human_size
 from dataprep.formats.mask_signs import are_too_dark_for_a_picture, is_named_as_mask, labels_in
-from dataprep.options import Many, Positive
+from dataprep.formats.volumes.orientation import spacing_in
+from dataprep.formats.whole import FILE_LIMIT
+from dataprep.options import Many, Positive, as_null
 from dataprep.steps.geometry.axes import first_examples, lower_names, plane_in_release_2
+from dataprep.steps.geometry.frames import scan_positions
 from dataprep.steps.geometry.objects import Move, Size
 from dataprep.steps.geometry.step import GeometryStep
-from dataprep.steps.resampling import Filter, resize_image, resize_volume
-from dataprep.steps.step import require_numbers
+from dataprep.steps.resampling import (
+    Filter,
+    resize_image,
+    resize_volume,
+    respaced,
+    shape_at_spacing,
+)
+from dataprep.steps.step import require_axes, require_numbers
 from dataprep.table import Array, Column, Field, Mapped, Reject
 
 if TYPE_CHECKING:
@@ -22,6 +33,11 @@ if TYPE_CHECKING:
     from dataprep.steps.decode import DecodedImages
 
     Images = ImageColumn | DecodedImages
+
+_Millimetres = Annotated[
+    Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)] | None,
+    pydantic.BeforeValidator(as_null),
+]
 
 
 class Resize(GeometryStep):
@@ -34,6 +50,10 @@ class Resize(GeometryStep):
     """The length of the shorter side. The other keeps the aspect, rounded down."""
     longer: Positive | None = None
     """The length of the longer side, likewise."""
+    spacing: Annotated[Many[_Millimetres], pydantic.Field(min_length=1, max_length=3)] | None = None
+    """The size of a scan's voxels in millimetres: one for all axes, or three. null keeps one."""
+    scan: str | None = None
+    """The source whose headers give the old spacing. A build fills it in."""
     filter: Filter = "bilinear"
     fast: bool = False
     """Shrink images as they are decoded. Pixels then differ a little from Pillow's."""
@@ -41,19 +61,32 @@ class Resize(GeometryStep):
     @pydantic.model_validator(mode="after")
     def _one_size(self) -> Self:
         if len(self._sizing) != 1:
-            raise ValueError("it needs `size`, `shorter` or `longer`, and only one of them")
+            raise ValueError("it needs `size`, `shorter`, `longer` or `spacing`: only one of them")
+        if self.spacing and len(self.spacing) == 2:
+            raise ValueError("`spacing` has three sizes. Write null for an axis that is to stay.")
+        if self.spacing and (self.fast or self.filter not in ("bilinear", "nearest")):
+            raise ValueError("`spacing` takes the filter bilinear or nearest, and no `fast`")
         if self.fast and self.filter == "nearest":
             raise ValueError("`fast` blends pixels, so it cannot go with the filter nearest")
         return self
 
     @property
     def _sizing(self) -> dict[str, Any]:
-        given = {"size": self.size, "shorter": self.shorter, "longer": self.longer}
+        given: dict[str, Any] = {"size": self.size, "shorter": self.shorter, "longer": self.longer}
+        given["spacing"] = self.spacing and [size or "null" for size in self.spacing]
         return {key: value for key, value in given.items() if value is not None}
 
     @property
     def rank(self) -> int:
-        return len(self.size) if self.size else 2
+        return len(self.size) if self.size else 3 if self.spacing else 2
+
+    @property
+    def reads(self) -> Sequence[str]:
+        return [self.scan] if self.scan else []
+
+    def in_source_of(self, name: str, *settings: Any, **options: Any) -> Self:
+        step = super().in_source_of(name, *settings, **options)
+        return step.model_copy(update={"scan": name}) if self.spacing else step
 
     @property
     def keeps_extent(self) -> bool:
@@ -88,6 +121,9 @@ class Resize(GeometryStep):
 
     def output(self, field: Field) -> Field:
         require_numbers(field)
+        if self.spacing:
+            require_axes(field, 3)
+            return field.replace(shape=(None, None, None, *field.shape[3:]), measured=False)
         if self.size and self.rank == 3:
             return self.with_lengths(field, self.size)
         _require_few_pixels(self.size or [self.shorter or 1] * 2)
@@ -108,6 +144,41 @@ class Resize(GeometryStep):
             "first step or comes right after `decode`."
         )
         return step.model_copy(update={"fast": False})
+
+    def on(self, column: Column, reject: Reject, *others: Column) -> Column:
+        if not self.spacing:
+            return super().on(column, reject)
+        positions = scan_positions(others[0]) if others else None
+        if positions is None:
+            raise DataprepError(
+                "`spacing` needs the headers of NIfTI or DICOM files, and a place in their "
+                "source's own `steps`. For other volumes, give three lengths as `size`."
+            )
+        field, row_bytes = self.output(column.field), column.row_bytes
+        with suppress(DataprepError):  # The first scan shows about how much they grow.
+            if isinstance(first := positions.take(range(1))[0], np.ndarray):
+                row_bytes = int(row_bytes / math.prod(self._steps(first)))
+        return Mapped.by_example([column, positions], self._respaced, field, reject, row_bytes)
+
+    def _steps(self, position: Array) -> list[float]:
+        """The size of a new voxel along each axis, in old voxels."""
+        old, new = spacing_in(position).tolist(), ((self.spacing or []) * 3)[:3]
+        if unknown := [axis for axis in range(3) if new[axis] and not 0 < old[axis] < math.inf]:
+            raise DataprepError(
+                f"its header gives no even spacing along axis {unknown[0]}. To leave that axis as "
+                "it is, write null in its place in `spacing`."
+            )
+        return [size / before if size else 1 for size, before in zip(new, old, strict=True)]
+
+    def _respaced(self, volume: Array, position: Array) -> Array:
+        steps = self._steps(position)
+        shape = shape_at_spacing(volume.shape, steps)
+        if math.prod(shape) * volume.itemsize > FILE_LIMIT:
+            raise DataprepError(
+                f"its voxels measure {spacing_in(position).round(4).tolist()} mm, so it would grow "
+                f"to {list(shape)}, and one example may have at most {human_size(FILE_LIMIT)}"
+            )
+        return respaced(volume, steps, self.filter == "nearest")
 
     def on_values(self, column: Column, reject: Reject) -> Column:
         step = self
@@ -161,7 +232,7 @@ class Resize(GeometryStep):
         suspect = paired or is_named_as_mask(f"{self._source} {column.where(0)}")
         for example in first_examples(column):
             values = np.moveaxis(example, self.places, range(self.rank))
-            size = tuple(self.size or self.target(values.shape[:2]))
+            size = () if self.spacing else tuple(self.size or self.target(values.shape[:2]))
             if (labels := labels_in(values)) is None or values.shape[: self.rank] == size:
                 return
             # Blending two neighbouring integers, such as 0 and 1, rounds to one of them.
@@ -180,7 +251,7 @@ class Resize(GeometryStep):
     @property
     def _size_option(self) -> str:
         ((key, value),) = self._sizing.items()
-        return f"{key}: {value}"
+        return f"{key}: {value}".replace("'", "")
 
 
 def _require_few_pixels(size: list[int]) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from dataprep.errors import DataprepError
 from dataprep.options import Count, Many
@@ -15,6 +16,7 @@ from dataprep.steps.step import require_axes, require_numbers
 from dataprep.steps.training import Training
 from dataprep.steps.values import Names, distinct, is_missing, sorted_names, translate, union
 from dataprep.table import Array, Column, Field, Mapped, Reject
+from dataprep.table.rows import as_array
 from dataprep.table.typed_rows import Values
 
 _NUMBER = Field(np.dtype(np.int64))
@@ -41,9 +43,19 @@ class Standardise(ColumnStep):
     """A source, as it is read. Each of its values has figures of its own."""
     group_values: Many[str] | None = None
     """The values of `group`. `mean` and `std` then hold the figures of one after another."""
+    per: Literal["example"] | None = None
+    """`example` goes by each example's own mean and deviation, and so learns nothing."""
+
+    @model_validator(mode="after")
+    def _own_figures_or_shared(self) -> Self:
+        if self.per and any((self.mean, self.std, self.group, self.group_values, self.columns)):
+            raise ValueError("with `per: example`, its only other option is `axis`")
+        return self
 
     @property
     def must_learn(self) -> bool:
+        if self.per:
+            return False
         lacks_groups = self.group is not None and self.group_values is None
         return self.mean is None or self.std is None or lacks_groups
 
@@ -98,6 +110,13 @@ class Standardise(ColumnStep):
         return field.replace(dtype=FLOAT, classes=None)
 
     def on(self, column: Column, reject: Reject, *others: Column) -> Column:
+        if self.per:
+            column = as_array(column, reject)
+            require_numbers(column.field)
+            require_axes(column.field, 1 if self.axis is None else max(2, self.axis + 1))
+            dtype = np.result_type(column.field.dtype, np.float32)
+            field = column.field.replace(dtype=dtype, classes=None)
+            return Mapped(column, partial(_by_own_figures, self.axis, dtype), field, reject)
         for group in others:
             _require_one_value(group.field)
         numbers = (Mapped(group, self._group_numbers, _NUMBER, reject) for group in others)
@@ -113,11 +132,7 @@ class Standardise(ColumnStep):
         self, block: Array, groups: Array | None = None, places: slice = slice(None)
     ) -> Array:
         """`groups` has each row's position in `group_values`. `places` picks among the figures."""
-        if block.dtype.kind == "f" and np.isinf(block).any():
-            raise DataprepError(
-                "an infinite value cannot be standardised. Replace it with a `map` or `clip` step, "
-                "or in a CSV list its spelling in the format's `missing` option."
-            )
+        _require_finite(block)
         shape = [1] * (block.ndim - 1)
         if shape:
             shape[-1 if self.axis is None else self.axis] = -1
@@ -165,6 +180,33 @@ class Standardise(ColumnStep):
     def _figures(self) -> _Figures:
         groups = len(self.group_values or [None])
         return _Figures(*(np.array(e, FLOAT).reshape(groups, -1) for e in (self.mean, self.std)))
+
+
+def _require_finite(block: Array) -> None:
+    if block.dtype.kind == "f" and np.isinf(block).any():
+        raise DataprepError(
+            "an infinite value cannot be standardised. Replace it with a `map` or `clip` step, "
+            "or in a CSV list its spelling in the format's `missing` option."
+        )
+
+
+def _by_own_figures(axis: int | None, dtype: np.dtype[Any], block: Array) -> Array:
+    """Sums are in float64, but no array is: an example may be a whole scan."""
+    _require_finite(block)
+    every = list(range(block.ndim))
+    kept = [0] if axis is None else [0, axis + 1]
+    summed = tuple(each for each in every if each not in kept)
+    missing = np.isnan(block) if block.dtype.kind == "f" else np.False_
+    present = ~missing if missing.any() else np.True_
+    count = np.broadcast_to(present, block.shape).sum(summed, keepdims=True).clip(1)
+    mean = block.sum(summed, np.float64, keepdims=True, where=present) / count
+    result = np.subtract(block, mean, out=np.zeros_like(block, dtype), where=present)
+    squares = np.einsum(result, every, result, every, kept, dtype=np.float64)
+    std = np.sqrt(squares.reshape(count.shape) / count)
+    # Equal values may still differ from their mean, by its rounding.
+    result /= np.where(std > 1e-14 * abs(mean), std, np.inf).astype(dtype)
+    np.copyto(result, np.nan, where=missing)
+    return np.asarray(result)
 
 
 def _require_one_value(field: Field) -> None:

@@ -25,6 +25,11 @@ class AnnotationFormat(Conventions):
         for name, want in wants.items():
             if want.select is None and name:  # A want with no name only counts the rows.
                 raise DataprepError(f"annotations need a `select`: one of {listing(self.parts)}")
+            if str(want.select).lower() == "keypoints":
+                raise DataprepError(
+                    "keypoints are not read, since no step would move them with their image. "
+                    f"Select one of {listing(self.parts)}."
+                )
             if want.select not in (None, *self.parts):
                 advice = choices(str(want.select), self.parts)
                 raise DataprepError(f"{files[0].name} has no part {want.select!r}. {advice}")

@@ -1,7 +1,7 @@
 """What the formats of volumes share: one type and set of axes for a source, and its orientation."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, product
@@ -25,6 +25,7 @@ from dataprep.formats.volumes.orientation import (
     turn_between,
     turned,
     turned_affine,
+    uneven_spacings,
 )
 from dataprep.formats.whole import require_small
 from dataprep.table import Array, Column, Field, Workspace, cast
@@ -54,6 +55,9 @@ class Header:
         return math.prod(self.shape) * self.dtype.itemsize
 
 
+_Headers = Iterable[Header]
+
+
 class VolumeFormat(ExampleFormat):
     """A subclass gives `header` and `load`, which raise `DataprepError` for a bad file."""
 
@@ -76,9 +80,11 @@ class VolumeFormat(ExampleFormat):
         headers = dict(each_valid(files, lambda file: (file.name, self.header(file))))
         field = self.field_of(headers)
         row_bytes = max(math.prod(each.shape) for each in headers.values()) * field.dtype.itemsize
-        return self._column(files, field, work, row_bytes)
+        return self._column(files, field, work, row_bytes, headers.values())
 
-    def _column(self, files: Sequence[Input], field: Field, work: Workspace, size: int) -> Column:
+    def _column(
+        self, files: Sequence[Input], field: Field, work: Workspace, size: int, headers: _Headers
+    ) -> Column:
         return EachFile(files, partial(self._example, field), field, work.reject, size)
 
     def field_of(self, headers: dict[str, Header]) -> Field:
@@ -120,8 +126,12 @@ class ScanFormat(VolumeFormat):
         fitted._dataset_orientation = field.orientation
         return fitted
 
-    def _column(self, files: Sequence[Input], field: Field, work: Workspace, size: int) -> Column:
-        read = _ScanReader(partial(self._example, field), self._position)
+    def _column(
+        self, files: Sequence[Input], field: Field, work: Workspace, size: int, headers: _Headers
+    ) -> Column:
+        spacings = [self._turned_spacing(header) for header in headers]
+        extremes = uneven_spacings(spacings) or spacings[:1]
+        read = _ScanReader(partial(self._example, field), self._position, extremes)
         return _Scans(files, read, field, work.reject, size)
 
     def field_of(self, headers: dict[str, Header]) -> Field:
@@ -164,10 +174,14 @@ class ScanFormat(VolumeFormat):
         corners = np.array([*product(*((-0.5, length - 0.5) for length in size))])
         return size, corners @ affine[:3, :3].T + affine[:3, 3]
 
+    def _turned_spacing(self, header: Header) -> list[float]:
+        turn = self._turn(header.orientation) if header.orientation else None
+        return [header.spacing[abs(axis) - 1] for axis in turn or NO_TURN]
+
     def _position(self, file: Input) -> Array:
         header = self.header(file)
         turn, affine = self._turn(header.orientation), header.affine
-        spacing = tuple(header.spacing[abs(axis) - 1] for axis in turn or NO_TURN)
+        spacing = self._turned_spacing(header)
         usable = affine is not None and np.isfinite(affine).all() and np.linalg.det(affine)
         if affine is None or not (usable and self.use_position):
             return Position(turn, None).as_row(spacing)
@@ -178,6 +192,7 @@ class ScanFormat(VolumeFormat):
 class _ScanReader:
     values: Callable[[Input], Array]
     position: Callable[[Input], Array]
+    spacings: list[list[float]]
 
     def __call__(self, file: Input) -> Array:
         return self.values(file)
@@ -185,6 +200,11 @@ class _ScanReader:
 
 class _Scans(EachFile):
     _decode: _ScanReader
+
+    @property
+    def spacings(self) -> list[list[float]]:
+        """Sizes of voxel that span those of all the scans that were read with these."""
+        return self._decode.spacings
 
     def positions(self) -> Column:
         return EachFile(self._files, self._decode.position, POSITION, self._reject)

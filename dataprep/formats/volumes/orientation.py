@@ -85,4 +85,12 @@ def spacing_in(row: Array) -> Array:
     return row[3:6]
 
 
+def uneven_spacings(spacings: Sequence[Sequence[float]]) -> list[list[float]]:
+    """The least and the greatest size of voxel along each axis, if they differ by more than 1%."""
+    if not spacings:
+        return []
+    least, greatest = np.fmin.reduce(spacings), np.fmax.reduce(spacings)
+    return np.nan_to_num([least, greatest]).tolist() if (greatest > 1.01 * least).any() else []
+
+
 POSITION = Field(np.dtype(np.float64), (22,))

@@ -53,6 +53,8 @@ class Follow(TableStep):
     """Whether arrays were drawn on the leader's examples once turned, or as those are stored."""
     strict: bool = False
     """False in what release 2 stored, which guessed at `upright` and ignored where scans lie."""
+    stacked: bool = False
+    """Whether it needs its scan's very voxels, even if they share no geometry."""
 
     def meaning(self) -> dict[str, Any]:
         """However a follower was brought into line, it lies on its leader."""
@@ -146,7 +148,7 @@ class Follow(TableStep):
     ) -> Array:
         scan, own, *_ = *map(Position.from_row, positions), Position(None, None)
         if scan.affine is not None and own.affine is not None:
-            if shared:
+            if shared or self.stacked:
                 shape = frame[1:4].tolist()
                 values = on_grid(values, own.affine, shape, scan.affine, self.kind == "mask")
             else:  # It shares no geometry, so it may have voxels of its own.
