@@ -4,15 +4,16 @@ import gzip
 import shutil
 from pathlib import Path
 
+import h5py
 import nibabel
 import numpy as np
 import pydicom
 import tifffile
 
 from benchmarks import data
-from benchmarks.agreement import same_files
+from benchmarks.agreement import require, same_files
 from benchmarks.harness import Bench, script, to_h5
-from benchmarks.targets import OURS, Memory, job
+from benchmarks.targets import OURS, Memory, Speed, job
 
 _SLICES, _COPIES = 200, 4
 _MOST_MB = 3 * (_SLICES * 512 * 512 * 2) // 10**6 + 150
@@ -65,3 +66,21 @@ def scans(bench: Bench) -> None:
     bench.race(sides, rounds=1)
     for side in (OURS, "DICOM", "TIFF"):
         same_files(bench.output(side), bench.output("nibabel and h5py"))
+
+
+@job(
+    "A scan of 512 x 512 x 300 to voxels of 1 mm",
+    Speed("scipy's zoom", times=1),
+    Memory(3 * (300 * 512 * 512 * 2) // 10**6 + 150),
+)
+def spacing(bench: Bench) -> None:
+    x, y, z = np.ogrid[:512, :512, : max(8, bench.scaled(300))]
+    waves = (np.rint(300 * np.sin(each / 50)).astype(np.int16) for each in (x, y, z))
+    path = bench.folder / "scan.nii"
+    nibabel.Nifti1Image(sum(waves), np.diag([0.7, 0.7, 1.5, 1])).to_filename(path)
+    source = {"from": path.name, "steps": [{"resize": {"spacing": 1}}]}
+    recipe = data.recipe(bench.folder / "spacing.yaml", {"sources": {"scan": source}})
+    bench.race({OURS: to_h5(recipe), "scipy's zoom": script("spacing_scipy", path)}, rounds=2)
+    with h5py.File(bench.output(OURS)) as ours, h5py.File(bench.output("scipy's zoom")) as theirs:
+        # `zoom` stretches its grid to end on the last voxel, so the two drift apart by under one.
+        require(abs(ours["scan"][0] - theirs["scan"][0]).max() <= 10, "the resampled scan")
