@@ -86,16 +86,20 @@ class Profile:
 
 
 def profile(
-    name: str, files: Sequence[Input], work: Workspace, most: int = _MOST_CLASSES
+    name: str,
+    files: Sequence[Input],
+    work: Workspace,
+    most: int = _MOST_CLASSES,
+    known: Mapping[str, Any] | None = None,
 ) -> tuple[dict[str, Any], list[Profile]]:
-    """The options that the files need, and their columns."""
+    """The options that the files need, and their columns. `known` options are kept."""
     # No mark is missing by default here, so that the draft can list those that it finds.
     defaults: dict[str, Any] = {"missing": []} if _is_untyped(name) else {}
 
     def read(options: dict[str, Any]) -> list[Profile]:
         return _columns(lookup(name)(**defaults | options), files, work, most)
 
-    options = _options(name, files[0])
+    options = _options(name, files[0], known)
     try:
         columns = _settling(options, read)
     except DataprepError:
@@ -152,9 +156,9 @@ def hints_at_label(name: str) -> bool:
     return (label_like(name) and words(name) != ["y"]) or not _LABEL_WORDS.isdisjoint(words(name))
 
 
-def _options(name: str, file: Input) -> dict[str, Any]:
+def _options(name: str, file: Input, known: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """What a file needs so that its columns can be named."""
-    options: dict[str, Any] = {}
+    options = dict(known or {})
     with suppress(DataprepError):  # Reading the file will report it.
         _settling(options, lambda options: column_names(lookup(name)(**options), file))
     return options

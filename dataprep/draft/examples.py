@@ -32,7 +32,8 @@ from dataprep.table import Workspace
 _CLASS_WITH_NUMBER = re.compile(r"(?i)\d|(class|label|grade|stage|type)[ _-]?\d+")
 _WORD_BEFORE_NUMBER = "^([A-Za-z][A-Za-z_ -]*?)[._ -]*[0-9]"
 _MOST_ROWS_TO_JOIN = 1_000_000
-_UNLABELLED = re.compile(r"(?i)(unsup(ervised)?|unlabell?ed|unsorted|no.?labels?)([_ -].*)?")
+_UNLABELLED = re.compile(r"(?i)(unsup(ervised)?|unlabell?ed|unsorted|no.?labels?)([_ -].*)?|_.+_")
+"""The last is as in `_background_noise_`."""
 _MOST_FOLDERS_TO_NAME = 1000
 
 
@@ -42,7 +43,6 @@ class _LabelTable:
     options: dict[str, Any]
     key: str
     label: Profile
-    has_extensions: bool
 
     @property
     def reading(self) -> object:
@@ -86,7 +86,7 @@ def example_sources(
     if "targets" not in sources:
         tables = _label_tables(splits, found.tables, work, sure=by_place is not None)
     if tables:
-        sources["targets"] = _joined(tables, files)
+        sources["targets"] = _joined(tables)
     elif by_place and "targets" not in sources:
         labelled, select = by_place
         own = {} if len(labelled) == len(splits) else {"from": {s: paths[s] for s in labelled}}
@@ -203,19 +203,18 @@ def _label_tables(
 
     If `sure`, the files show classes of their own, which only a column named as a label overrules.
     """
-    needed = {split: {_bare(file.name) for file in files} for split, files in splits.items()}
+    needed = {split: {bare_name(file.name) for file in files} for split, files in splits.items()}
     needed = {split: names for split, names in needed.items() if len(names) == len(splits[split])}
     offers: dict[str, list[_LabelTable]] = {split: [] for split in splits}
     for table in tables:
         with suppress(DataprepError):
             options, columns = profile("csv", [table], work, _MOST_ROWS_TO_JOIN)
             for key in (column for column in columns if len(column.values) == column.rows):
-                names = set(map(_bare, key.values))
+                names = set(map(bare_name, key.values))
                 for split in (split for split in needed if needed[split] <= names):
                     others = [column for column in columns if column is not key]
                     if label := named_label(others) if sure else label_of(others, sure=False):
-                        whole = any(".nii" in str(value) for value in key.head)
-                        offers[split].append(_LabelTable(table, options, key.select, label, whole))
+                        offers[split].append(_LabelTable(table, options, key.select, label))
     if (lead := next(iter(offers[next(iter(splits))]), None)) is None:
         return {}
     # A table has to be named for its split: a sample submission lists the test files too.
@@ -228,20 +227,16 @@ def _label_tables(
     }
 
 
-def _joined(tables: dict[str, _LabelTable], files: Sequence[Input]) -> dict[str, Any]:
+def _joined(tables: dict[str, _LabelTable]) -> dict[str, Any]:
     lead = next(iter(tables.values()))
-    join: Any = lead.key
-    # `join` passes over one extension, and `.nii.gz` is two.
-    if any(file.name.endswith(".nii.gz") for file in files) and not lead.has_extensions:
-        join = {"column": lead.key, "pattern": "([^/]+)[.]nii(?:[.]gz)?$"}
     return {
         "from": origin({split: table.file.name for split, table in tables.items()}),
         "format": {"name": "csv", **lead.options},
-        "join": join,
+        "join": lead.key,
         "select": Guess(lead.label.select, "this column holds each file's label"),
         **({"classes": "auto"} if lead.label.categorical else {}),
     }
 
 
-def _bare(name: object) -> str:
+def bare_name(name: object) -> str:
     return posixpath.splitext(posixpath.basename(composed(str(name))).replace(".nii.gz", ".nii"))[0]

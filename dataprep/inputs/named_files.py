@@ -74,6 +74,13 @@ def read_named_files(reads: Iterable[Read], work: Workspace) -> dict[Read, Colum
     return columns
 
 
+def files_named_by(names: Column, paths: list[str]) -> list[str | None]:
+    """For `init`: the file of each row, if it has one."""
+    numbers, distinct, _ = _distinct(names, "")
+    path_of = _paths_of(distinct, paths, Join(source=""))
+    return [path_of.get(number) for number in numbers.tolist()]
+
+
 def _match(inputs: list[NamedInput], names: Column, join: Join) -> NamedFiles:
     numbers, distinct, unmatched = _distinct(names, join.source or "")
     paths = [file.name for input in inputs for file in input.files]

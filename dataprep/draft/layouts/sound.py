@@ -3,6 +3,7 @@
 import io
 import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,22 +24,26 @@ _ADVICE = "For spectrograms of one size, add `pad: {size: 16000, truncate: true}
 def sketch(found: Survey, work: Workspace) -> Sketch | None:
     if found.format not in ("wav", "audio"):
         return None
-    files, problems = joined(found.splits), list[str]()
-    kinds = []
+    reading = sound_recipe(found.format, joined(found.splits))
+    return _with_fields(example_sources(found, work, lambda _: reading))
+
+
+def sound_recipe(detected: str, files: Sequence[Input]) -> dict[str, Any]:
+    """A recipe, but for its `from`, that reads these files as `features`."""
+    kinds, problems = [], list[str]()
     with progress("looking at recordings", len(files), "files") as advance:
         for kind in each_valid(files, _kind, problems):
             kinds.append(kind)
             advance(1)
-    format = "wav" if found.format == "wav" and len(set(kinds)) <= 1 else "audio"
+    format = "wav" if detected == "wav" and len(set(kinds)) <= 1 else "audio"
     features: dict[str, Any] = {}
     if steps := conversions(kinds):
         features["steps"] = Guess(steps, "the recordings differ, and this makes them alike")
-    reading = {
+    return {
         "format": Guess(format, "each file is one example", _ADVICE),
         **skipping(problems),
         "sources": {"features": features},
     }
-    return _with_fields(example_sources(found, work, lambda _: reading))
 
 
 def _kind(file: Input) -> Kind:

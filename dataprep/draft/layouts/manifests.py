@@ -1,0 +1,238 @@
+"""Tables whose rows name images or recordings, and give each a caption, a transcript or times."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from dataprep.draft.columns import Profile, profile
+from dataprep.draft.examples import bare_name
+from dataprep.draft.images import image_recipe, look_at
+from dataprep.draft.label import named_label
+from dataprep.draft.layouts.sound import sound_recipe
+from dataprep.draft.paths import folder_of, from_of
+from dataprep.draft.survey import (
+    SPLIT_OF,
+    SPLITS,
+    Sketch,
+    Survey,
+    make_format,
+    origin,
+    split_named,
+    start_of,
+    stem,
+    words,
+)
+from dataprep.draft.text import Guess, skipping, spelled
+from dataprep.errors import DataprepError
+from dataprep.formats import Input, Want, read_table
+from dataprep.inputs.named_files import files_named_by
+from dataprep.recipe.model import WHOLE
+from dataprep.table import Workspace
+
+_TEXT_WORDS = {"text", "sentence", "caption", "captions", "transcript", "transcription", "prompt"}
+_SPEAKERS = {"speaker", "speakerid", "clientid", "spkid"}
+_STARTS = {"start", "starttime", "begin", "begintime", "onset", "offset"}
+_ENDS = {"end", "endtime", "stop", "stoptime"}
+_MOST_TABLES = 20
+_FEWEST_SPEAKERS = 3
+
+
+@dataclass(frozen=True)
+class _Manifest:
+    file: Input
+    format: dict[str, Any]
+    columns: list[Profile]
+    key: Profile
+    paths: list[str | None]
+    """The file of each row, if it has one."""
+    choice: list[Input]
+    """The files that its rows choose from."""
+
+    def called(self, names: set[str]) -> Profile | None:
+        return next((c for c in self.columns if "".join(words(c.name)) in names), None)
+
+    @property
+    def text(self) -> Profile | None:
+        """By its name; or else the last that reads as sentences, unless the files have classes."""
+        texts = [c for c in self.columns if c.field and c.field.text and c is not self.key]
+        named = [column for column in texts if _TEXT_WORDS & {*words(column.name)[-1:]}]
+        has_classes = named_label(self.columns) or len({*map(folder_of, self.choice)}) > 1
+        sentences = [] if has_classes else [*filter(_holds_sentences, reversed(texts))]
+        return next(iter([*named, *sentences]), None)
+
+    @property
+    def times(self) -> tuple[Profile, Profile] | None:
+        """A start, and an end or a duration."""
+        start, end = self.called(_STARTS), self.called(_ENDS) or self.called({"duration"})
+        return (start, end) if start and end and start.numeric and end.numeric else None
+
+
+def sketch(found: Survey, work: Workspace) -> Sketch | None:
+    kinds = [kind for kind in ("image", "wav", "audio") if kind in found.by_format]
+    if found.target or not kinds or found.format not in (*kinds, "csv", "jsonl", "text"):
+        return None
+    kind = max(kinds, key=lambda each: len(found.by_format[each]))
+    manifests = [
+        each
+        for each in _manifests(found, found.by_format[kind], work)
+        if each.text or (kind != "image" and each.times)
+    ]
+    if not manifests:
+        return None
+    splits = _by_split(manifests)
+    lead = next(iter(splits.values()))
+    paths = {path for each in splits.values() for path in each.paths}
+    files = [file for file in found.by_format[kind] if file.name in paths]
+    reading = (
+        image_recipe(look_at(files), len(files)) if kind == "image" else sound_recipe(kind, files)
+    )
+    choices = {split: each.choice for split, each in splits.items()}
+    if all(choice == lead.choice for choice in choices.values()):
+        choices = {WHOLE: lead.choice}
+    features = {
+        "from": from_of(choices, found.files),
+        "format": reading.pop("format", "image"),
+        "join": Guess({"source": lead.key.select}, "this column names each row's file"),
+        **reading.pop("sources")["features"],
+    }
+    sources, used = _sources(lead, list(splits.values()), features, cuts=kind != "image")
+    recipe = {"from": origin({s: each.file.name for s, each in splits.items()})}
+    lost = [
+        f"row {row} of {each.file.name} names no file"
+        for each in splits.values()
+        for row, path in enumerate(each.paths)
+        if path is None
+    ]
+    recipe |= {"format": lead.format, **reading, **skipping(lost), "sources": sources}
+    if WHOLE in splits and (published := _published_splits(lead)):
+        recipe["splits"] = published[1]
+        used.append(published[0])
+    return Sketch(
+        recipe,
+        [*files, *(each.file for each in splits.values())],
+        len(files) if WHOLE in splits else 0,
+        left_out=[f"column {column.select}" for column in lead.columns if column not in used],
+        group="speaker" if "speaker" in sources else None,
+    )
+
+
+def _manifests(found: Survey, files: list[Input], work: Workspace) -> Iterator[_Manifest]:
+    names = {bare_name(file.name) for file in files}
+    tables = [(name, file) for name in ("csv", "jsonl") for file in found.by_format.get(name, ())]
+    tables += [
+        ("csv", f) for f in found.by_format.get("text", ()) if _TEXT_WORDS & {*words(stem(f))}
+    ]
+    for format, table in sorted(tables, key=lambda pair: -pair[1].size)[:_MOST_TABLES]:
+        with suppress(DataprepError):
+            known = _known_options(table, names) if format == "csv" else {}
+            options, columns = profile(format, [table], work, known=known)
+            # A table in a split's folder names the files there, whose names other splits may share.
+            below = [file for file in files if file.name.startswith(f"{folder_of(table)}/")]
+            choice = below if below and _split_of_folder(table) else files
+            for key in (column for column in columns if _names_files(column, names)):
+                options = {"name": format, **options}
+                cells = read_table(
+                    make_format(options), [table], {"": Want(key.select, "str")}, work
+                )
+                paths = files_named_by(cells[""], [file.name for file in choice])
+                if paths.count(None) <= len(paths) / 2:
+                    yield _Manifest(table, options, columns, key, paths, choice)
+                    break
+
+
+def _known_options(table: Input, names: set[str]) -> dict[str, Any]:
+    """A first line that names a file is no header. Between bars (LJSpeech), quotes are text."""
+    line = start_of(table).decode(errors="replace").partition("\n")[0]
+    for delimiter in "|\t,;":
+        if delimiter in line and bare_name(line.partition(delimiter)[0]) in names:
+            bars = {"delimiter": "|", "quote": "none"} if delimiter == "|" else {}
+            return {"header": False, **bars}
+    # Common Voice does not quote its cells either.
+    return {"quote": "none"} if line.startswith("client_id\t") else {}
+
+
+def _names_files(column: Profile, names: set[str]) -> bool:
+    if not column.field or column.field.shape or not column.head:
+        return False
+    if not column.field.text:  # It may be the class, beside files that are merely numbered.
+        is_id = {"id", "file", "image"} & {*words(column.name)}
+        return bool(is_id) and column.field.dtype.kind in "iu"
+    cells = (str(cell).replace("\\", "/") for cell in column.head)
+    matches = sum(cell in names or bare_name(cell) in names for cell in cells)
+    return 2 * matches >= len(column.head)
+
+
+def _holds_sentences(column: Profile) -> bool:
+    return 2 * len({cell for cell in column.head if " " in str(cell)}) > len(column.head)
+
+
+def _split_of_folder(table: Input) -> str | None:
+    return SPLIT_OF.get(folder_of(table).rpartition("/")[2].lower())
+
+
+def _by_split(manifests: Sequence[_Manifest]) -> dict[str, _Manifest]:
+    """Those that are named for splits and are read alike, or else the one with the most rows."""
+    named: dict[str | None, _Manifest] = {}
+    for each in sorted(manifests, key=lambda each: len(stem(each.file))):
+        named.setdefault(split_named(stem(each.file)) or _split_of_folder(each.file), each)
+    if lead := named.get("train"):
+        splits = {s: named[s] for s in SPLITS if s in named and _is_like(named[s], lead)}
+        if len(splits) > 1:
+            return splits
+    return {WHOLE: max(manifests, key=lambda each: len(each.paths))}
+
+
+def _is_like(manifest: _Manifest, lead: _Manifest) -> bool:
+    selects = [
+        [c.select for c in (each.key, each.text, *(each.times or ())) if c]
+        for each in (manifest, lead)
+    ]
+    return selects[0] == selects[1]
+
+
+def _sources(
+    lead: _Manifest, every: Sequence[_Manifest], features: dict[str, Any], cuts: bool
+) -> tuple[dict[str, Any], list[Profile]]:
+    """With the columns that they use."""
+    sources: dict[str, Any] = {"features": features}
+    used = [lead.key]
+    if cuts and lead.times:
+        start, end = lead.times
+        used += lead.times
+        times = [start.select, end.select]
+        if end is not lead.called(_ENDS):
+            total = " + ".join(f"col({name!r})" for name in times)
+            sources["end"], times[1] = {"select": {"expr": total}, "stored": False}, "end"
+        later = features["steps"].value if "steps" in features else []
+        reason = "each row is a part of its recording, and these are its times in seconds"
+        features["steps"] = Guess([{"cut": times}, *later], reason)
+    if text := lead.text:
+        sources["text"] = {"select": Guess(text.select, "this column holds each row's text")}
+        used.append(text)
+
+    def is_in_every_row(column: Profile) -> bool:
+        complete = ({c.select for c in each.columns if not c.has_missing} for each in every)
+        return all(column.select in selects for selects in complete)
+
+    if (label := named_label(lead.columns)) and is_in_every_row(label):
+        sources["targets"] = {"select": label.select} | (
+            {"classes": "auto"} if label.categorical else {}
+        )
+        used.append(label)
+    speaker = lead.called(_SPEAKERS)
+    if speaker and is_in_every_row(speaker) and len(speaker.values) >= _FEWEST_SPEAKERS:
+        sources["speaker"] = {"select": speaker.select}
+        used.append(speaker)
+    return sources, used
+
+
+def _published_splits(manifest: _Manifest) -> tuple[Profile, Guess] | None:
+    column = manifest.called({"split", "subset", "set", "partition"})
+    if column is None:
+        return None
+    values = {SPLIT_OF.get(str(value).lower()): value for value in column.values}
+    if None in values or "train" not in values or not 2 <= len(values) == len(column.values):
+        return None
+    where = {s: f"col({column.select!r}) == {values[s]!r}" for s in SPLITS if s in values}
+    return column, Guess({"where": where}, f"the column {spelled(column.select)} gives the splits")
