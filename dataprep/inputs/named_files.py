@@ -42,7 +42,7 @@ def find_named_files(
     for read in reads:
         input = read.input
         items[input.part, input.listed, repr(input.naming)].setdefault(input, read)
-    matches = {}
+    matches: dict[NamedInput, NamedFiles] = {}
     every = {file.name for read in reads for file in read.files}
     for by_input in items.values():
         (input, read), *_ = by_input.items()
@@ -66,7 +66,7 @@ def read_named_files(reads: Iterable[Read], work: Workspace) -> dict[Read, Colum
     alike = defaultdict(list)
     for read in reads:
         alike[repr((read.name, read.want, read.choice))].append(read)
-    columns = {}
+    columns: dict[Read, Column] = {}
     for first, *others in alike.values():
         files = [read.files for read in (first, *others)]
         tables = formats.read_together(first.format, files, {first.name: first.want}, work)

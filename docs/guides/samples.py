@@ -126,19 +126,28 @@ def sound() -> None:
                 with wave.open(str(_new(f"recordings/{word}_{speaker}_{take}.wav")), "wb") as file:
                     file.setparams((channels, 2, rate, 0, "NONE", ""))
                     file.writeframes(tone.astype("<i2").repeat(channels).tobytes())
+    lines = [
+        (f"{word}_{speaker}_1.wav", start, start + 0.5, word)
+        for speaker in ["ada", "ben", "eva", "ivan", "mei"]
+        for word in ("no", "yes")
+        for start in (0.1, 0.6)
+    ]
+    _table("segments.csv", ["file", "start", "end", "transcript"], lines)
 
 
 def volumes() -> None:
     import nibabel
 
     for number in range(5):
-        x, y, z = np.indices((64, 64, 32 + 16 * (number % 2)))
+        thickness = 1 + number % 2
+        x, y, z = np.indices((64, 64, 24 if number % 2 else 32))
+        z *= thickness
         distance = np.sqrt((x - 32) ** 2 + (y - 32) ** 2 + (z - 16) ** 2)
-        lesion = distance < 6 + number
+        lesion = np.sqrt((x - 22) ** 2 + (y - 22) ** 2 + (z - 16) ** 2) < 4 + number
         scan = np.select([lesion, distance < 28, distance < 30], [100, 0, 900], -1000)
         for folder, values in ("scans", scan.astype("int16")), ("masks", lesion.astype("uint8")):
             path = _new(f"{folder}/patient_{number}.nii.gz")
-            nibabel.Nifti1Image(values, np.eye(4)).to_filename(path)
+            nibabel.Nifti1Image(values, np.diag([1, 1, thickness, 1])).to_filename(path)
 
 
 def _blotches(random: Random, size: tuple[int, int]) -> Image.Image:

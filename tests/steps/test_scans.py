@@ -116,7 +116,9 @@ def test_modalities_are_aligned_and_stacked_before_the_geometry_that_a_mask_foll
         np.testing.assert_allclose(scan[..., 1], 2 * scan[..., 0] + 1, rtol=1e-4)
 
 
-@pytest.mark.parametrize("keys", ["", ", follows: scan", ", steps: {crop: [8, 8, 8]}"])
+@pytest.mark.parametrize(
+    "keys", [", pair: name", ", follows: scan", ", pair: name, steps: {crop: [8, 8, 8]}"]
+)
 def test_a_modality_on_other_voxels_is_refused(keys):
     save("t2/1.nii", np.ones((12, 10, 8), np.float32), np.diag([1.3, 1, 0.9, 1]))
     text = STACKED.replace("STEPS", "{stack: t2}").replace("stored: false", "stored: false" + keys)
@@ -124,6 +126,20 @@ def test_a_modality_on_other_voxels_is_refused(keys):
         text = text.replace("{stack", "{crop: [8, 8, 8]}, {stack")
     message = refusal(text)
     assert "t2/1.nii" in message and "its voxels are not" in message
+
+
+def test_where_drops_the_empty_slices_that_patches_cut():
+    labels = np.zeros((4, 4, 6), np.uint8)
+    labels[1, 1, [2, 3]] = 1
+    save("ct/0.nii", np.arange(6, dtype=np.int16) + np.zeros((4, 4, 1), np.int16), np.eye(4))
+    save("organ/0.nii", labels, np.eye(4))
+    found = build("""
+        sources:
+          scan: {from: ct/*.nii, steps: [{patches: [4, 4, 1]}, {reshape: [4, 4]}]}
+          mask: {from: organ/*.nii, kind: mask, follows: scan}
+        steps: [{where: max(mask) > 0}]
+    """)
+    assert found["all"]["scan"][:, 0, 0].tolist() == [2, 3]
 
 
 def test_a_stack_waits_for_a_source_that_learns_and_serves_alike():
