@@ -10,7 +10,9 @@ from dataprep import formats
 from dataprep.formats import Format, Input, Want
 from dataprep.formats.keyed import Keyed
 from dataprep.formats.select import AllBut
+from dataprep.inputs.npy_folders import Partner, hold_one_example_each, undecided
 from dataprep.inputs.parse_hint import parse_hint
+from dataprep.patterns import is_glob
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import (
     Computed,
@@ -273,6 +275,7 @@ class InputPlan:
             detected = FormatChoice(name=formats.detect(reads[0].files, wants))
             for read in reads:
                 read.choice = detected
+        self._settle_npy([reads for reads in by_paths.values() if _whole_npy_arrays(reads)])
         folders = {}
         for read in self.reads:
             assert read.choice is not None
@@ -291,6 +294,52 @@ class InputPlan:
                 folders[read.input] = list(gathered)
         for input, files in folders.items():
             input.files = files
+
+    def _settle_npy(self, groups: list[list[Read]]) -> None:
+        """Take a file as one example where the data shows that. A group has one path's reads."""
+        unsure: list[list[Read]] = []
+        # A second round, since one path's answer may settle that of a path that is paired with it.
+        for _ in range(2):
+            unsure.clear()
+            for reads in groups:
+                if not formats.one_example(reads[0].format):
+                    answer = self._is_example_a_file(reads[0].input)
+                    unsure += [reads] * (answer is None)
+                    if answer:
+                        _read_as_examples(groups, {read.source for read in reads})
+        for read, *_ in unsure:
+            if not formats.one_example(read.format):
+                raise undecided(read.input.paths, read.files)
+
+    def _is_example_a_file(self, input: NamedInput) -> bool | None:
+        if input.naming:
+            return True
+        if input.joined or len(input.listed) > 1 or not any(map(is_glob, input.paths)):
+            return False
+        others = [r for r in self.reads if r.input.part == input.part and r.input is not input]
+        joins = (plan.join for plan in self.tables[input.part].sources.values())
+        by_names = any(join and join.source is None for join in joins)
+        if by_names and not any(formats.one_example(read.format) for read in others):
+            return True
+        partners = {
+            read.input: Partner(read.files, read.choice.name, formats.one_example(read.format))
+            for read in others
+            if read.choice and not read.input.joined
+        }
+        return hold_one_example_each(input.files, list(partners.values()))
+
+
+def _whole_npy_arrays(reads: list[Read]) -> bool:
+    is_npy = reads[0].choice == FormatChoice(name="npy")
+    return is_npy and all(read.want.select is None for read in reads)
+
+
+def _read_as_examples(groups: list[list[Read]], sources: set[str | None]) -> None:
+    """In every split, however few files it has."""
+    for reads in groups:
+        if any(read.source in sources for read in reads):
+            for read in reads:
+                read.choice = FormatChoice(name="npy_file")
 
 
 def _parsed(text: str) -> "Expression":

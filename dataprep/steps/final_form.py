@@ -20,6 +20,9 @@ from dataprep.table.rows import as_array
 
 Shape = tuple[int | None, ...]
 
+_FUEL_IMAGE_AXES = ("batch", "channel", "height", "width")
+"""Fuel's image transformers refuse a source that does not have these labels."""
+
 
 class FinalForm(Step):
     """One shape, type and set of axes in all the splits. A typed row becomes an array here."""
@@ -85,7 +88,10 @@ class FinalForm(Step):
             changes |= {"shape": tuple(self.shape), "measured": True}
         if self.axes is not None or changes.get("shape", field.shape) != field.shape:
             changes["axes"] = self.axes and tuple(self.axes)
-        return field.replace(**changes)
+        field = field.replace(**changes)
+        if not field.axes and field.implied_axes == _FUEL_IMAGE_AXES and not self.may_vary:
+            return field.replace(axes=_FUEL_IMAGE_AXES)
+        return field
 
 
 def _warn_of_numbers_as_text(field: Field) -> None:
