@@ -13,7 +13,8 @@ from dataprep.api.options import BuildOptions, Request
 from dataprep.api.splits_lock import lock_of, watch, with_lock
 from dataprep.download import Settings
 from dataprep.duplicates import record as duplicates
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, about
+from dataprep.formats import Input
 from dataprep.inputs.locate import Located, locate, require_unchanged
 from dataprep.inputs.sources import read_sources
 from dataprep.inputs.stamps import Stamps, stamp_all
@@ -37,13 +38,13 @@ from dataprep.pipeline.fitted import Like, Pipeline
 from dataprep.pipeline.plan import Plan, plan
 from dataprep.pipeline.reuse import Earlier, Reuse
 from dataprep.progress import note
-from dataprep.recipe import Loaded, load_recipe
+from dataprep.recipe import Loaded, Recipe, load_recipe
 from dataprep.recipe.code import load_code
 from dataprep.splits.history import Lock
 from dataprep.steps.user_code import FromFile
 from dataprep.store.description import Record
 from dataprep.store.reader import Stored
-from dataprep.table import Bad, Workspace
+from dataprep.table import Bad, Column, Workspace, fail
 from dataprep.table.blocks import fail_or_skip
 from dataprep.table.spiller import Spiller
 
@@ -194,8 +195,22 @@ def read_and_plan(
         text = like.text_columns if like else None
         inputs = read_sources(loaded.recipe, files, replace(spiller, work=work), text)
         reuse = Reuse(loaded.recipe, inputs, spiller, earlier) if earlier else None
-        planned = plan(loaded, inputs, spiller, like, reuse, history)
+        against = _read_against(loaded.recipe, files, spiller)
+        planned = plan(loaded, inputs, spiller, like, reuse, history, against)
     return replace(planned, file_names={p: [f.name for f in each] for p, each in files.items()})
+
+
+def _read_against(
+    recipe: Recipe, files: Mapping[str, list[Input]], spiller: Spiller
+) -> Column | None:
+    """A bad row of these files is never skipped, since its copies would then stay."""
+    if (reading := recipe.against) is None:
+        return None
+    strict = replace(spiller, work=replace(spiller.work, reject=fail))
+    with about("dedupe"):
+        (table,) = read_sources(reading, files, strict).values()
+        (column,) = table.sources.values()
+        return strict.seekable(column)
 
 
 def _protect_inputs(located: Mapping[str, Located], destination: Destination) -> None:

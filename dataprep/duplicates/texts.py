@@ -15,7 +15,7 @@ _HASHES = 128
 _BAND = 3
 _NEIGHBOURS = 8
 """How many rows on each side a row is compared with, among those that share a band with it."""
-_BATCH_CHARACTERS = 1 << 18
+BATCH_CHARACTERS = 1 << 18
 _BATCH_PAIRS = 1 << 13
 _FACTORS = scramble(np.arange(_HASHES, dtype=np.uint64), "minhash").astype(np.uint32) | 1
 
@@ -28,13 +28,13 @@ def sketch_texts(block: Array) -> Array:
     """The MinHash signature of each text. It is all 0 for a text without words."""
     texts = block.ravel().tolist()
     # In batches whose arrays fit in the processor's cache. A longer text is cut into pieces.
-    starts = [range(0, len(text) or 1, _BATCH_CHARACTERS) for text in texts]
+    starts = [range(0, len(text) or 1, BATCH_CHARACTERS) for text in texts]
     pieces = [
-        unicodedata.normalize("NFKC", text[start : start + _BATCH_CHARACTERS]).casefold()
+        unicodedata.normalize("NFKC", text[start : start + BATCH_CHARACTERS]).casefold()
         for text, each in zip(texts, starts, strict=True)
         for start in each
     ]
-    batch = np.cumsum([len(piece) + 1 for piece in pieces]) // _BATCH_CHARACTERS
+    batch = np.cumsum([len(piece) + 1 for piece in pieces]) // BATCH_CHARACTERS
     edges = [*np.unique(batch, return_index=True)[1].tolist(), len(pieces)]
     batches = (_lowest_hashes(pieces[start:stop]) for start, stop in pairwise(edges))
     lowest, has_words = map(np.concatenate, zip(*batches, strict=True))
@@ -47,7 +47,7 @@ def sketch_texts(block: Array) -> Array:
 
 def _lowest_hashes(texts: list[str]) -> tuple[Array, Array]:
     """For each text: the lowest of its word pairs by each hash, and whether it has any words."""
-    words, firsts = _words(texts)
+    words, firsts = hash_words(texts)
     # A 0 stands before and after each text, so its first and last words are in two pairs too.
     padded = np.append(np.insert(words, firsts, 0), np.uint64(0))
     pairs = scramble(padded[:-1] * np.uint64(3) + padded[1:], "pair").astype(np.uint32)
@@ -56,7 +56,7 @@ def _lowest_hashes(texts: list[str]) -> tuple[Array, Array]:
     return lowest.T, np.diff(firsts, append=len(words)) > 0
 
 
-def _words(texts: list[str]) -> tuple[Array, Array]:
+def hash_words(texts: list[str]) -> tuple[Array, Array]:
     """A hash of every word, and the place among them of each text's first."""
     points = np.frombuffer(" ".join(["", *texts]).encode("utf-32-le", "replace"), "<u4")
     present = np.flatnonzero(counts := np.bincount(points))

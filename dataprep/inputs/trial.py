@@ -11,6 +11,8 @@ def rows_needed(recipe: Recipe) -> int | None:
     """The `limit`, unless later rows could change the first ones, their types or their order."""
     output = recipe.output
     of_tables = (key for key, value in recipe if key not in _OF_ROWS_ALONE and value)
+    if recipe.is_weighted:
+        return None
     if any(of_tables) or output.shuffle is not None or recipe.on_error == "skip":
         return None
     origins = set()

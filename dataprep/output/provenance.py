@@ -97,6 +97,8 @@ def _normalise(recipe: Recipe, names: Mapping[str, str]) -> dict[str, Any]:
         del stored["output"]
     for holder in [stored, *stored["sources"].values()]:
         _rename(holder, names)
+    if recipe.against:
+        _rename(stored["dedupe"]["against"], names)
     for split, patterns in recipe.splits.list_files.items() if recipe.splits else ():
         stored["splits"]["lists"][split] = [names[pattern] for pattern in patterns]
     return stored

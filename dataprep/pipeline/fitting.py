@@ -115,7 +115,7 @@ class Fitting(Run):
     def leave_out(self, name: str, dropped: list[int], bad: Mapping[int, str]) -> None:
         if dropped or bad:
             staying = np.delete(np.arange(self.parts[name].rows), [*dropped, *bad])
-            self._take(name, Outcome(as_range(staying), bad=bad))
+            self.take(name, Outcome(as_range(staying), bad=bad))
 
     def split(self, dealer: Dealer | None = None) -> None:
         """From here on the rows are counted, so a bad example can no longer be skipped."""
@@ -243,8 +243,14 @@ class Fitting(Run):
             spans = (each.reach[0] for each in sources.values() if each.reach)
             looks_back = any(each.looks_back for each in sources.values())
             self._make_a_part_of_each_split(max(spans) - 1 if looks_back else 0)
-        if not step.training_only:
-            return list(self.parts)
+        return self._training_names() if step.training_only else list(self.parts)
+
+    def training_parts(self) -> list[str]:
+        """Makes a part of each split, and names those that are for training."""
+        self._make_a_part_of_each_split()
+        return self._training_names()
+
+    def _training_names(self) -> list[str]:
         if self._like is None:
             return [training_split(self._recipe, self.segments)]
         lone = list(self.parts) if len(self.parts) == 1 else []
@@ -253,7 +259,7 @@ class Fitting(Run):
 
     def _follow(self, part: str, step: TableStep, outcome: Outcome) -> None:
         unstored = {name for name, fit in self.sources.items() if not fit.spec.stored}
-        self._take(part, replace(outcome, removed={*outcome.removed} - unstored))
+        self.take(part, replace(outcome, removed={*outcome.removed} - unstored))
         names = dict.fromkeys(name for each in self.parts.values() for name in each.table)
         for name in (name for name in names if name not in self.sources):
             self.sources[name] = self._start(name, SourceSpec())
@@ -265,7 +271,7 @@ class Fitting(Run):
             # The type that the step gave is the one that it meant.
             self.sources[name].fits_float32 &= not step.changes_values
 
-    def _take(self, name: str, outcome: Outcome) -> None:
+    def take(self, name: str, outcome: Outcome) -> None:
         """Move a part, and its splits, on to the rows of an outcome."""
         part = self.parts[name]
         if outcome.bad:

@@ -55,8 +55,10 @@ def plan(
     like: Like | None = None,
     reuse: Reuse | None = None,
     history: History | None = None,
+    against: Column | None = None,
 ) -> Plan:
-    """The stages, in their one order. `like` gives the classes and figures of another dataset."""
+    """The stages, in their one order. `like` gives the classes and figures of another dataset.
+    `against` has the texts that `dedupe` compares with."""
     recipe, output = loaded.recipe, loaded.recipe.output
     defers = recipe.where is not None and recipe.on_error == "fail"
     first, specs = _first(recipe, inputs), with_tokens(recipe, with_geometry(recipe))
@@ -78,7 +80,7 @@ def plan(
     classified = fitting.advance(Stage.SCREENED)
     if recipe.on_error == "skip" and classified:
         fitting.find_bad_examples(name for name in fitting.sources if name in classified)
-    deduplication = dedupe_and_split(recipe, fitting, spiller, history)
+    deduplication = dedupe_and_split(recipe, fitting, spiller, history, against)
     if any(table.timed for table in inputs.values()):
         from dataprep.pipeline.series_leaks import leave_out_rows_that_see_held_out, require_history
 
@@ -86,6 +88,10 @@ def plan(
         if like is not None and like.continued is not None:
             require_history(recipe, fitting, like.continued)
     _warn_of_skipped(fitting.skipped)
+    if recipe.is_weighted:
+        from dataprep.pipeline.weights import weigh
+
+        weigh(recipe, fitting)
     fitting.allow_any_order(_read_out_of_order(recipe, fitting.segments))
     if reuse:
         reuse.take_figures(fitting)

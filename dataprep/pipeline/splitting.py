@@ -7,13 +7,17 @@ from dataprep.pipeline.dealing import Dealer, History, roles_in
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.shared_files import leave_out_shared_files
 from dataprep.recipe import Recipe
-from dataprep.table import Array
+from dataprep.table import Array, Column
 from dataprep.table.blocks import fail_or_skip
 from dataprep.table.spiller import Spiller
 
 
 def dedupe_and_split(
-    recipe: Recipe, fitting: Fitting, spiller: Spiller, history: History | None = None
+    recipe: Recipe,
+    fitting: Fitting,
+    spiller: Spiller,
+    history: History | None,
+    against: Column | None,
 ) -> Deduplication | None:
     """Random splits are dealt out of what `dedupe` leaves. Any others are made first, since only
     they can tell which rows are for training, and so lose their copies."""
@@ -28,25 +32,28 @@ def dedupe_and_split(
         fitting.find_bad_examples(compared)
     if splits is not None and not splits.random:
         fitting.split()
-        return _deduplicate(recipe, fitting, spiller)[1]
+        return _deduplicate(recipe, fitting, spiller, against)[1]
     if dedupe is not None:
         fitting.leave_out_bad_examples()  # A bad example must not be the copy that stays.
-    groups, done = _deduplicate(recipe, fitting, spiller)
+    groups, done = _deduplicate(recipe, fitting, spiller, against)
     fitting.split(Dealer(roles_in(recipe, texts), spiller.sharing, history, groups))
     return done
 
 
 def _deduplicate(
-    recipe: Recipe, fitting: Fitting, spiller: Spiller
+    recipe: Recipe, fitting: Fitting, spiller: Spiller, against: Column | None
 ) -> tuple[Array | None, Deduplication | None]:
     """The groups that a random split has to keep together, if any, and what was done."""
     if (dedupe := recipe.dedupe) is None:
         return None, None
+    from dataprep.pipeline.against import drop_overlaps
     from dataprep.pipeline.dedupe import drop_copies, group_copies
 
+    overlaps = [] if against is None else drop_overlaps(recipe, dedupe, against, fitting)
     if dedupe.keep == "together" and not fitting.segments:
-        return group_copies(recipe, dedupe, fitting, spiller)
-    return None, drop_copies(recipe, dedupe, fitting, spiller)
+        groups, done = group_copies(recipe, dedupe, fitting, spiller)
+        return groups, done.with_more(overlaps)
+    return None, drop_copies(recipe, dedupe, fitting, spiller).with_more(overlaps)
 
 
 def _changed_texts(recipe: Recipe, fitting: Fitting) -> list[str]:

@@ -41,6 +41,8 @@ def _check_combinations(recipe: Recipe) -> None:
     _check_encoding(recipe)
     check_geometry(recipe)
     check_tokens(recipe)
+    if recipe.is_weighted:
+        _check_weights(recipe)
     _check_steps_of_every_source(recipe)
     if recipe.splits is not None:
         _check_splits(recipe, recipe.splits)
@@ -128,6 +130,28 @@ def _check_encoding(recipe: "Recipe") -> None:
             if step.stage == Stage.STORED:
                 problem = f"{name_of(step)} has to be the last of the source's own `steps`"
                 raise key_error(("sources", name), problem)
+
+
+def _check_weights(recipe: Recipe) -> None:
+    splits, parts = recipe.splits, recipe.parts
+    names = [*(part for part in parts if part != recipe.divided), *(splits.names if splits else ())]
+    training = names[0] if len(names) == 1 else training_among(names)
+    if training is None:
+        raise key_error(
+            "from", f"`weight` is for the split 'train', but there are {listing(names)}"
+        )
+    trained_on = recipe.divided if splits and training in splits.names else training
+    for name, source in recipe.sources.items():
+        slides = any(isinstance(s, TableStep) and s.needs_neighbours for s in source.steps)
+        if recipe.series or slides:
+            raise key_error("from", "`weight` repeats and drops rows, which breaks up a series")
+        for part, items in recipe.items(name).items():
+            for item in (item for item in items if item.weighs != 1):
+                if item.join:
+                    problem = "the rows of a joined table are looked up, so they take no `weight`"
+                    raise key_error(("sources", name), problem)
+                if part != trained_on:
+                    raise key_error("from", f"`weight` is for training, but '{part}' has one")
 
 
 def _check_steps_of_every_source(recipe: Recipe) -> None:

@@ -4,7 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from dataprep.options import Many, Options, key_error
+from dataprep.options import Many, Options, Positive, key_error
+from dataprep.recipe.sources import SplitSpec, check_from, maps_in
+from dataprep.steps.file_step import FileStep
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -30,6 +32,24 @@ class Dedupe(Options):
     """Also find edited copies of images, text or vectors. May be a similarity from 0 to 1."""
     keep: Literal["first", "together"] = "first"
     """`together` drops nothing, and puts each family of copies in one split."""
+    against: SplitSpec | None = None
+    """Files, such as a benchmark's. Examples that share a run of words with them are dropped."""
+    words: Positive = Field(default=13, le=1000)
+    """How long such a run is."""
+
+    @model_validator(mode="after")
+    def _against_has_files(self) -> Self:
+        if (against := self.against) is None:
+            if "words" in self.model_fields_set:
+                raise key_error("words", "`words` is for `against`, which names files to compare")
+            return self
+        readings = [against, *maps_in(against.from_)]
+        if not all(reading.from_ and not reading.join for reading in readings):
+            raise key_error("against", "it needs `from`, and takes no `join`")
+        check_from({"": against})
+        if any(isinstance(step, FileStep) for reading in readings for step in reading.steps):
+            raise key_error("against", "it is compared as text, so it is not tokenised")
+        return self
 
     @model_validator(mode="after")
     def _near_takes_one_source(self) -> Self:

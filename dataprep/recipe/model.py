@@ -297,7 +297,21 @@ class Recipe(Options):
         groups += [
             [step.file, *map(step.path_beside, step.files_beside)] for step in self._file_steps
         ]
+        groups += [self.against.patterns] if self.against else []
         return [pattern for patterns in groups for pattern in patterns]
+
+    @property
+    def against(self) -> "Recipe | None":
+        """One that reads the files of `dedupe`'s `against`, as its only source."""
+        if self.dedupe is None or self.dedupe.against is None:
+            return None
+        source = SourceSpec.model_validate({"from": {WHOLE: self.dedupe.against}, "dtype": "str"})
+        return Recipe(sources={"against": source})
+
+    @property
+    def is_weighted(self) -> bool:
+        parts = (items for name in self.sources for items in self.items(name).values())
+        return any(item.weighs != 1 for items in parts for item in items)
 
     @property
     def step_files(self) -> dict[str, bool]:

@@ -220,6 +220,11 @@ class Reading(Options):
         return isinstance(self.select, Derived) or self.select in ("folder", "filename")
 
     @property
+    def weighs(self) -> float:
+        """Only an item of a list has a `weight`."""
+        return 1
+
+    @property
     def of_tokens(self) -> bool:
         """Whether it is made from the tokens of the source that it follows."""
         select = self.select
@@ -239,8 +244,19 @@ class Reading(Options):
         return DateOptions(dates=format.dates, day_first=format.day_first)
 
 
+class ItemSpec(Reading):
+    """Where to read one item of a list, and how."""
+
+    weight: float = Field(default=1, ge=0, le=1000)
+    """How often training gets its rows: 2 gives each twice, and 0.5 a random half of them."""
+
+    @property
+    def weighs(self) -> float:
+        return self.weight
+
+
 Item = Annotated[
-    Annotated[Path, Tag("<text>")] | Annotated[Reading, Tag("<map>")],
+    Annotated[Path, Tag("<text>")] | Annotated[ItemSpec, Tag("<map>")],
     Discriminator(lambda value: "<map>" if _kind(value) == "<map>" else "<text>"),
 ]
 Items = Annotated[Many[Item], Field(min_length=1)]

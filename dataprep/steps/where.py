@@ -42,12 +42,9 @@ class Where(TableStep):
         from dataprep.expressions import Expression, verdicts
 
         expression, spiller = Expression.parse(self.expr), context.spiller
-        if not self._as_read and (
-            calls := [n for n in expression.inputs if n not in expression.names]
-        ):
-            raise DataprepError(
-                f"{calls[0]} needs the rows as read: put it in the recipe's `where` key"
-            )
+        if expression.calls and not self._as_read:
+            problem = f"{expression.calls[0].function}() looks at the rows as they were read"
+            raise DataprepError(f"{problem}, so it goes in the recipe's `where` key")
         for name in () if self._as_read else expression.names:
             if name not in table:
                 problem = f"'{name}' is no source, and only the recipe's own `where` sees columns"
