@@ -40,6 +40,7 @@ def head(dataset: str, split: str | None, rows: int | list[int], as_json: bool) 
 
     from dataprep.cli.terminal import align
     from dataprep.report import head as report
+    from dataprep.report.tokens import marked
 
     found = report.head(dataset_path(dataset), split, rows)
     if as_json:
@@ -52,4 +53,6 @@ def head(dataset: str, split: str | None, rows: int | list[int], as_json: bool) 
         shown = min(rows, count) if isinstance(rows, int) else len(rows)
         title = f"{printable(name)}: {shown:,} of {count:,} rows"
         paragraphs.append([title, *(align(lines, [False] * len(columns)) if lines else ())])
+        if texts := [printable(f"{row}: {marked(pieces)}") for row, pieces in found.texts(name)]:
+            paragraphs.append(texts)
     click.echo("\n\n".join("\n".join(lines) for lines in paragraphs))

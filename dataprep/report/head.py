@@ -10,6 +10,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError, about, choices
 from dataprep.origins.reading import Origins
+from dataprep.report.tokens import Piece, TokenSource, token_sources
 from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.reader import Stored
 from dataprep.table import Field, Rows
@@ -34,6 +35,17 @@ class Head:
     origins: Origins
     encodings: Mapping[str, str]
     """The format of each source that is stored as files. Its examples are shown decoded."""
+    tokens: Mapping[str, TokenSource]
+
+    def texts(self, split: str) -> Iterator[tuple[str, list[Piece]]]:
+        """Each example of each source of token ids, named as in `ids[3]`, and its text."""
+        examples = self.examples[split]
+        for name, source in self.tokens.items():
+            for at, ids in enumerate(examples.get(name, ())):
+                labels = examples[source.labels][at] if source.labels in examples else None
+                aligned = labels is not None and np.shape(labels) == np.shape(ids)
+                if pieces := source.pieces(ids, labels if aligned else None):
+                    yield f"{name}[{self.chosen[at] if self.chosen else at}]", pieces
 
     def to_dict(self) -> dict[str, Any]:
         """Every value as it is stored, in a form that JSON can hold."""
@@ -118,7 +130,16 @@ def head(path: str | os.PathLike[str], split: str | None, wanted: int | Sequence
     fields = dict(description.fields)
     columns = column_names(stored_pipeline(description), fields)
     encodings = {n: f.encoding.format for n, f in file.description.fields.items() if f.encoding}
-    return Head(fields, columns, rows, examples, chosen, Origins(description.record), encodings)
+    return Head(
+        fields,
+        columns,
+        rows,
+        examples,
+        chosen,
+        Origins(description.record),
+        encodings,
+        token_sources(description),
+    )
 
 
 def _example(example: np.ndarray[Any, Any], field: Field) -> str:

@@ -82,7 +82,9 @@ class Tokenizer:
     @cached_property
     def added_pattern(self) -> re.Pattern[str]:
         """Finds the tokens, such as <|im_end|>, that are taken from a text before it is split."""
-        texts = {token.content for token in self._library.get_added_tokens_decoder().values()}
+        library = self._library
+        added = library.added_tokens if self._is_version_1 else library.get_added_tokens_decoder()
+        texts = {token.content for token in added.values()}
         longest_first = sorted(filter(str.strip, texts), key=len, reverse=True)
         return re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
 

@@ -6,10 +6,12 @@ Example:
 
 import csv
 import json
+import re
 import sys
 import wave
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -109,11 +111,39 @@ def text() -> None:
         parts = [_pick(random, phrases[label]) for _ in range(1 + number % 3)]
         messages.append({"label": label, "text": " ".join(parts)})
     Path("messages.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in messages))
-    words = sorted({word for each in messages for word in each["text"].split()})
-    ids = {word: id for id, word in enumerate(["[PAD]", "[UNK]", "[END]", *words])}
+    _chats_and_entities(random)
+    files = ["messages.jsonl", "chats.jsonl", "places.conll", "notes.txt"]
+    words = sorted({w for name in files for w in re.findall("[a-z]+", Path(name).read_text())})
+    special = ["[PAD]", "[UNK]", "[END]"]
+    ids = {word: id for id, word in enumerate([*special, *words])}
     tokenizer = Tokenizer(models.WordLevel(ids, unk_token="[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.add_special_tokens(special)
     tokenizer.save("tokenizer.json")
+    template = "{% for m in messages %}{{ m.role }} {{ m.content }} {{ eos_token }} {% endfor %}"
+    config = {"chat_template": template, "eos_token": "[END]"}
+    Path("tokenizer_config.json").write_text(json.dumps(config))
+
+
+def _chats_and_entities(random: Random) -> None:
+    places, days = ["paris", "oslo", "new york", "lima"], ["today", "tomorrow", "tonight"]
+    names = ["ada", "ben", "eva", "ivan", "mei"]
+    chats, sentences = [], []
+    for number, (name, place, day) in enumerate(product(names, places, days)):
+        question = "please " * 20 * (number % 25 == 24) + f"where is {name} {day}"
+        turns = [("user", question), ("assistant", f"in {place}")]
+        chats.append({"messages": [{"role": role, "content": said} for role, said in turns]})
+        tags = ["B-PER", "O", "O", *["B-LOC", "I-LOC"][: len(place.split())], "O"]
+        pairs = zip(f"{name} is in {place} {day}".split(), tags, strict=True)
+        sentences.append("".join(f"{word}\t{tag}\n" for word, tag in pairs))
+    Path("chats.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in chats))
+    Path("places.conll").write_text("\n".join(sentences))
+    notes = (
+        f"we think {name} went to {place} {_pick(random, days)}\n"
+        for name, place in product(names, places)
+    )
+    Path("notes.txt").write_text("".join(notes))
+    Path("exam.txt").write_text("Who says that Ada went to Oslo?\n")
 
 
 def sound() -> None:

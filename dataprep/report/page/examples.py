@@ -12,9 +12,10 @@ from dataprep.report.kinds import kinds_of
 from dataprep.report.model import Report
 from dataprep.report.page import pictures
 from dataprep.report.page.layout import layout_of
-from dataprep.report.page.markup import tag
+from dataprep.report.page.markup import as_text, tag
 from dataprep.report.page.overlays import Overlays, Palette
 from dataprep.report.preview import class_name, label_text, preview
+from dataprep.report.tokens import token_sources
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column
 
@@ -28,6 +29,7 @@ class Examples:
         self._report, self._description = report, stored.description
         self._columns = {name: stored.column(name) for name in stored.description.fields}
         self.kinds, self.palette = kinds_of(stored.description), Palette()
+        self._tokens = token_sources(stored.description)
         self.origins = Origins(stored.description.record)
 
     def column(self, source: str, split: str) -> Column:
@@ -133,6 +135,8 @@ class Examples:
         """With the names of the classes that are drawn on it."""
         example, place = self._row(source, split, row), f"{split}[{row}]"
         title = ": ".join(filter(None, [place, self.origins.text(split, row)]))
+        if source in self._tokens and (pieces := self._tokens[source].pieces(example)):
+            return as_text(pieces, title=title), []
         if not example.size or not self._has_pictures(source):
             return tag("code", preview(example), title=title), []
         overlays = self._overlays(source, split, row, only)

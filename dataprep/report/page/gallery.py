@@ -7,7 +7,7 @@ from dataprep.report import tables
 from dataprep.report.head import head
 from dataprep.report.model import Report
 from dataprep.report.page.examples import Examples
-from dataprep.report.page.markup import section, table, tag
+from dataprep.report.page.markup import as_text, section, table, tag
 
 _MOST_SPLITS = 4
 _THUMBNAILS = 36
@@ -44,5 +44,8 @@ def galleries(report: Report, examples: Examples) -> Iterator[Element]:
 
 
 def _first_rows(report: Report, split: str) -> Element:
-    header, *rows = map(list, zip(*head(report.path, split, _TABLE_ROWS).grid(split), strict=True))
-    return section(f"First rows of {split}", tag("div.first", table(tables.Grid(header, rows))))
+    first = head(report.path, split, _TABLE_ROWS)
+    header, *rows = map(list, zip(*first.grid(split), strict=True))
+    texts = (tag("p", tag("b", f"{row} "), as_text(pieces)) for row, pieces in first.texts(split))
+    grid = tag("div.first", table(tables.Grid(header, rows)))
+    return section(f"First rows of {split}", grid, *texts)

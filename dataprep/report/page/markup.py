@@ -3,6 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from dataprep.report.tables import Grid
+from dataprep.report.tokens import Piece
 
 Child = Element | str | None
 
@@ -25,6 +26,15 @@ def tag(name: str, /, *children: Child, **attributes: object) -> Element:
 
 def section(title: str, *children: Child) -> Element:
     return tag("section", tag("h2", title), *children)
+
+
+def as_text(pieces: list[Piece], **attributes: object) -> Element:
+    """Tokens, with those that are learnt from highlighted."""
+    parts = (
+        tag("mark", text, tag("sub", label) if label else None) if learnt else text
+        for text, learnt, label in pieces
+    )
+    return tag("code", *parts, **attributes)
 
 
 def table(grid: Grid) -> Element:
