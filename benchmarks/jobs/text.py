@@ -10,10 +10,17 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
 from benchmarks import data
 from benchmarks.agreement import arrow_table, require, same_rows
-from benchmarks.harness import MB, Bench, script, to_h5
+from benchmarks.harness import MB, ROOT, Bench, script, to_h5
 from benchmarks.targets import OURS, Memory, Speed, job
 
 SIZE, SEPARATOR = 1024, 0
+CHAT_SIZE = 2048
+TRANSFORMERS_PYTHON = ROOT / ".venv-bench/transformers/bin/python"
+_CHAT_TEMPLATE = (
+    "{% for m in messages %}{{ '<|im_start|>' + m.role + '\\n' }}{% if m.role == 'assistant' %}"
+    "{% generation %}{{ m.content + '<|im_end|>' }}{% endgeneration %}"
+    "{% else %}{{ m.content + '<|im_end|>' }}{% endif %}{{ '\\n' }}{% endfor %}"
+)
 _LETTERS = "etaoinshrdlcumwfgypbvkjxqz"
 _GPT2_PIECES = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 _WORDS, _WORDS_IN_VOCABULARY = 200_000, 12_000
@@ -27,15 +34,19 @@ def _words() -> list[str]:
     return ["".join(word[:length]) for word, length in zip(letters.tolist(), lengths, strict=True)]
 
 
-def _tokenizer(path: Path, words: list[str]) -> Path:
-    """Byte-pair encoding as in GPT-2, with a token for each common word. Rare ones take several."""
+def _byte_pairs(words: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
+    """Tokens and merges as in GPT-2, with a token for each common word. Rare ones take several."""
     one_for_each_byte = [*range(33, 127), *range(161, 173), *range(174, 324)]
-    vocabulary = ["<|endoftext|>", *map(chr, one_for_each_byte)]
     merges = {}
     for word in (f"Ġ{word}" for word in words[:_WORDS_IN_VOCABULARY]):
         merges |= {word[: end + 1]: (word[:end], word[end]) for end in range(1, len(word))}
-    ids = {token: id for id, token in enumerate([*vocabulary, *merges])}
-    tokenizer = Tokenizer(models.BPE(ids, list(merges.values()), byte_level=True))
+    return ["<|endoftext|>", *map(chr, one_for_each_byte), *merges], list(merges.values())
+
+
+def _tokenizer(path: Path, words: list[str]) -> Path:
+    vocabulary, merges = _byte_pairs(words)
+    ids = {token: id for id, token in enumerate(vocabulary)}
+    tokenizer = Tokenizer(models.BPE(ids, merges, byte_level=True))
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_GPT2_PIECES), "isolated")
     tokenizer.save(str(path))
     return path
@@ -85,6 +96,76 @@ def tokenise_and_pack(bench: Bench) -> None:
         with h5py.File(bench.output(OURS)) as file:
             same_rows(file["x"][: len(first)], first, "the first packed rows")
             require(0.99 * len(file["x"]) <= len(theirs) <= len(file["x"]), "the number of rows")
+
+
+def _chat_tokenizer(folder: Path, words: list[str]) -> Path:
+    """In the format that both generations of the library read."""
+    vocabulary, merges = _byte_pairs(words)
+    special = ["<|im_start|>", "<|im_end|>"]
+    ids = {token: id for id, token in enumerate([*vocabulary, *special])}
+    flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
+    bytewise = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
+    content = {
+        "version": "1.0",
+        "model": {"type": "BPE", "vocab": ids, "merges": merges},
+        "added_tokens": [{"id": ids[t], "content": t, "special": True, **flags} for t in special],
+        "pre_tokenizer": bytewise,
+        "decoder": bytewise,
+    }
+    folder.mkdir()
+    (folder / "tokenizer.json").write_text(json.dumps(content))
+    (folder / "tokenizer_config.json").write_text(json.dumps({"chat_template": _CHAT_TEMPLATE}))
+    return folder
+
+
+@job("Template, mask and pack 100,000 chats", Speed("transformers", times=2))
+def chats(bench: Bench) -> None:
+    words, path = _words(), bench.folder / "chats.jsonl"
+    texts, folder = _texts(words, 40), _chat_tokenizer(bench.folder / "model", words)
+    with path.open("w") as file:
+        for number in range(bench.scaled(100_000)):
+            roles = ["user", "assistant"] * (1 + number % 3)
+            messages = [{"role": role, "content": next(texts)} for role in roles]
+            file.write(json.dumps({"messages": messages}) + "\n")
+    tokenise = {"file": "model/tokenizer.json", "template": "model", "truncate": CHAT_SIZE}
+    steps = [{"tokenise": tokenise}, {"pack": {"size": CHAT_SIZE, "whole": True}}]
+    sources = {
+        "ids": {"select": "messages", "steps": steps},
+        "labels": {"follows": "ids", "select": {"tokens": "assistant"}},
+        "positions": {"follows": "ids", "select": {"origin": "token"}},
+    }
+    recipe = data.recipe(path.with_suffix(".yaml"), {"from": path.name, "sources": sources})
+    peer = script("chats_transformers", path, folder, CHAT_SIZE, python=TRANSFORMERS_PYTHON)
+    bench.race({OURS: to_h5(recipe), "transformers": peer}, rounds=1)
+    theirs = arrow_table(bench.output("transformers", "packed"))
+    with h5py.File(bench.output(OURS)) as file:
+        require((file["ids"][:] == 0).mean() < 0.02, "under 2% of padding")
+        for name, filler in ("ids", 0), ("labels", -100):
+            # The two sides arrange the chats differently, so their tokens are counted.
+            sides = file[name][:], np.concatenate(theirs[name].to_numpy())
+            same_rows(*(np.bincount(each[each != filler]) for each in sides), f"the {name}")
+
+
+@job(
+    "Keep a benchmark of 10,000 items out of 500 MB of text",
+    Speed("dataprep, without `against`", within=1.5),
+)
+def against(bench: Bench) -> None:
+    corpus, tokenizer = text_corpus(bench, bench.scaled(500 * MB), 500)
+    with corpus.open() as file:
+        pages = (json.loads(line)["text"].split() for line in file)
+        planted = next(words[20:50] for words in pages if len(words) > 60)
+    others = np.random.default_rng(2).choice(_words(), (bench.scaled(10_000), 50)).tolist()
+    exam = bench.folder / "exam.txt"
+    exam.write_text("".join(" ".join(words) + "\n" for words in [planted, *others]))
+    steps = [{"tokenise": tokenizer.name}, {"pack": {"size": SIZE, "separator": SEPARATOR}}]
+    plain = _recipe(corpus, steps).rename(bench.folder / "plain.yaml")
+    checked = _recipe(corpus, steps, dedupe={"by": "x", "against": exam.name})
+    bench.race({OURS: to_h5(checked), "dataprep, without `against`": to_h5(plain)}, rounds=1)
+    with h5py.File(bench.output(OURS)) as ours:
+        kept = len(ours["x"])
+    with h5py.File(bench.output("dataprep, without `against`")) as every:
+        require(0.9 * len(every["x"]) < kept < len(every["x"]), "the rows that are left")
 
 
 def _race_epochs(bench: Bench, tokenised: bool) -> None:
