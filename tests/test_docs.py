@@ -44,6 +44,7 @@ def desk(monkeypatch):
         Image.fromarray(blotches).resize((90, 80 + number)).save(path)
     tables = {
         "labels": ["file,age", *(f"{n}.jpg,{n}" for n in range(20))],
+        "captions": ["file,caption", *(f"{n // 2}.jpg,pet number {n}" for n in range(40))],
         "answers": ["label", "1", "0"],
         "ratings": ["userId,movieId,rating", "1,7,4.5", "2,9,3.0"],
         "movies": ["movieId,year", "7,1995", "9,1985"],

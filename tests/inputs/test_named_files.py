@@ -84,6 +84,12 @@ def test_a_name_that_fits_two_files_is_refused():
     assert "could mean" in refusal(CAPTIONS.replace("images/*.png", "images/*"))
 
 
+def test_full_paths_through_a_renamed_folder_need_moved():
+    captions(["/data/old/1.png", "/data/old/2.png"])
+    assert "`join: {source: file, moved: true}`" in refusal(CAPTIONS)
+    assert shades(build(CAPTIONS.replace("file}", "file, moved: true}")))["all"] == [10, 20]
+
+
 def test_a_table_needs_a_column_to_join_on():
     captions(["1"])
     assert "give `join` the `column`" in refusal(CAPTIONS.replace("images/*.png", "captions.csv"))
