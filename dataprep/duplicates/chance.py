@@ -17,6 +17,8 @@ from dataprep.table.typed_rows import Categorical, TypedRows
 
 WIDE_ROW = 32
 """A table's row of fewer columns is short."""
+MOST_COPIES = 20
+"""A short row that occurs more often stands for no measurement, as a blank picture does."""
 _LARGE_VALUES = 64
 _SENTENCE_BYTES, _PASSAGE_BYTES = 40, 100
 _SAMPLE_ROWS, _SAMPLE_BYTES = 256, 1 << 22

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from dataprep.errors import DataprepError, listing
+from dataprep.formats import Format
 from dataprep.pipeline.fitted import FittedSource, Pipeline, Steps
 from dataprep.steps import name_of
 from dataprep.table import Field
@@ -97,12 +98,8 @@ def _options_lost(new: FittedSource, old: FittedSource) -> Iterator[tuple[str, s
 
     One that only the new format sets is about the new files, such as their decimal mark.
     """
-    choices = [
-        each.format or (each.file_reading and each.file_reading.format) for each in (new, old)
-    ]
-    if choices[0] is None or choices[1] is None:
+    if (ours := _format_of(new)) is None or (theirs := _format_of(old)) is None:
         return
-    ours, theirs = choices[0].make(), choices[1].make()
     for option in (each for each in ours.value_options if each in theirs.value_options):
         value, wanted = getattr(ours, option), getattr(theirs, option)
         if isinstance(value, list) and isinstance(wanted, list) and {*wanted} <= {*value}:
@@ -110,6 +107,11 @@ def _options_lost(new: FittedSource, old: FittedSource) -> Iterator[tuple[str, s
         # Whole files stop the build by themselves if an option that is not set would matter.
         if wanted not in (None, {}, value) and (value is not None or new.file_reading is None):
             yield option, json.dumps(wanted)
+
+
+def _format_of(source: FittedSource) -> Format | None:
+    choice = source.file_reading.format if source.file_reading else source.format
+    return choice.make() if choice else None
 
 
 def _firsts(source: FittedSource) -> list[Steps]:

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from dataprep.duplicates.chance import (
+    MOST_COPIES,
     WIDE_ROW,
     Content,
     are_rows_copied,
@@ -169,8 +170,10 @@ class RowContents:
             halves = columns[: len(columns) // 2], columns[len(columns) // 2 :]
             return len(rows) - max(_distinct(self._hash(half)[0][rows]) for half in halves)
 
-        copied = are_rows_copied(len(firsts) - len(rows), len(rows), repeats_in_half)
-        return firsts if copied else None
+        usual = np.bincount(firsts)[firsts] > MOST_COPIES
+        firsts = np.where(usual, np.arange(len(firsts)), firsts)
+        repeats = int(np.count_nonzero(firsts != np.arange(len(firsts))))
+        return firsts if are_rows_copied(repeats, len(rows), repeats_in_half) else None
 
     def _is_copied(self, name: str) -> bool:
         if (column := self.part.input.sources.get(name)) is None:

@@ -145,3 +145,11 @@ def test_short_rows_are_copies_if_chance_cannot_explain_them(digits):
         assert not {n % 50 for n in train} & {n % 50 for n in test}
     else:
         assert test == plain_test_rows(80)
+
+
+def test_a_row_that_much_of_a_table_shares_is_dealt_like_any_other():
+    rows = np.random.default_rng(0).normal(size=(80, 4)) * (np.arange(80) % 3 > 0)[:, None]
+    np.savetxt("t.csv", rows + 0.0, "%g", ",", header="a,b,c,d", comments="")
+    sources = {"x": {"select": ["a", "b", "c", "d"]}, "row": ROW}
+    path = dataprep.to_h5({"from": "t.csv", "sources": sources, "splits": SPLITS}, "d.hdf5")
+    assert split_values(path, "row")[1] == plain_test_rows(80)
