@@ -32,6 +32,7 @@ _TICKS_PER_READING = 32
 _REPEATING = {"replace", "join", "indent", "wordwrap", "translate", "expandtabs", "tojson"}
 _WIDENING = {"center", "ljust", "rjust", "zfill", "batch", "slice", "round", "to_bytes"}
 _FORMATTING = {"format", "format_map"}
+_OF_DICTS = frozenset(dir(dict))
 
 
 class _Clock(threading.local):
@@ -67,6 +68,7 @@ class Sandboxed:
             self._template = environment.from_string(tree.set_environment(environment))
         except (TemplateSyntaxError, SyntaxError, RecursionError) as error:
             raise DataprepError(f"the chat template is not valid Jinja: {error}") from error
+        self._template.globals = dict(self._template.globals)  # A chain of maps is slow to copy.
 
     def render(self, variables: Mapping[str, Any]) -> str:
         _CLOCK.start()
@@ -168,15 +170,15 @@ def _to_json(
 
 
 class _Generation(Extension):
-    """`{% generation %}` surrounds what the assistant says. The variable `generated` gets it."""
+    """`{% generation %}` surrounds what the assistant says. It writes a variable on each side."""
 
     tags = {"generation"}
 
     def parse(self, parser: Parser) -> nodes.Node:
         line = next(parser.stream).lineno
         body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
-        call = nodes.Call(nodes.Name("generated", "load"), [], [], None, None)
-        return nodes.CallBlock(call, [], [], body).set_lineno(line)
+        before, after = (nodes.Output([nodes.Name("generation_mark", "load")]) for _ in range(2))
+        return nodes.Scope([before, *body, after]).set_lineno(line)
 
 
 class _Metering(NodeTransformer):
@@ -213,6 +215,12 @@ class _Limited(ImmutableSandboxedEnvironment):
         self.globals["raise_exception"] = _raise_exception
         del self.globals["lipsum"]
 
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """`message.role` would otherwise go by way of an exception."""
+        if type(obj) is dict and attribute in obj and attribute not in _OF_DICTS:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
+
     def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:
         if (name := getattr(function, "__name__", "")) in _REPEATING | _WIDENING | _FORMATTING:
             arguments = tuple([*each] if isinstance(each, Iterator) else each for each in arguments)
@@ -223,8 +231,8 @@ class _Limited(ImmutableSandboxedEnvironment):
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "+" and type(left) is type(right) is str:  # By far the most common.
-            _require_size(len(left) + len(right))
-            return left + right
+            text = left + right
+            return text if len(text) <= MOST_CHARACTERS else _measured(text)
         if isinstance(left, int) and isinstance(right, int):
             bits = left.bit_length() * right if operator == "**" else left.bit_length()
             if max(bits, right.bit_length()) > _MOST_BITS:

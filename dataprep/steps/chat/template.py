@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
@@ -101,11 +101,9 @@ class ChatWriter:
         return Written(text, spans)
 
     def _render(self, chat: Chat, around: str = "") -> str:
-        def generated(caller: Callable[[], str]) -> str:
-            return around + caller() + around
-
         source = (chat.tools and self._template.for_tools) or self._template.source
-        return _compiled(source).render(self._variables | chat._asdict() | {"generated": generated})
+        given = {"messages": chat.messages, "tools": chat.tools, "generation_mark": around}
+        return _compiled(source).render(self._variables | given)
 
     def _formatted_date(self, format: str) -> str:
         if self._today is None:

@@ -204,3 +204,24 @@ def test_a_repository_is_asked_for_each_file_once(web, monkeypatch, own_file):
     asked = len(web.requests)
     assert built(text)["ids"] == encoded(map(chatml, CHATS)) and len(web.requests) == asked
     assert "up to date" in run("to-h5 r.yaml -o out.hdf5 --offline").stderr
+
+
+def test_an_answer_that_ends_with_an_added_token_still_gets_the_end_of_its_turn():
+    write_rows([{"messages": chat("a", "b<|pad|>")}])
+    assert decoded(built(chatting())["labels"][0]) == ["b<|pad|><|end|>"]
+
+
+def test_preference_pairs_are_dropped_together_and_padded_with_ignored_labels():
+    write_rows({"q": "a", "chosen": "b" * n, "rejected": "c"} for n in (1, 3))
+    step = "{tokenise: {file: tokenizer.json, template: model, truncate: 30}}"
+    sources = "".join(
+        f"\n  {name}: {{select: [q, {name}], steps: {step}}}"
+        f"\n  {name}_labels: {{follows: {name}, select: {{tokens: assistant}}}}"
+        for name in ("chosen", "rejected")
+    )
+    with open("t.jsonl", "a") as file:
+        file.write(json.dumps({"q": "a" * 30, "chosen": "b", "rejected": "c"}))
+    build(f"from: t.jsonl\nsources:{sources}")
+    (batch,) = dataprep.load("out.hdf5", "all").batches(3, pad=0)
+    assert [*map(decoded, batch["chosen_labels"])] == [["b<|end|>"], ["bbb<|end|>"]]
+    assert [*map(decoded, batch["rejected_labels"])] == [["c<|end|>"]] * 2
