@@ -42,6 +42,7 @@ from dataprep.splits.segments import training_among
 from dataprep.steps.classes import Classes, could_be_labels
 from dataprep.steps.encode import Encode
 from dataprep.steps.final_form import conform
+from dataprep.store import libraries
 from dataprep.store.description import Description, Record, Splits
 from dataprep.store.encoded import decoded
 from dataprep.store.reader import Stored
@@ -149,6 +150,8 @@ def append(
         origin = new.origin(kept if len(kept) < rows_of(table) else None)
         if ORIGINS in origin.attachments:
             attachments[f"{ORIGINS}.{len(old.record.appended) + 1}"] = origin.attachments[ORIGINS]
+        if libraries.ATTACHMENT in attachments:
+            attachments[libraries.ATTACHMENT] = libraries.combined(attachments, origin.attachments)
         entry = {"split": split, "rows": len(kept), "inputs": origin.inputs}
         record = replace(
             old.record,
@@ -261,7 +264,8 @@ def _from_recipe(
         names = cache_names(located, provenance, settings.cache, plan.file_names)
         start = len(next(iter(old.splits[split].values())))
         origins = pack_origins(moved(plan.origins, taken, kept, split, start), names)
-        return replace(provenance.record, skipped=plan.skipped, attachments={ORIGINS: origins})
+        attachments = plan.pipeline.attachments() | {ORIGINS: origins}
+        return replace(provenance.record, skipped=plan.skipped, attachments=attachments)
 
     dedupe = plan.deduplication
     if dedupe is not None and others and split != training_among(plan.splits):

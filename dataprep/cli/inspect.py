@@ -160,7 +160,7 @@ def _show_differences(
         verdict = "differ:" if found else "hold the same data"
         for line in [f"{path} and {other} {verdict}", *(f"  {line}" for line in found)]:
             click.echo(printable(line))
-    if strict and _unaccepted(found, accept):
+    if strict and _unaccepted(found, (*accept, "made with ")):  # Versions only explain the rest.
         raise DataprepError(f"{path} fails --strict: it differs from {other}")
 
 

@@ -20,6 +20,7 @@ from dataprep.steps.file_step import FileStep
 from dataprep.steps.final_form import FinalForm
 from dataprep.steps.geometry.follow import Kind
 from dataprep.steps.registry import IMPLIED, built_in
+from dataprep.store import libraries
 from dataprep.store.column_names import PIPELINE
 from dataprep.table import Field
 
@@ -153,10 +154,19 @@ class Pipeline:
         return json.dumps(stored).encode()
 
     def attachments(self) -> dict[str, bytes]:
-        """What a dataset holds of it: itself, and the files that its steps name."""
+        """What a dataset holds of it: itself, its steps' files and its libraries' versions."""
         chains = [c for s in self.sources.values() for c in (s.steps, *s.split_steps.values())]
         files = {s.file: s.content for chain in chains for s in chain if isinstance(s, FileStep)}
-        return {ATTACHMENT: self.to_bytes(), **files}
+        formats = [
+            s.file_reading.format if s.file_reading else s.format for s in self.sources.values()
+        ]
+        used = [each.name.lower() for each in formats if each]
+        used += [name_of(step) for chain in (*chains, self.steps) for step in chain]
+        return {
+            ATTACHMENT: self.to_bytes(),
+            libraries.ATTACHMENT: libraries.versions_for(used),
+            **files,
+        }
 
     @classmethod
     def from_attachments(cls, files: Mapping[str, bytes]) -> "Pipeline":

@@ -13,6 +13,7 @@ from dataprep.report.kinds import kinds_of
 from dataprep.report.matching import SplitRows, match, verbatim_hashes
 from dataprep.report.preview import preview
 from dataprep.report.summary import chosen_splits
+from dataprep.store.libraries import versions_in
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Field
 from dataprep.table.equality import UNPAIRED
@@ -48,7 +49,17 @@ def differences(first: Path, second: Path, split: str | None = None) -> Differen
         splits = chosen_splits({**a.description.splits, **b.description.splits}, split, a.path)
         sentences, counts = _rows_differ(a, b, splits)
         summary = [str(counts)] * any(counts)
-        return Differences([*_schemas_differ(a, b, splits), *sentences, *summary], counts)
+        sentences = [*_schemas_differ(a, b, splits), *sentences, *summary]
+        # Other versions may explain a difference, and are none in themselves.
+        return Differences([*sentences, *_libraries_differ(a, b)] if sentences else [], counts)
+
+
+def _libraries_differ(a: Stored, b: Stored) -> Iterator[str]:
+    records = a.description.record, b.description.record
+    one, other = (versions_in(record.attachments if record else {}) for record in records)
+    for library in sorted(one.keys() & other.keys()):
+        if one[library] != other[library]:
+            yield f"made with {library} {one[library]} vs {other[library]}"
 
 
 def _schemas_differ(a: Stored, b: Stored, splits: list[str]) -> Iterator[str]:
