@@ -4,26 +4,35 @@ After changing a message, `UPDATE_GUIDES=1 pytest tests/test_guides.py` writes t
 the guides.
 """
 
+import io
 import os
+import re
 import runpy
 import socket
+import subprocess
 import sys
 import textwrap
+import zipfile
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from tests.support.commands import ROOT
+from tests.support.fuel import import_fuel
 from tests.support.guides import followed
 from tests.support.media import image, noise, saved
 from tests.support.requirements import need_module
 from tests.support.servers.huggingface import serving_hub
+from tests.support.servers.scripted import serving_folder
 
 FOLDER = ROOT / "docs/guides"
 SAMPLES = runpy.run_path(str(FOLDER / "samples.py"))["SAMPLES"]
 GUIDES = sorted(page.stem for page in FOLDER.glob("*.md") if page.stem != "README")
+SITE = "http://127.0.0.1:8000"
 NEEDS = {
     "photographs": "torch",
     "hub-dataset": "huggingface_hub",
@@ -34,6 +43,14 @@ NEEDS = {
     "time-series": "sklearn",
     "volumes": "nibabel",
 }
+
+
+@pytest.fixture
+def site(monkeypatch):
+    """The address of the folder `site`, on a free port."""
+    monkeypatch.setenv("no_proxy", "*")
+    with serving_folder("site") as served:
+        yield served.url
 
 
 @pytest.fixture
@@ -76,11 +93,34 @@ def test_a_guide_prints_what_it_shows(name, request, monkeypatch):
     else:
         SAMPLES[name]()
     page = FOLDER / f"{name}.md"
-    real = followed(page.read_text())
+    if name == "arrays":
+        import_fuel()
+        url = request.getfixturevalue("site")
+        real = followed(page.read_text().replace(SITE, url)).replace(url, SITE)
+    else:
+        real = followed(page.read_text())
     if os.environ.get("UPDATE_GUIDES"):
         page.write_text(real)
     assert real == page.read_text()
     assert f"({name}.md)" in (FOLDER / "README.md").read_text()
+
+
+def test_the_readme_goes_from_a_download_to_fuel(site, monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+    import_fuel()
+    SAMPLES["arrays"]()
+    first_screen = (ROOT / "README.md").read_text().partition("\n## ")[0]
+    recipe, makefile, program = re.findall(r"^```\w+\n(.*?)^```$", first_screen, re.M | re.S)
+    assert recipe.count("://") == recipe.count("https://example.org/") == 1
+    Path("tiles.yaml").write_text(recipe.replace("https://example.org", site))
+    Path("Makefile").write_text(makefile)
+    subprocess.run("make", check=True)
+    assert Path("chunks.txt").read_text() == "7\n"
+    exec(program, variables := {})
+    with zipfile.ZipFile("site/tiles.zip") as archive:
+        images = np.load(io.BytesIO(archive.read("images.npz")))
+    assert np.array_equal(variables["features"], [images[f"arr_{n}"] for n in range(128)])
+    assert variables["targets"].tolist() == [n % 10 for n in range(128)]
 
 
 def test_output_that_has_drifted_is_noticed():

@@ -5,10 +5,12 @@ Example:
 """
 
 import csv
+import io
 import json
 import re
 import sys
 import wave
+import zipfile
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from itertools import product
@@ -16,7 +18,21 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
+
+
+def arrays() -> None:
+    """The zips are written by hand, so that the hash is the same in every version of Python."""
+    random = Random(0)
+    with zipfile.ZipFile(images := io.BytesIO(), "w") as npz:  # As `np.savez(file, *images)` does.
+        for number in range(1000):
+            pixels = [int(256 * random.random()) for _ in range(3 * 8 * 8)]
+            image = np.array(pixels, "uint8").reshape(3, 8, 8)
+            npz.writestr(zipfile.ZipInfo(f"arr_{number}.npy"), _npy(image))
+    with zipfile.ZipFile(_new("site/tiles.zip"), "w") as archive:
+        archive.writestr(zipfile.ZipInfo("images.npz"), images.getvalue())
+        archive.writestr(zipfile.ZipInfo("labels.npy"), _npy(np.arange(1000, dtype="<i8") % 10))
 
 
 def photographs() -> None:
@@ -185,6 +201,11 @@ def _blotches(random: Random, size: tuple[int, int]) -> Image.Image:
     return Image.frombytes("RGB", (4, 4), pixels).resize(size)
 
 
+def _npy(values: ArrayLike) -> bytes:
+    np.save(file := io.BytesIO(), values)
+    return file.getvalue()
+
+
 def _pick(random: Random, options: Sequence[str] | range) -> str:
     """Unlike `choice`, `random` gives the same numbers in every version of Python."""
     return str(options[int(len(options) * random.random())])
@@ -202,7 +223,17 @@ def _new(name: str) -> Path:
 
 SAMPLES = {
     make.__name__.replace("_", "-"): make
-    for make in (photographs, masks_and_boxes, tables, time_series, text, sound, volumes, serving)
+    for make in (
+        arrays,
+        photographs,
+        masks_and_boxes,
+        tables,
+        time_series,
+        text,
+        sound,
+        volumes,
+        serving,
+    )
 }
 
 if __name__ == "__main__":

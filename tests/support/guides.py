@@ -1,8 +1,8 @@
 """Follows a guide as its reader would, from top to bottom, in the working folder.
 
-A `yaml` or `py` block is saved under the name in its first comment. A `console` block has commands
-after `$`, and a `pycon` block has Python after `>>>`, each followed by what it prints. In that
-output, `...` stands for any text.
+A `yaml`, `py` or `make` block is saved under the name in its first comment. A `console` block has
+commands after `$`, and a `pycon` block has Python after `>>>`, each followed by what it prints. In
+that output, `...` stands for any text.
 """
 
 import doctest
@@ -34,7 +34,7 @@ def followed(guide):
             parts = doctest.DocTestParser().parse(text)
             text = "".join(_follow_python(part, variables) for part in parts)
         else:
-            name = re.match(r"# (\w+\.(yaml|py))\n", text)
+            name = re.match(r"# (\w+\.(yaml|py)|Makefile)\n", text)
             assert name, f"nothing would run this block:\n{text}"
             Path(name[1]).write_text(text)
         return f"```{language}\n{text}```"
