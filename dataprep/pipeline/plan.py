@@ -101,6 +101,7 @@ def plan(
     if reuse:
         reuse.take_rows(fitting)
         reuse.report()
+        reuse.find_keys(fitting)
 
     stored = {name: fitting.columns(name) for name, f in fitting.sources.items() if f.spec.stored}
     segments = fitting.segments

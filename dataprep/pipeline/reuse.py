@@ -57,7 +57,9 @@ class Reuse:
     _verdicts: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._keys_of = RowKeys(self.recipe, self.inputs, self.earlier.file_hashes).of
+        self._keys_of = RowKeys(
+            self.recipe, self.inputs, self.earlier.file_hashes, self.spiller.sharing
+        ).of
 
     def take_figures(self, fitting: Fitting) -> None:
         """Steps need not learn again if their training rows and the steps before are the same."""
@@ -75,6 +77,12 @@ class Reuse:
         for name, fit in self._slow_sources(fitting):
             if self.earlier.may_reuse and not fitting.waiting(name) and name not in self._verdicts:
                 self._verdicts[name] = self._take_rows(fitting, name, fit)
+
+    def find_keys(self, fitting: Fitting) -> None:
+        """For `remember`, which comes when a sharded build has removed the tables that it kept."""
+        for name, _ in self._slow_sources(fitting) if self.spiller.sharing.in_pieces else ():
+            for part in fitting.columns(name):
+                self._keys_of(name, fitting.parts[part])
 
     def report(self) -> None:
         if self._verdicts:

@@ -1,6 +1,7 @@
 """A hash for each row of a source as read, which is the same whenever the row is."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -9,12 +10,14 @@ import xxhash
 from dataprep.formats import Input
 from dataprep.inputs.input_table import Inputs
 from dataprep.inputs.stamps import digest_of
+from dataprep.parallel.sharing import Sharing
 from dataprep.pipeline.part import Part
 from dataprep.recipe import Recipe
 from dataprep.store.description import feed
-from dataprep.table import Array, Bad, Column
+from dataprep.table import Array, Bad, Column, Field
 from dataprep.table.blocks import apart_from_bad
 from dataprep.table.rows import as_array
+from dataprep.table.summaries import summaries
 
 _KEY = np.dtype("S16")
 
@@ -30,8 +33,11 @@ def sources_behind(recipe: Recipe, name: str) -> list[str]:
 
 
 class RowKeys:
-    def __init__(self, recipe: Recipe, inputs: Inputs, hashes: Callable[[], FileHashes]) -> None:
+    def __init__(
+        self, recipe: Recipe, inputs: Inputs, hashes: Callable[[], FileHashes], sharing: Sharing
+    ) -> None:
         self._recipe, self._inputs, self._hashes = recipe, inputs, hashes
+        self._sharing = sharing
         self._known: dict[tuple[str, str], Array] = {}
 
     def of(self, name: str, part: Part) -> Array:
@@ -48,7 +54,7 @@ class RowKeys:
     def _own(self, name: str, part: str) -> Iterator[bytes]:
         source = self._inputs[part].readings[name]
         of_files = bool(source.files)
-        for item in source.items:
+        for number, item in enumerate(source.items):
             # Splits and items that have steps of their own make other rows of the same input.
             salt = digest_of(
                 item.reading.model_dump(include={"select", "steps", "format"})
@@ -59,7 +65,9 @@ class RowKeys:
                 )
                 yield from _file_keys(item.files, list(hashes), salt)
             else:
-                yield from _cell_keys(item.column, salt)
+                yield from _cell_keys(
+                    item.column, salt, self._sharing.about("keys", name, part, number)
+                )
 
 
 def _file_keys(
@@ -75,10 +83,16 @@ def _file_keys(
         yield xxhash.xxh3_128_digest(salt + f"{content}/{file.name}".encode(errors="surrogatepass"))
 
 
-def _cell_keys(column: Column, salt: bytes) -> Iterator[bytes]:
-    for block in as_array(column, Bad).blocks():
-        block, bad = apart_from_bad(block, column.field)
-        for row in range(len(block)):
-            digest = xxhash.xxh3_128(b"bad" if row in bad else salt)
-            feed(digest, block[row : row + 1], column.field)
-            yield digest.digest()
+def _cell_keys(column: Column, salt: bytes, sharing: Sharing) -> Iterator[bytes]:
+    summarise = partial(_keys_of_block, column.field, salt)
+    return chain.from_iterable(summaries([[as_array(column, Bad)]], summarise, sharing))
+
+
+def _keys_of_block(field: Field, salt: bytes, block: Array) -> list[bytes]:
+    block, bad = apart_from_bad(block, field)
+    keys = []
+    for row in range(len(block)):
+        digest = xxhash.xxh3_128(b"bad" if row in bad else salt)
+        feed(digest, block[row : row + 1], field)
+        keys.append(digest.digest())
+    return keys

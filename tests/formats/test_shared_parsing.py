@@ -13,6 +13,7 @@ import pytest
 import dataprep
 from tests.support.commands import run
 from tests.support.recipes import build, contents, lists, recipe, record, refusal, tree
+from tests.support.tokenizers import tiny_tokenizer
 
 ROWS = [f"{n},{n % 7}.5,w{n % 5}" for n in range(200)]
 CSV = "from: t*.csv*\nsources: {a: {select: a}, row: {select: [b, c], steps: one_hot}}"
@@ -158,3 +159,14 @@ def test_parquet_files_are_parsed_by_the_workers(monkeypatch):
     expected = outcome(text, "")
     monkeypatch.setattr("dataprep.table.spill.Workspace.spill", Mock(side_effect=KeyError))
     assert outcome(text, f"{SHARDS} --jobs 2") == expected
+
+
+def test_a_rebuild_reuses_the_rows_of_a_table_that_was_parsed_in_spans():
+    tiny_tokenizer("words.json", [f"{e}{n}" for n in range(80) for e in "eé"])
+    text = "from: t.jsonl\nsources: {ids: {select: text, steps: {tokenise: words.json}}}"
+    jsonl()
+    build(text, SHARDS)
+    jsonl({5: {"text": "other"}})
+    assert "reusing 79 of 80 rows" in run(f"to-h5 r.yaml -o out.hdf5 {SHARDS}").stderr
+    assert [path.suffix for path in Path("out.shards").iterdir()] == [".hdf5"]
+    assert lists(contents("out.hdf5")) == lists(build(text, "--force"))
