@@ -15,7 +15,7 @@ from dataprep.formats import Input
 from dataprep.inputs.left_out import LeftOut
 from dataprep.inputs.lfs import refuse_lfs_pointers
 from dataprep.patterns import Match, PassedOver, at_archive, matches, natural, near_miss
-from dataprep.progress import Advance, progress
+from dataprep.progress import Advance, note, progress
 from dataprep.table import BLOCK_BYTES, Workspace
 
 if TYPE_CHECKING:
@@ -43,6 +43,8 @@ def unpack(
             return [_as_input(file)]
         # As when a tar is extracted, the last member of a name is the one that counts.
         latest = {member.name: member for member in contents[_as_input(file), file.inside]}
+        if count := len(contents[_as_input(file), file.inside]) - len(latest):
+            note(f"{file.name}: left out {count:,} members that a later one of their name replaces")
         return [latest[name] for name in sorted(latest, key=natural)]
 
     inputs = {p: [each for file in files for each in expand(file)] for p, files in patterns.items()}

@@ -1,8 +1,11 @@
 """Lists and file names as tables spell them."""
 
+import re
+
 import pytest
 
-from tests.support.media import image, noise, write, zipped
+from tests.support.commands import run
+from tests.support.media import image, noise, tar, write, zipped
 from tests.support.recipes import attribute, build, lists, picture, refusal
 
 TAGS = "from: t.csv\nsources: {y: {select: tags, steps: {multi_hot: %s}}}"
@@ -49,3 +52,22 @@ def test_the_name_of_pandas_index_is_no_row():
     assert "second header" in refusal(text)
     format = "format: {name: csv, skip_rows: 3, names: [day, q, r, s]}"
     assert lists(build(text + format), "x") == {"all": [1, 7]}
+
+
+@pytest.mark.parametrize("other", [">50K.", ">50K\N{ZERO WIDTH SPACE}"])
+def test_labels_that_differ_by_accident_stop_the_build_until_they_are_merged(other):
+    write("t.csv", f"n,y\n1,>50K\n5,{other}\n2,low\n")
+    text = "from: t.csv\nsources: {y: {select: y, classes: auto%s}}"
+    step = re.search("`(map: .*?)`", refusal(text % ""))[1]
+    assert lists(build(text % f", steps: {{{step}}}"), "y") == {"all": [0, 0, 1]}
+
+
+def test_members_that_later_ones_replace_are_counted():
+    write("a.tar", tar({"a.txt": b"one"}, "w") + tar({"a.txt": b"two"}, "w"))
+    assert "left out 1 member" in run("to-h5 x=a.tar/*.txt -o out.hdf5").stderr
+
+
+def test_empty_text_among_json_numbers_is_missing():
+    write("t.jsonl", '{"v": 1}\n{"v": ""}\n')
+    built = build("from: t.jsonl\nsources: {v: {select: v, steps: {fill_missing: 7}}}")
+    assert lists(built, "v") == {"all": [1, 7]}

@@ -19,6 +19,7 @@ MAX_NAME_LENGTH = 1000
 
 _SPELLED_NUMBERS = {
     "NA": None,
+    "": None,
     **{word: float(word) for word in ("NaN", "Inf", "-Inf", "Infinity", "-Infinity")},
 }
 """JSON has no such numbers, so R's jsonlite and Spark write them as text."""
