@@ -26,7 +26,7 @@ class Partition:
     text: str | None
     """The value without its escapes, or None if it is missing."""
     type: pa.DataType
-    """As pyarrow infers it: int32 if that fits the value of every file, and otherwise text."""
+    """int32 if that gives back the value of every file, and otherwise text."""
 
     def column(self, rows: int, as_text: bool = False) -> pa.Array:
         if self.text is None:
@@ -116,8 +116,11 @@ def _unescaped(value: str) -> str:
 
 
 def _type(values: Sequence[str | None]) -> pa.DataType:
+    texts = [value for value in {*values} if value is not None]
     try:
-        strings([value for value in values if value is not None]).cast(pa.int32())
+        numbers = strings(texts).cast(pa.int32())
     except (pa.ArrowInvalid, UnicodeEncodeError):
         return pa.string()
-    return pa.int32()
+    # `month=01` is a number, but `zip=02134` is a code, and `01` beside `1` is another value.
+    is_code = any(text.startswith("0") and len(text) > 3 for text in texts)
+    return pa.string() if is_code or len(numbers.unique()) < len(texts) else pa.int32()

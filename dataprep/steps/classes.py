@@ -1,10 +1,8 @@
 """Labels become indices."""
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, Self
-from unicodedata import category
 
 import numpy as np
 
@@ -20,6 +18,7 @@ from dataprep.steps.values import (
     is_missing,
     sorted_names,
     translate,
+    two_spellings,
     union,
 )
 from dataprep.table import Array, Bad, Column, Field, Mapped, Reject, cast
@@ -33,12 +32,6 @@ _NO_CLASS = np.iinfo(_WHOLE).min
 def could_be_labels(names: Sequence[str]) -> bool:
     """Whether a number could mean the class that it names, and another at that position."""
     return any(as_number(name) not in (None, at) for at, name in enumerate(names))
-
-
-def _plainly(name: str) -> str:
-    """Without what may differ by accident: letter case, a last full stop, invisible characters."""
-    visible = name if name.isascii() else "".join(c for c in name if category(c) != "Cf")
-    return visible.strip().casefold().removesuffix(".") or name
 
 
 class RequireLabel(Step):
@@ -121,17 +114,11 @@ class Classes(Step):
         classes = sorted_names(
             training.summary(lambda block: distinct([block]), union) - self._ignored
         )
-        spellings: dict[str, str] = {}
-        for name in classes:
-            other = spellings.setdefault(_plainly(name), name)
-            if other != name and len(_plainly(name)) > 1:  # `a` and `A` may well differ.
-                first, second = (
-                    f"'{n}'" if n.isprintable() else json.dumps(n) for n in (other, name)
-                )
-                raise DataprepError(
-                    f"{first} and {second} may be one class. If so, give the source the step "
-                    f"`map: {{{first}: {second}}}`. If not, list the classes in `classes`."
-                )
+        if pair := two_spellings(classes):
+            raise DataprepError(
+                f"{pair[0]} and {pair[1]} may be one class. If so, give the source the step "
+                f"`map: {{{pair[0]}: {pair[1]}}}`. If not, list the classes in `classes`."
+            )
         return type(self)(names=classes, ignore=self.ignore)
 
     def on(self, column: Column, reject: Reject, *others: Column) -> Column:

@@ -1,10 +1,12 @@
 """Looking values up, whether they are words or numbers."""
 
+import json
 import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
+from unicodedata import category
 
 import numpy as np
 
@@ -86,7 +88,14 @@ def translate(values: Values, function: Callable[[list[Any]], Array]) -> Array:
 
 
 def why_no_categories(texts: set[str]) -> str | None:
-    """If the different values of a column of text show that it was meant to hold numbers."""
+    """If the different values of a column of text show that it was meant to hold numbers, or
+    fewer categories."""
+    # Padding is only left where the format was told to keep it.
+    if pair := two_spellings(sorted(text for text in texts if text == text.strip())):
+        return (
+            f"holds both {pair[0]} and {pair[1]}. To make them one, put the step "
+            f"`map: {{values: {{{pair[0]}: {pair[1]}}}, columns: COLUMN}}` first."
+        )
     amounts = [found for text in sorted(texts) if (found := _AMOUNT.fullmatch(text))]
     if 2 * len(amounts) > len(texts):
         return (
@@ -108,6 +117,22 @@ def why_no_categories(texts: set[str]) -> str | None:
             "format's `missing`."
         )
     return None
+
+
+def two_spellings(names: Iterable[str]) -> list[str]:
+    """Two names that may be one, quoted as a recipe would have them; or none."""
+    spellings: dict[str, str] = {}
+    for name in names:
+        plain = _plainly(name)
+        if (other := spellings.setdefault(plain, name)) != name and len(plain) > 1:  # Not `a`, `A`.
+            return [f"'{n}'" if n.isprintable() else json.dumps(n) for n in (other, name)]
+    return []
+
+
+def _plainly(name: str) -> str:
+    """Without what may differ by accident: letter case, a last full stop, invisible characters."""
+    visible = name if name.isascii() else "".join(c for c in name if category(c) != "Cf")
+    return visible.strip().casefold().removesuffix(".") or name
 
 
 def is_code(text: str) -> bool:

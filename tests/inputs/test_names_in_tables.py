@@ -71,3 +71,24 @@ def test_empty_text_among_json_numbers_is_missing():
     write("t.jsonl", '{"v": 1}\n{"v": ""}\n')
     built = build("from: t.jsonl\nsources: {v: {select: v, steps: {fill_missing: 7}}}")
     assert lists(built, "v") == {"all": [1, 7]}
+
+
+def test_one_hot_stops_at_two_spellings_until_they_are_merged():
+    write("t.csv", "n,c\n1,TRUE\n2,True\n7,no\n")
+    text = "from: t.csv\nsources: {x: {select: [n, c], steps: [%sone_hot]}}"
+    step = re.search("`(map: .*?)`", refusal(text % ""))[1].replace("COLUMN", "c")
+    assert lists(build(text % f"{{{step}}}, "), "x")["all"] == [[1, 1, 0], [2, 1, 0], [7, 0, 1]]
+
+
+def test_a_partition_that_is_a_code_keeps_its_zeros():
+    write("t/zip=02134/month=01/a.jsonl", '{"v": 1}\n')
+    built = build("from: t/*/*/*.jsonl\nsources: {z: {select: zip}, m: {select: month}}")
+    assert lists(built)["all"] == {"z": ["02134"], "m": [1]}
+
+
+def test_a_space_in_quotes_is_missing_among_numbers():
+    write("t.csv", 'v,n\n1," "\n" "," "\n5,a\n')
+    built = build(
+        "from: t.csv\nsources: {v: {select: v, steps: {fill_missing: 7}}, n: {select: n}}"
+    )
+    assert lists(built)["all"] == {"v": [1, 7, 5], "n": [" ", " ", "a"]}

@@ -138,6 +138,7 @@ class Notation:
             [Kind.CODE, Kind.WHOLE, Kind.FRACTION, Kind.FOREIGN],
             Kind.WORD,
         )
+        kinds[_heads(cells)[0] == 0] = Kind.PLACEHOLDER  # Nothing but spaces, in quotes.
         if (kinds == Kind.WHOLE).all():
             values = numbers(spelled.cast(pa.int64()))
         return Numbers(kinds.astype(np.uint8), values)
