@@ -63,7 +63,7 @@ def epoch_checked(bench: Bench) -> None:
 @job(
     "Shuffled epoch over shards",
     Speed("numpy in memory", ours="6 shards", work=True),
-    Speed("numpy in memory", ours="60 shards", work=True),
+    Speed("numpy in memory", times=0.5, ours="60 shards", work=True),
 )
 def epoch_shards(bench: Bench) -> None:
     file = _build(bench, 1, "none")

@@ -15,7 +15,7 @@ from dataprep.pipeline.fitted import Pipeline
 from dataprep.pipeline.new_rows import BatchReader
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.pipeline.serving import served, with_functions
-from dataprep.remote import local_dataset
+from dataprep.remote import dataset_on_demand
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Workspace
 
@@ -45,7 +45,7 @@ def preprocessor(
         >>> prepare({"features": [[0] * 64]})["features"].shape
         (1, 1, 8, 8)
     """
-    pipeline = pipeline_of(Stored(local_dataset(path)).description)
+    pipeline = pipeline_of(Stored(dataset_on_demand(path)).description)
     with about(path):
         if not pipeline.from_recipe:
             raise DataprepError("it was not built from a recipe, so it holds no steps to repeat")

@@ -12,8 +12,13 @@ def dataset_path(argument: str) -> Path:
     """
     from dataprep.remote import local_dataset
 
+    return Path(local_dataset(dataset_place(argument)))
+
+
+def dataset_place(argument: str) -> Path | str:
+    """As `dataset_path`, but a URL stays one, and nothing is downloaded."""
     if "://" in argument:
-        return Path(local_dataset(argument))
+        return argument
     path = Path(argument)
     if path.suffix not in (".yaml", ".yml"):
         if path.is_file():
@@ -27,4 +32,4 @@ def dataset_path(argument: str) -> Path:
     output = load_recipe(argument).output
     if isinstance(output, Path) and not output.exists():
         raise DataprepError(f"{output} is not built yet. Run: dataprep to-h5 {argument}")
-    return Path(local_dataset(output))
+    return output

@@ -2,7 +2,7 @@ import re
 
 import click
 
-from dataprep.cli.dataset import dataset_path
+from dataprep.cli.dataset import dataset_place
 from dataprep.errors import printable
 
 
@@ -42,7 +42,7 @@ def head(dataset: str, split: str | None, rows: int | list[int], as_json: bool) 
     from dataprep.report import head as report
     from dataprep.report.tokens import marked
 
-    found = report.head(dataset_path(dataset), split, rows)
+    found = report.head(dataset_place(dataset), split, rows)
     if as_json:
         click.echo(json.dumps(found.to_dict()))
         return

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from dataprep.cli.dataset import dataset_path
+from dataprep.cli.dataset import dataset_path, dataset_place
 from dataprep.errors import DataprepError, listing, printable
 
 _EXCLUDES = {
@@ -78,11 +78,12 @@ def inspect(
       dataprep inspect digits.hdf5 --near --html digits.html
     """
     _check_usage(click.get_current_context())
-    path = dataset_path(dataset)
     if diff:
-        return _show_differences(path, dataset_path(diff), split, json, strict, accept)
+        paths = dataset_path(dataset), dataset_path(diff)
+        return _show_differences(*paths, split, json, strict, accept)
+    path = dataset_place(dataset)
     if html:
-        _check_page(html, path)
+        _check_page(html, Path(path))
     from dataprep import report
 
     found = report.inspect(

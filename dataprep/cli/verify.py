@@ -1,6 +1,6 @@
 import click
 
-from dataprep.cli.dataset import dataset_path
+from dataprep.cli.dataset import dataset_place
 from dataprep.errors import printable
 
 
@@ -17,7 +17,7 @@ def verify(dataset: str) -> None:
     """
     from dataprep import report
 
-    path = dataset if "://" in dataset else dataset_path(dataset)
+    path = dataset_place(dataset)
     found = report.verify(path)
     click.echo(f"{printable(str(path))}: {'no damage found' if found.unchecked else 'ok'}")
     for title, parts in (("checked", found.checked), ("could not check", found.unchecked)):

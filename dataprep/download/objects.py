@@ -1,7 +1,7 @@
 """Listing, writing and removing objects in S3. Each is there whole, or not at all."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
 
@@ -17,6 +17,8 @@ _HEADER_BLOCK = 1 << 18
 _CONFLICTS = ("PreconditionFailed", "ConditionalRequestConflict")
 
 CHANGED_MEANWHILE = "another run wrote to it meanwhile, so this one did not. Run it again"
+_REPLACED = "it was replaced or removed after it was opened. Load it again"
+_ATTEMPTS = 3
 
 
 class ObjectInfo(NamedTuple):
@@ -62,6 +64,33 @@ def read_parts(url: str, read: Callable[[IO[bytes]], T]) -> T:
             return read(file)
 
 
+def read_span(url: str, version: str, span: tuple[int, int]) -> bytes:
+    """The bytes from a start up to a stop, of that version of the object and no other."""
+    from aiohttp import ClientError
+    from botocore.exceptions import BotoCoreError
+    from fsspec.asyn import sync
+
+    start, stop = span
+    wanted = {"Range": f"bytes={start}-{stop - 1}", "IfMatch": f'"{version}"'}
+    with _explained(url, conflict=_REPLACED):
+        store, path = connect(url)
+        bucket, _, key = path.partition("/")
+        for _attempt in range(_ATTEMPTS):  # The client repeats a request, but not a cut reply.
+            try:
+                reply = store.call_s3(
+                    "get_object", Bucket=bucket, Key=key, **wanted, **store.req_kw
+                )
+            except FileNotFoundError:
+                raise DownloadError(_REPLACED) from None
+            if reply["ETag"].strip('"') != version:
+                raise DownloadError(_REPLACED)
+            if reply["ContentLength"] != stop - start:
+                raise DownloadError("the store does not send parts of a file")
+            with suppress(ClientError, BotoCoreError, TimeoutError):
+                return bytes(sync(store.loop, reply["Body"].read))
+        raise DownloadError(f"the store broke off its reply {_ATTEMPTS} times")
+
+
 def upload(
     file: Path, url: str, advance: Callable[[int], object], replacing: str | None = None
 ) -> None:
@@ -90,7 +119,7 @@ def remove_object(url: str) -> None:
 
 
 @contextmanager
-def _explained(url: str) -> Iterator[None]:
+def _explained(url: str, conflict: str = CHANGED_MEANWHILE) -> Iterator[None]:
     with as_user_error(url):
         try:
             yield
@@ -101,7 +130,7 @@ def _explained(url: str) -> Iterator[None]:
         except OSError as error:
             reply = getattr(error.__cause__, "response", {})
             if reply.get("Error", {}).get("Code") in _CONFLICTS:
-                raise DownloadError(CHANGED_MEANWHILE) from None
+                raise DownloadError(conflict) from None
             raise
 
 

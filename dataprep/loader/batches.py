@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from itertools import chain, pairwise, repeat
+from itertools import chain, islice, pairwise, repeat
 from typing import Any, NamedTuple, Self
 from weakref import WeakSet
 
@@ -199,6 +199,8 @@ class Batches(GivesBatches):
             stack.callback(self._forget, deal)
             ahead = workers + 1 if buffered else 2 * workers
             reads = self._announced(deal.reads(self._rank, first))
+            if self._selection.handle.remote and self._selection.run_bounds is None:
+                reads = _first_batch_alone(reads)
             blocks = background_map(self._read, reads, workers, ahead)
             batches = background_map(
                 partial(self._finishing, deal.seed, deal.epoch),
@@ -233,3 +235,12 @@ class Batches(GivesBatches):
             return zip(repeat(_NO_ROWS), batches)
         rows = self._selection.places(read.rows)
         return zip((rows[span] for span in read.batches()), batches, strict=True)
+
+
+def _first_batch_alone(reads: Iterator[Read]) -> Iterator[Read]:
+    """So that it does not wait for the rows of others to be downloaded."""
+    for rows, edges in islice(reads, 1):
+        yield Read(rows[: edges[1]], edges[:2])
+        if edges[2:]:
+            yield Read(rows[edges[1] :], [edge - edges[1] for edge in edges[1:]])
+    yield from reads

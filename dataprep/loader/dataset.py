@@ -18,7 +18,7 @@ from dataprep.loader.sampling import shapes_in, weights_of
 from dataprep.loader.selection import Selection
 from dataprep.loader.structure import flatten, nest
 from dataprep.origins.reading import Origins
-from dataprep.remote import local_dataset
+from dataprep.remote import dataset_on_demand, is_remote
 from dataprep.store.column_names import column_names
 from dataprep.store.encoded import decoded
 from dataprep.store.metadata import read_record
@@ -33,6 +33,7 @@ def load(
     *,
     check: bool = True,
     decode: bool = True,
+    cache_bytes: int | None = None,
 ) -> "Dataset":
     """Open a split of any Fuel file. No example is read yet.
 
@@ -41,9 +42,11 @@ def load(
         split: A split's name, which may be left out if the file has only one. Several names are
             joined as Fuel joins them: in the file's order, each row once.
         sources: The name of a source, or several. Default: those that all of the splits have.
-        check: Compare the file's metadata with its seal now, and each block of rows with its
+        check: Compare the file's metadata with its seal now, and each row or its block with a
             checksum when it is first read. Only files that dataprep wrote have these.
         decode: Give a source that was built with `encode` as arrays, not as the bytes of files.
+        cache_bytes: For a URL, the most of the dataset that the cache keeps. If it has more,
+            `shuffle=True` mixes it through a buffer. Default: half of the disk's free space.
 
     Returns:
         A `Dataset`. Index it for examples, or call its `batches` method for an epoch.
@@ -57,7 +60,11 @@ def load(
         image = train[5]["features"]
         labels = train[10:20]["targets"]
     """
-    stored = Stored(local_dataset(path), mapped=True, check=check)
+    if cache_bytes is not None:
+        cache_bytes = whole_number("cache_bytes", cache_bytes, 1)
+    stored = Stored(dataset_on_demand(path, cache_bytes), mapped=True, check=check)
+    # The order may depend on the arguments, but not on what one machine has in its cache.
+    in_runs = cache_bytes is not None and is_remote(path) and cache_bytes < stored.size
     description = stored.description
     with about(path):
         if split is None and len(description.splits) > 1:
@@ -77,7 +84,7 @@ def load(
             )
     whole = sources is None and len(names) == len(description.fields)
     structure = description.record.structure if description.record and whole else None
-    return Dataset(Selection(stored, splits, names, bool(decode)), structure)
+    return Dataset(Selection(stored, splits, names, bool(decode), in_runs), structure)
 
 
 def _chosen(kind: str, wanted: str | Iterable[str] | None, valid: Mapping[str, Any]) -> list[str]:

@@ -22,13 +22,17 @@ from dataprep.table.blocks import indices, narrow
 
 _LEAST_ROW_BYTES = 64  # What the row numbers of a buffered row take while it is being read.
 _SAMPLED_ROWS = 8
+_RUN_BYTES = 256 << 10
 
 Identity = dict[str, dict[str, str]]
 """For each source, hashes that tell its rows from those of another dataset."""
 
 
 class Selection:
-    def __init__(self, stored: Stored, splits: list[str], sources: list[str], decode: bool) -> None:
+    def __init__(
+        self, stored: Stored, splits: list[str], sources: list[str], decode: bool, in_runs: bool
+    ) -> None:
+        """`in_runs` says that scattered rows are slow to read, even if none are compressed."""
         self.splits = splits
         self.handle = stored.handle
         self.pipeline = stored_pipeline(stored.description)
@@ -48,8 +52,8 @@ class Selection:
         self.shards = {shard for name in sources for shard in stored.shards(name)}
         widths = {name: column.row_bytes for name, column in self.columns.items()}
         self.row_bytes = max(sum(widths.values()), _LEAST_ROW_BYTES)
-        self.run_bounds = _run_bounds(stored, rows, widths)
-        """If a source is compressed: the edges of the runs of rows that are best read together."""
+        self.run_bounds = _run_bounds(stored, rows, widths, in_runs)
+        """If scattered rows are slow to read: the edges of the runs that are best read together."""
         self.storage_order: Rows = range(self.rows)
         """The order of the rows in which `run_bounds` counts them."""
         self._stored_rows, self._checksums = rows, stored.description.checksums
@@ -137,7 +141,7 @@ class Selection:
         return map(dict, map(zip, repeat(self.columns), zip(*sources, strict=True)))
 
     def expect(self, rows: Rows) -> None:
-        if disk.is_busy:
+        if disk.is_busy and not self.handle.remote:
             for column in self.columns.values():
                 column.expect(rows)
 
@@ -157,8 +161,10 @@ def _hash(*numbers: Any) -> str:
     return xxhash.xxh3_64_hexdigest(b"".join(np.asarray(n, "<u8").tobytes() for n in numbers))
 
 
-def _run_bounds(stored: Stored, rows: dict[str, Rows], widths: dict[str, int]) -> Array | None:
-    """The storage chunks of the widest compressed source.
+def _run_bounds(
+    stored: Stored, rows: dict[str, Rows], widths: dict[str, int], in_runs: bool
+) -> Array | None:
+    """The storage chunks of the widest compressed source; or, with `in_runs`, a request each.
 
     If that is a narrow one, such as the labels beside text, one storage chunk has the rows of many
     buffers, which would never mix. A run then weighs only as much as the storage chunk does.
@@ -168,8 +174,13 @@ def _run_bounds(stored: Stored, rows: dict[str, Rows], widths: dict[str, int]) -
         storage = stored.storage(name)
         if storage.compression and storage.chunk_rows:
             starts = stored.run_starts(name, max(storage.chunk_rows * widths[name] // widest, 1))
-            return np.union1d(_places(rows[name], starts), [0, len(rows[name])])
-    return None
+            break
+    else:
+        if not in_runs:
+            return None
+        name = max(widths, key=widths.__getitem__)
+        starts = stored.run_starts(name, max(_RUN_BYTES // widest, 1))
+    return np.union1d(_places(rows[name], starts), [0, len(rows[name])])
 
 
 def _places(rows: Rows, starts: Array) -> Array:

@@ -14,7 +14,7 @@ from dataprep.download.hashes import key
 from dataprep.download.leases import lease_of
 from dataprep.download.objects import ObjectInfo, object_info, objects_in
 from dataprep.download.urls import without_user
-from dataprep.errors import DataprepError, listing
+from dataprep.errors import DataprepError
 from dataprep.files import human_size, remove, require_space, stamp
 from dataprep.parallel import background_map
 from dataprep.progress import note
@@ -50,12 +50,18 @@ class CachedCopy:
         self.folder = settings.cache / "datasets" / key(without_user(url))
         self.path = self.folder / url.rpartition("/")[2]
         self._notes = self.folder / ".versions"
+        self.parts, self.parts_note = self.folder / ".parts", self._notes / "parts.json"
+        """Where a reader keeps what it has fetched while there is no whole copy, and of what."""
         lease_of(_for_whole_program(settings.cache)).add(self.folder)
+
+    def enter(self) -> None:
+        """Make it known to `cache ls` and `cache prune`, as used now."""
+        write_note(sidecar_of(self.folder), {"url": without_user(self.url)})
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         with locked_for_writing(self.folder):
-            write_note(sidecar_of(self.folder), {"url": without_user(self.url)})
+            self.enter()
             try:
                 yield
             finally:
@@ -89,8 +95,10 @@ class CachedCopy:
 
     def remember_dataset(self, published: Published) -> None:
         """Call it once every file is in place."""
-        write_note(self._notes / "shards.json", list(_shards_of(published)))
+        write_note(self._notes / "shards.json", list(shards_of(published)))
         self.remember(self.path.name, published.info)
+        remove(self.parts_note)
+        remove(self.parts)
 
     def _version(self, name: str) -> str | None:
         version, then = read_note(self._notes / key(name)) or (None, None)
@@ -117,12 +125,8 @@ class CachedCopy:
         return object_info(self.url, self._settings.patience) != published.info
 
     def _download(self, published: Published) -> None:
-        if lost := published.lost_shards:
-            raise DataprepError(
-                f"{self.url} is damaged: the store lacks the shard {listing(lost, most=3)}, or has "
-                "another of that name. Restore it, or build the dataset again."
-            )
-        wanted = _shards_of(published) | {self.path.name: published.info}
+        published.require_shards(self.url)
+        wanted = shards_of(published) | {self.path.name: published.info}
         missing = {name: info for name, info in wanted.items() if not self.has(name, info)}
         self.folder.mkdir(exist_ok=True)
         if size := sum(info.size for info in missing.values()):
@@ -144,12 +148,12 @@ class CachedCopy:
     def _finish(self, published: Published) -> None:
         earlier = read_note(self._notes / "shards.json") or ()
         self.remember_dataset(published)
-        for name in set(earlier) - set(_shards_of(published)):
+        for name in set(earlier) - set(shards_of(published)):
             remove(self.folder / name)
             remove(self._notes / key(name))
 
 
-def _shards_of(published: Published) -> dict[str, ObjectInfo]:
+def shards_of(published: Published) -> dict[str, ObjectInfo]:
     """By their paths within the copy."""
     if (manifest := published.header.manifest) is None:
         return {}

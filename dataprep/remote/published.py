@@ -7,8 +7,8 @@ from typing import Self
 from dataprep.download import redact
 from dataprep.download.objects import ObjectInfo, object_info, objects_in, read_parts
 from dataprep.download.urls import safe_name, scheme_of
-from dataprep.errors import DataprepError
-from dataprep.remote import SCHEMES
+from dataprep.errors import DataprepError, listing
+from dataprep.remote.places import SCHEMES
 from dataprep.store.header import Header, read_header
 
 
@@ -41,7 +41,10 @@ class Published:
         """None if nothing is there."""
         if (info := object_info(url, patience)) is None:
             return None
-        header = read_parts(url, read_header)
+        return cls.of(url, info, read_parts(url, read_header), patience)
+
+    @classmethod
+    def of(cls, url: str, info: ObjectInfo, header: Header, patience: float) -> Self:
         if (manifest := header.manifest) is None:
             return cls(info, header)
         # These names become paths in the cache.
@@ -49,6 +52,13 @@ class Published:
             if not name or safe_name(name) != name:
                 raise DataprepError(f"{url} is damaged: {name!r} cannot name one of its shards")
         return cls(info, header, objects_in(beside(url, manifest.folder), patience))
+
+    def require_shards(self, url: str) -> None:
+        if lost := self.lost_shards:
+            raise DataprepError(
+                f"{url} is damaged: the store lacks the shard {listing(lost, most=3)}, or has "
+                "another of that name. Restore it, or build the dataset again."
+            )
 
     @property
     def lost_shards(self) -> list[str]:

@@ -10,11 +10,12 @@ import numpy as np
 
 from dataprep.errors import DataprepError, about, choices
 from dataprep.origins.reading import Origins
+from dataprep.remote import dataset_on_demand
 from dataprep.report.tokens import Piece, TokenSource, token_sources
 from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.reader import Stored
 from dataprep.table import Field, Rows
-from dataprep.table.blocks import narrow
+from dataprep.table.blocks import indices, narrow
 from dataprep.table.field import shape_text
 
 _MOST_NAMED_COLUMNS = 64
@@ -102,12 +103,12 @@ def head(path: str | os.PathLike[str], split: str | None, wanted: int | Sequence
 
     def among(rows: Rows) -> Rows:
         if isinstance(wanted, int):
-            return rows[:wanted]
+            return indices(rows[:wanted])  # A range would be checked by whole blocks.
         if max(chosen) >= len(rows):
             raise DataprepError(f"there is no row {max(chosen)}: it has {len(rows):,}, from 0")
         return narrow(rows, np.array(chosen, np.int64))
 
-    with Stored(path) as file:
+    with Stored(dataset_on_demand(path)) as file:
         stored = file.decoded()
         description = stored.description
         splits = description.splits

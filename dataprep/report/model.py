@@ -235,7 +235,7 @@ class Report:
     `dedupe` says what the recipe's `dedupe` dropped, if it had one.
     """
 
-    path: Path
+    path: Path | str
     bytes: int
     shards: int
     sources: dict[str, SourceSummary]

@@ -10,7 +10,7 @@ from dataprep.batching import Schedule, whole_number
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import DataprepError, about, choices, warn
 from dataprep.origins.reading import Origins
-from dataprep.remote import local_dataset
+from dataprep.remote import dataset_on_demand, local_dataset
 from dataprep.report.model import Report, SourceSummary, Split
 from dataprep.store.column_names import stored_pipeline
 from dataprep.store.reader import Stored
@@ -60,7 +60,7 @@ def inspect(
         list(map(str, group)) if isinstance(group, list | tuple) else [str(group)] * bool(group)
     )
     near, stats = _truth_or_similarity(near), bool(stats or near or groups)
-    with Stored(local_dataset(path), check=stats) as stored:
+    with Stored(local_dataset(path) if stats else dataset_on_demand(path), check=stats) as stored:
         description = stored.description
         if damage := stored.seal_damage():
             warn(f"{damage}. Run `dataprep verify` on it.")
@@ -81,7 +81,7 @@ def inspect(
         shards = description.manifest.sizes if description.manifest else {}
         report = Report(
             path=stored.path,
-            bytes=stored.handle.size + sum(shards.values()),
+            bytes=stored.size,
             shards=len(shards),
             sources={name: _source(stored, name) for name in description.fields},
             splits=splits,

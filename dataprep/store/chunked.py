@@ -1,7 +1,6 @@
 """Storage chunks read and inflated by us: h5py would do it on one thread, and with slower code."""
 
 import math
-import os
 from itertools import pairwise
 from typing import Any
 
@@ -62,6 +61,9 @@ class Chunked(Column):
         index = self._read_index(file)
         block = np.empty((len(rows), *self.field.fixed_shape), self.field.dtype)
         bands, within = np.divmod(indices(rows), self._chunk[0])
+        if not file.is_complete():
+            offsets, sizes, _ = index[np.unique(bands)].reshape(-1, 3).T
+            file.fetch(offsets, offsets + sizes, self._name)
         order = np.argsort(bands)
         firsts = np.flatnonzero(np.diff(bands[order], prepend=-1)).tolist()
         tiles = [(cell, *self._extent(cell)) for cell in np.ndindex(*self._grid[1:])]
@@ -100,7 +102,7 @@ class Chunked(Column):
             return np.broadcast_to(self._fill, self._chunk)
         applied = [code for bit, code in enumerate(self._filters) if not skipped >> bit & 1]
         try:
-            data = os.pread(file.descriptor, min(size, self._handle.size), offset)
+            data = file.cursor().pread(min(size, self._handle.size), offset)
             if _DEFLATE in applied:
                 expected = math.prod(self._chunk) * self._dtype.itemsize
                 inflater = isal_zlib.decompressobj()

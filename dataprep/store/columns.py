@@ -20,7 +20,6 @@ from dataprep.store.handle import Handle, OpenFile, plain_errors
 from dataprep.store.heap_rows import REFERENCE, HeapRows, can_map, references_offset
 from dataprep.store.metadata import scale
 from dataprep.table import Array, Column, Field, Records, Rows, objects, stack
-from dataprep.table.records import read_into
 
 ROW_CHECKSUM = Field(np.dtype(np.uint32), ())
 _SELECTION_ROWS = 256  # The time that HDF5 takes to select rows grows with their square.
@@ -64,7 +63,7 @@ class Contiguous(Records):
         self.field, self._handle = field, handle
 
     def take(self, rows: Rows) -> Array:
-        if self._handle.mapped and not isinstance(rows, range):
+        if (self._handle.mapped or self._handle.remote) and not isinstance(rows, range):
             # As bytes, since `take` would first copy the whole of an array that is not aligned.
             file = self._handle.open()
             stored = file.mapped_rows(self._offset, self.rows, self._size)
@@ -74,7 +73,10 @@ class Contiguous(Records):
             block = np.ndarray(shape, self._dtype, stored.take(rows, 0))
         else:
             with self._handle.reading() as file:
-                block = self._read(file.cursor(), rows)
+                if isinstance(rows, range) and not file.is_complete():
+                    ends = self._offset + np.array([rows.start, rows.stop]) * self._size
+                    file.fetch(ends[:1], ends[1:], self._offset)
+                block = self.read_from(file.cursor(), rows)
         return block.astype(self.field.dtype, copy=False)
 
     def take_batches(self, rows: Rows, edges: list[int], opened: set[object]) -> Iterator[Array]:
@@ -89,14 +91,15 @@ class Contiguous(Records):
             self._ask_for(self._handle.open(), rows)
 
     def mapped_rows(self) -> Array | None:
-        """Each row's bytes, if they are mapped and need no conversion."""
+        """Each row's bytes, if they are all there, are mapped and need no conversion."""
         if not (self._handle.mapped and self._size and self._dtype == self.field.dtype):
             return None
-        return self._handle.open().mapped_rows(self._offset, self.rows, self._size)
+        file = self._handle.open()
+        return file.mapped_rows(self._offset, self.rows, self._size) if file.is_complete() else None
 
     def _ask_for(self, file: OpenFile, rows: Array) -> None:
         starts = self._offset + rows * self._size
-        file.ask_for(starts, starts + self._size)
+        file.ask_for(starts, starts + self._size, self._offset)
 
 
 def gather_batches(
@@ -131,7 +134,7 @@ class ThroughHDF5(Column):
         if not len(rows):
             return stack([], self.field)
         with self._datasets() as (dataset, shapes):
-            if isinstance(rows, range) and dataset.dtype.hasobject:
+            if dataset.dtype.hasobject:
                 self._check_lengths(dataset, rows)
             block = _select(dataset, rows)
             if text_lists.holds_text_lists(self.field):
@@ -146,13 +149,14 @@ class ThroughHDF5(Column):
             # Copies, so that a row asked for twice is two arrays.
             return objects([flat.astype(self.field.dtype).reshape(size) for flat, size in pairs])
 
-    def _check_lengths(self, dataset: h5py.Dataset, rows: range) -> None:
+    def _check_lengths(self, dataset: h5py.Dataset, rows: Rows) -> None:
         """HDF5 trusts a stored length, so one flipped bit would make it fill gigabytes."""
         if (offset := references_offset(dataset)) is None:
             return
-        references = np.empty((len(rows), *dataset.shape[1:]), REFERENCE)
+        size = math.prod(dataset.shape[1:]) * REFERENCE.itemsize
+        stored = Records(self._handle.path, offset, np.dtype(np.uint8), (size,), self.rows)
         file = self._handle.open()
-        read_into(file.cursor(), offset + rows.start * references[:1].nbytes, references)
+        references = stored.read_from(file.cursor(), rows).view(REFERENCE)
         width = 1 if self.field.text else self.field.dtype.itemsize
         if int(references["length"].max(initial=0)) * width > self._handle.size:
             raise ValueError("it gives a row a length beyond that of the whole file")
@@ -173,7 +177,7 @@ class InHeaps(ThroughHDF5):
         self._heap_rows = heap_rows
 
     def take(self, rows: Rows) -> Array:
-        if not self._handle.mapped:
+        if not (self._handle.mapped or self._handle.remote):
             return super().take(rows)
         with self._handle.reading() as file, plain_errors(self._handle.path):
             return self._heap_rows.take(file, self._handle.version, rows, self.row_bytes)
@@ -202,7 +206,7 @@ class Linked(ThroughHDF5):
                     raise DataprepError(f"{opened.path} lacks '{lacking[0]}', a part of '{name}'")
         super().__init__(handle, name, dataset, field)
 
-    def _check_lengths(self, dataset: h5py.Dataset, rows: range) -> None:
+    def _check_lengths(self, dataset: h5py.Dataset, rows: Rows) -> None:
         """They lie in other files."""
 
     @contextmanager

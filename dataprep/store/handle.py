@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import weakref
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +16,7 @@ from dataprep.errors import DataprepError
 from dataprep.store import paging
 from dataprep.store.cursor import Cursor, HeapCheckingCursor
 from dataprep.store.description import GROUP
+from dataprep.store.on_demand import OnDemand
 from dataprep.table import Array, Rows
 
 _NO_PLUGIN = "filter .* is not registered|can't find plugin|can't open directory"
@@ -61,9 +62,9 @@ def text(value: bytes | str) -> str:
 class OpenFile:
     """Closes with its last reference, so no thread has it closed in the middle of a read."""
 
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self.descriptor = os.open(path, os.O_RDONLY)
+    def __init__(self, path: str, remote: OnDemand | None = None) -> None:
+        self._path, self._filling = path, remote.open() if remote else None
+        self.descriptor = self._filling.descriptor if self._filling else os.open(path, os.O_RDONLY)
         self._mapping: mmap.mmap | None = None
         self._views: dict[tuple[int, int, int], Array] = {}
         self._hdf5: h5py.File | None = None
@@ -74,11 +75,11 @@ class OpenFile:
             close(self.descriptor)
 
     def cursor(self) -> Cursor:
-        return Cursor(self.descriptor, self._path)
+        return Cursor(self.descriptor, self._path, self._filling)
 
     def hdf5(self) -> h5py.File:
         """HDF5's view of this very file, whatever its path now leads to. Not for virtual data."""
-        return h5py.File(HeapCheckingCursor(self.descriptor, self._path))
+        return h5py.File(HeapCheckingCursor(self.descriptor, self._path, self._filling))
 
     def mapping(self) -> mmap.mmap:
         if self._mapping is None:
@@ -93,13 +94,25 @@ class OpenFile:
             paging.stop_reading_ahead(self.mapping(), offset, rows, size)
         return self._views[key]
 
+    def is_complete(self) -> bool:
+        """If not, the map has zeros wherever nothing has been asked for."""
+        return self._filling is None or self._filling.is_complete()
+
     def needs_asking(self, rows: Rows, row_bytes: int) -> bool:
         """Whether to call `ask_for` before these rows are read from the map."""
-        return not isinstance(rows, range) and paging.disk.is_busy_for(len(rows), row_bytes)
+        is_cold = not isinstance(rows, range) and paging.disk.is_busy_for(len(rows), row_bytes)
+        return is_cold or not self.is_complete()
 
-    def ask_for(self, starts: Array, stops: Array) -> None:
-        """Bring in these spans of bytes, all at once."""
-        paging.ask_for(self.mapping(), starts, stops)
+    def fetch(self, starts: Array, stops: Array, region: Hashable) -> None:
+        """Download these spans of bytes all at once, if the file lies elsewhere."""
+        if self._filling:
+            self._filling.fill(starts, stops, region)
+
+    def ask_for(self, starts: Array, stops: Array, region: Hashable) -> None:
+        """As `fetch`, and have the disk start on them."""
+        self.fetch(starts, stops, region)
+        if paging.disk.is_busy:
+            paging.ask_for(self.mapping(), starts, stops)
 
     def dataset(self, name: str) -> h5py.Dataset:
         if self._hdf5 is None:
@@ -113,14 +126,19 @@ class OpenFile:
 class Handle:
     """Opens the file for each read, or keeps it open while `held`. It can be pickled."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = os.path.abspath(path)
+    def __init__(self, path: str | os.PathLike[str] | OnDemand) -> None:
+        self.remote = path if isinstance(path, OnDemand) else None
+        self.path: str = path.url if isinstance(path, OnDemand) else os.path.abspath(path)
         self.held = False
         self.mapped = False
         """Whether scattered rows come through a memory map: faster, but it counts as memory."""
         self.seal: str | None = None
         """Tells a file that was only touched, or rebuilt alike, from one with other rows."""
         self._file: OpenFile | None = None
+        if self.remote:
+            self.size = self.remote.size
+            self._accept((self.size, 0, 0))
+            return
         try:
             status = os.stat(self.path)
         except OSError as error:
@@ -142,8 +160,10 @@ class Handle:
         return self.path
 
     def hold(self, mapped: bool = False) -> None:
-        self.held, self.mapped = True, mapped
-        self.open()
+        if self.remote is None or self.remote.is_kept:
+            self.held, self.mapped = True, mapped
+        if self.remote is None:
+            self.open()
 
     def release(self) -> None:
         self.held, self.mapped, self._file = False, False, None
@@ -166,6 +186,8 @@ class Handle:
             self._check(file)
 
     def _check(self, file: OpenFile) -> None:
+        if self.remote:
+            return  # It fetches from one version only.
         status = os.fstat(file.descriptor)
         stamp = (status.st_size, status.st_mtime_ns, status.st_ino)
         if stamp == self._stamp:
@@ -192,9 +214,9 @@ class Handle:
         """HDF5's view of what the file says about itself. Only other writers' need `by_name`."""
         opened = self._reopen()
         with plain_errors(self.path), opened.hdf5() as file:
-            if is_ours := GROUP in file:
+            if is_enough := GROUP in file or self.remote is not None:
                 yield file
-        if is_ours:
+        if is_enough:
             self._check(opened)
         else:
             with self.by_name() as file:
@@ -218,6 +240,6 @@ class Handle:
 
     def _reopen(self) -> OpenFile:
         try:
-            return OpenFile(self.path)
+            return OpenFile(self.path, self.remote)
         except OSError as error:
             raise DataprepError(f"cannot open {self.path}: {error.strerror}") from error

@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from io import RawIOBase
 from typing import IO
 
 import h5py
 
 from dataprep.errors import DataprepError
 from dataprep.store.description import GROUP, Manifest, Record
-from dataprep.store.handle import plain_errors, seal_of
+from dataprep.store.handle import OpenFile, plain_errors, seal_of
 from dataprep.store.metadata import describe, read_record
 
 
@@ -21,7 +22,7 @@ class Header:
     manifest: Manifest | None = None
 
 
-def read_header(stream: IO[bytes]) -> Header:
+def read_header(stream: IO[bytes] | RawIOBase) -> Header:
     """A failure of the stream itself is raised, so that it is not taken for damage."""
     watched = _Watched(stream)
     with suppress(DataprepError), plain_errors("it"), h5py.File(watched) as file:
@@ -32,12 +33,23 @@ def read_header(stream: IO[bytes]) -> Header:
     return Header()
 
 
+def needs_its_path(opened: OpenFile, name: str) -> bool:
+    """Whether another writer's file has virtual datasets or leads to other files."""
+    with plain_errors(name), opened.hdf5() as file:
+        names: list[str] = []
+        file.visit_links(names.append)
+        if any(isinstance(file.get(each, getlink=True), h5py.ExternalLink) for each in names):
+            return True
+        datasets = (each for each in map(file.get, names) if isinstance(each, h5py.Dataset))
+        return any(dataset.is_virtual or dataset.external for dataset in datasets)
+
+
 class _Watched:
-    def __init__(self, stream: IO[bytes]) -> None:
+    def __init__(self, stream: IO[bytes] | RawIOBase) -> None:
         self._stream, self.seek, self.tell = stream, stream.seek, stream.tell
         self.failure: Exception | None = None
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int) -> bytes | None:
         try:
             return self._stream.read(size)
         except Exception as error:

@@ -23,6 +23,7 @@ REFERENCE = np.dtype([("length", "<u4"), ("heap", "<u8"), ("number", "<u4")])
 _SHAPE = np.dtype("<i8")
 _SIZE_BYTES = 8
 """An object's size comes just before its value."""
+_HEAPS = "values in heaps"
 _HEAP_BYTES = 64 << 10
 _NEIGHBOURS = 256
 """How far back to look for the references to the other objects of a heap."""
@@ -80,7 +81,7 @@ class HeapRows:
         if not spans.all():
             starts, stops = self._locate(file, places, rows, asking)
         if asking:
-            file.ask_for(starts, stops)
+            file.ask_for(starts, stops, _HEAPS)
         # Touching them all in one call lets the processor wait for many rows at once.
         np.frombuffer(data, np.uint8).take([starts, (starts + stops) >> 1, stops - 1], mode="clip")
         # Slicing a map copies, so no example keeps the file open.
@@ -96,7 +97,7 @@ class HeapRows:
         if asking:
             size = len(field.shape) * _SHAPE.itemsize
             firsts = self._shapes_offset + indices(rows) * size
-            file.ask_for(firsts, firsts + size)
+            file.ask_for(firsts, firsts + size, self._shapes_offset)
         shapes = np.ndarray((self._shape[0], len(field.shape)), _SHAPE, data, self._shapes_offset)
         return objects([*map(np.ndarray.reshape, examples, shapes[chosen].tolist())])
 
@@ -106,7 +107,7 @@ class HeapRows:
         values = (indices(rows)[:, None] * per_row + np.arange(per_row)).reshape(-1)
         if asking:
             firsts = self._offset + np.maximum(values - _NEIGHBOURS, 0) * REFERENCE.itemsize
-            file.ask_for(firsts, self._offset + (values + 1) * REFERENCE.itemsize)
+            file.ask_for(firsts, self._offset + (values + 1) * REFERENCE.itemsize, self._offset)
         references = self._references(data, values)
         sizes = self._sizes(references)
         starts = (sizes == 0).astype(np.int64)  # An empty value need be in no heap.
@@ -114,6 +115,7 @@ class HeapRows:
             # The rows of a range share their heaps, and so do small values.
             if not isinstance(rows, range):
                 large = np.flatnonzero(sizes >= _HEAP_BYTES // _NEIGHBOURS)
+                large = large[np.argsort(values[large])]  # Neighbours are fetched together.
                 for some in np.split(large, range(1024, len(large), 1024)):  # To bound memory.
                     starts[some] = self._reckon(file, values[some])
             _ask_for_heaps(file, references["heap"][starts == 0])
@@ -141,7 +143,7 @@ class HeapRows:
         likely = is_earlier.sum(1) + 1 == references["number"]
         likely &= (starts >= HEADER_BYTES) & (starts <= len(data) - sizes)
         starts[~likely] = HEADER_BYTES
-        file.ask_for(starts - HEADER_BYTES, starts + sizes * likely)
+        file.ask_for(starts - HEADER_BYTES, starts + sizes * likely, _HEAPS)
         likely &= _at_every_byte(data, "<u2")[starts - HEADER_BYTES] == references["number"]
         likely &= _at_every_byte(data, "<i8")[starts - _SIZE_BYTES] == sizes
         return np.asarray(starts * likely)
@@ -158,9 +160,9 @@ class HeapRows:
 
 def _ask_for_heaps(file: OpenFile, addresses: Array) -> None:
     starts = np.unique(addresses).astype(np.int64)
-    file.ask_for(starts, starts + HEADER_BYTES)
+    file.ask_for(starts, starts + HEADER_BYTES, "headers of heaps")
     sizes = _at_every_byte(file.mapping(), "<i8")[starts + HEADER_BYTES - _SIZE_BYTES]
-    file.ask_for(starts, starts + sizes)
+    file.ask_for(starts, starts + sizes, "whole heaps")
 
 
 def _at_every_byte(data: mmap.mmap, dtype: str) -> Array:

@@ -6,9 +6,8 @@ where not even SIGTERM can stop it. Taking the same steps first finds that damag
 """
 
 import mmap
-import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 SIGNATURE = b"GCOL\x01\0\0\0"
 _HEADER = struct.Struct("<8xQ")
@@ -18,11 +17,11 @@ HEADER_BYTES = 16
 """Of a heap, and of each object in it. Both end with a size."""
 
 
-def check_heap(descriptor: int, offset: int) -> None:
-    (size,) = _HEADER.unpack(os.pread(descriptor, _HEADER.size, offset))
-    if offset + size > os.fstat(descriptor).st_size:
+def check_heap(pread: Callable[[int, int], bytes], offset: int, file_size: int) -> None:
+    (size,) = _HEADER.unpack(pread(_HEADER.size, offset))
+    if offset + size > file_size:
         return  # HDF5 reports this itself.
-    for _ in heap_objects(os.pread(descriptor, size, offset), 0, offset):
+    for _ in heap_objects(pread(size, offset), 0, offset):
         pass
 
 

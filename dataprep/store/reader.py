@@ -23,6 +23,7 @@ from dataprep.store.encoded import decoded
 from dataprep.store.foreign import Declared, declared, require_all_values
 from dataprep.store.handle import Handle, plain_errors, seal_of
 from dataprep.store.metadata import describe, field_of
+from dataprep.store.on_demand import OnDemand
 from dataprep.store.shard_reader import Shards
 from dataprep.table import Array, Column
 from dataprep.table.field import stored_dtype
@@ -45,9 +46,9 @@ class Stored:
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], mapped: bool = False, check: bool = True
+        self, path: str | os.PathLike[str] | OnDemand, mapped: bool = False, check: bool = True
     ) -> None:
-        self.path = Path(path)
+        self.path = path.url if isinstance(path, OnDemand) else Path(path)
         self.handle = Handle(path)
         self._mapped, self._check = mapped, check
         with self.handle.metadata() as file, about(path), plain_errors("it"):
@@ -57,7 +58,7 @@ class Stored:
             raise DataprepError(f"{damage}. Copy it again, or build it again with --force.")
         self._fields, self._decodes = self.description.fields, False
         manifest = self.description.manifest
-        self._shards = manifest and Shards(str(path), manifest, self.description)
+        self._shards = manifest and Shards(path, manifest, self.description)
         if mapped:
             self.handle.hold(mapped)
 
@@ -67,6 +68,12 @@ class Stored:
 
     def __exit__(self, *error: object) -> None:
         self.handle.release()
+
+    @property
+    def size(self) -> int:
+        """In bytes, with its shards."""
+        manifest = self.description.manifest
+        return self.handle.size + sum(manifest.sizes.values() if manifest else ())
 
     def seal_damage(self) -> str | None:
         """A message, if what the file says about itself is not what was written."""
@@ -98,10 +105,10 @@ class Stored:
         if source not in fields:
             raise DataprepError(f"{self.path} has no source '{source}'. {choices(source, fields)}")
         if self._shards:
-            if not self._mapped:
+            if not (self._mapped or self.handle.remote):
                 return self._shards.column(source, checksums)
-            for shard, _ in self._shards.of(source):
-                shard.hold_if_affordable()
+            if self._mapped:
+                self._shards.hold(source)
             return self._shards.joined_column(source, checksums)
         with self.handle.metadata() as file, about(f"{self.path}, source '{source}'"):
             column = column_of(self.handle, file, source, fields[source])

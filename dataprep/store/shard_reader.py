@@ -1,8 +1,10 @@
 """Reads a sharded dataset from the shards themselves, since HDF5 takes a lost one for zeros."""
 
+import gc
 import os
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import accumulate
 from typing import Any
 from weakref import WeakSet
@@ -22,16 +24,18 @@ from dataprep.store.columns import (
 from dataprep.store.description import GROUP, WIDE_ROW_BYTES, Description, Manifest
 from dataprep.store.handle import Handle, plain_errors
 from dataprep.store.metadata import read_record
+from dataprep.store.on_demand import OnDemand
 from dataprep.store.side_by_side import SideBySide
 from dataprep.table import Array, Column, Field, Rows, concatenate_columns
 
 _ADVICE = "Restore the shard, or build the dataset again."
 _MOST_HELD = 512
+_TAIL_BYTES = 8 << 10
 _held: WeakSet[Handle] = WeakSet()
 
 
-def _can_hold_another() -> bool:
-    return len(_held) < min(open_file_limit() // 8, _MOST_HELD)
+def _can_hold(count: int) -> bool:
+    return len(_held) + count <= min(open_file_limit() // 8, _MOST_HELD)
 
 
 class _Version:
@@ -43,9 +47,9 @@ class _Version:
 class Shard(Handle):
     """Its size is checked at once, and its fingerprint before anything is read from it."""
 
-    def __init__(self, path: str, size: int, joint_version: _Version) -> None:
+    def __init__(self, path: str | OnDemand, size: int, joint_version: _Version) -> None:
         self._joint_version = joint_version
-        if not os.path.exists(path):
+        if isinstance(path, str) and not os.path.exists(path):
             raise DataprepError(f"the shard {path} is missing. {_ADVICE}")
         super().__init__(path)
         if self.size != size:
@@ -65,17 +69,19 @@ class Shard(Handle):
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy counts against the limit of the process that it is in."""
         vars(self).update(state)
-        if self.held and _can_hold_another():
+        if self.held and _can_hold(1):
             _held.add(self)
         else:
             self.release()
 
     def hold_if_affordable(self) -> None:
         """Keep it open and mapped, if the process can spare the two descriptors that this takes."""
-        if not self.held and _can_hold_another():
+        if not self.held and _can_hold(1):
             self.hold(mapped=True)
-            _held.add(self)
-            self._open_columns()
+            if self.held:
+                _held.add(self)
+            if not self.remote:
+                self._open_columns()
 
     def columns(self, source: str) -> tuple[Column, Column | None]:
         """The source, and the checksums of its rows if it has them."""
@@ -85,6 +91,8 @@ class Shard(Handle):
 
     def _open_columns(self) -> None:
         opened, columns = self.open(), {}
+        # Most of its metadata, before HDF5 takes the lock that makes other shards wait.
+        opened.fetch(np.array([0, self.size - _TAIL_BYTES]), np.array([1, self.size]), None)
         with plain_errors(self.path), opened.hdf5() as file:
             if not self._is_same(file):
                 raise DataprepError(
@@ -164,13 +172,19 @@ class _Files:
 
 
 class Shards:
-    def __init__(self, path: str, manifest: Manifest, description: Description) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str] | OnDemand, manifest: Manifest, description: Description
+    ) -> None:
         self._manifest, self._fields = manifest, description.fields
         self._version = _Version()
-        folder = os.path.join(os.path.dirname(os.path.realpath(path)), manifest.folder)
+        beside: Callable[[str], str | OnDemand] = (
+            path.beside
+            if isinstance(path, OnDemand)
+            else partial(os.path.join, os.path.dirname(os.path.realpath(path)))
+        )
         with about(path):
             self._shards = {
-                name: Shard(os.path.join(folder, name), size, self._version)
+                name: Shard(beside(f"{manifest.folder}/{name}"), size, self._version)
                 for name, size in manifest.sizes.items()
             }
             for source, rows in description.rows.items():
@@ -179,6 +193,14 @@ class Shards:
 
     def of(self, source: str) -> list[tuple[Shard, int]]:
         return [(self._shards[name], rows) for name, rows in self._manifest.sources[source]]
+
+    def hold(self, source: str) -> None:
+        """Keep as many of its shards open as the process can afford."""
+        shards = [shard for shard, _ in self.of(source)]
+        if _held and not any(shard.held for shard in shards) and not _can_hold(len(shards)):
+            gc.collect()  # A dropped dataset's shards and their columns refer to each other.
+        for shard in shards:
+            shard.hold_if_affordable()
 
     def column(self, source: str, checksums: Checksums | None) -> Column:
         """Some rows of it, once picked, take only their own shards to another process."""

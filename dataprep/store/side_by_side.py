@@ -16,6 +16,7 @@ from dataprep.store.paging import disk
 from dataprep.table import Array, Column, Rows, concatenate_columns
 
 _BINS_PER_PART = 64
+_DOWNLOADS_AT_ONCE = 8
 
 
 class Part(Protocol):
@@ -43,7 +44,8 @@ class SideBySide(Column):
 
     def __init__(self, parts: Sequence[Part]) -> None:
         self._parts = parts
-        self._in_turn = concatenate_columns(cast(Sequence[Column], parts))
+        threads = _DOWNLOADS_AT_ONCE if any(part.shard.remote for part in parts) else 1
+        self._in_turn = concatenate_columns(cast(Sequence[Column], parts), threads)
         super().__init__(self._in_turn.field, self._in_turn.rows, self._in_turn.row_bytes)
         self._stops = np.cumsum([part.rows for part in parts])
         self._bin_bits = (self.rows // (_BINS_PER_PART * len(parts))).bit_length()

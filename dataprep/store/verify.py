@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate, pairwise
+from pathlib import Path
 
 import h5py
 
@@ -73,7 +74,7 @@ def _shard_damage(stored: Stored, manifest: Manifest) -> Iterator[str]:
             ]
             if not all(_maps_to(dataset, places) for dataset in datasets):
                 yield f"source '{source}': its virtual dataset does not match the list of shards"
-    folder = stored.path.resolve().parent / manifest.folder
+    folder = Path(stored.path).resolve().parent / manifest.folder
     for name in manifest.sizes:
         try:
             Stored(folder / name)

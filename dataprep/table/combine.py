@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from dataprep.parallel import thread_map
 from dataprep.table.blocks import Array, Bad, Reject, Rows, concatenate
 from dataprep.table.column import Column, MadeFrom, Picked
 from dataprep.table.field import Field
@@ -93,8 +94,8 @@ class Rejecting(_Wrapper):
 
 
 class _Concatenated(Column):
-    def __init__(self, parts: Sequence[Column]) -> None:
-        self._parts = parts
+    def __init__(self, parts: Sequence[Column], threads: int = 1) -> None:
+        self._parts, self._threads = parts, threads
         self._starts = np.cumsum([0, *(part.rows for part in parts)])
         super().__init__(parts[0].field, int(self._starts[-1]), max(p.row_bytes for p in parts))
         self.seekable = all(part.seekable for part in parts)
@@ -102,7 +103,8 @@ class _Concatenated(Column):
 
     def take(self, rows: Rows) -> Array:
         shares, places = self._share(rows)
-        blocks = [part.take(local) for part, local in shares]
+        threads = min(self._threads, len(shares))
+        blocks = list(thread_map(lambda share: share[0].take(share[1]), shares, threads))
         if places is None:
             return concatenate(blocks)
         if self.field.types:
@@ -164,10 +166,10 @@ class _Concatenated(Column):
         return shares, by_owner if len(shares) > 1 else None
 
 
-def concatenate_columns(parts: Sequence[Column]) -> Column:
-    """One column after another, in a type that holds them all."""
+def concatenate_columns(parts: Sequence[Column], threads: int = 1) -> Column:
+    """One column after another, in a type that holds them all. `threads` take from them at once."""
     parts = alike([part for part in parts if part.rows] or parts[:1])
-    return parts[0] if len(parts) == 1 else _Concatenated(parts)
+    return parts[0] if len(parts) == 1 else _Concatenated(parts, threads)
 
 
 def parts_of(column: Column) -> Sequence[Column]:

@@ -28,9 +28,9 @@ class Records(Column):
 
     def take(self, rows: Rows) -> Array:
         with open(self._path, "rb", buffering=0) as file:
-            return self._read(file, rows).astype(self.field.dtype, copy=False)
+            return self.read_from(file, rows).astype(self.field.dtype, copy=False)
 
-    def _read(self, file: io.RawIOBase, rows: Rows) -> Array:
+    def read_from(self, file: io.RawIOBase, rows: Rows) -> Array:
         if isinstance(rows, range):
             return self._span(file, rows.start, rows.stop)
         if len(rows) == 1:  # The usual share of a batch that one of many shards gets.

@@ -14,6 +14,7 @@ from xxhash import xxh3_64_intdigest
 import dataprep
 from dataprep import DataprepError
 from dataprep.store import checked
+from tests.support.fuel import fuel_rows
 
 KINDS = ["fixed", "ragged", "text"]
 
@@ -141,3 +142,17 @@ def test_row_checksums_are_as_the_format_says(kind):
         assert file["_dataprep/row_checksums/x"][:].tolist() == [
             (each ^ of_block) % 2**32 for each in hashes
         ]
+
+
+@pytest.mark.parametrize("kind", ["fixed", "ragged"])
+def test_fuel_passes_over_them(kind):
+    values = build(kind, 5)
+    assert [*map(as_bytes, fuel_rows("f.h5", "all")["x"])] == [*map(as_bytes, values)]
+
+
+def test_writing_an_older_file_again_adds_them():
+    build("fixed", 5)
+    with h5py.File("f.h5", "r+") as file:
+        del file["_dataprep/row_checksums"]
+    with h5py.File(dataprep.to_h5("f.h5", "new.hdf5")) as file:
+        assert file["_dataprep/row_checksums/x"][:].all()

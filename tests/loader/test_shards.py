@@ -1,3 +1,4 @@
+import gc
 import os
 import pickle
 import shutil
@@ -10,6 +11,7 @@ import pytest
 
 import dataprep
 from dataprep import DataprepError
+from dataprep.store import shard_reader
 
 
 @pytest.fixture
@@ -98,3 +100,12 @@ def test_one_of_many_shards_cut_short_between_epochs_is_an_error():
     os.truncate(shard := max(Path("f.shards").glob("*.hdf5")), 1000)
     with pytest.raises(DataprepError, match=f"{shard.name} was cut short"):
         list(batches)
+
+
+def test_the_shards_of_a_dropped_dataset_make_way_for_those_of_the_next(shards, monkeypatch):
+    gc.collect()
+    monkeypatch.setattr(shard_reader, "_MOST_HELD", len(shard_reader._held) + len(shards))
+    dataprep.load("f.h5")[:]
+    dataset = dataprep.load("f.h5")
+    shutil.rmtree("f.shards")
+    assert dataset[:]["n"].tolist() == list(range(100))

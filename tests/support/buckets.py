@@ -1,6 +1,8 @@
 """Look into a bucket with s3fs, past dataprep. Use these only with the `minio` fixture."""
 
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import fsspec
 
@@ -34,3 +36,20 @@ def stored_rows(url, source="x"):
     finally:
         for path in Path("plain").rglob("*.hdf5"):
             path.unlink()
+
+
+@contextmanager
+def downloads():
+    """The size of each reply with an object's bytes that the S3 client gets meanwhile."""
+    from aiobotocore.client import AioBaseClient
+
+    sizes, call = [], AioBaseClient._make_api_call
+
+    async def counted(client, operation, arguments):
+        reply = await call(client, operation, arguments)
+        if operation == "GetObject":
+            sizes.append(reply["ContentLength"])
+        return reply
+
+    with patch.object(AioBaseClient, "_make_api_call", counted):
+        yield sizes

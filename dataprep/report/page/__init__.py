@@ -23,7 +23,7 @@ _COLOURS = ("#3b6fe0", "#ee8434", "#1fa187", "#c653a5", "#8a6be0", "#b79b12")
 def write_page(report: Report, path: Path) -> None:
     """`report` must have statistics."""
     recipe = (report.record or {}).get("recipe") or {}
-    name = str(recipe.get("name") or report.path.stem)
+    name = str(recipe.get("name") or Path(report.path).stem)
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -36,7 +36,7 @@ def write_page(report: Report, path: Path) -> None:
         "header",
         tag("h1", name),
         tag("p", str(recipe.get("description") or "")),
-        tag("p.note", " · ".join([report.path.name, *tables.facts(report)])),
+        tag("p.note", " · ".join([Path(report.path).name, *tables.facts(report)])),
     )
     with Stored(report.path) as stored:
         body = tag("body", header, *_sections(report, Examples(report, stored.decoded())))
