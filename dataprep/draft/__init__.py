@@ -2,9 +2,8 @@
 
 import os
 import re
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,19 +13,21 @@ from dataprep.download import Remote, Settings, is_url
 from dataprep.download.fetching import fetch_quietly
 from dataprep.download.secrets import link_secrets, without_secrets
 from dataprep.download.urls import file_name
+from dataprep.draft.choices import Choices
 from dataprep.draft.layouts import LAYOUTS
 from dataprep.draft.layouts.tables import is_table
 from dataprep.draft.splits import with_splits
 from dataprep.draft.stores import hidden_metadata, with_whole_stores
 from dataprep.draft.survey import survey
 from dataprep.draft.text import Guess, render
-from dataprep.errors import DataprepError, DataprepWarning
+from dataprep.draft.trial import quietly, tried
+from dataprep.draft.unread import confirm_unread
+from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats import Input
 from dataprep.formats.detection import format_of
 from dataprep.inputs.lfs import refuse_lfs_pointers
 from dataprep.inputs.unpack import unpack
 from dataprep.patterns import Match, glob
-from dataprep.progress import log
 from dataprep.table import Workspace
 
 __all__ = ["draft"]
@@ -34,7 +35,7 @@ __all__ = ["draft"]
 _BOOKKEEPING = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
 
 
-def draft(place: str, settings: Settings, target: str | None = None) -> str:
+def draft(place: str, settings: Settings, target: str | None, choices: Choices) -> str:
     """The YAML of a recipe for a folder, archive, file or URL."""
     recipe: dict[str, Any] = {}
     if is_url(place):
@@ -49,9 +50,19 @@ def draft(place: str, settings: Settings, target: str | None = None) -> str:
         root = Match(f"./{name}" if name.startswith("~") else name, place)
     with TemporaryDirectory() as folder, quietly():
         work = Workspace(Path(folder))
-        files, unreachable = files_under(root, settings, work)
-        layout, left_out = guessed(root.name, files, work, target)
-    return render(recipe | layout, list(dict.fromkeys([*unreachable, *left_out])))
+        files, broken_links = files_under(root, settings, work)
+        layout, left_out, format = guessed(root.name, files, work, target, choices, broken_links)
+    recipe = tried(recipe | layout, choices, settings, format)
+    return render(with_choices(recipe, choices), list(dict.fromkeys([*broken_links, *left_out])))
+
+
+def with_choices(recipe: dict[str, Any], choices: Choices) -> dict[str, Any]:
+    """With the key `choose`, if the user has yet to decide something."""
+    choices.require_picks_used()
+    if not choices.unsettled:
+        return recipe
+    warn(f"the draft will not build until you settle its `choose`: {listing(choices.unsettled)}")
+    return {"choose": choices.unsettled} | recipe
 
 
 def _origin(url: str) -> dict[str, Any]:
@@ -63,29 +74,25 @@ def _origin(url: str) -> dict[str, Any]:
 
 
 def guessed(
-    root: str, files: list[Input], work: Workspace, target: str | None = None
-) -> tuple[dict[str, Any], list[str]]:
-    """The keys of a recipe that reads these files, and what it leaves out."""
+    root: str,
+    files: list[Input],
+    work: Workspace,
+    target: str | None,
+    choices: Choices,
+    broken_links: Sequence[str] = (),
+) -> tuple[dict[str, Any], list[str], str]:
+    """The keys of a recipe that reads these files, what it leaves out, and the files' format."""
     refuse_lfs_pointers(files)
     found = survey(root, with_whole_stores(_without_bookkeeping(files)), target)
+    found = replace(found, choices=choices, broken_links=broken_links)
     if target and not is_table(found):
         raise DataprepError("--target names a column, but the data is not one table")
     sketches = (layout(found, work) for layout in LAYOUTS)
     sketch = with_splits(next(filter(None, sketches)), found, work)
     used = {each.name for file in sketch.used for each in (file, *file.files)}
-    unused = [file.name for file in found.files if file.name not in used]
-    return sketch.recipe, [*sketch.left_out, *unused]
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Trial readings would repeat their notes and warnings, which the build gives once."""
-    was_disabled, log.disabled = log.disabled, True
-    try:
-        with warnings.catch_warnings(action="ignore", category=DataprepWarning):
-            yield
-    finally:
-        log.disabled = was_disabled
+    unused = [file for file in found.files if file.name not in used]
+    confirm_unread(sketch, unused, found)
+    return sketch.recipe, [*sketch.left_out, *(file.name for file in unused)], found.format
 
 
 def files_under(root: Match, settings: Settings, work: Workspace) -> tuple[list[Input], list[str]]:

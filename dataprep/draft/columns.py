@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
 from typing import Any, TypeVar
 
 from dataprep.draft.survey import ROLE_OF, words
@@ -22,6 +23,8 @@ LIST_SEPARATOR = "|"
 _FEWEST_LISTS, _MOST_ITEMS = 10, 50
 _MOST_CLASSES = 1000
 _HEAD_ROWS = 5000
+_FEWEST_RECORDS = 100
+_MOST_NOTES = 12
 _MOST_RIVALS = 10
 _RUN = 50
 """In a wide table, runs of so many columns are looked at together. Those at its ends are not."""
@@ -56,8 +59,16 @@ class Profile:
     has_missing: bool = False
     classes: tuple[str, ...] = ()
     """The names that the file gives its numbers."""
-    cells: Column | None = None
-    """The column itself, if each of its cells is an array."""
+    column: Column | None = None
+
+    @property
+    def cells(self) -> Column | None:
+        """The column, if each of its cells is an array."""
+        return self.column if self.field and self.field.shape else None
+
+    @property
+    def is_flag(self) -> bool:
+        return self.numeric and bool(self.values) and self.values <= {0, 1}
 
     @property
     def holds_lists(self) -> bool:
@@ -81,6 +92,8 @@ class Profile:
     @property
     def categorical(self) -> bool:
         whole = self.field is not None and self.field.dtype.kind in "biuT"
+        # `numpy.savetxt` writes labels as floats, and with no header.
+        whole |= self.numeric and not self.name and all(v != "" and v % 1 == 0 for v in self.values)
         few = 2 <= len(self.values) <= min(_MOST_CLASSES, max(self.rows // 3, 3))
         return whole and few and "" not in self.values
 
@@ -108,6 +121,8 @@ def profile(
         options, columns = found
     if name == "csv" and any(column.field is None for column in columns):
         options, columns = _with_thousands(read, options, columns) or (options, columns)
+    if _is_untyped(name) and not all(column.name for column in columns[1:]):
+        options, columns = _between_notes(read, options, columns) or (options, columns)
     marks = sorted({mark for column in columns for mark in column.no_value_marks})
     if marks and _is_untyped(name):
         options = {**options, "missing": marks}
@@ -125,6 +140,26 @@ def _settling(options: dict[str, Any], read: Callable[[dict[str, Any]], T]) -> T
             if doubt is None or doubt.likely.keys() <= options.keys():
                 raise
             options |= doubt.likely
+
+
+def _between_notes(
+    read: Callable[[dict[str, Any]], list[Profile]], options: dict[str, Any], before: list[Profile]
+) -> tuple[dict[str, Any], list[Profile]] | None:
+    """A header with gaps may be a note, above a full header that has numbers beneath it."""
+    if not any(column.name for column in before):
+        return None
+    for skipped in range(1, _MOST_NOTES):
+        with suppress(DataprepError):
+            below = options | {"header": True, "skip_rows": skipped}
+            columns = read(below)
+            are_names = all(c.name and as_number(c.name) is None for c in columns)
+            if are_names and sum(c.numeric for c in columns) > sum(c.numeric for c in before):
+                rows = list(zip(*(column.head for column in columns if column.head), strict=True))
+                notes = list(takewhile(lambda row: 2 * row.count("") > len(row), reversed(rows)))
+                if notes and len(rows) == columns[0].rows:
+                    below["skip_footer"] = len(notes)
+                return below, read(below)
+    return None
 
 
 def _is_untyped(name: str) -> bool:
@@ -225,11 +260,11 @@ def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int)
         # pandas and R write their row numbers under an empty name.
         numbers_rows = at == 0 and not names[0] and bool(set(names) - in_folders - {""})
         head, values = _head(table[select]), _values(table[select], most)
-        numbers_rows |= at == 0 and _counts_rows(head)
+        numbers_rows |= _counts_rows(names[at], head)
         return replace(
             found,
             head=head,
-            cells=table[select] if table[select].field.shape else None,
+            column=table[select],
             has_missing=_has_missing(table[select]),
             classes=tuple(class_names.get(select, ())),
             field=table[select].field,
@@ -286,8 +321,13 @@ def _head(column: Column) -> tuple[Any, ...]:
     return tuple("" if is_missing(value) else value for block in blocks for value in block.tolist())
 
 
-def _counts_rows(head: tuple[Any, ...]) -> bool:
-    return len(head) >= 100 and any(head == tuple(range(n, n + len(head))) for n in (0, 1))
+def _counts_rows(name: str, head: tuple[Any, ...]) -> bool:
+    """Whether these are record numbers, which give away the label of a table sorted by it."""
+    if len(head) < _FEWEST_RECORDS or not all(type(value) is int for value in head):
+        return False
+    if words(name)[-1:] in (["number"], ["no"], ["num"], ["nr"]):
+        return len(set(head)) == len(head)
+    return not label_like(name) and all(a < b for a, b in pairwise(head))
 
 
 def _has_missing(column: Column) -> bool:

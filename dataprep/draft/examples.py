@@ -2,16 +2,15 @@
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
 
-from dataprep.draft.columns import Profile, profile
-from dataprep.draft.label import label_of, named_label
+from dataprep.draft.divisions import in_columns, is_numbered_group
+from dataprep.draft.label_tables import joined_labels, tables_naming
 from dataprep.draft.paths import extensions, from_of
 from dataprep.draft.survey import (
+    SPLIT_OF,
     Sketch,
     Survey,
     common_folder,
@@ -19,10 +18,9 @@ from dataprep.draft.survey import (
     origin,
     source_name,
     split_named,
-    stem,
 )
 from dataprep.draft.text import Guess
-from dataprep.errors import DataprepError, listing, printable
+from dataprep.errors import listing, printable
 from dataprep.formats import Input
 from dataprep.formats.input import Folder
 from dataprep.patterns import composed
@@ -31,22 +29,18 @@ from dataprep.table import Workspace
 
 _CLASS_WITH_NUMBER = re.compile(r"(?i)\d|(class|label|grade|stage|type)[ _-]?\d+")
 _WORD_BEFORE_NUMBER = "^([A-Za-z][A-Za-z_ -]*?)[._ -]*[0-9]"
-_MOST_ROWS_TO_JOIN = 1_000_000
 _UNLABELLED = re.compile(r"(?i)(unsup(ervised)?|unlabell?ed|unsorted|no.?labels?)([_ -].*)?|_.+_")
 """The last is as in `_background_noise_`."""
 _MOST_FOLDERS_TO_NAME = 1000
 
 
-@dataclass(frozen=True)
-class _LabelTable:
-    file: Input
-    options: dict[str, Any]
-    key: str
-    label: Profile
+class _Labels(NamedTuple):
+    """Those in the files' folders or names."""
 
-    @property
-    def reading(self) -> object:
-        return self.options, self.key, self.label.select
+    splits: list[str]
+    """The splits that have them."""
+    select: Guess
+    classes: Collection[str]
 
 
 def example_sources(
@@ -59,11 +53,12 @@ def example_sources(
 
     With `of_subjects`, folders with numbers in their names are patients or the like, not classes.
     """
+    found = _one_version(found)
     roots = _roots(found)
     splits = {split: _without_strays(files, roots[split]) for split, files in found.splits.items()}
     paths: dict[str, Any] = {}
     for split, root in roots.items():
-        splits[split], classes = _without_unlabelled(splits[split], root)
+        splits[split], classes = _without_unlabelled(splits[split], root, found.broken_links)
         paths[split] = _pattern(splits[split], root, classes)
         if of_subjects:  # Their masks and other scans may lie among them.
             paths[split] = from_of({WHOLE: splits[split]}, found.files)
@@ -79,21 +74,60 @@ def example_sources(
     if of_subjects and by_folder and (subjects := _subjects(splits, roots)):
         if subjects < len(files) and WHOLE in splits:
             group = source_name("subject", sources)
-            sources[group] = {"select": Guess(by_folder[1].value, "each folder is one subject")}
+            sources[group] = {"select": Guess(by_folder.select.value, "each folder is one subject")}
         by_folder = None
-    by_place = by_folder or _by_name(splits)
-    tables = {}
-    if "targets" not in sources:
-        tables = _label_tables(splits, found.tables, work, sure=by_place is not None)
-    if tables:
-        sources["targets"] = _joined(tables)
-    elif by_place and "targets" not in sources:
-        labelled, select = by_place
+    by_place = next((each for each in (by_folder, _by_name(splits)) if _are_classes(each)), None)
+    tables = tables_naming(splits, found, work)
+    used, labels, label_columns = list(files), list[str](), list[str]()
+    if "targets" in sources:
+        pass
+    elif from_table := joined_labels(tables, by_place is not None, found.choices):
+        sources["targets"], label_files, label_columns = from_table
+        used += label_files
+    elif by_place:
+        labelled, labels = by_place.splits, sorted(by_place.classes)
         own = {} if len(labelled) == len(splits) else {"from": {s: paths[s] for s in labelled}}
-        sources["targets"] = {**own, "select": select, "classes": "auto"}
-    used = [*files, *(table.file for table in tables.values())]
-    classified = "classes" in sources.get("targets", ())
-    return Sketch(recipe, used, len(splits.get(WHOLE, ())), classified, examples=files, group=group)
+        sources["targets"] = {**own, "select": by_place.select, "classes": "auto"}
+    divisions = []
+    for table in tables.get(WHOLE, ()):
+        columns = [column for column in table.columns if column.select not in label_columns]
+        if suggested := list(in_columns(columns, table.format, table.reading)):
+            divisions += suggested
+            used.append(table.file)
+    return Sketch(
+        recipe,
+        used,
+        len(splits.get(WHOLE, ())),
+        classified="classes" in sources.get("targets", ()),
+        examples=files,
+        group=group,
+        divisions=divisions,
+        labels=labels,
+    )
+
+
+def _one_version(found: Survey) -> Survey:
+    """Where several folders each hold splits with classes, as one set in two sizes does."""
+    if WHOLE not in found.splits:
+        return found
+    root, versions = found.bases[WHOLE], defaultdict(list)
+    for file in found.splits[WHOLE]:
+        folders = _below(file, root)[:-1]
+        at = next((at for at, name in enumerate(folders) if name.lower() in SPLIT_OF), 0)
+        if 0 < at < len(folders) - 1:
+            versions["/".join(folders[:at])].append(file)
+    if len(versions) < 2:
+        return found
+    question = "Several folders have splits of their own. Which is the dataset?"
+    chosen = found.choices.choose("folder", question, [*versions, "all"])
+    return found.about(found.format, versions[chosen]) if chosen in versions else found
+
+
+def _are_classes(labels: _Labels | None) -> bool:
+    """`patient07` and `train` are none."""
+    return labels is not None and not (
+        all(map(is_numbered_group, labels.classes)) or all(map(split_named, labels.classes))
+    )
 
 
 def _subjects(splits: dict[str, list[Input]], roots: dict[str, str]) -> int:
@@ -125,14 +159,18 @@ def _without_strays(files: list[Input], root: str) -> list[Input]:
     return inside if len(inside) >= len(files) / 2 else files
 
 
-def _without_unlabelled(files: list[Input], root: str) -> tuple[list[Input], str]:
-    """Leaves out a folder such as `unsup` among the classes. Gives a pattern for the others."""
+def _without_unlabelled(
+    files: list[Input], root: str, broken_links: Sequence[str]
+) -> tuple[list[Input], str]:
+    """Leaves out a broken link or a folder such as `unsup`. Gives a pattern for the classes."""
     folders = [_below(file, root)[0] for file in files if len(_below(file, root)) > 1]
     classes = dict.fromkeys(name for name in folders if not _UNLABELLED.fullmatch(name))
     can_be_named = 2 <= len(classes) <= _MOST_FOLDERS_TO_NAME and not any(
         mark in name for name in classes for mark in "{},*?["
     )
-    if len(folders) < len(files) or classes.keys() == set(folders) or not can_be_named:
+    has_link = any(link.startswith(root) and "/" not in link[len(root) :] for link in broken_links)
+    takes_all = classes.keys() == set(folders) and not has_link
+    if len(folders) < len(files) or takes_all or not can_be_named:
         return files, "*"
     return [f for f in files if _below(f, root)[0] in classes], "{" + ",".join(classes) + "}"
 
@@ -143,10 +181,7 @@ def _pattern(files: Sequence[Input], root: str, classes: str) -> str:
     return root + "/".join([*folders, "*" + extensions(files)])
 
 
-def _by_folder(
-    splits: dict[str, list[Input]], roots: dict[str, str]
-) -> tuple[list[str], Guess] | None:
-    """The splits that have labels, and how to select them."""
+def _by_folder(splits: dict[str, list[Input]], roots: dict[str, str]) -> _Labels | None:
     paths = {split: [_below(file, roots[split]) for file in splits[split]] for split in splits}
     classes = {
         s: {composed(p[0]) for p in own} for s, own in paths.items() if min(map(len, own)) > 1
@@ -160,7 +195,7 @@ def _by_folder(
     # The `folder` of a DICOM series is its own.
     are_files = not isinstance(splits[labelled[0]][0], Folder)
     if are_files and all(len(path) == 2 for split in labelled for path in paths[split]):
-        return labelled, Guess("folder", reason)
+        return _Labels(labelled, Guess("folder", reason), known)
     above = "|".join(sorted({re.escape(posixpath.basename(roots[s][:-1])) for s in labelled}))
     pattern = f"^(?:.*/)?(?:{above})/([^/]+)/" if above else "^([^/]+)/"
     fits = all(
@@ -168,7 +203,7 @@ def _by_folder(
         for split in labelled
         for file, path in zip(splits[split], paths[split], strict=True)
     )
-    return (labelled, Guess({"pattern": pattern}, reason)) if fits else None
+    return _Labels(labelled, Guess({"pattern": pattern}, reason), known) if fits else None
 
 
 def _lacking(classes: dict[str, set[str]]) -> str:
@@ -182,61 +217,13 @@ def _lacking(classes: dict[str, set[str]]) -> str:
     return f", though {' and '.join(gaps)}" if gaps else ""
 
 
-def _by_name(splits: dict[str, list[Input]]) -> tuple[list[str], Guess] | None:
+def _by_name(splits: dict[str, list[Input]]) -> _Labels | None:
     classes = {}
     for split, files in splits.items():
         matches = (re.match(_WORD_BEFORE_NUMBER, posixpath.basename(file.name)) for file in files)
-        classes[split] = {match and match[1] for match in matches}
+        classes[split] = {match[1] if match else "" for match in matches}
     first, known = next(iter(classes.items()))
-    if None in known or not 2 <= len(known) <= len(splits[first]) / 2:
-        return None
-    if all(split_named(name or "") for name in known):
+    if "" in known or not 2 <= len(known) <= len(splits[first]) / 2:
         return None
     select = Guess({"pattern": _WORD_BEFORE_NUMBER}, "a file's name starts with its class")
-    return [split for split in classes if classes[split] <= known], select
-
-
-def _label_tables(
-    splits: dict[str, list[Input]], tables: Sequence[Input], work: Workspace, sure: bool
-) -> dict[str, _LabelTable]:
-    """For each split, a CSV file with a column that names all its files. The first must have one.
-
-    If `sure`, the files show classes of their own, which only a column named as a label overrules.
-    """
-    needed = {split: {bare_name(file.name) for file in files} for split, files in splits.items()}
-    needed = {split: names for split, names in needed.items() if len(names) == len(splits[split])}
-    offers: dict[str, list[_LabelTable]] = {split: [] for split in splits}
-    for table in tables:
-        with suppress(DataprepError):
-            options, columns = profile("csv", [table], work, _MOST_ROWS_TO_JOIN)
-            for key in (column for column in columns if len(column.values) == column.rows):
-                names = set(map(bare_name, key.values))
-                for split in (split for split in needed if needed[split] <= names):
-                    others = [column for column in columns if column is not key]
-                    if label := named_label(others) if sure else label_of(others, sure=False):
-                        offers[split].append(_LabelTable(table, options, key.select, label))
-    if (lead := next(iter(offers[next(iter(splits))]), None)) is None:
-        return {}
-    # A table has to be named for its split: a sample submission lists the test files too.
-    return {
-        split: offer
-        for split, own in offers.items()
-        for offer in reversed(own)
-        if offer.reading == lead.reading
-        and (offer.file == lead.file or split_named(stem(offer.file)) == split)
-    }
-
-
-def _joined(tables: dict[str, _LabelTable]) -> dict[str, Any]:
-    lead = next(iter(tables.values()))
-    return {
-        "from": origin({split: table.file.name for split, table in tables.items()}),
-        "format": {"name": "csv", **lead.options},
-        "join": lead.key,
-        "select": Guess(lead.label.select, "this column holds each file's label"),
-        **({"classes": "auto"} if lead.label.categorical else {}),
-    }
-
-
-def bare_name(name: object) -> str:
-    return posixpath.splitext(posixpath.basename(composed(str(name))).replace(".nii.gz", ".nii"))[0]
+    return _Labels([split for split in classes if classes[split] <= known], select, known)

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from dataprep.draft.columns import LIST_SEPARATOR, Profile
+from dataprep.draft.divisions import holds_splits, names_a_group
 from dataprep.draft.label import gives_away, likeness
 from dataprep.draft.survey import origin, source_name
 from dataprep.draft.text import Guess, spelled
@@ -56,7 +57,9 @@ def feature_sources(
 
 
 def _is_feature(column: Profile) -> bool:
-    if column.identifier or (column.values == {""} and column.rows >= _FEWEST_TO_LEARN):
+    if column.identifier or names_a_group(column) or holds_splits(column):
+        return False
+    if column.values == {""} and column.rows >= _FEWEST_TO_LEARN:
         return False
     few = column.few_words and len(column.values) <= _MOST_CATEGORIES
     return column.numeric or (few and column.rows >= _FEWEST_TO_LEARN and not column.holds_lists)

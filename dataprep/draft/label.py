@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from dataprep.draft.choices import Choices
 from dataprep.draft.columns import Profile, hints_at_label, label_like
+from dataprep.draft.divisions import holds_splits
 from dataprep.draft.survey import words
 from dataprep.errors import DataprepError, about
 from dataprep.formats.placeholders import PLACEHOLDERS
@@ -18,6 +20,7 @@ _AMOUNTS = {"price", "saleprice", "rating", "value", "medv", "quality", "sales",
 _TIMES = {"year", "month", "day", "date", "hour", "weekday", "time"}
 _MOST_NUMBERED_CLASSES = 20
 _FEWEST_TO_COMPARE = 30
+_MOST_OPTIONS = 30
 
 
 def chosen_label(columns: Sequence[Profile], target: str) -> Profile:
@@ -29,9 +32,9 @@ def chosen_label(columns: Sequence[Profile], target: str) -> Profile:
     return columns[found[0]]
 
 
-def candidates(columns: Sequence[Profile], train_only: Sequence[Profile]) -> list[Profile]:
+def _candidates(columns: Sequence[Profile], train_only: Sequence[Profile]) -> list[Profile]:
     """The columns that could be the label, the likeliest first."""
-    single = [c for c in reversed(columns) if c.field and not c.field.shape and not c.identifier]
+    single = possible_labels(columns)[::-1]
     if len(single) < 2 and not (len(columns) > 1 and any(label_like(c.name) for c in single)):
         return []
     withheld = [column for column in single if column in train_only]
@@ -51,17 +54,49 @@ def candidates(columns: Sequence[Profile], train_only: Sequence[Profile]) -> lis
     return list({column.position: column for column in by_likelihood}.values())
 
 
+def possible_labels(columns: Sequence[Profile]) -> list[Profile]:
+    single = (c for c in columns if c.field and not c.field.shape)
+    return [column for column in single if not column.identifier and not holds_splits(column)]
+
+
+def label_among(
+    columns: Sequence[Profile], train_only: Sequence[Profile], choices: Choices
+) -> Profile | None:
+    """The label of a table. Where several columns could be it, the user chooses."""
+    likely = _candidates(columns, train_only)
+    if "label" not in choices.picked and (not likely or _is_clear(likely, columns, train_only)):
+        return next(iter(likely), None)
+    return ask_for_label([*likely, *reversed(possible_labels(columns))], choices)
+
+
+def ask_for_label(columns: Sequence[Profile], choices: Choices) -> Profile | None:
+    by_select = {column.select: column for column in columns}
+    picked = choices.picked.get("label")
+    options = [s for at, s in enumerate(by_select) if at < _MOST_OPTIONS or s == picked]
+    return by_select.get(choices.choose("label", "Which column is the label?", [*options, "none"]))
+
+
+def _is_clear(
+    likely: Sequence[Profile], columns: Sequence[Profile], train_only: Sequence[Profile]
+) -> bool:
+    label, *others = likely
+    if [c for c in likely if c.name.strip().lower() in _PLAIN_NAMES] == [label]:
+        return True
+    if list(train_only) == [label]:
+        return True
+    if label_like(label.name) or names_a_label(label.name):
+        return not any(names_a_label(column.name) for column in others)
+    if not label.name:  # Without a header, the label is at one end, and words beat numbers.
+        return all(column.numeric and not label.numeric for column in others)
+    return all(c is label for c in possible_labels(columns) if _could_be_classes(c))
+
+
 def _could_be_classes(column: Profile) -> bool:
     return column.categorical and not column.holds_lists and _last_word(column) not in _TIMES
 
 
 def names_a_label(name: str) -> bool:
     return hints_at_label(name) or "".join(words(name)[-1:]) in _EVENTS | _AMOUNTS
-
-
-def is_plain(label: Profile, others: Sequence[Profile]) -> bool:
-    """Whether its name leaves no doubt that it is the label, among the other candidates."""
-    return [c for c in [label, *others] if c.name.strip().lower() in _PLAIN_NAMES] == [label]
 
 
 def has_classes(label: Profile) -> bool:
@@ -106,17 +141,6 @@ def named_label(columns: Sequence[Profile]) -> Profile | None:
     """The last column with a label's name. A `y` may be a coordinate, so it is the last resort."""
     named = [c for c in columns if c.field and not c.field.shape and label_like(c.name)]
     return max(reversed(named), key=lambda column: hints_at_label(column.name), default=None)
-
-
-def label_of(columns: Sequence[Profile], sure: bool) -> Profile | None:
-    """The column with a label's name, or else the last. If `sure`, that one must have classes."""
-    columns = [c for c in columns if c.field and not c.field.shape and not c.identifier]
-    if len(columns) < 1 + sure:
-        return None
-    if named := named_label(columns):
-        return named
-    by_shape = (column for column in (columns[-1], columns[0]) if column.categorical)
-    return next(by_shape, None if sure else columns[-1])
 
 
 def positions_among(classes: Sequence[str]) -> dict[str, Any]:

@@ -114,8 +114,11 @@ def has_few_colours(masks: Sequence[Input], work: Workspace) -> bool:
     return bool(counts) and min(counts) > 0 and max(counts) > 1
 
 
-def grey_keys(labels: set[int], classes: ClassList | None) -> dict[str, Any]:
-    """The keys of a mask with these values."""
+def grey_keys(labels: set[int], classes: ClassList | None) -> dict[str, Any] | None:
+    """The keys of a mask with these values. None if they are the shades of soft edges."""
+    nearly_white = [value for value in labels if _VOID - _VOID // 8 < value < _VOID]
+    if {0, _VOID} <= labels and len(nearly_white) > 1 and len(labels) > 16 and not classes:
+        return None
     if labels | {0} == {0, _VOID}:
         return {"steps": Guess([{"map": {_VOID: 1}}], "the masks are black and white")}
     keys: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""The splits of data that comes undivided: by its published lists, or else at random."""
+"""The splits of data that comes undivided: as published, by time or group, or else at random."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,11 +7,14 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from dataprep.draft.choices import Choices
+from dataprep.draft.divisions import in_paths
 from dataprep.draft.paths import folder_of
 from dataprep.draft.survey import (
     FEWEST_TO_SPLIT,
     SPLIT_OF,
     SPLITS,
+    Division,
     Sketch,
     Survey,
     source_name,
@@ -19,7 +22,7 @@ from dataprep.draft.survey import (
     stem,
     words,
 )
-from dataprep.draft.text import Guess
+from dataprep.draft.text import Guess, unwrapped
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, lookup, read_table
 from dataprep.inputs.split_claims import MovedError, listed_rows
@@ -27,6 +30,16 @@ from dataprep.table import Workspace
 
 _MOST_SETS = 12
 """VOC has a set of lists for each class too, under longer names."""
+_REASONS = {
+    "published": "{} says which split each example is in",
+    "test": "one value of {} marks the test set",
+    "time": "neighbours in time are alike, so the last fifth by {} is the test set",
+}
+_MEANINGS = {
+    "test": "`test` holds out the rows with that value.",
+    "time": "`time` holds out the last fifth.",
+    "group": "`group` keeps the rows that share it in one split.",
+}
 
 Lists = dict[str, Input]
 """By split."""
@@ -46,18 +59,63 @@ def with_splits(drafted: Sketch, found: Survey, work: Workspace) -> Sketch:
         return drafted
     if drafted.examples and (best := _best_lists(drafted, found, work)):
         return _by_lists(drafted, *best)
-    if drafted.undivided < FEWEST_TO_SPLIT:
+    divisions = list(drafted.divisions)
+    if drafted.examples:
+        in_names = in_paths(drafted.examples, drafted.labels)
+        has_groups = drafted.group or any(each.kind == "group" for each in divisions)
+        divisions += [each for each in in_names if each.kind != "group" or not has_groups]
+    published = next((each for each in divisions if each.kind == "published"), None)
+    if published is None and drafted.undivided < FEWEST_TO_SPLIT:
         return drafted
-    splits: dict[str, Any] = {"fractions": {"train": 0.8, "test": 0.2}}
-    splits |= {"stratify": "targets"} if drafted.classified else {}
-    splits |= {"group": drafted.group} if drafted.group else {}
-    reason = "a random split" + (f", with no {drafted.group} in both" if drafted.group else "")
+    sources = unwrapped(drafted.recipe["sources"])
+    if drafted.group:
+        divisions = [each for each in divisions if each.source != sources[drafted.group]]
+        divisions.append(Division("group", drafted.group, sources[drafted.group], is_sure=True))
+    division = published or _chosen(divisions, found.choices)
+    name = _source_for(division, sources) if division else ""
+    if division and division.splits:
+        splits, reason = division.splits(f"col({name!r})"), _REASONS[division.kind]
+        reason = reason.format(division.name)
+    else:
+        splits = {"fractions": {"train": 0.8, "test": 0.2}}
+        splits |= {"stratify": "targets"} if drafted.classified else {}
+        splits |= {"group": name} if division else {}
+        reason = "a random split" + (f", with no {name} in both" if division else "")
     return replace(drafted, recipe=drafted.recipe | {"splits": Guess(splits, reason)})
+
+
+def _chosen(divisions: list[Division], choices: Choices) -> Division | None:
+    """None for a split at random."""
+    if not divisions:
+        return None
+    sure = [each for each in divisions if each.is_sure]
+    is_clear = len(sure) == 1 and all(each.kind == sure[0].kind for each in divisions)
+    if is_clear and "splits" not in choices.picked:
+        return sure[0]
+    ranked = sorted(divisions, key=lambda each: (each.kind != "test", not each.is_sure))
+    by_option = {each.option: each for each in ranked}
+    meanings = " ".join(dict.fromkeys(_MEANINGS[each.kind] for each in ranked))
+    question = f"How are the rows to be split? {meanings}"
+    return by_option.get(choices.choose("splits", question, [*by_option, "random"]))
+
+
+def _source_for(division: Division, sources: dict[str, Any]) -> str:
+    """The name of the source that it goes by, which is added if the draft has none."""
+    if division.source is None:
+        return ""
+    for name, source in sources.items():
+        if "from" not in source.keys() - division.source.keys() and all(
+            source.get(key) == value for key, value in division.source.items()
+        ):
+            return name
+    name = source_name(division.name, {*sources, "folder", "filename"})
+    sources[name] = division.source | {"stored": False}
+    return name
 
 
 def _by_lists(drafted: Sketch, lists: Lists, unlisted: int, absent: int, moved: bool) -> Sketch:
     recipe = dict(drafted.recipe)
-    sources = recipe["sources"].value if isinstance(recipe["sources"], Guess) else recipe["sources"]
+    sources = unwrapped(recipe["sources"])
     name = source_name("file", sources)
     sources[name] = {"select": {"origin": "file"}, "stored": False}
     paths = {split: file.name for split, file in lists.items()}

@@ -3,10 +3,11 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
+from dataprep.draft.choices import Choices
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import ExampleFormat, Format, Input, lookup, names
 from dataprep.formats.detection import format_of, looks_delimited, starts_like, suffix_of
@@ -42,16 +43,33 @@ class Survey:
     """Everything that could be data, of any format or none."""
     target: str | None = None
     """The column that the user named as the label."""
-
-    @property
-    def tables(self) -> list[Input]:
-        """CSV files beside data of another format, which may hold its labels."""
-        return self.by_format.get("csv", [])
+    choices: Choices = field(default_factory=Choices)
+    broken_links: Sequence[str] = ()
 
     def about(self, format: str, data: list[Input]) -> "Survey":
         """The same place, if these files are its data."""
         splits, bases = _by_folder(data, common_folder(data))
         return replace(self, format=format, splits=splits, bases=bases)
+
+
+@dataclass(frozen=True)
+class Division:
+    """A way to split the rows that the data suggests."""
+
+    kind: Literal["published", "test", "time", "group"]
+    name: str
+    """Of the column, or the part of the files' names, that it goes by."""
+    source: dict[str, Any] | None
+    """A source that reads it, if the splits need one."""
+    splits: Callable[[str], dict[str, Any]] | None = None
+    """Gives the recipe's `splits`, from how an expression names that source. None for a group."""
+    is_sure: bool = False
+    """Whether to take it without asking, if it has no rival."""
+    detail: str = ""
+
+    @property
+    def option(self) -> str:
+        return f"{self.kind}:{self.name}{self.detail}"
 
 
 @dataclass(frozen=True)
@@ -68,6 +86,10 @@ class Sketch:
     """The files, if each is one example. Published lists may name them."""
     group: str | None = None
     """A source, such as a patient, that a random split must not divide."""
+    divisions: Sequence[Division] = ()
+    """Those that its tables suggest."""
+    labels: Sequence[str] = ()
+    """The classes, if the files' folders or names give them."""
 
 
 def survey(root: str, files: Sequence[Input], target: str | None = None) -> Survey:
@@ -100,6 +122,8 @@ def survey(root: str, files: Sequence[Input], target: str | None = None) -> Surv
 
     format = max(by_format, key=weight)
     data = by_format[format]
+    if format == "text" and len(named := joined(_by_name(data))) < len(data) <= _MANY:
+        data = named  # The others describe the data.
     base = common_folder(data)
     splits, bases = _by_folder(data, base)
     if format in ("text", "npy") and are_examples(splits, bases):
@@ -201,8 +225,9 @@ def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], d
 
 def _by_name(files: list[Input]) -> dict[str, list[Input]]:
     found = {split: [f for f in files if split_named(stem(f)) == split] for split in SPLITS}
-    if found["test"] and not found["train"]:  # As beside CIFAR's `test_batch`.
-        found["train"] = [file for file in files if stem(file).startswith("data_batch")]
+    if found["test"] and not found["train"]:  # Numbered parts beside a test file are for training.
+        parts = [f for f in files if stem(f)[-1:].isdigit() and not split_named(stem(f))]
+        found["train"] = parts if len({stem(f).rstrip("0123456789") for f in parts}) == 1 else []
     found = {split: own for split, own in found.items() if own}
     return found if "train" in found and len(found) > 1 else {WHOLE: files}
 

@@ -14,6 +14,9 @@ _PLAIN = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./*-]*|sha256:[0-9a-f]+")
 _HEADING = """\
 # A draft by `dataprep init`: check the guesses. Paths are relative to this file.
 # Build it with: dataprep to-h5 THIS_FILE.yaml"""
+_UNSETTLED = """\
+# This does not build while `choose` is here. The draft below takes the first option of each choice.
+# If those are right, delete `choose`. For others, run `dataprep init` with --pick CHOICE=OPTION."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,10 @@ class Guess:
     reason: str
     advice: str = ""
     """What else the user could write."""
+
+
+def unwrapped(value: Any) -> Any:
+    return value.value if isinstance(value, Guess) else value
 
 
 def skipping(problems: Sequence[str], counted: bool = True) -> dict[str, Any]:
@@ -35,7 +42,8 @@ def skipping(problems: Sequence[str], counted: bool = True) -> dict[str, Any]:
 
 def render(recipe: Mapping[str, Any], left_out: Sequence[str], most: int = 4) -> str:
     omitted = [f"# Left out: {listing(map(spelled, left_out), most)}"] if left_out else []
-    return "\n".join([_HEADING, *omitted, *_lines(recipe, "")])
+    unsettled = [_UNSETTLED] if "choose" in recipe else []
+    return "\n".join([_HEADING, *omitted, *unsettled, *_lines(recipe, "")])
 
 
 def _lines(section: Mapping[str, Any], indent: str) -> Iterator[str]:
@@ -47,7 +55,7 @@ def _lines(section: Mapping[str, Any], indent: str) -> Iterator[str]:
                 yield f"{indent}# {printable(value.advice)}."
             value = value.value
         line = f"{start} {spelled(value)}"
-        spread = _has_guess(value) or key in ("sources", "files") or len(line) > _WIDTH
+        spread = _has_guess(value) or key in ("sources", "files", "choose") or len(line) > _WIDTH
         if spread and value and isinstance(value, Mapping):
             yield from (start, *_lines(value, indent + "  "))
         elif spread and (key == "steps" or _is_long_list(value)):

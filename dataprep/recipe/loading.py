@@ -12,9 +12,9 @@ from pydantic import ValidationError
 from dataprep import bundled, compression
 from dataprep.download import Remote, is_url
 from dataprep.download.urls import scheme_of, url_under
-from dataprep.errors import DataprepError, about, cause_of
+from dataprep.errors import DataprepError, about, cause_of, listing, printable
 from dataprep.formats.detection import with_suffix
-from dataprep.options import Options, tidy_key
+from dataprep.options import Options, as_list, tidy_key
 from dataprep.patterns import is_glob
 from dataprep.plain import plain
 from dataprep.recipe import document
@@ -124,6 +124,7 @@ def load_recipe(
     `output` overrides keys of that section."""
     path = None if isinstance(recipe, Mapping) else bundled.find(os.fspath(recipe))
     data = override(_read(path) if path else plain(recipe), plain(changes or {}))
+    _require_settled(data, str(path or "the recipe"))
     checked = check(CheckedRecipe, data, str(path or "the recipe"))
     if splits:
         others = {key: value for key, value in data.items() if key.lower() != "splits"}
@@ -132,6 +133,22 @@ def load_recipe(
     options = check(Output, checked.output.model_dump() | dict(output or {}), "the options")
     name = checked.name or (path and path.stem)
     return Loaded(checked.model_copy(update={"name": name, "output": options}), path, data)
+
+
+def _require_settled(data: Mapping[str, Any], origin: str) -> None:
+    """`init` writes the key `choose` where only the user can decide."""
+    if not (unsettled := data.get("choose")):
+        return
+    lines = [f"{_place(data, ['choose'], origin)}: this draft has choices to settle."]
+    for topic, choice in unsettled.items() if isinstance(unsettled, Mapping) else ():
+        if isinstance(choice, Mapping):
+            options = listing(as_list(choice.get("options")), most=40)
+            lines.append(printable(f"{topic}: {choice.get('question')} Options: {options}"))
+    lines.append(
+        "To take the first option of each, delete `choose` from the recipe. "
+        "For others, run `dataprep init` again with --pick CHOICE=OPTION."
+    )
+    raise DataprepError("\n".join(lines))
 
 
 def _is_data(suffix: str) -> bool:

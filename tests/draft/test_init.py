@@ -406,7 +406,11 @@ def test_a_test_file_with_a_mark_of_its_own_and_empty_labels():
 
 def test_the_names_of_splits_are_not_classes():
     files = {f"{split}_{n}.png": photo(0) for split in ("train", "test") for n in range(2)}
-    assert list(built(lay_out(files))["all"]) == ["features"]
+    splits = built(lay_out(files))
+    assert {name: list(rows) for name, rows in splits.items()} == {
+        "train": ["features"],
+        "test": ["features"],
+    }
 
 
 def test_the_fields_of_a_structured_array():

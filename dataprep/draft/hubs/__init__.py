@@ -6,6 +6,7 @@ from dataprep.download import Remote, Settings, redact
 from dataprep.download.fetching import fetch_quietly
 from dataprep.download.secrets import HIDDEN, hide, link_secrets
 from dataprep.download.urls import file_name, is_http
+from dataprep.draft.choices import Choices
 from dataprep.draft.hubs.contract import Hub
 from dataprep.draft.hubs.croissant import Croissant
 from dataprep.draft.hubs.doi import Doi
@@ -31,12 +32,17 @@ def hub_for(address: str, settings: Settings) -> Hub | None:
 
 
 def draft_from(
-    hub: Hub, address: str, config: str | None, target: str | None, settings: Settings
+    hub: Hub,
+    address: str,
+    config: str | None,
+    target: str | None,
+    settings: Settings,
+    choices: Choices,
 ) -> str:
     """The YAML of a recipe for a dataset on a hub."""
     with about(redact(address)):
         listing = hub.listing(address, config, settings)
-        text = draft_listing(listing, settings, target, on_disk=os.path.exists(address))
+        text = draft_listing(listing, settings, target, choices, on_disk=os.path.exists(address))
     # Files that lie beside a Croissant document share the secret of its link.
     hidden = hide(text, link_secrets(address) if isinstance(hub, Croissant) else ())
     advice = f"\n# {HIDDEN} stands for the link's secret. Build with --mirror LINK_TO_THE_FOLDER."

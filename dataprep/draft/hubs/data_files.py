@@ -38,7 +38,7 @@ _KINDS = {
     "archive": "zip tar",
     "audio": "wav flac ogg opus mp3",
     "text": "txt",
-    "image": "jpg jpeg png bmp gif tif tiff webp ppm pgm",
+    "image": "jpg jpeg jpe jfif png apng pbm pnm bmp gif tif tiff webp ppm pgm",
 }
 _KIND_OF = {suffix: kind for kind, suffixes in _KINDS.items() for suffix in suffixes.split()}
 _CSV_AS_IN_PANDAS = {"name": "csv", "header": True, "skip_footer": 0, "trim": False}

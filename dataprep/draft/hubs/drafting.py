@@ -8,13 +8,15 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from dataprep.download import Settings
-from dataprep.draft import files_under, guessed, quietly
+from dataprep.draft import files_under, guessed, with_choices
+from dataprep.draft.choices import Choices
 from dataprep.draft.hubs.contract import Listing
 from dataprep.draft.hubs.files import ListedFiles
 from dataprep.draft.hubs.fitting import fitted_layout
 from dataprep.draft.hubs.metadata import as_text
 from dataprep.draft.hubs.splits import split_layout
 from dataprep.draft.text import render
+from dataprep.draft.trial import quietly, tried
 from dataprep.errors import DataprepError
 from dataprep.recipe import Recipe, document
 from dataprep.recipe.combinations import CheckedRecipe
@@ -29,38 +31,51 @@ _NEVER_DATA = ".pdf .doc .docx .ppt .pptx .md .html .htm .ipynb .py .r .m .tex .
 _STEPS_THAT_NAME_FILES = {"python", "tokenise"}
 
 
-def draft_listing(listing: Listing, settings: Settings, target: str | None, on_disk: bool) -> str:
+def draft_listing(
+    listing: Listing, settings: Settings, target: str | None, choices: Choices, on_disk: bool
+) -> str:
     files = ListedFiles(listing.files, settings, on_disk)
     with TemporaryDirectory() as folder:
-        layout, left_out = _layout(listing, files, settings, target, Path(folder))
+        layout, left_out, format = _layout(listing, files, settings, target, choices, Path(folder))
         patterns = list(dict.fromkeys(_checked(layout).patterns))
         if on_disk:  # Nothing has to be downloaded to see that its archives can be read.
             files.inputs(patterns, Workspace(Path(folder)))
     used = files.names_in(patterns)
     recipe = {**_about(listing), **layout, **files.pinned(used)}
-    text = render(recipe, list(dict.fromkeys([*listing.left_out, *left_out])), _MOST_LEFT_OUT)
+    if files.are_fetched(used):  # A trial is not worth a download.
+        recipe = tried(recipe, choices, settings, format)
+    text = render(
+        with_choices(recipe, choices),
+        list(dict.fromkeys([*listing.left_out, *left_out])),
+        _MOST_LEFT_OUT,
+    )
     document.parse(text.encode())  # Past a recipe's limits, this says so.
     return text
 
 
 def _layout(
-    listing: Listing, files: ListedFiles, settings: Settings, target: str | None, folder: Path
-) -> tuple[dict[str, Any], Sequence[str]]:
+    listing: Listing,
+    files: ListedFiles,
+    settings: Settings,
+    target: str | None,
+    choices: Choices,
+    folder: Path,
+) -> tuple[dict[str, Any], Sequence[str], str | None]:
     """The more the hub says, the less is guessed."""
     lenient = Workspace(folder, reject=Bad)
     if listing.layout is not None:
         if target is not None:
             raise DataprepError("--target does not apply: the dataset's metadata names its sources")
-        return fitted_layout(listing, files, lenient)
+        return *fitted_layout(listing, files, lenient), None
     if listing.splits or listing.format:
-        return split_layout(listing, files, target, lenient)
+        return *split_layout(listing, files, target, lenient), None
     paperwork = [name for name in files.by_name if _is_never_data(name)]
     local = files.fetch(name for name in files.by_name if name not in paperwork)
     with quietly():
         work = Workspace(folder)
         inputs = [each for file in local for each in files_under(file, settings, work)[0]]
-        layout, left_out = guessed("its files", inputs, work, target)
-    return layout, [*left_out, *paperwork]
+        layout, left_out, format = guessed("its files", inputs, work, target, choices)
+    return layout, [*left_out, *paperwork], format
 
 
 def _is_never_data(name: str) -> bool:

@@ -23,6 +23,8 @@ def article(doi: str, settings: Settings) -> Listing | None:
     url = f"{articles}/{number}" + (f"/versions/{version[1]}" if version else "")
     found = as_map(json_of(query(url, settings)))
     entries = [as_map(entry) for entry in as_list(found.get("files"))]
+    folders = as_map(found.get("folder_structure"))
+    entries = [{**entry, "name": _path(entry, folders)} for entry in entries]
     names = Counter(as_text(entry.get("name")) for entry in entries)
     if not (files := [_file(entry, names) for entry in entries if not entry.get("is_link_only")]):
         raise DataprepError("the item shows no files. It may be under embargo, or only a link.")
@@ -35,6 +37,11 @@ def article(doi: str, settings: Settings) -> Listing | None:
     }
     links = [as_text(entry.get("name")) for entry in entries if entry.get("is_link_only")]
     return Listing(about, files, left_out=links)
+
+
+def _path(entry: Mapping[str, Any], folders: Mapping[str, Any]) -> str:
+    folder = as_text(folders.get(as_text(entry.get("id")))).strip("/")
+    return f"{folder}/" * bool(folder) + as_text(entry.get("name"))
 
 
 def _file(entry: Mapping[str, Any], names: Counter[str]) -> HubFile:

@@ -41,6 +41,9 @@ class ListedFiles:
             self._fetched[file.name] = fetched
         return [Match(name, str(self._fetched[name].path)) for name in names]
 
+    def are_fetched(self, names: Iterable[str]) -> bool:
+        return all(name in self._fetched for name in names)
+
     def inputs(self, patterns: Sequence[str], work: Workspace) -> list[Input]:
         """What a build would read for these paths."""
         found = [each for pattern in patterns for each in self._named_by(pattern).items()]

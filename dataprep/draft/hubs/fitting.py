@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
-from dataprep.draft import quietly
 from dataprep.draft.hubs.contents import (
     gaps_in,
     headers_in,
@@ -21,6 +20,7 @@ from dataprep.draft.hubs.contract import HubColumn, Listing
 from dataprep.draft.hubs.files import ListedFiles
 from dataprep.draft.survey import SPLIT_OF
 from dataprep.draft.text import Guess
+from dataprep.draft.trial import quietly
 from dataprep.errors import about, listing
 from dataprep.formats import Input, Want, read_table
 from dataprep.formats.image import headers

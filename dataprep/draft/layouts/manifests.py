@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from dataprep.draft.columns import Profile, profile
-from dataprep.draft.examples import bare_name
+from dataprep.draft.divisions import in_columns
 from dataprep.draft.images import image_recipe, look_at
 from dataprep.draft.label import named_label
+from dataprep.draft.label_tables import bare_name
 from dataprep.draft.layouts.sound import sound_recipe
 from dataprep.draft.paths import folder_of, from_of
 from dataprep.draft.survey import (
@@ -23,7 +24,7 @@ from dataprep.draft.survey import (
     stem,
     words,
 )
-from dataprep.draft.text import Guess, skipping, spelled
+from dataprep.draft.text import Guess, skipping
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, read_table
 from dataprep.inputs.named_files import files_named_by
@@ -105,15 +106,17 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         if path is None
     ]
     recipe |= {"format": lead.format, **reading, **skipping(lost), "sources": sources}
-    if WHOLE in splits and (published := _published_splits(lead)):
-        recipe["splits"] = published[1]
-        used.append(published[0])
+    # The speaker is the `group` already, and rows that name one file stay together anyway.
+    others = [column for column in lead.columns if column not in used and column is not lead.key]
+    divisions = list(in_columns(others, lead.format, {})) if WHOLE in splits else []
+    used += [column for column in others if column.select in {each.name for each in divisions}]
     return Sketch(
         recipe,
         [*files, *(each.file for each in splits.values())],
         len(files) if WHOLE in splits else 0,
         left_out=[f"column {column.select}" for column in lead.columns if column not in used],
         group="speaker" if "speaker" in sources else None,
+        divisions=divisions,
     )
 
 
@@ -225,14 +228,3 @@ def _sources(
         sources["speaker"] = {"select": speaker.select}
         used.append(speaker)
     return sources, used
-
-
-def _published_splits(manifest: _Manifest) -> tuple[Profile, Guess] | None:
-    column = manifest.called({"split", "subset", "set", "partition"})
-    if column is None:
-        return None
-    values = {SPLIT_OF.get(str(value).lower()): value for value in column.values}
-    if None in values or "train" not in values or not 2 <= len(values) == len(column.values):
-        return None
-    where = {s: f"col({column.select!r}) == {values[s]!r}" for s in SPLITS if s in values}
-    return column, Guess({"where": where}, f"the column {spelled(column.select)} gives the splits")

@@ -43,6 +43,7 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         if not few or len(mask_of) < len(masks) / 2:
             return None
 
+    mask_of = _without_partial(mask_of, masks, found)
     splits = found.about("image", images).splits
     own_masks = partners_by_split(splits, mask_of)
     images, masks = joined(splits), joined(own_masks)
@@ -79,6 +80,24 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     return Sketch(recipe, used, len(usable) * (WHOLE in splits), examples=usable)
 
 
+def _without_partial(
+    mask_of: dict[Input, Input], masks: Sequence[Input], found: Survey
+) -> dict[Input, Input]:
+    """Beside `a_mask_1.png`, `a_mask.png` holds only some of the objects of its image."""
+    spare = sorted(set(masks) - set(mask_of.values()), key=lambda file: file.name)
+    firsts = {re.sub(r"[-_ ]\d+(?=\.\w+$)", "", file.name): file for file in spare}
+    partial = {image: firsts[m.name] for image, m in mask_of.items() if m.name in firsts}
+    if not partial:
+        return mask_of
+    question = (
+        f"Some images ({len(partial):,}) have further masks, such as "
+        f"{next(iter(partial.values())).name}. Skip those images, or take only their first mask?"
+    )
+    if found.choices.choose("masks", question, ["skip", "first"]) == "first":
+        return mask_of
+    return {image: mask for image, mask in mask_of.items() if image not in partial}
+
+
 def _problem(image: Input, mask: Input | None, headers: Headers) -> str | None:
     if mask is None:
         return f"{image.name} has no mask of its name"
@@ -111,6 +130,6 @@ def _labelling(
             keys = grey_keys(set().union(*labels), classes)
     if keys is not None:
         return {"format": "image", "kind": "mask", **keys, "axes": ["batch", "height", "width"]}
-    reason = "these are JPEGs or have too many colours to be labels, so they stay images"
+    reason = "as JPEGs, or with soft edges or many colours, these are no labels and stay images"
     format = {"name": "image", "mode": "rgb" if labels is None else "grey"}
     return {"format": Guess(format, reason), "steps": [CHANNELS_FIRST], "axes": AXES}

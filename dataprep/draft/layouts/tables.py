@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 from dataprep.draft.columns import Profile, alike, column_names, label_like, profile
+from dataprep.draft.divisions import in_columns
 from dataprep.draft.encoded import decoding
 from dataprep.draft.features import feature_sources
 from dataprep.draft.label import (
-    candidates,
     chosen_label,
     has_classes,
-    is_plain,
+    label_among,
     names_a_label,
     positions_among,
 )
@@ -66,8 +66,9 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
 
     readable = [column for column in columns if column.field]
     partial = [column for column in readable if len(having(column)) < len(splits)]
-    likely = [chosen_label(columns, target)] if target else candidates(readable, partial)
-    label = likely[0] if likely else None
+    label = (
+        chosen_label(columns, target) if target else label_among(readable, partial, found.choices)
+    )
     empty = [c for c in readable if found.format == "libsvm" and c.values == {""}]  # No qid.
     apart = {column.position for column in [*partial, *empty, label] if column}
     others = [column for column in readable if column.position not in apart]
@@ -79,7 +80,7 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         recipe["on_error"] = Guess("skip", f"drop the cells that cannot be read ({unreadable:,})")
     if label:
         own = {"from": origin({s: paths[s] for s in having(label)})} if label in partial else {}
-        sources["targets"] = own | _targets(label, likely[1:], guessed=not target)
+        sources["targets"] = own | _targets(label, guessed=not target)
         if label.has_missing and not own:
             recipe["where"] = Guess("not missing(targets)", "rows without a label are left out")
         elif label.classes and -1 in label.values:
@@ -90,12 +91,15 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
             reason += "; one of several sheets was taken"
         if "header" in options:
             reason += f"; its first row was taken for {'names' if options['header'] else 'data'}"
-        if "skip_rows" in options:
+        if "names" in options:
             reason += "; the row below the header is left out, as units"
+        elif "skip_rows" in options:
+            reason += "; the rows above the header are left out, as notes"
         if "decimal" in options:
             reason += f"; by them, 1.250 is {1.25 if options['decimal'] == '.' else 1250}"
         if "skip_footer" in options:
-            reason += "; each file's last row is left out, as totals"
+            last = "row is" if options["skip_footer"] == 1 else "rows are"
+            reason += f"; each file's last {last} left out, as totals or notes"
         if "trim" in options:
             reason += "; the spaces around cells were taken for part of their text"
         if "orient" in options:
@@ -120,7 +124,9 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     used = [file for files in splits.values() for file in files]
     rows = columns[0].rows if WHOLE in splits else 0
     classified = "classes" in sources.get("targets", {})
-    return Sketch(recipe | {"sources": written}, used, rows, classified, left_out)
+    divisions = list(in_columns(others, {"name": found.format, **options})) if rows else []
+    recipe["sources"] = written
+    return Sketch(recipe, used, rows, classified, left_out, divisions=divisions)
 
 
 def _decoded(
@@ -141,12 +147,8 @@ def _is_unlabelled(column: Profile, target: str | None) -> bool:
     return empty and (label_like(column.name) or column.name == target)
 
 
-def _targets(label: Profile, others: Sequence[Profile], guessed: bool) -> dict[str, Any]:
-    """`others` are the further candidates."""
+def _targets(label: Profile, guessed: bool) -> dict[str, Any]:
     reason = "this column is the label"
-    if not is_plain(label, others):
-        rest = f", or else one of {spelled([c.select for c in others[:8]])}" if others else ""
-        reason += f"{rest}. Choose with `dataprep init --target NAME`"
     source: dict[str, Any] = {"select": Guess(label.select, reason) if guessed else label.select}
     if label.classes:
         source |= positions_among(label.classes)

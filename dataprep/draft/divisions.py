@@ -1,0 +1,201 @@
+"""What in the data says how to split it: published marks, groups and time."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from dataprep.draft.columns import Profile
+from dataprep.draft.survey import (
+    SPLIT_OF,
+    SPLITS,
+    Division,
+    common_folder,
+    source_name,
+    split_named,
+    words,
+)
+from dataprep.errors import DataprepError
+from dataprep.formats import Input
+from dataprep.table.dates import iso_text, parse_date
+
+_PEOPLE = ("patient", "subject", "speaker", "participant", "person", "sub", "subj")
+"""Whoever splits such data keeps each of these in one split."""
+_OTHER_GROUPS = ("user", "customer", "client", "session", "video", "case", "study", "author")
+_ID_WORDS = {"id", "no", "nr", "num", "number", "code", "name"}
+_SPLIT_WORDS = {"split", "fold", "kfold", "subset", "partition", "usage", "holdout"}
+_TIME_WORDS = {"year", "timestamp", "date", "datetime"}
+_FEWEST_GROUPS = 5
+_MOST_FOLDS = 20
+
+
+def holds_splits(column: Profile) -> bool:
+    """Whether it says, or may say, which split each row is in."""
+    name = words(column.name)
+    is_flag = name[:1] == ["is"] and split_named(column.name) is not None
+    is_named = is_flag or name in (["set"], ["train"], ["test"]) or _SPLIT_WORDS & {*name[-1:]}
+    few = 2 <= len(column.values) <= _MOST_FOLDS
+    return few and bool(is_named or _split_names(column.values))
+
+
+def names_a_group(column: Profile) -> bool:
+    return _noun(column) in (*_PEOPLE, *_OTHER_GROUPS) and len(column.values) >= _FEWEST_GROUPS
+
+
+def is_numbered_group(name: str) -> bool:
+    """As `patient07` is."""
+    noun, number, *_ = *words(name), "", ""
+    return noun in (*_PEOPLE, *_OTHER_GROUPS) and number.isdigit()
+
+
+def in_columns(
+    columns: Sequence[Profile], format: dict[str, Any], reading: dict[str, Any] | None = None
+) -> Iterator[Division]:
+    """`reading` has the keys of a source from their table, unless its rows are the examples."""
+    for column in (c for c in columns if c.field and not c.field.shape):
+        source = {**(reading or {}), "select": column.select}
+        if holds_splits(column):
+            yield from _by_marks(column.select, source, column.values)
+        elif (timed := _times(column)) is not None:
+            times, day_first = timed
+            if day_first is not None:
+                source["format"] = format | {"dates": [column.select], "day_first": day_first}
+            yield from _by_time(column, source, times, in_order=reading is None)
+        elif (column.identifier or names_a_group(column)) and _repeats(column):
+            is_sure = _noun(column) in _PEOPLE and not column.has_missing
+            yield Division("group", column.select, source, is_sure=is_sure)
+
+
+def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[Division]:
+    """From the names of files that are one example each. `labels` are the classes among them."""
+    root = common_folder(files)
+    paths = [file.name.removeprefix(root) for file in files]
+
+    def values_of(pattern: str) -> list[str]:
+        matches = [re.search(pattern, path) for path in paths]
+        return [match[1] for match in matches if match] if all(matches) else []
+
+    def source(pattern: str) -> dict[str, Any]:
+        return {"select": {"pattern": pattern}}
+
+    split = "(?i:" + "|".join(sorted(SPLIT_OF, key=len, reverse=True)) + ")"
+    in_folders = [f"(?:^|/)([^/]+){'/[^/]+' * depth}$" for depth in (1, 2, 3)]
+    for pattern in [*in_folders, f"(?:^|/|[-_ ])({split})[-_ .0-9][^/]*$"]:
+        if _split_names(marks := set(values_of(pattern))):
+            yield from _by_marks("split", source(pattern), marks)
+            return
+
+    def are_groups(values: list[str]) -> bool:
+        names = set(values)
+        return _FEWEST_GROUPS <= len(names) <= 0.9 * len(values) and not names <= set(labels)
+
+    for noun in (*_PEOPLE, *_OTHER_GROUPS):
+        pattern = f"^(?:.*[-_ /])?((?i:{noun})[-_ ]?[0-9]+)"
+        if are_groups(values_of(pattern)):
+            yield Division("group", noun, source(pattern), is_sure=noun in _PEOPLE)
+            return
+    if are_groups(folders := values_of(pattern := "([^/]+/[^/]+)/[^/]+$")):
+        # Folders such as `left` and `right`, which every class has, are no videos or patients.
+        shared = max(Counter(map(posixpath.basename, set(folders))).values()) > 1
+        yield Division("group", "folder", source(pattern), is_sure=not shared)
+    elif are_groups(starts := values_of(pattern := "([^/]+)[-_][^/_-]+$")):
+        classes = {tuple(words(label)) for label in labels}
+        if not all(tuple(words(start)) in classes for start in set(starts)) and (
+            not labels or len(set(starts)) != len(labels)
+        ):
+            yield Division("group", "name_start", source(pattern))
+
+
+def _repeats(column: Profile) -> bool:
+    """Over all its rows, since a table sorted by visit names each patient once at first."""
+    if len(column.values) < _FEWEST_GROUPS:
+        return False
+    values = [cell for cell in _cells(column) if cell == cell and cell != ""]
+    return len(set(values)) < len(values)
+
+
+def _cells(column: Profile) -> list[Any]:
+    blocks = column.column.blocks() if column.column else ()
+    return [cell for block in blocks for cell in block.tolist()]
+
+
+def _noun(column: Profile) -> str:
+    """`patient` for `PatientID`."""
+    return " ".join(word for word in words(column.name) if word not in _ID_WORDS)
+
+
+def _split_names(marks: Collection[Any]) -> dict[str, Any]:
+    """The mark of each split. Empty unless all are names of splits, and one is for training."""
+    kinds = {mark: split_named(mark) if isinstance(mark, str) else None for mark in marks}
+    counts = Counter(kinds.values())
+    if None in counts or counts["train"] != 1 or len(counts) < 2:
+        return {}
+    return {
+        split if counts[split] == 1 else source_name("_".join(words(mark)), ()): mark
+        for split in SPLITS
+        for mark in sorted(kinds)
+        if kinds[mark] == split
+    }
+
+
+def _by_marks(name: str, source: dict[str, Any], marks: Collection[Any]) -> Iterator[Division]:
+    def conditions(by_split: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
+        def splits(column: str) -> dict[str, Any]:
+            where = {s: f"{column} == {mark!r}" for s, mark in by_split.items()}
+            if "" in marks:
+                where = {s: f"not missing({column}) and {text}" for s, text in where.items()}
+            return {"where": {"train": "rest"} | where}
+
+        return splits
+
+    if by_split := _split_names(marks):
+        yield Division("published", name, source, conditions(by_split), is_sure=True)
+        return
+    for mark in sorted(set(marks) - {""}, reverse=True):
+        yield Division("test", name, source, conditions({"test": mark}), detail=f"={mark}")
+
+
+def _times(column: Profile) -> tuple[list[float], bool | None] | None:
+    """Each row's time or NaN, and the `day_first` that dates need. None if it holds no times."""
+    if len(column.values) < _FEWEST_GROUPS:
+        return None
+    if column.numeric:
+        return (_cells(column), None) if _TIME_WORDS & {*words(column.name)[-1:]} else None
+    for day_first in (None, True, False):
+        with suppress(DataprepError):
+            for cell in set(column.head[:20]) - {""}:  # Most columns fail at once.
+                parse_date(cell, day_first)
+            texts, seconds = _cells(column), {"": float("nan")}
+            for cell in set(texts) - {""}:
+                moment = parse_date(cell, day_first)
+                seconds[cell] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            return [seconds[cell] for cell in texts], day_first
+    return None
+
+
+def _by_time(
+    column: Profile, source: dict[str, Any], times: list[float], in_order: bool
+) -> Iterator[Division]:
+    """The last fifth is the test set. `in_order` says that the rows are the examples."""
+    known = sorted(time for time in times if time == time)
+    edge = known[len(known) * 4 // 5]
+    if edge == known[0]:
+        return
+    if in_order and times == known:
+        row = times.index(edge)
+        rows = {"rows": {"train": f"0:{row}", "test": f"{row}:"}}
+        yield Division("time", column.select, None, lambda _: rows, is_sure=not column.numeric)
+        return
+
+    def splits(name: str) -> dict[str, Any]:
+        first: Any = edge
+        if not column.numeric:
+            first = iso_text(datetime.fromtimestamp(edge, UTC).replace(tzinfo=None), False)
+        present = f"not missing({name}) and " * column.has_missing
+        return {"where": {"train": "rest", "test": f"{present}{name} >= {first!r}"}}
+
+    is_series = in_order and not column.numeric and times == known[::-1]
+    yield Division("time", column.select, source, splits, is_sure=is_series)

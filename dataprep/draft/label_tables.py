@@ -1,0 +1,116 @@
+"""Tables with a row for each file of one example, which may give its label, split or group."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from dataprep.draft.choices import Choices
+from dataprep.draft.columns import Profile, profile
+from dataprep.draft.label import ask_for_label, has_classes, named_label, possible_labels
+from dataprep.draft.paths import folder_of
+from dataprep.draft.survey import Survey, origin, split_named, stem
+from dataprep.draft.text import Guess
+from dataprep.errors import DataprepError
+from dataprep.formats import Input
+from dataprep.patterns import composed
+from dataprep.recipe.model import WHOLE
+from dataprep.table import Workspace
+
+_FORMATS = ("csv", "jsonl", "parquet", "sheet")
+_MOST_ROWS = 1_000_000
+_MOST_TABLES = 30
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    file: Input
+    format: dict[str, Any]
+    key: str
+    columns: list[Profile]
+    """All but the key."""
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        return {"from": self.file.name, "format": self.format, "join": self.key}
+
+
+Tables = dict[str, list[LabelTable]]
+"""By split."""
+
+
+def tables_naming(splits: Mapping[str, list[Input]], found: Survey, work: Workspace) -> Tables:
+    """For each split, the tables with a column that names all its files."""
+    needed = {split: {bare_name(file.name) for file in files} for split, files in splits.items()}
+    needed = {split: names for split, names in needed.items() if len(names) == len(splits[split])}
+    tables: Tables = {split: [] for split in splits}
+    for format, file in _candidates(found):
+        with suppress(DataprepError):
+            options, columns = profile(format, [file], work, _MOST_ROWS)
+            for key in (column for column in columns if len(column.values) == column.rows):
+                names = set(map(bare_name, key.values))
+                others = [column for column in columns if column is not key]
+                for split in (split for split in needed if needed[split] <= names):
+                    if split == WHOLE or _split_of(file) in (split, None):
+                        table = LabelTable(file, {"name": format, **options}, key.select, others)
+                        tables[split].append(table)
+    return tables
+
+
+def _candidates(found: Survey) -> Iterator[tuple[str, Input]]:
+    for format in (name for name in _FORMATS if name != found.format):
+        files = found.by_format.get(format, [])
+        yield from ((format, file) for file in files if len(files) <= _MOST_TABLES)
+
+
+def _split_of(table: Input) -> str | None:
+    return split_named(stem(table)) or split_named(posixpath.basename(folder_of(table)))
+
+
+def joined_labels(
+    tables: Tables, has_other_labels: bool, choices: Choices
+) -> tuple[dict[str, Any], list[Input], list[str]] | None:
+    """The source `targets`, its files and its columns.
+
+    Where the files show classes of their own, only a column named as a label overrules those.
+    """
+    offers = sorted(next(iter(tables.values())), key=lambda table: not named_label(table.columns))
+    lead = next((table for table in offers if possible_labels(table.columns)), None)
+    if lead is None or not (labels := _labels(lead, has_other_labels, choices)):
+        return None
+    selects = [column.select for column in labels]
+    # Another table has to be named for its split: a sample submission lists the test files too.
+    files = {
+        split: table.file
+        for split, offered in tables.items()
+        for table in reversed(offered)
+        if (table.format, table.key) == (lead.format, lead.key)
+        and {*selects} <= {column.select for column in table.columns if column.values != {""}}
+        and (table.file == lead.file or _split_of(table.file) == split)
+    }
+    files[next(iter(tables))] = lead.file
+    source = lead.reading | {"from": origin({split: file.name for split, file in files.items()})}
+    if len(labels) > 1:
+        source["select"] = Guess(selects, "each of these columns marks one class")
+    else:
+        source["select"] = Guess(selects[0], "this column holds each file's label")
+        source |= {"classes": "auto"} if has_classes(labels[0]) else {}
+    return source, list(files.values()), selects
+
+
+def _labels(table: LabelTable, has_other_labels: bool, choices: Choices) -> list[Profile]:
+    columns = possible_labels(table.columns)
+    if "label" not in choices.picked:
+        if named := named_label(columns):
+            return [named]
+        if has_other_labels:
+            return []
+        if len(columns) == 1 or all(column.is_flag for column in columns):
+            return columns
+    label = ask_for_label(sorted(columns, key=lambda column: not column.categorical), choices)
+    return [label] if label else []
+
+
+def bare_name(name: object) -> str:
+    return posixpath.splitext(posixpath.basename(composed(str(name))).replace(".nii.gz", ".nii"))[0]

@@ -1,0 +1,183 @@
+"""Tries a draft before it is printed, and follows the advice of any error that stops it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from warnings import catch_warnings
+
+from dataprep import steps
+from dataprep.api.from_recipe import read_and_plan
+from dataprep.download import Settings
+from dataprep.draft.choices import Choices
+from dataprep.draft.text import Guess, render, unwrapped
+from dataprep.errors import DataprepError, DataprepWarning, listing, printable, warn
+from dataprep.inputs.locate import locate
+from dataprep.pipeline.plan import Plan
+from dataprep.progress import log, note, stage
+from dataprep.recipe import Loaded, document, load_recipe
+from dataprep.table import Bad, Column, Workspace
+from dataprep.table.blocks import fail_or_skip
+from dataprep.table.spiller import Spiller
+
+_SMALL_BYTES = 2**26
+"""Inputs up to this size are tried whole."""
+_SAMPLE_ROWS = 50
+_MOST_STOPS = 5
+_MOST_SKIPPED = 0.1
+_SETTING = re.compile(r"`([a-z_]+): ([\w.-]+)`")
+_SKIP = "on_error: skip"
+
+Recipe = dict[str, Any]
+Keys = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class _Result:
+    error: str | None = None
+    summary: Sequence[str] = ()
+    skipped_share: float = 0
+
+
+def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | None) -> Recipe:
+    """The recipe with the settings that it needs to build. Tells what an example will be.
+
+    `format` is that of the files, for a recipe that leaves it to be detected.
+    """
+    offline = replace(settings, offline=True)
+    with quietly(), stage("trying the draft"):
+        result = _trial(recipe, offline)
+    for _ in range(_MOST_STOPS):
+        if result.error is None:
+            break
+        with quietly(), stage("trying the draft"):
+            remedies = dict(_remedies(recipe, result.error, offline, format))
+        if not remedies:
+            break
+        setting = next(iter(remedies))
+        if setting != _SKIP or remedies[setting][1].skipped_share > _MOST_SKIPPED:
+            key = setting.partition(":")[0]
+            by_option = {s.removeprefix(f"{key}: ").replace(": ", ":"): s for s in remedies}
+            setting = by_option[choices.choose(key, result.error, by_option)]
+        recipe, result = remedies[setting]
+    if result.error:
+        warn(f"the draft does not build as it stands: {result.error}")
+    for line in result.summary:
+        note(printable(line))
+    return recipe
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Trial readings would repeat their notes and warnings, which the build gives once."""
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        with catch_warnings(action="ignore", category=DataprepWarning):
+            yield
+    finally:
+        log.disabled = was_disabled
+
+
+def _loaded(recipe: Recipe) -> Loaded:
+    return load_recipe(document.without_lines(document.parse(render(recipe, []).encode())))
+
+
+def _trial(recipe: Recipe, settings: Settings) -> _Result:
+    is_small, skips = True, "on_error" in recipe
+    try:
+        loaded = _loaded(recipe)
+        located = locate(loaded, settings)
+        paths = {file.path for each in located.values() for file in each.files}
+        if not (is_small := sum(Path(path).stat().st_size for path in paths) <= _SMALL_BYTES):
+            loaded = _loaded(_first_rows_of(recipe))
+        with TemporaryDirectory() as folder:
+            work = Workspace(Path(folder), Bad if skips and is_small else fail_or_skip)
+            return _read(read_and_plan(loaded, located, settings, Spiller(work), None), is_small)
+    except DataprepError as error:
+        if skips and not is_small:
+            return _Result(summary=[f"The trial ended at what may be a bad example: {error}"])
+        return _Result(str(error))
+
+
+def _first_rows_of(recipe: Recipe) -> Recipe:
+    """Looking for bad examples or copies would read every file."""
+    recipe = {key: value for key, value in recipe.items() if key != "on_error"}
+    if "fractions" in unwrapped(recipe.get("splits", {})):
+        recipe = _with_setting(recipe, ("splits", "copies"), "ignore")
+    return recipe | {"output": {"limit": _SAMPLE_ROWS}}
+
+
+def _read(plan: Plan, is_whole: bool) -> _Result:
+    lines = [f"  {name}: {_described(column)}" for name, column in plan.columns.items()]
+    sizes = {split: max(map(len, rows.values())) for split, rows in plan.splits.items()}
+    splits = (f"{split} ({size:,})" if is_whole else split for split, size in sizes.items())
+    summary = ["One example will be:", *lines, f"Splits: {listing(splits)}"]
+    return _Result(None, summary, len(plan.skipped) / (len(plan.skipped) + sum(sizes.values())))
+
+
+def _described(column: Column) -> str:
+    """Reads all of the column, since files are only decoded then."""
+    firsts = [block[0:1].copy() for block in column.blocks() if len(block)]
+    field = column.field
+    lengths = ", ".join("any" if length is None else str(length) for length in field.shape)
+    text = ("text" if field.text else str(field.dtype)) + (f" [{lengths}]" if lengths else "")
+    if field.classes:
+        return f"{text}, of {len(field.classes):,} classes: {listing(field.classes, most=6)}"
+    if firsts and not field.shape:
+        return f"{text}, such as {firsts[0].tolist()[0]!r:.60}"
+    names = field.columns or ()
+    return text + (f", from {listing(names, most=6)}" if any(names) else "")
+
+
+def _remedies(
+    recipe: Recipe, error: str, settings: Settings, format: str | None
+) -> Iterator[tuple[str, tuple[Recipe, _Result]]]:
+    """A stop quotes the settings that settle it. These are the ones that get past it."""
+    quoted = dict.fromkeys(_SETTING.findall(error))
+    for key, value in sorted(quoted, key=lambda setting: setting[0] == "on_error"):
+        reason = f"without this, a build stops: {error.rstrip('.')}"
+        for place in _places(recipe):
+            with suppress(DataprepError):  # The key does not belong there.
+                changed = _with_setting(recipe, (*place, key), value, format)
+                changed[str((*place, key)[0])] = _explained(changed[str((*place, key)[0])], reason)
+                _loaded(changed)
+                if (result := _trial(changed, settings)).error != error:
+                    yield f"{key}: {value}", (changed, result)
+                    break
+
+
+def _explained(value: Any, reason: str) -> Guess:
+    if isinstance(value, Guess):
+        return replace(value, reason=f"{value.reason}. And {reason}")
+    return Guess(value, reason)
+
+
+def _places(recipe: Recipe) -> Iterator[Keys]:
+    """Wherever a setting could go."""
+    yield from [(), ("format",), ("splits",)]
+    for name, source in unwrapped(recipe["sources"]).items():
+        yield from [("sources", name, "format"), ("sources", name)]
+        for at, step in enumerate(unwrapped(unwrapped(source).get("steps", []))):
+            if isinstance(step, Mapping):
+                yield "sources", name, "steps", at, next(iter(step))
+
+
+def _with_setting(node: Any, keys: Keys, value: Any, format: str | None = None) -> Any:
+    """A copy with one more setting, which keeps the comments."""
+    if not keys:
+        return value
+    if isinstance(node, Guess):
+        return replace(node, value=_with_setting(node.value, keys, value, format))
+    key, rest = keys[0], keys[1:]
+    if isinstance(key, int):
+        name, options = next(iter(node[key].items()))
+        shorthand = getattr(steps.lookup(name), "shorthand", None)
+        step = {name: options if isinstance(options, Mapping) else {shorthand: options}}
+        return [*node[:key], _with_setting(step, rest, value), *node[key + 1 :]]
+    if not isinstance(node, Mapping):  # A format that is only its name.
+        node = {"name": node}
+    inner = node.get(key, format if key == "format" else {})
+    return {**node, key: _with_setting(inner, rest, value, format)}

@@ -1,0 +1,248 @@
+"""Splits, labels, groups and time are kept, or else the user is asked."""
+
+import io
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+
+from tests.support.commands import DATAPREP, error_of, run
+from tests.support.drafts import drafted, rows_of
+from tests.support.media import image, write
+from tests.support.recipes import attribute, build, picture
+from tests.support.table_files import xlsx
+
+DRAW = np.random.default_rng(0)
+ROWS = np.arange(120)
+SIZES = DRAW.normal(size=120).round(3)
+DAYS = pd.date_range("2023-01-01", periods=120)
+
+
+def table(**columns):
+    write("data/a.csv", pd.DataFrame(columns).to_csv(index=False))
+
+
+def refusal(place="data"):
+    write("draft.yaml", run(f"init {place}").stdout)
+    return error_of("to-h5 draft.yaml")
+
+
+def shades(found):
+    return {split: {int(each.max()) for each in rows["features"]} for split, rows in found.items()}
+
+
+def two_labels():
+    table(size=SIZES, churn=ROWS % 2, species=np.array(["a", "b", "c"])[ROWS % 3])
+
+
+def test_a_draft_with_a_choice_builds_once_it_is_settled_either_way():
+    two_labels()
+    assert "Options: churn, species, size, none" in refusal()
+    text = Path("draft.yaml").read_text()
+    build(text[text.index("\nfrom:") :])
+    assert attribute("targets", "classes") == ["0", "1"]
+    drafted(place="data --pick label=species")
+    assert attribute("targets", "classes") == ["a", "b", "c"]
+
+
+def test_a_wrong_pick_is_refused():
+    two_labels()
+    assert "Did you mean 'species'" in error_of("init data --pick label=specis")
+    assert "Its choices are: label" in error_of("init data --pick lable=species")
+
+
+def test_on_a_terminal_the_user_is_asked():
+    two_labels()
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"2\n")
+    streams = {"stdin": terminal, "stderr": terminal, "stdout": subprocess.PIPE}
+    text = subprocess.run([*DATAPREP, "init", "data"], check=True, text=True, **streams).stdout
+    assert b"2. species" in os.read(keyboard, 10_000)
+    os.close(keyboard)
+    os.close(terminal)
+    build(text)
+    assert attribute("targets", "classes") == ["a", "b", "c"]
+
+
+def test_one_example_is_described():
+    for n in range(10):
+        picture(f"data/{['cat', 'dog'][n % 2]}/{n}.png", n, (6, 4))
+    told = run("init data").stderr
+    assert "features: uint8 [3, 4, 6]" in told and "2 classes: cat, dog" in told
+    assert "train (8), test (2)" in told
+
+
+def test_a_column_of_splits_is_kept_and_is_neither_label_nor_feature():
+    usage = ["Training"] * 100 + ["PublicTest"] * 12 + ["PrivateTest"] * 8
+    table(emotion=ROWS % 7, size=SIZES, Usage=usage)
+    found = drafted()[1]
+    assert found["train"]["targets"].tolist() == (ROWS % 7)[:100].tolist()
+    assert found["public_test"]["features"].ravel().tolist() == SIZES[100:112].tolist()
+    assert len(found["private_test"]["targets"]) == 8
+
+
+def test_a_column_of_folds_is_a_choice():
+    table(size=SIZES, fold=ROWS % 3, label=ROWS % 2)
+    assert "test:fold=2, test:fold=1, test:fold=0, random" in refusal()
+    found = drafted(place="data --pick splits=test:fold=1")[1]
+    assert found["test"]["features"].ravel().tolist() == SIZES[1::3].tolist()
+
+
+@pytest.mark.parametrize("name", ["patient_id", "Subject"])
+def test_a_patients_rows_stay_together_and_the_id_is_no_feature(name):
+    table(**{name: ROWS % 24}, size=SIZES, label=ROWS % 2)
+    train, test = drafted()[1].values()
+    assert set(train[name]).isdisjoint(test[name]) and train["features"].shape[1] == 1
+
+
+@pytest.mark.parametrize("pattern", ["%Y-%m-%d", "%d/%m/%Y"])
+@pytest.mark.parametrize(
+    ("order", "pick"),
+    [(ROWS, ""), (ROWS[::-1], ""), (DRAW.permutation(120), "--pick splits=time:day")],
+)
+def test_the_last_days_are_held_out(pattern, order, pick):
+    table(day=DAYS.strftime(pattern)[order], size=SIZES, sales=order + 0.5)
+    found = drafted(place=f"data {pick}")[1]
+    assert sorted(found["test"]["targets"]) == (ROWS[96:] + 0.5).tolist()
+
+
+def test_time_or_groups_is_a_choice():
+    table(day=DAYS, store_id=ROWS % 6, size=SIZES, sales=SIZES[::-1])
+    assert "Options: time:day, group:store_id, random" in refusal()
+
+
+def test_a_record_number_is_no_feature():
+    table(case=1001 + 2 * ROWS, size=SIZES, label=ROWS // 60)
+    assert drafted()[1]["train"]["features"].shape[1] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "pick"),
+    [
+        ("{label}/patient{group:02}_slice{n}", ""),
+        ("{label}/clip_{group}/{n}", ""),
+        ("subject{group}/{n}", ""),
+        ("{label}/X{group}Q_{n}", "--pick splits=group:name_start"),
+    ],
+)
+def test_the_images_of_one_group_stay_together(name, pick):
+    for group in range(10):
+        for n in range(3):
+            path = f"data/{name.format(label='ab'[group % 2], group=group, n=n)}.png"
+            write(path, image(np.array([[n, 9 + group]], np.uint8)))
+    train, test = shades(drafted(place=f"data {pick}")[1]).values()
+    assert len(test) == 2 and train.isdisjoint(test)
+
+
+@pytest.mark.parametrize("column", ["patient", "part"])
+def test_a_table_beside_the_images_gives_groups_or_splits(column):
+    for n in range(20):
+        write(f"data/images/{n}.png", image(np.array([[n % 2, 9 + n // 2]], np.uint8)))
+    groups = ROWS[:20] // 2
+    marks = groups if column == "patient" else np.where(groups < 8, "train", "test")
+    table(file=[f"{n}.png" for n in range(20)], **{column: marks}, dx=["a", "b"] * 10)
+    train, test = shades(drafted(place="data --pick label=dx")[1]).values()
+    assert len(test) == 2 and train.isdisjoint(test)
+    assert column == "patient" or test == {17, 18}
+
+
+def test_a_column_for_each_class_in_each_splits_folder():
+    for split, first in [("train", 0), ("test", 3)]:
+        lines = ["filename, apple, pear, plum"]
+        for n in range(first, first + 3):
+            picture(f"data/{split}/{n}.png", n)
+            lines.append(", ".join([f"{n}.png", *(str(int(n % 3 == c)) for c in range(3))]))
+        write(f"data/{split}/_classes.csv", "\n".join(lines))
+    assert [rows["targets"].tolist() for rows in drafted()[1].values()] == [np.eye(3).tolist()] * 2
+
+
+def test_splits_within_class_folders():
+    for n, folder in enumerate(["cat/train", "cat/test", "dog/train", "dog/test"]):
+        picture(f"data/{folder}/1.png", n)
+    assert shades(drafted()[1]) == {"train": {0, 2}, "test": {1, 3}}
+    assert attribute("targets", "classes") == ["cat", "dog"]
+
+
+def test_one_set_in_two_sizes_is_a_choice():
+    for side in (4, 8):
+        for n, folder in enumerate(["train/a", "train/b", "test/a", "test/b"]):
+            picture(f"data/x{side}/{folder}/1.png", n, (side, side))
+    assert "Options: x4, x8, all" in refusal()
+    found = drafted(place="data --pick folder=x8")[1]
+    assert found["test"]["features"].shape == (2, 3, 8, 8) and shades(found)["test"] == {2, 3}
+
+
+@pytest.mark.parametrize(("name", "holds"), [("splits.pkl", "splits"), ("labels.bin", "labels")])
+def test_a_file_that_may_hold_splits_or_labels_is_not_passed_over(name, holds):
+    for n in range(10):
+        picture(f"data/{n}.png", n)
+    write(f"data/{name}", b"?")
+    assert f"data/{name} may hold" in (message := refusal()) and holds in message
+    assert len(rows_of(drafted(place="data --pick unread=ignore")[1], "features")) == 10
+
+
+def test_further_masks_of_an_image_are_a_choice():
+    for n in (1, 2, 3):
+        picture(f"data/{n}.png", n)
+        write(f"data/{n}_mask.png", image(np.eye(4, 6, dtype=np.uint8)))
+    write("data/2_mask_1.png", image(np.eye(4, 6, 2, dtype=np.uint8)))
+    assert "2_mask_1.png" in refusal()
+    assert shades(drafted(place="data --pick masks=skip")[1]) == {"all": {1, 3}}
+
+
+def test_the_shades_of_soft_edges_are_no_labels():
+    ramp = np.linspace(0, 255, 24).astype(np.uint8).reshape(4, 6)
+    for n in (1, 2):
+        picture(f"data/images/{n}.png", n)
+        write(f"data/masks/{n}.png", image(ramp))
+    text, found = drafted()
+    assert "kind: mask" not in text and found["all"]["masks"][0, 0].tolist() == ramp.tolist()
+
+
+def test_a_stop_of_the_build_becomes_a_choice_among_its_settings():
+    tiff = io.BytesIO()
+    tifffile.imwrite(tiff, np.full((4, 4), 5, np.uint8), photometric="miniswhite")
+    write("data/1.tif", tiff.getvalue())
+    assert "Options: invert, keep" in refusal()
+    found = drafted(place="data --pick white_at_zero=invert")[1]
+    assert shades(found) == {"all": {250}}
+
+
+def test_drawings_in_transparency_alone_are_not_lost():
+    drawing = np.zeros((4, 6, 4), np.uint8)
+    drawing[1, :, 3] = 255
+    write("data/drawing/1.png", image(drawing))
+    picture("data/photo/1.png", 9)
+    found = drafted(place="data --pick mode=rgba")[1]
+    assert found["all"]["features"][0, 3].tolist() == drawing[..., 3].tolist()
+
+
+def test_a_rare_file_that_is_cut_short_is_skipped():
+    for n in range(12):
+        whole = image(DRAW.integers(0, 256, (32, 32), np.uint8))
+        write(f"data/{n}.png", whole[:500] if n == 7 else whole)
+    text, found = drafted()
+    assert "7.png" in text and len(rows_of(found, "features")) == 11
+
+
+def test_notes_around_a_table_are_left_out():
+    above = [["Log"], ["by", None, None, "us"], ["do", "not", None, "edit"]]
+    rows = [[f"p{n}", n + 0.5, n * n, "ab"[n % 2]] for n in range(6)]
+    sheet = xlsx([*above, ["plot", "x", "z", "label"], *rows, ["End"], [None, "of it"]])
+    found = drafted({"a.xlsx": sheet})[1]["all"]
+    assert found["features"].tolist() == [row[1:3] for row in rows]
+
+
+def test_numbers_in_text_files_beside_a_description():
+    rows = np.column_stack([1 + ROWS[:12] % 2, SIZES[:24].reshape(12, 2)])
+    write("data/Wave.txt", "Made up for a test.\n")
+    for split in ("TRAIN", "TEST"):
+        np.savetxt(f"data/Wave_{split}.txt", rows + np.array([0, split == "TEST", 0]))
+    found = drafted()[1]["train"]
+    assert found["features"].tolist() == rows[:, 1:].tolist()
+    assert found["targets"].tolist() == [0, 1] * 6
