@@ -150,7 +150,7 @@ class Checked(Column):
         self, by_row: RowChecksums, rows: Array, version: int, unchecked: set[int]
     ) -> Array:
         mark, checksums = version & 0xFFFFFFFF, self._checksums
-        due = np.flatnonzero(by_row.matched_in.take(rows) != mark)
+        due = (by_row.matched_in[rows] != mark).nonzero()[0]
         if not len(due):
             self._rows_to_next_look -= len(rows)
             if self._rows_to_next_look < 0:  # Once an epoch, see whether all checking can end.
@@ -158,12 +158,13 @@ class Checked(Column):
                 if (by_row.matched_in[indices(self._wanted)] == mark).all():
                     unchecked.clear()
             return self._inner.take(rows)
-        blocks = checksums.edges[1:].searchsorted(rows[due] + self._first_row, "right")
-        expected = by_row.stored.take(rows[due])
-        if not expected.all():  # A shard has none.
+        due_rows = rows[due]
+        blocks = checksums.edges[1:].searchsorted(due_rows + self._first_row, "right")
+        expected = by_row.stored.take(due_rows)
+        if np.count_nonzero(expected) < len(due):  # A shard or a block has none.
             self._check_blocks(np.unique(blocks[expected == 0]).tolist(), version)
-        is_open = checksums.matched_in[blocks] != version
-        due, blocks, expected = due[is_open], blocks[is_open], expected[is_open]
+        if np.count_nonzero(is_checked := checksums.matched_in[blocks] == version):
+            due, blocks, expected = (each[~is_checked] for each in (due, blocks, expected))
         try:
             examples = self._inner.take(rows)
             chosen = examples if len(due) == len(rows) else examples[due]

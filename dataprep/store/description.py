@@ -120,7 +120,7 @@ def row_checksums(examples: Array, field: Field, block_checksums: Array | np.uin
 
 
 def has_wide_rows(examples: Array, field: Field) -> bool:
-    """Whether a source that starts with this block gets a checksum for each row."""
+    """Whether this block gets a checksum for each row."""
     if field.text:
         return not field.shape and np.strings.str_len(examples).mean() >= WIDE_ROW_BYTES
     size = sum(row.nbytes for row in examples) if field.ragged else examples.nbytes

@@ -71,8 +71,8 @@ def write_source(
         blocks = regroup(blocks, rows_within(BLOCK_BYTES, field.nbytes))
     encode = partial(_encode, field=field, chunk_rows=chunk_rows)
     block_bytes = max(BLOCK_BYTES, column.row_bytes if varying else field.nbytes)
-    checksums, start, by_row = [], 0, None
-    for block, digest, deflated in map_blocks(encode, blocks, threads, block_bytes):
+    checksums, start, by_row = [], 0, _RowChecksums(file, name, column.rows)
+    for block, digest, row_digests, deflated in map_blocks(encode, blocks, threads, block_bytes):
         stop = start + len(block)
         if chunk_rows:
             for row, chunk in zip(range(start, stop, chunk_rows), deflated, strict=True):
@@ -88,11 +88,7 @@ def write_source(
                     _write_text(dataset, start, block, column)
         elif field.nbytes:
             dataset[start:stop] = block
-        if not start and not chunk_rows and has_wide_rows(block, field):
-            path = row_checksums_path(name)
-            by_row = file.create_dataset(path, (column.rows,), "<u4", track_times=False)
-        if by_row is not None:
-            by_row[start:stop] = row_checksums(block, field, np.uint64(digest))
+        by_row.add(start, stop, row_digests)
         checksums.append((stop, digest))
         advance(len(block))
         start = stop
@@ -101,7 +97,30 @@ def write_source(
     return np.array(checksums, np.uint64)
 
 
-def _encode(block: Array, field: Field, chunk_rows: int) -> tuple[Array, int, list[bytes]]:
+class _RowChecksums:
+    """Writes them in large pieces. A source has them if its first block does."""
+
+    def __init__(self, file: h5py.File, source: str, rows: int) -> None:
+        self._file, self._path, self._rows = file, row_checksums_path(source), rows
+        self._held: list[Array] = []
+        self._written, self._is_wanted = 0, False
+
+    def add(self, start: int, stop: int, digests: Array | None) -> None:
+        if not start:
+            self._is_wanted = digests is not None
+        if not self._is_wanted:
+            return
+        self._held.append(np.zeros(stop - start, np.uint32) if digests is None else digests)
+        if stop == self._rows or 4 * (stop - self._written) >= BLOCK_BYTES:
+            if not self._written:
+                self._file.create_dataset(self._path, (self._rows,), "<u4", track_times=False)
+            self._file[self._path][self._written : stop] = np.concatenate(self._held)
+            self._held, self._written = [], stop
+
+
+def _encode(
+    block: Array, field: Field, chunk_rows: int
+) -> tuple[Array, int, Array | None, list[bytes]]:
     """The part of writing that can run off h5py's lock."""
     for part in block if field.ragged else [block]:  # h5py would cast and broadcast in silence.
         if part.dtype != field.dtype or not field.admits(part.shape[not field.ragged :]):
@@ -112,7 +131,10 @@ def _encode(block: Array, field: Field, chunk_rows: int) -> tuple[Array, int, li
         if missing := chunk_rows * field.nbytes - len(chunk):  # HDF5 stores whole chunks only.
             chunk = np.pad(chunk, (0, missing))
         deflated.append(deflate(chunk.data))
-    return block, checksum(block, field), deflated
+    digest, row_digests = checksum(block, field), None
+    if not chunk_rows and has_wide_rows(block, field):
+        row_digests = row_checksums(block, field, np.uint64(digest))
+    return block, digest, row_digests, deflated
 
 
 def deflate(data: memoryview) -> bytes:

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 import dataprep
 from dataprep import DataprepError
-from dataprep.store import checked
+from dataprep.store import checked, source_writer
 from tests.support.fuel import fuel_rows
 
 KINDS = ["fixed", "ragged", "text"]
@@ -156,3 +156,14 @@ def test_writing_an_older_file_again_adds_them():
         del file["_dataprep/row_checksums"]
     with h5py.File(dataprep.to_h5("f.h5", "new.hdf5")) as file:
         assert file["_dataprep/row_checksums/x"][:].all()
+
+
+def test_a_source_of_many_blocks_may_go_on_with_small_rows(monkeypatch):
+    monkeypatch.setattr(source_writer, "BLOCK_BYTES", 1200)
+    values = [np.full(20 if 400 <= n < 500 else 1200, n % 256, np.uint8) for n in range(700)]
+    dataprep.save(({"x": x} for x in values), "f.h5", spec={"x": {"shape": [None]}})
+    with h5py.File("f.h5") as file:
+        stored = file["_dataprep/row_checksums/x"][:]
+    assert stored[:400].all() and not stored[400:500].any() and stored[510:].all()
+    rows = np.random.default_rng(0).permutation(700)
+    assert [*map(as_bytes, dataprep.load("f.h5")[rows]["x"])] == [as_bytes(values[n]) for n in rows]
