@@ -204,7 +204,7 @@ def _appendable(stored: Stored, split: str, path: Path | str) -> Description:
             f"{path} is one file, and only a sharded dataset can grow. "
             f"Shard it first: dataprep to-h5 {path} --shard-rows N -o NEW.hdf5"
         )
-    if old.manifest.folder != stored.path.with_suffix(".shards").name:
+    if old.manifest.folder != Path(stored.path).with_suffix(".shards").name:
         raise DataprepError(
             f"{path} was renamed: its shards are in {old.manifest.folder}. Rename it back."
         )

@@ -49,7 +49,7 @@ def export(
         raise DataprepError(f"file_size must be 1 or more, not {file_size}")
     stored = StoredWithUtf8(local_dataset(path))
     recipe = (record.recipe if (record := stored.description.record) else None) or {}
-    told = About.model_validate({"name": stored.path.stem, **recipe})
+    told = About.model_validate({"name": Path(stored.path).stem, **recipe})
     with stage("export"), new_folder(output, force) as folder:
         digest = verification_of(StoredWithUtf8(stored.path, check=False), stored.path).digest
         with stored:  # This fails if the file that was verified is no longer the one first opened.
