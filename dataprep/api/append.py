@@ -241,7 +241,7 @@ def _from_recipe(
     located, known = locate(loaded, settings), pipeline_of(old)
     spiller = Spiller(workspace(loaded, destination, Sharing(Workers(cores()))))
     trains = len(old.splits) == 1 or split == training_among(old.splits)
-    like = Like(known, trains, None if allow_differences else split)
+    like = Like(known, trains, None if allow_differences else split, trains and len(old.splits) > 1)
     plan = read_and_plan(loaded, located, settings, spiller, like)
     if loaded.path and not allow_differences:  # NAME=PATH gives final values.
         require_same_steps(plan.pipeline, known)

@@ -187,6 +187,8 @@ class Like:
     """Whether new rows that come in one split are for training. None goes by that split's name."""
     continued: str | None = None
     """For `append`, the split that grows, if its series have to go on as a build's would."""
+    beside_held_out: bool = False
+    """Whether the new rows are appended for training, to a dataset that holds other rows out."""
 
     @property
     def text_columns(self) -> TextColumns:

@@ -113,6 +113,9 @@ class CellReader:
                 else:
                     arrays.append(_numbers(by_place[at], types[at]))
             except DataprepError as error:
+                if name in self._spellings:  # A step looks it up, and decides what a new word is.
+                    arrays.append(self._texts(by_place[at], name, is_numeric=False))
+                    continue
                 raise DataprepError(f"column '{name}': {error}" if name else error) from error
         return arrays
 

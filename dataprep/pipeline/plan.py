@@ -82,11 +82,13 @@ def plan(
         fitting.find_bad_examples(name for name in fitting.sources if name in classified)
     deduplication = dedupe_and_split(recipe, fitting, spiller, history, against)
     if any(table.timed for table in inputs.values()):
-        from dataprep.pipeline.series_leaks import leave_out_rows_that_see_held_out, require_history
+        from dataprep.pipeline import series_leaks
 
-        leave_out_rows_that_see_held_out(recipe, fitting)
+        series_leaks.leave_out_rows_that_see_held_out(recipe, fitting)
         if like is not None and like.continued is not None:
-            require_history(recipe, fitting, like.continued)
+            series_leaks.require_history(recipe, fitting, like.continued)
+        if like is not None and like.beside_held_out and recipe.splits is None:
+            series_leaks.leave_out_rows_that_see_old_rows(recipe, fitting)
     _warn_of_skipped(fitting.skipped)
     if recipe.is_weighted:
         from dataprep.pipeline.weights import weigh

@@ -32,17 +32,43 @@ def leave_out_rows_that_see_held_out(recipe: Recipe, fitting: Fitting) -> None:
         held_out = _held_out(splits, training, part, segments)
         if not (looks_ahead or timed.timeline.goes_on_after(held_out)):
             continue
-        sees = np.zeros(part.input.rows, bool)
-        for expression in expressions:
-            sees |= rows_that_see(held_out, expression, timed.timeline)
         rows = np.concatenate([indices(s.rows) for s in segments if training in s.splits])
-        leaking = rows[sees[narrow(part.origins, rows)]]
-        why = f"since their {'lead' if looks_ahead else 'past'} lies in another split"
-        if len(leaking) == len(rows):
-            raise DataprepError(f"all {len(rows):,} rows of '{training}' would be left out, {why}")
-        if len(leaking):
-            note(f"left out {len(leaking):,} of the {len(rows):,} rows of '{training}', {why}")
-            fitting.leave_out(name, leaking.tolist(), {})
+        why = f"their {'lead' if looks_ahead else 'past'} lies in another split"
+        _leave_out(fitting, name, rows, held_out, expressions, f"rows of '{training}'", why)
+
+
+def leave_out_rows_that_see_old_rows(recipe: Recipe, fitting: Fitting) -> None:
+    """For `append` to training. The dataset may hold out an input row that is not appended."""
+    expressions = _parsed([*recipe.selected_expressions, *filter(None, [recipe.where])])
+    for name, part in list(fitting.parts.items()):
+        if part.input.timed is not None:
+            old = np.ones(part.input.rows, bool)
+            old[indices(part.origins)] = False
+            why = "their past lies in earlier rows, which may be held out"
+            _leave_out(fitting, name, np.arange(part.rows), old, expressions, "new rows", why)
+
+
+def _leave_out(
+    fitting: Fitting,
+    name: str,
+    rows: Array,
+    held_out: Array,
+    expressions: Iterable[Expression],
+    what: str,
+    why: str,
+) -> None:
+    """Leave out those of a part's `rows` whose expressions read an input row that is `held_out`."""
+    part = fitting.parts[name]
+    assert part.input.timed is not None
+    sees = np.zeros(part.input.rows, bool)
+    for expression in expressions:
+        sees |= rows_that_see(held_out, expression, part.input.timed.timeline)
+    leaking = rows[sees[narrow(part.origins, rows)]]
+    if len(leaking) == len(rows):
+        raise DataprepError(f"all {len(rows):,} {what} would be left out, since {why}")
+    if len(leaking):
+        note(f"left out {len(leaking):,} of the {len(rows):,} {what}, since {why}")
+        fitting.leave_out(name, leaking.tolist(), {})
 
 
 def _held_out(splits: Splits, training: str, part: Part, segments: Iterable[Segment]) -> Array:

@@ -23,10 +23,10 @@ from dataprep.steps.step import Setting
 from dataprep.steps.training import Training
 from dataprep.steps.values import (
     MOST_VALUES,
-    composed,
     distinct,
     index_of,
     is_missing,
+    place_of,
     sorted_names,
     translate,
     why_no_categories,
@@ -183,13 +183,13 @@ class OneHot(EncodingStep):
 
 def category_of(table: Mapping[Any, int], unknown: str, step: str, value: Any) -> int:
     """The position of a value's category; or -1 for none, if `unknown` allows that."""
-    if value not in table:
-        value = composed(value) if value == value or "nan" not in table else "nan"
-    if value not in table and unknown == "fail":
+    # Release 2 made a category `nan` of the gaps in a row's column of numbers.
+    place = place_of(table, value if value == value else "nan")
+    if place is None and unknown == "fail":
         fill = ", or put a `fill_missing` step before it" if is_missing(value) else ""
         shown = "a missing value" if is_missing(value) else repr(value)
         raise DataprepError(
             f"{shown} is none of the categories, which come from the training split or "
             f"the recipe. Set `unknown: zeros` in {step} to allow it{fill}."
         )
-    return table.get(value, -1)
+    return -1 if place is None else place

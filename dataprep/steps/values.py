@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 from unicodedata import category
 
@@ -24,6 +24,7 @@ _TRUE, _FALSE = (1, "true", "True", "TRUE"), (0, "false", "False", "FALSE")
 _TRUTHS = {"true": _TRUE, "1": _TRUE, "false": _FALSE, "0": _FALSE}
 _MOST_NAMES_TO_COMPARE = 100
 _MOST_NUMBERS_AS_CATEGORIES = 10
+_WHOLE_AS_FLOAT = re.compile(r"(-?\d+)\.0+")
 _AMOUNT = re.compile(r"-?([$€£¥₹]) ?-?[\d.,]+|-?[\d.,]+ ?([$€£¥₹%])")
 
 
@@ -34,7 +35,7 @@ class Names:
         self._names, self.places = names, index_of(names)
 
     def find(self, value: Any) -> int | None:
-        return self.places.get(value, self.places.get(composed(value)))
+        return place_of(self.places, value)
 
     def advice(self, value: Any) -> str:
         """Many rows may need it, so a long list is not searched for the nearest name."""
@@ -145,10 +146,27 @@ def sorted_names(values: set[Any]) -> list[str]:
     if not values:
         raise DataprepError("every label is missing")
     spelt = set(map(name_for, values))
+    spelt = {*map(first_spellings(spelt).get, spelt, spelt)}
     spellings = Counter(map(composed, spelt))  # One name in two Unicode forms is one name.
     names = sorted({composed(name) if spellings[composed(name)] > 1 else name for name in spelt})
     numbers = {name: number for name in names if (number := as_number(name)) is not None}
     return sorted(names, key=numbers.__getitem__) if len(numbers) == len(names) else names
+
+
+def first_spellings(names: Iterable[str]) -> dict[str, str]:
+    """One name for each truth value, since one format writes `True` and another `true`."""
+    truths = sorted(name for name in names if name in (*_TRUE, *_FALSE))
+    first = {name.lower(): name for name in reversed(truths)}
+    return {name: first[name.lower()] for name in truths}
+
+
+def place_of(places: Mapping[Any, int], value: Any) -> int | None:
+    """Look a value up in an `index_of`. pandas writes the code 10001 as `10001.0` beside a gap."""
+    if value not in places and isinstance(value, str):
+        value = composed(value)
+        if value not in places and (whole := _WHOLE_AS_FLOAT.fullmatch(value)):
+            value = whole[1]
+    return places.get(value)
 
 
 def name_for(value: Any) -> str:

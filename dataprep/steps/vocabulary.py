@@ -20,9 +20,11 @@ from dataprep.steps.values import (
     RESERVED,
     composed,
     counted,
+    first_spellings,
     index_of,
     is_missing,
     name_for,
+    place_of,
     translate,
 )
 from dataprep.table import TEXT, Array, Column, Field, Mapped, Reject, cast, objects
@@ -109,8 +111,9 @@ class Vocabulary(EncodingStep):
     def _commonest(self, by_value: Counter[Any]) -> list[str]:
         """Names that tie are in alphabetical order, so that the order of the rows has no say."""
         counts = Counter[str]()
+        truths = first_spellings(by_value)
         for value, count in by_value.items():
-            counts[composed(name_for(value))] += count
+            counts[truths.get(value) or composed(name_for(value))] += count
         kept = sorted(n for n in counts if counts[n] >= self.min_count and n not in RESERVED)
         if not kept:
             often = f" {self.min_count:,} times. Lower `min_count`." if counts else " at all"
@@ -171,7 +174,7 @@ class Vocabulary(EncodingStep):
         table = self._tables[which]
 
         def id_of_other(value: Any) -> int:
-            return _PADDING if is_missing(value) else table.get(composed(value), _UNKNOWN)
+            return _PADDING if is_missing(value) else place_of(table, value) or _UNKNOWN
 
         return np.array([table.get(value) or id_of_other(value) for value in values], _ID)
 

@@ -464,3 +464,20 @@ def test_an_ambiguous_date_in_an_expression_is_never_skipped():
     Path("t.csv").write_text("day,n\n13/02/2024,1\n01/02/2024,2\n")
     text = "{from: t.csv, sources: {x: {select: {expr: month(day)}}}, on_error: skip}"
     assert "`day_first`" in refusal(text)
+
+
+@pytest.mark.parametrize("step", ["one_hot", "vocabulary"])
+def test_a_truth_value_is_one_category_however_a_format_writes_it(step):
+    paths = [written({"n": [1, 2], "ok": [True, False]}, suffix) for suffix in ("csv", "jsonl")]
+    source = {"from": [{"from": path} for path in paths], "select": "ok", "steps": step}
+    rows = stored({"sources": {"x": source}})["x"].tolist()
+    assert rows[:2] == rows[2:] and rows[0] != rows[1]
+
+
+def test_a_code_is_found_when_it_comes_as_a_float_or_beside_a_word():
+    sources = {"x": {"select": "zip", "steps": "vocabulary"}}
+    stored({"from": written({"n": [1, 2], "zip": [10001, 94110]}, "csv"), "sources": sources})
+    new = {"n": [1, 2], "zip": ["94110.0", "SW1A"]}
+    dataprep.to_h5({"from": written(new, "csv"), "sources": sources}, "new.hdf5", like="out.hdf5")
+    assert dataprep.load("new.hdf5")[:]["x"].tolist() == [3, 1]
+    assert dataprep.preprocessor("out.hdf5")(new)["x"].tolist() == [3, 1]

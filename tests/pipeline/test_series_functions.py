@@ -246,3 +246,13 @@ def test_shards_a_trial_and_folds_of_whole_series_have_the_same_rows():
     np.testing.assert_equal(sorted([rows["train_0"], rows["valid_0"]])[0], [[2], [4], [NAN]])
     np.testing.assert_equal(lists(build(text, "--shard-rows 2 --jobs 2"), "f"), rows)
     assert lists(build(text, "--limit 1 --force"), "f") == {s: r[:1] for s, r in rows.items()}
+
+
+def test_an_appended_training_row_reads_no_held_out_row():
+    table("old.csv", shop="a", day=[1, 2, 3, 4], x=[1, 2, 333, 444])
+    table("new.csv", shop="a", day=[5, 6, 7], x=[5, 6, 7])
+    more = "splits: {where: {train: rest, test: day > 2}}"
+    build(selecting("x", "lag(x, 2)", more=more).replace("t.csv", "old.csv"), "--shard-rows 2")
+    new = "--set 'from=[old.csv, new.csv]' --set 'where=day > 4' --set splits="
+    assert "left out 2 of the 3" in run(f"append out.hdf5 r.yaml --split train {new}").stderr
+    assert dataprep.load("out.hdf5", "train")[2:]["f"].tolist() == [[7, 5]]
