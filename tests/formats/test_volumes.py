@@ -117,7 +117,7 @@ def test_series_pair_with_masks_and_split_by_patient():
         from: ct/*/*
         sources:
           scan: {format: {name: dicom, orientation: RAS}}
-          mask: {from: masks/*.nii.gz, format: {name: nifti, orientation: RAS}}
+          mask: {from: masks/*.nii.gz, format: {name: nifti, orientation: RAS}, pair: name}
           patient: {select: folder}
           number: {select: {pattern: 'ct/p(\d+)/'}}
         splits: {fractions: {train: 0.5, test: 0.5}, group: patient}

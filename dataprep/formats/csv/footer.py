@@ -63,7 +63,9 @@ def _labelled_summary(grid: Grid) -> tuple[int, str]:
 def labelled_as_totals(grid: Grid, raw: bytes) -> Array:
     """Which rows have a label such as `Subtotal` or `East Total`. `raw` is the grid's text."""
     labelled = np.zeros(len(grid), bool)
-    if len(grid) and any(part in raw for part in _SUBTOTAL_PARTS):
+    # Among numbers, one letter is ruled out many times faster than a word.
+    possible = (part for part in _SUBTOTAL_PARTS if all(byte in raw for byte in part))
+    if len(grid) and any(part in raw for part in possible):
         lengths = np.diff(offsets_of(grid.spans))
         for column in range(_LABEL_COLUMNS):
             rows = np.flatnonzero(grid.counts > max(column, 1))
