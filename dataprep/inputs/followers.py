@@ -5,8 +5,9 @@ from collections.abc import Mapping
 
 from dataprep import formats
 from dataprep.errors import DataprepError, about, listing, warn
-from dataprep.formats import Input
+from dataprep.formats import Format, Input
 from dataprep.formats.annotations.format import AnnotationFormat
+from dataprep.formats.volumes.format import ScanFormat
 from dataprep.inputs.gaps import with_gaps
 from dataprep.inputs.partners import partners_of_files
 from dataprep.inputs.plan import InputPlan, Read
@@ -71,12 +72,32 @@ def read_followers(
                 followers |= read_annotations(format, reads, led, images, work)
             else:
                 named = leaders[reads[0]][0].input.naming is not None
-                followers |= _read_files(reads, led, named, work)
+                leading = [each for read in reads for each in leaders[read]]
+                if isinstance(format, ScanFormat) and _are_placed(plan, reads, leading, columns):
+                    format = format.following_scans()
+                followers |= _read_files(format, reads, led, named, work)
     return followers
 
 
+def _are_placed(
+    plan: InputPlan, reads: list[Read], leaders: list[Read], columns: Mapping[Read, Column]
+) -> bool:
+    """Whether headers tell how to turn these volumes onto their leaders. They no longer do once
+    a split's or an item's own steps have run."""
+    sources = [plan.tables[r.input.part].sources.get(r.source or "") for r in (*reads, *leaders)]
+    if any(item.reading.steps for source in sources if source for item in source.items):
+        return False
+    return all(
+        isinstance(format := read.format, ScanFormat)
+        and format.use_position
+        and read in columns
+        and columns[read].field.orientation
+        for read in leaders
+    )
+
+
 def _read_files(
-    reads: list[Read], led: Mapping[str, list[Input]], named: bool, work: Workspace
+    format: Format, reads: list[Read], led: Mapping[str, list[Input]], named: bool, work: Workspace
 ) -> dict[Read, Column]:
     """One source with a file for each example. `led` has the followed files, by input.
 
@@ -98,7 +119,7 @@ def _read_files(
         partner_of = {n: files[at] for n, at in zip(leading, places, strict=True) if at is not None}
         partners |= {input: [partner_of.get(file.name) for file in led[input]] for input in inputs}
     present = [[file for file in partners[read.input.name] if file] for read in reads]
-    tables = formats.read_together(reads[0].format, present, {reads[0].name: reads[0].want}, work)
+    tables = formats.read_together(format, present, {reads[0].name: reads[0].want}, work)
     columns = {}
     for read, table in zip(reads, tables, strict=True):
         pairs = zip(led[read.input.name], partners[read.input.name], strict=True)

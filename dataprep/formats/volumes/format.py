@@ -120,6 +120,13 @@ class ScanFormat(VolumeFormat):
     use_position: bool = True
     """False takes the voxels as they come, wherever the headers say that they lie."""
     _dataset_orientation: str | None = PrivateAttr(None)
+    _follows_scans: bool = PrivateAttr(False)
+
+    def following_scans(self) -> Self:
+        """Each volume will be turned to lie as its scan does, so they need not lie alike."""
+        follower = self.model_copy()
+        follower._follows_scans = True
+        return follower
 
     def giving(self, field: Field) -> Self:
         fitted = super().giving(field)
@@ -139,7 +146,9 @@ class ScanFormat(VolumeFormat):
         if self.orientation is not None:
             axes = "batch", "x", "y", "z", *(field.axes or ())[4:]
             return field.replace(axes=axes, orientation=self.orientation)
-        if not self.use_position or self._dtype is not None:  # The dataset has settled it.
+        if not self.use_position or self._follows_scans:
+            return field
+        if self._dtype is not None:  # The dataset has settled it.
             return field
         # A lone slice, such as an X-ray, is a picture whichever way it lies.
         lying = {name: h.orientation for name, h in headers.items() if min(h.shape[:3]) > 1}
@@ -216,7 +225,7 @@ def _one_orientation(by_name: dict[str, str | None]) -> str | None:
         raise DataprepError(
             f"the volumes differ in orientation: {known[0][0]} is {known[0][1]}, but "
             f"{listing(odd, most=3)}. To turn them all one way, set `orientation: RAS` in the "
-            "format of each source of scans. To keep them as they are, set `use_position: false`."
+            "format of each source of scans."
         )
     return known[0][1] if known else None
 

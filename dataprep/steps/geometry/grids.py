@@ -12,8 +12,8 @@ from dataprep.table import Array
 _MOST_DRIFT = 0.25
 """In voxels, at any corner. Headers are rounded, but far more finely than this."""
 _WAY_OUT = (
-    "Resample it onto the scan. If only its header is wrong, set `use_position: false` in its "
-    "format."
+    "Resample it onto the scan, or correct its header. Only if every file of this source is stored "
+    "voxel for voxel as its scan is, set `use_position: false` in its format: none is then turned."
 )
 
 

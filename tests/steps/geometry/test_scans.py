@@ -46,6 +46,20 @@ def test_a_mask_in_any_orientation_lies_on_its_scan(options):
     assert found["mask"].tolist() == found["scan"].tolist()
 
 
+def test_masks_that_lie_in_different_ways_are_each_turned_onto_their_scan():
+    mask = nibabel.Nifti1Image(LABELS, AFFINE)
+    pair(mask)
+    pair(mask.as_reoriented([[0, -1], [1, 1], [2, 1]]), "2")
+    pair(mask.as_reoriented([[2, 1], [0, -1], [1, 1]]), "3")
+    assert build(PAIRS % ("", ""))["all"]["mask"].tolist() == [LABELS.tolist()] * 3
+    served = dataprep.preprocessor("out.hdf5")({"scan": ["scans/3.nii"], "mask": ["masks/3.nii"]})
+    assert served["mask"].tolist() == [LABELS.tolist()]
+    Path("out.hdf5").unlink()
+    message = refusal(PAIRS % ("use_position: false", ""))
+    assert "differ in orientation" in message
+    assert "use_position" not in message
+
+
 def test_a_mask_of_a_part_of_the_scan_is_put_in_its_place():
     pair(nibabel.Nifti1Image(LABELS, AFFINE).slicer[1:4, 2:, :5])
     pair(nibabel.Nifti1Image(np.roll(LABELS, 1, axis=0), moved([-1, 0, 0])), "2")
