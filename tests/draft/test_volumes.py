@@ -98,6 +98,20 @@ def test_dicom_series_in_class_folders():
     assert rows["targets"].tolist() == [0, 0, 1, 1]
 
 
+@pytest.mark.parametrize("depth", [3, 1], ids=["series", "x-rays"])
+def test_dicom_is_split_by_the_patient_in_the_headers(depth):
+    files = {}
+    for n in range(30):
+        if depth > 1:
+            files |= series(f"ct/series{n}", scan(n), PatientID=f"P{n % 5}")
+        else:
+            files[f"rays/{n}.dcm"] = dicom(scan(n)[:1], PatientID=f"P{n % 5}")
+    draft, found = drafted(files)
+    assert "meta: PatientID" in draft
+    train, test = ({int(x.max()) % 5 for x in found[s]["features"]} for s in ("train", "test"))
+    assert (len(train), len(test), train & test) == (4, 1, set())
+
+
 def test_dicom_series_with_nifti_masks():
     files = {}
     for n in (1, 2):

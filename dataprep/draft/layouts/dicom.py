@@ -3,13 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
+from dataprep.draft.divisions import in_paths
 from dataprep.draft.masks import names_masks
-from dataprep.draft.survey import Sketch, Survey, common_folder, evenly
+from dataprep.draft.survey import Division, Sketch, Survey, common_folder, evenly
 from dataprep.draft.text import skipping
 from dataprep.draft.volumes import Volumes, volume_format, volume_sources
 from dataprep.formats import Input
 from dataprep.formats.each_file import each_valid
-from dataprep.table import Workspace
+from dataprep.table import Bad, Workspace
 
 _SERIES_TO_TRY = 20
 _READINGS: list[tuple[dict[str, Any], str]] = [
@@ -37,11 +38,40 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         problems = _problems(format, sample)
         if len(problems) <= len(sample) / 2 and len(problems) < len(sample):
             drafted = volume_sources(found, Volumes.of(format, series), labels, reason, work)
-            return replace(drafted, recipe=drafted.recipe | skipping(problems, counted=False))
+            recipe = drafted.recipe | skipping(problems, counted=False)
+            return _with_patients(replace(drafted, recipe=recipe), work)
     reason = "each file is one example"
     if problems:
         reason += f", since a folder is no series: {problems[0].partition('. ')[0]}"
-    return volume_sources(found, Volumes.of(_EACH_FILE, files), labels, reason, work)
+    drafted = volume_sources(found, Volumes.of(_EACH_FILE, files), labels, reason, work)
+    return _with_patients(drafted, work)
+
+
+def _with_patients(drafted: Sketch, work: Workspace) -> Sketch:
+    """Suggests keeping together the examples whose headers name one patient."""
+    if not drafted.undivided:
+        return drafted
+    reader = volume_format({"name": "dicom"})
+    column = reader.meta(drafted.examples, "PatientID", replace(work, reject=Bad))
+    ids = [each for block in column.blocks() for each in block if not isinstance(each, Bad)]
+    patients = len(set(ids))
+    if patients < 2:  # Some anonymisers give everybody one id.
+        return drafted
+    rivals = [drafted.group, *drafted.divisions, *in_paths(drafted.examples, drafted.labels)]
+    if any(rivals) and patients == len(ids):  # Others give each scan its own.
+        return drafted
+    if drafted.group and _in_one_folder_each(drafted, ids):
+        return drafted
+    is_complete = len(ids) == len(drafted.examples)
+    by_header = Division("group", "patient", {"select": {"meta": "PatientID"}}, is_sure=is_complete)
+    return replace(drafted, divisions=[*drafted.divisions, by_header])
+
+
+def _in_one_folder_each(drafted: Sketch, ids: list[str]) -> bool:
+    """Whether grouping by the subjects' folders keeps each patient together already."""
+    root = common_folder(drafted.examples)
+    folders = [file.name.removeprefix(root).split("/")[0] for file in drafted.examples]
+    return len(ids) == len(folders) and len({*zip(ids, folders, strict=True)}) == len({*ids})
 
 
 def _problems(format: dict[str, Any], series: list[Input]) -> list[str]:
