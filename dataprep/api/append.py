@@ -38,6 +38,8 @@ from dataprep.recipe.code import load_code
 from dataprep.recipe.model import Output
 from dataprep.recipe.splits import Splits as SplitsSpec
 from dataprep.remote import local_dataset
+from dataprep.splits.named_files import ATTACHMENT as NAMED_FILES
+from dataprep.splits.named_files import with_named_files
 from dataprep.splits.segments import training_among
 from dataprep.steps.classes import Classes, could_be_labels
 from dataprep.steps.encode import Encode
@@ -122,7 +124,7 @@ def append(
         fields = {source: old.fields[source] for source in old.splits[split]}
         table = _fit(new.table, fields, allow_differences)
         examples = {source: decoded(column) for source, column in table.items()}
-        overlap = Overlap(examples, split, stored.decoded())
+        overlap = Overlap(examples, split, stored.decoded(), new.named_files)
         if not force and _was_appended(overlap.digest, split, old.record):
             if not (isinstance(data, Loaded) or deduplication_of(old)):  # Values may recur.
                 raise DataprepError(
@@ -150,6 +152,10 @@ def append(
         origin = new.origin(kept if len(kept) < rows_of(table) else None)
         if ORIGINS in origin.attachments:
             attachments[f"{ORIGINS}.{len(old.record.appended) + 1}"] = origin.attachments[ORIGINS]
+        if new.named_files is not None and len(old.splits) > 1:
+            rows, hashes = new.named_files
+            hashes = hashes[np.isin(rows, kept)]
+            attachments[NAMED_FILES] = with_named_files(attachments, split, hashes)
         if libraries.ATTACHMENT in attachments:
             attachments[libraries.ATTACHMENT] = libraries.combined(attachments, origin.attachments)
         entry = {"split": split, "rows": len(kept), "inputs": origin.inputs}
@@ -177,6 +183,8 @@ class _NewRows:
     origin: Callable[[Array | None], Record] = lambda kept: Record("")
     """Where they came from, once it is known which are kept. None means all."""
     deduplication: Deduplication | None = None
+    named_files: tuple[Array, Array] | None = None
+    """If rows name their files: rows, and the hashes of those files."""
 
 
 def _was_appended(digest: str, split: str, record: Record) -> bool:
@@ -258,9 +266,12 @@ def _from_recipe(
         with about(f"source '{name}'"):
             table[name] = spiller.screen(column, "reading")[0] if loaded.path else column
 
+    provenance = provenance_of(loaded, located, Stamps(settings.cache))
+    files = plan.split_files
+    named_files = files.hashes(taken, provenance.file_hashes, spiller.sharing) if files else None
+
     def origin(kept: Array | None) -> Record:
         require_unchanged(*located.values())
-        provenance = provenance_of(loaded, located, Stamps(settings.cache))
         names = cache_names(located, provenance, settings.cache, plan.file_names)
         start = len(next(iter(old.splits[split].values())))
         origins = pack_origins(moved(plan.origins, taken, kept, split, start), names)
@@ -270,7 +281,7 @@ def _from_recipe(
     dedupe = plan.deduplication
     if dedupe is not None and others and split != training_among(plan.splits):
         dedupe = replace(dedupe, dropped=[])  # Those were not meant for this split.
-    return _NewRows(table, loaded.recipe if loaded.path else None, origin, dedupe)
+    return _NewRows(table, loaded.recipe if loaded.path else None, origin, dedupe, named_files)
 
 
 def _from_python(

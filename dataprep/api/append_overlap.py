@@ -12,6 +12,7 @@ from dataprep.errors import DataprepError, about, listing
 from dataprep.parallel import cores
 from dataprep.pipeline.dedupe import labels_among
 from dataprep.progress import note
+from dataprep.splits.named_files import named_files_in
 from dataprep.splits.overlaps import is_held_out, trains
 from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.reader import Stored
@@ -29,7 +30,11 @@ _RARE, _MANY_ROWS = 0.01, 30
 class Overlap:
     """Compares the rows that are meant for `split` with the dataset's."""
 
-    def __init__(self, new: Table, split: str, stored: Stored) -> None:
+    def __init__(
+        self, new: Table, split: str, stored: Stored, named_files: tuple[Array, Array] | None
+    ) -> None:
+        """`named_files` has rows of `new`, and the hashes of the files that they name."""
+        self._named_files = named_files
         self._new, self._split, self._stored = new, split, stored
         self._splits = stored.description.splits
         self._hashes = {}
@@ -73,12 +78,24 @@ class Overlap:
         yield self._in_other_splits(), "equal a row of another split"
         labels = labels_among(self._new, ())
         examples = [name for name in self._compared if name not in labels]
-        for source in examples if recipe.get("splits", {}).get("copies") != "ignore" else ():
+        keeps_copies_apart = recipe.get("splits", {}).get("copies") != "ignore"
+        if keeps_copies_apart:
+            yield from self._naming_files_of_others()
+        for source in examples if keeps_copies_apart else ():
             if (copied := self._copied(source, alone=len(examples) == 1)) is not None:
                 yield copied, f"have a copy of their '{source}' in another split"
         if (group := group_of(recipe)) and group in self._new and (others := self._having(group)):
             held = np.isin(self._hashes[group], self._in_splits(others, [group]))
             yield held, f"have a value of '{group}' that belongs to {listing(others)}"
+
+    def _naming_files_of_others(self) -> Iterator[tuple[Array, str]]:
+        if self._named_files is None or (record := self._stored.description.record) is None:
+            return
+        rows, hashes = self._named_files
+        for other, theirs in named_files_in(record.attachments).items():
+            if other in self._others:
+                naming = np.isin(np.arange(rows_of(self._new)), rows[np.isin(hashes, theirs)])
+                yield naming, f"name a file that belongs to '{other}'"
 
     def _repeated(self, splits: list[str]) -> Array:
         """Short rows may be equal by chance, so they count only if there are too many for that,

@@ -40,6 +40,7 @@ from dataprep.pipeline.reuse import Earlier, Reuse
 from dataprep.progress import note
 from dataprep.recipe import Loaded, Recipe, load_recipe
 from dataprep.recipe.code import load_code
+from dataprep.splits import named_files
 from dataprep.splits.history import Lock
 from dataprep.steps.user_code import FromFile
 from dataprep.store.description import Record
@@ -167,6 +168,10 @@ def _write(
         if ORIGINS not in attachments:  # Last, since it needs the inputs' hashes.
             names = cache_names(located, hashed(), options.settings.cache, planned.file_names)
             attachments[ORIGINS] = pack_origins(planned.origins, names)
+            if (files := planned.split_files) and len(planned.splits) > 1:
+                known, sharing = hashed().file_hashes, spiller.sharing
+                hashes = {name: files.hashes(name, known, sharing)[1] for name in planned.splits}
+                attachments[named_files.ATTACHMENT] = named_files.pack_named_files(hashes)
         record = replace(found, skipped=planned.skipped, attachments=attachments)
         return without_private_text(record, loaded)
 

@@ -94,6 +94,8 @@ def _content(column: Column, alone: bool) -> Content:
         return Content.PHRASE if field.dtype.kind == "S" and alone else Content.CELL
     if is_short_row(field):
         return Content.SHORT_ROW
+    if field.rate:
+        return Content.LARGE
     has_axes = sum(length != 1 for length in field.shape) > 1
     if not has_axes and values < _LARGE_VALUES:
         return Content.SMALL_ARRAY

@@ -62,6 +62,8 @@ class SourceReading:
     """Reads the columns of dates in its files, whether or not the recipe names them."""
     file_numbers: Array | None = None
     """If rows name their files: for each row, a number that it shares with those of its file."""
+    numbered_files: Sequence[Input] = ()
+    """The file that each of those numbers stands for."""
     spacings: Sequence[Sequence[float]] = ()
     """For scans: sizes of voxel that span those of all of them."""
 

@@ -28,6 +28,8 @@ class NamedFiles:
     """For each row, the place of its file among those that are named, or `NO_FILE`."""
     unmatched: Mapping[int, str]
     """Why each row that has no file has none."""
+    files: Sequence[formats.Input]
+    """Those that `places` refers to."""
 
     def column(self, by_file: Column, reject: Reject) -> Column:
         """It stays of its class, so that a step can still work while the files are decoded."""
@@ -95,14 +97,15 @@ def _match(inputs: list[NamedInput], names: Column, join: Join) -> NamedFiles:
     named = set(path_of.values())
     for input in inputs:  # An item needs one file to show its type.
         input.files = [file for file in input.files if file.name in named] or input.files[:1]
-    place_of = {f.name: at for at, f in enumerate(f for input in inputs for f in input.files)}
+    files = [file for input in inputs for file in input.files]
+    place_of = {file.name: at for at, file in enumerate(files)}
     by_number = np.full(distinct.rows + 1, NO_FILE)
     by_number[list(path_of)] = [place_of[path] for path in path_of.values()]
     places = by_number[numbers]
     for row in np.flatnonzero((places == NO_FILE) & (numbers != NO_FILE)).tolist():
         name = distinct.take(numbers[row : row + 1])[0]
         unmatched[row] = f"{names.where(row)}: '{name}' is no file of {patterns}"
-    return NamedFiles(places, dict(sorted(unmatched.items())))
+    return NamedFiles(places, dict(sorted(unmatched.items())), files)
 
 
 def _distinct(names: Column, source: str) -> tuple[Array, Column, dict[int, str]]:

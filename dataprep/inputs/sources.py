@@ -174,6 +174,7 @@ class _Assembly:
             {name: self._read[r].field for each in formulas for name, r in each.columns.items()},
             cache(partial(_unnamed_dates, [i.first_read for i in plan.items], self._spiller.work)),
             file_numbers=named.places if named else None,
+            numbered_files=named.files if named else (),
             spacings=[size for each in items for size in getattr(each.column, "spacings", ())],
         )
 

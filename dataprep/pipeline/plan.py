@@ -16,6 +16,7 @@ from dataprep.pipeline.origins import traced
 from dataprep.pipeline.repeated_files import RepeatedFiles
 from dataprep.pipeline.reuse import Reuse
 from dataprep.pipeline.run import Columns
+from dataprep.pipeline.split_files import SplitFiles
 from dataprep.pipeline.splitting import dedupe_and_split
 from dataprep.pipeline.tasks import RECIPE
 from dataprep.recipe import Loaded, Recipe
@@ -44,6 +45,8 @@ class Plan:
     written: Callable[[], None]
     """To be called once it has been written."""
     origins: Sequence[Stretch]
+    split_files: SplitFiles | None
+    """None unless rows name their files."""
     file_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names of each pattern's files, which the origins refer to."""
 
@@ -114,6 +117,7 @@ def plan(
     if output.limit is not None:
         segments = arrange.limited(segments, output.limit)
     gathered = {name: _gather(name, columns, segments) for name, columns in stored.items()}
+    names_files = any(isinstance(step, RequireFiles) for step in first)
     return Plan(
         repeated_files.before_writing(gathered, segments),
         arrange.split_table(segments, stored),
@@ -122,6 +126,7 @@ def plan(
         deduplication,
         lambda: reuse.remember(fitting, segments) if reuse else None,
         traced(fitting.parts, fitting.segments, output),
+        SplitFiles(fitting.parts, segments) if names_files else None,
     )
 
 

@@ -6,6 +6,7 @@ Files are compared by the hashes of their bytes, so they are not decoded for it.
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import combinations
 
 import numpy as np
 
@@ -93,10 +94,7 @@ class RowContents:
     def copies(self) -> Iterator[tuple[Array, Array]]:
         """For each source, pairs of input rows that are copies."""
         inputs = np.flatnonzero(self.dealt)
-        for name in self.part.input.readings:
-            if (same_file := self._first_of_file(name)) is not None:
-                repeats = np.flatnonzero(same_file != np.arange(len(same_file)))
-                yield inputs[repeats], inputs[same_file[repeats]]
+        yield from self._sharing_files(inputs)
         for name in self.copied:
             numbers, one_value = self._hash(self._parts_of(name))
             firsts = first_equal(numbers)
@@ -149,6 +147,29 @@ class RowContents:
             if (files := self._files(name)) is not None:
                 return hash_texts(file if isinstance(file, str) else file.name for file in files)
         return np.empty(0, np.uint64)
+
+    def _sharing_files(self, inputs: Array) -> Iterator[tuple[Array, Array]]:
+        """Pairs of the `inputs` that name one file, or copies of one, in whichever sources."""
+        number_of: dict[str, int] = {}
+        by_source = {}
+        for name, reading in self.part.input.readings.items():
+            if reading.file_numbers is not None:
+                files = reading.numbered_files
+                numbers = [number_of.setdefault(file.name, len(number_of)) for file in files]
+                by_source[name] = np.array(numbers)[reading.file_numbers[inputs]]
+        if not by_source:
+            return
+        firsts = first_equal(np.concatenate([*by_source.values()]))
+        repeats = np.flatnonzero(firsts != np.arange(len(firsts)))
+        yield inputs[repeats % len(inputs)], inputs[firsts[repeats] % len(inputs)]
+        encoded = [name for name in self.copied if name in by_source and self._is_encoded(name)]
+        for one, other in combinations(encoded, 2):
+            ours, theirs = (self._hash(self._parts_of(name))[0] for name in (one, other))
+            _, rows, copies = np.intersect1d(ours, theirs, return_indices=True)
+            renamed = by_source[one][rows] != by_source[other][copies]
+            rows, copies = rows[renamed], copies[renamed]
+            has_content = ~self._blank_files(one, inputs, rows)[rows]
+            yield inputs[rows[has_content]], inputs[copies[has_content]]
 
     def _first_of_file(self, name: str) -> Array | None:
         """If rows name their files: for each that is dealt, the first that names the same."""

@@ -170,12 +170,17 @@ class Recipe(Options):
         """A source's `from`. One joined table serves all the splits that the input comes in."""
         source = self.sources.get(source.follows or "", source) if source.of_tokens else source
         origin = source.from_ or self.from_
+        leader = self.sources.get(source.follows or "")
+        if source.join is None and leader and leader.join and leader.join.of_files:
+            source = leader  # The same rows name its files, so it has the same splits.
         if source.join is None or not isinstance(origin, list):
             return origin
         keys = self.sources.get(source.join.source or "")
         others = [keys] if keys and not keys.join else self.sources.values()
         maps = [each.from_ or self.from_ for each in others]
         parts = [part for each in maps if isinstance(each, dict) for part in each]
+        if not parts and source.join.source and (keys is None or keys.join):
+            parts = [*self.from_] if isinstance(self.from_, dict) else []  # Its column is there.
         return dict.fromkeys(parts, SplitSpec.model_validate({"from": origin})) or origin
 
     def items(self, name: str) -> dict[str, list[Reading]]:

@@ -150,9 +150,14 @@ class _Survey:
         if source not in self._examples or (source in self.groups and single(column.field)):
             return Content.CELL
         joined = recipe_part(self._stored.description, "sources", source, "join") is not None
+        joined &= not self._is_of_named_files(source)
         content = content_of(column, len(self._examples) == 1, joined)
         by_chance = self._kinds[source].short_row or source in self._by_chance
         return Content.SHORT_ROW if by_chance and content.can_be_copied else content
+
+    def _is_of_named_files(self, source: str) -> bool:
+        join = recipe_part(self._stored.description, "sources", source, "join")
+        return isinstance(join, Mapping) and "column" not in join
 
     def _count(self, source: str, classes: Classes, splits: Mapping[str, Rows]) -> None:
         for split, rows in splits.items():
@@ -166,7 +171,11 @@ class _Survey:
         self, source: str, column: Column, found: Scan, splits: Mapping[str, Rows]
     ) -> None:
         content, keys = self._content(source, column), found.keys
-        if content is Content.CELL or _is_category(content, keys, splits, len(self._examples) == 1):
+        if content is Content.CELL:
+            return
+        # Files that rows name are examples however few they are, as they are to a random split.
+        are_files = content.can_be_copied and self._is_of_named_files(source)
+        if not are_files and _is_category(content, keys, splits, len(self._examples) == 1):
             return
         self.compared.append(source)
         if content.can_be_copied:

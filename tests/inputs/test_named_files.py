@@ -1,5 +1,8 @@
 """Tables whose rows name files."""
 
+import shutil
+import textwrap
+import wave
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +68,104 @@ def test_a_random_split_keeps_the_rows_of_a_file_together():
     found = shades(build(CAPTIONS + "splits: {fractions: {train: 0.67, test: 0.33}}"))
     assert (len(found["train"]), len(found["test"])) == (20, 10)
     assert set(found["train"]).isdisjoint(found["test"])
+
+
+@pytest.mark.parametrize("second", ["{}.png", "copy{}.png"])
+def test_a_random_split_keeps_together_the_rows_that_files_of_two_columns_connect(second):
+    for number in range(30):
+        noise = np.random.default_rng(number).integers(0, 255, (4, 4), np.uint8)
+        for name in f"{number}.png", f"copy{number}.png":
+            Image.fromarray(noise).save(f"images/{name}")
+    rows = [f"{n}.png,{second.format(n + 1)}\n" for n in range(30) if n % 3 < 2]
+    Path("pairs.csv").write_text("a,b\n" + "".join(rows))
+    found = build("""
+        from: pairs.csv
+        sources:
+          left: {from: images/*.png, join: {source: a}}
+          right: {from: images/*.png, join: {source: b}}
+        splits: {fractions: {train: 0.5, test: 0.5}}
+    """)
+    train, test = (
+        {image.tobytes() for images in found[split].values() for image in images}
+        for split in ("train", "test")
+    )
+    assert (len(train), len(test), train & test) == (15, 15, set())
+
+
+def test_named_files_may_be_the_only_source_of_tables_that_come_in_splits():
+    captions(["1", "2"], "train.csv")
+    captions(["4"], "test.csv")
+    found = build("""
+        from: {train: train.csv, test: test.csv}
+        sources:
+          image: {from: images/*.png, join: {source: file}}
+    """)
+    assert shades(found) == {"train": [10, 20], "test": [40]}
+
+
+def test_masks_follow_the_files_that_tables_in_splits_name():
+    for number in range(6):
+        picture(f"masks/{number}.png", number)
+    captions(["1", "2"], "train.csv")
+    captions(["4"], "test.csv")
+    found = build("""
+        from: {train: train.csv, test: test.csv}
+        sources:
+          image: {from: images/*.png, join: {source: file}}
+          mask: {from: masks/*.png, kind: mask, follows: image}
+    """)
+    assert shades(found, "mask") == {"train": [1, 2], "test": [4]}
+
+
+def recordings(count):
+    for number in range(count):
+        with wave.open(f"{number}.wav", "wb") as file:
+            file.setparams((1, 2, 1000, 0, "NONE", ""))
+            file.writeframes((1000 * number + np.arange(500 + number, dtype="<i2")).tobytes())
+
+
+def test_append_leaves_out_other_cuts_of_the_recordings_of_another_split(caplog):
+    def cuts(names, times):
+        Path("cuts.csv").write_text("file,start,end\n" + "".join(f"{n},{times}\n" for n in names))
+
+    def heard(split):
+        return [int(row[0, 0]) // 1000 for row in dataprep.load("out.hdf5", split)[:]["audio"]]
+
+    text = """
+        from: cuts.csv
+        sources:
+          audio: {from: "*.wav", join: {source: file}, steps: [{cut: [start, end]}]}
+    """
+    recordings(6)
+    cuts(range(4), "0.1,0.2")
+    build(text + "    splits: {fractions: {train: 0.5, test: 0.5}}", "--shard-rows 10")
+    train, test = heard("train"), heard("test")
+    Path("more.yaml").write_text(textwrap.dedent(text) + "output: {shuffle: 1}")
+    shutil.copy(f"{test[0]}.wav", "renamed.wav")
+    cuts([*range(5), "renamed"], "0,0.3")
+    with caplog.at_level("INFO", "dataprep"):
+        dataprep.append("out.hdf5", "more.yaml", "train")
+    assert "3 of the 6 rows name a file that belongs to 'test'" in caplog.text
+    assert sorted(heard("train")) == sorted([*train, *train, 4])
+    cuts([4, 5, test[0]], "0.3,0.4")
+    dataprep.append("out.hdf5", "more.yaml", "test")
+    assert sorted(heard("test")) == sorted([*test, test[0], 5])
+
+
+@pytest.mark.parametrize(("held_out", "leaks"), [([3, 4], 0), ([2, 4], 1)])
+def test_inspect_searches_the_recordings_that_rows_name(held_out, leaks):
+    recordings(5)
+    captions([0, 1, 2] * 4, "train.csv")
+    captions(held_out, "test.csv")
+    build("""
+        from: {train: train.csv, test: test.csv}
+        sources:
+          audio: {from: "*.wav", join: {source: file}}
+          caption: {select: caption}
+    """)
+    report = dataprep.inspect("out.hdf5", stats=True)
+    assert "audio" in report.compared
+    assert sum(leak.source == "audio" for leak in report.leaks) == leaks
 
 
 def test_a_row_that_names_no_file_is_bad_unless_where_drops_it():
