@@ -233,9 +233,10 @@ class RowContents:
 
         def one_value(places: Array) -> Array:
             rows = np.flatnonzero(np.isin(self._origins, inputs[places]))
-            blocks = column.pick(self.rows[rows]).blocks(self.threads)
+            sharing = self.sharing.about("blank", name, self.rows[rows])
+            constant = summaries([[column.pick(self.rows[rows])]], of_one_value, sharing)
             with about(f"source '{name}'"):
-                varied = rows[~np.concatenate([*map(of_one_value, blocks)])]
+                varied = rows[~np.concatenate([*constant])]
             return ~np.isin(inputs[places], self._origins[varied])
 
         blank[repeated] = one_value(repeated)

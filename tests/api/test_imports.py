@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.recipes import arrays
 
-MOST_MODULES = 230
+MOST_MODULES = 240
 UNUSED = [
     *("report", "loader", "exporting", "draft", "expressions", "archives.members"),
     *("pipeline.dedupe", "pipeline.recall", "pipeline.series", "duplicates.index"),

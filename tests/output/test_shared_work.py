@@ -75,6 +75,13 @@ def test_workers_hash_decode_sketch_and_learn(photos, monkeypatch):
     assert sum(len(split["image"]) for split in whole.values()) == 12
 
 
+def test_workers_look_whether_the_copies_in_a_random_split_are_blank(photos, monkeypatch):
+    text = "sources: {x: {from: photos/*/*.png}}\nsplits: {fractions: {a: 0.5, b: 0.5}}"
+    whole = build(text)
+    forbid(monkeypatch, "table.summaries.aligned_blocks")
+    assert lists(build(text, "--shard-rows 5 --jobs 2 --force")) == lists(whole)
+
+
 def test_the_statistics_are_the_same_for_any_shards_and_workers(table):
     whole = lists(build(MEDIANS))
     learned = attribute("x", "learned")
