@@ -83,8 +83,8 @@ def guessed(
 ) -> tuple[dict[str, Any], list[str], str]:
     """The keys of a recipe that reads these files, what it leaves out, and the files' format."""
     refuse_lfs_pointers(files)
-    found = survey(root, with_whole_stores(_without_bookkeeping(files)), target)
-    found = replace(found, choices=choices, broken_links=broken_links)
+    found = survey(root, with_whole_stores(_without_bookkeeping(files)), target, choices)
+    found = replace(found, broken_links=broken_links)
     if target and not is_table(found):
         raise DataprepError("--target names a column, but the data is not one table")
     sketches = (layout(found, work) for layout in LAYOUTS)

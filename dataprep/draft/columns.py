@@ -261,6 +261,7 @@ def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int)
         numbers_rows = at == 0 and not names[0] and bool(set(names) - in_folders - {""})
         head, values = _head(table[select]), _values(table[select], most)
         numbers_rows |= _counts_rows(names[at], head)
+        numbers_rows |= not any(names) and at == 0 and _are_serial_numbers(head)
         return replace(
             found,
             head=head,
@@ -328,6 +329,14 @@ def _counts_rows(name: str, head: tuple[Any, ...]) -> bool:
     if words(name)[-1:] in (["number"], ["no"], ["num"], ["nr"]):
         return len(set(head)) == len(head)
     return not label_like(name) and all(a < b for a, b in pairwise(head))
+
+
+def _are_serial_numbers(head: tuple[Any, ...]) -> bool:
+    """Long whole numbers that seldom repeat, and are mostly of one length."""
+    if len(head) < _FEWEST_RECORDS or not all(type(value) is int for value in head):
+        return False
+    ((digits, count),) = Counter(len(str(value)) for value in head).most_common(1)
+    return digits >= 6 and count > len(head) / 2 and len(set(head)) > 0.85 * len(head)
 
 
 def _has_missing(column: Column) -> bool:

@@ -14,6 +14,7 @@ from dataprep.draft.survey import (
     SPLITS,
     Division,
     common_folder,
+    is_part,
     source_name,
     split_named,
     words,
@@ -28,7 +29,7 @@ _OTHER_GROUPS = ("user", "customer", "client", "session", "video", "case", "stud
 _ID_WORDS = {"id", "no", "nr", "num", "number", "code", "name"}
 _SPLIT_WORDS = {"split", "fold", "kfold", "subset", "partition", "usage", "holdout"}
 _TIME_WORDS = {"year", "timestamp", "date", "datetime"}
-_FEWEST_GROUPS = 5
+FEWEST_GROUPS = 5
 _MOST_FOLDS = 20
 
 
@@ -42,7 +43,7 @@ def holds_splits(column: Profile) -> bool:
 
 
 def names_a_group(column: Profile) -> bool:
-    return _noun(column) in (*_PEOPLE, *_OTHER_GROUPS) and len(column.values) >= _FEWEST_GROUPS
+    return _noun(column) in (*_PEOPLE, *_OTHER_GROUPS) and len(column.values) >= FEWEST_GROUPS
 
 
 def is_numbered_group(name: str) -> bool:
@@ -90,7 +91,7 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[D
 
     def are_groups(values: list[str]) -> bool:
         names = set(values)
-        return _FEWEST_GROUPS <= len(names) <= 0.9 * len(values) and not names <= set(labels)
+        return FEWEST_GROUPS <= len(names) <= 0.9 * len(values) and not names <= set(labels)
 
     for noun in (*_PEOPLE, *_OTHER_GROUPS):
         pattern = f"^(?:.*[-_ /])?((?i:{noun})[-_ ]?[0-9]+)"
@@ -101,6 +102,8 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[D
         # Folders such as `left` and `right`, which every class has, are no videos or patients.
         shared = max(Counter(map(posixpath.basename, set(folders))).values()) > 1
         yield Division("group", "folder", source(pattern), is_sure=not shared)
+    elif not labels and are_groups(values_of(pattern := "([^/]+)/[^/]+$")):
+        yield Division("group", "folder", source(pattern))
     elif are_groups(starts := values_of(pattern := "([^/]+)[-_][^/_-]+$")):
         classes = {tuple(words(label)) for label in labels}
         if not all(tuple(words(start)) in classes for start in set(starts)) and (
@@ -111,7 +114,7 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[D
 
 def _repeats(column: Profile) -> bool:
     """Over all its rows, since a table sorted by visit names each patient once at first."""
-    if len(column.values) < _FEWEST_GROUPS:
+    if len(column.values) < FEWEST_GROUPS:
         return False
     values = [cell for cell in _cells(column) if cell == cell and cell != ""]
     return len(set(values)) < len(values)
@@ -120,6 +123,12 @@ def _repeats(column: Profile) -> bool:
 def _cells(column: Profile) -> list[Any]:
     blocks = column.column.blocks() if column.column else ()
     return [cell for block in blocks for cell in block.tolist()]
+
+
+def in_files(files: Sequence[Input]) -> Iterator[Division]:
+    """Many tables may each be one recording or subject, whose rows are alike."""
+    if len(files) >= FEWEST_GROUPS and not is_part(files[0]):
+        yield Division("group", "file", {"select": {"origin": "file"}})
 
 
 def _noun(column: Profile) -> str:
@@ -160,7 +169,7 @@ def _by_marks(name: str, source: dict[str, Any], marks: Collection[Any]) -> Iter
 
 def _times(column: Profile) -> tuple[list[float], bool | None] | None:
     """Each row's time or NaN, and the `day_first` that dates need. None if it holds no times."""
-    if len(column.values) < _FEWEST_GROUPS:
+    if len(column.values) < FEWEST_GROUPS:
         return None
     if column.numeric:
         return (_cells(column), None) if _TIME_WORDS & {*words(column.name)[-1:]} else None

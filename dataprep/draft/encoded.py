@@ -44,6 +44,13 @@ def decoding(columns: Sequence[Column]) -> tuple[dict[str, Any], int] | None:
     return ({"steps": steps}, unreadable) if kinds else None
 
 
+def headers_in(columns: Sequence[Column]) -> Iterator[Header]:
+    """Those that can be read, of the images in some columns of bytes."""
+    for data in _cells(columns):
+        with suppress(DataprepError):
+            yield read_header(io.BytesIO(data), Request("auto", None))
+
+
 def _cells(columns: Sequence[Column]) -> Iterator[bytes]:
     for block in (block for column in columns for block in column.blocks()):
         yield from (cell.tobytes() for cell in block if not isinstance(cell, Bad) and len(cell))

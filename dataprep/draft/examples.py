@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
-from dataprep.draft.divisions import in_columns, is_numbered_group
+from dataprep.draft.divisions import FEWEST_GROUPS, in_columns, is_numbered_group
 from dataprep.draft.label_tables import joined_labels, tables_naming
 from dataprep.draft.paths import extensions, from_of
 from dataprep.draft.survey import (
     SPLIT_OF,
+    WHICH_FOLDER,
     Sketch,
     Survey,
     common_folder,
@@ -106,6 +107,16 @@ def example_sources(
     )
 
 
+def folder_classes(found: Survey) -> dict[str, Any] | None:
+    """The source `targets`, if undivided files lie in a few folders that are named by words."""
+    labels = _by_folder(found.splits, _roots(found)) if WHOLE in found.splits else None
+    if labels is None or len(labels.classes) >= FEWEST_GROUPS or not _are_classes(labels):
+        return None
+    if any(re.search(r"\d", name) for name in labels.classes):
+        return None
+    return {"select": labels.select, "classes": "auto"}
+
+
 def _one_version(found: Survey) -> Survey:
     """Where several folders each hold splits with classes, as one set in two sizes does."""
     if WHOLE not in found.splits:
@@ -118,8 +129,7 @@ def _one_version(found: Survey) -> Survey:
             versions["/".join(folders[:at])].append(file)
     if len(versions) < 2:
         return found
-    question = "Several folders have splits of their own. Which is the dataset?"
-    chosen = found.choices.choose("folder", question, [*versions, "all"])
+    chosen = found.choices.choose("folder", WHICH_FOLDER, [*versions, "all"])
     return found.about(found.format, versions[chosen]) if chosen in versions else found
 
 

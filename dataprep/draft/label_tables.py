@@ -10,7 +10,7 @@ from dataprep.draft.choices import Choices
 from dataprep.draft.columns import Profile, profile
 from dataprep.draft.label import ask_for_label, has_classes, named_label, possible_labels
 from dataprep.draft.paths import folder_of
-from dataprep.draft.survey import Survey, origin, split_named, stem
+from dataprep.draft.survey import Survey, origin, split_named, start_of, stem
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
 from dataprep.formats import Input
@@ -18,7 +18,8 @@ from dataprep.patterns import composed
 from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
 
-_FORMATS = ("csv", "jsonl", "parquet", "sheet")
+_FORMATS = ("csv", "jsonl", "parquet", "sheet", "text")
+_OPTIONS_OF_DELIMITER = {"|": {"delimiter": "|", "quote": "none"}, " ": {"delimiter": "whitespace"}}
 _MOST_ROWS = 1_000_000
 _MOST_TABLES = 30
 
@@ -45,9 +46,14 @@ def tables_naming(splits: Mapping[str, list[Input]], found: Survey, work: Worksp
     needed = {split: {bare_name(file.name) for file in files} for split, files in splits.items()}
     needed = {split: names for split, names in needed.items() if len(names) == len(splits[split])}
     tables: Tables = {split: [] for split in splits}
-    for format, file in _candidates(found):
+    every_name = set().union(*needed.values())
+    for detected, file in _candidates(found):
+        format = "csv" if detected == "text" else detected
         with suppress(DataprepError):
-            options, columns = profile(format, [file], work, _MOST_ROWS)
+            known = known_options(file, every_name, "|\t,; ") if format == "csv" else {}
+            if detected == "text" and not known:
+                continue
+            options, columns = profile(format, [file], work, _MOST_ROWS, known)
             for key in (column for column in columns if len(column.values) == column.rows):
                 names = set(map(bare_name, key.values))
                 others = [column for column in columns if column is not key]
@@ -62,6 +68,16 @@ def _candidates(found: Survey) -> Iterator[tuple[str, Input]]:
     for format in (name for name in _FORMATS if name != found.format):
         files = found.by_format.get(format, [])
         yield from ((format, file) for file in files if len(files) <= _MOST_TABLES)
+
+
+def known_options(table: Input, names: set[str], delimiters: str) -> dict[str, Any]:
+    """A first line that names a file is no header. Between bars (LJSpeech), quotes are text."""
+    line = start_of(table).decode(errors="replace").partition("\n")[0].strip()
+    for delimiter in delimiters:
+        if delimiter in line and bare_name(line.partition(delimiter)[0]) in names:
+            return {"header": False, **_OPTIONS_OF_DELIMITER.get(delimiter, {})}
+    # Common Voice does not quote its cells either.
+    return {"quote": "none"} if line.startswith("client_id\t") else {}
 
 
 def _split_of(table: Input) -> str | None:

@@ -51,7 +51,16 @@ def examples_and_masks(files: Sequence[Input]) -> tuple[list[Input], list[Input]
             by_folder[""].append(file)
         else:
             examples.append(file)
+    if not by_folder and (twins := _beside_jpegs(examples)):
+        return [file for file in examples if file not in twins], [f for f in files if f in twins]
     return examples, _one_kind(next(iter(by_folder.values()), []), len(examples))
+
+
+def _beside_jpegs(files: Sequence[Input]) -> set[Input]:
+    """The PNGs that have the name of a JPEG in their folder, if they are nearly half the files."""
+    jpegs = {f.name.rpartition(".")[0] for f in files if f.name.lower().endswith((".jpg", ".jpeg"))}
+    twins = {f for f in files if f.name.lower().endswith(".png") and f.name[:-4] in jpegs}
+    return twins if len(twins) > 0.4 * len(files) else set()
 
 
 def _one_kind(masks: list[Input], examples: int) -> list[Input]:

@@ -33,10 +33,10 @@ def _ending(name: str) -> str:
 def from_of(splits: Mapping[str, Sequence[Input]], everything: Sequence[Input]) -> Any:
     """A `from` that takes each split's files, and no others of `everything`."""
     members = {s: [member for file in own for member in file.files] for s, own in splits.items()}
-    return origin({split: _paths(own, everything) for split, own in members.items()})
+    return origin({split: paths_of(own, everything) for split, own in members.items()})
 
 
-def _paths(files: Sequence[Input], everything: Sequence[Input]) -> list[str]:
+def paths_of(files: Sequence[Input], everything: Sequence[Input]) -> list[str]:
     """One pattern, or else one for each folder, or else the names."""
     if pattern := _pattern(files, everything):
         return [pattern]

@@ -33,7 +33,7 @@ _MOST_SETS = 12
 _REASONS = {
     "published": "{} says which split each example is in",
     "test": "one value of {} marks the test set",
-    "time": "neighbours in time are alike, so the last fifth by {} is the test set",
+    "time": "neighbours in time are alike, so about the last fifth by {} is the test set",
 }
 _MEANINGS = {
     "test": "`test` holds out the rows with that value.",

@@ -1,6 +1,7 @@
 """Which files are the data, and which split each belongs to."""
 
 import math
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
@@ -12,6 +13,7 @@ from dataprep.errors import DataprepError, listing
 from dataprep.formats import ExampleFormat, Format, Input, lookup, names
 from dataprep.formats.detection import format_of, looks_delimited, starts_like, suffix_of
 from dataprep.formats.input import Folder
+from dataprep.inputs.npy_folders import hold_one_example_each
 from dataprep.recipe.model import WHOLE
 
 SPLITS = {
@@ -26,8 +28,10 @@ _ROLES = {
 SPLIT_OF = {word: split for split, words in SPLITS.items() for word in words.split()}
 ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 FEWEST_TO_SPLIT = 10
+WHICH_FOLDER = "Several folders have splits of their own. Which is the dataset?"
 _DECATHLON = re.compile(r"\b(images|labels)T([rs])\b")
 _PAPERWORK = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
+_PART = re.compile(r"(?i)(?<![a-z])(shard|part|batch|chunk)(?![a-z])|\d-of-\d")
 _MANY = 10
 
 
@@ -92,7 +96,7 @@ class Sketch:
     """The classes, if the files' folders or names give them."""
 
 
-def survey(root: str, files: Sequence[Input], target: str | None = None) -> Survey:
+def survey(root: str, files: Sequence[Input], target: str | None, choices: Choices) -> Survey:
     by_format: dict[str, list[Input]] = defaultdict(list)
     files = [file for file in files if not _PAPERWORK.fullmatch(stem(file))] or files
     for file in files:
@@ -122,11 +126,15 @@ def survey(root: str, files: Sequence[Input], target: str | None = None) -> Surv
 
     format = max(by_format, key=weight)
     data = by_format[format]
+    if not issubclass(lookup(format), ExampleFormat):
+        data = _one_dataset(data, choices)
     if format == "text" and len(named := joined(_by_name(data))) < len(data) <= _MANY:
         data = named  # The others describe the data.
     base = common_folder(data)
     splits, bases = _by_folder(data, base)
-    if format in ("text", "npy") and are_examples(splits, bases):
+    if format == "npy" and _is_numbered_series(splits):
+        format = _npy_format(data, choices)
+    elif format in ("text", "npy") and are_examples(splits, bases):
         format += "_file"
     elif format == "text" and all(map(_is_libsvm, data[:_MANY])):
         format = "libsvm"
@@ -135,7 +143,44 @@ def survey(root: str, files: Sequence[Input], target: str | None = None) -> Surv
     if WHOLE in splits and not issubclass(lookup(format), ExampleFormat):
         splits = _by_name(data)
         bases = dict.fromkeys(splits, base)
-    return Survey(format, splits, bases, dict(by_format), files, target)
+    return Survey(format, splits, bases, dict(by_format), files, target, choices)
+
+
+def _one_dataset(files: list[Input], choices: Choices) -> list[Input]:
+    """Where several folders each have a file for training and one that is held out."""
+    root, by_folder = common_folder(files), defaultdict(list)
+    for file in files:
+        by_folder[posixpath.dirname(file.name.removeprefix(root)) or "."].append(file)
+    datasets = [
+        folder
+        for folder, inside in by_folder.items()
+        if len(inside) <= _MANY and WHOLE not in _by_name(inside) and "=" not in folder
+    ]
+    if len(datasets) < 2:
+        return files
+    return by_folder.get(choices.choose("folder", WHICH_FOLDER, [*datasets, "all"]), files)
+
+
+def _is_numbered_series(splits: Mapping[str, list[Input]]) -> bool:
+    """Whether the files of each split differ only in a number."""
+    names = ({re.sub(r"\d+", "", file.name) for file in files} for files in splits.values())
+    files = next(iter(splits.values()))
+    one_folder = len({posixpath.dirname(file.name) for file in files}) == 1
+    return len(files) > 2 and one_folder and all(len(unnumbered) == 1 for unnumbered in names)
+
+
+def _npy_format(files: list[Input], choices: Choices) -> str:
+    if hold_one_example_each(files, []):
+        return "npy_file"
+    if is_part(files[0]):
+        return "npy"
+    question = "Is each .npy file one example (npy_file), or does it hold many rows (npy)?"
+    return choices.choose("format", question, ["npy_file", "npy"])
+
+
+def is_part(file: Input) -> bool:
+    """Whether its name says that it was cut from a larger whole."""
+    return _PART.search(stem(file)) is not None
 
 
 def make_format(options: Mapping[str, Any]) -> Format:
@@ -224,9 +269,10 @@ def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], d
 
 
 def _by_name(files: list[Input]) -> dict[str, list[Input]]:
-    found = {split: [f for f in files if split_named(stem(f)) == split] for split in SPLITS}
+    named = {file: split_named(posixpath.basename(file.name)) for file in files}
+    found = {split: [file for file in files if named[file] == split] for split in SPLITS}
     if found["test"] and not found["train"]:  # Numbered parts beside a test file are for training.
-        parts = [f for f in files if stem(f)[-1:].isdigit() and not split_named(stem(f))]
+        parts = [f for f in files if stem(f)[-1:].isdigit() and not named[f]]
         found["train"] = parts if len({stem(f).rstrip("0123456789") for f in parts}) == 1 else []
     found = {split: own for split, own in found.items() if own}
     return found if "train" in found and len(found) > 1 else {WHOLE: files}
@@ -244,5 +290,7 @@ def are_examples(splits: Mapping[str, list[Input]], bases: Mapping[str, str]) ->
     """Whether these files hold an example each, rather than many."""
     split, files = next(iter(splits.items()))
     if {"features", "targets"} <= {role for file in files for role in roles(file)}:
+        return False
+    if all(split_named(stem(file)) and not stem(file)[-1].isdigit() for file in files):
         return False
     return len(files) > 2 * _MANY or any("/" in f.name.removeprefix(bases[split]) for f in files)

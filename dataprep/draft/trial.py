@@ -28,7 +28,8 @@ _SMALL_BYTES = 2**26
 _SAMPLE_ROWS = 50
 _MOST_STOPS = 5
 _MOST_SKIPPED = 0.1
-_SETTING = re.compile(r"`([a-z_]+): ([\w.-]+)`")
+_SETTING = re.compile(r"`([a-z_]+): ([\w.-]+|\{[^`]+\})`")
+_SOURCE = re.compile(r"source '(\w+)'")
 _SKIP = "on_error: skip"
 
 Recipe = dict[str, Any]
@@ -50,6 +51,7 @@ def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | No
     offline = replace(settings, offline=True)
     with quietly(), stage("trying the draft"):
         result = _trial(recipe, offline)
+    topics: list[str] = []
     for _ in range(_MOST_STOPS):
         if result.error is None:
             break
@@ -59,15 +61,21 @@ def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | No
             break
         setting = next(iter(remedies))
         if setting != _SKIP or remedies[setting][1].skipped_share > _MOST_SKIPPED:
-            key = setting.partition(":")[0]
-            by_option = {s.removeprefix(f"{key}: ").replace(": ", ":"): s for s in remedies}
-            setting = by_option[choices.choose(key, result.error, by_option)]
+            topics.append(key := setting.partition(":")[0])
+            topic = key if topics.count(key) == 1 else f"{key}_{topics.count(key)}"
+            by_option = {_option(each, key): each for each in remedies}
+            setting = by_option[choices.choose(topic, result.error, by_option)]
         recipe, result = remedies[setting]
     if result.error:
         warn(f"the draft does not build as it stands: {result.error}")
     for line in result.summary:
         note(printable(line))
     return recipe
+
+
+def _option(setting: str, topic: str) -> str:
+    """One word, to be typed after `--pick`."""
+    return "add" if "{" in setting else setting.removeprefix(f"{topic}: ").replace(": ", ":")
 
 
 @contextmanager
@@ -139,10 +147,11 @@ def _remedies(
     quoted = dict.fromkeys(_SETTING.findall(error))
     for key, value in sorted(quoted, key=lambda setting: setting[0] == "on_error"):
         reason = f"without this, a build stops: {error.rstrip('.')}"
-        for place in _places(recipe):
+        for keys in _places(recipe, key, _SOURCE.findall(error)):
             with suppress(DataprepError):  # The key does not belong there.
-                changed = _with_setting(recipe, (*place, key), value, format)
-                changed[str((*place, key)[0])] = _explained(changed[str((*place, key)[0])], reason)
+                parsed = document.without_lines(document.parse(value.encode()))
+                changed = _with_setting(recipe, keys, parsed, format)
+                changed[str(keys[0])] = _explained(changed[str(keys[0])], reason)
                 _loaded(changed)
                 if (result := _trial(changed, settings)).error != error:
                     yield f"{key}: {value}", (changed, result)
@@ -155,14 +164,17 @@ def _explained(value: Any, reason: str) -> Guess:
     return Guess(value, reason)
 
 
-def _places(recipe: Recipe) -> Iterator[Keys]:
-    """Wherever a setting could go."""
-    yield from [(), ("format",), ("splits",)]
+def _places(recipe: Recipe, key: str, blamed: Sequence[str]) -> Iterator[Keys]:
+    """Wherever a setting could go. If the error blames some sources, no others are changed."""
+    yield from [(key,), ("format", key), ("splits", key)]
     for name, source in unwrapped(recipe["sources"]).items():
-        yield from [("sources", name, "format"), ("sources", name)]
-        for at, step in enumerate(unwrapped(unwrapped(source).get("steps", []))):
-            if isinstance(step, Mapping):
-                yield "sources", name, "steps", at, next(iter(step))
+        if name in blamed or not blamed:
+            yield from [("sources", name, "format", key), ("sources", name, key)]
+            listed = unwrapped(unwrapped(source).get("steps", []))
+            for at, step in enumerate(listed):
+                if isinstance(step, Mapping):
+                    yield "sources", name, "steps", at, next(iter(step)), key
+            yield "sources", name, "steps", len(listed), key
 
 
 def _with_setting(node: Any, keys: Keys, value: Any, format: str | None = None) -> Any:
@@ -172,6 +184,8 @@ def _with_setting(node: Any, keys: Keys, value: Any, format: str | None = None) 
     if isinstance(node, Guess):
         return replace(node, value=_with_setting(node.value, keys, value, format))
     key, rest = keys[0], keys[1:]
+    if isinstance(key, int) and key == len(node):
+        return [*node, {rest[0]: value}]
     if isinstance(key, int):
         name, options = next(iter(node[key].items()))
         shorthand = getattr(steps.lookup(name), "shorthand", None)
@@ -179,5 +193,5 @@ def _with_setting(node: Any, keys: Keys, value: Any, format: str | None = None) 
         return [*node[:key], _with_setting(step, rest, value), *node[key + 1 :]]
     if not isinstance(node, Mapping):  # A format that is only its name.
         node = {"name": node}
-    inner = node.get(key, format if key == "format" else {})
+    inner = node.get(key, {"format": format, "steps": []}.get(key, {}))
     return {**node, key: _with_setting(inner, rest, value, format)}

@@ -1,15 +1,17 @@
 """Files that a draft does not read, although they may hold its splits or its labels."""
 
 from collections.abc import Sequence
+from posixpath import basename
 
-from dataprep.draft.survey import SPLIT_OF, Sketch, Survey, split_named, stem, words
+from dataprep.draft.survey import SPLIT_OF, Sketch, Survey, split_named, words
 from dataprep.draft.text import unwrapped
 from dataprep.errors import listing
 from dataprep.formats import Input
 from dataprep.recipe.model import WHOLE
 
 _SPLIT_WORDS = {*SPLIT_OF, "split", "splits", "fold", "folds", "partition", "trainval"}
-_LABEL_WORDS = {"label", "labels", "annotation", "annotations", "annos", "gt", "truth", "targets"}
+_LABEL_WORDS = {"label", "labels", "annotation", "annotations", "annos", "gt", "truth"}
+_LABEL_WORDS |= {"target", "targets"}
 _MEDIA = ("image", "audio", "wav")
 _TABLES = ("csv", "jsonl", "parquet", "arrow", "sheet", "matlab", "npy", "npz")
 _CODE = (".py", ".ipynb", ".sh", ".md", ".m", ".r", ".pdf", ".html", ".yml", ".yaml")
@@ -21,7 +23,7 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], found: Survey) -> No
     others = [f for f in unused if f not in media and not f.name.lower().endswith(_CODE)]
     doubts = []
     if "fractions" in unwrapped(sketch.recipe.get("splits", {})):
-        if lists := [file.name for file in others if _SPLIT_WORDS & {*words(stem(file))}]:
+        if lists := [file.name for file in others if _SPLIT_WORDS & {*words(basename(file.name))}]:
             doubts.append(f"{listing(lists, most=3)} may hold published splits")
         elif {"train"} < set(named := _splits_in_names(sketch.used)):
             doubts.append(f"{listing(named.values())} may belong to published splits")
@@ -31,6 +33,8 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], found: Survey) -> No
         if sketch.labels and (strays := [n for n in extra if _in_no_split(n, found)]):
             doubts.append(f"{listing(strays, most=3)} lie in none of the splits")
     sources = unwrapped(sketch.recipe["sources"])
+    if WHOLE in found.splits and {"train"} < (keys := {*sources} & {*SPLIT_OF}):
+        doubts.append(f"the keys {listing(sorted(keys))} may be splits (see the format's `rows`)")
     if not {"targets", "masks", "boxes", "text"} & {*sources}:
         tables = {file for format in _TABLES for file in found.by_format.get(format, ())}
         labels = [

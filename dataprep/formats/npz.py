@@ -107,6 +107,11 @@ def _unnamed_arrays(file: Input) -> dict[str, Layout]:
         raise DataprepError(file.blame(error)) from error
 
 
+def holds_a_list(file: Input) -> bool:
+    """Whether each of its arrays is one example, as after `np.savez(file, *examples)`."""
+    return _is_list_of_examples(_unnamed_arrays(file))
+
+
 def _is_list_of_examples(layouts: dict[str, Layout]) -> bool:
     kinds = {(layout.dtype.kind, len(layout.shape)) for layout in layouts.values()}
     return len(layouts) >= _FEWEST_IN_A_LIST and len(kinds) == 1

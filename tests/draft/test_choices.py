@@ -13,7 +13,7 @@ import tifffile
 
 from tests.support.commands import DATAPREP, error_of, run
 from tests.support.drafts import drafted, rows_of
-from tests.support.media import image, write
+from tests.support.media import image, npy, write
 from tests.support.recipes import attribute, build, picture
 from tests.support.table_files import xlsx
 
@@ -246,3 +246,78 @@ def test_numbers_in_text_files_beside_a_description():
     found = drafted()[1]["train"]
     assert found["features"].tolist() == rows[:, 1:].tolist()
     assert found["targets"].tolist() == [0, 1] * 6
+
+
+def test_a_step_that_a_stop_names_is_added_each_time():
+    rows = "".join(f"{n}.5,{['large', 'small'][n % 2]}@\n" for n in range(6))
+    files = {"train.csv": rows.replace("@", ""), "test.csv": rows.replace("@", ".")}
+    files = {name: f"x,label\n{text}" for name, text in files.items()}
+    found = drafted(files, "data --pick map=add --pick map_2=add")[1]
+    assert found["test"]["targets"].tolist() == found["train"]["targets"].tolist() == [0, 1] * 3
+
+
+def test_many_tables_may_each_be_a_group():
+    for n in range(15):
+        write(f"data/walk_{n}.csv", "x,z\n" + "".join(f"{n}.5,0.{k}\n" for k in range(4)))
+    assert "group:file, random" in refusal()
+    train, test = drafted(place="data --pick splits=group:file")[1].values()
+    assert set(train["features"][:, 0]).isdisjoint(test["features"][:, 0])
+
+
+def test_several_folders_of_texts_and_labels_are_a_choice():
+    for task in ("irony", "hate"):
+        for split in ("train", "test"):
+            write(
+                f"data/{task}/{split}_text.txt", "".join(f"{task} {split} {n}\n" for n in "abcdef")
+            )
+            write(f"data/{task}/{split}_labels.txt", "no\nyes\n" * 3)
+    assert "Options: hate, irony, all" in refusal()
+    test = drafted(place="data --pick folder=irony")[1]["test"]
+    assert (test["features"][1], test["targets"].tolist()) == ("irony test b", [0, 1] * 3)
+
+
+def test_keys_named_like_splits_are_not_passed_over():
+    write("data/a.json", '{"train": [["hi", "a"], ["so", "b"]], "test": [["oh", "a"]]}')
+    assert "the keys test, train may be splits" in refusal()
+
+
+def test_a_serial_number_without_a_header_is_no_feature():
+    numbers = DRAW.permutation(120) * 7 + 1_000_000
+    write("data/a.csv", "".join(f"{n},{x},{n % 2}\n" for n, x in zip(numbers, SIZES, strict=True)))
+    assert drafted()[1]["train"]["features"].shape[1] == 1
+
+
+def test_labels_after_a_space_on_each_line():
+    for n in range(4):
+        picture(f"data/images/{n}.png", n)
+    found = drafted(
+        {"list.txt": "".join(f"images/{n}.png  {'ab'[n // 2]}\n" for n in (3, 0, 2, 1))}
+    )
+    assert found[1]["all"]["targets"].tolist() == [0, 0, 1, 1]
+
+
+def test_a_png_beside_each_jpeg_is_its_mask_and_the_folders_stay_classes():
+    for n, folder in enumerate(["crack", "crack", "dent", "dent"], 1):
+        picture(f"data/{folder}/{n}.jpg", 0)
+        write(f"data/{folder}/{n}.png", image(n * np.eye(4, 6, dtype=np.uint8)))
+    rows = rows_of(drafted()[1], "masks", "targets")
+    assert [(mask.max(), label) for mask, label in rows] == [(1, 0), (2, 0), (3, 1), (4, 1)]
+
+
+@pytest.mark.parametrize(("format", "shape"), [("npy_file", (4, 2, 3)), ("npy", (8, 3))])
+def test_numbered_arrays_may_be_examples_or_parts(format, shape):
+    for n in range(4):
+        write(f"data/{n}.npy", npy(np.full((2, 3), n)))
+    assert "Options: npy_file, npy" in refusal()
+    assert drafted(place=f"data --pick format={format}")[1]["all"]["features"].shape == shape
+
+
+def test_each_unnamed_array_of_an_npz_is_an_example():
+    np.savez("a.npz", *(np.arange(n) for n in range(1, 6)))
+    found = drafted(place="a.npz")[1]["all"]
+    assert [row.tolist() for row in found["features"]] == [list(range(n)) for n in range(1, 6)]
+
+
+def test_a_split_named_after_a_dot():
+    found = drafted({"a.train.csv": "x,label\n1.5,0\n2.5,1\n", "a.dev.csv": "x,label\n3.5,1\n"})[1]
+    assert found["valid"]["features"].tolist() == [[3.5]]

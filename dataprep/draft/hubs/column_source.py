@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dataprep.draft.hubs.contents import are_classes, gaps_in, headers_in, images_of, values_in
+from dataprep.draft.encoded import headers_in
+from dataprep.draft.hubs.contents import are_classes, gaps_in, images_of, values_in
 from dataprep.draft.hubs.contract import HubColumn
 from dataprep.draft.label import positions_among
 from dataprep.draft.text import Guess

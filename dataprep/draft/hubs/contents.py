@@ -1,19 +1,17 @@
 """A look at the values of a source, for what the hub's metadata leaves open."""
 
-import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from dataprep.draft.images import image_options
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
-from dataprep.formats import Format, lookup
 from dataprep.formats.image import Header
-from dataprep.formats.image.decoder import read_header
-from dataprep.formats.image.picture import Request, channels_of
+from dataprep.formats.image.picture import channels_of
 from dataprep.steps.values import distinct
 from dataprep.table import Array, Bad, Column
 
@@ -29,10 +27,6 @@ class Gaps:
     @property
     def everywhere(self) -> bool:
         return self.bad + self.missing >= self.rows
-
-
-def make_format(options: Mapping[str, Any]) -> Format:
-    return lookup(options["name"]).model_validate({k: v for k, v in options.items() if k != "name"})
 
 
 def gaps_in(column: Column) -> Gaps:
@@ -58,19 +52,6 @@ def values_in(columns: Iterable[Column]) -> set[Any]:
     return distinct(blocks())
 
 
-def headers_in(columns: Iterable[Column]) -> Iterator[Header]:
-    """Those that can be read, of the images in some columns of bytes."""
-    for block in (block for column in columns for block in column.blocks()):
-        for example in block:
-            if not isinstance(example, Bad):
-                yield from _header(example)
-
-
-def _header(data: Array) -> Iterator[Header]:
-    with suppress(DataprepError):
-        yield read_header(io.BytesIO(data.tobytes()), Request("auto", None))
-
-
 @dataclass(frozen=True)
 class Images:
     """What it takes to store some images as they are."""
@@ -83,22 +64,16 @@ class Images:
 
 
 def images_of(headers: Iterable[Header], count: int, seen_all: bool = True) -> Images:
-    seen: set[Header] = set()
-    readable = 0
-    for header in headers:
-        seen.add(header)
-        readable += 1
-    if not seen:
+    counts = Counter(headers)
+    if not (seen := set(counts)):
         raise DataprepError("none of its images can be read")
-    modes = {header.mode for header in seen}
-    options: dict[str, Any] = {"mode": "rgb"} if len(modes) > 1 else {}
-    options |= {"depth": 8} if len({header.dtype for header in seen}) > 1 else {}
+    options = image_options(seen)
     keys: dict[str, Any] = {"axes": ["batch", "height", "width", "channel"]}
     if len({(header.height, header.width) for header in seen}) > 1 or not seen_all:
-        channels = 3 if len(modes) > 1 else channels_of(modes.pop())
+        channels = 3 if "mode" in options else channels_of(next(iter(seen)).mode)
         reason = "each image keeps its own size. For one size, put a `resize` step in its place"
         keys["shape"] = Guess([None, None, channels], reason)
-    return Images(options, keys, count - readable)
+    return Images(options, keys, count - counts.total())
 
 
 def skipping(unreadable: int) -> dict[str, Any]:

@@ -8,17 +8,16 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
+from dataprep.draft.encoded import headers_in
 from dataprep.draft.hubs.contents import (
     gaps_in,
-    headers_in,
     images_of,
-    make_format,
     skipping,
     values_in,
 )
 from dataprep.draft.hubs.contract import HubColumn, Listing
 from dataprep.draft.hubs.files import ListedFiles
-from dataprep.draft.survey import SPLIT_OF
+from dataprep.draft.survey import SPLIT_OF, make_format
 from dataprep.draft.text import Guess
 from dataprep.draft.trial import quietly
 from dataprep.errors import about, listing

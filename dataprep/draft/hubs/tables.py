@@ -6,10 +6,10 @@ from typing import Any
 
 from dataprep.draft.columns import readable
 from dataprep.draft.hubs.column_source import ColumnSource, column_source
-from dataprep.draft.hubs.contents import make_format, skipping
+from dataprep.draft.hubs.contents import skipping
 from dataprep.draft.hubs.contract import HubColumn
 from dataprep.draft.hubs.features import columns_in_file
-from dataprep.draft.survey import origin, source_name
+from dataprep.draft.survey import make_format, origin, source_name
 from dataprep.draft.trial import quietly
 from dataprep.errors import DataprepError, about, choices
 from dataprep.formats import Format, Input, Want

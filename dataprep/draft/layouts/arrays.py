@@ -24,8 +24,10 @@ from dataprep.errors import DataprepError, about
 from dataprep.formats import Input, Want, lookup, read_table
 from dataprep.formats.keyed import Keyed
 from dataprep.formats.npy import read_header
+from dataprep.formats.npz import holds_a_list
 from dataprep.formats.pickle import paths_in
 from dataprep.recipe.model import WHOLE
+from dataprep.steps.values import distinct
 from dataprep.store.reader import Stored
 from dataprep.table import Field, Workspace
 
@@ -86,12 +88,24 @@ def sketch(found: Survey, work: Workspace) -> Sketch:
         if rows(role).items() <= rows(main).items():
             name = source_name("features" if role == main else role, sources)
             sources[name] = _source(groups[role])
+            if name == "targets" and found.format == "text" and _repeat(members[0].file, work):
+                sources[name]["classes"] = "auto"
             used += [array.file for array in members]
         else:
             left_out += map(str, members)
     # The suffix of a text file does not say whether it has columns.
-    format = {"format": found.format} if found.format in ("csv", "text") else {}
+    # Nor does that of many .npy files say whether each is one example.
+    is_unclear = found.format in ("csv", "text") or (
+        found.format == "npy" and len(used) > 2 * len(sources)
+    )
+    format = {"format": found.format} if is_unclear else {}
     return Sketch({**format, "sources": sources}, used, rows(main).get(WHOLE, 0), left_out=left_out)
+
+
+def _repeat(labels: Input, work: Workspace) -> bool:
+    """Whether the lines of a file repeat, as classes do."""
+    column = read_table(lookup("text")(), [labels], {"": Want()}, work)[""]
+    return len(distinct(column.blocks())) <= column.rows / 3
 
 
 def _is_series(arrays: list[_Array]) -> bool:
@@ -105,7 +119,9 @@ def _arrays(found: Survey, work: Workspace, problems: dict[str, DataprepError]) 
     format = lookup(found.format)()
     for split, file in ((split, file) for split, own in found.splits.items() for file in own):
         keys: list[str | None] = [None]
-        if isinstance(format, Keyed):
+        if found.format == "npz" and holds_a_list(file):
+            keys = ["*"]
+        elif isinstance(format, Keyed):
             keys = list(format.arrays(file, work))
         elif found.format == "pickle":
             keys = list(paths_in(file)) or keys

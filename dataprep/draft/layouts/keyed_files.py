@@ -1,7 +1,6 @@
 """Many npz or HDF5 files, each with the arrays of one example."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +9,15 @@ from typing import Any
 
 from dataprep.draft.examples import example_sources
 from dataprep.draft.masks import names_masks
-from dataprep.draft.survey import ROLE_OF, Sketch, Survey, are_examples, joined, source_name, stem
+from dataprep.draft.survey import (
+    ROLE_OF,
+    Sketch,
+    Survey,
+    are_examples,
+    is_part,
+    joined,
+    source_name,
+)
 from dataprep.draft.text import Guess, skipping
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, lookup
@@ -19,7 +26,6 @@ from dataprep.formats.keyed_file import KeyedFile
 from dataprep.progress import progress
 from dataprep.table import Field, Workspace
 
-_PART = re.compile(r"(?i)(?<![a-z])(shard|part|batch|chunk)(?![a-z])")
 _LARGEST_EXAMPLE = 1 << 30
 
 Arrays = Mapping[str, Field]
@@ -31,7 +37,7 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         return None
     files, name = joined(found.splits), f"{found.format}_file"
     look = partial(_arrays, name, work)
-    if any(_PART.search(stem(file)) or file.size > _LARGEST_EXAMPLE for file in files):
+    if any(is_part(file) or file.size > _LARGEST_EXAMPLE for file in files):
         return None
     first = next(each_valid(files[:10], look), None)
     if not first or not _is_one_example(first, are_examples(found.splits, found.bases)):

@@ -9,7 +9,7 @@ from dataprep.draft.columns import Profile, profile
 from dataprep.draft.divisions import in_columns
 from dataprep.draft.images import image_recipe, look_at
 from dataprep.draft.label import named_label
-from dataprep.draft.label_tables import bare_name
+from dataprep.draft.label_tables import bare_name, known_options
 from dataprep.draft.layouts.sound import sound_recipe
 from dataprep.draft.paths import folder_of, from_of
 from dataprep.draft.survey import (
@@ -20,7 +20,6 @@ from dataprep.draft.survey import (
     make_format,
     origin,
     split_named,
-    start_of,
     stem,
     words,
 )
@@ -128,7 +127,7 @@ def _manifests(found: Survey, files: list[Input], work: Workspace) -> Iterator[_
     ]
     for format, table in sorted(tables, key=lambda pair: -pair[1].size)[:_MOST_TABLES]:
         with suppress(DataprepError):
-            known = _known_options(table, names) if format == "csv" else {}
+            known = known_options(table, names, "|\t,;") if format == "csv" else {}
             options, columns = profile(format, [table], work, known=known)
             # A table in a split's folder names the files there, whose names other splits may share.
             below = [file for file in files if file.name.startswith(f"{folder_of(table)}/")]
@@ -142,17 +141,6 @@ def _manifests(found: Survey, files: list[Input], work: Workspace) -> Iterator[_
                 if paths.count(None) <= len(paths) / 2:
                     yield _Manifest(table, options, columns, key, paths, choice)
                     break
-
-
-def _known_options(table: Input, names: set[str]) -> dict[str, Any]:
-    """A first line that names a file is no header. Between bars (LJSpeech), quotes are text."""
-    line = start_of(table).decode(errors="replace").partition("\n")[0]
-    for delimiter in "|\t,;":
-        if delimiter in line and bare_name(line.partition(delimiter)[0]) in names:
-            bars = {"delimiter": "|", "quote": "none"} if delimiter == "|" else {}
-            return {"header": False, **bars}
-    # Common Voice does not quote its cells either.
-    return {"quote": "none"} if line.startswith("client_id\t") else {}
 
 
 def _names_files(column: Profile, names: set[str]) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from dataprep.draft.examples import folder_classes
 from dataprep.draft.images import AXES, CHANNELS_FIRST, Headers, image_recipe, look_at
 from dataprep.draft.masks import (
     ClassList,
@@ -16,8 +17,8 @@ from dataprep.draft.masks import (
     paired,
     partners_by_split,
 )
-from dataprep.draft.paths import from_of
-from dataprep.draft.survey import Sketch, Survey, common_folder, joined
+from dataprep.draft.paths import folder_of, from_of
+from dataprep.draft.survey import Sketch, Survey, common_folder, joined, stem
 from dataprep.draft.text import Guess, skipping
 from dataprep.formats import Input
 from dataprep.formats.detection import suffix_of
@@ -37,7 +38,13 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     mask_of = paired(images, masks)
     labels = grey_labels(list(mask_of.values()), work)
     root = common_folder(found.by_format["image"])
-    if not all(_IMAGE_FOLDER.search(file.name.removeprefix(root)) for file in images):
+    are_twins = all(
+        stem(image) == stem(mask) and folder_of(image) == folder_of(mask)
+        for image, mask in mask_of.items()
+    )
+    if not (mask_of and are_twins) and not all(
+        _IMAGE_FOLDER.search(file.name.removeprefix(root)) for file in images
+    ):
         # `mask` and `face` may be two classes, and number their photographs alike.
         few = max(map(len, labels)) <= _MOST_LABELS if labels else has_few_colours(masks, work)
         if not few or len(mask_of) < len(masks) / 2:
@@ -77,7 +84,9 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         advice = "Write false if the masks were drawn on the pixels as they are stored"
         recipe["sources"]["masks"]["upright"] = Guess(True, reason, advice)
     recipe |= skipping(list(problems.values()))
-    return Sketch(recipe, used, len(usable) * (WHOLE in splits), examples=usable)
+    if targets := folder_classes(found.about("image", images)):
+        recipe["sources"]["targets"] = targets
+    return Sketch(recipe, used, len(usable) * (WHOLE in splits), bool(targets), examples=usable)
 
 
 def _without_partial(

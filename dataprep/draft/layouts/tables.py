@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from dataprep.draft.columns import Profile, alike, column_names, label_like, profile
-from dataprep.draft.divisions import in_columns
+from dataprep.draft.divisions import in_columns, in_files
 from dataprep.draft.encoded import decoding
 from dataprep.draft.features import feature_sources
 from dataprep.draft.label import (
@@ -15,6 +15,7 @@ from dataprep.draft.label import (
     names_a_label,
     positions_among,
 )
+from dataprep.draft.paths import paths_of
 from dataprep.draft.survey import Sketch, Survey, origin, roles
 from dataprep.draft.text import Guess, spelled
 from dataprep.errors import DataprepError
@@ -23,6 +24,8 @@ from dataprep.formats.contract import NamesColumns
 from dataprep.formats.csv import Csv
 from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
+
+_MOST_NAMED = 10
 
 
 def is_table(found: Survey) -> bool:
@@ -52,7 +55,12 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     options, columns = next(iter(profiles.values()))
     if marks := {mark for own, _ in profiles.values() for mark in own.get("missing", ())}:
         options = {**options, "missing": sorted(marks)}
-    paths = {split: [file.name for file in files] for split, files in splits.items()}
+    paths = {
+        split: [file.name for file in files]
+        if len(files) <= _MOST_NAMED
+        else paths_of(files, found.files)
+        for split, files in splits.items()
+    }
     names = {split: [column.name for column in own] for split, (_, own) in profiles.items()}
     # A test file may have the label's column, with nothing in it.
     present = {
@@ -124,7 +132,9 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     used = [file for files in splits.values() for file in files]
     rows = columns[0].rows if WHOLE in splits else 0
     classified = "classes" in sources.get("targets", {})
-    divisions = list(in_columns(others, {"name": found.format, **options})) if rows else []
+    divisions = (
+        [*in_columns(others, {"name": found.format, **options}), *in_files(used)] if rows else []
+    )
     recipe["sources"] = written
     return Sketch(recipe, used, rows, classified, left_out, divisions=divisions)
 
