@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from posixpath import basename
 
-from dataprep.draft.survey import SPLIT_OF, Sketch, Survey, split_named, words
+from dataprep.draft.survey import SPLIT_OF, SPLITS, Sketch, Survey, split_named, words
 from dataprep.draft.text import unwrapped
 from dataprep.errors import listing
 from dataprep.formats import Input
@@ -32,6 +32,9 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], found: Survey) -> No
         extra = (f.name for f in unused if f in data and "mask" not in f.name.lower())
         if sketch.labels and (strays := [n for n in extra if _in_no_split(n, found)]):
             doubts.append(f"{listing(strays, most=3)} lie in none of the splits")
+        lacking = {*SPLITS} - {*found.splits}
+        if further := [f.name for f in others if split_named(basename(f.name)) in lacking]:
+            doubts.append(f"{listing(further, most=3)} may hold further splits")
     sources = unwrapped(sketch.recipe["sources"])
     if WHOLE in found.splits and {"train"} < (keys := {*sources} & {*SPLIT_OF}):
         doubts.append(f"the keys {listing(sorted(keys))} may be splits (see the format's `rows`)")

@@ -321,3 +321,11 @@ def test_each_unnamed_array_of_an_npz_is_an_example():
 def test_a_split_named_after_a_dot():
     found = drafted({"a.train.csv": "x,label\n1.5,0\n2.5,1\n", "a.dev.csv": "x,label\n3.5,1\n"})[1]
     assert found["valid"]["features"].tolist() == [[3.5]]
+
+
+def test_splits_with_unlike_names_and_one_that_cannot_be_read():
+    write("data/old_train.npy", npy(np.zeros((3, 2))))
+    write("data/new_dev.npy", npy(np.ones((2, 2))))
+    write("data/new_test.bin", b"?")
+    assert "data/new_test.bin may hold further splits" in refusal()
+    assert shades(drafted(place="data --pick unread=ignore")[1]) == {"train": {0}, "valid": {1}}

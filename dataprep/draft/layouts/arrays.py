@@ -65,8 +65,10 @@ def sketch(found: Survey, work: Workspace) -> Sketch:
         by_file = [list(own) for _, own in groupby(arrays, lambda array: array.file)]
         arrays = [_turned(array, own) for own in by_file for array in own]
     groups: dict[str, dict[str, list[_Array]]] = defaultdict(lambda: defaultdict(list))
+    one_for_each_split = len(arrays) == len({array.split for array in arrays}) > 1
+    is_one_source = one_for_each_split and len({array.field.shape for array in arrays}) == 1
     for array in arrays:
-        groups[array.role][array.split].append(array)
+        groups["features" if is_one_source else array.role][array.split].append(array)
 
     def rows(role: str) -> dict[str, int]:
         return {split: sum(array.rows for array in own) for split, own in groups[role].items()}

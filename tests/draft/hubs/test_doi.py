@@ -99,6 +99,12 @@ def test_zenodo_s_credit(services):
     )
 
 
+def test_figshare_s_folders_are_kept(services):
+    files = dict(zip(["a.csv", "b.csv"], TABLES.values(), strict=True))
+    address = services.figshare(34, files, folder_structure={"0": "train", "1": "test"})
+    assert lists(built(address)) == ROWS
+
+
 def test_a_figshare_doi_means_its_version_or_else_the_latest(services):
     first = services.figshare(34, {"a.csv": b"u,v\n1.5,2.5\n"}, license={"name": "CC0"})
     services.figshare(34, {"a.csv": b"u,v\n3.5,4.5\n"}, version=2)

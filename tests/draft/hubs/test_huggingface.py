@@ -168,6 +168,11 @@ def test_class_folders_in_an_archive(hub):
     assert dataprep.load("out.hdf5", "train").classes == {"label": ("cat", "dog")}
 
 
+def test_rarer_endings_of_images_are_taken(hub):
+    hub.push("lab/set", {f"train/{n}.{end}": png(n) for n, end in enumerate(["png", "jfif"])})
+    assert len(built(ADDRESS)["train"]["image"]) == 2
+
+
 def test_the_names_of_archives_are_no_classes(hub):
     hub.push("lab/set", {f"part{n}.zip": zipped({f"{n}.png": png(n)}) for n in (1, 2)})
     assert list(built(ADDRESS)["train"]) == ["image"]

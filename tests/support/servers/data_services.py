@@ -59,6 +59,7 @@ class MockServices:
             url = self.server.put(f"ndownloader.figshare.com/files/{number}{version}{at}", data)
             entries.append(
                 {"name": name, "download_url": url, "computed_md5": _md5(data), "size": len(data)}
+                | {"id": at}
             )
         doi = f"{prefix}.{number}.v{version}"
         for path, own in (("", f"{prefix}.{number}"), (f"/versions/{version}", doi)):
