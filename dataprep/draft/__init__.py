@@ -35,9 +35,12 @@ __all__ = ["draft"]
 _BOOKKEEPING = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
 
 
-def draft(place: str, settings: Settings, target: str | None, choices: Choices) -> str:
+def draft(
+    place: str, settings: Settings, target: str | None = None, choices: Choices | None = None
+) -> str:
     """The YAML of a recipe for a folder, archive, file or URL."""
     recipe: dict[str, Any] = {}
+    choices = choices or Choices()
     if is_url(place):
         name = "download" if file_name(place) in link_secrets(place) else file_name(place)
         remote = Remote(name, (place,), named_after_url=True)

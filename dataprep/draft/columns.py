@@ -152,13 +152,14 @@ def _between_notes(
         with suppress(DataprepError):
             below = options | {"header": True, "skip_rows": skipped}
             columns = read(below)
-            are_names = all(c.name and as_number(c.name) is None for c in columns)
-            if are_names and sum(c.numeric for c in columns) > sum(c.numeric for c in before):
-                rows = list(zip(*(column.head for column in columns if column.head), strict=True))
-                notes = list(takewhile(lambda row: 2 * row.count("") > len(row), reversed(rows)))
-                if notes and len(rows) == columns[0].rows:
-                    below["skip_footer"] = len(notes)
-                return below, read(below)
+            if not all(c.name and as_number(c.name) is None for c in columns):
+                continue
+            rows = list(zip(*(column.head for column in columns if column.head), strict=True))
+            notes = list(takewhile(lambda row: 2 * row.count("") > len(row), reversed(rows)))
+            if notes and len(rows) == columns[0].rows:
+                columns = read(below := below | {"skip_footer": len(notes)})
+            if sum(c.numeric for c in columns) > sum(c.numeric for c in before):
+                return below, columns
     return None
 
 

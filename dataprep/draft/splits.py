@@ -88,6 +88,9 @@ def _chosen(divisions: list[Division], choices: Choices) -> Division | None:
     """None for a split at random."""
     if not divisions:
         return None
+    # Columns of dates that rise together all give the same rows.
+    outcomes = {repr(e.splits("")) if e.splits and not e.source else e.option: e for e in divisions}
+    divisions = list(outcomes.values())
     sure = [each for each in divisions if each.is_sure]
     is_clear = len(sure) == 1 and all(each.kind == sure[0].kind for each in divisions)
     if is_clear and "splits" not in choices.picked:

@@ -111,6 +111,11 @@ def test_the_last_days_are_held_out(pattern, order, pick):
     assert sorted(found["test"]["targets"]) == (ROWS[96:] + 0.5).tolist()
 
 
+def test_dates_that_rise_together_leave_no_choice():
+    table(sown=DAYS, cut=DAYS + pd.Timedelta(days=90), size=SIZES)
+    assert drafted()[1]["test"]["features"].ravel().tolist() == SIZES[96:].tolist()
+
+
 def test_time_or_groups_is_a_choice():
     table(day=DAYS, store_id=ROWS % 6, size=SIZES, sales=SIZES[::-1])
     assert "Options: time:day, group:store_id, random" in refusal()
@@ -233,7 +238,9 @@ def test_a_rare_file_that_is_cut_short_is_skipped():
 def test_notes_around_a_table_are_left_out():
     above = [["Log"], ["by", None, None, "us"], ["do", "not", None, "edit"]]
     rows = [[f"p{n}", n + 0.5, n * n, "ab"[n % 2]] for n in range(6)]
-    sheet = xlsx([*above, ["plot", "x", "z", "label"], *rows, ["End"], [None, "of it"]])
+    sheet = xlsx(
+        [*above, ["plot", "x", "z", "label"], *rows, ["End"], [None, "of it"], [None, None, "all"]]
+    )
     found = drafted({"a.xlsx": sheet})[1]["all"]
     assert found["features"].tolist() == [row[1:3] for row in rows]
 
