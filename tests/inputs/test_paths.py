@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 import tarfile
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -73,15 +74,14 @@ def test_an_archive_in_an_archive(photos):
 
 
 def test_a_compressed_tar_is_passed_over_once(monkeypatch):
-    from dataprep.inputs import unpack
-
+    reading = import_module("dataprep.archives.members")
     with tarfile.open("a.tar.gz", "w:gz") as tar:
         for number, name in enumerate(["test_y", "train_x", "test_x", "train_y"]):
             member = tarfile.TarInfo(f"{name}.npy")
             member.size = len(data := npy(np.array([number])))
             tar.addfile(member, io.BytesIO(data))
-    passes, members = [], unpack.members
-    monkeypatch.setattr(unpack, "members", lambda *given: passes.append(1) or members(*given))
+    passes, members = [], reading.members
+    monkeypatch.setattr(reading, "members", lambda *given: passes.append(1) or members(*given))
     found = build("""
         sources:
           x: {from: {train: a.tar.gz/train_x.npy, test: a.tar.gz/test_x.npy}}
