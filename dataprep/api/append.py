@@ -17,6 +17,7 @@ from dataprep.api.python_data import PythonData, cut
 from dataprep.download import Settings
 from dataprep.duplicates.record import ATTACHMENT, Deduplication
 from dataprep.errors import DataprepError, about, choices, listing
+from dataprep.expressions import Expression
 from dataprep.inputs.locate import locate, require_unchanged
 from dataprep.inputs.stamps import Stamps
 from dataprep.origins.writing import ORIGINS, pack_origins
@@ -205,6 +206,17 @@ def _require_stored_group(new: Recipe | None, old: Description) -> None:
         )
 
 
+def _shows_held_out_rows(new: Recipe, old: Description) -> bool:
+    """Whether the recipe's `splits` give old rows the splits that they have in the dataset. Shares,
+    ranges and conditions such as `remaining() < 2` move as the input grows."""
+    stored = ((old.record and old.record.recipe) or {}).get("splits")
+    if (splits := new.splits) is None or not stored or splits != SplitsSpec.model_validate(stored):
+        return False
+    if splits.where:
+        return not any(Expression.parse(text).all_calls for text in splits.where.values())
+    return new.series is not None and (splits.key or splits.group or splits.by) in new.series.by
+
+
 def _appendable(stored: Stored, split: str, path: Path | str) -> Description:
     old = stored.description
     if old.manifest is None:
@@ -249,7 +261,8 @@ def _from_recipe(
     located, known = locate(loaded, settings), pipeline_of(old)
     spiller = Spiller(workspace(loaded, destination, Sharing(Workers(cores()))))
     trains = len(old.splits) == 1 or split == training_among(old.splits)
-    like = Like(known, trains, None if allow_differences else split, trains and len(old.splits) > 1)
+    unsure = trains and len(old.splits) > 1 and not _shows_held_out_rows(loaded.recipe, old)
+    like = Like(known, trains, None if allow_differences else split, unsure)
     plan = read_and_plan(loaded, located, settings, spiller, like)
     if loaded.path and not allow_differences:  # NAME=PATH gives final values.
         require_same_steps(plan.pipeline, known)

@@ -187,8 +187,9 @@ class Like:
     """Whether new rows that come in one split are for training. None goes by that split's name."""
     continued: str | None = None
     """For `append`, the split that grows, if its series have to go on as a build's would."""
-    beside_held_out: bool = False
-    """Whether the new rows are appended for training, to a dataset that holds other rows out."""
+    old_rows_may_be_held_out: bool = False
+    """Whether the new rows are appended for training, and the recipe does not show which of its
+    other input rows the dataset holds out."""
 
     @property
     def text_columns(self) -> TextColumns:

@@ -90,7 +90,7 @@ def plan(
         series_leaks.leave_out_rows_that_see_held_out(recipe, fitting)
         if like is not None and like.continued is not None:
             series_leaks.require_history(recipe, fitting, like.continued)
-        if like is not None and like.beside_held_out and recipe.splits is None:
+        if like is not None and like.old_rows_may_be_held_out:
             series_leaks.leave_out_rows_that_see_old_rows(recipe, fitting)
     _warn_of_skipped(fitting.skipped)
     if recipe.is_weighted:

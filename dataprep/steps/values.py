@@ -153,9 +153,9 @@ def sorted_names(values: set[Any]) -> list[str]:
     return sorted(names, key=numbers.__getitem__) if len(numbers) == len(names) else names
 
 
-def first_spellings(names: Iterable[str]) -> dict[str, str]:
+def first_spellings(names: Iterable[Any]) -> dict[str, str]:
     """One name for each truth value, since one format writes `True` and another `true`."""
-    truths = sorted(name for name in names if name in (*_TRUE, *_FALSE))
+    truths = sorted(n for n in names if isinstance(n, str) and n in (*_TRUE, *_FALSE))
     first = {name.lower(): name for name in reversed(truths)}
     return {name: first[name.lower()] for name in truths}
 

@@ -248,11 +248,15 @@ def test_shards_a_trial_and_folds_of_whole_series_have_the_same_rows():
     assert lists(build(text, "--limit 1 --force"), "f") == {s: r[:1] for s, r in rows.items()}
 
 
-def test_an_appended_training_row_reads_no_held_out_row():
+@pytest.mark.parametrize(
+    ("test", "splits"), [("day > 2", "--set splits="), ("remaining() < 2", "")]
+)
+def test_an_appended_training_row_reads_no_held_out_row(test, splits):
     table("old.csv", shop="a", day=[1, 2, 3, 4], x=[1, 2, 333, 444])
-    table("new.csv", shop="a", day=[5, 6, 7], x=[5, 6, 7])
-    more = "splits: {where: {train: rest, test: day > 2}}"
+    days = [5, 6, 7, 8, 9] if "remaining" in test else [5, 6, 7]
+    table("new.csv", shop="a", day=days, x=days)
+    more = f"splits: {{where: {{train: rest, test: {test}}}}}"
     build(selecting("x", "lag(x, 2)", more=more).replace("t.csv", "old.csv"), "--shard-rows 2")
-    new = "--set 'from=[old.csv, new.csv]' --set 'where=day > 4' --set splits="
-    assert "left out 2 of the 3" in run(f"append out.hdf5 r.yaml --split train {new}").stderr
+    new = f"--set 'from=[old.csv, new.csv]' --set 'where=day > 4' {splits}"
+    assert "left out 2 of the" in run(f"append out.hdf5 r.yaml --split train {new}").stderr
     assert dataprep.load("out.hdf5", "train")[2:]["f"].tolist() == [[7, 5]]

@@ -10,6 +10,8 @@ from tests.release_1.inputs import write_inputs
 
 RESULTS = json.loads((FROZEN / "results.json").read_text())
 CHECKPOINTS = json.loads((FROZEN / "checkpoints.json").read_text())
+RESULTS["learnt for each channel"]["source first"]["axes"] = ["batch", "channel", "height", "width"]
+"""Release 1 left the axes of a transposed image unlabelled."""
 LEAKING = [name for name in RESULTS if name.endswith("rows that overlap")]
 
 pytestmark = pytest.mark.filterwarnings("ignore::dataprep.DataprepWarning")

@@ -172,3 +172,9 @@ def test_a_request_does_the_same_work_for_any_number_of_ids():
 )
 def test_what_has_no_meaning_is_refused(source, message):
     assert message in refusal(of(f"x: {source}", "y: {select: to}"))
+
+
+def test_the_numbers_0_and_1_are_values_like_any_other():
+    Path("t.csv").write_text("k\n0\n1\n1\n2\n2\n2\n1\n5\n")
+    built = build(of("x: {select: k, steps: vocabulary}"))
+    assert lists(built, "x") == {"train": [4, 3, 3, 2, 2, 2], "test": [3, 1]}
