@@ -32,8 +32,7 @@ def read_columns(
 
     columns: dict[Read, Column] = {}
     counts: dict[Read, list[int]] = {}
-    # A column's inputs are read together, so that a value or an image means the same in each.
-    runs = _grouped(reads, lambda read: (read.name, read.want, read.format))
+    runs = _runs(reads)
     for together in _grouped(runs, lambda run: [(id(read.input), read.format) for read in run]):
         if formats.one_example(together[0][0].format):
             for run in together:
@@ -46,6 +45,25 @@ def read_columns(
     for part, sets in file_sets.items():
         check_pairs(part, sets, counts, work)
     return columns
+
+
+def _runs(reads: list[Read]) -> list[list[Read]]:
+    """A column's inputs are read together, so that a value or an image means the same in each.
+
+    Where a table's rows lie is read along with its content, since tables that are read for
+    different columns need not have the same ones.
+    """
+    content = {
+        (read.input, repr(read.choice)): (read.name, read.want)
+        for read in reversed(reads)
+        if read.of_content and not formats.one_example(read.format)
+    }
+
+    def key(read: Read) -> object:
+        along_with = None if read.of_content else content.get((read.input, repr(read.choice)))
+        return read.name, read.want, read.format, along_with
+
+    return _grouped(reads, key)
 
 
 def _file_an_example(

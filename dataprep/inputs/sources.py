@@ -17,6 +17,7 @@ from dataprep.formats.volumes.format import require_like_scans
 from dataprep.inputs.file_sets import file_sets_of
 from dataprep.inputs.followers import Leaders, leaders_of, read_followers
 from dataprep.inputs.input_table import SERIES_PLACE, Inputs, InputTable, ItemRead, SourceReading
+from dataprep.inputs.mixed_chats import as_chats, mixes_chats
 from dataprep.inputs.named_files import NamedFiles, find_named_files, read_named_files
 from dataprep.inputs.plan import ColumnPlan, Formula, InputPlan, ItemPlan, Read
 from dataprep.inputs.read import read_columns
@@ -246,7 +247,7 @@ class _Assembly:
         # A bad row of a joined table matters only if some example asks for it.
         named, work = self._named_files.get(plan.items[0].first_read), self._spiller.work
         work = replace(work, reject=Bad) if plan.join and not named else work
-        columns = []
+        columns, mixed = [], mixes_chats(self._plan, plan.source)
         for item, calls in zip(plan.items, self._calls_by_item(plan), strict=True):
             with about(item.first_read.files[0].name) if len(plan.items) > 1 else nullcontext():
                 column = self._selected(item, calls, work)
@@ -257,7 +258,7 @@ class _Assembly:
                     if isinstance(step, GeometryStep):
                         step.require_plain_axes(column)
                     column = step.applied(column, work.reject)
-            columns.append(column)
+            columns.append(as_chats(column, work.reject) if mixed else column)
         column = concatenate_columns(columns)
         if named is not None:
             return named.column(self._spiller.seekable(column), work.reject)

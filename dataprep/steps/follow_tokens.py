@@ -1,7 +1,9 @@
 """The step behind `follows`, where the followed source is tokenised."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +20,9 @@ from dataprep.table.widening import widened
 
 IGNORED = -100
 """The label that PyTorch's losses leave out."""
+
+ANSWER_BIT = 1 << 30
+"""Marks the answer of a chat that is made of columns. The followers' parts have the lower bits."""
 
 Aligned = Literal["tokens", "positions", "tags"]
 
@@ -45,12 +50,16 @@ class FollowTokens(TableStep):
         steps = {n: s for n, s in context.sources.items() if isinstance(s, FollowTokens)}
         leaders = {name: step for name, step in steps.items() if step.followers and name in table}
         columns, emptied = dict[str, Column](), np.zeros(rows_of(table), bool)
+        labelled = []
         for name, step in leaders.items():
             marked = table[name]
             if step.builds:  # Every follower reads it, so it is tokenised once.
                 marked, _ = context.spiller.screen(marked, f"tokenising {name}")
                 emptied |= step._emptied(marked, table, context.name)
+                labelled += [marked] * any(follower.part for _, follower in step.followers)
             columns |= step._taken_apart(name, marked, table, context)
+        for pair in combinations(labelled, 2):
+            emptied |= np.fromiter(map(_cut_to_the_same, *map(_examples, pair)), bool)
         if lone := [name for name in steps if name in table and name not in columns]:
             raise DataprepError(f"source '{lone[0]}' also needs the source that it follows")
         if not emptied.any():
@@ -89,11 +98,10 @@ class FollowTokens(TableStep):
         """Which examples lost all of a part to truncation. Those that never had it are counted."""
         parts = {f.part: f.bit for name, f in self.followers if f.part and name in table}
         emptied, lacking, valid = np.zeros(marked.rows, bool), Counter[str](), 0
-        examples = (example for block in marked.blocks() for example in block) if parts else ()
-        for row, example in enumerate(examples):
+        for row, example in enumerate(_examples(marked) if parts else ()):
             if not isinstance(example, Bad):
                 before, after = int(example[0, 0]), int(np.bitwise_or.reduce(example[1:, 1]))
-                emptied[row] = any(before & ~after & bit for bit in parts.values())
+                emptied[row] = any(before & ~after & bit for bit in (*parts.values(), ANSWER_BIT))
                 lacking.update(part for part, bit in parts.items() if not before & bit)
                 valid += 1
         for part, count in lacking.items():
@@ -102,6 +110,17 @@ class FollowTokens(TableStep):
                 raise DataprepError(f"{problem}. If it is a role: {choices(part, ROLES)}")
             note(f"{count:,} of the {valid:,} examples{_of(split)} have no tokens of '{part}'")
         return emptied
+
+
+def _examples(marked: Column) -> Iterator[Array | Bad]:
+    return (example for block in marked.blocks() for example in block)
+
+
+def _cut_to_the_same(first: Array | Bad, second: Array | Bad) -> bool:
+    """Whether truncation took all that told two texts apart, as those of a preference pair."""
+    if isinstance(first, Bad) or isinstance(second, Bad):
+        return False
+    return bool(first[0, 1] != second[0, 1]) and np.array_equal(first[1:, 0], second[1:, 0])
 
 
 def _of(split: str) -> str:

@@ -3,14 +3,16 @@
 Version 1 of the tokenizers library gives no offsets, so places are found by encoding the parts.
 """
 
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice, pairwise
 from typing import Any, Self
 
 import numpy as np
 
 from dataprep.errors import DataprepError, choices
-from dataprep.steps.chat.messages import role_named
+from dataprep.steps.chat.messages import ANSWER, role_named
+from dataprep.steps.follow_tokens import ANSWER_BIT
 from dataprep.steps.tokenise import Tokenise
 from dataprep.steps.tokenizer import Tokenizer
 from dataprep.steps.written import Span, Written
@@ -27,7 +29,8 @@ it. They differ where a token lies across the place."""
 class TokeniseParts(Tokenise):
     """Gives a row for each token: its id, and its mark. `FollowTokens` takes these apart.
 
-    One more row comes first. It has the number of words or else all the marks, before truncation.
+    One more row comes first. It has the number of words or else all the marks, and a checksum of
+    the ids. Both are from before truncation.
     """
 
     parts: list[str] = []
@@ -65,14 +68,19 @@ class TokeniseParts(Tokenise):
         if not (self.parts or self.words):
             return objects([self._unmarked(ids) for ids in super()._encode(columns, block)])
         names = [*map(role_named, self.parts)] if self._is_chat(columns) else self.parts
+        bits = dict.fromkeys(names, 0)
+        for at, name in enumerate(names):  # `gpt` and `assistant` are one role.
+            bits[name] |= 1 << at
+        if self.chat and "assistant" in bits:
+            bits[ANSWER] = ANSWER_BIT
         examples = [
-            Written(text, self._words(spans) if self.words else self._turns(text, spans, names))
-            for text, spans in self._written(columns, block, names)
+            Written(text, self._words(spans) if self.words else self._turns(text, spans, bits))
+            for text, spans in self._written(columns, block, bits)
         ]
         encoded = self.tokenizer.encode([example.text for example in examples], False)
         edges = _edges(self.tokenizer, examples, encoded)
         return objects(
-            [self._marked(names, *each) for each in zip(examples, encoded, edges, strict=True)]
+            [self._marked(bits, *each) for each in zip(examples, encoded, edges, strict=True)]
         )
 
     def _unmarked(self, ids: Array) -> Array:
@@ -85,7 +93,7 @@ class TokeniseParts(Tokenise):
         ends = [0, *(span.end for span in spans)]
         return [Span("", start, end) for start, end in pairwise(ends)]
 
-    def _turns(self, text: str, spans: list[Span], names: Sequence[str]) -> list[Span]:
+    def _turns(self, text: str, spans: list[Span], names: Collection[str]) -> list[Span]:
         """The wanted spans, each with the special token that ends it, and with none cut in two."""
         wanted = [span for span in spans if span.name in names]
         pattern = self.tokenizer.added_pattern
@@ -99,7 +107,7 @@ class TokeniseParts(Tokenise):
             turns.append(Span(name, start, end))
         return turns
 
-    def _marked(self, names: Sequence[str], example: Written, ids: Array, edges: Edges) -> Array:
+    def _marked(self, bits: Mapping[str, int], example: Written, ids: Array, edges: Edges) -> Array:
         before, after = self._added_around(ids)
         marks = np.zeros(len(ids) + len(after), _MARKED)
         for number, (name, start, end, _) in enumerate(example.spans, 1):
@@ -108,19 +116,20 @@ class TokeniseParts(Tokenise):
                 first = max(first, edges[start][1])
                 marks[first : min(first + 1, last)] = number
             elif after and not example.text[end:].strip():  # Then [SEP] or the like ends the turn.
-                marks[first:] |= 1 << names.index(name)
+                marks[first:] |= bits[name]
             elif start < end:
-                marks[first:last] |= 1 << names.index(name)
+                marks[first:last] |= bits[name]
         rows = np.zeros((len(before) + len(marks), 2), _MARKED)
         rows[:, 0] = np.concatenate([before, ids, after])
         rows[len(before) :, 1] = marks
+        checksum = zlib.crc32(rows[:, 0].tobytes()) >> 1  # So that it fits a signed type.
         truncation = self._truncation
         if is_cut := truncation and len(rows) > truncation.length:
             rows = self._cut(example.text, rows, truncation)
             if after and truncation.direction == "right" and not self.words:
                 rows[-len(after) :, 1] = 0  # The turn did not end there.
         whole = len(example.spans) if self.words else np.bitwise_or.reduce(marks, initial=0)
-        rows = np.concatenate([[[whole, 0]], rows], dtype=_MARKED)
+        rows = np.concatenate([[[whole, checksum]], rows], dtype=_MARKED)
         return rows.view(Changed) if is_cut else rows
 
     def _added_around(self, ids: Array) -> tuple[list[int], list[int]]:

@@ -231,13 +231,13 @@ class Tokenise(FileStep):
         return np.concatenate([ids[:first], ids[first + excess :]])
 
     def _written(
-        self, columns: Sequence[str] | None, block: Array, roles: Collection[str] = ()
+        self, columns: Sequence[str] | None, block: Array, names: Collection[str] = ()
     ) -> list[Written]:
         examples = _as_lists(block)
         if self.chat is not None:
             chats = (chat_of(each, columns, self.chat.writes_tool_calls) for each in examples)
             writer = _writer(self.chat, self.today, self.add_generation_prompt)
-            return [writer.write(chat, roles) for chat in chats]
+            return [writer.write(chat, names) for chat in chats]
         rows = [[each] if isinstance(each, str) else each for each in examples]
         if self.template is None:
             between = "\n" if self.join is None else self.join

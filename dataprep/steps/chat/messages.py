@@ -1,7 +1,7 @@
 """The messages of a chat, from the cells that hold them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dataprep.errors import DataprepError
@@ -10,7 +10,11 @@ Message = dict[str, Any]
 
 NEEDS_MESSAGES = "`template` needs a list of messages, as `select: messages` gives it"
 ROLES = ("system", "user", "assistant", "tool")
+ANSWER = ""
+"""Stands for what the assistant says in the last of several columns. No column has this name."""
 
+_HEADING = "\ufdd1"
+"""Unicode reserves it for a program's own use, so no message starts with it."""
 _SHAREGPT_ROLES = {
     "human": "user",
     "gpt": "assistant",
@@ -25,6 +29,8 @@ _REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
 class Chat(NamedTuple):
     messages: list[Message]
     tools: list[Any] | None = None
+    columns: Sequence[Mapping[str, str]] = ()
+    """If it is made of a row: for each message, the columns that it is from, with their cells."""
 
 
 def role_named(name: str) -> str:
@@ -59,20 +65,28 @@ def standard(message: Message, with_tool_calls: bool = False) -> Message:
     return message
 
 
+def with_heading(columns: Sequence[str] | None, cells: Sequence[str]) -> list[str]:
+    """A row of `columns`, or else one JSON text of messages, as a list that says which it is."""
+    return [_HEADING + json.dumps(columns), *cells]
+
+
 def chat_of(cells: Any, columns: Sequence[str] | None, with_tool_calls: bool) -> Chat:
     """From a list of messages, one JSON text of them, or a row of `columns`."""
+    if not columns and isinstance(cells, list) and cells and cells[0].startswith(_HEADING):
+        columns = json.loads(cells[0].removeprefix(_HEADING))
+        cells = cells[1:] if columns else cells[1]
     if columns:
-        messages, tools = _from_row(dict(zip(columns, cells, strict=True)))
+        messages, tools, origins = _from_row(dict(zip(columns, cells, strict=True)))
     else:
         listed = _parsed(cells)
-        messages, tools = listed if isinstance(listed, list) else [cells], None
+        messages, tools, origins = listed if isinstance(listed, list) else [cells], None, ()
     messages = [standard(parse_message(each), with_tool_calls) for each in messages]
     if not messages:
         raise DataprepError("the chat has no messages")
     for message in messages:
         if "role" not in message:
             raise DataprepError(f"a message has no 'role' or 'from': {json.dumps(message):.60}")
-    return Chat(messages, tools)
+    return Chat(messages, tools, origins)
 
 
 def _from_row(row: dict[str, str]) -> Chat:
@@ -82,6 +96,7 @@ def _from_row(row: dict[str, str]) -> Chat:
     }
     system = special.get("system")
     messages = [{"role": "system", "content": system}] if system else []
+    origins: list[dict[str, str]] = [{} for _ in messages]
     asking = False
     for number, (name, cell) in enumerate(row.items(), 1):
         is_last = number == len(row)
@@ -93,12 +108,16 @@ def _from_row(row: dict[str, str]) -> Chat:
             messages.append({"role": "assistant", "content": cell})
         elif cell and asking:
             messages[-1]["content"] += f"\n{cell}"
+            origins[-1][name] = cell
         elif cell:
             messages.append({"role": "user", "content": cell})
             asking = True
+        for message in messages[len(origins) :]:
+            answers = is_last and number > 1 and standard(message).get("role") == "assistant"
+            origins.append({name: cell, ANSWER: cell} if answers else {name: cell})
     if len(row) > 1 and len(messages) < 2 + bool(system):
         raise DataprepError(f"its '{next(iter(row))}' is missing")
-    return Chat(messages, _tools_in(special.get("tools") or "[]"))
+    return Chat(messages, _tools_in(special.get("tools") or "[]"), origins)
 
 
 def _messages_in(cell: str) -> list[Message] | None:

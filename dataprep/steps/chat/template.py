@@ -3,14 +3,14 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import date
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
 from dataprep.errors import DataprepError, NeverSkippedError, needs_extra
 from dataprep.options import Options
-from dataprep.steps.chat.messages import Chat, Message
+from dataprep.steps.chat.messages import ANSWER, Chat, Message
 from dataprep.steps.written import Span, Written
 
 if TYPE_CHECKING:
@@ -82,8 +82,8 @@ class ChatWriter:
         }
         self._stopped: tuple[Chat, NeverSkippedError] | None = None
 
-    def write(self, chat: Chat, roles: Collection[str]) -> Written:
-        """With a span for each message of these roles."""
+    def write(self, chat: Chat, names: Collection[str]) -> Written:
+        """With a span for each message of these roles or columns."""
         if self._stopped and self._stopped[0] == chat:
             raise self._stopped[1]  # The search for the row would wait out the limit many times.
         try:
@@ -91,14 +91,28 @@ class ChatWriter:
         except NeverSkippedError as error:
             self._stopped = chat, error
             raise
-        spans = self._generated(chat, text) if "assistant" in roles else []
-        wanted = {*roles} - {span.name for span in spans}
-        places = [at for at, message in enumerate(chat.messages) if message["role"] in wanted]
-        if places:
-            spans += self._verbatim(chat, places, text) or [
+        return Written(text, self._spans(chat, names, text) if names else [])
+
+    def _spans(self, chat: Chat, names: Collection[str], text: str) -> list[Span]:
+        generated = self._generated(chat, text)
+        spans = [*generated] if "assistant" in names else []
+        roles = {*names} - {span.name for span in spans}
+        of_roles = [at for at, message in enumerate(chat.messages) if message["role"] in roles]
+        of_columns = [at for at, cells in enumerate(chat.columns) if cells.keys() & names]
+        answers = [at for at, message in enumerate(chat.messages) if message["role"] == "assistant"]
+        one_each = len(answers) == len(generated)
+        by_place = dict(zip(answers, generated, strict=True)) if one_each else {}
+        if places := sorted({*of_roles, *of_columns} - by_place.keys()):
+            located = self._verbatim(chat, places, text) or [
                 self._difference(chat, at, text) for at in places
             ]
-        return Written(text, spans)
+            by_place.update(zip(places, located, strict=True))
+        spans += [by_place[at] for at in of_roles]
+        for at in of_columns:
+            spans += (
+                s for s in _by_column(by_place[at], chat.columns[at], text) if s.name in names
+            )
+        return spans
 
     def _render(self, chat: Chat, around: str = "") -> str:
         source = (chat.tools and self._template.for_tools) or self._template.source
@@ -135,6 +149,18 @@ class ChatWriter:
         start = _alike(text, other)
         after = _alike(text[start:][::-1], other[start:][::-1])
         return Span(chat.messages[place]["role"], start, len(text) - after)
+
+
+def _by_column(message: Span, cells: Mapping[str, str], text: str) -> Iterator[Span]:
+    """A message's span under its column's name, or divided among the columns joined into it."""
+    if len(cells.keys() - {ANSWER}) == 1:
+        yield from (message._replace(name=name) for name in cells)
+        return
+    end = message.start
+    for name, cell in cells.items():
+        # A template may trim the message. If it rewrites the text, that column has no span.
+        if 0 <= (start := text.find(cell.strip(), end)) < message.end:
+            yield Span(name, start, end := start + len(cell.strip()))
 
 
 def _alike(first: str, second: str) -> int:

@@ -2,6 +2,7 @@ import json
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -225,3 +226,103 @@ def test_preference_pairs_are_dropped_together_and_padded_with_ignored_labels():
     (batch,) = dataprep.load("out.hdf5", "all").batches(3, pad=0)
     assert [*map(decoded, batch["chosen_labels"])] == [["b<|end|>"], ["bbb<|end|>"]]
     assert [*map(decoded, batch["rejected_labels"])] == [["c<|end|>"]] * 2
+
+
+GENERATING = CHATML.replace(
+    "{{ m.content }}<|end|>",
+    "{% if m.role == 'assistant' %}{% generation %}{{ m.content }}<|end|>{% endgeneration %}"
+    "{% else %}{{ m.content }}<|end|>{% endif %}",
+)
+
+
+def preferring(select, part, truncate):
+    step = f"{{tokenise: {{file: tokenizer.json, template: model, truncate: {truncate}}}}}"
+    return "from: t.jsonl\nsources:" + "".join(
+        f"\n  {side}_ids: {{select: {select.format(side)}, steps: {step}}}"
+        f"\n  {side}_labels: {{follows: {side}_ids, select: {{tokens: {part.format(side)}}}}}"
+        for side in ("chosen", "rejected")
+    )
+
+
+@pytest.mark.parametrize("template", [CHATML, GENERATING], ids=["plain", "generation"])
+@pytest.mark.parametrize(
+    ("select", "part", "earlier"),
+    [
+        ("[prompt, {}]", "{}", []),
+        ("[prompt, {}]", "assistant", ["b<|end|>"]),
+        ("whole_{}", "assistant", ["b<|end|>"]),
+    ],
+)
+def test_a_pair_that_is_cut_before_its_answers_is_dropped(template, select, part, earlier):
+    chat_tokenizer(template)
+    write_rows(
+        {"prompt": chat("a", "b", question), "chosen": "y", "rejected": "n"}
+        | {"whole_chosen": chat("a", "b", question, "y")}
+        | {"whole_rejected": chat("a", "b", question, "n")}
+        for question in ("c" * 60, "c")
+    )
+    said = run(f"to-h5 {recipe(preferring(select, part, 60))} -o out.hdf5").stderr
+    assert "dropped 1 of the 2 examples" in said
+    (row,) = dataprep.load("out.hdf5", "all")
+    assert decoded(row["chosen_labels"]) == [*earlier, "y<|end|>"]
+    assert decoded(row["rejected_labels"]) == [*earlier, "n<|end|>"]
+
+
+def test_earlier_turns_do_not_stand_in_for_an_answer_that_was_cut_off():
+    write_rows({"prompt": chat("a", "b", q), "answer": chat("", "y")[1]} for q in ("c" * 60, "c"))
+    labels = built(chatting("[prompt, answer]", "truncate: 60"))["labels"]
+    assert [*map(decoded, labels)] == [["b<|end|>", "y<|end|>"]]
+
+
+@pytest.mark.parametrize(
+    ("column", "learnt"), [("q", "ab"), ("more", "b<|end|>"), ("out", "ab<|end|>")]
+)
+def test_columns_that_share_a_message_have_their_own_tokens(column, learnt):
+    write_rows([{"q": "ab", "more": "b", "out": "ab"}])
+    assert decoded(built(chatting("[q, more, out]", role=column))["labels"][0]) == [learnt]
+
+
+KINDS = {
+    "messages": ({"messages": chat("a", "b")}, chat("a", "b")),
+    "conversations": (
+        {"conversations": [{"from": "human", "value": "c"}, {"from": "gpt", "value": "d"}]},
+        chat("c", "d"),
+    ),
+    "[instruction, input, output]": (
+        {"instruction": "e", "input": "f", "output": "g"},
+        chat("e\nf", "g"),
+    ),
+    "[system, question, response]": (
+        {"system": "h", "question": "i", "response": "j"},
+        [{"role": "system", "content": "h"}, *chat("i", "j")],
+    ),
+    "text": ({"text": json.dumps(chat("k", "l"))}, chat("k", "l")),
+}
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 2), (2, 3), (2, 0, 4, 1, 3)], ids=str)
+@pytest.mark.parametrize("as_splits", [False, True])
+def test_chats_that_are_held_in_different_ways_are_mixed(order, as_splits):
+    selects = [[*KINDS][at] for at in order]
+    rows, chats = zip(*map(KINDS.get, selects), strict=True)
+    items = []
+    for at, (select, row) in enumerate(zip(selects, rows, strict=True)):
+        write_rows([row], f"{at}.jsonl")
+        items.append(f"s{at}: " * as_splits + f"{{from: {at}.jsonl, select: {select}}}")
+    listed = ("{%s}" if as_splits else "[%s]") % ", ".join(items)
+    splits = lists(build(chatting("null", file=listed))).values()
+    assert [ids for split in splits for ids in split["ids"]] == encoded(map(chatml, chats))
+    learnt = [decoded(labels) for split in splits for labels in split["labels"]]
+    assert learnt == [[each[-1]["content"] + "<|end|>"] for each in chats]
+    served = dataprep.preprocessor("out.hdf5")([rows[0]])["ids"]
+    assert [ids.tolist() for ids in served] == encoded([chatml(chats[0])])
+
+
+def test_a_mixture_can_keep_where_each_chat_lay_and_a_benchmark_out():
+    Path("u.csv").write_text("q,a\nsome secret words,b\ne,f\n")
+    Path("exam.txt").write_text("some secret words\n")
+    items = "[{from: t.jsonl, select: messages}, {from: u.csv, select: [q, a]}]"
+    more = "  row: {select: {origin: row}}\n    dedupe: {by: ids, against: exam.txt, words: 3}"
+    rows = built(chatting("null", file=items) + more)
+    assert rows["ids"] == encoded(map(chatml, [*CHATS, chat("e", "f")]))
+    assert np.ravel(rows["row"]).tolist() == [0, 1, 2, 1]
