@@ -17,7 +17,6 @@ from dataprep.api.python_data import PythonData, cut
 from dataprep.download import Settings
 from dataprep.duplicates.record import ATTACHMENT, Deduplication
 from dataprep.errors import DataprepError, about, choices, listing
-from dataprep.expressions import Expression
 from dataprep.inputs.locate import locate, require_unchanged
 from dataprep.inputs.stamps import Stamps
 from dataprep.origins.writing import ORIGINS, pack_origins
@@ -39,8 +38,7 @@ from dataprep.recipe.code import load_code
 from dataprep.recipe.model import Output
 from dataprep.recipe.splits import Splits as SplitsSpec
 from dataprep.remote import local_dataset
-from dataprep.splits.named_files import ATTACHMENT as NAMED_FILES
-from dataprep.splits.named_files import with_named_files
+from dataprep.splits.holdings import NAMED_FILES, SERIES_ROWS, unpack_holdings, with_holdings
 from dataprep.splits.segments import training_among
 from dataprep.steps.classes import Classes, could_be_labels
 from dataprep.steps.encode import Encode
@@ -115,7 +113,9 @@ def append(
         assert old.record is not None
         spiller = Spiller(Workspace(destination.scratch, sharing=Sharing(Workers(cores()))))
         if isinstance(data, Loaded):
-            new = _from_recipe(data, split, old, allow_differences, settings, destination)
+            new = _from_recipe(
+                data, _like(old, split, allow_differences, force), old, settings, destination
+            )
         else:
             new = _from_python(data, batched, split, old, spiller)
         if new.recipe is None and not allow_differences:
@@ -156,7 +156,10 @@ def append(
         if new.named_files is not None and len(old.splits) > 1:
             rows, hashes = new.named_files
             hashes = hashes[np.isin(rows, kept)]
-            attachments[NAMED_FILES] = with_named_files(attachments, split, hashes)
+            attachments[NAMED_FILES] = with_holdings(attachments.get(NAMED_FILES), split, hashes)
+        # Once some rows are unknown, a list of the others would pass for the whole.
+        if (held := attachments.pop(SERIES_ROWS, None)) and new.series_rows is not None:
+            attachments[SERIES_ROWS] = with_holdings(held, split, new.series_rows)
         if libraries.ATTACHMENT in attachments:
             attachments[libraries.ATTACHMENT] = libraries.combined(attachments, origin.attachments)
         entry = {"split": split, "rows": len(kept), "inputs": origin.inputs}
@@ -186,6 +189,8 @@ class _NewRows:
     deduplication: Deduplication | None = None
     named_files: tuple[Array, Array] | None = None
     """If rows name their files: rows, and the hashes of those files."""
+    series_rows: Array | None = None
+    """The hashes of the rows of `series` that they were made from."""
 
 
 def _was_appended(digest: str, split: str, record: Record) -> bool:
@@ -206,15 +211,13 @@ def _require_stored_group(new: Recipe | None, old: Description) -> None:
         )
 
 
-def _shows_held_out_rows(new: Recipe, old: Description) -> bool:
-    """Whether the recipe's `splits` give old rows the splits that they have in the dataset. Shares,
-    ranges and conditions such as `remaining() < 2` move as the input grows."""
-    stored = ((old.record and old.record.recipe) or {}).get("splits")
-    if (splits := new.splits) is None or not stored or splits != SplitsSpec.model_validate(stored):
-        return False
-    if splits.where:
-        return not any(Expression.parse(text).all_calls for text in splits.where.values())
-    return new.series is not None and (splits.key or splits.group or splits.by) in new.series.by
+def _like(old: Description, split: str, allow_differences: bool, force: bool) -> Like:
+    assert old.record is not None
+    trains = len(old.splits) == 1 or split == training_among(old.splits)
+    held = unpack_holdings(old.record.attachments.get(SERIES_ROWS))
+    others = np.setdiff1d(np.concatenate([*held.values()]), held[split]) if split in held else None
+    kept_apart = len(old.splits) > 1 and not force
+    return Like(pipeline_of(old), trains, split, not allow_differences, kept_apart, others)
 
 
 def _appendable(stored: Stored, split: str, path: Path | str) -> Description:
@@ -250,22 +253,19 @@ def _shard_rows(old: Description) -> int:
 
 def _from_recipe(
     loaded: Loaded,
-    split: str,
+    like: Like,
     old: Description,
-    allow_differences: bool,
     settings: Settings,
     destination: Destination,
 ) -> _NewRows:
     """The recipe's rows: all of them, or those of the same split if it has several."""
     loaded.require_sources()
-    located, known = locate(loaded, settings), pipeline_of(old)
+    located, split = locate(loaded, settings), like.split
+    assert split is not None
     spiller = Spiller(workspace(loaded, destination, Sharing(Workers(cores()))))
-    trains = len(old.splits) == 1 or split == training_among(old.splits)
-    unsure = trains and len(old.splits) > 1 and not _shows_held_out_rows(loaded.recipe, old)
-    like = Like(known, trains, None if allow_differences else split, unsure)
     plan = read_and_plan(loaded, located, settings, spiller, like)
-    if loaded.path and not allow_differences:  # NAME=PATH gives final values.
-        require_same_steps(plan.pipeline, known)
+    if loaded.path and like.exact:  # NAME=PATH gives final values.
+        require_same_steps(plan.pipeline, like.pipeline)
     if len(plan.splits) > 1 and split not in plan.splits:
         raise DataprepError(f"the recipe has the splits {listing(plan.splits)}, but no '{split}'")
     taken = split if split in plan.splits else next(iter(plan.splits))
@@ -294,7 +294,11 @@ def _from_recipe(
     dedupe = plan.deduplication
     if dedupe is not None and others and split != training_among(plan.splits):
         dedupe = replace(dedupe, dropped=[])  # Those were not meant for this split.
-    return _NewRows(table, loaded.recipe if loaded.path else None, origin, dedupe, named_files)
+    recipe, series_rows = (
+        loaded.recipe if loaded.path else None,
+        (plan.series_rows or {}).get(taken),
+    )
+    return _NewRows(table, recipe, origin, dedupe, named_files, series_rows)
 
 
 def _from_python(

@@ -12,7 +12,7 @@ from dataprep.errors import DataprepError, about, listing
 from dataprep.parallel import cores
 from dataprep.pipeline.dedupe import labels_among
 from dataprep.progress import note
-from dataprep.splits.named_files import named_files_in
+from dataprep.splits.holdings import NAMED_FILES, unpack_holdings
 from dataprep.splits.overlaps import is_held_out, trains
 from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.reader import Stored
@@ -92,7 +92,7 @@ class Overlap:
         if self._named_files is None or (record := self._stored.description.record) is None:
             return
         rows, hashes = self._named_files
-        for other, theirs in named_files_in(record.attachments).items():
+        for other, theirs in unpack_holdings(record.attachments.get(NAMED_FILES)).items():
             if other in self._others:
                 naming = np.isin(np.arange(rows_of(self._new)), rows[np.isin(hashes, theirs)])
                 yield naming, f"name a file that belongs to '{other}'"

@@ -40,8 +40,8 @@ from dataprep.pipeline.reuse import Earlier, Reuse
 from dataprep.progress import note
 from dataprep.recipe import Loaded, Recipe, load_recipe
 from dataprep.recipe.code import load_code
-from dataprep.splits import named_files
 from dataprep.splits.history import Lock
+from dataprep.splits.holdings import NAMED_FILES, SERIES_ROWS, pack_holdings
 from dataprep.steps.user_code import FromFile
 from dataprep.store.description import Record
 from dataprep.store.reader import Stored
@@ -171,7 +171,9 @@ def _write(
             if (files := planned.split_files) and len(planned.splits) > 1:
                 known, sharing = hashed().file_hashes, spiller.sharing
                 hashes = {name: files.hashes(name, known, sharing)[1] for name in planned.splits}
-                attachments[named_files.ATTACHMENT] = named_files.pack_named_files(hashes)
+                attachments[NAMED_FILES] = pack_holdings(hashes)
+            if planned.series_rows and len(planned.splits) > 1:
+                attachments[SERIES_ROWS] = pack_holdings(planned.series_rows)
         record = replace(found, skipped=planned.skipped, attachments=attachments)
         return without_private_text(record, loaded)
 

@@ -20,8 +20,13 @@ from dataprep.table.column import Picked
 from dataprep.table.keys import key_blocks, why_absent
 
 
-def claimed_segments(splits: Splits, name: str, part: Part, valid: Rows) -> list[Segment]:
-    """By `where` or `lists`. The rows that no split claims are left out, with a warning."""
+def claimed_segments(
+    splits: Splits, name: str, part: Part, valid: Rows, growing: str | None
+) -> list[Segment]:
+    """By `where` or `lists`. The rows that no split claims are left out, with a warning.
+
+    Beside a split that is `growing`, the others may get no rows.
+    """
     claims = claims_of(splits, part, valid)
     places = Picked(_places(splits, part), narrow(part.origins, valid))
     unclaimed = ~np.logical_or.reduce([*claims.values()])
@@ -30,7 +35,7 @@ def claimed_segments(splits: Splits, name: str, part: Part, valid: Rows) -> list
         if splits.rest is not None and unclaimed.any():
             fail_or_skip(_undecided(splits, places.where(int(unclaimed.argmax()))))
     for split, own in claims.items():
-        if not own.any():
+        if not own.any() and (split == growing or growing not in claims):
             why = "its list names none of them" if splits.lists else "its `where` is true for none"
             if split == splits.rest:
                 why = "the other splits claim them all"

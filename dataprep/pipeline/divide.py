@@ -22,16 +22,24 @@ _IGNORE_COPIES = "To deal them like any other rows, put `copies: ignore` in `spl
 
 
 def divide(
-    splits: Splits, name: str, part: Part, valid: Rows, dealer: Dealer | None = None
+    splits: Splits,
+    name: str,
+    part: Part,
+    valid: Rows,
+    dealer: Dealer | None = None,
+    growing: str | None = None,
 ) -> list[Segment]:
-    """The segments of a part's `valid` rows. Rows that come from one input row stay together."""
+    """The segments of a part's `valid` rows. Rows that come from one input row stay together.
+
+    `growing` is the split that they are appended to.
+    """
     origins = narrow(part.origins, valid)
     if splits.rows is not None:
         count = part.input.rows
         ranges = (following(each, origins, count) for each in by_rows(name, count, splits.rows))
         return [replace(segment, rows=narrow(valid, segment.rows)) for segment in ranges]
     if not splits.random:
-        return claimed_segments(splits, name, part, valid)
+        return claimed_segments(splits, name, part, valid, growing)
     rows = indices(valid)
     if splits.key is not None:
         few = f"none of the {len(rows):,} rows has a '{splits.key}' that falls in its share"

@@ -22,7 +22,7 @@ from dataprep.steps.geometry.follow import Kind
 from dataprep.steps.registry import IMPLIED, built_in
 from dataprep.store import libraries
 from dataprep.store.column_names import PIPELINE
-from dataprep.table import Field
+from dataprep.table import Array, Field
 
 ATTACHMENT = PIPELINE
 
@@ -185,11 +185,14 @@ class Like:
     pipeline: Pipeline
     trains: bool | None = None
     """Whether new rows that come in one split are for training. None goes by that split's name."""
-    continued: str | None = None
-    """For `append`, the split that grows, if its series have to go on as a build's would."""
-    old_rows_may_be_held_out: bool = False
-    """Whether the new rows are appended for training, and the recipe does not show which of its
-    other input rows the dataset holds out."""
+    split: str | None = None
+    """For `append`, the split that grows."""
+    exact: bool = False
+    """For `append`, whether the rows have to be those that a build would give."""
+    kept_apart: bool = False
+    """For `append`, whether the dataset has other splits, whose rows must stay out of this one."""
+    others_rows: Array | None = None
+    """Those splits' rows, as `series_rows` knows them. None if the dataset does not record them."""
 
     @property
     def text_columns(self) -> TextColumns:
@@ -232,3 +235,16 @@ def _parse_one(spelt: dict[str, Any]) -> AnyStep:
     ((name, options),) = spelt.items()
     implied = built_in(name) if name in IMPLIED else None
     return implied.model_validate(options) if implied else parse_step(spelt)
+
+
+def require_storable(step: AnyStep) -> None:
+    """Figures are stored as JSON, whose keys are text. A step that then looked up a number would
+    find nothing when it served."""
+    for option, figures in step:
+        if isinstance(figures, Mapping) and not all(isinstance(key, str) for key in figures):
+            stored = getattr(step.model_validate_json(step.model_dump_json(warnings=False)), option)
+            if stored.keys() != figures.keys():
+                raise DataprepError(
+                    f"the keys of `{option}` would be text once the step is stored. Have the step "
+                    "use text as keys, or declare their type, as in dict[int, float]."
+                )

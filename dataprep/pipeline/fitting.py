@@ -12,7 +12,7 @@ from dataprep.pipeline import tasks
 from dataprep.pipeline.choose import unsplittable
 from dataprep.pipeline.dealing import Dealer
 from dataprep.pipeline.divide import divide, training_split
-from dataprep.pipeline.fitted import FittedSource, Like, learnt, with_figures_of
+from dataprep.pipeline.fitted import FittedSource, Like, learnt, require_storable, with_figures_of
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.run import Columns, Run
 from dataprep.pipeline.tasks import RECIPE, Task
@@ -125,7 +125,8 @@ class Fitting(Run):
             bad = self._bad.pop(name, {})
             (valid,) = without([Segment(name, range(part.rows), (name,))], {name: bad})
             if recipe.splits is not None and name == recipe.divided:
-                self.segments += divide(recipe.splits, name, part, valid.rows, dealer)
+                growing = self._like.split if self._like else None
+                self.segments += divide(recipe.splits, name, part, valid.rows, dealer, growing)
             else:
                 self.segments.append(valid)
             self.leave_out(name, [], bad)
@@ -183,6 +184,7 @@ class Fitting(Run):
                 training = self._training(source, step, from_training)
                 names = self._setting(source).selected(training.field) if source else ()
                 step = step.learn(training.field, training, names)
+                require_storable(step)
             fit.learned += [spell_step(step)] * from_training
         if step.recorded:
             fit.done.append(step)

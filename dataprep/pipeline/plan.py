@@ -24,6 +24,7 @@ from dataprep.recipe.geometry import kind_of, with_geometry
 from dataprep.recipe.series import Series
 from dataprep.recipe.tokens import with_tokens
 from dataprep.splits import segments as arrange
+from dataprep.splits.holdings import Holdings
 from dataprep.splits.segments import Segment, training_among
 from dataprep.steps import AnyStep
 from dataprep.steps.step import Stage
@@ -47,6 +48,8 @@ class Plan:
     origins: Sequence[Stretch]
     split_files: SplitFiles | None
     """None unless rows name their files."""
+    series_rows: Holdings | None
+    """For a dataset that can grow, the rows of `series` that each split was made from."""
     file_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names of each pattern's files, which the origins refer to."""
 
@@ -84,14 +87,11 @@ def plan(
     if recipe.on_error == "skip" and classified:
         fitting.find_bad_examples(name for name in fitting.sources if name in classified)
     deduplication = dedupe_and_split(recipe, fitting, spiller, history, against)
-    if any(table.timed for table in inputs.values()):
-        from dataprep.pipeline import series_leaks
+    series_rows = None
+    if recipe.series is not None:
+        from dataprep.pipeline.series_leaks import keep_splits_apart
 
-        series_leaks.leave_out_rows_that_see_held_out(recipe, fitting)
-        if like is not None and like.continued is not None:
-            series_leaks.require_history(recipe, fitting, like.continued)
-        if like is not None and like.old_rows_may_be_held_out:
-            series_leaks.leave_out_rows_that_see_old_rows(recipe, fitting)
+        series_rows = keep_splits_apart(recipe, recipe.series, fitting, like)
     _warn_of_skipped(fitting.skipped)
     if recipe.is_weighted:
         from dataprep.pipeline.weights import weigh
@@ -127,6 +127,7 @@ def plan(
         lambda: reuse.remember(fitting, segments) if reuse else None,
         traced(fitting.parts, fitting.segments, output),
         SplitFiles(fitting.parts, segments) if names_files else None,
+        series_rows,
     )
 
 

@@ -260,3 +260,60 @@ def test_an_appended_training_row_reads_no_held_out_row(test, splits):
     new = f"--set 'from=[old.csv, new.csv]' --set 'where=day > 4' {splits}"
     assert "left out 2 of the" in run(f"append out.hdf5 r.yaml --split train {new}").stderr
     assert dataprep.load("out.hdf5", "train")[2:]["f"].tolist() == [[7, 5]]
+
+
+def days(name, first, last, shop="a"):
+    numbers = list(range(first, last + 1))
+    table(name, shop=shop, day=numbers, x=[1000 + day for day in numbers])
+
+
+def forecast(x, y, test="remaining() < 5"):
+    days("old.csv", 1, 20)
+    text = f"""
+        from: old.csv
+        series: {{by: shop, order: day, every: 1}}
+        splits: {{where: {{train: rest, test: {test}}}}}
+        sources: {{x: {x}, y: {y}}}
+    """
+    build(text, "--shard-rows 50")
+
+
+LAGS = ("{select: {expr: 'lag(x, 2)'}}", "{select: x}")
+WINDOWS = tuple(f"{{select: x, steps: {{window: {w}}}}}" for w in (4, "{size: 2, offset: 4}"))
+
+
+@pytest.mark.parametrize(("sources", "first"), [(LAGS, 1023), (WINDOWS, 1025)])
+@pytest.mark.parametrize("files", ["[old.csv, new.csv]", "grown.csv"])
+def test_held_out_days_are_not_appended_to_training(sources, first, files):
+    forecast(*sources, "remaining() < 7")
+    before = len(dataprep.load("out.hdf5", "train"))
+    days("new.csv", 21, 40)
+    days("grown.csv", 1, 40)
+    run(f"append out.hdf5 r.yaml --split train --set 'from={files}' --set 'where=day >= 16'")
+    new = dataprep.load("out.hdf5", "train")[before:]
+    assert (new["x"].min(), new["y"].min(), new["y"].max()) == (1021, first, 1033)
+
+
+def test_training_days_are_not_appended_to_a_held_out_split():
+    forecast(*LAGS)
+    days("new.csv", 21, 22)
+    new = "--set 'from=[old.csv, new.csv]' --set 'where=day > 20 or day == 9' --set splits="
+    run(f"append out.hdf5 r.yaml --split test {new}")
+    assert dataprep.load("out.hdf5", "test")[:]["y"].ravel().tolist() == [*range(1016, 1023)]
+
+
+def test_later_days_are_appended_under_the_datasets_own_date_split():
+    forecast(*LAGS, "day > 15")
+    days("new.csv", 21, 22)
+    run(
+        "append out.hdf5 r.yaml --split test --set 'from=[old.csv, new.csv]' --set 'where=day > 20'"
+    )
+    assert dataprep.load("out.hdf5", "test")[5:]["x"].ravel().tolist() == [1019, 1020]
+
+
+def test_a_new_series_is_appended_whole():
+    forecast(*LAGS)
+    days("new.csv", 1, 10, shop="b")
+    new = "--set from=new.csv --set 'where=position() >= 2' --allow-differences"
+    run(f"append out.hdf5 r.yaml --split train {new}")
+    assert dataprep.load("out.hdf5", "train")[15:]["y"].ravel().tolist() == [1003, 1004, 1005]

@@ -98,3 +98,21 @@ def test_a_build_like_it_takes_what_was_learnt(shops, flags, expected):
 def test_serving_needs_no_target_and_repeats_no_row(shops):
     served = dataprep.preprocessor("out.hdf5")({"shop": ["b", "a"], "kind": ["rare", "rare"]})
     assert (served["shop"].tolist(), served["kind"].tolist()) == ([10, 2], [0, 0])
+
+
+NUMBERED = "from: t.csv\nsources: {m: {select: shop, steps: {mean_target: y}}, y: {select: y}}"
+
+
+def test_categories_that_are_numbers_are_served_as_they_were_built():
+    Path("t.csv").write_text("shop,y\n1,2\n1,4\n7,9\n")
+    build(NUMBERED)
+    assert dataprep.preprocessor("out.hdf5")({"shop": [7, 1]})["m"].tolist() == [9, 3]
+
+
+def test_figures_that_storing_would_change_are_refused():
+    code = Path("site/my_steps.py")
+    code.write_text(
+        code.read_text().replace("map(str, categories.tolist())", "categories.tolist()")
+    )
+    Path("t.csv").write_text("shop,y\n1,2\n1,4\n7,9\n")
+    assert "the keys of `means` would be text" in refusal(NUMBERED)
