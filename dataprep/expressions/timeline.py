@@ -75,6 +75,15 @@ class Timeline:
             result[rows] = np.arange(start, start := start + len(rows))
         return result
 
+    def up_to(self, chosen: Array) -> Array:
+        """Whether each row is chosen, or comes before one of its series that is."""
+        result, order = chosen.copy(), self.order.take(range(self.order.rows))
+        if len(order):
+            places = np.arange(len(order))
+            lasts = np.maximum.reduceat(np.where(chosen[order], places, -1), self.starts)
+            result[order] = places <= lasts.repeat(np.diff(self.starts, append=len(order)))
+        return result
+
     def goes_on_after(self, chosen: Array) -> bool:
         """Whether any series has another row after one of the chosen."""
         for rows, clock, _ in self._stretches(1):

@@ -36,7 +36,7 @@ def keep_splits_apart(
         _require_history(recipe, fitting, like.split)
     if like is not None and like.kept_apart:
         _leave_out_rows_of_other_splits(recipe, fitting, like, identities)
-    return by_split(identities, fitting) if identities else None
+    return by_split(identities, fitting, like) if identities else None
 
 
 def _leave_out_rows_that_see_held_out(recipe: Recipe, fitting: Fitting) -> None:

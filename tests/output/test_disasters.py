@@ -39,6 +39,8 @@ class Job:
             run(setup)
         shutil.copytree("data", "start")
         self.old = self.rows()
+        run(command)  # The first run also writes to the cache, so it passes more points.
+        self.restore()
         status, self.points = suffer(command)
         assert status == 0
         self.new, self.files = self.rows(), tree("data")
@@ -50,10 +52,13 @@ class Job:
         run("verify data/d.hdf5")
         return lists(contents("data/d.hdf5"))
 
-    def survive(self, **disaster):
-        """Return the exit status."""
+    def restore(self):
         shutil.rmtree("data")
         shutil.copytree("start", "data")
+
+    def survive(self, **disaster):
+        """Return the exit status."""
+        self.restore()
         status, _ = suffer(self.command, **disaster)
         rows = self.rows()
         assert rows == self.new or (rows == self.old and status != 0), disaster

@@ -317,3 +317,12 @@ def test_a_new_series_is_appended_whole():
     new = "--set from=new.csv --set 'where=position() >= 2' --allow-differences"
     run(f"append out.hdf5 r.yaml --split train {new}")
     assert dataprep.load("out.hdf5", "train")[15:]["y"].ravel().tolist() == [1003, 1004, 1005]
+
+
+def test_a_day_that_a_training_row_has_read_is_not_appended_to_a_held_out_split():
+    forecast(*LAGS)
+    days("new.csv", 21, 40)
+    append = "append out.hdf5 r.yaml --set 'from=[old.csv, new.csv]' --set splits="
+    run(f"{append} --split train --set 'where=20 < day < 31'")
+    run(f"{append} --split test --set 'where=20 < day < 33'")
+    assert dataprep.load("out.hdf5", "test")[5:]["y"].ravel().tolist() == [1031, 1032]

@@ -107,12 +107,21 @@ def test_categories_that_are_numbers_are_served_as_they_were_built():
     Path("t.csv").write_text("shop,y\n1,2\n1,4\n7,9\n")
     build(NUMBERED)
     assert dataprep.preprocessor("out.hdf5")({"shop": [7, 1]})["m"].tolist() == [9, 3]
+    Path("t.csv").write_text("shop,y\n7.0,0\n1.0,0\n")
+    run("to-h5 r.yaml --like out.hdf5 -o like.hdf5")
+    assert lists(contents("like.hdf5"), "m") == {"all": [9, 3]}
+
+
+def test_a_class_that_is_a_number_is_repeated():
+    Path("t.csv").write_text("y\n0\n1\n1\n")
+    text = "from: t.csv\nsources: {y: {select: y}}\nsteps: {oversample: {label: y, value: 1}}"
+    assert lists(build(text, "--split train=:2 --split test=2:"), "y")["train"] == [0, 1, 1]
 
 
 def test_figures_that_storing_would_change_are_refused():
     code = Path("site/my_steps.py")
     code.write_text(
-        code.read_text().replace("map(str, categories.tolist())", "categories.tolist()")
+        code.read_text().replace("map(name_of, categories.tolist())", "categories.tolist()")
     )
     Path("t.csv").write_text("shop,y\n1,2\n1,4\n7,9\n")
     assert "the keys of `means` would be text" in refusal(NUMBERED)
