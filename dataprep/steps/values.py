@@ -92,7 +92,8 @@ def why_no_categories(texts: set[str]) -> str | None:
     """If the different values of a column of text show that it was meant to hold numbers, or
     fewer categories."""
     # Padding is only left where the format was told to keep it.
-    if pair := two_spellings(sorted(text for text in texts if text == text.strip())):
+    truths = first_spellings(texts)
+    if pair := two_spellings(sorted(truths.get(t, t) for t in texts if t == t.strip())):
         return (
             f"holds both {pair[0]} and {pair[1]}. To make them one, put the step "
             f"`map: {{values: {{{pair[0]}: {pair[1]}}}, columns: COLUMN}}` first."

@@ -125,3 +125,13 @@ def test_figures_that_storing_would_change_are_refused():
     )
     Path("t.csv").write_text("shop,y\n1,2\n1,4\n7,9\n")
     assert "the keys of `means` would be text" in refusal(NUMBERED)
+
+
+def test_truth_values_are_one_category_in_every_format():
+    Path("a.csv").write_text("alone,sex,y\nTrue,f,2\nFalse,m,9\n")
+    Path("b.jsonl").write_text('{"alone": false, "sex": "f", "y": 0}')
+    mean = "sources: {m: {select: alone, steps: {mean_target: y}}, y: {select: y}}"
+    assert lists(build("from: {train: a.csv, test: b.jsonl}\n" + mean), "m")["test"] == [9]
+    row = "sources: {x: {select: [alone, sex], steps: one_hot}}"
+    rows = lists(build("from: [{from: a.csv}, {from: b.jsonl}]\n" + row, "--force"), "x")
+    assert rows["all"] == [[0, 1, 1, 0], [1, 0, 0, 1], [1, 0, 1, 0]]
