@@ -135,3 +135,12 @@ def test_truth_values_are_one_category_in_every_format():
     row = "sources: {x: {select: [alone, sex], steps: one_hot}}"
     rows = lists(build("from: [{from: a.csv}, {from: b.jsonl}]\n" + row, "--force"), "x")
     assert rows["all"] == [[0, 1, 1, 0], [1, 0, 0, 1], [1, 0, 1, 0]]
+
+
+def test_truth_values_with_gaps_and_without_are_the_same():
+    Path("a.jsonl").write_text('{"t": true, "y": 2}\n{"t": false, "y": 9}\n{"t": null, "y": 0}')
+    Path("b.jsonl").write_text('{"t": false, "y": 0}\n{"t": true, "y": 0}')
+    mean = "sources: {m: {select: t, steps: {mean_target: y}}, y: {select: y}}"
+    assert lists(build("from: {train: a.jsonl, test: b.jsonl}\n" + mean), "m")["test"] == [9, 2]
+    more = "sources: {t: {select: t}}\nsteps: {oversample: {label: t, value: 'False'}}"
+    assert lists(build("from: {train: b.jsonl}\n" + more, "--force"), "t")["train"] == [0, 0, 1]
