@@ -76,7 +76,7 @@ def test_audio():
 
 def test_heic():
     need_module("pi_heif")
-    (picture,) = built(ROOT / "tests/formats/data/sideways.heic")
+    (picture,) = built(ROOT / "tests/formats/image/data/sideways.heic")
     assert picture[10, 30].tolist() == pytest.approx([200, 40, 40], abs=4)  # Its red half.
 
 

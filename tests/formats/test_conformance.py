@@ -114,7 +114,7 @@ SAMPLES = {
         ".tar.gz", zlib.compress, options={"shape": [4, 5]}, detected=False, decompresses=False
     ),
 }
-# A Zarr store is a folder, so tests/formats/test_grids.py has its cases.
+# A Zarr store is a folder, so grids/test_netcdf_zarr.py has its cases.
 EVERY = pytest.mark.parametrize("name", [name for name in formats.names() if name != "zarr"])
 
 
