@@ -11,7 +11,7 @@ demo: $(VENV)/.installed
 	$(DATAPREP) to-h5 digits -o data/digits.hdf5
 	$(DATAPREP) inspect data/digits.hdf5 --batch-size 128
 
-# Any recipe to its dataset, as in `make data/mnist.hdf5`. docs/make.md says how to adapt it.
+# Any recipe to its dataset, as in `make data/mnist.hdf5`. docs/building.md says how to adapt it.
 data/%.hdf5: configs/%.yaml | $(VENV)/.installed
 	$(DATAPREP) to-h5 $< -o $@
 

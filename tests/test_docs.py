@@ -47,7 +47,8 @@ def desk(monkeypatch):
         "captions": ["file,caption", *(f"{n // 2}.jpg,pet number {n}" for n in range(40))],
         "answers": ["label", "1", "0"],
         "ratings": ["userId,movieId,rating", "1,7,4.5", "2,9,3.0"],
-        "movies": ["movieId,year", "7,1995", "9,1985"],
+        "movies": ["movieId,year,genres", "7,1995,Action|Comedy", "9,1985,Action"],
+        "trips": ["pickup_zone,dropoff_zone,remark", *["Soho,Harlem,on time"] * 5],
         "patients": [
             "id,age,weight,outcome",
             *(f"{n // 4},{n},{n * 2},{n % 2}" for n in range(40)),
@@ -69,7 +70,7 @@ def desk(monkeypatch):
     picture("rgb/1305.17.png", 0)
     picture("depth/1305.16.png", 0)
     Path("pets.yaml").write_text(*blocks(ROOT / "README.md", "yaml"))
-    Path("own.py").write_text(*blocks(ROOT / "docs/python-steps.md", "py"))
+    Path("own.py").write_text(blocks(ROOT / "docs/extending.md", "py")[0])
     arrays(train_x=np.ones((3, 2)), train_y=[0, 1, 0], test_x=np.zeros((2, 2)))
     dataprep.to_h5("digits")
 
@@ -89,7 +90,7 @@ def test_examples_run(page, desk):
 @with_blocks("yaml")
 def test_recipes_are_valid(page, desk):
     for block in blocks(page, "yaml"):
-        if page.stem in ("recipes", "paths", "steps", "expressions", "python-steps"):
+        if page.stem in ("recipes", "steps", "expressions", "extending"):
             dataprep.verify(dataprep.to_h5(recipe(block), allow_code=True))
         else:
             assert load_recipe(recipe(block)).recipe.model_fields_set >= set(
@@ -100,8 +101,8 @@ def test_recipes_are_valid(page, desk):
 def test_the_pipeline_builds_once(desk):
     examples = blocks(ROOT / "docs/recipes.md", "yaml")
     recipe(examples[0], "photos.yaml")
-    recipe(examples[-1], "patients.yaml")
-    Path("Makefile").write_text(*blocks(ROOT / "docs/make.md", "make"))
+    recipe("{from: patients.csv, sources: {age: {select: age}}}", "patients.yaml")
+    Path("Makefile").write_text(*blocks(ROOT / "docs/building.md", "make"))
     subprocess.run(["make", "-j"], check=True)
     assert Path("chunks.txt").read_text() == "1\n"
     assert subprocess.run(["make", "-q", "data/patients.hdf5"]).returncode == 0
@@ -121,7 +122,8 @@ def test_links(page):
 
 def test_every_extra_is_in_the_manual():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    listed = re.findall(r"^\| `([\w-]+)` \|", (ROOT / "docs/extras.md").read_text(), re.MULTILINE)
+    table = (ROOT / "docs/formats.md").read_text().split("## Extras")[1]
+    listed = re.findall(r"^\| `([\w-]+)` \|", table, re.MULTILINE)
     assert {*listed, "test", "lint"} == set(project["optional-dependencies"])
 
 
@@ -129,10 +131,10 @@ def test_every_extra_is_in_the_manual():
     "package, page",
     [
         ("dataprep", "python.md"),
-        ("dataprep.compat", "migrating.md"),
-        ("dataprep.formats", "formats.md"),
+        ("dataprep.compat", "python.md"),
+        ("dataprep.formats", "extending.md"),
         ("dataprep.steps", "extending.md"),
-        ("dataprep.table", "formats.md"),
+        ("dataprep.table", "extending.md"),
     ],
 )
 def test_the_public_names_are_those_that_the_manual_shows(package, page):

@@ -37,7 +37,7 @@ def test_the_manuals_appends_add_each_row_once():
         splits: {fractions: {train: 0.8, test: 0.2}}
     """
     run(f"to-h5 {recipe(text, 'recipe.yaml')} -o big.hdf5 --shard-rows 50")
-    page = (ROOT / "docs/large-datasets.md").read_text()
+    page = (ROOT / "docs/building.md").read_text()
     for command in re.findall(r"^dataprep (append .*)", page, re.M):
         run(command)
     rows = contents("big.hdf5")

@@ -1,1 +1,1 @@
-"""How well near copies are found. docs/duplicates.md gives the commands and their results."""
+"""How well near copies are found. docs/performance.md gives the commands and their results."""

@@ -1,6 +1,6 @@
 """python -m benchmarks.copies.planted FOLDER: precision and recall on copies that we plant.
 
-FOLDER holds the unpacked Debian packages that docs/duplicates.md lists.
+FOLDER holds the unpacked Debian packages that docs/performance.md lists.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Older interfaces that keep working. docs/migrating.md says where they differ."""
+"""Older interfaces that keep working. docs/python.md says where they differ."""
 
 from dataprep.compat.alp import get_nb_chunks, to_fuel_h5, window
 from dataprep.compat.daloflow import DataGenerator

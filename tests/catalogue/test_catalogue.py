@@ -74,7 +74,7 @@ def test_every_recipe_is_valid_credited_and_listed(name):
     recipe = load_recipe(name).recipe
     assert recipe.description and recipe.citation
     assert name == "dogs_vs_cats" or all(file.hash for file in recipe.files.values())
-    assert f"`{name}`" in (ROOT / "docs" / "catalogue.md").read_text()
+    assert f"`{name}`" in (ROOT / "docs" / "init.md").read_text()
 
 
 @pytest.mark.parametrize("name", ["mnist", "fashion_mnist", "kmnist"])

@@ -1,4 +1,4 @@
-"""Drafts for public datasets. docs/hubs.md says what each hub gives."""
+"""Drafts for public datasets. docs/init.md says what each hub gives."""
 
 import os
 

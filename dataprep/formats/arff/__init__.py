@@ -1,4 +1,4 @@
-"""ARFF, the tables of Weka and OpenML. See docs/other-tables.md."""
+"""ARFF, the tables of Weka and OpenML. See docs/tables.md."""
 
 from dataprep.formats.arff.reader import Arff
 

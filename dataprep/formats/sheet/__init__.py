@@ -1,4 +1,4 @@
-"""Sheets of Excel and OpenDocument workbooks. See docs/other-tables.md."""
+"""Sheets of Excel and OpenDocument workbooks. See docs/tables.md."""
 
 from dataprep.formats.sheet.reader import Sheet
 
