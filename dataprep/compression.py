@@ -117,11 +117,11 @@ def _reader(stream: IO[bytes], codec: str) -> Any:
     if codec == "bzip2":
         import bz2
 
-        return _Concatenated(stream, bz2.BZ2Decompressor)
+        return _ConcatenatedStreams(stream, bz2.BZ2Decompressor)
     if codec in ("xz", "lzma"):
         import lzma
 
-        return _Concatenated(stream, lzma.LZMADecompressor)
+        return _ConcatenatedStreams(stream, lzma.LZMADecompressor)
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
@@ -129,10 +129,10 @@ def _reader(stream: IO[bytes], codec: str) -> Any:
 
     window = zstd.DecompressionParameter.window_log_max  # Its default refuses `zstd --long=31`.
     options: dict[int, int] = {window: window.bounds()[1]}
-    return _Concatenated(stream, partial(zstd.ZstdDecompressor, options=options))
+    return _ConcatenatedStreams(stream, partial(zstd.ZstdDecompressor, options=options))
 
 
-class _Concatenated(io.RawIOBase):
+class _ConcatenatedStreams(io.RawIOBase):
     """Compressed streams end to end, as parallel compressors write them, with any padding.
 
     `bz2.open` and `lzma.open` will not do: at padding, or at damage near the start of any stream

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.api.append_copies import deduplication_of, with_recipes_own, without_copies
-from dataprep.api.append_overlap import Overlap, group_of
+from dataprep.api.append_overlap import OverlapCheck, group_of
 from dataprep.api.from_recipe import read_and_plan, workspace
 from dataprep.api.input_names import cache_names
 from dataprep.api.python_data import PythonData, cut
@@ -125,7 +125,7 @@ def append(
         fields = {source: old.fields[source] for source in old.splits[split]}
         table = _fit(new.table, fields, allow_differences)
         examples = {source: decoded(column) for source, column in table.items()}
-        overlap = Overlap(examples, split, stored.decoded(), new.named_files)
+        overlap = OverlapCheck(examples, split, stored.decoded(), new.named_files)
         if not force and _was_appended(overlap.digest, split, old.record):
             if not (isinstance(data, Loaded) or deduplication_of(old)):  # Values may recur.
                 raise DataprepError(

@@ -100,5 +100,5 @@ class _SplitRows(Column):
         super().__init__(column.field, column.rows)
         self._split = split
 
-    def where(self, row: int) -> str:
+    def origin(self, row: int) -> str:
         return f"{self._split}[{row}]"

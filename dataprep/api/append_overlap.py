@@ -27,7 +27,7 @@ _FEW_VALUES = 10
 _RARE, _MANY_ROWS = 0.01, 30
 
 
-class Overlap:
+class OverlapCheck:
     """Compares the rows that are meant for `split` with the dataset's."""
 
     def __init__(
@@ -59,7 +59,7 @@ class Overlap:
         wanted, reasons = np.isin(np.arange(count), among), []
         for unwanted, why in self._unwanted():
             if len(rows := np.flatnonzero(unwanted & wanted)):
-                first = next(iter(self._new.values())).where(int(rows[0]))
+                first = next(iter(self._new.values())).origin(int(rows[0]))
                 reasons.append(f"{len(rows):,} of the {count:,} rows {why} (the first: {first})")
                 wanted[rows] = False
         if reasons and not wanted.any():

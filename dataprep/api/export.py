@@ -8,7 +8,7 @@ from dataprep.exporting.card import render_card
 from dataprep.exporting.columns import describe
 from dataprep.exporting.croissant import render_croissant
 from dataprep.exporting.folder import new_folder
-from dataprep.exporting.manifest import CARD, CROISSANT, About, ExportedSplit, Manifest
+from dataprep.exporting.manifest import CARD, CROISSANT, About, ExportedSplit, ExportManifest
 from dataprep.exporting.names import split_names
 from dataprep.exporting.parquet import write_splits
 from dataprep.output.naming import refuse_url
@@ -64,7 +64,9 @@ def export(
     return output
 
 
-def _write_data(stored: Stored, told: About, digest: str, folder: Path, file_size: int) -> Manifest:
+def _write_data(
+    stored: Stored, told: About, digest: str, folder: Path, file_size: int
+) -> ExportManifest:
     description = stored.description
     used = [n for n in description.fields if any(n in own for own in description.splits.values())]
     columns = {name: stored.unchecked_column(name) for name in used}  # They were just verified.
@@ -86,4 +88,4 @@ def _write_data(stored: Stored, told: About, digest: str, folder: Path, file_siz
         )
         for old, new in spelt.items()
     }
-    return Manifest(format=1, digest=digest, about=told, sources=sources, splits=splits)
+    return ExportManifest(format=1, digest=digest, about=told, sources=sources, splits=splits)

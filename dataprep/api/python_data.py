@@ -8,7 +8,7 @@ from dataprep.errors import DataprepError, about
 from dataprep.files import remove
 from dataprep.inputs.frames import is_frame
 from dataprep.inputs.read import require_equal_lengths
-from dataprep.inputs.stream import Block, Stream
+from dataprep.inputs.stream import Block, ExampleStream
 from dataprep.inputs.values import Spec, check_spec, column_of, flatten, is_arrays
 from dataprep.pipeline.fitting import in_final_form
 from dataprep.recipe.loading import check
@@ -43,7 +43,7 @@ class PythonData:
                     self._arrays[name] = column_of(value, self._spec.get(name))
             require_equal_lengths(self._arrays)
         else:
-            self._stream = Stream(data, self._spec, batched)
+            self._stream = ExampleStream(data, self._spec, batched)
             self.structure = self._stream.structure
 
     @property

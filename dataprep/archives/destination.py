@@ -8,7 +8,7 @@ from typing import IO
 from dataprep.errors import DataprepError
 
 
-class Destination:
+class ExtractionFolder:
     """A new folder. macOS and Windows take `A.png` and `a.png` for one file, and this notices."""
 
     def __init__(self, folder: Path, archive: str) -> None:

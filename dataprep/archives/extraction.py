@@ -8,10 +8,10 @@ from typing import IO
 
 import xxhash
 
-from dataprep.archives.destination import Destination
+from dataprep.archives.destination import ExtractionFolder
 from dataprep.archives.entries import plain
 from dataprep.archives.limits import Limits
-from dataprep.archives.members import Tally, is_archive, members
+from dataprep.archives.members import ExtractionTally, is_archive, members
 from dataprep.compression import SUFFIXES, codec_of
 from dataprep.errors import DataprepError
 from dataprep.files import require_space
@@ -31,7 +31,7 @@ def unpack(archive: Path, folder: Path, manifest: Path, limits: Limits) -> None:
             f"{archive} is not a tar, a zip or a file compressed with gzip, bzip2, xz or zstd, "
             "so there is nothing to extract."
         )
-    destination = Destination(folder, archive.name)
+    destination = ExtractionFolder(folder, archive.name)
     with (
         open(archive, "rb") as stream,
         open(manifest, "w") as lines,
@@ -73,12 +73,12 @@ def _contents(
         for member in members(stream, name, limits):
             yield member.name, member.size, _blocks(member.open())
     else:
-        tally = Tally(stream, name, limits)
+        tally = ExtractionTally(stream, name, limits)
         inner = Path(name).stem if name.lower().endswith(SUFFIXES) else name
         yield inner, 0, _blocks(plain(stream, name), tally)
 
 
-def _blocks(stream: IO[bytes], tally: Tally | None = None) -> Iterator[bytes]:
+def _blocks(stream: IO[bytes], tally: ExtractionTally | None = None) -> Iterator[bytes]:
     with stream:
         while block := stream.read(2**20):
             if tally:

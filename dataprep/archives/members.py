@@ -46,17 +46,17 @@ def members(stream: IO[bytes], name: str, limits: Limits) -> Iterator[Member]:
     if is_zip(stream):
         entries = Zip(stream, name).entries
         # Its index is quick to read, so a refusal need not wait for any unpacking.
-        for _ in _files(entries(), name, Tally(stream, name, limits), {}):
+        for _ in _files(entries(), name, ExtractionTally(stream, name, limits), {}):
             pass
-    tally = Tally(stream, name, limits)
+    tally = ExtractionTally(stream, name, limits)
     links: dict[str, str] = {}
     yield from _files(entries(), name, tally, links)
     if links:
-        files = _files(entries(), name, Tally(stream, name, limits), {})
+        files = _files(entries(), name, ExtractionTally(stream, name, limits), {})
         yield from _copies(files, links, name, tally)
 
 
-class Tally:
+class ExtractionTally:
     """Counts what comes out of an archive, and refuses too much."""
 
     def __init__(self, stream: IO[bytes], name: str, limits: Limits) -> None:
@@ -81,7 +81,7 @@ class Tally:
 
 
 def _files(
-    entries: Iterator[Entry], archive: str, tally: Tally, links: dict[str, str]
+    entries: Iterator[Entry], archive: str, tally: ExtractionTally, links: dict[str, str]
 ) -> Iterator[Member]:
     """Yield the regular files, and note in `links` where each link leads."""
     for entry in entries:
@@ -111,7 +111,7 @@ def _escapes(name: str) -> bool:
 
 
 def _copies(
-    files: Iterator[Member], links: dict[str, str], archive: str, tally: Tally
+    files: Iterator[Member], links: dict[str, str], archive: str, tally: ExtractionTally
 ) -> Iterator[Member]:
     links_to = _links_by_target(links)
     unused = {link for group in links_to.values() for link in group}

@@ -29,7 +29,7 @@ def render(report: Report) -> str:
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
-def _grid(grid: tables.Grid) -> list[str]:
+def _grid(grid: tables.TextGrid) -> list[str]:
     return align([grid.header, *grid.rows], grid.numeric) if grid.rows else []
 
 

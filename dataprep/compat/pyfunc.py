@@ -116,20 +116,20 @@ class PyfuncRunner:
         self._feed.flush()
 
 
-def _checked(spec: Any, value: Any, where: str) -> Any:
+def _checked(spec: Any, value: Any, label: str) -> Any:
     if isinstance(spec, Field):
-        with about(where):
+        with about(label):
             return _array(spec, value)
     if isinstance(spec, dict):
         if not isinstance(value, Mapping) or set(value) != set(spec):
             found = listing(value) if isinstance(value, Mapping) else f"a {type(value).__name__}"
-            raise DataprepError(f"{where} should have the keys {listing(spec)}; found {found}")
-        return Struct((key, _checked(spec[key], value[key], f"{where}[{key!r}]")) for key in spec)
+            raise DataprepError(f"{label} should have the keys {listing(spec)}; found {found}")
+        return Struct((key, _checked(spec[key], value[key], f"{label}[{key!r}]")) for key in spec)
     if not isinstance(spec, list | tuple):
         raise DataprepError(f"variables must be vdef(...) or nestings of those, not {spec!r}")
     if not isinstance(value, list | tuple) or len(value) != len(spec):
-        raise DataprepError(f"{where} should be a tuple of {len(spec)}; found {value!r:.60}")
-    return tuple(_checked(inner, value[at], f"{where}[{at}]") for at, inner in enumerate(spec))
+        raise DataprepError(f"{label} should be a tuple of {len(spec)}; found {value!r:.60}")
+    return tuple(_checked(inner, value[at], f"{label}[{at}]") for at, inner in enumerate(spec))
 
 
 def _array(field: Field, value: Any) -> Array:

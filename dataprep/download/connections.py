@@ -12,7 +12,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 
 from dataprep.download.failures import DownloadError, RetryableError
-from dataprep.download.partial import UNKNOWN, Partial, Piece
+from dataprep.download.partial import UNKNOWN, DownloadPiece, Partial
 from dataprep.download.remote_file import RemoteFile, Reply
 from dataprep.parallel.threads import detached
 
@@ -39,7 +39,7 @@ class ConnectionPool:
     def cancel(self) -> None:
         self._cancelled = True
 
-    def _run_first(self, reply: Reply, connection: ExitStack, first: Piece | None) -> None:
+    def _run_first(self, reply: Reply, connection: ExitStack, first: DownloadPiece | None) -> None:
         claimed = [first] if first else []
         with self._claiming(claimed), connection:
             if claimed:
@@ -64,7 +64,7 @@ class ConnectionPool:
             if piece.position == start:
                 return
 
-    def _read(self, reply: Reply, claimed: list[Piece]) -> None:
+    def _read(self, reply: Reply, claimed: list[DownloadPiece]) -> None:
         """Fill the piece in `claimed`, and those after it while they are free and untouched."""
         piece = claimed[-1]
         for data in reply.chunks:
@@ -84,7 +84,7 @@ class ConnectionPool:
         if piece.stop == UNKNOWN and reply.metadata.size in (None, piece.position):
             self._partial.end_at(piece)
 
-    def _take_after(self, piece: Piece) -> Piece | None:
+    def _take_after(self, piece: DownloadPiece) -> DownloadPiece | None:
         """Claim the next piece, or return None if another connection is downloading it.
 
         Some links work only once, so this waits until an extra connection has either worked or
@@ -96,12 +96,12 @@ class ConnectionPool:
                 self._changed.wait_for(lambda: self.extra_worked or index in self._free)
             return self._take(index)
 
-    def _take(self, index: int | None = None) -> Piece | None:
+    def _take(self, index: int | None = None) -> DownloadPiece | None:
         with self._changed:
             return self._free.pop(min(self._free, default=0) if index is None else index, None)
 
     @contextmanager
-    def _claiming(self, pieces: list[Piece]) -> Iterator[None]:
+    def _claiming(self, pieces: list[DownloadPiece]) -> Iterator[None]:
         """Record a connection's error instead of raising it, and free its unfinished pieces."""
         try:
             yield

@@ -21,7 +21,7 @@ _SLOT = struct.Struct("<QI")
 
 
 @dataclass(eq=False)
-class Piece:
+class DownloadPiece:
     index: int
     start: int
     stop: int
@@ -40,7 +40,7 @@ class Partial:
         self.path, self.metadata = path, metadata
         size = UNKNOWN if metadata.size is None else metadata.size
         self.pieces = [
-            Piece(index, start, min(start + piece_size, size), start)
+            DownloadPiece(index, start, min(start + piece_size, size), start)
             for index, start in enumerate(range(0, size, piece_size))
         ]
         self.filled = 0
@@ -64,7 +64,7 @@ class Partial:
             partial._recover(piece)
         return partial
 
-    def _recover(self, piece: Piece) -> None:
+    def _recover(self, piece: DownloadPiece) -> None:
         count, expected = _SLOT.unpack(self._journal.read(_SLOT.size).ljust(_SLOT.size, b"\0"))
         checksum, left = 0, count
         self._data.seek(piece.start)
@@ -74,7 +74,7 @@ class Partial:
             piece.position, piece.checksum = piece.start + count, checksum
             self.filled += count
 
-    def write(self, piece: Piece, data: memoryview) -> None:
+    def write(self, piece: DownloadPiece, data: memoryview) -> None:
         checksum = crc32(data, piece.checksum)
         slot = _SLOT.pack(piece.position + len(data) - piece.start, checksum)
         with self._lock:
@@ -83,13 +83,13 @@ class Partial:
             piece.position, piece.checksum = piece.position + len(data), checksum
             self.filled += len(data)
 
-    def end_at(self, piece: Piece) -> None:
+    def end_at(self, piece: DownloadPiece) -> None:
         """A file of unknown size has come to its end."""
         with self._lock:
             self._data.truncate(piece.position)
             piece.stop = piece.position
 
-    def first_gap(self) -> Piece | None:
+    def first_gap(self) -> DownloadPiece | None:
         while self._full < len(self.pieces) and self.pieces[self._full].full:
             self._full += 1
         return self.pieces[self._full] if self._full < len(self.pieces) else None

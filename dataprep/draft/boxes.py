@@ -15,7 +15,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want
 from dataprep.formats.annotations.format import AnnotationFormat
 from dataprep.formats.annotations.model import Annotations, UnsettledError
-from dataprep.formats.annotations.placing import Images, place
+from dataprep.formats.annotations.placing import AnnotatedImages, place
 from dataprep.inputs.annotated import entries_of
 from dataprep.recipe.model import WHOLE
 
@@ -107,7 +107,7 @@ def _problems(
     frames = [(h.orientation, h.height, h.width) if h else (1, 0, 0) for h in headers]
     unreadable = {at: f"{names[at]} cannot be read" for at, h in enumerate(headers) if h is None}
     entries = entries_of(annotations, set(annotations.files), names, format)
-    looked_at = Images(names, np.array(frames), unreadable)
+    looked_at = AnnotatedImages(names, np.array(frames), unreadable)
     placed = place(format, annotations, entries, looked_at, {"": Want("boxes")})
     return {images[row]: problem for row, problem in sorted(placed.problems.items())}
 

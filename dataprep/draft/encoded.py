@@ -9,9 +9,9 @@ from dataprep.draft.images import AXES, image_options, image_steps
 from dataprep.draft.recordings import Kind, conversions, kind_of
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
-from dataprep.formats.image import Header
+from dataprep.formats.image import ImageHeader
 from dataprep.formats.image.decoder import read_header
-from dataprep.formats.image.picture import Request
+from dataprep.formats.image.picture import ImageRequest
 from dataprep.table import Bad, Column
 
 _CELLS_TO_TELL = 20
@@ -22,7 +22,7 @@ def decoding(columns: Sequence[Column]) -> tuple[dict[str, Any], int] | None:
     cells cannot be read. None if they are neither images nor sound."""
     if not all(c.field.dtype == "uint8" and len(c.field.shape) == 1 for c in columns):
         return None
-    headers: list[Header] = []
+    headers: list[ImageHeader] = []
     kinds: list[Kind] = []
     has_jpegs = False
     for at, data in enumerate(_cells(columns)):
@@ -31,7 +31,7 @@ def decoding(columns: Sequence[Column]) -> tuple[dict[str, Any], int] | None:
         has_jpegs |= data.startswith(b"\xff\xd8")
         if not kinds:
             with suppress(DataprepError):
-                headers.append(read_header(io.BytesIO(data), Request("auto", None)))
+                headers.append(read_header(io.BytesIO(data), ImageRequest("auto", None)))
         if not headers:
             with suppress(DataprepError):
                 kinds.append(kind_of(io.BytesIO(data)))
@@ -44,11 +44,11 @@ def decoding(columns: Sequence[Column]) -> tuple[dict[str, Any], int] | None:
     return ({"steps": steps}, unreadable) if kinds else None
 
 
-def headers_in(columns: Sequence[Column]) -> Iterator[Header]:
+def headers_in(columns: Sequence[Column]) -> Iterator[ImageHeader]:
     """Those that can be read, of the images in some columns of bytes."""
     for data in _cells(columns):
         with suppress(DataprepError):
-            yield read_header(io.BytesIO(data), Request("auto", None))
+            yield read_header(io.BytesIO(data), ImageRequest("auto", None))
 
 
 def _cells(columns: Sequence[Column]) -> Iterator[bytes]:

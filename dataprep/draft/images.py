@@ -9,7 +9,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats import Input
 from dataprep.formats.detection import suffix_of
 from dataprep.formats.each_file import each_valid
-from dataprep.formats.image import Header, header
+from dataprep.formats.image import ImageHeader, header
 from dataprep.progress import progress
 
 AXES = ["batch", "channel", "height", "width"]
@@ -18,7 +18,7 @@ _SIDES = (32, 64, 128, 224)
 _SIDES_WITH_BOXES = (64, 128, 320, 640)
 _JPEG = ("jpg", "jpeg", "jpe", "jfif")
 
-Headers = dict[Input, Header]
+Headers = dict[Input, ImageHeader]
 """Of the images that can be opened."""
 
 
@@ -46,13 +46,13 @@ def image_recipe(seen: Headers, count: int, with_boxes: bool = False) -> dict[st
     return recipe | {"sources": {"features": {"steps": steps, "axes": AXES}}}
 
 
-def image_options(headers: Collection[Header]) -> dict[str, Any]:
+def image_options(headers: Collection[ImageHeader]) -> dict[str, Any]:
     options: dict[str, Any] = {"mode": "rgb"} if len({each.mode for each in headers}) > 1 else {}
     return options | ({"depth": 8} if len({each.dtype for each in headers}) > 1 else {})
 
 
 def image_steps(
-    headers: Collection[Header], has_jpegs: bool, with_boxes: bool = False, first: Any = None
+    headers: Collection[ImageHeader], has_jpegs: bool, with_boxes: bool = False, first: Any = None
 ) -> Any:
     """One size, with the channels first. `first` is a step to put before those."""
     before = [first] if first else []

@@ -14,7 +14,7 @@ from dataprep.draft.text import Guess, skipping
 from dataprep.errors import DataprepError
 from dataprep.formats import Input
 from dataprep.formats.each_file import each_valid
-from dataprep.formats.volumes.format import Header, VolumeFormat
+from dataprep.formats.volumes.format import VolumeFormat, VolumeHeader
 from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
 
@@ -26,7 +26,7 @@ class Volumes:
     """Examples of one format, with the same axes."""
 
     format: dict[str, Any]
-    headers: dict[Input, Header]
+    headers: dict[Input, VolumeHeader]
 
     @classmethod
     def of(cls, format: dict[str, Any], files: Sequence[Input]) -> "Volumes":
@@ -39,7 +39,7 @@ class Volumes:
         return cls(format, {file: each for file, each in seen.items() if _kind(each) == common})
 
 
-def _kind(header: Header) -> tuple[object, ...]:
+def _kind(header: VolumeHeader) -> tuple[object, ...]:
     lengths = zip(header.axes, header.shape, strict=True)
     return tuple((axis, length) if axis == "channel" else axis for axis, length in lengths)
 
@@ -127,7 +127,11 @@ def _by_kind_of_scan(files: list[Input]) -> dict[str, list[Input]]:
 
 
 def _fault(
-    scan: Input, partner: Input | None, source: str, headers: Mapping[Input, Header], turned: bool
+    scan: Input,
+    partner: Input | None,
+    source: str,
+    headers: Mapping[Input, VolumeHeader],
+    turned: bool,
 ) -> str | None:
     if partner is None:
         return f"{scan.name} has no partner in '{source}'"
@@ -137,14 +141,14 @@ def _fault(
     return None
 
 
-def _stored_shape(header: Header, turned: bool) -> tuple[int, ...]:
+def _stored_shape(header: VolumeHeader, turned: bool) -> tuple[int, ...]:
     if not (turned and header.orientation):
         return header.shape
     order = ["RLAPSI".index(letter) // 2 for letter in header.orientation]
     return (*(header.shape[order.index(axis)] for axis in range(3)), *header.shape[3:])
 
 
-def _shape(headers: Sequence[Header], turned: bool) -> dict[str, Any]:
+def _shape(headers: Sequence[VolumeHeader], turned: bool) -> dict[str, Any]:
     lengths = [set(axis) for axis in zip(*(_stored_shape(h, turned) for h in headers), strict=True)]
     shape = [axis.pop() if len(axis) == 1 else None for axis in lengths]
     if None not in shape:

@@ -11,7 +11,7 @@ from dataprep.download.secrets import each_text, host_and_name
 from dataprep.errors import listing, printable
 from dataprep.exporting.columns import written_form
 from dataprep.exporting.features import feature_in_card
-from dataprep.exporting.manifest import KEY, About, ExportedSource, Manifest
+from dataprep.exporting.manifest import KEY, About, ExportedSource, ExportManifest
 from dataprep.table.field import shape_text
 
 _FENCE = "---\n"
@@ -25,7 +25,7 @@ _HUB_LICENCES = re.compile(
 )
 
 
-def render_card(manifest: Manifest, recipe: Mapping[str, Any]) -> str:
+def render_card(manifest: ExportManifest, recipe: Mapping[str, Any]) -> str:
     page = "\n\n".join(_page(manifest, recipe))
     text = f"{_yaml(_metadata(manifest))}{_FENCE}\n{page}\n"
     return _FENCE + _hash_line(text) + text
@@ -50,7 +50,7 @@ def _hash_line(text: str) -> str:
     return f'{_HASH_KEY}: "{xxhash.xxh3_64_hexdigest(text.encode())}"\n'
 
 
-def _metadata(manifest: Manifest) -> dict[str, Any]:
+def _metadata(manifest: ExportManifest) -> dict[str, Any]:
     data_files = [{"split": split, "path": f"data/{split}-*"} for split in manifest.splits]
     features = [{"name": name, **feature_in_card(each)} for name, each in manifest.sources.items()]
     return {
@@ -69,7 +69,7 @@ def _licence(name: str | None) -> dict[str, str]:
     return {"license": spelt if _HUB_LICENCES.fullmatch(spelt) else "other"}
 
 
-def _page(manifest: Manifest, recipe: Mapping[str, Any]) -> Iterator[str]:
+def _page(manifest: ExportManifest, recipe: Mapping[str, Any]) -> Iterator[str]:
     about = manifest.about
     yield f"# {_text(about.name)}"
     yield from map(_text, filter(str.strip, (about.description or "").split("\n\n")))

@@ -5,7 +5,7 @@ from typing import Any
 
 from dataprep.exporting.columns import written_form
 from dataprep.exporting.features import value_type
-from dataprep.exporting.manifest import ExportedSource, Manifest
+from dataprep.exporting.manifest import ExportedSource, ExportManifest
 from dataprep.exporting.names import identifiers
 
 _TERMS = """arrayShape citeAs column containedIn equivalentProperty extract field fileObject
@@ -30,7 +30,7 @@ _PARQUET = "application/x-parquet"
 _FILES = {"@id": "parquet-files"}
 
 
-def render_croissant(manifest: Manifest) -> str:
+def render_croissant(manifest: ExportManifest) -> str:
     about = manifest.about
     optional = {"url": about.homepage, "license": about.license, "citeAs": about.citation}
     document = {
@@ -46,7 +46,7 @@ def render_croissant(manifest: Manifest) -> str:
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
 
-def _distribution(manifest: Manifest) -> list[dict[str, Any]]:
+def _distribution(manifest: ExportManifest) -> list[dict[str, Any]]:
     files = [
         {
             "@type": "cr:FileObject",
@@ -63,7 +63,7 @@ def _distribution(manifest: Manifest) -> list[dict[str, Any]]:
     return [{"@type": "cr:FileSet", **_FILES, **every}, *files]
 
 
-def _record_sets(manifest: Manifest) -> list[dict[str, Any]]:
+def _record_sets(manifest: ExportManifest) -> list[dict[str, Any]]:
     """The examples, the names of the splits, and the names of each source's classes."""
     ids = identifiers(manifest.sources)
     split_field = _field(

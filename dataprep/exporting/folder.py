@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dataprep.errors import DataprepError, listing
 from dataprep.exporting.card import is_as_written, metadata_of
-from dataprep.exporting.manifest import CARD, CROISSANT, Manifest
+from dataprep.exporting.manifest import CARD, CROISSANT, ExportManifest
 from dataprep.files import clear_drafts, draft_of, locked, publish, remove, sync
 
 _LEFT_BY_FILE_MANAGERS = (".DS_Store", "Thumbs.db")
@@ -67,7 +67,7 @@ def _require_replaceable(folder: Path, force: bool) -> None:
         return
     try:
         card = (folder / CARD).read_text("utf-8")
-        own = {CARD, CROISSANT, "data", *Manifest.of_card(metadata_of(card)).files}
+        own = {CARD, CROISSANT, "data", *ExportManifest.of_card(metadata_of(card)).files}
     except (OSError, ValueError):
         raise DataprepError(
             f"{folder} exists and is not an export, so it is left alone. Name a new folder."

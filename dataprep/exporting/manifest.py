@@ -19,11 +19,11 @@ KEY = "dataprep"
 FileName = Annotated[str, Field(pattern=r"^data/[^/\\*?\[\]{}\x00]+-\d{5,}-of-\d{5,}\.parquet$")]
 
 
-class _Part(BaseModel):
+class _FrozenModel(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class About(_Part):
+class About(_FrozenModel):
     name: str
     description: str | None = None
     homepage: str | None = None
@@ -31,12 +31,12 @@ class About(_Part):
     citation: str | None = None
 
 
-class ExportedFile(_Part):
+class ExportedFile(_FrozenModel):
     sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
     size: Count
 
 
-class ExportedSplit(_Part):
+class ExportedSplit(_FrozenModel):
     name: str
     """Its name in the dataset, which the datasets library may refuse."""
     rows: Count
@@ -45,7 +45,7 @@ class ExportedSplit(_Part):
     files: dict[FileName, ExportedFile] = Field(min_length=1)
 
 
-class ExportedSource(_Part):
+class ExportedSource(_FrozenModel):
     dtype: DType
     shape: list[Count | None]
     written_as: Literal["values", "labels", "text", "parts"] = "values"
@@ -61,7 +61,7 @@ class ExportedSource(_Part):
     """If each example is a file of this format. The rest then describes what is in it."""
 
 
-class Manifest(_Part):
+class ExportManifest(_FrozenModel):
     format: Literal[1]
     digest: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
     about: About

@@ -42,7 +42,7 @@ def write_splits(
         progress("exporting", sum(map(rows_of, splits.values()))) as advance,
         ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as threads,
     ):
-        writer = _Writer(sources, advance)
+        writer = _ParquetWriter(sources, advance)
         try:
             tasks = {
                 name: threads.submit(writer.write, folder / name, table)
@@ -92,7 +92,7 @@ def _most_values(column: Column) -> int:
     return column.row_bytes // {"S": 1, "T": _BYTES_FOR_A_VALUE}.get(dtype.kind, dtype.itemsize)
 
 
-class _Writer:
+class _ParquetWriter:
     def __init__(self, sources: Mapping[str, ExportedSource], advance: Advance) -> None:
         self._sources, self._advance = sources, advance
         self.stop = threading.Event()

@@ -34,7 +34,7 @@ _MANY_ROWS = 10_000_000
 
 
 @dataclass(frozen=True)
-class Layout:
+class BinaryLayout:
     offset: int
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
@@ -53,13 +53,13 @@ class Layout:
             )
 
 
-def read_file(file: Input, layout: Layout, wants: Wants, work: Workspace) -> Table:
+def read_file(file: Input, layout: BinaryLayout, wants: Wants, work: Workspace) -> Table:
     if file.compressed:
         return read_stream(file.open, file, layout, wants, work)
     return read_plain(file, layout, wants, work)
 
 
-def read_plain(file: Input, layout: Layout, wants: Wants, work: Workspace) -> Table:
+def read_plain(file: Input, layout: BinaryLayout, wants: Wants, work: Workspace) -> Table:
     layout.require_size(file.size)
     flat = _flat(layout)
     rows = Records(file.path, file.offset + flat.offset, flat.dtype, flat.shape[1:], flat.shape[0])
@@ -67,7 +67,7 @@ def read_plain(file: Input, layout: Layout, wants: Wants, work: Workspace) -> Ta
 
 
 def read_stream(
-    opener: Opener, file: Input, layout: Layout, wants: Wants, work: Workspace
+    opener: Opener, file: Input, layout: BinaryLayout, wants: Wants, work: Workspace
 ) -> Table:
     """`opener` gives the header and the array, which lie compressed in `file`."""
     flat = _flat(layout)
@@ -82,7 +82,7 @@ def read_stream(
     return _table(rows, layout, wants, work)
 
 
-def _flat(layout: Layout) -> Layout:
+def _flat(layout: BinaryLayout) -> BinaryLayout:
     """The same bytes as rows of plain values, in the order in which they lie in the file."""
     if not layout.shape:
         raise DataprepError("it holds a single value, not an example for each row")
@@ -90,11 +90,13 @@ def _flat(layout: Layout) -> Layout:
     if layout.dtype.names or layout.dtype.kind == "U":
         if layout.fortran:
             raise DataprepError("only numbers can be read in Fortran order. Save it in C order.")
-        return Layout(layout.offset, np.dtype(np.uint8), (*layout.shape, layout.dtype.itemsize))
+        return BinaryLayout(
+            layout.offset, np.dtype(np.uint8), (*layout.shape, layout.dtype.itemsize)
+        )
     return replace(layout, shape=(math.prod(layout.shape),)) if layout.fortran else layout
 
 
-def _table(rows: Column, layout: Layout, wants: Wants, work: Workspace) -> Table:
+def _table(rows: Column, layout: BinaryLayout, wants: Wants, work: Workspace) -> Table:
     if layout.dtype.names:
         return {name: _fields(rows, layout.dtype, want.select) for name, want in wants.items()}
     if layout.dtype.kind == "U":
@@ -129,7 +131,7 @@ class _Stream(Column):
 
     seekable = False
 
-    def __init__(self, opener: Opener, name: str, layout: Layout) -> None:
+    def __init__(self, opener: Opener, name: str, layout: BinaryLayout) -> None:
         self._size = math.prod(layout.shape[1:]) * layout.dtype.itemsize
         field = Field(stored_dtype(layout.dtype), layout.shape[1:])
         super().__init__(field, layout.shape[0], self._size)

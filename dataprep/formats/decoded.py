@@ -7,7 +7,7 @@ from dataprep.table import Array, Column, Field, Mapped, Reject
 from dataprep.table.mapped import each_example
 
 
-class Decoder(Protocol):
+class FileDecoder(Protocol):
     @property
     def field(self) -> Field: ...
 
@@ -21,7 +21,7 @@ class Decoded(Mapped):
     def __init__(
         self,
         encoded: Column,
-        decoder: Decoder,
+        decoder: FileDecoder,
         reject: Reject,
         row_bytes: int,
         field: Field | None = None,
@@ -36,5 +36,5 @@ class Decoded(Mapped):
         return self._inputs[0]
 
 
-def _decode(decoder: Decoder, encoded: Array) -> Array:
+def _decode(decoder: FileDecoder, encoded: Array) -> Array:
     return decoder(encoded.tobytes())

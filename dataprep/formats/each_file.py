@@ -54,7 +54,7 @@ class EachFile(Column):
         files = [self._files[row] for row in rows]
         return type(self)(files, self._decode, self.field, self._reject, self.row_bytes)
 
-    def where(self, row: int) -> str:
+    def origin(self, row: int) -> str:
         return self._files[row].name
 
     def file_rows(self) -> list[FileRows]:

@@ -5,7 +5,7 @@ import struct
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.binary import Layout, read_file
+from dataprep.formats.binary import BinaryLayout, read_file
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
 from dataprep.table import Table, Workspace
@@ -27,5 +27,5 @@ class Idx(Format):
         if len(lengths) < 4 * start[3]:
             raise DataprepError("the IDX header is truncated")
         shape = struct.unpack(f">{start[3]}I", lengths)
-        layout = Layout(4 + len(lengths), np.dtype(_TYPES[start[2]]), shape)
+        layout = BinaryLayout(4 + len(lengths), np.dtype(_TYPES[start[2]]), shape)
         return read_file(file, layout, wants, work)

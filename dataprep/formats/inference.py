@@ -10,7 +10,7 @@ import pyarrow as pa
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.dates import DateOptions
 from dataprep.formats.input import Input
-from dataprep.formats.spans import Span, TextFile
+from dataprep.formats.spans import ByteSpan, SplittableText
 from dataprep.table import Array, Field, Table, Workspace
 from dataprep.table.spill import Spilled
 
@@ -55,17 +55,17 @@ Plans = dict[str, tuple[Field, object]]
 @dataclass(frozen=True)
 class FileParser:
     file: Input
-    blocks: Callable[[Span | None], Blocks]
+    blocks: Callable[[ByteSpan | None], Blocks]
     """Without a span, it parses the whole file and judges what it found by itself."""
     portable: bool = True
     """Whether it can be pickled, and has nothing to say but its errors and a span's findings."""
-    text: TextFile | None = None
+    text: SplittableText | None = None
     """If its lines can be parsed in any number of spans."""
     conclude: Callable[[list[Any]], object] = lambda findings: None
     """Raises or notes what the findings of all its spans show, which come in their order."""
 
 
-def no_blocks(span: Span | None) -> Blocks:
+def no_blocks(span: ByteSpan | None) -> Blocks:
     return iter(())
 
 

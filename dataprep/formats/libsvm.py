@@ -25,7 +25,7 @@ _ONE_FEATURE = re.compile("feature_(0|[1-9][0-9]{0,8})")
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _SparseRows:
     lines: list[int]
     features: Any
     """A sparse matrix whose columns have the indices that the file gives."""
@@ -91,14 +91,14 @@ class Libsvm(TypedFormat):
                 column = partial(_column, rows, slice(start, start + size), indices)
                 yield Batch(len(lines), column, partial(_place, file.name, lines), own)
 
-    def _pieces(self, file: Input) -> Iterator[_Rows]:
+    def _pieces(self, file: Input) -> Iterator[_SparseRows]:
         for piece in pieces(file, self.encoding):
             uncommented = (line.partition(b"#")[0] for line in piece.data.split(b"\n"))
             texts = {n: line for n, line in enumerate(uncommented, piece.line) if line.strip()}
             if texts:
                 yield self._parse(list(texts), list(texts.values()))
 
-    def _parse(self, lines: list[int], texts: list[bytes]) -> _Rows:
+    def _parse(self, lines: list[int], texts: list[bytes]) -> _SparseRows:
         faults = {}
         try:
             features, labels, found = self._load(texts)
@@ -109,7 +109,7 @@ class Libsvm(TypedFormat):
         # scikit-learn lists the qids that there are, without saying which rows have one.
         has_query = np.array([b"qid" in text for text in texts])
         queries = pa.array(found).take(pa.array(has_query.cumsum() - 1, mask=~has_query))
-        return _Rows(lines, features, _labels(labels, self.multilabel), queries, faults)
+        return _SparseRows(lines, features, _labels(labels, self.multilabel), queries, faults)
 
     def _load(self, texts: list[bytes]) -> Any:
         with needs_extra("libsvm", "reading libsvm files"):
@@ -136,7 +136,7 @@ def _labels(labels: Any, multilabel: bool) -> pa.Array:
         return floats
 
 
-def _outside(rows: _Rows, indices: range) -> dict[int, str]:
+def _outside(rows: _SparseRows, indices: range) -> dict[int, str]:
     """The rows that have an index for which the options leave no room."""
     found = rows.features.indices
     places = np.flatnonzero((found < indices.start) | (found >= indices.stop))
@@ -148,7 +148,7 @@ def _outside(rows: _Rows, indices: range) -> dict[int, str]:
     }
 
 
-def _column(rows: _Rows, part: slice, indices: range, name: str, as_text: bool) -> pa.Array:
+def _column(rows: _SparseRows, part: slice, indices: range, name: str, as_text: bool) -> pa.Array:
     if name in ("label", "qid"):
         return (rows.labels if name == "label" else rows.queries)[part]
     if one := _ONE_FEATURE.fullmatch(name):

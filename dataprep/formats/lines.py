@@ -32,7 +32,7 @@ Encoding = Annotated[str, AfterValidator(_known)]
 
 
 @dataclass(frozen=True)
-class Piece:
+class TextPiece:
     data: bytes
     """UTF-8 that ends in a line feed, whatever the file's encoding and line ends."""
     line: int
@@ -50,7 +50,7 @@ def pieces(
     whole: Callable[[bytes], int] = whole_lines,
     skip: int = 0,
     keep_returns: bool = False,
-) -> Generator[Piece, None, None]:
+) -> Generator[TextPiece, None, None]:
     """The file after `skip` lines, cut where `whole` says that the whole rows of some bytes end.
 
     With `keep_returns`, a carriage return that has no line feed beside it ends no line.
@@ -92,7 +92,7 @@ def pieces(
                 rows, waiting = waiting[0][:end], [waiting[0][end:]]
                 size, has_line_end, searched = size - end, False, 0 if end else size
                 if rows:
-                    yield Piece(tidy(rows), line, last=False)
+                    yield TextPiece(tidy(rows), line, last=False)
                     line += int(np.count_nonzero(np.frombuffer(rows, np.uint8) == NEWLINE))
             if size > MAX_ROW_BYTES:
                 raise _too_long(f"{file.name}, line {line}")
@@ -103,7 +103,7 @@ def pieces(
         if last := more or waiting[-1]:
             data = b"".join([*waiting, more, b"" if last.endswith(b"\n") else b"\n"])
             waiting.clear()
-            yield Piece(tidy(data), line, last=True)
+            yield TextPiece(tidy(data), line, last=True)
 
 
 def _with_plain_ends(lines: bytes) -> bytes:

@@ -11,7 +11,7 @@ from numpy.lib import format as npy
 
 from dataprep.errors import DataprepError
 from dataprep.formats.arrays import as_stored
-from dataprep.formats.binary import Layout, read_file
+from dataprep.formats.binary import BinaryLayout, read_file
 from dataprep.formats.contract import FILE_PARTS, ExampleFormat, Format, Wants
 from dataprep.formats.each_file import EachFile, MismatchError, first_valid, largest
 from dataprep.formats.input import Input
@@ -57,7 +57,7 @@ def array_column(files: Sequence[Input], load: Callable[[Input], Array], work: W
     return EachFile(files, partial(_load_as, field, load), field, work.reject, size)
 
 
-def read_header(stream: IO[bytes]) -> Layout:
+def read_header(stream: IO[bytes]) -> BinaryLayout:
     start = stream.read(8)
     if len(start) < 8 or not start.startswith(npy.MAGIC_PREFIX):
         raise DataprepError(f"it is not a .npy file: it starts with {start!r}")
@@ -84,7 +84,7 @@ def read_header(stream: IO[bytes]) -> Layout:
             "it holds Python objects, which could run code when loaded. "
             "Save it as an array of numbers or text."
         )
-    return Layout(offset, dtype, shape, fortran and len(shape) > 1)
+    return BinaryLayout(offset, dtype, shape, fortran and len(shape) > 1)
 
 
 def _load(file: Input) -> Array:

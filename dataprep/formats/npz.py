@@ -9,7 +9,7 @@ from typing import IO
 
 from dataprep.archives.zips import Zip, is_zip
 from dataprep.errors import DataprepError, about, listing
-from dataprep.formats.binary import Layout, read_stream
+from dataprep.formats.binary import BinaryLayout, read_stream
 from dataprep.formats.contract import Want, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed
@@ -93,7 +93,7 @@ def _members(index: Zip) -> dict[str, str]:
     return {name.removesuffix(".npy"): name for name in index.names() if name.endswith(".npy")}
 
 
-def _unnamed_arrays(file: Input) -> dict[str, Layout]:
+def _unnamed_arrays(file: Input) -> dict[str, BinaryLayout]:
     """The layouts of arr_0, arr_1 and so on, in that order. Empty if the file has other keys."""
     try:
         with file.open_raw() as stream:
@@ -112,12 +112,12 @@ def holds_a_list(file: Input) -> bool:
     return _is_list_of_examples(_unnamed_arrays(file))
 
 
-def _is_list_of_examples(layouts: dict[str, Layout]) -> bool:
+def _is_list_of_examples(layouts: dict[str, BinaryLayout]) -> bool:
     kinds = {(layout.dtype.kind, len(layout.shape)) for layout in layouts.values()}
     return len(layouts) >= _FEWEST_IN_A_LIST and len(kinds) == 1
 
 
-def _field_of_examples(files: Sequence[Input], lists: Sequence[dict[str, Layout]]) -> Field:
+def _field_of_examples(files: Sequence[Input], lists: Sequence[dict[str, BinaryLayout]]) -> Field:
     """An axis is ragged if the arrays differ in its length."""
     fields: list[Field] = []
     for file, layouts in zip(files, lists, strict=True):
@@ -138,7 +138,7 @@ def _field_of_examples(files: Sequence[Input], lists: Sequence[dict[str, Layout]
     return Field(fields[0].dtype, shape)
 
 
-def _example_blocks(file: Input, layouts: dict[str, Layout], field: Field) -> Iterator[Array]:
+def _example_blocks(file: Input, layouts: dict[str, BinaryLayout], field: Field) -> Iterator[Array]:
     keys = list(layouts)
     rows = max(1, BLOCK_BYTES // max(layout.end for layout in layouts.values()))
     with about(file.name), file.open_raw() as stream:
@@ -148,7 +148,7 @@ def _example_blocks(file: Input, layouts: dict[str, Layout], field: Field) -> It
             yield stack([array if array.ndim else array[()] for array in arrays], field)
 
 
-def _layout(index: Zip, member: str) -> Layout:
+def _layout(index: Zip, member: str) -> BinaryLayout:
     with index.open(member) as stream:
         return read_header(stream)
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from dataprep.compression import SUFFIXES
 from dataprep.errors import DataprepError
-from dataprep.formats.binary import Layout, read_plain
+from dataprep.formats.binary import BinaryLayout, read_plain
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.whole import require_small
@@ -16,7 +16,7 @@ from dataprep.options import Count, DType, Many, Options, Positive
 from dataprep.table import Table, Workspace
 
 
-class Values(Options):
+class RawValues(Options):
     dtype: DType = "uint8"
     """The type of a value. `>u2` is big-endian; `S8` is eight bytes."""
     shape: Many[Positive] = Field(default_factory=list)
@@ -29,12 +29,12 @@ class Values(Options):
         return self
 
 
-class Raw(Values, Format):
+class Raw(RawValues, Format):
     """Records of `dtype` and `shape`, or of named `fields`."""
 
     offset: Count = 0
     """How many bytes come before the first record."""
-    fields: dict[str, Values] = Field(default_factory=dict)
+    fields: dict[str, RawValues] = Field(default_factory=dict)
     """The parts of a record, in order and without padding."""
 
     @model_validator(mode="after")
@@ -57,4 +57,4 @@ class Raw(Values, Format):
                 f"its {file.size:,} bytes are not {self.offset:,} plus whole records of {size:,}. "
                 "It is truncated, or the format's `dtype`, `shape` or `offset` is wrong."
             )
-        return read_plain(file, Layout(self.offset, dtype, (rows, *self.shape)), wants, work)
+        return read_plain(file, BinaryLayout(self.offset, dtype, (rows, *self.shape)), wants, work)

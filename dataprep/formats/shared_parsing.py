@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from dataprep.cores import using_cores
 from dataprep.errors import DataprepError
 from dataprep.formats.inference import FileParser, Learners, learning, plans_of, spill_on_a_bet
-from dataprep.formats.spans import Span, spans_of
+from dataprep.formats.spans import ByteSpan, spans_of
 from dataprep.progress import progress
 from dataprep.table import Table, Workspace
 from dataprep.table.spiller import InPieces, receipt_of, spill_from
@@ -25,10 +25,10 @@ LEAST_TASK_BYTES = 4 << 20
 _MOST_TASKS = 1000
 
 
-class _Part(NamedTuple):
+class _SpanTask(NamedTuple):
     file_number: int
     parser: FileParser
-    span: Span
+    span: ByteSpan
 
     @property
     def size(self) -> int:
@@ -48,15 +48,15 @@ def parse_on_workers(
         return None
     size = max(LEAST_TASK_BYTES, total // _MOST_TASKS)
     spans = spans_of([parser.text for parser in parsers], size, work.sharing)
-    parts = [_Part(at, parsers[at], span) for at, each in enumerate(spans) for span in each]
+    parts = [_SpanTask(at, parsers[at], span) for at, each in enumerate(spans) for span in each]
     tables = _parse(parts, learners, work, size)
     if tables is None and 1 < len(parsers) < len(parts):
-        whole_files = [_Part(at, parser, Span()) for at, parser in enumerate(parsers)]
+        whole_files = [_SpanTask(at, parser, ByteSpan()) for at, parser in enumerate(parsers)]
         return _parse(whole_files, learners, work, size)
     return tables
 
 
-def _parse(parts: list[_Part], new: Learners, work: Workspace, size: int) -> list[Table] | None:
+def _parse(parts: list[_SpanTask], new: Learners, work: Workspace, size: int) -> list[Table] | None:
     learners, parsed = deepcopy(new), list[_Parsed]()
     for result in _run(parts, new, work, size, learns=True):
         if result is None or not all(learners[n].absorb(each) for n, each in result[2].items()):
@@ -84,7 +84,7 @@ def _parse(parts: list[_Part], new: Learners, work: Workspace, size: int) -> lis
 
 
 def _run(
-    parts: list[_Part], learners: Learners, work: Workspace, size: int, learns: bool
+    parts: list[_SpanTask], learners: Learners, work: Workspace, size: int, learns: bool
 ) -> Iterator[_Parsed | None]:
     place = replace(work, folder=_folder_of(work), bars=False)
     tasks = (partial(_parse_each, run, learners, place, learns) for run in _runs(parts, size))
@@ -100,7 +100,7 @@ def _folder_of(work: Workspace) -> Path:
     return work.sharing.kept
 
 
-def _runs(parts: list[_Part], size: int) -> Iterator[list[_Part]]:
+def _runs(parts: list[_SpanTask], size: int) -> Iterator[list[_SpanTask]]:
     """Small files share a task."""
     start = total = 0
     for stop, part in enumerate(parts, 1):
@@ -110,14 +110,16 @@ def _runs(parts: list[_Part], size: int) -> Iterator[list[_Part]]:
 
 
 def _parse_each(
-    parts: list[_Part], learners: Learners, work: Workspace, learns: bool, threads: int
+    parts: list[_SpanTask], learners: Learners, work: Workspace, learns: bool, threads: int
 ) -> list[_Parsed | None]:
     # Copies, so that a task in this process sees no more of the others than one elsewhere does.
     with using_cores(threads):
         return [_parse_one(*deepcopy((part, learners)), work, learns) for part in parts]
 
 
-def _parse_one(part: _Part, learners: Learners, work: Workspace, learns: bool) -> _Parsed | None:
+def _parse_one(
+    part: _SpanTask, learners: Learners, work: Workspace, learns: bool
+) -> _Parsed | None:
     try:
         blocks = part.parser.blocks(part.span)
         plans, table = spill_on_a_bet(

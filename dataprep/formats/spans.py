@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from dataprep.formats import lines
 from dataprep.formats.input import Input
-from dataprep.formats.lines import MAX_ROW_BYTES, Piece, whole_lines
+from dataprep.formats.lines import MAX_ROW_BYTES, TextPiece, whole_lines
 from dataprep.parallel.sharing import Sharing
 
 # In these, the byte of a line feed is never part of another character.
@@ -17,7 +17,7 @@ _PLAIN_ENCODINGS = ("utf-8", "utf-8-sig", "ascii", "cp1252", "iso8859-1")
 
 
 @dataclass(frozen=True)
-class Span:
+class ByteSpan:
     """Some of a file's bytes. By default, all of them."""
 
     start: int = 0
@@ -35,7 +35,7 @@ class _Uncompressed(Input):
 
 
 @dataclass(frozen=True)
-class TextFile:
+class SplittableText:
     """A file, and the arguments with which `lines.pieces` reads it."""
 
     file: Input
@@ -44,7 +44,7 @@ class TextFile:
     skip: int = 0
     keep_returns: bool = False
 
-    def pieces(self, span: Span | None = None) -> Iterator[Piece]:
+    def pieces(self, span: ByteSpan | None = None) -> Iterator[TextPiece]:
         """An error in a span may name the wrong line."""
         file = self.file
         if span is None or span.stop is None:
@@ -57,7 +57,9 @@ class TextFile:
             yield replace(piece, line=piece.line + span.lines_before, last=last)
 
 
-def spans_of(texts: Sequence[TextFile | None], size: int, sharing: Sharing) -> list[list[Span]]:
+def spans_of(
+    texts: Sequence[SplittableText | None], size: int, sharing: Sharing
+) -> list[list[ByteSpan]]:
     """For each file, spans of about `size` bytes, or else one of the whole file.
 
     The workers count the lines first, since messages about bad examples name them.
@@ -71,12 +73,12 @@ def spans_of(texts: Sequence[TextFile | None], size: int, sharing: Sharing) -> l
     )
     counted = sharing.run(tasks, size)
     return [
-        _numbered(text, [next(counted) for _ in places[1:]]) if text and places else [Span()]
+        _numbered(text, [next(counted) for _ in places[1:]]) if text and places else [ByteSpan()]
         for text, places in zip(texts, cuts, strict=True)
     ]
 
 
-def _cuts(text: TextFile, size: int) -> list[int]:
+def _cuts(text: SplittableText, size: int) -> list[int]:
     count = text.file.size // size
     if count < 2 or codecs.lookup(text.encoding).name not in _PLAIN_ENCODINGS:
         return []
@@ -106,16 +108,18 @@ def _count_lines(
         return first, stream.tell(), count
 
 
-def _numbered(text: TextFile, counted: Sequence[tuple[int, int, int] | None]) -> list[Span]:
-    spans, lines_before, end = list[Span](), 0, 0
+def _numbered(
+    text: SplittableText, counted: Sequence[tuple[int, int, int] | None]
+) -> list[ByteSpan]:
+    spans, lines_before, end = list[ByteSpan](), 0, 0
     for each in counted:
         if each is None or each[0] != end:
-            return [Span()]
+            return [ByteSpan()]
         start, end, count = each
         # The first span has to hold the lines above the data, and the last one a footer.
         if spans and (lines_before <= text.skip or text.file.size - start < lines.PIECE_BYTES):
             spans[-1] = replace(spans[-1], stop=end)
         elif start < end:
-            spans.append(Span(start, end, lines_before))
+            spans.append(ByteSpan(start, end, lines_before))
         lines_before += count
     return spans

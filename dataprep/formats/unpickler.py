@@ -47,7 +47,7 @@ class _Type:
         self.dtype = self.dtype.newbyteorder(state[1])
 
 
-class _Array(np.ndarray[Any, Any]):
+class _UnpickledArray(np.ndarray[Any, Any]):
     def __setstate__(self, state: Any) -> None:
         shape, kind, fortran, data = state[-4:]
         if kind.dtype.hasobject and len(data) != math.prod(shape):
@@ -70,7 +70,7 @@ def _scalar(kind: _Type, data: bytes | str) -> Any:
 _ALLOWED: dict[str, Any] = {
     "numpy.dtype": _Type,
     "numpy.ndarray": None,
-    "numpy._core.multiarray._reconstruct": lambda *_: _Array((0,), np.uint8),
+    "numpy._core.multiarray._reconstruct": lambda *_: _UnpickledArray((0,), np.uint8),
     "numpy._core.multiarray.scalar": _scalar,
     "numpy._core.numeric._frombuffer": _from_buffer,
     "_codecs.encode": lambda text, _: text.encode("latin-1"),

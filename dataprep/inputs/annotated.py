@@ -13,7 +13,7 @@ from dataprep.formats import Input
 from dataprep.formats.annotations.columns import columns_of
 from dataprep.formats.annotations.format import AnnotationFormat
 from dataprep.formats.annotations.model import Annotations, UnsettledError
-from dataprep.formats.annotations.placing import NO_ENTRY, Images, place
+from dataprep.formats.annotations.placing import NO_ENTRY, AnnotatedImages, place
 from dataprep.inputs.names import NameIndex, in_different_splits
 from dataprep.inputs.partners import partners_of_files
 from dataprep.inputs.plan import Read
@@ -73,14 +73,14 @@ def entries_of(
     """For each image, its entry among those of these files."""
     own = [entry for entry, file in enumerate(found.files) if file in within]
     if found.image_names is None:
-        places = partners_of_files(images, [found.where(e) for e in own], exactly=format.optional)
+        places = partners_of_files(images, [found.origin(e) for e in own], exactly=format.optional)
         entries = [NO_ENTRY if at is None else own[at] for at in places]
     else:
         entries = _named(found, own, images, format.trusts_names)
     if format.optional:
         entries = _with_other_letter_case(found, own, images, entries)
     used = set(entries) - {NO_ENTRY}
-    absent = [found.where(entry) for entry in own if entry not in used]
+    absent = [found.origin(entry) for entry in own if entry not in used]
     if not used:
         example = f", such as {absent[0]}," if absent else ""
         raise DataprepError(f"no annotations{example} are of any image, such as {images[0]}")
@@ -105,7 +105,7 @@ def _with_other_letter_case(
     found: Annotations, own: list[int], images: list[str], entries: list[int]
 ) -> list[int]:
     """Pairs what is left over and differs only in letter case, as it may on Windows and macOS."""
-    spare = [(_stem(found.where(entry)), entry) for entry in set(own) - set(entries)]
+    spare = [(_stem(found.origin(entry)), entry) for entry in set(own) - set(entries)]
     lacking = Counter(_stem(name) for name, e in zip(images, entries, strict=True) if e == NO_ENTRY)
     counts = Counter(stem for stem, _ in spare)
     by_stem = {stem: entry for stem, entry in spare if counts[stem] == lacking[stem] == 1}
@@ -160,30 +160,30 @@ def _named(found: Annotations, own: list[int], images: list[str], moved: bool) -
             if mention is None or mention.row in taken:
                 entries.append(NO_ENTRY)
                 continue
-        where = found.where(mention.row)
+        origin = found.origin(mention.row)
         written = (found.image_names or [])[mention.row]
         if not moved and mention.likeness == "moved" and in_different_splits(written, image):
             raise UnsettledError(
-                f"{where} lies in another split than {image}, so it may be another image. If the "
+                f"{origin} lies in another split than {image}, so it may be another image. If the "
                 "folder was only renamed, set the format's `moved: true`.",
                 {"moved": True},
             )
         if mention.rival is not None:
             raise DataprepError(
-                f"{image} is listed twice: {where}, and {found.where(mention.rival)}"
+                f"{image} is listed twice: {origin}, and {found.origin(mention.rival)}"
             )
         if (owner := owners.setdefault(mention.row, image)) != image:
             raise DataprepError(
-                f"{where} could mean {owner} or {image}. Give each split its own `from`."
+                f"{origin} could mean {owner} or {image}. Give each split its own `from`."
             )
         entries.append(mention.row)
     return entries
 
 
-def _look_at(columns: Sequence[Column], names: list[str]) -> Images:
+def _look_at(columns: Sequence[Column], names: list[str]) -> AnnotatedImages:
     """The images' headers. A source of names or bytes has none, and stated sizes are trusted."""
     if len(columns[0].field.shape) < 2:
-        return Images(names, None, {})
+        return AnnotatedImages(names, None, {})
     blocks: list[Array] = []
     problems: dict[int, str] = {}
     start = 0
@@ -195,4 +195,4 @@ def _look_at(columns: Sequence[Column], names: list[str]) -> Images:
                 blocks.append(block[:, :3])
                 start += len(block)
                 advance(len(block))
-    return Images(names, np.concatenate(blocks), problems)
+    return AnnotatedImages(names, np.concatenate(blocks), problems)

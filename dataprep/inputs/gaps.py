@@ -43,8 +43,8 @@ class _Gaps(Column):
         inner = self._inner.pick(self._inner_rows(rows))
         return type(self)(inner, reasons, self._reject) if reasons else inner
 
-    def where(self, row: int) -> str:
-        return self._inner.where(int(self._places[row])) if self._present[row] else f"row {row}"
+    def origin(self, row: int) -> str:
+        return self._inner.origin(int(self._places[row])) if self._present[row] else f"row {row}"
 
     def file_rows(self) -> list[FileRows]:
         """A gap is never stored, so any row will do for it."""

@@ -26,7 +26,7 @@ class JoinOnNames:
         self._row_of = rows_of_files([file.name for files in splits for file in files], keys, join)
         used = set(self._row_of.values())
         if join.pattern is None and (unused := keys.rows - len(used)):
-            first = keys.where(next(row for row in range(keys.rows) if row not in used))
+            first = keys.origin(next(row for row in range(keys.rows) if row not in used))
             warn(f"{unused:,} of {keys.rows:,} rows name none of the files, first {first}")
 
     def column(self, files: Sequence[Input], values: Column, spiller: Spiller) -> Column:
@@ -70,14 +70,14 @@ def rows_of_files(
     for name, mention in mentions.items():
         if mention.rival is not None and join.of_files:
             raise DataprepError(
-                f"{keys.where(mention.row)} has '{_text_at(keys, mention.row)}' and "
-                f"{keys.where(mention.rival)} has '{_text_at(keys, mention.rival)}', and either "
+                f"{keys.origin(mention.row)} has '{_text_at(keys, mention.row)}' and "
+                f"{keys.origin(mention.rival)} has '{_text_at(keys, mention.rival)}', and either "
                 f"could mean {name}. Spell them as the files' paths are spelt."
             )
         if mention.rival is not None:
             raise DataprepError(
-                f"'{_text_at(keys, mention.rival)}' is in both {keys.where(mention.row)} and "
-                f"{keys.where(mention.rival)}"
+                f"'{_text_at(keys, mention.rival)}' is in both {keys.origin(mention.row)} and "
+                f"{keys.origin(mention.rival)}"
             )
     moved = [name for name, mention in mentions.items() if mention.likeness == "moved"]
     if moved and not join.moved:
@@ -99,7 +99,7 @@ def _one_file_a_row(mentions: dict[str, Mention], keys: Column) -> dict[str, Men
                 owner = owners.setdefault(mention.row, name)
                 if owner != name and mentions[owner].likeness == likeness:
                     raise DataprepError(
-                        f"{keys.where(mention.row)} could mean {owner} or {name}. "
+                        f"{keys.origin(mention.row)} could mean {owner} or {name}. "
                         "Put the folders in the table's names, or give `join` a `pattern`."
                     )
     return {name: mention for name, mention in mentions.items() if owners[mention.row] == name}

@@ -63,8 +63,8 @@ class Lookup:
             at = repeats[rows[repeats + 1].argmin()]
             first, second = rows[at : at + 2].tolist()
             raise DataprepError(
-                f"the key '{key_at(keys, second)}' is in both {keys.where(first)} and "
-                f"{keys.where(second)}, but a join needs one row for each key"
+                f"the key '{key_at(keys, second)}' is in both {keys.origin(first)} and "
+                f"{keys.origin(second)}, but a join needs one row for each key"
             )
         return _Index(codes, rows)
 
@@ -124,4 +124,4 @@ class _Joined(Column):
             absent = dict(why_absent(block, wanted, self._name))
             for row, key in enumerate(spellings(block.values, as_numbers=False), block.rows.start):
                 problem = f"'{self._name}' is '{key}', which no row of the joined table has"
-                yield absent.get(row) or f"{wanted.where(row)}: {problem}"
+                yield absent.get(row) or f"{wanted.origin(row)}: {problem}"

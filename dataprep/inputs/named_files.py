@@ -90,7 +90,7 @@ def _match(inputs: list[NamedInput], names: Column, join: Join) -> NamedFiles:
     patterns = listing([path for input in inputs for path in input.paths], most=3)
     if not path_of:
         raise DataprepError(
-            f"no row names a file of {patterns}: {names.where(0)} has '{key_at(names, 0)}', and "
+            f"no row names a file of {patterns}: {names.origin(0)} has '{key_at(names, 0)}', and "
             f"the first file is {paths[0]}. If the rows have only a part of each name, give "
             "`join` a `pattern` whose group is that part."
         )
@@ -104,7 +104,7 @@ def _match(inputs: list[NamedInput], names: Column, join: Join) -> NamedFiles:
     places = by_number[numbers]
     for row in np.flatnonzero((places == NO_FILE) & (numbers != NO_FILE)).tolist():
         name = distinct.take(numbers[row : row + 1])[0]
-        unmatched[row] = f"{names.where(row)}: '{name}' is no file of {patterns}"
+        unmatched[row] = f"{names.origin(row)}: '{name}' is no file of {patterns}"
     return NamedFiles(places, dict(sorted(unmatched.items())), files)
 
 
@@ -136,7 +136,7 @@ def _paths_of(names: Column, paths: list[str], join: Join) -> dict[int, str]:
         for path, row in rows.items():
             if (other := path_of.setdefault(int(left[row]), path)) != path:
                 raise DataprepError(
-                    f"{names.where(int(left[row]))} could mean {other} or {path}, since `pattern` "
+                    f"{names.origin(int(left[row]))} could mean {other} or {path}, since `pattern` "
                     "takes the same from both. Narrow `from`, or take more of the name."
                 )
         left = np.delete(left, list(rows.values()))

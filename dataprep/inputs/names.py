@@ -28,7 +28,7 @@ class NameIndex:
 
     def __init__(self, names: Iterable[tuple[int, str]]) -> None:
         """Takes each name with its row."""
-        self._exact = _Rows()
+        self._exact = _RowsByName()
         self._full_paths: set[int] = set()
         for row, name in names:
             self._exact.add(normalised(name), row)
@@ -72,12 +72,14 @@ class NameIndex:
     # The rest is made only if a file is not found as it is spelt.
 
     @cached_property
-    def _respelt(self) -> "_Rows":
-        return _Rows((_respell(name), row) for name, row in self._exact)
+    def _respelt(self) -> "_RowsByName":
+        return _RowsByName((_respell(name), row) for name, row in self._exact)
 
     @cached_property
-    def _endings(self) -> "_Rows":
-        return _Rows((end, row) for name, row in self._respelt for end in _endings_of(name)[1:])
+    def _endings(self) -> "_RowsByName":
+        return _RowsByName(
+            (end, row) for name, row in self._respelt for end in _endings_of(name)[1:]
+        )
 
     @cached_property
     def _paths(self) -> dict[int, str]:
@@ -89,7 +91,7 @@ class NameIndex:
         return posixpath.commonprefix([name for name, _ in self._respelt]).count("/")
 
 
-class _Rows:
+class _RowsByName:
     """The first two rows that have each name."""
 
     def __init__(self, names: Iterable[tuple[str, int]] = ()) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dataprep.errors import DataprepError
 from dataprep.formats import Input
-from dataprep.formats.binary import Layout
+from dataprep.formats.binary import BinaryLayout
 from dataprep.formats.each_file import each_valid
 from dataprep.formats.npy import read_header
 from dataprep.formats.whole import contents
@@ -59,8 +59,8 @@ def undecided(paths: Sequence[str], files: Sequence[Input]) -> DataprepError:
     )
 
 
-def _layouts(files: Sequence[Input]) -> list[Layout]:
-    def layout(file: Input) -> Layout:
+def _layouts(files: Sequence[Input]) -> list[BinaryLayout]:
+    def layout(file: Input) -> BinaryLayout:
         with file.open() as stream:
             return read_header(stream)
 

@@ -85,7 +85,8 @@ def _names_the_files(table: FileSet, files: FileSet, work: Workspace) -> bool:
             if name == _LINES or (join != name and not all(map(str.isdecimal, texts))):
                 way_out = "give the table a column of their names, and `join` it"
             raise DataprepError(
-                f"{column.where(at)} has '{texts[at]}', but would be paired with {file_names[at]}. "
+                f"{column.origin(at)} has '{texts[at]}', but would be paired with "
+                f"{file_names[at]}. "
                 f"To give each file the row that names it, {way_out}. {table.advice}"
             )
     return False
@@ -135,8 +136,8 @@ def _share_ids(first: FileSet, second: FileSet, rows: int, work: Workspace) -> b
             at = int(differing[0])
             way_out = _join_advice(first, name, second, other) if unique else "Sort both alike."
             raise DataprepError(
-                f"{column.where(at)} has '{key_at(column, at)}' in column '{name}', but would be "
-                f"paired with {other_column.where(at)}, which has "
+                f"{column.origin(at)} has '{key_at(column, at)}' in column '{name}', but would be "
+                f"paired with {other_column.origin(at)}, which has "
                 f"'{key_at(other_column, at)}'. {way_out} {second.advice}"
             )
     return agree

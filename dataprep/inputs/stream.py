@@ -22,7 +22,7 @@ Block = dict[str, Array]
 _OVERHEAD_BYTES = 200
 
 
-class Stream:
+class ExampleStream:
     """The examples of any iterable, checked against the first and gathered into blocks."""
 
     def __init__(self, data: Any, spec: Spec, batched: bool | None) -> None:

@@ -32,7 +32,7 @@ class Clock(NamedTuple):
         """The first of these pairs of rows."""
         row = int(pairs.argmax())
         before, after = (
-            f"{key_at(self.column, n)} at {self.column.where(n)}" for n in (row, row + 1)
+            f"{key_at(self.column, n)} at {self.column.origin(n)}" for n in (row, row + 1)
         )
         return f"'{self.name}' goes from {before} to {after}"
 

@@ -11,7 +11,7 @@ from weakref import WeakSet
 from dataprep.batching import GivesBatches, Schedule, whole_number
 from dataprep.errors import DataprepError
 from dataprep.loader.finishing import Batch, Finishing
-from dataprep.loader.order import FEW_SHARDS, Deal, Order, Read
+from dataprep.loader.order import FEW_SHARDS, BatchRead, EpochShares, Order
 from dataprep.loader.selection import Selection
 from dataprep.parallel import background_map
 from dataprep.table import Array
@@ -72,7 +72,7 @@ class Batches(GivesBatches):
         self._repeats = self._order.repeats
         self._earlier: list[_Leg] = []
         self._handed_out = 0
-        self._resumed: tuple[Deal, int] | None = None
+        self._resumed: tuple[EpochShares, int] | None = None
         """What a loaded state leaves for the next loop, and its first batch."""
 
     @property
@@ -143,7 +143,7 @@ class Batches(GivesBatches):
         if len(legs) == 1 and not legs[0].batches:
             repeats = self._order.repeats
         schedule = replace(self._schedule, world_size=legs[0].world_size)
-        deal = Deal(self._order, schedule, seed, epoch, repeats)
+        deal = EpochShares(self._order, schedule, seed, epoch, repeats)
         for leg, following in pairwise([*legs, None]):
             if leg and leg.batches > (count := deal.schedule.chunks):
                 raise DataprepError(f"cannot resume at batch {leg.batches}: the epoch has {count}")
@@ -192,7 +192,7 @@ class Batches(GivesBatches):
         if self._begun:
             self._start(self._epoch + self._counts_epochs)
         self._begun = True
-        whole = Deal(self._order, self._schedule, self.seed, self._epoch, self._repeats)
+        whole = EpochShares(self._order, self._schedule, self.seed, self._epoch, self._repeats)
         deal, first = self._resumed or (whole, 0)
         workers, buffered = self._workers, self._order.batches_per_read(deal.schedule) > 1
         with ExitStack() as stack:
@@ -216,11 +216,11 @@ class Batches(GivesBatches):
                 self._handed_out = number
                 yield batch
 
-    def _forget(self, deal: Deal) -> None:
+    def _forget(self, deal: EpochShares) -> None:
         if self._resumed is not None and self._resumed[0] is deal:
             self._resumed = None
 
-    def _announced(self, reads: Iterator[Read]) -> Iterator[Read]:
+    def _announced(self, reads: Iterator[BatchRead]) -> Iterator[BatchRead]:
         """The disk works on the rows of the next read while those of this one are used."""
         for read, following in pairwise(chain(reads, [None])):
             if following is not None:
@@ -228,7 +228,7 @@ class Batches(GivesBatches):
             if read is not None:
                 yield read
 
-    def _read(self, read: Read) -> Iterator[tuple[Array, Batch]]:
+    def _read(self, read: BatchRead) -> Iterator[tuple[Array, Batch]]:
         """Each of its batches, after the numbers of that batch's rows if they are needed."""
         batches = self._selection.take_batches(read.rows, read.edges)
         if not self._finishing.needs_rows:
@@ -237,10 +237,10 @@ class Batches(GivesBatches):
         return zip((rows[span] for span in read.batches()), batches, strict=True)
 
 
-def _first_batch_alone(reads: Iterator[Read]) -> Iterator[Read]:
+def _first_batch_alone(reads: Iterator[BatchRead]) -> Iterator[BatchRead]:
     """So that it does not wait for the rows of others to be downloaded."""
     for rows, edges in islice(reads, 1):
-        yield Read(rows[: edges[1]], edges[:2])
+        yield BatchRead(rows[: edges[1]], edges[:2])
         if edges[2:]:
-            yield Read(rows[edges[1] :], [edge - edges[1] for edge in edges[1:]])
+            yield BatchRead(rows[edges[1] :], [edge - edges[1] for edge in edges[1:]])
     yield from reads

@@ -86,7 +86,7 @@ class Order:
         return permutation(self._rows, "epoch", seed, epoch) if self.shuffled else range(self._rows)
 
 
-class Read(NamedTuple):
+class BatchRead(NamedTuple):
     """The rows of one or more batches, which are read together."""
 
     rows: Rows
@@ -98,7 +98,7 @@ class Read(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Deal:
+class EpochShares:
     """An epoch, or what is left of one, shared among the ranks. Each gets a run of its order."""
 
     order: Order
@@ -109,10 +109,10 @@ class Deal:
     left: Array | None = None
     """The rows that were left when the number of ranks changed."""
 
-    def reads(self, rank: int, first_batch: int) -> Iterator[Read]:
+    def reads(self, rank: int, first_batch: int) -> Iterator[BatchRead]:
         rows = self._rows()
         for places, edges in self._reads(rank, first_batch):
-            yield Read(narrow(rows, places), edges)
+            yield BatchRead(narrow(rows, places), edges)
 
     def rest(self, batches: int, world_size: int) -> Self:
         """What is left once every rank has had so many batches, dealt to other ranks."""
@@ -133,7 +133,7 @@ class Deal:
         shapes = self.order.shapes
         return rows if shapes is None else self._bucketed(indices(rows), shapes)
 
-    def _reads(self, rank: int, first_batch: int) -> Iterator[Read]:
+    def _reads(self, rank: int, first_batch: int) -> Iterator[BatchRead]:
         """As `reads`, with places in the order rather than rows."""
         share, edges = self._share(rank)
         size, count = self.order.batches_per_read(self.schedule), self.schedule.chunks
@@ -146,7 +146,7 @@ class Deal:
             if batch < first_batch:
                 ends = ends[first_batch - batch :]
                 places = places[ends[0] - start :]
-            yield Read(places, [end - ends[0] for end in ends])
+            yield BatchRead(places, [end - ends[0] for end in ends])
 
     def _share(self, rank: int) -> tuple[Rows, Array]:
         """A rank's places in the order, and the edges of its batches among those."""

@@ -21,7 +21,7 @@ NO_PATTERN = -1
 
 def pack_origins(stretches: Sequence[Stretch], patterns: Sequence[PatternFiles]) -> bytes:
     """A line of JSON, and then the packed numbers that it refers to."""
-    writer = _Writer(patterns)
+    writer = _OriginsWriter(patterns)
     header = {
         "patterns": [
             {"name": name, "key": key, "plain": len(names) == 1 and not is_glob(name)}
@@ -33,7 +33,7 @@ def pack_origins(stretches: Sequence[Stretch], patterns: Sequence[PatternFiles])
     return json.dumps(header).encode() + b"\n" + writer.packer.data
 
 
-class _Writer:
+class _OriginsWriter:
     def __init__(self, patterns: Sequence[PatternFiles]) -> None:
         self._patterns = patterns
         self.packer = Packer()

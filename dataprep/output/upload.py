@@ -31,7 +31,7 @@ from dataprep.progress import note, progress
 from dataprep.remote.cached import FILES_AT_ONCE, CachedCopy
 from dataprep.remote.published import Published, beside
 from dataprep.store.description import Record
-from dataprep.store.header import Header, read_header
+from dataprep.store.header import DatasetHeader, read_header
 from dataprep.store.shard_writer import earlier_record
 
 
@@ -196,7 +196,7 @@ class _Upload:
         urls = [beside(self._url, self._path(name)) for name in unused]
         list(background_map(remove_object, urls, FILES_AT_ONCE, FILES_AT_ONCE))
 
-    def _datasets_beside(self) -> Iterator[Header]:
+    def _datasets_beside(self) -> Iterator[DatasetHeader]:
         """A copy under another name still reads these shards. So may a newer dataset."""
         suffixes = (".h5", ".hdf5", self._copy.path.suffix)
         for name in objects_in(self._url.rpartition("/")[0], self._patience):

@@ -47,7 +47,9 @@ def drop_overlaps(
         raise DataprepError(f"dedupe: {counts} share {dedupe.words} words with `against`")
     if going:
         note(f"dedupe dropped {counts}, which share {dedupe.words} words with `against`")
-    dropped = [Dropped(texts.where(at), others.where(int(matches[at])), 1.0, False) for at in going]
+    dropped = [
+        Dropped(texts.origin(at), others.origin(int(matches[at])), 1.0, False) for at in going
+    ]
     fitting.leave_out(name, rows[going].tolist(), {})
     return dropped
 

@@ -33,7 +33,7 @@ def claimed_segments(
     with about("splits"):
         require_disjoint(claims, places)
         if splits.rest is not None and unclaimed.any():
-            fail_or_skip(_undecided(splits, places.where(int(unclaimed.argmax()))))
+            fail_or_skip(_undecided(splits, places.origin(int(unclaimed.argmax()))))
     for split, own in claims.items():
         if not own.any() and (split == growing or growing not in claims):
             why = "its list names none of them" if splits.lists else "its `where` is true for none"
@@ -43,7 +43,7 @@ def claimed_segments(
     if count := np.count_nonzero(unclaimed):
         warn(
             f"{count:,} of {len(valid):,} rows fall in no split and are left out, first "
-            f"{places.where(int(unclaimed.argmax()))}. A split given as `rest` would take them."
+            f"{places.origin(int(unclaimed.argmax()))}. A split given as `rest` would take them."
         )
     return by_claims(name, indices(valid), splits.names, claims)
 
@@ -77,7 +77,7 @@ def unsplittable(splits: Splits, part: Part) -> dict[int, str]:
         rows = np.flatnonzero(~np.isin(origins, [*bad]))
         claimed = np.logical_or.reduce([*claims_of(splits, part, rows).values()])
         for origin in origins[rows[~claimed]].tolist():
-            bad[origin] = _undecided(splits, _places(splits, part).where(origin))
+            bad[origin] = _undecided(splits, _places(splits, part).origin(origin))
     return {row: bad[origins[row]] for row in np.flatnonzero(np.isin(origins, [*bad])).tolist()}
 
 

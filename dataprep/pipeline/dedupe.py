@@ -59,7 +59,7 @@ class Comparison:
         columns = [table[self.by[0]] for table in self.tables]
         numbers, own = self.locate(rows)
         return [
-            columns[n].where(row) for n, row in zip(numbers.tolist(), own.tolist(), strict=True)
+            columns[n].origin(row) for n, row in zip(numbers.tolist(), own.tolist(), strict=True)
         ]
 
     def labels_differ(self, rows: Array, others: Array, labels: Collection[str]) -> Array:

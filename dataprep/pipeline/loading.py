@@ -71,11 +71,11 @@ class LoadSteps:
     def _table(self, seed: int, epoch: int, rows: Array, batch: Mapping[str, Array]) -> InputTable:
         sources: dict[str, Column] = {}
         for name, (stored, field) in self._inputs.items():
-            sources[name] = _Rows(batch[name], stored if stored.encoding else field, rows)
+            sources[name] = _BatchColumn(batch[name], stored if stored.encoding else field, rows)
             if stored.encoding:
                 sources[name] = DecodedSource(sources[name], replace(stored.encoding, field=field))
             if name in self._followed:  # Its followers need its sizes. It is decoded only once.
-                sources[name] = _Rows(sources[name].take(range(len(rows))), field, rows)
+                sources[name] = _BatchColumn(sources[name].take(range(len(rows))), field, rows)
         draws = {
             name: InMemory(uniform(rows[:, None] * count + np.arange(count), name, seed, epoch))
             for name, count in self._draws.items()
@@ -83,14 +83,14 @@ class LoadSteps:
         return InputTable(sources, draws)
 
 
-class _Rows(InMemory):
+class _BatchColumn(InMemory):
     """Values whose messages name their rows in the split, not in the batch."""
 
     def __init__(self, values: Array, field: Field, rows: Array) -> None:
         super().__init__(values, field)
         self._numbers = rows
 
-    def where(self, row: int) -> str:
+    def origin(self, row: int) -> str:
         return f"row {self._numbers[row]}"
 
 

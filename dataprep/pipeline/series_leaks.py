@@ -145,7 +145,7 @@ def _require_history(recipe: Recipe, fitting: Fitting, split: str) -> None:
             continue
         rows = indices(narrow(part.origins, segment.rows))
         if len(early := rows[timed.timeline.positions()[rows] < needed]):
-            place = next(iter(part.input.sources.values())).where(int(early[0]))
+            place = next(iter(part.input.sources.values())).origin(int(early[0]))
             raise DataprepError(
                 f"the recipe looks {needed:,} steps back, but {len(early):,} new rows have fewer "
                 f"before them in its input, first {place}. Put the earlier rows in `from` too, and "

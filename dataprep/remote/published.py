@@ -9,7 +9,7 @@ from dataprep.download.objects import ObjectInfo, object_info, objects_in, read_
 from dataprep.download.urls import safe_name, scheme_of
 from dataprep.errors import DataprepError, listing
 from dataprep.remote.places import SCHEMES
-from dataprep.store.header import Header, read_header
+from dataprep.store.header import DatasetHeader, read_header
 
 
 def check_url(url: str) -> None:
@@ -32,7 +32,7 @@ def beside(url: str, name: str) -> str:
 @dataclass(frozen=True)
 class Published:
     info: ObjectInfo
-    header: Header
+    header: DatasetHeader
     shards: Mapping[str, ObjectInfo] = field(default_factory=dict)
     """All that is in its folder of shards, whether the dataset uses it or not."""
 
@@ -44,7 +44,7 @@ class Published:
         return cls.of(url, info, read_parts(url, read_header), patience)
 
     @classmethod
-    def of(cls, url: str, info: ObjectInfo, header: Header, patience: float) -> Self:
+    def of(cls, url: str, info: ObjectInfo, header: DatasetHeader, patience: float) -> Self:
         if (manifest := header.manifest) is None:
             return cls(info, header)
         # These names become paths in the cache.

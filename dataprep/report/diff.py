@@ -198,5 +198,5 @@ def _first_change(one: Any, other: Any, field: Field) -> str:
         verbatim_hashes(one.ravel(), value) != verbatim_hashes(other.ravel(), value)
     ).argmax()
     place = tuple(map(int, np.unravel_index(position, one.shape)))
-    where = f" at {list(place)}" if one.size > 1 else ""
-    return f"{where} is {preview(one[place])} vs {preview(other[place])}"
+    at_index = f" at {list(place)}" if one.size > 1 else ""
+    return f"{at_index} is {preview(one[place])} vs {preview(other[place])}"

@@ -11,7 +11,7 @@ import numpy as np
 from dataprep.errors import DataprepError, about, choices
 from dataprep.origins.reading import Origins
 from dataprep.remote import dataset_on_demand
-from dataprep.report.tokens import Piece, TokenSource, token_sources
+from dataprep.report.tokens import TokenPiece, TokenSource, token_sources
 from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.reader import Stored
 from dataprep.table import Field, Rows
@@ -38,7 +38,7 @@ class Head:
     """The format of each source that is stored as files. Its examples are shown decoded."""
     tokens: Mapping[str, TokenSource]
 
-    def texts(self, split: str) -> Iterator[tuple[str, list[Piece]]]:
+    def texts(self, split: str) -> Iterator[tuple[str, list[TokenPiece]]]:
         """Each example of each source of token ids, named as in `ids[3]`, and its text."""
         examples = self.examples[split]
         for name, source in self.tokens.items():

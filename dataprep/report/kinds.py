@@ -21,7 +21,7 @@ _Steps = Sequence[tuple[str, Mapping[str, Any]]]
 
 
 @dataclass(frozen=True)
-class Kind:
+class SourceKind:
     name: Name | None = None
     """`labels` are those of boxes."""
     annotation: bool = False
@@ -46,7 +46,7 @@ def recipe_part(description: Description, *path: str) -> Any:
     return part
 
 
-def kinds_of(description: Description) -> dict[str, Kind]:
+def kinds_of(description: Description) -> dict[str, SourceKind]:
     """A file without a pipeline gets kinds that say nothing."""
     pipeline = stored_pipeline(description)
     fitted = json.loads(pipeline)["sources"] if pipeline else {}
@@ -73,11 +73,11 @@ def kinds_of(description: Description) -> dict[str, Kind]:
     return kinds
 
 
-def _kind(field: Field, fitted: Mapping[str, Any], columns: tuple[str, ...] | None) -> Kind:
+def _kind(field: Field, fitted: Mapping[str, Any], columns: tuple[str, ...] | None) -> SourceKind:
     steps = [pair for step in fitted.get("steps", ()) for pair in step.items()]
     time_first = _time_first(field, steps)
     name = _name(field, fitted.get("kind"), [step for step, _ in steps], time_first is not None)
-    return Kind(
+    return SourceKind(
         name,
         annotation=fitted.get("kind") is not None,
         follows=fitted.get("follows"),

@@ -73,7 +73,7 @@ def _names_the_row(select: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Classes:
+class ClassCodes:
     names: list[str]
     codes: Array
     """For each row of the source, an index into `names`."""
@@ -91,7 +91,7 @@ class Classes:
         }
 
 
-def find_classes(column: Column, keys: Hashes) -> Classes | None:
+def find_classes(column: Column, keys: Hashes) -> ClassCodes | None:
     """The classes of a source with these keys, or None if it holds something else."""
     field = column.field
     most = MOST_CLASSES if single(field) else math.prod(field.fixed_shape)
@@ -119,7 +119,7 @@ def find_classes(column: Column, keys: Hashes) -> Classes | None:
     names = {value: declared.get(value, str(value)) for value in sorted({*declared, *values})}
     places = {name: place for place, name in enumerate(dict.fromkeys(names.values()))}
     final = np.array([places[names[value]] for value in values], np.min_scalar_type(len(places)))
-    return Classes(list(places), final[codes])
+    return ClassCodes(list(places), final[codes])
 
 
 def _label_values(block: Array) -> list[Any] | None:

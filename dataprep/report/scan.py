@@ -11,10 +11,10 @@ import numpy as np
 
 from dataprep.duplicates.chance import blank_among, of_one_value
 from dataprep.progress import Advance
-from dataprep.report.kinds import Kind
+from dataprep.report.kinds import SourceKind
 from dataprep.report.model import Numbers, Stats
 from dataprep.report.searching import pieces, within_span
-from dataprep.report.tally import TALLIED, Tally, with_tallies
+from dataprep.report.tally import TALLIED, LabelTally, with_tallies
 from dataprep.table import Array, Column, Field, Rows
 from dataprep.table.blocks import BLOCK_BYTES, map_blocks
 from dataprep.table.equality import Hashes, hashes
@@ -33,7 +33,7 @@ class Scan:
     stats: dict[str, Stats]
 
 
-def channel_axis(field: Field, kind: Kind) -> int | None:
+def channel_axis(field: Field, kind: SourceKind) -> int | None:
     """The axis of an example that has statistics of its own: colours, or a table's columns."""
     shape = field.shape
     if kind.name in ("mask", "labels", "tokens") or (kind.name == "sound" and len(shape) == 1):
@@ -49,7 +49,7 @@ def channel_axis(field: Field, kind: Kind) -> int | None:
     return next((axis for axis in axes if 0 < (shape[axis] or 0) <= _MOST_CHANNELS), None)
 
 
-def by_channel(block: Array, field: Field, kind: Kind) -> Array:
+def by_channel(block: Array, field: Field, kind: SourceKind) -> Array:
     """A block's values, in the shape (channels, values), and contiguous, for speed."""
     axis = channel_axis(field, kind)
     channels = 1 if axis is None else field.fixed_shape[axis]
@@ -66,7 +66,7 @@ class _Measured:
 
     moments: dict[str, Moments]
     """By quantity."""
-    tally: Tally
+    tally: LabelTally
 
     def add(self, later: "_Measured") -> None:
         for quantity, moments in later.moments.items():
@@ -77,7 +77,7 @@ class _Measured:
 
 def scan(
     column: Column,
-    kind: Kind,
+    kind: SourceKind,
     splits: Mapping[str, Rows],
     verbatim: bool,
     threads: int,
@@ -89,12 +89,12 @@ def scan(
 
     def measure(block: Array, rows: Rows, first_row: int) -> _Measured:
         parts: dict[str, list[Moments]] = defaultdict(list)
-        tally = Tally()
+        tally = LabelTally()
         for start, piece in pieces(block, rows, step):
             for quantity, values in quantities(piece, field, kind):
                 parts[quantity] += _measure(values)
             if kind.name in TALLIED:
-                tally.add(Tally.of(piece, kind, first_row + start))
+                tally.add(LabelTally.of(piece, kind, first_row + start))
         return _Measured(
             {q: reduce(Moments.merge, each) for q, each in parts.items() if each}, tally
         )
@@ -110,7 +110,7 @@ def scan(
         }
 
     reuse_freed_memory()
-    totals = {split: _Measured({}, Tally()) for split in splits}
+    totals = {split: _Measured({}, LabelTally()) for split in splits}
     starts, block_bytes = everything[:: column.block_rows], column.block_rows * column.row_bytes
     for count, measured in map_blocks(examine, starts, threads, block_bytes):
         for split, found in measured.items():
@@ -123,7 +123,7 @@ def scan(
     return Scan(keys, blank_among(one_value), stats)
 
 
-def quantities(block: Array, field: Field, kind: Kind) -> Iterator[tuple[str, Array]]:
+def quantities(block: Array, field: Field, kind: SourceKind) -> Iterator[tuple[str, Array]]:
     """What there is to measure in a block, each in the shape (channels, values)."""
     if field.dtype.kind in "biuf":
         yield "values", by_channel(block, field, kind)
@@ -157,7 +157,7 @@ def _numbers(moments: Moments) -> list[Numbers]:
     ]
 
 
-def _stats(totals: Mapping[str, Moments], field: Field, kind: Kind) -> Stats:
+def _stats(totals: Mapping[str, Moments], field: Field, kind: SourceKind) -> Stats:
     lengths = _numbers(totals["lengths"])[0] if "lengths" in totals else None
     if (values := totals.get("values")) is None:
         return Stats(lengths=lengths)

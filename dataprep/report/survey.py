@@ -13,7 +13,7 @@ from dataprep.report import repeats
 from dataprep.report.groups import find_group_leaks, group_sources
 from dataprep.report.kinds import kinds_of, recipe_part
 from dataprep.report.labels import (
-    Classes,
+    ClassCodes,
     example_sources,
     find_classes,
     label_sources,
@@ -159,7 +159,7 @@ class _Survey:
         join = recipe_part(self._stored.description, "sources", source, "join")
         return isinstance(join, Mapping) and "column" not in join
 
-    def _count(self, source: str, classes: Classes, splits: Mapping[str, Rows]) -> None:
+    def _count(self, source: str, classes: ClassCodes, splits: Mapping[str, Rows]) -> None:
         for split, rows in splits.items():
             self.stats[split][source] = dataclasses.replace(
                 self.stats[split][source],

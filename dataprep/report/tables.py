@@ -17,7 +17,7 @@ _NUMERIC = {
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextGrid:
     header: list[str]
     rows: list[list[str]]
 
@@ -27,11 +27,11 @@ class Grid:
         return [title in _NUMERIC for title in self.header]
 
 
-def grid(*rows: dict[str, str]) -> Grid:
+def grid(*rows: dict[str, str]) -> TextGrid:
     """Leaves out the columns that are empty throughout."""
     titles = dict.fromkeys(title for row in rows for title in row)
     header = [title for title in titles if any(row.get(title) for row in rows)]
-    return Grid(header, [[row.get(title, "") for title in header] for row in rows])
+    return TextGrid(header, [[row.get(title, "") for title in header] for row in rows])
 
 
 def facts(report: Report) -> list[str]:
@@ -40,7 +40,7 @@ def facts(report: Report) -> list[str]:
     return [human_size(report.bytes), *shards, writer]
 
 
-def sources_grid(report: Report) -> Grid:
+def sources_grid(report: Report) -> TextGrid:
     rows = []
     for name, source in report.sources.items():
         storage = f"{source.encoding} files" if source.encoding else "contiguous"
@@ -60,7 +60,7 @@ def sources_grid(report: Report) -> Grid:
     return grid(*rows)
 
 
-def splits_grid(report: Report) -> Grid:
+def splits_grid(report: Report) -> TextGrid:
     return grid(
         *(
             {
@@ -86,7 +86,7 @@ def chunks_note(report: Report) -> str | None:
     return f"A chunk is a minibatch of {report.batch_size:,}{ranks}{short}."
 
 
-def stats_grid(report: Report, most_channels: int) -> Grid:
+def stats_grid(report: Report, most_channels: int) -> TextGrid:
     rows = []
     for source in report.sources:
         for part, by_split in parts(report, source, most_channels).items():
@@ -177,7 +177,7 @@ def similarity(value: float) -> str:
     return f"{math.floor(round(value * 1000, 9)) / 1000:.3f}"
 
 
-def thresholds_grid(search: NearSearch) -> Grid:
+def thresholds_grid(search: NearSearch) -> TextGrid:
     return grid(
         *(
             {
@@ -202,7 +202,7 @@ def dedupe_note(report: Report) -> str | None:
     return f"Dropped {count:,} {'copy' if count == 1 else 'copies'} ({by}){labels}."
 
 
-def dropped_grid(dropped: list[Dropped]) -> Grid:
+def dropped_grid(dropped: list[Dropped]) -> TextGrid:
     return grid(
         *(
             {

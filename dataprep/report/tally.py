@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from dataprep.report.kinds import Kind
+from dataprep.report.kinds import SourceKind
 from dataprep.report.labels import MOST_CLASSES, SAMPLE_ROWS, SAMPLED_CLASSES
 from dataprep.report.model import Stats
 from dataprep.report.preview import class_name
@@ -17,7 +17,7 @@ _PIECE_VALUES = 1 << 19
 
 
 @dataclass
-class Tally:
+class LabelTally:
     """Each count is by label."""
 
     values: Counter[int] = field(default_factory=Counter)
@@ -28,7 +28,7 @@ class Tally:
     """False once a value turns out to be no label, or there are too many labels to count."""
 
     @classmethod
-    def of(cls, block: Array, kind: Kind, first_row: int) -> "Tally":
+    def of(cls, block: Array, kind: SourceKind, first_row: int) -> "LabelTally":
         """Count a block that starts at `first_row` of its split."""
         tally = cls()
         if kind.name == "multi_hot":
@@ -59,7 +59,7 @@ class Tally:
                 tally._remember(label, (new[:SAMPLE_ROWS] + first_row).tolist())
         return tally
 
-    def add(self, later: "Tally") -> None:
+    def add(self, later: "LabelTally") -> None:
         self.valid &= later.valid and len(self.values) <= MOST_CLASSES
         if self.valid:
             self.values.update(later.values)
@@ -89,8 +89,8 @@ def _runs(values: Array, row_ends: Array) -> tuple[Array, Array, Array]:
 
 def with_tallies(
     stats: Mapping[str, Stats],
-    tallies: Mapping[str, Tally],
-    kind: Kind,
+    tallies: Mapping[str, LabelTally],
+    kind: SourceKind,
     classes: tuple[str, ...] | None,
 ) -> dict[str, Stats]:
     """Each split's statistics with its counts. All list the same classes, in order of label."""

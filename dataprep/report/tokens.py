@@ -21,7 +21,7 @@ _MOST_PIECES = 40
 _PIECE_CHARACTERS, _MOST_CHARACTERS = 160, 640
 
 
-class Piece(NamedTuple):
+class TokenPiece(NamedTuple):
     text: str
     learnt: bool = False
     tag: str = ""
@@ -47,21 +47,21 @@ class TokenSource:
         except DataprepError:
             return None
 
-    def pieces(self, ids: Any, labels: Any = None) -> list[Piece]:
+    def pieces(self, ids: Any, labels: Any = None) -> list[TokenPiece]:
         """The start of an example. A long piece loses its middle."""
         if self._tokenizer is None:
             return []
-        pieces, length = list[Piece](), 0
+        pieces, length = list[TokenPiece](), 0
         for piece in islice(self._all_pieces(ids, labels), _MOST_PIECES + 1):
             if length >= _MOST_CHARACTERS or len(pieces) == _MOST_PIECES:
-                return [*pieces, Piece(" ...")]
+                return [*pieces, TokenPiece(" ...")]
             if len(text := piece.text) > _PIECE_CHARACTERS:
                 text = f"{text[: _PIECE_CHARACTERS // 2]} ... {text[-_PIECE_CHARACTERS // 2 :]}"
             pieces.append(piece._replace(text=text))
             length += len(text)
         return pieces
 
-    def _all_pieces(self, ids: Any, labels: Any) -> Iterator[Piece]:
+    def _all_pieces(self, ids: Any, labels: Any) -> Iterator[TokenPiece]:
         ids = np.asarray(ids, np.int64).tolist()
         labels = [_IGNORED] * len(ids) if labels is None else np.asarray(labels).tolist()
         start = 0
@@ -71,14 +71,14 @@ class TokenSource:
                 first, end = max(start - _CONTEXT, 0), start + len(part)
                 before, text = (self._decoded(ids[first:stop]) for stop in (start, end))
                 tag = class_name(part[0], self.classes) if learnt and self.has_tags else ""
-                yield Piece(text[len(before) :], learnt, tag)
+                yield TokenPiece(text[len(before) :], learnt, tag)
                 start = end
 
     def _decoded(self, ids: list[int]) -> str:
         return str(self._tokenizer.decode([id for id in ids if self._tokenizer.has_id(id)]))
 
 
-def marked(pieces: Sequence[Piece]) -> str:
+def marked(pieces: Sequence[TokenPiece]) -> str:
     """For a terminal: `[[` and `]]` surround what is learnt."""
     texts = []
     for text, learnt, tag in pieces:

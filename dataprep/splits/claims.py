@@ -18,7 +18,7 @@ def require_disjoint(claims: Mapping[str, Array], places: Column) -> None:
         shared = int((both := ours & theirs).sum())
         sizes = {first: int(ours.sum()), second: int(theirs.sum())}
         if shared and not (is_declared(sizes, shared) or in_other_folds(first, second, claims)):
-            place = places.where(int(both.argmax()))
+            place = places.origin(int(both.argmax()))
             more = f", and so do {shared - 1:,} more rows" * (shared > 1)
             raise DataprepError(f"{place} belongs to both '{first}' and '{second}'{more}")
 

@@ -21,7 +21,7 @@ from dataprep.steps.step import Step
 from dataprep.table import Bad, Column, Field, Reject
 
 if TYPE_CHECKING:
-    from dataprep.formats.image import Decoder
+    from dataprep.formats.image import ImageDecoder
     from dataprep.formats.image.resizing import Resizing
 
 T = TypeVar("T")
@@ -83,13 +83,13 @@ class Decode(Step):
         return {"field": first.field.as_json(), "growth": first.samples.nbytes // size}
 
     def _examine_images(self, columns: Sequence[Column]) -> dict[str, Any]:
-        from dataprep.formats.image.decoder import Decoder, read_header
-        from dataprep.formats.image.picture import Request
+        from dataprep.formats.image.decoder import ImageDecoder, read_header
+        from dataprep.formats.image.picture import ImageRequest
 
-        request = Request.of(self.mode, self.depth, self.nodata, self.white_at_zero)
+        request = ImageRequest.of(self.mode, self.depth, self.nodata, self.white_at_zero)
         headers = _each_valid(columns, lambda data: read_header(io.BytesIO(data), request))
         sample = list(islice(headers, _SAMPLES))
-        decoder = Decoder.fitting(request, sample[0], chain(sample, headers))
+        decoder = ImageDecoder.fitting(request, sample[0], chain(sample, headers))
         if self.mode == "auto" and decoder.mode != "L":
             contents = islice(_each_valid(columns, bytes), _SAMPLES)
             refuse_palette_masks(("an image", content) for content in contents)
@@ -97,20 +97,20 @@ class Decode(Step):
         row_bytes = decoder.field.replace(shape=(*size, decoder.field.shape[2])).nbytes
         return {"mode": decoder.mode, "dtype": decoder.dtype.name, "row_bytes": row_bytes}
 
-    def _image_decoder(self, found: dict[str, Any]) -> "Decoder":
-        from dataprep.formats.image.decoder import Decoder
-        from dataprep.formats.image.picture import Request
+    def _image_decoder(self, found: dict[str, Any]) -> "ImageDecoder":
+        from dataprep.formats.image.decoder import ImageDecoder
+        from dataprep.formats.image.picture import ImageRequest
 
-        request = Request.of(self.mode, self.depth, self.nodata, self.white_at_zero)
-        return Decoder(request, found["mode"], np.dtype(found["dtype"]))
+        request = ImageRequest.of(self.mode, self.depth, self.nodata, self.white_at_zero)
+        return ImageDecoder(request, found["mode"], np.dtype(found["dtype"]))
 
 
 class DecodedImages(Decoded):
     python_bound = True  # Pillow parses headers in Python.
-    _decoder: "Decoder"
+    _decoder: "ImageDecoder"
 
     @property
-    def decoder(self) -> "Decoder":
+    def decoder(self) -> "ImageDecoder":
         return self._decoder
 
     def resized(self, resize: "Resizing", field: Field) -> Column:
@@ -145,8 +145,8 @@ def _each_valid(columns: Sequence[Column], look: Callable[[bytes], T]) -> Iterat
                 yield look(example.tobytes())
                 any_valid = True
             except NeverSkippedError as error:
-                raise DataprepError(f"{column.where(row)}: {error}") from error
+                raise DataprepError(f"{column.origin(row)}: {error}") from error
             except DataprepError as error:
-                problem = problem or f"{column.where(row)}: {error}"
+                problem = problem or f"{column.origin(row)}: {error}"
     if not any_valid:
         raise DataprepError(problem or "there are no examples")

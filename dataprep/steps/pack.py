@@ -28,7 +28,7 @@ from dataprep.table import (
     objects,
 )
 from dataprep.table.blocks import indices, regroup, rows_of
-from dataprep.table.spiller import Piece
+from dataprep.table.spiller import SpilledPiece
 from dataprep.table.widening import widened
 
 if TYPE_CHECKING:
@@ -196,7 +196,9 @@ def _best_fit(lengths: Array, size: int) -> Array:
     return np.argsort(np.argsort(firsts))[rows]
 
 
-def _join_piece(packs: Mapping[str, Pack], table: Table, work: Workspace, threads: int) -> Piece:
+def _join_piece(
+    packs: Mapping[str, Pack], table: Table, work: Workspace, threads: int
+) -> SpilledPiece:
     """Two tables: one with a row for each token, or for each sequence if those stay whole, and one
     with the length of each sequence."""
     tokens, lengths = {}, {}
@@ -206,7 +208,7 @@ def _join_piece(packs: Mapping[str, Pack], table: Table, work: Workspace, thread
         blocks = (_joined(block, field, packs[name]) for block in column.blocks(threads))
         spilled = work.spill({"tokens": field, "lengths": _LENGTH}, blocks)
         tokens[name], lengths[name] = spilled["tokens"], spilled["lengths"]
-    return Piece([tokens, lengths])
+    return SpilledPiece([tokens, lengths])
 
 
 def _token_field(field: Field, pack: Pack) -> Field:
@@ -237,7 +239,7 @@ def _require_equal_lengths(lengths: Table, given: Table) -> None:
         for ours, theirs in zip(_evenly(lengths[first]), _evenly(lengths[other]), strict=True):
             if (differing := np.flatnonzero(ours != theirs)).size:
                 raise DataprepError(
-                    f"{given[first].where(start + int(differing[0]))}: '{first}' and '{other}' "
+                    f"{given[first].origin(start + int(differing[0]))}: '{first}' and '{other}' "
                     "differ in length, so they cannot be packed alike"
                 )
             start += len(ours)
@@ -268,7 +270,7 @@ class _Packed(Column):
         spans = (range(run.start * self._size, run.stop * self._size) for run in runs or [range(0)])
         return np.concatenate([*map(self._tokens.take, spans)]).reshape(len(rows), self._size)
 
-    def where(self, row: int) -> str:
+    def origin(self, row: int) -> str:
         return f"packed row {row}"
 
 
@@ -289,5 +291,5 @@ class _Filled(Column):
             row[: len(tokens)] = tokens
         return block
 
-    def where(self, row: int) -> str:
+    def origin(self, row: int) -> str:
         return f"packed row {row}"

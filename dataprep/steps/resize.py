@@ -229,7 +229,7 @@ class Resize(GeometryStep):
         self.output(column.field)  # A source that cannot be resized gets that error first.
         # Black and white, or flat colours, are a drawing unless something else speaks for a mask.
         paired, most_labels = self._followed or self._beside_image, 0
-        suspect = paired or is_named_as_mask(f"{self._source} {column.where(0)}")
+        suspect = paired or is_named_as_mask(f"{self._source} {column.origin(0)}")
         for example in first_examples(column):
             values = np.moveaxis(example, self.places, range(self.rank))
             size = () if self.spacing else tuple(self.size or self.target(values.shape[:2]))

@@ -15,7 +15,7 @@ from dataprep.steps.chat.messages import ANSWER, role_named
 from dataprep.steps.follow_tokens import ANSWER_BIT
 from dataprep.steps.tokenise import Tokenise
 from dataprep.steps.tokenizer import Tokenizer
-from dataprep.steps.written import Span, Written
+from dataprep.steps.written import TextSpan, Written
 from dataprep.table import Array, Field, objects
 from dataprep.table.counted import Changed
 
@@ -88,12 +88,12 @@ class TokeniseParts(Tokenise):
         rows[1:, 0] = ids
         return rows.view(type(ids))
 
-    def _words(self, spans: list[Span]) -> list[Span]:
+    def _words(self, spans: list[TextSpan]) -> list[TextSpan]:
         """The space before a word is a part of its first token."""
         ends = [0, *(span.end for span in spans)]
-        return [Span("", start, end) for start, end in pairwise(ends)]
+        return [TextSpan("", start, end) for start, end in pairwise(ends)]
 
-    def _turns(self, text: str, spans: list[Span], names: Collection[str]) -> list[Span]:
+    def _turns(self, text: str, spans: list[TextSpan], names: Collection[str]) -> list[TextSpan]:
         """The wanted spans, each with the special token that ends it, and with none cut in two."""
         wanted = [span for span in spans if span.name in names]
         pattern = self.tokenizer.added_pattern
@@ -104,7 +104,7 @@ class TokeniseParts(Tokenise):
             first, last = next((pair for pair in special if pair[1] > end), (0, 0))
             in_turn = last > 0 and (turn_end is None or last <= turn_end)
             end = last if in_turn and not text[end:first].strip() else turn_end or end
-            turns.append(Span(name, start, end))
+            turns.append(TextSpan(name, start, end))
         return turns
 
     def _marked(self, bits: Mapping[str, int], example: Written, ids: Array, edges: Edges) -> Array:

@@ -140,5 +140,5 @@ class _Windows(Column):
         reach = range(starts.min(), starts.max() + self._size) if len(starts) else range(0)
         return _Windows(self._inner.pick(reach), as_range(starts - reach.start), self._size)
 
-    def where(self, row: int) -> str:
-        return f"the window at {self._inner.where(int(self._starts[row]))}"
+    def origin(self, row: int) -> str:
+        return f"the window at {self._inner.origin(int(self._starts[row]))}"

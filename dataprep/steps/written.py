@@ -12,7 +12,7 @@ PLACEHOLDER = re.compile(r"\{(\w+(?:\.\w+)*)\}")
 _MESSAGE_KEY = re.compile(r"\{(\w+)\}")
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     name: str
     """A column or a role."""
     start: int
@@ -23,13 +23,13 @@ class Span(NamedTuple):
 
 class Written(NamedTuple):
     text: str
-    spans: list[Span]
+    spans: list[TextSpan]
 
 
 def joined(texts: Sequence[str], between: str, names: Iterable[str]) -> Written:
     spans, end = [], -len(between)
     for name, text in zip(names, texts, strict=False):
-        spans.append(Span(name, start := end + len(between), end := start + len(text)))
+        spans.append(TextSpan(name, start := end + len(between), end := start + len(text)))
     return Written(between.join(texts), spans)
 
 
@@ -38,7 +38,7 @@ def filled(template: str, columns: Sequence[str], row: Sequence[str]) -> Written
     text, *pieces = re.split(rf"\{{({'|'.join(map(re.escape, columns))})\}}", template)
     spans = []
     for name, after in zip(pieces[::2], pieces[1::2], strict=True):
-        spans.append(Span(name, len(text), len(text) + len(cells[name])))
+        spans.append(TextSpan(name, len(text), len(text) + len(cells[name])))
         text += cells[name] + after
     return Written(text, spans)
 
@@ -58,7 +58,7 @@ def message_by_message(template: str, chat: Sequence[str]) -> Written:
         if said := [span for span in turn.spans if span.name not in ("role", "from", "name")]:
             places = said[0].start, said[-1].end, len(turn.text)
             spans.append(
-                Span(role_named(str(message.get("role"))), *(len(text) + n for n in places))
+                TextSpan(role_named(str(message.get("role"))), *(len(text) + n for n in places))
             )
         text += turn.text
     return Written(text, spans)

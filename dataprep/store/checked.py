@@ -102,8 +102,8 @@ class Checked(Column):
     def block_rows(self) -> int:
         return self._inner.block_rows
 
-    def where(self, row: int) -> str:
-        return self._inner.where(row)
+    def origin(self, row: int) -> str:
+        return self._inner.origin(row)
 
     def pick(self, rows: Rows) -> Column:
         narrowed = copy(self)

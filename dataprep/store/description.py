@@ -50,7 +50,7 @@ class Record:
 
 
 @dataclasses.dataclass(frozen=True)
-class Manifest:
+class ShardManifest:
     folder: str
     sizes: Mapping[str, int]
     sources: Mapping[str, list[tuple[str, int]]]
@@ -65,7 +65,7 @@ class Description:
     splits: Splits
     record: Record | None = None
     checksums: Mapping[str, Array] = dataclasses.field(default_factory=dict)
-    manifest: Manifest | None = None
+    manifest: ShardManifest | None = None
 
 
 def format_version(description: Description) -> int:

@@ -8,29 +8,29 @@ from typing import IO
 import h5py
 
 from dataprep.errors import DataprepError
-from dataprep.store.description import GROUP, Manifest, Record
+from dataprep.store.description import GROUP, Record, ShardManifest
 from dataprep.store.handle import OpenFile, plain_errors, seal_of
 from dataprep.store.metadata import describe, read_record
 
 
 @dataclass(frozen=True)
-class Header:
+class DatasetHeader:
     """Empty for a file that dataprep did not write, or that is damaged."""
 
     seal: str | None = None
     record: Record | None = None
-    manifest: Manifest | None = None
+    manifest: ShardManifest | None = None
 
 
-def read_header(stream: IO[bytes] | RawIOBase) -> Header:
+def read_header(stream: IO[bytes] | RawIOBase) -> DatasetHeader:
     """A failure of the stream itself is raised, so that it is not taken for damage."""
     watched = _Watched(stream)
     with suppress(DataprepError), plain_errors("it"), h5py.File(watched) as file:
         manifest = describe(file).manifest if f"{GROUP}/manifest" in file else None
-        return Header(seal_of(file), read_record(file), manifest)
+        return DatasetHeader(seal_of(file), read_record(file), manifest)
     if watched.failure:
         raise watched.failure
-    return Header()
+    return DatasetHeader()
 
 
 def needs_its_path(opened: OpenFile, name: str) -> bool:

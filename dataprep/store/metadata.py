@@ -13,8 +13,8 @@ from dataprep.store.description import (
     FORMAT_VERSION,
     GROUP,
     Description,
-    Manifest,
     Record,
+    ShardManifest,
     attachments_seal,
 )
 from dataprep.store.handle import text
@@ -53,12 +53,12 @@ def read_record(file: h5py.File) -> Record:
     return Record(**_json(file, "record"), attachments=attachments)
 
 
-def _manifest(file: h5py.File) -> Manifest | None:
+def _manifest(file: h5py.File) -> ShardManifest | None:
     if "manifest" not in file[GROUP]:
         return None
     found = _json(file, "manifest")
     sources = {name: list(map(tuple, parts)) for name, parts in found["sources"].items()}
-    return Manifest(found["folder"], found["sizes"], sources)
+    return ShardManifest(found["folder"], found["sizes"], sources)
 
 
 def _json(file: h5py.File, name: str) -> Any:

@@ -21,7 +21,7 @@ from dataprep.store.columns import (
     open_file_limit,
     row_checksums_of,
 )
-from dataprep.store.description import GROUP, WIDE_ROW_BYTES, Description, Manifest
+from dataprep.store.description import GROUP, WIDE_ROW_BYTES, Description, ShardManifest
 from dataprep.store.handle import Handle, plain_errors
 from dataprep.store.metadata import read_record
 from dataprep.store.on_demand import OnDemand
@@ -113,7 +113,7 @@ class Shard(Handle):
         return GROUP in file and read_record(file).fingerprint == os.path.basename(self.path)
 
 
-class _Part(Column):
+class _ShardColumn(Column):
     """One source of one shard."""
 
     def __init__(self, shard: Shard, source: str, field: Field, rows: int) -> None:
@@ -137,7 +137,7 @@ class _Part(Column):
         stored = self._stored()
         return stored.mapped_rows() if isinstance(stored, Contiguous) else None
 
-    def where(self, row: int) -> str:
+    def origin(self, row: int) -> str:
         return f"row {row} of the shard {self.shard.path}"
 
     def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
@@ -145,7 +145,7 @@ class _Part(Column):
         return stored.read(rows, threads) if stored else super().read(rows, threads)
 
 
-class _RowChecksums(_Part):
+class _RowChecksums(_ShardColumn):
     """Zeros, where the shard has none."""
 
     def __init__(self, shard: Shard, source: str, rows: int) -> None:
@@ -159,7 +159,7 @@ class _RowChecksums(_Part):
 class _Files:
     """The shards of a source, as `Checked` sees them."""
 
-    def __init__(self, parts: list[_Part], version: _Version) -> None:
+    def __init__(self, parts: list[_ShardColumn], version: _Version) -> None:
         self._parts, self._version = parts, version
 
     @property
@@ -173,7 +173,10 @@ class _Files:
 
 class Shards:
     def __init__(
-        self, path: str | os.PathLike[str] | OnDemand, manifest: Manifest, description: Description
+        self,
+        path: str | os.PathLike[str] | OnDemand,
+        manifest: ShardManifest,
+        description: Description,
     ) -> None:
         self._manifest, self._fields = manifest, description.fields
         self._version = _Version()
@@ -220,5 +223,8 @@ class Shards:
             by_row = SideBySide([_RowChecksums(part.shard, source, part.rows) for part in parts])
         return Checked(column, _Files(parts, self._version), checksums, by_row=by_row)
 
-    def _parts(self, source: str) -> list[_Part]:
-        return [_Part(shard, source, self._fields[source], rows) for shard, rows in self.of(source)]
+    def _parts(self, source: str) -> list[_ShardColumn]:
+        return [
+            _ShardColumn(shard, source, self._fields[source], rows)
+            for shard, rows in self.of(source)
+        ]

@@ -22,8 +22,8 @@ from dataprep.store.description import (
     ROWS_DIGITS,
     SHARD_LINKS,
     Description,
-    Manifest,
     Record,
+    ShardManifest,
     Splits,
 )
 from dataprep.store.handle import Handle
@@ -174,7 +174,7 @@ class ShardFolder:
             checksums[source][:, 0] += starts.repeat([len(part) for part in parts])
             rows[source] = sum(counts)
             sources[source] = list(zip(names, counts, strict=True))
-        manifest = Manifest(self.path.name, sizes, sources)
+        manifest = ShardManifest(self.path.name, sizes, sources)
         return Description(fields, rows, {}, None, checksums, manifest)
 
     def _link(
@@ -206,7 +206,7 @@ def _checksums_by_shard(description: Description) -> dict[str, dict[str, Array]]
     return tables
 
 
-def _manifest_of(path: Path) -> Manifest | None:
+def _manifest_of(path: Path) -> ShardManifest | None:
     with suppress(DataprepError, OSError):
         if path.is_file() and h5py.is_hdf5(path):
             with Handle(path).metadata() as file:

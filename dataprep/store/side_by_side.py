@@ -19,7 +19,7 @@ _BINS_PER_PART = 64
 _DOWNLOADS_AT_ONCE = 8
 
 
-class Part(Protocol):
+class MappablePart(Protocol):
     rows: int
 
     @property
@@ -42,7 +42,7 @@ class _Span(NamedTuple):
 class SideBySide(Column):
     """The parts, one after another. Those that are not mapped are visited in turn."""
 
-    def __init__(self, parts: Sequence[Part]) -> None:
+    def __init__(self, parts: Sequence[MappablePart]) -> None:
         self._parts = parts
         threads = _DOWNLOADS_AT_ONCE if any(part.shard.remote for part in parts) else 1
         self._in_turn = concatenate_columns(cast(Sequence[Column], parts), threads)
@@ -91,8 +91,8 @@ class SideBySide(Column):
     def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
         return self._in_turn.read(rows, threads)
 
-    def where(self, row: int) -> str:
-        return self._in_turn.where(row)
+    def origin(self, row: int) -> str:
+        return self._in_turn.origin(row)
 
     def _owners(self, rows: Array) -> Array:
         """The part that has each row. `searchsorted` would take half as long as the gather."""

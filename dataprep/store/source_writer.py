@@ -71,7 +71,7 @@ def write_source(
         blocks = regroup(blocks, rows_within(BLOCK_BYTES, field.nbytes))
     encode = partial(_encode, field=field, chunk_rows=chunk_rows)
     block_bytes = max(BLOCK_BYTES, column.row_bytes if varying else field.nbytes)
-    checksums, start, by_row = [], 0, _RowChecksums(file, name, column.rows)
+    checksums, start, by_row = [], 0, _RowChecksumWriter(file, name, column.rows)
     for block, digest, row_digests, deflated in map_blocks(encode, blocks, threads, block_bytes):
         stop = start + len(block)
         if chunk_rows:
@@ -97,7 +97,7 @@ def write_source(
     return np.array(checksums, np.uint64)
 
 
-class _RowChecksums:
+class _RowChecksumWriter:
     """Writes them in large pieces. A source has them if its first block does."""
 
     def __init__(self, file: h5py.File, source: str, rows: int) -> None:
@@ -210,7 +210,7 @@ def _write_text(dataset: h5py.Dataset, start: int, block: Array, column: Column)
     for place, text in enumerate(strings.ravel().tolist()):
         if "\0" in text:
             raise DataprepError(
-                f"{column.where(start + place * len(block) // block.size)}: "
+                f"{column.origin(start + place * len(block) // block.size)}: "
                 "HDF5 text cannot hold a zero character. Store it as bytes instead."
             )
     dataset[start : start + len(block)] = strings

@@ -10,7 +10,7 @@ import h5py
 
 from dataprep.errors import DataprepError, listing
 from dataprep.progress import progress
-from dataprep.store.description import SHARD_LINKS, Description, Manifest, checksum
+from dataprep.store.description import SHARD_LINKS, Description, ShardManifest, checksum
 from dataprep.store.metadata import scale
 from dataprep.store.reader import Stored
 from dataprep.table import BLOCK_BYTES, Array, Column, Rows
@@ -59,7 +59,7 @@ def _structure_damage(description: Description) -> Iterator[str]:
             yield f"source '{source}': its shape labels do not match its {len(field.shape)} axes"
 
 
-def _shard_damage(stored: Stored, manifest: Manifest) -> Iterator[str]:
+def _shard_damage(stored: Stored, manifest: ShardManifest) -> Iterator[str]:
     """We read shards by the manifest, but Fuel and h5py follow the virtual datasets."""
     with stored.handle.metadata() as file:
         for source, shards in manifest.sources.items():

@@ -74,14 +74,14 @@ class Column:
     def made_from(self, rows: Rows) -> "MadeFrom":
         """The columns that these rows are made from, each with its own row for each of them.
 
-        `where` and `file_rows` follow from it. A column that reads a file is made from none.
+        `origin` and `file_rows` follow from it. A column that reads a file is made from none.
         """
         return []
 
-    def where(self, row: int) -> str:
+    def origin(self, row: int) -> str:
         """Where a row came from, for messages: as the first column that it is made from says."""
         for column, rows in self.made_from(range(row, row + 1)):
-            return column.where(int(rows[0]))
+            return column.origin(int(rows[0]))
         return f"row {row}"
 
     def file_rows(self) -> list[FileRows]:

@@ -37,8 +37,8 @@ class Named(_Wrapper):
         super().__init__(inner)
         self._name = name
 
-    def where(self, row: int) -> str:
-        return f"{self._name}, {self._inner.where(row)}"
+    def origin(self, row: int) -> str:
+        return f"{self._name}, {self._inner.origin(row)}"
 
     def file_rows(self) -> list[FileRows]:
         return [FileRows.whole([self._name], [self.rows])]
@@ -131,9 +131,9 @@ class _Concatenated(Column):
         picked = concatenate_columns([part.pick(local) for part, local in shares])
         return picked if places is None else Picked(picked, np.argsort(places))
 
-    def where(self, row: int) -> str:
+    def origin(self, row: int) -> str:
         ((part, local),) = self._spans(range(row, row + 1))
-        return part.where(local.start)
+        return part.origin(local.start)
 
     def file_rows(self) -> list[FileRows]:
         by_part = [(part.file_rows(), part.rows) for part in self._parts]

@@ -19,7 +19,7 @@ from dataprep.table.field import TEXT, Field
 from dataprep.table.lists import exact_array
 from dataprep.table.mapped import Mapped
 from dataprep.table.spill import Spilled, Workspace
-from dataprep.table.spiller import Piece, Spiller
+from dataprep.table.spiller import SpilledPiece, Spiller
 
 Example = Mapping[str, Any]
 Function = Callable[[Example], list[Example]]
@@ -71,18 +71,18 @@ def map_examples(table: Table, function: Function, spiller: Spiller) -> Made:
     return Made(placed, origins, bad, changes)
 
 
-def _make_piece(function: Function, table: Table, work: Workspace, threads: int) -> Piece:
+def _make_piece(function: Function, table: Table, work: Workspace, threads: int) -> SpilledPiece:
     counts: list[int] = []
     bad: list[tuple[int, str]] = []
     changes = defaultdict[str, int](int)
-    where = next(iter(table.values())).where
+    origin = next(iter(table.values())).origin
 
     def results() -> Iterator[tuple[int, dict[str, Array]]]:
         values = (chain.from_iterable(column.blocks(threads)) for column in table.values())
         for row, example in enumerate(zip(*values, strict=True)):
             unread = next((each for each in example if isinstance(each, Bad)), None)
             given = dict(zip(table, example, strict=True))
-            made = unread or _call(function, given, where, row)
+            made = unread or _call(function, given, origin, row)
             if isinstance(made, Bad):
                 bad.append((row, work.reject(made.reason).reason))
                 made = []
@@ -91,9 +91,9 @@ def _make_piece(function: Function, table: Table, work: Workspace, threads: int)
                 changes[name] |= _change(given.get(name), value, table.get(name), changes[name])
             yield from ((row, each) for each in made)
 
-    runs = groupby(_blocks(results(), where), itemgetter(0))
+    runs = groupby(_blocks(results(), origin), itemgetter(0))
     tables = [work.spill(fields, map(itemgetter(1), blocks)) for fields, blocks in runs]
-    return Piece(tables, {"counts": counts, "bad": bad, "changes": dict(changes)})
+    return SpilledPiece(tables, {"counts": counts, "bad": bad, "changes": dict(changes)})
 
 
 def _change(before: Any, after: Array, column: Column | None, known: int) -> int:
@@ -118,16 +118,16 @@ def _same(first: Array, second: Array) -> bool:
 
 
 def _call(
-    function: Function, example: dict[str, Any], where: Callable[[int], str], row: int
+    function: Function, example: dict[str, Any], origin: Callable[[int], str], row: int
 ) -> list[dict[str, Array]] | Bad:
     # Copies, which the function is free to change.
     given = {n: v.copy() if isinstance(v, np.ndarray) else v for n, v in example.items()}
     try:
         return [{name: _array(name, e[name]) for name in e} for e in function(given)]
     except DataprepError as error:
-        return Bad(f"{where(row)}: {error}")
+        return Bad(f"{origin(row)}: {error}")
     except TypeError as error:
-        raise DataprepError(f"{where(row)}: {error}") from error
+        raise DataprepError(f"{origin(row)}: {error}") from error
 
 
 def _array(name: str, value: Any) -> Array:
@@ -140,7 +140,7 @@ def _array(name: str, value: Any) -> Array:
 
 
 def _blocks(
-    results: Iterator[tuple[int, dict[str, Array]]], where: Callable[[int], str]
+    results: Iterator[tuple[int, dict[str, Array]]], origin: Callable[[int], str]
 ) -> Iterator[tuple[dict[str, Field], dict[str, Array]]]:
     """Blocks of results, each with fields that hold it and all the blocks before it."""
     fields: dict[str, Field] = {}
@@ -153,13 +153,13 @@ def _blocks(
 
     for row, example in results:
         if example.keys() != fields.keys() or not example:
-            _require_same_sources(example, fields or example, where(row))
+            _require_same_sources(example, fields or example, origin(row))
         for name, value in example.items():
             known = fields.get(name)
             if known is None or (value.dtype, value.ndim) != (known.dtype, len(known.shape)):
                 dtype = value.dtype if value.size else _NO_VALUES
                 found = Field(dtype, (None,) * value.ndim, measured=not value.ndim)
-                fields[name] = _widened(known or found, found, f"{where(row)}: source '{name}'")
+                fields[name] = _widened(known or found, found, f"{origin(row)}: source '{name}'")
             size += _OVERHEAD_BYTES + (len(value.item()) if _is_text(value) else value.nbytes)
         held.append(example)
         if size >= BLOCK_BYTES:

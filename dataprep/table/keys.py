@@ -43,7 +43,7 @@ def key_blocks(column: Column, threads: int = 1) -> Iterator[KeyBlock]:
 def why_absent(block: KeyBlock, column: Column, name: str) -> Iterator[tuple[int, str]]:
     """Each row of the block that lacks a key, and why."""
     for row in (np.flatnonzero(block.absent) + block.rows.start).tolist():
-        yield row, block.bad.get(row) or f"{column.where(row)}: the key '{name}' is missing"
+        yield row, block.bad.get(row) or f"{column.origin(row)}: the key '{name}' is missing"
 
 
 def key_at(column: Column, row: int) -> str:

@@ -116,13 +116,13 @@ class Mapped(Column):
             if len(rows) > 1:  # Halving finds the culprit without slowing a valid block.
                 return self._in_pieces(blocks, rows, (len(rows) + 1) // 2)
             if cause_of(error, NeverSkippedError):
-                raise NeverSkippedError(f"{self.where(int(rows[0]))}: {error}") from error
+                raise NeverSkippedError(f"{self.origin(int(rows[0]))}: {error}") from error
             result = objects([Bad(str(error))])
         if result.dtype != object:
             return objects(list(result)) if self.field.ragged else result
         for at, example in enumerate(result):
             if isinstance(example, Bad):
-                result[at] = self._reject(f"{self.where(int(rows[at]))}: {example.reason}")
+                result[at] = self._reject(f"{self.origin(int(rows[at]))}: {example.reason}")
         return result
 
     def _in_pieces(self, blocks: Sequence[Array], rows: Rows, size: int) -> Array:

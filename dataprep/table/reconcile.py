@@ -27,7 +27,7 @@ def alike(columns: Sequence[Column]) -> list[Column]:
         if column.field != field:
             if (common := _common(field, column.field)) is None:
                 raise DataprepError(
-                    f"{columns[0].where(0)} is {columns[0].field}, but {column.where(0)} is "
+                    f"{columns[0].origin(0)} is {columns[0].field}, but {column.origin(0)} is "
                     f"{column.field}. {_advice(field, column.field)}"
                 )
             field = common
@@ -98,7 +98,7 @@ def in_axis_order_of(model: Column, column: Column) -> Column:
         return column
     if len(shared) < len(axes) - 1 or column.field.ragged:
         raise DataprepError(
-            f"{model.where(0)} has the axes {listing(wanted)}, but {column.where(0)} has "
+            f"{model.origin(0)} has the axes {listing(wanted)}, but {column.origin(0)} has "
             f"{listing(axes)}. Read them apart, and give one a `transpose` step."
         )
     # At most one axis has another name in each, as `lat` and `latitude`.

@@ -69,7 +69,7 @@ class Workspace:
     ) -> dict[str, "Spilled"]:
         """Write blocks of several columns, in one pass. Give `rows` if they are known."""
         size = rows * sum(field.nbytes for field in fields.values())
-        writers = {name: _Writer(self.new_file(size), field) for name, field in fields.items()}
+        writers = {name: _SpillWriter(self.new_file(size), field) for name, field in fields.items()}
         with progress("reading", rows or None, shown=self.bars) as advance:
             for block in blocks:
                 for name, writer in writers.items():
@@ -171,14 +171,14 @@ class Spilled(Column):
         return objects(examples)
 
 
-class _Writer:
+class _SpillWriter:
     def __init__(self, path: Path, field: Field) -> None:
         self._path, self._field = path, field
         self._rows = self._offset = self._largest = 0
         self._bad: dict[int, str] = {}
         self._shape: Shape | None = None
         if field.types:
-            self._texts = _Writer(Path(f"{path}.texts"), Field(TEXT))
+            self._texts = _SpillWriter(Path(f"{path}.texts"), Field(TEXT))
             self._encoder = Encoder(field, self._texts.add)
 
     @cached_property

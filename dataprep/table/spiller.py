@@ -17,7 +17,7 @@ from dataprep.table.field import Field
 from dataprep.table.spill import Spilled, Workspace, measured_together
 
 
-class Piece(NamedTuple):
+class SpilledPiece(NamedTuple):
     """What was made of some rows of a table."""
 
     tables: list[dict[str, Spilled]]
@@ -25,7 +25,7 @@ class Piece(NamedTuple):
     """Whatever else the work found, as JSON could hold it."""
 
 
-Work = Callable[[Table, Workspace, int], Piece]
+Work = Callable[[Table, Workspace, int], SpilledPiece]
 """Is given rows, a place to spill to, and a number of threads. It can be pickled."""
 
 
@@ -71,7 +71,7 @@ class Spiller:
             start += spill.rows
         return Placed(concatenate_columns(spills), column), bad
 
-    def in_pieces(self, table: Table, work: Work, label: str) -> Iterator[Piece]:
+    def in_pieces(self, table: Table, work: Work, label: str) -> Iterator[SpilledPiece]:
         """Do slow work on a table. A sharded build shares it out and keeps it, like shards."""
         rows, sharing = range(rows_of(table)), self.sharing
         if not (rows and sharing.in_pieces and all(column.seekable for column in table.values())):
@@ -122,15 +122,15 @@ def _spill(column: Column, work: Workspace, threads: int) -> Spilled:
     return work.spill_column(column.field, column.blocks(threads), column.rows)
 
 
-def _spill_unmeasured(table: Table, work: Workspace, threads: int) -> Piece:
+def _spill_unmeasured(table: Table, work: Workspace, threads: int) -> SpilledPiece:
     """Ragged examples stay ragged, since only all the pieces together show their shape."""
     column = table[""]
     field = column.field.replace(measured=True) if column.field.ragged else column.field
     spilled = work.spill_column(field, column.blocks(threads), column.rows)
-    return Piece([{"": spilled}], spilled.common_shape)
+    return SpilledPiece([{"": spilled}], spilled.common_shape)
 
 
-def _once(work: Work, table: Table, place: Workspace, receipt: Path, threads: int) -> Piece:
+def _once(work: Work, table: Table, place: Workspace, receipt: Path, threads: int) -> SpilledPiece:
     """The receipt is written last, so a piece that has one is whole."""
     if not receipt.exists():
         piece = work(table, place, threads)
@@ -139,7 +139,7 @@ def _once(work: Work, table: Table, place: Workspace, receipt: Path, threads: in
             draft.write_text(json.dumps([tables, piece.notes]))
     tables, notes = json.loads(receipt.read_bytes())
     opened = [{name: spill_from(place.folder, *each) for name, each in t.items()} for t in tables]
-    return Piece(opened, notes)
+    return SpilledPiece(opened, notes)
 
 
 def receipt_of(column: Spilled) -> list[Any]:

@@ -205,7 +205,7 @@ def test_each_row_knows_where_it_came_from(name):
         owners, rows = range(6), [0] * 6
     assert examples(found["file"]) == [files[owner].name for owner in owners]
     assert examples(found["row"]) == list(rows)
-    assert files[-1].name in found["x"].where(5)
+    assert files[-1].name in found["x"].origin(5)
 
 
 @where("shows_truncation")

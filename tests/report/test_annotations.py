@@ -11,7 +11,7 @@ from PIL import Image
 
 import dataprep
 from dataprep.report import tally
-from dataprep.report.kinds import Kind
+from dataprep.report.kinds import SourceKind
 from dataprep.table import objects
 from tests.report.datasets import inspected
 from tests.report.test_page import MARKUP, page_of
@@ -86,7 +86,9 @@ def test_pixels_are_counted_for_each_class(options):
 def test_rows_of_any_length_are_counted_across_pieces(rows):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tally, "_PIECE_VALUES", 4)
-        found = tally.Tally.of(objects([np.array(row, int) for row in rows]), Kind("labels"), 100)
+        found = tally.LabelTally.of(
+            objects([np.array(row, int) for row in rows]), SourceKind("labels"), 100
+        )
     assert found.values == Counter(label for row in rows for label in row)
     assert found.rows == Counter(label for row in rows for label in set(row))
     for label, first in found.first_rows.items():

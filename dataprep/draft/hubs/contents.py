@@ -10,7 +10,7 @@ import numpy as np
 from dataprep.draft.images import image_options
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
-from dataprep.formats.image import Header
+from dataprep.formats.image import ImageHeader
 from dataprep.formats.image.picture import channels_of
 from dataprep.steps.values import distinct
 from dataprep.table import Array, Bad, Column
@@ -63,7 +63,7 @@ class Images:
     unreadable: int
 
 
-def images_of(headers: Iterable[Header], count: int, seen_all: bool = True) -> Images:
+def images_of(headers: Iterable[ImageHeader], count: int, seen_all: bool = True) -> Images:
     counts = Counter(headers)
     if not (seen := set(counts)):
         raise DataprepError("none of its images can be read")

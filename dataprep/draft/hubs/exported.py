@@ -11,7 +11,7 @@ from dataprep.draft.hubs.card import Card
 from dataprep.draft.hubs.contract import Hub, HubFile, Listing, refuse_config
 from dataprep.draft.label import positions_among
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.exporting.manifest import CARD, CROISSANT, KEY, ExportedSource, Manifest
+from dataprep.exporting.manifest import CARD, CROISSANT, KEY, ExportedSource, ExportManifest
 from dataprep.progress import note
 
 
@@ -28,7 +28,7 @@ class ExportFolder(Hub):
     def listing(self, address: str, config: str | None, settings: Settings) -> Listing:
         refuse_config(config)
         folder = _folder(address)
-        manifest = Manifest.of_card(Card.parse((folder / CARD).read_bytes()).metadata)
+        manifest = ExportManifest.of_card(Card.parse((folder / CARD).read_bytes()).metadata)
         found = {f"data/{path.name}" for path in folder.glob("data/*.parquet")}
         if changed := sorted(found ^ set(manifest.files)):
             raise DataprepError(_has_changed(changed))
@@ -44,7 +44,7 @@ def listing_of_export(card: Card, files: Sequence[HubFile]) -> Listing | None:
     """For the data files of a repository. None unless they are still those that were exported."""
     if not is_export(card):
         return None
-    manifest = Manifest.of_card(card.metadata)
+    manifest = ExportManifest.of_card(card.metadata)
     exported = manifest.files
     changed = {file.name for file in files} ^ set(exported)
     for file in files:
@@ -66,7 +66,7 @@ def _folder(address: str) -> Path:
     return path.parent if path.name in (CARD, CROISSANT) and os.path.isfile(path) else path
 
 
-def _listing(manifest: Manifest, files: Sequence[HubFile]) -> Listing:
+def _listing(manifest: ExportManifest, files: Sequence[HubFile]) -> Listing:
     exported = manifest.files
     pinned = [
         replace(f, hash=f"sha256:{exported[f.name].sha256}", size=exported[f.name].size)

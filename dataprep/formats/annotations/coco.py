@@ -39,7 +39,7 @@ class Coco(AnnotationFormat):
         if with_outlines:
             with needs_extra("coco", "a COCO mask"):
                 import pycocotools  # noqa: F401
-        documents = [_Document(file, self.crowds, with_outlines) for file in files]
+        documents = [_CocoFile(file, self.crowds, with_outlines) for file in files]
         categories = sorted({pair for each in documents for pair in each.categories.items()})
         classes = tuple(dict.fromkeys(name for _, name in categories))
         firsts = np.cumsum([0, *(len(each.names) for each in documents)]).tolist()
@@ -58,7 +58,7 @@ class Coco(AnnotationFormat):
         )
 
 
-class _Document:
+class _CocoFile:
     """One file. Each annotation is packed as soon as it is parsed: as Python's own objects, those
     of COCO's training set would take gigabytes."""
 

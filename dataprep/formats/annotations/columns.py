@@ -43,18 +43,18 @@ def columns_of(placed: OnImages, wants: Wants, work: Workspace) -> dict[str, Col
     return columns
 
 
-class _Origin(NamedTuple):
+class _RowOrigin(NamedTuple):
     file: str
     entry: int
     """Which of the file's entries, or `NO_ENTRY`."""
     entries: int
 
 
-def _origins(placed: OnImages) -> list[_Origin]:
+def _origins(placed: OnImages) -> list[_RowOrigin]:
     names = [file.name for file in placed.found.files]
     sizes, counters = Counter(names), defaultdict[str, Iterator[int]](count)
-    by_entry = [_Origin(name, next(counters[name]), sizes[name]) for name in names]
-    none = _Origin("", NO_ENTRY, 0)
+    by_entry = [_RowOrigin(name, next(counters[name]), sizes[name]) for name in names]
+    none = _RowOrigin("", NO_ENTRY, 0)
     return [none if entry == NO_ENTRY else by_entry[entry] for entry in placed.entries.tolist()]
 
 
@@ -67,7 +67,7 @@ class _Runs(Column):
         starts: Array,
         stops: Array,
         names: Sequence[str],
-        origins: Sequence[_Origin],
+        origins: Sequence[_RowOrigin],
         problems: Mapping[int, str],
         field: Field,
         reject: Reject,
@@ -97,7 +97,7 @@ class _Runs(Column):
         names, origins = [self._names[row] for row in old], [self._origins[row] for row in old]
         return _Runs(values, starts, stops, names, origins, problems, self.field, self._reject)
 
-    def where(self, row: int) -> str:
+    def origin(self, row: int) -> str:
         return self._names[row]
 
     def file_rows(self) -> list[FileRows]:

@@ -52,7 +52,7 @@ class Annotations:
     unsettled: UnsettledError | None = None
     """Raised when the boxes are placed, so that a draft can still tell the format."""
 
-    def where(self, entry: int) -> str:
+    def origin(self, entry: int) -> str:
         file = self.files[entry].name
         return f"{file}, {self.image_names[entry]}" if self.image_names else file
 

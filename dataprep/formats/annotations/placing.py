@@ -17,7 +17,7 @@ _SIDEWAYS = 5
 """From this EXIF orientation on, a turn swaps height and width."""
 
 
-class Images(NamedTuple):
+class AnnotatedImages(NamedTuple):
     names: list[str]
     frames: Array | None
     """For each: its EXIF orientation and its upright height and width. None if they are unread."""
@@ -49,7 +49,7 @@ def place(
     format: Conventions,
     found: Annotations,
     entries: Array,
-    images: Images | None,
+    images: AnnotatedImages | None,
     wants: Wants,
 ) -> OnImages:
     """`entries` has the entry of each image, or `NO_ENTRY`."""
@@ -86,11 +86,11 @@ def place(
 
 
 def _names_and_problems(
-    format: Conventions, found: Annotations, entries: Array, images: Images | None
+    format: Conventions, found: Annotations, entries: Array, images: AnnotatedImages | None
 ) -> tuple[list[str], dict[int, str]]:
     names, problems = [], dict(images.problems) if images else {}
     for row, entry in enumerate(entries.tolist()):
-        names.append(images.names[row] if images and entry == NO_ENTRY else found.where(entry))
+        names.append(images.names[row] if images and entry == NO_ENTRY else found.origin(entry))
         if entry in found.problems:
             problems[row] = found.problems[entry]
         elif entry == NO_ENTRY and not format.optional:

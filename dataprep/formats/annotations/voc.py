@@ -37,10 +37,10 @@ class Voc(AnnotationFormat):
         origin = 1 if self.origin is None else self.origin
         found.unsettled = self._doubt_of_origin(found)
         if origin and points.any():
-            where = listing(map(found.where, np.unique(found.owners[points])), most=3)
+            origins = listing(map(found.origin, np.unique(found.owners[points])), most=3)
             warn(
                 f"{points.sum():,} boxes end where they start. VOC counts the last pixel in, so "
-                f"they are kept, one pixel wide or high: {where}"
+                f"they are kept, one pixel wide or high: {origins}"
             )
         backwards = found.boxes[:, :2] > found.boxes[:, 2:]  # They stay so, to be refused.
         found.boxes[:, :2] -= origin * ~backwards
@@ -52,7 +52,7 @@ class Voc(AnnotationFormat):
         at_zero, at_one = ((found.boxes[:, :2] == first).any(axis=1) for first in (0, 1))
         if self.origin is not None or at_zero.sum() <= at_one.sum():
             return None
-        first = found.where(found.owners[at_zero][0])
+        first = found.origin(found.owners[at_zero][0])
         return UnsettledError(
             f"{at_zero.sum():,} boxes start at 0, first in {first}, "
             "but VOC counts pixels from 1. Set the format's `origin: 0` if these files count "

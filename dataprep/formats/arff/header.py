@@ -34,20 +34,20 @@ class Attribute:
 
 
 @dataclass(frozen=True)
-class Header:
+class ArffHeader:
     attributes: list[Attribute]
     lines: int
     """How many lie above the first row of data."""
 
 
-def read_header(file: Input, encoding: str) -> Header:
+def read_header(file: Input, encoding: str) -> ArffHeader:
     attributes: list[Attribute] = []
     with closing(pieces(file, encoding)) as stream:
         for piece in stream:
             for number, line in enumerate(piece.data.decode().split("\n"), piece.line):
                 text = without_comment(line)
                 if text.lower() == "@data" and attributes:
-                    return Header(attributes, number)
+                    return ArffHeader(attributes, number)
                 if text and not text.lower().startswith("@relation"):
                     with about(f"{file.name}, line {number}"):
                         attributes.append(_attribute(text))

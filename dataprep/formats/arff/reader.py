@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from dataprep.errors import DataprepError
 from dataprep.formats.arff.columns import typed
-from dataprep.formats.arff.header import Attribute, Header, read_header
+from dataprep.formats.arff.header import ArffHeader, Attribute, read_header
 from dataprep.formats.arff.syntax import Cell, dense_values, split, without_comment
 from dataprep.formats.arrow import Batch, TableFile, TypedFormat
 from dataprep.formats.contract import Wants
@@ -53,7 +53,7 @@ class Arff(TypedFormat):
             raise DataprepError(f"{file.name} has several attributes named '{repeated}'")
         return TableFile(file, names, partial(self._batches, file, header))
 
-    def _batches(self, file: Input, header: Header, needed: Collection[str]) -> Iterator[Batch]:
+    def _batches(self, file: Input, header: ArffHeader, needed: Collection[str]) -> Iterator[Batch]:
         most = min(_BATCH_ROWS, _BATCH_CELLS // len(header.attributes))
         lines: list[Line] = []
         characters = 0

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.formats.arrow.values import Values, nulls
+from dataprep.formats.arrow.values import ArrowValues, nulls
 from dataprep.formats.contract import Want
 from dataprep.formats.select import Chosen, fold
 from dataprep.table import TEXT, Array, Field, Reject, cast, objects
@@ -24,7 +24,7 @@ _FLOAT = np.dtype(np.float64)
 Shape = tuple[int | None, ...]
 
 
-def _dtype(values: Values) -> np.dtype[Any] | None:
+def _dtype(values: ArrowValues) -> np.dtype[Any] | None:
     """None if there are only nulls. Dates, times and decimals are text, which loses nothing."""
     kind = values.flat.type
     if pa.types.is_null(kind):
@@ -60,7 +60,7 @@ class ArrowConverter:
         self._first_missing: dict[int, str] = {}
         self._with_gaps: set[int] = set()
 
-    def learn(self, columns: list[Values]) -> None:
+    def learn(self, columns: list[ArrowValues]) -> None:
         for at, values in enumerate(columns):
             if values.depth and self._width:
                 raise DataprepError(f"{values.place(0)} holds lists, so select it on its own")
@@ -79,7 +79,7 @@ class ArrowConverter:
                     self._missing[values.depth] += len(rows)
                     self._first_missing.setdefault(values.depth, values.place(rows[0]))
 
-    def _widen(self, at: int, dtype: np.dtype[Any], values: Values) -> None:
+    def _widen(self, at: int, dtype: np.dtype[Any], values: ArrowValues) -> None:
         known = self._dtypes.setdefault(at, dtype)
         depth = self._depths.setdefault(at, values.depth)
         if (known == TEXT) != (dtype == TEXT) or depth != values.depth:
@@ -156,7 +156,7 @@ class ArrowConverter:
         dtype = self._dtypes.get(at, _FLOAT)
         return _FLOAT if at in self._with_gaps and dtype.kind in "biu" else dtype
 
-    def convert(self, columns: list[Values]) -> Array:
+    def convert(self, columns: list[ArrowValues]) -> Array:
         field, _ = self.plan()
         bad = {row: reason for values in columns for row, reason in values.bad.items()}
         types = field.types or [field.dtype] * len(columns)
@@ -181,7 +181,7 @@ class ArrowConverter:
             block = flat.reshape(len(values.ends), *field.fixed_shape)
         return with_bad(block, bad, self._reject)
 
-    def _flat(self, at: int, values: Values, dtype: np.dtype[Any]) -> Array:
+    def _flat(self, at: int, values: ArrowValues, dtype: np.dtype[Any]) -> Array:
         flat = values.flat
         if dtype == TEXT:
             numeric = self._dtypes.get(at, TEXT) != TEXT
@@ -211,7 +211,7 @@ class ArrowConverter:
         result[~nulls(flat)] = present
         return result
 
-    def _misfits(self, values: Values, flat: Array) -> dict[int, str]:
+    def _misfits(self, values: ArrowValues, flat: Array) -> dict[int, str]:
         """The rows that the declared type cannot hold. Only here is their column still known."""
         if self._declared is None or (self._declared.kind == "f" and flat.dtype != TEXT):
             return {}

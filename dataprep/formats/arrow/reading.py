@@ -13,13 +13,13 @@ import pyarrow as pa
 from dataprep.errors import DataprepError, HoldsObjectsError
 from dataprep.formats.arrow.converter import ArrowConverter
 from dataprep.formats.arrow.nesting import LIST_TYPES
-from dataprep.formats.arrow.values import Values, holds_objects, take_apart
+from dataprep.formats.arrow.values import ArrowValues, holds_objects, take_apart
 from dataprep.formats.contract import Want, Wants
 from dataprep.formats.inference import Blocks, FileParser, Inferred, no_blocks, spill_inferred
 from dataprep.formats.input import Input
 from dataprep.formats.partitions import Partition, choose_with_extras, partitions_of
 from dataprep.formats.select import fold, named
-from dataprep.formats.spans import Span, TextFile
+from dataprep.formats.spans import ByteSpan, SplittableText
 from dataprep.table import Field, Table, Workspace
 
 _PLAIN = str | bytes | int | float | np.ndarray | np.generic
@@ -54,7 +54,7 @@ class TableFile:
     extras: Sequence[str] = ()
     """Further columns, which have no position: only a name selects one."""
     portable: bool = False
-    text: TextFile | None = None
+    text: SplittableText | None = None
     """These two are as in `FileParser`."""
 
 
@@ -134,7 +134,7 @@ class TypedFormat(Inferred):
         table: TableFile,
         constants: list[Partition],
         chosen: Mapping[str, list[int]],
-        span: Span | None,
+        span: ByteSpan | None,
     ) -> Blocks:
         by_name = {constant.name: constant for constant in constants}
         names = [*table.names, *table.extras, *by_name]
@@ -148,7 +148,9 @@ class TypedFormat(Inferred):
         }
         distinct = dict.fromkeys(request for own in requests.values() for request in own)
 
-        def values(batch: Batch, name: str, as_text: bool, objects: bool, whole: bool) -> Values:
+        def values(
+            batch: Batch, name: str, as_text: bool, objects: bool, whole: bool
+        ) -> ArrowValues:
             if name in by_name:
                 column = by_name[name].column(batch.rows, as_text)
             else:

@@ -19,7 +19,7 @@ _PER_DAY = {"s": 86_400, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_40
 
 
 @dataclass(frozen=True)
-class Values:
+class ArrowValues:
     """A run of one column's rows, with its lists taken apart."""
 
     flat: pa.Array
@@ -38,7 +38,7 @@ class Values:
 
 def take_apart(
     column: pa.Array, place: Callable[[int], str], allow_missing: bool, as_text: bool = False
-) -> Values:
+) -> ArrowValues:
     """Bytes are lists of uint8; with `as_text`, they are taken for UTF-8, and structs are JSON."""
     rows = len(column)
     owners = np.arange(rows)
@@ -63,7 +63,9 @@ def take_apart(
     if pa.types.is_temporal(column.type):
         mark(out_of_range(column), "the date or time is out of range")
     reasons = {row: f"{place(row)}: {reason}" for row, reason in bad.items()}
-    return Values(column, shapes, owners.searchsorted(np.arange(rows), "right"), reasons, place)
+    return ArrowValues(
+        column, shapes, owners.searchsorted(np.arange(rows), "right"), reasons, place
+    )
 
 
 def holds_objects(kind: pa.DataType) -> bool:

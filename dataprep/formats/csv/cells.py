@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from dataprep.formats.csv.grid import Grid
-from dataprep.formats.csv.numbers import Notation, Numbers
+from dataprep.formats.csv.grid import CellGrid
+from dataprep.formats.csv.numbers import Notation, ParsedNumbers
 from dataprep.table import TEXT, Array
 from dataprep.table.arrow_buffers import Strings
 from dataprep.table.typed_rows import Categorical
@@ -18,7 +18,7 @@ _LONGEST_WORD = 16
 """On average. Longer cells are seldom categories, and so seldom repeat."""
 
 
-class Selection:
+class CsvSelection:
     """One source's columns in one file, and where they lie in the groups that are parsed."""
 
     def __init__(
@@ -72,27 +72,27 @@ class Words:
 
 
 def parse_group(
-    grid: Grid, columns: Sequence[int], notation: Notation, wordy: bool = False
-) -> tuple[Numbers, Words | None]:
+    grid: CellGrid, columns: Sequence[int], notation: Notation, wordy: bool = False
+) -> tuple[ParsedNumbers, Words | None]:
     """The kinds and values of some columns, by row and column; and their words, if short."""
     cells = grid.take(columns)
     if wordy and len(cells) and cells.nbytes < _LONGEST_WORD * len(cells):
         words = Words(cells, columns)
         numbers = notation.read(words.different)
-        return Numbers(numbers.kinds[words.codes], numbers.values[words.codes]), words
+        return ParsedNumbers(numbers.kinds[words.codes], numbers.values[words.codes]), words
     numbers = notation.read(cells)
     kinds, values = (each.reshape(-1, len(columns)) for each in (numbers.kinds, numbers.values))
     if len(columns) < _FEW_COLUMNS:
-        return Numbers(np.asfortranarray(kinds), np.asfortranarray(values)), None
-    return Numbers(kinds, values), None
+        return ParsedNumbers(np.asfortranarray(kinds), np.asfortranarray(values)), None
+    return ParsedNumbers(kinds, values), None
 
 
 @dataclass(frozen=True)
 class Cells:
     """The cells that one source takes from a piece of a file."""
 
-    selection: Selection
-    grid: Grid
+    selection: CsvSelection
+    grid: CellGrid
     kinds: Array
     """By row and column, as `values` is."""
     values: Array

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dataprep.errors import DataprepError, about, warn
 from dataprep.formats.contract import Want
 from dataprep.formats.csv.cells import Cells, Words
-from dataprep.formats.csv.numbers import Kind
+from dataprep.formats.csv.numbers import CellKind
 from dataprep.formats.placeholders import SQL_NULL
 from dataprep.formats.select import Chosen, fold
 from dataprep.table import TEXT, Array, Field, Workspace, cast
@@ -41,7 +41,7 @@ class CellConverter:
         # A recipe that declares numbers and skips bad rows has always dropped those with `NA`.
         self._placeholders = placeholders and (self._declared is None or not work.skips)
         self._known_text = np.array([fold(name) in want.text for name in columns.names], bool)
-        self._counts = np.zeros((len(Kind), self._width), np.int64)
+        self._counts = np.zeros((len(CellKind), self._width), np.int64)
         self._examples: dict[tuple[int, int], str] = {}
         """For a kind of cell and a column, the first such cell."""
         self._inexact: dict[int, str] = {}
@@ -62,18 +62,18 @@ class CellConverter:
         kinds = cells.kinds
         if cells.bad:
             kinds = kinds.copy()
-            kinds[list(cells.bad)] = len(Kind)
+            kinds[list(cells.bad)] = len(CellKind)
         known = np.count_nonzero(self._counts), len(self._inexact)
         lowest, highest = int(kinds.min()), int(kinds.max())
-        for kind in range(lowest, min(highest + 1, len(Kind))):
+        for kind in range(lowest, min(highest + 1, len(CellKind))):
             counts = len(kinds) if lowest == highest else np.count_nonzero(kinds == kind, axis=0)
-            if kind not in (Kind.WHOLE, Kind.FRACTION):
-                describe = cells.place if kind == Kind.MISSING else cells.quoted
+            if kind not in (CellKind.WHOLE, CellKind.FRACTION):
+                describe = cells.place if kind == CellKind.MISSING else cells.quoted
                 for column in np.flatnonzero((counts > 0) & (self._counts[kind] == 0)).tolist():
                     row = int((kinds[:, column] == kind).argmax())
                     self._examples[kind, column] = describe(row, column)
             self._counts[kind] += counts
-        if lowest <= Kind.WHOLE <= highest:
+        if lowest <= CellKind.WHOLE <= highest:
             self._find_inexact(cells, kinds)
         if known != (np.count_nonzero(self._counts), len(self._inexact)):
             self._decide()
@@ -125,10 +125,12 @@ class CellConverter:
         if self._as_typed or self._declared is not None:
             self._text = np.full(self._width, self._as_typed)
         else:
-            among_numbers = seen[[Kind.WHOLE, Kind.FRACTION]].any(axis=0) & self._placeholders
-            words = seen[[Kind.CODE, Kind.FOREIGN, Kind.WORD]].any(axis=0)
-            self._text = words | (seen[Kind.PLACEHOLDER] & ~among_numbers) | self._known_text
-        whole = not seen[[*self._missing_kinds, Kind.FRACTION, Kind.CODE]].any()
+            among_numbers = (
+                seen[[CellKind.WHOLE, CellKind.FRACTION]].any(axis=0) & self._placeholders
+            )
+            words = seen[[CellKind.CODE, CellKind.FOREIGN, CellKind.WORD]].any(axis=0)
+            self._text = words | (seen[CellKind.PLACEHOLDER] & ~among_numbers) | self._known_text
+        whole = not seen[[*self._missing_kinds, CellKind.FRACTION, CellKind.CODE]].any()
         if self._text.any():
             dtype = TEXT
         elif self._declared is None or (whole and self._inexact):
@@ -145,7 +147,7 @@ class CellConverter:
             and not (whole and dtype != TEXT)
         ):
             # A float holds a column of whole numbers just as well, unless they are very large.
-            fractions: Array = np.logical_or.reduce(seen[[*self._missing_kinds, Kind.FRACTION]])
+            fractions: Array = np.logical_or.reduce(seen[[*self._missing_kinds, CellKind.FRACTION]])
             exact = [at in self._inexact and not fractions[at] for at in range(self._width)]
             types = [
                 TEXT if t else _WHOLE if e else _FLOAT
@@ -154,9 +156,11 @@ class CellConverter:
             self._field = self._field.with_types(types)
 
     @property
-    def _missing_kinds(self) -> list[Kind]:
+    def _missing_kinds(self) -> list[CellKind]:
         """What is missing in a column of numbers."""
-        return [Kind.MISSING, Kind.PLACEHOLDER] if self._placeholders else [Kind.MISSING]
+        return (
+            [CellKind.MISSING, CellKind.PLACEHOLDER] if self._placeholders else [CellKind.MISSING]
+        )
 
     def _find_inexact(self, cells: Cells, kinds: Array) -> None:
         dtype = np.dtype(np.float64) if self._declared is None else self._declared
@@ -166,7 +170,7 @@ class CellConverter:
         exact = 2 ** (limits.nmant + 1)
         if -exact < np.fmin.reduce(values, axis=None) <= np.fmax.reduce(values, axis=None) < exact:
             return
-        large = ((values >= exact) | (values <= -exact)) & (kinds == Kind.WHOLE.value)
+        large = ((values >= exact) | (values <= -exact)) & (kinds == CellKind.WHOLE.value)
         for column in sorted(set(np.flatnonzero(large.any(axis=0)).tolist()) - set(self._inexact)):
             for row in np.flatnonzero(large[:, column]).tolist():
                 value = int(cells.number(row, column))
@@ -183,7 +187,7 @@ class CellConverter:
                     f"{cell} is too large to stay exact among fractions or missing values. "
                     "Give the source `dtype: str`, or `dtype: float64` to round it."
                 )
-            if not self._counts[Kind.FRACTION, column]:  # Likely an id, a date or a count.
+            if not self._counts[CellKind.FRACTION, column]:  # Likely an id, a date or a count.
                 warn(
                     f"{cell} was rounded, since {self._declared} cannot hold it. To keep it exact, "
                     "give this column a source of its own, with `dtype: int64` or `dtype: str`."
@@ -193,20 +197,24 @@ class CellConverter:
         for kind in self._missing_kinds:
             if (counts := self._counts[kind] * ~self._text).any():
                 first = self._examples[kind, int(counts.nonzero()[0][0])]
-                what = ": the missing value" if kind == Kind.MISSING else " means missing here, and"
+                what = (
+                    ": the missing value"
+                    if kind == CellKind.MISSING
+                    else " means missing here, and"
+                )
                 warn(f"{first}{what} became NaN ({counts.sum():,} missing in all)")
 
     def _explain_text(self, column: int) -> None:
         counts = self._counts[:, column]
-        kinds = [Kind.WORD] if self._placeholders else [Kind.WORD, Kind.PLACEHOLDER]
+        kinds = [CellKind.WORD] if self._placeholders else [CellKind.WORD, CellKind.PLACEHOLDER]
         words = counts[kinds].sum()
-        if counts[Kind.FOREIGN] and not words:
-            raise DataprepError(f"{self._examples[Kind.FOREIGN, column]} {_OTHER_MARKS}")
+        if counts[CellKind.FOREIGN] and not words:
+            raise DataprepError(f"{self._examples[CellKind.FOREIGN, column]} {_OTHER_MARKS}")
         sample = sorted(self._words.get(column, ()))
         dressed = [word for word in sample if _DRESSED_NUMBER.fullmatch(word)]
         if self._has_numbers[column] and 2 * len(dressed) > len(sample) > _MOST_STRAY_WORDS:
             raise DataprepError(
-                f"{self._examples[Kind.WORD, column]} is not a number, though its column has "
+                f"{self._examples[CellKind.WORD, column]} is not a number, though its column has "
                 f"numbers, and others such as {dressed[-1]!r}. If that sign is a unit, give it as "
                 "the format's `unit`. To keep the column as text, give the source `dtype: str`."
             )
@@ -214,7 +222,7 @@ class CellConverter:
         if (
             few
             and self._has_numbers[column]
-            and 0 < words <= counts[[Kind.WHOLE, Kind.FRACTION]].sum()
+            and 0 < words <= counts[[CellKind.WHOLE, CellKind.FRACTION]].sum()
         ):
             first = next(self._examples[kind, column] for kind in kinds if counts[kind])
             raise DataprepError(
@@ -225,8 +233,8 @@ class CellConverter:
 
     def _note_words(self, cells: Cells, kinds: Array) -> None:
         self._has_numbers |= np.isfinite(cells.values).any(axis=0)  # `nan` may be a word too.
-        wordy = kinds == Kind.WORD
-        wordy |= (kinds == Kind.PLACEHOLDER) & (not self._placeholders)
+        wordy = kinds == CellKind.WORD
+        wordy |= (kinds == CellKind.PLACEHOLDER) & (not self._placeholders)
         for column in np.flatnonzero(wordy.any(axis=0)).tolist():
             if len(words := self._words.setdefault(column, set())) <= _MOST_STRAY_WORDS:
                 texts = cells.categorical(column)
@@ -235,7 +243,9 @@ class CellConverter:
     def _require_one_spelling(self, cells: Cells, kinds: Array) -> None:
         """The codes 250.1 and 250.10 are different diagnoses, but 2.5 and 2.50 are one rating."""
         values = cells.values.ravel()
-        if not len(places := np.flatnonzero((kinds.ravel() == Kind.FRACTION) & (values % 1 > 0))):
+        if not len(
+            places := np.flatnonzero((kinds.ravel() == CellKind.FRACTION) & (values % 1 > 0))
+        ):
             return
         texts = Words(cells.spelled, [0]).categorical(0)
         for at in places[np.unique(texts.codes[places], return_index=True)[1]].tolist():
@@ -261,7 +271,7 @@ class CellConverter:
         return TypedRows.of(*runs)
 
     def _text_column(self, cells: Cells, column: int) -> Categorical:
-        texts, missing = cells.categorical(column), cells.kinds[:, column] == Kind.MISSING
+        texts, missing = cells.categorical(column), cells.kinds[:, column] == CellKind.MISSING
         blank = np.zeros(len(texts.texts), bool)
         blank[texts.codes[missing]] = True
         blank |= (texts.texts == SQL_NULL) & self._placeholders
@@ -272,8 +282,8 @@ class CellConverter:
         strings = cells.typed
         if not self._as_typed:
             kinds = cells.kinds.ravel()
-            missing = kinds == Kind.MISSING.value
-            placeholders = (kinds == Kind.PLACEHOLDER.value) & self._placeholders
+            missing = kinds == CellKind.MISSING.value
+            placeholders = (kinds == CellKind.PLACEHOLDER.value) & self._placeholders
             if placeholders.any():
                 missing |= mask(pc.equal(strings, scalar(SQL_NULL)))
             if missing.any():
@@ -286,9 +296,9 @@ class CellConverter:
     def _as_numbers(self, cells: Cells, bad: dict[int, str]) -> Array:
         """The values in the field's type. Rows that it cannot hold are added to `bad`."""
         kinds, values, dtype = cells.kinds, cells.values, self._field.dtype
-        odd = kinds >= Kind.FOREIGN.value
+        odd = kinds >= CellKind.FOREIGN.value
         if self._placeholders and odd.any():
-            odd &= kinds != Kind.PLACEHOLDER.value
+            odd &= kinds != CellKind.PLACEHOLDER.value
         if dtype.kind not in "fc" and values.dtype.kind == "f":
             odd |= ~(np.abs(values) < 2**53)
         if odd.any():
@@ -323,15 +333,15 @@ def _one_number(cells: Cells, row: int, column: int, dtype: np.dtype[Any]) -> An
     kind, typed = cells.kinds[row, column], cells.cell(row, column)
     if dtype.kind == "b" and typed.lower() in ("true", "false"):
         return typed.lower() == "true"
-    if kind == Kind.FOREIGN:
+    if kind == CellKind.FOREIGN:
         raise DataprepError(f"{cells.quoted(row, column)} {_OTHER_MARKS}")
-    if kind in (Kind.WORD, Kind.PLACEHOLDER):
+    if kind in (CellKind.WORD, CellKind.PLACEHOLDER):
         raise DataprepError(
             f"{cells.quoted(row, column)} is not a number, so it cannot be stored as {dtype}. "
             "If it means a missing value, list it in the format's `missing`. Otherwise `classes`, "
             "or a `map` or `one_hot` step, turns words into numbers."
         )
-    if kind == Kind.MISSING:
+    if kind == CellKind.MISSING:
         raise DataprepError(
             f"{cells.place(row, column)}: the value is missing, which {dtype} cannot store. "
             "Choose a float dtype, or drop such rows with `on_error: skip`."

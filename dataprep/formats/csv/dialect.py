@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataprep.errors import DataprepError, about
-from dataprep.formats.csv.grid import PADDING, Grid
+from dataprep.formats.csv.grid import PADDING, CellGrid
 from dataprep.formats.csv.quotes import WHITESPACE, Quoting
-from dataprep.formats.lines import NEWLINE, Piece, whole_lines
+from dataprep.formats.lines import NEWLINE, TextPiece, whole_lines
 from dataprep.table import Array
 from dataprep.table.arrow_buffers import Strings, offsets_of, spans_of
 
@@ -46,7 +46,7 @@ class Dialect:
             end = marked.rfind(b"\n", 0, edges[before - 1]) + 1
         return end
 
-    def split(self, piece: Piece, name: str) -> tuple[Grid, Grid]:
+    def split(self, piece: TextPiece, name: str) -> tuple[CellGrid, CellGrid]:
         """The rows of a piece of the file `name` but for comments, and apart the empty ones."""
         marked = self._marked(piece.data)
         data = np.frombuffer(marked, np.uint8)
@@ -69,7 +69,7 @@ class Dialect:
         if not self.trim:
             spans = self._with_padding(spans, typed, piece.data)
         may_be_padded = self.trim and " " not in self.delimiter and b" " in piece.data
-        grid = Grid(
+        grid = CellGrid(
             spans,
             bounds[:-1],
             np.diff(bounds),
@@ -116,7 +116,7 @@ class Dialect:
             data = data.replace(self.delimiter.encode(), mark)
         return data
 
-    def _stops(self, data: Array, edges: Array, piece: Piece, name: str) -> Array:
+    def _stops(self, data: Array, edges: Array, piece: TextPiece, name: str) -> Array:
         """Where each cell ends. A row far too wide is refused before it takes all the memory."""
         size = 4 * MAX_COLUMNS
         if len(data) <= size:
@@ -145,7 +145,7 @@ class Dialect:
         return found
 
     def _offsets(self, stops: Array, bounds: Array) -> tuple[Array, Array]:
-        """Where the spans of a `Grid` start, and the number of each row's first cell."""
+        """Where the spans of a `CellGrid` start, and the number of each row's first cell."""
         offsets = np.empty(2 * len(stops) + 1, np.int32)
         offsets[0], offsets[1::2] = 0, stops
         offsets[2::2] = offsets[1::2] + self._delimiter_bytes

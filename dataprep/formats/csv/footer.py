@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from dataprep.errors import listing
 from dataprep.formats.contract import AmbiguousError
-from dataprep.formats.csv.grid import Grid
+from dataprep.formats.csv.grid import CellGrid
 from dataprep.formats.csv.numbers import Notation
 from dataprep.formats.select import fold
 from dataprep.table import Array
@@ -36,7 +36,7 @@ _ROUNDING = 1e-3
 _HALF_A_CENT = 0.0051
 
 
-def refuse_labelled_summary(grid: Grid, name: str) -> None:
+def refuse_labelled_summary(grid: CellGrid, name: str) -> None:
     """`grid` holds the last rows of the file `name`."""
     first, shown = _labelled_summary(grid)
     if shown:
@@ -44,7 +44,7 @@ def refuse_labelled_summary(grid: Grid, name: str) -> None:
         raise _refusal(f"{name}, line {grid.lines[first]}: {problem}.", len(grid) - first)
 
 
-def _labelled_summary(grid: Grid) -> tuple[int, str]:
+def _labelled_summary(grid: CellGrid) -> tuple[int, str]:
     """The row at which a summary starts, and its label. Notes may lie below a summary."""
     first, shown = len(grid), ""
     for row in reversed(range(len(grid))[1:][-_LAST_ROWS:]):
@@ -60,7 +60,7 @@ def _labelled_summary(grid: Grid) -> tuple[int, str]:
     return first, shown
 
 
-def labelled_as_totals(grid: Grid, raw: bytes) -> Array:
+def labelled_as_totals(grid: CellGrid, raw: bytes) -> Array:
     """Which rows have a label such as `Subtotal` or `East Total`. `raw` is the grid's text."""
     labelled = np.zeros(len(grid), bool)
     # Among numbers, one letter is ruled out many times faster than a word.
@@ -77,7 +77,7 @@ def labelled_as_totals(grid: Grid, raw: bytes) -> Array:
 
 
 def refuse_subtotals(
-    grid: Grid, labelled: Array, numeric: Sequence[int], notation: Notation, name: str
+    grid: CellGrid, labelled: Array, numeric: Sequence[int], notation: Notation, name: str
 ) -> None:
     """Raise if most of the `labelled` rows sum up the rows before them, or those after them.
 

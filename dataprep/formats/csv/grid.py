@@ -14,7 +14,7 @@ PADDING = " \t\N{NO-BREAK SPACE}"
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     """Rows of cells, without their padding and quotes."""
 
     spans: Strings
@@ -33,7 +33,7 @@ class Grid:
     def __len__(self) -> int:
         return len(self.first)
 
-    def __getitem__(self, rows: Array | slice) -> "Grid":
+    def __getitem__(self, rows: Array | slice) -> "CellGrid":
         names = ("first", "counts", "filled", "lines")
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
@@ -62,13 +62,13 @@ class Grid:
         before, after = pc.starts_with(cells, " "), pc.ends_with(cells, " ")
         return mask(before).reshape(shape), mask(after).reshape(shape)
 
-    def emptied(self, rows: Sequence[int]) -> "Grid":
+    def emptied(self, rows: Sequence[int]) -> "CellGrid":
         """The grid, with no cells in the given rows."""
         counts = self.counts.copy()
         counts[rows] = 0
         return replace(self, counts=counts)
 
-    def with_constants(self, cells: Mapping[int, str]) -> "Grid":
+    def with_constants(self, cells: Mapping[int, str]) -> "CellGrid":
         """The grid with more columns, each of which has the same cell in every row."""
         spans = pa.concat_arrays([self.spans, strings(list(cells.values()))])
         constants = {column: span for span, column in enumerate(cells, len(self.spans))}

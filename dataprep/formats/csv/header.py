@@ -8,7 +8,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.formats.contract import AmbiguousError
-from dataprep.formats.csv.numbers import Kind
+from dataprep.formats.csv.numbers import CellKind
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.csv.quotes import WHITESPACE
 from dataprep.formats.csv.sample import NUMERIC, Row, Sample
@@ -85,7 +85,7 @@ def has_row_names(sample: Sample, at: int, delimiter: str) -> bool:
     if delimiter not in ("\t", " ", WHITESPACE) or header.filled < 2:
         return False
     counted = [str(n) for n, row in enumerate(body, 1) if len(row.cells) > header.filled]
-    return labels == counted or bool((sample.kinds[at + 1 :, 0] >= Kind.WORD).all())
+    return labels == counted or bool((sample.kinds[at + 1 :, 0] >= CellKind.WORD).all())
 
 
 def _with_most_names(sample: Sample, wanted: set[str]) -> int | None:
@@ -101,7 +101,7 @@ def _with_most_names(sample: Sample, wanted: set[str]) -> int | None:
 def _below_plain_titles(sample: Sample) -> int:
     """Where `header: true` puts the header: in the first row, unless titles plainly come first."""
     at = _below_titles(sample)
-    words = sample.kinds[at][sample.numeric(at + 1)] == Kind.WORD
+    words = sample.kinds[at][sample.numeric(at + 1)] == CellKind.WORD
     return at if words.any() or all(row.distinct == 1 for row in sample.rows[:at]) else 0
 
 
@@ -119,7 +119,7 @@ def _is_header(sample: Sample, at: int, expected: bool) -> bool:
     """A header has words where the rows below it have numbers."""
     row, body = sample.rows[at], sample.rows[at + 1 :]
     own, numeric = sample.kinds[at], sample.numeric(at + 1)
-    words = np.count_nonzero(own[numeric] == Kind.WORD)
+    words = np.count_nonzero(own[numeric] == CellKind.WORD)
     numbers = np.count_nonzero(np.isin(own[numeric | (not body)], NUMERIC))
     numbering = bool(numbers) and _is_numbering(sample, at)
     if numbers and not words and not numbering:
@@ -155,7 +155,9 @@ def _is_second_header(sample: Sample, at: int) -> bool:
         return False
     kinds = sample.kinds[at:]
     numeric = np.asarray(np.isin(kinds[1:], NUMERIC).all(axis=0))
-    words = {sample.rows[at].cells[n] for n in np.flatnonzero(numeric & (kinds[0] == Kind.WORD))}
+    words = {
+        sample.rows[at].cells[n] for n in np.flatnonzero(numeric & (kinds[0] == CellKind.WORD))
+    }
     others = [
         cell
         for cell, holds_numbers in zip(sample.rows[at].cells, numeric, strict=False)
@@ -170,7 +172,7 @@ def _names_index(sample: Sample, at: int) -> bool:
     if at + 1 >= len(sample.rows) or sample.numeric(at + 1)[1:].sum() < 2:
         return False
     row, body = sample.rows[at], sample.rows[at + 1 :]
-    if row.filled > 1 or sample.kinds[at, 0] != Kind.WORD or re.search(r"\d", row.cells[0]):
+    if row.filled > 1 or sample.kinds[at, 0] != CellKind.WORD or re.search(r"\d", row.cells[0]):
         return False
     under_headers = at > 1 and sample.rows[at - 2].filled == sample.width
     return under_headers or all(re.search(r"\d", other.cells[0]) for other in body)
@@ -186,8 +188,8 @@ def _is_numbering(sample: Sample, at: int) -> bool:
     """Whether numbers name the columns: the `0,1,2` that pandas writes, years, or wavelengths."""
     row, body, columns = sample.rows[at], sample.rows[at + 1 :], _numbered_columns(sample, at)
     labels = row.cells[columns]
-    beside_words = bool((sample.kinds[at] == Kind.WORD).any())
-    fractions = bool((sample.kinds[at + 1 :] == Kind.FRACTION).any())
+    beside_words = bool((sample.kinds[at] == CellKind.WORD).any())
+    fractions = bool((sample.kinds[at + 1 :] == CellKind.FRACTION).any())
     if labels == list(map(str, range(len(labels)))):
         if beside_words and fractions and len(labels) >= 3:
             return True

@@ -18,12 +18,12 @@ from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.csv.decimal_mark import DecimalMarks
 from dataprep.formats.csv.dialect import Dialect
 from dataprep.formats.csv.header import find_header, has_row_names
-from dataprep.formats.csv.numbers import Kind, Notation
+from dataprep.formats.csv.numbers import CellKind, Notation
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.csv.quotes import WHITESPACE, QuoteError
 from dataprep.formats.csv.sample import Row, Sample, first_rows, whole_grid
 from dataprep.formats.input import Input
-from dataprep.formats.lines import Piece, ends_lines_with_feeds, pieces
+from dataprep.formats.lines import TextPiece, ends_lines_with_feeds, pieces
 from dataprep.formats.partitions import partitions_of
 from dataprep.formats.select import fold, named
 from dataprep.progress import note
@@ -34,7 +34,7 @@ _DELIMITERS = ("\x01", "\t", ",", ";", "|", "::", WHITESPACE)
 
 
 @dataclass(frozen=True)
-class Layout:
+class CsvLayout:
     file: Input
     dialect: Dialect
     marks: DecimalMarks
@@ -50,7 +50,7 @@ class Layout:
 
 def layout_of(
     file: Input, options: CsvOptions, selected: Sequence[str], known_header: Sequence[str] = ()
-) -> Layout | None:
+) -> CsvLayout | None:
     """None if the file holds no rows.
 
     `selected` holds what the recipe's `select`s spell, which may be names in the header.
@@ -81,7 +81,7 @@ def layout_of(
         )
     names = options.names or names
     kinds = sample.usual_kinds(0 if at is None else at + 1, len(names))
-    return Layout(file, dialect, marks, skip, header, names, kinds)
+    return CsvLayout(file, dialect, marks, skip, header, names, kinds)
 
 
 def _names(sample: Sample, at: int, dialect: Dialect, options: CsvOptions, name: str) -> list[str]:
@@ -121,17 +121,17 @@ def _dialect_and_rows(
     return _sniffed(file, options, wanted, heads[keep_returns], keep_returns)
 
 
-def _head(file: Input, options: CsvOptions, keep_returns: bool) -> Piece:
+def _head(file: Input, options: CsvOptions, keep_returns: bool) -> TextPiece:
     stream = pieces(file, options.encoding, skip=options.skip_rows, keep_returns=keep_returns)
     with closing(stream):
-        head = next(stream, Piece(b"\n", 1, last=True))
+        head = next(stream, TextPiece(b"\n", 1, last=True))
         if head.data.count(b"\n") < 3 and (more := next(stream, None)):  # The rows are very long.
-            return Piece(head.data + more.data, head.line, more.last)
+            return TextPiece(head.data + more.data, head.line, more.last)
     return head
 
 
 def _sniffed(
-    file: Input, options: CsvOptions, wanted: set[str], head: Piece, keep_returns: bool
+    file: Input, options: CsvOptions, wanted: set[str], head: TextPiece, keep_returns: bool
 ) -> tuple[Dialect, list[Row]]:
     delimiter = options.delimiter
     if hint := re.match(rb'"?sep=([ -~\t])"?[,;\t]*\n', head.data, re.IGNORECASE):
@@ -145,7 +145,7 @@ def _sniffed(
     return dialect, first_rows(dialect, head, file.name)
 
 
-def _likeliest(default: Dialect, head: Piece, name: str, wanted: set[str]) -> Dialect:
+def _likeliest(default: Dialect, head: TextPiece, name: str, wanted: set[str]) -> Dialect:
     """The dialect that finds the selected names, then cuts the rows evenly, then finds numbers."""
     if ".tsv" in name.lower():
         default = replace(default, delimiter="\t")
@@ -188,10 +188,10 @@ def _usual_width(rows: list[Row]) -> tuple[int, float]:
 
 def _share_of_numbers(rows: list[Row]) -> float:
     cells = strings([cell for row in rows for cell in row.cells])
-    return float(np.mean(Notation().read(cells).kinds != Kind.WORD))
+    return float(np.mean(Notation().read(cells).kinds != CellKind.WORD))
 
 
-def _trial_rows(dialect: Dialect, head: Piece, name: str) -> list[Row]:
+def _trial_rows(dialect: Dialect, head: TextPiece, name: str) -> list[Row]:
     """The first rows under a delimiter, up to a quote that does not suit it."""
     try:
         return first_rows(dialect, head, name)
@@ -202,4 +202,6 @@ def _trial_rows(dialect: Dialect, head: Piece, name: str) -> list[Row]:
         if not (count := error.line - head.line):
             return []
         above = head.data.split(b"\n", count)[:count]
-        return _trial_rows(dialect, Piece(b"\n".join([*above, b""]), head.line, last=True), name)
+        return _trial_rows(
+            dialect, TextPiece(b"\n".join([*above, b""]), head.line, last=True), name
+        )

@@ -8,7 +8,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.formats.csv.grid import PADDING
-from dataprep.formats.csv.numbers import Kind, Notation
+from dataprep.formats.csv.numbers import CellKind, Notation
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.placeholders import SQL_NULL
 from dataprep.table.arrow_buffers import strings
@@ -36,14 +36,14 @@ def parse_cells(
         plain = all(types[at] == np.float64 for at, _ in raw)
         spelled = values if plain else notation.spell(texts).to_pylist()
         for (at, row), kind, value, text in zip(raw, kinds, values, spelled, strict=True):
-            if kind == Kind.MISSING or (kind == Kind.PLACEHOLDER and placeholders):
+            if kind == CellKind.MISSING or (kind == CellKind.PLACEHOLDER and placeholders):
                 parsed[at][row] = None
-            elif kind == Kind.FOREIGN:
+            elif kind == CellKind.FOREIGN:
                 raise DataprepError(
                     f"{parsed[at][row]!r:.40} has another decimal or thousands mark than the "
                     "dataset's files had"
                 )
-            elif kind <= Kind.CODE:
+            elif kind <= CellKind.CODE:
                 parsed[at][row] = value if types[at].kind == "f" else text
     if not options.allow_missing and any(None in cells for cells in parsed):
         raise DataprepError("a value is missing, and the format has `allow_missing: false`")

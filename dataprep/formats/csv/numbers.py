@@ -38,7 +38,7 @@ _FOREIGN = (
 )
 
 
-class Kind(IntEnum):
+class CellKind(IntEnum):
     MISSING = 0
     WHOLE = 1
     FRACTION = 2
@@ -52,7 +52,7 @@ class Kind(IntEnum):
 
 
 @dataclass(frozen=True)
-class Numbers:
+class ParsedNumbers:
     kinds: Array
     values: Array
     """Integers if all the cells are whole; else floats, with NaN for what is no number."""
@@ -67,22 +67,22 @@ class Notation:
     """Whether cells keep their spaces. Those around a number or a missing value mean nothing."""
     unit: str | None = None
 
-    def read(self, cells: Strings) -> Numbers:
+    def read(self, cells: Strings) -> ParsedNumbers:
         cells = self._without_unit(cells)
         if self.padded:
             cells = pc.utf8_trim(cells, PADDING)
         lengths, first, second = _heads(cells)
         # First set aside what is plainly no number, so that one `NA` does not slow a whole column.
         filled = lengths > 0
-        kinds = filled * np.uint8(Kind.WORD)  # The others are 0, which is `Kind.MISSING`.
+        kinds = filled * np.uint8(CellKind.WORD)  # The others are 0, which is `CellKind.MISSING`.
         candidates = filled & (lengths <= _LONGEST_NUMBER)
         if ((first > ord("9")) | (first == ord("#"))).any():
             placeholders = mask(pc.is_in(cells, strings(PLACEHOLDERS)))
-            kinds[placeholders] = Kind.PLACEHOLDER
+            kinds[placeholders] = CellKind.PLACEHOLDER
             candidates &= _MAY_START_NUMBER.take(first) & ~placeholders
         if self.missing:
             listed = mask(pc.is_in(cells, strings(self.missing)))
-            kinds[listed] = Kind.MISSING
+            kinds[listed] = CellKind.MISSING
             candidates &= ~listed
         # Arrow would read `010` and `0x1F` as integers, and `+1` as a float.
         odd_start = _zero_led(first, second) | (first == ord("+"))
@@ -92,7 +92,7 @@ class Notation:
         if len(places := np.flatnonzero(candidates)):
             found = self._read_candidates(pick(cells, places), odd_start[places].any())
             kinds[places], values[places] = found.kinds, found.values
-        return Numbers(kinds, values)
+        return ParsedNumbers(kinds, values)
 
     def spell(self, cells: Strings) -> Strings:
         """Cells that are numbers, as Python would read them."""
@@ -104,7 +104,7 @@ class Notation:
         unit = f"[{SPACES}]?{re.escape(self.unit)}[{SPACES}]?"
         return pc.replace_substring_regex(cells, rf"^(-?){unit}(-?[\d.,])|(\d){unit}$", r"\1\2\3")
 
-    def _read_candidates(self, cells: Strings, odd_start: bool) -> Numbers:
+    def _read_candidates(self, cells: Strings, odd_start: bool) -> ParsedNumbers:
         plain = None if odd_start else _plain_numbers(self._respell(cells))
         return plain or self._sort_out(_tidied(cells))
 
@@ -120,7 +120,7 @@ class Notation:
             cells = pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
         return cells
 
-    def _sort_out(self, cells: Strings) -> Numbers:
+    def _sort_out(self, cells: Strings) -> ParsedNumbers:
         spelled = self._respell(cells)
         number = _matches(spelled, _NUMBER)
         spelled = pc.utf8_ltrim(only(spelled, number), "+")
@@ -135,13 +135,13 @@ class Notation:
                 code[at] |= len(cell) > 20 or not -(2**63) <= int(cell) < 2**63
         kinds = np.select(
             [number & code, number & whole, number, _matches(cells, _FOREIGN)],
-            [Kind.CODE, Kind.WHOLE, Kind.FRACTION, Kind.FOREIGN],
-            Kind.WORD,
+            [CellKind.CODE, CellKind.WHOLE, CellKind.FRACTION, CellKind.FOREIGN],
+            CellKind.WORD,
         )
-        kinds[_heads(cells)[0] == 0] = Kind.PLACEHOLDER  # Nothing but spaces, in quotes.
-        if (kinds == Kind.WHOLE).all():
+        kinds[_heads(cells)[0] == 0] = CellKind.PLACEHOLDER  # Nothing but spaces, in quotes.
+        if (kinds == CellKind.WHOLE).all():
             values = numbers(spelled.cast(pa.int64()))
-        return Numbers(kinds.astype(np.uint8), values)
+        return ParsedNumbers(kinds.astype(np.uint8), values)
 
 
 def _tidied(cells: Strings) -> Strings:
@@ -155,14 +155,14 @@ def _matches(cells: Strings, pattern: str) -> Array:
     return mask(pc.match_substring_regex(cells, pattern))
 
 
-def _plain_numbers(cells: Strings) -> Numbers | None:
+def _plain_numbers(cells: Strings) -> ParsedNumbers | None:
     """The numbers, if there is nothing about any cell to look into. Most files end here."""
-    kinds = np.full(len(cells), Kind.WHOLE, np.uint8)
+    kinds = np.full(len(cells), CellKind.WHOLE, np.uint8)
     if (values := _cast(cells, pa.int64())) is not None:
-        return Numbers(kinds, values)
+        return ParsedNumbers(kinds, values)
     if (values := _cast(cells, pa.float64())) is None:
         return None
-    kinds[:] = Kind.FRACTION
+    kinds[:] = CellKind.FRACTION
     if len(integers := np.flatnonzero(np.rint(values) == values)):  # Such as `2` and `2.0`.
         if np.abs(values[integers]).max() >= 2**53:
             return None
@@ -170,8 +170,8 @@ def _plain_numbers(cells: Strings) -> Numbers | None:
         large = integers[~whole & (values[integers] >= 1000)]
         if len(large) and _matches(pick(cells, large), _HEXADECIMAL).any():
             return None
-        kinds[integers[whole]] = Kind.WHOLE
-    return Numbers(kinds, values)
+        kinds[integers[whole]] = CellKind.WHOLE
+    return ParsedNumbers(kinds, values)
 
 
 def _cast(cells: Strings, dtype: pa.DataType) -> Array | None:

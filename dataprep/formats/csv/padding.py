@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from dataprep.formats.contract import AmbiguousError
-from dataprep.formats.csv.grid import Grid
+from dataprep.formats.csv.grid import CellGrid
 
 _COMPARED_COLUMNS = 20
 
 
-def refuse_merging(grid: Grid, words: Sequence[int], numeric: Sequence[int], name: str) -> None:
+def refuse_merging(grid: CellGrid, words: Sequence[int], numeric: Sequence[int], name: str) -> None:
     """Raise if trimming the columns `words` would make one value of tokens such as ` a` and `a`.
 
     Spaces are padding where numbers have them too, and a few of them are slips of the hand.

@@ -8,23 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dataprep.errors import about, listing
-from dataprep.formats.csv.cells import Cells, Selection, parse_group
+from dataprep.formats.csv.cells import Cells, CsvSelection, parse_group
 from dataprep.formats.csv.footer import (
     Sums,
     labelled_as_totals,
     refuse_labelled_summary,
     refuse_subtotals,
 )
-from dataprep.formats.csv.grid import Grid
-from dataprep.formats.csv.layout import Layout
-from dataprep.formats.csv.numbers import Kind
+from dataprep.formats.csv.grid import CellGrid
+from dataprep.formats.csv.layout import CsvLayout
+from dataprep.formats.csv.numbers import CellKind
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.csv.padding import refuse_merging
 from dataprep.formats.csv.stray_headers import repeated_headers, stray_headers
 from dataprep.formats.inference import FileParser
-from dataprep.formats.lines import Piece
+from dataprep.formats.lines import TextPiece
 from dataprep.formats.partitions import Partition
-from dataprep.formats.spans import Span, TextFile
+from dataprep.formats.spans import ByteSpan, SplittableText
 from dataprep.parallel import cores, thread_map
 from dataprep.progress import note
 from dataprep.table import Array
@@ -48,7 +48,7 @@ class Parser:
     def __init__(
         self,
         options: CsvOptions,
-        layout: Layout,
+        layout: CsvLayout,
         partitions: Sequence[Partition],
         chosen: Mapping[str, list[int]],
     ) -> None:
@@ -69,11 +69,11 @@ class Parser:
         self._groups = groups + ([list(self._constants)] if self._constants else [])
         names = [*layout.names, *(partition.name for partition in partitions)]
         self._selections = {
-            key: Selection(self._name, names, columns, self._groups, self._notation)
+            key: CsvSelection(self._name, names, columns, self._groups, self._notation)
             for key, columns in chosen.items()
         }
-        self._numeric: list[int] = np.flatnonzero(layout.kinds != Kind.WORD).tolist()
-        self._words: list[int] = own[layout.kinds[own] == Kind.WORD].tolist()
+        self._numeric: list[int] = np.flatnonzero(layout.kinds != CellKind.WORD).tolist()
+        self._words: list[int] = own[layout.kinds[own] == CellKind.WORD].tolist()
         self._asks_about_footer = options.skip_footer is None and options.subtotals != "keep"
         self._reported = False
 
@@ -83,14 +83,14 @@ class Parser:
         return FileParser(self._layout.file, self._blocks, text=text, conclude=self._conclude)
 
     @property
-    def _text(self) -> TextFile:
+    def _text(self) -> SplittableText:
         layout, dialect = self._layout, self._layout.dialect
         encoding = self._options.encoding
-        return TextFile(
+        return SplittableText(
             layout.file, encoding, dialect.whole_rows, layout.skip, dialect.keep_returns
         )
 
-    def _blocks(self, span: Span | None) -> Iterator[dict[str, Cells]]:
+    def _blocks(self, span: ByteSpan | None) -> Iterator[dict[str, Cells]]:
         text, threads = self._text.pieces(span), min(cores(), _MAX_THREADS)
         sums, skipped = Sums(self._own_width), Counter[str]()
         for parsed in thread_map(self._parse, text, threads, ahead=threads + 1):
@@ -116,7 +116,7 @@ class Parser:
             note(f"{self._name}: skipped {counts}")
             self._reported = True
 
-    def _parse(self, piece: Piece) -> _Parsed:
+    def _parse(self, piece: TextPiece) -> _Parsed:
         grid, skipped = self._rows(piece)
         if bad := self._uneven_rows(grid) | self._stray_headers(grid):
             grid = grid.emptied(list(bad))
@@ -140,7 +140,7 @@ class Parser:
             cells = {key: self._without_missing(own) for key, own in cells.items()}
         return _Parsed(cells, grid.lines, values[: self._own_groups], skipped)
 
-    def _rows(self, piece: Piece) -> tuple[Grid, dict[str, int]]:
+    def _rows(self, piece: TextPiece) -> tuple[CellGrid, dict[str, int]]:
         """The rows of data, and how many rows of other kinds lay between them."""
         grid, empty = self._layout.dialect.split(piece, self._name)
         if piece.last:
@@ -167,7 +167,7 @@ class Parser:
             "rows whose cells are all empty": int((empty.counts > 1).sum()),
         }
 
-    def _uneven_rows(self, grid: Grid) -> dict[int, str]:
+    def _uneven_rows(self, grid: CellGrid) -> dict[int, str]:
         width, reasons = len(self._layout.names), {}
         for row in np.flatnonzero((grid.counts < width) | (grid.filled > width)).tolist():
             extra = ""
@@ -181,7 +181,7 @@ class Parser:
             )
         return reasons
 
-    def _stray_headers(self, grid: Grid) -> dict[int, str]:
+    def _stray_headers(self, grid: CellGrid) -> dict[int, str]:
         if self._options.header is not None:
             return {}
         return {
@@ -194,10 +194,10 @@ class Parser:
 
     def _without_missing(self, cells: Cells) -> Cells:
         """The cells, with each row that misses a value marked as bad."""
-        missing = cells.kinds == Kind.MISSING.value
+        missing = cells.kinds == CellKind.MISSING.value
         if self._options.missing is None:
             numeric = np.isin(cells.selection.columns, self._numeric)
-            missing |= (cells.kinds == Kind.PLACEHOLDER.value) & numeric
+            missing |= (cells.kinds == CellKind.PLACEHOLDER.value) & numeric
         reasons = {
             row: f"{cells.place(row, int(missing[row].argmax()))}: the value is missing"
             for row in np.flatnonzero(missing.any(axis=1)).tolist()

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.lines import NEWLINE, Piece
+from dataprep.formats.lines import NEWLINE, TextPiece
 from dataprep.table import Array
 
 WHITESPACE = " \t"
@@ -78,7 +78,7 @@ class Quoting:
         edges: Array = np.where(inside, starts, starts + lengths - 1)
         return edges.compress(np.diff(inside, prepend=False))
 
-    def check_closed(self, piece: Piece, marked: bytes, edges: Array, name: str) -> None:
+    def check_closed(self, piece: TextPiece, marked: bytes, edges: Array, name: str) -> None:
         if not len(edges):
             return
         closed = self._at_separator(np.frombuffer(marked, np.uint8), edges[1::2] + 1, 1)
@@ -94,7 +94,7 @@ class Quoting:
             )
 
     def check_not_merged(
-        self, piece: Piece, edges: Array, row_starts: Array, lines: Array, name: str
+        self, piece: TextPiece, edges: Array, row_starts: Array, lines: Array, name: str
     ) -> None:
         """Refuse two stray quotes that happen to match, such as `"never again` and a later `12"`.
 
@@ -134,7 +134,7 @@ class Quoting:
             text = self._look_like_text(piece, edges, len(merged))
             raise self._joining(heights[merged[0]], name, lines[merged[0]], text)
 
-    def _needs_quotes(self, piece: Piece, tall: int, rows: int) -> bool:
+    def _needs_quotes(self, piece: TextPiece, tall: int, rows: int) -> bool:
         """In a single column any line could be a row, so only the other quotes can tell."""
         doubled = re.search(rb'[^\n"]""|""[^\n"]', piece.data)
         cut = self.delimiter != WHITESPACE and self.delimiter.encode() in piece.data
@@ -156,7 +156,7 @@ class Quoting:
         """Whether the delimiter is one that is chosen so that cells need no quotes."""
         return self.delimiter in ("\t", "\x01") or len(self.delimiter.strip()) > 1
 
-    def _look_like_text(self, piece: Piece, edges: Array, strays: int) -> bool:
+    def _look_like_text(self, piece: TextPiece, edges: Array, strays: int) -> bool:
         """A writer that quotes cells gets nearly all of them right, or quotes some in every row."""
         opened = len(edges[::2])
         return self._rare_in_text and opened <= 10 * strays and opened < piece.data.count(b"\n")

@@ -9,7 +9,7 @@ import numpy as np
 from dataprep.errors import DataprepError, listing
 from dataprep.formats.contract import Wants
 from dataprep.formats.csv.conversion import CellConverter
-from dataprep.formats.csv.layout import Layout, layout_of
+from dataprep.formats.csv.layout import CsvLayout, layout_of
 from dataprep.formats.csv.new_cells import parse_cells
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.csv.parser import Parser
@@ -90,9 +90,9 @@ def _read(options: ByFile, files: Sequence[Input], wants: Wants, work: Workspace
     )
 
 
-def _layouts(options: ByFile, files: Sequence[Input], named: list[str]) -> dict[Input, Layout]:
+def _layouts(options: ByFile, files: Sequence[Input], named: list[str]) -> dict[Input, CsvLayout]:
     """The layout of each file that holds any rows. Spark and Hive leave some parts empty."""
-    found: dict[Input, Layout] = {}
+    found: dict[Input, CsvLayout] = {}
     header: list[str] = []
     # A part that is only a header cannot show that it is one, so the largest file goes first.
     for file in sorted(files, key=lambda file: -file.size):

@@ -8,13 +8,13 @@ import numpy as np
 
 from dataprep.errors import about, listing
 from dataprep.formats.csv.dialect import MAX_COLUMNS, Dialect, too_many_columns
-from dataprep.formats.csv.grid import Grid
-from dataprep.formats.csv.numbers import Kind, Notation
-from dataprep.formats.lines import NEWLINE, Piece
+from dataprep.formats.csv.grid import CellGrid
+from dataprep.formats.csv.numbers import CellKind, Notation
+from dataprep.formats.lines import NEWLINE, TextPiece
 from dataprep.table import Array
 from dataprep.table.arrow_buffers import strings
 
-NUMERIC = [Kind.WHOLE, Kind.FRACTION, Kind.CODE, Kind.FOREIGN]
+NUMERIC = [CellKind.WHOLE, CellKind.FRACTION, CellKind.CODE, CellKind.FOREIGN]
 _ROWS = 200
 _CELLS = 5_000
 _CHARACTERS = 10_000
@@ -39,14 +39,14 @@ class Row(NamedTuple):
         return len(set(self.cells) - {""})
 
 
-def whole_grid(dialect: Dialect, head: Piece, name: str) -> Grid:
+def whole_grid(dialect: Dialect, head: TextPiece, name: str) -> CellGrid:
     """The whole rows of `head`, the first piece of the file `name`."""
     with about(name):
         end = 0 if head.last else dialect.whole_rows(head.data)
     return dialect.split(replace(head, data=head.data[: end or None]), name)[0]
 
 
-def first_rows(dialect: Dialect, head: Piece, name: str) -> list[Row]:
+def first_rows(dialect: Dialect, head: TextPiece, name: str) -> list[Row]:
     grid = whole_grid(dialect, head, name)[:_ROWS]
     if grid.counts.max(initial=0) > MAX_COLUMNS:
         raise too_many_columns(f"{name}, line {grid.lines[grid.counts.argmax()]}")
@@ -74,10 +74,14 @@ class Sample:
     def numeric(self, start: int) -> Array:
         """Which columns hold more numbers than words, from row `start` on."""
         kinds = self.kinds[start:]
-        return np.asarray(np.isin(kinds, NUMERIC).sum(axis=0) > (kinds == Kind.WORD).sum(axis=0))
+        return np.asarray(
+            np.isin(kinds, NUMERIC).sum(axis=0) > (kinds == CellKind.WORD).sum(axis=0)
+        )
 
     def usual_kinds(self, start: int, columns: int) -> Array:
-        """For so many columns, from row `start` on: `Kind.WHOLE`, `FRACTION` or `WORD`."""
-        fractions = (self.kinds[start:] == Kind.FRACTION).any(axis=0)
-        kinds = np.select([~self.numeric(start), fractions], [Kind.WORD, Kind.FRACTION], Kind.WHOLE)
-        return np.append(kinds, np.full(columns, Kind.WORD))[:columns]
+        """For so many columns, from row `start` on: `CellKind.WHOLE`, `FRACTION` or `WORD`."""
+        fractions = (self.kinds[start:] == CellKind.FRACTION).any(axis=0)
+        kinds = np.select(
+            [~self.numeric(start), fractions], [CellKind.WORD, CellKind.FRACTION], CellKind.WHOLE
+        )
+        return np.append(kinds, np.full(columns, CellKind.WORD))[:columns]

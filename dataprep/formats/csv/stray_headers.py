@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from dataprep.formats.csv.grid import Grid
-from dataprep.formats.csv.numbers import Kind, Notation
+from dataprep.formats.csv.grid import CellGrid
+from dataprep.formats.csv.numbers import CellKind, Notation
 from dataprep.table import Array
 from dataprep.table.arrow_buffers import mask, strings
 
 
-def repeated_headers(grid: Grid, header: list[str], raw: bytes) -> Array:
+def repeated_headers(grid: CellGrid, header: list[str], raw: bytes) -> Array:
     """Which rows are the file's header again. `raw` is what the grid was read from."""
     # Among numbers, one letter is found or ruled out many times faster than a word.
     if len(header) < 2 or not all(byte in raw for byte in header[1].encode()):
@@ -25,7 +25,7 @@ def repeated_headers(grid: Grid, header: list[str], raw: bytes) -> Array:
     return repeats
 
 
-def stray_headers(grid: Grid, numeric: Sequence[int], notation: Notation) -> list[int]:
+def stray_headers(grid: CellGrid, numeric: Sequence[int], notation: Notation) -> list[int]:
     """The rows with a different word in each of the `numeric` columns, as a header has."""
     if len(numeric) < 2:
         return []
@@ -33,6 +33,6 @@ def stray_headers(grid: Grid, numeric: Sequence[int], notation: Notation) -> lis
     for columns in (numeric[:2], numeric):  # Most rows fail at once, which spares a wide table.
         if len(rows):
             kinds = notation.read(grid[rows].take(columns)).kinds.reshape(-1, len(columns))
-            rows = rows[(kinds == Kind.WORD).all(axis=1)]
+            rows = rows[(kinds == CellKind.WORD).all(axis=1)]
     words = {row: grid[row : row + 1].take(numeric).to_pylist() for row in rows.tolist()}
     return [row for row, own in words.items() if len(set(own)) == len(own)]

@@ -14,10 +14,10 @@ from dataprep.formats.each_file import MismatchError
 from dataprep.formats.image.opening import examine
 from dataprep.formats.image.picture import (
     PLAIN_MODES,
-    Header,
+    ImageHeader,
+    ImageRequest,
     Picture,
     Pixels,
-    Request,
     channels_of,
 )
 from dataprep.formats.image.plain_jpeg import PlainJpeg
@@ -31,28 +31,30 @@ _SCALABLE = (np.uint8, np.uint16)
 _TYPICAL_SIZE = (3, 4)
 
 
-def read_header(stream: IO[bytes], request: Request) -> Header:
-    def header(seen: Picture) -> Header:
-        return Header(*seen.size(), seen.mode, seen.dtype, seen.orientation(), seen.scaling)
+def read_header(stream: IO[bytes], request: ImageRequest) -> ImageHeader:
+    def header(seen: Picture) -> ImageHeader:
+        return ImageHeader(*seen.size(), seen.mode, seen.dtype, seen.orientation(), seen.scaling)
 
     return examine(stream, request, header)
 
 
 @dataclasses.dataclass
-class Decoder:
+class ImageDecoder:
     """Call it with an image's bytes. It can be pickled."""
 
-    request: Request
+    request: ImageRequest
     mode: str
     dtype: np.dtype[Any]
-    """These two are as in `Header`, for the result."""
+    """These two are as in `ImageHeader`, for the result."""
     resize: Resizing | None = None
     """Only where `can_resize`."""
     scaling: Scaling | None = None
     """Of the first file, if that is known."""
 
     @classmethod
-    def fitting(cls, request: Request, first: Header, headers: Iterable[Header]) -> Self:
+    def fitting(
+        cls, request: ImageRequest, first: ImageHeader, headers: Iterable[ImageHeader]
+    ) -> Self:
         """The decoder for a source. It reads as few of `headers` as it can."""
         dtype = np.dtype(f"uint{request.depth}") if request.depth else first.dtype
         return cls(
@@ -68,7 +70,7 @@ class Decoder:
     def can_resize(self) -> bool:
         return self.dtype == np.uint8 and self.mode in PLAIN_MODES.values() and not self.resize
 
-    def resized(self, resize: Resizing, field: Field, row_bytes: int) -> tuple["Decoder", int]:
+    def resized(self, resize: Resizing, field: Field, row_bytes: int) -> tuple["ImageDecoder", int]:
         """A decoder that also resizes to `field`, and the `row_bytes` of its column."""
         # One image at a time is at its full size, so a block can take more of them.
         row_bytes //= 8
@@ -199,12 +201,12 @@ class FrameReader:
     """Like a decoder, but it gives an image's EXIF orientation and the shape that it would have."""
 
     field: ClassVar[Field] = Field(np.dtype(np.int64), (4,))
-    decoder: Decoder
+    decoder: ImageDecoder
 
     def __call__(self, data: bytes) -> Array:
         return self.of_header(read_header(io.BytesIO(data), self.decoder.request))
 
-    def of_header(self, seen: Header) -> Array:
+    def of_header(self, seen: ImageHeader) -> Array:
         size, resize = (seen.height, seen.width), self.decoder.resize
         size = resize.target(size) if resize else size
         return np.array([seen.orientation, *size, channels_of(self.decoder.mode)], np.int64)
@@ -224,7 +226,7 @@ def _grey_of(values: Array) -> Array:
     return colours[..., :1]
 
 
-def _common_mode(headers: Iterable[Header]) -> str:
+def _common_mode(headers: Iterable[ImageHeader]) -> str:
     """The same whatever the order of the images, yet known at the first ordinary photograph."""
     mode = "L"
     for seen in headers:

@@ -11,8 +11,14 @@ from pydantic import BeforeValidator, PrivateAttr
 
 from dataprep.formats.contract import ExampleFormat
 from dataprep.formats.each_file import EachFile, each_valid, first_valid
-from dataprep.formats.image.decoder import Decoder, FrameReader, read_header
-from dataprep.formats.image.picture import PLAIN_MODES, Header, ImageWhiteAtZero, Mode, Request
+from dataprep.formats.image.decoder import FrameReader, ImageDecoder, read_header
+from dataprep.formats.image.picture import (
+    PLAIN_MODES,
+    ImageHeader,
+    ImageRequest,
+    ImageWhiteAtZero,
+    Mode,
+)
 from dataprep.formats.image.resizing import Resizing
 from dataprep.formats.input import Input
 from dataprep.formats.mask_signs import refuse_palette_masks
@@ -24,7 +30,7 @@ _SAMPLES = 16
 _HEADER_BYTES = 4096
 _LARGE_BYTES = 100_000
 _MOST_MASK_BYTES = 4_000_000
-_AS_STORED = Request()
+_AS_STORED = ImageRequest()
 
 
 class Image(ExampleFormat):
@@ -81,9 +87,11 @@ class Image(ExampleFormat):
         return fitted
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
-        request = Request.of(self.mode, self.depth, self.nodata, self.white_at_zero, self.unscale)
+        request = ImageRequest.of(
+            self.mode, self.depth, self.nodata, self.white_at_zero, self.unscale
+        )
         first = first_valid(files, partial(header, request=request))
-        decoder = Decoder.fitting(request, first, headers(files, request))
+        decoder = ImageDecoder.fitting(request, first, headers(files, request))
         if self._channels in PLAIN_MODES and decoder.mode in PLAIN_MODES.values():
             decoder = replace(decoder, mode=PLAIN_MODES[self._channels])
         if self.mode == "auto" and decoder.mode != "L" and not self._channels:
@@ -98,7 +106,7 @@ class Image(ExampleFormat):
 
 @dataclass(frozen=True)
 class _FromFile:
-    decoder: Decoder
+    decoder: ImageDecoder
 
     def __call__(self, file: Input) -> Array:
         return self.decoder(contents(file))
@@ -120,7 +128,7 @@ class ImageColumn(EachFile):
         self.python_bound = field.nbytes < _LARGE_BYTES
 
     @property
-    def decoder(self) -> Decoder:
+    def decoder(self) -> ImageDecoder:
         return self._decode.decoder
 
     def frames(self) -> Column:
@@ -142,11 +150,11 @@ def _frame(reader: FrameReader, file: Input) -> Array:
     return reader.of_header(header(file, reader.decoder.request))
 
 
-def header(file: Input, request: Request = _AS_STORED) -> Header:
+def header(file: Input, request: ImageRequest = _AS_STORED) -> ImageHeader:
     with file.open() as stream:
         return read_header(stream if stream.seekable() else io.BytesIO(contents(file)), request)
 
 
-def headers(files: Sequence[Input], request: Request = _AS_STORED) -> Iterator[Header]:
+def headers(files: Sequence[Input], request: ImageRequest = _AS_STORED) -> Iterator[ImageHeader]:
     """The headers that can be read. Bad files are reported when they are decoded."""
     return each_valid(files, partial(header, request=request))

@@ -10,7 +10,7 @@ from PIL import UnidentifiedImageError
 
 from dataprep.errors import DataprepError, NeverSkippedError
 from dataprep.formats.image.metadata import JPEG, without_metadata
-from dataprep.formats.image.picture import Picture, Request, too_many_pixels
+from dataprep.formats.image.picture import ImageRequest, Picture, too_many_pixels
 from dataprep.formats.image.pillow import PillowPicture, refusing_truncation
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ _OTHER_FORMATS = {
 }
 
 
-def examine(stream: IO[bytes], request: Request, look: Callable[[Picture], T]) -> T:
+def examine(stream: IO[bytes], request: ImageRequest, look: Callable[[Picture], T]) -> T:
     """What `look` sees in the image in a seekable stream. Any failure is a `DataprepError`."""
     try:
         with refusing_truncation:
@@ -60,12 +60,12 @@ def examine(stream: IO[bytes], request: Request, look: Callable[[Picture], T]) -
         raise _explain(error, stream.read(1 << 20)) from error
 
 
-def _open(stream: IO[bytes], request: Request, exif: bytes = b"") -> Picture:
+def _open(stream: IO[bytes], request: ImageRequest, exif: bytes = b"") -> Picture:
     start = stream.read(64)
     if start.startswith(_TIFF):
-        from dataprep.formats.image.tiff import Tiff
+        from dataprep.formats.image.tiff import TiffPicture
 
-        return Tiff(stream, request)
+        return TiffPicture(stream, request)
     if _HEIC.match(start):
         from dataprep.formats.image.heic import Heic
 

@@ -25,7 +25,7 @@ Pixels = Pillow.Image | Array
 
 
 @dataclass(frozen=True)
-class Request:
+class ImageRequest:
     """The format's options. A reader may leave out what they would drop anyway."""
 
     mode: Mode = "auto"
@@ -44,7 +44,7 @@ class Request:
         nodata: NoData | None = None,
         white_at_zero: ImageWhiteAtZero | None = None,
         unscale: bool = False,
-    ) -> "Request":
+    ) -> "ImageRequest":
         if depth and (nodata == "nan" or unscale):
             raise DataprepError("`nodata: nan` and `unscale` give floats. Leave out `depth`.")
         channels = "indices" if mode == "mask" else mode
@@ -52,7 +52,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Header:
+class ImageHeader:
     """What is known of an image, once upright, without decoding it."""
 
     height: int
@@ -70,7 +70,7 @@ class Picture:
 
     mode: str
     dtype: np.dtype[Any]
-    """These two are as in `Header`."""
+    """These two are as in `ImageHeader`."""
     scaling: Scaling = ()
 
     def size(self) -> tuple[int, int]:

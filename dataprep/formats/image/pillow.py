@@ -12,7 +12,13 @@ from PIL import ImageFile
 from dataprep.formats.each_file import MismatchError
 from dataprep.formats.image import jpeg_scans
 from dataprep.formats.image.metadata import SIDEWAYS, orientation_of, png_chunks, upright
-from dataprep.formats.image.picture import Picture, Pixels, Request, missing_pixels, several_frames
+from dataprep.formats.image.picture import (
+    ImageRequest,
+    Picture,
+    Pixels,
+    missing_pixels,
+    several_frames,
+)
 from dataprep.table import Array
 
 GREY_MODES = ("1", "L", "I", "F", "I;16", "I;16B", "I;16L")
@@ -49,7 +55,9 @@ refusing_truncation = _RefusingTruncation()
 
 
 class PillowPicture(Picture):
-    def __init__(self, image: ImageFile.ImageFile, stream: IO[bytes], request: Request) -> None:
+    def __init__(
+        self, image: ImageFile.ImageFile, stream: IO[bytes], request: ImageRequest
+    ) -> None:
         self._image, self._stream, self._request = image, stream, request
         self._layout = image.tile[0].args if image.tile else None  # Loading forgets it.
         self._draft: tuple[int, int] | None = None

@@ -15,9 +15,9 @@ from dataprep.formats.image import tiff_pages
 from dataprep.formats.image.metadata import SIDEWAYS, upright_array
 from dataprep.formats.image.picture import (
     PIXEL_LIMIT,
+    ImageRequest,
     Picture,
     Pixels,
-    Request,
     missing_pixels,
     several_frames,
     too_many_pixels,
@@ -38,8 +38,8 @@ _LAYOUT_TAGS = {*range(256, 260), 262, 266, 273, 274, *range(277, 280), 284, 317
 """The numbers of the tags that say how to decode the pixels."""
 
 
-class Tiff(Picture):
-    def __init__(self, stream: IO[bytes], request: Request) -> None:
+class TiffPicture(Picture):
+    def __init__(self, stream: IO[bytes], request: ImageRequest) -> None:
         self._stream, self._request = stream, request
         stream.seek(0)
         # Without these flags, tifffile would parse every page of some microscopes' files.
@@ -152,7 +152,7 @@ class Tiff(Picture):
         return np.asarray(palette >> 8 if palette.max() > 255 else palette, np.uint8)
 
 
-def _white_at_zero(request: Request, bits: int) -> WhiteAtZero | None:
+def _white_at_zero(request: ImageRequest, bits: int) -> WhiteAtZero | None:
     """The option, or else what `mode` implies."""
     choice = request.white_at_zero
     if choice is not None and choice != "by_depth":

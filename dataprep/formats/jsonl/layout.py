@@ -15,7 +15,7 @@ _MANY_FILES = 20
 _ROW_LABEL = re.compile(r"-?[0-9]+|[0-9]{4}-[0-9]{2}-[0-9]{2}.*")
 
 
-class Layout(NamedTuple):
+class JsonLayout(NamedTuple):
     orient: Orient
     rows: str | None = None
     """The key under which the rows lie."""
@@ -40,32 +40,32 @@ class Hints:
         return self.names.intersection(map(fold, keys))
 
 
-def layout_of(value: Any, hints: Hints) -> Layout:
+def layout_of(value: Any, hints: Hints) -> JsonLayout:
     if isinstance(value, list):
         if not value or isinstance(value[0], dict):
-            return Layout("records")
+            return JsonLayout("records")
         return _table_or_example("values", hints)
     if not isinstance(value, dict) or not value:
-        return Layout("lines")
+        return JsonLayout("lines")
     if fits(value, "table") and not hints.found_in(flattened(value)):
-        return Layout("table")
+        return JsonLayout("table")
     if fits(value, "split") and not hints.found_in(value.keys() - {"index", "name"}):
-        return Layout("split")
+        return JsonLayout("split")
     if all_are(dict, value.values()) and (orient := _columns_or_index(value, hints)):
-        return Layout(orient)
+        return JsonLayout(orient)
     if layout := _rows_under_a_key(flattened(value), hints):
         return layout
     if all_are(list, value.values()) and fits(value, "columns"):
         return _table_or_example("columns", hints)
     if len(value) > 1 and _are_row_labels(value) and not hints.found_in(flattened(value)):
         return _table_or_example("index", hints)  # A Series.
-    return Layout("lines")
+    return JsonLayout("lines")
 
 
-def _table_or_example(orient: Orient, hints: Hints) -> Layout:
+def _table_or_example(orient: Orient, hints: Hints) -> JsonLayout:
     """One example alone is no dataset, but a folder may well have an example in each file."""
     if hints.only_file:
-        return Layout(orient)
+        return JsonLayout(orient)
     raise AmbiguousError(
         f"each JSON file could be a table, or one example. Set the format's `orient: {orient}` "
         "for tables, or `orient: lines` for an example a file.",
@@ -101,7 +101,7 @@ def _are_row_labels(keys: Iterable[str]) -> bool:
     return all(map(_ROW_LABEL.fullmatch, keys))
 
 
-def _rows_under_a_key(top: dict[str, Any], hints: Hints) -> Layout | None:
+def _rows_under_a_key(top: dict[str, Any], hints: Hints) -> JsonLayout | None:
     lists = {
         key: items
         for key, items in top.items()
@@ -113,9 +113,9 @@ def _rows_under_a_key(top: dict[str, Any], hints: Hints) -> Layout | None:
     for key, items in lists.items():
         names = {name for item in items for name in flattened(item)}
         if not hints.names or hints.found_in(names) - hints.found_in(top):
-            found.append(Layout("records", key))
+            found.append(JsonLayout("records", key))
         elif hints.only_file and hints.found_in(f"{key}.{name}" for name in names):
-            found.append(Layout("records", key, f"{key}."))
+            found.append(JsonLayout("records", key, f"{key}."))
     if len(found) > 1:
         raise DataprepError(
             f"its rows could lie under any of {listing(layout.rows for layout in found)}. "

@@ -20,28 +20,28 @@ _SECONDS_IN_A_YEAR = 31_536_000
 _NANOSECONDS: dict[Any, int] = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
-class Rows(NamedTuple):
+class JsonRows(NamedTuple):
     items: list[Any]
     labels: dict[str, list[Any]]
     """The labels of the rows, under each of their names. They are not among the columns."""
 
 
-def rows_of(value: Any, orient: Orient, convert_dates: bool) -> Rows:
+def rows_of(value: Any, orient: Orient, convert_dates: bool) -> JsonRows:
     if not fits(value, orient):
         raise DataprepError(f"it is not laid out as `orient: {orient}` says")
     if orient == "lines":
-        return Rows([value], {})
+        return JsonRows([value], {})
     if orient == "records":
-        return Rows(value, {})
+        return JsonRows(value, {})
     if orient == "values":
-        return Rows([_by_position(row) for row in value] if is_matrix(value) else value, {})
+        return JsonRows([_by_position(row) for row in value] if is_matrix(value) else value, {})
     if orient == "table":
         return _table(value)
     items, labels = {"columns": _columns, "index": _index, "split": _split}[orient](value)
     if convert_dates:
         _convert_dates(items)
         labels = labels and (_as_dates(labels) or labels)
-    return Rows(items, {INDEX: labels} if labels else {})
+    return JsonRows(items, {INDEX: labels} if labels else {})
 
 
 def fits(value: Any, orient: Orient) -> bool:
@@ -126,10 +126,10 @@ def _split(value: dict[str, Any]) -> tuple[list[Any], list[Any]]:
     return [dict(zip(names, row, strict=True)) for row in data], labels
 
 
-def _table(value: dict[str, Any]) -> Rows:
+def _table(value: dict[str, Any]) -> JsonRows:
     items, schema = value["data"], value["schema"]
     keys = schema.get("primaryKey", []) if "pandas_version" in schema else []
-    return Rows(items, {str(key): [item.pop(str(key), None) for item in items] for key in keys})
+    return JsonRows(items, {str(key): [item.pop(str(key), None) for item in items] for key in keys})
 
 
 def _convert_dates(items: list[Any]) -> None:

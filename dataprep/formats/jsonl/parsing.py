@@ -8,8 +8,8 @@ from itertools import chain
 from typing import Any
 
 from dataprep.errors import DataprepError
-from dataprep.formats.lines import Piece
-from dataprep.formats.spans import Span, TextFile
+from dataprep.formats.lines import TextPiece
+from dataprep.formats.spans import ByteSpan, SplittableText
 
 MAX_DOCUMENT_BYTES = 64 << 20
 _decode = json.JSONDecoder().raw_decode
@@ -27,7 +27,7 @@ class Parsed:
     has_own_line: bool = True
 
 
-def parse(text: TextFile, span: Span | None = None) -> Iterator[Iterable[Parsed]]:
+def parse(text: SplittableText, span: ByteSpan | None = None) -> Iterator[Iterable[Parsed]]:
     """The file's values, a megabyte at a time. Only a file of a value a line is cut into spans."""
     file, stream = text.file, (piece for piece in text.pieces(span) if not piece.data.isspace())
     if span is not None and span.stop is not None:
@@ -46,7 +46,7 @@ def parse(text: TextFile, span: Span | None = None) -> Iterator[Iterable[Parsed]
         yield _lines(file.name, piece)
 
 
-def _spans_lines(first: Piece) -> bool:
+def _spans_lines(first: TextPiece) -> bool:
     """Whether the file starts a document, rather than with a whole line or a broken one."""
     text = first.data.decode().lstrip()
     line, _, rest = text.partition("\n")
@@ -64,7 +64,7 @@ def _spans_lines(first: Piece) -> bool:
         return False
 
 
-def _lines(name: str, piece: Piece) -> Iterator[Parsed]:
+def _lines(name: str, piece: TextPiece) -> Iterator[Parsed]:
     lines = enumerate(piece.data.decode().split("\n"), piece.line)
     return (_line(f"{name}, line {at}", line) for at, line in lines if line.strip())
 
@@ -80,7 +80,7 @@ def _line(place: str, line: str) -> Parsed:
         return Parsed(place, None, f"{place}: expected one JSON value on the line ({_why(error)})")
 
 
-def _document(name: str, first: Piece, rest: Iterator[Piece]) -> list[Parsed]:
+def _document(name: str, first: TextPiece, rest: Iterator[TextPiece]) -> list[Parsed]:
     """One value; or several in a row, as jq prints them."""
     data = bytearray(b"\n" * (first.line - 1))
     for piece in chain([first], rest):

@@ -12,12 +12,12 @@ from dataprep.formats.arrow import Batch, TableFile, TypedFormat
 from dataprep.formats.contract import Wants
 from dataprep.formats.detection import suffix_of
 from dataprep.formats.input import Input
-from dataprep.formats.jsonl.layout import Hints, Layout, layout_of
+from dataprep.formats.jsonl.layout import Hints, JsonLayout, layout_of
 from dataprep.formats.jsonl.orientations import Orient, rows_of, under_key
 from dataprep.formats.jsonl.parsing import Parsed, parse
 from dataprep.formats.jsonl.records import (
     MAX_NAME_LENGTH,
-    Record,
+    JsonRecord,
     as_array,
     holds_numbers,
     keys_within_lists,
@@ -28,7 +28,7 @@ from dataprep.formats.jsonl.records import (
 from dataprep.formats.lines import Encoding
 from dataprep.formats.partitions import partitions_of
 from dataprep.formats.select import fold, items, named, takes_all
-from dataprep.formats.spans import Span, TextFile
+from dataprep.formats.spans import ByteSpan, SplittableText
 
 MAX_SPARSE_KEYS = 5000
 """The most keys to read of rows that have a value for fewer than one in a hundred of them."""
@@ -89,13 +89,13 @@ class _File:
     keys: dict[str, None] = field(default_factory=dict)
     """Those of the first megabyte, in order."""
     index_names: list[str] = field(default_factory=list)
-    layout: Layout | None = None
+    layout: JsonLayout | None = None
     by_line: bool = True
     """Whether each line so far has been one row."""
 
     @property
-    def text(self) -> TextFile:
-        return TextFile(self.file, self.options.encoding)
+    def text(self) -> SplittableText:
+        return SplittableText(self.file, self.options.encoding)
 
     def table(self, check_all: bool) -> TableFile:
         records = next(self._records(), [])
@@ -109,7 +109,7 @@ class _File:
         names = [key for key in self.keys if key not in self.index_names]
         if records and not names:  # Rows of `{}`: Spark writes them when every value is missing.
             names = ["value"]
-        portable = self.layout in (None, Layout("lines"))  # Reading a document may give notes.
+        portable = self.layout in (None, JsonLayout("lines"))  # Reading a document may give notes.
         text = self.text if self.by_line and portable else None
         return TableFile(self.file, names, self._batches, extras, portable, text)
 
@@ -123,7 +123,7 @@ class _File:
                 break
         return list(found.values())
 
-    def _records(self, span: Span | None = None) -> Iterator[list[Record]]:
+    def _records(self, span: ByteSpan | None = None) -> Iterator[list[JsonRecord]]:
         declared = self.options.rows or self.options.orient
         try:
             for values in parse(self.text, span):
@@ -142,12 +142,12 @@ class _File:
                 "Save it as JSON Lines, with an example on each line."
             ) from error
 
-    def _rows(self, parsed: Parsed) -> list[Record]:
+    def _rows(self, parsed: Parsed) -> list[JsonRecord]:
         place = self.file.name if parsed.whole_file else parsed.place
         try:
             with about(place):
                 layout = self.layout = self.layout or self._layout(parsed)
-                if layout == Layout("lines"):
+                if layout == JsonLayout("lines"):
                     return [_one_row(parsed)]
                 value = under_key(parsed.value, layout.rows) if layout.rows else parsed.value
                 rows = rows_of(value, layout.orient, self.options.convert_dates)
@@ -164,20 +164,20 @@ class _File:
                     record.values[name] = label
         return records
 
-    def _layout(self, parsed: Parsed) -> Layout:
+    def _layout(self, parsed: Parsed) -> JsonLayout:
         orient, rows = self.options.orient, self.options.rows
         if orient:
-            return Layout(orient, rows)
+            return JsonLayout(orient, rows)
         if rows:
             table = layout_of(under_key(parsed.value, rows), replace(self.hints, files=1))
-            return Layout("records" if table.rows else table.orient, rows)
+            return JsonLayout("records" if table.rows else table.orient, rows)
         is_list = isinstance(parsed.value, list) and isinstance([*parsed.value[:1], {}][0], dict)
         on_one_line = parsed.place != self.file.name
         if on_one_line and _is_named_as_lines(self.file) and not is_list:
-            return Layout("lines")
+            return JsonLayout("lines")
         return layout_of(parsed.value, self.hints)
 
-    def _batches(self, needed: Collection[str], span: Span | None = None) -> Iterator[Batch]:
+    def _batches(self, needed: Collection[str], span: ByteSpan | None = None) -> Iterator[Batch]:
         size = max(_BATCH_CELLS // max(len(needed), 1), 1)
         for records in self._records(span):
             self._refuse_sparse(records, needed)
@@ -191,7 +191,7 @@ class _File:
                 )
 
     def _column(
-        self, records: list[Record], faults: dict[int, str], name: str, as_text: bool
+        self, records: list[JsonRecord], faults: dict[int, str], name: str, as_text: bool
     ) -> pa.Array:
         """Adds to `faults` the rows whose text is not valid."""
         if name in self.keys:
@@ -213,7 +213,7 @@ class _File:
             self.numeric.add(name)
         return column
 
-    def _refuse_sparse(self, records: list[Record], keys: Collection[str]) -> None:
+    def _refuse_sparse(self, records: list[JsonRecord], keys: Collection[str]) -> None:
         if len(keys) <= MAX_SPARSE_KEYS:
             return
         if 100 * sum(len(record.values) for record in records) < len(records) * len(keys):
@@ -229,20 +229,20 @@ def _is_named_as_lines(file: Input) -> bool:
     return from_spark or suffix_of(file.name) in ("jsonl", "ndjson")
 
 
-def _one_row(parsed: Parsed) -> Record:
+def _one_row(parsed: Parsed) -> JsonRecord:
     if parsed.fault:
-        return Record(parsed.place, {}, parsed.fault)
+        return JsonRecord(parsed.place, {}, parsed.fault)
     try:
         return record_of(parsed.place, parsed.value)
     except RecursionError:
-        return Record(parsed.place, {}, f"{parsed.place}: it is nested too deeply")
+        return JsonRecord(parsed.place, {}, f"{parsed.place}: it is nested too deeply")
 
 
-def _place(records: list[Record], name: str, row: int) -> str:
+def _place(records: list[JsonRecord], name: str, row: int) -> str:
     return f"{records[row].place}, key '{name[:MAX_NAME_LENGTH]}'"
 
 
-def _refuse_other_keys(records: list[Record], keys: set[str]) -> None:
+def _refuse_other_keys(records: list[JsonRecord], keys: set[str]) -> None:
     for record in records:
         if others := record.values.keys() - keys:
             raise DataprepError(

@@ -26,15 +26,17 @@ _SPELLED_NUMBERS = {
 
 
 @dataclass(slots=True)
-class Record:
+class JsonRecord:
     place: str
     values: dict[str, Any]
     """By key, with those of nested objects spelt `a.b`."""
     fault: str = ""
 
 
-def record_of(place: str, value: Any, prefix: str = "") -> Record:
-    return Record(place, flattened(value, prefix) if isinstance(value, dict) else {"value": value})
+def record_of(place: str, value: Any, prefix: str = "") -> JsonRecord:
+    return JsonRecord(
+        place, flattened(value, prefix) if isinstance(value, dict) else {"value": value}
+    )
 
 
 def flattened(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:

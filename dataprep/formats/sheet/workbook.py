@@ -23,7 +23,7 @@ _PAPERWORK = re.compile(
 
 
 @dataclass(frozen=True)
-class Rows:
+class SheetRows:
     """From a sheet's first row, and from its first column that holds anything.
 
     An empty cell is "", and so is an error such as #DIV/0!. A cell that is merged downwards gives
@@ -51,7 +51,7 @@ class Rows:
             yield row
 
 
-def load_sheet(file: Input, wanted: str | int | None, selected: Set[str]) -> Rows:
+def load_sheet(file: Input, wanted: str | int | None, selected: Set[str]) -> SheetRows:
     """`selected` holds the folded names of the columns that the recipe takes."""
     with needs_extra("excel", "reading a spreadsheet"):
         import python_calamine as calamine
@@ -68,7 +68,7 @@ def load_sheet(file: Input, wanted: str | int | None, selected: Set[str]) -> Row
         raise DataprepError(f"{file.name} is encrypted. Save a copy without a password.") from error
     except (calamine.CalamineError, zipfile.BadZipFile, ParseError) as error:
         raise DataprepError(f"{file.name}: {_problem(error)}") from error
-    return Rows(sheet, merged)
+    return SheetRows(sheet, merged)
 
 
 def _require_small(file: Input) -> None:

@@ -9,7 +9,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats.riff import Length
 from dataprep.formats.sound.column import SoundFormat
 from dataprep.formats.sound.recording import FLOAT, Recording, as_floats, joined
-from dataprep.formats.sound.streams import Stream, streams
+from dataprep.formats.sound.streams import SoundStream, streams
 from dataprep.formats.unread import refuse_unread_bytes
 from dataprep.formats.whole import require_small
 
@@ -46,7 +46,7 @@ def decode_streams(data: bytes, length: Length | None, keep_int16: bool = False)
 
 
 @contextmanager
-def _opened(stream: Stream) -> Iterator[tuple[Any, int]]:
+def _opened(stream: SoundStream) -> Iterator[tuple[Any, int]]:
     """Gives soundfile's reader, and the number of samples in each channel."""
     import soundfile
 
@@ -65,12 +65,12 @@ def _opened(stream: Stream) -> Iterator[tuple[Any, int]]:
         ) from error
 
 
-def _decoded_bytes(stream: Stream) -> int:
+def _decoded_bytes(stream: SoundStream) -> int:
     with _opened(stream) as (sound, frames):
         return int(frames * sound.channels * FLOAT.itemsize)
 
 
-def _by_soundfile(stream: Stream, keep_int16: bool) -> Recording:
+def _by_soundfile(stream: SoundStream, keep_int16: bool) -> Recording:
     with _opened(stream) as (sound, frames):
         require_small(size := frames * sound.channels * FLOAT.itemsize)
         if sound.format == "FLAC" and size > _TRUSTED_BYTES:

@@ -88,8 +88,8 @@ class Cuts(Column):
     def made_from(self, rows: Rows) -> MadeFrom:
         return [(self._times, rows), (self._encoded, rows)]
 
-    def where(self, row: int) -> str:
-        return ", ".join(dict.fromkeys([self._times.where(row), self._encoded.where(row)]))
+    def origin(self, row: int) -> str:
+        return ", ".join(dict.fromkeys([self._times.origin(row), self._encoded.origin(row)]))
 
     def take(self, rows: Rows) -> Array:
         examples: list[Any] = list(self._times.take(rows))
@@ -98,9 +98,9 @@ class Cuts(Column):
             try:
                 examples[at] = cut if isinstance(cut, Bad) else cut(*examples[at].tolist())
             except NeverSkippedError as error:
-                raise DataprepError(f"{self.where(int(rows[at]))}: {error}") from error
+                raise DataprepError(f"{self.origin(int(rows[at]))}: {error}") from error
             except DataprepError as error:
-                examples[at] = self._reject(f"{self.where(int(rows[at]))}: {error}")
+                examples[at] = self._reject(f"{self.origin(int(rows[at]))}: {error}")
         return stack(examples, self.field)
 
     def _cutters(

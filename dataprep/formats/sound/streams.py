@@ -34,29 +34,31 @@ _LARGEST_ID3_TAG = 2**28 - 1
 _OPEN_ENDED = "If it was recorded so, set the format's `length: file`."
 
 
-class Stream(NamedTuple):
+class SoundStream(NamedTuple):
     data: bytes
     frames: int | None = None
     """The samples in each channel, where soundfile would not find their number."""
 
 
-def streams(data: bytes, open_ended: bool) -> list[Stream]:
+def streams(data: bytes, open_ended: bool) -> list[SoundStream]:
     """`open_ended` takes an Ogg or MP3 stream that just stops, as a capture of a broadcast does."""
     if data.startswith(b"OggS"):
         return list(_ogg_streams(data, open_ended))
     # For these two, soundfile would go by the file's size, and take a truncated file for whole.
     if sphere := _SPHERE_LENGTH.match(data, 0, 1024):
-        return [Stream(data, int(sphere[1]))]
+        return [SoundStream(data, int(sphere[1]))]
     if aiff := _AIFF_LENGTH.match(data, 0, 4096):
-        return [Stream(data, int.from_bytes(aiff[1]))]
+        return [SoundStream(data, int.from_bytes(aiff[1]))]
     start = _after_id3_tags(data, 0)
     if data.startswith(b"fLaC", start):
         starts = [match.start() for match in _FLAC_START.finditer(data, start + 4)]
-        return [Stream(data[first:last]) for first, last in pairwise([start, *starts, len(data)])]
-    return list(_mp3_streams(data, open_ended)) or [Stream(data)]
+        return [
+            SoundStream(data[first:last]) for first, last in pairwise([start, *starts, len(data)])
+        ]
+    return list(_mp3_streams(data, open_ended)) or [SoundStream(data)]
 
 
-def _ogg_streams(data: bytes, open_ended: bool) -> Iterator[Stream]:
+def _ogg_streams(data: bytes, open_ended: bool) -> Iterator[SoundStream]:
     """Ogg has no length in its header, so soundfile takes a truncated file for a short one."""
     first, position, tracks, in_headers = 0, 0, 0, True
     unfinished: set[bytes] = set()
@@ -77,10 +79,10 @@ def _ogg_streams(data: bytes, open_ended: bool) -> Iterator[Stream]:
         if not unfinished:
             if tracks > 1:
                 raise DataprepError("it has several tracks. Save each as a file of its own.")
-            yield Stream(data[first:position])
+            yield SoundStream(data[first:position])
             first, tracks = position, 0
     if unfinished and open_ended:
-        yield Stream(data[first:])
+        yield SoundStream(data[first:])
     elif unfinished or not first or position >= 0:
         raise DataprepError(f"the Ogg file is truncated: it lacks its last page. {_OPEN_ENDED}")
 
@@ -105,9 +107,9 @@ class _Run:
     """How many frames follow the first, if that is a Xing or Info tag which counts them."""
     frames: list[bytes] = field(default_factory=list)
 
-    def stream(self) -> Stream:
+    def stream(self) -> SoundStream:
         if self.counted is not None and self.counted >= len(self.frames) - 2:
-            return Stream(b"".join(self.frames))  # Some encoders count one frame too few.
+            return SoundStream(b"".join(self.frames))  # Some encoders count one frame too few.
         frames = self.frames if self.counted is None else self.frames[1:]
         data = b"".join(frames)
         # soundfile estimates the length as if all frames were as large as the first, and reads no
@@ -117,10 +119,10 @@ class _Run:
             data += (
                 b"ID3\3\0\0" + bytes(size >> bits & 127 for bits in (21, 14, 7, 0)) + bytes(size)
             )
-        return Stream(data, len(frames) * self.first.samples)
+        return SoundStream(data, len(frames) * self.first.samples)
 
 
-def _mp3_streams(data: bytes, open_ended: bool) -> Iterator[Stream]:
+def _mp3_streams(data: bytes, open_ended: bool) -> Iterator[SoundStream]:
     run = None
     for frame, stored in _mp3_frames(data, open_ended):
         tag = stored[frame.tag_offset : frame.tag_offset + 12]

@@ -19,7 +19,7 @@ from dataprep.formats.each_file import EachFile, needs_decoder
 from dataprep.formats.input import Folder, Input
 from dataprep.formats.libraries import read_as
 from dataprep.formats.pixel_values import NoData, WhiteAtZero, filled, filled_type, inverted
-from dataprep.formats.volumes.format import Header, ScanFormat, scaled_type
+from dataprep.formats.volumes.format import ScanFormat, VolumeHeader, scaled_type
 from dataprep.formats.volumes.series import (
     Slice,
     affine_of,
@@ -78,7 +78,7 @@ class Dicom(ScanFormat):
         field = _field_of_keyword(name)
         return EachFile(files, partial(_attribute, name, field), field, work.reject, META_ROW_BYTES)
 
-    def header(self, file: Input) -> Header:
+    def header(self, file: Input) -> VolumeHeader:
         return self._summary(self._slices(file))
 
     def load(self, file: Input) -> Array:
@@ -116,12 +116,14 @@ class Dicom(ScanFormat):
             return [replace(each, cosines=None) for each in slices]
         return in_order(slices, self.allow_gaps)
 
-    def _summary(self, slices: list[Slice]) -> Header:
+    def _summary(self, slices: list[Slice]) -> VolumeHeader:
         first = slices[0]
         dtype = filled_type(np.result_type(*{each.dtype for each in slices}), self.nodata)
         shape = (len(slices), *first.shape)
         axes = _AXES[: len(shape)]
-        return Header(dtype, shape, axes, first.orientation, affine_of(slices), spacing_of(slices))
+        return VolumeHeader(
+            dtype, shape, axes, first.orientation, affine_of(slices), spacing_of(slices)
+        )
 
     def _physical_values(
         self, stored: Array, dataset: Any, frame: int, dtype: np.dtype[Any]

@@ -32,7 +32,7 @@ from dataprep.table import Array, Column, Field, Workspace, cast
 
 
 @dataclass(frozen=True)
-class Header:
+class VolumeHeader:
     """What is known of a volume without decoding it."""
 
     dtype: np.dtype[Any]
@@ -55,7 +55,7 @@ class Header:
         return math.prod(self.shape) * self.dtype.itemsize
 
 
-_Headers = Iterable[Header]
+_Headers = Iterable[VolumeHeader]
 
 
 class VolumeFormat(ExampleFormat):
@@ -64,7 +64,7 @@ class VolumeFormat(ExampleFormat):
     content = "volume"
     _dtype: np.dtype[Any] | None = PrivateAttr(None)
 
-    def header(self, file: Input) -> Header:
+    def header(self, file: Input) -> VolumeHeader:
         raise NotImplementedError
 
     def load(self, file: Input) -> Array:
@@ -87,7 +87,7 @@ class VolumeFormat(ExampleFormat):
     ) -> Column:
         return EachFile(files, partial(self._example, field), field, work.reject, size)
 
-    def field_of(self, headers: dict[str, Header]) -> Field:
+    def field_of(self, headers: dict[str, VolumeHeader]) -> Field:
         """`headers` are those of the valid files, by name."""
         first = next(iter(headers.values()))
         dtype = self._dtype or np.result_type(*{each.dtype for each in headers.values()})
@@ -141,7 +141,7 @@ class ScanFormat(VolumeFormat):
         read = _ScanReader(partial(self._example, field), self._position, extremes)
         return _Scans(files, read, field, work.reject, size)
 
-    def field_of(self, headers: dict[str, Header]) -> Field:
+    def field_of(self, headers: dict[str, VolumeHeader]) -> Field:
         field = super().field_of(headers)
         if self.orientation is not None:
             axes = "batch", "x", "y", "z", *(field.axes or ())[4:]
@@ -183,7 +183,7 @@ class ScanFormat(VolumeFormat):
         corners = np.array([*product(*((-0.5, length - 0.5) for length in size))])
         return size, corners @ affine[:3, :3].T + affine[:3, 3]
 
-    def _turned_spacing(self, header: Header) -> list[float]:
+    def _turned_spacing(self, header: VolumeHeader) -> list[float]:
         turn = self._turn(header.orientation) if header.orientation else None
         return [header.spacing[abs(axis) - 1] for axis in turn or NO_TURN]
 

@@ -9,7 +9,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats.each_file import needs_decoder
 from dataprep.formats.input import Input
 from dataprep.formats.libraries import read_as
-from dataprep.formats.volumes.format import Header, ScanFormat, scaled_type
+from dataprep.formats.volumes.format import ScanFormat, VolumeHeader, scaled_type
 from dataprep.formats.volumes.orientation import NO_SPACING, orientation_of
 from dataprep.table import BLOCK_BYTES, Array
 from dataprep.table.field import stored_dtype
@@ -27,7 +27,7 @@ class Nifti(ScanFormat):
 
     suffixes = (".nii",)
 
-    def header(self, file: Input) -> Header:
+    def header(self, file: Input) -> VolumeHeader:
         with file.open() as stream, read_as("NIfTI"):
             return _summary(_read_header(stream))
 
@@ -60,7 +60,7 @@ def _scaling(header: Any) -> tuple[float, float] | None:
     return None if slope is None or (slope, intercept) == (1, 0) else (slope, intercept)
 
 
-def _summary(header: Any) -> Header:
+def _summary(header: Any) -> VolumeHeader:
     stored, shape = header.get_data_dtype(), header.get_data_shape()
     dtype = stored_dtype(stored[0] if stored.names else stored)  # RGB has a field for each colour.
     axes = _AXES[: len(shape)]
@@ -76,10 +76,10 @@ def _summary(header: Any) -> Header:
         sizes = np.linalg.norm(affine[:3, :3], axis=0).tolist()
     if stored.names:
         shape, axes = (*shape, len(stored)), (*axes, "channel")
-    return Header(dtype, shape, axes, orientation, affine, (*sizes, *NO_SPACING)[:3])
+    return VolumeHeader(dtype, shape, axes, orientation, affine, (*sizes, *NO_SPACING)[:3])
 
 
-def _read_values(stream: IO[bytes], header: Any, summary: Header) -> Array:
+def _read_values(stream: IO[bytes], header: Any, summary: VolumeHeader) -> Array:
     """`stream` is just past the header. The stored values are in memory only a block at a time."""
     header_bytes, stored = int(header["sizeof_hdr"]), header.get_data_dtype()
     # Some writers leave the offset at 0. Four bytes always follow the header.

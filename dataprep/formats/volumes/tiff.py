@@ -25,7 +25,7 @@ from dataprep.formats.pixel_values import (
     require_same_scaling,
     spelt,
 )
-from dataprep.formats.volumes.format import Header, VolumeFormat
+from dataprep.formats.volumes.format import VolumeFormat, VolumeHeader
 from dataprep.formats.whole import contents
 from dataprep.options import Count
 from dataprep.table import Array, Column, Workspace
@@ -62,7 +62,7 @@ class Tiff(VolumeFormat):
         with self._opened(file) as parts:
             return tiff_pages.scaling_of(parts[0].keyframe)
 
-    def header(self, file: Input) -> Header:
+    def header(self, file: Input) -> VolumeHeader:
         with self._opened(file) as parts:
             return self._summary(parts)
 
@@ -78,13 +78,13 @@ class Tiff(VolumeFormat):
                 values[place] = self._values(part)
             return values
 
-    def _summary(self, parts: list[Any]) -> Header:
+    def _summary(self, parts: list[Any]) -> VolumeHeader:
         shape, letters = parts[0].shape, parts[0].axes
         if len(parts) > 1:
             shape, letters = (len(parts), *shape), f"I{letters}"
         axes = tuple(_AXES.get(letter, "page") for letter in letters)
         dtype = stored_dtype(np.dtype(np.float64) if self.unscale else parts[0].dtype)
-        return Header(filled_type(dtype, self.nodata), tuple(shape), axes)
+        return VolumeHeader(filled_type(dtype, self.nodata), tuple(shape), axes)
 
     def _values(self, series: Any) -> Array:
         key = series.keyframe

@@ -47,5 +47,5 @@ def _first_rows(report: Report, split: str) -> Element:
     first = head(report.path, split, _TABLE_ROWS)
     header, *rows = map(list, zip(*first.grid(split), strict=True))
     texts = (tag("p", tag("b", f"{row} "), as_text(pieces)) for row, pieces in first.texts(split))
-    grid = tag("div.first", table(tables.Grid(header, rows)))
+    grid = tag("div.first", table(tables.TextGrid(header, rows)))
     return section(f"First rows of {split}", grid, *texts)

@@ -11,7 +11,7 @@ _DEPTHS = {"z", "depth"}
 
 
 @dataclass(frozen=True)
-class Layout:
+class PictureLayout:
     space: tuple[int, ...]
     """Two axes for a picture, and three for a volume. Of any other, the first place is drawn."""
     colour: int | None = None
@@ -31,7 +31,7 @@ class Layout:
         return moved if self.colour is None else moved[..., :3]
 
 
-def layout_of(shape: tuple[int, ...], field: Field, space: int | None = None) -> Layout:
+def layout_of(shape: tuple[int, ...], field: Field, space: int | None = None) -> PictureLayout:
     """`space` is how many axes of space the example has, if a mask of it shows that."""
     names = list(field.axes[1:]) if field.axes and len(field.axes) > len(shape) else []
     channel = None
@@ -51,4 +51,4 @@ def layout_of(shape: tuple[int, ...], field: Field, space: int | None = None) ->
     # A volume's three channels are more often three kinds of scan than colours.
     coloured = channel is not None and shape[channel] in (3, 4)
     coloured &= len(axes) == 2 or field.dtype == np.uint8
-    return Layout(tuple(axes), channel if coloured else None, "z" in names)
+    return PictureLayout(tuple(axes), channel if coloured else None, "z" in names)

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element
 
-from dataprep.report.tables import Grid
-from dataprep.report.tokens import Piece
+from dataprep.report.tables import TextGrid
+from dataprep.report.tokens import TokenPiece
 
 Child = Element | str | None
 
@@ -28,7 +28,7 @@ def section(title: str, *children: Child) -> Element:
     return tag("section", tag("h2", title), *children)
 
 
-def as_text(pieces: list[Piece], **attributes: object) -> Element:
+def as_text(pieces: list[TokenPiece], **attributes: object) -> Element:
     """Tokens, with those that are learnt from highlighted."""
     parts = (
         tag("mark", text, tag("sub", label) if label else None) if learnt else text
@@ -37,7 +37,7 @@ def as_text(pieces: list[Piece], **attributes: object) -> Element:
     return tag("code", *parts, **attributes)
 
 
-def table(grid: Grid) -> Element:
+def table(grid: TextGrid) -> Element:
     def row(kind: str, cells: list[str]) -> Element:
         pairs = zip(cells, grid.numeric, strict=True)
         return tag("tr", *(tag(kind + ".number" * numeric, cell) for cell, numeric in pairs))

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dataprep.report.kinds import Kind
+from dataprep.report.kinds import SourceKind
 from dataprep.report.page.layout import layout_of
-from dataprep.report.page.pictures import Box, Colour, Mask
+from dataprep.report.page.pictures import Box, Colour, MaskOverlay
 from dataprep.report.preview import class_name
 from dataprep.table import Array, Field
 
@@ -41,14 +41,14 @@ class Overlays:
     palette: Palette
     only: str | None = None
     """The one class to draw, if not all."""
-    masks: list[Mask] = field(default_factory=list)
+    masks: list[MaskOverlay] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=list)
     names: dict[str, None] = field(default_factory=dict)
     """The classes that have been drawn, in order."""
     _chosen: tuple[Array, int] | None = None
     """A mask, and its label for the class `only`."""
 
-    def add_mask(self, example: Array, own: Field, kind: Kind) -> None:
+    def add_mask(self, example: Array, own: Field, kind: SourceKind) -> None:
         def colour_of(label: float) -> Colour | None:
             name = _IGNORED if label == kind.ignore else class_name(label, own.classes)
             is_background = label == 0 and _BACKGROUND.fullmatch(name)
@@ -56,7 +56,7 @@ class Overlays:
 
         space = min(sum(length != 1 for length in example.shape), 3)
         labels = layout_of(example.shape, own, max(space, 2)).arrange(example)
-        self.masks.append(Mask(labels, colour_of))
+        self.masks.append(MaskOverlay(labels, colour_of))
         if own.classes and self.only in own.classes:
             self._chosen = labels, own.classes.index(self.only)
         elif self.only and self.only.isdecimal():

@@ -23,7 +23,7 @@ _HEAT = np.array([(0, 0, 10), (80, 20, 120), (185, 55, 120), (250, 135, 95), (25
 
 
 @dataclass(frozen=True)
-class Mask:
+class MaskOverlay:
     labels: Array
     colour_of: Callable[[float], Colour | None]
     """None leaves a label's pixels as they are."""
@@ -39,7 +39,11 @@ def plane(pixels: Array, black_and_white: tuple[float, float], size: int) -> Ima
 
 
 def annotated(
-    image: Image.Image, shape: Sequence[int], masks: Sequence[Mask], boxes: Sequence[Box], size: int
+    image: Image.Image,
+    shape: Sequence[int],
+    masks: Sequence[MaskOverlay],
+    boxes: Sequence[Box],
+    size: int,
 ) -> Image.Image:
     """`masks` and `boxes` are in pixels of an image of `shape`. A small one is enlarged first."""
     height, width = (max(round(length * size / max(shape[:2])), 1) for length in shape[:2])
@@ -56,7 +60,7 @@ def annotated(
     return image
 
 
-def _tint(pixels: Array, mask: Mask) -> None:
+def _tint(pixels: Array, mask: MaskOverlay) -> None:
     """Colour each label's area lightly, and its outline fully."""
     sides = zip(mask.labels.shape, pixels.shape[:2], strict=True)
     labels = mask.labels[
@@ -74,7 +78,7 @@ def _tint(pixels: Array, mask: Mask) -> None:
 
 
 def slices(
-    volume: Array, masks: Sequence[Mask], centre: Sequence[int], upright: bool, size: int
+    volume: Array, masks: Sequence[MaskOverlay], centre: Sequence[int], upright: bool, size: int
 ) -> Image.Image:
     """The three slices through `centre`. Scans differ in scale, so each has its own contrast."""
 

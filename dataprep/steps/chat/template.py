@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from dataprep.errors import DataprepError, NeverSkippedError, needs_extra
 from dataprep.options import Options
 from dataprep.steps.chat.messages import ANSWER, Chat, Message
-from dataprep.steps.written import Span, Written
+from dataprep.steps.written import TextSpan, Written
 
 if TYPE_CHECKING:
     from dataprep.steps.chat.sandbox import Sandboxed
@@ -93,7 +93,7 @@ class ChatWriter:
             raise
         return Written(text, self._spans(chat, names, text) if names else [])
 
-    def _spans(self, chat: Chat, names: Collection[str], text: str) -> list[Span]:
+    def _spans(self, chat: Chat, names: Collection[str], text: str) -> list[TextSpan]:
         generated = self._generated(chat, text)
         spans = [*generated] if "assistant" in names else []
         roles = {*names} - {span.name for span in spans}
@@ -127,13 +127,13 @@ class ChatWriter:
             )
         return self._today.strftime(format[:1000])
 
-    def _generated(self, chat: Chat, text: str) -> list[Span]:
+    def _generated(self, chat: Chat, text: str) -> list[TextSpan]:
         """What the template itself marks as the assistant's, if it does."""
         pieces = self._render(chat, _MARK).split(_MARK) if self._marks_generation else []
         spans = _every_second(pieces, ["assistant"] * (len(pieces) // 2), text)
         return [span._replace(turn_end=span.end) for span in spans]
 
-    def _verbatim(self, chat: Chat, places: list[int], text: str) -> list[Span]:
+    def _verbatim(self, chat: Chat, places: list[int], text: str) -> list[TextSpan]:
         """All the spans at once, if the template copies each message's content and no more."""
         contents = [chat.messages[at].get("content") for at in places]
         between = self._render(_with_marks(chat, places)).split(_MARK)
@@ -143,15 +143,15 @@ class ChatWriter:
         pieces[::2], pieces[1::2] = between, contents
         return _every_second(pieces, [chat.messages[at]["role"] for at in places], text)
 
-    def _difference(self, chat: Chat, place: int, text: str) -> Span:
+    def _difference(self, chat: Chat, place: int, text: str) -> TextSpan:
         """The part of the text that changes when one message says something else."""
         other = self._render(_with_marks(chat, [place]))
         start = _alike(text, other)
         after = _alike(text[start:][::-1], other[start:][::-1])
-        return Span(chat.messages[place]["role"], start, len(text) - after)
+        return TextSpan(chat.messages[place]["role"], start, len(text) - after)
 
 
-def _by_column(message: Span, cells: Mapping[str, str], text: str) -> Iterator[Span]:
+def _by_column(message: TextSpan, cells: Mapping[str, str], text: str) -> Iterator[TextSpan]:
     """A message's span under its column's name, or divided among the columns joined into it."""
     if len(cells.keys() - {ANSWER}) == 1:
         yield from (message._replace(name=name) for name in cells)
@@ -160,7 +160,7 @@ def _by_column(message: Span, cells: Mapping[str, str], text: str) -> Iterator[S
     for name, cell in cells.items():
         # A template may trim the message. If it rewrites the text, that column has no span.
         if 0 <= (start := text.find(cell.strip(), end)) < message.end:
-            yield Span(name, start, end := start + len(cell.strip()))
+            yield TextSpan(name, start, end := start + len(cell.strip()))
 
 
 def _alike(first: str, second: str) -> int:
@@ -179,11 +179,11 @@ def _with_marks(chat: Chat, places: Collection[int]) -> Chat:
     return Chat(messages, chat.tools)
 
 
-def _every_second(pieces: list[str], roles: list[str], text: str) -> list[Span]:
+def _every_second(pieces: list[str], roles: list[str], text: str) -> list[TextSpan]:
     """A span for each piece at an odd place, if the pieces make up the text."""
     if "".join(pieces) != text:
         return []
     spans, end = [], 0
     for role, before, piece in zip(roles, pieces[::2], pieces[1::2], strict=False):
-        spans.append(Span(role, start := end + len(before), end := start + len(piece)))
+        spans.append(TextSpan(role, start := end + len(before), end := start + len(piece)))
     return spans

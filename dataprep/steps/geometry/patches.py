@@ -20,7 +20,7 @@ from dataprep.table import BLOCK_BYTES, Array, Bad, Column, Field, Table, Worksp
 from dataprep.table.blocks import as_range, rows_of
 from dataprep.table.column import Picked
 from dataprep.table.combine import Placed, concatenate_columns
-from dataprep.table.spiller import Piece, Spiller
+from dataprep.table.spiller import SpilledPiece, Spiller
 
 _OVERHEAD_BYTES = 200
 _Length = Annotated[Positive, pydantic.Field(lt=2**63)]
@@ -128,7 +128,7 @@ class _Cut:
     """One source's patches. They are spilled, so that in any order each example is read once."""
 
     def __init__(self, step: Patches, column: Column, spiller: Spiller) -> None:
-        self._step, self.where = step, column.where
+        self._step, self.origin = step, column.origin
         work = partial(_spill_patches, step, step.patch_field(column.field))
         pieces = list(spiller.in_pieces({"": column}, work, "cutting patches"))
         self.patches = concatenate_columns([piece.tables[0][""] for piece in pieces])
@@ -156,7 +156,7 @@ class _Cut:
 
 def _spill_patches(
     step: Patches, field: Field, table: Table, work: Workspace, threads: int
-) -> Piece:
+) -> SpilledPiece:
     """The notes hold each example's shape, or why it is bad."""
     column = table[""]
     notes: list[list[int] | str] = []
@@ -176,13 +176,13 @@ def _spill_patches(
                     require_space(work.folder, size, "the patches")
                 yield from step.cut(example, field, counts)
             else:
-                problem = f"{column.where(len(notes))}: {step.too_small(shape)}"
+                problem = f"{column.origin(len(notes))}: {step.too_small(shape)}"
                 notes.append(work.reject(problem).reason)
 
     # A block's generator ends, and lets go of its examples, before the next block is read.
     patches = chain.from_iterable(map(patches_of, column.blocks(threads)))
     blocks = (stack(some, field) for some in _in_blocks(patches))
-    return Piece([{"": work.spill_column(field, blocks)}], notes)
+    return SpilledPiece([{"": work.spill_column(field, blocks)}], notes)
 
 
 def _in_blocks(patches: Iterator[Array]) -> Iterator[list[Array]]:
@@ -207,6 +207,6 @@ def _bad_examples(cuts: Mapping[str, _Cut], spiller: Spiller) -> dict[int, str]:
             differs |= (cut.grids != first.grids).any(axis=1) & (first.counts > 0)
         for row in sorted(set(np.flatnonzero(differs).tolist()) - bad.keys()):
             grids = listing(f"{each.grids[row].tolist()} in '{n}'" for n, each in cuts.items())
-            problem = f"{first.where(row)}: its sources give different numbers of patches: {grids}"
+            problem = f"{first.origin(row)}: its sources give different numbers of patches: {grids}"
             bad[row] = spiller.work.reject(problem).reason
     return dict(sorted(bad.items()))

@@ -11,7 +11,7 @@ import tifffile
 from PIL import Image, ImageOps
 
 from dataprep.errors import DataprepError
-from dataprep.formats.image import Header, header
+from dataprep.formats.image import ImageHeader, header
 from dataprep.table import Bad
 from tests.support.media import image, inputs, noise, read, saved, tiff, write
 
@@ -94,7 +94,7 @@ def test_an_image_is_turned_as_pillow_turns_it_with_either_codec(orientation, no
     exif[274] = orientation
     expected = ImageOps.exif_transpose(Image.open(write("a.png", image(GREY[..., 0], exif=exif))))
     np.testing.assert_array_equal(decoded(data)[..., 0], expected)
-    assert header(*inputs("a.tif")) == Header(*expected.size[::-1], "L", GREY.dtype)
+    assert header(*inputs("a.tif")) == ImageHeader(*expected.size[::-1], "L", GREY.dtype)
     no_extra()
     np.testing.assert_array_equal(decoded(data)[..., 0], expected)
 

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 import dataprep
 from dataprep.errors import DataprepError
-from dataprep.formats.image import Decoder
+from dataprep.formats.image import ImageDecoder
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.store.reader import Stored
 from tests.support import annotations
@@ -201,8 +201,8 @@ def test_a_mask_with_its_own_orientation_is_turned_once():
 
 def test_an_image_is_decoded_once(monkeypatch):
     paint([(8, 8, (1, 1, 4, 4))] * 3)
-    decoded, decode = [], Decoder.__call__
-    monkeypatch.setattr(Decoder, "__call__", lambda s, d: decoded.append(d) or decode(s, d))
+    decoded, decode = [], ImageDecoder.__call__
+    monkeypatch.setattr(ImageDecoder, "__call__", lambda s, d: decoded.append(d) or decode(s, d))
     build(EVERYTHING % "[{crop: [4, 4]}]")
     assert len(decoded) == 6
 
