@@ -81,7 +81,7 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
 
 
 def printable(text: str) -> str:
-    """Text from a file, with anything that could steer a terminal spelt out."""
+    """Text from a file, with anything that could steer a terminal escaped."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 

@@ -1,4 +1,4 @@
-"""The base of everything that a recipe can spell out: its sections, formats and steps.
+"""The base of everything that a recipe can describe: its sections, formats and steps.
 
 A recipe's scalars arrive as the text that was typed, and get their type from these models.
 """

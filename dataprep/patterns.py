@@ -137,22 +137,22 @@ def _part_matches(name: str, part: str) -> bool:
 @cache
 def _compile(part: str) -> re.Pattern[str]:
     """Cameras write `.JPG`, so an extension after a wildcard matches in any letter case."""
-    spellings = [part]
-    while any(found := [_BRACES.search(text) for text in spellings]):
-        spellings = [
+    alternatives = [part]
+    while any(found := [_BRACES.search(text) for text in alternatives]):
+        alternatives = [
             text[: braces.start()] + choice + text[braces.end() :] if braces else text
-            for text, braces in zip(spellings, found, strict=True)
+            for text, braces in zip(alternatives, found, strict=True)
             for choice in (braces[1].split(",") if braces else [""])
         ]
-        if len(spellings) > _MOST_ALTERNATIVES:
+        if len(alternatives) > _MOST_ALTERNATIVES:
             raise DataprepError(f"'{part}' has more than {_MOST_ALTERNATIVES} alternatives")
 
     def any_case(extension: re.Match[str]) -> str:
         return "".join(f"[{letter.lower()}{letter.upper()}]" for letter in extension[0])
 
     if is_glob(part):
-        spellings = [re.sub(r"(?<=\.)[A-Za-z0-9]+$", any_case, text) for text in spellings]
-    return re.compile("|".join(map(fnmatch.translate, spellings)))
+        alternatives = [re.sub(r"(?<=\.)[A-Za-z0-9]+$", any_case, text) for text in alternatives]
+    return re.compile("|".join(map(fnmatch.translate, alternatives)))
 
 
 def glob(pattern: str, base: str, passed_over: PassedOver | None = None) -> list[Match]:

@@ -8,7 +8,7 @@ _RANGE = re.compile(r"\s*(-?[\d_]*\d)?\s*:\s*(-?[\d_]*\d)?\s*")
 
 
 def parse_range(text: str) -> slice | None:
-    """The slice that `text` spells, or None if it is not a range."""
+    """The slice that `text` stands for, or None if it is not a range."""
     match = _RANGE.fullmatch(text)
     return match and slice(*(end and int(end.replace("_", "")) for end in match.groups()))
 

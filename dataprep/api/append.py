@@ -72,7 +72,7 @@ def append(
     Args:
         path: The dataset, or its `s3://` URL.
         data: A recipe's name or path, whose steps then use the dataset's classes and learnt
-            figures; or final values, in any form that `save` takes. The rows must have the
+            parameters; or final values, in any form that `save` takes. The rows must have the
             split's sources, shapes, types and classes.
         split: The split that grows.
         batched: Whether an iterable gives batches, as in `save`.
@@ -338,7 +338,7 @@ def _fit_column(column: Column, field: Field, may_be_positions: bool) -> Column:
         raise DataprepError(
             f"the dataset's sound is at {field.rate} Hz, but the new rows' is at {new.rate} Hz"
         )
-    if _figures(new) not in ([], _figures(field)):
+    if _fitted_parameters(new) not in ([], _fitted_parameters(field)):
         raise DataprepError("the new rows went through other learning steps than the dataset's")
     named = new.text and field.classes is not None
     if not named and (new.dtype != field.dtype or not field.admits(new.shape)):
@@ -356,8 +356,8 @@ def _fit_column(column: Column, field: Field, may_be_positions: bool) -> Column:
     return conform(column, field, fail)
 
 
-def _figures(field: Field) -> list[Any]:
-    """What its steps learnt. one_hot's `unknown` decides only what is an error."""
+def _fitted_parameters(field: Field) -> list[Any]:
+    """What the field's steps learnt. one_hot's `unknown` decides only what is an error."""
     return [{n: o | {"unknown": None} for n, o in step.items()} for step in field.learned]
 
 

@@ -56,10 +56,11 @@ def export(
             manifest = _write_data(stored, told, digest, folder, file_size)
         (folder / CARD).write_text(render_card(manifest, recipe), "utf-8")
         (folder / CROISSANT).write_text(render_croissant(manifest), "utf-8")
-    for spelt, split in manifest.splits.items():
-        if spelt != split.name:
+    for exported, split in manifest.splits.items():
+        if exported != split.name:
             note(
-                f"the split '{split.name}' is '{spelt}' in the export, to suit the datasets library"
+                f"the split '{split.name}' is '{exported}' in the export, "
+                "to suit the datasets library"
             )
     return output
 
@@ -76,9 +77,11 @@ def _write_data(
         with about(f"source '{name}'"):
             has_nulls = any(name not in own for own in description.splits.values())
             sources[name] = describe(column, named_columns.get(name), has_nulls)
-    spelt = split_names(description.splits)
+    exported_names = split_names(description.splits)
     tables = {
-        spelt[split]: {name: columns[name].pick(rows[name]) for name in used if name in rows}
+        exported_names[split]: {
+            name: columns[name].pick(rows[name]) for name in used if name in rows
+        }
         for split, rows in description.splits.items()
     }
     files = write_splits(folder, tables, sources, file_size)
@@ -86,6 +89,6 @@ def _write_data(
         new: ExportedSplit(
             name=old, rows=rows_of(tables[new]), sources=list(tables[new]), files=files[new]
         )
-        for old, new in spelt.items()
+        for old, new in exported_names.items()
     }
     return ExportManifest(format=1, digest=digest, about=told, sources=sources, splits=splits)

@@ -28,7 +28,7 @@ def preprocessor(
 ) -> "Preprocessor":
     """Make a function that prepares new examples exactly as a dataset's were prepared.
 
-    It uses the dataset's classes and learnt figures, never filters, and can be pickled.
+    It uses the dataset's classes and fitted parameters, never filters, and can be pickled.
 
     Args:
         path: A dataset that `to_h5` built. Neither its recipe nor its inputs are needed.

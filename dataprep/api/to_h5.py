@@ -49,7 +49,7 @@ def to_h5(
         output: A path or an `s3://` URL. Default: the recipe's `output`, or NAME.hdf5.
         splits: `(start, stop)` or a fraction by name, in place of the recipe's splits.
         set: Values for any of the recipe's keys, such as `{"splits.seed": 3}`. None removes one.
-        like: A dataset whose classes and learnt figures to use, instead of learning them.
+        like: A dataset whose classes and fitted parameters to use, instead of learning them.
         allow_differences: Use those of `like` even if it had other steps or columns.
         allow_code: Let the recipe's `python` steps import the files that they name.
         compression: "none" or "gzip".

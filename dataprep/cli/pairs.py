@@ -20,7 +20,7 @@ def pairs(arguments: Sequence[str], form: str) -> dict[str, str]:
 
 
 def recipe_of(arguments: Sequence[str]) -> str | dict[str, Any]:
-    """One recipe, or the recipe that some NAME=PATH spell."""
+    """One recipe, or the recipe that NAME=PATH arguments stand for."""
     first = arguments[0]
     if len(arguments) == 1 and ("=" not in first or os.path.exists(first)):
         return first

@@ -39,7 +39,7 @@ from dataprep.ranges import parse_range
     "--like",
     type=click.Path(),
     metavar="FILE",
-    help="Take classes and learnt figures from this dataset, instead of learning them.",
+    help="Take classes and fitted parameters from this dataset, instead of learning them.",
 )
 @allow_differences_option
 @allow_code_option

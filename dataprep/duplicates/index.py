@@ -22,7 +22,7 @@ Kind = Literal["images", "images on a plain background", "text", "vectors"]
 
 THRESHOLDS: dict[Kind, float] = {
     "images": 0.8,
-    # Centred objects all have much the same outline. docs/performance.md has the figures.
+    # Centred objects all have much the same outline. docs/performance.md has the measurements.
     "images on a plain background": 0.96,
     "text": 0.5,
     "vectors": 0.95,

@@ -65,8 +65,8 @@ def _metadata(manifest: ExportManifest) -> dict[str, Any]:
 def _licence(name: str | None) -> dict[str, str]:
     if not name:
         return {}
-    spelt = "-".join(name.lower().split())
-    return {"license": spelt if _HUB_LICENCES.fullmatch(spelt) else "other"}
+    identifier = "-".join(name.lower().split())
+    return {"license": identifier if _HUB_LICENCES.fullmatch(identifier) else "other"}
 
 
 def _page(manifest: ExportManifest, recipe: Mapping[str, Any]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A source's type as the datasets library spells it: one way in Parquet, and another in a card."""
+"""A source's type as the datasets library writes it: one way in Parquet, and another in a card."""
 
 from typing import Any
 

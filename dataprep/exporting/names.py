@@ -24,14 +24,16 @@ def _split_name(name: str) -> str:
     return re.sub(r"\W+", "_", name)[:_MOST_CHARACTERS]
 
 
-def _distinct(names: Iterable[str], respell: Callable[[str], str]) -> dict[str, str]:
+def _distinct(names: Iterable[str], rename: Callable[[str], str]) -> dict[str, str]:
     """No two may differ only in letter case, which some disks ignore."""
-    spelt = {name: respell(name) for name in names}
+    renamed = {name: rename(name) for name in names}
     taken: set[str] = set()
-    for name in sorted(spelt, key=lambda name: spelt[name] != name):  # The unchanged choose first.
-        stem, number = spelt[name], 1
-        while spelt[name].casefold() in taken:
+    for name in sorted(
+        renamed, key=lambda name: renamed[name] != name
+    ):  # The unchanged choose first.
+        stem, number = renamed[name], 1
+        while renamed[name].casefold() in taken:
             number += 1
-            spelt[name] = f"{stem}_{number}"
-        taken.add(spelt[name].casefold())
-    return spelt
+            renamed[name] = f"{stem}_{number}"
+        taken.add(renamed[name].casefold())
+    return renamed

@@ -11,7 +11,7 @@ import numpy as np
 
 from dataprep.expressions.column import computed
 from dataprep.expressions.syntax import Call, Expression
-from dataprep.expressions.timeline import PAST_FIGURES, Timeline
+from dataprep.expressions.timeline import PAST_STATISTICS, Timeline
 from dataprep.expressions.values import FLOAT
 from dataprep.table import TEXT, Array, Bad, Column, Field, Table
 from dataprep.table.blocks import apart_from_bad, with_bad
@@ -43,11 +43,11 @@ class AcrossRows:
         values, texts, bad = self._values(call.argument, table)
         if call.function == "count":
             values, texts = _counts(values, texts), None
-        elif call.function in PAST_FIGURES:
+        elif call.function in PAST_STATISTICS:
             if texts is not None:
                 problem = "it needs a number, but this is text. float(x) reads a number from text."
                 call.argument.refuse(call.argument.tree, problem)
-            values = self.timeline().over_past(values, call.steps, PAST_FIGURES[call.function])
+            values = self.timeline().over_past(values, call.steps, PAST_STATISTICS[call.function])
         else:
             values = self.timeline().shifted(values, call.shift, np.nan if texts is None else 0)
         return self._column(values, texts, bad)
@@ -109,8 +109,8 @@ def rows_that_see(chosen: Array, expression: Expression, timeline: Timeline) -> 
     for call in expression.calls:
         if call.argument is not None and call.steps:
             carries = chosen | rows_that_see(chosen, call.argument, timeline)
-            if call.function in PAST_FIGURES:
-                sees |= timeline.over_past(carries, call.steps, PAST_FIGURES["past_max"]) > 0
+            if call.function in PAST_STATISTICS:
+                sees |= timeline.over_past(carries, call.steps, PAST_STATISTICS["past_max"]) > 0
             else:
                 sees |= timeline.shifted(carries, call.shift, False)
     return sees

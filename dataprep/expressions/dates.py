@@ -26,7 +26,7 @@ _EPOCH, _TICK = datetime(1970, 1, 1), timedelta(microseconds=1)
 def _require_text(x: Value) -> None:
     require_single(x)
     if x.kind != "text":
-        raise Unsuitable(f"it needs text, but this is {x.kind}. str(x) spells a number out.")
+        raise Unsuitable(f"it needs text, but this is {x.kind}. str(x) turns a number into text.")
 
 
 def _moments(faults: Faults, x: Value) -> tuple[Array, Array, Array]:

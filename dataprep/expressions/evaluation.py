@@ -73,7 +73,7 @@ class _Evaluation:
 
     def _about(self, node: ast.expr) -> Faults:
         """Call it after computing the node's operands, which name themselves in their turn."""
-        self.faults.subject = partial(self._expression.spelling, node)
+        self.faults.subject = partial(self._expression.source_text, node)
         return self.faults
 
     def _compute(self, node: ast.expr, needed: Array) -> Value:

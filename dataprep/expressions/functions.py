@@ -10,7 +10,7 @@ import numpy as np
 
 from dataprep.expressions import dates
 from dataprep.expressions.operators import arithmetic, by_arrow, checked, choose, compare
-from dataprep.expressions.timeline import PAST_FIGURES
+from dataprep.expressions.timeline import PAST_STATISTICS
 from dataprep.expressions.values import (
     FLOAT,
     WHOLE,
@@ -115,7 +115,7 @@ def _float(faults: Faults, x: Value) -> Value:
 
 
 def _str(faults: Faults, x: Value) -> Value:
-    """One missing cell makes floats of a column of whole numbers, so 3.0 is spelt 3."""
+    """One missing cell makes floats of a column of whole numbers, so 3.0 is written as 3."""
     require_single(x)
     words = x.data.astype(TEXT).tolist()
     floats = x.data.dtype.kind == "f"
@@ -124,7 +124,7 @@ def _str(faults: Faults, x: Value) -> Value:
 
 def _extreme(kind: type, faults: Faults, *values: Value) -> Value:
     if len(values) == 1:
-        return _figure(np.min if kind is ast.Lt else np.max, faults, values[0])
+        return _reduce_rows(np.min if kind is ast.Lt else np.max, faults, values[0])
 
     def better(first: Value, second: Value) -> Value:
         wins = compare(kind, first, second, faults)
@@ -133,8 +133,8 @@ def _extreme(kind: type, faults: Faults, *values: Value) -> Value:
     return reduce(better, values)
 
 
-def _figure(function: Callable[[Array], Any], faults: Faults, x: Value) -> Value:
-    """A figure of each example's entries: missing if it has none, or if one of them is."""
+def _reduce_rows(function: Callable[[Array], Any], faults: Faults, x: Value) -> Value:
+    """A statistic of each example's entries: missing if it has none, or if one of them is."""
     if x.only_entry:
         return _float(faults, x)
     if not x.rank:
@@ -142,13 +142,13 @@ def _figure(function: Callable[[Array], Any], faults: Faults, x: Value) -> Value
             f"it works on the entries of an array within one row, but this is {x.kind}. To centre "
             "or scale a column by its training rows, give the source the step `standardise`."
         )
-    figures = np.full(len(x.data), np.nan)
+    statistics = np.full(len(x.data), np.nan)
     for row in np.flatnonzero(~x.missing).tolist():
         if x.data[row].dtype.kind not in "biuf":
             raise Unsuitable("it needs numbers")
         if x.data[row].size or function is np.sum:
-            figures[row] = function(x.data[row].astype(FLOAT))
-    return value_of(figures)
+            statistics[row] = function(x.data[row].astype(FLOAT))
+    return value_of(statistics)
 
 
 def _length(axis: int, faults: Faults, x: Value) -> Value:
@@ -187,7 +187,7 @@ def _of_text(change: Callable[[str], str], faults: Faults, x: Value) -> Value:
 
 
 def _replace(faults: Faults, x: Value, old: Value, new: Value) -> Value:
-    before, after = _spelt_out(old), _spelt_out(new)
+    before, after = _literal_text(old), _literal_text(new)
     if (growth := len(after) - len(before)) > 0:
         require_room(growth * sum(text.count(before) for text in texts(x)))
     return _of_text(lambda text: text.replace(before, after), faults, x)
@@ -205,13 +205,15 @@ def _matches(faults: Faults, x: Value, pattern: Value) -> Value:
     from dataprep.table.arrow_buffers import mask, strings
 
     try:  # Arrow does not look at the pattern for no rows, hence the extra one.
-        found = pc.match_substring_regex(strings([*composed(x).tolist(), ""]), _spelt_out(pattern))
+        found = pc.match_substring_regex(
+            strings([*composed(x).tolist(), ""]), _literal_text(pattern)
+        )
     except pa.ArrowInvalid as error:
         raise Unsuitable(str(error)) from error
     return Value(mask(found)[:-1], x.missing)
 
 
-def _spelt_out(value: Value) -> str:
+def _literal_text(value: Value) -> str:
     if not isinstance(value.constant, str):
         raise Unsuitable("all but its first argument have to be text in quotes")
     return value.constant
@@ -251,13 +253,13 @@ FUNCTIONS = {
     "len": Function(_len),
     "height": Function(partial(_length, 0)),
     "width": Function(partial(_length, 1)),
-    "sum": Function(partial(_figure, np.sum)),
-    "mean": Function(partial(_figure, np.mean)),
+    "sum": Function(partial(_reduce_rows, np.sum)),
+    "mean": Function(partial(_reduce_rows, np.mean)),
 }
 
 
 ACROSS_ROWS = {
-    **dict.fromkeys(["lag", "lead", *PAST_FIGURES], "x, n"),
+    **dict.fromkeys(["lag", "lead", *PAST_STATISTICS], "x, n"),
     "position": "",
     "remaining": "",
     "count": "x",

@@ -123,7 +123,7 @@ class Expression:
             return [condition for part in parts for condition in part.conditions()]
         return [self]
 
-    def spelling(self, node: ast.expr) -> str:
+    def source_text(self, node: ast.expr) -> str:
         return ast.get_source_segment(self.text, node) or self.text
 
     def refuse(self, node: ast.expr, problem: str) -> NoReturn:

@@ -41,19 +41,23 @@ class Timeline:
             result[rows[inner]] = shifted
         return result
 
-    def over_past(self, values: Array, steps: int, figure: Callable[[Array, int], Array]) -> Array:
-        """A figure of the steps before each row, or NaN unless they are all there.
+    def over_past(
+        self, values: Array, steps: int, statistic: Callable[[Array, int], Array]
+    ) -> Array:
+        """A statistic of the steps before each row, or NaN unless they are all there.
 
-        `figure` takes values and a length, and gives a result for each run of that length.
+        `statistic` takes values and a length, and gives a result for each run of that length.
         """
         result = np.full(self.rows, np.nan)
         for rows, clock, inner in self._stretches(steps):
             first, stop = max(inner.start, steps), inner.stop
             if first < stop:
                 with np.errstate(all="ignore"):
-                    figures = figure(values[rows[first - steps : stop - 1]].astype(float), steps)
+                    statistics = statistic(
+                        values[rows[first - steps : stop - 1]].astype(float), steps
+                    )
                 complete = clock[first:stop] - clock[first - steps : stop - steps] == steps
-                result[rows[first:stop]] = np.where(complete, figures, np.nan)
+                result[rows[first:stop]] = np.where(complete, statistics, np.nan)
         return result
 
     def positions(self, from_end: bool = False) -> Array:
@@ -137,7 +141,7 @@ def _deviations(values: Array, length: int) -> Array:
     return np.asarray(np.sqrt(moments[1] / (length - 1)))
 
 
-PAST_FIGURES: dict[str, Callable[[Array, int], Array]] = {
+PAST_STATISTICS: dict[str, Callable[[Array, int], Array]] = {
     "past_mean": lambda values, length: _by(np.add)(values, length) / length,
     "past_sum": _by(np.add),
     "past_min": _by(np.minimum),

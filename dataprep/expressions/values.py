@@ -25,7 +25,7 @@ class Value:
     """An entry for each row. It means nothing where the value is missing."""
     missing: Array
     constant: Any = None
-    """The value, if the expression spells it out."""
+    """The value, if the expression gives it as a literal."""
     rank: int = 0
     """How many axes one example has."""
     only_entry: bool = False
@@ -86,7 +86,9 @@ def numbers(value: Value, faults: Faults) -> Array:
 def texts(value: Value) -> list[str]:
     require_single(value)
     if value.kind != "text":
-        raise Unsuitable(f"it needs text, but this is {value.kind}. str(x) spells a number out.")
+        raise Unsuitable(
+            f"it needs text, but this is {value.kind}. str(x) turns a number into text."
+        )
     return list(value.data.tolist())
 
 
@@ -107,7 +109,7 @@ def require_single(value: Value) -> None:
     if value.rank:
         raise Unsuitable(
             "it needs one value for each row, but this is an array. Take an entry, as in x[0], "
-            "or a figure such as len(x) or max(x)."
+            "or a summary such as len(x) or max(x)."
         )
 
 

@@ -40,7 +40,7 @@ def paths_in(file: Input) -> list[str]:
         if len(value) > _MOST_PARTS:
             return [f"{path}/keys", f"{path}/values"] if isinstance(value, dict) else [path]
         parts = value.items() if isinstance(value, dict) else enumerate(value)
-        return [leaf for key, part in parts for leaf in below(part, f"{path}/{_spelt(key)}")]
+        return [leaf for key, part in parts for leaf in below(part, f"{path}/{_key_text(key)}")]
 
     with file.open() as stream:
         return [path[1:] for path in below(load_plain(stream), "") if path]
@@ -50,7 +50,7 @@ def _column(root: Any, source: str, select: Select, work: Workspace) -> Column:
     if isinstance(select, tuple):
         return side_by_side([(path, _column(root, source, path, work)) for path in select])
     if select is None and isinstance(root, dict):
-        keys = [_spelt(key) for key in root]
+        keys = [_key_text(key) for key in root]
         if source not in keys and len(keys) != 1:
             raise DataprepError(f"it holds a dict. Set `select` to one of: {listing(keys)}.")
         select = source if source in keys else keys[0]
@@ -87,7 +87,7 @@ def _follow(value: Any, path: Sequence[str]) -> Any:
 
 
 def _entry(entries: dict[Any, Any], step: str) -> Any:
-    by_name = {_spelt(key): value for key, value in entries.items()}
+    by_name = {_key_text(key): value for key, value in entries.items()}
     if step in by_name:
         return by_name[step]
     if step in ("keys", "values"):
@@ -95,5 +95,5 @@ def _entry(entries: dict[Any, Any], step: str) -> Any:
     raise DataprepError(f"there is no key '{step}'. {choices(step, ['keys', 'values', *by_name])}")
 
 
-def _spelt(key: Any) -> str:
+def _key_text(key: Any) -> str:
     return key.decode("latin-1") if isinstance(key, bytes) else str(key)

@@ -19,15 +19,15 @@ Scaling = tuple[tuple[float, float], ...]
 PIXEL_OPTIONS = ("nodata", "white_at_zero", "unscale")
 
 
-def spelt(scaling: Scaling) -> str:
+def format_scaling(scaling: Scaling) -> str:
     return str(list(scaling) or "none")
 
 
 def require_same_scaling(scaling: Scaling, first: Scaling) -> None:
     if scaling != first:
         raise MismatchError(
-            f"its bands have the scale and offset {spelt(scaling)}, but the first file's "
-            f"have {spelt(first)}. To apply them, set the format's `unscale: true`."
+            f"its bands have the scale and offset {format_scaling(scaling)}, but the first file's "
+            f"have {format_scaling(first)}. To apply them, set the format's `unscale: true`."
         )
 
 

@@ -103,12 +103,12 @@ def items(select: Select) -> tuple[str, ...]:
 
 def named(select: Select) -> list[str]:
     """The items of a `select` that can only be names."""
-    spelt = (
+    flat = (
         each
         for item in items(select)
         for each in (item.left_out if isinstance(item, AllBut) else [item])
     )
-    return [item for item in spelt if not _is_position(item) and parse_range(item) is None]
+    return [item for item in flat if not _is_position(item) and parse_range(item) is None]
 
 
 def takes_all(select: Select) -> bool:

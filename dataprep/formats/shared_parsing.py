@@ -70,7 +70,7 @@ def _parse(parts: list[_SpanTask], new: Learners, work: Workspace, size: int) ->
     for learner in learners.values():
         learner.conclude()
 
-    plans = _spelled(plans_of(learners))
+    plans = _serialised(plans_of(learners))
     lost = [at for at, result in enumerate(parsed) if result[0] != plans]
     again = _run([parts[at] for at in lost], learners, work, size, learns=False)
     for at, result in zip(lost, again, strict=True):
@@ -131,8 +131,8 @@ def _parse_one(
         raise
     receipts = {name: receipt_of(column) for name, column in table.items()}
     learnt = {name: learner.learnt() for name, learner in learners.items()} if learns else {}
-    return None if plans is None else _spelled(plans), receipts, learnt, part.span.findings
+    return None if plans is None else _serialised(plans), receipts, learnt, part.span.findings
 
 
-def _spelled(plans: dict[str, Any]) -> str:
+def _serialised(plans: dict[str, Any]) -> str:
     return repr([(name, field.as_json(), more) for name, (field, more) in plans.items()])

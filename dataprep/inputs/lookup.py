@@ -8,7 +8,7 @@ from dataprep.errors import DataprepError
 from dataprep.table import Array, Column, Reject, Rows
 from dataprep.table.blocks import indices, narrow, with_bad
 from dataprep.table.column import MadeFrom
-from dataprep.table.equality import hash_texts, spellings, whole_numbers
+from dataprep.table.equality import hash_texts, key_texts, whole_numbers
 from dataprep.table.keys import KeyBlock, key_at, key_blocks, why_absent
 from dataprep.table.reorder import reordered
 from dataprep.table.spiller import Spiller
@@ -48,7 +48,7 @@ class Lookup:
             codes, exact = whole_numbers(block.values)
             return codes, exact & ~block.absent
         distinct, places = np.unique(block.values, return_inverse=True)
-        return hash_texts(spellings(distinct, self._as_numbers))[places], ~block.absent
+        return hash_texts(key_texts(distinct, self._as_numbers))[places], ~block.absent
 
     def _index(self, keys: Column) -> "_Index":
         blocks = [self._codes(block) for block in key_blocks(keys)]
@@ -122,6 +122,6 @@ class _Joined(Column):
         wanted = self._wanted.pick(rows)
         for block in key_blocks(wanted):
             absent = dict(why_absent(block, wanted, self._name))
-            for row, key in enumerate(spellings(block.values, as_numbers=False), block.rows.start):
+            for row, key in enumerate(key_texts(block.values, as_numbers=False), block.rows.start):
                 problem = f"'{self._name}' is '{key}', which no row of the joined table has"
                 yield absent.get(row) or f"{wanted.origin(row)}: {problem}"

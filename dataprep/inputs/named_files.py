@@ -16,7 +16,7 @@ from dataprep.progress import note
 from dataprep.recipe.sources import Join
 from dataprep.table import TEXT, Array, Column, InMemory, Reject, Workspace
 from dataprep.table.combine import Placed
-from dataprep.table.equality import spellings
+from dataprep.table.equality import key_texts
 from dataprep.table.keys import key_at, key_blocks, why_absent
 
 NO_FILE = -1
@@ -115,7 +115,7 @@ def _distinct(names: Column, source: str) -> tuple[Array, Column, dict[int, str]
     texts, first_rows = list[str](), []
     for block in key_blocks(names):
         absent.update(why_absent(block, names, source))
-        for row, text in enumerate(spellings(block.values, as_numbers=False), block.rows.start):
+        for row, text in enumerate(key_texts(block.values, as_numbers=False), block.rows.start):
             if row not in absent:
                 numbers[row] = number = number_of.setdefault(normalised(text), len(texts))
                 if number == len(texts):

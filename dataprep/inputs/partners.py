@@ -76,8 +76,8 @@ def _pairings(stems: list[str], others: list[str]) -> Iterator[list[int | None]]
         choices.append((_last_parts(stems), _last_parts(others)))
         yield _by_key(*choices[-1])
     for sides in choices:
-        for spell in (str, str.casefold):
-            ours, theirs = ([_words(spell(stem)) for stem in side] for side in sides)
+        for normalise in (str, str.casefold):
+            ours, theirs = ([_words(normalise(stem)) for stem in side] for side in sides)
             yield _by_key(ours, theirs)
             ours, theirs = _without_shared_words(ours, theirs), _without_shared_words(theirs, ours)
             yield _by_key(ours, theirs)

@@ -26,7 +26,7 @@ from dataprep.inputs.partners import partners
 from dataprep.inputs.plan import Read
 from dataprep.table import BLOCK_BYTES, Array, Bad, Column, Workspace, concatenate_columns
 from dataprep.table.blocks import regroup
-from dataprep.table.equality import key_hashes, spellings
+from dataprep.table.equality import key_hashes, key_texts
 from dataprep.table.keys import key_at, key_blocks
 
 _LIKE_AN_ID = re.compile(
@@ -101,7 +101,7 @@ def _is_number(text: str) -> bool:
 
 
 def _texts(column: Column) -> list[str]:
-    return [text for block in key_blocks(column) for text in spellings(block.values, False)]
+    return [text for block in key_blocks(column) for text in key_texts(block.values, False)]
 
 
 def _share_ids(first: FileSet, second: FileSet, rows: int, work: Workspace) -> bool:

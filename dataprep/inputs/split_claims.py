@@ -17,7 +17,7 @@ from dataprep.inputs.names import NameIndex
 from dataprep.progress import note
 from dataprep.recipe.splits import Splits
 from dataprep.table import Array, Bad, Column, Field, InMemory, Mapped, Workspace
-from dataprep.table.equality import spellings
+from dataprep.table.equality import key_texts
 from dataprep.table.keys import key_blocks
 from dataprep.table.spiller import Spiller
 
@@ -93,7 +93,7 @@ def listed_rows(
     for split, files in lists.items():
         lines = formats.read_table(Text(), files, {"": Want()}, work)[""]
         for block in key_blocks(lines):
-            for line in spellings(block.values, as_numbers=not is_text):
+            for line in key_texts(block.values, as_numbers=not is_text):
                 if split not in entries.setdefault(line, []):
                     entries[line].append(split)
 
@@ -101,7 +101,7 @@ def listed_rows(
     numbers = np.empty(by.rows, np.int64)
     for block in key_blocks(by):
         distinct, places = np.unique(block.values, return_inverse=True)
-        own = [values.setdefault(v, len(values)) for v in spellings(distinct, as_numbers=False)]
+        own = [values.setdefault(v, len(values)) for v in key_texts(distinct, as_numbers=False)]
         numbers[block.rows] = np.where(block.absent, 0, np.array(own)[places])
 
     matches = {value: [value] for value in values if value in entries}

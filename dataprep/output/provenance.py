@@ -35,7 +35,7 @@ def provenance_of(
     like: bytes | None = None,
     workers: Callable[[], Workers] = this_thread,
 ) -> Provenance:
-    """`like` is the pipeline that `--like` took classes and figures from."""
+    """`like` is the pipeline that `--like` took classes and fitted parameters from."""
     recipe, entries, file_hashes = loaded.recipe, {}, {}
     for pattern, each in located.items():
         entries[pattern], hashes = identify(each, stamps, workers)

@@ -27,10 +27,10 @@ def require_same_steps(new: Pipeline, old: Pipeline) -> None:
 
 
 def require_same_values(new: Pipeline, old: Pipeline) -> None:
-    """For `--like`, whose figures were learnt from the values that the dataset's steps gave."""
+    """For `--like`, whose parameters were fitted to the values that the dataset's steps gave."""
     if difference := next(_differences(new, old, values_only=True), None):
         raise DataprepError(
-            f"{difference}, so its classes and figures may not fit. If they do, "
+            f"{difference}, so its classes and fitted parameters may not fit. If they do, "
             f"{ALLOW_DIFFERENCES}."
         )
 
@@ -60,8 +60,8 @@ def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[st
     if not old.from_recipe:
         return
     if new.series and old.series and new.series != old.series:
-        spelt = (each.model_dump(exclude_defaults=True) for each in (new.series, old.series))
-        yield "the recipe has `series: {}`, but the dataset `{}`".format(*spelt).replace("'", "")
+        options = (each.model_dump(exclude_defaults=True) for each in (new.series, old.series))
+        yield "the recipe has `series: {}`, but the dataset `{}`".format(*options).replace("'", "")
     for name, source in new.sources.items():
         if (known := old.sources.get(name)) is None or not (source.written or new.steps):
             continue
@@ -119,7 +119,7 @@ def _firsts(source: FittedSource) -> list[Steps]:
 
 
 def _columns_differ(new: FittedSource, old: FittedSource) -> bool:
-    """A formula may be spelt with other spaces. Arrays and some files have no names to compare."""
+    """A formula may differ in its spaces. Arrays and some files have no names to compare."""
     if [*map(_syntax, new.expressions)] != [*map(_syntax, old.expressions)]:
         return True
     ours, theirs = (

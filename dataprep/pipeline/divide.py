@@ -142,7 +142,7 @@ def training_split(recipe: Recipe, segments: Sequence[Segment]) -> str:
         problem = "and folds have no rows that never validate, unless `fold` chooses one"
     raise DataprepError(
         f"it learns from the split called 'train', {problem}. "
-        "Give the step its figures, or name a split 'train'."
+        "Give the step its parameters, or name a split 'train'."
     )
 
 

@@ -14,7 +14,7 @@ from dataprep.formats.dates import DateOptions
 from dataprep.inputs.text_columns import TextColumns, text_in
 from dataprep.pipeline import tasks
 from dataprep.recipe.series import Series
-from dataprep.recipe.sources import FormatChoice, Reading, parse_step, spell_step
+from dataprep.recipe.sources import FormatChoice, Reading, parse_step, serialise_step
 from dataprep.steps import AnyStep, name_of
 from dataprep.steps.file_step import FileStep
 from dataprep.steps.final_form import FinalForm
@@ -54,7 +54,7 @@ class FittedSource:
     shadowed: tuple[str, ...] = ()
     """For a joined source, those of its columns whose names another table has too."""
     dates: DateOptions | None = None
-    """How its table spelt dates."""
+    """How its table wrote dates."""
     written: bool = True
     kind: Kind | None = None
     """Whether it holds masks, boxes, or the labels of boxes."""
@@ -86,9 +86,9 @@ class FittedSource:
         reading = self.file_reading
         return vars(self) | {
             "stored": self.stored.as_json(),
-            "declared": _spell(self.declared),
-            "steps": _spell(self.steps),
-            "split_steps": {name: _spell(steps) for name, steps in self.split_steps.items()},
+            "declared": _serialise(self.declared),
+            "steps": _serialise(self.steps),
+            "split_steps": {name: _serialise(steps) for name, steps in self.split_steps.items()},
             "read": self.read and self.read.as_json(),
             "expression_inputs": {n: f.as_json() for n, f in self.expression_inputs.items()},
             "format": self.format and self.format.model_dump(mode="json"),
@@ -145,10 +145,10 @@ class Pipeline:
         sources = {name: source.as_json() for name, source in self.sources.items()}
         stored: dict[str, Any] = {
             "sources": sources,
-            "steps": _spell(self.steps),
+            "steps": _serialise(self.steps),
             "code": self.code,
         }
-        stored |= {"declared": _spell(self.declared), "late_steps": self.late_steps}
+        stored |= {"declared": _serialise(self.declared), "late_steps": self.late_steps}
         if self.series is not None:
             stored["series"] = self.series.model_dump()
         return json.dumps(stored).encode()
@@ -180,7 +180,7 @@ class Pipeline:
 
 @dataclass(frozen=True)
 class Like:
-    """The dataset that `append` or `--like` takes classes and figures from."""
+    """The dataset that `append` or `--like` takes classes and fitted parameters from."""
 
     pipeline: Pipeline
     trains: bool | None = None
@@ -205,45 +205,47 @@ class Like:
 
 
 def learnt(declared: Steps, fitted: Steps) -> list[tuple[AnyStep, AnyStep]]:
-    """Each step that lacked figures: as declared, and with them."""
+    """Each step that had to learn, as a pair: (as declared, as fitted)."""
     pairs = zip(declared, (step for step in fitted if not step.implied), strict=True)
     return [pair for pair in pairs if pair[0].must_learn]
 
 
-def with_figures_of(step: AnyStep, others: Sequence[tuple[AnyStep, AnyStep]], at: int) -> AnyStep:
-    """The step with the figures of the one at that place among `others`, and its own options."""
+def with_fitted_parameters(
+    step: AnyStep, others: Sequence[tuple[AnyStep, AnyStep]], at: int
+) -> AnyStep:
+    """`step`, with the parameters that `others[at]` learnt. Its other options are kept."""
     for declared, fitted in others[at : at + 1]:
         if isinstance(fitted, type(step)):
-            figures = {
+            learnt_keys = {
                 k for k in type(fitted).model_fields if getattr(fitted, k) != getattr(declared, k)
             }
-            own = {key: getattr(step, key) for key in step.model_fields_set - figures}
-            return fitted.model_copy(update=own)
-    raise DataprepError("the dataset was built without this step, so it has no figures for it")
+            options = {key: getattr(step, key) for key in step.model_fields_set - learnt_keys}
+            return fitted.model_copy(update=options)
+    raise DataprepError("the dataset was built without this step, so it has no parameters for it")
 
 
-def _spell(steps: Steps) -> list[dict[str, Any]]:
-    return [spell_step(step) for step in steps]
+def _serialise(steps: Steps) -> list[dict[str, Any]]:
+    return [serialise_step(step) for step in steps]
 
 
-def _parse(spelt: list[dict[str, Any]], files: Mapping[str, bytes]) -> Steps:
-    steps = map(_parse_one, spelt)
+def _parse(serialised: list[dict[str, Any]], files: Mapping[str, bytes]) -> Steps:
+    steps = map(_parse_one, serialised)
     return tuple(s.with_attachment(files) if isinstance(s, FileStep) else s for s in steps)
 
 
-def _parse_one(spelt: dict[str, Any]) -> AnyStep:
-    ((name, options),) = spelt.items()
+def _parse_one(serialised: dict[str, Any]) -> AnyStep:
+    ((name, options),) = serialised.items()
     implied = built_in(name) if name in IMPLIED else None
-    return implied.model_validate(options) if implied else parse_step(spelt)
+    return implied.model_validate(options) if implied else parse_step(serialised)
 
 
 def require_storable(step: AnyStep) -> None:
-    """Figures are stored as JSON, whose keys are text. A step that then looked up a number would
-    find nothing when it served."""
-    for option, figures in step:
-        if isinstance(figures, Mapping) and not all(isinstance(key, str) for key in figures):
+    """Fitted parameters are stored as JSON, whose keys are text. A stored step that looked up a
+    number in them would find nothing."""
+    for option, value in step:
+        if isinstance(value, Mapping) and not all(isinstance(key, str) for key in value):
             stored = getattr(step.model_validate_json(step.model_dump_json(warnings=False)), option)
-            if stored.keys() != figures.keys():
+            if stored.keys() != value.keys():
                 raise DataprepError(
                     f"the keys of `{option}` would be text once the step is stored. Have the step "
                     "use text as keys, or declare their type, as in dict[int, float]."

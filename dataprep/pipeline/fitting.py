@@ -12,13 +12,19 @@ from dataprep.pipeline import tasks
 from dataprep.pipeline.choose import unsplittable
 from dataprep.pipeline.dealing import Dealer
 from dataprep.pipeline.divide import divide, training_split
-from dataprep.pipeline.fitted import FittedSource, Like, learnt, require_storable, with_figures_of
+from dataprep.pipeline.fitted import (
+    FittedSource,
+    Like,
+    learnt,
+    require_storable,
+    with_fitted_parameters,
+)
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.run import Columns, Run
 from dataprep.pipeline.tasks import RECIPE, Task
 from dataprep.recipe import Recipe
 from dataprep.recipe.model import WHOLE
-from dataprep.recipe.sources import SourceSpec, spell_step
+from dataprep.recipe.sources import SourceSpec, serialise_step
 from dataprep.splits.segments import (
     Segment,
     following,
@@ -42,7 +48,7 @@ class SourceFit:
 
     spec: SourceSpec
     known: FittedSource | None = None
-    """The same source in another dataset, whose classes and figures then hold here too."""
+    """The same source in another dataset, which lends its classes and fitted parameters."""
     fits_float32: bool = False
     """Whether the values that the steps began with did."""
     declared: list[AnyStep] = field(default_factory=list)
@@ -148,7 +154,7 @@ class Fitting(Run):
         learns = any(step.must_learn for step in tasks.steps_of(spec))
         if self._like and spec.stored and learns and name not in others:
             raise DataprepError(
-                f"the dataset has no source '{name}' to take classes or figures from. "
+                f"the dataset has no source '{name}' to take classes or parameters from. "
                 f"{choices(name, others)}"
             )
         dtypes = (column.field.dtype for column in self.columns(name).values())
@@ -179,20 +185,20 @@ class Fitting(Run):
             if (other := step.learns_as) is not None:
                 step = step.learnt_like((self.removed | self.sources)[other].done)
             elif from_training and (lender := self._lender(source)) is not None:
-                step = with_figures_of(step, lender, sum(s.must_learn for s in fit.declared))
+                step = with_fitted_parameters(step, lender, sum(s.must_learn for s in fit.declared))
             else:
                 training = self._training(source, step, from_training)
                 names = self._setting(source).selected(training.field) if source else ()
                 step = step.learn(training.field, training, names)
                 require_storable(step)
-            fit.learned += [spell_step(step)] * from_training
+            fit.learned += [serialise_step(step)] * from_training
         if step.recorded:
             fit.done.append(step)
             fit.declared += [declared] * (not step.implied)
         return step
 
     def _lender(self, source: str) -> list[tuple[AnyStep, AnyStep]] | None:
-        """The steps that learnt in the dataset whose figures hold here, if there is one."""
+        """The steps that learnt in the dataset that lends its parameters, if there is one."""
         if source == RECIPE:
             other = self._like and self._like.pipeline
             return learnt(other.declared, other.steps) if other else None
@@ -214,7 +220,7 @@ class Fitting(Run):
                 if source
                 else "a step on whole examples learns from the sources that it `reads`"
             )
-        # A rebuild may take some steps' figures from the earlier dataset, and skip their passes.
+        # A rebuild may take fitted parameters from the earlier dataset, and skip their passes.
         place = len(self.waiting(source)), name_of(step)
         return Training(pieces, self.spiller.sharing.about("learning", source, place))
 

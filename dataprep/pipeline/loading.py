@@ -121,7 +121,7 @@ class _Fitting(_Loading):
         if step.must_learn:
             raise DataprepError(
                 "it would have to learn from the training split, which only a build does. Give it "
-                "its figures, such as `mean` and `std`, or put it in the recipe."
+                "its parameters, such as `mean` and `std`, or put it in the recipe."
             )
         return step
 

@@ -63,7 +63,7 @@ def plan(
     history: History | None = None,
     against: Column | None = None,
 ) -> Plan:
-    """The stages, in their one order. `like` gives the classes and figures of another dataset.
+    """Run the stages in order. `like` gives another dataset's classes and fitted parameters.
     `against` has the texts that `dedupe` compares with."""
     recipe, output = loaded.recipe, loaded.recipe.output
     defers = recipe.where is not None and recipe.on_error == "fail"
@@ -99,7 +99,7 @@ def plan(
         weigh(recipe, fitting)
     fitting.allow_any_order(_read_out_of_order(recipe, fitting.segments))
     if reuse:
-        reuse.take_figures(fitting)
+        reuse.take_fitted_parameters(fitting)
     repeated_files.before_learning()
     fitting.advance(Stage.SPLIT)
     fitting.advance(Stage.STORED)

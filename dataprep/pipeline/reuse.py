@@ -24,7 +24,7 @@ from dataprep.pipeline.row_keys import FileHashes, RowKeys, sources_behind
 from dataprep.progress import note, progress
 from dataprep.recipe import Recipe
 from dataprep.recipe.geometry import parted
-from dataprep.recipe.sources import spell_step
+from dataprep.recipe.sources import serialise_step
 from dataprep.splits.segments import Segment, runs_of, training_among
 from dataprep.steps import Step
 from dataprep.store.reader import Stored
@@ -61,7 +61,7 @@ class Reuse:
             self.recipe, self.inputs, self.earlier.file_hashes, self.spiller.sharing
         ).of
 
-    def take_figures(self, fitting: Fitting) -> None:
+    def take_fitted_parameters(self, fitting: Fitting) -> None:
         """Steps need not learn again if their training rows and the steps before are the same."""
         for name, fit in self._slow_sources(fitting):
             if fitting.waiting(name) and fit.known is None and fit.spec.classes is None:
@@ -134,7 +134,7 @@ class Reuse:
         if not (index := self._index(name)) or (stored := self._stored(name)) is None:
             return "nothing reused, since the cache has no note of the earlier rows"
         if str(index["signature"]) != self._signature(fitting, name, fit):
-            return "nothing reused, since its steps, figures or libraries have changed"
+            return "nothing reused, since its steps, fitted parameters or libraries have changed"
         order = np.argsort(index["keys"], kind="stable")
         old_keys, places = index["keys"][order], {}
         for part in fitting.columns(name):
@@ -191,14 +191,14 @@ class Reuse:
             for part, reading in self.recipe.readings(source).items()
             if (origin := self.inputs[part].readings[source])
         ]
-        steps = [spell_step(step) for step in (*fit.done, *fitting.waiting(name))]
+        steps = [serialise_step(step) for step in (*fit.done, *fitting.waiting(name))]
         now = next(iter(fitting.columns(name).values())).field.as_json()
         followed = self.recipe.sources[fit.spec.follows].steps if fit.spec.follows else []
-        leading = [spell_step(step) for step in parted(followed)[0]]
+        leading = [serialise_step(step) for step in parted(followed)[0]]
         return digest_of([_libraries(), readings, steps, leading, fit.spec.axes, now])
 
     def _lesson(self, fitting: Fitting, name: str, fit: SourceFit) -> Callable[[], str]:
-        """All that the source's figures depend on. It waits for the inputs' hashes."""
+        """All that the source's fitted parameters depend on. It waits for the inputs' hashes."""
         splits = list(dict.fromkeys(split for each in fitting.segments for split in each.splits))
         training = training_among(splits) or splits[0]
         own = [(fitting.parts[s.part], s.rows) for s in fitting.segments if training in s.splits]

@@ -31,7 +31,7 @@ def of_recipe(steps: Iterable[AnyStep]) -> list[Task]:
 
 def of_sources(chains: Mapping[str, Sequence[AnyStep]]) -> list[Task]:
     """Each source's steps in their order. Sources wait for each other at a joint step."""
-    # A source that takes another's figures goes after it.
+    # A source that takes another's fitted parameters goes after it.
     names = sorted(chains, key=lambda name: any(step.learns_as for step in chains[name]))
     waiting, tasks = {name: list(chains[name]) for name in names}, []
     while True:

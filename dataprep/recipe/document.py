@@ -68,10 +68,10 @@ def locate(document: Any, keys: Sequence[Any]) -> tuple[int | None, str]:
     line, path = None, ""
     for key in keys:
         if isinstance(document, dict):
-            spelt = [k for k in document if key in (k, tidy_key(k))]
-            if not spelt:
+            matching_keys = [k for k in document if key in (k, tidy_key(k))]
+            if not matching_keys:
                 continue
-            place = key if key in spelt else spelt[0]
+            place = key if key in matching_keys else matching_keys[0]
             path += f".{place}"
         elif isinstance(document, list) and isinstance(key, int):
             place = key
@@ -172,7 +172,7 @@ class _Builder:
         if depth > _MOST_DEPTH:
             _refuse(event, f"a recipe may nest {_MOST_DEPTH} levels deep")
         if self._count > _MOST_VALUES:
-            _refuse(event, f"a recipe may hold {_MOST_VALUES:,} values, with its aliases spelt out")
+            _refuse(event, f"a recipe may hold {_MOST_VALUES:,} values, with its aliases expanded")
 
 
 def _refuse(event: Any, reason: str) -> NoReturn:

@@ -1,4 +1,4 @@
-"""Spells `follows` and `kind: mask` out as steps."""
+"""Expands `follows` and `kind: mask` into steps."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -27,15 +27,15 @@ def kind_of(recipe: Recipe, name: str) -> Kind | None:
 
 def with_geometry(recipe: Recipe) -> dict[str, SourceSpec]:
     """Each source with all the steps that it runs, and with the classes that they leave it."""
-    spelt = {name: _spelt_out(recipe, name) for name in recipe.sources}
-    steps = (step for source in spelt.values() for step in source.steps)
+    expanded = {name: _expand(recipe, name) for name in recipe.sources}
+    steps = (step for source in expanded.values() for step in source.steps)
     for name in dict.fromkeys(step.leader or "" for step in steps if isinstance(step, Follow)):
-        first, rest = parted(spelt[name].steps)
-        spelt[name] = spelt[name].model_copy(update={"steps": [*first, Follow(), *rest]})
-    return with_stacks(recipe, spelt)
+        first, rest = parted(expanded[name].steps)
+        expanded[name] = expanded[name].model_copy(update={"steps": [*first, Follow(), *rest]})
+    return with_stacks(recipe, expanded)
 
 
-def _spelt_out(recipe: Recipe, name: str) -> SourceSpec:
+def _expand(recipe: Recipe, name: str) -> SourceSpec:
     kind = kind_of(recipe, name)
     source = recipe.sources[name].model_copy(update={"steps": _steps_of(recipe, name)})
     if (kind is None and source.follows is None) or follows_tokens(recipe, name):

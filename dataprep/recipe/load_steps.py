@@ -1,4 +1,4 @@
-"""Checks the `steps` of `batches`, and spells out what the followers of their sources run."""
+"""Checks the `steps` of `batches`, and adds the steps that following sources must run."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

@@ -85,7 +85,7 @@ def _as_map(node: Any, above: list[str]) -> Any:
 
 
 def _find_key(section: Mapping[Any, Any], parts: list[str]) -> tuple[str, list[str]]:
-    """The key as the recipe spells it, which may have dots of its own; and the parts below it."""
+    """The key as the recipe writes it, which may have dots of its own; and the parts below it."""
     for length in range(len(parts), 0, -1):
         typed = ".".join(parts[:length])
         alike = [key for key in section if tidy_key(key) == tidy_key(typed)]

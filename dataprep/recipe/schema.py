@@ -1,4 +1,4 @@
-"""The recipe's JSON Schema, for editors. It admits the short spellings that the models do."""
+"""The recipe's JSON Schema, for editors. It admits the short forms that the models do."""
 
 import ast
 import inspect
@@ -62,14 +62,14 @@ class _Generator(GenerateJsonSchema):
         return self.generate_inner(model.__pydantic_core_schema__)
 
     def _formats(self) -> dict[str, Any]:
-        spellings: list[Any] = [{"type": "string", "examples": formats.names()}]
+        forms: list[Any] = [{"type": "string", "examples": formats.names()}]
         for name in formats.names():
             options = formats.lookup(name).model_json_schema(schema_generator=_Generator)
             if "$defs" in options:  # Its own nested models: accept them unchecked.
                 options = {"anyOf": [{"type": "object", "properties": {}}]}
-            spellings.append(options["anyOf"][0])
-            spellings[-1]["properties"]["name"] = {"const": name}
-        return {"anyOf": spellings}
+            forms.append(options["anyOf"][0])
+            forms[-1]["properties"]["name"] = {"const": name}
+        return {"anyOf": forms}
 
 
 def _descriptions(model: Any) -> dict[str, str]:

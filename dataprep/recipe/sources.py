@@ -96,7 +96,7 @@ def _under(key: str, error: ValidationError) -> ValidationError:
     return ValidationError.from_exception_data(error.title, details)
 
 
-def spell_step(step: AnyStep) -> dict[str, Any]:
+def serialise_step(step: AnyStep) -> dict[str, Any]:
     return {name_of(step): step.model_dump(exclude_defaults=True)}
 
 
@@ -105,7 +105,7 @@ Path = Annotated[
 ]
 Paths = Annotated[Many[Path], Field(min_length=1)]
 Pattern = Annotated[str, AfterValidator(_regular)]
-Steps = Many[Annotated[AnyStep, PlainValidator(parse_step), PlainSerializer(spell_step)]]
+Steps = Many[Annotated[AnyStep, PlainValidator(parse_step), PlainSerializer(serialise_step)]]
 ExpressionText = Annotated[str, AfterValidator(_expression)]
 
 

@@ -25,10 +25,10 @@ def check_stacks(recipe: Recipe) -> None:
                 raise key_error(key, f"'{other}' has a stack itself. List all the sources in one.")
 
 
-def with_stacks(recipe: Recipe, spelt: Mapping[str, SourceSpec]) -> dict[str, SourceSpec]:
-    """`spelt` has each source with the steps that `follows` gives it."""
-    steps = {name: list(source.steps) for name, source in spelt.items()}
-    for name, (place, step) in _stacks(spelt).items():
+def with_stacks(recipe: Recipe, expanded: Mapping[str, SourceSpec]) -> dict[str, SourceSpec]:
+    """`expanded` has each source with the steps that `follows` gives it."""
+    steps = {name: list(source.steps) for name, source in expanded.items()}
+    for name, (place, step) in _stacks(expanded).items():
         grids = {other: _grid(recipe, name, other) for other in step.sources}
         steps[name][place] = step.model_copy(update={"grids": grids})
         for other, grid in grids.items():
@@ -37,17 +37,17 @@ def with_stacks(recipe: Recipe, spelt: Mapping[str, SourceSpec]) -> dict[str, So
                     s.model_copy(update={"stacked": True}) if isinstance(s, Follow) else s
                     for s in steps[each]
                 ]
-    for name, (place, step) in _stacks(spelt).items():
-        before = sum(isinstance(each, Geometry) for each in spelt[name].steps[:place])
-        count = sum(isinstance(each, Geometry) for each in spelt[name].steps)
+    for name, (place, step) in _stacks(expanded).items():
+        before = sum(isinstance(each, Geometry) for each in expanded[name].steps[:place])
+        count = sum(isinstance(each, Geometry) for each in expanded[name].steps)
         for other in step.sources:
             if not any(isinstance(each, Stack) for each in steps[other]):
                 # The geometry that it follows after the stack has to come after it here too.
                 geometry = [at for at, s in enumerate(steps[other]) if isinstance(s, Geometry)]
-                late = geometry[before:count] if spelt[other].follows == name else []
+                late = geometry[before:count] if expanded[other].follows == name else []
                 early = [each for at, each in enumerate(steps[other]) if at not in late]
                 steps[other] = [*early, Stack(), *(steps[other][at] for at in late)]
-    return {name: spelt[name].model_copy(update={"steps": steps[name]}) for name in spelt}
+    return {name: expanded[name].model_copy(update={"steps": steps[name]}) for name in expanded}
 
 
 def _stacks(sources: Mapping[str, SourceSpec]) -> dict[str, tuple[int, Stack]]:

@@ -1,4 +1,4 @@
-"""Spells out, as steps, what it means to follow a tokenised source or to pack one."""
+"""Expands `follows` and `pack` on a tokenised source into steps."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NoReturn
@@ -86,16 +86,16 @@ def _kind_of(source: SourceSpec) -> "Aligned":
 
 def with_tokens(recipe: Recipe, specs: Mapping[str, SourceSpec]) -> dict[str, SourceSpec]:
     """The recipe's steps have their files by now."""
-    spelt = {}
+    expanded = {}
     for name, spec in specs.items():
         with about(f"source '{name}'"):
-            spelt[name] = _with_checked_pack(spec)
+            expanded[name] = _with_checked_pack(spec)
     followers = [name for name in recipe.sources if follows_tokens(recipe, name)]
     for leader in dict.fromkeys(recipe.sources[name].follows or "" for name in followers):
-        following = {name: spelt[name] for name in followers if spelt[name].follows == leader}
+        following = {name: expanded[name] for name in followers if expanded[name].follows == leader}
         with about(f"source '{leader}'"):
-            spelt |= _aligned(leader, spelt[leader], following)
-    return spelt
+            expanded |= _aligned(leader, expanded[leader], following)
+    return expanded
 
 
 def _with_checked_pack(spec: SourceSpec) -> SourceSpec:
@@ -124,7 +124,7 @@ def _aligned(
     at = _place_of("tokenise", leader.steps) or 0
     tokenise, later = leader.steps[at], leader.steps[at + 1 :]
     assert isinstance(tokenise, Tokenise)
-    parts, described, spelt = list[str](), [], {}
+    parts, described, expanded = list[str](), [], {}
     for follower, spec in followers.items():
         kind, part = _kind_of(spec), getattr(spec.select, "tokens", None)
         parts += [part] if part and part not in parts else []
@@ -138,9 +138,9 @@ def _aligned(
         ]
         own = [*spec.steps, FollowTokens()] if kind == "tags" else [FollowTokens(), *spec.steps]
         ignore = None if kind == "positions" else IGNORED
-        spelt[follower] = spec.model_copy(update={"steps": [*own, *shared], "ignore": ignore})
+        expanded[follower] = spec.model_copy(update={"steps": [*own, *shared], "ignore": ignore})
     words = any(each.kind == "tags" for _, each in described)
     marking = TokeniseParts.like(tokenise, parts, words)
     follow = FollowTokens(followers=described, dtype=tokenise.id_type.name, builds=True)
     steps = [*leader.steps[:at], marking, follow, *later]
-    return spelt | {name: leader.model_copy(update={"steps": steps})}
+    return expanded | {name: leader.model_copy(update={"steps": steps})}

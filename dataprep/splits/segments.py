@@ -64,8 +64,8 @@ def by_rows(part: str, count: int, splits: Mapping[str, Any]) -> list[Segment]:
         for start, stop in pairwise(sorted(edges))
     ]
     if unused := [segment.rows for segment in segments if not segment.splits]:
-        spelt = listing(f"{rows[0]}:{rows[-1] + 1}" for rows in unused)
-        warn(f"{sum(map(len, unused))} of {count} rows fall in no split: {spelt}")
+        ranges = listing(f"{rows[0]}:{rows[-1] + 1}" for rows in unused)
+        warn(f"{sum(map(len, unused))} of {count} rows fall in no split: {ranges}")
     return segments
 
 

@@ -28,7 +28,7 @@ from dataprep.steps.values import MOST_VALUES, as_number, counted
 from dataprep.table import TEXT, Array, Field, cast
 from dataprep.table.typed_rows import Categorical, TypedRows, Values, as_text
 
-_FIGURES = ("mean", "median", "most_frequent")
+_STATISTICS = ("mean", "median", "most_frequent")
 _OTHER_NAMES = {"average": "mean", "mode": "most_frequent"}
 
 
@@ -38,14 +38,14 @@ class FillMissing(ColumnStep):
     shorthand = "value"
     keeps_axes = computes = True
     value: Literal["mean", "median", "most_frequent"] | Many[float] | str = "mean"
-    """A number, or one for each column; a word; or a figure of each column in training."""
+    """A number, or one for each column; a word; or a statistic of each column in training."""
     text: Many[str] | None = None
     """For columns of text: a word, or one for each column, in place of `value`."""
 
     @model_validator(mode="before")
     @classmethod
     def _sort_out_value(cls, given: Any) -> Any:
-        """Tells a number, a figure and a word apart, since each is typed as text."""
+        """Tells a number, a statistic and a word apart, since each is typed as text."""
         if isinstance(given, cls) or given is None:
             return given
         given = dict(given) if isinstance(given, Mapping) else {"value": given}
@@ -54,9 +54,9 @@ class FillMissing(ColumnStep):
             return given
         if as_number(value) is not None:
             return given | {key: [value]}
-        if (tidy := tidy_key(value)) in _FIGURES:
+        if (tidy := tidy_key(value)) in _STATISTICS:
             return given | {key: tidy}
-        for near in get_close_matches(tidy, [*_FIGURES, *_OTHER_NAMES], 1, 0.75):
+        for near in get_close_matches(tidy, [*_STATISTICS, *_OTHER_NAMES], 1, 0.75):
             meant = _OTHER_NAMES.get(near, near)
             raise key_error(key, f"did you mean {meant}? For the word, write `text: {value}`.")
         return {other: given[other] for other in given if other != key} | {"text": value}

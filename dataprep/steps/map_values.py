@@ -120,11 +120,11 @@ class MapValues(EncodingStep):
         table = {_as_found(key, block.dtype): value for key, value in self.values.items()}
 
         def replace(found: list[Any]) -> Array:
-            spelt = [
+            texts = [
                 table.get(composed(value) if value == value else "nan", str(value))
                 for value in found
             ]
-            return cast(np.array(spelt, TEXT), self._dtype(block.dtype))
+            return cast(np.array(texts, TEXT), self._dtype(block.dtype))
 
         return translate(block, replace)
 

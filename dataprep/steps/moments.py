@@ -14,9 +14,9 @@ from dataprep.table.moments import Moments
 
 
 def mean_and_std(training: Training, axis: int | None) -> tuple[list[float], list[float]]:
-    """The figures of the finite values at each position along an example's `axis`.
+    """The statistics of the finite values at each position along an example's `axis`.
 
-    Without an axis, all values share one pair of figures. The last digit of a sum depends on the
+    Without an axis, all values share one mean and std. The last digit of a sum depends on the
     size, type and memory order of its pieces, so those depend on the data alone.
     """
     field = training.field
@@ -43,14 +43,14 @@ def mean_and_std(training: Training, axis: int | None) -> tuple[list[float], lis
 def mean_and_std_by_group(
     training: Training, axis: int | None, groups: Sequence[str]
 ) -> tuple[list[float], list[float]]:
-    """The figures of one group after another. The second source has each row's group, by number.
+    """The statistics of each group in turn. The second source has each row's group number.
 
     Values are added one by one, so the sums do not depend on how they are cut into blocks.
     """
     channels = _channels(training, axis)
 
     def finite_values() -> Iterator[tuple[Array, Array]]:
-        """With the place of each one's figures."""
+        """The finite values, with the index of each value's group and channel."""
         for block, numbers in training.blocks():
             channels_last = _channels_last(block, axis, channels)
             values = channels_last.reshape(len(block), -1, channels).astype(np.float64)

@@ -23,8 +23,8 @@ _NUMBER = Field(np.dtype(np.int64))
 
 
 @dataclass(eq=False)
-class _Figures:
-    """Each has a row for each group."""
+class _Statistics:
+    """Both arrays have a row for each group."""
 
     mean: Array
     std: Array
@@ -35,19 +35,19 @@ class Standardise(ColumnStep):
 
     keeps_axes = computes = True
     axis: Count | None = None
-    """The axis along which each position has figures of its own, such as an image's channels.
+    """The axis along which each position is standardised separately, such as the channels.
     Default: each column of a table row has its own, and anything else shares one pair."""
     mean: Many[float] | None = None
     std: Many[float] | None = None
     group: str | None = None
-    """A source, as it is read. Each of its values has figures of its own."""
+    """A source, as it is read. The rows of each of its values are standardised separately."""
     group_values: Many[str] | None = None
-    """The values of `group`. `mean` and `std` then hold the figures of one after another."""
+    """The values of `group`. `mean` and `std` then list the statistics of each group in turn."""
     per: Literal["example"] | None = None
     """`example` goes by each example's own mean and deviation, and so learns nothing."""
 
     @model_validator(mode="after")
-    def _own_figures_or_shared(self) -> Self:
+    def _per_example_has_no_other_options(self) -> Self:
         if self.per and any((self.mean, self.std, self.group, self.group_values, self.columns)):
             raise ValueError("with `per: example`, its only other option is `axis`")
         return self
@@ -78,7 +78,7 @@ class Standardise(ColumnStep):
         if axis is None and "variable" in (field.axes or ()):  # They are listed as columns are.
             axis = (field.axes or ()).index("variable") - 1
         if self.group is None:
-            return step._with_figures(axis, *mean_and_std(training, axis))
+            return step._with_statistics(axis, *mean_and_std(training, axis))
         if self.mean or self.std:
             raise DataprepError(
                 "with `group`, give all of `mean`, `std` and `group_values` or none"
@@ -91,7 +91,7 @@ class Standardise(ColumnStep):
         ordered = sorted_names(values) if isinstance(values, set) else values
         step = step.model_copy(update={"group_values": ordered})
         training = training.mapped(step._group_numbers, _NUMBER, place=1)
-        return step._with_figures(axis, *mean_and_std_by_group(training, axis, ordered))
+        return step._with_statistics(axis, *mean_and_std_by_group(training, axis, ordered))
 
     def whole_output(self, field: Field) -> Field:
         require_numbers(field)
@@ -116,7 +116,9 @@ class Standardise(ColumnStep):
             require_axes(column.field, 1 if self.axis is None else max(2, self.axis + 1))
             dtype = np.result_type(column.field.dtype, np.float32)
             field = column.field.replace(dtype=dtype, classes=None)
-            return Mapped(column, partial(_by_own_figures, self.axis, dtype), field, reject)
+            return Mapped(
+                column, partial(_standardise_each_example, self.axis, dtype), field, reject
+            )
         for group in others:
             _require_one_value(group.field)
         numbers = (Mapped(group, self._group_numbers, _NUMBER, reject) for group in others)
@@ -131,13 +133,13 @@ class Standardise(ColumnStep):
     def apply(
         self, block: Array, groups: Array | None = None, places: slice = slice(None)
     ) -> Array:
-        """`groups` has each row's position in `group_values`. `places` picks among the figures."""
+        """`groups` has each row's position in `group_values`. `places` picks the columns."""
         _require_finite(block)
         shape = [1] * (block.ndim - 1)
         if shape:
             shape[-1 if self.axis is None else self.axis] = -1
-        figures = self._figures.mean, self._figures.std
-        mean, std = (each if each.shape[1] == 1 else each[:, places] for each in figures)
+        statistics = self._statistics.mean, self._statistics.std
+        mean, std = (each if each.shape[1] == 1 else each[:, places] for each in statistics)
         if self.axis is not None and (length := max(mean.shape[1], std.shape[1])) > 1:
             require_length(block, self.axis, length)
         mean, std = (each if groups is None else each[groups] for each in (mean, std))
@@ -151,7 +153,7 @@ class Standardise(ColumnStep):
         is_row = self.columns is not None or (len(field.shape) == 1 and not field.ragged)
         return len(field.shape) - 1 if is_row else None
 
-    def _with_figures(self, axis: int | None, mean: list[float], std: list[float]) -> Self:
+    def _with_statistics(self, axis: int | None, mean: list[float], std: list[float]) -> Self:
         learnt = {"mean": self.mean or mean, "std": self.std or [each or 1.0 for each in std]}
         return self.model_copy(update={"axis": axis, **learnt})
 
@@ -161,8 +163,8 @@ class Standardise(ColumnStep):
                 raise DataprepError("the group is missing")
             if (found := self._groups.find(value)) is None:
                 raise DataprepError(
-                    f"the group {value!r} is not in the training split, so there are no figures to "
-                    f"standardise it by. {self._groups.advice(value)}"
+                    f"the group {value!r} is not in the training split, so there are no "
+                    f"statistics to standardise it by. {self._groups.advice(value)}"
                 )
             return found
 
@@ -177,9 +179,9 @@ class Standardise(ColumnStep):
         return 0 in (self.std or ())
 
     @cached_property
-    def _figures(self) -> _Figures:
+    def _statistics(self) -> _Statistics:
         groups = len(self.group_values or [None])
-        return _Figures(*(np.array(e, FLOAT).reshape(groups, -1) for e in (self.mean, self.std)))
+        return _Statistics(*(np.array(e, FLOAT).reshape(groups, -1) for e in (self.mean, self.std)))
 
 
 def _require_finite(block: Array) -> None:
@@ -190,7 +192,7 @@ def _require_finite(block: Array) -> None:
         )
 
 
-def _by_own_figures(axis: int | None, dtype: np.dtype[Any], block: Array) -> Array:
+def _standardise_each_example(axis: int | None, dtype: np.dtype[Any], block: Array) -> Array:
     """Sums are in float64, but no array is: an example may be a whole scan."""
     _require_finite(block)
     every = list(range(block.ndim))

@@ -96,7 +96,7 @@ class BaseStep(Options):
 
     @property
     def must_learn(self) -> bool:
-        """Whether it lacks figures that it has to learn from the training split."""
+        """Whether the step still has to learn parameters from the training split."""
         return False
 
     @property
@@ -110,7 +110,7 @@ class BaseStep(Options):
 
     @property
     def learns_as(self) -> str | None:
-        """The source whose fitted steps it takes its figures from, in place of learning."""
+        """The source whose fitted parameters this step takes, in place of learning."""
         return None
 
     @property

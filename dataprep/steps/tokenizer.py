@@ -66,7 +66,7 @@ class Tokenizer:
         self.highest_id: int = max(0, *self.start, *self.end, *vocabulary.values())
 
     def id_of(self, token: str) -> int | None:
-        """Of a token as the vocabulary spells it, or of a text that is exactly one token."""
+        """Of a token as the vocabulary writes it, or of a text that is exactly one token."""
         if (id := self._library.token_to_id(token)) is not None:
             return int(id)
         ids = self._bare(token)

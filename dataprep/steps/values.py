@@ -146,10 +146,12 @@ def sorted_names(values: set[Any]) -> list[str]:
     """Sorted: as numbers if they all are, and otherwise by code point."""
     if not values:
         raise DataprepError("every label is missing")
-    spelt = set(map(name_for, values))
-    spelt = {*map(first_spellings(spelt).get, spelt, spelt)}
-    spellings = Counter(map(composed, spelt))  # One name in two Unicode forms is one name.
-    names = sorted({composed(name) if spellings[composed(name)] > 1 else name for name in spelt})
+    distinct_names = set(map(name_for, values))
+    distinct_names = {*map(first_spellings(distinct_names).get, distinct_names, distinct_names)}
+    spellings = Counter(map(composed, distinct_names))  # One name in two Unicode forms is one name.
+    names = sorted(
+        {composed(name) if spellings[composed(name)] > 1 else name for name in distinct_names}
+    )
     numbers = {name: number for name in names if (number := as_number(name)) is not None}
     return sorted(names, key=numbers.__getitem__) if len(numbers) == len(names) else names
 
@@ -176,7 +178,7 @@ def name_for(value: Any) -> str:
 
 
 def index_of(names: Sequence[str]) -> dict[Any, int]:
-    """Each name's position, under the name, its composed form and the number that it spells.
+    """Each name's position, under the name, its composed form and the number that it stands for.
 
     A truth value is found however another format would write it.
     """
@@ -196,7 +198,7 @@ def composed(value: Any) -> Any:
 
 
 def clashing(names: Iterable[str]) -> list[str]:
-    """Two names that spell one number, such as the codes 250.1 and 250.10; or none."""
+    """Two names that stand for one number, such as the codes 250.1 and 250.10; or none."""
     seen: dict[float, str] = {}
     for name in names:
         if (number := as_number(name)) is not None and seen.setdefault(number, name) != name:

@@ -60,7 +60,7 @@ def write_shard(path: Path, table: Table, gzip: bool, threads: int) -> None:
     """Safe to run twice, even at once: each run publishes the same bytes under the same name."""
     splits = {"all": {name: range(column.rows) for name, column in table.items()}}
     record = Record(__version__, fingerprint=path.name)
-    # The file above the shards has the classes and figures, which may be larger than a shard.
+    # Only the top file has the classes and fitted parameters, which may be larger than a shard.
     table = {n: Described(c, c.field.replace(classes=None, learned=())) for n, c in table.items()}
     write(path, table, splits, lambda: record, gzip, threads)
 

@@ -5,7 +5,7 @@
 - Arrays are equal if their shapes and values are.
 
 `hashes` compares examples of one type. Keys may come in several, since one table holds as the
-number 7 what another holds as 7.0 or "007", so they are compared by their `spellings`.
+number 7 what another holds as 7.0 or "007", so they are compared by their `key_texts`.
 """
 
 import math
@@ -190,14 +190,14 @@ def pair_the_rest(partners: Array, first: Hashes, second: Hashes) -> None:
     partners[waiting[places != UNPAIRED]] = free[places[places != UNPAIRED]]
 
 
-def spellings(values: Array, as_numbers: bool) -> list[str]:
-    """One spelling for each key. With `as_numbers`, text that is a number is spelt as one."""
+def key_texts(values: Array, as_numbers: bool) -> list[str]:
+    """The canonical text of each key. With `as_numbers`, "007" and "7.0" both give "7"."""
     if values.dtype.kind == "b":
         return ["true" if value else "false" for value in values.tolist()]
     if values.dtype.kind != "T":
-        return [_spell_number(text) for text in values.astype(TEXT).tolist()]
+        return [_format_number(text) for text in values.astype(TEXT).tolist()]
     texts = [*map(_tidy, values.tolist())]
-    return [*map(_spell_number, texts)] if as_numbers else texts
+    return [*map(_format_number, texts)] if as_numbers else texts
 
 
 def key_hashes(keys: Array) -> Hashes:
@@ -206,7 +206,7 @@ def key_hashes(keys: Array) -> Hashes:
     if keys.dtype.kind in "iuf":
         whole, exact = whole_numbers(keys)
     numbers = whole.astype(np.uint64)
-    numbers[~exact] = np.fromiter(map(_key_hash, spellings(keys[~exact], True)), np.uint64)
+    numbers[~exact] = np.fromiter(map(_key_hash, key_texts(keys[~exact], True)), np.uint64)
     return numbers
 
 
@@ -227,7 +227,7 @@ def whole_numbers(values: Array) -> tuple[Array, Array]:
     return whole, exact
 
 
-def _spell_number(text: str) -> str:
+def _format_number(text: str) -> str:
     if whole := _WHOLE.fullmatch(text):
         return str(int(whole[1]))
     if not _NUMBER.fullmatch(text):

@@ -9,7 +9,7 @@ from dataprep.errors import DataprepError
 from dataprep.table.blocks import Array, apart_from_bad
 from dataprep.table.cast import cast
 from dataprep.table.column import Column
-from dataprep.table.equality import spellings
+from dataprep.table.equality import key_texts
 from dataprep.table.field import TEXT
 
 
@@ -49,4 +49,4 @@ def why_absent(block: KeyBlock, column: Column, name: str) -> Iterator[tuple[int
 def key_at(column: Column, row: int) -> str:
     """For a message."""
     (block,) = key_blocks(column.pick(range(row, row + 1)))
-    return spellings(block.values, as_numbers=False)[0]
+    return key_texts(block.values, as_numbers=False)[0]

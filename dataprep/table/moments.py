@@ -1,6 +1,6 @@
 """Counts, extremes, mean and standard deviation of values that come a piece at a time.
 
-Steps learn their figures from these, so the order of the arithmetic is part of the promise that a
+Steps learn their statistics from these, so the order of the sums is part of the promise that a
 recipe keeps giving the same rows: another order would change the last digit.
 """
 

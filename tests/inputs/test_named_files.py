@@ -225,7 +225,7 @@ def test_tables_of_splits_share_the_files_and_masks_follow():
     assert shades(found, "mask") == {"train": [4, 1, 4], "test": [2]}
 
 
-def test_append_like_and_the_preprocessor_use_the_learnt_figures():
+def test_append_like_and_the_preprocessor_use_the_parameters():
     captions(SCATTERED)
     text = CAPTIONS.replace("}]}", "}, standardise]}")
     stored = build(text, "--shard-rows 7")["all"]["image"]

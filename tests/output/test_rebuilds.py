@@ -72,7 +72,7 @@ def test_only_new_and_changed_files_are_decoded(twelve, decoded, flags, on_error
     assert sorted(decoded) == sorted(changed)
 
 
-def test_figures_are_kept_only_while_the_training_rows_are(twelve, decoded):
+def test_parameters_are_kept_only_while_the_training_rows_are(twelve, decoded):
     data = photos()
     data["sources"]["image"]["steps"].append("standardise")
     rebuild(data)
@@ -80,7 +80,7 @@ def test_figures_are_kept_only_while_the_training_rows_are(twelve, decoded):
     assert "reusing 12 of 12" in rebuild(data, decoded=decoded)
     assert not decoded
     data["splits"]["seed"] = 1
-    assert "figures or libraries have changed" in rebuild(data)
+    assert "parameters or libraries have changed" in rebuild(data)
 
 
 @pytest.mark.parametrize("flags", ["", "--shard-rows 2"])

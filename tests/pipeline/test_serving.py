@@ -177,7 +177,7 @@ def trained():
     build(LEARNING.format("a.csv", "one_hot"), "--shard-rows 5")
 
 
-def test_like_takes_classes_and_figures(trained):
+def test_like_takes_classes_and_parameters(trained):
     run(f"to-h5 {recipe(LEARNING.format('b.csv', 'one_hot'))} --like out.hdf5 -o new.hdf5")
     assert lists(contents("new.hdf5")) == {"all": {"v": [10], "job": [[0, 1]], "label": [1]}}
     assert dataprep.load("new.hdf5").classes == {"label": ("cat", "dog")}
@@ -212,9 +212,9 @@ def test_like_never_learns_instead(trained, change, words):
     assert words in error_of(f"to-h5 r.yaml --like out.hdf5 -o new.hdf5 --set '{change}'")
 
 
-def test_like_stops_at_other_steps_before_the_figures(trained):
+def test_like_stops_at_other_steps_before_the_parameters(trained):
     flags = "--like out.hdf5 -o new.hdf5 --set 'sources.v.steps=[{scale: 2}, standardise]'"
-    assert "figures may not fit" in error_of(f"to-h5 r.yaml {flags} --force")
+    assert "parameters may not fit" in error_of(f"to-h5 r.yaml {flags} --force")
     assert not Path("new.hdf5").exists()
     assert "arning" not in run(f"to-h5 r.yaml {flags} --allow-differences").stderr
 

@@ -44,7 +44,7 @@ def test_commands_and_functions(url, shard_rows):
     assert digest in (dataprep.export(url, "out") / "README.md").read_text()
 
 
-def test_like_and_preprocessor_take_its_figures(url, new_machine):
+def test_like_and_preprocessor_take_its_parameters(url, new_machine):
     arrays(x=[0.0, 4.0])
     dataprep.to_h5(recipe(SCALED), url)
     new_machine()

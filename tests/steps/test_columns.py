@@ -187,7 +187,7 @@ GROUPED = """
 """
 
 
-def test_each_group_has_its_own_figures_everywhere(people):
+def test_each_group_has_its_own_statistics_everywhere(people):
     people[:40].to_csv("old.csv", index=False)
     people[40:].to_csv("new.csv", index=False)
     numbers, by_rank = people[["age", "fare"]], people[:40].groupby("rank")[["age", "fare"]]

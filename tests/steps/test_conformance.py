@@ -10,7 +10,7 @@ import pytest
 
 import dataprep
 from dataprep import steps
-from dataprep.recipe.sources import parse_step, spell_step
+from dataprep.recipe.sources import parse_step, serialise_step
 from tests.steps.samples import all_samples
 from tests.support.commands import ROOT
 from tests.support.recipes import contents, lists, record
@@ -49,7 +49,7 @@ def test_shards_skipping_and_the_stored_recipe_give_the_same_rows(name):
 
 
 @EVERY
-def test_a_trial_and_a_build_like_it_have_its_figures(name):
+def test_a_trial_and_a_build_like_it_have_its_parameters(name):
     digest = built(recipe_of(name))
     assert built(recipe_of(name), "like.hdf5", like="out.hdf5") == digest
     built(recipe_of(name), "trial.hdf5", limit=1)
@@ -87,7 +87,7 @@ def test_the_preprocessor_gives_the_stored_rows_or_says_that_rows_change(name):
 def test_it_is_a_frozen_value_that_can_be_spelt_and_pickled(name):
     step = parse_step({name: SAMPLES[name].options})
     assert steps.name_of(step) == name
-    assert parse_step(json.loads(json.dumps(spell_step(step)))) == step
+    assert parse_step(json.loads(json.dumps(serialise_step(step)))) == step
     assert pickle.loads(pickle.dumps(step)) == step
     for option in type(step).model_fields:
         with pytest.raises(ValueError, match="frozen"):

@@ -118,7 +118,7 @@ def test_a_class_that_is_a_number_is_repeated():
     assert lists(build(text, "--split train=:2 --split test=2:"), "y")["train"] == [0, 1, 1]
 
 
-def test_figures_that_storing_would_change_are_refused():
+def test_parameters_that_storing_would_change_are_refused():
     code = Path("site/my_steps.py")
     code.write_text(
         code.read_text().replace("map(name_of, categories.tolist())", "categories.tolist()")

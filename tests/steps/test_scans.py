@@ -1,4 +1,4 @@
-"""Scans at one spacing, as channels, and by their own figures. nibabel is the reference."""
+"""Scans at one spacing, as channels, and by their own statistics. nibabel is the reference."""
 
 import warnings
 from pathlib import Path
@@ -156,7 +156,7 @@ def test_a_stack_waits_for_a_source_that_learns_and_serves_alike():
 
 
 @pytest.mark.parametrize(("option", "over"), [("", (1, 2)), (", axis: 1", (1,))])
-def test_each_example_is_standardised_by_its_own_figures(option, over):
+def test_each_example_is_standardised_by_its_own_statistics(option, over):
     values = np.random.default_rng(0).normal(1e4, 3, (3, 50, 2)).astype(np.float32)
     values[0, 0, 0], values[2] = np.nan, 0.1
     arrays(x=values)

@@ -8,7 +8,7 @@ from tests.support.recipes import build, refusal
 RECIPE = "sources: {x: {from: a/*.npy, format: npy_file, steps: {standardise: {axis: 1}}}}"
 
 
-def test_each_position_has_its_own_figures():
+def test_each_position_has_its_own_statistics():
     values = np.random.default_rng(0).normal([1, 50, 900], 3, (4, 5, 3))
     for number, example in enumerate(values):
         write(f"a/{number}.npy", npy(example))

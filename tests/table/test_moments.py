@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 @given(st.lists(st.lists(st.floats(), min_size=1, max_size=5), min_size=1, max_size=5))
-def test_merged_pieces_of_any_floats_give_the_figures_of_exact_arithmetic(pieces):
+def test_merged_pieces_of_any_floats_give_the_statistics_of_exact_arithmetic(pieces):
     moments = reduce(Moments.merge, (Moments.of(np.array([piece])) for piece in pieces))
     values = np.concatenate(pieces)
     finite = values[np.isfinite(values)].tolist()
@@ -27,7 +27,7 @@ def test_merged_pieces_of_any_floats_give_the_figures_of_exact_arithmetic(pieces
 
 @pytest.mark.parametrize("dtype", ["u1", "i2", "f4"])
 @pytest.mark.parametrize("channels", [1, 2, 3, 7])
-def test_channels_merge_into_the_figures_of_all_values(channels, dtype):
+def test_channels_merge_into_the_statistics_of_all_values(channels, dtype):
     values = np.random.default_rng(0).integers(256, size=(channels, 50))
     moments = Moments.of(values.astype(dtype)).across_channels()
     assert [*moments.mean, *moments.std] == pytest.approx([values.mean(), values.std()])

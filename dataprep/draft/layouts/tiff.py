@@ -3,11 +3,11 @@
 from dataprep.draft.masks import examples_and_masks
 from dataprep.draft.survey import Sketch, Survey, evenly
 from dataprep.draft.volumes import Volumes, volume_sources
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, cause_of
 from dataprep.formats import Input
 from dataprep.formats.detection import suffix_of
 from dataprep.formats.image import header
-from dataprep.formats.image.picture import several_frames
+from dataprep.formats.image.picture import SeveralFramesError
 from dataprep.table import Workspace
 
 _FORMAT = {"name": "tiff"}
@@ -34,5 +34,5 @@ def _is_stack(file: Input) -> bool:
         if _is_tiff(file):
             header(file)
     except DataprepError as error:
-        return str(several_frames()) in str(error)
+        return cause_of(error, SeveralFramesError) is not None
     return False

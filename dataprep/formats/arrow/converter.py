@@ -188,7 +188,7 @@ class ArrowConverter:
             if numeric and pa.types.is_boolean(flat.type):
                 flat = flat.cast(pa.int8())
             if pa.types.is_floating(flat.type) and numeric:
-                flat = flat.cast(pa.float64())  # Spell out the value that a float32 really holds.
+                flat = flat.cast(pa.float64())  # Show the value that a float32 really holds.
             text = flat.cast(pa.large_string()).fill_null("nan" if numeric else "")
             try:
                 return np.array(text.to_pylist(), TEXT)

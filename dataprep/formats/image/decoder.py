@@ -130,9 +130,10 @@ class ImageDecoder:
             )
         if picture.mode != self.mode and not {picture.mode, self.mode} <= {*PLAIN_MODES.values()}:
             raise MismatchError(
-                f"it has {_spelt(picture.mode)}, but the source has {_spelt(self.mode)}. Without a "
-                "`mode`, images that have the same bands keep them all. `mode: rgb` keeps only the "
-                "colours of a TIFF that says which they are."
+                f"it has {_describe_mode(picture.mode)}, but the source has "
+                f"{_describe_mode(self.mode)}. Without a `mode`, images that have the same bands "
+                "keep them all. `mode: rgb` keeps only the colours of a TIFF that says which "
+                "they are."
             )
 
     def _indices(self, pixels: Pixels) -> Array:
@@ -236,7 +237,7 @@ def _common_mode(headers: Iterable[ImageHeader]) -> str:
     return mode
 
 
-def _spelt(mode: str) -> str:
+def _describe_mode(mode: str) -> str:
     return {"L": "one channel", "RGB": "RGB channels", "RGBA": "RGBA channels"}.get(mode, mode)
 
 

@@ -22,7 +22,7 @@ from dataprep.formats.image.picture import (
 from dataprep.formats.image.resizing import Resizing
 from dataprep.formats.input import Input
 from dataprep.formats.mask_signs import refuse_palette_masks
-from dataprep.formats.pixel_values import PIXEL_OPTIONS, NoData, spelt
+from dataprep.formats.pixel_values import PIXEL_OPTIONS, NoData, format_scaling
 from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Reject, Workspace
 
@@ -99,7 +99,9 @@ class Image(ExampleFormat):
             refuse_palette_masks(each_valid(small, lambda f: (f.name, contents(f))))
         sample = [first, *headers(files[:: max(1, len(files) // _SAMPLES)], request)]
         height, width = max(((seen.height, seen.width) for seen in sample), key=math.prod)
-        field = decoder.field.replace(scaling=None if self.unscale else spelt(first.scaling))
+        field = decoder.field.replace(
+            scaling=None if self.unscale else format_scaling(first.scaling)
+        )
         row_bytes = field.replace(shape=(height, width, field.shape[2])).nbytes
         return ImageColumn(files, _FromFile(decoder), field, work.reject, row_bytes)
 

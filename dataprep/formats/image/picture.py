@@ -98,8 +98,12 @@ def too_many_pixels() -> DataprepError:
     return DataprepError(f"an image may have at most {PIXEL_LIMIT:,} pixels")
 
 
-def several_frames() -> DataprepError:
-    return DataprepError(
+class SeveralFramesError(DataprepError):
+    """The file is an animation or a stack, and not one image."""
+
+
+def several_frames() -> SeveralFramesError:
+    return SeveralFramesError(
         "it has several frames. Save each as an image of its own. For a stack in a TIFF file, "
         "set `format: tiff`."
     )

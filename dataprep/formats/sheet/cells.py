@@ -15,7 +15,7 @@ def time_precisions(rows: Iterable[list[Any]]) -> dict[int, str]:
     return precisions
 
 
-def spell(cell: Any, precision: str | None) -> str:
+def format_cell(cell: Any, precision: str | None) -> str:
     if isinstance(cell, str):
         return cell
     if isinstance(cell, float):  # A sheet has no integers.

@@ -21,7 +21,7 @@ from dataprep.formats.csv import Csv
 from dataprep.formats.inference import Inferred
 from dataprep.formats.input import Input
 from dataprep.formats.select import fold, named
-from dataprep.formats.sheet.cells import spell, time_precisions
+from dataprep.formats.sheet.cells import format_cell, time_precisions
 from dataprep.formats.sheet.workbook import load_sheet
 from dataprep.options import Count, Many
 from dataprep.table import Table, Workspace
@@ -62,7 +62,8 @@ class Sheet(Inferred):
         self, columns: list[list[Any]], types: Sequence[np.dtype[Any]], marks: Sequence[str]
     ) -> list[list[Any]]:
         dated = [
-            [spell(c, None) if hasattr(c, "isoformat") else c for c in each] for each in columns
+            [format_cell(c, None) if hasattr(c, "isoformat") else c for c in each]
+            for each in columns
         ]
         return self._csv.parse_cells(dated, types, marks)
 
@@ -85,7 +86,9 @@ class Sheet(Inferred):
         with path.open("w", encoding="utf-8", newline="") as stream:
             writer = csv.writer(stream)
             for number, row in enumerate(rows, 1):
-                cells = [spell(cell, precisions.get(column)) for column, cell in enumerate(row)]
+                cells = [
+                    format_cell(cell, precisions.get(column)) for column, cell in enumerate(row)
+                ]
                 if number <= self.skip_rows or not any(cells):
                     cells = []
                 writer.writerow(cells)

@@ -21,9 +21,9 @@ from dataprep.formats.pixel_values import (
     WhiteAtZero,
     filled,
     filled_type,
+    format_scaling,
     inverted,
     require_same_scaling,
-    spelt,
 )
 from dataprep.formats.volumes.format import VolumeFormat, VolumeHeader
 from dataprep.formats.whole import contents
@@ -55,7 +55,9 @@ class Tiff(VolumeFormat):
             with about(name):
                 require_same_scaling(scaling, scalings[0][1])
         column = super().column(files, work)
-        column.field = column.field.replace(scaling=spelt(scalings[0][1]) if scalings else None)
+        column.field = column.field.replace(
+            scaling=format_scaling(scalings[0][1]) if scalings else None
+        )
         return column
 
     def _scaling(self, file: Input) -> Scaling:
