@@ -137,11 +137,14 @@ def sample_of(column: Column) -> Array:
 def of_one_value(block: Array | TypedRows) -> Array:
     """For each example, whether it is empty or all of one value, or of one colour."""
     if isinstance(block, TypedRows):
-        runs = (
-            r.translated(of_one_value) if isinstance(r, Categorical) else of_one_value(r)
-            for r in block.runs
-        )
-        return np.asarray(np.all([np.ravel(run) for run in runs], axis=0))
+        rows = np.arange(len(block))  # Those that no run has ruled out yet.
+        for run in block.runs:
+            some = run[rows]
+            if isinstance(some, Categorical):
+                rows = rows[np.ravel(some.translated(of_one_value))]
+            else:
+                rows = rows[of_one_value(some)]
+        return np.bincount(rows, minlength=len(block)).astype(bool)
     if block.dtype == object:
         each = (isinstance(x, Bad) or of_one_value(np.asarray(x)[None])[0] for x in block)
         return np.fromiter(each, bool, len(block))

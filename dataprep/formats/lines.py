@@ -107,6 +107,8 @@ def pieces(
 
 
 def _with_plain_ends(lines: bytes) -> bytes:
+    if b"\r" not in lines:  # Looking for one byte is many times as fast as looking for two.
+        return lines
     lines = lines.replace(b"\r\n", b"\n")
     return b"\n".join(line.strip(b"\r") for line in lines.split(b"\n")) if b"\r" in lines else lines
 

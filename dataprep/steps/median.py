@@ -5,6 +5,7 @@ bits, which shows those bits of the middle keys. Once few values begin alike, th
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,7 @@ from dataprep.table import Array
 _MOST_HELD = 1 << 19
 _SIGN = np.uint64(1 << 63)
 _Candidates = tuple[Array, Array]
-"""The keys that begin with the bits found so far, and the search that each belongs to."""
+"""The keys that begin with the bits known so far (the prefix), and the search of each."""
 
 
 def medians(training: Training, width: int) -> Array:
@@ -24,63 +25,66 @@ def medians(training: Training, width: int) -> Array:
     bits = 16 if width <= 32 else 8  # Keeps the counts to some megabytes.
     # A column has two searches, for its lower and its upper middle value.
     searches = np.arange(2 * width)
-    found, ranks = np.zeros(2 * width, np.uint64), None
-    # An upper bound on the keys that begin with the bits found so far.
+    prefixes, ranks = np.zeros(2 * width, np.uint64), None
+    # An upper bound on the keys that begin with the prefixes.
     field, rows = training.field, sum(run[0].rows for run in training.pieces)
     left = math.inf if field.ragged else rows * math.prod(field.fixed_shape)
     for shift in range(64 - bits, -1, -bits):
-        counts, held = np.zeros((2 * width, 1 << bits), np.int64), list[_Candidates]()
-        # While both searches have found the same bits, one can stand for the other.
-        copies = 1 if (found[:width] == found[width:]).all() else 2
-        few = left <= _MOST_HELD
-        summarise = partial(_count, found[: copies * width], width, shift, bits, few)
-        for places, numbers, candidates in training.summaries(summarise):
-            counts.ravel()[places] += numbers
-            held += [candidates] if candidates else []
-        if copies == 1:
-            counts[width:] = counts[:width]
-        sizes = counts.sum(axis=1)
-        if ranks is None:
-            if not sizes.all():
-                raise DataprepError(
-                    f"column {sizes.argmin()} has no median in the training split: all of its "
-                    "values are missing"
-                )
-            ranks = (sizes - (searches < width)) // 2
-        if few:
-            keys, search = map(np.concatenate, zip(*held, strict=True))
-            starts = np.tile((np.cumsum(sizes) - sizes)[: copies * width], 2 // copies)
-            found = keys[np.lexsort((keys, search))][starts + ranks]
+        # While both searches have the same prefix, one can stand for the other.
+        distinct = prefixes[:width] if (prefixes[:width] == prefixes[width:]).all() else prefixes
+        stand_ins = searches % len(distinct)
+        candidates = partial(_candidates, distinct, width, shift + bits)
+        if left <= _MOST_HELD:
+            keys, search = map(np.concatenate, zip(*training.summaries(candidates), strict=True))
+            sizes = np.bincount(search, minlength=len(distinct))
+            ranks = _middle_ranks(sizes[stand_ins]) if ranks is None else ranks
+            starts = (np.cumsum(sizes) - sizes)[stand_ins]
+            prefixes = keys[np.lexsort((keys, search))][starts + ranks]
             break
+        counts = np.zeros((len(distinct), 1 << bits), np.int64)
+        for places, numbers in training.summaries(partial(_count, candidates, shift, bits)):
+            counts.ravel()[places] += numbers
+        counts = counts[stand_ins]
+        ranks = _middle_ranks(counts.sum(axis=1)) if ranks is None else ranks
         passed = np.cumsum(counts, axis=1) <= ranks[:, np.newaxis]
         ranks = ranks - counts.sum(axis=1, where=passed)
         digits = passed.sum(axis=1)
-        found |= digits.astype(np.uint64) << shift
+        prefixes |= digits.astype(np.uint64) << shift
         left = counts[searches, digits].sum()
-    lower, upper = _floats(found).reshape(2, width)
+    lower, upper = _floats(prefixes).reshape(2, width)
     return np.where(lower == upper, lower, lower / 2 + upper / 2)
 
 
+def _middle_ranks(sizes: Array) -> Array:
+    """The rank that each search looks for, from the number of values in its column."""
+    if not sizes.all():
+        raise DataprepError(
+            f"column {sizes.argmin()} has no median in the training split: all of its "
+            "values are missing"
+        )
+    return np.asarray((sizes - (np.arange(len(sizes)) < len(sizes) // 2)) // 2)
+
+
 def _count(
-    found: Array, width: int, shift: int, bits: int, with_keys: bool, block: Array
-) -> tuple[Array, Array, _Candidates | None]:
+    candidates: Callable[[Array], _Candidates], shift: int, bits: int, block: Array
+) -> tuple[Array, Array]:
     """Which next bits occur in each search, and how often."""
-    keys, search = _candidates(found, width, shift + bits, block)
-    digits = (keys >> shift & (1 << bits) - 1).astype(np.int64)
-    counts = np.bincount(search << bits | digits)
-    places = np.flatnonzero(counts)
-    return places, counts[places], (keys, search) if with_keys else None
+    keys, search = candidates(block)
+    places = search << bits | (keys >> shift & (1 << bits) - 1).astype(np.int32)
+    counts = np.bincount(places)
+    places = np.flatnonzero(counts > 0)
+    return places, counts[places]
 
 
-def _candidates(found: Array, width: int, unknown_bits: int, block: Array) -> _Candidates:
+def _candidates(prefixes: Array, width: int, unknown_bits: int, block: Array) -> _Candidates:
     rows = block.reshape(-1, width)
-    keys, alike = _keys(rows), ~np.isnan(rows)
-    if len(found) > width:
-        keys, alike = np.tile(keys, 2), np.tile(alike, 2)
+    keys, matches = _keys(rows), ~np.isnan(rows)
+    if len(prefixes) > width:
+        keys, matches = np.tile(keys, 2), np.tile(matches, 2)
     if unknown_bits < 64:
-        alike &= (keys ^ found) >> unknown_bits == 0
-    places = np.flatnonzero(alike)
-    return keys.ravel()[places], places % len(found)
+        matches &= (keys ^ prefixes) >> unknown_bits == 0
+    searches = np.arange(len(prefixes), dtype=np.int32)
+    return keys[matches], np.broadcast_to(searches, matches.shape)[matches]
 
 
 def _keys(values: Array) -> Array:

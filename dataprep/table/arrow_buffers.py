@@ -41,7 +41,12 @@ def pick(cells: Strings, places: Array, valid: Array | None = None) -> Strings:
 
 
 def only(cells: Strings, valid: Array) -> Strings:
-    return pick(cells, np.arange(len(cells)), valid)
+    """The same cells, without a copy, but null where `valid` is false. None was null before."""
+    if valid.all():
+        return cells
+    bits = _bits(np.append(np.zeros(cells.offset, bool), valid))
+    buffers = [bits, *cells.buffers()[1:]]
+    return pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
 
 
 def either(chosen: Array, first: Strings, second: Strings) -> Strings:

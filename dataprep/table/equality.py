@@ -139,6 +139,8 @@ def first_equal(numbers: Array) -> Array:
     count = len(numbers)
     if count and numbers.dtype.kind in "iu" and numbers.min() >= 0 and numbers.max() < 2 * count:
         places = numbers.astype(np.int64)  # Labels and row numbers need no sorting.
+    elif numbers.dtype.kind in "iu" and np.diff(np.sort(numbers)).all():
+        return np.arange(count)  # Sorting values is several times as fast as sorting their places.
     else:
         places = np.unique(numbers, return_inverse=True)[1]
     firsts = np.full(int(places.max(initial=0)) + 1, count)

@@ -86,12 +86,17 @@ class Notation:
             candidates &= ~listed
         # Arrow would read `010` and `0x1F` as integers, and `+1` as a float.
         odd_start = _zero_led(first, second) | (first == ord("+"))
+        if len(cells) and not candidates.any():
+            return ParsedNumbers(kinds, np.full(len(cells), np.nan))
+        if not (odd_start & candidates).any():
+            plain = _plain_numbers(only(self._respell(cells), candidates))
+            if plain is not None:
+                return ParsedNumbers(np.where(candidates, plain.kinds, kinds), plain.values)
         if candidates.all():
-            return self._read_candidates(cells, odd_start.any())
-        values = np.full(len(cells), np.nan)
-        if len(places := np.flatnonzero(candidates)):
-            found = self._read_candidates(pick(cells, places), odd_start[places].any())
-            kinds[places], values[places] = found.kinds, found.values
+            return self._sort_out(_tidied(cells))
+        places, values = np.flatnonzero(candidates), np.full(len(cells), np.nan)
+        parsed = self._sort_out(_tidied(pick(cells, places)))
+        kinds[places], values[places] = parsed.kinds, parsed.values
         return ParsedNumbers(kinds, values)
 
     def spell(self, cells: Strings) -> Strings:
@@ -103,10 +108,6 @@ class Notation:
             return cells
         unit = f"[{SPACES}]?{re.escape(self.unit)}[{SPACES}]?"
         return pc.replace_substring_regex(cells, rf"^(-?){unit}(-?[\d.,])|(\d){unit}$", r"\1\2\3")
-
-    def _read_candidates(self, cells: Strings, odd_start: bool) -> ParsedNumbers:
-        plain = None if odd_start else _plain_numbers(self._respell(cells))
-        return plain or self._sort_out(_tidied(cells))
 
     def _respell(self, cells: Strings) -> Strings:
         if self.thousands:
