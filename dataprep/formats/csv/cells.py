@@ -28,10 +28,13 @@ class CsvSelection:
         columns: list[int],
         groups: Sequence[Sequence[int]],
         notation: Notation,
+        word_columns: Sequence[int],
     ) -> None:
         self.file, self.columns, self.notation = file, columns, notation
         self.labels = [f"'{names[at]}'" if names[at] else str(at) for at in columns]
         """What to call each column."""
+        self.holds_words = np.isin(columns, word_columns)
+        """For each column, whether it does so at the start of the file."""
         self._parts: list[tuple[int, Array | slice, Array]] = []
         """A group, some places in it, and the places of the same columns in the source."""
         for number, group in enumerate(groups):

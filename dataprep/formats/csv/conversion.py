@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dataprep.errors import DataprepError, about, warn
 from dataprep.formats.contract import Want
 from dataprep.formats.csv.cells import Cells, Words
-from dataprep.formats.csv.numbers import CellKind
+from dataprep.formats.csv.numbers import TRUTH_WORDS, CellKind
 from dataprep.formats.placeholders import SQL_NULL
 from dataprep.formats.select import Chosen, fold
 from dataprep.table import TEXT, Array, Field, Workspace, cast
@@ -299,6 +299,12 @@ class CellConverter:
         odd = kinds >= CellKind.FOREIGN.value
         if self._placeholders and odd.any():
             odd &= kinds != CellKind.PLACEHOLDER.value
+        # Among numbers, a `TRUE` is a stray word like any other.
+        if odd.any() and (may_be_truth := cells.selection.holds_words | (dtype.kind == "b")).any():
+            lower = pc.ascii_lower(cells.typed)
+            for number, word in enumerate(TRUTH_WORDS):
+                is_word = mask(pc.equal(lower, scalar(word))).reshape(odd.shape) & may_be_truth
+                values, odd = np.where(is_word, number, values), odd & ~is_word
         if dtype.kind not in "fc" and values.dtype.kind == "f":
             odd |= ~(np.abs(values) < 2**53)
         if odd.any():
@@ -330,9 +336,7 @@ def _exact(cells: Cells, column: int) -> Array:
 
 def _one_number(cells: Cells, row: int, column: int, dtype: np.dtype[Any]) -> Any:
     """The slow way: exact for any integer, and with the reason if it fails."""
-    kind, typed = cells.kinds[row, column], cells.cell(row, column)
-    if dtype.kind == "b" and typed.lower() in ("true", "false"):
-        return typed.lower() == "true"
+    kind = cells.kinds[row, column]
     if kind == CellKind.FOREIGN:
         raise DataprepError(f"{cells.quoted(row, column)} {_OTHER_MARKS}")
     if kind in (CellKind.WORD, CellKind.PLACEHOLDER):

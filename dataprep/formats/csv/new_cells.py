@@ -8,7 +8,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.formats.csv.grid import PADDING
-from dataprep.formats.csv.numbers import CellKind, Notation
+from dataprep.formats.csv.numbers import TRUTH_WORDS, CellKind, Notation
 from dataprep.formats.csv.options import CsvOptions
 from dataprep.formats.placeholders import SQL_NULL
 from dataprep.table.arrow_buffers import strings
@@ -45,6 +45,8 @@ def parse_cells(
                 )
             elif kind <= CellKind.CODE:
                 parsed[at][row] = value if types[at].kind == "f" else text
+            elif (word := parsed[at][row].strip(PADDING).lower()) in TRUTH_WORDS:
+                parsed[at][row] = TRUTH_WORDS.index(word)
     if not options.allow_missing and any(None in cells for cells in parsed):
         raise DataprepError("a value is missing, and the format has `allow_missing: false`")
     return parsed

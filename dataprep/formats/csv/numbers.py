@@ -22,6 +22,8 @@ from dataprep.table.arrow_buffers import (
     strings,
 )
 
+TRUTH_WORDS = ("false", "true")
+"""For 0 and 1, where a source asks for numbers."""
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 # Padding, a sign, a digit or decimal mark, `nan`, `inf`, a no-break space, a typeset minus, or a
 # full-width digit.

@@ -68,12 +68,12 @@ class Parser:
         self._own_groups, self._own_width = len(groups), len(own)
         self._groups = groups + ([list(self._constants)] if self._constants else [])
         names = [*layout.names, *(partition.name for partition in partitions)]
+        self._words: list[int] = own[layout.kinds[own] == CellKind.WORD].tolist()
         self._selections = {
-            key: CsvSelection(self._name, names, columns, self._groups, self._notation)
+            key: CsvSelection(self._name, names, columns, self._groups, self._notation, self._words)
             for key, columns in chosen.items()
         }
         self._numeric: list[int] = np.flatnonzero(layout.kinds != CellKind.WORD).tolist()
-        self._words: list[int] = own[layout.kinds[own] == CellKind.WORD].tolist()
         self._asks_about_footer = options.skip_footer is None and options.subtotals != "keep"
         self._reported = False
 

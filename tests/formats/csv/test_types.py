@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import dataprep
 from dataprep.errors import DataprepError, DataprepWarning
 from dataprep.formats import lines
 from tests.formats.tables import column, read, rows
@@ -189,3 +190,19 @@ def test_reading_does_not_import_pandas():
 def test_a_hexadecimal_id_is_no_number_with_an_exponent():
     assert read("a,b\n73928e03,1e5\n73928000,25e2\n", "a") == ["73928e03", "73928000"]
     assert read("a,b\n73928e03,1e5\n73928000,25e2\n", "b") == [100000, 2500]
+
+
+def test_truth_values_as_pandas_writes_them_are_numbers_for_a_numeric_dtype():
+    Path("a.csv").write_text("x,f\n1.5,True\n2,FALSE\n3,\n4,true\n")
+    plain = {"s": {"select": ["x", "f"], "dtype": "float32"}}
+    assert read("x,f\n1,True\n2,false\n", "f", "uint8") == [1, 0]
+    dataprep.to_h5({"from": "a.csv", "sources": plain}, "plain.hdf5")
+    expected = [[1.5, 1], [2, 0], [3, np.nan], [4, 1]]
+    np.testing.assert_array_equal(dataprep.load("plain.hdf5")[:]["s"], expected)
+    served = dataprep.preprocessor("plain.hdf5")({"x": ["1.5", "2"], "f": ["True", "FALSE"]})
+    assert served["s"].tolist() == expected[:2]
+
+
+def test_a_truth_value_among_numbers_is_a_stray_word():
+    with pytest.raises(DataprepError, match="'TRUE' is not a number"):
+        read(table(2.5, 7, "TRUE", 3), "x", "float32")
