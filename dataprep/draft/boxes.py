@@ -14,8 +14,9 @@ from dataprep.draft.text import Guess, skipping, spelled
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want
 from dataprep.formats.annotations.format import AnnotationFormat
-from dataprep.formats.annotations.model import Annotations, UnsettledError
+from dataprep.formats.annotations.model import Annotations
 from dataprep.formats.annotations.placing import AnnotatedImages, place
+from dataprep.formats.contract import AmbiguousError
 from dataprep.inputs.annotated import entries_of
 from dataprep.recipe.model import WHOLE
 
@@ -70,7 +71,7 @@ def box_sources(
     try:
         for split, annotations in parsed.items():
             problems |= _problems(annotation_format(format.value), annotations, images[split], seen)
-    except UnsettledError as error:
+    except AmbiguousError as error:
         format = Guess(format.value | error.likely, format.reason, str(error))
         return box_sources(found, images, files, format, parsed_by_split(format.value, files))
     boxed = sum(len(images[split]) for split in parsed) - len(problems)

@@ -90,20 +90,22 @@ def reverse_axes(column: Column) -> Column:
 def transposed(values: Column, shape: tuple[int, ...], work: Workspace) -> Column:
     """The rows of an array of `shape`, from its values in Fortran order.
 
-    Each row is scattered over the whole input, so square tiles of it are turned one at a time into
+    Each row is scattered over the whole input, so square tiles are transposed one at a time into
     a temporary file. That keeps both the reads and the writes long.
     """
     if not values.seekable:
         values = work.spill_column(values.field, values.blocks(), values.rows)
     dtype, rows, width = values.field.dtype, shape[0], math.prod(shape[1:])
     room = _TILE_BYTES // dtype.itemsize
-    across = max(1, min(width, max(math.isqrt(room), room // max(rows, 1))))
-    down = room // across
+    tile_width = max(1, min(width, max(math.isqrt(room), room // max(rows, 1))))
+    tile_height = room // tile_width
     path = work.new_file(rows * width * dtype.itemsize)
     with path.open("r+b") as file:
-        for top, left in product(range(0, rows, down), range(0, width, across)):
-            tile = _tile(values, rows, range(rows)[top:][:down], range(width)[left:][:across])
-            for row, run in enumerate([tile] if across == width else tile, top):
+        for top, left in product(range(0, rows, tile_height), range(0, width, tile_width)):
+            tile = _tile(
+                values, rows, range(rows)[top:][:tile_height], range(width)[left:][:tile_width]
+            )
+            for row, run in enumerate([tile] if tile_width == width else tile, top):
                 file.seek((row * width + left) * dtype.itemsize)
                 file.write(run.tobytes())
     return reverse_axes(Records(str(path), 0, dtype, shape[:0:-1], rows))

@@ -71,8 +71,8 @@ def read_stream(
 ) -> Table:
     """`opener` gives the header and the array, which lie compressed in `file`."""
     flat = _flat(layout)
-    # A stream shows its size only at its end, by when a false header has had memory set aside
-    # for every row. So one that claims more than is likely is measured first.
+    # A stream's size is known only at its end, and memory for each row is allocated before that.
+    # So if the header claims an unlikely size, measure the stream first.
     if layout.end > DEFLATE_RATIO * file.size or layout.shape[0] > max(_MANY_ROWS, file.size):
         with opener() as stream:
             layout.require_size(_skip(stream, math.inf))

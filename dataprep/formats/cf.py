@@ -29,51 +29,52 @@ def decoded(column: Column, attributes: Mapping[str, Any]) -> Column:
         return column
     scale, offset = (_number(attributes, name) for name in SCALING)
     marks = [mark for name in _MISSING for mark in _numbers(attributes.get(name, ()))]
-    meant = _signed_as_meant(stored, attributes.get("_Unsigned"))
+    packed = _with_declared_sign(stored, attributes.get("_Unsigned"))
     if scale is not None or offset is not None:
-        result = _scaled_type(meant, scale, offset)
+        result = _scaled_type(packed, scale, offset)
     else:
-        result = np.promote_types(meant, np.float32) if marks and meant.kind != "f" else meant
+        result = np.promote_types(packed, np.float32) if marks and packed.kind != "f" else packed
     if "_FillValue" not in attributes and (default := _NEVER_WRITTEN.get(stored.str[1:])):
         marks.append(stored.type(default))
-    bounds = _valid_range(attributes, stored, meant)
+    bounds = _valid_range(attributes, stored, packed)
     if result == stored and scale is None and offset is None and not marks and not bounds:
         return column
-    decode = _Decode(meant, result, marks, scale, offset, bounds)
+    decode = _Decode(packed, result, marks, scale, offset, bounds)
     return Mapped(column, decode, column.field.replace(dtype=result))
 
 
 @dataclass(frozen=True)
 class _Decode:
-    meant: np.dtype[Any]
+    packed: np.dtype[Any]
+    """The stored type, made unsigned if `_Unsigned` says so."""
     result: np.dtype[Any]
     marks: list[Any]
     """The values that stand for a missing one."""
     scale: Any
     offset: Any
     bounds: list[tuple[np.ufunc, Any]]
-    """Each comparison that an invalid value meets, and the number that it is compared with."""
+    """Pairs such as (np.less, 0). A value is invalid if any of the comparisons is true."""
 
     def __call__(self, block: Array) -> Array:
-        meant = block.view(self.meant)
+        packed = block.view(self.packed)
         missing = np.zeros(block.shape, bool)
         for mark in self.marks:
-            missing |= (block == mark) | (meant == mark)
-        values = meant.astype(self.result)
+            missing |= (block == mark) | (packed == mark)
+        values = packed.astype(self.result)
         if self.scale is not None:
             values *= self.scale
         if self.offset is not None:
             values += self.offset
         for beyond, bound in self.bounds:
-            # The conventions give it in packed units, but a fraction can only be an unpacked one.
-            unpacked = bound.dtype.kind == "f" and self.meant.kind != "f"
-            missing |= beyond(values if unpacked else meant, bound)
-        if self.scale is None and self.offset is None and self.result != self.meant:
-            _require_exact(meant, missing)
+            # CF gives bounds in packed units, but a float bound on integers must be unpacked.
+            unpacked = bound.dtype.kind == "f" and self.packed.kind != "f"
+            missing |= beyond(values if unpacked else packed, bound)
+        if self.scale is None and self.offset is None and self.result != self.packed:
+            _require_exact(packed, missing)
         if missing.any():
             if self.result.kind != "f":
                 raise DataprepError(
-                    f"{meant[missing][0]} is outside its valid range or was never written, and "
+                    f"{packed[missing][0]} is outside its valid range or was never written, and "
                     f"{self.result} has no NaN to mark it with. {_WAY_OUT}"
                 )
             values[missing] = np.nan
@@ -81,7 +82,7 @@ class _Decode:
 
 
 def _valid_range(
-    attributes: Mapping[str, Any], stored: np.dtype[Any], meant: np.dtype[Any]
+    attributes: Mapping[str, Any], stored: np.dtype[Any], packed: np.dtype[Any]
 ) -> list[tuple[np.ufunc, Any]]:
     both = _numbers(attributes.get("valid_range", ()))
     if len(both) == 2:
@@ -91,13 +92,13 @@ def _valid_range(
             _numbers(attributes.get(name, ()))[:1] for name in ("valid_min", "valid_max")
         )
 
-    def as_meant(bound: Any) -> Any:
+    def as_packed(bound: Any) -> Any:
         if bound.dtype == stored:
-            return bound.view(meant)
-        return meant.type(bound) if meant.kind == "f" else bound
+            return bound.view(packed)
+        return packed.type(bound) if packed.kind == "f" else bound
 
-    return [(np.less, as_meant(low)) for low in lows] + [
-        (np.greater, as_meant(high)) for high in highs
+    return [(np.less, as_packed(low)) for low in lows] + [
+        (np.greater, as_packed(high)) for high in highs
     ]
 
 
@@ -122,7 +123,7 @@ def _number(attributes: Mapping[str, Any], name: str) -> Any:
     return numbers[0]
 
 
-def _signed_as_meant(stored: np.dtype[Any], unsigned: Any) -> np.dtype[Any]:
+def _with_declared_sign(stored: np.dtype[Any], unsigned: Any) -> np.dtype[Any]:
     """Classic netCDF has signed integers only, so an attribute says which are really unsigned."""
     word = unsigned.decode(errors="replace") if isinstance(unsigned, bytes) else str(unsigned)
     kind = {"true": "u", "false": "i"}.get(word)

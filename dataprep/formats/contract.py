@@ -1,4 +1,4 @@
-"""What a format is. Its fields are the options that a recipe may give it."""
+"""The base classes of formats. A format's fields are the options that a recipe may give it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -34,15 +34,15 @@ class Want:
     pattern: str | None = None
     """A regular expression whose first group is taken from the file's name."""
     quiet: bool = False
-    """Whether its missing values are taken care of, and need no warning."""
+    """Whether the recipe handles missing values, so that they need no warning."""
     typed: bool = False
-    """Whether steps will take it, so that each column of a row should keep its own type."""
+    """Whether the source has steps, for which each column of a row keeps its own type."""
     text: frozenset[str] = frozenset()
     """The folded names of columns that are text, whatever their cells look like."""
     words: bool = True
-    """Whether a word among numbers may be meant, rather than stand for a missing value."""
+    """Whether a word among numbers may be a real value, and not a mark for a missing one."""
     labels: bool = False
-    """Whether its different values will become classes."""
+    """Whether the distinct values will become classes."""
     objects: bool = False
     """Whether a cell that holds objects can be given as JSON."""
     meta: str | None = None
@@ -53,7 +53,7 @@ class Want:
 
     @property
     def about_file(self) -> bool:
-        """Whether it can be had without decoding the file."""
+        """Whether the value is known without decoding the file."""
         return bool(self.origin or self.pattern) or self.select in FILE_PARTS
 
 
@@ -77,9 +77,9 @@ class Format(Options):
     first_bytes: ClassVar[bytes | None] = None
     """A regular expression for the first 256 bytes of a file whose suffix no format declares."""
     also_reads: ClassVar[tuple[str, ...]] = ()
-    """Other formats, whose files it reads too when they lie among its own."""
+    """Other formats whose files this one reads too, if `from` matches both kinds."""
     value_options: ClassVar[tuple[str, ...]] = ()
-    """The options that give other values for the same content. `append` compares them."""
+    """The options that change the values read from a file. `append` compares them."""
 
     @classmethod
     def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:
@@ -88,11 +88,11 @@ class Format(Options):
 
     @property
     def further_paths(self) -> list[str]:
-        """Files that its options name. They are found as `from` is, and come after its files."""
+        """Files that the options name. They are located like `from`, and follow its files."""
         return []
 
     def gather(self, files: Sequence[Input]) -> Sequence[Input]:
-        """What it reads of these files. Those that belong together come as one `Folder`."""
+        """The inputs to read. Files that belong together are grouped into one `Folder`."""
         return files
 
     def parse_cells(
@@ -100,16 +100,16 @@ class Format(Options):
     ) -> list[list[Any]]:
         """For `preprocessor`: new cells as `read` would take them, as numbers, texts and None.
 
-        Each column comes with the type and the mark that its field had when the files were read.
+        `types` and `marks` give each column's type and decimal mark when the dataset was built.
         """
         return columns
 
     def parse_nested(self, cells: Any, field: Field) -> Any:
-        """The same for a column whose cells hold lists."""
+        """Like `parse_cells`, for a column whose cells hold lists."""
         return cells
 
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
-        """A column for each want. What has to be parsed to be counted goes through `work.spill`."""
+        """A column for each want. Use `work.spill` if only parsing can count the rows."""
         raise NotImplementedError
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
@@ -137,7 +137,7 @@ class ExampleFormat(Format):
     """What a `select` calls the decoded file."""
 
     def giving(self, field: Field) -> Self:
-        """A copy that decodes new files to `field`, if it would otherwise go by what they hold."""
+        """A copy that decodes files to `field`, instead of inferring a field from them."""
         return self
 
     def part(

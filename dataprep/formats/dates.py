@@ -50,27 +50,31 @@ class DateOptions(Options):
         return self
 
     def date_wants(self, wants: Wants) -> Wants:
-        """The date columns that nothing names. Reading them too shows up a misspelt one."""
+        """The date columns that no source selects. They are read too, to catch a misspelt name."""
         named = {fold(item) for want in wants.values() for item in items(want.select)}
         return {f"date/{n}": Want(n, quiet=True) for n in self.dates if fold(n) not in named}
 
     def with_iso_dates(self, column: Column, reject: Reject) -> Column:
         field = column.field
         patterns = {fold(name): pattern for name, pattern in self.dates.items()}
-        found = {
+        by_position = {
             at: patterns[fold(name)]
             for at, name in enumerate(field.columns or ())
             if fold(name) in patterns
         }
-        if not found:
+        if not by_position:
             return column
-        marks = tuple("" if at in found else mark for at, mark in enumerate(field.column_marks))
+        marks = tuple(
+            "" if at in by_position else mark for at, mark in enumerate(field.column_marks)
+        )
         result = field.replace(dtype=TEXT, classes=None, marks=marks)
         if field.types:
             result = result.with_types(
-                [TEXT if at in found else t for at, t in enumerate(field.types)]
+                [TEXT if at in by_position else t for at, t in enumerate(field.types)]
             )
-        return Mapped(column, partial(_convert, found, result, self.day_first), result, reject)
+        return Mapped(
+            column, partial(_convert, by_position, result, self.day_first), result, reject
+        )
 
 
 def _convert(

@@ -19,13 +19,13 @@ _WAY_OUT = "Save the table as plain Parquet, as with the deltalake library."
 
 
 def without_replaced_files(files: Sequence[Input]) -> Sequence[Input]:
-    """All the files, if the recipe names only replaced ones, and so means an earlier version."""
+    """Leave out replaced files. If all are replaced, keep them: the recipe means an old version."""
 
     @cache
     def current_beside(folder: Path) -> set[Path] | None:
         if (folder / _LOG).is_dir():
             return _current_files(folder)
-        # Only the folders of partitions and the table's own, such as the log, lie within it.
+        # A table's subfolders are partitions (`a=1`), internal (`_x`) or two-letter prefixes.
         is_within = "=" in folder.name or folder.name.startswith("_") or len(folder.name) == 2
         return current_beside(folder.parent) if is_within else None
 

@@ -1,4 +1,4 @@
-"""Which format some files are in, when the recipe does not say."""
+"""Detects the files' format when the recipe does not give it."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from dataprep.errors import DataprepError, listing
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.registry import each_format, lookup, names
-from dataprep.formats.unread import refuse_unread
+from dataprep.formats.unsupported import refuse_unsupported
 from dataprep.patterns import ZARR_METADATA
 
 
@@ -36,7 +36,7 @@ def detect(files: Sequence[Input], wants: Wants) -> str:
             "If they really are alike, set `format`. To read each in its own way, give it an item "
             "of its own, as in `from: [{from: a.csv}, {from: b.jsonl}]`."
         )
-    refuse_unread(files)
+    refuse_unsupported(files)
     if any(map(looks_delimited, files[:100])):
         return "csv"
     raise DataprepError(
@@ -54,7 +54,7 @@ def format_of(file: Input) -> str | None:
 
 
 def with_suffix(suffix: str) -> str | None:
-    """The format that declares a suffix, which is given as `suffix_of` gives it."""
+    """The format that declares this suffix, which is in lower case and has no dot."""
     # A format is usually named after its suffix, and trying it first spares importing the others.
     formats = each_format(likeliest=suffix) if suffix else ()
     return next((name for name, format in formats if f".{suffix}" in format.suffixes), None)
@@ -65,7 +65,7 @@ def starts_like(format: type[Format], head: bytes) -> bool:
 
 
 def looks_delimited(file: Input) -> bool:
-    """Whether its first lines are cut alike by a delimiter that other text seldom has.
+    """Whether the first lines all have the same number of tabs, `\\x01` or `::`.
 
     Such files often have no telling suffix: MovieLens's `ratings.dat`, or Hive's `000000_0`.
     """
@@ -73,7 +73,7 @@ def looks_delimited(file: Input) -> bool:
         head = stream.read(4096)
     lines = [] if b"\0" in head else head.split(b"\n")[:-1]
     counts = ({line.count(mark) for line in lines} for mark in (b"\t", b"\x01", b"::"))
-    return any(len(found) == 1 and found != {0} for found in counts)
+    return any(len(per_line) == 1 and per_line != {0} for per_line in counts)
 
 
 def suffix_of(name: str) -> str:

@@ -1,4 +1,4 @@
-"""A column with a row for each file."""
+"""A column with a row for each file, and the errors that decoding a file may raise."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class MismatchError(NeverSkippedError):
-    """A valid file that is unlike the others, which may be the odd ones."""
+    """A valid file that is unlike the others. It is never skipped, since they may be at fault."""
 
 
 @contextmanager
@@ -70,12 +70,12 @@ class EachFile(Column):
 
 
 def each_valid(
-    files: Sequence[Input], look: Callable[[Input], T], problems: list[str] | None = None
+    files: Sequence[Input], parse: Callable[[Input], T], problems: list[str] | None = None
 ) -> Iterator[T]:
-    """What `look` sees in each file that is not bad. Bad ones are reported when they are read."""
+    """`parse(file)` for each valid file. Bad files are reported later, when they are read."""
     for file in files:
         try:
-            yield look(file)
+            yield parse(file)
         except NeverSkippedError as error:
             raise DataprepError(file.blame(error)) from error
         except DataprepError as error:
@@ -83,12 +83,23 @@ def each_valid(
                 problems.append(file.blame(error))
 
 
-def first_valid(files: Sequence[Input], look: Callable[[Input], T]) -> T:
+def first_valid(files: Sequence[Input], parse: Callable[[Input], T]) -> T:
     problems: list[str] = []
-    for seen in each_valid(files, look, problems):
-        return seen
+    for parsed in each_valid(files, parse, problems):
+        return parsed
     raise DataprepError(problems[0])
 
 
 def largest(files: Sequence[Input]) -> int:
     return max(file.size for file in files)
+
+
+@contextmanager
+def read_as(kind: str) -> Iterator[None]:
+    """Turn any library's error into a `DataprepError`. Damaged files raise many classes."""
+    try:
+        yield
+    except (DataprepError, MemoryError):
+        raise
+    except Exception as error:
+        raise DataprepError(f"it cannot be read as {kind} ({error})") from error

@@ -12,10 +12,8 @@ from dataprep.errors import DataprepError, NeverSkippedError, choices, listing
 from dataprep.files import human_size
 from dataprep.formats import cf
 from dataprep.formats.contract import Wants
-from dataprep.formats.copies import FromCopy
 from dataprep.formats.input import Input
-from dataprep.formats.keyed import Arrays, Keyed
-from dataprep.formats.keyed_file import KeyedFile, Loaders, labelled_by_folder
+from dataprep.formats.keyed import Arrays, Keyed, KeyedFile, Loaders, labelled_by_folder
 from dataprep.formats.limits import UNSTORED_ROWS_LIMIT, require_few_unstored, require_plausible
 from dataprep.formats.whole import FILE_LIMIT, require_small
 from dataprep.store.foreign import Declared
@@ -48,7 +46,7 @@ class Hdf5(Keyed):
         return "hdf5_file" if labelled_by_folder(files, wants) else None
 
     def arrays(self, file: Input, work: Workspace) -> Arrays:
-        path = file.own_path(work)
+        path = file.standalone_path(work)
         column = partial(self._column, file, path)
         if self.split is None:
             return {name: partial(column, name) for name in datasets(path)}
@@ -58,12 +56,12 @@ class Hdf5(Keyed):
         return {name: partial(column, name, rows) for name, rows in splits[self.split].items()}
 
     def _column(self, file: Input, path: str, name: str, rows: Rows | None = None) -> Column:
-        column, found = open_dataset(path, name, ["NAME", *cf.ATTRIBUTES])
-        if _BARE_DIMENSION in str(found.attributes.get("NAME")):
+        column, declared = open_dataset(path, name, ["NAME", *cf.ATTRIBUTES])
+        if _BARE_DIMENSION in str(declared.attributes.get("NAME")):
             raise DataprepError("it is a netCDF dimension, which has a length but no values")
         if not path.endswith(file.name):
-            column = FromCopy(column, path, file.name)
-        column = _decoded(self.mask_and_scale, column, found, f"{file.name}, array '{name}'")
+            column = _FromCopy(column, path, file.name)
+        column = _decoded(self.mask_and_scale, column, declared, f"{file.name}, array '{name}'")
         return column if rows is None else column.pick(rows)
 
 
@@ -75,7 +73,7 @@ class Hdf5File(KeyedFile):
 
     @contextmanager
     def opened(self, file: Input, work: Workspace) -> Iterator[Loaders]:
-        path = file.own_path(work)
+        path = file.standalone_path(work)
         try:
             with whole_arrays(path) as arrays:
                 yield {name: partial(self._values, name, each) for name, each in arrays.items()}
@@ -86,24 +84,26 @@ class Hdf5File(KeyedFile):
                 os.remove(path)
 
     def _values(self, name: str, array: WholeArray) -> Array:
-        found = array.declared(cf.ATTRIBUTES)
-        require_small(max(array.nbytes, found.chunk_bytes))
+        declared = array.declared(cf.ATTRIBUTES)
+        require_small(max(array.nbytes, declared.chunk_bytes))
         example = InMemory(array.read()[np.newaxis])
-        decoded = _decoded(self.mask_and_scale, example, found, f"the array '{name}'")
+        decoded = _decoded(self.mask_and_scale, example, declared, f"the array '{name}'")
         return decoded.take(range(1))[0, ...]
 
 
-def _decoded(mask_and_scale: bool | None, column: Column, found: Declared, subject: str) -> Column:
-    attributes = found.attributes
-    if found.fill_value == cf.FLOAT_FILL:
-        attributes = {"_FillValue": found.fill_value, **attributes}
+def _decoded(
+    mask_and_scale: bool | None, column: Column, declared: Declared, subject: str
+) -> Column:
+    attributes = declared.attributes
+    if declared.fill_value == cf.FLOAT_FILL:
+        attributes = {"_FillValue": declared.fill_value, **attributes}
     names = [name for name in cf.ATTRIBUTES if name in attributes]
     if mask_and_scale is False or not names:
         return column
     decoded = cf.decoded(column, attributes)
     scaled = any(name in cf.SCALING for name in names)
-    # Outside netCDF, integers that are scaled and floats that are marked are still beyond doubt.
-    if mask_and_scale or found.netcdf or scaled == (column.field.dtype.kind in "iu"):
+    # Even outside netCDF, a scale on integers or a fill value on floats can mean only one thing.
+    if mask_and_scale or declared.netcdf or scaled == (column.field.dtype.kind in "iu"):
         return decoded
     if decoded is column:
         return column
@@ -121,14 +121,42 @@ def _unchanged(attributes: dict[str, Any], doubt: str, block: Array) -> Array:
 
 def open_dataset(path: str, name: str, attributes: Collection[str]) -> tuple[Column, Declared]:
     """A dataset's column, within the limits, and what the dataset declares."""
-    column, found = open_declared(path, name, attributes, many_rows=UNSTORED_ROWS_LIMIT)
+    column, declared = open_declared(path, name, attributes, many_rows=UNSTORED_ROWS_LIMIT)
     shape = (column.rows, *column.field.fixed_shape)
     if not column.field.ragged:
         require_plausible(shape, column.field.dtype.itemsize)
-    require_few_unstored(found.unwritten_rows, shape)
-    if found.chunk_bytes > FILE_LIMIT:
+    require_few_unstored(declared.unwritten_rows, shape)
+    if declared.chunk_bytes > FILE_LIMIT:
         raise DataprepError(
-            f"its storage chunks have {human_size(found.chunk_bytes)} each, and the limit is "
+            f"its storage chunks have {human_size(declared.chunk_bytes)} each, and the limit is "
             f"{human_size(FILE_LIMIT)}. Make them smaller with h5repack."
         )
-    return column, found
+    return column, declared
+
+
+class _FromCopy(Column):
+    """A column that reads a temporary copy at `path`. Its errors give the original `name`."""
+
+    def __init__(self, inner: Column, path: str, name: str) -> None:
+        super().__init__(inner.field, inner.rows, inner.row_bytes)
+        self.seekable, self.python_bound = inner.seekable, inner.python_bound
+        self._inner, self._path, self._name = inner, os.path.abspath(path), name
+
+    @property
+    def block_rows(self) -> int:
+        return self._inner.block_rows
+
+    def take(self, rows: Rows) -> Array:
+        with self._renaming():
+            return self._inner.take(rows)
+
+    def read(self, rows: range, threads: int = 1) -> Iterator[Array]:
+        with self._renaming():
+            yield from self._inner.read(rows, threads)
+
+    @contextmanager
+    def _renaming(self) -> Iterator[None]:
+        try:
+            yield
+        except DataprepError as error:
+            raise DataprepError(str(error).replace(self._path, self._name)) from error

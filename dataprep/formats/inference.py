@@ -33,11 +33,13 @@ class Learner(Protocol):
     def learn(self, parsed: Any) -> None: ...
 
     def learnt(self) -> Any:
-        """All that `learn` has found, as plain data."""
+        """The state that `learn` has built up, as plain data."""
 
     def absorb(self, learnt: Any) -> bool:
-        """Take in what a copy learnt from the next rows. False if only those rows can show how it
-        goes with the earlier ones."""
+        """Merge what a copy of this learner learnt from the next rows.
+
+        False if the two cannot be merged, so that the rows have to be parsed in order.
+        """
 
     def plan(self) -> tuple[Field, object]:
         """The field that fits the rows so far, and whatever else `convert` depends on."""
@@ -56,13 +58,13 @@ Plans = dict[str, tuple[Field, object]]
 class FileParser:
     file: Input
     blocks: Callable[[ByteSpan | None], Blocks]
-    """Without a span, it parses the whole file and judges what it found by itself."""
+    """Parses a span. Given None, it parses the whole file, and `conclude` is not needed."""
     portable: bool = True
-    """Whether it can be pickled, and has nothing to say but its errors and a span's findings."""
+    """Whether it can run on a worker: it can be pickled, and gives no notes or warnings."""
     text: SplittableText | None = None
-    """If its lines can be parsed in any number of spans."""
+    """Set if the file can be cut into spans of lines that are parsed separately."""
     conclude: Callable[[list[Any]], object] = lambda findings: None
-    """Raises or notes what the findings of all its spans show, which come in their order."""
+    """Takes the findings of all spans in order, and raises or notes what they show."""
 
 
 def no_blocks(span: ByteSpan | None) -> Blocks:
@@ -74,7 +76,8 @@ def spill_inferred(
 ) -> list[Table]:
     """A table for each file's parser.
 
-    This bets on the types of the first rows. A file that loses the bet is parsed once more.
+    Rows are spilled with the types of the first block. If later rows need other types, the file
+    is parsed again.
     """
     tables = None
     if work.sharing.in_pieces and work.rows_needed is None and all(p.portable for p in parsers):
@@ -113,7 +116,7 @@ def learning(blocks: Blocks, learners: Learners) -> Blocks:
 def spill_on_a_bet(
     blocks: Blocks, learners: Learners, work: Workspace
 ) -> tuple[Plans | None, dict[str, Spilled]]:
-    """The plans as of the first block, or None if they changed later; and the rows until then."""
+    """Spill rows with the plans of the first block. The plans returned are None if they changed."""
     blocks = chain(list(islice(blocks, 1)), blocks)
     bet = plans_of(learners)
     converted = (

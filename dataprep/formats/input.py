@@ -21,12 +21,12 @@ class Input:
     offset: int = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Several times faster than a dataclass's own, and workers are sent one for each file."""
+        """Several times faster than the default. Workers are sent an `Input` for each file."""
         return Input, (self.name, self.path, self.size, self.offset)
 
     @property
     def files(self) -> tuple["Input", ...]:
-        """Itself, unless it is a `Folder`."""
+        """The files that make up this input: several only for a `Folder`."""
         return (self,)
 
     def open_raw(self) -> IO[bytes]:
@@ -34,7 +34,7 @@ class Input:
         return io.BufferedReader(_Window(self))
 
     def open(self) -> IO[bytes]:
-        """The bytes, decompressed if need be; then they read forward only."""
+        """The bytes, decompressed if need be. A decompressed stream cannot seek."""
         return decompressed(self.open_raw(), self.name)
 
     @property
@@ -43,11 +43,11 @@ class Input:
             return codec_of(stream) is not None
 
     def unpacked(self, work: Workspace) -> "Input":
-        """The plain bytes, seekable: this input itself, unless it is compressed."""
+        """A seekable input: this one, or a decompressed copy if it is compressed."""
         return self._copied(work) if self.compressed else self
 
-    def own_path(self, work: Workspace) -> str:
-        """A file of the plain bytes and nothing else, for a library that opens files by name."""
+    def standalone_path(self, work: Workspace) -> str:
+        """For libraries that need a path. An archive member or compressed file is copied first."""
         whole = not self.compressed and self.size == os.path.getsize(self.path)
         return (self if whole else self._copied(work)).path
 
@@ -58,7 +58,7 @@ class Input:
         return Input(self.name, str(path), path.stat().st_size)
 
     def blame(self, problem: object) -> str:
-        """A message that names this file once."""
+        """The problem's message, prefixed with this file's name unless it starts with that."""
         return str(problem) if str(problem).startswith(self.name) else f"{self.name}: {problem}"
 
 

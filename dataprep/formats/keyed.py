@@ -1,18 +1,23 @@
-"""Files that hold several named arrays: npz, HDF5, MATLAB and pickles."""
+"""Files of several named arrays (npz, HDF5, MATLAB), which hold many examples or just one."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from dataprep.errors import DataprepError, UnknownColumnError, about, choices, listing
 from dataprep.formats.arrays import select_columns, side_by_side
-from dataprep.formats.contract import Format, Wants
+from dataprep.formats.contract import ExampleFormat, Format, Wants
+from dataprep.formats.each_file import first_valid
 from dataprep.formats.input import Input
+from dataprep.formats.npy import array_column
 from dataprep.formats.select import AllBut, Select, items, takes_all
-from dataprep.table import Column, Table, Workspace
+from dataprep.table import Array, Column, Table, Workspace
 
 Arrays = Mapping[str, Callable[[], Column]]
 """For each key, how to open its array. Keys that are not wanted cost nothing."""
+Loaders = Mapping[str, Callable[[], Array]]
+"""For each key, how to load its array while the file is open."""
 
 
 class Keyed(Format):
@@ -87,3 +92,34 @@ def _find(arrays: Arrays, path: str) -> Column:
         )
     with about(f"array '{key}'"):
         return select_columns(arrays[key](), columns)
+
+
+class KeyedFile(ExampleFormat):
+    """A `select` is a key. Without one, a source takes the key of its name, or the only key."""
+
+    content = "array"
+
+    def opened(self, file: Input, work: Workspace) -> AbstractContextManager[Loaders]:
+        raise NotImplementedError
+
+    def part(
+        self, files: Sequence[Input], source: str, select: str | None, work: Workspace
+    ) -> Column:
+        key = select or first_valid(files, partial(self._default_key, source, work))
+        return array_column(files, partial(self._load, key, work), work)
+
+    def _default_key(self, source: str, work: Workspace, file: Input) -> str:
+        with self.opened(file, work) as loaders:
+            return default_key(loaders, source)
+
+    def _load(self, key: str, work: Workspace, file: Input) -> Array:
+        with self.opened(file, work) as loaders:
+            if key not in loaders:
+                raise DataprepError(f"there is no array '{key}'. {choices(key, loaders)}")
+            with about(f"array '{key}'"):
+                return loaders[key]()
+
+
+def labelled_by_folder(files: Sequence[Input], wants: Wants) -> bool:
+    """If so, each file is one example. `filename` and `bytes` prove nothing: they may be keys."""
+    return len(files) > 1 and any(want.select == "folder" for want in wants.values())

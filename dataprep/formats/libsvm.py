@@ -55,7 +55,7 @@ class Libsvm(TypedFormat):
         singles = [
             name
             for name in sorted(selected)
-            if (found := _ONE_FEATURE.fullmatch(name)) and int(found[1]) in indices
+            if (match := _ONE_FEATURE.fullmatch(name)) and int(match[1]) in indices
         ]
         names, extras = ["label", "features"], ["qid", *singles]
         return [TableFile(f, names, partial(self._batches, f, indices), extras) for f in files]
@@ -83,13 +83,13 @@ class Libsvm(TypedFormat):
             rows.features.resize(len(rows.lines), indices.stop)
             for start in range(0, len(rows.lines), size):
                 lines = rows.lines[start : start + size]
-                own = {
+                batch_faults = {
                     at: f"{file.name}, line {line}: {faults[start + at]}"
                     for at, line in enumerate(lines)
                     if start + at in faults
                 }
                 column = partial(_column, rows, slice(start, start + size), indices)
-                yield Batch(len(lines), column, partial(_place, file.name, lines), own)
+                yield Batch(len(lines), column, partial(_place, file.name, lines), batch_faults)
 
     def _pieces(self, file: Input) -> Iterator[_SparseRows]:
         for piece in pieces(file, self.encoding):
@@ -101,14 +101,14 @@ class Libsvm(TypedFormat):
     def _parse(self, lines: list[int], texts: list[bytes]) -> _SparseRows:
         faults = {}
         try:
-            features, labels, found = self._load(texts)
+            features, labels, qids = self._load(texts)
         except (ValueError, OverflowError):
             faults = {at: fault for at, text in enumerate(texts) if (fault := self._fault(text))}
             texts = [b"0" if at in faults else text for at, text in enumerate(texts)]
-            features, labels, found = self._load(texts)
+            features, labels, qids = self._load(texts)
         # scikit-learn lists the qids that there are, without saying which rows have one.
         has_query = np.array([b"qid" in text for text in texts])
-        queries = pa.array(found).take(pa.array(has_query.cumsum() - 1, mask=~has_query))
+        queries = pa.array(qids).take(pa.array(has_query.cumsum() - 1, mask=~has_query))
         return _SparseRows(lines, features, _labels(labels, self.multilabel), queries, faults)
 
     def _load(self, texts: list[bytes]) -> Any:
@@ -138,13 +138,13 @@ def _labels(labels: Any, multilabel: bool) -> pa.Array:
 
 def _outside(rows: _SparseRows, indices: range) -> dict[int, str]:
     """The rows that have an index for which the options leave no room."""
-    found = rows.features.indices
-    places = np.flatnonzero((found < indices.start) | (found >= indices.stop))
+    used = rows.features.indices
+    places = np.flatnonzero((used < indices.start) | (used >= indices.stop))
     owners = rows.features.indptr.searchsorted(places, "right") - 1
     return {
         row: f"it has the index {index}, but the format's `features` and `zero_based` allow "
         f"{indices.start} to {indices.stop - 1}"
-        for row, index in zip(owners.tolist(), found[places].tolist(), strict=True)
+        for row, index in zip(owners.tolist(), used[places].tolist(), strict=True)
     }
 
 

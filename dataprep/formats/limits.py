@@ -7,7 +7,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats.whole import require_small
 
 UNSTORED_ROWS_LIMIT = 10_000_000
-"""Rows that take no room in their file, so that its size puts no bound on them."""
+"""For rows that take no room in their file, so that the file's size does not limit their number."""
 
 DEFLATE_RATIO = 1032
 """The most by which gzip, zip and zlib can shrink anything."""

@@ -1,4 +1,4 @@
-"""Values that had to be loaded whole go to disk, so that only one file is in memory at a time."""
+"""Spills values that were loaded whole, so that only one file is in memory at a time."""
 
 from contextlib import suppress
 from typing import Any
@@ -29,7 +29,7 @@ def spilled(values: Any, work: Workspace) -> Column:
 def _example(item: Any) -> Array:
     if isinstance(item, np.ndarray) and item.dtype != object:
         return as_stored(item)  # Not copied, since the whole file is in memory already.
-    # Arrays inside a list take the types of Python's numbers, as they did in release 1.
+    # Arrays inside a list take the types of Python's numbers. Stored datasets depend on that.
     with suppress(ValueError):  # They differ in shape, which `exact_array` reports.
         item = np.array(item, object)
     return exact_array(item)

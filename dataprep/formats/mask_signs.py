@@ -1,4 +1,4 @@
-"""Tells masks that a recipe has not called so, before their labels are blended or recoloured."""
+"""Detects masks that lack `kind: mask`, before their labels are blended or recoloured."""
 
 import io
 import re
@@ -19,7 +19,7 @@ _VOC_COLOURS = [0, 0, 0, 128, 0, 0, 0, 128, 0]
 
 
 def is_named_as_mask(name: str) -> bool:
-    """Of a source or a file."""
+    """`name` is that of a source or a file."""
     return bool(_MASK_WORD.search(name))
 
 
@@ -58,7 +58,7 @@ def are_too_dark_for_a_picture(labels: Array) -> bool:
 def labels_in(image: Array) -> Array | None:
     """The sorted values, if they are a few whole numbers and most pixels equal their neighbours."""
     coarse = image[:: 1 + len(image) // 32, :: 1 + image.shape[1] // 32]
-    if len(np.unique(coarse)) > _MOST_LABELS:  # This tells most photographs at little cost.
+    if len(np.unique(coarse)) > _MOST_LABELS:  # This rules out most photographs cheaply.
         return None
     values = np.unique(image)
     whole = values.dtype.kind != "f" or (np.isfinite(values) & (values == np.rint(values))).all()
@@ -66,9 +66,9 @@ def labels_in(image: Array) -> Array | None:
         return None
     if (image == image[:1, :1]).all():  # Blank, though its channels may differ.
         return values[:1]
-    across, down = image[:, 1:] == image[:, :-1], image[1:] == image[:-1]
-    if 2 * (across.sum() + down.sum()) < across.size + down.size:
+    same_as_left, same_as_above = image[:, 1:] == image[:, :-1], image[1:] == image[:-1]
+    if 2 * (same_as_left.sum() + same_as_above.sum()) < same_as_left.size + same_as_above.size:
         return None
     # The soft edge of a handwritten digit has few values too, but they form no patches.
-    in_patches = np.unique(image[1:, 1:][across[1:] & down[:, 1:]])
+    in_patches = np.unique(image[1:, 1:][same_as_left[1:] & same_as_above[:, 1:]])
     return values if len(values) <= 4 or 2 * len(in_patches) > len(values) else None

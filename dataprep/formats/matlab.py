@@ -34,7 +34,7 @@ class Matlab(Keyed):
         with file.open() as stream:
             is_hdf5 = stream.read(520)[512:] == _HDF5_SIGNATURE  # It follows MATLAB's own header.
         if is_hdf5:
-            path = file.own_path(work)
+            path = file.standalone_path(work)
             names = [name for name in datasets(path) if not name.startswith("#")]
             return {name: partial(self._from_hdf5, path, name, work) for name in names}
         variables = _variables(file.unpacked(work))
@@ -42,8 +42,8 @@ class Matlab(Keyed):
 
     def _from_hdf5(self, path: str, name: str, work: Workspace) -> Column:
         """HDF5 shows MATLAB's axes in reverse."""
-        column, found = open_dataset(path, name, ["MATLAB_empty"])
-        if found.attributes.get("MATLAB_empty"):  # The dataset then holds the matrix's shape.
+        column, declared = open_dataset(path, name, ["MATLAB_empty"])
+        if declared.attributes.get("MATLAB_empty"):  # The dataset then holds the matrix's shape.
             raise DataprepError("it is an empty matrix")
         if self.examples == "last":
             return reverse_axes(column)

@@ -29,7 +29,7 @@ class NamePattern:
         return match[min(self._compiled.groups, 1)] if match else None
 
     def extract_all(self, paths: Sequence[str]) -> list[str | None]:
-        """The same for many files, refusing a pattern that backtracks without end."""
+        """`extract` for many files, refusing a pattern that backtracks without end."""
         parts: list[str | None] = []
 
         def check_time() -> None:

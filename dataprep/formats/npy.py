@@ -103,6 +103,6 @@ def parse_npy(data: bytes) -> Array:
 def _load_as(field: Field, load: Callable[[Input], Array], file: Input) -> Array:
     values = load(file)
     if values.dtype != field.dtype or not field.admits(values.shape):
-        found = Field(values.dtype, values.shape)
-        raise MismatchError(f"it holds {found}, but the first file holds {field}. Convert either.")
+        actual = Field(values.dtype, values.shape)
+        raise MismatchError(f"it holds {actual}, but the first file holds {field}. Convert either.")
     return values

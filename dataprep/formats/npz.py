@@ -12,8 +12,7 @@ from dataprep.errors import DataprepError, about, listing
 from dataprep.formats.binary import BinaryLayout, read_stream
 from dataprep.formats.contract import Want, Wants
 from dataprep.formats.input import Input
-from dataprep.formats.keyed import Arrays, Keyed
-from dataprep.formats.keyed_file import KeyedFile, Loaders, labelled_by_folder
+from dataprep.formats.keyed import Arrays, Keyed, KeyedFile, Loaders, labelled_by_folder
 from dataprep.formats.npy import parse_npy, read_header
 from dataprep.formats.whole import contents, require_small
 from dataprep.table import BLOCK_BYTES, Array, Column, Field, Table, Workspace, stack

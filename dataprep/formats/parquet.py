@@ -55,7 +55,7 @@ def schema_of(file: Input) -> pa.Schema:
 def _batches(file: Input, needed: Collection[str]) -> Iterator[Batch]:
     with _opened(file) as parquet, ExitStack() as stack:
         paths = paths_by_name(file, parquet.schema_arrow, needed)
-        # With no column to read, Arrow would take the count of rows on trust.
+        # Read at least one column, or Arrow would trust the row count in the header.
         leaves = sorted({leaf for path in paths.values() for leaf in path.leaves}) or [0]
         stored = [parquet.schema.column(leaf) for leaf in leaves]
         coarse = None

@@ -36,15 +36,15 @@ class Partition:
 
 
 def partitions_of(files: Sequence[Input], names: Sequence[Sequence[str]]) -> list[list[Partition]]:
-    """Each file's partitions, but for those that its own columns, `names`, already include."""
+    """Each file's partitions, except those that are also among its columns, `names`."""
     folders = [_folders(file) for file in files]
-    keys = dict.fromkeys(key for own in folders for key in own)
-    types = {key: _type([own.get(key) for own in folders]) for key in keys}
+    keys = dict.fromkeys(key for values in folders for key in values)
+    types = {key: _type([values.get(key) for values in folders]) for key in keys}
     partitions = []
-    for own, columns in zip(folders, names, strict=True):
+    for values, columns in zip(folders, names, strict=True):
         taken = set(map(fold, columns)) if keys else set()
         partitions.append(
-            [Partition(k, own.get(k), types[k]) for k in keys if fold(k) not in taken]
+            [Partition(k, values.get(k), types[k]) for k in keys if fold(k) not in taken]
         )
     return partitions
 
@@ -56,7 +56,7 @@ def choose_with_partitions(
     partitions: Sequence[Sequence[Partition]],
 ) -> tuple[dict[str, Chosen], list[dict[str, list[int]]]]:
     """As `choose`, with each file's partitions numbered after its own columns."""
-    extras = [[partition.name for partition in own] for own in partitions]
+    extras = [[partition.name for partition in file_partitions] for file_partitions in partitions]
     return choose_with_extras(wants, files, names, extras)
 
 
@@ -71,16 +71,16 @@ def choose_with_extras(
     Only its name selects an extra column. Positions, ranges and the default of every column keep
     to the file's own columns, so that they mean the same in whatever folder the file lies.
     """
-    extra_names = {fold(name) for own in extras for name in own}
+    extra_names = {fold(name) for in_file in extras for name in in_file}
     if not extra_names:
         return choose(wants, files, names)
-    extended = [[*own, *more] for own, more in zip(names, extras, strict=True)]
+    extended = [[*columns, *more] for columns, more in zip(names, extras, strict=True)]
 
     def is_extra(item: str) -> bool:
         return fold(item) in extra_names
 
     # `except` never takes an extra column, so it need not leave one out.
-    only_extra = extra_names - {fold(name) for own in names for name in own}
+    only_extra = extra_names - {fold(name) for in_file in names for name in in_file}
     selected: dict[str, Chosen] = {}
     chosen: list[dict[str, list[int]]] = [{key: [] for key in wants} for _ in files]
     for key, want in wants.items():
@@ -91,20 +91,20 @@ def choose_with_extras(
             among = extended if isinstance(select, str) and is_extra(select) else names
             part, positions = choose({key: replace(want, select=select)}, files, among)
             parts.append(part[key])
-            for taken, own in zip(chosen, positions, strict=True):
-                taken[key] += own[key]
+            for taken, added in zip(chosen, positions, strict=True):
+                taken[key] += added[key]
         columns = tuple(name for part in parts for name in part.names)
         selected[key] = Chosen((len(columns),), columns) if by_item else parts[0]
     return selected, chosen
 
 
 def _folders(file: Input) -> dict[str, str | None]:
-    found: dict[str, str | None] = {}
+    values: dict[str, str | None] = {}
     for folder in file.name.split("/")[:-1]:
         key, equals, value = folder.partition("=")
         if key and equals:
-            found[unquote(key)] = None if value == _NULL else _unescaped(value)
-    return found
+            values[unquote(key)] = None if value == _NULL else _unescaped(value)
+    return values
 
 
 def _unescaped(value: str) -> str:

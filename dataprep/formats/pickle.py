@@ -11,9 +11,8 @@ from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.limits import require_plausible
 from dataprep.formats.loaded import spilled
-from dataprep.formats.repeats import require_few_repeats
 from dataprep.formats.select import Select, positions
-from dataprep.formats.unpickler import load_plain
+from dataprep.formats.unpickler import load_plain, require_few_repeats
 from dataprep.table import Column, Table, Workspace
 
 _MOST_PARTS = 20

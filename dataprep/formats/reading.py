@@ -47,7 +47,7 @@ def read_table(format: Format, files: Sequence[Input], wants: Wants, work: Works
 def read_together(
     format: Format, splits: Sequence[Sequence[Input]], wants: Wants, work: Workspace
 ) -> list[Table]:
-    """A table for each split's files. The format sees them all, so it makes them all agree."""
+    """A table for each split. The format is given all files at once, so that their types agree."""
     files = [file for split in splits for file in split]
     firsts = [file.files[0].name for file in files if isinstance(file, Folder)]
     for pattern in {want.pattern for want in wants.values() if want.pattern}:

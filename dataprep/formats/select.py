@@ -31,13 +31,13 @@ class Chosen(NamedTuple):
     """The columns that one source takes from a table."""
 
     shape: tuple[int, ...]
-    """Of a row: () for a single value."""
+    """A row's shape, which is () for a single value."""
     names: tuple[str, ...]
     """A column without a name goes by its position."""
 
 
 def positions(select: Select, names: Sequence[str], count: int) -> int | list[int]:
-    """The chosen among `count` columns, whose `names` are empty if they have none.
+    """The selected positions among `count` columns. `names` is empty if they have no names.
 
     As in indexing an array, a bare number means one value a row, and a list means a vector.
     """
@@ -52,8 +52,8 @@ def positions(select: Select, names: Sequence[str], count: int) -> int | list[in
                 raise DataprepError(f"`except` leaves none of the {count} columns")
             return [position for position in range(count) if position not in left_out]
         alike = by_name.get(fold(item), [])
-        if found := [position for position in alike if names[position] == item] or alike:
-            return _only(item, found)
+        if matches := [position for position in alike if names[position] == item] or alike:
+            return _only(item, matches)
         if all(fold(f"{item}.{part}") in by_name for part in ("bytes", "path")):
             return find(f"{item}.bytes")  # Hugging Face stores a file as a struct of these two.
         if (bounds := parse_range(item)) is not None:
@@ -76,15 +76,17 @@ def choose(
     """
     selected: dict[str, Chosen] = {}
     chosen: list[dict[str, list[int]]] = [{} for _ in files]
-    anywhere = {fold(name) for own in set(map(tuple, names)) for name in own}
-    for file, own, taken in zip(files, names, chosen, strict=True):
+    anywhere = {fold(name) for file_names in set(map(tuple, names)) for name in file_names}
+    for file, file_names, taken in zip(files, names, chosen, strict=True):
         for key, want in wants.items():
             with about(file.name):
-                found = _same_columns(want.select, names[0], own, anywhere)
-                taken[key] = as_list(found)
+                selection = _same_columns(want.select, names[0], file_names, anywhere)
+                taken[key] = as_list(selection)
                 if key not in selected:
-                    shape = () if isinstance(found, int) else (len(found),)
-                    selected[key] = Chosen(shape, tuple(own[at] or str(at) for at in taken[key]))
+                    shape = () if isinstance(selection, int) else (len(selection),)
+                    selected[key] = Chosen(
+                        shape, tuple(file_names[at] or str(at) for at in taken[key])
+                    )
                 if len(taken[key]) != len(chosen[0][key]):
                     raise DataprepError(
                         f"it gives {len(taken[key])} columns, but {files[0].name} gives "
@@ -112,7 +114,7 @@ def named(select: Select) -> list[str]:
 
 
 def takes_all(select: Select) -> bool:
-    """Whether it takes whatever columns there are, without naming them."""
+    """Whether `select` takes all columns, or all but some, without naming them."""
     return select is None or any(isinstance(item, AllBut) for item in items(select))
 
 
@@ -133,13 +135,13 @@ def _is_position(item: str) -> bool:
     return re.fullmatch(r"\s*-?[0-9]{1,18}\s*", item) is not None
 
 
-def _only(item: str, found: list[int]) -> int:
-    if len(found) > 1:
+def _only(item: str, matches: list[int]) -> int:
+    if len(matches) > 1:
         raise DataprepError(
-            f"'{item}' could be any of the columns at positions {listing(found)}. "
+            f"'{item}' could be any of the columns at positions {listing(matches)}. "
             "Select one by its position."
         )
-    return found[0]
+    return matches[0]
 
 
 def _position(item: str, names: Sequence[str], count: int) -> int:
@@ -187,7 +189,7 @@ def _same_columns(
 
 
 def not_excepting(select: Select, absent: Set[str]) -> Select:
-    """The `select`, with no `except` naming these folded names: a test file may lack the label."""
+    """Drop the `absent` folded names from each `except`, since a test file may lack the label."""
     if not isinstance(select, tuple):
         return select
     return tuple(

@@ -1,8 +1,8 @@
 """Parses tables on a sharded build's workers: each takes some files, or a span of a large one.
 
-A worker learns the types of its own rows, and what all have learnt is then merged. Any fault leaves
-the work to one pass in order, since only that can tell which came first. A cut in the middle of a
-quoted cell is such a fault, as it leaves a quote open.
+Each worker infers the types of its rows, and the results are merged. After any error the files are
+parsed again in one pass, since only that can tell which error comes first. A cut in the middle of a
+quoted cell is such an error, as it leaves a quote open.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ LEAST_TASK_BYTES = 4 << 20
 _MOST_TASKS = 1000
 
 
-class _SpanTask(NamedTuple):
+class _FilePart(NamedTuple):
     file_number: int
     parser: FileParser
     span: ByteSpan
@@ -36,27 +36,27 @@ class _SpanTask(NamedTuple):
 
 
 _Parsed = tuple[str | None, dict[str, Any], dict[str, Any], list[Any]]
-"""A part's bet, its receipts and what was learnt by source, and its parser's findings."""
+"""For one part: (serialised plans, spill receipts, learners' states, parser's findings)."""
 
 
 def parse_on_workers(
     parsers: Sequence[FileParser], learners: Learners, work: Workspace
 ) -> list[Table] | None:
-    """A table for each file, or None if they are to be parsed in order. `learners` stay as new."""
+    """A table for each file, or None if they must be parsed in order. It changes no learner."""
     total = sum(parser.file.size for parser in parsers)
     if total < 2 * LEAST_TASK_BYTES:
         return None
     size = max(LEAST_TASK_BYTES, total // _MOST_TASKS)
     spans = spans_of([parser.text for parser in parsers], size, work.sharing)
-    parts = [_SpanTask(at, parsers[at], span) for at, each in enumerate(spans) for span in each]
+    parts = [_FilePart(at, parsers[at], span) for at, each in enumerate(spans) for span in each]
     tables = _parse(parts, learners, work, size)
     if tables is None and 1 < len(parsers) < len(parts):
-        whole_files = [_SpanTask(at, parser, ByteSpan()) for at, parser in enumerate(parsers)]
+        whole_files = [_FilePart(at, parser, ByteSpan()) for at, parser in enumerate(parsers)]
         return _parse(whole_files, learners, work, size)
     return tables
 
 
-def _parse(parts: list[_SpanTask], new: Learners, work: Workspace, size: int) -> list[Table] | None:
+def _parse(parts: list[_FilePart], new: Learners, work: Workspace, size: int) -> list[Table] | None:
     learners, parsed = deepcopy(new), list[_Parsed]()
     for result in _run(parts, new, work, size, learns=True):
         if result is None or not all(learners[n].absorb(each) for n, each in result[2].items()):
@@ -84,7 +84,7 @@ def _parse(parts: list[_SpanTask], new: Learners, work: Workspace, size: int) ->
 
 
 def _run(
-    parts: list[_SpanTask], learners: Learners, work: Workspace, size: int, learns: bool
+    parts: list[_FilePart], learners: Learners, work: Workspace, size: int, learns: bool
 ) -> Iterator[_Parsed | None]:
     place = replace(work, folder=_folder_of(work), bars=False)
     tasks = (partial(_parse_each, run, learners, place, learns) for run in _runs(parts, size))
@@ -100,7 +100,7 @@ def _folder_of(work: Workspace) -> Path:
     return work.sharing.kept
 
 
-def _runs(parts: list[_SpanTask], size: int) -> Iterator[list[_SpanTask]]:
+def _runs(parts: list[_FilePart], size: int) -> Iterator[list[_FilePart]]:
     """Small files share a task."""
     start = total = 0
     for stop, part in enumerate(parts, 1):
@@ -110,7 +110,7 @@ def _runs(parts: list[_SpanTask], size: int) -> Iterator[list[_SpanTask]]:
 
 
 def _parse_each(
-    parts: list[_SpanTask], learners: Learners, work: Workspace, learns: bool, threads: int
+    parts: list[_FilePart], learners: Learners, work: Workspace, learns: bool, threads: int
 ) -> list[_Parsed | None]:
     # Copies, so that a task in this process sees no more of the others than one elsewhere does.
     with using_cores(threads):
@@ -118,7 +118,7 @@ def _parse_each(
 
 
 def _parse_one(
-    part: _SpanTask, learners: Learners, work: Workspace, learns: bool
+    part: _FilePart, learners: Learners, work: Workspace, learns: bool
 ) -> _Parsed | None:
     try:
         blocks = part.parser.blocks(part.span)

@@ -1,4 +1,4 @@
-"""Runs of whole lines of a text file, which can be parsed apart from each other."""
+"""Runs of whole lines of a text file, which can be parsed separately."""
 
 import codecs
 from collections.abc import Callable, Iterator, Sequence
@@ -28,7 +28,7 @@ class ByteSpan:
 
 
 class _Uncompressed(Input):
-    """Its first bytes may look like those of a compressed file by chance."""
+    """A span of a plain file. It is never decompressed, whatever its first bytes look like."""
 
     def open(self) -> IO[bytes]:
         return self.open_raw()

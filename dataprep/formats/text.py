@@ -57,18 +57,21 @@ class Text(Format):
             yield piece.data.decode().split("\n")[:-1]
 
     def _blocks(self, file: Input) -> Iterator[Array]:
-        dropped = inside = 0
+        dropped = dropped_before_last_row = 0
         for lines in self.lines(file):
             kept = []
             for line in lines:
                 if self.keep_empty or line.strip():
                     kept.append(line)
-                    inside = dropped
+                    dropped_before_last_row = dropped
                 else:
                     dropped += 1
             yield np.array(kept, TEXT)
-        if inside:
-            note(f"{file.name}: skipped {inside:,} blank lines. `keep_empty: true` keeps them.")
+        if dropped_before_last_row:
+            note(
+                f"{file.name}: skipped {dropped_before_last_row:,} blank lines. "
+                "`keep_empty: true` keeps them."
+            )
 
 
 class AlignedText(Text):

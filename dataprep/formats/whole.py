@@ -76,7 +76,7 @@ def require_small(size: int) -> None:
 
 
 def stored_bytes(file: Input) -> bytes:
-    """In as few system calls as can be: on threads, each one hands over the interpreter's lock."""
+    """The raw bytes, read in as few system calls as possible, since each one releases the GIL."""
     require_small(file.size)
     descriptor = os.open(file.path, os.O_RDONLY)
     try:

@@ -42,6 +42,6 @@ def inflate(data: bytes, shape: Sequence[int]) -> Array:
     if len(pixels) <= size and (not inflater.eof or inflater.unused_data):
         raise DataprepError("the zlib stream is truncated, or other data follows it")
     if len(pixels) != size:
-        found = "more" if len(pixels) > size else f"{len(pixels):,}"
-        raise DataprepError(f"shape {list(shape)} needs {size:,} pixels, and it holds {found}")
+        actual = "more" if len(pixels) > size else f"{len(pixels):,}"
+        raise DataprepError(f"shape {list(shape)} needs {size:,} pixels, and it holds {actual}")
     return np.frombuffer(pixels, np.uint8).reshape(shape)

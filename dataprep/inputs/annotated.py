@@ -12,8 +12,9 @@ from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats import Input
 from dataprep.formats.annotations.columns import columns_of
 from dataprep.formats.annotations.format import AnnotationFormat
-from dataprep.formats.annotations.model import Annotations, UnsettledError
+from dataprep.formats.annotations.model import Annotations
 from dataprep.formats.annotations.placing import NO_ENTRY, AnnotatedImages, place
+from dataprep.formats.contract import AmbiguousError
 from dataprep.inputs.names import NameIndex, in_different_splits
 from dataprep.inputs.partners import partners_of_files
 from dataprep.inputs.plan import Read
@@ -125,7 +126,7 @@ def _require_unrelated(images: list[str], of_images: int, files: list[str], of_f
     alike = next(((image, by_key[key(image)]) for image in images if key(image) in by_key), None)
     if alike or min(len(images) / of_images, len(files) / of_files) > _MOST_STRAYS:
         image, file = alike or (images[0], files[0])
-        raise UnsettledError(
+        raise AmbiguousError(
             f"{len(images):,} images have no file of labels, such as {image}, while {len(files):,} "
             f"files have no image, such as {file}. If they belong together, give them the same "
             "names. If those images have no objects, set the format's `backgrounds: true`.",
@@ -163,7 +164,7 @@ def _named(found: Annotations, own: list[int], images: list[str], moved: bool) -
         origin = found.origin(mention.row)
         written = (found.image_names or [])[mention.row]
         if not moved and mention.likeness == "moved" and in_different_splits(written, image):
-            raise UnsettledError(
+            raise AmbiguousError(
                 f"{origin} lies in another split than {image}, so it may be another image. If the "
                 "folder was only renamed, set the format's `moved: true`.",
                 {"moved": True},

@@ -17,7 +17,7 @@ STEPS = {
 
 
 @pytest.fixture(autouse=True)
-def own_path(monkeypatch):
+def standalone_path(monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
 
 

@@ -173,7 +173,7 @@ def _source(splits: dict[str, list[_Array]]) -> dict[str, Any]:
 
 
 def _fuel_sources(file: Input, work: Workspace) -> Sketch:
-    splits = Stored(file.own_path(work)).description.splits
+    splits = Stored(file.standalone_path(work)).description.splits
     sources: dict[str, Any] = defaultdict(lambda: {"from": {}})
     for split, own in splits.items():
         for source in own:

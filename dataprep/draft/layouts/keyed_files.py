@@ -22,7 +22,7 @@ from dataprep.draft.text import Guess, skipping
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, lookup
 from dataprep.formats.each_file import each_valid
-from dataprep.formats.keyed_file import KeyedFile
+from dataprep.formats.keyed import KeyedFile
 from dataprep.progress import progress
 from dataprep.table import Field, Workspace
 

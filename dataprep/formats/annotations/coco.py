@@ -59,8 +59,7 @@ class Coco(AnnotationFormat):
 
 
 class _CocoFile:
-    """One file. Each annotation is packed as soon as it is parsed: as Python's own objects, those
-    of COCO's training set would take gigabytes."""
+    """Packs each annotation as it is parsed. As dicts, COCO's training set would take gigabytes."""
 
     def __init__(self, file: Input, crowds: bool, with_outlines: bool) -> None:
         self.file, self._crowds, self._with_outlines = file, crowds, with_outlines
@@ -160,7 +159,7 @@ class _CocoFile:
         return [left, top, width, height]
 
     def _owners(self, ids: list[Any]) -> Array:
-        """The entry of each annotation that has one. The others are left out."""
+        """Each annotation's image entry. Annotations of images that are not listed are left out."""
         places = {str(id): at for at, id in enumerate(ids)}
         if len(places) < len(ids):
             twice = next(id for at, id in enumerate(ids) if places[str(id)] != at)

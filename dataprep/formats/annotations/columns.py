@@ -23,7 +23,7 @@ _MOST_PIXELS = 1 << 28
 
 
 def columns_of(placed: OnImages, wants: Wants, work: Workspace) -> dict[str, Column]:
-    labels = placed.found.labels[placed.objects]
+    labels = placed.annotations.labels[placed.objects]
 
     origins = _origins(placed)
 
@@ -31,7 +31,9 @@ def columns_of(placed: OnImages, wants: Wants, work: Workspace) -> dict[str, Col
         runs = placed.starts[:-1], placed.starts[1:]
         return _Runs(values, *runs, placed.names, origins, placed.problems, field, work.reject)
 
-    label_column = each_row(labels, Field(labels.dtype, (None,), classes=placed.found.classes))
+    label_column = each_row(
+        labels, Field(labels.dtype, (None,), classes=placed.annotations.classes)
+    )
     columns = {}
     for name, want in wants.items():
         if want.select == "mask":
@@ -51,7 +53,7 @@ class _RowOrigin(NamedTuple):
 
 
 def _origins(placed: OnImages) -> list[_RowOrigin]:
-    names = [file.name for file in placed.found.files]
+    names = [file.name for file in placed.annotations.files]
     sizes, counters = Counter(names), defaultdict[str, Iterator[int]](count)
     by_entry = [_RowOrigin(name, next(counters[name]), sizes[name]) for name in names]
     none = _RowOrigin("", NO_ENTRY, 0)
@@ -86,7 +88,7 @@ class _Runs(Column):
         )
 
     def pick(self, rows: Rows) -> Column:
-        """Holds only its own values, since it is sent to a worker."""
+        """The result holds only the picked rows' values, since it is sent to a worker."""
         at = indices(rows)
         counts = self._stops[at] - self._starts[at]
         stops = np.cumsum(counts)
@@ -107,24 +109,28 @@ class _Runs(Column):
 
 
 def _masks(placed: OnImages, labels: Column, work: Workspace) -> Column:
-    """Outlines wait on disk, and a mask is drawn when it is read. 0 is the background."""
-    found = placed.found
-    assert found.outlines is not None and found.draw is not None and found.classes is not None
-    outlines = found.outlines
-    has_background = "".join(found.classes[:1]).strip("_").lower() == _BACKGROUND
-    classes = found.classes if has_background else (_BACKGROUND, *found.classes)
+    """Outlines are spilled to disk, and a mask is drawn when it is read. 0 is the background."""
+    annotations = placed.annotations
+    assert (
+        annotations.outlines is not None
+        and annotations.draw is not None
+        and annotations.classes is not None
+    )
+    outlines = annotations.outlines
+    has_background = "".join(annotations.classes[:1]).strip("_").lower() == _BACKGROUND
+    classes = annotations.classes if has_background else (_BACKGROUND, *annotations.classes)
 
     def examples() -> Iterator[Array]:
         runs = pairwise(placed.starts.tolist())
         for run, size, turn in zip(runs, placed.sizes.tolist(), placed.turns.tolist(), strict=True):
-            own = [outlines[at] for at in placed.objects[slice(*run)].tolist()]
-            yield np.frombuffer(marshal.dumps((size, turn, own)), np.uint8)
+            row_outlines = [outlines[at] for at in placed.objects[slice(*run)].tolist()]
+            yield np.frombuffer(marshal.dumps((size, turn, row_outlines)), np.uint8)
 
     waiting = examples()
     blocks = map(objects, iter(lambda: list(islice(waiting, _BLOCK_ROWS)), []))
     spilled = work.spill_column(Field(np.dtype(np.uint8), (None,)), blocks)
     field = Field(np.min_scalar_type(len(classes)), (None, None), classes=classes, measured=False)
-    paint = partial(_paint, found.draw, int(not has_background), field.dtype)
+    paint = partial(_paint, annotations.draw, int(not has_background), field.dtype)
     pixels = int(placed.sizes.prod(axis=1).max(initial=0))
     return Mapped.by_example(
         [labels, spilled], paint, field, work.reject, pixels * field.dtype.itemsize

@@ -1,4 +1,4 @@
-"""What an annotation format is."""
+"""The base class of annotation formats."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -36,14 +36,14 @@ class AnnotationFormat(Conventions):
         return self.parse(files, any(want.select == "mask" for want in wants.values()))
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
-        """Without images: a row for each entry, at the size that it states."""
+        """For a source that follows no images: a row for each entry, at its stated size."""
 
         from dataprep.formats.annotations.columns import columns_of
         from dataprep.formats.annotations.placing import place
 
-        found = self.load(files, wants)
-        placed = place(self, found, np.arange(len(found.files)), None, wants)
+        annotations = self.load(files, wants)
+        placed = place(self, annotations, np.arange(len(annotations.files)), None, wants)
         table = columns_of(placed, wants, work)
-        counts = Counter(found.files)
+        counts = Counter(annotations.files)
         spans = pairwise(accumulate((counts[file] for file in files), initial=0))
         return [{n: column.pick(range(*span)) for n, column in table.items()} for span in spans]

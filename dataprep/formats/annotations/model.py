@@ -3,33 +3,24 @@
 import math
 import sys
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.contract import Format
+from dataprep.formats.contract import AmbiguousError, Format
 from dataprep.formats.input import Input
 from dataprep.table import Array
 
 Object = tuple[str, Sequence[float]]
-"""Its class as it is written, and its box."""
-
-
-class UnsettledError(DataprepError):
-    """Annotations that can mean two things, until an option of their format says which."""
-
-    def __init__(self, message: str, likely: Mapping[str, Any] | None = None) -> None:
-        super().__init__(message)
-        self.likely = dict(likely or {})
-        """The option with its likelier value, for a draft."""
+"""An object's class as it is written, and its box."""
 
 
 @dataclass
 class Annotations:
-    """An entry for each image, and the objects of them all."""
+    """An entry for each image, and the objects of all entries in flat arrays."""
 
     files: list[Input]
     """For each entry, the file that holds it."""
@@ -42,14 +33,14 @@ class Annotations:
     labels: Array
     classes: tuple[str, ...] | None
     image_names: list[str] | None = None
-    """For each entry, if it names its image. Otherwise its file is named as the image is."""
+    """For each entry, its image's name. None if each annotation file is named after its image."""
     problems: dict[int, str] = field(default_factory=dict)
     """Why some entries are bad."""
     outlines: list[bytes] | None = None
     """For each object, if a mask is wanted: what `draw` needs."""
     draw: Callable[[bytes, int, int], Array] | None = None
     """From an outline, a height and a width to the pixels that the object covers."""
-    unsettled: UnsettledError | None = None
+    ambiguity: AmbiguousError | None = None
     """Raised when the boxes are placed, so that a draft can still tell the format."""
 
     def origin(self, entry: int) -> str:
@@ -71,7 +62,7 @@ class Conventions(Format):
 
     @property
     def trusts_names(self) -> bool:
-        """Whether the recipe says that names which seem to be paired wrongly are right."""
+        """Whether the recipe turns off the check that images and annotations are paired rightly."""
         return False
 
 
@@ -82,8 +73,8 @@ def around_rotated(box: Sequence[float], degrees: float) -> list[float]:
         return list(box)
     cos, sin = (round(abs(ratio(math.radians(degrees))), 12) for ratio in (math.cos, math.sin))
     x, y, width, height = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
-    across, down = (width * cos + height * sin) / 2, (width * sin + height * cos) / 2
-    return [x - across, y - down, x + across, y + down]
+    half_width, half_height = (width * cos + height * sin) / 2, (width * sin + height * cos) / 2
+    return [x - half_width, y - half_height, x + half_width, y + half_height]
 
 
 def of_each_file(

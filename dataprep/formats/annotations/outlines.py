@@ -46,7 +46,7 @@ def box_of(segmentation: Any) -> list[float]:
 
 
 def _polygons(given: list[Any], longest: int) -> list[list[float]]:
-    """Those with an area. pycocotools would take one of two points for a box."""
+    """The polygons of three or more points. pycocotools would take two points for a box."""
     nested = given if isinstance(given[0], list) else [given]
     polygons = [np.array(each, float).reshape(-1, 2) for each in nested]
     if not all((abs(points) <= _MOST_OVERSHOOT * longest).all() for points in polygons):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.formats.annotations.model import Annotations, Conventions, UnsettledError
-from dataprep.formats.contract import Wants
+from dataprep.formats.annotations.model import Annotations, Conventions
+from dataprep.formats.contract import AmbiguousError, Wants
 from dataprep.table import Array
 
 NO_ENTRY = -1
@@ -20,26 +20,26 @@ _SIDEWAYS = 5
 class AnnotatedImages(NamedTuple):
     names: list[str]
     frames: Array | None
-    """For each: its EXIF orientation and its upright height and width. None if they are unread."""
+    """Each image's EXIF orientation, upright height and width. None if no header was read."""
     problems: dict[int, str]
-    """Why some cannot be read."""
+    """Why some images cannot be read."""
 
 
 @dataclass
 class OnImages:
     """A row for each image. Objects are in the order of their rows."""
 
-    found: Annotations
+    annotations: Annotations
     entries: Array
     sizes: Array
     """For each row, the height and width that its objects were marked at."""
     turns: Array
-    """For each row, the EXIF orientation that takes it from there to upright."""
+    """For each row, the EXIF orientation that turns its objects upright."""
     problems: dict[int, str]
     starts: Array
     """For each row and one more, the number of objects before it."""
     objects: Array
-    """For each object, its number in `found`."""
+    """For each object, its number in `annotations`."""
     boxes: Array
     names: list[str]
     """For each row, where it came from."""
@@ -47,33 +47,33 @@ class OnImages:
 
 def place(
     format: Conventions,
-    found: Annotations,
+    annotations: Annotations,
     entries: Array,
     images: AnnotatedImages | None,
     wants: Wants,
 ) -> OnImages:
     """`entries` has the entry of each image, or `NO_ENTRY`."""
-    if found.unsettled:
-        raise found.unsettled
-    names, problems = _names_and_problems(format, found, entries, images)
-    stated = np.vstack([found.sizes, [0, 0]])[entries]
+    if annotations.ambiguity:
+        raise annotations.ambiguity
+    names, problems = _names_and_problems(format, annotations, entries, images)
+    stated = np.vstack([annotations.sizes, [0, 0]])[entries]
     sizes, turns = stated, np.ones(len(entries), np.int64)
     if images is not None and images.frames is not None:
-        has_objects = np.isin(entries, found.owners)
+        has_objects = np.isin(entries, annotations.owners)
         sizes, turns = _marked_at(format, stated, images.frames, names, has_objects)
         for row in np.flatnonzero(stated.all(axis=1) & (stated != sizes).any(axis=1)).tolist():
-            (height, width), (found_height, found_width) = stated[row], images.frames[row, 1:]
+            (height, width), (image_height, image_width) = stated[row], images.frames[row, 1:]
             problems.setdefault(
                 row,
                 f"{names[row]}: it states a width of {width} and a height of {height}, but "
-                f"{images.names[row]} has {found_width} and {found_height}",
+                f"{images.names[row]} has {image_width} and {image_height}",
             )
     elif format.in_fractions and any(want.select != "labels" for want in wants.values()):
         raise DataprepError(
             "its boxes are fractions of each image's size, so it has to follow a source of images"
         )
-    objects, rows = _objects_of(found, entries)
-    boxes = found.boxes[objects]
+    objects, rows = _objects_of(annotations, entries)
+    boxes = annotations.boxes[objects]
     limits = sizes[:, [1, 0, 1, 0]].astype(float)[rows]
     if format.in_fractions:
         boxes *= np.maximum(limits, 1)
@@ -82,20 +82,24 @@ def place(
     boxes = _turned(boxes.clip(0, limits, out=boxes), limits, turns[rows])[kept]
     starts = rows[kept].searchsorted(np.arange(len(entries) + 1))
     stored = boxes.astype(np.float32)
-    return OnImages(found, entries, sizes, turns, problems, starts, objects[kept], stored, names)
+    return OnImages(
+        annotations, entries, sizes, turns, problems, starts, objects[kept], stored, names
+    )
 
 
 def _names_and_problems(
-    format: Conventions, found: Annotations, entries: Array, images: AnnotatedImages | None
+    format: Conventions, annotations: Annotations, entries: Array, images: AnnotatedImages | None
 ) -> tuple[list[str], dict[int, str]]:
     names, problems = [], dict(images.problems) if images else {}
     for row, entry in enumerate(entries.tolist()):
-        names.append(images.names[row] if images and entry == NO_ENTRY else found.origin(entry))
-        if entry in found.problems:
-            problems[row] = found.problems[entry]
+        names.append(
+            images.names[row] if images and entry == NO_ENTRY else annotations.origin(entry)
+        )
+        if entry in annotations.problems:
+            problems[row] = annotations.problems[entry]
         elif entry == NO_ENTRY and not format.optional:
-            files = listing(dict.fromkeys(file.name for file in found.files[:1]))
-            place = f"in {files}" if found.image_names else f"file of its name, like {files}"
+            files = listing(dict.fromkeys(file.name for file in annotations.files[:1]))
+            place = f"in {files}" if annotations.image_names else f"file of its name, like {files}"
             problems[row] = f"{names[row]}: there is no annotation {place}"
     return names, problems
 
@@ -112,7 +116,7 @@ def _marked_at(
     if marked_upright is None and format.in_fractions:
         marked_upright = True  # Tools that write fractions show and train on the upright image.
     if marked_upright is None and (unclear & has_objects).any():
-        raise UnsettledError(
+        raise AmbiguousError(
             f"{(unclear & has_objects).sum():,} images have an EXIF orientation, and their "
             f"annotations, first {names[(unclear & has_objects).argmax()]}, do not show how they "
             "were marked. Set the format's `upright: true` if that was on the upright image, as "
@@ -124,10 +128,10 @@ def _marked_at(
     return sizes, np.where(needs_turn, orientations, 1)
 
 
-def _objects_of(found: Annotations, entries: Array) -> tuple[Array, Array]:
-    """The objects of these entries, one entry after another; and for each its place in those."""
-    by_entry = np.argsort(found.owners, kind="stable")
-    firsts = found.owners[by_entry].searchsorted(np.arange(len(found.files) + 1))
+def _objects_of(annotations: Annotations, entries: Array) -> tuple[Array, Array]:
+    """The objects of these entries in order, and each object's position in `entries`."""
+    by_entry = np.argsort(annotations.owners, kind="stable")
+    firsts = annotations.owners[by_entry].searchsorted(np.arange(len(annotations.files) + 1))
     counts = np.append(np.diff(firsts), 0)[entries]
     rows = np.arange(len(entries)).repeat(counts)
     within = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
@@ -147,10 +151,10 @@ def _check_boxes(
         return f"the box [{listing(f'{edge:g}' for edge in boxes[at])}]"
 
     def warn_of(faulty: Array, what: str) -> None:
-        if len(found := np.flatnonzero(faulty & ~np.isin(rows, list(problems)))):
-            some = listing((f"{names[rows[at]]} ({shown(at)})" for at in found[:3]), most=3)
-            count = f"{len(found):,} box{'es' * (len(found) > 1)}"
-            warn(f"{what.format(count)}: {some}{' and more' * (len(found) > 3)}")
+        if len(indices := np.flatnonzero(faulty & ~np.isin(rows, list(problems)))):
+            some = listing((f"{names[rows[at]]} ({shown(at)})" for at in indices[:3]), most=3)
+            count = f"{len(indices):,} box{'es' * (len(indices) > 1)}"
+            warn(f"{what.format(count)}: {some}{' and more' * (len(indices) > 3)}")
 
     starts, ends = boxes[:, :2], boxes[:, 2:]
     malformed = np.asarray(~np.isfinite(boxes).all(axis=1) | (ends < starts).any(axis=1))
@@ -168,7 +172,7 @@ def _check_boxes(
 
 
 def _turned(boxes: Array, limits: Array, turns: Array) -> Array:
-    """As `upright_array` turns pixels: swap the axes, then mirror across, then down."""
+    """As `upright_array` turns pixels: swap the axes, then flip x, then flip y."""
     swapped = turns >= _SIDEWAYS
     for each in (boxes, limits):
         each[swapped] = each[swapped][:, [1, 0, 3, 2]]

@@ -13,10 +13,10 @@ from dataprep.formats.annotations.format import AnnotationFormat
 from dataprep.formats.annotations.model import (
     Annotations,
     Object,
-    UnsettledError,
     around_rotated,
     of_each_file,
 )
+from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.input import Input
 from dataprep.formats.whole import contents
 from dataprep.patterns import composed
@@ -31,29 +31,33 @@ class Voc(AnnotationFormat):
     """False leaves out the objects that are marked as difficult."""
 
     def parse(self, files: Sequence[Input], with_outlines: bool) -> Annotations:
-        found, names = of_each_file(files, self._parse_one)
+        annotations, names = of_each_file(files, self._parse_one)
         places = {name: at for at, name in enumerate(sorted(set(names)))}
-        points = (found.boxes[:, :2] == found.boxes[:, 2:]).any(axis=1)
+        points = (annotations.boxes[:, :2] == annotations.boxes[:, 2:]).any(axis=1)
         origin = 1 if self.origin is None else self.origin
-        found.unsettled = self._doubt_of_origin(found)
+        annotations.ambiguity = self._doubt_of_origin(annotations)
         if origin and points.any():
-            origins = listing(map(found.origin, np.unique(found.owners[points])), most=3)
+            origins = listing(
+                map(annotations.origin, np.unique(annotations.owners[points])), most=3
+            )
             warn(
                 f"{points.sum():,} boxes end where they start. VOC counts the last pixel in, so "
                 f"they are kept, one pixel wide or high: {origins}"
             )
-        backwards = found.boxes[:, :2] > found.boxes[:, 2:]  # They stay so, to be refused.
-        found.boxes[:, :2] -= origin * ~backwards
+        backwards = (
+            annotations.boxes[:, :2] > annotations.boxes[:, 2:]
+        )  # Kept, to be refused later.
+        annotations.boxes[:, :2] -= origin * ~backwards
         labels = np.array([places[name] for name in names], np.int64)
-        return replace(found, labels=labels, classes=tuple(places))
+        return replace(annotations, labels=labels, classes=tuple(places))
 
-    def _doubt_of_origin(self, found: Annotations) -> UnsettledError | None:
-        """Boxes at the top or left edge show what the first pixel is called, but for slips."""
-        at_zero, at_one = ((found.boxes[:, :2] == first).any(axis=1) for first in (0, 1))
+    def _doubt_of_origin(self, annotations: Annotations) -> AmbiguousError | None:
+        """An error if more boxes start at 0 than at 1, which suggests that pixels count from 0."""
+        at_zero, at_one = ((annotations.boxes[:, :2] == first).any(axis=1) for first in (0, 1))
         if self.origin is not None or at_zero.sum() <= at_one.sum():
             return None
-        first = found.origin(found.owners[at_zero][0])
-        return UnsettledError(
+        first = annotations.origin(annotations.owners[at_zero][0])
+        return AmbiguousError(
             f"{at_zero.sum():,} boxes start at 0, first in {first}, "
             "but VOC counts pixels from 1. Set the format's `origin: 0` if these files count "
             "from 0, or `origin: 1` to cut those boxes at the edge.",

@@ -13,7 +13,7 @@ from dataprep.formats.annotations.model import Annotations, Object, of_each_file
 from dataprep.formats.input import Input
 from dataprep.formats.lines import Encoding
 
-_OF_NAMES = (".yaml", ".yml", ".names", "/classes.txt")
+_CLASS_LIST_ENDINGS = (".yaml", ".yml", ".names", "/classes.txt")
 _MOST_CLASSES = 1 << 31
 _MOST_FRACTION = 2
 """A box may reach past the edge, but a number beyond this is of another unit."""
@@ -40,17 +40,17 @@ class Yolo(AnnotationFormat):
 
     def parse(self, files: Sequence[Input], with_outlines: bool) -> Annotations:
         classes, files = self._classes(files)
-        found, numbers = of_each_file(files, self._parse_one)
+        annotations, numbers = of_each_file(files, self._parse_one)
         labels = np.array([*map(int, numbers)], np.int64)
         for at in np.flatnonzero(labels >= len(classes)).tolist() if classes else ():
-            entry = int(found.owners[at])
+            entry = int(annotations.owners[at])
             problem = f"the class {labels[at]} is not one of the {len(classes or ())}, from 0"
-            found.problems.setdefault(entry, files[entry].blame(problem))
-        return replace(found, labels=labels, classes=classes)
+            annotations.problems.setdefault(entry, files[entry].blame(problem))
+        return replace(annotations, labels=labels, classes=classes)
 
     def _classes(self, files: Sequence[Input]) -> tuple[tuple[str, ...] | None, list[Input]]:
-        """The names, and the files of labels. A `classes.txt` often lies among those."""
-        lists = [file for file in files if f"/{file.name}".lower().endswith(_OF_NAMES)]
+        """The class names, and the label files without any `classes.txt` that lies among them."""
+        lists = [file for file in files if f"/{file.name}".lower().endswith(_CLASS_LIST_ENDINGS)]
         named = files[-1:] if isinstance(self.names, str) else lists[:1]
         others = set(files) - {*lists, *named}
         labels = [file for file in files if file in others]

@@ -3,10 +3,12 @@
 import re
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from typing import Literal
 
+import pyarrow as pa
+
 from dataprep.errors import DataprepError, about
-from dataprep.formats.arff.dates import strptime_format
 from dataprep.formats.arff.syntax import QUOTED, dense_values, without_comment
 from dataprep.formats.input import Input
 from dataprep.formats.lines import pieces
@@ -14,6 +16,24 @@ from dataprep.formats.lines import pieces
 MAX_ATTRIBUTES = 200_000
 _ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)(.*)", re.IGNORECASE)
 _DEFAULT_DATE = "yyyy-MM-dd'T'HH:mm:ss"
+_CODES = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "y": "%Y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "EEEE": "%A",
+    "SSS": "%f",
+    **dict.fromkeys(["M", "MM"], "%m"),
+    **dict.fromkeys(["d", "dd"], "%d"),
+    **dict.fromkeys(["E", "EE", "EEE"], "%a"),
+    **dict.fromkeys(["H", "HH"], "%H"),
+    **dict.fromkeys(["h", "hh"], "%I"),
+    **dict.fromkeys(["m", "mm"], "%M"),
+    **dict.fromkeys(["s", "ss"], "%S"),
+    **dict.fromkeys(["a", "aa"], "%p"),
+    **dict.fromkeys(["Z", "X", "XX", "XXX"], "%z"),
+}
 
 
 @dataclass(frozen=True)
@@ -21,7 +41,7 @@ class Attribute:
     name: str
     type: Literal["integer", "real", "string", "nominal", "date"]
     values: tuple[str, ...] = ()
-    """Those that a nominal attribute may have."""
+    """The values that a nominal attribute may have."""
     date_format: str = ""
     """For `strptime`."""
 
@@ -37,7 +57,7 @@ class Attribute:
 class ArffHeader:
     attributes: list[Attribute]
     lines: int
-    """How many lie above the first row of data."""
+    """How many lines come before the first row of data."""
 
 
 def read_header(file: Input, encoding: str) -> ArffHeader:
@@ -59,9 +79,9 @@ def read_header(file: Input, encoding: str) -> ArffHeader:
 
 
 def _attribute(text: str) -> Attribute:
-    if not (found := _ATTRIBUTE.fullmatch(text)):
+    if not (match := _ATTRIBUTE.fullmatch(text)):
         raise DataprepError(f"expected `@attribute NAME TYPE`, but found {text[:60]!r}")
-    name, kind, rest = _unquoted(found[1]), found[2], found[3].strip()
+    name, kind, rest = _unquoted(match[1]), match[2], match[3].strip()
     if kind.startswith("{"):
         values = dense_values(kind[1:-1].strip()) if kind[1:-1].strip() else []
         return Attribute(name, "nominal", tuple(value for value in values if value is not None))
@@ -83,3 +103,36 @@ def _attribute(text: str) -> Attribute:
 
 def _unquoted(text: str) -> str:
     return dense_values(text)[0] or "" if re.fullmatch(QUOTED, text) else text
+
+
+def strptime_format(pattern: str) -> str:
+    """Translate a pattern of Java's SimpleDateFormat, in which ARFF describes dates."""
+
+    def translate(part: re.Match[str]) -> str:
+        if part[0].startswith("'"):
+            return part[0][1:-1] or "'"
+        if part[0] not in _CODES:
+            raise DataprepError(
+                f"cannot read '{part[0]}' in the date format \"{pattern}\". "
+                "Declare the attribute as `string` to keep its dates as they are typed."
+            )
+        return _CODES[part[0]]
+
+    return re.sub(r"'[^']*'|([A-Za-z])\1*", translate, pattern.replace("%", "%%"))
+
+
+def arrow_type(date_format: str) -> pa.DataType:
+    if not re.search("%[HIMSz]", date_format):
+        return pa.date32()
+    return pa.timestamp(
+        "ms" if "%f" in date_format else "s", "UTC" if "%z" in date_format else None
+    )
+
+
+def parse_date(text: str, date_format: str) -> date | None:
+    """None if the text is not a date of that format."""
+    try:
+        moment = datetime.strptime(text, date_format)
+        return moment.astimezone(UTC) if moment.tzinfo else moment
+    except (ValueError, OverflowError, re.error):
+        return None

@@ -19,8 +19,8 @@ Cell = str | None
 
 
 def without_comment(line: str) -> str:
-    found = _BEFORE_COMMENT.match(line) if "%" in line else None
-    return (found[0] if found else line).strip()
+    match = _BEFORE_COMMENT.match(line) if "%" in line else None
+    return (match[0] if match else line).strip()
 
 
 @cache
@@ -46,7 +46,7 @@ def split(text: str) -> list[Cell] | dict[int, Cell]:
 
 
 def dense_values(text: str) -> list[Cell]:
-    """Weka parts values by spaces and tabs as well as by commas."""
+    """Weka separates values by spaces and tabs as well as by commas."""
     if not re.search(r"[,'\"{]", text):
         text = ",".join(text.split())
     if isinstance(values := split(text), dict):

@@ -16,16 +16,19 @@ from dataprep.progress import note
 from dataprep.table import Array
 
 Changes = dict[str, Callable[[pa.Array], pa.Array]]
-"""By column."""
+"""The conversion for each column, by name."""
 _UNITS = ("s", "ms", "us", "ns")
 
 
 def agreeing(
     tables: Sequence[TableFile], schemas: Sequence[pa.Schema], wants: Wants
 ) -> list[TableFile]:
-    """Each class gets one number, in the order in which the files name them, and each column of
-    times the finest unit, since its text shows every digit. Labels are text even where a program
-    such as Impala saved them as binary."""
+    """The tables, changed so that their columns agree.
+
+    - Classes are numbered in the order in which the files name them.
+    - A timestamp column gets the finest of its units, since the unit shows in its text.
+    - Labels become text even where a program such as Impala saved them as binary.
+    """
     labels = {fold(name) for want in wants.values() if want.labels for name in named(want.select)}
     numbers: dict[str, dict[str, int]] = {}
     units: dict[str, str] = {}

@@ -53,7 +53,7 @@ class ArrowConverter:
         self._depths: dict[int, int] = {}
         self._duration_units: dict[int, str] = {}
         self._least = self._greatest = 0
-        """Among the integers, which decide whether uint64 can hold them all."""
+        """The range of the integers so far, which decides whether uint64 can hold them all."""
         self._shape: Shape | None = None
         # By depth, since a run of nulls may turn out to stand for lists, which are bad examples.
         self._missing: Counter[int] = Counter()
@@ -175,7 +175,7 @@ class ArrowConverter:
             shapes = values.shapes.tolist()
             parts = zip(np.split(flat, values.ends[:-1]), shapes, strict=False)
             block = objects(
-                [None if i in bad else _row(*own, field) for i, own in enumerate(parts)]
+                [None if i in bad else _row(*part, field) for i, part in enumerate(parts)]
             )
         else:
             block = flat.reshape(len(values.ends), *field.fixed_shape)

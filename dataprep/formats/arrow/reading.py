@@ -49,13 +49,13 @@ class TableFile:
     names: Sequence[str]
     """The columns in order. None at all means a file with no rows, as Spark leaves some."""
     batches: Callable[..., Iterator[Batch]]
-    """Reads the file, given the names of the columns that will be asked for. If there is a `text`,
-    it may also be given a span of that."""
+    """Reads the file, given the names of the columns that are needed. If `text` is set, it also
+    takes a `ByteSpan`."""
     extras: Sequence[str] = ()
     """Further columns, which have no position: only a name selects one."""
     portable: bool = False
     text: SplittableText | None = None
-    """These two are as in `FileParser`."""
+    """`portable` and `text` are as in `FileParser`."""
 
 
 class TypedFormat(Inferred):
@@ -110,8 +110,8 @@ class TypedFormat(Inferred):
         partitions = partitions_of(files, [[*table.names, *table.extras] for table in tables])
         constants = _with_absent_columns(partitions, tables, wants)
         extras = [
-            [*table.extras, *(constant.name for constant in own)]
-            for table, own in zip(tables, constants, strict=True)
+            [*table.extras, *(constant.name for constant in file_constants)]
+            for table, file_constants in zip(tables, constants, strict=True)
         ]
         selected, chosen = choose_with_extras(wants, files, [t.names for t in tables], extras)
         sources = {
@@ -141,12 +141,12 @@ class TypedFormat(Inferred):
         requests = {
             key: [
                 (names[at], want.as_text(fold(names[at])), want.objects, _takes_json(want))
-                for at in own
+                for at in positions
             ]
-            for key, own in chosen.items()
+            for key, positions in chosen.items()
             if (want := wants[key])
         }
-        distinct = dict.fromkeys(request for own in requests.values() for request in own)
+        distinct = dict.fromkeys(request for wanted in requests.values() for request in wanted)
 
         def values(
             batch: Batch, name: str, as_text: bool, objects: bool, whole: bool
@@ -158,17 +158,19 @@ class TypedFormat(Inferred):
                 column = batch.column(name, as_text)
                 if whole and isinstance(column.type, LIST_TYPES):
                     column = pa.array(_texts(column.to_pylist()), pa.large_string())
-            found = take_apart(column, partial(batch.place, name), self.allow_missing, as_text)
-            bad = found.bad
+            taken_apart = take_apart(
+                column, partial(batch.place, name), self.allow_missing, as_text
+            )
+            bad = taken_apart.bad
             if (path := re.sub(r"\.bytes$", ".path", name)) != name and path in names:
                 why = _ONLY_A_PATH.format(path)
-                bad = {row: f"{found.place(row)}: {why}" for row in bad}
-            return replace(found, bad={**bad, **batch.faults})
+                bad = {row: f"{taken_apart.place(row)}: {why}" for row in bad}
+            return replace(taken_apart, bad={**bad, **batch.faults})
 
         needed = {name for name, *_ in distinct if name not in by_name}
         for batch in table.batches(needed, span) if table.text else table.batches(needed):
-            found = {request: values(batch, *request) for request in distinct}
-            yield {key: [found[request] for request in own] for key, own in requests.items()}
+            columns = {request: values(batch, *request) for request in distinct}
+            yield {key: [columns[each] for each in wanted] for key, wanted in requests.items()}
 
 
 def _takes_json(want: Want) -> bool:
@@ -177,7 +179,7 @@ def _takes_json(want: Want) -> bool:
 
 
 def _with_whole_objects(table: TableFile, wants: Wants) -> TableFile:
-    """An object is otherwise known only by its keys, as `chosen` is by `chosen.role`."""
+    """Let a whole object such as `chosen` be selected, and not only its keys (`chosen.role`)."""
     wanted = {name for want in wants.values() if _takes_json(want) for name in named(want.select)}
     objects = wanted & {name.partition(".")[0] for name in table.names}
     return replace(table, extras=[*table.extras, *sorted(objects - {*table.names, *table.extras})])
@@ -206,7 +208,7 @@ def _with_every_column(wants: Wants, tables: Sequence[TableFile]) -> Wants:
     widest = max((table.names for table in tables), key=len)
     every = set(map(fold, widest))
     columns = [set(map(fold, table.names)) for table in tables]
-    if all(own == every for own in columns) or not all(own <= every for own in columns):
+    if all(names == every for names in columns) or not all(names <= every for names in columns):
         return wants
     return {
         key: replace(want, select=tuple(widest)) if want.select is None else want
@@ -223,11 +225,12 @@ def _with_absent_columns(
     """
     selected = {fold(name) for want in wants.values() for name in named(want.select)}
     present = [
-        {fold(name): name for name in [*table.names, *table.extras, *(p.name for p in own)]}
-        for table, own in zip(tables, partitions, strict=True)
+        {fold(name): name for name in [*table.names, *table.extras, *(p.name for p in in_file)]}
+        for table, in_file in zip(tables, partitions, strict=True)
     ]
-    anywhere = {key: name for own in present for key, name in own.items() if key in selected}
+    anywhere = {key: name for has in present for key, name in has.items() if key in selected}
     return [
-        own + [Partition(name, None, pa.null()) for key, name in anywhere.items() if key not in has]
-        for own, has in zip(partitions, present, strict=True)
+        in_file
+        + [Partition(name, None, pa.null()) for key, name in anywhere.items() if key not in has]
+        for in_file, has in zip(partitions, present, strict=True)
     ]

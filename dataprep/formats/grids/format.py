@@ -76,7 +76,7 @@ class GridFormat(Keyed):
         raise NotImplementedError
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
-        """A file whose latitudes or levels run in another order is put in the first file's."""
+        """Coordinates, such as latitudes or levels, are put in the first file's order."""
         tables = super().read_all(files, wants, work)
         axes = {axis for column in tables[0].values() for axis in (column.field.axes or ())[1:]}
         if not axes or len(files) == 1:
@@ -123,7 +123,7 @@ class GridFormat(Keyed):
 
 
 def _coordinates(open: Open, axes: Set[str]) -> dict[str, Array]:
-    """For those of the axes that a variable labels, the label of each place."""
+    """The coordinate values of those axes that have a coordinate variable."""
     with open() as variables:
         labelled = [axis for axis in axes if axis in variables and variables[axis].axes == (axis,)]
         return {axis: np.array(variables[axis].values[:]) for axis in labelled}

@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 
 from dataprep.errors import DataprepError, needs_extra
+from dataprep.formats.each_file import read_as
 from dataprep.formats.grids.format import GridFormat, Variable, by_xarray
 from dataprep.formats.hdf5 import open_dataset
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays
-from dataprep.formats.libraries import read_as
 from dataprep.store.reader import datasets
 from dataprep.table import Column, Workspace
 
@@ -32,7 +32,7 @@ class Netcdf(GridFormat):
         if start == b"CDF\x05":
             raise DataprepError("it is in the CDF-5 format. Convert it with: nccopy -k nc4")
         engine = "scipy" if start.startswith(b"CDF") else "h5netcdf"
-        return partial(_opened, file.own_path(work), engine, self.group)
+        return partial(_opened, file.standalone_path(work), engine, self.group)
 
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         opener = self.opener(file, work)

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError, needs_extra
+from dataprep.formats.each_file import read_as
 from dataprep.formats.grids.format import GridFormat, Open, Variable, by_xarray
 from dataprep.formats.input import Folder, Input
 from dataprep.formats.keyed import Arrays
-from dataprep.formats.libraries import read_as
 from dataprep.formats.limits import require_few_unstored
 from dataprep.formats.whole import stored_bytes
 from dataprep.patterns import ZARR_METADATA
@@ -35,7 +35,7 @@ class Zarr(GridFormat):
             if (store := next((each for each in above if each in homes), None)) is None:
                 raise DataprepError(f"{file.name} is in no Zarr store. Name its folder in `from`.")
             stores[store].append(file)
-        return [Folder.of(name, own) for name, own in stores.items()]
+        return [Folder.of(name, members) for name, members in stores.items()]
 
     def opener(self, file: Input, work: Workspace) -> Open:
         with needs_extra("zarr", "Zarr"):
@@ -52,7 +52,7 @@ class Zarr(GridFormat):
         opener = self.opener(file, work)
         with opener() as variables:
             for each in variables.values():
-                if stored := each.shards or each.chunks:  # One with no file holds the fill value.
+                if stored := each.shards or each.chunks:  # A missing chunk holds the fill value.
                     shape = each.values.shape
                     require_few_unstored(shape[0] - len(file.files) * stored[0], shape)
         return self.variables(opener, file.name)
@@ -99,7 +99,7 @@ def _opened(path: str, group: str | None) -> Iterator[dict[str, Variable]]:
 
 
 def _with_storage(variable: Variable, array: Any) -> Variable:
-    """Zarr's own fill value is often a real one, such as 0 or 1. One such as -9999 is not."""
+    """Add the shard shape, and a fill value such as -9999. One such as 0 may be real data."""
     fill = np.asarray(array.fill_value)
     is_mark = (fill.dtype.kind == "f" and abs(fill) >= 999) or (
         fill.dtype.kind == "i" and fill <= -999

@@ -32,8 +32,10 @@ _TYPICAL_SIZE = (3, 4)
 
 
 def read_header(stream: IO[bytes], request: ImageRequest) -> ImageHeader:
-    def header(seen: Picture) -> ImageHeader:
-        return ImageHeader(*seen.size(), seen.mode, seen.dtype, seen.orientation(), seen.scaling)
+    def header(picture: Picture) -> ImageHeader:
+        return ImageHeader(
+            *picture.size(), picture.mode, picture.dtype, picture.orientation(), picture.scaling
+        )
 
     return examine(stream, request, header)
 
@@ -45,11 +47,11 @@ class ImageDecoder:
     request: ImageRequest
     mode: str
     dtype: np.dtype[Any]
-    """These two are as in `ImageHeader`, for the result."""
+    """The result's `mode` and `dtype`, as in `ImageHeader`."""
     resize: Resizing | None = None
-    """Only where `can_resize`."""
+    """Set only if `can_resize`."""
     scaling: Scaling | None = None
-    """Of the first file, if that is known."""
+    """The first file's scaling, if it is known."""
 
     @classmethod
     def fitting(
@@ -207,10 +209,10 @@ class FrameReader:
     def __call__(self, data: bytes) -> Array:
         return self.of_header(read_header(io.BytesIO(data), self.decoder.request))
 
-    def of_header(self, seen: ImageHeader) -> Array:
-        size, resize = (seen.height, seen.width), self.decoder.resize
+    def of_header(self, header: ImageHeader) -> Array:
+        size, resize = (header.height, header.width), self.decoder.resize
         size = resize.target(size) if resize else size
-        return np.array([seen.orientation, *size, channels_of(self.decoder.mode)], np.int64)
+        return np.array([header.orientation, *size, channels_of(self.decoder.mode)], np.int64)
 
 
 def _grey_of(values: Array) -> Array:
@@ -228,12 +230,12 @@ def _grey_of(values: Array) -> Array:
 
 
 def _common_mode(headers: Iterable[ImageHeader]) -> str:
-    """The same whatever the order of the images, yet known at the first ordinary photograph."""
+    """The mode for all images. It does not depend on their order, yet stops at the first RGB."""
     mode = "L"
-    for seen in headers:
-        if seen.mode not in ("L", "RGBA"):
-            return seen.mode
-        mode = max(mode, seen.mode, key=len)
+    for header in headers:
+        if header.mode not in ("L", "RGBA"):
+            return header.mode
+        mode = max(mode, header.mode, key=len)
     return mode
 
 
@@ -248,5 +250,5 @@ def _as_image(pixels: Pixels) -> Pillow.Image:
 
 
 def _as_array(image: Pillow.Image) -> Array:
-    """Of an image in grey or RGB. `np.asarray` takes twice as long for a small one."""
+    """For grey or RGB. `np.asarray` takes twice as long on a small image."""
     return np.frombuffer(image.tobytes(), np.uint8).reshape(image.height, image.width, -1)

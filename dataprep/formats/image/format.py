@@ -98,7 +98,7 @@ class Image(ExampleFormat):
             small = [file for file in files[:_SAMPLES] if file.size < _MOST_MASK_BYTES]
             refuse_palette_masks(each_valid(small, lambda f: (f.name, contents(f))))
         sample = [first, *headers(files[:: max(1, len(files) // _SAMPLES)], request)]
-        height, width = max(((seen.height, seen.width) for seen in sample), key=math.prod)
+        height, width = max(((each.height, each.width) for each in sample), key=math.prod)
         field = decoder.field.replace(
             scaling=None if self.unscale else format_scaling(first.scaling)
         )

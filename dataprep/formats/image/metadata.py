@@ -13,8 +13,8 @@ JPEG, PNG = b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n"
 
 SIDEWAYS = (5, 6, 7, 8)
 """The EXIF orientations whose turn swaps height and width."""
-FLIPPED_ACROSS, FLIPPED_DOWN = (2, 3, 6, 7), (3, 4, 7, 8)
-"""Those that then reverse the columns, and the rows."""
+FLIPS_X, FLIPS_Y = (2, 3, 6, 7), (3, 4, 7, 8)
+"""The orientations that, after any such swap, reverse the x axis and the y axis."""
 
 _TURNS = {
     2: Pillow.Transpose.FLIP_LEFT_RIGHT,
@@ -37,10 +37,10 @@ def orientation_of(image: Pillow.Image) -> int:
         return 1
     try:
         # Not the PNG class's own method, which decodes the image to look behind the pixels.
-        found = Pillow.Image.getexif(image).get(ExifTags.Base.Orientation)
+        orientation = Pillow.Image.getexif(image).get(ExifTags.Base.Orientation)
     except Exception:
         return 1
-    return int(found) if found is not None and found in _TURNS else 1
+    return int(orientation) if orientation is not None and orientation in _TURNS else 1
 
 
 def upright(image: Pillow.Image, orientation: int) -> Pillow.Image:
@@ -51,9 +51,9 @@ def upright(image: Pillow.Image, orientation: int) -> Pillow.Image:
 def upright_array(pixels: Array, orientation: int) -> Array:
     if orientation in SIDEWAYS:
         pixels = pixels.swapaxes(0, 1)
-    if orientation in FLIPPED_ACROSS:
+    if orientation in FLIPS_X:
         pixels = pixels[:, ::-1]
-    return pixels[::-1] if orientation in FLIPPED_DOWN else pixels
+    return pixels[::-1] if orientation in FLIPS_Y else pixels
 
 
 def without_metadata(data: bytes) -> tuple[bytes, bytes]:

@@ -37,12 +37,12 @@ _OTHER_FORMATS = {
 }
 
 
-def examine(stream: IO[bytes], request: ImageRequest, look: Callable[[Picture], T]) -> T:
-    """What `look` sees in the image in a seekable stream. Any failure is a `DataprepError`."""
+def examine(stream: IO[bytes], request: ImageRequest, read: Callable[[Picture], T]) -> T:
+    """Open the image in a seekable stream and `read` it. Any failure is a `DataprepError`."""
     try:
         with refusing_truncation:
             try:
-                return look(_open(stream, request))
+                return read(_open(stream, request))
             except (DataprepError, MemoryError):
                 raise
             except Exception:
@@ -52,7 +52,7 @@ def examine(stream: IO[bytes], request: ImageRequest, look: Callable[[Picture], 
                 bare, exif = without_metadata(data)
                 if len(bare) == len(data):
                     raise
-                return look(_open(io.BytesIO(bare), request, exif))
+                return read(_open(io.BytesIO(bare), request, exif))
     except DataprepError:
         raise
     except Exception as error:

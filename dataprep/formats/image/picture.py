@@ -70,7 +70,7 @@ class Picture:
 
     mode: str
     dtype: np.dtype[Any]
-    """These two are as in `ImageHeader`."""
+    """`mode` and `dtype` are as in `ImageHeader`."""
     scaling: Scaling = ()
 
     def size(self) -> tuple[int, int]:

@@ -35,17 +35,17 @@ class PlainJpeg:
         """None for any other file."""
         if not (data.startswith(JPEG) and data.endswith(END)):
             return None
-        found, at, end = None, 2, len(data) - 10
+        jpeg, at, end = None, 2, len(data) - 10
         while at < end and data[at] == 0xFF:
             marker = data[at + 1]
             if marker == _START_OF_SCAN:
-                return found
+                return jpeg
             if marker in _FRAMES:
                 height, width = data[at + 5] << 8 | data[at + 6], data[at + 7] << 8 | data[at + 8]
                 mode = _MODES.get(data[at + 9])
-                if found or not mode or data[at + 4] != 8 or not 0 < height * width <= _MOST_PIXELS:
+                if jpeg or not mode or data[at + 4] != 8 or not 0 < height * width <= _MOST_PIXELS:
                     return None
-                found = cls(data, mode, height, width)
+                jpeg = cls(data, mode, height, width)
             elif marker not in _HARMLESS:
                 return None
             at += 2 + (data[at + 2] << 8 | data[at + 3])

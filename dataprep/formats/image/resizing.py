@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from PIL import Image as Pillow
 
-from dataprep.formats.image.metadata import FLIPPED_ACROSS, FLIPPED_DOWN
+from dataprep.formats.image.metadata import FLIPS_X, FLIPS_Y
 
 Size = tuple[int, int]
 """A height and a width."""
@@ -40,8 +40,8 @@ class Resizing:
         """`image` is upright, and was of `size` before its `reduction`."""
         # The last row and column of a reduced JPEG reach past the image, and a turn moves them.
         height, width = size[0] / reduction, size[1] / reduction
-        left = image.width - width if orientation in FLIPPED_ACROSS else 0
-        top = image.height - height if orientation in FLIPPED_DOWN else 0
+        left = image.width - width if orientation in FLIPS_X else 0
+        top = image.height - height if orientation in FLIPS_Y else 0
         box = left, top, left + width, top + height
         filter = Pillow.Resampling[self.filter.upper()]
         options = self.target(size)[::-1], filter, box, _REDUCING_GAP if self.fast else None

@@ -1,4 +1,7 @@
-"""TIFF images, by tifffile. Pillow serves as the codec for some, which then need no extra."""
+"""TIFF images. tifffile reads every file's tags, and the tags decide the codec.
+
+Pillow is only a codec, for plain LZW, JPEG and fax images, which therefore need no extra.
+"""
 
 import math
 import struct

@@ -60,7 +60,7 @@ def require_codecs(page: Any) -> None:
 
 @contextmanager
 def decoding(page: Any) -> Iterator[None]:
-    """Goes around tifffile's decoding of pages like this one."""
+    """Wraps tifffile's decoding of this page, to explain a missing or unknown codec."""
     require_codecs(page)
     if page.compression not in TIFF.DECOMPRESSORS:
         raise unreadable(page)
@@ -86,7 +86,7 @@ def is_whole(page: Any) -> bool:
 
 
 def is_white_at_zero(page: Any) -> bool:
-    """Floats have no range to count down from, and without the tag nothing says so."""
+    """Whether the tags say that 0 is white. Never for floats, which have no maximum."""
     tagged = page.tags.valueof("PhotometricInterpretation") == PHOTOMETRIC.MINISWHITE
     return bool(tagged and page.samplesperpixel == 1 and page.dtype.kind != "f")
 

@@ -7,8 +7,9 @@ import csv
 import re
 import tempfile
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -21,7 +22,6 @@ from dataprep.formats.csv import Csv
 from dataprep.formats.inference import Inferred
 from dataprep.formats.input import Input
 from dataprep.formats.select import fold, named
-from dataprep.formats.sheet.cells import format_cell, time_precisions
 from dataprep.formats.sheet.workbook import load_sheet
 from dataprep.options import Count, Many
 from dataprep.table import Table, Workspace
@@ -99,18 +99,46 @@ class Sheet(Inferred):
 
 @contextmanager
 def _counting_rows(breaks: Mapping[Input, list[int]]) -> Iterator[None]:
-    """Make an error count the sheet's rows, where it counts the lines of the copy."""
+    """Rewrite an error's line numbers in the CSV copy as row numbers in the sheet."""
     try:
         yield
     except DataprepError as error:
-        own = next((lines for file, lines in breaks.items() if file.name in str(error)), [])
+        file_breaks = next((lines for file, lines in breaks.items() if file.name in str(error)), [])
 
         def row(line: str | int) -> int:
-            return int(line) - bisect_left(own, int(line))
+            return int(line) - bisect_left(file_breaks, int(line))
 
-        message = re.sub(r"\bline (\d+)", lambda found: f"row {row(found[1])}", str(error))
-        message = re.sub(r"(?<=`skip_rows: )\d+", lambda found: str(row(found[0])), message)
+        message = re.sub(r"\bline (\d+)", lambda match: f"row {row(match[1])}", str(error))
+        message = re.sub(r"(?<=`skip_rows: )\d+", lambda match: str(row(match[0])), message)
         error.args = (message,)
         if isinstance(error, AmbiguousError) and "skip_rows" in error.likely:
             error.likely["skip_rows"] = row(error.likely["skip_rows"])
         raise
+
+
+def time_precisions(rows: Iterable[list[Any]]) -> dict[int, str]:
+    """For each column whose dates have times of day, the `timespec` that shows them all."""
+    precisions: dict[int, str] = {}
+    for row in rows:
+        for column, cell in enumerate(row):
+            if type(cell) is datetime and precisions.get(column) != "milliseconds":
+                precisions[column] = "milliseconds" if cell.microsecond else "seconds"
+    return precisions
+
+
+def format_cell(cell: Any, precision: str | None) -> str:
+    """The cell's full value as text, however few digits the sheet displays."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):  # A sheet has no integers.
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**63 else repr(cell)
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, date) and precision:  # Midnight comes as a date without a time.
+        moment = cell if isinstance(cell, datetime) else datetime.combine(cell, time())
+        return moment.isoformat(" ", precision)
+    if isinstance(cell, timedelta):
+        minutes, rest = divmod(abs(cell), timedelta(minutes=1))
+        seconds = f"{rest.total_seconds():06.3f}".removesuffix(".000")
+        return f"{'-' if cell.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds}"
+    return str(cell)

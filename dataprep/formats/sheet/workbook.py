@@ -6,13 +6,12 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import ParseError, iterparse
 
 from dataprep.errors import DataprepError, choices, listing, needs_extra
 from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.input import Input
 from dataprep.formats.select import fold
-from dataprep.formats.sheet.opendocument import Corner, merged_ranges
 
 MAX_UNPACKED_BYTES = 4 << 30
 _TOP_ROWS = 50
@@ -20,11 +19,14 @@ _PAPERWORK = re.compile(
     r"read ?_?-?me.*|notes?|about|info(rmation)?|instructions?|cover|(table of )?contents"
     r"|meta ?data|description|(data )?dictionary|code ?book|legend|licen[sc]e"
 )
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+Corner = tuple[int, int]
+"""A row and a column, from 0."""
 
 
 @dataclass(frozen=True)
 class SheetRows:
-    """From a sheet's first row, and from its first column that holds anything.
+    """A sheet's rows, starting at its first row and at its first column that is not empty.
 
     An empty cell is "", and so is an error such as #DIV/0!. A cell that is merged downwards gives
     its value to each of its rows, as a person reads it.
@@ -122,8 +124,8 @@ def _survey(sheet: Any, selected: Set[str]) -> _Top:
 
 def _named_sheet(book: Any, file: Input, wanted: str | int) -> Any:
     names: list[str] = book.sheet_names
-    if found := [name for name in names if fold(name) == fold(str(wanted))]:
-        return book.get_sheet_by_name(wanted if wanted in found else found[0])
+    if matches := [name for name in names if fold(name) == fold(str(wanted))]:
+        return book.get_sheet_by_name(wanted if wanted in matches else matches[0])
     if isinstance(wanted, int) and 0 <= wanted < len(names):
         return book.get_sheet_by_index(wanted)
     raise DataprepError(f"{file.name} has no sheet '{wanted}'. {choices(str(wanted), names)}")
@@ -136,3 +138,28 @@ def _problem(error: Exception) -> str:
         f"it cannot be read as a workbook ({error}). It may be truncated or damaged. "
         "If it is text under another suffix, set `format: csv`."
     )
+
+
+def merged_ranges(file: Input, sheet: str) -> list[tuple[Corner, Corner]]:
+    """The top and bottom left cells of each merged range that spans several rows.
+
+    This is for OpenDocument, whose merged cells python-calamine does not report.
+    """
+    ranges = []
+    with file.open_raw() as stream, zipfile.ZipFile(stream) as archive:
+        if "content.xml" not in archive.namelist():
+            return []
+        current, row, column = None, 0, 0
+        for event, element in iterparse(archive.open("content.xml"), ["start", "end"]):
+            tag = element.tag.removeprefix(_TABLE)
+            if event == "start" and tag == "table":
+                current, row = element.get(f"{_TABLE}name"), 0
+            elif event == "end" and tag == "table-row":
+                row, column = row + int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
+                element.clear()
+            elif event == "end" and tag in ("table-cell", "covered-table-cell"):
+                height = int(element.get(f"{_TABLE}number-rows-spanned", 1))
+                if height > 1 and current == sheet:
+                    ranges.append(((row, column), (row + height - 1, column)))
+                column += int(element.get(f"{_TABLE}number-columns-repeated", 1))
+    return ranges

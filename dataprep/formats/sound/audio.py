@@ -10,7 +10,7 @@ from dataprep.formats.riff import Length
 from dataprep.formats.sound.column import SoundFormat
 from dataprep.formats.sound.recording import FLOAT, Recording, as_floats, joined
 from dataprep.formats.sound.streams import SoundStream, streams
-from dataprep.formats.unread import refuse_unread_bytes
+from dataprep.formats.unsupported import refuse_unsupported_bytes
 from dataprep.formats.whole import require_small
 
 _UNKNOWN_LENGTH = 2**63 - 1
@@ -38,7 +38,7 @@ class Audio(SoundFormat):
 
 
 def decode_streams(data: bytes, length: Length | None, keep_int16: bool = False) -> Recording:
-    refuse_unread_bytes(data[:256])
+    refuse_unsupported_bytes(data[:256])
     parts = streams(data, length == "file")
     if len(parts) > 1:
         require_small(sum(map(_decoded_bytes, parts)))

@@ -15,9 +15,8 @@ import numpy as np
 
 from dataprep.errors import DataprepError, NeverSkippedError, listing
 from dataprep.formats.contract import META_ROW_BYTES, Wants
-from dataprep.formats.each_file import EachFile, needs_decoder
+from dataprep.formats.each_file import EachFile, needs_decoder, read_as
 from dataprep.formats.input import Folder, Input
-from dataprep.formats.libraries import read_as
 from dataprep.formats.pixel_values import NoData, WhiteAtZero, filled, filled_type, inverted
 from dataprep.formats.volumes.format import ScanFormat, VolumeHeader, scaled_type
 from dataprep.formats.volumes.series import (

@@ -6,9 +6,8 @@ from typing import IO, Any
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.each_file import needs_decoder
+from dataprep.formats.each_file import needs_decoder, read_as
 from dataprep.formats.input import Input
-from dataprep.formats.libraries import read_as
 from dataprep.formats.volumes.format import ScanFormat, VolumeHeader, scaled_type
 from dataprep.formats.volumes.orientation import NO_SPACING, orientation_of
 from dataprep.table import BLOCK_BYTES, Array

@@ -10,10 +10,9 @@ import numpy as np
 import tifffile
 
 from dataprep.errors import DataprepError, about
-from dataprep.formats.each_file import MismatchError, each_valid
+from dataprep.formats.each_file import MismatchError, each_valid, read_as
 from dataprep.formats.image import tiff_pages
 from dataprep.formats.input import Input
-from dataprep.formats.libraries import read_as
 from dataprep.formats.pixel_values import (
     PIXEL_OPTIONS,
     NoData,

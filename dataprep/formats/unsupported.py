@@ -44,13 +44,13 @@ _KINDS = (
 )
 
 
-def refuse_unread(files: Sequence[Input]) -> None:
+def refuse_unsupported(files: Sequence[Input]) -> None:
     for file in files[:100]:
         with file.open() as stream:
-            refuse_unread_bytes(stream.read(256), file.name)
+            refuse_unsupported_bytes(stream.read(256), file.name)
 
 
-def refuse_unread_bytes(head: bytes, name: str = "it") -> None:
+def refuse_unsupported_bytes(head: bytes, name: str = "it") -> None:
     for kind in _KINDS:
         by_suffix = re.search(rf"\.({kind.suffixes})$", name, re.IGNORECASE)
         if by_suffix or re.match(kind.first_bytes, head, re.DOTALL):
