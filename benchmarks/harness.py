@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +18,10 @@ import click
 
 ROOT = Path(__file__).parents[1]
 MB, GB = 10**6, 10**9
+
+QUICK_SECONDS = 15
+AT = " @ "
+"""Joins the name of a side to an earlier commit, as in `dataprep @ df98087`."""
 
 Command = list[Any]
 
@@ -61,27 +65,84 @@ class Measure:
 Measures = dict[str, list[Measure]]
 
 
-class Bench:
-    """One job's folder, and the runs of each of its sides."""
+@dataclass(frozen=True)
+class Baseline:
+    """An earlier commit of dataprep, installed in a folder."""
 
-    def __init__(self, folder: Path, scale: float) -> None:
+    commit: str
+    folder: Path
+
+    @classmethod
+    def install(cls, commit: str, folder: Path) -> "Baseline":
+        source, installed = folder / "source.tar", folder / "installed"
+        subprocess.run(["git", "archive", "--output", source, commit], cwd=ROOT, check=True)
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index"]
+        subprocess.run([*pip, "--no-build-isolation", "--target", installed, source], check=True)
+        return cls(commit, installed)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"PYTHONPATH": f"{self.folder}", "PATH": f"{self.folder}/bin:{_ENVIRONMENT['PATH']}"}
+
+
+class Bench:
+    """One job's folder, and the runs of each of its sides.
+
+    The `baseline` takes its turn after each of the `compared` sides, with the same command.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        scale: float,
+        quick: bool = False,
+        baseline: Baseline | None = None,
+        compared: Collection[str] = (),
+    ) -> None:
         self.folder = folder
+        self.kept = folder / "kept"
+        """For what one run leaves to the next. The baseline is given another folder for it."""
         self.measures: Measures = {}
-        self._scale = scale
+        self._scale, self._quick, self._baseline, self._compared = scale, quick, baseline, compared
 
     def scaled(self, count: float) -> int:
         return max(1, round(count * self._scale))
 
     def race(self, sides: Mapping[str, Command], rounds: int, cold: Path | None = None) -> None:
         """Run the sides in turn, `rounds` times over. `cold` leaves the page cache before each."""
+        start = time.monotonic()
         for _ in range(rounds if self._scale == 1 else 1):
             for side, command in sides.items():
-                if cold:
-                    _evict(cold)
+                _evict(cold)
                 self.measures.setdefault(side, []).append(self.run(side, command))
-        for side in sides:
-            times = " ".join(f"{run.seconds:.3f}" for run in self.measures[side])
-            click.echo(f"  {side}: {times}")
+                if self._baseline and side in self._compared:
+                    _evict(cold)
+                    if measure := self._run_baseline(side, command):
+                        name = f"{side}{AT}{self._baseline.commit}"
+                        self.measures.setdefault(name, []).append(measure)
+            if self._quick and time.monotonic() - start > QUICK_SECONDS:
+                break
+        for side, runs in self.measures.items():
+            if side.partition(AT)[0] in sides:
+                click.echo(f"  {side}: {' '.join(f'{run.seconds:.3f}' for run in runs)}")
+
+    def prepare(self, command: Command) -> None:
+        """Run a command that writes into `kept`, for this checkout and for the baseline."""
+        self.run("preparing", command)
+        if self._baseline:
+            self._run_baseline("preparing", command)
+
+    def _run_baseline(self, side: str, command: Command) -> Measure | None:
+        """None if it fails, as it does for a job that uses a later feature."""
+        assert self._baseline is not None
+        command = [str(word).replace(f"{self.kept}/", f"{self.kept}-baseline/") for word in command]
+        try:
+            return self.run("baseline", command, self._baseline.environment)
+        except click.ClickException as error:
+            click.echo(f"  {side} fails at {self._baseline.commit}: ...{error.message[-300:]}")
+            return None
+        finally:
+            self.discard("baseline")
 
     def output(self, side: str, name: str = "out.hdf5") -> Path:
         """A file that the side's last run wrote."""
@@ -94,7 +155,7 @@ class Bench:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.folder / "runs" / side)
 
-    def run(self, side: str, command: Command) -> Measure:
+    def run(self, side: str, command: Command, variables: dict[str, str] | None = None) -> Measure:
         """Run a command in an empty folder, until all that it wrote there is on the disk."""
         self.discard(side)
         output = self.output(side, "")
@@ -104,6 +165,7 @@ class Bench:
         # A child of ours would inherit our own peak, so GNU time stands between.
         watched = ["time", "--format=%M %U %S", f"--output={home}/peak", *map(str, command)]
         environment = _ENVIRONMENT | {"HOME": str(home), "TMPDIR": str(self.folder)}
+        environment |= variables or {}
         ended = threading.Event()
         with (
             open(home / "stdout", "w") as stdout,
@@ -136,9 +198,10 @@ def _sync(path: Path) -> int:
     return path.stat().st_size
 
 
-def _evict(path: Path) -> None:
-    with open(path, "rb") as file:
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+def _evict(path: Path | None) -> None:
+    if path:
+        with open(path, "rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _tree_peak(pid: int, ended: threading.Event) -> int:

@@ -6,7 +6,7 @@ from itertools import compress
 from typing import Any
 
 from benchmarks import chart, results
-from benchmarks.harness import MB, ROOT, Measures
+from benchmarks.harness import AT, MB, QUICK_SECONDS, ROOT, Measures
 from benchmarks.jobs import JOBS
 from benchmarks.targets import OURS, SLACK, Growth, Job, Memory, Share, Size, Speed, memory, seconds
 
@@ -31,7 +31,8 @@ def _occasions(kept: dict[str, Any]) -> str:
     """When and where most jobs were measured, and then which were measured at other times."""
     jobs = defaultdict(list)
     for name, result in kept.items():
-        jobs[f"on {result['date']}, on {result['machine']}"].append(f"`{name}`")
+        rounds = f", with no further round after {QUICK_SECONDS} s" if result.get("quick") else ""
+        jobs[f"on {result['date']}, on {result['machine']}{rounds}"].append(f"`{name}`")
     usual, *others = sorted(jobs, key=lambda occasion: -len(jobs[occasion]))
     lines = [f"Measured {usual}.", *(f"{', '.join(jobs[other])}: {other}." for other in others)]
     return "".join(f"{line}\n" for line in lines)
@@ -44,6 +45,7 @@ def tables(measured: Measured, with_targets: bool = False) -> str:
         ("Memory and size", "measure|found|target|result", _bounds),
         ("Ten times the data", "sizes|time|grows|result|memory|result", _growth),
         ("Clusters", "build|driver's share|64 workers gain at most|target|result", _shares),
+        ("Beside an earlier commit", "dataprep|commit|then|times as fast", _baselines),
     ]
     text = ""
     for heading, columns, rows_of in sections:
@@ -119,6 +121,19 @@ def _shares(job: Job, measures: Measures) -> Iterator[Row]:
             found, gain = share.found(measures), f"{share.most_gained(measures, 64):.1f} times"
             target = f"under {share.under:.0%}"
             yield [share.side, f"{found:.0%}", gain, target, _verdict(found < share.under)]
+
+
+def _baselines(job: Job, measures: Measures) -> Iterator[Row]:
+    for earlier in measures:
+        side, _, commit = earlier.partition(AT)
+        if commit:
+            work = measures[side][0].work_seconds is not None
+            now, then = (
+                f"{_time(seconds(measures, each, work))}, {_mb(memory(measures, each))}"
+                for each in (side, earlier)
+            )
+            ratio = Speed(earlier, ours=side, work=work).ratio_text(measures)
+            yield [_of(side, now), commit, then, ratio]
 
 
 def _of(side: str, text: str) -> str:

@@ -24,9 +24,9 @@ def measures(result: dict[str, Any]) -> Measures:
     return {side: [Measure(**run) for run in runs] for side, runs in result["runs"].items()}
 
 
-def keep(name: str, measures: Measures, folder: Path) -> None:
+def keep(name: str, measures: Measures, folder: Path, quick: bool) -> None:
     runs = {side: [asdict(run) for run in runs] for side, runs in measures.items()}
-    result = {"date": str(date.today()), "machine": _machine(folder), "runs": runs}
+    result = {"date": str(date.today()), "machine": _machine(folder), "quick": quick, "runs": runs}
     FILE.write_text(json.dumps(load() | {name: result}, indent=1) + "\n")
 
 

@@ -114,6 +114,11 @@ class Job:
     limit: str | None = None
     """The side that does only what no tool could leave out."""
 
+    @property
+    def our_sides(self) -> set[str]:
+        """Those that the job is about, and so that are held against a baseline."""
+        return {OURS, *(target.ours for target in self.targets if isinstance(target, Speed))}
+
 
 def job(title: str, *targets: Target, limit: str | None = None) -> Callable[[Run], Job]:
     return lambda run: Job(title, run, targets, limit)

@@ -13,7 +13,7 @@ ROWS_IN_GB = GB // data.IMAGE_BYTES
 @job(
     "1 GB npy to HDF5",
     Speed("np.load and h5py", times=1),
-    Speed("cp", within=1.3),
+    Speed("cp", times=0.85),
     Memory(150),
     Memory(150, "10 GB"),
     Growth("1 to 10 GB", large="10 GB"),

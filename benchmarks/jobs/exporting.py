@@ -45,7 +45,7 @@ def export(bench: Bench) -> None:
     _require_laps([last], _count(earlier), features=floats)
 
 
-@job("0.2 GB of text to Parquet", Speed(PEER, times=1), Memory(300))
+@job("0.2 GB of text to Parquet", Speed(PEER, times=1.2), Memory(300))
 def export_text(bench: Bench) -> None:
     random = np.random.default_rng(0)
     words = [f"w{number:x}" for number in random.zipf(1.2, 5 * MB) % 50_000]

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks import data
-from benchmarks.agreement import require, same_files
+from benchmarks.agreement import repeats, require, same_files
 from benchmarks.harness import Bench, Command, to_h5
 from benchmarks.targets import OURS, Growth, Speed, job
 from tests.support.fuel import old_fuel_tool
@@ -12,6 +14,7 @@ from tests.support.servers.programs import running_nginx
 
 ARCHIVE = "train-images-idx3-ubyte.gz"
 GROWTH = Growth("70,000 to 700,000 rows", large="tenfold")
+_BUILD_LIBRARIES = "click, filelock, h5py, isal.isal_zlib, numpy, platformdirs, xxhash, yaml"
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,15 @@ def fashion_mnist(bench: Bench) -> None:
     sides["fuel-convert"] = [old_fuel_tool("fuel-convert"), "mnist", "-d", data.FASHION, "-o", "."]
     bench.race(sides, rounds=5)
     same_files(bench.output(OURS), bench.output("fuel-convert", "mnist.hdf5"))
+
+
+@job("A tiny build", Speed("importing its libraries", within=1.5))
+def start_build(bench: Bench) -> None:
+    np.save(source := bench.folder / "tiny.npy", values := np.arange(100))
+    recipe = data.recipe(bench.folder / "tiny.yaml", {"sources": {"x": {"from": source.name}}})
+    libraries = ["python", "-c", f"import {_BUILD_LIBRARIES}; from pydantic import BaseModel"]
+    bench.race({OURS: to_h5(recipe), "importing its libraries": libraries}, rounds=10)
+    repeats(bench.output(OURS), len(values), x=values)
 
 
 @job("--help", Speed("import click", within=2))
@@ -80,9 +92,9 @@ def _build(bench: Bench) -> dict[str, Built]:
         with running_nginx(archives) as site:
             built[side] = Built(
                 recipe=data.fashion_recipe(bench.folder / f"{side}.yaml", archives, site.url),
-                cache=bench.folder / f"{side}-cache",
-                file=bench.folder / f"{side}.hdf5",
+                cache=bench.kept / f"{side}-cache",
+                file=bench.kept / f"{side}.hdf5",
                 archive=[f"{site.url}/{ARCHIVE}", "--sha256", data.sha256(archives / ARCHIVE)],
             )
-            bench.run("build", built[side].to_h5)
+            bench.prepare(built[side].to_h5)
     return built

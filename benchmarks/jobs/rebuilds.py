@@ -24,9 +24,9 @@ def rebuild(bench: Bench) -> None:
     }
     splits = {"fractions": {"train": 0.8, "test": 0.2}}
     content = {"from": f"{photos.name}/*/*.jpg", "sources": sources, "splits": splits}
-    recipe, kept = data.recipe(bench.folder / "photos.yaml", content), bench.folder / "kept.hdf5"
-    again = ["dataprep", "to-h5", recipe, "-o", kept, "--cache", bench.folder / "cache"]
-    bench.run("first", again)
+    recipe, kept = data.recipe(bench.folder / "photos.yaml", content), bench.kept / "photos.hdf5"
+    again = ["dataprep", "to-h5", recipe, "-o", kept, "--cache", bench.kept / "cache"]
+    bench.prepare(again)
     for seed in (1, 2, 3):
         shutil.copy(photos / "class0/000000.jpg", photos / f"class1/new-{seed}.jpg")
         changed = ["--set", f"splits.seed={seed}"]
@@ -46,11 +46,11 @@ def append(bench: Bench) -> None:
         new.append(f"{name}={bench.folder}/new-{name}.npy")
     sides = {}
     for side, shards in ((OURS, 300), (FEW_SHARDS, 3)):
-        dataset, rows = bench.folder / f"{shards}.hdf5", max(1, len(labels) // shards)
-        bench.run("first", ["dataprep", "to-h5", *old, "-o", dataset, "--shard-rows", rows])
+        dataset, rows = bench.kept / f"{shards}.hdf5", max(1, len(labels) // shards)
+        bench.prepare(["dataprep", "to-h5", *old, "-o", dataset, "--shard-rows", rows])
         sides[side] = ["dataprep", "append", dataset, *new, "--split", "all"]
     bench.race(sides, rounds=5)
-    with h5py.File(bench.folder / "300.hdf5") as file:
+    with h5py.File(bench.kept / "300.hdf5") as file:
         same_rows(file["features"][: len(images)], images, "the old rows")
         same_rows(file["features"][len(images) :], images[:100], "the new rows", repeated=True)
 

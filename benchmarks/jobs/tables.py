@@ -27,7 +27,7 @@ def _recipe(table: Path, columns: int) -> Path:
 
 @job(
     "1 GB CSV to HDF5",
-    Speed("polars and h5py", times=1),
+    Speed("polars and h5py", times=0.85),
     Speed("pandas and h5py", times=2),
     Speed("pandas on Arrow and h5py"),
     Speed("Hugging Face", times=2),

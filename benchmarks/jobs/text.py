@@ -1,6 +1,7 @@
 """Text: tokenising and packing a corpus, and shuffled epochs of texts and of token ids."""
 
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,12 +11,12 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
 from benchmarks import data
 from benchmarks.agreement import arrow_table, require, same_rows
-from benchmarks.harness import MB, ROOT, Bench, script, to_h5
+from benchmarks.harness import MB, Bench, script, to_h5
 from benchmarks.targets import OURS, Memory, Speed, job
 
 SIZE, SEPARATOR = 1024, 0
 CHAT_SIZE = 2048
-TRANSFORMERS_PYTHON = ROOT / ".venv-bench/transformers/bin/python"
+TRANSFORMERS_PYTHON = Path(sys.prefix, "transformers/bin/python")
 _CHAT_TEMPLATE = (
     "{% for m in messages %}{{ '<|im_start|>' + m.role + '\\n' }}{% if m.role == 'assistant' %}"
     "{% generation %}{{ m.content + '<|im_end|>' }}{% endgeneration %}"
@@ -79,8 +80,8 @@ def _recipe(corpus: Path, steps: list[object], **more: object) -> Path:
 
 @job(
     "Tokenise and pack 500 MB of text",
-    Speed("Hugging Face", times=1.5),
-    Speed("Hugging Face, tuned with numpy"),
+    Speed("Hugging Face"),
+    Speed("Hugging Face, tuned with numpy", times=1.5),
     Memory(400),
 )
 def tokenise_and_pack(bench: Bench) -> None:
@@ -88,7 +89,7 @@ def tokenise_and_pack(bench: Bench) -> None:
     steps = [{"tokenise": tokenizer.name}, {"pack": {"size": SIZE, "separator": SEPARATOR}}]
     peer = script("pack_hugging_face", corpus, tokenizer, SIZE, SEPARATOR)
     peers = {"Hugging Face": peer, "Hugging Face, tuned with numpy": [*peer, "--numpy"]}
-    bench.race({OURS: to_h5(_recipe(corpus, steps)), **peers}, rounds=1)
+    bench.race({OURS: to_h5(_recipe(corpus, steps)), **peers}, rounds=2)
     for side in peers:
         # A peer drops a remainder in every batch, so only its first batch's rows can be ours.
         theirs = arrow_table(bench.output(side, "packed"))["ids"]
