@@ -4,7 +4,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
@@ -223,7 +223,10 @@ def _token_field(field: Field, pack: Pack) -> Field:
 
 
 def _joined(block: Array, field: Field, pack: Pack) -> dict[str, Array]:
-    pairs = [(sequence, np.array(pack.ending(sequence), field.dtype)) for sequence in block]
+    if pack.follower:
+        pairs = [(sequence, np.array(pack.ending(sequence), field.dtype)) for sequence in block]
+    else:  # Every sequence has the same ending.
+        pairs = [*zip(block, repeat(np.array(pack.ending(np.empty(0)), field.dtype)))]
     tokens = np.concatenate([np.empty(0, field.dtype), *chain(*pairs)], dtype=field.dtype)
     lengths = np.fromiter(map(len, block), _LENGTH.dtype, len(block)) + (pack.separator is not None)
     if pack.whole:

@@ -211,8 +211,10 @@ class Tokenise(FileStep):
         else:
             texts = [example.text for example in self._written(columns, block)]
         dtype, pads, rows = self.id_type, self._pads, []
+        is_auto = self.special_tokens == "auto" and not self.pair
+        may_double = is_auto and bool(tokenizer.start or tokenizer.end)
         for text, ids in zip(texts, tokenizer.encode(texts, self._adds_tokens), strict=True):
-            if self.special_tokens == "auto" and not self.pair:
+            if may_double:
                 ids = _without_doubles(ids, tokenizer.start, tokenizer.end)
             if is_cut := truncation and len(ids) > truncation.length:
                 ids = self._cut(text, ids, truncation)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ from dataprep.table.blocks import (
     stack,
 )
 from dataprep.table.column import Column
+from dataprep.table.encoded_texts import EncodedTexts
 from dataprep.table.field import TEXT, Field
 from dataprep.table.records import Records, read_into
 from dataprep.table.typed_rows import Categorical
@@ -198,11 +199,13 @@ class _SpillWriter:
             _append(self._path, self._encoder.records(block).tobytes())
         elif field.ragged:
             encode = _json_line if field.text else np.ndarray.tobytes
-            self._add_varying([encode(row) for row in block], [row.shape for row in block])
+            values = [encode(row) for row in block]
+            row_bytes = np.fromiter(map(len, values), _INDEX, len(values))
+            self._add_varying(b"".join(values), row_bytes, [row.shape for row in block])
         elif field.text:
-            strings = [text.encode() for text in block.ravel().tolist()]
-            lengths = np.fromiter(map(len, strings), _INDEX, len(strings))
-            self._add_varying(strings, lengths.reshape(len(block), int(np.prod(block.shape[1:]))))
+            texts = block if isinstance(block, EncodedTexts) else EncodedTexts.of(block)
+            lengths = texts.lengths.reshape(len(block), int(np.prod(block.shape[1:])))
+            self._add_varying(texts.joined, lengths.sum(axis=1), lengths)
         else:
             _append(self._path, np.ascontiguousarray(block).reshape(-1).view(np.uint8).data)
         self._rows += len(block)
@@ -217,16 +220,14 @@ class _SpillWriter:
             self._shape = _in_common(self._shape or example.shape, example.shape)
         return example
 
-    def _add_varying(self, values: list[bytes], sizes: Any) -> None:
-        if not len(sizes):
+    def _add_varying(self, data: bytes | memoryview, row_bytes: Array, sizes: Any) -> None:
+        if not len(row_bytes):
             return
-        per_row = len(values) // len(sizes)
-        ends = list(accumulate(map(len, values), initial=self._offset))
-        offsets = ends[::per_row] if per_row else ends * (len(sizes) + 1)
-        self._largest = max(self._largest, *(stop - start for start, stop in pairwise(offsets)))
-        self._offset = offsets[-1]
-        _append(self._path, b"".join(values))
-        index = np.column_stack([offsets[:-1], sizes]).astype(_INDEX)
+        offsets = self._offset + np.cumsum(row_bytes) - row_bytes
+        self._largest = max(self._largest, int(row_bytes.max()))
+        self._offset += len(data)
+        _append(self._path, data)
+        index = np.column_stack([offsets, sizes]).astype(_INDEX)
         _append(Path(f"{self._path}.index"), index.tobytes())
 
     def finish(self) -> Spilled:

@@ -14,6 +14,7 @@ from dataprep.formats.contract import Want
 from dataprep.formats.select import Chosen, fold
 from dataprep.table import TEXT, Array, Field, Reject, cast, objects
 from dataprep.table.blocks import as_array_type, with_bad
+from dataprep.table.encoded_texts import EncodedTexts
 from dataprep.table.typed_rows import TypedRows
 
 MIXED = (
@@ -159,6 +160,8 @@ class ArrowConverter:
     def convert(self, columns: list[ArrowValues]) -> Array:
         field, _ = self.plan()
         bad = {row: reason for values in columns for row, reason in values.bad.items()}
+        if not (field.shape or bad) and self._declared is None and _is_text(columns[0].flat):
+            return _encoded(columns[0])
         types = field.types or [field.dtype] * len(columns)
         flats = [self._flat(at, values, types[at]) for at, values in enumerate(columns)]
         for values, flat in zip(columns, flats, strict=True):
@@ -234,6 +237,22 @@ class ArrowConverter:
                 f"{self._first_missing[depth]}: the missing value became {became} "
                 f"({count:,} missing in all)"
             )
+
+
+def _is_text(cells: pa.Array) -> bool:
+    return cells.type in (pa.string(), pa.large_string()) and not cells.null_count
+
+
+def _encoded(values: ArrowValues) -> Any:
+    """The spill takes Arrow's bytes as they are, so no Python string is made of them."""
+    cells = values.flat.cast(pa.large_string())
+    try:
+        cells.validate(full=True)
+    except pa.ArrowInvalid as error:
+        raise DataprepError(f"{values.place(0)} or below: it is not UTF-8 text") from error
+    _, offsets, data = cells.buffers()
+    edges = np.frombuffer(offsets, np.int64, len(cells) + 1, 8 * cells.offset)
+    return EncodedTexts(memoryview(data or b""), edges)
 
 
 def _row(flat: Array, shape: list[int], field: Field) -> Any:

@@ -1,6 +1,6 @@
 """JSON Lines, and JSON documents that hold a table.
 
-Python's parser does the work, since Arrow's rounds large integers and rewrites text like dates.
+Python's parser says what a file means. Arrow's takes over where it is certain to agree.
 """
 
 from dataprep.formats.jsonl.reader import JsonLines

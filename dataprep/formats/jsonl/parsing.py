@@ -31,7 +31,7 @@ def parse(text: SplittableText, span: ByteSpan | None = None) -> Iterator[Iterab
     """The file's values, a megabyte at a time. Only a file of a value a line is cut into spans."""
     file, stream = text.file, (piece for piece in text.pieces(span) if not piece.data.isspace())
     if span is not None and span.stop is not None:
-        yield from (_lines(file.name, piece) for piece in stream)
+        yield from (parse_lines(file.name, piece) for piece in stream)
         return
     if (first := next(stream, None)) is None:
         return
@@ -40,10 +40,10 @@ def parse(text: SplittableText, span: ByteSpan | None = None) -> Iterator[Iterab
         return
     second = next(stream, None)
     if second is None and b"\n" not in first.data.strip():
-        yield [replace(only, whole_file=True) for only in _lines(file.name, first)]
+        yield [replace(only, whole_file=True) for only in parse_lines(file.name, first)]
         return
     for piece in chain([first, second] if second else [first], stream):
-        yield _lines(file.name, piece)
+        yield parse_lines(file.name, piece)
 
 
 def _spans_lines(first: TextPiece) -> bool:
@@ -64,7 +64,7 @@ def _spans_lines(first: TextPiece) -> bool:
         return False
 
 
-def _lines(name: str, piece: TextPiece) -> Iterator[Parsed]:
+def parse_lines(name: str, piece: TextPiece) -> Iterator[Parsed]:
     lines = enumerate(piece.data.decode().split("\n"), piece.line)
     return (_line(f"{name}, line {at}", line) for at, line in lines if line.strip())
 

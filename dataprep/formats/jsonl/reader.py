@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 import pyarrow as pa
 
@@ -12,9 +12,10 @@ from dataprep.formats.arrow import Batch, TableFile, TypedFormat
 from dataprep.formats.contract import Wants
 from dataprep.formats.detection import suffix_of
 from dataprep.formats.input import Input
+from dataprep.formats.jsonl.columnar import ColumnarParser, column_of
 from dataprep.formats.jsonl.layout import Hints, JsonLayout, layout_of
 from dataprep.formats.jsonl.orientations import Orient, rows_of, under_key
-from dataprep.formats.jsonl.parsing import Parsed, parse
+from dataprep.formats.jsonl.parsing import Parsed, parse, parse_lines
 from dataprep.formats.jsonl.records import (
     MAX_NAME_LENGTH,
     JsonRecord,
@@ -25,14 +26,17 @@ from dataprep.formats.jsonl.records import (
     record_of,
     value_within_lists,
 )
-from dataprep.formats.lines import Encoding
+from dataprep.formats.lines import Encoding, TextPiece
 from dataprep.formats.partitions import partitions_of
 from dataprep.formats.select import fold, items, named, takes_all
 from dataprep.formats.spans import ByteSpan, SplittableText
+from dataprep.parallel import cores, thread_map
 
 MAX_SPARSE_KEYS = 5000
 """The most keys to read of rows that have a value for fewer than one in a hundred of them."""
 _BATCH_CELLS = 1 << 22
+_MAX_THREADS = 4
+"""One thread reads and spills for all, so more than this only take memory."""
 
 
 class JsonLines(TypedFormat):
@@ -178,17 +182,63 @@ class _File:
         return layout_of(parsed.value, self.hints)
 
     def _batches(self, needed: Collection[str], span: ByteSpan | None = None) -> Iterator[Batch]:
+        if (parser := self._columnar_parser(needed, span)) is None:
+            for records in self._records(span):
+                yield from self._batches_of(records, needed)
+            return
+        threads = min(cores(), _MAX_THREADS)
+        for piece, table in thread_map(
+            lambda piece: (piece, parser.parse(piece.data)), self.text.pieces(span), threads
+        ):
+            if table is None:
+                yield from self._batches_of(self._line_records(piece), needed)
+            else:
+                yield self._columnar_batch(piece, table)
+
+    def _columnar_parser(
+        self, needed: Collection[str], span: ByteSpan | None
+    ) -> ColumnarParser | None:
+        """For a file of several pieces, with a row on each line."""
+        declared = self.options.rows or self.options.orient
+        if declared or not self.by_line or len(needed) > MAX_SPARSE_KEYS:
+            return None
+        if not self.keys.keys() >= {*needed}:
+            return None
+        if (first := next(self.text.pieces(span), None)) is None or first.last:
+            return None
+        if (parser := ColumnarParser.for_lines(first.data, needed)) is None:
+            return None
+        # `_refuse_other_keys` sees no rows that Arrow has parsed, so they must have no others.
+        has_no_others = parser.is_flat and self.keys.keys() >= {*parser.schema.names}
+        return parser if has_no_others or not self.takes_every_key else None
+
+    def _columnar_batch(self, piece: TextPiece, table: pa.Table) -> Batch:
+        records = cache(partial(self._line_records, piece))
+
+        def column(name: str, as_text: bool) -> pa.Array:
+            if (cells := column_of(table, name, as_text, name in self.numeric)) is None:
+                return self._column(records(), {}, name, as_text)
+            if holds_numbers(cells):
+                self.numeric.add(name)
+            return cells
+
+        def place(name: str, row: int) -> str:
+            return _key_place(f"{self.file.name}, line {piece.line + row}", name)
+
+        return Batch(len(table), column, place)
+
+    def _line_records(self, piece: TextPiece) -> list[JsonRecord]:
+        return [*map(_one_row, parse_lines(self.file.name, piece))]
+
+    def _batches_of(self, records: list[JsonRecord], needed: Collection[str]) -> Iterator[Batch]:
         size = max(_BATCH_CELLS // max(len(needed), 1), 1)
-        for records in self._records(span):
-            self._refuse_sparse(records, needed)
-            if self.takes_every_key:
-                _refuse_other_keys(records, {*self.keys, *needed})
-            for start in range(0, len(records), size):
-                run = records[start : start + size]
-                faults = {row: record.fault for row, record in enumerate(run) if record.fault}
-                yield Batch(
-                    len(run), partial(self._column, run, faults), partial(_place, run), faults
-                )
+        self._refuse_sparse(records, needed)
+        if self.takes_every_key:
+            _refuse_other_keys(records, {*self.keys, *needed})
+        for start in range(0, len(records), size):
+            run = records[start : start + size]
+            faults = {row: record.fault for row, record in enumerate(run) if record.fault}
+            yield Batch(len(run), partial(self._column, run, faults), partial(_place, run), faults)
 
     def _column(
         self, records: list[JsonRecord], faults: dict[int, str], name: str, as_text: bool
@@ -239,7 +289,11 @@ def _one_row(parsed: Parsed) -> JsonRecord:
 
 
 def _place(records: list[JsonRecord], name: str, row: int) -> str:
-    return f"{records[row].place}, key '{name[:MAX_NAME_LENGTH]}'"
+    return _key_place(records[row].place, name)
+
+
+def _key_place(row_place: str, name: str) -> str:
+    return f"{row_place}, key '{name[:MAX_NAME_LENGTH]}'"
 
 
 def _refuse_other_keys(records: list[JsonRecord], keys: set[str]) -> None:
