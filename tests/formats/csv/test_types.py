@@ -193,10 +193,11 @@ def test_a_hexadecimal_id_is_no_number_with_an_exponent():
 
 
 def test_truth_values_as_pandas_writes_them_are_numbers_for_a_numeric_dtype():
+    assert read("x,f\n1,True\n2,false\n", "f", "uint8") == [1, 0]
     Path("a.csv").write_text("x,f\n1.5,True\n2,FALSE\n3,\n4,true\n")
     plain = {"s": {"select": ["x", "f"], "dtype": "float32"}}
-    assert read("x,f\n1,True\n2,false\n", "f", "uint8") == [1, 0]
-    dataprep.to_h5({"from": "a.csv", "sources": plain}, "plain.hdf5")
+    with pytest.warns(DataprepWarning, match="became NaN"):
+        dataprep.to_h5({"from": "a.csv", "sources": plain}, "plain.hdf5")
     expected = [[1.5, 1], [2, 0], [3, np.nan], [4, 1]]
     np.testing.assert_array_equal(dataprep.load("plain.hdf5")[:]["s"], expected)
     served = dataprep.preprocessor("plain.hdf5")({"x": ["1.5", "2"], "f": ["True", "FALSE"]})
