@@ -24,11 +24,11 @@ from dataprep.table import Array, Column, Workspace
 from dataprep.table.blocks import apart_from_bad
 
 _MOST_STRAYS = 0.1
-"""The share of images, and of files, that may lack a partner by chance."""
+"""Above this share of unpaired images and of unpaired label files, their names must be at odds."""
 
 
-def sharing_files(reads: Sequence[Read]) -> list[list[Read]]:
-    """One read for each input, grouped where several inputs look in the same files."""
+def grouped_by_paths(reads: Sequence[Read]) -> list[list[Read]]:
+    """One read for each input. Inputs whose annotations are in the same files form a group."""
     groups = defaultdict(list)
     for read in {read.input.name: read for read in reads}.values():
         groups[read.input.paths].append(read)
@@ -43,20 +43,27 @@ def read_annotations(
     work: Workspace,
 ) -> dict[Read, Column]:
     """A column for each read. `files` and `images` are those of the followed source, by input."""
-    groups = sharing_files(reads)
+    groups = grouped_by_paths(reads)
     wants = {read.name: read.want for read in reads}
     # A file of class names has to stay the last, so each file counts where it is last named.
-    every = [file for group in groups for file in group[0].files]
-    found = format.load(list(dict.fromkeys(reversed(every)))[::-1], wants)
+    all_files = [file for group in groups for file in group[0].files]
+    annotations = format.load(list(dict.fromkeys(reversed(all_files)))[::-1], wants)
     parts = [read.input.name for group in groups for read in group]
     entries = [
         entries_of(
-            found, set(group[0].files), [f.name for s in group for f in files[s.input.name]], format
+            annotations,
+            set(group[0].files),
+            [f.name for s in group for f in files[s.input.name]],
+            format,
         )
         for group in groups
     ]
-    seen = _look_at([images[part] for part in parts], [f.name for p in parts for f in files[p]])
-    table = columns_of(place(format, found, np.concatenate(entries), seen, wants), wants, work)
+    headers = _image_headers(
+        [images[part] for part in parts], [f.name for p in parts for f in files[p]]
+    )
+    table = columns_of(
+        place(format, annotations, np.concatenate(entries), headers, wants), wants, work
+    )
     starts = dict(
         zip(parts, np.cumsum([0, *(len(files[p]) for p in parts)]).tolist(), strict=False)
     )
@@ -69,31 +76,33 @@ def read_annotations(
 
 
 def entries_of(
-    found: Annotations, within: set[Input], images: list[str], format: AnnotationFormat
+    annotations: Annotations, within: set[Input], images: list[str], format: AnnotationFormat
 ) -> Array:
-    """For each image, its entry among those of these files."""
-    own = [entry for entry, file in enumerate(found.files) if file in within]
-    if found.image_names is None:
-        places = partners_of_files(images, [found.origin(e) for e in own], exactly=format.optional)
-        entries = [NO_ENTRY if at is None else own[at] for at in places]
+    """For each image, the number of its entry in the annotation files `within`, or `NO_ENTRY`."""
+    candidates = [entry for entry, file in enumerate(annotations.files) if file in within]
+    if annotations.image_names is None:
+        places = partners_of_files(
+            images, [annotations.origin(e) for e in candidates], exactly=format.optional
+        )
+        entries = [NO_ENTRY if at is None else candidates[at] for at in places]
     else:
-        entries = _named(found, own, images, format.trusts_names)
+        entries = _named(annotations, candidates, images, format.trusts_names)
     if format.optional:
-        entries = _with_other_letter_case(found, own, images, entries)
+        entries = _with_other_letter_case(annotations, candidates, images, entries)
     used = set(entries) - {NO_ENTRY}
-    absent = [found.origin(entry) for entry in own if entry not in used]
+    absent = [annotations.origin(entry) for entry in candidates if entry not in used]
     if not used:
         example = f", such as {absent[0]}," if absent else ""
         raise DataprepError(f"no annotations{example} are of any image, such as {images[0]}")
     unlabelled = [image for image, entry in zip(images, entries, strict=True) if entry == NO_ENTRY]
     if format.optional and unlabelled:
         if absent and not format.trusts_names:
-            _require_unrelated(unlabelled, len(images), absent, len(own))
+            _require_unrelated(unlabelled, len(images), absent, len(candidates))
         note(f"{len(unlabelled):,} of {len(images):,} images have no file of labels, so no objects")
     if absent:
         warn(
-            f"left out the annotations of {len(absent):,} of {len(own):,} images, which are not "
-            f"among the files: {listing(absent, most=3)}"
+            f"left out the annotations of {len(absent):,} of {len(candidates):,} images, which "
+            f"are not among the files: {listing(absent, most=3)}"
         )
     return np.array(entries, np.int64)
 
@@ -103,13 +112,13 @@ def _stem(name: str) -> str:
 
 
 def _with_other_letter_case(
-    found: Annotations, own: list[int], images: list[str], entries: list[int]
+    annotations: Annotations, candidates: list[int], images: list[str], entries: list[int]
 ) -> list[int]:
-    """Pairs what is left over and differs only in letter case, as it may on Windows and macOS."""
-    spare = [(_stem(found.origin(entry)), entry) for entry in set(own) - set(entries)]
+    """Pair the remaining images and label files whose names differ only in letter case."""
+    unused = [(_stem(annotations.origin(entry)), entry) for entry in set(candidates) - set(entries)]
     lacking = Counter(_stem(name) for name, e in zip(images, entries, strict=True) if e == NO_ENTRY)
-    counts = Counter(stem for stem, _ in spare)
-    by_stem = {stem: entry for stem, entry in spare if counts[stem] == lacking[stem] == 1}
+    counts = Counter(stem for stem, _ in unused)
+    by_stem = {stem: entry for stem, entry in unused if counts[stem] == lacking[stem] == 1}
     return [
         by_stem.get(_stem(name), entry) if entry == NO_ENTRY else entry
         for name, entry in zip(images, entries, strict=True)
@@ -117,7 +126,8 @@ def _with_other_letter_case(
 
 
 def _require_unrelated(images: list[str], of_images: int, files: list[str], of_files: int) -> None:
-    """Left-over files may be those of the left-over images, which would become background."""
+    """Stop if the unpaired label files may belong to the unpaired images, which would otherwise be
+    stored as having no objects."""
 
     def key(name: str) -> tuple[object, ...]:
         return tuple(map(int, re.findall(r"\d+", _stem(name)))) or (_stem(name).partition(".")[0],)
@@ -134,15 +144,21 @@ def _require_unrelated(images: list[str], of_images: int, files: list[str], of_f
         )
 
 
-def _named(found: Annotations, own: list[int], images: list[str], moved: bool) -> list[int]:
-    """Each image is looked up in the files nearest to it first: tasks reuse each other's names."""
+def _named(
+    annotations: Annotations, candidates: list[int], images: list[str], allow_moved: bool
+) -> list[int]:
+    """Each image's entry, by the image names that the annotations state.
+
+    The annotation files nearest to an image's folder are searched first, because labelling tools
+    give the same image names to different tasks.
+    """
     by_folder = defaultdict(list)
-    for entry in own:
-        by_folder[posixpath.dirname(found.files[entry].name)].append(entry)
+    for entry in candidates:
+        by_folder[posixpath.dirname(annotations.files[entry].name)].append(entry)
 
     @cache
     def index_of(folders: tuple[str, ...]) -> NameIndex:
-        names = found.image_names or []
+        names = annotations.image_names or []
         return NameIndex((entry, names[entry]) for each in folders for entry in by_folder[each])
 
     @cache
@@ -161,9 +177,9 @@ def _named(found: Annotations, own: list[int], images: list[str], moved: bool) -
             if mention is None or mention.row in taken:
                 entries.append(NO_ENTRY)
                 continue
-        origin = found.origin(mention.row)
-        written = (found.image_names or [])[mention.row]
-        if not moved and mention.likeness == "moved" and in_different_splits(written, image):
+        origin = annotations.origin(mention.row)
+        written = (annotations.image_names or [])[mention.row]
+        if not allow_moved and mention.likeness == "moved" and in_different_splits(written, image):
             raise AmbiguousError(
                 f"{origin} lies in another split than {image}, so it may be another image. If the "
                 "folder was only renamed, set the format's `moved: true`.",
@@ -171,7 +187,7 @@ def _named(found: Annotations, own: list[int], images: list[str], moved: bool) -
             )
         if mention.rival is not None:
             raise DataprepError(
-                f"{image} is listed twice: {origin}, and {found.origin(mention.rival)}"
+                f"{image} is listed twice: {origin}, and {annotations.origin(mention.rival)}"
             )
         if (owner := owners.setdefault(mention.row, image)) != image:
             raise DataprepError(
@@ -181,7 +197,7 @@ def _named(found: Annotations, own: list[int], images: list[str], moved: bool) -
     return entries
 
 
-def _look_at(columns: Sequence[Column], names: list[str]) -> AnnotatedImages:
+def _image_headers(columns: Sequence[Column], names: list[str]) -> AnnotatedImages:
     """The images' headers. A source of names or bytes has none, and stated sizes are trusted."""
     if len(columns[0].field.shape) < 2:
         return AnnotatedImages(names, None, {})

@@ -16,13 +16,13 @@ from dataprep.patterns import is_glob
 class FileSet:
     reads: list[Read]
     pair: str | None
-    """The `pair` of a source that reads it."""
+    """The `pair` option, if a source that reads these files has one."""
     in_step_with: set["FileSet"] = field(default_factory=set)
-    """The earlier sets whose names agree with these, file by file."""
+    """The earlier sets whose file names correspond to this set's, in the same order."""
 
     @cached_property
     def inputs(self) -> dict[NamedInput, list[Read]]:
-        """One for each item, with what is read of it."""
+        """The input of each item of the `from`, with its reads."""
         inputs = defaultdict(list)
         for read in sorted(self.reads, key=lambda read: read.input.item):
             inputs[read.input].append(read)
@@ -42,7 +42,7 @@ class FileSet:
 
     @property
     def sources(self) -> list[str]:
-        """For messages. If only expressions read it, their columns."""
+        """Source names for messages, or column names if only expressions read these files."""
         sources = [read.source for read in self.reads if read.source]
         return list(dict.fromkeys(sources or (read.name for read in self.reads)))
 
@@ -99,7 +99,7 @@ class FileSet:
 
 
 def file_sets_of(plan: InputPlan, reads: Iterable[Read]) -> dict[str, list[FileSet]]:
-    """By part. A joined table is looked up instead."""
+    """The file sets of each part. A joined table is in none, since it is not paired."""
     sharing = defaultdict(list)
     for read in reads:
         if not read.input.joined:

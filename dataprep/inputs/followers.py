@@ -14,7 +14,7 @@ from dataprep.inputs.plan import InputPlan, Read
 from dataprep.table import Column, Workspace, concatenate_columns
 
 Leaders = Mapping[Read, list[Read]]
-"""For each read whose files are found by those of another source: that source's items."""
+"""For each read of a source that `follows`, the reads of the followed source: its leaders."""
 
 
 def leaders_of(plan: InputPlan) -> Leaders:
@@ -22,7 +22,7 @@ def leaders_of(plan: InputPlan) -> Leaders:
 
 
 def _leaders(plan: InputPlan, read: Read) -> list[Read]:
-    """None if its rows are paired as any source's are."""
+    """Empty if the read's rows are paired in the usual way, and not looked up by file name."""
     source = plan.spec_of(read)
     if source.follows is None or read.input.joined:
         return []
@@ -51,16 +51,16 @@ def _files_of(reads: list[Read]) -> list[Input]:
 def read_followers(
     plan: InputPlan, leaders: Leaders, columns: Mapping[Read, Column], work: Workspace
 ) -> dict[Read, Column]:
-    """`columns` has those of the leaders."""
-    # All that is read alike is read together, so that classes and types agree between splits.
-    alike = defaultdict(list)
+    """A column for each follower. `columns` holds the leaders' columns."""
+    # Read all the splits of a source together, so that their classes and types agree.
+    groups = defaultdict(list)
     for read in leaders:
         source = plan.spec_of(read)
         what = source.from_ if isinstance(read.format, AnnotationFormat) else (read.name, read.want)
-        alike[repr((source.follows, read.choice, what))].append(read)
+        groups[repr((source.follows, read.choice, what))].append(read)
     followers: dict[Read, Column] = {}
-    for reads in alike.values():
-        led = {read.input.name: _files_of(leaders[read]) for read in reads}
+    for reads in groups.values():
+        leader_files = {read.input.name: _files_of(leaders[read]) for read in reads}
         with about(f"source '{reads[0].source}'"):
             if isinstance(format := reads[0].format, AnnotationFormat):
                 from dataprep.inputs.annotated import read_annotations
@@ -69,21 +69,25 @@ def read_followers(
                     read.input.name: concatenate_columns([columns[each] for each in leaders[read]])
                     for read in reads
                 }
-                followers |= read_annotations(format, reads, led, images, work)
+                followers |= read_annotations(format, reads, leader_files, images, work)
             else:
                 named = leaders[reads[0]][0].input.naming is not None
                 leading = [each for read in reads for each in leaders[read]]
-                if isinstance(format, ScanFormat) and _are_placed(plan, reads, leading, columns):
+                if isinstance(format, ScanFormat) and _can_align_by_headers(
+                    plan, reads, leading, columns
+                ):
                     format = format.following_scans()
-                followers |= _read_files(format, reads, led, named, work)
+                followers |= _read_files(format, reads, leader_files, named, work)
     return followers
 
 
-def _are_placed(
+def _can_align_by_headers(
     plan: InputPlan, reads: list[Read], leaders: list[Read], columns: Mapping[Read, Column]
 ) -> bool:
-    """Whether headers tell how to turn these volumes onto their leaders. They no longer do once
-    a split's or an item's own steps have run."""
+    """Whether the scans' headers show how to turn the followers onto their leaders.
+
+    A header no longer describes a scan once the steps of a split or an item have run.
+    """
     sources = [plan.tables[r.input.part].sources.get(r.source or "") for r in (*reads, *leaders)]
     if any(item.reading.steps for source in sources if source for item in source.items):
         return False
@@ -97,32 +101,42 @@ def _are_placed(
 
 
 def _read_files(
-    format: Format, reads: list[Read], led: Mapping[str, list[Input]], named: bool, work: Workspace
+    format: Format,
+    reads: list[Read],
+    leader_files: Mapping[str, list[Input]],
+    named: bool,
+    work: Workspace,
 ) -> dict[Read, Column]:
-    """One source with a file for each example. `led` has the followed files, by input.
+    """One source with a file for each example. `leader_files` has the followed files, by input.
 
-    If those are only the ones that a table has `named`, other files are to be expected.
+    `named` says that a table chose the followed files. Unpaired files are then no fault.
     """
-    from dataprep.inputs.annotated import sharing_files
+    from dataprep.inputs.annotated import grouped_by_paths
 
     partners: dict[str, list[Input | None]] = {}
-    for sharing in sharing_files(reads):
-        files, inputs = sharing[0].files, [read.input.name for read in sharing]
-        leading = [*dict.fromkeys(file.name for input in inputs for file in led[input])]
-        places = partners_of_files(leading, [file.name for file in files])
+    for group in grouped_by_paths(reads):
+        files, inputs = group[0].files, [read.input.name for read in group]
+        leader_names = [
+            *dict.fromkeys(file.name for input in inputs for file in leader_files[input])
+        ]
+        places = partners_of_files(leader_names, [file.name for file in files])
         taken = set(places)
         strays = [file.name for at, file in enumerate(files) if at not in taken]
         if strays and not named:
             problem = f"there is no file to follow with the name of {listing(strays, most=3)}"
             work.reject(problem)
             warn(f"left out {len(strays):,} files, since {problem}")
-        partner_of = {n: files[at] for n, at in zip(leading, places, strict=True) if at is not None}
-        partners |= {input: [partner_of.get(file.name) for file in led[input]] for input in inputs}
+        partner_of = {
+            n: files[at] for n, at in zip(leader_names, places, strict=True) if at is not None
+        }
+        partners |= {
+            input: [partner_of.get(file.name) for file in leader_files[input]] for input in inputs
+        }
     present = [[file for file in partners[read.input.name] if file] for read in reads]
     tables = formats.read_together(format, present, {reads[0].name: reads[0].want}, work)
     columns = {}
     for read, table in zip(reads, tables, strict=True):
-        pairs = zip(led[read.input.name], partners[read.input.name], strict=True)
+        pairs = zip(leader_files[read.input.name], partners[read.input.name], strict=True)
         missing = {
             row: f"{file.name}: no file of its name is beside {read.files[0].name}"
             for row, (file, partner) in enumerate(pairs)

@@ -40,15 +40,15 @@ def categories_of(frame: Any, declared: Container[str]) -> dict[str, list[str]]:
 
     Columns that the caller has `declared` are stored as they say.
     """
-    found = {}
+    categories = {}
     for name, column in frame.items():
         if name in declared or column.dtype.name != "category" or _kind(column) != "string":
             continue
         if column.isna().any():
             warn(f"'{name}' has missing values, so it is stored as text and not as classes")
         else:
-            found[name] = list(column.cat.categories)
-    return found
+            categories[name] = list(column.cat.categories)
+    return categories
 
 
 def _kind(column: Any) -> str:

@@ -11,7 +11,7 @@ from dataprep.table.file_rows import FileRows
 
 
 def with_gaps(column: Column, reasons: Mapping[int, str], reject: Reject) -> Column:
-    """`column` holds the rows that are not in `reasons`."""
+    """Insert a bad example at each row in `reasons`. `column` holds the other rows."""
     if not reasons:
         return column
     reject(next(iter(reasons.values())))  # If that stops the build, it does so before any work.
@@ -34,8 +34,8 @@ class _Gaps(Column):
         return self._reasons
 
     def take(self, rows: Rows) -> Array:
-        found, gaps = iter(self._inner.take(self._inner_rows(rows))), self._reasons
-        examples = [self._reject(gaps[row]) if row in gaps else next(found) for row in rows]
+        present, gaps = iter(self._inner.take(self._inner_rows(rows))), self._reasons
+        examples = [self._reject(gaps[row]) if row in gaps else next(present) for row in rows]
         return stack(examples, self.field)
 
     def pick(self, rows: Rows) -> Column:

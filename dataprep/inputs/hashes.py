@@ -45,9 +45,10 @@ def identify(
 def hashes_of_inputs(
     files: Iterable[Input | str], known: Mapping[str, str], sharing: Sharing
 ) -> Iterator[str]:
-    """`known` has, by name, those of whole files. The members of an archive are read.
+    """The hash of each file. `known` has hashes by name; other files, such as members of an
+    archive, are read.
 
-    A name that is given in place of a file stands for itself, unless it is known.
+    A name that is given in place of a file serves as its own hash, unless it is in `known`.
     """
     files = list(files)
     inputs = (part for file in files if not isinstance(file, str) for part in file.files)
@@ -68,7 +69,7 @@ def hashes_of_inputs(
 
 
 def _runs(sizes: Sequence[int]) -> Iterator[slice]:
-    """Runs of files that are each worth a task."""
+    """Batches of consecutive files, each large enough to be worth a worker's task."""
     start = total = 0
     for stop, size in enumerate(sizes, 1):
         total += size + _OPENING_BYTES
@@ -91,12 +92,12 @@ def _hash_member(file: Input) -> str:
 
 def _local_hashes(located: Located, stamps: Stamps, workers: Callable[[], Workers]) -> list[str]:
     assert located.stamp is not None
-    key, each = ["hashes", located.local], _in_pieces(located.stamp.each)
+    key, each = ["hashes", located.local], _split_digests(located.stamp.each)
     old = stamps.recall_arrays(key)
-    known = dict(zip(*(_in_pieces(old[n].tobytes()) for n in old), strict=True)) if old else {}
-    found = [known.get(stamp) for stamp in each]
-    if None in found:
-        places = [at for at, hash in enumerate(found) if hash is None]
+    known = dict(zip(*(_split_digests(old[n].tobytes()) for n in old), strict=True)) if old else {}
+    digests = [known.get(stamp) for stamp in each]
+    if None in digests:
+        places = [at for at, hash in enumerate(digests) if hash is None]
         paths = [located.files[at].path for at in places]
         sizes = [located.stamp.sizes[at] for at in places]
         runs = list(_runs(sizes))
@@ -104,16 +105,16 @@ def _local_hashes(located: Located, stamps: Stamps, workers: Callable[[], Worker
         with progress("hashing", sum(sizes), "B", shown=len(known) > 0) as advance:
             for run, hashes in zip(runs, results, strict=True):
                 for at, hash in zip(places[run], hashes, strict=True):
-                    found[at] = hash
+                    digests[at] = hash
                 advance(sum(sizes[run]))
         if located.stamp.settled:
             require_unchanged(located)
-            arrays = {"stamps": located.stamp.each, "hashes": b"".join(filter(None, found))}
+            arrays = {"stamps": located.stamp.each, "hashes": b"".join(filter(None, digests))}
             stamps.remember_arrays(key, {n: np.frombuffer(a, np.uint8) for n, a in arrays.items()})
-    return [_PREFIX + hash.hex() for hash in found if hash]
+    return [_PREFIX + hash.hex() for hash in digests if hash]
 
 
-def _in_pieces(digests: bytes) -> Sequence[bytes]:
+def _split_digests(digests: bytes) -> Sequence[bytes]:
     return [digests[start : start + 16] for start in range(0, len(digests), 16)]
 
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from dataprep.inputs.timeline import Timed
 
 SERIES_PLACE = "the place in `series`"
-"""Among an input's `named` columns, if every row is on its timeline. It is quicker to sort by."""
+"""The name of a column that holds each row's position in the order of `series`. It is quicker to
+sort by than the keys, and is among `InputTable.named` if every row has a position."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class ItemRead:
     reading: Reading
     """With the format that was used."""
     named_files: Sequence[Input] = ()
-    """The file that each row names, if rows do. Any will do for a row that names none."""
+    """The file that each row names, if rows do. A row that names none has an arbitrary file."""
 
     @property
     def files(self) -> Sequence[Input]:
@@ -39,21 +40,21 @@ class ItemRead:
 
 @dataclass(frozen=True)
 class SourceReading:
-    """How a source was read, for `preprocessor` to read new examples alike."""
+    """How a source was read, so that `preprocessor` can read new examples the same way."""
 
     column: Column
-    """Before any step, even those of its split. If it is joined or has several items, after the
-    steps of those."""
+    """The source before any step. If it is joined or has several items, the steps of the items and
+    of the split have already run."""
     items: Sequence[ItemRead]
     """A joined source has one, whose rows are those of `column`."""
     field: Field
-    """Of its first item, before any step. All that follows is of the first item too."""
+    """The first item's field, before any step. The attributes below describe that item too."""
     format: FormatChoice
     """As the recipe names it, or else as it was detected."""
     joined: bool
     """Whether its rows were looked up by a key or by the names of files."""
     shadowed: tuple[str, ...]
-    """If so, those of its columns whose names another table has too."""
+    """For a joined source, the column names that another table has too."""
     file_reading: Reading | None
     """The format and the selection, if each example is the content of a file."""
     columns: Mapping[str, Field]
@@ -65,7 +66,7 @@ class SourceReading:
     numbered_files: Sequence[Input] = ()
     """The file that each of those numbers stands for."""
     spacings: Sequence[Sequence[float]] = ()
-    """For scans: sizes of voxel that span those of all of them."""
+    """For scans: voxel sizes that cover the range of all the source's scans."""
 
     @property
     def files(self) -> Sequence[Input]:
@@ -82,8 +83,8 @@ class InputTable:
     """Each source before its own steps."""
     named: Table = field(default_factory=dict)
     """The sources and columns that `where`, `sort` and the splits name. A source is here as it was
-    before its `dtype`, which a row that is dropped need not fit. The results of their calls that
-    look at other rows are here too."""
+    before its `dtype`, which a row that is dropped need not fit. The results of calls such as `lag`
+    in those keys are here too."""
     split_key: Column | None = None
     """The values of the splits' `key`."""
     claims: Table = field(default_factory=dict)

@@ -56,17 +56,17 @@ def rows_of_files(
     """The row of each file that has one."""
     index = NameIndex(_texts(keys))
     if join.pattern is None:
-        mentions = {name: found for name in names if (found := index.find_file(name))}
+        mentions = {name: match for name in names if (match := index.find_file(name))}
         mentions = {n: m for n, m in mentions.items() if m.likeness == "exact" or not only_exact}
         for name in (name for name in names if name not in mentions):
             stem = posixpath.splitext(posixpath.basename(name))[0]
             # A spreadsheet drops the zeros of `0007`.
-            if stem.isdecimal() and (found := index.find_text(stem.lstrip("0") or "0")):
-                mentions[name] = found._replace(likeness="respelt")
-        mentions = _one_file_a_row(mentions, keys)
+            if stem.isdecimal() and (match := index.find_text(stem.lstrip("0") or "0")):
+                mentions[name] = match._replace(likeness="respelt")
+        mentions = _one_file_per_row(mentions, keys)
     else:  # A pattern may well give many files one key.
         parts = zip(names, NamePattern(join.pattern).extract_all(names), strict=True)
-        mentions = {n: found for n, part in parts if part and (found := index.find_text(part))}
+        mentions = {n: match for n, part in parts if part and (match := index.find_text(part))}
     for name, mention in mentions.items():
         if mention.rival is not None and join.of_files:
             raise DataprepError(
@@ -90,7 +90,7 @@ def rows_of_files(
     return {name: mention.row for name, mention in mentions.items()}
 
 
-def _one_file_a_row(mentions: dict[str, Mention], keys: Column) -> dict[str, Mention]:
+def _one_file_per_row(mentions: dict[str, Mention], keys: Column) -> dict[str, Mention]:
     """A row belongs to the file that it names most exactly. Two such files are an error."""
     owners: dict[int, str] = {}
     for likeness in ("exact", "respelt", "moved"):

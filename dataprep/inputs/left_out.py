@@ -14,7 +14,7 @@ _WORD_END = re.compile(r"[-_. ]|$")
 
 
 class LeftOut:
-    """Tells of each file once, and of none that some path of the recipe takes."""
+    """Reports each file once, unless another path of the recipe takes it."""
 
     def __init__(self, taken: Iterable[str]) -> None:
         self._accounted_for: set[str] = set()
@@ -52,7 +52,8 @@ def shown(paths: list[str]) -> str:
 
 
 def _of_the_same_kind(others: list[str], matched: Collection[str]) -> list[str]:
-    """Those that are examples too, as PNGs among JPEGs. `1_mask.png` beside `1.jpg` is none."""
+    """The `others` that look like examples, such as PNGs among JPEGs. `1_mask.png` beside `1.jpg`
+    does not."""
     if not others or (name := with_suffix(suffix_of(next(iter(matched))))) is None:
         return []
     if not issubclass(format := lookup(name), ExampleFormat):

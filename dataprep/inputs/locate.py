@@ -33,7 +33,8 @@ _MOST_FOLDERS = 16
 
 @dataclass(frozen=True)
 class Located:
-    """What one pattern names. Archives are not opened yet: a fresh output needs no more."""
+    """What one pattern names. Archives are not opened yet: an up-to-date output is recognised
+    without that."""
 
     name: str
     """The pattern as it is stored: without local folders or secrets."""
@@ -78,7 +79,8 @@ def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
 def _absent(
     pattern: str, remotes: Mapping[str, tuple[Remote, str]], loaded: Loaded, settings: Settings
 ) -> Located | None:
-    """No files, if an optional one is not there. A local one is watched, in case it appears."""
+    """An empty result if this optional file is absent, or else None. A local path is still stamped,
+    so that the dataset is rebuilt when the file appears."""
     name, local = pattern.rpartition("/")[2], (os.path.expanduser(pattern), str(loaded.folder))
     if remotes:
         there = all(exists(remote, settings) and not inside for remote, inside in remotes.values())
@@ -97,7 +99,7 @@ def _remotes(
     pattern: str, declared: Mapping[str, Remote], settings: Settings
 ) -> dict[str, tuple[Remote, str]]:
     """By name or URL, each download that a pattern means, and the path that goes on into it."""
-    found = {}
+    remotes = {}
     if scheme_of(pattern) == "file":
         return {}
     if is_url(pattern):
@@ -105,15 +107,15 @@ def _remotes(
         if not (urls := find(outside, settings)):
             raise DataprepError(f"{redact(pattern)} matches no file")
         for url in urls:
-            found[url] = (remote_at(url), inside)
+            remotes[url] = (remote_at(url), inside)
     else:
         outside, inside = at_archive(pattern)
         for remote in [declared[outside]] if outside in declared else declared.values():
             if pattern.startswith(f"{remote.name}/"):
-                found[remote.name] = (remote, pattern.removeprefix(f"{remote.name}/"))
+                remotes[remote.name] = (remote, pattern.removeprefix(f"{remote.name}/"))
             elif matches(remote.name, outside):
-                found[remote.name] = (remote, inside)
-    return {name: found[name] for name in sorted(found, key=natural)}
+                remotes[remote.name] = (remote, inside)
+    return {name: remotes[name] for name in sorted(remotes, key=natural)}
 
 
 def _report_left_out(located: Mapping[str, Located]) -> None:
@@ -141,7 +143,7 @@ def _tell_apart(located: dict[str, Located]) -> None:
 
 
 def _tell_downloads_apart(located: dict[str, Located]) -> None:
-    """A URL's path may be another file's name too. Then its host goes first, or else a number."""
+    """Where a download has another file's name, prefix it with its host, or else with a number."""
     for by_host in (True, False):
         alike = _with_namesakes(located)
         for number, pattern in enumerate((p for p in located if p in alike and is_url(p)), 1):
@@ -205,10 +207,10 @@ def _private_folders(pattern: str, first: Match) -> int:
     """
     if not pattern.startswith(("/", "../")):
         return 0
-    typed, found = composed(pattern).split("/"), composed(first.name).split("/")
-    found = found[: len(typed)]  # The files of a Zarr store lie deeper than its pattern.
-    wild = (depth for depth, part in enumerate(found) if part != typed[depth])
-    return next(wild, len(found)) - 1
+    typed, actual = composed(pattern).split("/"), composed(first.name).split("/")
+    actual = actual[: len(typed)]  # The files of a Zarr store lie deeper than its pattern.
+    wild = (depth for depth, part in enumerate(actual) if part != typed[depth])
+    return next(wild, len(actual)) - 1
 
 
 def _explain_absence(pattern: str, base: str, declared: list[str]) -> str:

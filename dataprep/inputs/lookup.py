@@ -20,7 +20,7 @@ class Lookup:
     """Which row of a table each example's key leads to. The columns of one join share it."""
 
     def __init__(self, wanted: Column, name: str, keys: Column, spiller: Spiller) -> None:
-        """`wanted`, called `name`, has each example's key, and `keys` each row's."""
+        """`wanted` has the examples' keys, and is called `name`. `keys` has the table's keys."""
         self._wanted, self._name, self._spiller = spiller.seekable(wanted), name, spiller
         keys = spiller.seekable(keys)
         kinds = {wanted.field.dtype.kind, keys.field.dtype.kind}
@@ -30,17 +30,17 @@ class Lookup:
         )
         index = self._index(keys)
         self._rows = np.empty(wanted.rows, np.int64)
-        self._found = np.empty(wanted.rows, bool)
+        self._has_row = np.empty(wanted.rows, bool)
         for block in key_blocks(self._wanted, spiller.threads):
             codes, usable = self._codes(block)
-            self._rows[block.rows], found = index.find(codes)
-            self._found[block.rows] = found & usable
+            self._rows[block.rows], has_row = index.find(codes)
+            self._has_row[block.rows] = has_row & usable
 
     def column(self, values: Column) -> Column:
         """For each example, the value in its row."""
         joined = reordered(values, self._rows, self._spiller)
-        found = None if self._found.all() else self._found
-        return _Joined(joined, self._wanted, self._name, found, self._spiller.work.reject)
+        has_row = None if self._has_row.all() else self._has_row
+        return _Joined(joined, self._wanted, self._name, has_row, self._spiller.work.reject)
 
     def _codes(self, block: KeyBlock) -> tuple[Array, Array]:
         """Values of one size that are equal where the keys are, and which of them are usable."""
@@ -80,7 +80,8 @@ class _Index:
             self._direct[codes - codes[0]] = rows
 
     def find(self, codes: Array) -> tuple[Array, Array]:
-        """The row of each code, and whether it has one. If it has none, any row is given."""
+        """The row of each code, and whether it has one. A code without one gets an arbitrary
+        row."""
         if self._direct is not None:
             inside = codes.clip(self._codes[0], self._codes[-1])
             rows = self._direct[inside - self._codes[0]]
@@ -92,28 +93,29 @@ class _Index:
 
 
 class _Joined(Column):
-    """An example whose key was not `found` is bad. Messages name the example's own row."""
+    """An example whose key is in no row of the table is bad. Messages name the example's own
+    row."""
 
     def __init__(
-        self, values: Column, wanted: Column, name: str, found: Array | None, reject: Reject
+        self, values: Column, wanted: Column, name: str, has_row: Array | None, reject: Reject
     ) -> None:
         super().__init__(values.field, values.rows, values.row_bytes)
         self._values, self._wanted, self._name = values, wanted, name
-        self._found, self._reject = found, reject
+        self._has_row, self._reject = has_row, reject
 
     def take(self, rows: Rows) -> Array:
         block = self._values.take(rows)
-        if self._found is None:
+        if self._has_row is None:
             return block
         numbers = indices(rows)
-        lacking = np.flatnonzero(~self._found[numbers])
+        lacking = np.flatnonzero(~self._has_row[numbers])
         reasons = dict(zip(lacking.tolist(), self._reasons(numbers[lacking]), strict=True))
         return with_bad(block, reasons, self._reject)
 
     def pick(self, rows: Rows) -> Column:
-        found = None if self._found is None else np.asarray(narrow(self._found, rows))
+        has_row = None if self._has_row is None else np.asarray(narrow(self._has_row, rows))
         values, wanted = self._values.pick(rows), self._wanted.pick(rows)
-        return _Joined(values, wanted, self._name, found, self._reject)
+        return _Joined(values, wanted, self._name, has_row, self._reject)
 
     def made_from(self, rows: Rows) -> MadeFrom:
         return [(self._wanted, rows), (self._values, rows)]

@@ -10,7 +10,8 @@ from dataprep.table import TEXT, Array, Column, Field, Mapped, Reject
 
 
 def mixes_chats(plan: InputPlan, source: str | None) -> bool:
-    """Whether it goes straight to a model's chat template, from items that select other columns."""
+    """Whether the source's first step is a chat template, and its items select different
+    columns."""
     steps = plan.recipe.sources[source].steps if source else []
     if not steps or steps[0].parse_as != "json":
         return False

@@ -1,4 +1,5 @@
-"""Finds the file that each row of a table names. It is join.py, from the other side."""
+"""Finds the file that each row of a table names. join.py does the reverse, with the same
+matching."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,14 +33,18 @@ class NamedFiles:
     """Those that `places` refers to."""
 
     def column(self, by_file: Column, reject: Reject) -> Column:
-        """It stays of its class, so that a step can still work while the files are decoded."""
+        """A row for each row of the table. Picking keeps the column's type, so that a step such as
+        `cut` can still act during decoding."""
         return with_gaps(by_file.pick(self.places[self.places != NO_FILE]), self.unmatched, reject)
 
 
 def find_named_files(
     reads: Sequence[Read], names: Mapping[tuple[str, str | None], Column]
 ) -> dict[NamedInput, NamedFiles]:
-    """Leaves each input only the files that rows name. `names` is by part and `Join.source`."""
+    """Match rows to files, and remove from each input the files that no row names.
+
+    `names` has the columns of file names, by part and `Join.source`.
+    """
     items: dict[object, dict[NamedInput, Read]] = defaultdict(dict)
     for read in reads:
         input = read.input
@@ -65,11 +70,11 @@ def find_named_files(
 
 def read_named_files(reads: Iterable[Read], work: Workspace) -> dict[Read, Column]:
     """A row for each file. The splits are read together, so that their types agree."""
-    alike = defaultdict(list)
+    groups = defaultdict(list)
     for read in reads:
-        alike[repr((read.name, read.want, read.choice))].append(read)
+        groups[repr((read.name, read.want, read.choice))].append(read)
     columns: dict[Read, Column] = {}
-    for first, *others in alike.values():
+    for first, *others in groups.values():
         files = [read.files for read in (first, *others)]
         tables = formats.read_together(first.format, files, {first.name: first.want}, work)
         columns |= {r: table[r.name] for r, table in zip((first, *others), tables, strict=True)}
@@ -128,7 +133,8 @@ def _distinct(names: Column, source: str) -> tuple[Array, Column, dict[int, str]
 def _paths_of(names: Column, paths: list[str], join: Join) -> dict[int, str]:
     """The file of each name that has one.
 
-    A file goes to its most exact name first. It may have others, as `1` beside `clips/1.wav`.
+    Each round gives a file to its most exact remaining name, so rows may name one file in several
+    ways, such as `1` and `clips/1.wav`.
     """
     path_of: dict[int, str] = {}
     left = np.arange(names.rows)

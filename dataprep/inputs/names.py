@@ -37,20 +37,20 @@ class NameIndex:
 
     def find_text(self, text: str) -> Mention | None:
         """The row that has all of this text."""
-        if found := self._exact.get(text):
-            return Mention(*found, "exact")
-        found = self._respelt.get(_respell(text))
-        return Mention(*found, "respelt") if found else None
+        if rows := self._exact.get(text):
+            return Mention(*rows, "exact")
+        rows = self._respelt.get(_respell(text))
+        return Mention(*rows, "respelt") if rows else None
 
     def find_file(self, path: str) -> Mention | None:
         """The row that names this file most exactly."""
         for name in _names_of(path):
-            if found := self._exact.get(name):
-                return Mention(*found, "exact")
+            if rows := self._exact.get(name):
+                return Mention(*rows, "exact")
         names = [_respell(name) for name in _names_of(path)]
         for name in names:
-            if found := self._respelt.get(name):
-                return Mention(*found, "respelt")
+            if rows := self._respelt.get(name):
+                return Mention(*rows, "respelt")
         return self._find_longer(names)
 
     def _find_longer(self, names: list[str]) -> Mention | None:
@@ -59,17 +59,17 @@ class NameIndex:
         Below the folder that all rows share, the paths must agree: `dog/1.png` is not `cat/1.png`.
         """
         for name in names:
-            if found := self._endings.get(name):
-                written = self._paths[found[0]]
+            if rows := self._endings.get(name):
+                written = self._paths[rows[0]]
                 unmatched = written.count("/") - name.count("/")
                 if name in names[:2] or unmatched < self._shared_depth:
                     moved = in_different_splits(written, names[0])
-                    return Mention(*found, "moved" if moved else "respelt")
-                if unmatched == self._shared_depth and found[0] in self._full_paths:
-                    return Mention(*found, "moved")
+                    return Mention(*rows, "moved" if moved else "respelt")
+                if unmatched == self._shared_depth and rows[0] in self._full_paths:
+                    return Mention(*rows, "moved")
         return None
 
-    # The rest is made only if a file is not found as it is spelt.
+    # These indexes are built only when some file has no exact match.
 
     @cached_property
     def _respelt(self) -> "_RowsByName":

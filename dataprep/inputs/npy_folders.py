@@ -28,7 +28,7 @@ class Partner(NamedTuple):
 
 
 def hold_one_example_each(files: Sequence[Input], partners: Sequence[Partner]) -> bool | None:
-    """None if nothing shows it, and there are too many files to take them for shards."""
+    """None if the files give no sign either way, and are too many to be assumed to be shards."""
     layouts = _layouts(files)
     shapes = [layout.shape for layout in layouts]
     if len(shapes) < 2 or layouts[0].dtype.names:
@@ -43,7 +43,7 @@ def hold_one_example_each(files: Sequence[Input], partners: Sequence[Partner]) -
         return False
     if len(shapes) > 2 and len({shape[1:] for shape in shapes}) > 1:
         return True
-    # Labels would differ in length from files that are misread, and that stops the build.
+    # If this guess is wrong, the labels will differ in length, which stops the build.
     if partners and (len(shapes[0]) == 1 or not all(map(_could_be_masks, partners))):
         return False
     if len(set(shapes)) == 1 and _is_square_image(shapes[0]):

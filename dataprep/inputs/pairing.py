@@ -48,13 +48,14 @@ def _pair_two(first: FileSet, second: FileSet) -> None:
             second.in_step_with.add(first)
         return
     if count != other_count and not (first.one_example and second.one_example):
-        # Labels for many files may lie in a few. But a caption beside most images is no such file.
+        # A few label files may cover many examples. But nearly equal counts suggest one each, with
+        # some missing.
         similar = 2 * min(count, other_count) > max(count, other_count)
         if not (similar and (first.one_example or second.one_example)):
             return
-    found = partners(first.names, second.names)
-    order = [at for at in found if at is not None]
-    in_place = all(at in (None, place) for place, at in enumerate(found))
+    places = partners(first.names, second.names)
+    order = [at for at in places if at is not None]
+    in_place = all(at in (None, place) for place, at in enumerate(places))
     if len(order) == count == other_count:
         may_move = not (second.listed or second.in_step_with)
         if not (in_place or (may_move and second.reorder(order))):
@@ -65,21 +66,22 @@ def _pair_two(first: FileSet, second: FileSet) -> None:
                 + second.advice
             )
         second.in_step_with.add(first)
-    elif order and not (in_place and (second.listed or _may_be_synonyms(first, second, found))):
-        raise DataprepError(_explain_strays(first, second, found))
+    elif order and not (in_place and (second.listed or _may_be_synonyms(first, second, places))):
+        raise DataprepError(_explain_strays(first, second, places))
 
 
-def _may_be_synonyms(first: FileSet, second: FileSet, found: list[int | None]) -> bool:
-    """As `x_val.npy` and `y_valid.npy` are. Such files' rows are counted, which checks the pair."""
-    pairs = zip(first.names, second.names, found, strict=False)
+def _may_be_synonyms(first: FileSet, second: FileSet, places: list[int | None]) -> bool:
+    """Whether unmatched names may still be pairs, like `x_val.npy` and `y_valid.npy`. This is
+    allowed only for files of many rows, whose row counts are compared later."""
+    pairs = zip(first.names, second.names, places, strict=False)
     same_numbers = all(numbers_in(a) == numbers_in(b) for a, b, at in pairs if at is None)
     return same_numbers and not (first.one_example or second.one_example)
 
 
-def _explain_strays(first: FileSet, second: FileSet, found: list[int | None]) -> str:
-    taken = set(found)
+def _explain_strays(first: FileSet, second: FileSet, places: list[int | None]) -> str:
+    taken = set(places)
     strays = (
-        [name for name, at in zip(first.names, found, strict=True) if at is None],
+        [name for name, at in zip(first.names, places, strict=True) if at is None],
         [name for at, name in enumerate(second.names) if at not in taken],
     )
     problem = "no partner of the same name for " + ", nor for ".join(
@@ -88,8 +90,8 @@ def _explain_strays(first: FileSet, second: FileSet, found: list[int | None]) ->
     if len(first.files) != len(second.files):
         counts = " and ".join(f"{len(each.files):,}" for each in (first, second))
         return f"the sources differ in length, with {counts} files: there is {problem}"
-    moved = (place for place, at in enumerate(found) if at not in (None, place))
-    place = next(moved, found.index(None))
+    moved = (place for place, at in enumerate(places) if at not in (None, place))
+    place = next(moved, places.index(None))
     return (
         f"there is {problem}. By position, {first.names[place]} would be paired with "
         f"{second.names[place]}. Is a file missing? {second.advice}"
@@ -134,7 +136,7 @@ def require_equal_rows(rows: Mapping[str, int], place: str = "") -> None:
 
 
 def _rows_by_file(file_set: FileSet, counts: RowCounts) -> list[int]:
-    """A file may hold arrays of different lengths, which is an error."""
+    """The row count of each file. It is an error if the arrays of one file differ in length."""
     rows = []
     for input, reads in file_set.inputs.items():
         if any(counts[read] != counts[reads[0]] for read in reads):
@@ -169,7 +171,7 @@ def _require_equal_counts(
 
 
 def _require_evident_order(first: FileSet, second: FileSet, rows: list[int]) -> None:
-    """Nothing but their position pairs these rows."""
+    """Stop if rows are paired by position alone, and nothing shows that their order is right."""
     if len(first.files) == len(second.files):
         told_by_length = not first.one_example and len(set(rows)) == len(rows)
         if second.listed or (first.listed and _is_numbered(second)) or told_by_length:
@@ -201,7 +203,11 @@ def unlike_images(file_sets: Sequence[FileSet]) -> dict[Read, Mapping[Input, str
         if first.files == second.files:
             continue
         images = first.of_images and second.of_images
-        if odd := _odd_pairs(first.files, second.files) if images else _apart(first, second):
+        if (
+            odd := _odd_pairs(first.files, second.files)
+            if images
+            else _misplaced_scans(first, second)
+        ):
             advice = (
                 f"If one is the mask of the other, give its source `kind: mask` and `follows`. "
                 f"To pair them as they are, give '{second.sources[0]}' `pair: name`."
@@ -231,7 +237,7 @@ def _any_turned(pairs: list[tuple[Input, Input]]) -> bool:
     return any(len({header.orientation for header in headers(each)}) > 1 for each in pairs)
 
 
-def _apart(first: FileSet, second: FileSet) -> dict[Input, str]:
+def _misplaced_scans(first: FileSet, second: FileSet) -> dict[Input, str]:
     """Scans that look as if their voxels corresponded, although their headers say otherwise."""
     scans = [each.scans for each in (first, second)]
     masks = any(is_named_as_mask(f"{each.sources[0]} {each.names[0]}") for each in (first, second))

@@ -43,13 +43,13 @@ def align_lines(file_sets: Sequence[FileSet]) -> AlignedFormats:
 
 
 def _aligned(texts: list[Text], files: Sequence[Input]) -> Sequence[Text]:
-    """How to read files that are paired. If their lines cannot be paired, as usual."""
+    """The formats that keep these files' lines paired, or `texts` if the lines cannot be paired."""
     # A lone carriage return is part of its line, unless the files only agree if it ends the line.
     for keep_returns in (True, False):
-        found = list(map(partial(_count_lines, keep_returns), texts, files))
-        shortest, longest = min(f.count for f in found), max(f.count for f in found)
-        if max(lines.end for lines in found) <= shortest:
-            dropped = _blank_lines(texts, files, found).union(range(shortest, longest))
+        counts = list(map(partial(_count_lines, keep_returns), texts, files))
+        shortest, longest = min(f.count for f in counts), max(f.count for f in counts)
+        if max(lines.end for lines in counts) <= shortest:
+            dropped = _blank_lines(texts, files, counts).union(range(shortest, longest))
             return [
                 AlignedText(**text.model_dump(), keep_returns=keep_returns, dropped=dropped)
                 for text in texts
@@ -69,11 +69,11 @@ def _count_lines(keep_returns: bool, text: Text, file: Input) -> _Lines:
     return _Lines(count, blank, end)
 
 
-def _blank_lines(texts: list[Text], files: Sequence[Input], found: list[_Lines]) -> frozenset[int]:
+def _blank_lines(texts: list[Text], files: Sequence[Input], counts: list[_Lines]) -> frozenset[int]:
     """The lines that every file leaves out, since one of them is blank there."""
-    sides = [side for side in zip(texts, files, found, strict=True) if not side[0].keep_empty]
+    sides = [side for side in zip(texts, files, counts, strict=True) if not side[0].keep_empty]
     blank = frozenset(at for _, _, lines in sides for at in lines.blank)
-    end = max(lines.end for lines in found)
+    end = max(lines.end for lines in counts)
     if inside := [at for at in blank if at < end]:
         first = min(inside)
         text, file, _ = next(side for side in sides if first in side[2].blank)

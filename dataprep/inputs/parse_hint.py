@@ -8,7 +8,7 @@ from dataprep.steps.values import as_number, clashing
 
 
 def parse_hint(source: SourceSpec, steps: list[AnyStep]) -> Want:
-    """A want that selects nothing yet. `steps` are all that follow."""
+    """A `Want` with no `select` yet. `steps` are all the steps that the cells will go through."""
     return Want(
         dtype=_parsed_as(source, steps),
         quiet=any(step.handles_missing for step in steps),

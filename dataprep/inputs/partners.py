@@ -26,14 +26,14 @@ def partners(names: Sequence[str], others: Sequence[str]) -> list[int | None]:
         return best
     stems, other_stems = _stems(names), _stems(others)
     named_alike = not set(_last_parts(stems)).isdisjoint(_last_parts(other_stems))
-    for found in _pairings(stems, other_stems):
+    for matches in _pairings(stems, other_stems):
         if named_alike:  # Then a number is never a mere prefix, and `1_2` is not `2_1`.
-            found = [
+            matches = [
                 at if at is not None and _same_numbers(stem, other_stems[at]) else None
-                for stem, at in zip(stems, found, strict=True)
+                for stem, at in zip(stems, matches, strict=True)
             ]
-        if found.count(None) < best.count(None):
-            best = found
+        if matches.count(None) < best.count(None):
+            best = matches
         if len(names) - best.count(None) == min(len(names), len(others)):
             break
     return best
@@ -50,14 +50,14 @@ def partners_of_files(
     distinct = list(dict.fromkeys(names))
     ours, theirs = (_last_parts(_stems(side)) for side in (distinct, others))
     if exactly and len(set(ours)) == len(ours) and len(set(theirs)) == len(theirs):
-        found = _by_key(ours, theirs)
+        matches = _by_key(ours, theirs)
     elif len(distinct) == len(others) == 1:  # Nothing sets a lone name apart.
-        found = [0 if _numbers(ours[0]) == _numbers(theirs[0]) else None]
+        matches = [0 if _numbers(ours[0]) == _numbers(theirs[0]) else None]
     else:
-        found = partners(distinct, others)
+        matches = partners(distinct, others)
     by_name = {
         name: None if at is None or (exactly and stem != theirs[at]) else at
-        for name, stem, at in zip(distinct, ours, found, strict=True)
+        for name, stem, at in zip(distinct, ours, matches, strict=True)
     }
     return [by_name[name] for name in names]
 
@@ -87,7 +87,7 @@ def _pairings(stems: list[str], others: list[str]) -> Iterator[list[int | None]]
 
 
 def _by_key(keys: Sequence[Hashable], others: Sequence[Hashable]) -> list[int | None]:
-    """Pairs equal keys. One that two files of a side have pairs nothing."""
+    """Pair equal keys. A key that occurs twice on one side is left unpaired."""
     if keys == others and len(set(keys)) > 1:
         return list(range(len(keys)))
     counts, other_counts = Counter(keys), Counter(others)
@@ -98,16 +98,16 @@ def _by_key(keys: Sequence[Hashable], others: Sequence[Hashable]) -> list[int | 
     return [places.get(key) if counts[key] == 1 else None for key in keys]
 
 
-def _by_containment(ours: list[Words], theirs: list[Words]) -> list[int | None]:
+def _by_containment(names: list[Words], other_names: list[Words]) -> list[int | None]:
     """Pairs `7_cat` with `7`, but not with `7_dog`: only one of the two may have extra words."""
-    known = set().union(*ours) & set().union(*theirs)
+    known = set().union(*names) & set().union(*other_names)
     keys, others = (
         [tuple(word for word in name if word in known or word.isdigit()) for name in side]
-        for side in (ours, theirs)
+        for side in (names, other_names)
     )
     return [
-        at if at is not None and key in (name, theirs[at]) else None
-        for name, key, at in zip(ours, keys, _by_key(keys, others), strict=True)
+        at if at is not None and key in (name, other_names[at]) else None
+        for name, key, at in zip(names, keys, _by_key(keys, others), strict=True)
     ]
 
 

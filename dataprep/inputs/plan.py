@@ -99,9 +99,9 @@ class ItemPlan:
 
     reading: Reading
     pieces: list[Read | Formula]
-    """Several make a row."""
+    """If there are several, they are put side by side in a row."""
     hint: Want
-    """What its cells are for."""
+    """How the format should parse its cells."""
     key: Read | None
     """The column that `join` names."""
 
@@ -144,7 +144,8 @@ class InputPlan:
         self._reads: dict[object, Read] = {}
         self.tables = {part: TablePlan() for part in recipe.parts}
         self.expressions: dict[str, tuple[Expression, list[str]]] = {}
-        """For each column that an expression names: that, and what else the name could mean."""
+        """By column name: an expression that uses it, and the sources to suggest if it is
+        unknown."""
         for name in recipe.sources:
             for part, items in recipe.items(name).items():
                 self.tables[part].sources[name] = self._source(name, part, items)
@@ -261,11 +262,12 @@ class InputPlan:
         return self._reads.setdefault(key, Read(input, name, want, item.format, source))
 
     def _settle_formats(self) -> None:
-        """Detect those that the recipe does not name. All that is wanted of a path has a say."""
+        """Detect the formats that the recipe does not name, from all the reads of each path."""
         by_paths = defaultdict(list)
         chosen = {read.input.paths: read.choice for read in self.reads[::-1] if read.choice}
         for read in self.reads:
-            if read.want.meta and read.choice is None:  # It is of the examples as they are read.
+            # Headers are read by the examples' own format.
+            if read.want.meta and read.choice is None:
                 read.choice = chosen.get(read.input.paths)
         for read in self.reads:
             if read.choice is None:
@@ -288,7 +290,7 @@ class InputPlan:
             if read.want.select is None and (
                 isinstance(format, Keyed) or formats.one_example(format)
             ):
-                read.name = read.source or read.name  # These may find an array by that name.
+                read.name = read.source or read.name  # The format may hold an array of that name.
             # Where one format takes folders, so do the others that read the same files.
             if (gathered := format.gather(read.files)) is not read.files:
                 folders[read.input] = list(gathered)
@@ -335,7 +337,7 @@ def _whole_npy_arrays(reads: list[Read]) -> bool:
 
 
 def _read_as_examples(groups: list[list[Read]], sources: set[str | None]) -> None:
-    """In every split, however few files it has."""
+    """Read these sources as `npy_file` in every split, however few files the split has."""
     for reads in groups:
         if any(read.source in sources for read in reads):
             for read in reads:

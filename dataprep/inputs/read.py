@@ -22,7 +22,7 @@ T = TypeVar("T")
 def read_columns(
     reads: list[Read], file_sets: Mapping[str, list[FileSet]], work: Workspace
 ) -> dict[Read, Column]:
-    """`file_sets` has, by part, those that are paired. A joined table keeps its own rows."""
+    """A column for each read. `file_sets` says, by part, which inputs have to be paired."""
     aligned: AlignedFormats = {}
     unfit: dict[Read, Mapping[Input, str]] = {}
     for sets in file_sets.values():
@@ -36,7 +36,7 @@ def read_columns(
     for together in _grouped(runs, lambda run: [(id(read.input), read.format) for read in run]):
         if formats.one_example(together[0][0].format):
             for run in together:
-                columns |= _file_an_example(run, unfit, work)
+                columns |= _read_example_files(run, unfit, work)
                 counts |= {read: [1] * len(read.files) for read in run}
             continue
         for read, by_file in _by_file(together, aligned, work):
@@ -48,10 +48,10 @@ def read_columns(
 
 
 def _runs(reads: list[Read]) -> list[list[Read]]:
-    """A column's inputs are read together, so that a value or an image means the same in each.
+    """Group the reads of each column, so that a value or an image means the same in every input.
 
-    Where a table's rows lie is read along with its content, since tables that are read for
-    different columns need not have the same ones.
+    A read of row numbers or file names is grouped like the content of its table, because tables
+    that are read for different columns need not share a header.
     """
     content = {
         (read.input, repr(read.choice)): (read.name, read.want)
@@ -66,7 +66,7 @@ def _runs(reads: list[Read]) -> list[list[Read]]:
     return _grouped(reads, key)
 
 
-def _file_an_example(
+def _read_example_files(
     run: list[Read], unfit: Mapping[Read, Mapping[Input, str]], work: Workspace
 ) -> Iterator[tuple[Read, Column]]:
     """An `unfit` file is a bad example, and has no say in the shape of the others."""

@@ -34,7 +34,7 @@ _LIKE_AN_ID = re.compile(
     r"|date|time|datetime|timestamp)s?$)|[a-z]I[Dd]$"
 )
 _MOST_COLUMNS = 32
-"""Of a table, that are searched for the names of files."""
+"""How many of a table's columns are searched for file names."""
 _MOST_IDS = 4
 _SAMPLED_ROWS = 50
 _LAST_NUMBER = r"0*(\d+)\D*\.\w+$"
@@ -204,7 +204,7 @@ def _columns(
                 yield name, column
 
     columns: dict[str, Column] = {}
-    # The recipe does not ask for these, so their faults are none of its concern.
+    # The recipe does not ask for these columns, so errors in them are ignored.
     with suppress(DataprepError), warnings.catch_warnings(action="ignore"):
         columns |= read(names) if names else ()
     return {name: each for name, each in columns.items() if each.field.dtype.kind != "c"}

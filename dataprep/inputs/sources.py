@@ -22,7 +22,7 @@ from dataprep.inputs.named_files import NamedFiles, find_named_files, read_named
 from dataprep.inputs.plan import ColumnPlan, Formula, InputPlan, ItemPlan, Read
 from dataprep.inputs.read import read_columns
 from dataprep.inputs.split_claims import claims_on
-from dataprep.inputs.text_columns import TextColumns, ask_for_text, text_elsewhere
+from dataprep.inputs.text_columns import TextColumns, ask_for_text, disputed_text_columns
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import Join, Reading
 from dataprep.recipe.splits import Splits
@@ -49,18 +49,18 @@ def read_sources(
 ) -> Inputs:
     """`text` has the columns that are known to be text."""
     if recipe.where is not None and not spiller.work.skips:
-        # A bad example may yet be dropped, so it has to wait.
+        # `where` may yet drop a bad example, so the error is put off until it has run.
         spiller = replace(spiller, work=replace(spiller.work, reject=Bad, defers=True))
     plan = InputPlan(recipe, files)
     ask_for_text(plan, text or {})
     leaders = leaders_of(plan)
-    of_named = {read: led for read, led in leaders.items() if led[0].input.naming}
-    read, examples = _read(plan, leaders, of_named, spiller.work)
-    if disputed := text_elsewhere(read):
+    late_followers = {read: led for read, led in leaders.items() if led[0].input.naming}
+    read, examples = _read(plan, leaders, late_followers, spiller.work)
+    if disputed := disputed_text_columns(read):
         ask_for_text(plan, disputed)
-        read, examples = _read(plan, leaders, of_named, spiller.work)
+        read, examples = _read(plan, leaders, late_followers, spiller.work)
     assembly = _Assembly(plan, read, examples, spiller)
-    assembly.read_named_files(of_named)
+    assembly.read_named_files(late_followers)
     inputs = {}
     for part, planned in plan.tables.items():
         table = InputTable(
@@ -84,17 +84,17 @@ def read_sources(
 
 
 def _read(
-    plan: InputPlan, leaders: Leaders, of_named: Leaders, work: Workspace
+    plan: InputPlan, leaders: Leaders, late_followers: Leaders, work: Workspace
 ) -> tuple[dict[Read, Column], dict[str, list[Input]]]:
     """The column of each read; and for each part, the files that are its examples, if any are.
 
-    Files that rows name, and the followers `of_named` files, have to wait for those rows.
+    Files that rows name are read later, and so are their followers, the `late_followers`.
     """
     for part in plan.tables:
         apart = [r for r in plan.reads if r.input.part == part and not plan.spec_of(r).follows]
         require_like_scans([(read.format, read.files) for read in apart if read.of_content])
     reads = [read for read in plan.reads if read not in leaders and not read.input.naming]
-    leaders = {read: led for read, led in leaders.items() if read not in of_named}
+    leaders = {read: led for read, led in leaders.items() if read not in late_followers}
     file_sets = file_sets_of(plan, reads)
     try:
         columns = read_columns(reads, file_sets, work)
@@ -180,7 +180,7 @@ class _Assembly:
         )
 
     def with_calls_of_conditions(self, table: InputTable, part: str) -> InputTable:
-        """With what `where` and the splits need of other rows, and the timeline if one was used."""
+        """Add the results of calls such as `lag` in `where` and the splits, and their timeline."""
         recipe, named = self._plan.recipe, dict(table.named)
         for text in recipe.conditions:
             if text == recipe.where or part == recipe.divided:

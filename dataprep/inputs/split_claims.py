@@ -97,12 +97,14 @@ def listed_rows(
                 if split not in entries.setdefault(line, []):
                     entries[line].append(split)
 
-    values: dict[str, int] = {"": 0}  # Numbered. A row without a value has the first.
+    values: dict[str, int] = {"": 0}  # A number for each value; 0 for none.
     numbers = np.empty(by.rows, np.int64)
     for block in key_blocks(by):
         distinct, places = np.unique(block.values, return_inverse=True)
-        own = [values.setdefault(v, len(values)) for v in key_texts(distinct, as_numbers=False)]
-        numbers[block.rows] = np.where(block.absent, 0, np.array(own)[places])
+        of_distinct = [
+            values.setdefault(v, len(values)) for v in key_texts(distinct, as_numbers=False)
+        ]
+        numbers[block.rows] = np.where(block.absent, 0, np.array(of_distinct)[places])
 
     matches = {value: [value] for value in values if value in entries}
     if is_text:
@@ -116,7 +118,7 @@ def listed_rows(
     for value, lines_of_value in matches.items():
         for split in (split for line in lines_of_value for split in entries[line]):
             claimed[split][values[value]] = True
-    return {split: own[numbers] for split, own in claimed.items()}
+    return {split: by_value[numbers] for split, by_value in claimed.items()}
 
 
 def _as_files(
@@ -128,8 +130,8 @@ def _as_files(
     """
     owners: dict[str, str] = {}
     matches: dict[str, list[str]] = {}
-    for split in dict.fromkeys(split for own in entries.values() for split in own):
-        lines = [line for line, own in entries.items() if split in own and line not in exact]
+    for split in dict.fromkeys(split for splits in entries.values() for split in splits):
+        lines = [line for line, splits in entries.items() if split in splits and line not in exact]
         whole = NameIndex(enumerate(lines))
         stems = NameIndex(enumerate(posixpath.splitext(line)[0] for line in lines))
         mentions = {}
@@ -180,8 +182,8 @@ def _report_unmatched(
     entries: Entries, matches: Mapping[str, list[str]], name: str, example: str, must_match: bool
 ) -> None:
     matched = {line for lines in matches.values() for line in lines}
-    for split in dict.fromkeys(split for own in entries.values() for split in own):
-        lines = [line for line, own in entries.items() if split in own]
+    for split in dict.fromkeys(split for splits in entries.values() for split in splits):
+        lines = [line for line, splits in entries.items() if split in splits]
         unmatched = [line for line in lines if line not in matched]
         if len(unmatched) == len(lines):
             raise DataprepError(

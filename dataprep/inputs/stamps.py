@@ -1,6 +1,6 @@
-"""Answers that hold for as long as some files keep their sizes and time stamps.
+"""A cache of results that stay valid while some files keep their sizes and time stamps.
 
-They only save time. Without them, as with a read-only cache, content hashes decide.
+It only saves time. Without it, as with a read-only cache, content hashes decide.
 """
 
 import json
@@ -32,16 +32,17 @@ class Stamp(NamedTuple):
 
 
 def stamp_all(files: Iterable[Match]) -> Stamp:
-    """The numbers are those of `files.stamp`. This loop runs for every file, several times."""
+    """Uses the same facts as `files.stamp`, inlined because this runs for every file, several
+    times."""
     total, settled, now = 0, True, time.time_ns()
     each, sizes = bytearray(), array("q")
     for file in files:
         status = os.stat(file.path)
         size, changed = status.st_size, status.st_ctime_ns
         numbers = b"%x %x %x %x " % (size, status.st_mtime_ns, changed, status.st_ino)
-        own = xxhash.xxh3_128_digest(numbers + file.name.encode(errors="surrogatepass"))
-        each += own
-        total += int.from_bytes(own)
+        digest = xxhash.xxh3_128_digest(numbers + file.name.encode(errors="surrogatepass"))
+        each += digest
+        total += int.from_bytes(digest)
         sizes.append(size if stat.S_ISREG(status.st_mode) else -1)
         settled &= now - changed > (20_000_000 if changed % 10**9 else 2 * 10**9)
     return Stamp(f"{total:x}", settled, bytes(each), sizes)

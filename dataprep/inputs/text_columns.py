@@ -32,15 +32,19 @@ def ask_for_text(plan: InputPlan, text: TextColumns) -> None:
             read.want = replace(read.want, text=read.want.text | names)
 
 
-def text_elsewhere(columns: Mapping[Read, Column]) -> TextColumns:
+def disputed_text_columns(columns: Mapping[Read, Column]) -> TextColumns:
     """The columns that were read as numbers in one input of a source, and as text in another."""
     fields = defaultdict(list)
     for read, column in columns.items():
         if read.source and column.field.columns:
             fields[read.source].append(column.field)
     disputed: dict[str | None, frozenset[str]] = {}
-    for source, own in fields.items():
-        numbers = {n for field in own for n in {*map(fold, field.columns or ())} - text_in([field])}
-        if both := text_in(own) & numbers:
+    for source, source_fields in fields.items():
+        numbers = {
+            n
+            for field in source_fields
+            for n in {*map(fold, field.columns or ())} - text_in([field])
+        }
+        if both := text_in(source_fields) & numbers:
             disputed[source] = both
     return disputed

@@ -3,17 +3,25 @@
 from dataprep.recipe import Recipe
 from dataprep.steps import Step
 
-_OF_ROWS_ALONE = {"name", "description", "homepage", "license", "citation", "mirrors", "files"}
-_OF_ROWS_ALONE |= {"from_", "format", "sources", "output", "on_error"}
+_KEYS_THAT_KEEP_ROWS = {
+    "name",
+    "description",
+    "homepage",
+    "license",
+    "citation",
+    "mirrors",
+    "files",
+}
+_KEYS_THAT_KEEP_ROWS |= {"from_", "format", "sources", "output", "on_error"}
 
 
 def rows_needed(recipe: Recipe) -> int | None:
     """The `limit`, unless later rows could change the first ones, their types or their order."""
     output = recipe.output
-    of_tables = (key for key, value in recipe if key not in _OF_ROWS_ALONE and value)
+    other_keys = (key for key, value in recipe if key not in _KEYS_THAT_KEEP_ROWS and value)
     if recipe.is_weighted:
         return None
-    if any(of_tables) or output.shuffle is not None or recipe.on_error == "skip":
+    if any(other_keys) or output.shuffle is not None or recipe.on_error == "skip":
         return None
     origins = set()
     for name, source in recipe.sources.items():

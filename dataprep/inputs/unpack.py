@@ -48,10 +48,10 @@ def unpack(
         return [latest[name] for name in sorted(latest, key=natural)]
 
     inputs = {p: [each for file in files for each in expand(file)] for p, files in patterns.items()}
-    for pattern, found in inputs.items():
-        if patterns[pattern] and not found:  # An optional file may be absent.
+    for pattern, members in inputs.items():
+        if patterns[pattern] and not members:  # An optional file may be absent.
             raise DataprepError(_explain_no_member(patterns[pattern][0], limits))
-        refuse_lfs_pointers(found)
+        refuse_lfs_pointers(members)
     if any(passed_over.values()):
         left_out = LeftOut(file.name for files in inputs.values() for file in files)
         for pattern, files in patterns.items():
@@ -102,11 +102,11 @@ class _Unpacker:
                         if reason := near_miss(member.name, pattern):
                             self.passed_over[pattern][f"{archive.name}/{member.name}"] = reason
                     continue
-                found = self._keep(archive, member)
+                kept = self._keep(archive, member)
                 self._advance(1)
-                yield from ((pattern, found) for pattern, rest in hits.items() if not rest)
+                yield from ((pattern, kept) for pattern, rest in hits.items() if not rest)
                 if deeper := {rest for rest in hits.values() if rest}:
-                    for rest, inner in self.enter(found, deeper):
+                    for rest, inner in self.enter(kept, deeper):
                         yield from ((pattern, inner) for pattern in hits if hits[pattern] == rest)
 
     def _keep(self, archive: Input, member: "Member") -> Input:

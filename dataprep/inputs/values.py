@@ -32,12 +32,12 @@ def flatten(item: Any, name: str = "", depth: int = 0) -> tuple[Any, dict[str, A
     for key, each in pairs:
         if not isinstance(key, str) or not key:
             raise DataprepError(f"a source's name must be text, not {key!r}")
-        inner[key], found = flatten(each, f"{name}.{key}" if name else key, depth + 1)
-        if not values.keys().isdisjoint(found):
+        inner[key], nested = flatten(each, f"{name}.{key}" if name else key, depth + 1)
+        if not values.keys().isdisjoint(nested):
             raise DataprepError(
-                f"two values would both be stored as {listing(values.keys() & found)}"
+                f"two values would both be stored as {listing(values.keys() & nested)}"
             )
-        values |= found
+        values |= nested
     return {kind: inner if kind == "dict" else list(inner.values())}, values
 
 
@@ -90,9 +90,9 @@ def as_array(value: Any, declared: SourceSpec | None, place: str) -> Array:
         _require_unmasked(value)
         return exact_array(value)
     except (ValueError, TypeError, RuntimeError) as error:
-        found = "None" if value is None else f"this {type(value).__name__}"
+        description = "None" if value is None else f"this {type(value).__name__}"
         raise DataprepError(
-            f"{place}: {found} is not an array of numbers or text ({error})"
+            f"{place}: {description} is not an array of numbers or text ({error})"
         ) from error
 
 
