@@ -38,7 +38,13 @@ from dataprep.recipe.code import load_code
 from dataprep.recipe.model import Output
 from dataprep.recipe.splits import Splits as SplitsSpec
 from dataprep.remote import local_dataset
-from dataprep.splits.holdings import NAMED_FILES, SERIES_ROWS, unpack_holdings, with_holdings
+from dataprep.splits.holdings import (
+    NAMED_FILES,
+    SERIES_ROWS,
+    Holdings,
+    unpack_holdings,
+    with_holdings,
+)
 from dataprep.splits.segments import training_among
 from dataprep.steps.classes import Classes, could_be_labels
 from dataprep.steps.encode import Encode
@@ -125,7 +131,7 @@ def append(
         fields = {source: old.fields[source] for source in old.splits[split]}
         table = _fit(new.table, fields, allow_differences)
         examples = {source: decoded(column) for source, column in table.items()}
-        overlap = OverlapCheck(examples, split, stored.decoded(), new.named_files)
+        overlap = OverlapCheck(examples, split, stored.decoded(), new.named_files, new.repeated)
         if not force and _was_appended(overlap.digest, split, old.record):
             if not (isinstance(data, Loaded) or deduplication_of(old)):  # Values may recur.
                 raise DataprepError(
@@ -156,10 +162,10 @@ def append(
         if new.named_files is not None and len(old.splits) > 1:
             rows, hashes = new.named_files
             hashes = hashes[np.isin(rows, kept)]
-            attachments[NAMED_FILES] = with_holdings(attachments.get(NAMED_FILES), split, hashes)
+            attachments[NAMED_FILES] = with_holdings(attachments.get(NAMED_FILES), {split: hashes})
         # Once some rows are unknown, a list of the others would pass for the whole.
         if (held := attachments.pop(SERIES_ROWS, None)) and new.series_rows is not None:
-            attachments[SERIES_ROWS] = with_holdings(held, split, new.series_rows)
+            attachments[SERIES_ROWS] = with_holdings(held, new.series_rows)
         if libraries.ATTACHMENT in attachments:
             attachments[libraries.ATTACHMENT] = libraries.combined(attachments, origin.attachments)
         entry = {"split": split, "rows": len(kept), "inputs": origin.inputs}
@@ -189,8 +195,10 @@ class _NewRows:
     deduplication: Deduplication | None = None
     named_files: tuple[Array, Array] | None = None
     """If rows name their files: rows, and the hashes of those files."""
-    series_rows: Array | None = None
+    series_rows: Holdings | None = None
     """The hashes of the rows of `series` that they were made from."""
+    repeated: Array | None = None
+    """Whether the split has each of them already, if their series and times tell."""
 
 
 def _was_appended(digest: str, split: str, record: Record) -> bool:
@@ -215,9 +223,8 @@ def _like(old: Description, split: str, allow_differences: bool, force: bool) ->
     assert old.record is not None
     trains = len(old.splits) == 1 or split == training_among(old.splits)
     held = unpack_holdings(old.record.attachments.get(SERIES_ROWS))
-    others = np.setdiff1d(np.concatenate([*held.values()]), held[split]) if split in held else None
     kept_apart = len(old.splits) > 1 and not force
-    return Like(pipeline_of(old), trains, split, not allow_differences, kept_apart, others)
+    return Like(pipeline_of(old), trains, split, not allow_differences, kept_apart, force, held)
 
 
 def _appendable(stored: Stored, split: str, path: Path | str) -> Description:
@@ -294,11 +301,8 @@ def _from_recipe(
     dedupe = plan.deduplication
     if dedupe is not None and others and split != training_among(plan.splits):
         dedupe = replace(dedupe, dropped=[])  # Those were not meant for this split.
-    recipe, series_rows = (
-        loaded.recipe if loaded.path else None,
-        (plan.series_rows or {}).get(taken),
-    )
-    return _NewRows(table, recipe, origin, dedupe, named_files, series_rows)
+    recipe = loaded.recipe if loaded.path else None
+    return _NewRows(table, recipe, origin, dedupe, named_files, plan.series_rows, plan.repeated)
 
 
 def _from_python(

@@ -31,10 +31,16 @@ class OverlapCheck:
     """Compares the rows that are meant for `split` with the dataset's."""
 
     def __init__(
-        self, new: Table, split: str, stored: Stored, named_files: tuple[Array, Array] | None
+        self,
+        new: Table,
+        split: str,
+        stored: Stored,
+        named_files: tuple[Array, Array] | None,
+        repeated: Array | None,
     ) -> None:
-        """`named_files` has rows of `new`, and the hashes of the files that they name."""
-        self._named_files = named_files
+        """`named_files` has rows of `new`, and the hashes of the files that they name. `repeated`
+        says which rows the split has already, if that is known without comparing their values."""
+        self._named_files, self._known_repeats = named_files, repeated
         self._new, self._split, self._stored = new, split, stored
         self._splits = stored.description.splits
         self._hashes = {}
@@ -73,8 +79,10 @@ class OverlapCheck:
 
     def _unwanted(self) -> Iterator[tuple[Array, str]]:
         recipe = self._recipe
-        itself = [self._split] if self._may_repeat_own_rows() else []
-        yield self._repeated([*itself, *self._others]), "are already in the dataset"
+        if (repeated := self._known_repeats) is None:
+            itself = [self._split] if self._may_repeat_own_rows() else []
+            repeated = self._repeated([*itself, *self._others])
+        yield repeated, "are already in the dataset"
         yield self._in_other_splits(), "equal a row of another split"
         labels = labels_among(self._new, ())
         examples = [name for name in self._compared if name not in labels]

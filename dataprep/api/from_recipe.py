@@ -172,7 +172,7 @@ def _write(
                 known, sharing = hashed().file_hashes, spiller.sharing
                 hashes = {name: files.hashes(name, known, sharing)[1] for name in planned.splits}
                 attachments[NAMED_FILES] = pack_holdings(hashes)
-            if planned.series_rows and len(planned.splits) > 1:
+            if planned.series_rows:
                 attachments[SERIES_ROWS] = pack_holdings(planned.series_rows)
         record = replace(found, skipped=planned.skipped, attachments=attachments)
         return without_private_text(record, loaded)

@@ -15,6 +15,7 @@ from dataprep.inputs.text_columns import TextColumns, text_in
 from dataprep.pipeline import tasks
 from dataprep.recipe.series import Series
 from dataprep.recipe.sources import FormatChoice, Reading, parse_step, serialise_step
+from dataprep.splits.holdings import Holdings
 from dataprep.steps import AnyStep, name_of
 from dataprep.steps.file_step import FileStep
 from dataprep.steps.final_form import FinalForm
@@ -22,7 +23,7 @@ from dataprep.steps.geometry.follow import Kind
 from dataprep.steps.registry import IMPLIED, built_in
 from dataprep.store import libraries
 from dataprep.store.column_names import PIPELINE
-from dataprep.table import Array, Field
+from dataprep.table import Field
 
 ATTACHMENT = PIPELINE
 
@@ -191,8 +192,10 @@ class Like:
     """For `append`, whether the rows have to be those that a build would give."""
     kept_apart: bool = False
     """For `append`, whether the dataset has other splits, whose rows must stay out of this one."""
-    others_rows: Array | None = None
-    """Those splits' rows, as `series_rows` knows them. None if the dataset does not record them."""
+    forced: bool = False
+    """For `append`, whether every row is added, whatever the dataset has."""
+    series_rows: Holdings | None = None
+    """For `append`, the dataset's record of the rows of its series. None if it has none."""
 
     @property
     def text_columns(self) -> TextColumns:

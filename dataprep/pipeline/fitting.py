@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError, choices
+from dataprep.errors import DataprepError, choices, listing
 from dataprep.inputs.input_table import Inputs, InputTable
 from dataprep.pipeline import tasks
+from dataprep.pipeline.agreement import ALLOW_DIFFERENCES
 from dataprep.pipeline.choose import unsplittable
 from dataprep.pipeline.dealing import Dealer
 from dataprep.pipeline.divide import divide, training_split
@@ -22,12 +23,15 @@ from dataprep.pipeline.fitted import (
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.run import Columns, Run
 from dataprep.pipeline.tasks import RECIPE, Task
+from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.recipe.model import WHOLE
 from dataprep.recipe.sources import SourceSpec, serialise_step
+from dataprep.splits.overlaps import trains
 from dataprep.splits.segments import (
     Segment,
     following,
+    growing_among,
     one_a_split,
     training_among,
     with_rows_before,
@@ -248,8 +252,10 @@ class Fitting(Run):
                 f"add '{added[0]}'"
             )
         if step.needs_splits or step.training_only:
-            spans = (each.reach[0] for each in sources.values() if each.reach)
+            spans = [each.reach[0] for each in sources.values() if each.reach]
             looks_back = any(each.looks_back for each in sources.values())
+            if spans:
+                self._keep_growing_split_alone()
             self._make_a_part_of_each_split(max(spans) - 1 if looks_back else 0)
         return self._training_names() if step.training_only else list(self.parts)
 
@@ -291,6 +297,15 @@ class Fitting(Run):
             for segment in self.segments
         ]
 
+    def _keep_growing_split_alone(self) -> None:
+        """For `append`. The other splits may have only the few rows that a window looks back on."""
+        split = self._like.split if self._like else None
+        segments = one_a_split(self.segments)
+        if len(growing := growing_among(segments, split)) < len(segments):
+            sizes = (f"{len(s.rows):,} of '{s.splits[0]}'" for s in segments if s is not growing[0])
+            note(f"the rows of the recipe's other splits are not appended: {listing(sizes)}")
+            self.segments = [*growing]
+
     def _make_a_part_of_each_split(self, rows_back: int = 0) -> None:
         """A held-out split borrows so many of the rows before it. Training never borrows any."""
         if rows_back and len(self.parts) > 1:
@@ -298,16 +313,32 @@ class Fitting(Run):
                 "`look_back` needs the splits to be cut from one table. List the files in one "
                 "`from`, and divide them by the `where` of `splits`."
             )
-        parts, splits = {}, self._recipe.splits
+        parts = {}
         for segment in one_a_split(self.segments):
             rows = segment.rows if isinstance(segment.rows, range) else np.sort(segment.rows)
             (name,), borrowed = segment.splits, None
-            if rows_back and splits is not None and name not in splits.training:
+            if rows_back and self._is_held_out(name):
                 rows, borrowed = with_rows_before(rows, min(rows_back, rows[-1]))
+                self._require_rows_to_look_back_on(borrowed, rows_back)
             part = self.parts[segment.part].pick(rows, self.spiller)
             parts[name] = replace(part, borrowed=borrowed)
         self.parts = parts
         self.segments = [Segment(name, range(part.rows), (name,)) for name, part in parts.items()]
+
+    def _is_held_out(self, split: str) -> bool:
+        if self._like and self._like.split:
+            return not (self._like.trains or trains(self._like.split))
+        return self._recipe.splits is not None and split not in self._recipe.splits.training
+
+    def _require_rows_to_look_back_on(self, borrowed: Array, rows_back: int) -> None:
+        """For `append` to a dataset that has no record to tell its own rows from the new ones."""
+        like = self._like
+        if like and like.split and like.exact and not like.series_rows and not borrowed.any():
+            raise DataprepError(
+                f"`look_back` needs up to {rows_back:,} rows before the new ones, and there are "
+                "none. Put them in `from`, let `where` keep them, and have `splits` give them to "
+                f"another split. If these series start here, {ALLOW_DIFFERENCES}."
+            )
 
     def _keep_groups(self) -> None:
         """As they are when the splits are made: a step that learns could merge their values."""

@@ -30,7 +30,7 @@ from dataprep.steps import AnyStep
 from dataprep.steps.step import Stage
 from dataprep.steps.where import RejectBad, RequireFiles, Where
 from dataprep.store.description import Splits
-from dataprep.table import Column, concatenate_columns
+from dataprep.table import Array, Column, concatenate_columns
 from dataprep.table.spiller import Spiller
 
 _SHOWN = 20
@@ -50,6 +50,8 @@ class Plan:
     """None unless rows name their files."""
     series_rows: Holdings | None
     """For a dataset that can grow, the rows of `series` that each split was made from."""
+    repeated: Array | None
+    """For `append`, whether the split has each of its examples already, if `series` tells."""
     file_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names of each pattern's files, which the origins refer to."""
 
@@ -67,7 +69,13 @@ def plan(
     `against` has the texts that `dedupe` compares with."""
     recipe, output = loaded.recipe, loaded.recipe.output
     defers = recipe.where is not None and recipe.on_error == "fail"
-    first, specs = _first(recipe, inputs), with_tokens(recipe, with_geometry(recipe))
+    series = None
+    if recipe.series is not None:
+        from dataprep.pipeline.series_plan import SeriesPlan
+
+        series = SeriesPlan(recipe, inputs, spiller, like)
+    first = _first(recipe, inputs, series.history() if series else {})
+    specs = with_tokens(recipe, with_geometry(recipe))
     fitting = Fitting(recipe, inputs, spiller, like, specs, first, [RejectBad()] * defers)
     fitting.advance(Stage.READ)  # Each source's steps as far as they can go, then the recipe's.
     early = {name: len(fit.done) for name, fit in (fitting.sources | fitting.removed).items()}
@@ -87,11 +95,7 @@ def plan(
     if recipe.on_error == "skip" and classified:
         fitting.find_bad_examples(name for name in fitting.sources if name in classified)
     deduplication = dedupe_and_split(recipe, fitting, spiller, history, against)
-    series_rows = None
-    if recipe.series is not None:
-        from dataprep.pipeline.series_leaks import keep_splits_apart
-
-        series_rows = keep_splits_apart(recipe, recipe.series, fitting, like)
+    series_rows = series.keep_splits_apart(fitting) if series else None
     _warn_of_skipped(fitting.skipped)
     if recipe.is_weighted:
         from dataprep.pipeline.weights import weigh
@@ -128,12 +132,15 @@ def plan(
         traced(fitting.parts, fitting.segments, output),
         SplitFiles(fitting.parts, segments) if names_files else None,
         series_rows,
+        series.repeated(fitting.parts, segments) if series else None,
     )
 
 
-def _first(recipe: Recipe, inputs: Inputs) -> list[AnyStep]:
+def _first(recipe: Recipe, inputs: Inputs, spared: Mapping[str, Array]) -> list[AnyStep]:
     """The steps behind `where`, joins of files and `sort`."""
-    steps: list[AnyStep] = [] if recipe.where is None else [Where.before_steps(recipe.where)]
+    steps: list[AnyStep] = []
+    if recipe.where is not None:
+        steps.append(Where.before_steps(recipe.where, spared))
     readings = [pair for table in inputs.values() for pair in table.readings.items()]
     if named := [name for name, reading in readings if reading.file_numbers is not None]:
         steps.append(RequireFiles(sources=[*dict.fromkeys(named)]))

@@ -1,14 +1,21 @@
-"""Knows an input row by its series and its time, whichever file it comes in."""
+"""Knows an input row by its series and its time, whichever file it comes in.
 
-from collections.abc import Iterator, Mapping
+A dataset that can grow records these hashes. So `append` can tell a series' new rows from those
+that are given again, and from those of another split.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
+from dataprep.inputs.input_table import InputTable
 from dataprep.pipeline.fitted import Like
-from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.part import Part
 from dataprep.recipe.series import Series
+from dataprep.splits.holdings import Holdings
 from dataprep.splits.overlaps import trains
+from dataprep.splits.segments import Segment
 from dataprep.steps.sort import as_seconds, holds_dates
 from dataprep.table import Array
 from dataprep.table.blocks import indices, narrow
@@ -16,46 +23,103 @@ from dataprep.table.equality import Hashes, combined, key_hashes
 from dataprep.table.keys import key_blocks
 from dataprep.table.spiller import Spiller
 
-
-def identify(series: Series, fitting: Fitting) -> dict[str, Hashes]:
-    """For each part, a hash of each row of its input."""
-    return {name: _hashes(series, part, fitting.spiller) for name, part in fitting.parts.items()}
-
-
-def by_split(
-    identities: Mapping[str, Hashes], fitting: Fitting, like: Like | None
-) -> dict[str, Hashes]:
-    """Training also holds the earlier rows of its series that no split has, since a `lag` may have
-    read them."""
-    known = [] if like is None or like.others_rows is None else [like.others_rows]
-    held: dict[str, list[Hashes]] = {}
-    for segment in fitting.segments:
-        rows = narrow(fitting.parts[segment.part].origins, segment.rows)
-        for split in segment.splits:
-            held.setdefault(split, []).append(identities[segment.part][indices(rows)])
-    taken = np.concatenate([*known, *(hashes for each in held.values() for hashes in each)])
-    for split, hashes in held.items():
-        if like.trains if like is not None and like.split else trains(split):
-            own = np.concatenate(hashes)
-            hashes.extend(np.setdiff1d(each, taken) for each in _up_to(own, identities, fitting))
-    return {split: np.concatenate(hashes) for split, hashes in held.items()}
+# What the record lists beside the rows of each split.
+_READ = "/read"
+"""The rows that no split has, but that a training row's `lag` may have read."""
+_SERIES = "/series"
+"""The `by` of each series."""
+_STARTS = "/starts"
+"""The first row of each series."""
+_NONE = np.empty(0, np.uint64)
 
 
-def _up_to(own: Hashes, identities: Mapping[str, Hashes], fitting: Fitting) -> Iterator[Hashes]:
-    for name, part in fitting.parts.items():
-        if (timed := part.input.timed) is not None:
-            yield identities[name][timed.timeline.up_to(np.isin(identities[name], own))]
+class SeriesInput:
+    """One input table, beside the record of the dataset that it is appended to, if there is one.
 
+    Each array has an item for each row of the table.
+    """
 
-def _hashes(series: Series, part: Part, spiller: Spiller) -> Hashes:
-    columns, keys = {**part.input.sources, **part.input.named}, []
-    for name in series.keys:
-        column = spiller.seekable(columns[name])
-        if name == series.order and holds_dates(column):
+    def __init__(self, series: Series, table: InputTable, spiller: Spiller, like: Like | None):
+        self._series, self.table, self._spiller = series, table, spiller
+        self._recorded = (like and like.series_rows) or {}
+        self._split = (like and like.split) or ""
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        assert self._series.order is not None
+        places = combined([*self._by, self._hashes_of(self._series.order)])
+        return combined([places, _equals_before(places)])
+
+    @cached_property
+    def _by(self) -> list[Hashes]:
+        return [*map(self._hashes_of, self._series.by)]
+
+    @cached_property
+    def series_hashes(self) -> Hashes:
+        return combined(self._by) if self._by else np.zeros(self.table.rows, np.uint64)
+
+    def _hashes_of(self, name: str) -> Hashes:
+        column = self._spiller.seekable({**self.table.sources, **self.table.named}[name])
+        if name == self._series.order and holds_dates(column):
             column = as_seconds(column, name)
-        keys.append(np.concatenate([key_hashes(block.values) for block in key_blocks(column)]))
-    places = combined(keys)
-    return combined([places, _equals_before(places)])
+        return np.concatenate([key_hashes(block.values) for block in key_blocks(column)])
+
+    def in_dataset(self) -> Array:
+        return self._listed_under([key for key in self._recorded if not key.startswith("/")])
+
+    def in_growing_split(self) -> Array:
+        return self._listed_under([self._split])
+
+    def in_other_splits(self) -> Array:
+        taken = self.in_dataset() | self._listed_under([] if trains(self._split) else [_READ])
+        return np.asarray(taken & ~self.in_growing_split())
+
+    def in_whole_series(self) -> Array:
+        """Whether the table has the row's series from its start. One that is new starts here."""
+        is_new = ~np.isin(self.series_hashes, self._recorded.get(_SERIES, _NONE))
+        started = self.series_hashes[self._listed_under([_STARTS])]
+        return np.asarray(is_new | np.isin(self.series_hashes, started))
+
+    def positions(self, part: Part) -> Array:
+        """How many rows of its series come before each row, with those that `where` dropped."""
+        if self.table.timed is not None:
+            return self.table.timed.timeline.positions()
+        assert part.sorted_order is not None
+        order, positions = part.sorted_order(), np.full(self.table.rows, -1)
+        series = self.series_hashes[order]
+        starts = np.flatnonzero(np.append(True, series[1:] != series[:-1]))
+        positions[order] = np.arange(len(order)) - starts.repeat(np.diff(starts, append=len(order)))
+        return positions
+
+    def _listed_under(self, keys: Sequence[str]) -> Array:
+        listed = np.concatenate([_NONE, *(self._recorded.get(key, _NONE) for key in keys)])
+        return np.isin(self.hashes, listed)
+
+
+def to_record(
+    inputs: Mapping[str, SeriesInput],
+    parts: Mapping[str, Part],
+    segments: Sequence[Segment],
+    growing: str | None,
+) -> Holdings:
+    """What a dataset of these segments records, or adds to its record if they are all `growing`."""
+    lists: dict[str, list[Hashes]] = {}
+    for name, input in inputs.items():
+        part = parts[name]
+        in_training, in_a_split = np.zeros((2, part.input.rows), bool)
+        for segment in (segment for segment in segments if segment.part == name):
+            rows = indices(narrow(part.origins, segment.rows))
+            for split in [growing] if growing else segment.splits:
+                lists.setdefault(split, []).append(input.hashes[rows])
+                in_training[rows] |= trains(split)
+                in_a_split[rows] = True
+        if part.input.timed is not None:
+            read = part.input.timed.timeline.up_to(in_training) & ~in_a_split & ~input.in_dataset()
+            lists.setdefault(_READ, []).append(input.hashes[read])
+        firsts = (input.positions(part) == 0) & input.in_whole_series()
+        lists.setdefault(_SERIES, []).append(input.series_hashes[firsts])
+        lists.setdefault(_STARTS, []).append(input.hashes[firsts])
+    return {key: np.concatenate(hashes) for key, hashes in lists.items()}
 
 
 def _equals_before(hashes: Hashes) -> Array:

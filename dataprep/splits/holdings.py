@@ -36,7 +36,7 @@ def unpack_holdings(attachment: bytes | None) -> dict[str, Array]:
     return dict(zip(counts, pieces, strict=True))
 
 
-def with_holdings(attachment: bytes | None, split: str, hashes: Array) -> bytes:
-    """The attachment once `split` holds these too."""
+def with_holdings(attachment: bytes | None, more: Holdings) -> bytes:
+    """The attachment once its splits hold these too."""
     known = unpack_holdings(attachment)
-    return pack_holdings(known | {split: np.append(known.get(split, hashes), hashes)})
+    return pack_holdings(known | {k: np.append(known.get(k, new), new) for k, new in more.items()})

@@ -121,6 +121,11 @@ def training_among(names: Iterable[str]) -> str | None:
     return next((name for name in names if name.lower() in ("train", "training")), None)
 
 
+def growing_among(segments: Sequence[Segment], split: str | None) -> Sequence[Segment]:
+    """What `append` adds to a split: its own segments, or all if the recipe has no such split."""
+    return [segment for segment in segments if split in segment.splits] or segments
+
+
 def one_a_split(segments: Sequence[Segment]) -> list[Segment]:
     """A segment for each split: shared rows are repeated, and rows in no split are left out."""
     merged = []

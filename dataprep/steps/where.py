@@ -1,5 +1,6 @@
 """The `where` step, which is also behind a recipe's key of that name."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -8,8 +9,8 @@ from pydantic import PrivateAttr, field_validator
 from dataprep.errors import DataprepError
 from dataprep.progress import note, progress
 from dataprep.steps.step import Context, Outcome, TableStep
-from dataprep.table import Rows, Table
-from dataprep.table.blocks import apart_from_bad, as_range, narrow, rows_of
+from dataprep.table import Array, Rows, Table
+from dataprep.table.blocks import apart_from_bad, as_range, indices, narrow, rows_of
 from dataprep.table.combine import Rejecting
 
 
@@ -22,6 +23,7 @@ class Where(TableStep):
 
     expr: str
     _as_read: bool = PrivateAttr(False)
+    _spared: Mapping[str, Array] = PrivateAttr(default_factory=dict)
 
     @field_validator("expr")
     @classmethod
@@ -32,10 +34,13 @@ class Where(TableStep):
         return text
 
     @classmethod
-    def before_steps(cls, expr: str) -> Self:
-        """For the recipe's key, which sees sources and columns as they were read."""
+    def before_steps(cls, expr: str, spared: Mapping[str, Array]) -> Self:
+        """For the recipe's key, which sees sources and columns as they were read.
+
+        `spared` says, for some inputs, which rows stay even if it is false.
+        """
         step = cls(expr=expr)
-        step._as_read = True
+        step._as_read, step._spared = True, spared
         return step
 
     def run(self, table: Table, context: Context) -> Outcome:
@@ -73,6 +78,9 @@ class Where(TableStep):
         if not len(kept):
             first = f" The first bad one: {next(iter(bad.values()))}" if bad else ""
             raise DataprepError(f"it is true for none of the {count:,} rows{place}.{first}")
+        if context.name in self._spared:
+            spared = np.setdiff1d(np.flatnonzero(self._spared[context.name]), [*bad])
+            kept = as_range(np.union1d(indices(kept), spared))
         if dropped := count - len(kept) - len(bad):
             note(f"where dropped {dropped:,} of the {count:,} rows{place}, and kept {len(kept):,}")
         return Outcome(kept, bad=bad)

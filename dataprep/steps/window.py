@@ -67,6 +67,11 @@ class Window(TableStep):
             )
         stride = min(self.stride, rows)
         counts = np.maximum((lengths - span) // stride + 1, 0)
+        if context.borrowed is not None:
+            possible = np.maximum((own_lengths + min(rows_back, rows) - span) // stride + 1, 0)
+            if lost := (possible - counts).sum():
+                what = f"{lost:,} examples of '{context.name}'"
+                note(f"left out {what}, which have too few rows to look back on")
         within = np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts)
         starts = as_range(firsts.repeat(counts) + within * stride)
         _count_unused(starts, windows.values(), own, own_lengths[lengths < span], context.name)
