@@ -1,8 +1,6 @@
 """`dataprep init`: a recipe guessed from the data. docs/init.md says what is guessed, and how."""
 
 import os
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,22 +15,19 @@ from dataprep.draft.choices import Choices
 from dataprep.draft.layouts import LAYOUTS
 from dataprep.draft.layouts.tables import is_table
 from dataprep.draft.splits import with_splits
-from dataprep.draft.stores import hidden_metadata, with_whole_stores
-from dataprep.draft.survey import survey
+from dataprep.draft.stores import hidden_metadata
+from dataprep.draft.survey import Survey, survey_of
 from dataprep.draft.text import Guess, render
 from dataprep.draft.trial import quietly, tried
 from dataprep.draft.unread import confirm_unread
 from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats import Input
 from dataprep.formats.detection import format_of
-from dataprep.inputs.lfs import refuse_lfs_pointers
 from dataprep.inputs.unpack import unpack
 from dataprep.patterns import Match, glob
 from dataprep.table import Workspace
 
 __all__ = ["draft"]
-
-_BOOKKEEPING = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
 
 
 def draft(
@@ -54,7 +49,8 @@ def draft(
     with TemporaryDirectory() as folder, quietly():
         work = Workspace(Path(folder))
         files, broken_links = files_under(root, settings, work)
-        layout, left_out, format = guessed(root.name, files, work, target, choices, broken_links)
+        survey = survey_of(root.name, files, target, choices)
+        layout, left_out, format = guessed(replace(survey, broken_links=broken_links), work)
     recipe = tried(recipe | layout, choices, settings, format)
     return render(with_choices(recipe, choices), list(dict.fromkeys([*broken_links, *left_out])))
 
@@ -76,26 +72,18 @@ def _origin(url: str) -> dict[str, Any]:
     return {"manual": Guess(f"Download it from {shown}", "the link holds a secret", advice)}
 
 
-def guessed(
-    root: str,
-    files: list[Input],
-    work: Workspace,
-    target: str | None,
-    choices: Choices,
-    broken_links: Sequence[str] = (),
-) -> tuple[dict[str, Any], list[str], str]:
-    """The keys of a recipe that reads these files, what it leaves out, and the files' format."""
-    refuse_lfs_pointers(files)
-    found = survey(root, with_whole_stores(_without_bookkeeping(files)), target, choices)
-    found = replace(found, broken_links=broken_links)
-    if target and not is_table(found):
+def guessed(survey: Survey, work: Workspace) -> tuple[dict[str, Any], list[str], str]:
+    """The keys of a recipe that reads a survey's files, what it leaves out, and their format."""
+    hints = survey.hints
+    if survey.target and not (hints.format and not hints.metadata if hints else is_table(survey)):
         raise DataprepError("--target names a column, but the data is not one table")
-    sketches = (layout(found, work) for layout in LAYOUTS)
-    sketch = with_splits(next(filter(None, sketches)), found, work)
+    sketches = (layout(survey, work) for layout in LAYOUTS)
+    sketch = with_splits(next(filter(None, sketches)), survey, work)
     used = {each.name for file in sketch.used for each in (file, *file.files)}
-    unused = [file for file in found.files if file.name not in used]
-    confirm_unread(sketch, unused, found)
-    return sketch.recipe, [*sketch.left_out, *(file.name for file in unused)], found.format
+    unused = [file for file in survey.files if file.name not in used]
+    if not hints:
+        confirm_unread(sketch, unused, survey)
+    return sketch.recipe, [*sketch.left_out, *(file.name for file in unused)], survey.format
 
 
 def files_under(root: Match, settings: Settings, work: Workspace) -> tuple[list[Input], list[str]]:
@@ -116,10 +104,3 @@ def files_under(root: Match, settings: Settings, work: Workspace) -> tuple[list[
         if not is_archive(stream) or format_of(file):
             return [file], []  # Some formats, such as npz, are zip files.
     return unpack({"": [root._replace(inside="**")]}, settings.limits, work)[""], []
-
-
-def _without_bookkeeping(files: list[Input]) -> list[Input]:
-    """The datasets library keeps descriptions and caches beside the rows that it saves."""
-    if not any(file.name.endswith(".arrow") for file in files):
-        return files
-    return [file for file in files if not _BOOKKEEPING.search(file.name)] or files

@@ -1,21 +1,23 @@
 """What each column of a table holds."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 from typing import Any, TypeVar
 
-from dataprep.draft.survey import ROLE_OF, words
+import numpy as np
+
+from dataprep.draft.names import ROLE_OF, words
 from dataprep.errors import DataprepError, cause_of
 from dataprep.formats import Format, Input, Want, lookup, read_table
 from dataprep.formats.arrow import TypedFormat
 from dataprep.formats.contract import AmbiguousError, NamesColumns
 from dataprep.formats.partitions import partitions_of
 from dataprep.formats.placeholders import PLACEHOLDERS, SQL_NULL
-from dataprep.steps.values import as_number, is_missing
-from dataprep.table import Column, Field, Table, Workspace
+from dataprep.steps.values import as_number, distinct, is_missing
+from dataprep.table import Array, Bad, Column, Field, Table, Workspace
 
 T = TypeVar("T")
 
@@ -39,7 +41,7 @@ _THOUSANDS = [
 
 
 @dataclass(frozen=True)
-class Profile:
+class ColumnProfile:
     position: int
     name: str
     select: str
@@ -76,8 +78,8 @@ class Profile:
         if not (self.field and self.field.text and len(self.head) >= _FEWEST_LISTS):
             return False
         lists = [cell.split(LIST_SEPARATOR) for cell in self.head]
-        items = {item for own in lists for item in own}
-        return sum(len(own) > 1 for own in lists) > len(lists) / 5 and len(items) <= _MOST_ITEMS
+        items = {item for cell in lists for item in cell}
+        return sum(len(cell) > 1 for cell in lists) > len(lists) / 5 and len(items) <= _MOST_ITEMS
 
     @property
     def few_words(self) -> bool:
@@ -104,21 +106,21 @@ def profile(
     work: Workspace,
     most: int = _MOST_CLASSES,
     known: Mapping[str, Any] | None = None,
-) -> tuple[dict[str, Any], list[Profile]]:
+) -> tuple[dict[str, Any], list[ColumnProfile]]:
     """The options that the files need, and their columns. `known` options are kept."""
     # No mark is missing by default here, so that the draft can list those that it finds.
     defaults: dict[str, Any] = {"missing": []} if _is_untyped(name) else {}
 
-    def read(options: dict[str, Any]) -> list[Profile]:
+    def read(options: dict[str, Any]) -> list[ColumnProfile]:
         return _columns(lookup(name)(**defaults | options), files, work, most)
 
     options = _options(name, files[0], known)
     try:
         columns = _settling(options, read)
     except DataprepError:
-        if name != "csv" or not (found := _with_thousands(read, options, [])):
+        if name != "csv" or not (with_marks := _with_thousands(read, options, [])):
             raise
-        options, columns = found
+        options, columns = with_marks
     if name == "csv" and any(column.field is None for column in columns):
         options, columns = _with_thousands(read, options, columns) or (options, columns)
     if _is_untyped(name) and not all(column.name for column in columns[1:]):
@@ -143,8 +145,10 @@ def _settling(options: dict[str, Any], read: Callable[[dict[str, Any]], T]) -> T
 
 
 def _between_notes(
-    read: Callable[[dict[str, Any]], list[Profile]], options: dict[str, Any], before: list[Profile]
-) -> tuple[dict[str, Any], list[Profile]] | None:
+    read: Callable[[dict[str, Any]], list[ColumnProfile]],
+    options: dict[str, Any],
+    before: list[ColumnProfile],
+) -> tuple[dict[str, Any], list[ColumnProfile]] | None:
     """A header with gaps may be a note, above a full header that has numbers beneath it."""
     if not any(column.name for column in before):
         return None
@@ -169,8 +173,10 @@ def _is_untyped(name: str) -> bool:
 
 
 def _with_thousands(
-    read: Callable[[dict[str, Any]], list[Profile]], options: dict[str, Any], before: list[Profile]
-) -> tuple[dict[str, Any], list[Profile]] | None:
+    read: Callable[[dict[str, Any]], list[ColumnProfile]],
+    options: dict[str, Any],
+    before: list[ColumnProfile],
+) -> tuple[dict[str, Any], list[ColumnProfile]] | None:
     """The first marks with which every column can be read, and none stops being numbers."""
     for marks in _THOUSANDS:
         with suppress(DataprepError):
@@ -211,8 +217,8 @@ def alike(name: str, files: list[Input], is_label: Callable[[str], bool]) -> lis
 
     def has_label(file: Input) -> bool:
         with suppress(DataprepError):
-            own = column_names(lookup(name)(**_options(name, file)), file)
-            return len(own) > 2 and any(map(is_label, own))
+            file_names = column_names(lookup(name)(**_options(name, file)), file)
+            return len(file_names) > 2 and any(map(is_label, file_names))
         return False
 
     by_size = sorted(files, key=lambda file: -file.size)
@@ -223,10 +229,10 @@ def alike(name: str, files: list[Input], is_label: Callable[[str], bool]) -> lis
 
     def fits(file: Input) -> bool:
         with suppress(DataprepError):
-            own = column_names(format, file)
+            file_names = column_names(format, file)
             # JSON leaves out the key of a missing value, so a numbered part may lack some keys.
             is_part = name == "jsonl" and _unnumbered(file) == _unnumbered(largest)
-            return own == names or (is_part and not set(own).isdisjoint(names))
+            return file_names == names or (is_part and not set(file_names).isdisjoint(names))
         return False
 
     return list(filter(fits, files))
@@ -236,7 +242,9 @@ def _unnumbered(file: Input) -> str:
     return "".join(c for c in file.name.rpartition("/")[2] if not c.isdigit())
 
 
-def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int) -> list[Profile]:
+def _columns(
+    format: Format, files: Sequence[Input], work: Workspace, most: int
+) -> list[ColumnProfile]:
     names = column_names(format, files[0])
     counts = Counter(names)
     selects = [name if name and counts[name] == 1 else str(at) for at, name in enumerate(names)]
@@ -253,21 +261,21 @@ def _columns(format: Format, files: Sequence[Input], work: Workspace, most: int)
 
     class_names = format.class_names(files[0]) if isinstance(format, TypedFormat) else {}
 
-    def described(at: int, select: str) -> Profile:
-        found = Profile(at, names[at], select, numbers.get(select), rows)
-        found = replace(found, in_folders=select in in_folders)
+    def described(at: int, select: str) -> ColumnProfile:
+        basics = ColumnProfile(at, names[at], select, numbers.get(select), rows)
+        basics = replace(basics, in_folders=select in in_folders)
         if select not in table:
-            return found
+            return basics
         # pandas and R write their row numbers under an empty name.
         numbers_rows = at == 0 and not names[0] and bool(set(names) - in_folders - {""})
         head, values = _head(table[select]), _values(table[select], most)
         numbers_rows |= _counts_rows(names[at], head)
         numbers_rows |= not any(names) and at == 0 and _are_serial_numbers(head)
         return replace(
-            found,
+            basics,
             head=head,
             column=table[select],
-            has_missing=_has_missing(table[select]),
+            has_missing=not table[select].field.shape and gaps_in(table[select]).missing > 0,
             classes=tuple(class_names.get(select, ())),
             field=table[select].field,
             identifier=numbers_rows or _identifies(names[at]),
@@ -340,20 +348,13 @@ def _are_serial_numbers(head: tuple[Any, ...]) -> bool:
     return digits >= 6 and count > len(head) / 2 and len(set(head)) > 0.85 * len(head)
 
 
-def _has_missing(column: Column) -> bool:
-    if column.field.shape or column.field.dtype.kind not in "fT":
-        return False
-    text = column.field.text
-    return any((block == "" if text else block != block).any() for block in column.blocks())
-
-
 def _values(column: Column, most: int) -> frozenset[Any]:
-    found: set[Any] = set()
+    values: set[Any] = set()
     for block in () if column.field.shape else column.blocks():
-        found.update("" if is_missing(value) else value for value in block.tolist())
-        if len(found) > most:
+        values.update("" if is_missing(value) else value for value in block.tolist())
+        if len(values) > most:
             break
-    return frozenset(found)
+    return frozenset(values)
 
 
 def _no_value_marks(column: Column) -> frozenset[str]:
@@ -367,3 +368,39 @@ def _no_value_marks(column: Column) -> frozenset[str]:
             return frozenset(marks & {SQL_NULL})
         has_numbers |= bool(texts - marks)
     return frozenset(marks if has_numbers else marks & {SQL_NULL})
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """How many of a column's rows have no value."""
+
+    rows: int
+    bad: int
+    missing: int
+
+    @property
+    def everywhere(self) -> bool:
+        return self.bad + self.missing >= self.rows
+
+
+def gaps_in(column: Column) -> Gaps:
+    bad = missing = 0
+    for block in column.blocks():
+        if block.dtype == object:
+            bad += sum(isinstance(example, Bad) for example in block)
+        elif block.ndim == 1:
+            missing += int((block == "" if column.field.text else block != block).sum())
+    return Gaps(column.rows, bad, missing)
+
+
+def values_in(columns: Iterable[Column]) -> set[Any]:
+    """The different values, without missing ones and those of bad examples."""
+
+    def blocks() -> Iterator[Array]:
+        for block in (block for column in columns for block in column.blocks()):
+            if block.dtype == object:
+                yield from (np.asarray(row) for row in block if not isinstance(row, Bad))
+            else:
+                yield block
+
+    return distinct(blocks())

@@ -6,20 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
-from dataprep.draft.divisions import FEWEST_GROUPS, in_columns, is_numbered_group
 from dataprep.draft.label_tables import joined_labels, tables_naming
-from dataprep.draft.paths import extensions, from_of
-from dataprep.draft.survey import (
-    SPLIT_OF,
-    WHICH_FOLDER,
-    Sketch,
-    Survey,
-    common_folder,
-    joined,
-    origin,
-    source_name,
-    split_named,
-)
+from dataprep.draft.names import SPLIT_OF, common_folder, source_name, split_named
+from dataprep.draft.paths import bare_from, extensions, from_of
+from dataprep.draft.split_rules import FEWEST_GROUPS, in_columns, is_numbered_group
+from dataprep.draft.survey import WHICH_FOLDER, Sketch, Survey, joined
 from dataprep.draft.text import Guess
 from dataprep.errors import listing, printable
 from dataprep.formats import Input
@@ -45,7 +36,7 @@ class _Labels(NamedTuple):
 
 
 def example_sources(
-    found: Survey,
+    survey: Survey,
     work: Workspace,
     reading: Callable[[list[Input]], dict[str, Any]],
     of_subjects: bool = False,
@@ -54,18 +45,18 @@ def example_sources(
 
     With `of_subjects`, folders with numbers in their names are patients or the like, not classes.
     """
-    found = _one_version(found)
-    roots = _roots(found)
-    splits = {split: _without_strays(files, roots[split]) for split, files in found.splits.items()}
+    survey = _one_version(survey)
+    roots = _roots(survey)
+    splits = {split: _without_strays(files, roots[split]) for split, files in survey.splits.items()}
     paths: dict[str, Any] = {}
     for split, root in roots.items():
-        splits[split], classes = _without_unlabelled(splits[split], root, found.broken_links)
+        splits[split], classes = _without_unlabelled(splits[split], root, survey.broken_links)
         paths[split] = _pattern(splits[split], root, classes)
         if of_subjects:  # Their masks and other scans may lie among them.
-            paths[split] = from_of({WHOLE: splits[split]}, found.files)
+            paths[split] = from_of({WHOLE: splits[split]}, survey.files)
     files = joined(splits)
     lone = len(files) == 1 and not isinstance(files[0], Folder)
-    recipe: dict[str, Any] = {"from": files[0].name if lone else origin(paths)}
+    recipe: dict[str, Any] = {"from": files[0].name if lone else bare_from(paths)}
     if WHOLE not in splits:
         recipe["from"] = Guess(recipe["from"], "the folders are splits")
     recipe |= reading(files)
@@ -78,22 +69,24 @@ def example_sources(
             sources[group] = {"select": Guess(by_folder.select.value, "each folder is one subject")}
         by_folder = None
     by_place = next((each for each in (by_folder, _by_name(splits)) if _are_classes(each)), None)
-    tables = tables_naming(splits, found, work)
+    tables = tables_naming(splits, survey, work)
     used, labels, label_columns = list(files), list[str](), list[str]()
     if "targets" in sources:
         pass
-    elif from_table := joined_labels(tables, by_place is not None, found.choices):
+    elif from_table := joined_labels(tables, by_place is not None, survey.choices):
         sources["targets"], label_files, label_columns = from_table
         used += label_files
     elif by_place:
         labelled, labels = by_place.splits, sorted(by_place.classes)
-        own = {} if len(labelled) == len(splits) else {"from": {s: paths[s] for s in labelled}}
-        sources["targets"] = {**own, "select": by_place.select, "classes": "auto"}
-    divisions = []
+        with_labels = (
+            {} if len(labelled) == len(splits) else {"from": {s: paths[s] for s in labelled}}
+        )
+        sources["targets"] = {**with_labels, "select": by_place.select, "classes": "auto"}
+    split_rules = []
     for table in tables.get(WHOLE, ()):
         columns = [column for column in table.columns if column.select not in label_columns]
         if suggested := list(in_columns(columns, table.format, table.reading)):
-            divisions += suggested
+            split_rules += suggested
             used.append(table.file)
     return Sketch(
         recipe,
@@ -102,14 +95,14 @@ def example_sources(
         classified="classes" in sources.get("targets", ()),
         examples=files,
         group=group,
-        divisions=divisions,
+        split_rules=split_rules,
         labels=labels,
     )
 
 
-def folder_classes(found: Survey) -> dict[str, Any] | None:
+def folder_classes(survey: Survey) -> dict[str, Any] | None:
     """The source `targets`, if undivided files lie in a few folders that are named by words."""
-    labels = _by_folder(found.splits, _roots(found)) if WHOLE in found.splits else None
+    labels = _by_folder(survey.splits, _roots(survey)) if WHOLE in survey.splits else None
     if labels is None or len(labels.classes) >= FEWEST_GROUPS or not _are_classes(labels):
         return None
     if any(re.search(r"\d", name) for name in labels.classes):
@@ -117,20 +110,20 @@ def folder_classes(found: Survey) -> dict[str, Any] | None:
     return {"select": labels.select, "classes": "auto"}
 
 
-def _one_version(found: Survey) -> Survey:
+def _one_version(survey: Survey) -> Survey:
     """Where several folders each hold splits with classes, as one set in two sizes does."""
-    if WHOLE not in found.splits:
-        return found
-    root, versions = found.bases[WHOLE], defaultdict(list)
-    for file in found.splits[WHOLE]:
+    if WHOLE not in survey.splits:
+        return survey
+    root, versions = survey.bases[WHOLE], defaultdict(list)
+    for file in survey.splits[WHOLE]:
         folders = _below(file, root)[:-1]
         at = next((at for at, name in enumerate(folders) if name.lower() in SPLIT_OF), 0)
         if 0 < at < len(folders) - 1:
             versions["/".join(folders[:at])].append(file)
     if len(versions) < 2:
-        return found
-    chosen = found.choices.choose("folder", WHICH_FOLDER, [*versions, "all"])
-    return found.about(found.format, versions[chosen]) if chosen in versions else found
+        return survey
+    chosen = survey.choices.choose("folder", WHICH_FOLDER, [*versions, "all"])
+    return survey.about(survey.format, versions[chosen]) if chosen in versions else survey
 
 
 def _are_classes(labels: _Labels | None) -> bool:
@@ -149,13 +142,15 @@ def _subjects(splits: dict[str, list[Input]], roots: dict[str, str]) -> int:
     return len(folders) if one_each or (numbered and not like_classes) else 0
 
 
-def _roots(found: Survey) -> dict[str, str]:
+def _roots(survey: Survey) -> dict[str, str]:
     """For each split, the folder that would hold its class folders, as `train/images/` may."""
-    first = next(iter(found.splits))
-    inner = common_folder(found.splits[first]).removeprefix(found.bases[first])
+    first = next(iter(survey.splits))
+    inner = common_folder(survey.splits[first]).removeprefix(survey.bases[first])
     return {
-        split: base + inner if common_folder(found.splits[split]).startswith(base + inner) else base
-        for split, base in found.bases.items()
+        split: base + inner
+        if common_folder(survey.splits[split]).startswith(base + inner)
+        else base
+        for split, base in survey.bases.items()
     }
 
 
@@ -194,7 +189,7 @@ def _pattern(files: Sequence[Input], root: str, classes: str) -> str:
 def _by_folder(splits: dict[str, list[Input]], roots: dict[str, str]) -> _Labels | None:
     paths = {split: [_below(file, roots[split]) for file in splits[split]] for split in splits}
     classes = {
-        s: {composed(p[0]) for p in own} for s, own in paths.items() if min(map(len, own)) > 1
+        s: {composed(p[0]) for p in parts} for s, parts in paths.items() if min(map(len, parts)) > 1
     }
     known = classes.get(next(iter(splits)), set())
     if len(known) < 2:
@@ -220,9 +215,9 @@ def _lacking(classes: dict[str, set[str]]) -> str:
     """Names the folders that only some splits have, which may be no classes at all."""
     every = set().union(*classes.values())
     gaps = [
-        f"{split} lacks {printable(listing(sorted(every - own), most=4))}"
-        for split, own in classes.items()
-        if own != every
+        f"{split} lacks {printable(listing(sorted(every - present), most=4))}"
+        for split, present in classes.items()
+        if present != every
     ]
     return f", though {' and '.join(gaps)}" if gaps else ""
 

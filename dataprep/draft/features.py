@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from dataprep.draft.columns import LIST_SEPARATOR, Profile
-from dataprep.draft.divisions import holds_splits, names_a_group
+from dataprep.draft.columns import LIST_SEPARATOR, ColumnProfile
 from dataprep.draft.label import gives_away, likeness
-from dataprep.draft.survey import origin, source_name
-from dataprep.draft.text import Guess, spelled
+from dataprep.draft.names import source_name
+from dataprep.draft.paths import bare_from
+from dataprep.draft.split_rules import holds_splits, names_a_group
+from dataprep.draft.text import Guess, as_yaml
 from dataprep.steps.values import as_number
 
 _MOST_NAMES = 20
@@ -18,8 +19,8 @@ _CLOSE = 0.95
 
 
 def feature_sources(
-    columns: Sequence[Profile],
-    label: Profile | None,
+    columns: Sequence[ColumnProfile],
+    label: ColumnProfile | None,
     names: Mapping[str, list[str]],
     paths: Mapping[str, list[str]],
     decoded: Mapping[str, dict[str, Any]],
@@ -43,7 +44,7 @@ def feature_sources(
         reason = f"the columns of numbers{' and categories' if words else ''} are the features"
         if close := [c.select for c in features if label and likeness(c, label) > _CLOSE]:
             reason += (
-                f". {spelled(close)} follow the label closely: remove any that is made from it"
+                f". {as_yaml(close)} follow the label closely: remove any that is made from it"
             )
         sources["features"] = _selection(features, names, paths, reason) | _steps(features)
     taken = {column.position for column in features}
@@ -56,7 +57,7 @@ def feature_sources(
     return sources
 
 
-def _is_feature(column: Profile) -> bool:
+def _is_feature(column: ColumnProfile) -> bool:
     if column.identifier or names_a_group(column) or holds_splits(column):
         return False
     if column.values == {""} and column.rows >= _FEWEST_TO_LEARN:
@@ -65,7 +66,7 @@ def _is_feature(column: Profile) -> bool:
     return column.numeric or (few and column.rows >= _FEWEST_TO_LEARN and not column.holds_lists)
 
 
-def _own_source(column: Profile) -> dict[str, Any]:
+def _own_source(column: ColumnProfile) -> dict[str, Any]:
     source: dict[str, Any] = {"select": column.select}
     whole = column.field is not None and column.field.dtype.kind in "iu"
     if column.identifier and whole and len(set(column.head)) < 0.9 * len(column.head):
@@ -76,7 +77,7 @@ def _own_source(column: Profile) -> dict[str, Any]:
     return source
 
 
-def _steps(features: Sequence[Profile]) -> dict[str, Any]:
+def _steps(features: Sequence[ColumnProfile]) -> dict[str, Any]:
     """What makes a row of finite numbers. Numbers that are all there stay as they are."""
     words = [column for column in features if not column.numeric]
     numbers = [column.select for column in features if column.numeric]
@@ -96,7 +97,7 @@ def _steps(features: Sequence[Profile]) -> dict[str, Any]:
 
 
 def _selection(
-    columns: Sequence[Profile],
+    columns: Sequence[ColumnProfile],
     names: Mapping[str, list[str]],
     paths: Mapping[str, list[str]],
     reason: str,
@@ -108,10 +109,13 @@ def _selection(
     if not columns or not columns[0].name or len(set(map(tuple, names.values()))) == 1:
         return {"select": Guess(_ranges([column.position for column in columns]) + by_name, reason)}
     readings = {}
-    for split, own in names.items():  # A split that lacks a column has the others elsewhere.
-        places = {name: position for position, name in enumerate(own)}
+    for (
+        split,
+        split_names,
+    ) in names.items():  # A split that lacks a column has the others elsewhere.
+        places = {name: position for position, name in enumerate(split_names)}
         select = _ranges([places[column.name] for column in columns]) + by_name
-        readings[split] = {"from": origin(paths)[split], "select": select}
+        readings[split] = {"from": bare_from(paths)[split], "select": select}
     return {"from": Guess(readings, reason)}
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.columns import Profile, hints_at_label, label_like
-from dataprep.draft.divisions import holds_splits
-from dataprep.draft.survey import words
+from dataprep.draft.columns import ColumnProfile, hints_at_label, label_like
+from dataprep.draft.names import words
+from dataprep.draft.split_rules import holds_splits
 from dataprep.errors import DataprepError, about
 from dataprep.formats.placeholders import PLACEHOLDERS
 from dataprep.formats.select import as_list, positions
@@ -23,16 +23,18 @@ _FEWEST_TO_COMPARE = 30
 _MOST_OPTIONS = 30
 
 
-def chosen_label(columns: Sequence[Profile], target: str) -> Profile:
+def chosen_label(columns: Sequence[ColumnProfile], target: str) -> ColumnProfile:
     """The column that `--target` names."""
     with about("--target"):
-        found = as_list(positions(target, [column.name for column in columns], len(columns)))
-        if len(found) != 1 or columns[found[0]].field is None:
+        matches = as_list(positions(target, [column.name for column in columns], len(columns)))
+        if len(matches) != 1 or columns[matches[0]].field is None:
             raise DataprepError(f"'{target}' is not one column that can be read")
-    return columns[found[0]]
+    return columns[matches[0]]
 
 
-def _candidates(columns: Sequence[Profile], train_only: Sequence[Profile]) -> list[Profile]:
+def _candidates(
+    columns: Sequence[ColumnProfile], train_only: Sequence[ColumnProfile]
+) -> list[ColumnProfile]:
     """The columns that could be the label, the likeliest first."""
     single = possible_labels(columns)[::-1]
     if len(single) < 2 and not (len(columns) > 1 and any(label_like(c.name) for c in single)):
@@ -54,14 +56,14 @@ def _candidates(columns: Sequence[Profile], train_only: Sequence[Profile]) -> li
     return list({column.position: column for column in by_likelihood}.values())
 
 
-def possible_labels(columns: Sequence[Profile]) -> list[Profile]:
+def possible_labels(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
     single = (c for c in columns if c.field and not c.field.shape)
     return [column for column in single if not column.identifier and not holds_splits(column)]
 
 
 def label_among(
-    columns: Sequence[Profile], train_only: Sequence[Profile], choices: Choices
-) -> Profile | None:
+    columns: Sequence[ColumnProfile], train_only: Sequence[ColumnProfile], choices: Choices
+) -> ColumnProfile | None:
     """The label of a table. Where several columns could be it, the user chooses."""
     likely = _candidates(columns, train_only)
     if "label" not in choices.picked and (not likely or _is_clear(likely, columns, train_only)):
@@ -69,7 +71,7 @@ def label_among(
     return ask_for_label([*likely, *reversed(possible_labels(columns))], choices)
 
 
-def ask_for_label(columns: Sequence[Profile], choices: Choices) -> Profile | None:
+def ask_for_label(columns: Sequence[ColumnProfile], choices: Choices) -> ColumnProfile | None:
     by_select = {column.select: column for column in columns}
     picked = choices.picked.get("label")
     options = [s for at, s in enumerate(by_select) if at < _MOST_OPTIONS or s == picked]
@@ -77,7 +79,9 @@ def ask_for_label(columns: Sequence[Profile], choices: Choices) -> Profile | Non
 
 
 def _is_clear(
-    likely: Sequence[Profile], columns: Sequence[Profile], train_only: Sequence[Profile]
+    likely: Sequence[ColumnProfile],
+    columns: Sequence[ColumnProfile],
+    train_only: Sequence[ColumnProfile],
 ) -> bool:
     label, *others = likely
     if [c for c in likely if c.name.strip().lower() in _PLAIN_NAMES] == [label]:
@@ -91,7 +95,7 @@ def _is_clear(
     return all(c is label for c in possible_labels(columns) if _could_be_classes(c))
 
 
-def _could_be_classes(column: Profile) -> bool:
+def _could_be_classes(column: ColumnProfile) -> bool:
     return column.categorical and not column.holds_lists and _last_word(column) not in _TIMES
 
 
@@ -99,7 +103,7 @@ def names_a_label(name: str) -> bool:
     return hints_at_label(name) or "".join(words(name)[-1:]) in _EVENTS | _AMOUNTS
 
 
-def has_classes(label: Profile) -> bool:
+def has_classes(label: ColumnProfile) -> bool:
     """Prices and counts are whole numbers too, but a model predicts them as amounts."""
     if not label.numeric:
         return label.categorical or label.few_words
@@ -107,7 +111,7 @@ def has_classes(label: Profile) -> bool:
     return label.categorical and few and not _is_amount(label)
 
 
-def gives_away(column: Profile, label: Profile) -> bool:
+def gives_away(column: ColumnProfile, label: ColumnProfile) -> bool:
     """Whether a column is the label under other values or in other units, or is named so."""
     if hints_at_label(column.name):
         return True
@@ -120,7 +124,7 @@ def gives_away(column: Profile, label: Profile) -> bool:
     ) > 0.999
 
 
-def likeness(column: Profile, label: Profile) -> float:
+def likeness(column: ColumnProfile, label: ColumnProfile) -> float:
     """The size of the correlation of two columns of numbers, over their first rows."""
     pairs = [pair for pair in zip(column.head, label.head, strict=False) if "" not in pair]
     if not (column.numeric and label.numeric) or len(pairs) < _FEWEST_TO_COMPARE:
@@ -129,15 +133,15 @@ def likeness(column: Profile, label: Profile) -> float:
         return abs(float(np.nan_to_num(np.corrcoef(np.array(pairs, float).T)[0, 1])))
 
 
-def _is_amount(column: Profile) -> bool:
+def _is_amount(column: ColumnProfile) -> bool:
     return column.numeric and _last_word(column) in _AMOUNTS
 
 
-def _last_word(column: Profile) -> str:
+def _last_word(column: ColumnProfile) -> str:
     return "".join(words(column.name)[-1:])
 
 
-def named_label(columns: Sequence[Profile]) -> Profile | None:
+def named_label(columns: Sequence[ColumnProfile]) -> ColumnProfile | None:
     """The last column with a label's name. A `y` may be a coordinate, so it is the last resort."""
     named = [c for c in columns if c.field and not c.field.shape and label_like(c.name)]
     return max(reversed(named), key=lambda column: hints_at_label(column.name), default=None)

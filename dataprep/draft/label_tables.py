@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.columns import Profile, profile
+from dataprep.draft.columns import ColumnProfile, profile
 from dataprep.draft.label import ask_for_label, has_classes, named_label, possible_labels
-from dataprep.draft.paths import folder_of
-from dataprep.draft.survey import Survey, origin, split_named, start_of, stem
+from dataprep.draft.names import bare_name, folder_of, split_named, stem
+from dataprep.draft.paths import bare_from
+from dataprep.draft.survey import Survey, start_of
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
 from dataprep.formats import Input
-from dataprep.patterns import composed
 from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
 
@@ -29,7 +29,7 @@ class LabelTable:
     file: Input
     format: dict[str, Any]
     key: str
-    columns: list[Profile]
+    columns: list[ColumnProfile]
     """All but the key."""
 
     @property
@@ -41,13 +41,13 @@ Tables = dict[str, list[LabelTable]]
 """By split."""
 
 
-def tables_naming(splits: Mapping[str, list[Input]], found: Survey, work: Workspace) -> Tables:
+def tables_naming(splits: Mapping[str, list[Input]], survey: Survey, work: Workspace) -> Tables:
     """For each split, the tables with a column that names all its files."""
     needed = {split: {bare_name(file.name) for file in files} for split, files in splits.items()}
     needed = {split: names for split, names in needed.items() if len(names) == len(splits[split])}
     tables: Tables = {split: [] for split in splits}
     every_name = set().union(*needed.values())
-    for detected, file in _candidates(found):
+    for detected, file in _candidates(survey):
         format = "csv" if detected == "text" else detected
         with suppress(DataprepError):
             known = known_options(file, every_name, "|\t,; ") if format == "csv" else {}
@@ -64,9 +64,9 @@ def tables_naming(splits: Mapping[str, list[Input]], found: Survey, work: Worksp
     return tables
 
 
-def _candidates(found: Survey) -> Iterator[tuple[str, Input]]:
-    for format in (name for name in _FORMATS if name != found.format):
-        files = found.by_format.get(format, [])
+def _candidates(survey: Survey) -> Iterator[tuple[str, Input]]:
+    for format in (name for name in _FORMATS if name != survey.format):
+        files = survey.by_format.get(format, [])
         yield from ((format, file) for file in files if len(files) <= _MOST_TABLES)
 
 
@@ -106,7 +106,7 @@ def joined_labels(
         and (table.file == lead.file or _split_of(table.file) == split)
     }
     files[next(iter(tables))] = lead.file
-    source = lead.reading | {"from": origin({split: file.name for split, file in files.items()})}
+    source = lead.reading | {"from": bare_from({split: file.name for split, file in files.items()})}
     if len(labels) > 1:
         source["select"] = Guess(selects, "each of these columns marks one class")
     else:
@@ -115,7 +115,7 @@ def joined_labels(
     return source, list(files.values()), selects
 
 
-def _labels(table: LabelTable, has_other_labels: bool, choices: Choices) -> list[Profile]:
+def _labels(table: LabelTable, has_other_labels: bool, choices: Choices) -> list[ColumnProfile]:
     columns = possible_labels(table.columns)
     if "label" not in choices.picked:
         if named := named_label(columns):
@@ -126,7 +126,3 @@ def _labels(table: LabelTable, has_other_labels: bool, choices: Choices) -> list
             return columns
     label = ask_for_label(sorted(columns, key=lambda column: not column.categorical), choices)
     return [label] if label else []
-
-
-def bare_name(name: object) -> str:
-    return posixpath.splitext(posixpath.basename(composed(str(name))).replace(".nii.gz", ".nii"))[0]

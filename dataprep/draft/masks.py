@@ -11,7 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from dataprep.draft.survey import SPLIT_OF, common_folder, evenly, split_named, stem, words
+from dataprep.draft.names import (
+    SPLIT_OF,
+    common_folder,
+    folder_of,
+    grouped,
+    split_named,
+    stem,
+    words,
+)
+from dataprep.draft.survey import evenly
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, lookup, read_table
@@ -86,34 +95,33 @@ def paired(files: Sequence[Input], others: Sequence[Input]) -> dict[Input, Input
     ours, theirs = (_by_split(side, root) for side in (files, others))
     if None in theirs or not theirs.keys() <= ours.keys():
         ours, theirs = {None: list(files)}, {None: list(others)}
-    found: dict[Input, Input] = {}
-    for split, own in theirs.items():
-        places = partners_of_files([f.name for f in ours[split]], [f.name for f in own])
-        found |= {f: own[at] for f, at in zip(ours[split], places, strict=True) if at is not None}
-    return found
+    partner_of: dict[Input, Input] = {}
+    for split, candidates in theirs.items():
+        places = partners_of_files([f.name for f in ours[split]], [f.name for f in candidates])
+        partner_of |= {
+            f: candidates[at] for f, at in zip(ours[split], places, strict=True) if at is not None
+        }
+    return partner_of
 
 
 def _by_split(files: Sequence[Input], root: str) -> dict[str | None, list[Input]]:
-    found = defaultdict(list)
-    for file in files:
-        found[split_named(file.name.removeprefix(root).rpartition("/")[0])].append(file)
-    return found
+    return grouped(files, lambda file: split_named(folder_of(file).removeprefix(root)))
 
 
 def partners_by_split(
     splits: Mapping[str, Sequence[Input]], partner_of: Mapping[Input, Input]
 ) -> dict[str, list[Input]]:
     """Without the splits that have none, as a test set may have no masks."""
-    found = {s: [partner_of[f] for f in own if f in partner_of] for s, own in splits.items()}
-    return {split: own for split, own in found.items() if own}
+    partners = {s: [partner_of[f] for f in files if f in partner_of] for s, files in splits.items()}
+    return {split: files for split, files in partners.items() if files}
 
 
 def grey_labels(masks: Sequence[Input], work: Workspace) -> list[set[int]] | None:
     """The palette indices or grey values in each of some masks. None if they are in colour."""
     sample = evenly(masks, _SAMPLES)
-    found = [set(np.unique(mask).tolist()) for mask in _pixels(sample, "indices", work)]
-    is_grey = len(found) == len(sample) or len(found) == len(list(_pixels(sample, "rgb", work)))
-    return found if found and is_grey else None
+    labels = [set(np.unique(mask).tolist()) for mask in _pixels(sample, "indices", work)]
+    is_grey = len(labels) == len(sample) or len(labels) == len(list(_pixels(sample, "rgb", work)))
+    return labels if labels and is_grey else None
 
 
 def has_few_colours(masks: Sequence[Input], work: Workspace) -> bool:
@@ -144,13 +152,13 @@ def colour_keys(masks: Sequence[Input], work: Workspace) -> dict[str, Any] | Non
     colours: set[Any] = set()
     with progress("looking at masks", len(masks), "files") as advance:
         for mask in _pixels(masks, "rgb", work):
-            own = Image.fromarray(mask).getcolors(_MOST_COLOURS)
-            colours.update(colour for _, colour in own or ())
-            if own is None or len(colours) > _MOST_COLOURS:
+            counted = Image.fromarray(mask).getcolors(_MOST_COLOURS)
+            colours.update(colour for _, colour in counted or ())
+            if counted is None or len(colours) > _MOST_COLOURS:
                 return None
             advance(1)
-    spelt = ["#" + bytes(colour).hex() for colour in sorted(colours)]
-    return {"colours": Guess(spelt, "each colour is a class, numbered from 0 in this order")}
+    texts = ["#" + bytes(colour).hex() for colour in sorted(colours)]
+    return {"colours": Guess(texts, "each colour is a class, numbered from 0 in this order")}
 
 
 def _pixels(files: Sequence[Input], mode: str, work: Workspace) -> Iterator[Array]:

@@ -1,19 +1,16 @@
 """Patterns that take just the files of a draft."""
 
+import os
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from dataprep.compression import SUFFIXES
-from dataprep.draft.survey import origin, stem
+from dataprep.draft.names import folder_of, grouped, stem
 from dataprep.formats import Input
-from dataprep.patterns import matches
-
-
-def folder_of(file: Input) -> str:
-    return posixpath.dirname(file.name)
+from dataprep.patterns import is_glob, matches, natural
+from dataprep.recipe.model import WHOLE
 
 
 def extensions(files: Sequence[Input]) -> str:
@@ -21,8 +18,8 @@ def extensions(files: Sequence[Input]) -> str:
     endings = sorted({_ending(file.name.lower()) for file in files})
     if not all(re.fullmatch(r"(\.[a-z0-9]+)+", ending) for ending in endings):
         return ""
-    spelt = ",".join(ending[1:] for ending in endings)
-    return "." + (spelt if len(endings) == 1 else f"{{{spelt}}}")
+    suffixes = ",".join(ending[1:] for ending in endings)
+    return "." + (suffixes if len(endings) == 1 else f"{{{suffixes}}}")
 
 
 def _ending(name: str) -> str:
@@ -32,27 +29,22 @@ def _ending(name: str) -> str:
 
 def from_of(splits: Mapping[str, Sequence[Input]], everything: Sequence[Input]) -> Any:
     """A `from` that takes each split's files, and no others of `everything`."""
-    members = {s: [member for file in own for member in file.files] for s, own in splits.items()}
-    return origin({split: paths_of(own, everything) for split, own in members.items()})
+    members = {
+        s: [member for file in files for member in file.files] for s, files in splits.items()
+    }
+    return bare_from({split: paths_of(files, everything) for split, files in members.items()})
 
 
 def paths_of(files: Sequence[Input], everything: Sequence[Input]) -> list[str]:
     """One pattern, or else one for each folder, or else the names."""
     if pattern := _pattern(files, everything):
         return [pattern]
-    beside = _by_folder(everything)
+    beside = grouped(everything, folder_of)
     paths = []
-    for folder, own in _by_folder(files).items():
-        pattern = _pattern(own, beside[folder])
-        paths += [pattern] if pattern else [file.name for file in own]
+    for folder, inside in grouped(files, folder_of).items():
+        pattern = _pattern(inside, beside[folder])
+        paths += [pattern] if pattern else [file.name for file in inside]
     return paths
-
-
-def _by_folder(files: Sequence[Input]) -> dict[str, list[Input]]:
-    found = defaultdict(list)
-    for file in files:
-        found[folder_of(file)].append(file)
-    return found
 
 
 def _pattern(files: Sequence[Input], everything: Sequence[Input]) -> str | None:
@@ -68,3 +60,23 @@ def _pattern(files: Sequence[Input], everything: Sequence[Input]) -> str | None:
         if all(matches(file.name, pattern) == (file in wanted) for file in everything):
             return pattern
     return None
+
+
+def bare_from(parts: Mapping[str, Any]) -> Any:
+    """A `from`, without lists of one path or a map of one split."""
+    bare = {
+        split: paths[0] if isinstance(paths, list) and len(paths) == 1 else paths
+        for split, paths in parts.items()
+    }
+    return bare.get(WHOLE, bare)
+
+
+def in_order(names: Sequence[str], everything: Iterable[str]) -> list[str]:
+    """One glob, if it gives just these files in this order. Otherwise their names."""
+    start = os.path.commonprefix(names).rstrip("0123456789")  # noqa: RUF071
+    depth = names[0].removeprefix(start).count("/")
+    pattern = start + "/".join("*" * (depth + 1)) + os.path.splitext(names[0])[1]
+    if len(names) <= 2 or is_glob(start):
+        return list(names)
+    matched = sorted({name for name in everything if matches(name, pattern)}, key=natural)
+    return [pattern] if matched == names else list(names)

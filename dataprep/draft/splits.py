@@ -8,20 +8,9 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.divisions import in_paths
-from dataprep.draft.paths import folder_of
-from dataprep.draft.survey import (
-    FEWEST_TO_SPLIT,
-    SPLIT_OF,
-    SPLITS,
-    Division,
-    Sketch,
-    Survey,
-    source_name,
-    split_named,
-    stem,
-    words,
-)
+from dataprep.draft.names import SPLIT_OF, SPLITS, folder_of, source_name, split_named, stem, words
+from dataprep.draft.split_rules import in_paths
+from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, SplitRule, Survey
 from dataprep.draft.text import Guess, unwrapped
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, lookup, read_table
@@ -54,65 +43,67 @@ class _Offer(NamedTuple):
     moved: bool
 
 
-def with_splits(drafted: Sketch, found: Survey, work: Workspace) -> Sketch:
+def with_splits(drafted: Sketch, survey: Survey, work: Workspace) -> Sketch:
     if not drafted.undivided or "splits" in drafted.recipe:
         return drafted
-    if drafted.examples and (best := _best_lists(drafted, found, work)):
+    if drafted.examples and (best := _best_lists(drafted, survey, work)):
         return _by_lists(drafted, *best)
-    divisions = list(drafted.divisions)
+    split_rules = list(drafted.split_rules)
     if drafted.examples:
         in_names = in_paths(drafted.examples, drafted.labels)
-        has_groups = drafted.group or any(each.kind == "group" for each in divisions)
-        divisions += [each for each in in_names if each.kind != "group" or not has_groups]
-    published = next((each for each in divisions if each.kind == "published"), None)
+        has_groups = drafted.group or any(each.kind == "group" for each in split_rules)
+        split_rules += [each for each in in_names if each.kind != "group" or not has_groups]
+    published = next((each for each in split_rules if each.kind == "published"), None)
     if published is None and drafted.undivided < FEWEST_TO_SPLIT:
         return drafted
     sources = unwrapped(drafted.recipe["sources"])
     if drafted.group:
-        divisions = [each for each in divisions if each.source != sources[drafted.group]]
-        divisions.append(Division("group", drafted.group, sources[drafted.group], is_sure=True))
-    division = published or _chosen(divisions, found.choices)
-    name = _source_for(division, sources) if division else ""
-    if division and division.splits:
-        splits, reason = division.splits(f"col({name!r})"), _REASONS[division.kind]
-        reason = reason.format(division.name)
+        split_rules = [each for each in split_rules if each.source != sources[drafted.group]]
+        split_rules.append(SplitRule("group", drafted.group, sources[drafted.group], is_sure=True))
+    rule = published or _chosen(split_rules, survey.choices)
+    name = _source_for(rule, sources) if rule else ""
+    if rule and rule.splits:
+        splits, reason = rule.splits(f"col({name!r})"), _REASONS[rule.kind]
+        reason = reason.format(rule.name)
     else:
         splits = {"fractions": {"train": 0.8, "test": 0.2}}
         splits |= {"stratify": "targets"} if drafted.classified else {}
-        splits |= {"group": name} if division else {}
-        reason = "a random split" + (f", with no {name} in both" if division else "")
+        splits |= {"group": name} if rule else {}
+        reason = "a random split" + (f", with no {name} in both" if rule else "")
     return replace(drafted, recipe=drafted.recipe | {"splits": Guess(splits, reason)})
 
 
-def _chosen(divisions: list[Division], choices: Choices) -> Division | None:
+def _chosen(split_rules: list[SplitRule], choices: Choices) -> SplitRule | None:
     """None for a split at random."""
-    if not divisions:
+    if not split_rules:
         return None
     # Columns of dates that rise together all give the same rows.
-    outcomes = {repr(e.splits("")) if e.splits and not e.source else e.option: e for e in divisions}
-    divisions = list(outcomes.values())
-    sure = [each for each in divisions if each.is_sure]
-    is_clear = len(sure) == 1 and all(each.kind == sure[0].kind for each in divisions)
+    outcomes = {
+        repr(e.splits("")) if e.splits and not e.source else e.option: e for e in split_rules
+    }
+    split_rules = list(outcomes.values())
+    sure = [each for each in split_rules if each.is_sure]
+    is_clear = len(sure) == 1 and all(each.kind == sure[0].kind for each in split_rules)
     if is_clear and "splits" not in choices.picked:
         return sure[0]
-    ranked = sorted(divisions, key=lambda each: (each.kind != "test", not each.is_sure))
+    ranked = sorted(split_rules, key=lambda each: (each.kind != "test", not each.is_sure))
     by_option = {each.option: each for each in ranked}
     meanings = " ".join(dict.fromkeys(_MEANINGS[each.kind] for each in ranked))
     question = f"How are the rows to be split? {meanings}"
     return by_option.get(choices.choose("splits", question, [*by_option, "random"]))
 
 
-def _source_for(division: Division, sources: dict[str, Any]) -> str:
+def _source_for(rule: SplitRule, sources: dict[str, Any]) -> str:
     """The name of the source that it goes by, which is added if the draft has none."""
-    if division.source is None:
+    if rule.source is None:
         return ""
     for name, source in sources.items():
-        if "from" not in source.keys() - division.source.keys() and all(
-            source.get(key) == value for key, value in division.source.items()
+        if "from" not in source.keys() - rule.source.keys() and all(
+            source.get(key) == value for key, value in rule.source.items()
         ):
             return name
-    name = source_name(division.name, {*sources, "folder", "filename"})
-    sources[name] = division.source | {"stored": False}
+    name = source_name(rule.name, {*sources, "folder", "filename"})
+    sources[name] = rule.source | {"stored": False}
     return name
 
 
@@ -138,19 +129,19 @@ def _by_lists(drafted: Sketch, lists: Lists, unlisted: int, absent: int, moved: 
     return replace(drafted, recipe=recipe, used=[*drafted.used, *lists.values()])
 
 
-def _best_lists(drafted: Sketch, found: Survey, work: Workspace) -> _Offer | None:
+def _best_lists(drafted: Sketch, survey: Survey, work: Workspace) -> _Offer | None:
     """The set of lists that names the most examples and the fewest others."""
     names = read_table(lookup("bytes")(), drafted.examples, {"": Want(origin="file")}, work)[""]
     offers = []
     used = set(drafted.used)
-    for lists in _sets([file for file in found.by_format.get("text", ()) if file not in used]):
+    for lists in _sets([file for file in survey.by_format.get("text", ()) if file not in used]):
         with suppress(DataprepError):
             files = {split: [file] for split, file in lists.items()}
             try:
                 rows, moved = listed_rows(files, names, "file", work), False
             except MovedError:
                 rows, moved = listed_rows(files, names, "file", work, moved=True), True
-            listed = int(sum(own.sum() for own in rows.values()))
+            listed = int(sum(marked.sum() for marked in rows.values()))
             overlap = any((a & b).any() for a, b in combinations(rows.values(), 2))
             lines = read_table(lookup("text")(), list(lists.values()), {"": Want()}, work)[""].rows
             if not overlap and (listed < names.rows if "train" not in lists else len(lists) > 1):
@@ -166,7 +157,7 @@ def _sets(files: Sequence[Input]) -> list[Lists]:
         if split := split_named(stem(file)):
             sets[folder_of(file), *rest].setdefault(split, file)
     for file in files:  # It stands for `train` only where there is none.
-        if stem(file).lower() == "trainval" and "valid" not in (own := sets[(folder_of(file),)]):
-            own.setdefault("train", file)
+        if stem(file).lower() == "trainval" and "valid" not in (lists := sets[(folder_of(file),)]):
+            lists.setdefault("train", file)
     chosen = [sets[key] for key in sorted(sets, key=len)[:_MOST_SETS] if sets[key]]
-    return [{split: own[split] for split in SPLITS if split in own} for own in chosen]
+    return [{split: lists[split] for split in SPLITS if split in lists} for lists in chosen]

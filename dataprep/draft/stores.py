@@ -16,12 +16,12 @@ def hidden_metadata(root: str, prefix: str, files: Sequence[Input]) -> list[Inpu
     `files` lie under the folder `root`, and their names start with `prefix`.
     """
     folders = {posixpath.dirname(file.name.removeprefix(prefix)) for file in files}
-    found = []
-    for folder in sorted({"", *(above for own in folders for above in _from_the_top(own))}):
+    hidden = []
+    for folder in sorted({"", *(above for each in folders for above in _from_the_top(each))}):
         for name in (posixpath.join(folder, name) for name in ZARR_METADATA if name[0] == "."):
             if os.path.isfile(path := os.path.join(root, name)):
-                found.append(Input(prefix + name, path, os.path.getsize(path)))
-    return found
+                hidden.append(Input(prefix + name, path, os.path.getsize(path)))
+    return hidden
 
 
 def with_whole_stores(files: list[Input]) -> list[Input]:
@@ -35,7 +35,7 @@ def with_whole_stores(files: list[Input]) -> list[Input]:
         above = _from_the_top(posixpath.dirname(file.name))
         stores[next(filter(homes.__contains__, above), None)].append(file)
     others = stores.pop(None, [])
-    return [*others, *(Folder.of(name, own) for name, own in stores.items() if name)]
+    return [*others, *(Folder.of(name, members) for name, members in stores.items() if name)]
 
 
 def _from_the_top(folder: str) -> Iterator[str]:

@@ -4,35 +4,56 @@ import math
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from dataprep.draft.choices import Choices
+from dataprep.draft.names import SPLITS, common_folder, is_part, roles, split_named, stem
+from dataprep.draft.stores import with_whole_stores
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import ExampleFormat, Format, Input, lookup, names
 from dataprep.formats.detection import format_of, looks_delimited, starts_like, suffix_of
 from dataprep.formats.input import Folder
+from dataprep.inputs.lfs import refuse_lfs_pointers
 from dataprep.inputs.npy_folders import hold_one_example_each
 from dataprep.recipe.model import WHOLE
 
-SPLITS = {
-    "train": "train training",
-    "valid": "valid val validation dev",
-    "test": "test testing t10k",
-}
-_ROLES = {
-    "features": "x features feature data images image inputs input samples",
-    "targets": "y targets target labels label class classes category species outcome diagnosis",
-}
-SPLIT_OF = {word: split for split, words in SPLITS.items() for word in words.split()}
-ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 FEWEST_TO_SPLIT = 10
 WHICH_FOLDER = "Several folders have splits of their own. Which is the dataset?"
-_DECATHLON = re.compile(r"\b(images|labels)T([rs])\b")
 _PAPERWORK = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
-_PART = re.compile(r"(?i)(?<![a-z])(shard|part|batch|chunk)(?![a-z])|\d-of-\d")
+_BOOKKEEPING = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
 _MANY = 10
+
+
+@dataclass(frozen=True)
+class ColumnHint:
+    """What a hub says about one column of a table."""
+
+    name: str
+    role: Literal["feature", "target", "ignored", "split"] | None = None
+    """A `split` column holds the name of each row's split."""
+    type: Literal["text", "integer"] | None = None
+    """For files such as CSV and JSON, whose values do not show it."""
+    classes: tuple[str, ...] = ()
+    decode: Literal["image", "audio"] | None = None
+    """The kind of file in each cell."""
+    sample_rate: int | None = None
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a hub says about a dataset's files, so that it need not be guessed."""
+
+    paths: Mapping[str, list[str]]
+    """The paths of each split, for the recipe's `from`."""
+    columns: Sequence[ColumnHint]
+    format: Mapping[str, Any] | None
+    """The recipe's `format`, for the tables or the metadata."""
+    metadata: Mapping[str, list[Input]] = field(default_factory=dict)
+    """For each split, the tables that describe its images or recordings."""
+    is_sample: bool = False
+    """Whether the survey has only the first files of some split."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +70,7 @@ class Survey:
     """The column that the user named as the label."""
     choices: Choices = field(default_factory=Choices)
     broken_links: Sequence[str] = ()
+    hints: Hints | None = None
 
     def about(self, format: str, data: list[Input]) -> "Survey":
         """The same place, if these files are its data."""
@@ -57,7 +79,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Division:
+class SplitRule:
     """A way to split the rows that the data suggests."""
 
     kind: Literal["published", "test", "time", "group"]
@@ -90,13 +112,15 @@ class Sketch:
     """The files, if each is one example. Published lists may name them."""
     group: str | None = None
     """A source, such as a patient, that a random split must not divide."""
-    divisions: Sequence[Division] = ()
+    split_rules: Sequence[SplitRule] = ()
     """Those that its tables suggest."""
     labels: Sequence[str] = ()
     """The classes, if the files' folders or names give them."""
 
 
-def survey(root: str, files: Sequence[Input], target: str | None, choices: Choices) -> Survey:
+def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Choices) -> Survey:
+    refuse_lfs_pointers(files)
+    files = with_whole_stores(_without_bookkeeping(list(files)))
     by_format: dict[str, list[Input]] = defaultdict(list)
     files = [file for file in files if not _PAPERWORK.fullmatch(stem(file))] or files
     for file in files:
@@ -178,11 +202,6 @@ def _npy_format(files: list[Input], choices: Choices) -> str:
     return choices.choose("format", question, ["npy_file", "npy"])
 
 
-def is_part(file: Input) -> bool:
-    """Whether its name says that it was cut from a larger whole."""
-    return _PART.search(stem(file)) is not None
-
-
 def make_format(options: Mapping[str, Any]) -> Format:
     """The format that a recipe would get from this `format`."""
     return lookup(options["name"]).model_validate({k: v for k, v in options.items() if k != "name"})
@@ -191,13 +210,13 @@ def make_format(options: Mapping[str, Any]) -> Format:
 def _format_of(file: Input) -> str | None:
     if isinstance(file, Folder):
         return "zarr"
-    found = format_of(file)
+    name = format_of(file)
     # NetCDF-4 is HDF5 with named axes.
-    return "netcdf" if found == "hdf5" and suffix_of(file.name) in ("nc", "nc4") else found
+    return "netcdf" if name == "hdf5" and suffix_of(file.name) in ("nc", "nc4") else name
 
 
 def joined(splits: Mapping[str, Sequence[Input]]) -> list[Input]:
-    return [file for own in splits.values() for file in own]
+    return [file for files in splits.values() for file in files]
 
 
 def evenly(files: Sequence[Input], most: int) -> list[Input]:
@@ -208,49 +227,6 @@ def evenly(files: Sequence[Input], most: int) -> list[Input]:
 def start_of(file: Input) -> bytes:
     with file.open() as stream:
         return stream.read(4096)
-
-
-def common_folder(files: Sequence[Input]) -> str:
-    folder = files[0].name[: files[0].name.rfind("/") + 1]
-    for file in files:
-        while not file.name.startswith(folder):
-            folder = folder[: folder.rfind("/", 0, -1) + 1]
-    return folder
-
-
-def words(name: str) -> list[str]:
-    """`trainX_2` gives train, x and 2. The Decathlon's `imagesTr` gives images and train."""
-    name = _DECATHLON.sub(lambda m: f"{m[1]} {'train' if m[2] == 'r' else 'test'}", name)
-    return [word.lower() for word in re.findall(r"t10k|[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W_]+", name)]
-
-
-def split_named(name: str) -> str | None:
-    found = {SPLIT_OF[word] for word in words(name) if word in SPLIT_OF}
-    return found.pop() if len(found) == 1 else None
-
-
-def stem(file: Input) -> str:
-    return file.name.rpartition("/")[2].partition(".")[0]
-
-
-def roles(file: Input) -> set[str]:
-    return {ROLE_OF[word] for word in words(stem(file)) if word in ROLE_OF}
-
-
-def source_name(name: str, taken: Container[str]) -> str:
-    name = re.sub(r"\W+", "_", name).strip("_")[:60] or "column"
-    while name in taken:
-        name += "_"
-    return name
-
-
-def origin(parts: Mapping[str, Any]) -> Any:
-    """A `from`, without lists of one path or a map of one split."""
-    bare = {
-        split: paths[0] if isinstance(paths, list) and len(paths) == 1 else paths
-        for split, paths in parts.items()
-    }
-    return bare.get(WHOLE, bare)
 
 
 def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], dict[str, str]]:
@@ -270,12 +246,14 @@ def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], d
 
 def _by_name(files: list[Input]) -> dict[str, list[Input]]:
     named = {file: split_named(posixpath.basename(file.name)) for file in files}
-    found = {split: [file for file in files if named[file] == split] for split in SPLITS}
-    if found["test"] and not found["train"]:  # Numbered parts beside a test file are for training.
+    splits = {split: [file for file in files if named[file] == split] for split in SPLITS}
+    if (
+        splits["test"] and not splits["train"]
+    ):  # Numbered parts beside a test file are for training.
         parts = [f for f in files if stem(f)[-1:].isdigit() and not named[f]]
-        found["train"] = parts if len({stem(f).rstrip("0123456789") for f in parts}) == 1 else []
-    found = {split: own for split, own in found.items() if own}
-    return found if "train" in found and len(found) > 1 else {WHOLE: files}
+        splits["train"] = parts if len({stem(f).rstrip("0123456789") for f in parts}) == 1 else []
+    splits = {split: group for split, group in splits.items() if group}
+    return splits if "train" in splits and len(splits) > 1 else {WHOLE: files}
 
 
 def _is_libsvm(file: Input) -> bool:
@@ -294,3 +272,10 @@ def are_examples(splits: Mapping[str, list[Input]], bases: Mapping[str, str]) ->
     if all(split_named(stem(file)) and not stem(file)[-1].isdigit() for file in files):
         return False
     return len(files) > 2 * _MANY or any("/" in f.name.removeprefix(bases[split]) for f in files)
+
+
+def _without_bookkeeping(files: list[Input]) -> list[Input]:
+    """The datasets library keeps descriptions and caches beside the rows that it saves."""
+    if not any(file.name.endswith(".arrow") for file in files):
+        return files
+    return [file for file in files if not _BOOKKEEPING.search(file.name)] or files

@@ -40,26 +40,31 @@ def skipping(problems: Sequence[str], counted: bool = True) -> dict[str, Any]:
     return {"on_error": Guess("skip", reason)}
 
 
+def skipping_unreadable(count: int) -> dict[str, Any]:
+    reason = f"drop the examples whose files cannot be read ({count:,})"
+    return {"on_error": Guess("skip", reason)} if count else {}
+
+
 def render(recipe: Mapping[str, Any], left_out: Sequence[str], most: int = 4) -> str:
-    omitted = [f"# Left out: {listing(map(spelled, left_out), most)}"] if left_out else []
+    omitted = [f"# Left out: {listing(map(as_yaml, left_out), most)}"] if left_out else []
     unsettled = [_UNSETTLED] if "choose" in recipe else []
     return "\n".join([_HEADING, *omitted, *unsettled, *_lines(recipe, "")])
 
 
 def _lines(section: Mapping[str, Any], indent: str) -> Iterator[str]:
     for key, value in section.items():
-        start = f"{indent}{spelled(key)}:"
+        start = f"{indent}{as_yaml(key)}:"
         if isinstance(value, Guess):
             yield f"{indent}# Guess: {printable(value.reason)}."
             if value.advice:
                 yield f"{indent}# {printable(value.advice)}."
             value = value.value
-        line = f"{start} {spelled(value)}"
+        line = f"{start} {as_yaml(value)}"
         spread = _has_guess(value) or key in ("sources", "files", "choose") or len(line) > _WIDTH
         if spread and value and isinstance(value, Mapping):
             yield from (start, *_lines(value, indent + "  "))
         elif spread and (key == "steps" or _is_long_list(value)):
-            yield from (start, *(f"{indent}  - {spelled(step)}" for step in value))
+            yield from (start, *(f"{indent}  - {as_yaml(step)}" for step in value))
         else:
             yield line
 
@@ -74,12 +79,12 @@ def _has_guess(value: Any) -> bool:
     return nested or isinstance(value, Guess)
 
 
-def spelled(value: Any) -> str:
+def as_yaml(value: Any) -> str:
     """As YAML on one line, which also keeps it inside a comment."""
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{spelled(key)}: {spelled(value[key])}" for key in value) + "}"
+        return "{" + ", ".join(f"{as_yaml(key)}: {as_yaml(value[key])}" for key in value) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(spelled, value)) + "]"
+        return "[" + ", ".join(map(as_yaml, value)) + "]"
     if not isinstance(value, str):
         return "null" if value is None else str(value).lower()
     if _PLAIN.fullmatch(value) and value != "null":

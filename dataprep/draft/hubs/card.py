@@ -65,11 +65,11 @@ class Card:
 
     def features(self, config: str) -> list[Mapping[str, Any]]:
         """The entries that describe the config's columns, each with a `name`."""
-        own = self.configs.get(config, {}).get("features")
+        features = self.configs.get(config, {}).get("features")
         for info in map(as_map, as_list(self.metadata.get("dataset_info"))):
             if as_text(info.get("config_name", "default")) == config:
-                own = own or info.get("features")
-        return [as_map(feature) for feature in as_list(own)]
+                features = features or info.get("features")
+        return [as_map(feature) for feature in as_list(features)]
 
     @property
     def about(self) -> dict[str, str]:
@@ -86,8 +86,8 @@ class Card:
         """The text under the first heading that matches `title` and has any."""
         parts = _HEADING.split(self.body)
         sections = zip(parts[1::2], map(str.strip, parts[2::2]), strict=True)
-        found = (text for heading, text in sections if re.search(title, heading, re.IGNORECASE))
-        return next(filter(None, found), "")
+        texts = (text for heading, text in sections if re.search(title, heading, re.IGNORECASE))
+        return next(filter(None, texts), "")
 
     def _description(self) -> str:
         text = self._section("summary") or _HEADING.sub("\n", self.body)

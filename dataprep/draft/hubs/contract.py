@@ -4,9 +4,10 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from dataprep.download import Settings
+from dataprep.draft.survey import ColumnHint
 from dataprep.errors import DataprepError
 
 
@@ -24,21 +25,6 @@ class HubFile:
 
 
 @dataclass(frozen=True)
-class HubColumn:
-    """What a hub says about one column of a table."""
-
-    name: str
-    role: Literal["feature", "target", "ignored", "split"] | None = None
-    """A `split` column holds the name of each row's split."""
-    type: Literal["text", "integer"] | None = None
-    """For files such as CSV and JSON, whose values do not show it."""
-    classes: tuple[str, ...] = ()
-    decode: Literal["image", "audio"] | None = None
-    """The kind of file in each cell."""
-    sample_rate: int | None = None
-
-
-@dataclass(frozen=True)
 class Listing:
     about: Mapping[str, Any]
     """Any of a recipe's `name`, `description`, `homepage`, `license` and `citation`."""
@@ -46,7 +32,7 @@ class Listing:
     """The files that may hold data. The draft names only those that it reads."""
     splits: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names of each split's files, in order. Empty if the hub does not say."""
-    columns: Sequence[HubColumn] = ()
+    columns: Sequence[ColumnHint] = ()
     """With a `layout`, these describe its sources, which `init` then fits to the data."""
     format: Mapping[str, Any] | None = None
     """The recipe's `format`, if the hub says how its files are to be read."""

@@ -73,15 +73,15 @@ def data_files(card: Card, config: str, paths: Sequence[str]) -> DataFiles:
     prefix = "" if folder in ("", ".") else f"{folder}/"
     inside = sorted(path.removeprefix(prefix) for path in paths if path.startswith(prefix))
     patterns = card.data_files(config) or _default_patterns(inside)
-    found = {split: _matching(globs, inside) for split, globs in patterns.items()}
-    kind = _commonest_kind([path for own in found.values() for path in own], paths)
+    matched = {split: _matching(globs, inside) for split, globs in patterns.items()}
+    kind = _commonest_kind([path for group in matched.values() for path in group], paths)
     splits, left_out = {}, []
-    for split, own in found.items():
-        splits[split] = [prefix + path for path in own if _is_of_kind(path, kind)]
-        left_out += [prefix + p for p in own if kind_of(p) and not _is_of_kind(p, kind)]
+    for split, group in matched.items():
+        splits[split] = [prefix + path for path in group if _is_of_kind(path, kind)]
+        left_out += [prefix + p for p in group if kind_of(p) and not _is_of_kind(p, kind)]
         if not splits[split]:
             raise DataprepError(f"the split '{split}' has no data in {listing(patterns[split])}")
-    if any("/partial-" in path for own in splits.values() for path in own):
+    if any("/partial-" in path for group in splits.values() for path in group):
         left_out.append("the rows after the first 5 GB, which the Hub did not convert")
     format, unknown = _format(kind, options)
     return DataFiles(splits, format, [*(f"the config's {key}" for key in unknown), *left_out])
@@ -95,7 +95,7 @@ def with_converted_configs(card: Card, paths: Sequence[str]) -> Card:
     configs: dict[str, list[dict[str, str]]] = {}
     for config, folder, split in dict.fromkeys(table.groups() for table in tables if table):
         configs.setdefault(config, []).append({"split": split, "path": f"{config}/{folder}/*"})
-    entries = [{"config_name": name, "data_files": own} for name, own in configs.items()]
+    entries = [{"config_name": name, "data_files": group} for name, group in configs.items()]
     return replace(card, metadata={**card.metadata, "configs": entries})
 
 
@@ -109,14 +109,14 @@ def _default_patterns(paths: Sequence[str]) -> dict[str, list[str]]:
             split: [form.format(word, _EDGE) for word in words for form in forms]
             for split, words in _KEYWORDS.items()
         }
-        if found := {split: own for split, own in patterns.items() if _matching(own, paths)}:
-            return found
+        if in_use := {split: globs for split, globs in patterns.items() if _matching(globs, paths)}:
+            return in_use
     return {"train": ["**"]}
 
 
 def _matching(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
     """Hidden files, `__folders` and paperwork match only a pattern that spells them out."""
-    found = []
+    matched = []
     for pattern in map(posixpath.normpath, patterns):
         try:
             matches = re.compile(glob_translate(pattern)).match
@@ -126,8 +126,8 @@ def _matching(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
             name = posixpath.basename(path)
             is_paperwork = _NOT_DATA.fullmatch(name) and name != posixpath.basename(pattern)
             if _hidden_parts(path) == _hidden_parts(pattern) and not is_paperwork:
-                found.append(path)
-    return list(dict.fromkeys(found))
+                matched.append(path)
+    return list(dict.fromkeys(matched))
 
 
 def _hidden_parts(path: str) -> int:

@@ -22,8 +22,8 @@ class Doi(Hub):
         doi = unquote(_PREFIX.sub("", address)).strip().rstrip("/")
         if not re.fullmatch(r"10\.[\d.]+/\S+", doi):
             raise DataprepError("this is no DOI. Write one as in doi:10.5281/zenodo.1234567")
-        if own := re.fullmatch(r"(?i)10\.5281/zenodo\.(\d+)", doi):
-            return zenodo.record(own[1], settings)
+        if at_zenodo := re.fullmatch(r"(?i)10\.5281/zenodo\.(\d+)", doi):
+            return zenodo.record(at_zenodo[1], settings)
         host = "figshare"
         if "figshare" not in doi.lower():
             page = urlsplit(_landing_page(doi, settings))

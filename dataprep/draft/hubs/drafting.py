@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,8 +14,9 @@ from dataprep.draft.choices import Choices
 from dataprep.draft.hubs.contract import Listing
 from dataprep.draft.hubs.files import ListedFiles
 from dataprep.draft.hubs.fitting import fitted_layout
+from dataprep.draft.hubs.hints import hinted_survey
 from dataprep.draft.hubs.metadata import as_text
-from dataprep.draft.hubs.splits import split_layout
+from dataprep.draft.survey import survey_of
 from dataprep.draft.text import render
 from dataprep.draft.trial import quietly, tried
 from dataprep.errors import DataprepError
@@ -68,13 +70,14 @@ def _layout(
             raise DataprepError("--target does not apply: the dataset's metadata names its sources")
         return *fitted_layout(listing, files, lenient), None
     if listing.splits or listing.format:
-        return *split_layout(listing, files, target, lenient), None
+        survey = hinted_survey(listing, files, lenient)
+        return guessed(replace(survey, target=target, choices=choices), lenient)
     paperwork = [name for name in files.by_name if _is_never_data(name)]
     local = files.fetch(name for name in files.by_name if name not in paperwork)
     with quietly():
         work = Workspace(folder)
         inputs = [each for file in local for each in files_under(file, settings, work)[0]]
-        layout, left_out, format = guessed("its files", inputs, work, target, choices)
+        layout, left_out, format = guessed(survey_of("its files", inputs, target, choices), work)
     return layout, [*left_out, *paperwork], format
 
 

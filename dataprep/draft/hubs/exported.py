@@ -29,8 +29,8 @@ class ExportFolder(Hub):
         refuse_config(config)
         folder = _folder(address)
         manifest = ExportManifest.of_card(Card.parse((folder / CARD).read_bytes()).metadata)
-        found = {f"data/{path.name}" for path in folder.glob("data/*.parquet")}
-        if changed := sorted(found ^ set(manifest.files)):
+        present = {f"data/{path.name}" for path in folder.glob("data/*.parquet")}
+        if changed := sorted(present ^ set(manifest.files)):
             raise DataprepError(_has_changed(changed))
         start = "./" if str(folder).startswith("~") else ""
         return _listing(manifest, [HubFile(n, f"{start}{folder / n}") for n in manifest.files])
@@ -48,8 +48,11 @@ def listing_of_export(card: Card, files: Sequence[HubFile]) -> Listing | None:
     exported = manifest.files
     changed = {file.name for file in files} ^ set(exported)
     for file in files:
-        if own := exported.get(file.name):
-            same = file.hash in (None, f"sha256:{own.sha256}") and file.size in (None, own.size)
+        if original := exported.get(file.name):
+            same = file.hash in (None, f"sha256:{original.sha256}") and file.size in (
+                None,
+                original.size,
+            )
             changed |= set() if same else {file.name}
     if changed:
         warn(f"{_has_changed(sorted(changed))}, so it is drafted as any other repository is")
@@ -78,8 +81,11 @@ def _listing(manifest: ExportManifest, files: Sequence[HubFile]) -> Listing:
         raise DataprepError(f"{CARD} gives two splits the same name")
     sources = {}
     for name, source in manifest.sources.items():
-        own = {split.name: paths[split.name] for split in splits if name in split.sources}
-        sources[name] = {**({} if own == paths else {"from": own}), **_source(name, source)}
+        with_source = {split.name: paths[split.name] for split in splits if name in split.sources}
+        sources[name] = {
+            **({} if with_source == paths else {"from": with_source}),
+            **_source(name, source),
+        }
     note(f"this is an export, whose content digest was {manifest.digest}")
     return Listing(
         about=manifest.about.model_dump(),

@@ -13,8 +13,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dataprep.draft.hubs.contract import HubColumn
 from dataprep.draft.hubs.metadata import as_list, as_map, as_size, as_text
+from dataprep.draft.survey import ColumnHint
 from dataprep.errors import DataprepError
 from dataprep.formats import Input
 from dataprep.formats.arff.header import read_header
@@ -25,18 +25,18 @@ _MOST_FEATURES = 1_000_000  # YAML's aliases can make a short card describe any 
 _LISTS = ("list", "large_list", "sequence")
 
 
-def columns_in_card(features: Sequence[Mapping[str, Any]]) -> list[HubColumn]:
-    found = list(islice(_from_yaml(list(features), (), 0, False), _MOST_FEATURES + 1))
-    if len(found) > _MOST_FEATURES:
+def columns_in_card(features: Sequence[Mapping[str, Any]]) -> list[ColumnHint]:
+    columns = list(islice(_from_yaml(list(features), (), 0, False), _MOST_FEATURES + 1))
+    if len(columns) > _MOST_FEATURES:
         raise DataprepError(f"the card describes more than {_MOST_FEATURES:,} columns")
-    return found
+    return columns
 
 
-def columns_in_file(format: str, file: Input) -> list[HubColumn]:
+def columns_in_file(format: str, file: Input) -> list[ColumnHint]:
     """What a file says of its own columns."""
     if format == "arff":
         attributes = read_header(file, "utf-8").attributes
-        return [HubColumn(attribute.name, classes=attribute.values) for attribute in attributes]
+        return [ColumnHint(attribute.name, classes=attribute.values) for attribute in attributes]
     if format == "arrow":
         return _columns_in_schema(schema_of(file).metadata)
     if format == "parquet":
@@ -45,14 +45,14 @@ def columns_in_file(format: str, file: Input) -> list[HubColumn]:
     return []  # If the file is damaged, reading its rows will say so.
 
 
-def _columns_in_schema(metadata: Mapping[bytes, bytes] | None) -> list[HubColumn]:
+def _columns_in_schema(metadata: Mapping[bytes, bytes] | None) -> list[ColumnHint]:
     with suppress(KeyError, TypeError, ValueError, RecursionError):
         features = json.loads((metadata or {})[b"huggingface"])["info"]["features"]
         return list(_from_json(features, (), False))
     return []
 
 
-def _from_yaml(kind: Any, path: tuple[str, ...], level: int, in_list: bool) -> Iterator[HubColumn]:
+def _from_yaml(kind: Any, path: tuple[str, ...], level: int, in_list: bool) -> Iterator[ColumnHint]:
     if level > _MOST_LEVELS:
         raise DataprepError(f"the card's features nest more than {_MOST_LEVELS} levels deep")
     if isinstance(kind, list) and kind:
@@ -65,7 +65,7 @@ def _from_yaml(kind: Any, path: tuple[str, ...], level: int, in_list: bool) -> I
         yield _column(path, as_text(name), as_map(options), in_list)
 
 
-def _from_json(kind: Any, path: tuple[str, ...], in_list: bool) -> Iterator[HubColumn]:
+def _from_json(kind: Any, path: tuple[str, ...], in_list: bool) -> Iterator[ColumnHint]:
     if isinstance(kind, list):
         yield from _from_json(next(iter(kind), {}), path, True)
     elif not isinstance(as_map(kind).get("_type"), str):
@@ -79,15 +79,15 @@ def _from_json(kind: Any, path: tuple[str, ...], in_list: bool) -> Iterator[HubC
 
 def _column(
     path: tuple[str, ...], kind: str, options: Mapping[str, Any], in_list: bool
-) -> HubColumn:
+) -> ColumnHint:
     name = ".".join(path)
     if kind in ("class_label", "classlabel"):
-        return HubColumn(name, classes=_class_names(options.get("names")))
+        return ColumnHint(name, classes=_class_names(options.get("names")))
     if kind == "image" and not in_list:
-        return HubColumn(name, decode="image")
+        return ColumnHint(name, decode="image")
     if kind == "audio" and not in_list:
-        return HubColumn(name, decode="audio", sample_rate=as_size(options.get("sampling_rate")))
-    return HubColumn(name, type="text" if kind in ("string", "large_string") else None)
+        return ColumnHint(name, decode="audio", sample_rate=as_size(options.get("sampling_rate")))
+    return ColumnHint(name, type="text" if kind in ("string", "large_string") else None)
 
 
 def _class_names(names: Any) -> tuple[str, ...]:

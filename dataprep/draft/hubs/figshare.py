@@ -21,19 +21,19 @@ def article(doi: str, settings: Settings) -> Listing | None:
     number = quote(as_text(as_map(hits[0]).get("id")), safe="")
     version = re.search(r"\.v(\d+)$", doi)
     url = f"{articles}/{number}" + (f"/versions/{version[1]}" if version else "")
-    found = as_map(json_of(query(url, settings)))
-    entries = [as_map(entry) for entry in as_list(found.get("files"))]
-    folders = as_map(found.get("folder_structure"))
+    item = as_map(json_of(query(url, settings)))
+    entries = [as_map(entry) for entry in as_list(item.get("files"))]
+    folders = as_map(item.get("folder_structure"))
     entries = [{**entry, "name": _path(entry, folders)} for entry in entries]
     names = Counter(as_text(entry.get("name")) for entry in entries)
     if not (files := [_file(entry, names) for entry in entries if not entry.get("is_link_only")]):
         raise DataprepError("the item shows no files. It may be under embargo, or only a link.")
     about = {
         "name": f"figshare-{number}",
-        "description": without_markup(found.get("description")) or found.get("title"),
-        "homepage": f"https://doi.org/{as_text(found.get('doi')) or doi}",
-        "license": as_map(found.get("license")).get("name"),
-        "citation": found.get("citation"),
+        "description": without_markup(item.get("description")) or item.get("title"),
+        "homepage": f"https://doi.org/{as_text(item.get('doi')) or doi}",
+        "license": as_map(item.get("license")).get("name"),
+        "citation": item.get("citation"),
     }
     links = [as_text(entry.get("name")) for entry in entries if entry.get("is_link_only")]
     return Listing(about, files, left_out=links)

@@ -1,6 +1,5 @@
 """A listing's files: the paths that name them, their local copies, and the recipe's `files`."""
 
-import os
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -11,7 +10,7 @@ from dataprep.draft.hubs.contract import HubFile
 from dataprep.errors import DataprepError
 from dataprep.formats import Input
 from dataprep.inputs.unpack import unpack
-from dataprep.patterns import Match, at_archive, is_glob, matches, natural
+from dataprep.patterns import Match, at_archive, matches, natural
 from dataprep.table import Workspace
 
 MOST_FILES = 50_000
@@ -46,20 +45,12 @@ class ListedFiles:
 
     def inputs(self, patterns: Sequence[str], work: Workspace) -> list[Input]:
         """What a build would read for these paths."""
-        found = [each for pattern in patterns for each in self._named_by(pattern).items()]
-        local = self.fetch(name for name, _ in found)
+        matched = [each for pattern in patterns for each in self._named_by(pattern).items()]
+        local = self.fetch(name for name, _ in matched)
         files = [
-            file._replace(inside=inside) for file, (_, inside) in zip(local, found, strict=True)
+            file._replace(inside=inside) for file, (_, inside) in zip(local, matched, strict=True)
         ]
         return unpack({"": files}, self._settings.limits, work)[""]
-
-    def paths_for(self, names: Sequence[str]) -> list[str]:
-        """One glob, if it gives just these files in this order. Otherwise their names."""
-        start = os.path.commonprefix(names).rstrip("0123456789")  # noqa: RUF071
-        depth = names[0].removeprefix(start).count("/")
-        pattern = start + "/".join("*" * (depth + 1)) + os.path.splitext(names[0])[1]
-        is_short = len(names) > 2 and not is_glob(start)
-        return [pattern] if is_short and list(self._matching(pattern)) == names else list(names)
 
     def names_in(self, patterns: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(name for pattern in patterns for name in self._named_by(pattern)))
@@ -81,22 +72,22 @@ class ListedFiles:
 
     def _named_by(self, pattern: str) -> dict[str, str]:
         """A build looks on the disk for a path that is none of the recipe's `files`."""
-        if is_url(pattern) or not (found := self._matching(pattern)):
+        if is_url(pattern) or not (matched := self._matching(pattern)):
             raise DataprepError(f"'{redact(pattern)}' is none of the dataset's files")
-        return found
+        return matched
 
     def _matching(self, pattern: str) -> dict[str, str]:
         """The files that a path means, each with the rest of the path that goes on into it."""
         outside, inside = at_archive(pattern)
         if outside in self.by_name:
             return {outside: inside}
-        found = {}
+        matched = {}
         for name in self.by_name:
             if pattern.startswith(f"{name}/"):
-                found[name] = pattern.removeprefix(f"{name}/")
+                matched[name] = pattern.removeprefix(f"{name}/")
             elif matches(name, outside):
-                found[name] = inside
-        return {name: found[name] for name in sorted(found, key=natural)}
+                matched[name] = inside
+        return {name: matched[name] for name in sorted(matched, key=natural)}
 
 
 def _require_harmless(file: HubFile, on_disk: bool) -> None:

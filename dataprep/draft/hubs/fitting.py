@@ -8,17 +8,13 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
-from dataprep.draft.encoded import headers_in
-from dataprep.draft.hubs.contents import (
-    gaps_in,
-    images_of,
-    skipping,
-    values_in,
-)
-from dataprep.draft.hubs.contract import HubColumn, Listing
+from dataprep.draft.columns import gaps_in, values_in
+from dataprep.draft.hubs.contract import Listing
 from dataprep.draft.hubs.files import ListedFiles
-from dataprep.draft.survey import SPLIT_OF, make_format
-from dataprep.draft.text import Guess
+from dataprep.draft.media import headers_in, images_of
+from dataprep.draft.names import SPLIT_OF
+from dataprep.draft.survey import ColumnHint, make_format
+from dataprep.draft.text import Guess, skipping_unreadable
 from dataprep.draft.trial import quietly
 from dataprep.errors import about, listing
 from dataprep.formats import Input, Want, read_table
@@ -48,7 +44,7 @@ class _Fitter:
         self._as_listed = deepcopy(layout["sources"])
         self._inputs: dict[tuple[str, ...], list[Input]] = {}
 
-    def fit(self, column: HubColumn) -> None:
+    def fit(self, column: ColumnHint) -> None:
         source = self.layout["sources"][column.name]
         if "join" in source:
             self._check_join(column.name, source)
@@ -96,7 +92,7 @@ class _Fitter:
             images = images_of(headers(files), len(files))
             source |= {"format": {"name": "image", **images.options}} if images.options else {}
         source |= images.keys
-        self.layout |= skipping(images.unreadable)
+        self.layout |= skipping_unreadable(images.unreadable)
 
     def _drop_fractions(self, source: dict[str, Any]) -> None:
         column = self._read(source)
@@ -123,8 +119,10 @@ class _Fitter:
         reader = make_format(format if isinstance(format, Mapping) else {"name": format})
         wants = {"": want}
         if isinstance(select, Mapping):  # A part of a file's name needs a column to count the rows.
-            selects = (own.get("select") for own in self._as_listed.values() if "from" not in own)
-            if column := next((own for own in selects if isinstance(own, str)), None):
+            selects = (
+                other.get("select") for other in self._as_listed.values() if "from" not in other
+            )
+            if column := next((other for other in selects if isinstance(other, str)), None):
                 wants["rows"] = Want(column)
         files = self._files_of(source)
         with quietly():

@@ -7,15 +7,9 @@ from typing import Any
 from dataprep.download import Settings
 from dataprep.download.queries import json_of, query
 from dataprep.download.urls import file_name
-from dataprep.draft.hubs.contract import (
-    Hub,
-    HubColumn,
-    HubFile,
-    Listing,
-    refuse_config,
-    service_url,
-)
+from dataprep.draft.hubs.contract import Hub, HubFile, Listing, refuse_config, service_url
 from dataprep.draft.hubs.metadata import as_hash, as_list, as_map, as_text
+from dataprep.draft.survey import ColumnHint
 from dataprep.errors import DataprepError, printable, warn
 
 _WEBSITE = "https://www.openml.org"
@@ -30,23 +24,23 @@ class OpenMl(Hub):
         refuse_config(config)
         if not re.fullmatch("[0-9]+", number := address.partition(":")[2].strip(" /")):
             raise DataprepError("give the dataset's id, as in openml:61. Its page shows it.")
-        found = as_map(_ask(f"data/{number}", settings).get("data_set_description"))
-        if (status := as_text(found.get("status"))) != "active":
+        dataset = as_map(_ask(f"data/{number}", settings).get("data_set_description"))
+        if (status := as_text(dataset.get("status"))) != "active":
             warn(f"OpenML marks dataset {number} as '{printable(status)}', so it may have faults")
         features = as_map(_ask(f"data/features/{number}", settings).get("data_features"))
-        url, description = as_text(found.get("url")), as_text(found.get("description"))
+        url, description = as_text(dataset.get("url")), as_text(dataset.get("description"))
         # Its files' own addresses start with the website's, whichever server described them.
         url = _website() + url.removeprefix(_WEBSITE) if url.startswith(f"{_WEBSITE}/") else url
         cite = re.search(r"\*\*Please cite:?\*\*:?[ \t]*(.*)", description)
         about = {
-            "name": found.get("name"),
+            "name": dataset.get("name"),
             "description": description,
             "homepage": f"{_WEBSITE}/d/{number}",
-            "license": found.get("licence"),
-            "citation": found.get("citation") or (cite and cite[1]),
+            "license": dataset.get("licence"),
+            "citation": dataset.get("citation") or (cite and cite[1]),
         }
-        file = HubFile(file_name(url), url, as_hash("md5", found.get("md5_checksum")))
-        columns = [_column(as_map(one), found) for one in as_list(features.get("feature"))]
+        file = HubFile(file_name(url), url, as_hash("md5", dataset.get("md5_checksum")))
+        columns = [_column(as_map(one), dataset) for one in as_list(features.get("feature"))]
         return Listing(about, [file], columns=columns, format={"name": "arff"})
 
 
@@ -64,7 +58,7 @@ def _ask(path: str, settings: Settings) -> Mapping[str, Any]:
     return as_map(json_of(reply))
 
 
-def _column(feature: Mapping[str, Any], description: Mapping[str, Any]) -> HubColumn:
+def _column(feature: Mapping[str, Any], description: Mapping[str, Any]) -> ColumnHint:
     """A role may be marked on the column, named in the dataset's description, or both."""
     name = as_text(feature.get("name"))
 
@@ -73,7 +67,7 @@ def _column(feature: Mapping[str, Any], description: Mapping[str, Any]) -> HubCo
         return feature.get(mark) == "true" or name in named
 
     if has_role("is_target", "default_target_attribute"):
-        return HubColumn(name, "target")
+        return ColumnHint(name, "target")
     ignored = has_role("is_ignore", "ignore_attribute")
     is_id = has_role("is_row_identifier", "row_id_attribute")
-    return HubColumn(name, "ignored" if ignored or is_id else "feature")
+    return ColumnHint(name, "ignored" if ignored or is_id else "feature")

@@ -20,17 +20,17 @@ def record(number: str, settings: Settings) -> Listing:
     reply = query(f"{website()}/api/records/{number}", settings, expected=(404, 410))
     if reply.status_code in (404, 410):
         raise DataprepError(f"Zenodo has no record {number}, or it was withdrawn")
-    found = as_map(json_of(reply))
+    deposit = as_map(json_of(reply))
     # The number that stands for all versions leads to the latest, which has a number of its own.
-    number = quote(as_text(found.get("id")) or number, safe="")
+    number = quote(as_text(deposit.get("id")) or number, safe="")
     page = f"{without_user(website())}/records/{number}"
-    if not (files := [_file(page, as_map(entry)) for entry in as_list(found.get("files"))]):
+    if not (files := [_file(page, as_map(entry)) for entry in as_list(deposit.get("files"))]):
         raise DataprepError(
             "the record shows no files. If it is restricted, put a token that may read it in "
             "DATAPREP_TOKENS, as in zenodo.org=TOKEN."
         )
-    metadata = as_map(found.get("metadata"))
-    doi = as_text(found.get("doi")) or f"10.5281/zenodo.{number}"
+    metadata = as_map(deposit.get("metadata"))
+    doi = as_text(deposit.get("doi")) or f"10.5281/zenodo.{number}"
     authors = "; ".join(
         as_text(as_map(one).get("name")) for one in as_list(metadata.get("creators"))
     )

@@ -1,24 +1,21 @@
-"""The ways in which data lies in files. Each has a module, with one function: a `Layout`."""
+"""The ways in which data lies in files. Each has a function that drafts a recipe for it."""
 
 from collections.abc import Callable
 
 from dataprep.draft.layouts import (
     arrays,
-    coco,
-    dicom,
+    boxes,
     grids,
-    images,
+    hinted,
     keyed_files,
     lines,
     manifests,
     masks,
-    nifti,
     sound,
     tables,
-    tiff,
-    voc,
+    volumes,
+    webdataset,
     whole_files,
-    yolo,
 )
 from dataprep.draft.survey import Sketch, Survey
 from dataprep.table import Workspace
@@ -27,19 +24,21 @@ Layout = Callable[[Survey, Workspace], Sketch | None]
 """Gives a recipe that builds as it stands, or None if the files do not lie this way."""
 
 LAYOUTS: tuple[Layout, ...] = (
-    coco.sketch,
-    voc.sketch,
-    yolo.sketch,
-    tiff.sketch,
+    hinted.sketch,
+    boxes.coco,
+    boxes.voc,
+    boxes.yolo,
+    volumes.tiff,
     masks.sketch,
     manifests.sketch,
-    images.sketch,
-    dicom.sketch,
-    nifti.sketch,
+    webdataset.sketch,
+    whole_files.images,
+    volumes.dicom,
+    volumes.nifti,
     sound.sketch,
     grids.sketch,
     keyed_files.sketch,
-    whole_files.sketch,
+    whole_files.other_files,
     tables.sketch,
     lines.sketch,
     arrays.sketch,

@@ -8,17 +8,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from dataprep.draft.survey import (
-    ROLE_OF,
-    SPLIT_OF,
-    Sketch,
-    Survey,
-    origin,
-    source_name,
-    split_named,
-    stem,
-    words,
-)
+from dataprep.draft.names import ROLE_OF, SPLIT_OF, source_name, split_named, stem, words
+from dataprep.draft.paths import bare_from
+from dataprep.draft.survey import Sketch, Survey
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError, about
 from dataprep.formats import Input, Want, lookup, read_table
@@ -53,17 +45,17 @@ class _Array:
         return f"{self.file.name}/{self.key}" if self.key else self.file.name
 
 
-def sketch(found: Survey, work: Workspace) -> Sketch:
-    if found.format == "hdf5" and len(files := found.splits.get(WHOLE, [])) == 1:
+def sketch(survey: Survey, work: Workspace) -> Sketch:
+    if survey.format == "hdf5" and len(files := survey.splits.get(WHOLE, [])) == 1:
         with suppress(DataprepError):
             return _fuel_sources(files[0], work)
     problems: dict[str, DataprepError] = {}
-    arrays = _with_splits(list(_arrays(found, work, problems)))
+    arrays = _with_splits(list(_arrays(survey, work, problems)))
     if not arrays:
         raise next(iter(problems.values()), DataprepError("the files hold no arrays"))
-    if found.format == "matlab":
-        by_file = [list(own) for _, own in groupby(arrays, lambda array: array.file)]
-        arrays = [_turned(array, own) for own in by_file for array in own]
+    if survey.format == "matlab":
+        by_file = [list(in_file) for _, in_file in groupby(arrays, lambda array: array.file)]
+        arrays = [_turned(array, in_file) for in_file in by_file for array in in_file]
     groups: dict[str, dict[str, list[_Array]]] = defaultdict(lambda: defaultdict(list))
     one_for_each_split = len(arrays) == len({array.split for array in arrays}) > 1
     is_one_source = one_for_each_split and len({array.field.shape for array in arrays}) == 1
@@ -71,16 +63,16 @@ def sketch(found: Survey, work: Workspace) -> Sketch:
         groups["features" if is_one_source else array.role][array.split].append(array)
 
     def rows(role: str) -> dict[str, int]:
-        return {split: sum(array.rows for array in own) for split, own in groups[role].items()}
+        return {split: sum(array.rows for array in parts) for split, parts in groups[role].items()}
 
     def size(role: str) -> tuple[bool, bool, int]:
-        own = (array for part in groups[role].values() for array in part)
-        nbytes = sum(array.rows * array.field.nbytes for array in own)
+        parts = (array for part in groups[role].values() for array in part)
+        nbytes = sum(array.rows * array.field.nbytes for array in parts)
         return role == "features", role != "targets", nbytes
 
     # Arrays such as `x` and `data` in one file have one role, yet are not parts of a series.
     for role in [role for role in groups if not all(map(_is_series, groups[role].values()))]:
-        for array in (array for own in groups.pop(role).values() for array in own):
+        for array in (array for parts in groups.pop(role).values() for array in parts):
             groups[array.key or stem(array.file)][array.split].append(array)
     main = max(groups, key=size)
     sources: dict[str, Any] = {}
@@ -90,17 +82,17 @@ def sketch(found: Survey, work: Workspace) -> Sketch:
         if rows(role).items() <= rows(main).items():
             name = source_name("features" if role == main else role, sources)
             sources[name] = _source(groups[role])
-            if name == "targets" and found.format == "text" and _repeat(members[0].file, work):
+            if name == "targets" and survey.format == "text" and _repeat(members[0].file, work):
                 sources[name]["classes"] = "auto"
             used += [array.file for array in members]
         else:
             left_out += map(str, members)
     # The suffix of a text file does not say whether it has columns.
     # Nor does that of many .npy files say whether each is one example.
-    is_unclear = found.format in ("csv", "text") or (
-        found.format == "npy" and len(used) > 2 * len(sources)
+    is_unclear = survey.format in ("csv", "text") or (
+        survey.format == "npy" and len(used) > 2 * len(sources)
     )
-    format = {"format": found.format} if is_unclear else {}
+    format = {"format": survey.format} if is_unclear else {}
     return Sketch({**format, "sources": sources}, used, rows(main).get(WHOLE, 0), left_out=left_out)
 
 
@@ -117,17 +109,19 @@ def _is_series(arrays: list[_Array]) -> bool:
     return len(set(map(kind, arrays))) == 1
 
 
-def _arrays(found: Survey, work: Workspace, problems: dict[str, DataprepError]) -> Iterator[_Array]:
-    format = lookup(found.format)()
-    for split, file in ((split, file) for split, own in found.splits.items() for file in own):
+def _arrays(
+    survey: Survey, work: Workspace, problems: dict[str, DataprepError]
+) -> Iterator[_Array]:
+    format = lookup(survey.format)()
+    for split, file in ((split, file) for split, files in survey.splits.items() for file in files):
         keys: list[str | None] = [None]
-        if found.format == "npz" and holds_a_list(file):
+        if survey.format == "npz" and holds_a_list(file):
             keys = ["*"]
         elif isinstance(format, Keyed):
             keys = list(format.arrays(file, work))
-        elif found.format == "pickle":
+        elif survey.format == "pickle":
             keys = list(paths_in(file)) or keys
-        elif found.format == "npy":
+        elif survey.format == "npy":
             with file.open() as stream, about(file.name):
                 keys = list(read_header(stream).dtype.names or keys)
         for key in keys:
@@ -160,9 +154,9 @@ def _source(splits: dict[str, list[_Array]]) -> dict[str, Any]:
     keys = {split: arrays[0].key for split, arrays in splits.items()}
     paths = {split: [array.file.name for array in arrays] for split, arrays in splits.items()}
     first = next(iter(splits.values()))[0]
-    source: dict[str, Any] = {"from": origin(paths)}
+    source: dict[str, Any] = {"from": bare_from(paths)}
     if len(set(keys.values())) > 1:
-        source["from"] = {s: {"from": origin(paths)[s], "select": keys[s]} for s in splits}
+        source["from"] = {s: {"from": bare_from(paths)[s], "select": keys[s]} for s in splits}
     elif first.key:
         source["select"] = first.key
     if WHOLE not in splits or len(paths[WHOLE]) > 1:
@@ -175,7 +169,7 @@ def _source(splits: dict[str, list[_Array]]) -> dict[str, Any]:
 def _fuel_sources(file: Input, work: Workspace) -> Sketch:
     splits = Stored(file.standalone_path(work)).description.splits
     sources: dict[str, Any] = defaultdict(lambda: {"from": {}})
-    for split, own in splits.items():
-        for source in own:
+    for split, names in splits.items():
+        for source in names:
             sources[source]["from"][split] = {"format": {"name": "hdf5", "split": split}}
     return Sketch({"from": file.name, "sources": sources}, [file], 0)

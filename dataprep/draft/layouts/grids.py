@@ -4,16 +4,10 @@ import math
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from dataprep.draft.survey import (
-    FEWEST_TO_SPLIT,
-    Sketch,
-    Survey,
-    joined,
-    make_format,
-    origin,
-    source_name,
-)
-from dataprep.draft.text import Guess, spelled
+from dataprep.draft.names import source_name
+from dataprep.draft.paths import bare_from
+from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, Survey, joined, make_format
+from dataprep.draft.text import Guess, as_yaml
 from dataprep.errors import DataprepError, about
 from dataprep.formats import Input, Want, lookup, read_table
 from dataprep.formats.grids.format import GridFormat
@@ -29,10 +23,10 @@ class _Variable(NamedTuple):
     shape: tuple[int, ...]
 
 
-def sketch(found: Survey, work: Workspace) -> Sketch | None:
-    if found.format not in ("netcdf", "zarr"):
+def sketch(survey: Survey, work: Workspace) -> Sketch | None:
+    if survey.format not in ("netcdf", "zarr"):
         return None
-    inside = {file: _variables(found.format, file, work) for file in joined(found.splits)}
+    inside = {file: _variables(survey.format, file, work) for file in joined(survey.splits)}
     lead = max(inside, key=lambda file: _size(_largest(inside[file])))
     axes = _largest(inside[lead]).axes
     axis = next((name for known in _EXAMPLES for name in axes if name.lower() == known), None)
@@ -41,11 +35,13 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     wanted = {n: rest for n, (count, rest) in rows.items() if count == _rows(inside[lead], axis)}
 
     def fits(file: Input) -> bool:
-        own = _lengths(inside[file], axis)
-        return all(name in own and own[name][1] == rest for name, rest in wanted.items())
+        lengths = _lengths(inside[file], axis)
+        return all(name in lengths and lengths[name][1] == rest for name, rest in wanted.items())
 
-    splits = {s: fitting for s, own in found.splits.items() if (fitting := list(filter(fits, own)))}
-    format = {"name": found.format, **({"axis": axis} if axis else {})}
+    splits = {
+        s: fitting for s, files in survey.splits.items() if (fitting := list(filter(fits, files)))
+    }
+    format = {"name": survey.format, **({"axis": axis} if axis else {})}
     sources: dict[str, Any] = {}
     for name in sorted(wanted, key=lambda name: -_size(inside[lead][name])):
         if source := _source(name, format, lead, work):
@@ -54,9 +50,11 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         raise DataprepError(f"{lead.name} has no array that can be read as examples")
     reason = "the first axis runs over the examples"
     if axis:
-        reason = f"of the axes {spelled(list(axes))}, this one runs over the examples"
+        reason = f"of the axes {as_yaml(list(axes))}, this one runs over the examples"
     recipe = {
-        "from": origin({split: [file.name for file in own] for split, own in splits.items()}),
+        "from": bare_from(
+            {split: [file.name for file in files] for split, files in splits.items()}
+        ),
         "format": Guess(format, reason),
         "sources": sources,
     }
@@ -89,12 +87,12 @@ def _lengths(
     variables: dict[str, _Variable], axis: str | None
 ) -> dict[str, tuple[int, tuple[int, ...]]]:
     """For each variable that has the axis: its number of examples, and the shape of one."""
-    found = {}
+    lengths = {}
     for name, (axes, shape) in variables.items():
         if shape and (axis is None or axis in axes):
             at = axes.index(axis) if axis else 0
-            found[name] = shape[at], shape[:at] + shape[at + 1 :]
-    return found
+            lengths[name] = shape[at], shape[:at] + shape[at + 1 :]
+    return lengths
 
 
 def _rows(variables: dict[str, _Variable], axis: str | None) -> int:

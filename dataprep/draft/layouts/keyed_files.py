@@ -9,15 +9,8 @@ from typing import Any
 
 from dataprep.draft.examples import example_sources
 from dataprep.draft.masks import names_masks
-from dataprep.draft.survey import (
-    ROLE_OF,
-    Sketch,
-    Survey,
-    are_examples,
-    is_part,
-    joined,
-    source_name,
-)
+from dataprep.draft.names import ROLE_OF, is_part, source_name
+from dataprep.draft.survey import Sketch, Survey, are_examples, joined
 from dataprep.draft.text import Guess, skipping
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, lookup
@@ -32,15 +25,15 @@ Arrays = Mapping[str, Field]
 """What one file holds, by key."""
 
 
-def sketch(found: Survey, work: Workspace) -> Sketch | None:
-    if found.format not in ("npz", "hdf5") or len(next(iter(found.splits.values()))) < 2:
+def sketch(survey: Survey, work: Workspace) -> Sketch | None:
+    if survey.format not in ("npz", "hdf5") or len(next(iter(survey.splits.values()))) < 2:
         return None
-    files, name = joined(found.splits), f"{found.format}_file"
+    files, name = joined(survey.splits), f"{survey.format}_file"
     look = partial(_arrays, name, work)
     if any(is_part(file) or file.size > _LARGEST_EXAMPLE for file in files):
         return None
     first = next(each_valid(files[:10], look), None)
-    if not first or not _is_one_example(first, are_examples(found.splits, found.bases)):
+    if not first or not _is_one_example(first, are_examples(survey.splits, survey.bases)):
         return None
 
     problems: list[str] = []
@@ -56,32 +49,32 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     main = max(keys, key=lambda key: (ROLE_OF.get(key) == "features", _values(first[key])))
     sources: dict[str, Any] = {}
     for key in sorted(keys, key=lambda key: key != main):
-        role, own = _role(key, main, first)
+        role, keys_of_source = _role(key, main, first)
         lengths = zip(*(arrays[key].shape for arrays in seen.values()), strict=True)
         shape = [axis[0] if len(set(axis)) == 1 else None for axis in lengths]
-        own |= {"shape": shape} if None in shape else {}
-        sources[source_name(role, sources)] = {"select": key, **own}
+        keys_of_source |= {"shape": shape} if None in shape else {}
+        sources[source_name(role, sources)] = {"select": key, **keys_of_source}
     reading: dict[str, Any] = {
         "format": Guess(name, "each file is one example"),
         **skipping(problems),
     }
     reading["sources"] = sources
-    drafted = example_sources(found.about(name, files), work, lambda _: reading, of_subjects=True)
+    drafted = example_sources(survey.about(name, files), work, lambda _: reading, of_subjects=True)
     return replace(drafted, left_out=[f"array {key}" for key in counts if key not in keys])
 
 
 def _arrays(name: str, work: Workspace, file: Input) -> Arrays:
     format = lookup(name)()
     assert isinstance(format, KeyedFile)
-    found = {}
+    fields = {}
     with format.opened(file, work) as loaders:
         for key, load in loaders.items():
             try:
                 array = load()
             except DataprepError:
                 continue  # Such as a pickle, which the draft leaves out.
-            found[key] = Field(array.dtype, array.shape)
-    return found
+            fields[key] = Field(array.dtype, array.shape)
+    return fields
 
 
 def _is_one_example(arrays: Arrays, by_place: bool) -> bool:
@@ -101,13 +94,16 @@ def _values(field: Field) -> int:
     return math.prod(field.fixed_shape)
 
 
-def _is_mask(key: str, image: Field, own: Field) -> bool:
-    fits = len(own.shape) >= 2 and own.shape == image.shape[: len(own.shape)]
+def _is_mask(key: str, image: Field, field: Field) -> bool:
+    fits = len(field.shape) >= 2 and field.shape == image.shape[: len(field.shape)]
     return names_masks(key) and fits
 
 
 def _agree(key: str, files: Sequence[Arrays]) -> bool:
-    kinds = {(own[key].dtype.kind in "STU" or own[key].dtype, len(own[key].shape)) for own in files}
+    kinds = {
+        (arrays[key].dtype.kind in "STU" or arrays[key].dtype, len(arrays[key].shape))
+        for arrays in files
+    }
     return len(kinds) == 1
 
 

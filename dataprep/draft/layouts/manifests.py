@@ -5,24 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from dataprep.draft.columns import Profile, profile
-from dataprep.draft.divisions import in_columns
-from dataprep.draft.images import image_recipe, look_at
+from dataprep.draft.columns import ColumnProfile, profile
 from dataprep.draft.label import named_label
-from dataprep.draft.label_tables import bare_name, known_options
-from dataprep.draft.layouts.sound import sound_recipe
-from dataprep.draft.paths import folder_of, from_of
-from dataprep.draft.survey import (
-    SPLIT_OF,
-    SPLITS,
-    Sketch,
-    Survey,
-    make_format,
-    origin,
-    split_named,
-    stem,
-    words,
-)
+from dataprep.draft.label_tables import known_options
+from dataprep.draft.media import image_recipe, look_at, sound_recipe
+from dataprep.draft.names import SPLIT_OF, SPLITS, bare_name, folder_of, split_named, stem, words
+from dataprep.draft.paths import bare_from, from_of
+from dataprep.draft.split_rules import in_columns
+from dataprep.draft.survey import Sketch, Survey, make_format
 from dataprep.draft.text import Guess, skipping
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, read_table
@@ -42,18 +32,18 @@ _FEWEST_SPEAKERS = 3
 class _Manifest:
     file: Input
     format: dict[str, Any]
-    columns: list[Profile]
-    key: Profile
+    columns: list[ColumnProfile]
+    key: ColumnProfile
     paths: list[str | None]
     """The file of each row, if it has one."""
     choice: list[Input]
     """The files that its rows choose from."""
 
-    def called(self, names: set[str]) -> Profile | None:
+    def called(self, names: set[str]) -> ColumnProfile | None:
         return next((c for c in self.columns if "".join(words(c.name)) in names), None)
 
     @property
-    def text(self) -> Profile | None:
+    def text(self) -> ColumnProfile | None:
         """By its name; or else the last that reads as sentences, unless the files have classes."""
         texts = [c for c in self.columns if c.field and c.field.text and c is not self.key]
         named = [column for column in texts if _TEXT_WORDS & {*words(column.name)[-1:]}]
@@ -62,20 +52,20 @@ class _Manifest:
         return next(iter([*named, *sentences]), None)
 
     @property
-    def times(self) -> tuple[Profile, Profile] | None:
+    def times(self) -> tuple[ColumnProfile, ColumnProfile] | None:
         """A start, and an end or a duration."""
         start, end = self.called(_STARTS), self.called(_ENDS) or self.called({"duration"})
         return (start, end) if start and end and start.numeric and end.numeric else None
 
 
-def sketch(found: Survey, work: Workspace) -> Sketch | None:
-    kinds = [kind for kind in ("image", "wav", "audio") if kind in found.by_format]
-    if found.target or not kinds or found.format not in (*kinds, "csv", "jsonl", "text"):
+def sketch(survey: Survey, work: Workspace) -> Sketch | None:
+    kinds = [kind for kind in ("image", "wav", "audio") if kind in survey.by_format]
+    if survey.target or not kinds or survey.format not in (*kinds, "csv", "jsonl", "text"):
         return None
-    kind = max(kinds, key=lambda each: len(found.by_format[each]))
+    kind = max(kinds, key=lambda each: len(survey.by_format[each]))
     manifests = [
         each
-        for each in _manifests(found, found.by_format[kind], work)
+        for each in _manifests(survey, survey.by_format[kind], work)
         if each.text or (kind != "image" and each.times)
     ]
     if not manifests:
@@ -83,7 +73,7 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     splits = _by_split(manifests)
     lead = next(iter(splits.values()))
     paths = {path for each in splits.values() for path in each.paths}
-    files = [file for file in found.by_format[kind] if file.name in paths]
+    files = [file for file in survey.by_format[kind] if file.name in paths]
     reading = (
         image_recipe(look_at(files), len(files)) if kind == "image" else sound_recipe(kind, files)
     )
@@ -91,13 +81,13 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     if all(choice == lead.choice for choice in choices.values()):
         choices = {WHOLE: lead.choice}
     features = {
-        "from": from_of(choices, found.files),
+        "from": from_of(choices, survey.files),
         "format": reading.pop("format", "image"),
         "join": Guess({"source": lead.key.select}, "this column names each row's file"),
         **reading.pop("sources")["features"],
     }
     sources, used = _sources(lead, list(splits.values()), features, cuts=kind != "image")
-    recipe = {"from": origin({s: each.file.name for s, each in splits.items()})}
+    recipe = {"from": bare_from({s: each.file.name for s, each in splits.items()})}
     lost = [
         f"row {row} of {each.file.name} names no file"
         for each in splits.values()
@@ -107,23 +97,23 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
     recipe |= {"format": lead.format, **reading, **skipping(lost), "sources": sources}
     # The speaker is the `group` already, and rows that name one file stay together anyway.
     others = [column for column in lead.columns if column not in used and column is not lead.key]
-    divisions = list(in_columns(others, lead.format, {})) if WHOLE in splits else []
-    used += [column for column in others if column.select in {each.name for each in divisions}]
+    split_rules = list(in_columns(others, lead.format, {})) if WHOLE in splits else []
+    used += [column for column in others if column.select in {each.name for each in split_rules}]
     return Sketch(
         recipe,
         [*files, *(each.file for each in splits.values())],
         len(files) if WHOLE in splits else 0,
         left_out=[f"column {column.select}" for column in lead.columns if column not in used],
         group="speaker" if "speaker" in sources else None,
-        divisions=divisions,
+        split_rules=split_rules,
     )
 
 
-def _manifests(found: Survey, files: list[Input], work: Workspace) -> Iterator[_Manifest]:
+def _manifests(survey: Survey, files: list[Input], work: Workspace) -> Iterator[_Manifest]:
     names = {bare_name(file.name) for file in files}
-    tables = [(name, file) for name in ("csv", "jsonl") for file in found.by_format.get(name, ())]
+    tables = [(name, file) for name in ("csv", "jsonl") for file in survey.by_format.get(name, ())]
     tables += [
-        ("csv", f) for f in found.by_format.get("text", ()) if _TEXT_WORDS & {*words(stem(f))}
+        ("csv", f) for f in survey.by_format.get("text", ()) if _TEXT_WORDS & {*words(stem(f))}
     ]
     for format, table in sorted(tables, key=lambda pair: -pair[1].size)[:_MOST_TABLES]:
         with suppress(DataprepError):
@@ -143,7 +133,7 @@ def _manifests(found: Survey, files: list[Input], work: Workspace) -> Iterator[_
                     break
 
 
-def _names_files(column: Profile, names: set[str]) -> bool:
+def _names_files(column: ColumnProfile, names: set[str]) -> bool:
     if not column.field or column.field.shape or not column.head:
         return False
     if not column.field.text:  # It may be the class, beside files that are merely numbered.
@@ -154,7 +144,7 @@ def _names_files(column: Profile, names: set[str]) -> bool:
     return 2 * matches >= len(column.head)
 
 
-def _holds_sentences(column: Profile) -> bool:
+def _holds_sentences(column: ColumnProfile) -> bool:
     return 2 * len({cell for cell in column.head if " " in str(cell)}) > len(column.head)
 
 
@@ -184,7 +174,7 @@ def _is_like(manifest: _Manifest, lead: _Manifest) -> bool:
 
 def _sources(
     lead: _Manifest, every: Sequence[_Manifest], features: dict[str, Any], cuts: bool
-) -> tuple[dict[str, Any], list[Profile]]:
+) -> tuple[dict[str, Any], list[ColumnProfile]]:
     """With the columns that they use."""
     sources: dict[str, Any] = {"features": features}
     used = [lead.key]
@@ -202,7 +192,7 @@ def _sources(
         sources["text"] = {"select": Guess(text.select, "this column holds each row's text")}
         used.append(text)
 
-    def is_in_every_row(column: Profile) -> bool:
+    def is_in_every_row(column: ColumnProfile) -> bool:
         complete = ({c.select for c in each.columns if not c.has_missing} for each in every)
         return all(column.select in selects for selects in complete)
 

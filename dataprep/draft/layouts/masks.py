@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from dataprep.draft.examples import folder_classes
-from dataprep.draft.images import AXES, CHANNELS_FIRST, Headers, image_recipe, look_at
 from dataprep.draft.masks import (
     ClassList,
     class_list,
@@ -17,8 +16,10 @@ from dataprep.draft.masks import (
     paired,
     partners_by_split,
 )
-from dataprep.draft.paths import folder_of, from_of
-from dataprep.draft.survey import Sketch, Survey, common_folder, joined, stem
+from dataprep.draft.media import AXES, CHANNELS_FIRST, Headers, image_recipe, look_at
+from dataprep.draft.names import common_folder, folder_of, stem
+from dataprep.draft.paths import from_of
+from dataprep.draft.survey import Sketch, Survey, joined
 from dataprep.draft.text import Guess, skipping
 from dataprep.formats import Input
 from dataprep.formats.detection import suffix_of
@@ -29,15 +30,15 @@ _IMAGE_FOLDER = re.compile(r"(?i)(^|/)(images?|imgs?|photos|JPEGImages|leftImg8b
 _MOST_LABELS = 32
 
 
-def sketch(found: Survey, work: Workspace) -> Sketch | None:
-    if found.format != "image":
+def sketch(survey: Survey, work: Workspace) -> Sketch | None:
+    if survey.format != "image":
         return None
-    images, masks = examples_and_masks(found.by_format["image"])
+    images, masks = examples_and_masks(survey.by_format["image"])
     if not images or not masks:
         return None
     mask_of = paired(images, masks)
     labels = grey_labels(list(mask_of.values()), work)
-    root = common_folder(found.by_format["image"])
+    root = common_folder(survey.by_format["image"])
     are_twins = all(
         stem(image) == stem(mask) and folder_of(image) == folder_of(mask)
         for image, mask in mask_of.items()
@@ -50,8 +51,8 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         if not few or len(mask_of) < len(masks) / 2:
             return None
 
-    mask_of = _without_partial(mask_of, masks, found)
-    splits = found.about("image", images).splits
+    mask_of = _without_partial(mask_of, masks, survey)
+    splits = survey.about("image", images).splits
     own_masks = partners_by_split(splits, mask_of)
     images, masks = joined(splits), joined(own_masks)
     seen = look_at(images)
@@ -63,18 +64,18 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         if (problem := _problem(image, mask_of.get(image), headers))
     }
     usable = [image for image in images if image not in problems]
-    recipe = {"from": from_of(splits, found.files), **recipe}
+    recipe = {"from": from_of(splits, survey.files), **recipe}
     if not any(image in mask_of for image in usable):
         first = next(iter(mask_of), images[0])
         reason = f"the masks are left out, since {_problem(first, mask_of.get(first), headers)}"
         recipe["from"] = Guess(recipe["from"], reason)
         return Sketch(recipe, images, len(splits.get(WHOLE, ())), examples=images)
-    classes = class_list(found.files, work)
+    classes = class_list(survey.files, work)
     keys = _labelling(masks, labels, classes, work)
     used = [*images, *masks, *([classes.file] if classes and "classes" in keys else [])]
     recipe["sources"]["masks"] = {
         "from": Guess(
-            from_of(own_masks, found.files), "each of these is the mask of the image with its name"
+            from_of(own_masks, survey.files), "each of these is the mask of the image with its name"
         ),
         "follows": "features",
         **keys,
@@ -84,13 +85,13 @@ def sketch(found: Survey, work: Workspace) -> Sketch | None:
         advice = "Write false if the masks were drawn on the pixels as they are stored"
         recipe["sources"]["masks"]["upright"] = Guess(True, reason, advice)
     recipe |= skipping(list(problems.values()))
-    if targets := folder_classes(found.about("image", images)):
+    if targets := folder_classes(survey.about("image", images)):
         recipe["sources"]["targets"] = targets
     return Sketch(recipe, used, len(usable) * (WHOLE in splits), bool(targets), examples=usable)
 
 
 def _without_partial(
-    mask_of: dict[Input, Input], masks: Sequence[Input], found: Survey
+    mask_of: dict[Input, Input], masks: Sequence[Input], survey: Survey
 ) -> dict[Input, Input]:
     """Beside `a_mask_1.png`, `a_mask.png` holds only some of the objects of its image."""
     spare = sorted(set(masks) - set(mask_of.values()), key=lambda file: file.name)
@@ -102,7 +103,7 @@ def _without_partial(
         f"Some images ({len(partial):,}) have further masks, such as "
         f"{next(iter(partial.values())).name}. Skip those images, or take only their first mask?"
     )
-    if found.choices.choose("masks", question, ["skip", "first"]) == "first":
+    if survey.choices.choose("masks", question, ["skip", "first"]) == "first":
         return mask_of
     return {image: mask for image, mask in mask_of.items() if image not in partial}
 
@@ -112,8 +113,8 @@ def _problem(image: Input, mask: Input | None, headers: Headers) -> str | None:
         return f"{image.name} has no mask of its name"
     if unreadable := [file for file in (image, mask) if file not in headers]:
         return f"{unreadable[0].name} cannot be read"
-    size, own = ((headers[file].height, headers[file].width) for file in (image, mask))
-    if own == size or (headers[image].orientation > 1 and own == size[::-1]):
+    size, mask_size = ((headers[file].height, headers[file].width) for file in (image, mask))
+    if mask_size == size or (headers[image].orientation > 1 and mask_size == size[::-1]):
         return None
     return f"{mask.name} has another size than its image"
 

@@ -1,54 +1,23 @@
 """Recordings, which may differ in format, rate and channels."""
 
-import io
 import posixpath
 import re
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from dataprep.draft.examples import example_sources
-from dataprep.draft.recordings import Kind, conversions, kind_of
+from dataprep.draft.media import sound_recipe
 from dataprep.draft.survey import Sketch, Survey, joined
-from dataprep.draft.text import Guess, skipping
-from dataprep.formats import Input
-from dataprep.formats.each_file import each_valid
-from dataprep.formats.whole import contents
-from dataprep.progress import progress
+from dataprep.draft.text import Guess
 from dataprep.table import Workspace
 
 _FEWEST_SPEAKERS = 3
-_ADVICE = "For spectrograms of one size, add `pad: {size: 16000, truncate: true}` and `log_mel`"
 
 
-def sketch(found: Survey, work: Workspace) -> Sketch | None:
-    if found.format not in ("wav", "audio"):
+def sketch(survey: Survey, work: Workspace) -> Sketch | None:
+    if survey.format not in ("wav", "audio"):
         return None
-    reading = sound_recipe(found.format, joined(found.splits))
-    return _with_fields(example_sources(found, work, lambda _: reading))
-
-
-def sound_recipe(detected: str, files: Sequence[Input]) -> dict[str, Any]:
-    """A recipe, but for its `from`, that reads these files as `features`."""
-    kinds, problems = [], list[str]()
-    with progress("looking at recordings", len(files), "files") as advance:
-        for kind in each_valid(files, _kind, problems):
-            kinds.append(kind)
-            advance(1)
-    format = "wav" if detected == "wav" and len(set(kinds)) <= 1 else "audio"
-    features: dict[str, Any] = {}
-    if steps := conversions(kinds):
-        features["steps"] = Guess(steps, "the recordings differ, and this makes them alike")
-    return {
-        "format": Guess(format, "each file is one example", _ADVICE),
-        **skipping(problems),
-        "sources": {"features": features},
-    }
-
-
-def _kind(file: Input) -> Kind:
-    with io.BytesIO(contents(file)) if file.compressed else file.open_raw() as stream:
-        return kind_of(stream)
+    reading = sound_recipe(survey.format, joined(survey.splits))
+    return _with_fields(example_sources(survey, work, lambda _: reading))
 
 
 def _with_fields(drafted: Sketch) -> Sketch:
@@ -59,7 +28,7 @@ def _with_fields(drafted: Sketch) -> Sketch:
     if len(set(map(len, parts))) > 1 or not all(map(all, parts)) or len(parts[0]) < 2:
         return drafted
     fields = enumerate(map(set, zip(*parts, strict=True)))
-    repeating = {at: own for at, own in fields if 2 <= len(own) <= len(names) / 2}
+    repeating = {at: values for at, values in fields if 2 <= len(values) <= len(names) / 2}
     sources = drafted.recipe["sources"]
 
     def select(at: int, what: str) -> Guess:

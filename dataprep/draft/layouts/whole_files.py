@@ -1,20 +1,27 @@
-"""Files that are one example each, in a format that has no layout of its own."""
+"""Images without annotations, and other files that are one example each."""
 
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from dataprep.draft.examples import example_sources
+from dataprep.draft.media import image_recipe, look_at
 from dataprep.draft.survey import Sketch, Survey
 from dataprep.draft.text import Guess
 from dataprep.formats import ExampleFormat, Input, Want, lookup, read_table
 from dataprep.table import Workspace
 
 
-def sketch(found: Survey, work: Workspace) -> Sketch | None:
-    if not issubclass(lookup(found.format), ExampleFormat):
+def images(survey: Survey, work: Workspace) -> Sketch | None:
+    if survey.format != "image":
         return None
-    return example_sources(found, work, partial(_reading, found.format, work))
+    return example_sources(survey, work, lambda files: image_recipe(look_at(files), len(files)))
+
+
+def other_files(survey: Survey, work: Workspace) -> Sketch | None:
+    if not issubclass(lookup(survey.format), ExampleFormat):
+        return None
+    return example_sources(survey, work, partial(_reading, survey.format, work))
 
 
 def _reading(format: str, work: Workspace, files: Sequence[Input]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import dataprep
-from dataprep.draft.hubs import splits
+from dataprep.draft.hubs import hints
 from tests.support.commands import error_of, run
 from tests.support.hubs import built, card, drafted, left_out, parquet, png, zipped
 from tests.support.recipes import lists, record, tree
@@ -82,7 +82,7 @@ def test_a_script_is_not_run_and_its_conversion_is_read(hub):
 
 
 def test_of_a_large_split_only_the_first_file_is_downloaded(hub, monkeypatch):
-    monkeypatch.setattr(splits, "SAMPLE_BYTES", 1)
+    monkeypatch.setattr(hints, "SAMPLE_BYTES", 1)
     shards = {f"data/train-{n:05}-of-00012.parquet": parquet({"n": [n]}) for n in range(12)}
     hub.push("lab/set", shards)
     assert len(drafted(ADDRESS)["files"]) == 12

@@ -106,7 +106,7 @@ class Document:
         if not self.record_sets:
             raise DataprepError("it has no record sets, so it does not say what the rows are")
         if wanted is not None:
-            known = {own.name: own for own in self.record_sets.values()} | self.record_sets
+            known = {each.name: each for each in self.record_sets.values()} | self.record_sets
             if wanted not in known:
                 raise DataprepError(
                     f"there is no record set '{wanted}'. {choices(wanted, self.record_sets)}"
@@ -118,10 +118,10 @@ class Document:
             for id in (field.source_id, field.reference_id)
             if id in self.fields and self.fields[id].record_set != field.record_set
         }
-        free = [own for own in self.record_sets.values() if own.id not in referred_to]
-        free = [own for own in free if own.rows is None] or free
+        free = [each for each in self.record_sets.values() if each.id not in referred_to]
+        free = [each for each in free if each.rows is None] or free
         if len(free) != 1:
-            ids = [own.id for own in free] or list(self.record_sets)
+            ids = [each.id for each in free] or list(self.record_sets)
             raise DataprepError(
                 f"it has several record sets. Choose one with --config: {listing(ids, most=50)}"
             )
@@ -140,7 +140,9 @@ def _without_prefixes(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     bare = {_PREFIX.sub("", key): inner for key, inner in value.items()}
-    return {key: own if key == "data" else _without_prefixes(own) for key, own in bare.items()}
+    return {
+        key: inner if key == "data" else _without_prefixes(inner) for key, inner in bare.items()
+    }
 
 
 def _text(value: Any) -> str:

@@ -58,18 +58,18 @@ def extraction(source: Node, types: set[str], place: Place) -> Extraction:
     part = as_text(extract.get("fileProperty")).rpartition(":")[2]
     if part in ("filename", "fullpath"):
         regex = transforms.pop(0)[1] if transforms and transforms[0][0] == "regex" else "(.+)"
-        found = Extraction({"pattern": _pattern(regex, part, place)}, None)
+        extracted = Extraction({"pattern": _pattern(regex, part, place)}, None)
     elif part in ("lines", "lineNumbers"):
-        found = Extraction("text" if part == "lines" else {"origin": "row"}, FORMATS["text"])
+        extracted = Extraction("text" if part == "lines" else {"origin": "row"}, FORMATS["text"])
     elif part == "content":
-        found = Extraction(
+        extracted = Extraction(
             None, {"name": media_of(types) or ("text_file" if "Text" in types else "bytes")}
         )
     else:
         raise UnsupportedError("it extracts no column, JSON path or part of a file")
     if transforms:
         raise UnsupportedError(f"it has the transform `{transforms[0][0]}`")
-    return found
+    return extracted
 
 
 def _column(

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dataprep.draft.hubs.contract import HubColumn
 from dataprep.draft.hubs.croissant.document import Document, Field, RecordSet, UnsupportedError
 from dataprep.draft.hubs.croissant.extraction import Extraction, extraction, media_of
 from dataprep.draft.hubs.croissant.resources import Resources
 from dataprep.draft.hubs.metadata import as_text
-from dataprep.draft.survey import source_name
+from dataprep.draft.names import source_name
+from dataprep.draft.survey import ColumnHint
 from dataprep.errors import DataprepError, listing
 
 
@@ -33,7 +33,7 @@ class Translation:
             )
         self._document, self._resources = document, resources
         self.left_out: list[str] = []
-        self.columns: list[HubColumn] = []
+        self.columns: list[ColumnHint] = []
         self._fields: list[tuple[Field, _Origin]] = []
         for field in record_set.fields:
             try:
@@ -77,7 +77,7 @@ class Translation:
             key.table for f, o in self._fields if (key := self._key(f, o)) and key.table != o.table
         }
         table = next((table for table, _ in in_files if table not in joined), in_files[0][0])
-        formats = (taken.format for own, taken in in_files if own == table and taken.format)
+        formats = (taken.format for other, taken in in_files if other == table and taken.format)
         return table, next(formats, {"name": "bytes"})
 
     def _key(self, field: Field, origin: _Origin) -> _Origin | None:
@@ -104,20 +104,20 @@ class Translation:
             if origin.taken.format not in (None, self._format):
                 raise UnsupportedError("it takes other rows from the file than the first field")
             return _selecting(origin)
-        own, own_origin, key = self._join_to(origin.table)
+        key_field, key_origin, key = self._join_to(origin.table)
         if origin.taken is None:
             rows = self._document.record_sets[origin.table].rows or []
             pairs = {_cell(row, key.field): _cell(row, origin.field) for row in rows}
             if len(pairs) < len(rows):
                 raise UnsupportedError("its table has two rows for one key")
-            return {**_selecting(own_origin), "dtype": _dtype(origin), "steps": [{"map": pairs}]}
+            return {**_selecting(key_origin), "dtype": _dtype(origin), "steps": [{"map": pairs}]}
         if not (key.taken and key.taken.is_column and origin.taken.is_column):
             raise UnsupportedError(
                 "it is joined from a set of files, and a recipe joins only tables"
             )
         if key.taken.format != origin.taken.format or origin.taken.format is None:
             raise UnsupportedError("it takes other rows from the file than its key")
-        join = {"column": key.taken.select, "source": self._names[own.id]}
+        join = {"column": key.taken.select, "source": self._names[key_field.id]}
         return {
             **self._reading(origin.table, origin.taken.format),
             **_selecting(origin),
@@ -137,12 +137,12 @@ class Translation:
             raise UnsupportedError("it comes from another table, and no single key leads there")
         return joins[0]
 
-    def _column(self, field: Field, origin: _Origin) -> HubColumn:
+    def _column(self, field: Field, origin: _Origin) -> ColumnHint:
         is_first_split = all(column.role != "split" for column in self.columns)
         is_split = is_first_split and origin.table == self._table and self._document.is_split(field)
         taken = origin.taken
         is_json = taken and taken.is_column and (taken.format or {})["name"] == "jsonl"
-        return HubColumn(
+        return ColumnHint(
             self._names[field.id],
             role="split" if is_split else None,
             type="integer" if is_json and "Integer" in origin.field.types else None,

@@ -71,7 +71,7 @@ class Resources:
         excludes = [as_text(each) for each in as_list(node.get("excludes"))]
         repositories = [files for id in containers if (files := self._repository(id))]
         if repositories or not containers:
-            files = [file for own in repositories for file in own] or self._beside(includes)
+            files = [file for listed in repositories for file in listed] or self._beside(includes)
             names = [self._add(file) for file in _chosen(files, includes, excludes)]
             if not names:
                 raise DataprepError(f"no file matches {includes[0]}")

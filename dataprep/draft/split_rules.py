@@ -8,17 +8,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from dataprep.draft.columns import Profile
-from dataprep.draft.survey import (
+from dataprep.draft.columns import ColumnProfile
+from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
-    Division,
     common_folder,
     is_part,
     source_name,
     split_named,
     words,
 )
+from dataprep.draft.survey import SplitRule
 from dataprep.errors import DataprepError
 from dataprep.formats import Input
 from dataprep.table.dates import iso_text, parse_date
@@ -33,7 +33,7 @@ FEWEST_GROUPS = 5
 _MOST_FOLDS = 20
 
 
-def holds_splits(column: Profile) -> bool:
+def holds_splits(column: ColumnProfile) -> bool:
     """Whether it says, or may say, which split each row is in."""
     name = words(column.name)
     is_flag = name[:1] == ["is"] and split_named(column.name) is not None
@@ -42,7 +42,7 @@ def holds_splits(column: Profile) -> bool:
     return few and bool(is_named or _split_names(column.values))
 
 
-def names_a_group(column: Profile) -> bool:
+def names_a_group(column: ColumnProfile) -> bool:
     return _noun(column) in (*_PEOPLE, *_OTHER_GROUPS) and len(column.values) >= FEWEST_GROUPS
 
 
@@ -53,8 +53,8 @@ def is_numbered_group(name: str) -> bool:
 
 
 def in_columns(
-    columns: Sequence[Profile], format: dict[str, Any], reading: dict[str, Any] | None = None
-) -> Iterator[Division]:
+    columns: Sequence[ColumnProfile], format: dict[str, Any], reading: dict[str, Any] | None = None
+) -> Iterator[SplitRule]:
     """`reading` has the keys of a source from their table, unless its rows are the examples."""
     for column in (c for c in columns if c.field and not c.field.shape):
         source = {**(reading or {}), "select": column.select}
@@ -67,10 +67,10 @@ def in_columns(
             yield from _by_time(column, source, times, in_order=reading is None)
         elif (column.identifier or names_a_group(column)) and _repeats(column):
             is_sure = _noun(column) in _PEOPLE and not column.has_missing
-            yield Division("group", column.select, source, is_sure=is_sure)
+            yield SplitRule("group", column.select, source, is_sure=is_sure)
 
 
-def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[Division]:
+def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[SplitRule]:
     """From the names of files that are one example each. `labels` are the classes among them."""
     root = common_folder(files)
     paths = [file.name.removeprefix(root) for file in files]
@@ -96,23 +96,23 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[D
     for noun in (*_PEOPLE, *_OTHER_GROUPS):
         pattern = f"^(?:.*[-_ /])?((?i:{noun})[-_ ]?[0-9]+)"
         if are_groups(values_of(pattern)):
-            yield Division("group", noun, source(pattern), is_sure=noun in _PEOPLE)
+            yield SplitRule("group", noun, source(pattern), is_sure=noun in _PEOPLE)
             return
     if are_groups(folders := values_of(pattern := "([^/]+/[^/]+)/[^/]+$")):
         # Folders such as `left` and `right`, which every class has, are no videos or patients.
         shared = max(Counter(map(posixpath.basename, set(folders))).values()) > 1
-        yield Division("group", "folder", source(pattern), is_sure=not shared)
+        yield SplitRule("group", "folder", source(pattern), is_sure=not shared)
     elif not labels and are_groups(values_of(pattern := "([^/]+)/[^/]+$")):
-        yield Division("group", "folder", source(pattern))
+        yield SplitRule("group", "folder", source(pattern))
     elif are_groups(starts := values_of(pattern := "([^/]+)[-_][^/_-]+$")):
         classes = {tuple(words(label)) for label in labels}
         if not all(tuple(words(start)) in classes for start in set(starts)) and (
             not labels or len(set(starts)) != len(labels)
         ):
-            yield Division("group", "name_start", source(pattern))
+            yield SplitRule("group", "name_start", source(pattern))
 
 
-def _repeats(column: Profile) -> bool:
+def _repeats(column: ColumnProfile) -> bool:
     """Over all its rows, since a table sorted by visit names each patient once at first."""
     if len(column.values) < FEWEST_GROUPS:
         return False
@@ -120,18 +120,18 @@ def _repeats(column: Profile) -> bool:
     return len(set(values)) < len(values)
 
 
-def _cells(column: Profile) -> list[Any]:
+def _cells(column: ColumnProfile) -> list[Any]:
     blocks = column.column.blocks() if column.column else ()
     return [cell for block in blocks for cell in block.tolist()]
 
 
-def in_files(files: Sequence[Input]) -> Iterator[Division]:
+def in_files(files: Sequence[Input]) -> Iterator[SplitRule]:
     """Many tables may each be one recording or subject, whose rows are alike."""
     if len(files) >= FEWEST_GROUPS and not is_part(files[0]):
-        yield Division("group", "file", {"select": {"origin": "file"}})
+        yield SplitRule("group", "file", {"select": {"origin": "file"}})
 
 
-def _noun(column: Profile) -> str:
+def _noun(column: ColumnProfile) -> str:
     """`patient` for `PatientID`."""
     return " ".join(word for word in words(column.name) if word not in _ID_WORDS)
 
@@ -150,7 +150,7 @@ def _split_names(marks: Collection[Any]) -> dict[str, Any]:
     }
 
 
-def _by_marks(name: str, source: dict[str, Any], marks: Collection[Any]) -> Iterator[Division]:
+def _by_marks(name: str, source: dict[str, Any], marks: Collection[Any]) -> Iterator[SplitRule]:
     def conditions(by_split: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
         def splits(column: str) -> dict[str, Any]:
             where = {s: f"{column} == {mark!r}" for s, mark in by_split.items()}
@@ -161,13 +161,13 @@ def _by_marks(name: str, source: dict[str, Any], marks: Collection[Any]) -> Iter
         return splits
 
     if by_split := _split_names(marks):
-        yield Division("published", name, source, conditions(by_split), is_sure=True)
+        yield SplitRule("published", name, source, conditions(by_split), is_sure=True)
         return
     for mark in sorted(set(marks) - {""}, reverse=True):
-        yield Division("test", name, source, conditions({"test": mark}), detail=f"={mark}")
+        yield SplitRule("test", name, source, conditions({"test": mark}), detail=f"={mark}")
 
 
-def _times(column: Profile) -> tuple[list[float], bool | None] | None:
+def _times(column: ColumnProfile) -> tuple[list[float], bool | None] | None:
     """Each row's time or NaN, and the `day_first` that dates need. None if it holds no times."""
     if len(column.values) < FEWEST_GROUPS:
         return None
@@ -186,8 +186,8 @@ def _times(column: Profile) -> tuple[list[float], bool | None] | None:
 
 
 def _by_time(
-    column: Profile, source: dict[str, Any], times: list[float], in_order: bool
-) -> Iterator[Division]:
+    column: ColumnProfile, source: dict[str, Any], times: list[float], in_order: bool
+) -> Iterator[SplitRule]:
     """The last fifth is the test set. `in_order` says that the rows are the examples."""
     known = sorted(time for time in times if time == time)
     edge = known[len(known) * 4 // 5]
@@ -196,7 +196,7 @@ def _by_time(
     if in_order and times == known:
         row = times.index(edge)
         rows = {"rows": {"train": f"0:{row}", "test": f"{row}:"}}
-        yield Division("time", column.select, None, lambda _: rows, is_sure=not column.numeric)
+        yield SplitRule("time", column.select, None, lambda _: rows, is_sure=not column.numeric)
         return
 
     def splits(name: str) -> dict[str, Any]:
@@ -207,4 +207,4 @@ def _by_time(
         return {"where": {"train": "rest", "test": f"{present}{name} >= {first!r}"}}
 
     is_series = in_order and not column.numeric and times == known[::-1]
-    yield Division("time", column.select, source, splits, is_sure=is_series)
+    yield SplitRule("time", column.select, source, splits, is_sure=is_series)
