@@ -23,7 +23,7 @@ def test_names_from_files_cannot_steer_the_terminal():
 
 
 def test_version():
-    assert run("--version").stdout.startswith("dataprep, version 2.")
+    assert run("--version").stdout.startswith("dataprep, version 3.")
 
 
 def test_completion_offers_bundled_recipes():
