@@ -23,14 +23,18 @@ from dataprep.table.spiller import Spiller
 def drop_overlaps(
     recipe: Recipe, dedupe: Dedupe, others: Column, fitting: Fitting
 ) -> list[Dropped]:
-    """As with copies, only the training split loses rows, or all that is yet to be dealt."""
+    """Rows are dropped only from the training split or, before a random split, from all the
+    rows."""
     runs, spiller = _runs_of(others, dedupe.words), fitting.spiller
     split = losing_split(recipe) or recipe.divided or ""
     segments = fitting.segments or [
         Segment(n, range(p.rows), (n,)) for n, p in fitting.parts.items()
     ]
-    losing = [each for each in segments if split in each.splits]
-    name, rows = losing[0].part, np.sort(np.concatenate([indices(each.rows) for each in losing]))
+    candidates = [each for each in segments if split in each.splits]
+    name, rows = (
+        candidates[0].part,
+        np.sort(np.concatenate([indices(each.rows) for each in candidates])),
+    )
     matches = np.full(len(rows), NO_ROW, np.int64)
     for source in dedupe.by:
         texts = spiller.seekable(_texts_of(source, fitting.parts[name], spiller))
@@ -41,16 +45,18 @@ def drop_overlaps(
                 span = slice(start, start := start + len(block))
                 matches[span] = np.maximum(matches[span], block)
                 advance(len(block))
-    going = np.flatnonzero(matches != NO_ROW).tolist()
-    counts = f"{len(going):,} of the {len(rows):,} rows" + f" of '{split}'" * (len(segments) > 1)
-    if len(going) == len(rows):
+    overlapping = np.flatnonzero(matches != NO_ROW).tolist()
+    counts = f"{len(overlapping):,} of the {len(rows):,} rows" + f" of '{split}'" * (
+        len(segments) > 1
+    )
+    if len(overlapping) == len(rows):
         raise DataprepError(f"dedupe: {counts} share {dedupe.words} words with `against`")
-    if going:
+    if overlapping:
         note(f"dedupe dropped {counts}, which share {dedupe.words} words with `against`")
     dropped = [
-        Dropped(texts.origin(at), others.origin(int(matches[at])), 1.0, False) for at in going
+        Dropped(texts.origin(at), others.origin(int(matches[at])), 1.0, False) for at in overlapping
     ]
-    fitting.leave_out(name, rows[going].tolist(), {})
+    fitting.leave_out(name, rows[overlapping].tolist(), {})
     return dropped
 
 

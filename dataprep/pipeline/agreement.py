@@ -70,11 +70,14 @@ def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[st
                 f"source '{name}': the recipe selects {listing(source.columns)}, but the dataset "
                 f"{listing(known.columns)}"
             )
-        lies, lay = (each.read and each.read.orientation for each in (source, known))
-        if lies and lay and lies != lay:
+        orientation, known_orientation = (
+            each.read and each.read.orientation for each in (source, known)
+        )
+        if orientation and known_orientation and orientation != known_orientation:
             yield (
-                f"source '{name}': the new scans lie {lies}, but the dataset's {lay} (to turn "
-                f"them, set the format's `orientation: {lay}`)"
+                f"source '{name}': the new scans lie {orientation}, but the dataset's "
+                f"{known_orientation} (to turn them, set the format's "
+                f"`orientation: {known_orientation}`)"
             )
         scaled, known_scaled = (each.read and each.read.scaling for each in (source, known))
         if scaled and known_scaled and scaled != known_scaled:
@@ -84,10 +87,12 @@ def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[st
             )
         for option, value in _options_lost(source, known):
             yield f"source '{name}': the recipe's format lacks the dataset's `{option}: {value}`"
-        theirs = [_chain((*s, *known.declared), old, values_only) for s in _firsts(known)]
-        for steps in _firsts(source):
-            ours = _chain((*steps, *source.declared), new, values_only)
-            if all(differences := [_first_difference(ours, each) for each in theirs]):
+        old_chains = [
+            _chain((*s, *known.declared), old, values_only) for s in _steps_by_split(known)
+        ]
+        for steps in _steps_by_split(source):
+            new_chain = _chain((*steps, *source.declared), new, values_only)
+            if all(differences := [_first_difference(new_chain, each) for each in old_chains]):
                 yield f"source '{name}': {differences[0]}"
     if difference := _first_difference(*(_chain(p.steps, p, values_only) for p in (new, old))):
         yield f"the recipe's own steps: {difference}"
@@ -98,10 +103,10 @@ def _options_lost(new: FittedSource, old: FittedSource) -> Iterator[tuple[str, s
 
     One that only the new format sets is about the new files, such as their decimal mark.
     """
-    if (ours := _format_of(new)) is None or (theirs := _format_of(old)) is None:
+    if (new_format := _format_of(new)) is None or (old_format := _format_of(old)) is None:
         return
-    for option in (each for each in ours.value_options if each in theirs.value_options):
-        value, wanted = getattr(ours, option), getattr(theirs, option)
+    for option in (each for each in new_format.value_options if each in old_format.value_options):
+        value, wanted = getattr(new_format, option), getattr(old_format, option)
         if isinstance(value, list) and isinstance(wanted, list) and {*wanted} <= {*value}:
             continue
         # Whole files stop the build by themselves if an option that is not set would matter.
@@ -114,7 +119,7 @@ def _format_of(source: FittedSource) -> Format | None:
     return choice.make() if choice else None
 
 
-def _firsts(source: FittedSource) -> list[Steps]:
+def _steps_by_split(source: FittedSource) -> list[Steps]:
     return list(source.split_steps.values()) or [()]
 
 
@@ -151,11 +156,13 @@ def _first_difference(new: Chain, old: Chain) -> str | None:
     def shown(step: tuple[str, Any]) -> str:
         return f"`{step[0]}: {step[1]!s:.200}`".replace("'", "") if step[1] else f"`{step[0]}`"
 
-    for ours, theirs in zip(new, old, strict=False):
+    for new_step, old_step in zip(new, old, strict=False):
         # Release 2 did not hash what a function imports.
-        unhashed = {"imports": ours[1]["imports"]} if "imports" in ours[1] else {}
-        if ours != (theirs[0], unhashed | theirs[1]):
-            return f"the recipe has the step {shown(ours)} where the dataset had {shown(theirs)}"
+        unhashed = {"imports": new_step[1]["imports"]} if "imports" in new_step[1] else {}
+        if new_step != (old_step[0], unhashed | old_step[1]):
+            return (
+                f"the recipe has the step {shown(new_step)} where the dataset had {shown(old_step)}"
+            )
     if len(new) < len(old):
         return f"the recipe lacks steps that the dataset had, such as {shown(old[len(new)])}"
     if len(new) > len(old):

@@ -25,7 +25,7 @@ def claimed_segments(
 ) -> list[Segment]:
     """By `where` or `lists`. The rows that no split claims are left out, with a warning.
 
-    Beside a split that is `growing`, the others may get no rows.
+    When appending to the split `growing`, the other splits may be empty.
     """
     claims = claims_of(splits, part, valid)
     places = Picked(_places(splits, part), narrow(part.origins, valid))
@@ -34,8 +34,8 @@ def claimed_segments(
         require_disjoint(claims, places)
         if splits.rest is not None and unclaimed.any():
             fail_or_skip(_undecided(splits, places.origin(int(unclaimed.argmax()))))
-    for split, own in claims.items():
-        if not own.any() and (split == growing or growing not in claims):
+    for split, claimed in claims.items():
+        if not claimed.any() and (split == growing or growing not in claims):
             why = "its list names none of them" if splits.lists else "its `where` is true for none"
             if split == splits.rest:
                 why = "the other splits claim them all"

@@ -25,12 +25,13 @@ from dataprep.table import Array
 from dataprep.table.equality import UNPAIRED
 
 Assign = Callable[[Array | None], Array]
-"""Deals the input rows, given the share that each is to keep, or `UNDEALT`."""
+"""Deals the input rows: gives each the number of its *share*, which is a split or a fold. Its
+argument has the share that each row must keep, or `UNDEALT`."""
 
 
 @dataclass
 class History:
-    """What earlier builds of a recipe dealt, and in the end what this one did."""
+    """The splits that earlier builds gave the rows. `deal` adds this build's to `attachments`."""
 
     lock: Lock
     replaced: Record | None
@@ -110,7 +111,8 @@ class History:
         return np.where(places == UNPAIRED, UNDEALT, deal.shares[places])
 
     def _refuse_unknown_rows(self, deal: Deal | None, contents: RowContents) -> None:
-        """Raise if these are the rows of a deal, as far as its columns tell, but were not found."""
+        """Stop if no row of the deal was recognised, but the columns suggest that it is the same
+        table."""
         if deal is None or contents.has(deal.content):
             return
         columns = [*deal.content, *deal.detail]
@@ -124,7 +126,7 @@ class History:
             )
 
     def _describe(self, contents: RowContents, shares: Array) -> Deal:
-        if self.trial:  # It is no record of the rows, most of which it does not hold.
+        if self.trial:  # A trial lacks most rows, so it records none.
             none = np.empty(0, np.uint64)
             ids = RowIds(none, none, none)
             return Deal(self.lock.rule, [], [], contents.by_chance, [], none > 0, ids, none)
@@ -136,7 +138,8 @@ class History:
 
 
 def _require_every_share(shares: Array, assign: Assign) -> None:
-    """Few rows are another cause of an empty split, which the caller explains."""
+    """Stop if keeping the earlier splits empties one. The caller reports a split that is empty only
+    for lack of rows."""
     if np.count_nonzero(np.bincount(shares)) < np.count_nonzero(np.bincount(assign(None))):
         raise DataprepError(
             "a split would be empty: its rows have left the data, and the others keep the splits "
@@ -150,7 +153,7 @@ def _moved(before: Array, after: Array) -> int:
 
 @dataclass(frozen=True)
 class Dealer:
-    """What a random split goes by, apart from its own keys."""
+    """What a random split needs besides the recipe's `splits`."""
 
     roles: Roles = field(default_factory=Roles)
     sharing: Sharing = field(default_factory=Sharing)

@@ -46,7 +46,7 @@ class Comparison:
         return None if self.index.sketches is None else self.index.threshold
 
     def copies_in_last(self, labels: Collection[str]) -> tuple[Array, list[Dropped]]:
-        """The rows of the last table that go, and what each is a copy of."""
+        """The rows to drop from the last table, and what each is a copy of."""
         protected = sum(map(rows_of, self.tables[:-1]))
         originals = find_copies(self.index, protected)
         rows = np.flatnonzero(originals.rows != NO_ROW)
@@ -57,21 +57,22 @@ class Comparison:
 
     def places(self, rows: Array) -> list[str]:
         columns = [table[self.by[0]] for table in self.tables]
-        numbers, own = self.locate(rows)
+        numbers, table_rows = self.locate(rows)
         return [
-            columns[n].origin(row) for n, row in zip(numbers.tolist(), own.tolist(), strict=True)
+            columns[n].origin(row)
+            for n, row in zip(numbers.tolist(), table_rows.tolist(), strict=True)
         ]
 
     def labels_differ(self, rows: Array, others: Array, labels: Collection[str]) -> Array:
         wanted, inverse = np.unique([rows, others], return_inverse=True)
         first, second = inverse.reshape(2, -1)
-        numbers, own = self.locate(wanted)
+        numbers, table_rows = self.locate(wanted)
         differ = np.zeros(len(rows), bool)
         for label in labels:
             hashes, known = np.zeros(len(wanted), np.uint64), np.zeros(len(wanted), bool)
             for number, table in enumerate(self.tables):
                 if label in table and (here := numbers == number).any():
-                    column = self.spiller.seekable(table[label]).pick(own[here])
+                    column = self.spiller.seekable(table[label]).pick(table_rows[here])
                     hashes[here], known[here] = column_hashes(column), True
             differ |= known[first] & known[second] & (hashes[first] != hashes[second])
         return differ
@@ -115,25 +116,25 @@ def drop_copies(
     parts, split, labels = fitting.parts, losing_split(recipe), _labels(dedupe, fitting)
     assert split is not None
     segments = fitting.segments or [Segment(n, range(p.rows), (n,)) for n, p in parts.items()]
-    losing = [each for each in segments if each.splits == (split,)]
-    whole = [each for each in segments if each.splits not in ((), (split,)) and len(each.rows)]
+    training = [each for each in segments if each.splits == (split,)]
+    protected = [each for each in segments if each.splits not in ((), (split,)) and len(each.rows)]
     name = next(each.part for each in segments if split in each.splits)
-    rows = np.sort(np.concatenate([np.empty(0, np.int64), *(indices(s.rows) for s in losing)]))
+    rows = np.sort(np.concatenate([np.empty(0, np.int64), *(indices(s.rows) for s in training)]))
     if not len(rows):
         return Deduplication(dedupe.by, None, dedupe.keep, [])
     tables = [
         _pick(parts[each.part], each, [*dedupe.by, *labels], spiller)
-        for each in [*whole, Segment(name, as_range(rows), (split,))]
+        for each in [*protected, Segment(name, as_range(rows), (split,))]
     ]
     comparison = Comparison.of(tables, dedupe.by, dedupe.near, spiller)
-    going, dropped = comparison.copies_in_last(labels)
-    if len(going) == len(rows):
+    copies, dropped = comparison.copies_in_last(labels)
+    if len(copies) == len(rows):
         raise DataprepError(
             f"dedupe: every row of '{split}' is a copy of a row in another split, as "
             f"{dropped[0].row} is of {dropped[0].copy_of}"
         )
-    announce(dropped, f"the {len(rows):,} rows" + (f" of '{split}'" if whole else ""))
-    fitting.leave_out(name, rows[going].tolist(), {})
+    announce(dropped, f"the {len(rows):,} rows" + (f" of '{split}'" if protected else ""))
+    fitting.leave_out(name, rows[copies].tolist(), {})
     return Deduplication(dedupe.by, comparison.threshold, dedupe.keep, dropped)
 
 

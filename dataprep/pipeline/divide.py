@@ -56,7 +56,8 @@ def divide(
 def _with_their_copies(
     splits: Splits, part: Part, rows: Array, dealt: Array, dealer: Dealer
 ) -> Array:
-    """Which rows stay. A key allows no row to move, so copies are kept in one split alone."""
+    """Which rows stay. A key fixes each row's split, so copies that it would put in different
+    splits are kept in one and dropped from the others."""
     if (families := families_of(dealer.contents(part, rows))) is None:
         return np.ones(len(rows), bool)
     copies = numbered(families[indices(part.origins)[rows]])
@@ -135,8 +136,8 @@ def _at_random(splits: Splits, name: str, part: Part, rows: Array, dealer: Deale
 def training_split(recipe: Recipe, segments: Sequence[Segment]) -> str:
     """The split that steps learn from."""
     names = list(dict.fromkeys(name for segment in segments for name in segment.splits))
-    if found := names[0] if len(names) == 1 else training_among(names):
-        return found
+    if training := names[0] if len(names) == 1 else training_among(names):
+        return training
     problem = f"but there are only {listing(names)}"
     if recipe.splits is not None and recipe.splits.folds:
         problem = "and folds have no rows that never validate, unless `fold` chooses one"
@@ -151,7 +152,9 @@ def _segments(splits: Splits, part: str, rows: Array, dealt: Array, why: str) ->
     names = _names(splits)
     if splits.fold is not None:
         names, dealt = [("train",), ("valid",)], dealt == splits.fold
-    segments = [Segment(part, rows[dealt == number], own) for number, own in enumerate(names)]
+    segments = [
+        Segment(part, rows[dealt == number], holders) for number, holders in enumerate(names)
+    ]
     if empty := [segment.splits[0] for segment in segments if not len(segment.rows)]:
         raise DataprepError(f"split '{empty[0]}' is empty: {why}")
     return segments
@@ -173,7 +176,7 @@ def _codes_of(table: Table, source: str, rows: Array) -> Array:
 
 
 def _names(splits: Splits) -> list[tuple[str, ...]]:
-    """For each share, the splits that hold it, with its own first."""
+    """For each share, the splits that hold it. For a fold, its validation split comes first."""
     folds = range(splits.folds or 0)
     return [(name,) for name in splits.fractions or ()] or [
         (f"valid_{fold}", *(f"train_{other}" for other in folds if other != fold)) for fold in folds

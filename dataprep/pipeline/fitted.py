@@ -33,17 +33,17 @@ Steps = tuple[AnyStep, ...]
 @dataclass(frozen=True)
 class FittedSource:
     stored: Field
-    """What it is in the end."""
+    """Its field in the dataset."""
     declared: Steps = ()
     """Its steps, as the recipe gave them."""
     steps: Steps = ()
-    """The same with all that they learnt, and with the step that gives it its classes."""
+    """Its fitted steps, including the implied one that numbers its classes."""
     before_recipe_steps: int = 0
     """How many of `steps` ran before the recipe's own."""
     split_steps: Mapping[str, Steps] = field(default_factory=dict)
     """For each split of the input, the steps that ran first. The training split comes first."""
     read: Field | None = None
-    """What it was as read, before any step. None if that is not known."""
+    """Its field as read, before any step. None if that is not known."""
     columns: tuple[str, ...] = ()
     """The table's columns that it was made of. A computed one goes by its expression."""
     expressions: tuple[str, ...] = ()
@@ -61,7 +61,7 @@ class FittedSource:
     """Whether it holds masks, boxes, or the labels of boxes."""
     follows: str | None = None
     ignore: int | None = None
-    """These two are as in the recipe."""
+    """`follows` and `ignore` are the recipe's keys."""
     of_release_2: bool = False
     """Whether its expressions were computed by the rules of release 2."""
     spacings: Sequence[Sequence[float]] = ()
@@ -69,13 +69,13 @@ class FittedSource:
 
     @property
     def first_steps(self) -> Steps:
-        """Those of the training split, which new examples are taken to be like."""
+        """The training split's own steps, which are also applied to new examples."""
         return next(iter(self.split_steps.values()), ())
 
     @property
     def late_steps(self) -> Steps:
-        """Those that ran after the recipe's own, with the one that gave its shape and type."""
-        steps, last = tasks.parted_for_storing(self.steps[self.before_recipe_steps :])
+        """The steps that ran after the recipe's `steps`, including the one for shape and type."""
+        steps, last = tasks.before_and_after_encoding(self.steps[self.before_recipe_steps :])
         return *steps, FinalForm.giving(self.stored.decoded if last else self.stored), *last
 
     @property
@@ -121,7 +121,7 @@ class FittedSource:
 class Pipeline:
     sources: Mapping[str, FittedSource]
     steps: Steps = ()
-    """The recipe's own, with all that they learnt."""
+    """The recipe's top-level steps, fitted."""
     code: Mapping[str, str] = field(default_factory=dict)
     """The hash of each of the user's functions, by FILE.py:NAME."""
     from_recipe: bool = True
@@ -155,7 +155,7 @@ class Pipeline:
         return json.dumps(stored).encode()
 
     def attachments(self) -> dict[str, bytes]:
-        """What a dataset holds of it: itself, its steps' files and its libraries' versions."""
+        """The files that a dataset stores: the pipeline, its steps' files and library versions."""
         chains = [c for s in self.sources.values() for c in (s.steps, *s.split_steps.values())]
         files = {s.file: s.content for chain in chains for s in chain if isinstance(s, FileStep)}
         formats = [
@@ -174,9 +174,9 @@ class Pipeline:
         stored = json.loads(files[ATTACHMENT])
         sources = {n: FittedSource.from_json(each, files) for n, each in stored["sources"].items()}
         steps, declared = stored["steps"], stored.get("declared", stored["steps"])
-        own = _parse(steps, files), stored["code"], True, _parse(declared, files)
+        of_recipe = _parse(steps, files), stored["code"], True, _parse(declared, files)
         series = stored.get("series") and Series.model_validate(stored["series"])
-        return cls(sources, *own, stored.get("late_steps", 0), series)
+        return cls(sources, *of_recipe, stored.get("late_steps", 0), series)
 
 
 @dataclass(frozen=True)

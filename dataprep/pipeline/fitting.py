@@ -1,4 +1,4 @@
-"""A build's way through its steps: each is fitted as it is reached, and the rows are split."""
+"""Runs a build's steps: each is fitted when it is reached, and the rows are split on the way."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -48,13 +48,13 @@ from dataprep.table.spiller import Spiller
 
 @dataclass
 class SourceFit:
-    """How far one source has come."""
+    """The steps that one source has taken so far."""
 
     spec: SourceSpec
     known: FittedSource | None = None
     """The same source in another dataset, which lends its classes and fitted parameters."""
     fits_float32: bool = False
-    """Whether the values that the steps began with did."""
+    """Whether the source's values fitted in float32 before its steps."""
     declared: list[AnyStep] = field(default_factory=list)
     done: list[AnyStep] = field(default_factory=list)
     """The steps that it has taken: as the recipe gave them, and as they were fitted."""
@@ -64,7 +64,7 @@ class SourceFit:
 
 
 class Fitting(Run):
-    """`plan` takes it through the stages."""
+    """A run that fits its steps. `plan.plan` advances it from stage to stage."""
 
     def __init__(
         self,
@@ -94,7 +94,7 @@ class Fitting(Run):
         self.removed: dict[str, SourceFit] = {}
         """The sources that the recipe's `steps` did not pass on."""
         self.of_recipe = SourceFit(SourceSpec())
-        """How far the recipe's own steps have come."""
+        """The recipe's top-level steps so far."""
         self.segments: list[Segment] = []
         """Empty until the splits are made."""
         self._bad: dict[str, dict[int, str]] = {}
@@ -103,7 +103,7 @@ class Fitting(Run):
     @property
     def skipped(self) -> list[str]:
         """Why each bad example was left out, in the input's order."""
-        return [why for found in self._skipped.values() for _, why in sorted(found)]
+        return [why for of_part in self._skipped.values() for _, why in sorted(of_part)]
 
     def find_bad_examples(self, sources: Iterable[str] | None = None) -> None:
         """Read every example once, to learn which are bad before any is counted or split."""
@@ -188,7 +188,7 @@ class Fitting(Run):
             from_training = step.stage == Stage.SPLIT
             if (other := step.learns_as) is not None:
                 step = step.learnt_like((self.removed | self.sources)[other].done)
-            elif from_training and (lender := self._lender(source)) is not None:
+            elif from_training and (lender := self._learnt_by_other_dataset(source)) is not None:
                 step = with_fitted_parameters(step, lender, sum(s.must_learn for s in fit.declared))
             else:
                 training = self._training(source, step, from_training)
@@ -201,7 +201,7 @@ class Fitting(Run):
             fit.declared += [declared] * (not step.implied)
         return step
 
-    def _lender(self, source: str) -> list[tuple[AnyStep, AnyStep]] | None:
+    def _learnt_by_other_dataset(self, source: str) -> list[tuple[AnyStep, AnyStep]] | None:
         """The steps that learnt in the dataset that lends its parameters, if there is one."""
         if source == RECIPE:
             other = self._like and self._like.pipeline
@@ -214,9 +214,13 @@ class Fitting(Run):
         for part, rows in self._training_rows() if only_training else self._valid_rows():
             table = self.parts[part].table
             if source in table or source == RECIPE:
-                own = [table[source]] if source else []
-                own = own if step.typed_rows else [as_array(each, self.reject) for each in own]
-                columns = [*own, *(self._as_read(part, name) for name in step.reads)]
+                columns_in = [table[source]] if source else []
+                columns_in = (
+                    columns_in
+                    if step.typed_rows
+                    else [as_array(each, self.reject) for each in columns_in]
+                )
+                columns = [*columns_in, *(self._as_read(part, name) for name in step.reads)]
                 pieces.append([self._picked(column, rows) for column in columns])
         if not (pieces and pieces[0]):
             raise DataprepError(
@@ -289,8 +293,8 @@ class Fitting(Run):
         """Move a part, and its splits, on to the rows of an outcome."""
         part = self.parts[name]
         if outcome.bad:
-            found = [(int(part.origins[row]), why) for row, why in outcome.bad.items()]
-            self._skipped.setdefault(name, []).extend(found)
+            skipped = [(int(part.origins[row]), why) for row, why in outcome.bad.items()]
+            self._skipped.setdefault(name, []).extend(skipped)
         self.parts[name] = part.after(outcome, self.spiller)
         self.segments = [
             following(segment, outcome.origins, part.rows) if segment.part == name else segment
@@ -307,7 +311,7 @@ class Fitting(Run):
             self.segments = [*growing]
 
     def _make_a_part_of_each_split(self, rows_back: int = 0) -> None:
-        """A held-out split borrows so many of the rows before it. Training never borrows any."""
+        """Each held-out split also gets the `rows_back` rows before it. Training gets no others."""
         if rows_back and len(self.parts) > 1:
             raise DataprepError(
                 "`look_back` needs the splits to be cut from one table. List the files in one "
@@ -341,7 +345,7 @@ class Fitting(Run):
             )
 
     def _keep_groups(self) -> None:
-        """As they are when the splits are made: a step that learns could merge their values."""
+        """Keep the group sources as they are now, since a later step could merge their values."""
         waiting = (step for name in self.sources for step in self.waiting(name))
         if steps := [step for step in waiting if isinstance(step, TableStep) and step.needs_splits]:
             groups = self._groups(steps)

@@ -1,4 +1,4 @@
-"""Finds classes that are no classes, and classes that training lacks."""
+"""Finds placeholders that would become classes, and classes that training lacks."""
 
 import math
 from collections import defaultdict
@@ -16,7 +16,7 @@ from dataprep.table import Column, Field
 
 _NO_LABEL = {*NO_VALUE, "unlabelled", "unlabeled", "unsup", "unsupervised"}
 _MOST_TARGET_CLASSES = 1000
-"""More are ids, such as those of users, and a held-out split usually has some new ones."""
+"""A source with more classes holds ids, and a held-out split usually has some new ones."""
 _MAY_BE_A_CLASS = {"-", "--", "na", "none", "null", "unknown"}
 """Such as North America, or the answer to a survey."""
 
@@ -41,13 +41,13 @@ def _is_one_label(field: Field) -> bool:
 
 
 def _classes_by_split(columns: Columns, segments: Sequence[Segment]) -> dict[str, set[str]]:
-    found: dict[str, set[str]] = defaultdict(set)
+    classes: dict[str, set[str]] = defaultdict(set)
     for segment in segments:
         if segment.part in columns:
-            own = _classes_in(columns[segment.part].pick(segment.rows))
+            of_segment = _classes_in(columns[segment.part].pick(segment.rows))
             for split in segment.splits:
-                found[split] |= own
-    return found
+                classes[split] |= of_segment
+    return classes
 
 
 def _classes_in(column: Column) -> set[str]:
@@ -62,11 +62,11 @@ def _classes_in(column: Column) -> set[str]:
     return {name for name, present in zip(names, seen, strict=True) if present}
 
 
-def _compare_with_training(found: Mapping[str, set[str]], training: str, learnt: bool) -> None:
-    if training not in found:
+def _compare_with_training(by_split: Mapping[str, set[str]], training: str, learnt: bool) -> None:
+    if training not in by_split:
         return
-    for split, classes in found.items():
-        lacking = sorted(classes - found[training])
+    for split, classes in by_split.items():
+        lacking = sorted(classes - by_split[training])
         if learnt and len(classes) == len(lacking) == 1 and _is_placeholder(lacking[0], split):
             raise DataprepError(
                 f"every label of the split '{split}' is {lacking[0]}, which '{training}' never "
@@ -74,7 +74,7 @@ def _compare_with_training(found: Mapping[str, set[str]], training: str, learnt:
                 f"this source a `from` of its own that does not name '{split}'. If it really is "
                 "a class, list the classes in `classes`."
             )
-        if lacking and len(found[training]) > _MOST_TARGET_CLASSES:
+        if lacking and len(by_split[training]) > _MOST_TARGET_CLASSES:
             note(
                 f"{len(lacking):,} of the {len(classes):,} ids in '{split}' are not in '{training}'"
             )

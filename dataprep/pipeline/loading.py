@@ -30,7 +30,7 @@ _PIECE_BYTES = 2 << 20
 
 
 class LoadSteps:
-    """It holds no file, and can be pickled."""
+    """The load-time steps of some sources. It holds no open file, and can be pickled."""
 
     def __init__(
         self, given: Any, stored: Table, loaded: Mapping[str, Field], fitted: Mapping[str, Any]
@@ -61,7 +61,7 @@ class LoadSteps:
     def __call__(
         self, seed: int, epoch: int, rows: Array, batch: Mapping[str, Array]
     ) -> dict[str, Array]:
-        """The sources that it changes, from a batch as it is stored."""
+        """Apply the steps to a stored batch. Returns only the sources that they change."""
         table, results = _Loading(self._table(seed, epoch, rows, batch), self._tasks).table, {}
         for name in self.fields:
             with about(f"source '{name}'"):
@@ -139,14 +139,14 @@ def _described(name: str, stored: Field, fitted: Mapping[str, Any]) -> LoadedSou
         field = field.replace(implied_axes=tuple(labels))
     steps = {name: options for step in source.get("steps", ()) for name, options in step.items()}
     names = [name for step in source.get("steps", ()) for name in step]
-    own_start = names.index("from_objects") if "from_objects" in names else 0
+    first_on_pixels = names.index("from_objects") if "from_objects" in names else 0
     kind, follows = source.get("kind"), source.get("follows")
     beside = [
         n for n, s in fitted.items() if (s.get("kind"), s.get("follows")) == ("boxes", follows)
     ]
     # A build names the boxes only if it cut them. Otherwise they are known if there is one choice.
     boxes = steps.get("follows", {}).get("boxes") or (beside[0] if len(beside) == 1 else None)
-    return LoadedSource(field, kind, follows, source.get("ignore"), boxes, names[own_start:])
+    return LoadedSource(field, kind, follows, source.get("ignore"), boxes, names[first_on_pixels:])
 
 
 def _gathered(column: Column) -> Array:

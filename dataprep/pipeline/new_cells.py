@@ -1,4 +1,7 @@
-"""Served values, in the types that one source was read in. Its format parses any raw cells."""
+"""Converts the values given to `preprocessor` to the types that the source was read in.
+
+Raw cells are parsed by the source's format, with its options.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -31,7 +34,7 @@ class CellReader:
             for text in source.expressions
         }
         self.calls = [call for each in self._expressions.values() for call in each.all_calls]
-        """Those that look at other rows."""
+        """The calls, such as `lag`, that look at other rows."""
 
     def from_columns(self, columns: Mapping[str, Any], across: AcrossRows | None = None) -> Column:
         """From a table's columns by name, among them those that its expressions read."""
@@ -76,8 +79,8 @@ class CellReader:
         if field is None:
             field = Field(TEXT if any(isinstance(c, str) for c in cells) else np.dtype(np.int64))
         (array,) = self._arrays([cells], [name], field.column_types[:1] or [field.dtype], field)
-        own = field.replace(dtype=array.dtype, shape=(), columns=field.columns)
-        return self._with_dates(InMemory(array, own if own != field else field))
+        actual = field.replace(dtype=array.dtype, shape=(), columns=field.columns)
+        return self._with_dates(InMemory(array, actual if actual != field else field))
 
     def _row(self, columns: Sequence[Any]) -> Column:
         cells, field = [*map(_cells, columns)], self._read
@@ -89,8 +92,8 @@ class CellReader:
             field = field.replace(columns=tuple(names))
         arrays = self._arrays(cells, names, field.column_types, field)
         if (types := tuple(array.dtype for array in arrays)) != field.column_types:
-            own = field.replace(dtype=common_type([field.dtype, *types]))
-            field = own.replace(types=types) if field.types else own
+            widened = field.replace(dtype=common_type([field.dtype, *types]))
+            field = widened.replace(types=types) if field.types else widened
         return self._with_dates(InMemory(as_block(TypedRows.of(*arrays), field), field))
 
     def _arrays(
@@ -181,7 +184,8 @@ def _cells(values: Any) -> list[Any]:
 
 
 def _numbers(cells: list[Any], dtype: np.dtype[Any]) -> Array:
-    """A whole column may now hold a fraction or a gap. The stored type has the last word on it."""
+    """A column of whole numbers may now hold a fraction or a gap, and then stays float. The final
+    cast to the stored type decides whether that is an error."""
     numbers = [*map(_number, cells)]
     if dtype == np.float64 and all(isinstance(n, float) or abs(n) < 2**53 for n in numbers):
         return np.array(numbers, dtype)
@@ -206,12 +210,12 @@ def _in_type(column: Column, field: Field | None) -> Column:
     """Arrays in the type that they were read in, as far as they fit it."""
     if field is None:
         return column
-    own, block = column.field, column.take(range(column.rows))
-    if own.text == field.text or field.text:
+    given, block = column.field, column.take(range(column.rows))
+    if given.text == field.text or field.text:
         with suppress(DataprepError):
-            examples = [cast(each, field.dtype) for each in block] if own.ragged else []
-            block = objects(examples) if own.ragged else cast(block, field.dtype)
-            own = own.replace(dtype=field.dtype)
-    if not field.admits(own.shape):
-        return InMemory(block, own.replace(rate=field.rate, columns=field.columns))
-    return InMemory(block, field.replace(dtype=own.dtype, classes=None, measured=True))
+            examples = [cast(each, field.dtype) for each in block] if given.ragged else []
+            block = objects(examples) if given.ragged else cast(block, field.dtype)
+            given = given.replace(dtype=field.dtype)
+    if not field.admits(given.shape):
+        return InMemory(block, given.replace(rate=field.rate, columns=field.columns))
+    return InMemory(block, field.replace(dtype=given.dtype, classes=None, measured=True))

@@ -24,7 +24,7 @@ from dataprep.table.spiller import Spiller
 
 
 class BatchReader:
-    """It works out once which columns each source needs, since a request has to be quick."""
+    """Reads served batches. The columns that each source needs are worked out once, for speed."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._sources = pipeline.sources
@@ -41,7 +41,7 @@ class BatchReader:
         """Each source that the batch gives, as itself or as the columns that it is made of."""
         given = _named(batch)
         by_fold = {} if given.keys() <= self._folded.keys() else {fold(key): key for key in given}
-        found = {
+        in_batch = {
             key: key if key in given else by_fold[folded]
             for key, folded in self._folded.items()
             if key in given or folded in by_fold
@@ -51,28 +51,28 @@ class BatchReader:
         for name, keys in self._keys.items():
             with about(f"source '{name}'"):
                 # A name that is a column means the column, since it is raw rows that are served.
-                if name in given and (name not in found.values() or not keys):
+                if name in given and (name not in in_batch.values() or not keys):
                     table[name] = self._as_read(name, given[name], workspace)
                     used.add(name)
-                elif self._is_given(name, found, table):
-                    columns = {column: given[found[key]] for column, key in keys.items()}
+                elif self._is_given(name, in_batch, table):
+                    columns = {column: given[in_batch[key]] for column, key in keys.items()}
                     across = across_rows() if self._cells[name].calls else None
                     table[name] = self._cells[name].from_columns(columns, across)
-                    used.update(found[key] for key in keys.values())
+                    used.update(in_batch[key] for key in keys.values())
         for name, keys in self._keys.items():
-            begun = name not in table and any(found.get(k) in given.keys() - used for k in keys)
+            begun = name not in table and any(in_batch.get(k) in given.keys() - used for k in keys)
             if begun and self._sources[name].written:
-                lacking = (key for key in keys.values() if key not in found)
+                lacking = (key for key in keys.values() if key not in in_batch)
                 raise DataprepError(f"source '{name}' also needs the column {listing(lacking)}")
         if not table:
             first = next(iter(given), "")
             advice = choices(first, [*self._sources, *self._folded])
             raise DataprepError(f"'{first}' is no source or column of the dataset. {advice}")
-        return {name: c for name, c in table.items() if not self._is_still_to_come(name, c)}
+        return {name: c for name, c in table.items() if not self._is_future_target(name, c)}
 
-    def _is_given(self, name: str, found: Mapping[str, str], table: Table) -> bool:
+    def _is_given(self, name: str, in_batch: Mapping[str, str], table: Table) -> bool:
         if keys := self._keys[name].values():
-            return all(key in found for key in keys)
+            return all(key in in_batch for key in keys)
         series = self._series if self._cells[name].calls else None  # As for `position()` alone.
         return series is not None and all(key in table for key in series.keys)
 
@@ -93,9 +93,9 @@ class BatchReader:
         )
         return AcrossRows(InMemory(np.zeros(rows, bool)), lambda: timed.timeline, spiller)
 
-    def _is_still_to_come(self, name: str, column: Column) -> bool:
-        """Whether it is a target that lacks the value to be forecast, which its stored type has no
-        way to show. The batch has its column only for the sake of the lags."""
+    def _is_future_target(self, name: str, column: Column) -> bool:
+        """Whether the source is an integer target whose value is missing because it is yet to be
+        forecast. The batch has that column only for its lags, so the source is not returned."""
         source = self._sources[name]
         is_lagged = bool(source.columns) and self._looked_at.issuperset(source.columns)
         if not (is_lagged or any(call.function == "lead" for call in self._cells[name].calls)):

@@ -28,11 +28,11 @@ class Part:
     sorted_order: Callable[[], Array] | None = None
     """After a sort, gives the rows of `input` in that order, with the dropped ones among them."""
     merged: Lineage | None = None
-    """After a step that made each row of several, which those were."""
+    """After a step such as `window`, the earlier rows that each row was made from."""
     groups: Table = field(default_factory=dict)
     """The sources that windows stay within, as they were when the splits were made."""
     borrowed: Array | None = None
-    """Only for the next step, which looks back: whether each row is of another split."""
+    """For a step with `look_back`: whether each row belongs to an earlier split."""
 
     @classmethod
     def of(cls, input: InputTable) -> "Part":
@@ -54,7 +54,7 @@ class Part:
         return replace(self, table={**self.table, **columns})
 
     def after(self, outcome: Outcome, spiller: Spiller) -> "Part":
-        """The sources that a table step did not give follow its rows."""
+        """The part after a table step. Sources that the step did not return follow its rows."""
         gone = {*outcome.columns, *outcome.removed}
         following = {name: column for name, column in self.table.items() if name not in gone}
         picked = replace(self, table={}).pick(outcome.origins, spiller)

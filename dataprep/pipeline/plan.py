@@ -44,7 +44,7 @@ class Plan:
     pipeline: Pipeline
     deduplication: Deduplication | None
     written: Callable[[], None]
-    """To be called once it has been written."""
+    """Call this once the dataset has been written."""
     origins: Sequence[Stretch]
     split_files: SplitFiles | None
     """None unless rows name their files."""
@@ -219,10 +219,15 @@ def _freeze(
             ignore=fit.spec.ignore,
             spacings=() if _evens_spacing(fit.done) else _spacings(name, inputs),
         )
-    own, code = fitting.of_recipe, {function.label: function.hash() for function in loaded.code}
+    of_recipe, code = (
+        fitting.of_recipe,
+        {function.label: function.hash() for function in loaded.code},
+    )
     series, keys = _series(recipe, inputs)
     sources |= {name: key for name, key in keys.items() if name not in sources}
-    return Pipeline(sources, tuple(own.done), code, True, tuple(own.declared), late_steps, series)
+    return Pipeline(
+        sources, tuple(of_recipe.done), code, True, tuple(of_recipe.declared), late_steps, series
+    )
 
 
 def _series(recipe: Recipe, inputs: Inputs) -> tuple[Series | None, dict[str, FittedSource]]:

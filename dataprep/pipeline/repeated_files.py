@@ -15,8 +15,11 @@ from dataprep.table.combine import Placed
 
 
 class RepeatedFiles:
-    """Spills a source with a row for each file. That waits until all of its rows are about to be
-    read, so that a trial or a rebuild decodes no more than it has to."""
+    """Decodes each named file into the spill stage once, and repeats its row from there.
+
+    It waits until all of a source's rows are about to be read, so that a trial or a rebuild decodes
+    no more than it has to.
+    """
 
     def __init__(self, recipe: Recipe, fitting: Fitting) -> None:
         self._recipe, self._fitting = recipe, fitting

@@ -37,12 +37,12 @@ from dataprep.version import __version__
 
 @dataclass(frozen=True)
 class Earlier:
-    """The output, as a place to take rows from and to leave notes about."""
+    """The output of the previous build, and the cache that holds the keys of its rows."""
 
     path: Path
     stamps: Stamps
     file_hashes: Callable[[], FileHashes]
-    """Of today's inputs. It waits until they have been hashed."""
+    """The hashes of this build's inputs. Calling it waits until they are known."""
     may_reuse: bool
     """Whether to take anything. The keys are noted for the next build either way."""
 
@@ -53,7 +53,7 @@ class Reuse:
     inputs: Inputs
     spiller: Spiller
     earlier: Earlier
-    _lessons: dict[str, Callable[[], str]] = field(default_factory=dict)
+    _fitting_keys: dict[str, Callable[[], str]] = field(default_factory=dict)
     _verdicts: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -65,9 +65,13 @@ class Reuse:
         """Steps need not learn again if their training rows and the steps before are the same."""
         for name, fit in self._slow_sources(fitting):
             if fitting.waiting(name) and fit.known is None and fit.spec.classes is None:
-                self._lessons[name] = lesson = self._lesson(fitting, name, fit)
+                self._fitting_keys[name] = fitting_key = self._fitting_key(fitting, name, fit)
                 index = self._index(name)
-                if index and str(index["lesson"]) == lesson() and (stored := self._stored(name)):
+                if (
+                    index
+                    and str(index["lesson"]) == fitting_key()
+                    and (stored := self._stored(name))
+                ):
                     from dataprep.pipeline.recall import pipeline_of
 
                     fit.known = pipeline_of(stored.description).sources[name]
@@ -79,7 +83,8 @@ class Reuse:
                 self._verdicts[name] = self._take_rows(fitting, name, fit)
 
     def find_keys(self, fitting: Fitting) -> None:
-        """For `remember`, which comes when a sharded build has removed the tables that it kept."""
+        """Compute the keys now: a sharded build deletes its spilled tables before `remember`
+        runs."""
         for name, _ in self._slow_sources(fitting) if self.spiller.sharing.in_pieces else ():
             for part in fitting.columns(name):
                 self._keys_of(name, fitting.parts[part])
@@ -102,7 +107,10 @@ class Reuse:
             index = {
                 "keys": np.concatenate(keys),
                 "signature": np.array(self._signature(fitting, name, fit)),
-                "lesson": np.array(self._lessons[name]() if name in self._lessons else ""),
+                # The cache calls the fitting key so.
+                "lesson": np.array(
+                    self._fitting_keys[name]() if name in self._fitting_keys else ""
+                ),
                 "checksums": description.checksums[name],
             }
             self.earlier.stamps.remember_arrays(["rows", self.earlier.path, name], index)
@@ -141,8 +149,8 @@ class Reuse:
             keys = self._keys_of(name, fitting.parts[part])[indices(fitting.parts[part].origins)]
             at = np.minimum(old_keys.searchsorted(keys), len(old_keys) - 1)
             places[part] = np.where(old_keys[at] == keys, order[at], -1)
-        found = np.concatenate(list(places.values()))
-        if not (count := int((found >= 0).sum())):
+        old_rows = np.concatenate(list(places.values()))
+        if not (count := int((old_rows >= 0).sum())):
             return "nothing reused, since all of its inputs are new"
         try:
             old = self._checked(stored, name)
@@ -153,7 +161,7 @@ class Reuse:
             name,
             {p: Placed(overlay(self.spiller.seekable(c), old, places[p]), c) for p, c in columns},
         )
-        return f"reusing {count:,} of {len(found):,} rows"
+        return f"reusing {count:,} of {len(old_rows):,} rows"
 
     def _checked(self, stored: Stored, name: str) -> Column:
         """Reading every row checks it. Rows that are slow to pick out are copied on the way."""
@@ -184,7 +192,7 @@ class Reuse:
         return None
 
     def _signature(self, fitting: Fitting, name: str, fit: SourceFit) -> str:
-        """Of the source as far as it has come, and of the steps that it has yet to take."""
+        """A hash of how the source is made: its reading, and its steps so far and to come."""
         readings = [
             [reading.model_dump(include={"select", "format", "steps"}), origin.field.as_json()]
             for source in sources_behind(self.recipe, name)
@@ -197,22 +205,25 @@ class Reuse:
         leading = [serialise_step(step) for step in parted(followed)[0]]
         return digest_of([_libraries(), readings, steps, leading, fit.spec.axes, now])
 
-    def _lesson(self, fitting: Fitting, name: str, fit: SourceFit) -> Callable[[], str]:
-        """All that the source's fitted parameters depend on. It waits for the inputs' hashes."""
+    def _fitting_key(self, fitting: Fitting, name: str, fit: SourceFit) -> Callable[[], str]:
+        """A hash of all that the source's fitted parameters depend on. It is computed on call,
+        since it needs the inputs' hashes."""
         splits = list(dict.fromkeys(split for each in fitting.segments for split in each.splits))
         training = training_among(splits) or splits[0]
-        own = [(fitting.parts[s.part], s.rows) for s in fitting.segments if training in s.splits]
+        training_rows = [
+            (fitting.parts[s.part], s.rows) for s in fitting.segments if training in s.splits
+        ]
         signature = self._signature(fitting, name, fit)
 
-        def lesson() -> str:
+        def fitting_key() -> str:
             digest = xxhash.xxh3_128(repr([signature, training, len(splits) == 1]).encode())
-            for part, rows in own:
+            for part, rows in training_rows:
                 if name in part.table:
                     keys = self._keys_of(name, part)[indices(narrow(part.origins, rows))]
                     digest.update(keys.tobytes())
             return digest.hexdigest()
 
-        return lesson
+        return fitting_key
 
 
 def _libraries() -> list[object]:

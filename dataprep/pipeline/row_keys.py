@@ -26,7 +26,7 @@ FileHashes = Mapping[str, Sequence[tuple[str, str]]]
 
 
 def sources_behind(recipe: Recipe, name: str) -> list[str]:
-    """The source itself, and those whose rows have a say in its values."""
+    """The source itself, and the other sources that its values depend on."""
     source = recipe.sources[name]
     groups = [other for step in source.steps for other in step.reads]
     return [each for each in (name, source.follows, *groups) if each]
@@ -44,14 +44,16 @@ class RowKeys:
         """For each row of the part as it was read."""
         label = next(p for p, table in self._inputs.items() if table is part.input)
         if (name, label) not in self._known:
-            keys, *others = (self._own(each, label) for each in sources_behind(self._recipe, name))
+            keys, *others = (
+                self._of_source(each, label) for each in sources_behind(self._recipe, name)
+            )
             if others:
                 rows = zip(keys, *others, strict=True)
                 keys = (xxhash.xxh3_128_digest(b"".join(row)) for row in rows)
             self._known[name, label] = np.fromiter(keys, _KEY)
         return self._known[name, label]
 
-    def _own(self, name: str, part: str) -> Iterator[bytes]:
+    def _of_source(self, name: str, part: str) -> Iterator[bytes]:
         source = self._inputs[part].readings[name]
         of_files = bool(source.files)
         for number, item in enumerate(source.items):
@@ -73,7 +75,7 @@ class RowKeys:
 def _file_keys(
     files: Sequence[Input], hashes: list[tuple[str, str]], salt: bytes
 ) -> Iterator[bytes]:
-    """What is not one whole file, such as an archive's member, depends on all the files.
+    """A key for each file. That of an archive's member depends on all the files' hashes.
 
     No two files have one name: `locate` sees to that.
     """

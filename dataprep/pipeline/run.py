@@ -23,7 +23,7 @@ Columns = Mapping[str, Column]
 class Run:
     """Some tables on their way through a list of tasks. Nothing here knows a concrete step.
 
-    As it stands it takes steps that are fitted already. A subclass says how they get fitted, and
+    This base class runs steps that are already fitted. A subclass says how they get fitted, and
     what follows when rows are dropped or multiplied.
     """
 
@@ -78,8 +78,8 @@ class Run:
         for name, step in list(steps.items())[:1]:
             if isinstance(step, TableStep):
                 with _about_source(name):
-                    own = {n: s for n, s in steps.items() if n and isinstance(s, TableStep)}
-                    self._run_on_tables(step, own)
+                    by_source = {n: s for n, s in steps.items() if n and isinstance(s, TableStep)}
+                    self._run_on_tables(step, by_source)
 
     def _map(self, source: str, step: Step) -> None:
         for name, column in self.columns(source).items():
@@ -122,7 +122,8 @@ class Run:
         return self.spiller.seekable(as_array(table[name], self.reject))
 
     def _settled(self, source: str, step: AnyStep) -> AnyStep:
-        """The step with what its setting shows, which may decide its stage."""
+        """The step, with the defaults that its source's field decides. They may change its
+        stage."""
         return step
 
     def _fitted(self, source: str, step: AnyStep, declared: AnyStep) -> AnyStep:
@@ -143,5 +144,5 @@ def _about_source(name: str) -> AbstractContextManager[None]:
 
 
 def _about_step(step: AnyStep) -> AbstractContextManager[None]:
-    """A table step is named as it runs, and a source's shape and type are no step to its user."""
+    """Name the step in errors, unless users do not see it as a step, as with `dtype`."""
     return about(name_of(step)) if step.recorded else nullcontext()

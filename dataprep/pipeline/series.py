@@ -28,7 +28,7 @@ _AS_THEY_LIE = "`series: {every: row}`"
 
 @dataclass(frozen=True)
 class SeriesRows:
-    """A part's rows, as a step sees them that asks which are neighbours.
+    """Tells a step such as `window` which of a part's rows are neighbours.
 
     Each array here has an item for each row but the last, about that row and the next.
     """
@@ -43,7 +43,7 @@ class SeriesRows:
     def neighbours(self) -> Array:
         series, part = self.recipe.series or Series(), self.part
         same_series = self._unchanging([*map(self._as_read, series.by)])
-        if part.merged is not None:  # The step that merged its rows has judged them.
+        if part.merged is not None:  # The step that merged the rows has checked them.
             return np.asarray(part.neighbours(self.groups) & same_series)
         if series.interval is not None:
             same_series &= self._unchanging([*self.groups.values()])
@@ -65,7 +65,8 @@ class SeriesRows:
         return same
 
     def _moving_on(self, pairs: Array) -> Array:
-        """Rows that a step made of one input row share its time."""
+        """The pairs of different input rows. Rows that were made from one input row share its
+        time."""
         return np.asarray(pairs & (np.diff(indices(self.part.origins)) != 0))
 
     def _on_time(self, same_series: Array, series: Series, interval: Interval) -> Array:
@@ -147,7 +148,7 @@ class SeriesRows:
         return add_to_series(every)
 
     def _files(self) -> tuple[list[str], Array] | None:
-        """The names of the files and the number of each row's, unless that tells nothing."""
+        """The file names, and each row's file number. None for one file, or one row in each."""
         sources = self.part.input.sources
         column = next((sources[name] for name in self.steps if name in sources), None)
         for files in column.file_rows()[:1] if column else ():

@@ -42,12 +42,13 @@ def leave_out_shared_files(recipe: Recipe, fitting: Fitting) -> None:
 def _shared_rows(recipe: Recipe, inputs: dict[str, InputTable]) -> tuple[Array, list[str]]:
     """Which rows of the first input the second has too, and their files.
 
-    That takes every source: splits may share a file of labels, or read two arrays of one file.
+    A row is shared only if every source says so: splits may share a file of labels, or read two
+    arrays of one file.
     """
-    (training, ours), (other, theirs) = inputs.items()
-    shared, files = np.ones(ours.rows, bool), list[str]()
-    for source in (name for name in ours.readings if name in theirs.readings):
-        first, second = ours.readings[source], theirs.readings[source]
+    (training, training_input), (other, other_input) = inputs.items()
+    shared, files = np.ones(training_input.rows, bool), list[str]()
+    for source in (name for name in training_input.readings if name in other_input.readings):
+        first, second = training_input.readings[source], other_input.readings[source]
         if first.joined:
             continue
         readings = recipe.readings(source)
@@ -55,7 +56,7 @@ def _shared_rows(recipe: Recipe, inputs: dict[str, InputTable]) -> tuple[Array, 
             readings[training].select == readings[other].select and first.format == second.format
         )
         held_out = {name for each in second.column.file_rows() for name in each.names if alike}
-        in_both = np.zeros(ours.rows, bool)
+        in_both = np.zeros(training_input.rows, bool)
         for each in first.column.file_rows():
             is_shared = np.array([name in held_out for name in each.names], bool)
             if is_shared.any():

@@ -19,8 +19,8 @@ def dedupe_and_split(
     history: History | None,
     against: Column | None,
 ) -> Deduplication | None:
-    """Random splits are dealt out of what `dedupe` leaves. Any others are made first, since only
-    they can tell which rows are for training, and so lose their copies."""
+    """Random splits are dealt out of what `dedupe` leaves. Other splits are made first, since
+    `dedupe` has to know which rows are for training."""
     dedupe, splits = recipe.dedupe, recipe.splits
     leave_out_shared_files(recipe, fitting)
     texts = _changed_texts(recipe, fitting)

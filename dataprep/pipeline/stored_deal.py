@@ -1,4 +1,4 @@
-"""Finds the split of each row in a dataset that holds no deal, as those of release 2 do not."""
+"""Finds each row's split in a dataset of release 2, which did not record its deal."""
 
 from pathlib import Path
 from typing import Any

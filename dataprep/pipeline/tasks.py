@@ -61,7 +61,7 @@ def steps_of(spec: SourceSpec, skips: bool = False) -> list[AnyStep]:
 
     `skips` says that bad examples are left out.
     """
-    steps, last = parted_for_storing(spec.steps)
+    steps, last = before_and_after_encoding(spec.steps)
     at = classes_position(steps)
     if spec.classes == "auto":
         steps[at:at] = [*[RequireLabel()] * skips, Classes(ignore=spec.ignore)]
@@ -72,7 +72,7 @@ def steps_of(spec: SourceSpec, skips: bool = False) -> list[AnyStep]:
     return [*steps, final, *last]
 
 
-def parted_for_storing(steps: Sequence[AnyStep]) -> tuple[list[AnyStep], list[AnyStep]]:
+def before_and_after_encoding(steps: Sequence[AnyStep]) -> tuple[list[AnyStep], list[AnyStep]]:
     """A source's classes, shape and type are those of its values before they are encoded."""
     at = len(steps) - any(step.stage == Stage.STORED for step in steps[-1:])
     return list(steps[:at]), list(steps[at:])

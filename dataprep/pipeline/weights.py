@@ -14,7 +14,7 @@ from dataprep.table.blocks import as_range, indices
 
 
 def weigh(recipe: Recipe, fitting: Fitting) -> None:
-    """Once the splits are made, so that no repeated row is held out too."""
+    """Runs after the splits are made, so that a repeated row cannot also be held out."""
     seed = recipe.splits.seed if recipe.splits else 0
     for name in fitting.training_parts():
         part = fitting.parts[name]
