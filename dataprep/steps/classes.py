@@ -77,7 +77,8 @@ class Classes(Step):
         return dict.fromkeys(range(len(field.columns or "x")), self.names)
 
     def in_setting(self, field: Field, setting: Setting) -> Self:
-        """`auto` takes the input's classes, or else another dataset's, and reads values alike."""
+        """`auto` takes the input's classes, or else the other dataset's, and then interprets
+        numbers as that dataset did."""
         other = next((step for step in setting.other_steps if isinstance(step, type(self))), None)
         names = self.names or list(field.classes or setting.other_classes or ())
         if self.numbered or not names:
@@ -90,7 +91,7 @@ class Classes(Step):
         return self.model_copy(update={"names": names, "numbered": False if by_name else None})
 
     def suited_to(self, columns: Sequence[Column]) -> Self:
-        """Reads the values only if it takes that to know what numbers mean."""
+        """Decide whether numbers are class names or indices, reading the values only if needed."""
         if self.numbered is not None or self.must_learn:
             return self
         field, names = columns[0].field, self.names
@@ -145,10 +146,10 @@ class Classes(Step):
             if self.numbered and not isinstance(name, str):
                 known = not named_as and value in range(len(self.names))
                 return int(value) if known else _NO_CLASS
-            found = self._lookup.find(name)
-            return _NO_CLASS if found is None else found
+            place = self._lookup.find(name)
+            return _NO_CLASS if place is None else place
 
-        indices = translate(block, lambda found: np.array([*map(index, found)], _WHOLE))
+        indices = translate(block, lambda values: np.array([*map(index, values)], _WHOLE))
         unknown, reasons = (indices == _NO_CLASS).reshape(len(block), -1), {}
         for row in np.flatnonzero(unknown.any(axis=1)).tolist():
             (value,) = block[row : row + 1].ravel()[unknown[row]][:1].tolist()
@@ -167,7 +168,7 @@ class Classes(Step):
 
     @property
     def _ignored(self) -> set[Any]:
-        """Among tags that are words, it is written as one."""
+        """`ignore` as a number and as text, since tags may be words."""
         return set() if self.ignore is None else {self.ignore, str(self.ignore)}
 
     @property

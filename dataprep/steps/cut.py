@@ -68,7 +68,7 @@ def _side_by_side(starts: Array, ends: Array) -> Array:
 
 
 def _longest(times: Column) -> float:
-    """It sizes the blocks, so one wild time should not count."""
+    """The 99th percentile of the cuts' lengths. It sizes the blocks, so it ignores outliers."""
     spans = [np.diff(apart_from_bad(block, _TIMES)[0]).ravel() for block in times.blocks()]
     lengths = np.concatenate([np.zeros(1), *spans])
     return float(np.quantile(lengths[np.isfinite(lengths)].clip(0), 0.99, method="higher"))

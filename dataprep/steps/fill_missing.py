@@ -86,8 +86,8 @@ class FillMissing(ColumnStep):
 
     def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
         if self.value == "most_frequent" and field.text and self.by_column(field):
-            found = _most_frequent(training, self.chosen(field))
-            text = [e if isinstance(e, str) else as_text(np.array([e]))[0] for e in found]
+            commonest = _most_frequent(training, self.chosen(field))
+            text = [e if isinstance(e, str) else as_text(np.array([e]))[0] for e in commonest]
             return self.model_copy(update={"text": text})
         step, training = self.numbers_in(training)
         field = training.field

@@ -35,7 +35,8 @@ class Follower(Options):
 
 
 class FollowTokens(TableStep):
-    """Takes apart what `TokeniseParts` gave. The followers have it too, with no options."""
+    """Splits the result of `TokeniseParts` into ids and followers. Each follower has this step too,
+    with no options."""
 
     in_recipe = False
     joint = keeps_rows = True

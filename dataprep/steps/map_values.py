@@ -117,12 +117,12 @@ class MapValues(EncodingStep):
         return np.array(new, TEXT)
 
     def apply(self, block: Array) -> Array:
-        table = {_as_found(key, block.dtype): value for key, value in self.values.items()}
+        table = {_key_in_type(key, block.dtype): value for key, value in self.values.items()}
 
-        def replace(found: list[Any]) -> Array:
+        def replace(values: list[Any]) -> Array:
             texts = [
                 table.get(composed(value) if value == value else "nan", str(value))
-                for value in found
+                for value in values
             ]
             return cast(np.array(texts, TEXT), self._dtype(block.dtype))
 
@@ -141,7 +141,7 @@ class MapValues(EncodingStep):
             return stored_dtype(new.dtype)
 
 
-def _as_found(key: str, dtype: np.dtype[Any]) -> Any:
+def _key_in_type(key: str, dtype: np.dtype[Any]) -> Any:
     """A key as an array of `dtype` holds it: float32 has no -999.9, only a number near it."""
     if dtype.kind in "ST" or as_number(key) is None:
         return composed(key)

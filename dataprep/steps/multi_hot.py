@@ -86,16 +86,18 @@ class MultiHot(EncodingStep):
                     raise DataprepError(f"there are over {MOST_CATEGORIES:,} categories")
             return first
 
-        found = training.summary(items_in, merge)
+        by_column = training.summary(items_in, merge)
         # Cut at the separator, `['a', 'b']` leaves a bracket before a quote or without its partner.
         if (
             self.separator
             and not self.brackets
-            and any(_CUT_LIST.match(str(i)) for items in found for i in items)
+            and any(_CUT_LIST.match(str(i)) for items in by_column for i in items)
         ):
             return self.model_copy(update={"brackets": True}).learn(field, training, names)
         return self.model_copy(
-            update={"categories": [sorted_names(items - {""}) for items in merge(found, found)]}
+            update={
+                "categories": [sorted_names(items - {""}) for items in merge(by_column, by_column)]
+            }
         )
 
     def whole_output(self, field: Field) -> Field:
@@ -104,8 +106,8 @@ class MultiHot(EncodingStep):
             raise DataprepError("it needs one list of `categories`, or `columns` for each list")
         (names,) = self._names
         classes = field.classes or tuple(names)
-        own = len(field.columns or ()) == 1
-        columns = expanded_names(field, {0: classes}) if own else classes
+        has_one_name = len(field.columns or ()) == 1
+        columns = expanded_names(field, {0: classes}) if has_one_name else classes
         return Field(BYTE, (len(names),), classes=classes, columns=columns)
 
     def row_output(self, field: Field, chosen: Sequence[int]) -> Field:
@@ -125,7 +127,7 @@ class MultiHot(EncodingStep):
             return self._hot(0, block)
         vectors = np.zeros((len(block), len(self._names[0]) + 1), BYTE)
         if self.separator is None:  # An item that is passed over lands in the spare last place.
-            places = translate(block, lambda found: np.array(self._places(0, found), np.int64))
+            places = translate(block, lambda items: np.array(self._places(0, items), np.int64))
             vectors[np.arange(len(block))[:, np.newaxis], places] = 1
         else:
             for texts in block.T:
@@ -167,9 +169,9 @@ class MultiHot(EncodingStep):
         return [-1 if is_missing(item) else place(item) for item in items]
 
     def _hot(self, which: int, values: Values, field: Field | None = None) -> Array:
-        def vectors(found: list[Any]) -> Array:
-            hot = np.zeros((len(found), len(self._names[which]) + 1), BYTE)
-            for row, value in enumerate(found):
+        def vectors(cells: list[Any]) -> Array:
+            hot = np.zeros((len(cells), len(self._names[which]) + 1), BYTE)
+            for row, value in enumerate(cells):
                 hot[row, self._places(which, self._items(value, field))] = 1
             return hot[:, :-1]
 

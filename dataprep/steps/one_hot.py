@@ -172,7 +172,9 @@ class OneHot(EncodingStep):
 
     def _hot(self, values: Values, column: int) -> Array:
         index = partial(category_of, self._tables[column], self.unknown, "one_hot")
-        places = translate(values, lambda found: np.array([*map(index, found)], np.intp))
+        places = translate(
+            values, lambda distinct_values: np.array([*map(index, distinct_values)], np.intp)
+        )
         size = len(self._names[column] or ())
         vectors = np.zeros((*places.shape, size), BYTE)
         flat = places.ravel()

@@ -254,13 +254,13 @@ def _evenly(lengths: Column) -> Iterator[Array]:
 
 def _sequences_at(position: int, size: int, lengths: Column) -> Array:
     """For each row of `size` tokens, the sequence that its token at `position` is from."""
-    found, first_sequence, first_token = [], 0, 0
+    sequences, first_sequence, first_token = [], 0, 0
     for block in lengths.blocks():
         ends = first_token + np.cumsum(block)
         tokens = np.arange(first_token + (position - first_token) % size, ends[-1], size)
-        found.append(first_sequence + ends.searchsorted(tokens, "right"))
+        sequences.append(first_sequence + ends.searchsorted(tokens, "right"))
         first_sequence, first_token = first_sequence + len(block), int(ends[-1])
-    return np.concatenate(found)
+    return np.concatenate(sequences)
 
 
 class _Packed(Column):

@@ -80,10 +80,10 @@ def lookup(name: str, at_load: bool = False) -> type[AnyStep] | None:
         return built_in(name)
     if (target := plugins(_GROUP).get(name)) is None:
         return None
-    found = resolve_name(target)
-    if not (isinstance(found, type) and issubclass(found, Step | TableStep)):
+    step = resolve_name(target)
+    if not (isinstance(step, type) and issubclass(step, Step | TableStep)):
         raise DataprepError(f"the step '{name}' is {target}, which is no Step or TableStep")
-    return found
+    return step
 
 
 def name_of(step: AnyStep) -> str:

@@ -95,7 +95,7 @@ class Resize(GeometryStep):
     def _without_value_options(self) -> Self:
         return self.model_copy(update={"fast": False})
 
-    def _telling_options(self) -> dict[str, Any]:
+    def _explicit_options(self) -> dict[str, Any]:
         return {"filter": self.filter} if "filter" in self.model_fields_set else {}
 
     def for_mask(self, ignore: int | None, coloured: bool) -> Self:

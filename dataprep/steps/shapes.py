@@ -129,7 +129,7 @@ class Crop(_ToSize):
         return block[:, *(slice(-shift, length - shift) for shift, length in pairs)].copy()
 
     def _shifts(self, shape: tuple[int, ...]) -> list[int]:
-        spare = [found - wanted for found, wanted in zip(shape, self.size, strict=False)]
+        spare = [length - wanted for length, wanted in zip(shape, self.size, strict=False)]
         starts = self.offset or [max(extra, 0) // 2 for extra in spare]
         if any(start > extra for start, extra in zip(starts, spare, strict=False)):
             raise DataprepError(f"{shape_text(shape)} is too small to crop {self.size} at {starts}")
@@ -196,7 +196,7 @@ class Pad(_ToSize):
         return padded
 
     def _shifts(self, shape: tuple[int, ...]) -> list[int]:
-        missing = [wanted - found for found, wanted in zip(shape, self.size, strict=False)]
+        missing = [wanted - length for length, wanted in zip(shape, self.size, strict=False)]
         if min(missing, default=0) < 0 and not (self.truncate or self.at_least):
             raise DataprepError(
                 f"{shape_text(shape)} is larger than the padded size {self.size}. "

@@ -104,9 +104,11 @@ def _stacked_field(names: Sequence[str], fields: Sequence[Field]) -> Field:
     )
 
 
-def _on_the_same_voxels(name: str, grid: Grid, values: Array, own: Array, first: Array) -> Array:
+def _on_the_same_voxels(
+    name: str, grid: Grid, values: Array, position: Array, first: Array
+) -> Array:
     """Swapped and flipped to lie as the first scan does. Nothing is interpolated."""
-    affine, wanted = Position.from_row(own).affine, Position.from_row(first).affine
+    affine, wanted = Position.from_row(position).affine, Position.from_row(first).affine
     if affine is None or wanted is None:
         return values
     if grid == "as_read":

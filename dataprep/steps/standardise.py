@@ -161,14 +161,14 @@ class Standardise(ColumnStep):
         def number(value: Any) -> int:
             if is_missing(value):
                 raise DataprepError("the group is missing")
-            if (found := self._groups.find(value)) is None:
+            if (place := self._groups.find(value)) is None:
                 raise DataprepError(
                     f"the group {value!r} is not in the training split, so there are no "
                     f"statistics to standardise it by. {self._groups.advice(value)}"
                 )
-            return found
+            return place
 
-        return translate(block.ravel(), lambda found: np.array([*map(number, found)], np.int64))
+        return translate(block.ravel(), lambda values: np.array([*map(number, values)], np.int64))
 
     @cached_property
     def _groups(self) -> Names:

@@ -52,7 +52,8 @@ class Setting:
     other_steps: Sequence["AnyStep"] = ()
     other_classes: Sequence[str] | None = None
     other_read: Field | None = None
-    """These three describe the same source of the dataset that `append` or `--like` goes by."""
+    """The `other_` fields describe the same source of the dataset that `append` or `--like` goes
+    by."""
 
     def selected(self, field: Field) -> Sequence[str]:
         """What the recipe calls each column."""
@@ -67,7 +68,8 @@ class BaseStep(Options):
     keeps_axes: ClassVar[bool] = False
     """Whether each axis of its result is the same axis of its input."""
     makes_array: ClassVar[bool] = False
-    """Whether geometry is about what it gives, so that a follower runs its own such step first."""
+    """Whether it makes the array that geometry works on, as `decode` does. A follower's own steps
+    of this kind run before the shared geometry."""
 
     def unfollowable(self) -> str | None:
         """Why a source that follows this step's source might no longer line up, and what to do."""
@@ -92,7 +94,7 @@ class BaseStep(Options):
     implied: ClassVar[bool] = False
     """Whether it stands for one of a source's keys, rather than for an item of its `steps`."""
     recorded: ClassVar[bool] = True
-    """Whether the stored pipeline lists it. If not, what the pipeline holds already implies it."""
+    """Whether the stored pipeline lists it. Other steps can be derived from what is stored."""
 
     @property
     def must_learn(self) -> bool:
@@ -146,11 +148,11 @@ class BaseStep(Options):
         return {}
 
     def in_setting(self, field: Field, setting: Setting) -> Self:
-        """A copy with what the rest of the recipe settles about it. It reads no values."""
+        """A copy with the defaults that the rest of the recipe decides. It reads no values."""
         return self
 
     def suited_to(self, columns: Sequence[Column]) -> Self:
-        """A copy with what the source shows in all of its splits, such as its images' channels."""
+        """A copy adapted to the source's data in every split, such as its images' channels."""
         return self
 
     def learn(self, field: Field, training: Training, names: Sequence[str]) -> Self:
@@ -182,7 +184,7 @@ class Step(BaseStep):
 
     @final
     def applied(self, column: Column, reject: Reject, *others: Column) -> Column:
-        """`on`, with what holds for every step."""
+        """`on`, with the conversion of typed rows and the size check that every step gets."""
         result = self.on(column if self.typed_rows else as_array(column, reject), reject, *others)
         require_sensible_size(result.field, column.field)
         return result
@@ -256,12 +258,12 @@ class TableStep(BaseStep):
 
     @property
     def reach(self) -> tuple[int, int] | None:
-        """If it slides along the rows: where its run ends in an example's rows, and its stride."""
+        """For a sliding window: its `offset + size`, and its stride."""
         return None
 
     @property
     def looks_back(self) -> bool:
-        """Whether a held-out split comes to it with the rows before it that it can `reach`."""
+        """Whether each held-out split is also given the earlier rows within its `reach`."""
         return False
 
     def mismatch(self, other: "TableStep") -> str | None:

@@ -29,8 +29,8 @@ it. They differ where a token lies across the place."""
 class TokeniseParts(Tokenise):
     """Gives a row for each token: its id, and its mark. `FollowTokens` takes these apart.
 
-    One more row comes first. It has the number of words or else all the marks, and a checksum of
-    the ids. Both are from before truncation.
+    A header row comes first, about the text before truncation: the number of words (with `words`)
+    or the union of the marks, and then a checksum of the ids.
     """
 
     parts: list[str] = []
@@ -141,7 +141,8 @@ class TokeniseParts(Tokenise):
 
 
 def _edges(tokenizer: Tokenizer, examples: list[Written], encoded: list[Array]) -> list[Edges]:
-    """Mostly the pieces of a text give the ids that the whole does, and need only be counted."""
+    """Locate the spans among the tokens. Usually a text's pieces encode to the same ids as the
+    whole text, so counting their tokens is enough."""
     places = [
         sorted({0, len(text), *(at for span in spans for at in (span.start, span.end))})
         for text, spans in examples
@@ -163,7 +164,8 @@ def _edges(tokenizer: Tokenizer, examples: list[Written], encoded: list[Array]) 
 
 
 def _edge(tokenizer: Tokenizer, text: str, ids: Array, place: int) -> tuple[int, int]:
-    """By how far the text before a place, or else the text after it, gives the same ids."""
+    """Locate a place by how many ids the text before it, or else after it, shares with the
+    whole."""
     (before,) = tokenizer.encode([text[:place]], False)
     if (first := _agreeing(before, ids)) == len(before):
         return first, first

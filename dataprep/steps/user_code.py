@@ -41,7 +41,7 @@ class UserFunction:
         except (Exception, SystemExit) as error:
             lacks = isinstance(error, KeyError) and isinstance(example, dict)
             sources = f"\nThe example has the sources: {listing(example)}." if lacks else ""
-            raise DataprepError(f"{self.label} raised {_own_frames(error)}{sources}") from error
+            raise DataprepError(f"{self.label} raised {_user_traceback(error)}{sources}") from error
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class FromFile(UserFunction):
 
     @cached_property
     def modules(self) -> dict[str, Module]:
-        """All of the user's that it imports."""
+        """All the user's modules that it imports."""
         self.resolve()  # Running the file may add to the path.
         folders = [os.path.dirname(self.path), *users_folders()]
         return imported_modules(self.code, folders) | dict(self._helpers)
@@ -67,9 +67,9 @@ class FromFile(UserFunction):
     def resolve(self) -> Callable[[Any], Any]:
         module, name = _import(self.path, self.code, self._helpers), self.label.rpartition(":")[2]
         if not callable(function := getattr(module, name, None)):
-            own = [n for n, each in vars(module).items() if isinstance(each, FunctionType)]
+            functions = [n for n, each in vars(module).items() if isinstance(each, FunctionType)]
             raise DataprepError(
-                f"{self.label}: the file has no such function. {choices(name, own)}"
+                f"{self.label}: the file has no such function. {choices(name, functions)}"
             )
         return function  # type: ignore[no-any-return]
 
@@ -136,13 +136,13 @@ def _import(path: str, code: bytes, helpers: tuple[tuple[str, Module], ...]) -> 
         exec(compile(code, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         name = os.path.basename(path)
-        raise DataprepError(f"importing {name} raised {_own_frames(error)}") from error
+        raise DataprepError(f"importing {name} raised {_user_traceback(error)}") from error
     return module
 
 
-def _own_frames(error: BaseException) -> str:
+def _user_traceback(error: BaseException) -> str:
     """The error and its traceback, without dataprep's frames."""
     frames = traceback.extract_tb(error.__traceback__)
     hidden = (_PACKAGE, "<frozen importlib")
-    own = traceback.format_list([f for f in frames if not f.filename.startswith(hidden)])
-    return f"{type(error).__name__}: {error}\n{''.join(own)}".rstrip()
+    lines = traceback.format_list([f for f in frames if not f.filename.startswith(hidden)])
+    return f"{type(error).__name__}: {error}\n{''.join(lines)}".rstrip()

@@ -49,8 +49,10 @@ def distinct(blocks: Iterable[Values]) -> set[Any]:
     values: set[Any] = set()
     for block in blocks:
         for part in list(block) if block.dtype == object else [block]:  # type: ignore[arg-type]
-            found = part.occurring().tolist() if isinstance(part, Categorical) else _unique(part)[0]
-            union(values, {value for value in found if not is_missing(value)})
+            occurring = (
+                part.occurring().tolist() if isinstance(part, Categorical) else _unique(part)[0]
+            )
+            union(values, {value for value in occurring if not is_missing(value)})
     return values
 
 
@@ -66,15 +68,15 @@ def _unique(values: Values) -> tuple[list[Any], Array]:
     if isinstance(values, Categorical) or values.dtype.kind in "ST":
         texts = Categorical.of(values).compact()
         return texts.texts.tolist(), texts.codes
-    found, places = np.unique(values, return_inverse=True)
-    return (found.astype(int) if found.dtype == bool else found).tolist(), places
+    occurring, places = np.unique(values, return_inverse=True)
+    return (occurring.astype(int) if occurring.dtype == bool else occurring).tolist(), places
 
 
 def counted(values: Values) -> Counter[Any]:
     """How often each value occurs, without the missing ones."""
-    found, places = _unique(values)
+    occurring, places = _unique(values)
     counts: Counter[Any] = Counter()
-    for value, count in zip(found, np.bincount(places.ravel()).tolist(), strict=True):
+    for value, count in zip(occurring, np.bincount(places.ravel()).tolist(), strict=True):
         if not is_missing(value):
             counts[value] += count
     return counts
@@ -84,13 +86,13 @@ def translate(values: Values, function: Callable[[list[Any]], Array]) -> Array:
     """Translate each different value once."""
     if isinstance(values, Categorical):
         return np.asarray(values.translated(lambda texts: function(texts.tolist())))
-    found, places = _unique(values)
-    return function(found)[places]
+    occurring, places = _unique(values)
+    return function(occurring)[places]
 
 
 def why_no_categories(texts: set[str]) -> str | None:
-    """If the different values of a column of text show that it was meant to hold numbers, or
-    fewer categories."""
+    """Why a text column should not be one-hot encoded as it is, or None: its values may be numbers,
+    or two spellings of one category."""
     # Padding is only left where the format was told to keep it.
     truths = first_spellings(texts)
     if pair := two_spellings(sorted(truths.get(t, t) for t in texts if t == t.strip())):
@@ -98,7 +100,7 @@ def why_no_categories(texts: set[str]) -> str | None:
             f"holds both {pair[0]} and {pair[1]}. To make them one, put the step "
             f"`map: {{values: {{{pair[0]}: {pair[1]}}}, columns: COLUMN}}` first."
         )
-    amounts = [found for text in sorted(texts) if (found := _AMOUNT.fullmatch(text))]
+    amounts = [match for text in sorted(texts) if (match := _AMOUNT.fullmatch(text))]
     if 2 * len(amounts) > len(texts):
         return (
             f"holds amounts such as {amounts[0][0]!r}. To read them as numbers, give the format "

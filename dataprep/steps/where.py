@@ -63,8 +63,8 @@ class Where(TableStep):
         for condition in sorted(
             expression.conditions(), key=lambda c: any(inputs[n].field.shape for n in c.inputs)
         ):
-            own = {name: inputs[name].pick(kept) for name in condition.inputs}
-            column = verdicts(condition, own, len(kept), spiller.work.reject)
+            columns = {name: inputs[name].pick(kept) for name in condition.inputs}
+            column = verdicts(condition, columns, len(kept), spiller.work.reject)
             true, start = np.zeros(len(kept), bool), 0
             with progress("filtering", len(kept)) as advance:
                 for block in column.blocks(spiller.threads):

@@ -56,10 +56,10 @@ class Window(TableStep):
                 f"every window needs the same stride, but they are {listing(strides)}"
             )
         span, rows = max(window.end for window in windows.values()), rows_of(table)
-        own = np.ones(rows, bool) if context.borrowed is None else ~context.borrowed
+        in_split = np.ones(rows, bool) if context.borrowed is None else ~context.borrowed
         # An example's last row is always of its own split, and so are its other windows.
         rows_back = min((w.offset for w in windows.values() if not w.look_back), default=span - 1)
-        firsts, lengths, own_lengths = _runs(context.neighbours(), own, min(rows_back, rows))
+        firsts, lengths, split_lengths = _runs(context.neighbours(), in_split, min(rows_back, rows))
         if (longest := int(lengths.max())) < span:
             raise DataprepError(
                 f"split '{context.name}' has no run of {span} rows for a window. "
@@ -68,13 +68,15 @@ class Window(TableStep):
         stride = min(self.stride, rows)
         counts = np.maximum((lengths - span) // stride + 1, 0)
         if context.borrowed is not None:
-            possible = np.maximum((own_lengths + min(rows_back, rows) - span) // stride + 1, 0)
+            possible = np.maximum((split_lengths + min(rows_back, rows) - span) // stride + 1, 0)
             if lost := (possible - counts).sum():
                 what = f"{lost:,} examples of '{context.name}'"
                 note(f"left out {what}, which have too few rows to look back on")
         within = np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts)
         starts = as_range(firsts.repeat(counts) + within * stride)
-        _count_unused(starts, windows.values(), own, own_lengths[lengths < span], context.name)
+        _count_unused(
+            starts, windows.values(), in_split, split_lengths[lengths < span], context.name
+        )
         columns = {}
         for name in windows.keys() & table.keys():
             window = windows[name]
@@ -89,28 +91,31 @@ class Window(TableStep):
         return Outcome(_shifted(starts, span - 1), columns, merging=merging)
 
 
-def _runs(neighbours: Array, own: Array, rows_back: int) -> tuple[Array, Array, Array]:
-    """Where each run of the split's `own` rows starts, once it has up to `rows_back` neighbouring
-    rows before it; its length with those; and its length without."""
+def _runs(neighbours: Array, in_split: Array, rows_back: int) -> tuple[Array, Array, Array]:
+    """Where each run of the split's `in_split` rows starts, once it has up to `rows_back`
+    neighbouring rows before it; its length with those; and its length without."""
     after_gap = np.append(True, ~neighbours)
-    edges = np.flatnonzero(after_gap | np.append(True, own[1:] != own[:-1]))
-    own_firsts, own_lengths = edges[own[edges]], np.diff(edges, append=len(own))[own[edges]]
+    edges = np.flatnonzero(after_gap | np.append(True, in_split[1:] != in_split[:-1]))
+    split_firsts, split_lengths = (
+        edges[in_split[edges]],
+        np.diff(edges, append=len(in_split))[in_split[edges]],
+    )
     gaps = np.flatnonzero(after_gap)
-    firsts = np.maximum(own_firsts - rows_back, gaps[gaps.searchsorted(own_firsts, "right") - 1])
-    return firsts, own_firsts + own_lengths - firsts, own_lengths
+    firsts = np.maximum(
+        split_firsts - rows_back, gaps[gaps.searchsorted(split_firsts, "right") - 1]
+    )
+    return firsts, split_firsts + split_lengths - firsts, split_lengths
 
 
 def _count_unused(
-    starts: Rows, windows: Iterable[Window], own: Array, short_runs: Array, split: str
+    starts: Rows, windows: Iterable[Window], in_split: Array, short_runs: Array, split: str
 ) -> None:
-    rows, edges = (
-        np.count_nonzero(own),
-        np.zeros(len(own) + 1, np.int32),
-    )  # Where windows open, less where they close.
+    rows = np.count_nonzero(in_split)
+    edges = np.zeros(len(in_split) + 1, np.int32)  # +1 where a window opens, -1 where it closes.
     for offset, end in {(window.offset, window.end) for window in windows}:
         edges[offset:][indices(starts)] += 1
         edges[end:][indices(starts)] -= 1
-    if unused := rows - np.count_nonzero(np.cumsum(edges, out=edges)[:-1][own]):
+    if unused := rows - np.count_nonzero(np.cumsum(edges, out=edges)[:-1][in_split]):
         short = min(int(short_runs.sum()), int(unused))
         causes = {
             f"{short:,} in runs that are too short for one": short,

@@ -49,7 +49,7 @@ class Column:
     def take_batches(self, rows: Rows, edges: list[int], opened: set[object]) -> Iterator[Array]:
         """One read, cut at `edges`. A batch that the caller keeps does not keep the others.
 
-        `opened` has the files that other columns found unchanged for the same read.
+        `opened` has the files that were already checked for changes during this read.
         """
         block = self.take(rows)
         return (block[start:stop].copy() for start, stop in pairwise(edges))
@@ -62,7 +62,8 @@ class Column:
         return Picked(self, rows)
 
     def with_axes(self, axes: tuple[str, ...]) -> "Column":
-        """The same column with names for its axes. It stays of its class, which a step may use."""
+        """The same column with names for its axes. It keeps its Python type, which steps may
+        test."""
         named = copy.copy(self)
         named.field = self.field.replace(axes=axes)
         return named
@@ -115,8 +116,8 @@ def _take_all(column: Column) -> tuple[Array, list[str]]:
     """The rows, and the warnings that reading them gave."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         block = column.take(range(column.rows))
-    found = (each.message for each in caught)
-    return block, [str(warning) for warning in found]
+    messages = (each.message for each in caught)
+    return block, [str(warning) for warning in messages]
 
 
 class Picked(Column):

@@ -45,7 +45,7 @@ class Named(_Wrapper):
 
 
 class Placed(_Wrapper):
-    """A column whose rows say that they came from where another's did."""
+    """A column that takes its rows' origins from another column."""
 
     def __init__(self, inner: Column, places: Column) -> None:
         super().__init__(inner)
@@ -138,8 +138,10 @@ class _Concatenated(Column):
     def file_rows(self) -> list[FileRows]:
         by_part = [(part.file_rows(), part.rows) for part in self._parts]
         return [
-            FileRows.end_to_end([own[at] if own[at:] else FileRows.none(n) for own, n in by_part])
-            for at in range(max(len(own) for own, _ in by_part))
+            FileRows.end_to_end(
+                [files[at] if files[at:] else FileRows.none(n) for files, n in by_part]
+            )
+            for at in range(max(len(files) for files, _ in by_part))
         ]
 
     def _spans(self, rows: range) -> Iterator[tuple[Column, range]]:
@@ -150,7 +152,8 @@ class _Concatenated(Column):
                 yield part, local
 
     def _share(self, rows: Rows) -> tuple[Sequence[tuple[Column, Rows]], Array | None]:
-        """Each part's share of `rows`; and each shared row's place, unless they are in turn."""
+        """The rows to take from each part; and where each goes in the result, or None if the parts'
+        rows simply follow one another."""
         if not len(rows):
             return [(self._parts[0], range(0))], None
         if isinstance(rows, range):
@@ -179,9 +182,9 @@ def parts_of(column: Column) -> Sequence[Column]:
 
 def overlay(column: Column, other: Column, places: Array) -> Column:
     """`column`, but with the row `places[n]` of `other` for each row `n` where that is not -1."""
-    own = np.flatnonzero(places < 0)
+    kept = np.flatnonzero(places < 0)
     taken = Described(other, column.field).pick(places[places >= 0])
-    if not len(own):
+    if not len(kept):
         return taken
-    both = _Concatenated([taken, column.pick(own)])
+    both = _Concatenated([taken, column.pick(kept)])
     return Picked(both, np.argsort(np.argsort(places < 0, kind="stable")))

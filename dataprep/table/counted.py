@@ -18,7 +18,7 @@ class Changed(np.ndarray[Any, Any]):
 class Counted(Column):
     """`message` has `{}` for the number of `Changed` examples. It is shown after the build.
 
-    In place of those, it counts the examples of a block for which `counts` is true, if given.
+    If `counts` is given, it decides instead which examples of a block are counted.
     """
 
     def __init__(

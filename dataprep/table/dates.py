@@ -94,8 +94,8 @@ def seconds_of_day(text: str) -> float | None:
 
 
 def month_named(text: str) -> int | None:
-    found = _first_fit(_words(text.lower()), ("%b", "%B"))
-    return found.month if found else None
+    moment = _first_fit(_words(text.lower()), ("%b", "%B"))
+    return moment.month if moment else None
 
 
 def plain_iso(texts: Array) -> Array | None:
@@ -115,10 +115,10 @@ def _day(text: str, day_first: bool | None) -> date:
     is_fraction = re.fullmatch(r"\d+[.,]\d+", text)  # 2024.5 is not May.
     if is_fraction or not re.search(r"\b\d{4}\b", words):
         raise ValueError
-    if found := _first_fit(words, _UNAMBIGUOUS):
-        return found.date()
+    if moment := _first_fit(words, _UNAMBIGUOUS):
+        return moment.date()
     orders = {True: ["%d %m %Y"], False: ["%m %d %Y"], None: ["%d %m %Y", "%m %d %Y"]}[day_first]
-    days = {found.date() for order in orders if (found := _first_fit(words, (order,)))}
+    days = {moment.date() for order in orders if (moment := _first_fit(words, (order,)))}
     if len(days) > 1:
         raise AmbiguousDateError(
             "could have its day or its month first. In the format, list the column in `dates`, and "
@@ -145,8 +145,8 @@ def _time(clock: str, half: str | None, offset: str | None, zone: str | None) ->
         digits = offset[1:].replace(":", "")
         digits += "00" if len(digits) <= 2 else ""
         clock, pattern = f"{clock} {offset[0]}{digits.zfill(4)}", f"{pattern} %z"
-    found = datetime.strptime(clock, pattern).timetz()
-    return found.replace(tzinfo=timezone(timedelta(hours=_ZONES[zone]))) if zone else found
+    parsed = datetime.strptime(clock, pattern).timetz()
+    return parsed.replace(tzinfo=timezone(timedelta(hours=_ZONES[zone]))) if zone else parsed
 
 
 def _first_fit(words: str, patterns: tuple[str, ...]) -> datetime | None:

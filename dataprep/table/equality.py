@@ -90,8 +90,8 @@ def cell_hashes(block: Any, weights: Hashes) -> Hashes:
     """
     total, start = np.zeros(len(block), np.uint64), 0
     for run in block.runs if isinstance(block, TypedRows) else [block.reshape(len(block), -1)]:
-        own_weights = weights[start : (start := start + run.shape[-1])]
-        if not own_weights.any():
+        run_weights = weights[start : (start := start + run.shape[-1])]
+        if not run_weights.any():
             continue
         if isinstance(run, Categorical):
             cells = np.asarray(run.translated(hashes))
@@ -104,7 +104,7 @@ def cell_hashes(block: Any, weights: Hashes) -> Hashes:
             np.copyto(cells, whole.view(np.uint64), where=exact)
         else:
             cells = run.astype(np.uint64)
-        total += cells @ own_weights
+        total += cells @ run_weights
     return total
 
 

@@ -158,8 +158,10 @@ def _blocks(
             known = fields.get(name)
             if known is None or (value.dtype, value.ndim) != (known.dtype, len(known.shape)):
                 dtype = value.dtype if value.size else _NO_VALUES
-                found = Field(dtype, (None,) * value.ndim, measured=not value.ndim)
-                fields[name] = _widened(known or found, found, f"{origin(row)}: source '{name}'")
+                of_example = Field(dtype, (None,) * value.ndim, measured=not value.ndim)
+                fields[name] = _widened(
+                    known or of_example, of_example, f"{origin(row)}: source '{name}'"
+                )
             size += _OVERHEAD_BYTES + (len(value.item()) if _is_text(value) else value.nbytes)
         held.append(example)
         if size >= BLOCK_BYTES:
@@ -173,27 +175,27 @@ def _is_text(value: Array) -> bool:
     return value.dtype == TEXT and not value.ndim
 
 
-def _require_same_sources(found: Mapping[Any, Any], first: Mapping[str, Any], place: str) -> None:
-    if not found or not all(isinstance(name, str) and "/" not in name for name in found):
+def _require_same_sources(sources: Mapping[Any, Any], first: Mapping[str, Any], place: str) -> None:
+    if not sources or not all(isinstance(name, str) and "/" not in name for name in sources):
         raise DataprepError(f"{place}: the function has to return sources, named by text without /")
-    if found.keys() != first.keys():
+    if sources.keys() != first.keys():
         raise DataprepError(
-            f"{place}: the function returned {listing(found)}, but before that {listing(first)}. "
+            f"{place}: the function returned {listing(sources)}, but before that {listing(first)}. "
             "Every example needs the same sources."
         )
 
 
-def _widened(known: Field, found: Field, subject: str) -> Field:
+def _widened(known: Field, new: Field, subject: str) -> Field:
     """A field that holds the values of both."""
-    dtypes = {known.dtype, found.dtype}
+    dtypes = {known.dtype, new.dtype}
     if known.shape and TEXT in dtypes:  # An empty list may be one of text.
         dtypes.discard(_NO_VALUES)
-    if len(known.shape) != len(found.shape) or len({d.kind in "ST" for d in dtypes}) > 1:
-        kinds = (f"{each.type_name} with {len(each.shape)} axes" for each in (found, known))
+    if len(known.shape) != len(new.shape) or len({d.kind in "ST" for d in dtypes}) > 1:
+        kinds = (f"{each.type_name} with {len(each.shape)} axes" for each in (new, known))
         raise DataprepError(
             "{}: the function returned {}, but before that {}".format(subject, *kinds)
         )
-    shape = tuple(a if a == b else None for a, b in zip(known.shape, found.shape, strict=True))
+    shape = tuple(a if a == b else None for a, b in zip(known.shape, new.shape, strict=True))
     return known.replace(dtype=np.result_type(*dtypes), shape=shape)
 
 

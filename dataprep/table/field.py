@@ -17,12 +17,12 @@ TEXT: np.dtype[Any] = np.dtypes.StringDType()
 
 def stored_dtype(dtype: Any) -> np.dtype[Any]:
     """The type that we keep values of `dtype` in: native byte order, and one type for text."""
-    found: np.dtype[Any] = np.dtype(dtype)
-    if found.kind in "UT":
+    given: np.dtype[Any] = np.dtype(dtype)
+    if given.kind in "UT":
         return TEXT
-    if found.kind not in "biufcS":
-        raise DataprepError(f"values of type {found} cannot be stored; use numbers or text")
-    return found.newbyteorder("=")
+    if given.kind not in "biufcS":
+        raise DataprepError(f"values of type {given} cannot be stored; use numbers or text")
+    return given.newbyteorder("=")
 
 
 def dtype_named(name: str) -> np.dtype[Any]:
@@ -57,7 +57,7 @@ class Field:
     orientation: str | None = dataclasses.field(default=None, compare=False, repr=False)
     """For scans as they are read, which way their axes run in the patient, such as RAS."""
     scaling: str | None = dataclasses.field(default=None, compare=False, repr=False)
-    """For images as they are read, the scales and offsets that they name and were not given."""
+    """For images as they are read: the scale and offset in their headers, if not applied."""
     encoding: "Encoding | None" = dataclasses.field(default=None, repr=False)
     """If each example is the bytes of a file that the `encode` step made, what is in it."""
 
@@ -94,7 +94,7 @@ class Field:
         return self.marks or tuple("" if t.kind in "ST" else "." for t in self.column_types)
 
     def with_types(self, types: Sequence[np.dtype[Any]]) -> "Field":
-        """Typed, if that keeps anything which an array of `dtype` would lose."""
+        """The field with a type for each column, unless one array of `dtype` loses nothing."""
         worth_it = len(types) > 1 and (self.text or set(types) != {self.dtype})
         return self.replace(types=tuple(types) if worth_it and not self.ragged else None)
 
@@ -104,7 +104,7 @@ class Field:
 
     def admits(self, shape: tuple[int | None, ...]) -> bool:
         return len(shape) == len(self.shape) and all(
-            wanted in (None, found) for wanted, found in zip(self.shape, shape, strict=True)
+            wanted in (None, length) for wanted, length in zip(self.shape, shape, strict=True)
         )
 
     def replace(self, **changes: Any) -> "Field":
@@ -118,19 +118,21 @@ class Field:
         return dataclasses.replace(self, **changes)
 
     def as_json(self) -> dict[str, Any]:
-        own = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
+        stored = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
         types = self.types and [Field(dtype).type_name for dtype in self.types]
-        if encoding := own.pop("encoding"):
-            own["encoding"] = encoding.as_json()
-        return own | {"dtype": self.type_name, "types": types}
+        if encoding := stored.pop("encoding"):
+            stored["encoding"] = encoding.as_json()
+        return stored | {"dtype": self.type_name, "types": types}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Field":
-        own: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
-        own["dtype"] = dtype_named(own["dtype"])
-        own["types"] = own.get("types") and tuple(map(dtype_named, own["types"]))
-        own["encoding"] = own.get("encoding") and Encoding.from_json(own["encoding"])
-        return cls(**own)
+        parsed: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()
+        }
+        parsed["dtype"] = dtype_named(parsed["dtype"])
+        parsed["types"] = parsed.get("types") and tuple(map(dtype_named, parsed["types"]))
+        parsed["encoding"] = parsed.get("encoding") and Encoding.from_json(parsed["encoding"])
+        return cls(**parsed)
 
     def __str__(self) -> str:
         if self.encoding:

@@ -67,8 +67,8 @@ def column_of_examples(examples: Sequence[Array]) -> Column:
             f"its examples differ in their number of axes: {listing(sorted(ranks))}"
         )
     if len({dtype.kind if dtype.kind in "ST" else "number" for dtype in dtypes}) > 1:
-        found = listing(sorted(Field(dtype).type_name for dtype in dtypes))
-        raise DataprepError(f"its examples must be of one kind, but they are: {found}")
+        type_names = listing(sorted(Field(dtype).type_name for dtype in dtypes))
+        raise DataprepError(f"its examples must be of one kind, but they are: {type_names}")
 
     dtype = np.result_type(*dtypes)
     lengths = [set(along_axis) for along_axis in zip(*shapes, strict=True)]

@@ -106,7 +106,7 @@ class Mapped(Column):
             return stack([], self.field)
         if not self._takes_ragged and any(block.dtype == object for block in blocks):
             if len(rows) > 1 and (self.field.ragged or not all(map(_of_one_shape, blocks))):
-                return self._split_digests(blocks, rows, 1)
+                return self._in_pieces(blocks, rows, 1)
             blocks = [_as_array(b, c.field) for b, c in zip(blocks, self._inputs, strict=True)]
         try:
             result = self._function(*blocks)
@@ -114,7 +114,7 @@ class Mapped(Column):
             raise
         except DataprepError as error:
             if len(rows) > 1:  # Halving finds the culprit without slowing a valid block.
-                return self._split_digests(blocks, rows, (len(rows) + 1) // 2)
+                return self._in_pieces(blocks, rows, (len(rows) + 1) // 2)
             if cause_of(error, NeverSkippedError):
                 raise NeverSkippedError(f"{self.origin(int(rows[0]))}: {error}") from error
             result = objects([Bad(str(error))])
@@ -125,7 +125,7 @@ class Mapped(Column):
                 result[at] = self._reject(f"{self.origin(int(rows[at]))}: {example.reason}")
         return result
 
-    def _split_digests(self, blocks: Sequence[Array], rows: Rows, size: int) -> Array:
+    def _in_pieces(self, blocks: Sequence[Array], rows: Rows, size: int) -> Array:
         spans = (slice(start, start + size) for start in range(0, len(rows), size))
         return concatenate([self._map_valid([b[s] for b in blocks], rows[s]) for s in spans])
 

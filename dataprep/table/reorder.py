@@ -43,16 +43,16 @@ def reordered(column: Column, rows: Rows, spiller: Spiller) -> Column:
     def blocks() -> Iterator[Array]:
         wanted = iter(np.split(by_run, np.cumsum(counts)))
         for run in regroup(column.blocks(spiller.threads), run_rows):
-            own = next(wanted)
-            for start in range(0, len(own), column.block_rows):
-                yield run[rows[own[start : start + column.block_rows]] % run_rows]
+            of_run = next(wanted)
+            for start in range(0, len(of_run), column.block_rows):
+                yield run[rows[of_run[start : start + column.block_rows]] % run_rows]
             del run  # Before the next one is read.
 
     spilled = spiller.work.spill_column(column.field, blocks(), len(rows))
     places = np.empty(len(rows), np.int64)
     for start in range(0, len(rows), run_rows):
-        own = by_run[start : start + run_rows]
-        places[own] = np.arange(start, start + len(own))
+        of_run = by_run[start : start + run_rows]
+        places[of_run] = np.arange(start, start + len(of_run))
     on_disk = (spiller.work.spill_column(_ROW, [numbers]) for numbers in (places, rows))
     return _Merged(spilled, column, *on_disk)
 

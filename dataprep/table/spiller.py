@@ -22,7 +22,7 @@ class SpilledPiece(NamedTuple):
 
     tables: list[dict[str, Spilled]]
     notes: Any = None
-    """Whatever else the work found, as JSON could hold it."""
+    """Any other results of the work. They must be serialisable as JSON."""
 
 
 Work = Callable[[Table, Workspace, int], SpilledPiece]

@@ -107,7 +107,7 @@ class SoundFormat(ExampleFormat):
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
         parse = partial(type(self).parse, length=self.length)
-        file, first, size = first_valid(files, self._image_headers)
+        file, first, size = first_valid(files, self._look_at)
         encoded = EachFile(files, _bytes, Field(np.dtype(np.uint8), (None,)), work.reject)
         growth = max(1, size // max(file.size, 1))
         with file.open() as stream:
@@ -132,7 +132,7 @@ class SoundFormat(ExampleFormat):
             raise DataprepError(f"its header gives a sample rate of {rate} Hz")
         return float({"rate": rate, "duration": frames / rate, "channels": channels}[name])
 
-    def _image_headers(self, file: Input) -> tuple[Input, Field, int]:
+    def _look_at(self, file: Input) -> tuple[Input, Field, int]:
         """The file, what it holds, and how large that is. A long one may only ever be cut."""
         if file.size > _LONG_FILE_BYTES:
             with seekable(file, self.floats) as sound:

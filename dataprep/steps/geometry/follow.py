@@ -73,13 +73,16 @@ class Follow(TableStep):
         return Outcome(range(rows_of(table)), followers)
 
     def _objects(self, inputs: list[Column], spiller: Spiller) -> Column:
-        own, leader, *boxes = inputs
+        follower, leader, *boxes = inputs
         require_axes(leader.field, 2)
         if plane_of(self._names_of(leader)) not in (None, (self.height_axis, self.height_axis + 1)):
             raise DataprepError(f"the height and width of '{self.leader}' have to come first")
-        field = OBJECTS.replace(classes=own.field.classes)
+        field = OBJECTS.replace(classes=follower.field.classes)
         return _row_wise(
-            [own, frames(leader), *boxes], partial(_as_objects, self.height_axis), field, spiller
+            [follower, frames(leader), *boxes],
+            partial(_as_objects, self.height_axis),
+            field,
+            spiller,
         )
 
     def _array(self, inputs: list[Column], spiller: Spiller) -> Column:
@@ -120,7 +123,7 @@ class Follow(TableStep):
     def _shared_axes(
         self, field: Field, names: Names, leader: Field, leader_names: Names
     ) -> dict[int, int]:
-        """For each axis of the follower that has to be as long as one of the leader's, that one."""
+        """Maps each axis of the follower to the axis of the leader that must be equally long."""
         if names and (self.kind == "mask" or self.rank):
             places = {name: at for at, name in enumerate(leader_names) if not is_channel(name)}
             shared = {at: places[name] for at, name in enumerate(names) if name in places}
@@ -135,30 +138,37 @@ class Follow(TableStep):
         return {axis: axis for axis in range(count)}
 
     def _on_image(
-        self, shared: dict[int, int], values: Array, frame: Array, own_frame: Array | None = None
+        self,
+        shared: dict[int, int],
+        values: Array,
+        frame: Array,
+        follower_frame: Array | None = None,
     ) -> Array:
         from dataprep.formats.image.metadata import upright_array  # Pillow is slow to import.
 
-        if (orientation := int(frame[0])) != 1 and (own_frame is None or own_frame[0] == 1):
+        if (orientation := int(frame[0])) != 1 and (
+            follower_frame is None or follower_frame[0] == 1
+        ):
             values = self._as_is_or(upright_array(values, orientation), values, frame[1:3])
         return self._sized(shared, values, frame)
 
     def _on_scan(
         self, shared: dict[int, int], values: Array, frame: Array, *positions: Array
     ) -> Array:
-        scan, own, *_ = *map(Position.from_row, positions), Position(None, None)
-        if scan.affine is not None and own.affine is not None:
+        scan, follower, *_ = *map(Position.from_row, positions), Position(None, None)
+        if scan.affine is not None and follower.affine is not None:
             if shared or self.stacked:
                 shape = frame[1:4].tolist()
-                values = on_grid(values, own.affine, shape, scan.affine, self.kind == "mask")
+                values = on_grid(values, follower.affine, shape, scan.affine, self.kind == "mask")
             else:  # It shares no geometry, so it may have voxels of its own.
-                values, _ = turned_like(values, own.affine, scan.affine)
-        elif scan.turn and scan.turn != NO_TURN and not own.turn:
+                values, _ = turned_like(values, follower.affine, scan.affine)
+        elif scan.turn and scan.turn != NO_TURN and not follower.turn:
             values = self._as_is_or(turned(values, scan.turn), values, frame[1:4])
         return self._sized(shared, values, frame)
 
     def _as_is_or(self, turned: Array, values: Array, size: Array) -> Array:
-        """`turned` as the leader's example was, unless it was drawn on that once turned."""
+        """`turned`, the follower turned like its leader; or `values`, if the follower was drawn on
+        the leader after that was turned."""
         fits, fits_turned = (each.shape[: len(size)] == tuple(size) for each in (values, turned))
         upright = fits if fits != fits_turned else self.upright
         if upright is None and self.strict and fits and not np.array_equal(values, turned):
@@ -202,6 +212,6 @@ def _row_wise(
     return Mapped.by_example([*map(spiller.seekable, inputs)], function, field, spiller.work.reject)
 
 
-def _as_objects(height_axis: int, own: Array, frame: Array, boxes: Array | None = None) -> Array:
+def _as_objects(height_axis: int, values: Array, frame: Array, boxes: Array | None = None) -> Array:
     size = int(frame[1 + height_axis]), int(frame[2 + height_axis])
-    return objects_of(size, own) if boxes is None else objects_of(size, boxes, own)
+    return objects_of(size, values) if boxes is None else objects_of(size, boxes, values)

@@ -48,7 +48,8 @@ def _from_headers(
     read: Callable[[Column], Column | None],
     without_headers: Callable[[Column], Column],
 ) -> Column | None:
-    """Looks through what only joined rows, picked them, or changed values as `scale` does."""
+    """Find the headers behind a column, through concatenation, picking, and steps such as `scale`
+    that keep the shape."""
     if headers := read(column):
         return headers
     if parts := parts_of(column):

@@ -23,8 +23,8 @@ def _colour(given: Any) -> str | None:
     text = " ".join(map(str, given)) if isinstance(given, list | tuple) else str(given).strip()
     if _HEX.fullmatch(text):
         return text.lower()
-    if (found := _NUMBERS.fullmatch(text)) and max(map(int, found.groups())) < 256:
-        return f"#{bytes(map(int, found.groups())).hex()}"
+    if (match := _NUMBERS.fullmatch(text)) and max(map(int, match.groups())) < 256:
+        return f"#{bytes(map(int, match.groups())).hex()}"
     return None
 
 
@@ -101,9 +101,9 @@ class Mask(Step):
         codes = np.array([int(colour[1:], 16) for colour in known], np.int32)
         channels = cast(block[..., :3], np.dtype(np.uint8))
         red, green, blue = (channels[..., at].astype(np.int32) for at in range(3))
-        found = red << 16 | green << 8 | blue
-        places = codes.searchsorted(found).clip(max=len(codes) - 1)
-        if (unknown := codes[places] != found).any():
+        pixels = red << 16 | green << 8 | blue
+        places = codes.searchsorted(pixels).clip(max=len(codes) - 1)
+        if (unknown := codes[places] != pixels).any():
             example = channels[unknown][0].tolist()
             raise DataprepError(
                 f"{unknown.sum():,} of its pixels have a colour that `colours` lacks, such as "

@@ -31,7 +31,7 @@ class Move:
     size: Size
     scale: tuple[float, float] = (1, 1)
     shift: tuple[int, int] = (0, 0)
-    """All three go down first, and then across."""
+    """`size`, `scale` and `shift` are all (y, x)."""
 
 
 def are_objects(field: Field) -> bool:
@@ -56,7 +56,7 @@ def size_of(objects: Array) -> Size:
 
 
 def moved(objects: Array, move: Move) -> Array:
-    """Boxes are cut at the new edges. One that nothing is left of goes, with its label."""
+    """Boxes are clipped to the new edges. An empty one is dropped, with its label."""
     scale, shift, limits = (pair[::-1] * 2 for pair in (move.scale, move.shift, move.size))
     boxes = (objects[1:, :4] * scale + shift).clip(0, limits)
     if min(move.scale) < 0:  # Mirrored, so two edges have changed places.

@@ -92,7 +92,7 @@ class Patches(Geometry, TableStep):
         return shape, self.grid(np.array(shape)).tolist()
 
     def patch_bytes(self, example: Array, field: Field) -> int:
-        """At least. A patch of objects may keep only the row of its own size."""
+        """A lower bound. A patch of objects may hold no box, only the row that gives its size."""
         if are_objects(field):
             return int(example[0].nbytes)
         others = math.prod(n for axis, n in enumerate(example.shape) if axis not in self.places)
@@ -132,9 +132,9 @@ class _Cut:
         work = partial(_spill_patches, step, step.patch_field(column.field))
         pieces = list(spiller.in_pieces({"": column}, work, "cutting patches"))
         self.patches = concatenate_columns([piece.tables[0][""] for piece in pieces])
-        found = [each for piece in pieces for each in piece.notes]
-        self.bad = {row: each for row, each in enumerate(found) if isinstance(each, str)}
-        self.shapes = np.array([[0] * step.rank if isinstance(e, str) else e for e in found])
+        results = [each for piece in pieces for each in piece.notes]
+        self.bad = {row: each for row, each in enumerate(results) if isinstance(each, str)}
+        self.shapes = np.array([[0] * step.rank if isinstance(e, str) else e for e in results])
         self.grids = step.grid(self.shapes)
         self.counts = self.grids.prod(axis=1)
 

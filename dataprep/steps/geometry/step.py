@@ -25,7 +25,7 @@ class Geometry(BaseStep):
     _one_number: bool = pydantic.PrivateAttr(False)
     """Whether `size` was written as 64, which may mean a square, and not as [64]."""
     _as_written: bool = pydantic.PrivateAttr(True)
-    """False once a build has taken it up."""
+    """False once a build has fitted it."""
     _source: str = pydantic.PrivateAttr("")
     _declared: Sequence[str] | None = pydantic.PrivateAttr(None)
     _beside_image: bool = pydantic.PrivateAttr(False)
@@ -48,15 +48,15 @@ class Geometry(BaseStep):
         options = serialise(self)
         if self._as_written and self._one_number and "size" in options:
             options["size"] = options["size"][0]
-        return options | (self._telling_options() if self._as_written else {})
+        return options | (self._explicit_options() if self._as_written else {})
 
     def meaning(self) -> dict[str, Any]:
         step = self.model_copy()
         step._as_written = False
         return step.model_dump(exclude_defaults=True)
 
-    def _telling_options(self) -> dict[str, Any]:
-        """Those that say something by being written, even with their default value."""
+    def _explicit_options(self) -> dict[str, Any]:
+        """The options that must be stored even at their default, because writing them matters."""
         return {}
 
     @pydantic.model_validator(mode="after")
@@ -145,7 +145,7 @@ class Geometry(BaseStep):
         return field.replace(shape=tuple(new.get(at, old) for at, old in enumerate(field.shape)))
 
     def on_picture(self, values: Sequence[int], default: Size) -> Size:
-        """One value for each size as one for the height and one for the width."""
+        """Rearrange one value for each size into (height, width)."""
         by_axis = dict(zip(self.places, values, strict=True))
         return by_axis.get(0, default[0]), by_axis.get(1, default[1])
 
