@@ -103,7 +103,9 @@ def _counting_rows(breaks: Mapping[Input, list[int]]) -> Iterator[None]:
     try:
         yield
     except DataprepError as error:
-        file_breaks = next((lines for file, lines in breaks.items() if file.name in str(error)), [])
+        # Take the longest name, since `a.xlsx` also occurs in an error about `data.xlsx`.
+        mentioned = [file for file in breaks if file.name in str(error)]
+        file_breaks = breaks[max(mentioned, key=lambda file: len(file.name))] if mentioned else []
 
         def row(line: str | int) -> int:
             return int(line) - bisect_left(file_breaks, int(line))

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from dataprep.errors import DataprepError
+from dataprep.formats import Want
 from tests.formats import tables
-from tests.support.media import saved
+from tests.support.media import columns, inputs, saved, write
 from tests.support.table_files import xlsx
 
 TABLE = [["site", "depth", "count"], ["a, north", 1.5, 10], ['b "2"', 2.25, 31], ["c\nd", 0.1, 7]]
@@ -93,3 +94,10 @@ def test_a_read_me_is_passed_over_by_its_name_or_for_lacking_the_selected_column
 
 def test_a_unit_that_was_typed_into_the_cells_is_dropped():
     assert read(xlsx([["price"], ["$5"], [7]]), "price", unit="$") == [5, 7]
+
+
+def test_a_row_is_numbered_by_its_own_file_when_one_name_ends_with_another():
+    totals = xlsx([*TABLE[:3], ["c", 0.1, 7], ["Total", 3.85, 48]])
+    files = inputs(write("a.xlsx", xlsx(TABLE)), write("data.xlsx", totals))
+    with pytest.raises(DataprepError, match=r"data\.xlsx, row 5: 'Total'"):
+        columns(files, {"x": Want("count")}, "sheet")
