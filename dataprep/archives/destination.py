@@ -9,14 +9,14 @@ from dataprep.errors import DataprepError
 
 
 class ExtractionFolder:
-    """A new folder. macOS and Windows take `A.png` and `a.png` for one file, and this notices."""
+    """A new folder. It refuses names that the file system confuses, such as `A.png` and `a.png`."""
 
     def __init__(self, folder: Path, archive: str) -> None:
         folder.mkdir()
         self._top, self._archive = folder, archive
         self._folders = {""}
         self._listings: dict[str, set[str]] = {}
-        """The names in a folder, kept only from the first time that one was found taken."""
+        """The names in each folder where a name has clashed. Other folders are never listed."""
 
     def create(self, name: str) -> IO[bytes]:
         """An empty file. A tar may hold the very same name twice, and then the last one counts."""

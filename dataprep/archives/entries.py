@@ -19,10 +19,10 @@ class Entry:
     offset: int | None = None
     link: str | None = None
     hard: bool = False
-    """Whether `link` starts from the archive's top, rather than from this entry's folder."""
+    """Whether it is a hard link, whose target is relative to the archive's top folder."""
 
 
-def plain(stream: IO[bytes], name: str) -> IO[bytes]:
+def decompressed_view(stream: IO[bytes], name: str) -> IO[bytes]:
     """The decompressed bytes of `stream`, which stays open when they are closed."""
     return decompressed(io.BufferedReader(_Borrowed(stream, name)), name)
 
@@ -52,7 +52,7 @@ def guarded(opener: Callable[[], Any], name: str) -> IO[bytes]:
 
 
 class _Borrowed(io.RawIOBase):
-    """A stream that this does not close, and whose errors name it."""
+    """Wraps a stream without closing it, and puts `name` in the stream's errors."""
 
     def __init__(self, stream: IO[bytes], name: str) -> None:
         self._stream, self._name = stream, name

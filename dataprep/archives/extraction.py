@@ -9,7 +9,7 @@ from typing import IO
 import xxhash
 
 from dataprep.archives.destination import ExtractionFolder
-from dataprep.archives.entries import plain
+from dataprep.archives.entries import decompressed_view
 from dataprep.archives.limits import Limits
 from dataprep.archives.members import ExtractionTally, is_archive, members
 from dataprep.compression import SUFFIXES, codec_of
@@ -75,7 +75,7 @@ def _contents(
     else:
         tally = ExtractionTally(stream, name, limits)
         inner = Path(name).stem if name.lower().endswith(SUFFIXES) else name
-        yield inner, 0, _blocks(plain(stream, name), tally)
+        yield inner, 0, _blocks(decompressed_view(stream, name), tally)
 
 
 def _blocks(stream: IO[bytes], tally: ExtractionTally | None = None) -> Iterator[bytes]:

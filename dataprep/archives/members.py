@@ -116,9 +116,11 @@ def _copies(
     links_to = _links_by_target(links)
     unused = {link for group in links_to.values() for link in group}
     for file in files:
-        names = [link + tail for head, tail in _cuts(file.name) for link in links_to.get(head, ())]
+        names = [
+            link + tail for head, tail in _prefixes(file.name) for link in links_to.get(head, ())
+        ]
         if names:
-            unused.difference_update(head for name in names for head, _ in _cuts(name))
+            unused.difference_update(head for name in names for head, _ in _prefixes(name))
             tally.add(file.size * len(names), members=sum(name not in links for name in names))
             yield from _repeated(file, names)
     if unused:
@@ -134,7 +136,7 @@ def _links_by_target(links: dict[str, str]) -> dict[str, list[str]]:
     inner = [  # A link within a folder is also within each link to that folder.
         (outer + tail, end)
         for link, end in ends.items()
-        for head, tail in _cuts(link)
+        for head, tail in _prefixes(link)
         for outer in links_to.get(head, ())
         if tail
     ]
@@ -143,7 +145,7 @@ def _links_by_target(links: dict[str, str]) -> dict[str, list[str]]:
     return links_to
 
 
-def _cuts(name: str) -> Iterator[tuple[str, str]]:
+def _prefixes(name: str) -> Iterator[tuple[str, str]]:
     """`a/b` gives (`a`, `/b`) and (`a/b`, ``)."""
     for cut in re.finditer(r"/|\Z", name):
         yield name[: cut.start()], name[cut.start() :]
@@ -151,7 +153,7 @@ def _cuts(name: str) -> Iterator[tuple[str, str]]:
 
 def _followed(name: str, links: dict[str, str]) -> str:
     for _ in range(_LONGEST_CHAIN_OF_LINKS):
-        steps = [links[head] + tail for head, tail in _cuts(name) if head in links]
+        steps = [links[head] + tail for head, tail in _prefixes(name) if head in links]
         if not steps:
             break
         name = posixpath.normpath(steps[0])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import IO, Any, Self
 
-from dataprep.archives.entries import Entry, guarded, plain, reading
+from dataprep.archives.entries import Entry, decompressed_view, guarded, reading
 from dataprep.compression import codec_of
 from dataprep.errors import DataprepError
 
@@ -16,7 +16,7 @@ _CONTINUED_FILE = b"M"
 
 def is_tar(stream: IO[bytes]) -> bool:
     try:
-        with plain(stream, "") as content:
+        with decompressed_view(stream, "") as content:
             tarfile.TarInfo.frombuf(content.read(tarfile.BLOCKSIZE), "utf-8", "replace")
     except (tarfile.HeaderError, DataprepError):
         return False
@@ -27,7 +27,7 @@ def is_tar(stream: IO[bytes]) -> bool:
 
 def tar_entries(stream: IO[bytes], name: str) -> Iterator[Entry]:
     packed = codec_of(stream) is not None
-    with reading(name), plain(stream, name) as content:
+    with reading(name), decompressed_view(stream, name) as content:
         source: Any = _Forward(content) if packed else content
         # Reading on past zeros finds tars that were joined, and checks the compression's checksum.
         archive = _Tar(fileobj=source, tarinfo=_Header, ignore_zeros=True, encoding="utf-8")

@@ -155,7 +155,10 @@ class Cache:
 
 
 def may_be_cut_ftp_link(path: Path) -> bool:
-    """Release 1 cut a symbolic link's file to the length of the link. It recorded no sizes."""
+    """Whether release 1 may have truncated this file, as it did with FTP symbolic links.
+
+    Its sidecars are those without a size.
+    """
     if path.stat().st_size > _LONGEST_LINK:
         return False
     sidecar = read_note(sidecar_of(path.parent)) or {}

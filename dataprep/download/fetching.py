@@ -132,20 +132,20 @@ def fetch_quietly(remotes: Sequence[Remote], settings: Settings) -> list[Fetched
         _Request(remote, settings, use_mirror=bool(remote.hash) or names[remote.name] == 1)
         for remote in remotes
     ]
-    found = [request.find_local() for request in requests]
-    missing = [request for request, file in zip(requests, found, strict=True) if file is None]
+    local_files = [request.find_local() for request in requests]
+    missing = [request for request, file in zip(requests, local_files, strict=True) if file is None]
     if unavailable := [str(request.error()) for request in missing if not request.urls]:
         raise DataprepError("\n".join(unavailable[:_MOST_ERRORS]))
     downloaded = iter(_download_all(missing, settings) if missing else ())
-    return [file or next(downloaded) for file in found]
+    return [file or next(downloaded) for file in local_files]
 
 
 def exists(remote: Remote, settings: Settings) -> bool:
-    """Whether a file that is optional can be had. If so, it is in the cache afterwards."""
+    """Whether an optional file exists. If so, it is in the cache afterwards."""
     request = _Request(remote, settings)
     if request.find_local() is not None:
         return True
-    # As a download is, its absence is remembered until --refresh.
+    # A file's absence is cached until --refresh, as a download is.
     record = Cache(settings.cache).listing(remote.urls[0])
     if not request.urls or (read_note(record) == [] and not settings.refresh):
         return False

@@ -29,9 +29,9 @@ def next_url(url: str, page: str) -> str | None:
         # Files that were shared by link before 2021 also need their resource key.
         keys = [field for field in parse_qsl(urlsplit(url).query) if field[0] == "resourcekey"]
         return urljoin(url, f"/uc?{urlencode([('id', viewer[1]), *keys])}")
-    if found := _FORM.search(page):  # The one behind the button "Download anyway".
+    if match := _FORM.search(page):  # The one behind the button "Download anyway".
         form = _Form()
-        form.feed(found[0])
+        form.feed(match[0])
         action = urlsplit(urljoin(url, form.action))
         query = dict(parse_qsl(action.query)) | form.fields
         return action._replace(query=urlencode(query)).geturl()

@@ -38,7 +38,7 @@ class Lease:
                 self._folders.add(name)
 
     def _create(self) -> int:
-        """It gets its name only once it is locked, or `prune` could take it for abandoned."""
+        """Lock the file before it gets its name, or `prune` could take it for abandoned."""
         self._path.parent.mkdir(parents=True, exist_ok=True)
         draft = draft_of(self._path)
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)

@@ -154,7 +154,10 @@ class _Mirror:
         return replace(file, server_name=name)
 
     def _require_same_size_twice(self, size: int) -> None:
-        """Such a reply ends like a broken connection, but two seldom break at the same byte."""
+        """For a reply with no length, whose end looks like a broken connection.
+
+        Two connections seldom break at the same byte.
+        """
         sizes = self._unmarked_sizes
         if size == max(sizes, default=None):
             return
@@ -188,7 +191,7 @@ def _verified(remote: Remote, file: Fetched, metadata: Metadata, server_name: st
 
 
 def _decoded(remote: Remote, file: Fetched, encoding: str) -> Fetched:
-    """Undo compression for transport. Some servers claim it of every file that is itself .gz."""
+    """Undo `Content-Encoding`. Some servers wrongly send `gzip` for every .gz file."""
     if encoding not in ("gzip", "x-gzip"):
         if encoding in ("br", "compress", "deflate", "zstd"):
             raise DownloadError(

@@ -1,4 +1,4 @@
-"""Listing, writing and removing objects in S3. Each is there whole, or not at all."""
+"""Listing, writing and removing objects in S3. An object is written whole, or not at all."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -32,13 +32,13 @@ def object_info(url: str, patience: float) -> ObjectInfo | None:
 
     def ask(store: Any, path: str) -> ObjectInfo | None:
         try:
-            found = store.info(path)
+            info = store.info(path)
         except FileNotFoundError:
             _require_bucket(store, path)
             return None
-        if found["type"] == "directory":
+        if info["type"] == "directory":
             raise IsADirectoryError
-        return _info(found)
+        return _info(info)
 
     return _within(patience, ask, url)
 
@@ -134,8 +134,8 @@ def _explained(url: str, conflict: str = CHANGED_MEANWHILE) -> Iterator[None]:
             raise
 
 
-def _info(found: dict[str, Any]) -> ObjectInfo:
-    return ObjectInfo(found["size"], found["ETag"].strip('"'))
+def _info(info: dict[str, Any]) -> ObjectInfo:
+    return ObjectInfo(info["size"], info["ETag"].strip('"'))
 
 
 def _require_bucket(store: Any, path: str) -> None:

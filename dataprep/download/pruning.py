@@ -33,15 +33,15 @@ class Item:
 
 
 def items(root: Path) -> list[Item]:
-    found = []
+    listed = []
     for kind, folder, path, origin in _contents(root):
         with suppress(FileNotFoundError):  # Another process has just moved or removed it.
             stats = [file.stat() for file in [path, *path.rglob("*")] if file.is_file()]
             # A partial file has holes, which take no room.
             size = sum(min(stat.st_size, stat.st_blocks * 512) for stat in stats)
             dated = sidecar_of(folder) if sidecar_of(folder).exists() else folder
-            found.append(Item(kind, folder, path, origin, size, dated.stat().st_mtime))
-    return found
+            listed.append(Item(kind, folder, path, origin, size, dated.stat().st_mtime))
+    return listed
 
 
 def _contents(root: Path) -> Iterator[tuple[str, Path, Path, str]]:

@@ -71,7 +71,7 @@ def _matching_paths(server: str, pattern: str) -> list[str]:
 
 
 def read_bytes(url: str) -> bytes:
-    """One small file, past the cache."""
+    """One small file, without using the cache."""
     with as_user_error(url):
         store, path = connect(url)
         with store.open(path, "rb") as file:

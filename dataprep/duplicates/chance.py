@@ -1,4 +1,4 @@
-"""Tells copies from examples that are equal by chance. Random splits and `inspect` both go by it.
+"""Tells copies from examples that are equal by chance, for random splits and `inspect`.
 
 Equal photographs or sentences are copies. Equal prices, user ids, short table rows and blank
 slices are not, and nor are the values of a source that only ever takes a few.
@@ -18,7 +18,7 @@ from dataprep.table.typed_rows import Categorical, TypedRows
 WIDE_ROW = 32
 """A table's row of fewer columns is short."""
 MOST_COPIES = 20
-"""A short row that occurs more often stands for no measurement, as a blank picture does."""
+"""A short row that occurs more often than this is a placeholder, like a blank picture."""
 _LARGE_VALUES = 64
 _SENTENCE_BYTES, _PASSAGE_BYTES = 40, 100
 _SAMPLE_ROWS, _SAMPLE_BYTES = 256, 1 << 22
@@ -45,9 +45,9 @@ class Content(Enum):
         return self not in (Content.CELL, Content.SHORT_ROW)
 
     def is_category(self, distinct: int, rows: int, alone: bool) -> bool:
-        """Whether a source with so few different examples says what kind of row each is.
+        """Whether a source has so few distinct examples that it is a category, like a label.
 
-        Pictures that were repeated to balance the classes are more, and the classic leak.
+        The limit for pictures is low, so that those repeated to balance classes count as copies.
         """
         if self is Content.PHRASE and not alone:
             return 2 * distinct < rows
@@ -58,7 +58,7 @@ class Content(Enum):
 def are_rows_copied(repeats: int, distinct: int, repeats_in_half: Callable[[], int]) -> bool:
     """Whether a table's rows repeat as a whole too often for chance, as when a file is read twice.
 
-    Chance makes many more of the different rows equal in half of their columns than in all.
+    By chance, rows would be equal in half of their columns far more often than in all of them.
     """
     few_each = distinct >= _FEWEST_ROWS and repeats <= _MOST_REPEATS * distinct
     return repeats > 0 and few_each and _MOST_REPEATS * repeats_in_half() < repeats
@@ -75,7 +75,8 @@ def is_short_row(field: Field) -> bool:
 def content_of(column: Column, alone: bool, joined: bool = False) -> Content:
     """A source is `alone` if all the others are labels or names, so that it is the example.
 
-    What is `joined` from a table of users or products repeats with their ids, unless it is large.
+    A source that is `joined` from a table of users or products repeats with their ids, so its
+    repeats are no copies unless it is large.
     """
     content = _content(column, alone)
     return Content.CELL if joined and content is not Content.LARGE else content
@@ -162,7 +163,7 @@ def of_one_value(block: Array | TypedRows) -> Array:
 
 
 def _constant(values: Array) -> Array:
-    """Of the shape (examples, places, channels). A few places rule most examples out."""
+    """`values` is (examples, pixels, channels). Checking a few pixels rules most examples out."""
 
     def same(some: Array) -> Array:
         first = some[:, :1]

@@ -1,4 +1,4 @@
-"""Decides which rows are copies that can go, and which rows make up a family."""
+"""Decides which rows to drop as copies, and groups rows into families: chains of copies."""
 
 from typing import TYPE_CHECKING
 
@@ -14,10 +14,10 @@ _ONE_BY_ONE = 128
 
 
 def find_copies(index: "Index", protected: int = 0) -> Matches:
-    """For each row that goes, the earlier row that stays in its place.
+    """For each row to drop, the earlier row that is kept in its place.
 
-    The first `protected` rows all stay. Any other goes only if it is close to one that stays: if
-    B is like A, and C is like B but not like A, then only B goes.
+    The first `protected` rows are all kept. Any other is dropped only if it is close to a kept row:
+    if B is like A, and C is like B but not like A, then only B is dropped.
     """
     count = len(index.first_equal)
     originals = Matches.none(count)
@@ -30,7 +30,7 @@ def find_copies(index: "Index", protected: int = 0) -> Matches:
         stays[rows[suspect]] = False
         settled = suspect & stays[matches.rows]
         originals.offer(rows[settled], matches.rows[settled], matches.similarity[settled])
-        # The rest are closest to a row that may go itself.
+        # The rest are closest to a row that may itself be dropped.
         left = _drop_copies_of(np.flatnonzero(stays), rows[suspect & ~settled], index, originals)
         _thin(left, index, originals)
     # A row that equals an earlier one is a copy of that row, or of whatever replaced it.
@@ -43,8 +43,11 @@ def find_copies(index: "Index", protected: int = 0) -> Matches:
 
 
 def _closest_earlier(rows: Array, references: Array, index: "Index") -> Matches:
-    """In a large crowd of copies, the first few rows are seldom among each other's neighbours. They
-    are what the others match, so those are searched again by themselves."""
+    """For each row, the closest earlier reference.
+
+    In a large cluster of copies, the approximate search seldom compares the first few rows with
+    each other. So the rows that others matched are searched again by themselves.
+    """
     matches = index.closest(rows, references, np.greater)
     copies = index.are_copies(matches)
     originals = np.setdiff1d(matches.rows[copies], rows[copies])
@@ -63,7 +66,7 @@ def _drop_copies_of(staying: Array, rows: Array, index: "Index", originals: Matc
 
 
 def _thin(rows: Array, index: "Index", originals: Matches) -> Array:
-    """Settle rows that may be copies of each other, and return those that stay.
+    """Drop the copies among rows that may resemble each other, and return the kept rows.
 
     Halving takes few searches even for one long chain, such as the frames of a video.
     """

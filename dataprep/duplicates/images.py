@@ -8,7 +8,7 @@ from dataprep.duplicates.vectors import sketch_vectors
 from dataprep.table import Array, Field
 
 _SIDE = 24
-"""Of the grey thumbnail."""
+"""The grey thumbnail's height and width."""
 _FREQUENCIES = 10
 _SMALLEST_SIDE = 8
 _CHANNELS = (1, 2, 3, 4)

@@ -66,7 +66,7 @@ class Index:
     """Rows that are at least this similar are copies."""
 
     def closest(self, queries: Array, references: Array, allowed: Allowed = any_pair) -> Matches:
-        """For each query, the first equal reference, or else the most similar. Rows are rising."""
+        """For each query, the first equal reference, or else the most similar. Rows are sorted."""
         matches = Matches.none(len(queries))
         if not (len(queries) and len(references)):
             return matches
@@ -121,8 +121,7 @@ def read_index(sources: Sequence[Sequence[Column]], near: bool | float, sharing:
 
 
 def _summarise(sketched: Field | None, block: Array) -> tuple[Array, Array | None, int]:
-    """The examples' hashes. With their field: also their sketches, and how many of them are images
-    on a plain background."""
+    """(hashes, sketches, count of images on a plain background). Only hashes without a field."""
     if sketched is None:
         return hashes(block), None, 0
     step = len(block) if sketched.text else _SKETCHED_AT_ONCE

@@ -1,4 +1,4 @@
-"""What every search for similar rows takes and gives."""
+"""The arguments and results that every search for similar rows shares."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Matches:
         return cls(np.full(count, NO_ROW), np.zeros(count))
 
     def offer(self, places: Array, rows: Array, similarity: Array) -> None:
-        """Take each of these matches that is better. No place may be given twice."""
+        """Keep each match that beats the best so far. `places` are distinct query indices."""
         best = self.similarity[places]
         better = (similarity > best) | ((similarity == best) & (rows < self.rows[places]))
         self.rows[places[better]] = rows[better]
@@ -44,10 +44,10 @@ class Sketches(Protocol):
     """Whether a row has nothing to compare, as an image of one colour or a text without words."""
 
     def similarity(self, first: Array, second: Array) -> Array:
-        """Of each pair of rows, up to 1."""
+        """The similarity of each pair of rows, up to 1."""
 
     def closest(self, queries: Array, references: Array, allowed: Allowed) -> Matches:
-        """Takes time in proportion to the rows, and so may miss a match. Rows are rising."""
+        """Takes time in proportion to the rows, and so may miss a match. Rows are sorted."""
 
 
 class LineUp(NamedTuple):
@@ -56,7 +56,7 @@ class LineUp(NamedTuple):
     references: Array
     reference_keys: Array
     places: Array
-    """Among the queries as they were given."""
+    """Each sorted query's index among the queries as they were given."""
     query_keys: Array
     positions: Array
     """Where each query would stand among the references. In a crowd of rows that share one key, it
@@ -65,11 +65,14 @@ class LineUp(NamedTuple):
     @classmethod
     def of(cls, keys_of: Callable[[Array], Array], queries: Array, references: Array) -> "LineUp":
         # Sorting numbers that hold both is several times as fast as a stable argsort.
-        theirs = np.sort(_packed(keys_of(references), references))
-        own = np.sort(_packed(keys_of(queries), np.arange(len(queries))))
-        (their_keys, rows), (own_keys, places) = _unpacked(theirs), _unpacked(own)
-        positions = theirs.searchsorted(_packed(own_keys, queries[places]))
-        return cls(rows, their_keys, places, own_keys, positions)
+        packed_references = np.sort(_packed(keys_of(references), references))
+        packed_queries = np.sort(_packed(keys_of(queries), np.arange(len(queries))))
+        (reference_keys, rows), (query_keys, places) = (
+            _unpacked(packed_references),
+            _unpacked(packed_queries),
+        )
+        positions = packed_references.searchsorted(_packed(query_keys, queries[places]))
+        return cls(rows, reference_keys, places, query_keys, positions)
 
 
 def _packed(keys: Array, rows: Array) -> Array:

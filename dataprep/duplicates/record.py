@@ -12,7 +12,7 @@ ATTACHMENT = "duplicates"
 
 
 class Dropped(NamedTuple):
-    """A row that went. Both rows are named by their place in the input, such as a file's name."""
+    """A dropped row. Both rows are named by their place in the input, such as a file's name."""
 
     row: str
     copy_of: str

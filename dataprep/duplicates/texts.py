@@ -99,8 +99,10 @@ class Texts:
             new = np.flatnonzero(allowed(queries[places], rows) & (matches.rows[places] != rows))
             for start in range(0, len(new), _BATCH_PAIRS):
                 batch = new[start : start + _BATCH_PAIRS]
-                own, theirs = places[batch], rows[batch]
-                matches.offer(own, theirs, self.similarity(queries[own], theirs))
+                query_places, candidates = places[batch], rows[batch]
+                matches.offer(
+                    query_places, candidates, self.similarity(queries[query_places], candidates)
+                )
         return matches
 
     def _candidates(self, queries: Array, references: Array) -> Iterator[tuple[Array, Array]]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 MOST_DIMENSIONS = 16_384
 _LENGTH = 4000
-"""Of every sketch. No part of the dot product of two exceeds 2**24, so float32 holds it exactly."""
+"""Every sketch's length. No partial sum of a dot product exceeds 2**24, so float32 is exact."""
 
 _KEY_BITS = 32
 _BLOCK, _MARGIN = 192, 32
@@ -79,23 +79,26 @@ class Vectors:
         if len(references) > self._orders * (_BLOCK + 2 * _MARGIN):
             orders = (_neighbourhoods(keys, queries, references) for keys in self._keys)
             threads = min(self._threads, _MOST_THREADS)
-        for found in thread_map(search, orders, threads, ahead=threads):
-            matches.offer(everyone, found.rows, found.similarity)
+        for result in thread_map(search, orders, threads, ahead=threads):
+            matches.offer(everyone, result.rows, result.similarity)
         return matches
 
     def _closest_within(self, groups: Neighbourhoods, queries: Array, allowed: Allowed) -> Matches:
-        found, largest = np.zeros(len(queries), np.int64), np.zeros(len(queries))
+        best_rows, largest = np.zeros(len(queries), np.int64), np.zeros(len(queries))
         for places, candidates in groups:
-            theirs = self._floats(candidates).T
-            step = max(_MATRIX_CELLS // max(theirs.shape), 1)
+            candidate_vectors = self._floats(candidates).T
+            step = max(_MATRIX_CELLS // max(candidate_vectors.shape), 1)
             for start in range(0, len(places), step):
-                own = places[start : start + step]
-                rows = queries[own]
-                dots = self._floats(rows) @ theirs
+                batch = places[start : start + step]
+                rows = queries[batch]
+                dots = self._floats(rows) @ candidate_vectors
                 dots *= allowed(rows[:, None].astype(np.int32), candidates.astype(np.int32))
                 best = dots.argmax(axis=1)
-                found[own], largest[own] = candidates[best], dots[np.arange(len(own)), best]
-        return Matches(found, self._cosine(largest, queries, found))
+                best_rows[batch], largest[batch] = (
+                    candidates[best],
+                    dots[np.arange(len(batch)), best],
+                )
+        return Matches(best_rows, self._cosine(largest, queries, best_rows))
 
     @cached_property
     def _keys(self) -> Array:

@@ -17,7 +17,7 @@ _SIEVE_BITS = 22
 
 
 class WordRuns:
-    """The hash of every run of so many words in a column of texts. Memory holds 16 bytes a run."""
+    """The hash of every run (n-gram) of `words` words in a column. Each takes 16 bytes."""
 
     def __init__(self, column: Column, words: int) -> None:
         self._words = words

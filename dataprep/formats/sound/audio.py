@@ -9,11 +9,11 @@ from dataprep.errors import DataprepError
 from dataprep.formats.riff import Length
 from dataprep.formats.sound.column import SoundFormat
 from dataprep.formats.sound.recording import FLOAT, Recording, as_floats, joined
+from dataprep.formats.sound.seeking import UNKNOWN_LENGTH
 from dataprep.formats.sound.streams import SoundStream, streams
 from dataprep.formats.unsupported import refuse_unsupported_bytes
 from dataprep.formats.whole import require_small
 
-_UNKNOWN_LENGTH = 2**63 - 1
 _TRUSTED_BYTES = 64 << 20
 
 
@@ -52,7 +52,7 @@ def _opened(stream: SoundStream) -> Iterator[tuple[Any, int]]:
 
     try:
         with soundfile.SoundFile(io.BytesIO(stream.data)) as sound:
-            if (frames := stream.frames or sound.frames) == _UNKNOWN_LENGTH:
+            if (frames := stream.frames or sound.frames) == UNKNOWN_LENGTH:
                 raise DataprepError(
                     "its header does not give its length, as when a program wrote it to a pipe. "
                     "Encode it again, straight to a file."

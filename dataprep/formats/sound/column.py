@@ -21,7 +21,7 @@ from dataprep.formats.whole import contents
 from dataprep.table import Array, Column, Field, Workspace
 
 _OGG_ORDERS_OTHERWISE = (3, 5, 6, 7, 8)
-"""Numbers of channels."""
+"""The channel counts for which Ogg's channel order differs from that of WAV and FLAC."""
 _LONG_FILE_BYTES = 1 << 20
 _FACTS = {"rate": "int64", "duration": "float64", "channels": "int64"}
 
@@ -78,7 +78,7 @@ class SoundColumn(Decoded):
     _decoder: SoundDecoder
 
     def absorbing(self, operation: object) -> Column | None:
-        """Only here is each recording's own rate still known."""
+        """Cuts and conversions run while decoding, when each recording's sample rate is known."""
         if isinstance(operation, Cutting):
             return Cuts(self.encoded, replace(self._decoder, field=self.field), operation)
         if not isinstance(operation, Conversion):
@@ -107,7 +107,7 @@ class SoundFormat(ExampleFormat):
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
         parse = partial(type(self).parse, length=self.length)
-        file, first, size = first_valid(files, self._look_at)
+        file, first, size = first_valid(files, self._probe)
         encoded = EachFile(files, _bytes, Field(np.dtype(np.uint8), (None,)), work.reject)
         growth = max(1, size // max(file.size, 1))
         with file.open() as stream:
@@ -132,8 +132,8 @@ class SoundFormat(ExampleFormat):
             raise DataprepError(f"its header gives a sample rate of {rate} Hz")
         return float({"rate": rate, "duration": frames / rate, "channels": channels}[name])
 
-    def _look_at(self, file: Input) -> tuple[Input, Field, int]:
-        """The file, what it holds, and how large that is. A long one may only ever be cut."""
+    def _probe(self, file: Input) -> tuple[Input, Field, int]:
+        """The file, its field and its decoded size. A long file is not decoded for this."""
         if file.size > _LONG_FILE_BYTES:
             with seekable(file, self.floats) as sound:
                 if sound is not None:

@@ -67,8 +67,8 @@ class Cuts(Column):
         self._encoded, self._decoder = encoded, decoder
         self._times, self._reject = cutting.times, cutting.reject
         resampled = any(isinstance(each, Resampling) for each in decoder.conversions)
-        self._before = len(decoder.conversions) * resampled
-        """How many conversions need all of the recording. Mixing gives the same afterwards."""
+        self._conversions_before_cut = len(decoder.conversions) * resampled
+        """How many conversions run before the cut. Only resampling needs the whole recording."""
         self._recent = _RecentFiles()
 
     def absorbing(self, operation: object) -> Column | None:
@@ -128,7 +128,7 @@ class Cuts(Column):
     def _from_file(
         self, file: "_DecodedOnce", sound: Seekable | None, start: float, end: float
     ) -> Array:
-        if sound is not None and not self._before:
+        if sound is not None and not self._conversions_before_cut:
             may_go_on = _is_past(end, sound.rate, sound.frames) and sound.nbytes <= FILE_LIMIT
             if not may_go_on:
                 part = sound.read(*span_of(start, end, sound.rate, sound.frames))
@@ -139,14 +139,16 @@ class Cuts(Column):
         return self._from_whole(self._whole(cell.tobytes()), start, end)
 
     def _whole(self, data: bytes) -> Whole:
-        recording = self._decoder.converted(self._decoder.parse(data), slice(self._before))
+        recording = self._decoder.converted(
+            self._decoder.parse(data), slice(self._conversions_before_cut)
+        )
         return recording, data.startswith(b"OggS")
 
     def _from_whole(self, whole: Whole, start: float, end: float) -> Array:
         (rate, samples), ogg = whole
         # A copy: a view would keep all of the recording in memory.
         part = samples[slice(*span_of(start, end, rate, len(samples)))].copy()
-        return self._decoder.finished(Recording(rate, part), ogg, self._before)
+        return self._decoder.finished(Recording(rate, part), ogg, self._conversions_before_cut)
 
 
 class _DecodedOnce:
@@ -169,7 +171,7 @@ class _DecodedOnce:
 
 
 class _RecentFiles:
-    """The next block is likely to go on where the last one stopped."""
+    """Keeps the last decoded files, since the next block is likely to cut the same ones."""
 
     def __init__(self) -> None:
         self.get = lru_cache(_RECORDINGS_KEPT)(_DecodedOnce)

@@ -23,7 +23,8 @@ WAV_TYPES = {
     "DOUBLE": "float64",
 }
 """By soundfile's name for the encoding."""
-_UNKNOWN_LENGTH = 2**63 - 1
+UNKNOWN_LENGTH = 2**63 - 1
+"""soundfile's `frames` for a file whose header gives no length."""
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Seekable:
     dtype: str
     floats: bool
     failed: bool = False
-    """Whether a read has, after which the file has to be opened again."""
+    """Whether a read has failed, after which the file has to be opened again."""
 
     @property
     def rate(self) -> int:
@@ -41,12 +42,12 @@ class Seekable:
 
     @property
     def frames(self) -> int:
-        """As its header says. More may follow, as in files that were joined with `cat`."""
+        """The count in the header. More may follow, as in files that were joined with `cat`."""
         return int(self.sound.frames)
 
     @property
     def nbytes(self) -> int:
-        """About how much all of it takes once decoded."""
+        """The approximate size of the decoded recording."""
         return self.frames * int(self.sound.channels) * 4
 
     def read(self, start: int, stop: int) -> Recording:
@@ -81,18 +82,14 @@ def seekable(file: Input, floats: bool) -> Iterator[Seekable | None]:
         wave = format_in(head)
         if head.startswith(b"fLaC") or (wave and not wave.is_24_in_32):
             stream.seek(0)
-            # By its path, soundfile reads without the interpreter's lock.
+            # By its path, soundfile reads without holding the GIL.
             is_whole = file.size == os.path.getsize(file.path)
             try:
                 sound = soundfile.SoundFile(os.fsencode(file.path) if is_whole else stream)
                 stack.enter_context(sound)
             except soundfile.LibsndfileError:
                 sound = None  # Decoding it whole will tell why.
-        if (
-            sound is None
-            or sound.subtype not in WAV_TYPES
-            or not 0 < sound.frames < _UNKNOWN_LENGTH
-        ):
+        if sound is None or sound.subtype not in WAV_TYPES or not 0 < sound.frames < UNKNOWN_LENGTH:
             yield None
         elif wave or (sound.subtype == "PCM_16" and not floats):
             yield Seekable(sound, WAV_TYPES[sound.subtype], floats)

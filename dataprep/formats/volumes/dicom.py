@@ -69,7 +69,7 @@ class Dicom(ScanFormat):
         folders = defaultdict(list)
         for file in scans:
             folders[file.name.rpartition("/")[0] or "."].append(file)
-        return [Folder.of(name, own) for name, own in folders.items()]
+        return [Folder.of(name, members) for name, members in folders.items()]
 
     def meta(self, files: Sequence[Input], name: str, work: Workspace) -> Column:
         if name == "spacing":
@@ -193,7 +193,7 @@ def _field_of_keyword(keyword: str) -> Field:
 
 
 def _attribute(keyword: str, field: Field, file: Input) -> Any:
-    """From the first file of a series."""
+    """The attribute's value in the first file of a series."""
     with _opened(file.files[0]) as dataset:
         if keyword not in dataset or dataset[keyword].is_empty:
             raise DataprepError(f"its header has no {keyword}")
@@ -313,9 +313,9 @@ def _padding(dataset: Any, stored: Array) -> Array | None:
 def _group(dataset: Any, frame: int, name: str) -> Any:
     """Enhanced DICOM keeps some attributes in groups, for each frame or for all. Other files
     keep them at the top."""
-    own = dataset.get("PerFrameFunctionalGroupsSequence") or ()
+    per_frame = dataset.get("PerFrameFunctionalGroupsSequence") or ()
     shared = dataset.get("SharedFunctionalGroupsSequence") or ()
-    for groups in (*own[frame : frame + 1], *shared):
+    for groups in (*per_frame[frame : frame + 1], *shared):
         if group := groups.get(name):
             return group[0]
     return dataset

@@ -16,7 +16,7 @@ from dataprep.table.field import stored_dtype
 _AXES = ("x", "y", "z", "time", "u", "v", "w")
 _NIFTI_1_BYTES, _NIFTI_2_BYTES = 348, 540
 _MILLIMETRES = {1: 1000, 3: 0.001}
-"""In a metre and in a micrometre, by their codes."""
+"""The millimetres in a metre and in a micrometre, by NIfTI's unit codes."""
 _QUIET = logging.Logger("nibabel", logging.CRITICAL + 1)
 """nibabel would print what it mends in a header, without the file's name."""
 

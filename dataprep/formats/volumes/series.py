@@ -28,7 +28,7 @@ class Slice:
     dtype: np.dtype[Any]
     series: str | None
     position: Array | None
-    """Of its first pixel, in mm towards the patient's left, back and head."""
+    """The first pixel's position, in mm towards the patient's left, back and head."""
     cosines: Array | None
     """The direction of a row, and then that of a column."""
     spacing: Array | None
@@ -61,7 +61,7 @@ class Slice:
 
 
 def in_order(slices: list[Slice], allow_gaps: bool) -> list[Slice]:
-    """By position. The frames of a lone file that has no position for each stay as they are."""
+    """Sort by position. A single file whose frames have no positions keeps its order."""
     depths = [each.depth for each in slices]
     one_file = slices[0].file == slices[-1].file
     if one_file and (None in depths or len(set(depths)) == 1):
@@ -98,11 +98,11 @@ def _are_even(gaps: Array) -> bool:
 
 
 def spacing_of(slices: list[Slice]) -> tuple[float, ...]:
-    """Along depth, height and width. The slices are in order. Uneven ones have no spacing."""
+    """The voxel size along depth, height and width, of sorted slices. Uneven gaps give NaN."""
     gaps = np.diff(np.array([each.depth for each in slices], float))
-    across = float(gaps.mean()) if len(gaps) and gaps.all() and _are_even(gaps) else np.nan
+    slice_gap = float(gaps.mean()) if len(gaps) and gaps.all() and _are_even(gaps) else np.nan
     in_plane = slices[0].spacing
-    return across, *((np.nan, np.nan) if in_plane is None else in_plane.tolist())
+    return slice_gap, *((np.nan, np.nan) if in_plane is None else in_plane.tolist())
 
 
 def is_one_stack(slices: list[Slice]) -> bool:
@@ -119,9 +119,9 @@ def affine_of(slices: list[Slice]) -> Array | None:
         return None
     if first.depth is None or (len(slices) > 1 and first.depth == last.depth):
         return None
-    across = (end - start) / (len(slices) - 1) if len(slices) > 1 else directions[0]
+    slice_step = (end - start) / (len(slices) - 1) if len(slices) > 1 else directions[0]
     affine = np.eye(4)
-    affine[:3] = np.column_stack([across, *directions[1:] * first.spacing[:, None], start])
+    affine[:3] = np.column_stack([slice_step, *directions[1:] * first.spacing[:, None], start])
     affine[:2] *= -1
     return affine
 
