@@ -32,17 +32,17 @@ class CsvSelection:
     ) -> None:
         self.file, self.columns, self.notation = file, columns, notation
         self.labels = [f"'{names[at]}'" if names[at] else str(at) for at in columns]
-        """What to call each column."""
+        """How messages name each column."""
         self.holds_words = np.isin(columns, word_columns)
-        """For each column, whether it does so at the start of the file."""
+        """For each column, whether it mostly holds words at the start of the file."""
         self._parts: list[tuple[int, Array | slice, Array]] = []
-        """A group, some places in it, and the places of the same columns in the source."""
+        """(group number, the columns' positions in the group, their positions in the source)."""
         for number, group in enumerate(groups):
-            if len(own := np.flatnonzero(np.isin(columns, group))):
-                places = np.searchsorted(group, np.take(columns, own))
+            if len(in_source := np.flatnonzero(np.isin(columns, group))):
+                places = np.searchsorted(group, np.take(columns, in_source))
                 is_run = (np.diff(places) == 1).all()  # A slice takes no copy.
                 self._parts.append(
-                    (number, slice(places[0], places[-1] + 1) if is_run else places, own)
+                    (number, slice(places[0], places[-1] + 1) if is_run else places, in_source)
                 )
 
     def gather(self, groups: Sequence[Array]) -> Array:
@@ -52,23 +52,23 @@ class CsvSelection:
             return parts[0]
         shape = len(parts[0]), len(self.columns)
         block = np.empty(shape, np.result_type(*parts), "F" if shape[1] < _FEW_COLUMNS else "C")
-        for part, (_, _, own) in zip(parts, self._parts, strict=True):
-            block[:, own] = part
+        for part, (_, _, in_source) in zip(parts, self._parts, strict=True):
+            block[:, in_source] = part
         return block
 
 
 class Words:
-    """Some columns that mostly hold words. Each different word is looked at once."""
+    """Some columns that mostly hold words. Each distinct word is parsed once."""
 
     def __init__(self, cells: Strings, columns: Sequence[int]) -> None:
         encoded = cells.dictionary_encode()
         codes = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(encoded))
-        self.different, self.columns = encoded.dictionary, columns
+        self.distinct, self.columns = encoded.dictionary, columns
         self.codes = np.asfortranarray(codes.reshape(-1, len(columns)), np.intp)
 
     @cached_property
     def _texts(self) -> Array:
-        return np.array(self.different.to_pylist(), TEXT)
+        return np.array(self.distinct.to_pylist(), TEXT)
 
     def categorical(self, column: int) -> Categorical:
         return Categorical(self.codes[:, self.columns.index(column)], self._texts)
@@ -81,7 +81,7 @@ def parse_group(
     cells = grid.take(columns)
     if wordy and len(cells) and cells.nbytes < _LONGEST_WORD * len(cells):
         words = Words(cells, columns)
-        numbers = notation.read(words.different)
+        numbers = notation.read(words.distinct)
         return ParsedNumbers(numbers.kinds[words.codes], numbers.values[words.codes]), words
     numbers = notation.read(cells)
     kinds, values = (each.reshape(-1, len(columns)) for each in (numbers.kinds, numbers.values))
@@ -97,7 +97,7 @@ class Cells:
     selection: CsvSelection
     grid: CellGrid
     kinds: Array
-    """By row and column, as `values` is."""
+    """Each cell's `CellKind`, by row and column like `values`."""
     values: Array
     bad: Mapping[int, str]
     """Why rows are bad."""
@@ -113,9 +113,9 @@ class Cells:
         return self.grid.take(self.selection.columns)
 
     @cached_property
-    def spelled(self) -> Strings:
+    def normalised(self) -> Strings:
         """As `typed`, with the numbers as Python would read them."""
-        return self.selection.notation.spell(self.typed)
+        return self.selection.notation.normalise(self.typed)
 
     def column(self, column: int) -> Strings:
         return self.grid.take([self.selection.columns[column]])
@@ -130,7 +130,7 @@ class Cells:
         return str(self.typed[row * len(self.selection.columns) + column].as_py())
 
     def number(self, row: int, column: int) -> str:
-        return str(self.spelled[row * len(self.selection.columns) + column].as_py())
+        return str(self.normalised[row * len(self.selection.columns) + column].as_py())
 
     def place(self, row: int, column: int) -> str:
         selection = self.selection

@@ -20,9 +20,9 @@ from dataprep.table.typed_rows import Categorical, TypedRows, Values
 
 _FLOAT, _WHOLE = np.dtype(np.float64), np.dtype(np.int64)
 _MOST_STRAY_WORDS = 3
-"""With more different words, a column that is mostly numbers holds codes, such as tickets'."""
-_DRESSED_NUMBER = re.compile(r"[^\w#]*\d[\d.,]*[^\w]*")
-"""A number with signs around it, such as `(200)`, `<0.5` or `10%`. No code looks like that."""
+"""A column of mostly numbers with more distinct words than this holds codes, like ticket ids."""
+_NUMBER_WITH_SYMBOLS = re.compile(r"[^\w#]*\d[\d.,]*[^\w]*")
+"""A number with symbols around it, such as `(200)`, `<0.5` or `10%`. No code looks like that."""
 _OTHER_MARKS = (
     "looks like a number with another decimal or thousands mark. Set the format's `decimal` and "
     "`thousands`, or give the source `dtype: str`."
@@ -38,7 +38,7 @@ class CellConverter:
         self._width = shape[0] if shape else 1
         self._as_typed = dtype == "str" or (dtype is not None and np.dtype(dtype).kind == "S")
         self._declared = None if self._as_typed or dtype is None else np.dtype(dtype)
-        # A recipe that declares numbers and skips bad rows has always dropped those with `NA`.
+        # If the recipe declares numbers and skips bad rows, a row with `NA` is a bad one.
         self._placeholders = placeholders and (self._declared is None or not work.skips)
         self._known_text = np.array([fold(name) in want.text for name in columns.names], bool)
         self._counts = np.zeros((len(CellKind), self._width), np.int64)
@@ -110,9 +110,8 @@ class CellConverter:
         return with_bad(block.reshape(-1, *self._shape), bad, self._reject)
 
     def conclude(self) -> None:
-        for column in np.flatnonzero(
-            self._text & ~self._known_text & (not self._as_typed)
-        ).tolist():
+        inferred_text = self._text & ~self._known_text & (not self._as_typed)
+        for column in np.flatnonzero(inferred_text).tolist():
             self._explain_text(column)
         if self._field.dtype.kind == "f" or self._field.types:
             self._explain_rounding()
@@ -157,7 +156,7 @@ class CellConverter:
 
     @property
     def _missing_kinds(self) -> list[CellKind]:
-        """What is missing in a column of numbers."""
+        """The kinds of cell that count as missing in a column of numbers."""
         return (
             [CellKind.MISSING, CellKind.PLACEHOLDER] if self._placeholders else [CellKind.MISSING]
         )
@@ -197,11 +196,8 @@ class CellConverter:
         for kind in self._missing_kinds:
             if (counts := self._counts[kind] * ~self._text).any():
                 first = self._examples[kind, int(counts.nonzero()[0][0])]
-                what = (
-                    ": the missing value"
-                    if kind == CellKind.MISSING
-                    else " means missing here, and"
-                )
+                is_empty = kind == CellKind.MISSING
+                what = ": the missing value" if is_empty else " means missing here, and"
                 warn(f"{first}{what} became NaN ({counts.sum():,} missing in all)")
 
     def _explain_text(self, column: int) -> None:
@@ -211,11 +207,11 @@ class CellConverter:
         if counts[CellKind.FOREIGN] and not words:
             raise DataprepError(f"{self._examples[CellKind.FOREIGN, column]} {_OTHER_MARKS}")
         sample = sorted(self._words.get(column, ()))
-        dressed = [word for word in sample if _DRESSED_NUMBER.fullmatch(word)]
-        if self._has_numbers[column] and 2 * len(dressed) > len(sample) > _MOST_STRAY_WORDS:
+        marked = [word for word in sample if _NUMBER_WITH_SYMBOLS.fullmatch(word)]
+        if self._has_numbers[column] and 2 * len(marked) > len(sample) > _MOST_STRAY_WORDS:
             raise DataprepError(
                 f"{self._examples[CellKind.WORD, column]} is not a number, though its column has "
-                f"numbers, and others such as {dressed[-1]!r}. If that sign is a unit, give it as "
+                f"numbers, and others such as {marked[-1]!r}. If that sign is a unit, give it as "
                 "the format's `unit`. To keep the column as text, give the source `dtype: str`."
             )
         few = 0 < len(self._words.get(column, ())) <= _MOST_STRAY_WORDS
@@ -243,11 +239,10 @@ class CellConverter:
     def _require_one_spelling(self, cells: Cells, kinds: Array) -> None:
         """The codes 250.1 and 250.10 are different diagnoses, but 2.5 and 2.50 are one rating."""
         values = cells.values.ravel()
-        if not len(
-            places := np.flatnonzero((kinds.ravel() == CellKind.FRACTION) & (values % 1 > 0))
-        ):
+        places = np.flatnonzero((kinds.ravel() == CellKind.FRACTION) & (values % 1 > 0))
+        if not len(places):
             return
-        texts = Words(cells.spelled, [0]).categorical(0)
+        texts = Words(cells.normalised, [0]).categorical(0)
         for at in places[np.unique(texts.codes[places], return_index=True)[1]].tolist():
             text = texts.texts[texts.codes[at]]
             if (other := self._spellings.setdefault(values[at], text)) != text:
@@ -289,7 +284,7 @@ class CellConverter:
             if missing.any():
                 strings = either(missing, scalar(""), strings)
             if not self._text.all():
-                numbers = either(missing | placeholders, scalar("nan"), cells.spelled)
+                numbers = either(missing | placeholders, scalar("nan"), cells.normalised)
                 strings = either(np.tile(self._text, len(cells.lines)), strings, numbers)
         return np.array(strings.to_pylist(), TEXT)
 
@@ -328,7 +323,7 @@ class CellConverter:
 
 def _exact(cells: Cells, column: int) -> Array:
     """A column of whole numbers that floats would round."""
-    texts = cells.selection.notation.spell(cells.column(column)).to_pylist()
+    texts = cells.selection.notation.normalise(cells.column(column)).to_pylist()
     return np.array(
         [0 if row in cells.bad else int(text) for row, text in enumerate(texts)], _WHOLE
     )

@@ -47,7 +47,7 @@ class Dialect:
         return end
 
     def split(self, piece: TextPiece, name: str) -> tuple[CellGrid, CellGrid]:
-        """The rows of a piece of the file `name` but for comments, and apart the empty ones."""
+        """(rows with data, empty rows) of a piece of the file `name`. Comments are dropped."""
         marked = self._marked(piece.data)
         data = np.frombuffer(marked, np.uint8)
         with about(name):
@@ -84,7 +84,7 @@ class Dialect:
             grid, row_starts = grid[kept], row_starts[kept]
         if grid.filled.all():
             return grid, grid[:0]
-        # A line of just `""` is how a single column spells a missing value.
+        # A line of just `""` is how a single column writes a missing value.
         quoted = data[row_starts] == ord(self._quoting.quote or "\0")
         wanted = (grid.filled > 0) | (grid.counts == 1) & quoted
         return grid[wanted], grid[~wanted]
@@ -108,9 +108,9 @@ class Dialect:
         return f"{re.escape(escape)}({'|'.join(map(re.escape, special))})"
 
     def _marked(self, data: bytes) -> bytes:
-        """As many bytes, with escaped characters blotted out and long delimiters easy to find."""
+        """A copy of the same length, with escaped characters masked and long delimiters marked."""
         if self.escape:
-            data = re.sub(self._escaped.encode(), lambda found: b"_" * len(found[0]), data)
+            data = re.sub(self._escaped.encode(), lambda match: b"_" * len(match[0]), data)
         if self._delimiter_bytes > 1:
             mark = _DELIMITER_START.ljust(self._delimiter_bytes, _DELIMITER_REST)
             data = data.replace(self.delimiter.encode(), mark)
@@ -126,8 +126,8 @@ class Dialect:
         parts, width = [], 0
         for start in range(0, len(data), size):
             window = data[start : start + size]
-            own_edges = np.clip(edges - start, 0, len(window))
-            parts.append(start + np.flatnonzero(self._ends_cell(window, own_edges)))
+            window_edges = np.clip(edges - start, 0, len(window))
+            parts.append(start + np.flatnonzero(self._ends_cell(window, window_edges)))
             width = 0 if NEWLINE in data[parts[-1]] else width + len(parts[-1])
             if width > most:
                 line = piece.line + piece.data.count(b"\n", 0, start)
@@ -136,13 +136,13 @@ class Dialect:
 
     def _ends_cell(self, data: Array, edges: Array) -> Array:
         """For each byte, whether it is a delimiter or a line feed outside quotes."""
-        found: Array = data == NEWLINE
+        is_end: Array = data == NEWLINE
         for byte in _DELIMITER_START if self._delimiter_bytes > 1 else self.delimiter.encode():
-            found |= data == byte
+            is_end |= data == byte
         if len(edges):
             lengths = np.diff(edges, prepend=0, append=len(data))
-            found &= np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
-        return found
+            is_end &= np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
+        return is_end
 
     def _offsets(self, stops: Array, bounds: Array) -> tuple[Array, Array]:
         """Where the spans of a `CellGrid` start, and the number of each row's first cell."""

@@ -1,4 +1,4 @@
-"""Notice rows of totals or averages, by label or by number. They must never pass for data."""
+"""Detects rows of totals or averages, by their labels or their values. They are not data."""
 
 import re
 from collections.abc import Sequence

@@ -18,7 +18,7 @@ class CellGrid:
     """Rows of cells, without their padding and quotes."""
 
     spans: Strings
-    """Each cell, followed by what parts it from the next: so they can stay where they were read."""
+    """Cells and separators in turn, so that the cells need not be copied out of the buffer."""
     first: Array
     """For each row, the number of its first cell."""
     counts: Array

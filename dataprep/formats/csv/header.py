@@ -70,7 +70,7 @@ def has_row_names(sample: Sample, at: int, delimiter: str) -> bool:
     """Whether the header, row `at`, lacks a name for a first column that names the rows.
 
     R's `write.table` writes such a header. But so does a program that forgets the last column's
-    name, so the first column has to look the part.
+    name, so the first column has to look like row names.
     """
     header, body = sample.rows[at], sample.rows[at + 1 :]
     labels = [row.cells[0] for row in body]
@@ -94,8 +94,8 @@ def _with_most_names(sample: Sample, wanted: set[str]) -> int | None:
     names = {*named(tuple(wanted)), *years}  # Any other number is likelier to be a position.
     if not names:
         return None
-    found = [len(names.intersection(map(fold, r.cells))) for r in sample.rows[:_MAX_TITLE_ROWS]]
-    return found.index(max(found)) if any(found) else None
+    counts = [len(names.intersection(map(fold, r.cells))) for r in sample.rows[:_MAX_TITLE_ROWS]]
+    return counts.index(max(counts)) if any(counts) else None
 
 
 def _below_plain_titles(sample: Sample) -> int:
@@ -118,9 +118,9 @@ def _below_titles(sample: Sample) -> int:
 def _is_header(sample: Sample, at: int, expected: bool) -> bool:
     """A header has words where the rows below it have numbers."""
     row, body = sample.rows[at], sample.rows[at + 1 :]
-    own, numeric = sample.kinds[at], sample.numeric(at + 1)
-    words = np.count_nonzero(own[numeric] == CellKind.WORD)
-    numbers = np.count_nonzero(np.isin(own[numeric | (not body)], NUMERIC))
+    row_kinds, numeric = sample.kinds[at], sample.numeric(at + 1)
+    words = np.count_nonzero(row_kinds[numeric] == CellKind.WORD)
+    numbers = np.count_nonzero(np.isin(row_kinds[numeric | (not body)], NUMERIC))
     numbering = bool(numbers) and _is_numbering(sample, at)
     if numbers and not words and not numbering:
         return False

@@ -7,15 +7,14 @@ of spaces nor the names that the recipe selects, which are the best evidence.
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.formats.contract import AmbiguousError
-from dataprep.formats.csv.decimal_mark import DecimalMarks
 from dataprep.formats.csv.dialect import Dialect
 from dataprep.formats.csv.header import find_header, has_row_names
 from dataprep.formats.csv.numbers import CellKind, Notation
@@ -30,7 +29,54 @@ from dataprep.progress import note
 from dataprep.table import Array
 from dataprep.table.arrow_buffers import strings
 
+_DOUBTFUL = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_FRACTION = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
 _DELIMITERS = ("\x01", "\t", ",", ";", "|", "::", WHITESPACE)
+
+
+@dataclass(frozen=True)
+class DecimalMarks:
+    """The evidence for a decimal point or a decimal comma, from the recipe and the first rows."""
+
+    given: str | None
+    votes: Counter[tuple[int, str]] = field(default_factory=Counter)
+    """For a column and a mark, in how many cells it can only be a decimal mark."""
+    doubts: dict[int, str] = field(default_factory=dict)
+    """For a column, the first cell such as `1.234`, whose mark could also separate thousands."""
+
+    @classmethod
+    def of(cls, rows: list[Row], delimiter: str, options: CsvOptions) -> "DecimalMarks":
+        if given := options.decimal or {".": ",", ",": "."}.get(options.thousands or ""):
+            return cls(given)
+        if delimiter != ";":
+            return cls(".")
+        marks = cls(None)
+        for row in rows:
+            for column, cell in enumerate(row.cells):
+                if _DOUBTFUL.fullmatch(cell):
+                    marks.doubts.setdefault(column, f"'{cell}' on line {row.line}")
+                elif match := _FRACTION.fullmatch(cell):
+                    marks.votes[column, match[1]] += 1
+        return marks
+
+    @property
+    def likeliest(self) -> str:
+        totals: Counter[str] = Counter()
+        for (_, mark), count in self.votes.items():
+            totals[mark] += count
+        return self.given or max(".,", key=totals.__getitem__)
+
+    def for_columns(self, columns: Collection[int]) -> str:
+        """The mark of the selected columns. Other columns count only if these are inconclusive."""
+        if len(shown := {mark for column, mark in self.votes if column in columns}) == 1:
+            return shown.pop()
+        doubts = [cell for column, cell in self.doubts.items() if column in columns]
+        if doubts and not self.votes:
+            raise DataprepError(
+                f"the mark in {doubts[0]} could be a decimal mark or part thousands. "
+                "Set the format's `decimal` or `thousands` to it."
+            )
+        return self.likeliest
 
 
 @dataclass(frozen=True)
@@ -53,7 +99,7 @@ def layout_of(
 ) -> CsvLayout | None:
     """None if the file holds no rows.
 
-    `selected` holds what the recipe's `select`s spell, which may be names in the header.
+    `selected` holds the items of the recipe's `select`s, which may be names in the header.
     `known_header` is that of another file of the same table.
     """
     wanted = set() if options.names else set(map(fold, selected))
@@ -154,7 +200,7 @@ def _likeliest(default: Dialect, head: TextPiece, name: str, wanted: set[str]) -
         return default
     fitting: dict[Dialect, list[Row]] = {}
     for delimiter in present:
-        # Prose has spaces too, so they part cells only where nothing else does.
+        # Prose has spaces too, so they separate cells only where nothing else does.
         if delimiter == WHITESPACE and fitting:
             continue
         dialect = replace(default, delimiter=delimiter)

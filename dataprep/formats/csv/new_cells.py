@@ -1,4 +1,4 @@
-"""Cells that are served to `preprocessor`, read by the notation and options that the file was."""
+"""Parses the cells given to `preprocessor` with the same options as the dataset's files."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -34,8 +34,8 @@ def parse_cells(
         numbers = notation.read(texts)
         kinds, values = numbers.kinds.tolist(), numbers.values.tolist()
         plain = all(types[at] == np.float64 for at, _ in raw)
-        spelled = values if plain else notation.spell(texts).to_pylist()
-        for (at, row), kind, value, text in zip(raw, kinds, values, spelled, strict=True):
+        normalised = values if plain else notation.normalise(texts).to_pylist()
+        for (at, row), kind, value, text in zip(raw, kinds, values, normalised, strict=True):
             if kind == CellKind.MISSING or (kind == CellKind.PLACEHOLDER and placeholders):
                 parsed[at][row] = None
             elif kind == CellKind.FOREIGN:

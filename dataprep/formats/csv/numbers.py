@@ -30,7 +30,7 @@ SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _MAY_START_NUMBER = np.isin(np.arange(256), list(b" \t+-0123456789.,nNiI\xc2\xe2\xef"))
 _FULL_WIDTH = r"^[-+.,0-9\x{FF0B}-\x{FF0E}\x{FF10}-\x{FF19}]+$"
 """Digits and signs as Chinese and Japanese keyboards type them."""
-_LONGEST_NUMBER = 1100  # No float takes more digits, and longer cells are dear to copy.
+_LONGEST_NUMBER = 1100  # No float takes more digits, and longer cells are slow to copy.
 _NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)$"
 _HEXADECIMAL = r"^[0-9]{4,}[eE][0-9]+$"
 """An id such as `73928e03`. No program writes a number so."""
@@ -91,7 +91,7 @@ class Notation:
         if len(cells) and not candidates.any():
             return ParsedNumbers(kinds, np.full(len(cells), np.nan))
         if not (odd_start & candidates).any():
-            plain = _plain_numbers(only(self._respell(cells), candidates))
+            plain = _plain_numbers(only(self._with_python_marks(cells), candidates))
             if plain is not None:
                 return ParsedNumbers(np.where(candidates, plain.kinds, kinds), plain.values)
         if candidates.all():
@@ -101,9 +101,9 @@ class Notation:
         kinds[places], values[places] = parsed.kinds, parsed.values
         return ParsedNumbers(kinds, values)
 
-    def spell(self, cells: Strings) -> Strings:
+    def normalise(self, cells: Strings) -> Strings:
         """Cells that are numbers, as Python would read them."""
-        return pc.utf8_ltrim(self._respell(_tidied(self._without_unit(cells))), "+")
+        return pc.utf8_ltrim(self._with_python_marks(_tidied(self._without_unit(cells))), "+")
 
     def _without_unit(self, cells: Strings) -> Strings:
         if self.unit is None:
@@ -111,7 +111,7 @@ class Notation:
         unit = f"[{SPACES}]?{re.escape(self.unit)}[{SPACES}]?"
         return pc.replace_substring_regex(cells, rf"^(-?){unit}(-?[\d.,])|(\d){unit}$", r"\1\2\3")
 
-    def _respell(self, cells: Strings) -> Strings:
+    def _with_python_marks(self, cells: Strings) -> Strings:
         if self.thousands:
             mark = f"[{SPACES}]" if self.thousands == " " else re.escape(self.thousands)
             grouped = rf"^[+-]?[1-9][0-9]{{0,2}}({mark}[0-9]{{3}})+({re.escape(self.decimal)}\d*)?$"
@@ -124,14 +124,14 @@ class Notation:
         return cells
 
     def _sort_out(self, cells: Strings) -> ParsedNumbers:
-        spelled = self._respell(cells)
-        number = _matches(spelled, _NUMBER)
-        spelled = pc.utf8_ltrim(only(spelled, number), "+")
-        values = numbers(spelled.cast(pa.float64()))
-        whole = _is_whole(spelled)
-        code = _zero_led(*_heads(spelled)[1:]) | _matches(spelled, _HEXADECIMAL)
+        normalised = self._with_python_marks(cells)
+        number = _matches(normalised, _NUMBER)
+        normalised = pc.utf8_ltrim(only(normalised, number), "+")
+        values = numbers(normalised.cast(pa.float64()))
+        whole = _is_whole(normalised)
+        code = _zero_led(*_heads(normalised)[1:]) | _matches(normalised, _HEXADECIMAL)
         for at in np.flatnonzero(np.abs(values) >= 2**63).tolist():
-            cell = spelled[at].as_py()
+            cell = normalised[at].as_py()
             if np.isinf(values[at]):
                 number[at] = cell[-1].isalpha()  # `12e4567` is an id, not infinity.
             elif whole[at]:
@@ -143,7 +143,7 @@ class Notation:
         )
         kinds[_heads(cells)[0] == 0] = CellKind.PLACEHOLDER  # Nothing but spaces, in quotes.
         if (kinds == CellKind.WHOLE).all():
-            values = numbers(spelled.cast(pa.int64()))
+            values = numbers(normalised.cast(pa.int64()))
         return ParsedNumbers(kinds.astype(np.uint8), values)
 
 
@@ -159,7 +159,7 @@ def _matches(cells: Strings, pattern: str) -> Array:
 
 
 def _plain_numbers(cells: Strings) -> ParsedNumbers | None:
-    """The numbers, if there is nothing about any cell to look into. Most files end here."""
+    """The fast path, which most files take. None if any cell needs a closer look."""
     kinds = np.full(len(cells), CellKind.WHOLE, np.uint8)
     if (values := _cast(cells, pa.int64())) is not None:
         return ParsedNumbers(kinds, values)
@@ -185,8 +185,8 @@ def _cast(cells: Strings, dtype: pa.DataType) -> Array | None:
         return None
 
 
-def _is_whole(spelled: Strings) -> Array:
-    return mask(pc.ascii_is_decimal(pc.ascii_ltrim(spelled, "-")))
+def _is_whole(normalised: Strings) -> Array:
+    return mask(pc.ascii_is_decimal(pc.ascii_ltrim(normalised, "-")))
 
 
 def _heads(cells: Strings) -> tuple[Array, Array, Array]:

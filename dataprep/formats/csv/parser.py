@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from dataprep.errors import about, listing
+from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.csv.cells import Cells, CsvSelection, parse_group
 from dataprep.formats.csv.footer import (
     Sums,
@@ -17,10 +19,8 @@ from dataprep.formats.csv.footer import (
 )
 from dataprep.formats.csv.grid import CellGrid
 from dataprep.formats.csv.layout import CsvLayout
-from dataprep.formats.csv.numbers import CellKind
+from dataprep.formats.csv.numbers import CellKind, Notation
 from dataprep.formats.csv.options import CsvOptions
-from dataprep.formats.csv.padding import refuse_merging
-from dataprep.formats.csv.stray_headers import repeated_headers, stray_headers
 from dataprep.formats.inference import FileParser
 from dataprep.formats.lines import TextPiece
 from dataprep.formats.partitions import Partition
@@ -28,9 +28,11 @@ from dataprep.formats.spans import ByteSpan, SplittableText
 from dataprep.parallel import cores, thread_map
 from dataprep.progress import note
 from dataprep.table import Array
+from dataprep.table.arrow_buffers import mask, strings
 
 # One thread reads and spills for all, so more than this only take memory.
 _MAX_THREADS = 4
+_COMPARED_COLUMNS = 20
 
 
 class _Parsed(NamedTuple):
@@ -39,7 +41,7 @@ class _Parsed(NamedTuple):
     cells: dict[str, Cells]
     lines: Array
     values: list[Array]
-    """For each group of the file's own columns."""
+    """For each group of the file's columns, which leaves out partitions."""
     skipped: dict[str, int]
     """How many rows of each kind were left out."""
 
@@ -63,12 +65,15 @@ class Parser:
             at: partition.text or "" for at, partition in enumerate(partitions, width) if at in used
         }
         # Columns of one kind are parsed in one call, which is quickest if no other kind is in it.
-        own = np.array(sorted(used - set(self._constants)), int)
-        groups = [own[layout.kinds[own] == kind].tolist() for kind in np.unique(layout.kinds[own])]
-        self._own_groups, self._own_width = len(groups), len(own)
+        in_file = np.array(sorted(used - set(self._constants)), int)
+        groups = [
+            in_file[layout.kinds[in_file] == kind].tolist()
+            for kind in np.unique(layout.kinds[in_file])
+        ]
+        self._file_groups, self._file_width = len(groups), len(in_file)
         self._groups = groups + ([list(self._constants)] if self._constants else [])
         names = [*layout.names, *(partition.name for partition in partitions)]
-        self._words: list[int] = own[layout.kinds[own] == CellKind.WORD].tolist()
+        self._words: list[int] = in_file[layout.kinds[in_file] == CellKind.WORD].tolist()
         self._selections = {
             key: CsvSelection(self._name, names, columns, self._groups, self._notation, self._words)
             for key, columns in chosen.items()
@@ -92,7 +97,7 @@ class Parser:
 
     def _blocks(self, span: ByteSpan | None) -> Iterator[dict[str, Cells]]:
         text, threads = self._text.pieces(span), min(cores(), _MAX_THREADS)
-        sums, skipped = Sums(self._own_width), Counter[str]()
+        sums, skipped = Sums(self._file_width), Counter[str]()
         for parsed in thread_map(self._parse, text, threads, ahead=threads + 1):
             if len(parsed.lines) and parsed.values:
                 sums.add(parsed.values, parsed.lines[-1])
@@ -104,7 +109,7 @@ class Parser:
             span.findings.append((sums.so_far(), skipped))
 
     def _conclude(self, findings: list[Any]) -> None:
-        sums, skipped = Sums(self._own_width), Counter[str]()
+        sums, skipped = Sums(self._file_width), Counter[str]()
         for more_sums, more_skipped in findings:
             if more_sums is not None:
                 sums.extend(*more_sums)
@@ -137,8 +142,8 @@ class Parser:
             for key, selection in self._selections.items()
         }
         if not self._options.allow_missing:
-            cells = {key: self._without_missing(own) for key, own in cells.items()}
-        return _Parsed(cells, grid.lines, values[: self._own_groups], skipped)
+            cells = {key: self._without_missing(each) for key, each in cells.items()}
+        return _Parsed(cells, grid.lines, values[: self._file_groups], skipped)
 
     def _rows(self, piece: TextPiece) -> tuple[CellGrid, dict[str, int]]:
         """The rows of data, and how many rows of other kinds lay between them."""
@@ -203,3 +208,54 @@ class Parser:
             for row in np.flatnonzero(missing.any(axis=1)).tolist()
         }
         return replace(cells, bad=reasons | dict(cells.bad))
+
+
+def repeated_headers(grid: CellGrid, header: list[str], raw: bytes) -> Array:
+    """Which rows are the file's header again. `raw` is what the grid was read from."""
+    # Among numbers, one letter is found or ruled out many times faster than a word.
+    if len(header) < 2 or not all(byte in raw for byte in header[1].encode()):
+        return np.zeros(len(grid), bool)
+    repeats: Array = grid.counts == len(header)
+    if header[1]:
+        repeats &= grid.initials(1) == header[1].encode()[0]
+    repeats[repeats] = mask(pc.is_in(grid[repeats].take([1]), strings(header[1:2])))
+    for row in np.flatnonzero(repeats).tolist():
+        repeats[row] = grid.row(row) == header
+    return repeats
+
+
+def stray_headers(grid: CellGrid, numeric: Sequence[int], notation: Notation) -> list[int]:
+    """The rows with a different word in each of the `numeric` columns, as a header has."""
+    if len(numeric) < 2:
+        return []
+    rows = np.flatnonzero(grid.initials(numeric[0]) > ord("9"))
+    for columns in (numeric[:2], numeric):  # Most rows fail at once, which spares a wide table.
+        if len(rows):
+            kinds = notation.read(grid[rows].take(columns)).kinds.reshape(-1, len(columns))
+            rows = rows[(kinds == CellKind.WORD).all(axis=1)]
+    words = {row: grid[row : row + 1].take(numeric).to_pylist() for row in rows.tolist()}
+    return [row for row, cells in words.items() if len(set(cells)) == len(cells)]
+
+
+def refuse_merging(grid: CellGrid, words: Sequence[int], numeric: Sequence[int], name: str) -> None:
+    """Raise if trimming the columns `words` would make one value of tokens such as ` a` and `a`.
+
+    Spaces count as padding if numbers have them too, and as typing errors if they are few.
+    """
+    if grid.typed is None or not words:
+        return
+    before, after = grid.padding(words)
+    leading = before & ~after
+    if not leading.any() or (numeric and np.any(grid.padding(numeric[:_COMPARED_COLUMNS]))):
+        return
+    for place in np.flatnonzero(leading.any(axis=0)).tolist():
+        cells = grid.take([words[place]]).to_pylist()
+        bare = {cells[row] for row in np.flatnonzero(~before[:, place]).tolist()} - {""}
+        merged = [row for row in np.flatnonzero(leading[:, place]).tolist() if cells[row] in bare]
+        if len(merged) > max(1, len(cells) / 10):
+            raise AmbiguousError(
+                f"{name}, line {grid.lines[merged[0]]}: {cells[merged[0]][:40]!r} occurs both with "
+                "and without a space before it. Set the format's `trim: false` to keep such "
+                "values apart, or `trim: true` to make them one.",
+                likely={"trim": False},
+            )

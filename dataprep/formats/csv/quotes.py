@@ -170,8 +170,8 @@ class Quoting:
             if not len(moving):
                 break
             places[moving] += step
-        found: Array = _byte_set(bytes([NEWLINE, *self.separators]))[data[places]]
-        return found | (places < 0)
+        is_separator: Array = _byte_set(bytes([NEWLINE, *self.separators]))[data[places]]
+        return is_separator | (places < 0)
 
 
 def shows_quoting(data: bytes, delimiter: str) -> bool:

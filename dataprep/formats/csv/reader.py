@@ -92,22 +92,22 @@ def _read(options: ByFile, files: Sequence[Input], wants: Wants, work: Workspace
 
 def _layouts(options: ByFile, files: Sequence[Input], named: list[str]) -> dict[Input, CsvLayout]:
     """The layout of each file that holds any rows. Spark and Hive leave some parts empty."""
-    found: dict[Input, CsvLayout] = {}
+    layouts: dict[Input, CsvLayout] = {}
     header: list[str] = []
     # A part that is only a header cannot show that it is one, so the largest file goes first.
     for file in sorted(files, key=lambda file: -file.size):
         if layout := layout_of(file, options[file], named, header):
-            found[file], header = layout, header or layout.header
-    if not found:
+            layouts[file], header = layout, header or layout.header
+    if not layouts:
         raise DataprepError(f"{files[0].name}: the file holds no rows")
-    if empty := [file.name for file in files if file not in found]:
+    if empty := [file.name for file in files if file not in layouts]:
         note(f"no rows in {listing(empty, most=3)}")
-    headless = [file.name for file, layout in found.items() if not layout.header]
+    headless = [file.name for file, layout in layouts.items() if not layout.header]
     if header and headless and not options[files[0]].names:
-        headed = next(file.name for file, layout in found.items() if layout.header)
+        headed = next(file.name for file, layout in layouts.items() if layout.header)
         raise DataprepError(
             f"the first row of {headed} looks like a header, but that of {headless[0]} like data. "
             "If the files are alike, set the format's `header` to true or false. If only some "
             f"have a header, set `names: {header}`."
         )
-    return {file: found[file] for file in files if file in found}
+    return {file: layouts[file] for file in files if file in layouts}

@@ -1,4 +1,4 @@
-"""The first rows of a file, from which its layout is told."""
+"""The first rows of a file, from which its layout is inferred."""
 
 from collections import Counter
 from dataclasses import replace
@@ -79,7 +79,7 @@ class Sample:
         )
 
     def usual_kinds(self, start: int, columns: int) -> Array:
-        """For so many columns, from row `start` on: `CellKind.WHOLE`, `FRACTION` or `WORD`."""
+        """Each column's kind, from row `start` on: `CellKind.WHOLE`, `FRACTION` or `WORD`."""
         fractions = (self.kinds[start:] == CellKind.FRACTION).any(axis=0)
         kinds = np.select(
             [~self.numeric(start), fractions], [CellKind.WORD, CellKind.FRACTION], CellKind.WHOLE

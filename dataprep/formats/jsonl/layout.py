@@ -25,7 +25,7 @@ class JsonLayout(NamedTuple):
 
 @dataclass(frozen=True)
 class Hints:
-    """What the recipe shows of how its files are meant."""
+    """What the recipe's `select`s suggest about the files' layout."""
 
     names: frozenset[str]
     """The columns that it selects by name, folded."""
@@ -109,16 +109,16 @@ def _rows_under_a_key(top: dict[str, Any], hints: Hints) -> JsonLayout | None:
     }
     if not lists or hints.by_position or (hints.names and hints.names == hints.found_in(top)):
         return None
-    found = []
+    candidates = []
     for key, items in lists.items():
         names = {name for item in items for name in flattened(item)}
         if not hints.names or hints.found_in(names) - hints.found_in(top):
-            found.append(JsonLayout("records", key))
+            candidates.append(JsonLayout("records", key))
         elif hints.only_file and hints.found_in(f"{key}.{name}" for name in names):
-            found.append(JsonLayout("records", key, f"{key}."))
-    if len(found) > 1:
+            candidates.append(JsonLayout("records", key, f"{key}."))
+    if len(candidates) > 1:
         raise DataprepError(
-            f"its rows could lie under any of {listing(layout.rows for layout in found)}. "
+            f"its rows could lie under any of {listing(layout.rows for layout in candidates)}. "
             "Name one with the format's `rows`, or set `orient: lines` if it is one example."
         )
-    return found[0] if found else None
+    return candidates[0] if candidates else None

@@ -80,8 +80,8 @@ def is_matrix(rows: list[Any]) -> bool:
 def under_key(value: Any, path: str) -> Any:
     """What a path such as `data.questions` leads to. Lists on the way are joined end to end."""
     if isinstance(value, list):
-        found = [under_key(item, path) for item in value]
-        return [row for each in found for row in (each if isinstance(each, list) else [each])]
+        parts = [under_key(item, path) for item in value]
+        return [row for each in parts for row in (each if isinstance(each, list) else [each])]
     keys = list(value) if isinstance(value, dict) else []
     if path in keys:
         return value[path]

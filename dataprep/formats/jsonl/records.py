@@ -17,7 +17,7 @@ from dataprep.formats.arrow.values import MAX_DEPTH
 MAX_NAME_LENGTH = 1000
 """An object below a longer name is not taken apart, since each of its keys would repeat it."""
 
-_SPELLED_NUMBERS = {
+_NUMBERS_AS_TEXT = {
     "NA": None,
     "": None,
     **{word: float(word) for word in ("NaN", "Inf", "-Inf", "Infinity", "-Infinity")},
@@ -29,7 +29,7 @@ _SPELLED_NUMBERS = {
 class JsonRecord:
     place: str
     values: dict[str, Any]
-    """By key, with those of nested objects spelt `a.b`."""
+    """By key, with the keys of nested objects joined as `a.b`."""
     fault: str = ""
 
 
@@ -90,15 +90,15 @@ def value_within_lists(value: Any, name: str, depth: int = 0) -> Any:
 def as_array(
     cells: list[Any], place: Callable[[int], str], as_text: bool, among_numbers: bool
 ) -> pa.Array:
-    """The cells in one type, or an error that names the first that spoils it.
+    """The cells in one type, or an error that names the first cell that does not fit.
 
     `among_numbers` says that earlier rows held numbers, so that a run of "NaN" is no text.
     """
     column = _converted(_map_values(_text, cells) if as_text else cells)
     if not as_text and (column is None or (among_numbers and not holds_numbers(column))):
-        respelled = _converted(numbers := _map_values(_number, cells))
-        if respelled is not None and (column is None or not _holds_text(respelled)):
-            column = respelled
+        as_numbers = _converted(numbers := _map_values(_number, cells))
+        if as_numbers is not None and (column is None or not _holds_text(as_numbers)):
+            column = as_numbers
         elif column is None and not _holds_text(_converted(cells[:1])):
             cells = numbers
     if column is not None:
@@ -116,7 +116,7 @@ def as_array(
 
 
 def lone_surrogate(cell: Any, depth: int = 0) -> str | None:
-    """JSON can spell half of a UTF-16 pair, which UTF-8 cannot hold."""
+    """JSON can encode half of a UTF-16 pair, which UTF-8 cannot hold."""
     if isinstance(cell, list) and depth <= MAX_DEPTH:
         return next(filter(None, (lone_surrogate(item, depth + 1) for item in cell)), None)
     match = re.search("[\ud800-\udfff]", cell) if isinstance(cell, str) else None
@@ -153,7 +153,7 @@ def _text(value: Any) -> str | None:
 
 
 def _number(value: Any) -> Any:
-    return _SPELLED_NUMBERS.get(value, value) if isinstance(value, str) else value
+    return _NUMBERS_AS_TEXT.get(value, value) if isinstance(value, str) else value
 
 
 def _converted(cells: list[Any]) -> pa.Array | None:
