@@ -19,7 +19,7 @@ from dataprep.table import TEXT, Array, Field, Table, Workspace, objects
 _UNIVERSAL = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _NO_WORD = re.compile(r"\d+[-.]\d+")
 """In CoNLL-U, the id of a line that sums up several words, or stands for an omitted one."""
-_COMMENT = re.compile(r"#[^\t]*$")
+_COMMENT = re.compile(r"#[^\t]*$|# [^\t]")
 _SPACED_COMMENT = re.compile(r"# *[\w. ]+ = ")
 _SENTENCES_AT_ONCE = 2000
 
@@ -90,11 +90,13 @@ class Conll(Format):
 
 def _words_among(lines: list[tuple[int, str]]) -> Sentence:
     """A word may start with `#` too, but then its line has columns as the others do."""
-    has_tabs = any("\t" in line for _, line in lines)
+    has_tabs = any("\t" in line and not line.startswith("# ") for _, line in lines)
+    rows = [line.split("\t") if has_tabs else [*filter(None, line.split(" "))] for _, line in lines]
     sentence: Sentence = []
-    for number, line in lines:
-        is_comment = (_COMMENT if has_tabs else _SPACED_COMMENT).match(line) and not sentence
-        cells = line.split("\t") if has_tabs else [cell for cell in line.split(" ") if cell]
+    for (number, line), cells in zip(lines, rows, strict=True):
+        unlike_a_word = cells[0] == "#" and (len(cells) != len(rows[-1]) or "\t" in line)
+        pattern = _COMMENT if has_tabs else _SPACED_COMMENT
+        is_comment = not sentence and (pattern.match(line) or (unlike_a_word and not has_tabs))
         is_summary = len(cells) == len(_UNIVERSAL) and _NO_WORD.fullmatch(cells[0])
         if not (is_comment or is_summary or cells[0] == "-DOCSTART-"):
             sentence.append((number, cells))

@@ -19,7 +19,7 @@ from dataprep.formats.whole import FILE_LIMIT, require_small
 from dataprep.store.foreign import Declared
 from dataprep.store.reader import Stored, datasets, open_declared
 from dataprep.store.whole_arrays import WholeArray, whole_arrays
-from dataprep.table import Array, Column, InMemory, Mapped, Rows, Workspace
+from dataprep.table import Array, Column, InMemory, Mapped, Rows, Table, Workspace
 
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable"
 _CHOOSE = (
@@ -45,6 +45,20 @@ class Hdf5(Keyed):
     def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:
         return "hdf5_file" if labelled_by_folder(files, wants) else None
 
+    def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
+        """Times stay numbers here, so they have to count from the same date in every file."""
+        tables = super().read_all(files, wants, work)
+        for name in wants:
+            units = [table[name].field.scaling for table in tables]
+            for file, other in zip(files, units, strict=True):
+                if other and units[0] and other != units[0]:
+                    raise NeverSkippedError(
+                        f"{files[0].name} counts its times in {units[0]}, but {file.name} in "
+                        f"{other}. Set `format: netcdf` to read them as dates, or the format's "
+                        "`mask_and_scale: false` to keep the numbers."
+                    )
+        return tables
+
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         path = file.standalone_path(work)
         column = partial(self._column, file, path)
@@ -56,12 +70,16 @@ class Hdf5(Keyed):
         return {name: partial(column, name, rows) for name, rows in splits[self.split].items()}
 
     def _column(self, file: Input, path: str, name: str, rows: Rows | None = None) -> Column:
-        column, declared = open_dataset(path, name, ["NAME", *cf.ATTRIBUTES])
+        column, declared = open_dataset(path, name, ["NAME", "units", *cf.ATTRIBUTES])
         if _BARE_DIMENSION in str(declared.attributes.get("NAME")):
             raise DataprepError("it is a netCDF dimension, which has a length but no values")
         if not path.endswith(file.name):
             column = _FromCopy(column, path, file.name)
         column = _decoded(self.mask_and_scale, column, declared, f"{file.name}, array '{name}'")
+        units = declared.attributes.get("units")
+        units = units.decode(errors="replace") if isinstance(units, bytes) else str(units)
+        if " since " in units and self.mask_and_scale is not False:
+            column = Mapped(column, np.asarray, column.field.replace(scaling=units))
         return column if rows is None else column.pick(rows)
 
 

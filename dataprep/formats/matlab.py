@@ -1,7 +1,7 @@
 """MATLAB's .mat files: up to v7 through SciPy, and v7.3, which is HDF5."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any, Literal
@@ -10,13 +10,15 @@ import numpy as np
 
 from dataprep.errors import DataprepError, needs_extra
 from dataprep.formats.arrays import reverse_axes, transposed
-from dataprep.formats.hdf5 import open_dataset
+from dataprep.formats.contract import Wants
+from dataprep.formats.hdf5 import Hdf5File, open_dataset
 from dataprep.formats.input import Input
-from dataprep.formats.keyed import Arrays, Keyed
+from dataprep.formats.keyed import Arrays, Keyed, KeyedFile, Loaders, labelled_by_folder
 from dataprep.formats.limits import DEFLATE_RATIO, require_plausible
 from dataprep.formats.loaded import spilled
 from dataprep.store.reader import datasets
 from dataprep.table import Array, Column, Field, Workspace
+from dataprep.table.field import stored_dtype
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
@@ -30,10 +32,12 @@ class Matlab(Keyed):
     examples: Literal["first", "last"] = "first"
     """Which axis of a matrix, as MATLAB shows it, has an index for each example."""
 
+    @classmethod
+    def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:
+        return "matlab_file" if labelled_by_folder(files, wants) else None
+
     def arrays(self, file: Input, work: Workspace) -> Arrays:
-        with file.open() as stream:
-            is_hdf5 = stream.read(520)[512:] == _HDF5_SIGNATURE  # It follows MATLAB's own header.
-        if is_hdf5:
+        if _is_hdf5(file):
             path = file.standalone_path(work)
             names = [name for name in datasets(path) if not name.startswith("#")]
             return {name: partial(self._from_hdf5, path, name, work) for name in names}
@@ -60,6 +64,31 @@ class Matlab(Keyed):
         values = np.moveaxis(values, -1, 0) if self.examples == "last" else values
         require_plausible(values.shape, values.itemsize)
         return spilled(values, work)
+
+
+class MatlabFile(KeyedFile):
+    """Variables by name, which are one example."""
+
+    @contextmanager
+    def opened(self, file: Input, work: Workspace) -> Iterator[Loaders]:
+        if not _is_hdf5(file):
+            yield {name: partial(_matrix, load) for name, load in _variables(file.unpacked(work))}
+            return
+        with Hdf5File().opened(file, work) as loaders:  # HDF5 shows MATLAB's axes in reverse.
+            names = (name for name in loaders if not name.startswith("#"))
+            yield {name: partial(_matrix, loaders[name], reverse=True) for name in names}
+
+
+def _matrix(load: Callable[[], Any], reverse: bool = False) -> Array:
+    values = load()
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "biufc" or values.ndim < 2:
+        raise DataprepError("it is no plain matrix of numbers")
+    return np.ascontiguousarray(values.T if reverse else values, stored_dtype(values.dtype))
+
+
+def _is_hdf5(file: Input) -> bool:
+    with file.open() as stream:
+        return stream.read(520)[512:] == _HDF5_SIGNATURE  # It follows MATLAB's header.
 
 
 def _variables(file: Input) -> Iterator[tuple[str, Callable[[], Any]]]:

@@ -32,6 +32,7 @@ _BUILT_IN = {
     "hdf5_file": "hdf5:Hdf5File",
     "jsonl": "jsonl:JsonLines",
     "libsvm": "libsvm:Libsvm",
+    "matlab_file": "matlab:MatlabFile",
     "netcdf": "grids.netcdf:Netcdf",
     "npy_file": "npy:NpyFile",
     "npz_file": "npz:NpzFile",

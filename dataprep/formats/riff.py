@@ -26,6 +26,8 @@ class Wave:
     """The byte order, as `struct` writes it."""
     format_chunk: bytes
     samples: memoryview
+    declared_frames: int = 0
+    """The length that the `fact` chunk gives, or 0 if there is none."""
 
     def __post_init__(self) -> None:
         numbers: tuple[int, ...] = struct.unpack_from(f"{self.order}HHIIHH", self.format_chunk)
@@ -80,18 +82,22 @@ def _find_samples(data: bytes, length: Length | None) -> Wave:
     order = _BYTE_ORDERS.get(data[:4])
     if order is None or data[8:12] != b"WAVE":
         raise DataprepError(f"it is not a WAV file: it starts with {data[:12]!r}")
-    format_chunk, long_size, position = b"", None, 12
+    format_chunk, long_size, declared_frames, position = b"", None, 0, 12
     while position + 8 <= len(data):
         name, size = struct.unpack_from(f"{order}4sI", data, position)
         position += 8
         if name == b"fmt ":
             format_chunk = data[position : position + size]
+        elif name == b"fact" and position + 4 <= len(data):
+            (declared_frames,) = struct.unpack_from(f"{order}I", data, position)
         elif name == b"ds64":  # RF64 keeps the size of the samples here.
             long_size = int.from_bytes(data[position + 8 : position + 16], "little")
         elif name == b"data" and len(format_chunk) >= 16:
             size = long_size if long_size is not None and size == 0xFFFFFFFF else size
             rest = memoryview(data)[position:]
-            return _whole_frames(_wave(order, format_chunk, rest, size, length))
+            wave = _wave(order, format_chunk, rest, size, length)
+            wave.declared_frames = declared_frames
+            return _whole_frames(wave)
         position += size + size % 2
     raise DataprepError("the WAV file is truncated or damaged")
 

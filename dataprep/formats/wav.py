@@ -13,7 +13,7 @@ from dataprep.formats.sound.recording import Recording, joined
 from dataprep.formats.sound.seeking import WAV_TYPES
 from dataprep.formats.whole import require_small
 
-_MS_ADPCM, _MP3 = 2, 0x55
+_MS_ADPCM, _IMA_ADPCM, _GSM, _MP3 = 2, 0x11, 0x31, 0x55
 
 
 def decode_wav(data: bytes, length: Length | None = None) -> Recording:
@@ -26,8 +26,8 @@ def decode_wav(data: bytes, length: Length | None = None) -> Recording:
 def _decode(wave: Wave, length: Length | None) -> Recording:
     if wave.encoding == _MP3:
         return decode_streams(bytes(wave.samples), length)
-    if wave.encoding == _MS_ADPCM and wave.frame_bytes and len(wave.samples) % wave.frame_bytes:
-        return _with_short_last_block(wave)
+    if wave.encoding in (_MS_ADPCM, _IMA_ADPCM, _GSM) and wave.frame_bytes:
+        return _without_padding(wave)
     if wave.is_24_in_32:
         return _24_in_32(wave)
     if wave.integers and (wave.order, wave.bits) == ("<", 16):
@@ -65,13 +65,21 @@ def _by_soundfile(wave: Wave) -> Recording:
     return Recording(wave.rate, samples)
 
 
-def _with_short_last_block(wave: Wave) -> Recording:
-    """soundfile would drop that block of ADPCM, so it is padded, and then its samples are cut."""
-    lacking = -len(wave.samples) % wave.frame_bytes
+def _without_padding(wave: Wave) -> Recording:
+    """Decode blocks of compressed samples, and cut off what only fills up the last block."""
+    lacking = -len(wave.samples) % wave.frame_bytes  # soundfile may drop a short last block.
     padded = replace(wave, samples=memoryview(bytes(wave.samples) + bytes(lacking)))
     rate, samples = _by_soundfile(padded)
-    made_up = -(-2 * lacking // wave.channels)  # A sample takes half a byte.
-    return Recording(rate, samples[:-made_up])
+    frames, blocks = len(samples), len(padded.samples) // wave.frame_bytes
+    if wave.encoding != _GSM:
+        frames -= -(-2 * lacking // wave.channels)  # A sample takes half a byte.
+    # Writers get the `fact` chunk wrong, so it counts only if it ends within the last block.
+    # libsndfile, for one, divides the padded length of IMA ADPCM by the number of channels.
+    declared = wave.declared_frames
+    in_last_block = declared * blocks > len(samples) * (blocks - 1)
+    if in_last_block and declared != len(samples) // wave.channels:
+        frames = min(frames, declared)
+    return Recording(rate, samples[:frames])
 
 
 def _24_in_32(wave: Wave) -> Recording:

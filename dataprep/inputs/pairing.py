@@ -162,11 +162,12 @@ def _require_equal_counts(
         of_rows = second if first.one_example else first
         if of_rows is first:
             name, other, other_count = other, name, count
-        whole = {"text": "text_file", "npy": "npy_file"}.get(of_rows.format_name)
+        has_twin = of_rows.format_name in ("text", "npy", "npz", "hdf5", "matlab")
+        whole = f"{of_rows.format_name}_file"
         advice = f" To take each file whole, give '{of_rows.sources[0]}' `format: {whole}`."
         raise DataprepError(
             f"{name} is one example, but its partner {other} has {other_count} rows."
-            + (advice if whole else "")
+            + (advice if has_twin else "")
         )
 
 

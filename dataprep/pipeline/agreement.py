@@ -81,9 +81,10 @@ def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[st
             )
         scaled, known_scaled = (each.read and each.read.scaling for each in (source, known))
         if scaled and known_scaled and scaled != known_scaled:
+            remedy = "format: netcdf" if " since " in scaled else "unscale: true"
             yield (
                 f"source '{name}': the new files have the scale and offset {scaled}, but the "
-                f"dataset's had {known_scaled} (to apply them, build it with `unscale: true`)"
+                f"dataset's had {known_scaled} (to apply them, build it with `{remedy}`)"
             )
         for option, value in _options_lost(source, known):
             yield f"source '{name}': the recipe's format lacks the dataset's `{option}: {value}`"

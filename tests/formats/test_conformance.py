@@ -83,6 +83,7 @@ SAMPLES = {
         shows_truncation=False,
     ),
     "matlab": Sample(".mat", lambda rows: media.mat({"x": rows})),
+    "matlab_file": Sample(".mat", lambda row: media.mat({"x": row}), detected=False),
     "netcdf": Sample(".nc", lambda rows: volumes.netcdf(x=rows), ROWS.astype(np.int16)),
     "nifti": Sample(".nii", volumes.nifti, media.noise(6, 4, 5, 20)),
     "npy": Sample(".npy", media.npy),

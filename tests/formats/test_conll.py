@@ -22,8 +22,10 @@ def rows(text):
         "#\tO\n#go\tB-x\n1-2\tO\n\t\na\xa0b\tO",
         "\ufeff\n#\tO\r\n#go\tB-x\r\n1-2\tO\r\n\r\n\r\n# a remark\r\na\xa0b\tO\r\n\r\n",
         "-DOCSTART- -X- O\n\n# # O\n#go  N B-x\n1-2 N O \n\n# id = 2\na\xa0b N O\n",
+        "# id 1\tdomain=de\n# _ _ O\n#go _ _ B-x\n1-2 _ _ O\n\n# id 2\na\xa0b _ _ O\n",
+        "# id 1\tdomain=de\n#\tO\n#go\tB-x\n1-2\tO\n\na\xa0b\tO\n",
     ],
-    ids=["tabs", "windows", "spaces"],
+    ids=["tabs", "windows", "spaces", "multiconer", "tab in a comment"],
 )
 def test_a_sentence_is_an_example(text):
     Path("t.conll").write_bytes(text.encode())

@@ -20,7 +20,7 @@ from dataprep.formats import Want
 from tests.support.commands import DATAPREP
 from tests.support.foreign import write_foreign
 from tests.support.media import columns, inputs, read
-from tests.support.recipes import build, contents, recipe, refusal
+from tests.support.recipes import build, contents, lists, recipe, refusal
 
 VALUES = np.arange(400, dtype="i4").reshape(100, 4)
 PACKED = {"scale_factor": 0.01, "add_offset": 273.15, "_FillValue": np.int16(-32767)}
@@ -208,3 +208,14 @@ def test_values_that_other_files_fail_to_provide_are_not_read_as_zeros():
     os.truncate("raw.bin", 800)
     with pytest.raises(DataprepError, match=r"raw\.bin is truncated: it has 800 of 1,600"):
         read("a.h5", select="raw")
+
+
+def test_times_that_count_from_different_dates_are_not_mixed():
+    for month in (1, 2):
+        time = ("time", [0.0], {"units": f"days since 1998-0{month}-16"})
+        xarray.Dataset({"time": time}).to_netcdf(f"{month}.nc", engine="h5netcdf")
+    text = "from: '*.nc'\nsources: {t: {select: time}}\n"
+    assert "`format: netcdf`" in refusal(text)
+    dates = lists(build(text + "format: netcdf"))["all"]["t"]
+    assert dates == ["1998-01-16T00:00:00", "1998-02-16T00:00:00"]
+    assert lists(build(text + "format: {name: hdf5, mask_and_scale: false}"))["all"]["t"] == [0, 0]

@@ -1,5 +1,6 @@
 """npz and HDF5 files that are one example each."""
 
+import h5py
 import numpy as np
 import pytest
 
@@ -19,6 +20,22 @@ sources:
   name: {select: about/name}
   kind: {select: folder}
 """
+
+
+@pytest.mark.parametrize("version", [5, 7.3])
+def test_a_mat_file_can_be_the_mask_of_an_image(version):
+    mask = np.arange(6, dtype=np.uint8).reshape(2, 3)
+    for name in "ab":
+        media.write(f"{name}.png", media.image(media.noise(2, 3)))
+        if version == 5:
+            media.write(f"{name}.mat", media.mat({"truth": {"labels": mask}}))
+            continue
+        with h5py.File(f"{name}.mat", "w", userblock_size=512) as file:
+            file["truth/labels"] = mask.T
+    text = "sources:\n  x: '*.png'\n  y: {from: '*.mat', select: truth/labels%s}"
+    assert "`format: matlab_file`" in refusal(text % "")
+    built = build(text % ", format: matlab_file, kind: mask, follows: x")
+    assert lists(built)["all"]["y"] == [mask.tolist()] * 2
 
 
 def case(number):

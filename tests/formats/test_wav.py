@@ -1,6 +1,7 @@
 """WAV files of every width and byte order, and those whose header was written too early."""
 
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,12 @@ METADATA = b"LIST\4\0\0\0INFO"
 
 def decoded(data):
     return read(write("a.wav", data))[0]
+
+
+def with_fact(path, frames):
+    data = Path(path).read_bytes()
+    start = data.index(b"fact") + 8
+    return data[:start] + struct.pack("<I", frames) + data[start + 4 :]
 
 
 def with_size(size, data=PLAIN):
@@ -49,10 +56,22 @@ def test_floats_are_neither_scaled_nor_clipped(format):
 
 
 @pytest.mark.parametrize("encoding", ["ULAW", "ALAW", "IMA_ADPCM", "MS_ADPCM", "GSM610"])
-def test_compressed_samples_are_read_as_soundfile_reads_them(encoding):
+def test_compressed_samples_are_soundfiles_without_the_padding(encoding):
     soundfile.write("a.wav", noise(1001, dtype=np.int16), 8000, encoding)
     expected = soundfile.read("a.wav", dtype="int16", always_2d=True)[0]
-    np.testing.assert_array_equal(read("a.wav")[0], expected, strict=True)
+    np.testing.assert_array_equal(decoded(with_fact("a.wav", 1001)), expected[:1001], strict=True)
+
+
+@pytest.mark.parametrize("declared", [None, 0, 7, 10**6])
+@pytest.mark.parametrize("frames", [400, 900, 3000])
+def test_a_false_fact_chunk_cuts_no_samples(frames, declared):
+    """With None, it is libsndfile's, which gives half the length of stereo IMA ADPCM."""
+    soundfile.write("a.wav", noise(frames, 2, dtype=np.int16), 8000, "IMA_ADPCM")
+    expected = soundfile.read("a.wav", dtype="int16")[0]
+    if (frames, declared) == (400, 7):  # It lies in the only block, so nothing shows it false.
+        expected = expected[:7]
+    samples = read("a.wav")[0] if declared is None else decoded(with_fact("a.wav", declared))
+    np.testing.assert_array_equal(samples, expected, strict=True)
 
 
 @pytest.mark.parametrize("after", [b"", METADATA])

@@ -25,6 +25,7 @@ from dataprep.formats.detection import suffix_of
 from dataprep.formats.each_file import each_valid
 from dataprep.formats.image import header
 from dataprep.formats.image.picture import SeveralFramesError
+from dataprep.formats.volumes.dicom import is_index
 from dataprep.formats.volumes.format import VolumeFormat, VolumeHeader
 from dataprep.recipe.model import WHOLE
 from dataprep.table import Bad, Workspace
@@ -94,7 +95,7 @@ def _is_stack(file: Input) -> bool:
 
 
 def dicom(survey: Survey, work: Workspace) -> Sketch | None:
-    files = [f for f in survey.by_format.get("dicom", ()) if not f.name.endswith("DICOMDIR")]
+    files = [f for f in survey.by_format.get("dicom", ()) if not is_index(f.name)]
     niftis = survey.by_format.get("nifti", [])
     root = common_folder(survey.files)
     masks = [file for file in niftis if names_masks(file.name.removeprefix(root))]

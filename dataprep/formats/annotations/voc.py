@@ -75,11 +75,15 @@ class Voc(AnnotationFormat):
         for each in root.iterfind("object"):  # Not `iter`: a person's <part>s have boxes too.
             if not (name := composed(each.findtext("name", "").strip())):
                 raise DataprepError("an <object> has no <name>")
-            box = [_number(each, f"bndbox/{edge}") for edge in ("xmin", "ymin", "xmax", "ymax")]
-            for attribute in each.iterfind("attributes/attribute[name='rotation']"):
-                box = around_rotated(box, _number(attribute, "value"))
-            if self.difficult or each.findtext("difficult", "").strip() != "1":
-                objects.append((name, box))
+            # Some tools put all the boxes of a class in one <object>.
+            if not (bounds := each.findall("bndbox")):
+                raise DataprepError("an <object> has no <bndbox>")
+            for bound in bounds:
+                box = [_number(bound, edge) for edge in ("xmin", "ymin", "xmax", "ymax")]
+                for attribute in each.iterfind("attributes/attribute[name='rotation']"):
+                    box = around_rotated(box, _number(attribute, "value"))
+                if self.difficult or each.findtext("difficult", "").strip() != "1":
+                    objects.append((name, box))
         sides = ("size/height", "size/width")
         height, width = (
             int(_number(root, s)) if root.findtext(s, "").strip() else 0 for s in sides
@@ -94,4 +98,4 @@ def _number(element: ElementTree.Element, path: str) -> float:
             return number
     except ValueError:
         pass
-    raise DataprepError(f"the {path} of an <{element.tag}> is {text!r:.40}, not a number")
+    raise DataprepError(f"the {path} in <{element.tag}> is {text!r:.40}, not a number")

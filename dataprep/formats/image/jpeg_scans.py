@@ -4,8 +4,11 @@ import re
 from dataclasses import dataclass
 
 END = b"\xff\xd9"
-PADDING = b"\xff\0" * 8
-"""Replaces the end marker. libjpeg reads up to eight bytes ahead, and fails if it needs more."""
+PADDING = b"\xf7" * 8
+"""Replaces the end marker. libjpeg reads up to eight bytes ahead, and fails if it needs more.
+
+These bits read as long Huffman codes that seldom end a block, so an unfinished block uses them up.
+"""
 
 _MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")
 """Any that starts a segment or ends the image."""

@@ -126,8 +126,8 @@ def _named_sheet(book: Any, file: Input, wanted: str | int) -> Any:
     names: list[str] = book.sheet_names
     if matches := [name for name in names if fold(name) == fold(str(wanted))]:
         return book.get_sheet_by_name(wanted if wanted in matches else matches[0])
-    if isinstance(wanted, int) and 0 <= wanted < len(names):
-        return book.get_sheet_by_index(wanted)
+    if str(wanted).isdecimal() and int(wanted) < len(names):  # A recipe gives numbers as text.
+        return book.get_sheet_by_index(int(wanted))
     raise DataprepError(f"{file.name} has no sheet '{wanted}'. {choices(str(wanted), names)}")
 
 

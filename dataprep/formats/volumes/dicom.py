@@ -63,7 +63,7 @@ class Dicom(ScanFormat):
         return "bytes" if all(want.about_file for want in wants.values()) else None
 
     def gather(self, files: Sequence[Input]) -> Sequence[Input]:
-        scans = [file for file in files if file.name.rpartition("/")[2] != "DICOMDIR"] or files
+        scans = [file for file in files if not is_index(file.name)] or files
         if not self.series:
             return scans
         folders = defaultdict(list)
@@ -148,6 +148,11 @@ class Dicom(ScanFormat):
             # Padding that is plain black is the image's background, and no outlier.
             padding &= stored != (2**dataset.BitsStored - 1 if negative else 0)
         return filled(values.astype(dtype, copy=False), padding, self.nodata, floats=floats)
+
+
+def is_index(name: str) -> bool:
+    """Whether a file only lists the others. Philips writes a DIRFILE in each folder."""
+    return name.rpartition("/")[2] in ("DICOMDIR", "DIRFILE")
 
 
 @contextmanager

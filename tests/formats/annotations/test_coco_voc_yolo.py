@@ -362,3 +362,10 @@ def test_a_fault_in_a_coco_file_is_named(old, new, words):
     mark("coco", {"a": [(0, (0, 0, 5, 5))], "b": []})
     write("all.json", Path("all.json").read_text().replace(old, new).encode())
     assert words in refusal(detection("coco"))
+
+
+def test_a_voc_object_with_several_boxes_gives_them_all():
+    two = annotations.voc(9, 9, [("car", (1, 2, 3, 4)), ("car", (5, 5, 8, 9))])
+    Path("a.xml").write_bytes(two.replace(b"</object><object><name>car</name>", b""))
+    built = build("sources: {boxes: {from: a.xml, format: voc, select: boxes}}")
+    assert lists(built)["all"]["boxes"] == [[[1, 2, 3, 4], [5, 5, 8, 9]]]

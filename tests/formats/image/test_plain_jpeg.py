@@ -44,3 +44,9 @@ def test_no_part_of_a_file_passes_for_the_whole():
     for end in range(len(data) - 8):
         jpeg = PlainJpeg.of(data[:end])
         assert jpeg is None or jpeg.decoded() is None
+
+
+@pytest.mark.parametrize("lost", [3, 4, 6, 8, 12, 40])
+def test_lost_last_bytes_show_although_the_end_marker_is_kept(lost):
+    data = image(noise(24, 24, 3), "JPEG")
+    assert PlainJpeg.of(data[: -2 - lost] + data[-2:]).decoded() is None

@@ -76,6 +76,7 @@ def test_one_of_several_sheets_has_to_be_chosen():
     with pytest.raises(DataprepError, match=r"sheets Sheet, 2024\. Set the format's `sheet`"):
         read(data, "count")
     assert read(data, "count", sheet=2024) == read(data, "count", sheet=2) == [5]
+    assert read(data, "count", sheet="2") == [5]  # As a recipe gives it.
     with pytest.raises(DataprepError, match="no sheet 'Shet'"):
         read(data, "count", sheet="Shet")
     assert read(xlsx([], Data=TABLE), "count") == [10, 31, 7]

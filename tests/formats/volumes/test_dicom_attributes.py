@@ -153,3 +153,9 @@ def test_a_series_knows_where_each_voxel_lies():
     paths = [placed(at, PixelSpacing=[2, 3], ImagePositionPatient=[7, 8, 5 * at]) for at in (2, 1)]
     affine = Dicom().header(Folder.of("scan", inputs(*paths))).affine
     assert (affine @ [1, 10, 100, 1]).tolist() == [-307, -28, 10, 1]
+
+
+@pytest.mark.parametrize("index", ["DICOMDIR", "DIRFILE"])
+def test_an_index_of_the_files_is_no_slice(index):
+    (series,) = Dicom().gather(inputs(write(f"scan/{index}", b"index"), placed(0), placed(1)))
+    assert [file.name for file in series.files] == ["scan/0.dcm", "scan/1.dcm"]
