@@ -161,7 +161,7 @@ class ArrowConverter:
         field, _ = self.plan()
         bad = {row: reason for values in columns for row, reason in values.bad.items()}
         if not (field.shape or bad) and self._declared is None and _is_text(columns[0].flat):
-            return _encoded(columns[0])
+            return as_array_type(_encoded(columns[0]))
         types = field.types or [field.dtype] * len(columns)
         flats = [self._flat(at, values, types[at]) for at, values in enumerate(columns)]
         for values, flat in zip(columns, flats, strict=True):

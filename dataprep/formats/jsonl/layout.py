@@ -24,7 +24,7 @@ class JsonLayout(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Hints:
+class JsonHints:
     """What the recipe's `select`s suggest about the files' layout."""
 
     names: frozenset[str]
@@ -40,7 +40,7 @@ class Hints:
         return self.names.intersection(map(fold, keys))
 
 
-def layout_of(value: Any, hints: Hints) -> JsonLayout:
+def layout_of(value: Any, hints: JsonHints) -> JsonLayout:
     if isinstance(value, list):
         if not value or isinstance(value[0], dict):
             return JsonLayout("records")
@@ -62,7 +62,7 @@ def layout_of(value: Any, hints: Hints) -> JsonLayout:
     return JsonLayout("lines")
 
 
-def _table_or_example(orient: Orient, hints: Hints) -> JsonLayout:
+def _table_or_example(orient: Orient, hints: JsonHints) -> JsonLayout:
     """One example alone is no dataset, but a folder may well have an example in each file."""
     if hints.only_file:
         return JsonLayout(orient)
@@ -73,7 +73,7 @@ def _table_or_example(orient: Orient, hints: Hints) -> JsonLayout:
     )
 
 
-def _columns_or_index(value: dict[str, Any], hints: Hints) -> Orient | None:
+def _columns_or_index(value: dict[str, Any], hints: JsonHints) -> Orient | None:
     """In an object of objects, either the outer keys or the inner ones may label the rows."""
     inner = next(iter(value.values())).keys()
     outer_labels, inner_labels = _are_row_labels(value), _are_row_labels(inner)
@@ -101,7 +101,7 @@ def _are_row_labels(keys: Iterable[str]) -> bool:
     return all(map(_ROW_LABEL.fullmatch, keys))
 
 
-def _rows_under_a_key(top: dict[str, Any], hints: Hints) -> JsonLayout | None:
+def _rows_under_a_key(top: dict[str, Any], hints: JsonHints) -> JsonLayout | None:
     lists = {
         key: items
         for key, items in top.items()

@@ -13,7 +13,7 @@ from dataprep.formats.contract import Wants
 from dataprep.formats.detection import suffix_of
 from dataprep.formats.input import Input
 from dataprep.formats.jsonl.columnar import ColumnarParser, column_of
-from dataprep.formats.jsonl.layout import Hints, JsonLayout, layout_of
+from dataprep.formats.jsonl.layout import JsonHints, JsonLayout, layout_of
 from dataprep.formats.jsonl.orientations import Orient, rows_of, under_key
 from dataprep.formats.jsonl.parsing import Parsed, parse, parse_lines
 from dataprep.formats.jsonl.records import (
@@ -54,7 +54,7 @@ class JsonLines(TypedFormat):
 
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
         selects = [want.select for want in wants.values()]
-        hints = Hints(
+        hints = JsonHints(
             frozenset(fold(name) for select in selects for name in named(select)),
             by_position=any(len(named(select)) < len(items(select)) for select in selects),
             files=len(files),
@@ -63,7 +63,9 @@ class JsonLines(TypedFormat):
         opened = [_File(self, file, hints, any(map(takes_all, selects)), numeric) for file in files]
         tables = [each.table(check_all=not wants) for each in opened]
         known = {fold(name) for table in tables for name in [*table.names, *table.extras]}
-        known |= {fold(p.name) for own in partitions_of(files, [()] * len(files)) for p in own}
+        known |= {
+            fold(p.name) for in_file in partitions_of(files, [()] * len(files)) for p in in_file
+        }
         unseen = set(hints.names - known)
         for at, each in enumerate(opened):
             if unseen and (late := each.search(unseen)):
@@ -77,8 +79,8 @@ class JsonLines(TypedFormat):
 
 
 def _with_extras(table: TableFile, names: Collection[str]) -> TableFile:
-    own = set(map(fold, [*table.names, *table.extras]))
-    lacking = {fold(name): name for name in names if fold(name) not in own}
+    present = set(map(fold, [*table.names, *table.extras]))
+    lacking = {fold(name): name for name in names if fold(name) not in present}
     return replace(table, extras=[*table.extras, *lacking.values()])
 
 
@@ -86,12 +88,12 @@ def _with_extras(table: TableFile, names: Collection[str]) -> TableFile:
 class _File:
     options: JsonLines
     file: Input
-    hints: Hints
+    hints: JsonHints
     takes_every_key: bool
     numeric: set[str]
     """The keys that have held numbers so far, in any of the files."""
     keys: dict[str, None] = field(default_factory=dict)
-    """Those of the first megabyte, in order."""
+    """The keys in the first megabyte, in order."""
     index_names: list[str] = field(default_factory=list)
     layout: JsonLayout | None = None
     by_line: bool = True
@@ -118,14 +120,14 @@ class _File:
         return TableFile(self.file, names, self._batches, extras, portable, text)
 
     def search(self, folded: Collection[str]) -> list[str]:
-        """Those of some keys that the file has anywhere. The others are not remembered."""
-        found: dict[str, str] = {}
+        """Which of these keys occur anywhere in the file. Other keys are not kept in memory."""
+        matches: dict[str, str] = {}
         for records in self._records():
             keys = {k for r in records for k in (*r.values, *keys_within_lists(r.values))}
-            found |= {fold(key): key for key in sorted(keys) if fold(key) in folded}
-            if len(found) == len(folded):
+            matches |= {fold(key): key for key in sorted(keys) if fold(key) in folded}
+            if len(matches) == len(folded):
                 break
-        return list(found.values())
+        return list(matches.values())
 
     def _records(self, span: ByteSpan | None = None) -> Iterator[list[JsonRecord]]:
         declared = self.options.rows or self.options.orient
