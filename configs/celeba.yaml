@@ -30,4 +30,5 @@ sources:
     axes: [batch, target]
 splits:
   rows: {train: "0:162770", valid: "162770:182637", test: "182637:"}
+copies: ignore  # The splits stay as they were published.
 output: celeba_aligned_cropped.hdf5

@@ -33,3 +33,4 @@ sources:
     axes: [batch, target]
 splits:
   rows: {train: "0:162770", valid: "162770:182637", test: "182637:"}
+copies: ignore  # The splits stay as they were published.

@@ -22,3 +22,4 @@ sources:
     dtype: uint8
     axes: [batch, index]
     classes: [cat, dog]
+copies: ignore  # The splits stay as they were published.

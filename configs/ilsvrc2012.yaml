@@ -40,4 +40,5 @@ sources:
     select: filename
     shape: [1]
     dtype: S32
+copies: ignore  # The splits stay as they were published.
 output: {shuffle: 1}

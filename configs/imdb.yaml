@@ -20,3 +20,4 @@ sources:
     dtype: uint8
     axes: [batch, index]
     classes: [neg, pos]
+copies: ignore  # The splits stay as they were published.

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.api.append_copies import deduplication_of, with_recipes_own, without_copies
-from dataprep.api.append_overlap import OverlapCheck, group_of
+from dataprep.api.append_overlap import Dealt, OverlapCheck, RowFacts, group_of, stores_group
 from dataprep.api.from_recipe import read_and_plan, workspace
 from dataprep.api.input_names import cache_names
 from dataprep.api.python_data import PythonData, cut
@@ -30,7 +30,8 @@ from dataprep.parallel.tally import noting_counts
 from dataprep.parallel.workers import Workers
 from dataprep.pipeline.agreement import ALLOW_DIFFERENCES, require_final_values, require_same_steps
 from dataprep.pipeline.fitted import Like
-from dataprep.pipeline.origins import moved
+from dataprep.pipeline.origins import input_order, moved
+from dataprep.pipeline.plan import Plan
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.progress import note, stage
 from dataprep.recipe import Loaded, Recipe, load_recipe
@@ -46,6 +47,7 @@ from dataprep.splits.holdings import (
     with_holdings,
 )
 from dataprep.splits.segments import training_among
+from dataprep.steps import TableStep
 from dataprep.steps.classes import Classes, could_be_labels
 from dataprep.steps.encode import Encode
 from dataprep.steps.final_form import conform
@@ -54,8 +56,10 @@ from dataprep.store.description import Description, Record, Splits
 from dataprep.store.encoded import decoded
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Field, Rows, Table, Workspace, fail
-from dataprep.table.blocks import as_range, rows_of
+from dataprep.table.blocks import as_range, indices, rows_of
 from dataprep.table.spiller import Spiller
+
+_NO_FACTS = RowFacts()
 
 
 def append(
@@ -82,7 +86,7 @@ def append(
             split's sources, shapes, types and classes.
         split: The split that grows.
         batched: Whether an iterable gives batches, as in `save`.
-        many_shards: Allow so many shards that h5py and Fuel may read zeros.
+        many_shards: Allow so many shards that h5py and Fuel may misread some.
         set: Values for any of the recipe's keys, such as `{"from": "june.csv"}`.
         allow_code: Let the recipe's `python` steps import the files that they name.
         allow_differences: Take rows that were not made by the dataset's steps and columns.
@@ -119,9 +123,8 @@ def append(
         assert old.record is not None
         spiller = Spiller(Workspace(destination.scratch, sharing=Sharing(Workers(cores()))))
         if isinstance(data, Loaded):
-            new = _from_recipe(
-                data, _like(old, split, allow_differences, force), old, settings, destination
-            )
+            like = _like(old, split, allow_differences, force)
+            new = _from_recipe(data, like, old, settings, destination, force)
         else:
             new = _from_python(data, batched, split, old, spiller)
         if new.recipe is None and not allow_differences:
@@ -131,7 +134,7 @@ def append(
         fields = {source: old.fields[source] for source in old.splits[split]}
         table = _fit(new.table, fields, allow_differences)
         examples = {source: decoded(column) for source, column in table.items()}
-        overlap = OverlapCheck(examples, split, stored.decoded(), new.named_files, new.repeated)
+        overlap = OverlapCheck(examples, new.facts, split, stored.decoded())
         if not force and _was_appended(overlap.digest, split, old.record):
             if not (isinstance(data, Loaded) or deduplication_of(old)):  # Values may recur.
                 raise DataprepError(
@@ -141,10 +144,14 @@ def append(
             note(f"appended nothing: these very rows were already appended to '{split}'")
             return output
 
-        kept, attachments = np.arange(rows_of(table)), dict(old.record.attachments)
+        kept, attachments = overlap.share(), dict(old.record.attachments)
+        if not len(kept):
+            note(f"appended nothing: no new row is for '{split}'")
+            return output
         if dedupe := with_recipes_own(deduplication_of(old), new.deduplication, old):
-            kept, dedupe = without_copies(examples, split, dedupe, stored.decoded(), spiller)
-            if not len(kept):
+            share = {source: column.pick(as_range(kept)) for source, column in examples.items()}
+            staying, dedupe = without_copies(share, split, dedupe, stored.decoded(), spiller)
+            if not len(kept := kept[staying]):
                 note(f"appended nothing to '{split}': every new row is a copy")
                 return output
             attachments[ATTACHMENT] = dedupe.to_bytes()
@@ -159,8 +166,8 @@ def append(
         origin = new.origin(kept if len(kept) < rows_of(table) else None)
         if ORIGINS in origin.attachments:
             attachments[f"{ORIGINS}.{len(old.record.appended) + 1}"] = origin.attachments[ORIGINS]
-        if new.named_files is not None and len(old.splits) > 1:
-            rows, hashes = new.named_files
+        if new.facts.named_files is not None and len(old.splits) > 1:
+            rows, hashes = new.facts.named_files
             hashes = hashes[np.isin(rows, kept)]
             attachments[NAMED_FILES] = with_holdings(attachments.get(NAMED_FILES), {split: hashes})
         # Once some rows are unknown, a list of the others would pass for the whole.
@@ -193,12 +200,9 @@ class _NewRows:
     origin: Callable[[Array | None], Record] = lambda kept: Record("")
     """Where they came from, once it is known which are kept. None means all."""
     deduplication: Deduplication | None = None
-    named_files: tuple[Array, Array] | None = None
-    """If rows name their files: rows, and the hashes of those files."""
+    facts: RowFacts = _NO_FACTS
     series_rows: Holdings | None = None
     """The hashes of the rows of `series` that they were made from."""
-    repeated: Array | None = None
-    """Whether the split has each of them already, if their series and times tell."""
 
 
 def _was_appended(digest: str, split: str, record: Record) -> bool:
@@ -208,14 +212,14 @@ def _was_appended(digest: str, split: str, record: Record) -> bool:
 def _require_stored_group(new: Recipe | None, old: Description) -> None:
     """Unless the same `key` deals the new rows, as it did the old."""
     recipe = (old.record and old.record.recipe) or {}
-    if (group := group_of(recipe)) is None or group in old.fields:
+    if (group := group_of(recipe)) is None or stores_group(old):
         return
     splits = new and new.splits
     if not (splits and splits.key and splits == SplitsSpec.model_validate(recipe["splits"])):
         raise DataprepError(
-            f"the dataset keeps each value of '{group}' in one split but does not store it, so the "
-            "new rows cannot be checked for a leak. If none of them has a value that another split "
-            "has, pass --force (force=True in Python)."
+            f"the dataset keeps each value of '{group}' in one split but does not store it as it "
+            "was, so the new rows cannot be checked for a leak. If none of them has a value that "
+            "another split has, pass --force (force=True in Python)."
         )
 
 
@@ -264,8 +268,10 @@ def _from_recipe(
     old: Description,
     settings: Settings,
     destination: Destination,
+    force: bool,
 ) -> _NewRows:
-    """The recipe's rows: all of them, or those of the same split if it has several."""
+    """The recipe's rows: all of them, or those of the same split if it has several that are not
+    random."""
     loaded.require_sources()
     located, split = locate(loaded, settings), like.split
     assert split is not None
@@ -273,14 +279,18 @@ def _from_recipe(
     plan = read_and_plan(loaded, located, settings, spiller, like)
     if loaded.path and like.exact:  # NAME=PATH gives final values.
         require_same_steps(plan.pipeline, like.pipeline)
-    if len(plan.splits) > 1 and split not in plan.splits:
-        raise DataprepError(f"the recipe has the splits {listing(plan.splits)}, but no '{split}'")
-    taken = split if split in plan.splits else next(iter(plan.splits))
-    if others := [name for name in plan.splits if name != taken]:
-        sizes = (f"{len(next(iter(plan.splits[name].values()))):,} of '{name}'" for name in others)
-        note(f"the rows of the recipe's other splits are not appended: {listing(sizes)}")
+    sizes = {name: len(next(iter(sources.values()))) for name, sources in plan.splits.items()}
+    taken, dealt = [split] if split in sizes else [*sizes], None
+    if (shares := [n for n in _random_shares(loaded.recipe, split) if n in sizes]) and not force:
+        to_split = np.repeat([name == split for name in shares], [sizes[name] for name in shares])
+        taken, dealt = shares, Dealt(to_split, _are_movable(loaded.recipe, plan))
+    elif len(taken) > 1:
+        raise DataprepError(f"the recipe has the splits {listing(sizes)}, but no '{split}'")
+    if others := [f"{size:,} of '{name}'" for name, size in sizes.items() if name not in taken]:
+        note(f"the rows of the recipe's other splits are not appended: {listing(others)}")
     table = {}
-    for name, rows in plan.splits[taken].items():
+    for name in plan.splits[taken[0]]:
+        rows = as_range(np.concatenate([indices(plan.splits[each][name]) for each in taken]))
         column = spiller.seekable(plan.columns[name]).pick(rows)
         # They are read to be compared, to be named and to be written, but decoded only once.
         with about(f"source '{name}'"):
@@ -299,10 +309,31 @@ def _from_recipe(
         return replace(provenance.record, skipped=plan.skipped, attachments=attachments)
 
     dedupe = plan.deduplication
-    if dedupe is not None and others and split != training_among(plan.splits):
+    if dedupe is not None and len(sizes) > 1 and split != training_among(sizes):
         dedupe = replace(dedupe, dropped=[])  # Those were not meant for this split.
     recipe = loaded.recipe if loaded.path else None
-    return _NewRows(table, recipe, origin, dedupe, named_files, plan.series_rows, plan.repeated)
+    order = input_order(plan.origins, taken)
+    facts = RowFacts(
+        named_files, order, dealt, bool(others), loaded.recipe.is_weighted, plan.repeated
+    )
+    return _NewRows(table, recipe, origin, dedupe, facts, plan.series_rows)
+
+
+def _random_shares(recipe: Recipe, split: str) -> list[str]:
+    """The splits that the recipe deals its rows out to, if `split` is one and they share none."""
+    splits = recipe.splits
+    if splits is None or not (splits.fractions or splits.fold is not None):
+        return []
+    return splits.names if split in splits.names else []
+
+
+def _are_movable(recipe: Recipe, plan: Plan) -> bool:
+    steps = [
+        *plan.pipeline.steps,
+        *(s for each in plan.pipeline.sources.values() for s in each.steps),
+    ]
+    for_training = any(isinstance(step, TableStep) and step.training_only for step in steps)
+    return not (for_training or recipe.is_weighted or recipe.series is not None)
 
 
 def _from_python(

@@ -1,6 +1,6 @@
-"""`append` of windows or packed tokens that were cut from held-out data.
+"""`append` of windows or packed tokens that were cut from another split's data.
 
-Cut at other places, they equal no held-out row. So half of each such row is looked for in them.
+Cut at other places, they equal none of its rows. So half of each such row is looked for in them.
 """
 
 from collections.abc import Sequence
@@ -21,9 +21,7 @@ _LONGEST_STRETCH = 32
 _FEW_MATCHES = 2
 
 
-def refuse_held_out_stretches(
-    new: Table, split: str, held_out: Sequence[str], stored: Stored
-) -> None:
+def refuse_stretches_of(others: Sequence[str], new: Table, split: str, stored: Stored) -> None:
     """Stretches recur by chance, so the split's own rows show how many matches are usual."""
     splits = stored.description.splits
     for name, source in pipeline_of(stored.description).sources.items():
@@ -31,7 +29,7 @@ def refuse_held_out_stretches(
         if not is_cut or name not in new or new[name].field.fixed_shape[:1] < (2,):
             continue
         length = min(max(new[name].field.fixed_shape[0] // 2, 2), _LONGEST_STRETCH)
-        for other in (other for other in held_out if name in splits[other]):
+        for other in (other for other in others if name in splits[other]):
             with about(f"source '{name}'"):
                 blocks = stored.column(name).pick(as_range(indices(splits[other][name]))).blocks()
                 wanted = np.concatenate([_stretches(b[:, :length], length) for b in blocks])
@@ -42,7 +40,7 @@ def refuse_held_out_stretches(
             if matches > 2 * usual + min(_FEW_MATCHES, len(wanted) - 1):
                 raise DataprepError(
                     f"the new rows of '{name}' hold parts of {matches:,} of the {len(wanted):,} "
-                    f"rows of '{other}', so their input seems to include held-out data. Append "
+                    f"rows of '{other}', so their input seems to include that split's. Append "
                     "only what is new, or build the dataset again from all of it. If they match "
                     "by chance, pass --force (force=True in Python)."
                 )

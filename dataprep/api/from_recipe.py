@@ -170,7 +170,7 @@ def _write(
             attachments[ORIGINS] = pack_origins(planned.origins, names)
             if (files := planned.split_files) and len(planned.splits) > 1:
                 known, sharing = hashed().file_hashes, spiller.sharing
-                hashes = {name: files.hashes(name, known, sharing)[1] for name in planned.splits}
+                hashes = {name: files.hashes([name], known, sharing)[1] for name in planned.splits}
                 attachments[NAMED_FILES] = pack_holdings(hashes)
             if planned.series_rows:
                 attachments[SERIES_ROWS] = pack_holdings(planned.series_rows)

@@ -62,7 +62,7 @@ def save(
         compression: "none" or "gzip".
         shard_rows: Write shards. After a kill, the same call keeps those whose rows are the same.
         shard_func: Gives each example a shard number. A split's rows are stored in that order.
-        many_shards: Allow so many shards that h5py and Fuel may read zeros.
+        many_shards: Allow so many shards that h5py and Fuel may misread some.
         force: Replace a file that dataprep did not write, or that has appended rows.
 
     Returns:

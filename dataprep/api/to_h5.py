@@ -54,7 +54,7 @@ def to_h5(
         allow_code: Let the recipe's `python` steps import the files that they name.
         compression: "none" or "gzip".
         shard_rows: Write shards of this many rows, so that the build can resume.
-        many_shards: Allow so many shards that h5py and Fuel may read zeros.
+        many_shards: Allow so many shards that h5py and Fuel may misread some.
         limit: Keep only this many rows of each split, for a trial.
         jobs: How many cores to use. With shards, how many to build at once.
         scheduler: The address of a Dask cluster to build the shards on.

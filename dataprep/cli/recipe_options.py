@@ -29,7 +29,7 @@ allow_code_option = click.option(
     "--allow-code", is_flag=True, help="Let the recipe's python steps run the files that they name."
 )
 many_shards_option = click.option(
-    "--many-shards", is_flag=True, help="Allow over 500 shards, which h5py may read as zeros."
+    "--many-shards", is_flag=True, help="Allow over 500 shards, which h5py may misread."
 )
 allow_differences_option = click.option(
     "--allow-differences",

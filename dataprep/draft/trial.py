@@ -113,9 +113,7 @@ def _trial(recipe: Recipe, settings: Settings) -> _Result:
 def _first_rows_of(recipe: Recipe) -> Recipe:
     """Looking for bad examples or copies would read every file."""
     recipe = {key: value for key, value in recipe.items() if key != "on_error"}
-    if "fractions" in unwrapped(recipe.get("splits", {})):
-        recipe = _with_setting(recipe, ("splits", "copies"), "ignore")
-    return recipe | {"output": {"limit": _SAMPLE_ROWS}}
+    return recipe | {"copies": "ignore", "output": {"limit": _SAMPLE_ROWS}}
 
 
 def _read(plan: Plan, is_whole: bool) -> _Result:

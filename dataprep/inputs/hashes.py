@@ -68,6 +68,26 @@ def hashes_of_inputs(
     return map(hash_of, files)
 
 
+def hashes_of_recordings(
+    files: Iterable[Input | str], known: Mapping[str, str], sharing: Sharing
+) -> Iterator[str]:
+    """As `hashes_of_inputs`, but by the sound where it can be, so that tags make no difference."""
+    files = list(files)
+    distinct = list(dict.fromkeys(file for file in files if not isinstance(file, str)))
+    tasks = (partial(_hash_sounds, distinct[run]) for run in _runs([f.size for f in distinct]))
+    runs = sharing.run(tasks) if sharing.in_pieces else sharing.workers.run(tasks)
+    hashes: dict[Input | str, str | None] = dict(zip(distinct, chain(*runs), strict=True))
+    others = [file for file in files if hashes.get(file) is None]
+    by_bytes = hashes_of_inputs(others, known, sharing)
+    return (hashes.get(file) or next(by_bytes) for file in files)
+
+
+def _hash_sounds(files: Sequence[Input], threads: int) -> list[str | None]:
+    from dataprep.formats.sound.identity import sound_hash
+
+    return [*map(sound_hash, files)]
+
+
 def _runs(sizes: Sequence[int]) -> Iterator[slice]:
     """Batches of consecutive files, each large enough to be worth a worker's task."""
     start = total = 0

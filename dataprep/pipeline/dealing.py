@@ -160,12 +160,13 @@ class Dealer:
     history: History | None = None
     groups: Array | None = None
     """From `dedupe`, a number for each row that stands in for the splits' `group`."""
+    heeds_copies: bool = True
+
+    def known_hashes(self) -> Mapping[str, str]:
+        return self.history.hashes_by_name if self.history else {}
 
     def contents(self, part: Part, rows: Array) -> RowContents:
-        def known_hashes() -> Mapping[str, str]:
-            return self.history.hashes_by_name if self.history else {}
-
-        return RowContents(part, rows, self.roles, known_hashes, self.sharing)
+        return RowContents(part, rows, self.roles, self.known_hashes, self.sharing)
 
 
 def roles_in(recipe: Recipe, changed_texts: Sequence[str]) -> Roles:
@@ -181,6 +182,7 @@ def roles_in(recipe: Recipe, changed_texts: Sequence[str]) -> Roles:
         from_names=[*derived, *(n for n in selects if selects[n] in ("folder", "filename"))],
         positions=[name for name, select in derived.items() if select.origin == "row"],
         changed_texts=changed_texts,
+        cut=recipe.cut_sources,
     )
 
 

@@ -18,7 +18,7 @@ from dataprep.table import Array, Column, Rows, Table
 from dataprep.table.blocks import as_range, indices, narrow
 from dataprep.table.equality import codes, numbered
 
-_IGNORE_COPIES = "To deal them like any other rows, put `copies: ignore` in `splits`."
+_IGNORE_COPIES = "To deal them like any other rows, add `copies: ignore` to the recipe."
 
 
 def divide(
@@ -31,7 +31,7 @@ def divide(
 ) -> list[Segment]:
     """The segments of a part's `valid` rows. Rows that come from one input row stay together.
 
-    `growing` is the split that they are appended to.
+    `growing` is the split that they are appended to. A few new rows need not fill every split.
     """
     origins = narrow(part.origins, valid)
     if splits.rows is not None:
@@ -40,17 +40,17 @@ def divide(
         return [replace(segment, rows=narrow(valid, segment.rows)) for segment in ranges]
     if not splits.random:
         return claimed_segments(splits, name, part, valid, growing)
-    rows = indices(valid)
+    rows, dealer = indices(valid), dealer or Dealer()
     if splits.key is not None:
         few = f"none of the {len(rows):,} rows has a '{splits.key}' that falls in its share"
         dealt = dealt_by_key(splits, part, valid)
-        if splits.copies == "together":
-            staying = _with_their_copies(splits, part, rows, dealt, dealer or Dealer())
+        if dealer.heeds_copies:
+            staying = _with_their_copies(splits, part, rows, dealt, dealer)
             if not staying.all():
                 rows, dealt = rows[staying], dealt[staying]
                 few += f", but for copies of other splits' rows. {_IGNORE_COPIES}"
-        return _segments(splits, name, rows, dealt, few)
-    return _at_random(splits, name, part, rows, dealer or Dealer())
+        return _segments(splits, name, rows, dealt, None if growing else few)
+    return _at_random(splits, name, part, rows, dealer, fill_all=growing is None)
 
 
 def _with_their_copies(
@@ -67,7 +67,7 @@ def _with_their_copies(
     if count := np.count_nonzero(~staying):
         note(
             f"{count:,} rows are left out, since they are copies of rows whose '{splits.key}' is "
-            "in another split. To keep them, put `copies: ignore` in `splits`."
+            "in another split. To keep them, add `copies: ignore` to the recipe."
         )
     return staying
 
@@ -77,7 +77,9 @@ def _training_share(splits: Splits) -> int | None:
     return [*(splits.fractions or ())].index(training) if training else None
 
 
-def _at_random(splits: Splits, name: str, part: Part, rows: Array, dealer: Dealer) -> list[Segment]:
+def _at_random(
+    splits: Splits, name: str, part: Part, rows: Array, dealer: Dealer, fill_all: bool
+) -> list[Segment]:
     origins = narrow(part.origins, as_range(rows))
     firsts, siblings = _siblings(origins)
     classes, groups = (
@@ -93,7 +95,7 @@ def _at_random(splits: Splits, name: str, part: Part, rows: Array, dealer: Deale
     classes, groups = (None if n is None else _renumber(n[firsts]) for n in (classes, groups))
     examples, inputs = rows[firsts], indices(origins)[firsts]
     contents = dealer.contents(part, rows)
-    families = families_of(contents) if splits.copies == "together" else None
+    families = families_of(contents) if dealer.heeds_copies else None
     copies = None if families is None else numbered(families[inputs])
     first_served = _training_share(splits)
     # A history has its rows in the input's order, which a sort may have changed.
@@ -103,7 +105,15 @@ def _at_random(splits: Splits, name: str, part: Part, rows: Array, dealer: Deale
         kept = None if kept is None else kept[places]
         shares = np.empty(len(places), np.int16)
         shares[places] = assign(
-            len(examples), splits.shares, splits.seed, classes, groups, first_served, copies, kept
+            len(examples),
+            splits.shares,
+            splits.seed,
+            classes,
+            groups,
+            first_served,
+            copies,
+            kept,
+            fill_all,
         )
         return shares
 
@@ -119,7 +129,10 @@ def _at_random(splits: Splits, name: str, part: Part, rows: Array, dealer: Deale
         if copies is None:
             raise
         raise DataprepError(f"{error}, with copies in one split. {_IGNORE_COPIES}") from error
-    segments = _segments(splits, name, rows, dealt if siblings is None else dealt[siblings], few)
+    of_rows = dealt if siblings is None else dealt[siblings]
+    if not fill_all:
+        return _segments(splits, name, rows, of_rows, None)
+    segments = _segments(splits, name, rows, of_rows, few)
     if classes is not None and splits.stratify is not None:
         labels = part.table[splits.stratify]
         _warn_of_small_classes(labels, examples, classes, dealt, len(splits.shares), first_served)
@@ -147,17 +160,20 @@ def training_split(recipe: Recipe, segments: Sequence[Segment]) -> str:
     )
 
 
-def _segments(splits: Splits, part: str, rows: Array, dealt: Array, why: str) -> list[Segment]:
-    """`dealt` has the number of each row's share. `why` explains a split that is empty."""
+def _segments(
+    splits: Splits, part: str, rows: Array, dealt: Array, why: str | None
+) -> list[Segment]:
+    """`dealt` has the number of each row's share. `why` explains a split that is empty, unless
+    that is allowed."""
     names = _names(splits)
     if splits.fold is not None:
         names, dealt = [("train",), ("valid",)], dealt == splits.fold
     segments = [
         Segment(part, rows[dealt == number], holders) for number, holders in enumerate(names)
     ]
-    if empty := [segment.splits[0] for segment in segments if not len(segment.rows)]:
+    if why and (empty := [segment.splits[0] for segment in segments if not len(segment.rows)]):
         raise DataprepError(f"split '{empty[0]}' is empty: {why}")
-    return segments
+    return [segment for segment in segments if len(segment.rows)]
 
 
 def _siblings(origins: Rows) -> tuple[Array | slice, Array | None]:

@@ -11,8 +11,8 @@ from dataprep.pipeline.part import Part
 from dataprep.randomness import permutation
 from dataprep.recipe.model import Output
 from dataprep.splits.segments import Segment, limited, shuffle_seeds, shuffled
-from dataprep.table import Array
-from dataprep.table.blocks import narrow
+from dataprep.table import Array, Rows
+from dataprep.table.blocks import indices, narrow
 from dataprep.table.file_rows import FileRows, distinct
 
 
@@ -37,17 +37,30 @@ def traced(parts: Mapping[str, Part], segments: Sequence[Segment], output: Outpu
 
 
 def moved(
-    stretches: Sequence[Stretch], old_split: str, kept: Array | None, split: str, start: int
+    stretches: Sequence[Stretch], taken: Sequence[str], kept: Array | None, split: str, start: int
 ) -> list[Stretch]:
-    """The rows of `old_split`, or those that are `kept`, as the rows of `split` from `start` on."""
-    appended = []
-    for stretch in (each for each in stretches if old_split in each.splits):
+    """The rows of the `taken` splits, or those `kept`, as rows of `split` from `start` on."""
+    appended, first = [], 0
+    for stretch in _of_splits(stretches, taken):
         rows, seeds = stretch.rows, stretch.shuffle
         if kept is not None:
-            first = stretch.splits[old_split]
             chosen = kept[(first <= kept) & (kept < first + len(rows))] - first
-            order = np.arange(len(rows)) if seeds is None else permutation(len(rows), *seeds)
-            rows, seeds = narrow(rows, order[chosen]), None
+            rows, seeds = narrow(_as_stored(stretch), chosen), None
         appended.append(replace(stretch, splits={split: start}, rows=rows, shuffle=seeds))
-        start += len(rows)
+        start, first = start + len(rows), first + len(stretch.rows)
     return appended
+
+
+def input_order(stretches: Sequence[Stretch], taken: Sequence[str]) -> Array:
+    """The numbers that put the rows of the `taken` splits back in the order of their input."""
+    places = [indices(narrow(s.lineage.rows, _as_stored(s))) for s in _of_splits(stretches, taken)]
+    return np.argsort(np.concatenate(places), kind="stable")
+
+
+def _of_splits(stretches: Sequence[Stretch], splits: Sequence[str]) -> list[Stretch]:
+    return [stretch for split in splits for stretch in stretches if split in stretch.splits]
+
+
+def _as_stored(stretch: Stretch) -> Rows:
+    rows, seeds = stretch.rows, stretch.shuffle
+    return rows if seeds is None else narrow(rows, permutation(len(rows), *seeds))

@@ -47,7 +47,7 @@ class Plan:
     """Call this once the dataset has been written."""
     origins: Sequence[Stretch]
     split_files: SplitFiles | None
-    """None unless rows name their files."""
+    """None unless rows name their files, or are cut from them."""
     series_rows: Holdings | None
     """For a dataset that can grow, the rows of `series` that each split was made from."""
     repeated: Array | None
@@ -122,6 +122,7 @@ def plan(
         segments = arrange.limited(segments, output.limit)
     gathered = {name: _gather(name, columns, segments) for name, columns in stored.items()}
     names_files = any(isinstance(step, RequireFiles) for step in first)
+    cut = recipe.cut_sources
     return Plan(
         repeated_files.before_writing(gathered, segments),
         arrange.split_table(segments, stored),
@@ -130,7 +131,7 @@ def plan(
         deduplication,
         lambda: reuse.remember(fitting, segments) if reuse else None,
         traced(fitting.parts, fitting.segments, output),
-        SplitFiles(fitting.parts, segments) if names_files else None,
+        SplitFiles(fitting.parts, segments, cut) if names_files or cut else None,
         series_rows,
         series.repeated(fitting.parts, segments) if series else None,
     )

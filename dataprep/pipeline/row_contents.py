@@ -23,7 +23,7 @@ from dataprep.duplicates.chance import (
 from dataprep.errors import about
 from dataprep.formats import Input, one_example
 from dataprep.formats.decoded import Decoded
-from dataprep.inputs.hashes import hashes_of_inputs
+from dataprep.inputs.hashes import hashes_of_inputs, hashes_of_recordings
 from dataprep.parallel.sharing import Sharing
 from dataprep.pipeline.part import Part
 from dataprep.randomness import scramble
@@ -49,6 +49,8 @@ class Roles:
     """Row numbers, which change as rows come and go."""
     changed_texts: Collection[str] = ()
     """Texts that their steps may have made equal, and that are cheap to read as they now are."""
+    cut: Collection[str] = ()
+    """Parts of recordings. Two parts of one recording have no value in common."""
 
     def examples(self, part: Part) -> list[str]:
         others = {*self.labels, *self.annotations, *self.from_names, *self.positions}
@@ -298,7 +300,8 @@ class RowContents:
     def _weighted_sums(self, name: str, weights: Hashes) -> tuple[Hashes, Array | bool]:
         sharing = self.sharing.about("as read", name, self.dealt, weights)
         if self._is_encoded(name) and (files := self._files(name)) is not None:
-            return hash_texts(hashes_of_inputs(files, self.file_hashes(), sharing)) * weights, False
+            hashes_of = hashes_of_recordings if name in self.roles.cut else hashes_of_inputs
+            return hash_texts(hashes_of(files, self.file_hashes(), sharing)) * weights, False
         column, rows = self._as_read(name), np.flatnonzero(self.dealt)
         column = column.encoded if isinstance(column, Decoded) else column
         cells = _cell_names(column.field)

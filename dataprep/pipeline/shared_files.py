@@ -1,12 +1,20 @@
-"""Keeps out of training the files that `from` also names for a held-out split."""
+"""Keeps out of training the files that a held-out split has too, by name or as a copy."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 
-from dataprep.errors import DataprepError, listing
+from dataprep.duplicates.chance import of_one_value
+from dataprep.errors import DataprepError, about, listing
+from dataprep.formats import Input
+from dataprep.inputs.hashes import hashes_of_inputs
 from dataprep.inputs.input_table import InputTable
+from dataprep.pipeline.dealing import Dealer
 from dataprep.pipeline.fitting import Fitting
+from dataprep.pipeline.part import Part
 from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.splits.overlaps import in_other_folds, is_held_out, is_union, trains
@@ -16,12 +24,7 @@ from dataprep.table.blocks import indices
 
 def leave_out_shared_files(recipe: Recipe, fitting: Fitting) -> None:
     """The pattern for training is often the wider one: `data_*.csv` beside `data_test.csv`."""
-    names = list(fitting.parts)
-    for training, other in permutations(names, 2):
-        if not (trains(training) and is_held_out(other)) or in_other_folds(training, other, names):
-            continue
-        if is_union(training, other):
-            continue
+    for training, other in _kept_apart(list(fitting.parts)):
         inputs = {name: fitting.parts[name].input for name in (training, other)}
         shared, files = _shared_rows(recipe, inputs)
         if shared.all():
@@ -37,6 +40,85 @@ def leave_out_shared_files(recipe: Recipe, fitting: Fitting) -> None:
                 f"left {len(rows):,} rows out of '{training}', since their files are in "
                 f"'{other}': {listing(files, 3)}"
             )
+
+
+def leave_out_copied_files(recipe: Recipe, fitting: Fitting, dealer: Dealer) -> None:
+    """For splits that are given, and so could not keep copies together. As in `dedupe`, the
+    held-out split stays whole."""
+    splits = [*dict.fromkeys(name for segment in fitting.segments for name in segment.splits)]
+    dealt = {*recipe.splits.names} if recipe.splits and recipe.splits.random else set()
+    for training, other in _kept_apart(splits):
+        if {training, other} <= dealt:
+            continue
+        ours = _Rows.of(fitting, training, recipe, dealer)
+        theirs = ours and _Rows.of(fitting, other, recipe, dealer)
+        if not (ours and theirs and (copies := _copies(ours, theirs, dealer))):
+            continue
+        file, original = next(iter(copies.values()))
+        why = (
+            f"are copies of files in '{other}', as {file.name} is of {original.name}. "
+            "To keep them, add `copies: ignore` to the recipe."
+        )
+        if len(copies) == len(ours.rows):
+            raise DataprepError(f"all the files of '{training}' {why}")
+        note(f"left {len(copies):,} rows out of '{training}', since they {why}")
+        fitting.leave_out(ours.name, [*copies], {})
+
+
+def _kept_apart(names: list[str]) -> Iterator[tuple[str, str]]:
+    """Each training split, with each held-out split that it may share nothing with."""
+    for training, other in permutations(names, 2):
+        may_share = in_other_folds(training, other, names) or is_union(training, other)
+        if trains(training) and is_held_out(other) and not may_share:
+            yield training, other
+
+
+class _Rows(NamedTuple):
+    """A split's rows in the part that holds them, and the file of each."""
+
+    name: str
+    part: Part
+    source: str
+    rows: Array
+    files: list[Input]
+
+    @classmethod
+    def of(cls, fitting: Fitting, split: str, recipe: Recipe, dealer: Dealer) -> "_Rows | None":
+        """By the first source of files: a later one may be a mask, which several images share.
+        None unless each row is a file. Rows that name a file may well share it."""
+        segments = [segment for segment in fitting.segments if split in segment.splits]
+        part = fitting.parts[name := segments[0].part]
+        for source in dealer.roles.examples(part):
+            reading = part.input.readings.get(source)
+            if not reading or reading.file_numbers is not None or recipe.sources[source].follows:
+                continue
+            if source in part.table and (files := reading.files):
+                rows = np.concatenate([indices(segment.rows) for segment in segments])
+                files = [files[row] for row in indices(part.origins)[rows].tolist()]
+                return cls(name, part, source, rows, files)
+        return None
+
+
+def _copies(ours: _Rows, theirs: _Rows, dealer: Dealer) -> dict[int, tuple[Input, Input]]:
+    """Those of our rows whose file equals one of theirs, each with both files."""
+    source = ours.source
+    sizes = {file.size for file in ours.files} & {file.size for file in theirs.files}
+    files = [file for file in (*theirs.files, *ours.files) if file.size in sizes]
+    sharing = dealer.sharing.about("copied files", source, theirs.name, theirs.rows, ours.rows)
+    hashes = dict(zip(files, hashes_of_inputs(files, dealer.known_hashes(), sharing), strict=True))
+    held_out = {hashes[file]: file for file in theirs.files if file.size in sizes}
+    copies = {
+        row: (file, held_out[hashes[file]])
+        for row, file in zip(ours.rows.tolist(), ours.files, strict=True)
+        if hashes.get(file) in held_out
+    }
+    contents = replace(dealer, sharing=sharing).contents(ours.part, ours.rows)
+    if not copies or source not in contents.copied:
+        return {}
+    with about(f"source '{source}'"):
+        blocks = ours.part.table[source].pick(np.array([*copies])).blocks()
+        blank = np.concatenate([*map(of_one_value, blocks)])
+    return {row: pair for (row, pair), skip in zip(copies.items(), blank, strict=True) if not skip}
 
 
 def _shared_rows(recipe: Recipe, inputs: dict[str, InputTable]) -> tuple[Array, list[str]]:

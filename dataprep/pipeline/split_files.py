@@ -1,11 +1,11 @@
-"""Which files the rows of each split name."""
+"""Which files the rows of each split name, or are cut from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from dataprep.inputs.hashes import hashes_of_inputs
+from dataprep.inputs.hashes import hashes_of_inputs, hashes_of_recordings
 from dataprep.parallel.sharing import Sharing
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.row_keys import FileHashes
@@ -20,21 +20,28 @@ class SplitFiles:
     parts: Mapping[str, Part]
     segments: Sequence[Segment]
     """In the order that they are stored."""
+    cut: Collection[str]
+    """The sources whose rows are parts of recordings."""
 
-    def hashes(self, split: str, known: FileHashes, sharing: Sharing) -> tuple[Array, Array]:
-        """A pair for each file that a row names: the row of the split, and the content's hash."""
+    def hashes(
+        self, splits: Sequence[str], known: FileHashes, sharing: Sharing
+    ) -> tuple[Array, Array]:
+        """A pair for each file of each row: the row of the splits, and the content's hash."""
         by_name = {name: hash for files in known.values() for name, hash in files}
         rows, hashes, start = [np.empty(0, np.int64)], [np.empty(0, np.uint64)], 0
-        for segment in (each for each in self.segments if split in each.splits):
+        for segment in (each for split in splits for each in self.segments if split in each.splits):
             part = self.parts[segment.part]
             for source, reading in part.input.readings.items():
-                if reading.file_numbers is None:
+                numbers = indices(narrow(part.origins, segment.rows))
+                if reading.file_numbers is not None:
+                    files, numbers = reading.numbered_files, reading.file_numbers[numbers]
+                elif source not in self.cut or not (files := reading.files):
                     continue
-                numbers = reading.file_numbers[indices(narrow(part.origins, segment.rows))]
                 used, places = np.unique(numbers, return_inverse=True)
-                files = [reading.numbered_files[number] for number in used.tolist()]
-                shared = sharing.about("named files", split, source, start, used)
-                hashes.append(hash_texts(hashes_of_inputs(files, by_name, shared))[places])
+                hashes_of = hashes_of_recordings if source in self.cut else hashes_of_inputs
+                shared = sharing.about("named files", splits, source, start, used)
+                of_files = hashes_of([files[number] for number in used.tolist()], by_name, shared)
+                hashes.append(hash_texts(of_files)[places])
                 rows.append(start + np.arange(len(places)))
             start += len(segment.rows)
         return np.concatenate(rows), np.concatenate(hashes)

@@ -1,11 +1,13 @@
 """The order of `dedupe` and the splits, which depends on the kind of split."""
 
+from dataclasses import replace
+
 from dataprep.duplicates.chance import content_of
 from dataprep.duplicates.record import Deduplication
 from dataprep.pipeline.choose import unsplittable
 from dataprep.pipeline.dealing import Dealer, History, roles_in
 from dataprep.pipeline.fitting import Fitting
-from dataprep.pipeline.shared_files import leave_out_shared_files
+from dataprep.pipeline.shared_files import leave_out_copied_files, leave_out_shared_files
 from dataprep.recipe import Recipe
 from dataprep.table import Array, Column
 from dataprep.table.blocks import fail_or_skip
@@ -30,13 +32,18 @@ def dedupe_and_split(
             for reason in unsplittable(splits, fitting.parts[recipe.divided]).values():
                 fail_or_skip(f"splits: {reason}")
         fitting.find_bad_examples(compared)
+    heeds_copies = recipe.copies == "together"
+    dealer = Dealer(roles_in(recipe, texts), spiller.sharing, history, None, heeds_copies)
     if splits is not None and not splits.random:
         fitting.split()
-        return _deduplicate(recipe, fitting, spiller, against)[1]
-    if dedupe is not None:
-        fitting.leave_out_bad_examples()  # A bad example must not be the copy that stays.
-    groups, done = _deduplicate(recipe, fitting, spiller, against)
-    fitting.split(Dealer(roles_in(recipe, texts), spiller.sharing, history, groups))
+        _, done = _deduplicate(recipe, fitting, spiller, against)
+    else:
+        if dedupe is not None:
+            fitting.leave_out_bad_examples()  # A bad example must not be the copy that stays.
+        groups, done = _deduplicate(recipe, fitting, spiller, against)
+        fitting.split(replace(dealer, groups=groups))
+    if heeds_copies:
+        leave_out_copied_files(recipe, fitting, dealer)
     return done
 
 
@@ -60,7 +67,7 @@ def _changed_texts(recipe: Recipe, fitting: Fitting) -> list[str]:
     """The texts that a random split has to compare after their steps too: a tokenizer that ignores
     letter case, or cuts long texts short, makes copies of texts that differ."""
     splits = recipe.splits
-    if splits is None or splits.rule is None or splits.copies == "ignore":
+    if splits is None or splits.rule is None or recipe.copies == "ignore":
         return []
     part = fitting.parts[recipe.divided or ""]
     examples, read = roles_in(recipe, []).examples(part), part.input.sources

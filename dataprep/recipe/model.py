@@ -24,7 +24,7 @@ from dataprep.recipe.sources import (
     maps_in,
 )
 from dataprep.recipe.splits import Splits
-from dataprep.steps import AnyStep
+from dataprep.steps import AnyStep, name_of
 from dataprep.steps.file_step import FileStep
 
 WHOLE = "all"
@@ -61,7 +61,7 @@ class Output(Options):
     shard_rows: Count = 0
     """Write shards of this many rows. 0 means one file."""
     many_shards: bool = False
-    """Allow more than 500 shards, which Fuel and h5py may read as zeros."""
+    """Allow more than 500 shards, which Fuel and h5py may misread."""
     limit: Positive | None = None
     """Keep only the first rows of each split, for a trial."""
 
@@ -96,6 +96,8 @@ class Recipe(Options):
     """Steps on whole examples, after each source's own."""
     dedupe: Dedupe | None = None
     splits: Splits | None = None
+    copies: Literal["together", "ignore"] = "together"
+    """Whether exact copies of a file, a text or an array are kept within one split."""
     on_error: Literal["fail", "skip"] = "fail"
     """What to do with an example that cannot be read or transformed."""
     output: Output = Field(default_factory=Output)
@@ -312,6 +314,12 @@ class Recipe(Options):
             return None
         source = SourceSpec.model_validate({"from": {WHOLE: self.dedupe.against}, "dtype": "str"})
         return Recipe(sources={"against": source})
+
+    @property
+    def cut_sources(self) -> list[str]:
+        """Those whose rows are parts of recordings."""
+        sources = self.sources.items()
+        return [name for name, source in sources if "cut" in map(name_of, source.steps)]
 
     @property
     def is_weighted(self) -> bool:

@@ -15,8 +15,8 @@ REST = "rest"
 
 _KINDS = {
     "rows": (),
-    "fractions": ("stratify", "group", "key", "seed", "copies"),
-    "folds": ("stratify", "group", "key", "seed", "copies", "fold"),
+    "fractions": ("stratify", "group", "key", "seed"),
+    "folds": ("stratify", "group", "key", "seed", "fold"),
     "where": (),
     "lists": ("by", "unmatched", "moved"),
 }
@@ -72,8 +72,6 @@ class Splits(Options):
     key: str | None = None
     """A source whose value alone decides a row's split, however the data grows."""
     seed: int = 0
-    copies: Literal["together", "ignore"] = "together"
-    """Whether exact copies of a file, a text or an array stay in one split."""
 
     @model_validator(mode="before")
     @classmethod

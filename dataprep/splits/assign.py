@@ -29,11 +29,13 @@ def assign(
     training: int | None = None,
     copies: Array | None = None,
     kept: Array | None = None,
+    fill_all: bool = True,
 ) -> Array:
     """The number of each row's split. The `training` split gets a row of each class if it can.
 
     Rows that share a number in `copies` go to one split, as the rows of a group do. `kept` has the
     split that each row is to stay in, or `UNDEALT`. The other rows make up the shares around those.
+    With `fill_all`, each split gets at least one group.
     """
     if groups is not None or copies is not None or kept is not None:
         strata = np.zeros(rows, np.int64) if classes is None else classes
@@ -47,7 +49,7 @@ def assign(
             chosen = (kept == UNDEALT) & (in_company | (groups is not None))
             kept = _with_groups(kept, chosen, families, strata, fractions, seed)
             if groups is not None or (kept != UNDEALT).all():
-                return _without_empty(kept, chosen, families, len(fractions))
+                return _without_empty(kept, chosen, families, len(fractions)) if fill_all else kept
     order = permutation(rows, "split", seed)
     if classes is not None:
         narrow = classes.astype(np.min_scalar_type(classes.max()))  # Sorts in linear time.

@@ -24,6 +24,8 @@ ATTACHMENT = "deal"
 LOCK_SUFFIX = ".splits.lock"
 _HASH_BYTES = 5
 """Rows that share so short a hash by chance are still told apart by their detail and order."""
+_CONTEXTS = (range(-8, 9), range(-8, 1), range(9), range(-1, 2), range(-1, 1), range(2), range(1))
+"""Places from a row, in the order that they are tried."""
 _ABOUT = "The split that dataprep keeps each row in. Commit this file with its recipe."
 
 
@@ -47,7 +49,7 @@ class RowIds:
         """Which of the others each row is, or `UNPAIRED`. Its file may be renamed or edited."""
         first, second = (combined([ids.content, ids.detail]) for ids in (self, others))
         if not (len(self.name) and len(others.name)):
-            partners = pair_up(first, second)
+            partners = _pair_in_context(first, second)
         else:
             partners = pair_up(combined([first, self.name]), combined([second, others.name]))
             pair_the_rest(partners, first, second)
@@ -55,6 +57,18 @@ class RowIds:
         if len(self.name):
             pair_the_rest(partners, self.name, others.name)
         return partners
+
+
+def _pair_in_context(rows: Hashes, others: Hashes) -> Array:
+    """As `pair_up`, but equal rows are told apart by what lies around them, as `diff` does."""
+    partners, shared = np.full(len(rows), UNPAIRED), min(len(rows), len(others))
+    head = int(np.append(rows[:shared] != others[:shared], True).argmax())
+    partners[:head] = np.arange(head)
+    if head < shared:
+        for context in _CONTEXTS:
+            ours, theirs = (combined(np.roll(x, -at) for at in context) for x in (rows, others))
+            pair_the_rest(partners, ours, theirs)
+    return partners
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Reads a sharded dataset from the shards themselves, since HDF5 takes a lost one for zeros."""
+"""Reads a sharded dataset from the shards themselves, since HDF5 may not miss a lost one."""
 
 import gc
 import os

@@ -8,6 +8,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -180,8 +181,8 @@ class ShardFolder:
     def _link(
         self, file: h5py.File, source: str, field: Field, shards: list[tuple[str, int]]
     ) -> None:
-        """HDF5 reads zeros where a virtual dataset names a file that is missing. If it reaches the
-        file through an external link, HDF5 2 raises an error instead."""
+        """HDF5 reads the fill value where a virtual dataset names a file that is missing. If it
+        reaches the file through an external link, HDF5 2 raises an error instead."""
         for path, (shape, dtype) in layout(source, field, sum(n for _, n in shards)).items():
             virtual = h5py.VirtualLayout(shape, dtype)
             virtual.dcpl.set_obj_track_times(False)
@@ -190,7 +191,14 @@ class ShardFolder:
                 place = f"{SHARD_LINKS}/{name}/{path}".replace("%", "%%")  # Else it is a format.
                 virtual[start : start + rows] = h5py.VirtualSource(".", place, (rows, *shape[1:]))
                 start += rows
-            file.create_virtual_dataset(path, virtual)
+            file.create_virtual_dataset(path, virtual, _conspicuous(np.dtype(dtype)))
+
+
+def _conspicuous(dtype: np.dtype[Any]) -> float | None:
+    """A fill value that fails as a label or a shape, and shows in a loss, as zero would not."""
+    if dtype.kind in "iu":
+        return int(np.iinfo(dtype).max)
+    return np.nan if dtype.kind == "f" else None
 
 
 def _checksums_by_shard(description: Description) -> dict[str, dict[str, Array]]:

@@ -3,10 +3,12 @@
 import signal
 import subprocess
 import sys
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import dataprep
 from dataprep import DataprepError
@@ -51,10 +53,67 @@ def test_a_random_split_that_is_dealt_anew_moves_no_row():
     before = grown(RANDOM)
     for split in before:
         said = run(f"append out.hdf5 r.yaml --set from=grown.csv --split {split}").stderr
-        assert "the recipe's other splits are not appended" in said
+        assert "50 of the 70 rows are already in the dataset" in said
     after = stored()
     assert all(after[split][: len(rows)] == rows for split, rows in before.items())
     assert sorted(after["train"] + after["test"]) == [*range(70)]
+
+
+def homes(source):
+    return {value: split for split, values in stored(source).items() for value in values}
+
+
+@pytest.mark.parametrize("first", [0, 200], ids=["grown", "new rows alone"])
+@pytest.mark.parametrize(
+    ("splits", "values"),
+    [
+        ("fractions: {train: 0.6, valid: 0.2, test: 0.2}", 40),
+        ("fractions: {train: 0.8, test: 0.2}", 3000),
+        ("where: {train: rest, test: y}", 40),
+    ],
+)
+def test_appending_to_each_split_adds_each_new_row_once(splits, first, values):
+    numbers = np.random.default_rng(values).integers(0, values, 297).tolist()
+    rows = [(x, ["false", "true"][at % 5 == 0]) for at, x in enumerate(numbers)]
+    table("old.csv", rows[:200])
+    table("new.csv", rows[first:])
+    sources = "sources: {x: {select: x}, row: {select: {origin: row}}}\noutput: {shuffle: 1}\n"
+    before = build(f"from: old.csv\n{sources}splits: {{{splits}}}", "--shard-rows 999")
+    for split in reversed(before):
+        run(f"append out.hdf5 r.yaml --set from=new.csv --split {split}")
+    added = {name: rows[len(before[name]["x"]) :] for name, rows in stored("row").items()}
+    assert sorted(chain(*added.values())) == [*range(200 - first, 297 - first)]
+    assert 10 < len(added["test"]) < 30
+    test = dataprep.load("out.hdf5", "test")
+    assert test.origins(len(test) - 1) == [("new.csv", added["test"][-1])]
+
+
+@pytest.mark.parametrize("first", [0, 60, 98], ids=["grown", "new rows alone", "one group"])
+@pytest.mark.parametrize("order", [("train", "test"), ("test", "train")])
+def test_under_a_split_by_groups_each_new_row_joins_its_group(order, first):
+    rows = [(n, f"p{n % 20 if n < 80 else n // 2}") for n in range(100)]
+    table("old.csv", rows[:60])
+    table("new.csv", rows[first:])
+    sources = "sources: {x: {select: x}, y: {select: y}}\n"
+    build(f"from: old.csv\n{sources}{RANDOM.replace('}}', '}, group: y}')}", "--shard-rows 99")
+    before = homes("y")
+    for split in order * 2:
+        run(f"append out.hdf5 r.yaml --set from=new.csv --split {split}")
+    assert sorted(chain(*stored().values())) == sorted({*range(60), *range(first, 100)})
+    assert homes("y").items() >= before.items()
+    assert {*stored("y")["train"]}.isdisjoint(stored("y")["test"])
+
+
+def test_rows_that_are_weighted_for_training_cannot_change_their_split():
+    table("old.csv", ((n, n % 2) for n in range(50)))
+    table("new.csv", ((n, n % 2) for n in range(50, 55)))
+    sources = "sources: {x: {select: x}}\n"
+    build(f"from: [{{from: old.csv, weight: 2}}]\n{sources}{RANDOM}", "--shard-rows 99")
+    recipe(f"from: [{{from: '*.csv', weight: 2}}]\n{sources}{RANDOM}")
+    assert "only new rows, with `--set splits=`" in error_of("append out.hdf5 r.yaml --split train")
+    recipe(f"from: [{{from: new.csv, weight: 2}}]\n{sources}{RANDOM}")
+    run("append out.hdf5 r.yaml --split train --set splits=")
+    assert sorted(stored()["train"][80:]) == sorted([*range(50, 55)] * 2)
 
 
 def test_the_datasets_own_input_is_added_again_only_by_force():
@@ -95,6 +154,41 @@ def test_a_copy_of_another_splits_picture_is_left_out_unless_it_is_blank(split, 
     assert stored()[split] == before[split] + new[1:].tolist()
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [("flac", "flac"), ("flac", "wav"), ("ogg", "ogg"), ("mp3", "mp3")]
+)
+def test_a_recording_is_known_whatever_its_tags_and_container(old, new):
+    need_module("soundfile")
+    import soundfile
+
+    def record(name, seed, title):
+        with soundfile.SoundFile(name, "w", 8000, 1) as sound:
+            sound.title = title
+            sound.write(np.random.default_rng(seed).integers(-9999, 9999, 40_000, np.int16))
+
+    for number in range(3):
+        record(f"{number}.{old}", number, "a title")
+    record(f"again.{new}", 1, "another title, which is longer than the first was" * 3)
+    for name, files, times in [("a", "0", "0,1"), ("b", "1", "0,1"), ("c", ["2", "again"], "1,2")]:
+        Path(f"{name}.csv").write_text(
+            "file,start,end\n" + "".join(f"{f},{times}\n" for f in files)
+        )
+    audio = f"from: '*.{{{old},{new}}}', format: audio, join: {{source: file}}"
+    sources = f"sources: {{x: {{{audio}, steps: [{{cut: [start, end]}}]}}}}"
+    build(f"from: {{train: a.csv, test: b.csv}}\n{sources}", "--shard-rows 9")
+    said = run("append out.hdf5 r.yaml --set from=c.csv --split train").stderr
+    assert "1 of the 2 rows name a file that belongs to 'test'" in said
+    assert dataprep.load("out.hdf5", "train").origins(1)[1] == (f"2.{old}", 0)
+
+
+def test_a_picture_that_was_saved_again_is_a_copy():
+    for name, number, level in [("a", 0, 9), ("b", 1, 9), ("new1", 1, 0), ("new2", 2, 0)]:
+        Image.fromarray(PICTURES[number]).save(f"{name}.png", compress_level=level)
+    build("sources: {x: {from: {train: a.png, test: b.png}}}", "--shard-rows 9")
+    run("append out.hdf5 r.yaml --set sources.x.from=new*.png --split train")
+    assert np.array_equal(np.squeeze(stored()["train"]), PICTURES[[0, 2]])
+
+
 def visits(more=""):
     table("old.csv", ((n, f"p{n % 10}") for n in range(20)))
     table("new.csv", ((100 + n, f"p{n}") for n in range(12)))
@@ -114,8 +208,9 @@ def test_new_rows_of_a_group_go_only_to_its_split():
     assert sorted(stored()["train"] + stored()["test"]) == [*range(20), *range(100, 112)]
 
 
-def test_groups_that_are_not_stored_cannot_be_checked():
-    visits(", stored: false")
+@pytest.mark.parametrize("more", [", stored: false", ", steps: vocabulary"])
+def test_groups_that_are_not_stored_as_they_were_cannot_be_checked(more):
+    visits(more)
     assert "cannot be checked for a leak" in error_of("append out.hdf5 r.yaml --split train")
     run("append out.hdf5 r.yaml --split train --force")
     assert stored()["train"][-12:] == [*range(100, 112)]
@@ -231,7 +326,7 @@ def test_windows_that_were_cut_from_held_out_rows_are_refused(window):
         "--shard-rows 99",
     )
     command = "append out.hdf5 r.yaml --set splits= --split train --set from="
-    assert "held-out data" in error_of(f"{command}grown.csv")
+    assert "rows of 'test'" in error_of(f"{command}grown.csv")
     run(f"{command}new.csv")
     assert not {*np.ravel(stored()["train"])} & {*range(60, 120)}
 

@@ -43,7 +43,7 @@ print(json.dumps([[row.tolist() for row in ragged], list(text)]))
     assert found == [[row.tolist() for row in data["r"]], data["t"]]
 
 
-@pytest.mark.skipif(h5py.version.hdf5_version_tuple < (2,), reason="earlier ones read zeros")
+@pytest.mark.skipif(h5py.version.hdf5_version_tuple < (2,), reason="earlier ones read filler")
 @pytest.mark.parametrize("lost", [slice(None), slice(1, 2)], ids=["all", "one"])
 def test_h5py_and_fuel_fail_on_missing_shards(sharded, lost):
     assert fuel_rows("out.hdf5", "train")["y"].tolist() == BEFORE["train"]
@@ -55,10 +55,21 @@ def test_h5py_and_fuel_fail_on_missing_shards(sharded, lost):
         fuel_rows("out.hdf5", "train")
 
 
+def test_unmodified_fuel_reads_no_zeros_for_a_missing_shard(sharded):
+    sorted(Path("out.shards").iterdir())[1].unlink()
+    script = """
+from fuel.datasets import H5PYDataset
+data = H5PYDataset("out.hdf5", ("train",))
+x, y = data.get_data(data.open(), slice(2, 4))
+print(x.tolist(), y.tolist())
+"""
+    assert run_old_fuel(script).strip() == f"[[4.0, 5.0], [nan, nan]] [2, {2**63 - 1}]"
+
+
 def test_over_500_shards_takes_an_option():
     arrays(x=np.arange(501))
     message = error_of("to-h5 x=x.npy -o out.hdf5 --shard-rows 1")
-    assert "zeros" in message
+    assert "filler" in message
     assert "--many-shards" in message
     run("to-h5 x=x.npy -o out.hdf5 --shard-rows 1 --many-shards")
     assert dataprep.load("out.hdf5")[:]["x"].tolist() == list(range(501))

@@ -116,7 +116,8 @@ def test_folds_overlap_by_design_but_are_still_searched():
         source = {"from": {"train": "x.npy", "test": "t.npy"}}
         recipe = {
             "sources": {"x": source},
-            "splits": {"of": "train", "folds": 3, "copies": "ignore"},
+            "splits": {"of": "train", "folds": 3},
+            "copies": "ignore",
         }
         report = dataprep.inspect(dataprep.to_h5(recipe, output="f.hdf5"), stats=True)
         assert not report.overlaps

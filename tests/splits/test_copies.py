@@ -116,7 +116,7 @@ def test_copies_that_cannot_fill_the_splits_may_be_ignored():
     recipe = {"sources": {"image": "photos/*.png"}, "splits": {"folds": 2}}
     with pytest.raises(dataprep.DataprepError, match="`copies: ignore`"):
         dataprep.to_h5(recipe, "d.hdf5")
-    assert leaks(dataprep.to_h5(recipe, "d.hdf5", set={"splits.copies": "ignore"}))
+    assert leaks(dataprep.to_h5(recipe, "d.hdf5", set={"copies": "ignore"}))
 
 
 def test_a_key_leaves_out_the_copies_that_it_would_part():
@@ -125,7 +125,7 @@ def test_a_key_leaves_out_the_copies_that_it_would_part():
     sources = {"id": {"select": "id"}, "text": {"select": "text"}}
 
     def ids(**more):
-        recipe = {"from": "t.csv", "sources": sources, "splits": SPLITS | {"key": "id"} | more}
+        recipe = {"from": "t.csv", "sources": sources, "splits": SPLITS | {"key": "id"}} | more
         return split_values(dataprep.to_h5(recipe, "d.hdf5"), "id")
 
     train, test = ids(copies="ignore")

@@ -119,6 +119,18 @@ def test_rows_that_leave_and_come_back_return_to_their_splits():
     assert homes() == before
 
 
+@pytest.mark.parametrize("values", [3, 40])
+def test_equal_rows_are_told_apart_by_the_rows_around_them(values):
+    def homes_of(ids):
+        Path("t.csv").write_text("id,a\n" + "".join(f"{n},{cells[n]}\n" for n in ids))
+        return {ids[row]: splits for row, splits in homes("row").items()}
+
+    cells = np.random.default_rng(0).integers(0, values, 130)
+    recipe(sources={"x": {"select": "a"}, "row": {"select": {"origin": "row"}}})
+    before = homes_of(range(10, 120))
+    assert moved(before, homes_of([*range(35), *range(36, 70), *range(80, 130)])) == []
+
+
 def test_a_split_whose_rows_have_all_gone_needs_another_seed():
     recipe()
     table(range(50))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import dataprep
 
@@ -91,3 +92,26 @@ def test_splits_may_read_different_arrays_of_one_file():
     }
     path = dataprep.to_h5({"sources": {"x": {"from": paths}}}, "d.hdf5")
     assert dataprep.load(path, "train")[:]["x"].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        {"from": {"train": "train/*.png", "val": "val/*.png"}},
+        {"from": "*/*.png", "splits": {"rows": {"train": ":8", "val": "8:"}}},
+    ],
+)
+def test_a_copy_of_a_held_out_file_is_left_out_of_training_unless_it_is_blank(recipe):
+    pictures = np.random.default_rng(0).integers(0, 256, (11, 9, 9), np.uint8)
+    pictures[[1, 9]], pictures[2] = 0, pictures[8]
+    for number, pixels in enumerate(pictures):
+        Path(folder := "train" if number < 8 else "val").mkdir(exist_ok=True)
+        Image.fromarray(pixels).save(f"{folder}/{number:02}.png")
+
+    def stored(**more):
+        path = dataprep.to_h5({"sources": {"x": {}}} | recipe | more, "d.hdf5")
+        return [dataprep.load(path, name)[:]["x"].squeeze().tolist() for name in ("train", "val")]
+
+    assert stored() == [pictures[[0, 1, 3, 4, 5, 6, 7]].tolist(), pictures[8:].tolist()]
+    assert dataprep.inspect("d.hdf5", stats=True).leaks == []
+    assert stored(copies="ignore") == [pictures[:8].tolist(), pictures[8:].tolist()]
