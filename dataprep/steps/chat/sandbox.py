@@ -32,6 +32,7 @@ _TICKS_PER_READING = 32
 _REPEATING = {"replace", "join", "indent", "wordwrap", "translate", "expandtabs", "tojson"}
 _WIDENING = {"center", "ljust", "rjust", "zfill", "batch", "slice", "round", "to_bytes"}
 _FORMATTING = {"format", "format_map"}
+_FIELD = re.compile(r"%(?:\([^)]*\))?[^a-zA-Z%{]*|\{(?:[^{}]|\{[^{}]*\})*\}")
 _OF_DICTS = frozenset(dir(dict))
 
 
@@ -76,7 +77,7 @@ class Sandboxed:
             return self._template.render(variables)
         except (DataprepError, MemoryError):
             raise
-        except (SecurityError, RecursionError) as error:
+        except (SecurityError, RecursionError, OverflowError) as error:
             raise NeverSkippedError(f"the chat template was stopped: {error}") from error
         except Exception as error:  # A template can raise whatever Python's operators do.
             raise DataprepError(f"the chat template cannot write it out: {error}") from error
@@ -125,10 +126,7 @@ def _joined(pieces: Iterable[Any]) -> str:
 def _require_small_result(name: str, arguments: list[Any]) -> None:
     numbers = [abs(each) for each in arguments if isinstance(each, int)]
     if name in _FORMATTING:
-        pattern = str(arguments[0])
-        widths = re.findall(r"[%:][^\s%{}]*?(\d{1,18})", pattern)
-        widest = max([_size(arguments[1:]), *map(int, widths), *numbers])
-        _require_size(widest * (pattern.count("%") + pattern.count("{")))
+        _require_size(_formatted_size(str(arguments[0]), arguments[1:]))
     elif name in _WIDENING:
         _require_size(100 * max(numbers, default=0))
     elif name == "replace" and len(texts := [a for a in arguments if isinstance(a, str)]) == 3:
@@ -137,7 +135,28 @@ def _require_small_result(name: str, arguments: list[Any]) -> None:
         counts = (len(each) for each in arguments if hasattr(each, "__len__"))
         _require_size(next(counts, 1) * next(counts, 1))
     elif name in _REPEATING:
-        _require_size(_size(arguments[0]) * max([*numbers, *map(_size, arguments[1:]), 1]) // 8)
+        widest = max([*numbers, *map(_size, arguments[1:]), 1])
+        _require_size(max(_size(arguments[0]) // 8, 1) * widest)
+
+
+def _formatted_size(pattern: str, values: list[Any]) -> int:
+    """At most how long `%` or `format` makes a pattern. Any number in a field may be a width."""
+    fields = _FIELD.findall(pattern)
+    widths = " ".join(fields)
+    if any("*" in field or "{" in field[1:] for field in fields):  # A value gives the width.
+        widths += str(_measured(values))
+    return len(fields) * max([_size(values), *map(int, re.findall(r"\d{1,18}", widths))])
+
+
+def _listed(value: Any) -> Any:
+    """What a filter such as `map` gives item by item, measured as it comes."""
+    if not isinstance(value, Iterator):
+        return value
+    items, total = [], 0
+    for item in value:
+        _require_size(total := total + 1 + _size(item))
+        items.append(item)
+    return items
 
 
 def _limited(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -145,7 +164,7 @@ def _limited(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(function)
     def filter(*arguments: Any, **options: Any) -> Any:
-        listed = [[*each] if isinstance(each, Iterator) else each for each in arguments]
+        listed = [*map(_listed, arguments)]
         _require_small_result(name, [*listed[skipped:], *options.values()])
         return _measured(function(*listed, **options))
 
@@ -223,7 +242,7 @@ class _Limited(ImmutableSandboxedEnvironment):
 
     def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:
         if (name := getattr(function, "__name__", "")) in _REPEATING | _WIDENING | _FORMATTING:
-            arguments = tuple([*each] if isinstance(each, Iterator) else each for each in arguments)
+            arguments = tuple(map(_listed, arguments))
             subject = getattr(getattr(function, "__wrapped__", function), "__self__", "")
             given = (value for key, value in options.items() if not key.startswith("_"))
             _require_small_result(name, [subject, *arguments, *given])
