@@ -12,7 +12,8 @@ from typing import Any
 from dataprep.errors import DataprepError, about
 from dataprep.inputs.read import require_equal_lengths
 from dataprep.pipeline.fitted import Pipeline
-from dataprep.pipeline.new_rows import BatchReader
+from dataprep.pipeline.new_items import Choices, items_like, reading_as
+from dataprep.pipeline.new_rows import BatchReader, by_name
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.pipeline.serving import served, with_functions
 from dataprep.remote import dataset_on_demand
@@ -59,10 +60,15 @@ class Preprocessor:
     _pipeline: Pipeline
 
     @cached_property
-    def _reader(self) -> BatchReader:
-        return BatchReader(self._pipeline)
+    def _readers(self) -> dict[Choices, tuple[Pipeline, BatchReader]]:
+        return {}
 
     def __call__(self, batch: Any) -> dict[str, Array]:
+        batch = by_name(batch)
+        if (items := items_like(batch, self._pipeline)) not in self._readers:
+            pipeline = reading_as(items, self._pipeline)
+            self._readers[items] = pipeline, BatchReader(pipeline)
+        pipeline, reader = self._readers[items]
         with ExitStack() as stack:
 
             @cache
@@ -70,7 +76,7 @@ class Preprocessor:
                 """Most calls need no temporary files."""
                 return Workspace(Path(stack.enter_context(TemporaryDirectory())), bars=False)
 
-            table = self._reader.read(batch, workspace)
+            table = reader.read(batch, workspace)
             require_equal_lengths(table)
-            stored = served(self._pipeline, table, workspace)
+            stored = served(pipeline, table, workspace)
             return {name: column.take(range(column.rows)) for name, column in stored.items()}

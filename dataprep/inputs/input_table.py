@@ -28,6 +28,8 @@ class ItemRead:
     """With the format that was used."""
     named_files: Sequence[Input] = ()
     """The file that each row names, if rows do. A row that names none has an arbitrary file."""
+    expression_inputs: Mapping[str, Field] = field(default_factory=dict)
+    """The columns that its expressions read."""
 
     @property
     def files(self) -> Sequence[Input]:

@@ -163,7 +163,6 @@ class _Assembly:
         of_files &= named is not None or not joined
         files = items[0].files if named and len(items) == 1 else ()
         files = [files[place] for place in named.places.tolist()] if named and files else ()
-        formulas = (piece for piece in item.pieces if isinstance(piece, Formula))
         return SourceReading(
             column if joined or len(plan.items) > 1 else first,
             [replace(items[0], column=column, named_files=files)] if joined else items,
@@ -172,7 +171,7 @@ class _Assembly:
             joined,
             self._shadowed(read, first.field) if joined and not named else (),
             Reading(format=read.choice, select=item.reading.select) if of_files else None,
-            {name: self._read[r].field for each in formulas for name, r in each.columns.items()},
+            items[0].expression_inputs,
             cache(partial(_unnamed_dates, [i.first_read for i in plan.items], self._spiller.work)),
             file_numbers=named.places if named else None,
             numbered_files=named.files if named else (),
@@ -252,7 +251,9 @@ class _Assembly:
             with about(item.first_read.files[0].name) if len(plan.items) > 1 else nullcontext():
                 column = self._selected(item, calls, work)
                 reading = item.reading.model_copy(update={"format": item.first_read.choice})
-                self._items[plan].append(ItemRead(column, reading))
+                formulas = (piece for piece in item.pieces if isinstance(piece, Formula))
+                inputs = {n: self._read[r].field for f in formulas for n, r in f.columns.items()}
+                self._items[plan].append(ItemRead(column, reading, expression_inputs=inputs))
                 for step in item.reading.steps:
                     assert isinstance(step, Step)
                     if isinstance(step, GeometryStep):

@@ -5,7 +5,7 @@ It is stored in the dataset. `append`, `--like` and `preprocessor` read it from 
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -66,6 +66,22 @@ class FittedSource:
     """Whether its expressions were computed by the rules of release 2."""
     spacings: Sequence[Sequence[float]] = ()
     """If its scans differ in the size of their voxels: the least and the greatest on each axis."""
+    other_items: tuple["FittedSource", ...] = ()
+    """How the items of its `from` were read that select other columns than the first. Their
+    `stored` is what all the items were together, before the source's own steps."""
+    mixed_into: Field | None = None
+    """That field, while it is `reading_as` one of them."""
+
+    @property
+    def input_columns(self) -> list[str]:
+        """The columns that it needs of a table."""
+        plain = (column for column in self.columns if column not in self.expressions)
+        return [*plain, *self.expression_inputs]
+
+    def reading_as(self, item: "FittedSource") -> "FittedSource":
+        keys = ["split_steps", "read", "columns", "expressions", "expression_inputs", "format"]
+        changes = {key: getattr(item, key) for key in (*keys, "dates")}
+        return replace(self, **changes, file_reading=None, mixed_into=item.stored)
 
     @property
     def first_steps(self) -> Steps:
@@ -95,6 +111,7 @@ class FittedSource:
             "format": self.format and self.format.model_dump(mode="json"),
             "dates": self.dates and self.dates.model_dump(),
             "file_reading": reading and reading.model_dump(mode="json", exclude_defaults=True),
+            "other_items": [item.as_json() for item in self.other_items],
         }
 
     @classmethod
@@ -113,6 +130,9 @@ class FittedSource:
             "shadowed": tuple(stored.get("shadowed", ())),
             "dates": stored.get("dates") and DateOptions.model_validate(stored["dates"]),
             "file_reading": reading and Reading.model_validate(reading),
+            "other_items": tuple(
+                cls.from_json(each, files) for each in stored.get("other_items", ())
+            ),
         }
         return cls(**{**stored, **parsed})
 
@@ -156,11 +176,10 @@ class Pipeline:
 
     def attachments(self) -> dict[str, bytes]:
         """The files that a dataset stores: the pipeline, its steps' files and library versions."""
-        chains = [c for s in self.sources.values() for c in (s.steps, *s.split_steps.values())]
+        sources = [each for s in self.sources.values() for each in (s, *s.other_items)]
+        chains = [c for s in sources for c in (s.steps, *s.split_steps.values())]
         files = {s.file: s.content for chain in chains for s in chain if isinstance(s, FileStep)}
-        formats = [
-            s.file_reading.format if s.file_reading else s.format for s in self.sources.values()
-        ]
+        formats = [s.file_reading.format if s.file_reading else s.format for s in sources]
         used = [each.name.lower() for each in formats if each]
         used += [name_of(step) for chain in (*chains, self.steps) for step in chain]
         return {

@@ -37,9 +37,10 @@ class BatchReader:
         self._looked_at = {name for each in looked_at if each for name in each.names}
         self._folded = {key: fold(key) for keys in self._keys.values() for key in keys.values()}
 
-    def read(self, batch: Any, workspace: Callable[[], Workspace]) -> dict[str, Column]:
+    def read(
+        self, given: Mapping[str, Any], workspace: Callable[[], Workspace]
+    ) -> dict[str, Column]:
         """Each source that the batch gives, as itself or as the columns that it is made of."""
-        given = _named(batch)
         by_fold = {} if given.keys() <= self._folded.keys() else {fold(key): key for key in given}
         in_batch = {
             key: key if key in given else by_fold[folded]
@@ -51,7 +52,8 @@ class BatchReader:
         for name, keys in self._keys.items():
             with about(f"source '{name}'"):
                 # A name that is a column means the column, since it is raw rows that are served.
-                if name in given and (name not in in_batch.values() or not keys):
+                of_columns = self._sources[name].mixed_into or (keys and name in in_batch.values())
+                if name in given and not of_columns:
                     table[name] = self._as_read(name, given[name], workspace)
                     used.add(name)
                 elif self._is_given(name, in_batch, table):
@@ -116,12 +118,11 @@ class BatchReader:
 
 def _keys_of(name: str, source: FittedSource) -> dict[str, str]:
     """What a batch calls each column that a source needs."""
-    plain = (column for column in source.columns if column not in source.expressions)
-    needed = [*plain, *source.expression_inputs]
-    return {c: f"{name}.{c}" if c in source.shadowed else c for c in needed}
+    return {c: f"{name}.{c}" if c in source.shadowed else c for c in source.input_columns}
 
 
-def _named(batch: Any) -> dict[str, Any]:
+def by_name(batch: Any) -> dict[str, Any]:
+    """A batch in any of its forms, as the values of each source or column."""
     if hasattr(batch, "to_pydict"):  # Arrow
         batch = batch.to_pydict()
     elif hasattr(batch, "columns"):  # pandas or polars

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import about, warn
 from dataprep.formats.volumes.orientation import uneven_spacings
-from dataprep.inputs.input_table import SERIES_PLACE, Inputs
+from dataprep.inputs.input_table import SERIES_PLACE, Inputs, SourceReading
 from dataprep.origins.lineage import Stretch
+from dataprep.pipeline.cut_pairs import drop_pairs_cut_alike
 from dataprep.pipeline.dealing import History
 from dataprep.pipeline.fitted import FittedSource, Like, Pipeline
 from dataprep.pipeline.fitting import Fitting
@@ -83,6 +84,7 @@ def plan(
     fitting.advance(Stage.ASSEMBLED)  # Listed classes, shapes and types.
     if reuse:
         reuse.take_rows(fitting)
+    drop_pairs_cut_alike(recipe, fitting)
     if recipe.dedupe is not None:
         from dataprep.pipeline.dedupe import require_sources
 
@@ -219,6 +221,7 @@ def _freeze(
             follows=fit.spec.follows,
             ignore=fit.spec.ignore,
             spacings=() if _evens_spacing(fit.done) else _spacings(name, inputs),
+            other_items=_other_items(origin, first) if origin and first else (),
         )
     of_recipe, code = (
         fitting.of_recipe,
@@ -229,6 +232,24 @@ def _freeze(
     return Pipeline(
         sources, tuple(of_recipe.done), code, True, tuple(of_recipe.declared), late_steps, series
     )
+
+
+def _other_items(source: SourceReading, part: str) -> tuple[FittedSource, ...]:
+    """One for each further set of columns that the items of its `from` select."""
+    by_columns: dict[frozenset[str], FittedSource] = {}
+    for item in source.items if len(source.items) > 1 else ():
+        fitted = FittedSource(
+            source.column.field,
+            split_steps={part: tuple(item.reading.steps)},
+            read=item.column.field,
+            columns=item.column.field.columns or (),
+            expressions=tuple(item.reading.expressions),
+            expression_inputs=item.expression_inputs,
+            format=item.reading.format,
+            dates=item.reading.dates,
+        )
+        by_columns.setdefault(frozenset(fitted.input_columns), fitted)
+    return tuple(item for item in [*by_columns.values()][1:] if item.columns)
 
 
 def _series(recipe: Recipe, inputs: Inputs) -> tuple[Series | None, dict[str, FittedSource]]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError, about, listing
 from dataprep.inputs.input_table import InputTable
-from dataprep.pipeline.fitted import Pipeline
+from dataprep.pipeline.fitted import FittedSource, Pipeline
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.run import Run
 from dataprep.recipe.code import name_of_function
@@ -17,8 +17,10 @@ from dataprep.steps import AnyStep, Outcome, Step, TableStep, name_of
 from dataprep.steps.step import Stage
 from dataprep.steps.user_code import Given
 from dataprep.store.encoded import decoded
-from dataprep.table import Column, Table, Workspace, fail
+from dataprep.table import Column, InMemory, Table, Workspace, fail, stack
 from dataprep.table.blocks import indices
+from dataprep.table.combine import Described
+from dataprep.table.reconcile import alike
 from dataprep.table.spiller import Spiller
 
 Function = Callable[[Any], Any]
@@ -61,11 +63,22 @@ def served(pipeline: Pipeline, table: Table, workspace: Callable[[], Workspace])
             assert isinstance(step, Step)
             with about(f"source '{name}'"):
                 sources[name] = step.applied(sources[name], fail)
+        sources[name] = _as_in_mixture(pipeline.sources[name], sources[name])
     run = _Serving(pipeline, sources, workspace)
     run.advance(Stage.SPLIT)
     run.advance(Stage.STORED)
     written = {name for name, source in pipeline.sources.items() if source.written}
     return {name: decoded(c) for name, c in run.parts[_BATCH].table.items() if name in written}
+
+
+def _as_in_mixture(source: FittedSource, column: Column) -> Column:
+    """With the names, types and classes that a later item got beside the others. A chat template
+    needs the item's own names of columns."""
+    field = source.mixed_into
+    if field is None or (source.declared and source.declared[0].parse_as == "json"):
+        return column
+    _, column = alike([InMemory(stack([], field), field), column])
+    return Described(column, column.field.replace(columns=field.columns))
 
 
 class _Serving(Run):

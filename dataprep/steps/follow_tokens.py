@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import combinations
 from typing import Any, Literal
 
 import numpy as np
@@ -51,16 +50,12 @@ class FollowTokens(TableStep):
         steps = {n: s for n, s in context.sources.items() if isinstance(s, FollowTokens)}
         leaders = {name: step for name, step in steps.items() if step.followers and name in table}
         columns, emptied = dict[str, Column](), np.zeros(rows_of(table), bool)
-        labelled = []
         for name, step in leaders.items():
             marked = table[name]
             if step.builds:  # Every follower reads it, so it is tokenised once.
                 marked, _ = context.spiller.screen(marked, f"tokenising {name}")
                 emptied |= step._emptied(marked, table, context.name)
-                labelled += [marked] * any(follower.part for _, follower in step.followers)
             columns |= step._taken_apart(name, marked, table, context)
-        for pair in combinations(labelled, 2):
-            emptied |= np.fromiter(map(_cut_to_the_same, *map(_examples, pair)), bool)
         if lone := [name for name in steps if name in table and name not in columns]:
             raise DataprepError(f"source '{lone[0]}' also needs the source that it follows")
         if not emptied.any():
@@ -115,13 +110,6 @@ class FollowTokens(TableStep):
 
 def _examples(marked: Column) -> Iterator[Array | Bad]:
     return (example for block in marked.blocks() for example in block)
-
-
-def _cut_to_the_same(first: Array | Bad, second: Array | Bad) -> bool:
-    """Whether truncation took all that told two texts apart, as those of a preference pair."""
-    if isinstance(first, Bad) or isinstance(second, Bad):
-        return False
-    return bool(first[0, 1] != second[0, 1]) and np.array_equal(first[1:, 0], second[1:, 0])
 
 
 def _of(split: str) -> str:

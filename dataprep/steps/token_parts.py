@@ -3,7 +3,6 @@
 Version 1 of the tokenizers library gives no offsets, so places are found by encoding the parts.
 """
 
-import zlib
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice, pairwise
 from typing import Any, Self
@@ -30,7 +29,7 @@ class TokeniseParts(Tokenise):
     """Gives a row for each token: its id, and its mark. `FollowTokens` takes these apart.
 
     A header row comes first, about the text before truncation: the number of words (with `words`)
-    or the union of the marks, and then a checksum of the ids.
+    or the union of the marks.
     """
 
     parts: list[str] = []
@@ -122,14 +121,13 @@ class TokeniseParts(Tokenise):
         rows = np.zeros((len(before) + len(marks), 2), _MARKED)
         rows[:, 0] = np.concatenate([before, ids, after])
         rows[len(before) :, 1] = marks
-        checksum = zlib.crc32(rows[:, 0].tobytes()) >> 1  # So that it fits a signed type.
         truncation = self._truncation
         if is_cut := truncation and len(rows) > truncation.length:
             rows = self._cut(example.text, rows, truncation)
             if after and truncation.direction == "right" and not self.words:
                 rows[-len(after) :, 1] = 0  # The turn did not end there.
         whole = len(example.spans) if self.words else np.bitwise_or.reduce(marks, initial=0)
-        rows = np.concatenate([[[whole, checksum]], rows], dtype=_MARKED)
+        rows = np.concatenate([[[whole, 0]], rows], dtype=_MARKED)
         return rows.view(Changed) if is_cut else rows
 
     def _added_around(self, ids: Array) -> tuple[list[int], list[int]]:

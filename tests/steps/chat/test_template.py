@@ -11,7 +11,15 @@ import dataprep
 from dataprep.steps.chat import sandbox
 from tests.support.commands import error_of, run
 from tests.support.recipes import build, lists, recipe, refusal
-from tests.support.tokenizers import CHATML, chat, chat_tokenizer, decoded, encoded, write_rows
+from tests.support.tokenizers import (
+    CHATML,
+    chat,
+    chat_tokenizer,
+    decoded,
+    encoded,
+    tiny_tokenizer,
+    write_rows,
+)
 
 CHATS = [chat("the cat", "sat"), chat("a", " b\n", "assistant", "the end"), chat("c", "d")]
 WITH_TOOLS = (
@@ -174,6 +182,12 @@ def test_a_chat_that_the_template_refuses_is_a_bad_example():
         ("{{ 'a' * 10 ** 9 }}", "characters"),
         ("{{ 'a'.ljust(10 ** 9) }}", "characters"),
         ("{{ '%999999999d' % 1 }}", "characters"),
+        ("{{ '% 1.999999999f' % 1 }}", "characters"),
+        ("{{ '{: >999999999}'.format(1) }}", "characters"),
+        ("{{ '{a:{width}}'.format_map({'a': 1, 'width': '999999999'}) }}", "characters"),
+        ("{{ '' | indent(10 ** 9, true) }}", "characters"),
+        ("{{ (['a'] * 9999) | map('center', 99999) | join }}", "characters"),
+        ("{{ range(10 ** 9) | list }}", "Range too big"),
         ("{{ ('a' * 20000) | replace('a', 'a' * 20000) }}", "characters"),
         ("{% for a in range(999) %}{{ 'a' * 99999 }}{% endfor %}", "characters"),
         (
@@ -182,7 +196,7 @@ def test_a_chat_that_the_template_refuses_is_a_bad_example():
             "characters",
         ),
     ],
-    ids=range(14),
+    ids=range(20),
 )
 def test_a_faulty_template_stops_the_build_even_if_bad_examples_are_skipped(
     template, words, monkeypatch
@@ -191,6 +205,11 @@ def test_a_faulty_template_stops_the_build_even_if_bad_examples_are_skipped(
     chat_tokenizer(template)
     message = refusal(chatting() + "on_error: skip", "--jobs 1")
     assert words in message and "every example" not in message
+
+
+def test_a_large_number_is_no_width():
+    chat_tokenizer("{{ '{} '.format(1700000000) ~ '%3d' % 1700000000 }}" + CHATML)
+    assert decoded(built(chatting())["ids"][0])[0].startswith("1700000000 1700000000<|start|>")
 
 
 @pytest.mark.parametrize("own_file", [False, True])
@@ -268,6 +287,25 @@ def test_a_pair_that_is_cut_before_its_answers_is_dropped(template, select, part
     assert decoded(row["rejected_labels"]) == [*earlier, "n<|end|>"]
 
 
+@pytest.mark.parametrize("after", ["", ", {pad: 6}"])
+@pytest.mark.parametrize("labelled", [(), ("chosen",), ("chosen", "rejected")], ids=len)
+def test_texts_that_are_cut_to_the_same_ids_are_dropped_whatever_follows_them(labelled, after):
+    tiny_tokenizer()
+    pairs = [("a cat", "a dog"), ("a cat sat on a mat", "a cat sat on a dog")]
+    pairs += [("a  cat", "a cat"), ("a dog sat on a mat",) * 2]  # Truncation is not the cause.
+    write_rows({"chosen": first, "rejected": second} for first, second in pairs)
+    steps = f"[{{tokenise: {{file: tokenizer.json, truncate: 6}}}}{after}]"
+    sources = [f"{name}: {{select: {name}, steps: {steps}}}" for name in ("chosen", "rejected")]
+    sources += [
+        f"{name}_labels: {{follows: {name}, select: {{tokens: {name}}}}}" for name in labelled
+    ]
+    text = f"from: t.jsonl\nsources: {{{', '.join(sources)}, row: {{select: {{origin: row}}}}}}"
+    for limit in (8, 9):  # The second build reuses the rows of the first.
+        said = run(f"to-h5 {recipe(text)} -o out.hdf5 --set output.limit={limit}").stderr
+        assert "dropped 1 of the 4 examples" in said
+        assert dataprep.load("out.hdf5")[:]["row"].ravel().tolist() == [0, 2, 3]
+
+
 def test_earlier_turns_do_not_stand_in_for_an_answer_that_was_cut_off():
     write_rows({"prompt": chat("a", "b", q), "answer": chat("", "y")[1]} for q in ("c" * 60, "c"))
     labels = built(chatting("[prompt, answer]", "truncate: 60"))["labels"]
@@ -314,8 +352,11 @@ def test_chats_that_are_held_in_different_ways_are_mixed(order, as_splits):
     assert [ids for split in splits for ids in split["ids"]] == encoded(map(chatml, chats))
     learnt = [decoded(labels) for split in splits for labels in split["labels"]]
     assert learnt == [[each[-1]["content"] + "<|end|>"] for each in chats]
-    served = dataprep.preprocessor("out.hdf5")([rows[0]])["ids"]
-    assert [ids.tolist() for ids in served] == encoded([chatml(chats[0])])
+    prepare = dataprep.preprocessor("out.hdf5")
+    for row, messages in [*zip(rows, chats, strict=True)][: 1 if as_splits else None]:
+        served = prepare([row])
+        assert [ids.tolist() for ids in served["ids"]] == encoded([chatml(messages)])
+        assert decoded(served["labels"][0]) == [messages[-1]["content"] + "<|end|>"]
 
 
 def test_a_mixture_can_keep_where_each_chat_lay_and_a_benchmark_out():
