@@ -112,7 +112,7 @@ class VolumeFormat(ExampleFormat):
 
 
 class ScanFormat(VolumeFormat):
-    """Volumes that know how they lie in the patient."""
+    """Volumes whose headers give their orientation and position in the patient."""
 
     orientation: Orientation | None = None
     """Swap and flip each volume's axes to run this way, such as RAS. By default, as stored."""
@@ -163,15 +163,15 @@ class ScanFormat(VolumeFormat):
     def _spacing(self, file: Input) -> Array:
         return spacing_in(self._position(file))
 
-    def oriented(self, values: Array, found: str | None) -> Array:
-        turn = self._turn(found)
+    def oriented(self, values: Array, stored: str | None) -> Array:
+        turn = self._turn(stored)
         return turned(values, turn) if turn else values
 
-    def _turn(self, found: str | None) -> Turn | None:
-        if self.orientation and found is None:
+    def _turn(self, stored: str | None) -> Turn | None:
+        if self.orientation and stored is None:
             raise DataprepError("it does not say how it lies in the patient, for `orientation`")
         wanted = self.orientation or self._dataset_orientation
-        return turn_between(found, wanted) if found and wanted else None
+        return turn_between(stored, wanted) if stored and wanted else None
 
     def corners(self, file: Input) -> tuple[tuple[int, ...], Array] | None:
         """A volume's size as it is read, and where its outer corners lie, if the header says."""
@@ -220,8 +220,8 @@ class _Scans(EachFile):
 
 
 def _one_orientation(by_name: dict[str, str | None]) -> str | None:
-    known = [(name, found) for name, found in by_name.items() if found]
-    if odd := [f"{name} is {found}" for name, found in known if found != known[0][1]]:
+    known = [(name, letters) for name, letters in by_name.items() if letters]
+    if odd := [f"{name} is {letters}" for name, letters in known if letters != known[0][1]]:
         raise DataprepError(
             f"the volumes differ in orientation: {known[0][0]} is {known[0][1]}, but "
             f"{listing(odd, most=3)}. To turn them all one way, set `orientation: RAS` in the "
@@ -242,7 +242,7 @@ def require_like_scans(sources: Sequence[tuple[Format, Sequence[Input]]]) -> Non
 
 
 def scaled_type(stored: np.dtype[Any], slope: float, intercept: float) -> np.dtype[Any]:
-    """Of `stored * slope + intercept`: float64, unless float32 holds it exactly, as for most CT."""
+    """The type of `stored * slope + intercept`: float32 if exact, as for most CT, else float64."""
     whole = stored.kind in "iu" and slope.is_integer() and intercept.is_integer()
     exact = whole and abs(slope) * 256**stored.itemsize + abs(intercept) <= 2**24
     return np.result_type(stored if stored.kind == "c" else np.float32 if exact else np.float64)

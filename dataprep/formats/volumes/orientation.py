@@ -43,9 +43,9 @@ NO_TURN: Turn = (1, 2, 3)
 NO_SPACING = (np.nan,) * 3
 
 
-def turn_between(found: str, wanted: str) -> Turn:
-    places = {_AXIS_OF[letter]: 1 + axis for axis, letter in enumerate(found)}
-    return tuple(places[_AXIS_OF[letter]] * (1 if letter in found else -1) for letter in wanted)
+def turn_between(stored: str, wanted: str) -> Turn:
+    places = {_AXIS_OF[letter]: 1 + axis for axis, letter in enumerate(stored)}
+    return tuple(places[_AXIS_OF[letter]] * (1 if letter in stored else -1) for letter in wanted)
 
 
 def turned(values: Array, turn: Turn) -> Array:
