@@ -75,14 +75,14 @@ class RowKeys:
 def _file_keys(
     files: Sequence[Input], hashes: list[tuple[str, str]], salt: bytes
 ) -> Iterator[bytes]:
-    """A key for each file. That of an archive's member depends on all the files' hashes.
+    """A series depends on each of its files, and an archive's member on all the hashed files.
 
     No two files have one name: `locate` sees to that.
     """
     by_name, everything = dict(hashes), digest_of(hashes)
     for file in files:
-        content = by_name.get(file.name, everything) if type(file) is Input else everything
-        yield xxhash.xxh3_128_digest(salt + f"{content}/{file.name}".encode(errors="surrogatepass"))
+        text = "\0".join(f"{by_name.get(each.name, everything)}/{each.name}" for each in file.files)
+        yield xxhash.xxh3_128_digest(salt + text.encode(errors="surrogatepass"))
 
 
 def _cell_keys(column: Column, salt: bytes, sharing: Sharing) -> Iterator[bytes]:

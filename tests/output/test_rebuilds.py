@@ -18,6 +18,7 @@ from PIL import Image
 
 from tests.support.commands import run
 from tests.support.recipes import contents, picture, recipe, tree
+from tests.support.volumes import AXIAL, dicom
 
 RESIZE = {"resize": {"size": [3, 3], "filter": "nearest"}}
 
@@ -175,6 +176,26 @@ def test_recordings(suffix):
             soundfile.write(f"{number}.{suffix}", np.sin(np.arange(99) * number) / 2, 8000)
         said = rebuild(data)
     assert "reusing 4 of 5" in said
+
+
+@pytest.mark.parametrize("steps", [[], [{"resize": {"spacing": 2}}]])
+def test_a_series_is_made_again_if_any_of_its_files_has_changed(steps):
+    pytest.importorskip("pydicom")
+
+    def write(series, depth, value):
+        Path(f"ct/{series}").mkdir(parents=True, exist_ok=True)
+        header = {"ImagePositionPatient": [0, 0, depth], "ImageOrientationPatient": AXIAL}
+        frame = np.arange(value, value + 16, dtype=np.uint16).reshape(1, 4, 4)
+        Path(f"ct/{series}/{depth}.dcm").write_bytes(dicom(frame, PixelSpacing=[1, 1], **header))
+
+    for number in range(15):
+        write(*divmod(number, 3), number)
+    data = {"sources": {"scan": {"from": "ct/*/*", "steps": steps, "shape": [None] * 3}}}
+    rebuild(data)
+    write(0, 2, 99)
+    write(1, 3, 99)
+    Path("ct/2/2.dcm").unlink()
+    assert "scan: reusing 2 of 5 rows" in rebuild(data)
 
 
 def test_force_and_a_lost_cache_reuse_nothing(twelve, decoded):
