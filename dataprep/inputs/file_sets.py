@@ -75,10 +75,11 @@ class FileSet:
 
     @property
     def scans(self) -> list[tuple[ScanFormat, Input]]:
-        """Each file with its format. Empty unless all are scans."""
+        """Each file with its format. Empty unless all are scans that `stack` does not align."""
         scans = []
         for input, reads in self.inputs.items():
-            format = next((read.format for read in reads if read.of_content), None)
+            as_stored = (read for read in reads if read.of_content and not read.turned_later)
+            format = next((read.format for read in as_stored), None)
             if not isinstance(format, ScanFormat):
                 return []
             scans += [(format, file) for file in input.files]

@@ -10,6 +10,7 @@ from dataprep import formats
 from dataprep.formats import Format, Input, Want
 from dataprep.formats.keyed import Keyed
 from dataprep.formats.select import AllBut
+from dataprep.formats.volumes.format import ScanFormat
 from dataprep.inputs.npy_folders import Partner, hold_one_example_each, undecided
 from dataprep.inputs.parse_hint import parse_hint
 from dataprep.patterns import is_glob
@@ -23,6 +24,7 @@ from dataprep.recipe.sources import (
     Reading,
     SourceSpec,
 )
+from dataprep.recipe.stacks import turned_by_stack
 
 if TYPE_CHECKING:
     from dataprep.expressions import Expression
@@ -66,11 +68,16 @@ class Read:
     """None until the format is detected."""
     source: str | None = None
     """The source that it is read for, unless it is a column that several may use."""
+    turned_later: bool = False
+    """Whether `stack` will turn each of its scans to lie as another source's does."""
 
     @property
     def format(self) -> Format:
         assert self.choice is not None, "it is detected before anything is read"
-        return self.choice.make()
+        format = self.choice.make()
+        if self.turned_later and isinstance(format, ScanFormat):
+            return format.following_scans()
+        return format
 
     @property
     def files(self) -> list[Input]:
@@ -159,6 +166,11 @@ class InputPlan:
                 table.listed_by = self._listed_by(recipe.splits.by, part)
         self.reads = list(self._reads.values())
         self._settle_formats()
+        for name, first in turned_by_stack(recipe).items():
+            of_first = [read.format for read in self.reads if read.source == first]
+            if of_first and all(isinstance(f, ScanFormat) and f.use_position for f in of_first):
+                for read in self.reads:
+                    read.turned_later |= read.source == name
 
     def spec_of(self, read: Read) -> SourceSpec:
         return self.recipe.sources[read.source] if read.source else SourceSpec()

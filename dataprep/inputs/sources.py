@@ -92,7 +92,8 @@ def _read(
     """
     for part in plan.tables:
         apart = [r for r in plan.reads if r.input.part == part and not plan.spec_of(r).follows]
-        require_like_scans([(read.format, read.files) for read in apart if read.of_content])
+        as_stored = [read for read in apart if read.of_content and not read.turned_later]
+        require_like_scans([(read.format, read.files) for read in as_stored])
     reads = [read for read in plan.reads if read not in leaders and not read.input.naming]
     leaders = {read: led for read, led in leaders.items() if read not in late_followers}
     file_sets = file_sets_of(plan, reads)

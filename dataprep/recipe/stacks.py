@@ -50,6 +50,18 @@ def with_stacks(recipe: Recipe, expanded: Mapping[str, SourceSpec]) -> dict[str,
     return {name: expanded[name].model_copy(update={"steps": steps[name]}) for name in expanded}
 
 
+def turned_by_stack(recipe: Recipe) -> dict[str, str]:
+    """Each source that is only seen once `stack` has turned it, and the one that it is added to."""
+    followed = {source.follows for source in recipe.sources.values()}
+    return {
+        other: name
+        for name, (_, step) in _stacks(recipe.sources).items()
+        for other in step.sources
+        if not recipe.sources[other].stored and other not in followed
+        if _grid(recipe, name, other) == "as_read"
+    }
+
+
 def _stacks(sources: Mapping[str, SourceSpec]) -> dict[str, tuple[int, Stack]]:
     return {
         name: (place, step)
@@ -64,9 +76,19 @@ def _grid(recipe: Recipe, name: str, other: str) -> Grid:
     if (first.follows or name) == (second.follows or other):
         return "followed"
     place, _ = _stacks(recipe.sources)[name]
+    ours, theirs = first.steps[:place], second.steps
     items = (i for each in (name, other) for part in recipe.items(each).values() for i in part)
-    steps = [*first.steps[:place], *second.steps, *(s for item in items for s in item.steps)]
+    of_items = [step for item in items for step in item.steps]
+    has_more_geometry = first.follows or second.follows or _geometry(of_items)
+    if not has_more_geometry and _geometry(ours) != _geometry(theirs):
+        return "moved_apart"
+    steps = [*ours, *theirs, *of_items]
     return "moved" if first.follows or second.follows or _move_values(steps) else "as_read"
+
+
+def _geometry(steps: Sequence[AnyStep]) -> list[object]:
+    """Without the options that concern values, such as what to pad with."""
+    return [(type(s), s.for_follower().meaning()) for s in steps if isinstance(s, Geometry)]
 
 
 def _move_values(steps: Sequence[AnyStep]) -> bool:

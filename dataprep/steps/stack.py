@@ -7,17 +7,18 @@ from typing import Literal
 import numpy as np
 
 from dataprep.errors import DataprepError, NeverSkippedError, about
-from dataprep.formats.volumes.orientation import Position
+from dataprep.formats.volumes.orientation import Position, turn_between, turned
 from dataprep.options import Many
 from dataprep.steps.geometry.axes import is_channel, names_of
 from dataprep.steps.geometry.frames import scan_positions
-from dataprep.steps.geometry.grids import on_grid, turned_like
+from dataprep.steps.geometry.grids import on_grid
 from dataprep.steps.step import Context, Outcome, TableStep, require_numbers
 from dataprep.table import Array, Column, Field, Mapped, Table
 from dataprep.table.blocks import rows_of
 
-Grid = Literal["as_read", "followed", "moved"]
-"""`followed`: `follows` has put it on the same voxels. `moved`: steps may have moved either's."""
+Grid = Literal["as_read", "followed", "moved", "moved_apart"]
+"""`followed`: `follows` has put it on the same voxels. `moved`: steps may have moved either's.
+`moved_apart`: each has had other geometry, such as a `crop` against a `resize`."""
 
 _SAME_MM = 0.01
 
@@ -104,22 +105,25 @@ def _stacked_field(names: Sequence[str], fields: Sequence[Field]) -> Field:
     )
 
 
-def _on_the_same_voxels(
-    name: str, grid: Grid, values: Array, position: Array, first: Array
-) -> Array:
+def _on_the_same_voxels(name: str, grid: Grid, values: Array, *positions: Array) -> Array:
     """Swapped and flipped to lie as the first scan does. Nothing is interpolated."""
-    affine, wanted = Position.from_row(position).affine, Position.from_row(first).affine
-    if affine is None or wanted is None:
+    added, first = map(Position.from_row, positions)
+    if added.affine is not None and first.affine is not None:
+        if grid == "as_read":
+            return on_grid(values, added.affine, first.size, first.affine, is_mask=False)
+        # An error in the size of a voxel adds up along its axis.
+        is_alike = np.allclose(added.affine, first.affine, 0, [_SAME_MM / 100] * 3 + [_SAME_MM])
+    elif added.orientation and first.orientation:
+        if grid == "as_read":
+            return turned(values, turn_between(added.orientation, first.orientation))
+        is_alike = added.orientation == first.orientation
+    else:
         return values
-    if grid == "as_read":
-        turned, _ = turned_like(values, affine, wanted)
-        return on_grid(values, affine, turned.shape[:3], wanted, is_mask=False)
-    # An error in the size of a voxel adds up along its axis.
-    if np.allclose(affine, wanted, 0, [_SAME_MM / 100] * 3 + [_SAME_MM]):
+    if is_alike and added.size == first.size and grid == "moved":
         return values
     raise NeverSkippedError(
-        f"by their headers, its voxels are not those of its '{name}', and steps have moved them "
-        f"since. Put `stack` before those steps, and give them to '{name}' alone."
+        f"its voxels are not those of its '{name}', going by their headers and the steps that have "
+        f"moved them. Put `stack` before those steps, and give them to '{name}' alone."
     )
 
 

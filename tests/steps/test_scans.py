@@ -21,7 +21,7 @@ MASK = "  mask: {from: mask/*.nii, kind: mask, follows: scan, shape: [null, null
 STACKED = """
 sources:
   scan: {from: t1/*.nii, steps: [STEPS], shape: [null, null, null, 2]}
-  t2: {from: t2/*.nii, format: {name: nifti, orientation: RAS}, stored: false}
+  t2: {from: t2/*.nii, stored: false}
 """
 
 
@@ -105,27 +105,73 @@ def test_inspect_says_that_spacings_differ_until_they_are_evened_out():
         assert dataprep.inspect("out.hdf5").sources["scan"].rows == 2
 
 
-@pytest.mark.parametrize("follows", [False, True])
-def test_modalities_are_aligned_and_stacked_before_the_geometry_that_a_mask_follows(follows):
+@pytest.mark.parametrize(
+    "keys", ["", "follows: scan, ", "format: {name: nifti, orientation: SPL}, "]
+)
+def test_modalities_are_aligned_and_stacked_before_the_geometry_that_a_mask_follows(keys):
+    image = nibabel.load("t2/1.nii").as_reoriented([[2, 1], [0, -1], [1, 1]])
+    save("t2/1.nii", image.get_fdata(dtype=np.float32), image.affine)
     text = STACKED.replace("STEPS", "{stack: t2}, {resize: {spacing: 1}}") + MASK
-    if follows:
-        text = text.replace("format: {name: nifti, orientation: RAS}", "follows: scan")
-    found = build(text)["all"]
+    found = build(text.replace("stored", keys + "stored"))["all"]
+    served = dataprep.preprocessor("out.hdf5")({"scan": ["t1/1.nii"], "t2": ["t2/1.nii"]})
+    np.testing.assert_array_equal(served["scan"][0], found["scan"][1])
     for scan, mask in zip(found["scan"], found["mask"], strict=True):
         assert scan.shape == (*mask.shape, 2)
         np.testing.assert_allclose(scan[..., 1], 2 * scan[..., 0] + 1, rtol=1e-4)
 
 
 @pytest.mark.parametrize(
-    "keys", [", pair: name", ", follows: scan", ", pair: name, steps: {crop: [8, 8, 8]}"]
+    "keys", ["", ", pair: name", ", follows: scan", ", pair: name, steps: {crop: [8, 8, 8]}"]
 )
 def test_a_modality_on_other_voxels_is_refused(keys):
     save("t2/1.nii", np.ones((12, 10, 8), np.float32), np.diag([1.3, 1, 0.9, 1]))
     text = STACKED.replace("STEPS", "{stack: t2}").replace("stored: false", "stored: false" + keys)
     if "crop" in keys:
         text = text.replace("{stack", "{crop: [8, 8, 8]}, {stack")
+        text = text.replace("stored", "format: {name: nifti, orientation: RAS}, stored")
     message = refusal(text)
     assert "t2/1.nii" in message and "its voxels are not" in message
+
+
+def test_modalities_that_a_table_names_are_aligned_while_one_is_missing():
+    Path("t.csv").write_text("case\n1\n7\n0\n")
+    text = STACKED.replace("STEPS", "{stack: t2}").replace(".nii,", ".nii, join: {source: case},")
+    scans = build("from: t.csv\non_error: skip" + text)["all"]["scan"]
+    assert len(scans) == 2
+    for scan in scans:
+        np.testing.assert_array_equal(scan[..., 1], 2 * scan[..., 0] + 1)
+
+
+@pytest.mark.parametrize(
+    ("depth", "step", "is_aligned"), [(8, "resize", True), (6, "resize", False), (8, "crop", False)]
+)
+def test_modalities_that_steps_have_moved_apart_are_refused(depth, step, is_aligned):
+    for number in range(2):
+        image = nibabel.load(f"t1/{number}.nii")
+        save(f"t2/{number}.nii", image.get_fdata(dtype=np.float32)[..., :depth], image.affine)
+    text = STACKED.replace("STEPS", "{resize: [4, 4, 4]}, {stack: t2}")
+    text = text.replace("stored", f"steps: {{{step}: [4, 4, 4]}}, stored")
+    if is_aligned:
+        np.testing.assert_array_equal(*np.moveaxis(build(text)["all"]["scan"][0], -1, 0))
+    else:
+        assert "Put `stack` before those steps" in refusal(text)
+
+
+@pytest.mark.parametrize("keys", ["", "follows: scan, "])
+def test_series_that_give_no_spacing_are_aligned_by_their_orientation(keys):
+    pytest.importorskip("pydicom")
+    volume = np.arange(48, dtype=np.uint16).reshape(3, 4, 4)
+    for name, values, across in (("a", volume, 1), ("b", volume[..., ::-1], -1)):
+        Path(f"{name}/0").mkdir(parents=True)
+        for depth, frame in enumerate(values):
+            header = {
+                "ImagePositionPatient": [0, 0, depth],
+                "ImageOrientationPatient": [across, 0, 0, 0, 1, 0],
+            }
+            Path(f"{name}/0/{depth}.dcm").write_bytes(dicom(frame[None].copy(), **header))
+    text = STACKED.replace("STEPS", "{stack: t2}").replace("stored", keys + "stored")
+    text = text.replace("t1/*.nii", "a/*/*.dcm").replace("t2/*.nii", "b/*/*.dcm")
+    np.testing.assert_array_equal(build(text)["all"]["scan"][0], np.stack([volume] * 2, -1))
 
 
 def test_where_drops_the_empty_slices_that_patches_cut():

@@ -175,11 +175,9 @@ class ScanFormat(VolumeFormat):
 
     def corners(self, file: Input) -> tuple[tuple[int, ...], Array] | None:
         """A volume's size as it is read, and where its outer corners lie, if the header says."""
-        turn, affine = Position.from_row(self._position(file))
-        stored = self.header(file).shape
-        if affine is None or min(stored[:3]) == 1:
+        _, affine, size, _ = Position.from_row(self._position(file))
+        if affine is None or min(size) == 1:
             return None
-        size = tuple(stored[abs(axis) - 1] for axis in turn or NO_TURN)
         corners = np.array([*product(*((-0.5, length - 0.5) for length in size))])
         return size, corners @ affine[:3, :3].T + affine[:3, 3]
 
@@ -190,11 +188,17 @@ class ScanFormat(VolumeFormat):
     def _position(self, file: Input) -> Array:
         header = self.header(file)
         turn, affine = self._turn(header.orientation), header.affine
-        spacing = self._turned_spacing(header)
+        size = tuple((*header.shape, 1, 1)[abs(axis) - 1] for axis in turn or NO_TURN)
+        position = Position(turn, size=size)
+        if self.use_position and min(size) > 1:
+            turned_to = self.orientation or self._dataset_orientation
+            position = position._replace(orientation=turned_to if turn else header.orientation)
         usable = affine is not None and np.isfinite(affine).all() and np.linalg.det(affine)
-        if affine is None or not (usable and self.use_position):
-            return Position(turn, None).as_row(spacing)
-        return Position(turn, turned_affine(affine, header.shape, turn or NO_TURN)).as_row(spacing)
+        if affine is not None and usable and self.use_position:
+            position = position._replace(
+                affine=turned_affine(affine, header.shape, turn or NO_TURN)
+            )
+        return position.as_row(self._turned_spacing(header))
 
 
 @dataclass(frozen=True)
@@ -231,7 +235,7 @@ def _one_orientation(by_name: dict[str, str | None]) -> str | None:
 
 
 def require_like_scans(sources: Sequence[tuple[Format, Sequence[Input]]]) -> None:
-    """Takes the sources that are paired, but for those that `follows` brings into line."""
+    """Takes the sources that are paired, but for those that `follows` or `stack` turns."""
     orientations = {}
     for format, files in sources:
         if isinstance(format, ScanFormat) and format.use_position:

@@ -65,20 +65,27 @@ def turned_affine(affine: Array, shape: Sequence[int], turn: Turn) -> Array:
 class Position(NamedTuple):
     """Where a scan lies, as it is read."""
 
-    turn: Turn | None
+    turn: Turn | None = None
     """What its format's `orientation` did to it, if that is set."""
-    affine: Array | None
+    affine: Array | None = None
     """From a voxel's indices to millimetres towards the right, the front and the top."""
+    size: tuple[int, ...] = (0, 0, 0)
+    """Its voxels along the first three axes."""
+    orientation: str | None = None
+    """A header may give this without an affine."""
 
     def as_row(self, spacing: Sequence[float]) -> Array:
         """With the size of a voxel, which a header may give without a position."""
         affine = np.zeros(16) if self.affine is None else self.affine.ravel()
-        return np.concatenate([self.turn or (0, 0, 0), spacing, affine])
+        letters = [*(self.orientation or "\0\0\0").encode()]
+        return np.concatenate([self.turn or (0, 0, 0), spacing, self.size, letters, affine])
 
     @classmethod
     def from_row(cls, row: Array) -> "Position":
-        turn = tuple(map(int, row[:3])) if row[0] else None
-        return cls(turn, row[6:].reshape(4, 4) if row[-1] else None)
+        turn, size, letters = (tuple(map(int, row[at : at + 3])) for at in (0, 6, 9))
+        affine = row[12:].reshape(4, 4) if row[-1] else None
+        orientation = bytes(letters).decode() if any(letters) else None
+        return cls(turn if any(turn) else None, affine, size, orientation)
 
 
 def spacing_in(row: Array) -> Array:
@@ -93,4 +100,4 @@ def uneven_spacings(spacings: Sequence[Sequence[float]]) -> list[list[float]]:
     return np.nan_to_num([least, greatest]).tolist() if (greatest > 1.01 * least).any() else []
 
 
-POSITION = Field(np.dtype(np.float64), (22,))
+POSITION = Field(np.dtype(np.float64), (28,))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dataprep.errors import DataprepError, NeverSkippedError, about
-from dataprep.formats.volumes.orientation import NO_TURN, Position, turned
+from dataprep.formats.volumes.orientation import NO_TURN, Position, turn_between, turned
 from dataprep.steps.geometry.axes import (
     IMAGE,
     Names,
@@ -155,13 +155,15 @@ class Follow(TableStep):
     def _on_scan(
         self, shared: dict[int, int], values: Array, frame: Array, *positions: Array
     ) -> Array:
-        scan, follower, *_ = *map(Position.from_row, positions), Position(None, None)
+        scan, follower, *_ = *map(Position.from_row, positions), Position()
         if scan.affine is not None and follower.affine is not None:
             if shared or self.stacked:
                 shape = frame[1:4].tolist()
                 values = on_grid(values, follower.affine, shape, scan.affine, self.kind == "mask")
             else:  # It shares no geometry, so it may have voxels of its own.
                 values, _ = turned_like(values, follower.affine, scan.affine)
+        elif scan.orientation and follower.orientation:
+            values = turned(values, turn_between(follower.orientation, scan.orientation))
         elif scan.turn and scan.turn != NO_TURN and not follower.turn:
             values = self._as_is_or(turned(values, scan.turn), values, frame[1:4])
         return self._sized(shared, values, frame)
