@@ -15,9 +15,9 @@ from dataprep.randomness import permutation, uniform
 from dataprep.table import BLOCK_BYTES, Array, Rows
 from dataprep.table.blocks import indices, narrow
 
-FEW_SHARDS = 32
-_LENGTH_JITTER = 0.02
+_FEW_SHARDS = 32
 _LEAST_READ_BYTES = 512 << 10
+_LENGTH_JITTER = 0.02
 """Lengths within this share of each other may change places, so that batches differ by epoch."""
 
 
@@ -53,7 +53,7 @@ class Order:
         elif self.shuffled and len(selection.shards) > 1:
             # A visit to a shard costs more than its few rows of one batch do.
             # Yet a smaller read stays in the processor's cache, which pays while shards are few.
-            read_bytes = BLOCK_BYTES // 2 if len(selection.shards) <= FEW_SHARDS else BLOCK_BYTES
+            read_bytes = BLOCK_BYTES // 2 if len(selection.shards) <= _FEW_SHARDS else BLOCK_BYTES
             self._most_read = min(room, read_bytes // selection.row_bytes)
         elif self.shuffled and not any(c.field.ragged or c.field.text for c in columns):
             # A read costs about as much as gathering a small batch does.
@@ -164,7 +164,9 @@ class EpochShares:
 
     def _bucketed(self, rows: Array, shapes: Array) -> Array:
         """Each step gets a run of the rows sorted by length, so that no rank waits for another."""
-        turns = permutation(self.schedule.chunks, "buckets", self.seed, self.epoch)
+        # The longest rows differ most in length, so a short last batch pads least if it has those.
+        shuffled = permutation(self.schedule.full_chunks, "buckets", self.seed, self.epoch)
+        turns = np.append(shuffled, np.arange(len(shuffled), self.schedule.chunks))
         sizes = (np.diff(self._share(rank)[1]) for rank in range(self.schedule.world_size))
         turn_of_place = np.concatenate([turns.repeat(each) for each in sizes])
         dealt = rows[: len(turn_of_place)]  # `drop_last` leaves out any rows, not the longest.

@@ -200,6 +200,16 @@ def test_buckets_need_little_padding_and_change_with_the_epoch(source):
     assert {*first.flat, *second.flat} == set(range(2001))
 
 
+@pytest.mark.parametrize("world_size", [1, 2])
+def test_a_short_last_bucket_has_the_longest_rows(world_size):
+    data = {"row": np.arange(20), "ids": [np.ones(1 + n) for n in range(20)]}
+    dataset = dataprep.load(dataprep.save(data, "f.h5"))
+    options = {"bucket": "ids", "world_size": world_size}
+    for epoch in range(5):
+        ranks = [dataset.batches(8, epoch=epoch, rank=n, **options) for n in range(world_size)]
+        assert {row for batches in ranks for row in rows(batches)[-1]} == {16, 17, 18, 19}
+
+
 def test_a_rank_with_no_row_left_gets_an_empty_batch(datasets):
     (batch,) = datasets["gzip"].subset([4]).batches(2, rank=1, world_size=2, pad=0)
     assert (batch["row"].shape, batch["ids"].shape, batch["ids_mask"].shape) == (
