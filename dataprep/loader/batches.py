@@ -11,7 +11,7 @@ from weakref import WeakSet
 from dataprep.batching import GivesBatches, Schedule, whole_number
 from dataprep.errors import DataprepError
 from dataprep.loader.finishing import Batch, Finishing
-from dataprep.loader.order import FEW_SHARDS, BatchRead, EpochShares, Order
+from dataprep.loader.order import BatchRead, EpochShares, Order
 from dataprep.loader.selection import Selection
 from dataprep.parallel import background_map
 from dataprep.table import Array
@@ -58,10 +58,6 @@ class Batches(GivesBatches):
         self._processes = processes
         if rank >= world_size:
             raise DataprepError(f"rank must be less than world_size ({world_size}), not {rank}")
-        self._watched = [selection.handle]
-        """The files that are checked when a batch that was read earlier is handed out."""
-        if len(selection.shards) <= FEW_SHARDS:  # To look at more would take longer than a batch.
-            self._watched += [shard for shard in selection.shards if shard.held]
         self._loops: WeakSet[Generator[Any, None, None]] = WeakSet()
         self.seed = whole_number("seed", seed, 0)
         self._counts_epochs = epoch is None
@@ -198,9 +194,10 @@ class Batches(GivesBatches):
         with ExitStack() as stack:
             stack.callback(self._forget, deal)
             ahead = workers + 1 if buffered else 2 * workers
-            reads = self._announced(deal.reads(self._rank, first))
-            if self._selection.handle.remote and self._selection.run_bounds is None:
+            reads = deal.reads(self._rank, first)
+            if self._selection.run_bounds is None:
                 reads = _first_batch_alone(reads)
+            reads = chain(islice(reads, 1), self._announced(reads))
             blocks = background_map(self._read, reads, workers, ahead)
             batches = background_map(
                 partial(self._finishing, deal.seed, deal.epoch),
@@ -211,8 +208,7 @@ class Batches(GivesBatches):
             )
             for number, batch in enumerate(stack.enter_context(closing(batches)), first + 1):
                 if buffered or workers:  # Otherwise the read has checked the file just now.
-                    for handle in self._watched:
-                        handle.open()
+                    self._selection.handle.open()
                 self._handed_out = number
                 yield batch
 
@@ -238,7 +234,7 @@ class Batches(GivesBatches):
 
 
 def _first_batch_alone(reads: Iterator[BatchRead]) -> Iterator[BatchRead]:
-    """So that it does not wait for the rows of others to be downloaded."""
+    """So that it does not wait for the disk or the network to bring the rows of others."""
     for rows, edges in islice(reads, 1):
         yield BatchRead(rows[: edges[1]], edges[:2])
         if edges[2:]:

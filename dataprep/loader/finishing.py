@@ -13,6 +13,7 @@ from dataprep.loader.selection import Selection
 from dataprep.loader.structure import nest
 from dataprep.store.encoded import decoded
 from dataprep.table import Array, InMemory
+from dataprep.table.aligned import aligned
 
 Batch = dict[str, Array]
 
@@ -59,7 +60,7 @@ class Finishing:
             batch |= self._steps(seed, epoch, rows, batch)
         for name, encoding in self._encodings.items():
             files = InMemory(batch[name], encoding.files)
-            batch[name] = decoded(files).take(range(files.rows))
+            batch[name] = aligned(decoded(files).take(range(files.rows)))
         if self._padding is not None:
             batch = self._padding(batch)
         nested = nest(self._structure, batch)

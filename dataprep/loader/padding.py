@@ -8,6 +8,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError, about, choices
 from dataprep.table import Array, Field
+from dataprep.table.aligned import aligned_empty
 from dataprep.table.widening import widened
 
 Pad = float | Mapping[str, float]
@@ -83,13 +84,15 @@ def _padded(examples: Any, field: Field, value: float | str) -> tuple[Array, Arr
     """The mask has the batch's axis and those that vary, and is 1 where there are values."""
     shapes = np.array([each.shape for each in examples], np.int64).reshape(-1, len(field.shape))
     shape = (len(shapes), *np.maximum(shapes.max(axis=0, initial=0), field.fixed_shape).tolist())
-    padded = np.full(shape, value, field.dtype)
+    padded = aligned_empty(shape, field.dtype)
+    padded[...] = value
     varying = [axis for axis, length in enumerate(field.shape) if length is None]
+    mask = aligned_empty((len(shapes), *(shape[1 + axis] for axis in varying)), np.dtype("f4"))
     if varying == [0] and len(shapes):  # The usual case, in a third of the time.
-        filled = np.arange(shape[1]) < shapes[:, :1]
+        mask[...] = filled = np.arange(shape[1]) < shapes[:, :1]
         padded[filled] = np.concatenate(list(examples))
-        return padded, filled.astype(np.float32)
-    mask = np.zeros((len(shapes), *(shape[1 + axis] for axis in varying)), np.float32)
+        return padded, mask
+    mask[...] = 0
     for row, example in enumerate(examples):
         corner = [slice(length) for length in example.shape]
         padded[row][tuple(corner)] = example

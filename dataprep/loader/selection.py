@@ -18,6 +18,7 @@ from dataprep.store.encoded import decoded
 from dataprep.store.paging import disk
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Rows
+from dataprep.table.aligned import aligned
 from dataprep.table.blocks import indices, narrow
 
 _LEAST_ROW_BYTES = 64  # What the row numbers of a buffered row take while it is being read.
@@ -135,7 +136,7 @@ class Selection:
     def take_batches(self, rows: Rows, edges: list[int]) -> Iterator[dict[str, Array]]:
         """One read, which is done by the time this returns, cut at `edges`."""
         if len(edges) == 2:
-            return iter([self.take(rows)])
+            return iter([{name: aligned(block) for name, block in self.take(rows).items()}])
         opened: set[object] = set()
         sources = [column.take_batches(rows, edges, opened) for column in self.columns.values()]
         return map(dict, map(zip, repeat(self.columns), zip(*sources, strict=True)))

@@ -21,6 +21,7 @@ from dataprep.steps.geometry.random import RandomGeometry
 from dataprep.steps.step import Setting, Stage
 from dataprep.store.encoded import DecodedSource
 from dataprep.table import Array, Column, Field, InMemory, Table, Workspace, fail, objects
+from dataprep.table.aligned import aligned_empty
 from dataprep.table.blocks import indices, rows_of
 from dataprep.table.spiller import Spiller
 
@@ -159,7 +160,7 @@ def _gathered(column: Column) -> Array:
     if field.ragged:
         examples = (example for span in spans for example in column.take(span))
         return objects([np.require(example, requirements=("C", "W")) for example in examples])
-    result = np.empty((column.rows, *field.fixed_shape), field.dtype)
+    result = aligned_empty((column.rows, *field.fixed_shape), field.dtype)
     for span in spans:
         result[span.start : span.stop] = column.take(span)
     return result

@@ -13,6 +13,7 @@ import numpy as np
 from dataprep.errors import DataprepError, about
 from dataprep.store.description import checksum, row_checksums
 from dataprep.table import BLOCK_BYTES, Array, Column, Rows
+from dataprep.table.aligned import aligned_copy
 from dataprep.table.blocks import indices, map_blocks
 
 
@@ -188,7 +189,7 @@ class Checked(Column):
             stop = max(rows.stop, self._span(due[-1]).stop)
             examples = self._read_and_check(range(start, stop), due, version)
             if len(examples) > len(rows):
-                examples = examples[rows.start - start : rows.stop - start].copy()
+                examples = aligned_copy(examples[rows.start - start : rows.stop - start])
         else:
             self._check_blocks(due, version)
             examples = self._inner.take(rows)

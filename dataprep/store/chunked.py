@@ -10,6 +10,7 @@ import numpy as np
 from dataprep.errors import DataprepError
 from dataprep.store.handle import Handle, OpenFile, plain_errors
 from dataprep.table import BLOCK_BYTES, Array, Column, Field, Rows
+from dataprep.table.aligned import aligned_empty
 from dataprep.table.blocks import indices
 
 _DEFLATE, _SHUFFLE = h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE
@@ -59,7 +60,7 @@ class Chunked(Column):
 
     def _from(self, file: OpenFile, rows: Rows) -> Array:
         index = self._read_index(file)
-        block = np.empty((len(rows), *self.field.fixed_shape), self.field.dtype)
+        block = aligned_empty((len(rows), *self.field.fixed_shape), self.field.dtype)
         bands, within = np.divmod(indices(rows), self._chunk[0])
         if not file.is_complete():
             offsets, sizes, _ = index[np.unique(bands)].reshape(-1, 3).T

@@ -3,9 +3,8 @@
 import math
 import os
 import resource
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import pairwise
 
 import h5py
@@ -20,12 +19,11 @@ from dataprep.store.handle import Handle, OpenFile, plain_errors
 from dataprep.store.heap_rows import REFERENCE, HeapRows, can_map, references_offset
 from dataprep.store.metadata import scale
 from dataprep.table import Array, Column, Field, Records, Rows, objects, stack
+from dataprep.table.aligned import SMALL_BLOCK_BYTES, aligned_batches, aligned_empty
 
 ROW_CHECKSUM = Field(np.dtype(np.uint32), ())
 _SELECTION_ROWS = 256  # The time that HDF5 takes to select rows grows with their square.
 _SCAN_ROWS = 1 << 18
-_SMALL_BLOCK_BYTES = 8 << 10
-"""A batch may be a view of a block this small, such as one of labels."""
 
 
 def column_of(handle: Handle, file: h5py.File, name: str, field: Field) -> Column:
@@ -64,13 +62,11 @@ class Contiguous(Records):
 
     def take(self, rows: Rows) -> Array:
         if (self._handle.mapped or self._handle.remote) and not isinstance(rows, range):
-            # As bytes, since `take` would first copy the whole of an array that is not aligned.
             file = self._handle.open()
             stored = file.mapped_rows(self._offset, self.rows, self._size)
             if file.needs_asking(rows, self._size):
                 self._ask_for(file, rows)
-            shape = (len(rows), *self.field.fixed_shape)
-            block = np.ndarray(shape, self._dtype, stored.take(rows, 0))
+            (block,) = self._gathered(stored, rows, [0, len(rows)])
         else:
             with self._handle.reading() as file:
                 if isinstance(rows, range) and not file.is_complete():
@@ -84,7 +80,23 @@ class Contiguous(Records):
             return super().take_batches(rows, edges, opened)
         if paging.disk.is_busy_for(len(rows), self._size):
             self.expect(rows)
-        return gather_batches(partial(stored.take, axis=0), rows, edges, self.field)
+        if len(rows) * self._size <= SMALL_BLOCK_BYTES:
+            shape = (len(rows), *self.field.fixed_shape)
+            return aligned_batches(np.ndarray(shape, self._dtype, stored.take(rows, 0)), edges)
+        return iter(self._gathered(stored, rows, edges))
+
+    def _gathered(self, stored: Array, rows: Array, edges: list[int]) -> list[Array]:
+        """Each batch goes straight from the map into the array that the caller gets."""
+        if len(rows) and not 0 <= rows.min() <= rows.max() < self.rows:
+            raise IndexError(f"rows {rows.min()} to {rows.max()} are not all among {self.rows}")
+        shape, batches = self.field.fixed_shape, []
+        for start, stop in pairwise(edges):
+            batches.append(batch := aligned_empty((stop - start, *shape), self._dtype))
+            # As bytes, since `take` would first copy the whole of an array that is not aligned.
+            # Only with a `mode` does it write to `out` directly.
+            out = np.ndarray((stop - start, self._size), np.uint8, batch)
+            stored.take(rows[start:stop], 0, out, "clip")
+        return batches
 
     def expect(self, rows: Rows) -> None:
         if self._handle.mapped and not isinstance(rows, range):
@@ -100,19 +112,6 @@ class Contiguous(Records):
     def _ask_for(self, file: OpenFile, rows: Array) -> None:
         starts = self._offset + rows * self._size
         file.ask_for(starts, starts + self._size, self._offset)
-
-
-def gather_batches(
-    gather: Callable[[Array], Array], places: Array, edges: list[int], field: Field
-) -> Iterator[Array]:
-    """`gather` gives the bytes of rows. Each batch is gathered now, and is not copied again."""
-    shape, dtype = field.fixed_shape, field.dtype
-    if len(places) * field.nbytes <= _SMALL_BLOCK_BYTES:
-        block: Array = np.ndarray((len(places), *shape), dtype, gather(places))
-        return map(block.__getitem__, map(slice, edges, edges[1:]))
-    return iter(
-        [np.ndarray((b - a, *shape), dtype, gather(places[a:b])) for a, b in pairwise(edges)]
-    )
 
 
 class ThroughHDF5(Column):

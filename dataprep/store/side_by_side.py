@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Protocol, cast
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from dataprep.store.columns import gather_batches
 from dataprep.store.handle import Handle
 from dataprep.store.paging import disk
 from dataprep.table import Array, Column, Rows, concatenate_columns
+from dataprep.table.aligned import aligned_batches
 
 _BINS_PER_PART = 64
 _DOWNLOADS_AT_ONCE = 8
@@ -57,18 +57,17 @@ class SideBySide(Column):
         return {**vars(self), "_span": None}
 
     def take(self, rows: Rows) -> Array:
-        if (located := self._locate(rows, set())) is None:
-            return self._in_turn.take(rows)
-        span, places = located
-        return np.ndarray(
-            (len(rows), *self.field.fixed_shape), self.field.dtype, span.items[places]
-        )
+        return self._take(rows, set())
 
     def take_batches(self, rows: Rows, edges: list[int], opened: set[object]) -> Iterator[Array]:
+        return aligned_batches(self._take(rows, opened), edges)
+
+    def _take(self, rows: Rows, opened: set[object]) -> Array:
         if (located := self._locate(rows, opened)) is None:
-            return self._in_turn.take_batches(rows, edges, opened)
+            return self._in_turn.take(rows)
         span, places = located
-        return gather_batches(span.items.__getitem__, places, edges, self.field)
+        shape = (len(rows), *self.field.fixed_shape)
+        return np.ndarray(shape, self.field.dtype, span.items[places])
 
     def _locate(self, rows: Rows, opened: set[object]) -> tuple[_Span, Array] | None:
         """The rows' places among the span's items, unless the parts are to be visited in turn."""

@@ -3,12 +3,12 @@
 import copy
 import warnings
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 
 import numpy as np
 
 from dataprep.errors import warn
 from dataprep.parallel import background_map
+from dataprep.table.aligned import aligned_batches
 from dataprep.table.blocks import BLOCK_BYTES, Array, Rows, map_blocks, narrow, rows_within, stack
 from dataprep.table.field import Field, stored_dtype
 from dataprep.table.file_rows import FileRows, distinct
@@ -47,12 +47,11 @@ class Column:
         return map_blocks(self.take, spans, threads if len(rows) > size else 1, block_bytes)
 
     def take_batches(self, rows: Rows, edges: list[int], opened: set[object]) -> Iterator[Array]:
-        """One read, cut at `edges`. A batch that the caller keeps does not keep the others.
+        """One read, cut at `edges` as by `aligned_batches`.
 
         `opened` has the files that were already checked for changes during this read.
         """
-        block = self.take(rows)
-        return (block[start:stop].copy() for start, stop in pairwise(edges))
+        return aligned_batches(self.take(rows), edges)
 
     def expect(self, rows: Rows) -> None:
         """A hint that these rows will be taken soon, so that the disk can start on them."""

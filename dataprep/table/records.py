@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError
+from dataprep.table.aligned import aligned_empty
 from dataprep.table.blocks import BLOCK_BYTES, Array, Rows
 from dataprep.table.column import Column
 from dataprep.table.field import Field, stored_dtype
@@ -38,7 +39,7 @@ class Records(Column):
         return self._gather(file, rows)
 
     def _span(self, file: io.RawIOBase, start: int, stop: int) -> Array:
-        block = np.empty((stop - start, *self.field.fixed_shape), self._dtype)
+        block = aligned_empty((stop - start, *self.field.fixed_shape), self._dtype)
         read_into(file, self._offset + start * self._size, block)
         return block
 

@@ -35,3 +35,18 @@ def test_a_dataloader_with_workers_gives_every_row(whole_batches):
     assert [len(batch["n"]) for batch in batches] == [10] * 10 + [3]
     pairs = [pair for b in batches for pair in zip(b["n"].tolist(), b["word"], strict=True)]
     assert sorted(pairs) == [(n, str(n)) for n in range(103)]
+
+
+@pytest.mark.parametrize("storage", [{}, {"shard_rows": 100}, {"compression": "gzip"}], ids=str)
+def test_batches_are_aligned_so_that_jax_need_not_copy_them(storage):
+    x = np.random.default_rng(0).integers(0, 256, (300, 21, 19, 3), np.uint8)
+    data = {"x": x, "n": np.arange(300), "ids": [np.ones(1 + n % 9) for n in range(300)]}
+    dataset = dataprep.load(dataprep.save(data, "f.h5", **storage))
+    with_steps = {"steps": {"x": [{"transpose": [1, 0, 2]}] * 2}}
+    for options in ({"shuffle": True}, {"shuffle": True}, {}, with_steps):
+        for size in (7, 16, 300):
+            for batch in dataset.batches(size, pad=0, **options):
+                np.testing.assert_array_equal(batch["x"], x[batch["n"]])
+                for values in batch.values():
+                    assert not values.ctypes.data % 64
+                    assert values.flags.c_contiguous and values.flags.writeable

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 import dataprep
 from dataprep import DataprepError
-from dataprep.store import checked, source_writer
+from dataprep.store import checked, paging, source_writer
 from tests.support.fuel import fuel_rows
 
 KINDS = ["fixed", "ragged", "text"]
@@ -79,6 +79,15 @@ def test_a_file_that_is_not_cached_is_read_at_most_4_times_as_much_as_needed(kin
     if (read := bytes_from_disk() - before) < needed:
         pytest.skip("this file system keeps files in memory, or does not count reads")
     assert read <= 4 * needed
+
+
+@pytest.mark.parametrize("shard_rows", [None, 30])
+def test_the_first_batch_asks_the_disk_for_its_rows_alone(shard_rows, monkeypatch):
+    build("fixed", 300, shard_rows=shard_rows)
+    asked = []
+    monkeypatch.setattr(paging, "ask_for", lambda _, starts, stops: asked.extend(stops - starts))
+    next(iter(dataprep.load("f.h5", sources="x").batches(10, shuffle=True)))
+    assert asked.count(3072) == 10
 
 
 @pytest.mark.parametrize("shard_rows", [None, 30])

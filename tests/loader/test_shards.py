@@ -42,7 +42,7 @@ def test_a_shard_cut_short_while_open_is_an_error(shards):
         dataset[range(100)]
 
 
-def test_a_shuffled_epoch_is_that_of_one_file_and_notices_a_cut_at_the_next_batch(shards):
+def test_a_shuffled_epoch_is_that_of_one_file_and_notices_a_cut_at_the_next_read(shards):
     dataprep.save({"n": np.arange(100)}, "one.h5")
     sharded, single = (dataprep.load(path).batches(7, shuffle=True) for path in ("f.h5", "one.h5"))
     single.load_state_dict(state := sharded.state_dict() | {"batch": 2})
