@@ -9,6 +9,7 @@ import soundfile
 
 import dataprep
 from dataprep.formats.sound import cuts
+from dataprep.formats.sound.seeking import Seekable
 from tests.support.recipes import build, lists, refusal
 
 SEGMENTS = """
@@ -69,6 +70,21 @@ def test_parts_are_soundfiles_samples(suffix, subtype, format, dtype, seeks, who
     found = build(SEGMENTS.replace("format: audio", f"format: {format}"))
     assert_rows(found, [part(*row, dtype) for row in ROWS])
     assert len(whole) == (0 if seeks else 2)
+
+
+@pytest.mark.parametrize("suffix", ["flac", "wav"])
+def test_cuts_that_overlap_decode_each_sample_once(suffix, monkeypatch):
+    record(f"a.{suffix}", channels=2)
+    times = np.random.default_rng(0).integers(1, 400, (30, 2)) * [4, 1]
+    rows = [("a", start / 1000, (start + length) / 1000) for start, length in times.tolist()]
+    segments(rows)
+    spans, decode = [], Seekable._decode
+    monkeypatch.setattr(
+        Seekable, "_decode", lambda self, *span: spans.append(span) or decode(self, *span)
+    )
+    assert_rows(build(SEGMENTS), [part(*row) for row in rows])
+    samples = [sample for span in set(spans) for sample in range(*span)]
+    assert len(samples) == len(set(samples)) > 0
 
 
 def test_scattered_rows_decode_a_lossy_file_once(whole, monkeypatch):

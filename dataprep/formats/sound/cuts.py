@@ -94,6 +94,7 @@ class Cuts(Column):
     def take(self, rows: Rows) -> Array:
         examples: list[Any] = list(self._times.take(rows))
         valid = [at for at, times in enumerate(examples) if not isinstance(times, Bad)]
+        valid.sort(key=lambda at: examples[at][0])
         for at, cut in self._cutters(rows, valid):
             try:
                 examples[at] = cut if isinstance(cut, Bad) else cut(*examples[at].tolist())

@@ -13,6 +13,7 @@ from dataprep.formats.input import Input
 from dataprep.formats.riff import format_in
 from dataprep.formats.sound.recording import Recording, as_floats
 from dataprep.formats.whole import require_small
+from dataprep.table import Array
 
 _HEADER_BYTES = 4096
 WAV_TYPES = {
@@ -35,6 +36,8 @@ class Seekable:
     floats: bool
     failed: bool = False
     """Whether a read has failed, after which the file has to be opened again."""
+    _previous: tuple[int, Array] | None = None
+    """The start and the samples of an earlier read, which the next one may overlap."""
 
     @property
     def rate(self) -> int:
@@ -51,9 +54,22 @@ class Seekable:
         return self.frames * int(self.sound.channels) * 4
 
     def read(self, start: int, stop: int) -> Recording:
+        """Parts that come in the order of their starts have their overlaps decoded only once."""
+        require_small((stop - start) * self.sound.channels * 4)
+        first, previous = self._previous or (0, np.empty(0))
+        decoded_to = first + len(previous)
+        if not first <= start < decoded_to:
+            samples = self._decode(start, stop)
+        elif stop <= decoded_to:
+            return Recording(self.rate, previous[start - first : stop - first].copy())
+        else:
+            samples = np.concatenate([previous[start - first :], self._decode(decoded_to, stop)])
+        self._previous = start, samples
+        return Recording(self.rate, samples)
+
+    def _decode(self, start: int, stop: int) -> Array:
         import soundfile
 
-        require_small((stop - start) * self.sound.channels * 4)
         problem, self.failed = "it is truncated or damaged", True
         try:
             if self.sound.tell() != start:
@@ -65,7 +81,7 @@ class Seekable:
             raise DataprepError(f"{problem}: it ends after {start + len(samples):,} samples")
         self.failed = False
         convert = self.floats and samples.dtype != np.float32
-        return Recording(self.rate, as_floats(samples) if convert else samples)
+        return as_floats(samples) if convert else np.asarray(samples)
 
 
 @contextmanager
