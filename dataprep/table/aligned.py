@@ -20,7 +20,7 @@ def aligned_empty(shape: tuple[int, ...], dtype: np.dtype[np.generic]) -> Array:
         return np.empty(shape, dtype)
     room = np.empty(math.prod(shape) * dtype.itemsize + _ALIGNMENT, np.uint8)
     # A quarter of the time of `room.ctypes.data`, which counts for small batches.
-    return np.ndarray(shape, dtype, room, -addressof(c_char.from_buffer(room)) % _ALIGNMENT)
+    return np.ndarray(shape, dtype, room, -addressof(c_char.from_buffer(room.data)) % _ALIGNMENT)
 
 
 def aligned_copy(block: Array) -> Array:
