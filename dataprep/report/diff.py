@@ -1,6 +1,7 @@
 """How two datasets differ, whatever their layout, compression or sharding."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,15 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dataprep.errors import listing
-from dataprep.progress import progress
+from dataprep.progress import Advance, progress
 from dataprep.report.kinds import kinds_of
-from dataprep.report.matching import SplitRows, match, verbatim_hashes
 from dataprep.report.preview import preview
+from dataprep.report.searching import pick
 from dataprep.report.summary import chosen_splits
 from dataprep.store.libraries import versions_in
 from dataprep.store.reader import Stored
-from dataprep.table import Array, Field
-from dataprep.table.equality import UNPAIRED
+from dataprep.table import Array, Field, objects
+from dataprep.table.blocks import indices
+from dataprep.table.equality import UNPAIRED, Hashes, combined, hashes, pair_the_rest, pair_up
 from dataprep.table.field import shape_text
 
 _SAMPLES = 5
@@ -50,7 +52,7 @@ def differences(first: Path, second: Path, split: str | None = None) -> Differen
         sentences, counts = _rows_differ(a, b, splits)
         summary = [str(counts)] * any(counts)
         sentences = [*_schemas_differ(a, b, splits), *sentences, *summary]
-        # Other versions may explain a difference, and are none in themselves.
+        # Library versions may explain a difference, but are not one by themselves.
         return Differences([*sentences, *_libraries_differ(a, b)] if sentences else [], counts)
 
 
@@ -103,7 +105,7 @@ def _fields_differ(a: Field, b: Field) -> Iterator[str]:
 
 
 def _columns_differ(a: tuple[str, ...] | None, b: tuple[str, ...] | None) -> Iterator[str]:
-    """Many files name no columns, and a lone column goes by the name of its source."""
+    """Many files name no columns, and a single column is named after its source."""
     if a and b and a != b and max(len(a), len(b)) > 1:
         at, (one, other) = next(
             each for each in enumerate(zip_longest(a, b)) if len({*each[1]}) > 1
@@ -138,7 +140,7 @@ def _rows_differ(a: Stored, b: Stored, wanted: list[str]) -> tuple[list[str], Ro
         for name in {**one.splits, **other.splits}
     }
     with progress("comparing", sum(one.rows[s] + other.rows[s] for s in fields)) as advance:
-        old, new = (SplitRows.read(each, splits, fields, advance) for each in (a, b))
+        old, new = (HashedRows.read(each, splits, fields, advance) for each in (a, b))
     partners, names = match(old, new), list(splits)
     old_wanted, new_wanted = (
         np.isin(each.split, [names.index(name) for name in wanted]) for each in (old, new)
@@ -159,7 +161,7 @@ def _rows_differ(a: Stored, b: Stored, wanted: list[str]) -> tuple[list[str], Ro
         for target in np.unique(new.split[after[inside & moved]]):
             listed = old.row[before[inside & (new.split[after] == target)]]
             sentences.append(f"split {name}: {_some_rows(listed, f'moved to {names[target]}')}")
-        # Once rows come or go, copies may be paired out of turn.
+        # If rows were added or removed, equal rows may be matched out of order.
         if (np.diff(after[inside]) < 0).any() and not (moved.any() or added.any() or removed.any()):
             sentences.append(f"split {name}: its rows are in another order")
         for source in (s for s in fields if s in splits[name] and s in one.splits.get(name, ())):
@@ -200,3 +202,104 @@ def _first_change(one: Any, other: Any, field: Field) -> str:
     place = tuple(map(int, np.unravel_index(position, one.shape)))
     at_index = f" at {list(place)}" if one.size > 1 else ""
     return f"{at_index} is {preview(one[place])} vs {preview(other[place])}"
+
+
+@dataclass(frozen=True)
+class HashedRows:
+    """The rows of a dataset's splits, one split after another."""
+
+    split: Array
+    """The number of each row's split."""
+    row: Array
+    """Counted from the start of its split."""
+    stored_row: Array
+    """Its number in the file, which identifies a row that is in several splits, as with folds."""
+    hashes: Mapping[str, Hashes]
+    """By source. They are 0 in a split that is not compared by that source."""
+
+    @classmethod
+    def read(
+        cls,
+        stored: Stored,
+        splits: Mapping[str, Collection[str]],
+        fields: Mapping[str, Field],
+        advance: Advance,
+    ) -> "HashedRows":
+        """`splits` has the sources to compare each by, and `fields` their common types."""
+        places = [stored.description.splits.get(name, {}) for name in splits]
+        rows = [indices(next(iter(sources.values()), range(0))) for sources in places]
+        lengths = [len(each) for each in rows]
+        by_source = {}
+        for source, field in fields.items():
+            of_all = [np.empty(0, np.uint64)]
+            for block in stored.column(source).blocks():
+                of_all.append(verbatim_hashes(block, field))
+                advance(len(block))
+            stored_hashes = np.concatenate(of_all)
+            by_source[source] = np.concatenate(
+                [
+                    pick(stored_hashes, place[source])
+                    if source in compared and source in place
+                    else np.zeros(length, np.uint64)
+                    for compared, place, length in zip(
+                        splits.values(), places, lengths, strict=True
+                    )
+                ]
+            )
+        split = np.arange(len(splits), dtype=np.uint64).repeat(lengths)
+        counted = np.concatenate([np.arange(length) for length in lengths])
+        return cls(split, counted, np.concatenate(rows), by_source)
+
+    def count(self, chosen: Array) -> int:
+        return len(np.unique(self.stored_row[chosen]))
+
+
+def verbatim_hashes(block: Array, field: Field) -> Hashes:
+    if field.ragged:
+        block = objects([example.astype(field.dtype, copy=False) for example in block])
+    return hashes(block if field.ragged else block.astype(field.dtype, copy=False), verbatim=True)
+
+
+def match(old: HashedRows, new: HashedRows) -> Array:
+    """For each old row, the new row that it became, or `UNPAIRED`.
+
+    That is an equal row; or else one that is equal in a source that tells rows apart, such as an id
+    or a picture; or else the row in its place.
+    """
+    whole = combined(old.hashes.values()), combined(new.hashes.values())
+    partners = pair_up(combined([whole[0], old.split]), combined([whole[1], new.split]))
+    pair_the_rest(partners, *whole)
+    if (partners != UNPAIRED).all():
+        return partners
+    identifying = [name for name in old.hashes if _identifies_rows(name, old, new)]
+    for name in identifying:
+        first, second = old.hashes[name], new.hashes[name]
+        pair_the_rest(partners, combined([first, old.split]), combined([second, new.split]))
+        pair_the_rest(partners, first, second)
+    if len(identifying) < 2:  # A row with both another id and another picture is another row.
+        _pair_by_position(partners, old, new)
+    return partners
+
+
+def _identifies_rows(source: str, *both: HashedRows) -> bool:
+    """Whether nearly every row has a unique value, and some values are in both datasets."""
+    distinct = [np.unique(rows.hashes[source]) for rows in both]
+    return bool(np.isin(distinct[0], distinct[1]).any()) and all(
+        10 * len(values) >= 9 * len(np.unique(rows.stored_row))
+        for values, rows in zip(distinct, both, strict=True)
+    )
+
+
+def _pair_by_position(partners: Array, old: HashedRows, new: HashedRows) -> None:
+    """Pair unmatched rows at equal offsets from the last pair, or from the split's start."""
+    rows = np.arange(len(partners))
+    anchored = (partners != UNPAIRED) & (new.split[partners] == old.split)
+    places = np.where(anchored, partners, new.split.searchsorted(old.split))
+    anchors = np.maximum.accumulate(np.where(anchored | (old.row == 0), rows, 0))
+    places = places[anchors] + rows - anchors
+    free = np.ones(len(new.row) + len(rows), bool)
+    free[partners[partners != UNPAIRED]] = free[len(new.row) :] = False
+    rows = np.flatnonzero((partners == UNPAIRED) & free[places])
+    rows = rows[new.split[places[rows]] == old.split[rows]]
+    rows = rows[np.unique(places[rows], return_index=True)[1]]
+    partners[rows] = places[rows]

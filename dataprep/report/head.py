@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError, about, choices
-from dataprep.origins.reading import Origins
+from dataprep.origins.attachment import Origins
 from dataprep.remote import dataset_on_demand
 from dataprep.report.tokens import TokenPiece, TokenSource, token_sources
 from dataprep.store.column_names import column_names, stored_pipeline
@@ -91,8 +91,8 @@ class Head:
                 heading = name if at else f"{source}: {name}"
                 yield [heading, *(_value(example[at]) for example in examples)]
         else:
-            own = names and names != (source,) and not field.classes
-            heading = f"{source}: {_shortened(', '.join(names))}" if own else source
+            has_other_names = names and names != (source,) and not field.classes
+            heading = f"{source}: {_shortened(', '.join(names))}" if has_other_names else source
             heading += f" ({self.encodings[source]})" if source in self.encodings else ""
             yield [heading, *(_example(np.asarray(each, field.dtype), field) for each in examples)]
 

@@ -1,6 +1,6 @@
 """What each source holds beyond its type and shape, as far as the stored pipeline says.
 
-The pipeline is read as plain JSON: the classes that built it lie in a layer above this one.
+The pipeline is read as plain JSON: the classes that built it are in a layer above this one.
 """
 
 import json
@@ -23,7 +23,7 @@ _Steps = Sequence[tuple[str, Mapping[str, Any]]]
 @dataclass(frozen=True)
 class SourceKind:
     name: Name | None = None
-    """`labels` are those of boxes."""
+    """`labels` means the labels of boxes."""
     annotation: bool = False
     """Whether it began as masks, boxes or their labels, whatever its steps have made of them."""
     follows: str | None = None
@@ -31,7 +31,7 @@ class SourceKind:
     labels: str | None = None
     """For boxes, the source that holds their labels."""
     columns: tuple[str, ...] | None = None
-    """The names of the places on the last axis."""
+    """The column names, along the last axis."""
     short_row: bool = False
     """Whether it was made of a few cells of a table, however wide its steps have made it."""
     time_first: bool = True
@@ -47,7 +47,7 @@ def recipe_part(description: Description, *path: str) -> Any:
 
 
 def kinds_of(description: Description) -> dict[str, SourceKind]:
-    """A file without a pipeline gets kinds that say nothing."""
+    """A file without a pipeline gets default kinds."""
     pipeline = stored_pipeline(description)
     fitted = json.loads(pipeline)["sources"] if pipeline else {}
     columns = column_names(pipeline, description.fields)
@@ -63,13 +63,15 @@ def kinds_of(description: Description) -> dict[str, SourceKind]:
         for source, field in description.fields.items()
     }
 
-    def origin(source: str) -> list[Any]:
+    def files_of(source: str) -> list[Any]:
         return [recipe_part(description, "sources", source, key) for key in ("from", "follows")]
 
     for source, kind in kinds.items():
         if kind.name == "boxes":
-            own = (n for n in kinds if kinds[n].name == "labels" and origin(n) == origin(source))
-            kinds[source] = replace(kind, labels=next(own, None))
+            label_sources = (
+                n for n in kinds if kinds[n].name == "labels" and files_of(n) == files_of(source)
+            )
+            kinds[source] = replace(kind, labels=next(label_sources, None))
     return kinds
 
 

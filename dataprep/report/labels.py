@@ -10,7 +10,7 @@ import numpy as np
 
 from dataprep.duplicates.chance import named_like_label
 from dataprep.report.kinds import kinds_of, recipe_part
-from dataprep.report.searching import first_rows, ordered, pieces
+from dataprep.report.searching import first_rows, pieces, sorted_hashes
 from dataprep.store.description import Description
 from dataprep.table import Array, Column, Field, Rows
 from dataprep.table.equality import Hashes
@@ -26,7 +26,7 @@ def named_like_group(source: str) -> bool:
     return bool(_GROUP_NAME.fullmatch(source))
 
 
-def single(field: Field) -> bool:
+def is_single_value(field: Field) -> bool:
     """Whether an example is one number or one string."""
     return math.prod(field.fixed_shape) == 1
 
@@ -49,10 +49,13 @@ def label_sources(description: Description) -> list[str]:
     likely = named or [name for name, field in others.items() if field.classes]
     return (
         [*annotations, *likely]
+        # A source such as `speaker` is the label only if nothing else is.
+        or [name for name, field in fields.items() if field.classes]
         or [
-            name for name, field in fields.items() if field.classes
-        ]  # As in telling speakers apart.
-        or [name for name, field in others.items() if single(field) and field.dtype.kind in "biu"]
+            name
+            for name, field in others.items()
+            if is_single_value(field) and field.dtype.kind in "biu"
+        ]
     )
 
 
@@ -91,27 +94,27 @@ class ClassCodes:
         }
 
 
-def find_classes(column: Column, keys: Hashes) -> ClassCodes | None:
-    """The classes of a source with these keys, or None if it holds something else."""
+def find_classes(column: Column, row_hashes: Hashes) -> ClassCodes | None:
+    """The classes of a source whose rows have these hashes, or None if it holds no labels."""
     field = column.field
-    most = MOST_CLASSES if single(field) else math.prod(field.fixed_shape)
+    most = MOST_CLASSES if is_single_value(field) else math.prod(field.fixed_shape)
     if not field.classes:
         most = min(most, max(_ALWAYS_CLASSES, column.rows // 3))
-    rising, new = ordered(keys, range(column.rows))
-    if not 0 < np.count_nonzero(new) <= most:
+    sorted_keys, is_first = sorted_hashes(row_hashes, range(column.rows))
+    if not 0 < np.count_nonzero(is_first) <= most:
         return None
-    distinct = rising[new]
+    distinct = sorted_keys[is_first]
     codes = np.empty(column.rows, np.uint32)
-    witnesses = np.empty(len(distinct), np.int64)
-    for start, piece in pieces(keys, range(column.rows)):
+    example_rows = np.empty(len(distinct), np.int64)
+    for start, piece in pieces(row_hashes, range(column.rows)):
         rows = np.arange(start, start + len(piece))
         codes[rows] = distinct.searchsorted(piece)
-        witnesses[codes[rows]] = rows
+        example_rows[codes[rows]] = rows
     values: list[Any] = []
-    for block in column.pick(witnesses).blocks():
-        if (found := _label_values(block.reshape(len(block), -1))) is None:
+    for block in column.pick(example_rows).blocks():
+        if (block_values := _label_values(block.reshape(len(block), -1))) is None:
             return None
-        values += found
+        values += block_values
     are_numbers = field.dtype.kind in "iuf" and not field.classes
     if are_numbers and max(values) - min(values) > 2 * len(values) > 2 * _ALWAYS_CLASSES:
         return None  # Labels are numbered without many gaps, unlike prices.
@@ -123,7 +126,7 @@ def find_classes(column: Column, keys: Hashes) -> ClassCodes | None:
 
 
 def _label_values(block: Array) -> list[Any] | None:
-    """What each row stands for, if every row is a string, a whole number or one-hot."""
+    """Each row's label, or None unless every row is a string, a whole number or one-hot."""
     kind = block.dtype.kind
     if block.shape[1] > 1:
         if kind not in "biuf" or not ((block != 0).sum(axis=1) == 1).all():

@@ -12,7 +12,7 @@ from typing import Any
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import listing
 
-Place = tuple[str, int]
+SplitRow = tuple[str, int]
 """A split, and a row of it."""
 
 
@@ -79,7 +79,7 @@ class Leak:
     samples: list[tuple[int, int]]
 
     @property
-    def pairs(self) -> list[tuple[Place, Place]]:
+    def pairs(self) -> list[tuple[SplitRow, SplitRow]]:
         return [((self.splits[0], a), (self.splits[1], b)) for a, b in self.samples]
 
     def __str__(self) -> str:
@@ -98,7 +98,7 @@ class Duplicates:
     samples: list[tuple[int, int]]
 
     @property
-    def pairs(self) -> list[tuple[Place, Place]]:
+    def pairs(self) -> list[tuple[SplitRow, SplitRow]]:
         return [((self.split, a), (self.split, b)) for a, b in self.samples]
 
     def __str__(self) -> str:
@@ -113,10 +113,10 @@ class Conflict:
     source: str
     label: str
     rows: int
-    samples: list[tuple[Place, Place]]
+    samples: list[tuple[SplitRow, SplitRow]]
 
     @property
-    def pairs(self) -> list[tuple[Place, Place]]:
+    def pairs(self) -> list[tuple[SplitRow, SplitRow]]:
         return self.samples
 
     def __str__(self) -> str:
@@ -163,12 +163,12 @@ class NearConflict(Conflict):
 
 @dataclass(frozen=True)
 class SimilarPair:
-    first: Place
-    second: Place
+    first: SplitRow
+    second: SplitRow
     similarity: float
 
     @property
-    def places(self) -> tuple[Place, Place]:
+    def places(self) -> tuple[SplitRow, SplitRow]:
         return self.first, self.second
 
 

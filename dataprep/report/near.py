@@ -27,24 +27,28 @@ from dataprep.table.blocks import indices
 _SAMPLES, _EACH_SIDE = 5, 8
 _NARROWEST_EMBEDDING = 32
 _OTHER_THRESHOLDS = (0.25, 0.5, 0.75, 1, 1.25, 1.5, 2)
-"""Their distances from 1, as multiples of the threshold's."""
+"""Thresholds to show beside the chosen one, as multiples of its distance from 1."""
 
 
 def thresholds(description: Description, near: bool | float, report: Report) -> dict[str, float]:
     """Each source to search, with its threshold, or True for the usual one."""
     chosen: dict[str, float] = {}
     labels, dedupe = label_sources(description), report.dedupe
-    for name, found in description.fields.items():
-        kind = kind_of(found)
+    for name, source_field in description.fields.items():
+        kind = kind_of(source_field)
         if kind and dedupe and dedupe.threshold and dedupe.by == [name]:
             chosen[name] = dedupe.threshold if near is True else near
-        elif kind and name not in labels and not found.classes:
-            # The cosine of a table's few measures is near 1 for almost any two rows.
-            embedding = found.dtype.kind == "f" and found.fixed_shape >= (_NARROWEST_EMBEDDING,)
+        elif kind and name not in labels and not source_field.classes:
+            # The cosine of a table's few columns is near 1 for almost any two rows.
+            embedding = source_field.dtype.kind == "f" and source_field.fixed_shape >= (
+                _NARROWEST_EMBEDDING,
+            )
             if kind != "vectors" or embedding:
                 chosen[name] = near
     if not chosen:
-        held = listing(f"{name} is {found}" for name, found in description.fields.items())
+        held = listing(
+            f"{name} is {source_field}" for name, source_field in description.fields.items()
+        )
         raise DataprepError(
             f"--near has no source to compare: {held}. It compares {WHAT_NEAR_COMPARES}; here, "
             f"vectors of {_NARROWEST_EMBEDDING} floats or more. --stats finds equal examples."
@@ -90,21 +94,23 @@ class NearSurvey:
             name: sources[source] for name, sources in self.splits.items() if source in sources
         }
         pairs = [*pairs_to_compare(names), *zip(names, names, strict=True)]
-        found = [self._closest(index, source, *pair) for pair in pairs if self.wanted & {*pair}]
+        neighbours = [
+            self._closest(index, source, *pair) for pair in pairs if self.wanted & {*pair}
+        ]
         shown: list[SimilarPair] = []
-        for each in found:
+        for each in neighbours:
             if len(copies := np.flatnonzero(each.similarity >= index.threshold)):
-                shown += (own := [*map(each.pair, each.most_similar(copies))])
-                samples = [(pair.first[1], pair.second[1]) for pair in own]
+                shown += (closest_pairs := [*map(each.pair, each.most_similar(copies))])
+                samples = [(pair.first[1], pair.second[1]) for pair in closest_pairs]
                 if each.first == each.second:
                     self.duplicates.append(NearDuplicates(source, each.first, len(copies), samples))
                 else:
                     splits = each.first, each.second
                     self.leaks.append(NearLeak(source, splits, len(copies), samples))
         for label, values in labels.items():
-            shown += self._find_conflicts(source, label, values, found, index.threshold)
-        above, below = (_around(found, index.threshold, side) for side in (1, -1))
-        counts = self._counts(source, column.rows, found, index.threshold)
+            shown += self._find_conflicts(source, label, values, neighbours, index.threshold)
+        above, below = (_around(neighbours, index.threshold, side) for side in (1, -1))
+        counts = self._counts(source, column.rows, neighbours, index.threshold)
         assert index.kind is not None
         self.searches.append(
             NearSearch(source, index.kind, index.threshold, counts, above, below, shown)
@@ -122,11 +128,11 @@ class NearSurvey:
         return np.asarray(indices(self.splits[split][source])[rows])
 
     def _find_conflicts(
-        self, source: str, label: str, values: Array, found: list[_Closest], threshold: float
+        self, source: str, label: str, values: Array, neighbours: list[_Closest], threshold: float
     ) -> list[SimilarPair]:
-        rows: set[int] = set()  # One that is in several splits counts once.
+        rows: set[int] = set()  # A row that is in several splits counts once.
         pairs: list[SimilarPair] = []
-        for each in found:
+        for each in neighbours:
             if label in self.splits[each.first] and label in self.splits[each.second]:
                 first = self._stored(label, each.first, each.first_rows)
                 second = self._stored(label, each.second, each.second_rows)
@@ -141,11 +147,11 @@ class NearSurvey:
         return pairs
 
     def _counts(
-        self, source: str, rows: int, found: list[_Closest], threshold: float
+        self, source: str, rows: int, neighbours: list[_Closest], threshold: float
     ) -> list[tuple[float, int]]:
         """How many of the stored `rows` would have a near copy at thresholds around this one."""
         best = np.zeros(rows)
-        for each in found:
+        for each in neighbours:
             np.maximum.at(
                 best, self._stored(source, each.second, each.second_rows), each.similarity
             )
@@ -153,11 +159,13 @@ class NearSurvey:
         return [(t, int((best >= t).sum())) for t in sorted(others, reverse=True) if t > 0]
 
 
-def _around(found: list[_Closest], threshold: float, side: int) -> list[SimilarPair]:
+def _around(neighbours: list[_Closest], threshold: float, side: int) -> list[SimilarPair]:
     """The pairs nearest to the threshold: at or above it if `side` is 1, below it if -1."""
     pairs: list[SimilarPair] = []
-    for each in found:
-        own = np.flatnonzero((each.similarity >= threshold) == (side > 0))
-        nearest = own[np.argsort(side * each.similarity[own], kind="stable")[:_EACH_SIDE]]
+    for each in neighbours:
+        on_this_side = np.flatnonzero((each.similarity >= threshold) == (side > 0))
+        nearest = on_this_side[
+            np.argsort(side * each.similarity[on_this_side], kind="stable")[:_EACH_SIDE]
+        ]
         pairs += map(each.pair, nearest)
     return sorted(pairs, key=lambda pair: side * pair.similarity)[:_EACH_SIDE]

@@ -18,14 +18,14 @@ def preview(example: Any) -> str:
 
 
 def class_name(label: float, classes: tuple[str, ...] | None) -> str:
-    """A label that its source has no name for goes by its number."""
+    """A label without a class name is shown as its number."""
     if not float(label).is_integer():
         return str(label)
     return classes[int(label)] if classes and 0 <= label < len(classes) else str(int(label))
 
 
 def label_text(example: Any, field: Field) -> str:
-    """`preview`, but one label goes by the name of its class."""
+    """As `preview`, but a single label is shown as its class name."""
     values = np.asarray(example).ravel()
     if field.classes and len(values) == 1 and values.dtype.kind in "biuf":
         return class_name(values[0], field.classes)
@@ -33,7 +33,7 @@ def label_text(example: Any, field: Field) -> str:
 
 
 def number(value: float | None) -> str:
-    """A statistic, to as many digits as a reader wants."""
+    """A statistic to four digits, or whole from 1,000 up."""
     if value is None:
         return "-"
     if isinstance(value, int):

@@ -28,33 +28,33 @@ def pieces(values: Array, rows: Rows, step: int = 1 << 18) -> Iterator[tuple[int
         yield start, pick(values, rows[start : start + step])
 
 
-def ordered(keys: Hashes, rows: Rows) -> tuple[Hashes, NDArray[np.bool_]]:
-    """The keys of `rows` in rising order, and for each whether it differs from the one before."""
+def sorted_hashes(row_hashes: Hashes, rows: Rows) -> tuple[Hashes, NDArray[np.bool_]]:
+    """The hashes of `rows`, sorted, and for each whether it differs from the one before."""
     rising = np.empty(len(rows), np.uint64)
-    for start, piece in pieces(keys, rows):
+    for start, piece in pieces(row_hashes, rows):
         rising[start : start + len(piece)] = piece
     rising.sort()
-    new = np.ones(len(rising), bool)
-    np.not_equal(rising[1:], rising[:-1], out=new[1:])
-    return rising, new
+    is_first = np.ones(len(rising), bool)
+    np.not_equal(rising[1:], rising[:-1], out=is_first[1:])
+    return rising, is_first
 
 
-def find(rising: Hashes, keys: Hashes) -> tuple[Array, Array]:
-    """Which of `keys` are among the `rising` ones, and their places there."""
+def find_in_sorted(rising: Hashes, row_hashes: Hashes) -> tuple[Array, Array]:
+    """The indices of the `row_hashes` that occur in `rising`, and their indices there."""
     if not len(rising):
         return np.empty(0, np.int64), np.empty(0, np.int64)
-    order = np.argsort(keys)  # Searching in order stays within the processor's cache.
-    places = np.empty(len(keys), np.int64)
-    places[order] = rising.searchsorted(keys[order]).clip(max=len(rising) - 1)
-    found = np.flatnonzero(rising[places] == keys)
-    return found, places[found]
+    order = np.argsort(row_hashes)  # Searching in order stays within the processor's cache.
+    places = np.empty(len(row_hashes), np.int64)
+    places[order] = rising.searchsorted(row_hashes[order]).clip(max=len(rising) - 1)
+    matches = np.flatnonzero(rising[places] == row_hashes)
+    return matches, places[matches]
 
 
 def first_rows(values: Array, rows: Rows, wanted: int, most: int = 1) -> list[int]:
     """The first few positions within `rows` that hold `wanted`."""
-    found: list[int] = []
+    positions: list[int] = []
     for start, piece in pieces(values, rows):
-        found += (np.flatnonzero(piece == wanted)[: most - len(found)] + start).tolist()
-        if len(found) == most:
+        positions += (np.flatnonzero(piece == wanted)[: most - len(positions)] + start).tolist()
+        if len(positions) == most:
             break
-    return found
+    return positions

@@ -1,4 +1,4 @@
-"""`inspect`: what a file's metadata says, and on request what its examples do."""
+"""`inspect`: a dataset's metadata and, on request, the statistics of its rows."""
 
 import dataclasses
 import json
@@ -9,7 +9,7 @@ from numbers import Real
 from dataprep.batching import Schedule, whole_number
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import DataprepError, about, choices, warn
-from dataprep.origins.reading import Origins
+from dataprep.origins.attachment import Origins
 from dataprep.remote import dataset_on_demand, local_dataset
 from dataprep.report.model import Report, SourceSummary, Split
 from dataprep.store.column_names import stored_pipeline
@@ -75,9 +75,9 @@ def inspect(
                 splits[name] = Split(split_length(sources), list(sources))
         splits = {name: splits[name] for name in chosen_splits(splits, split, path)}
         if batch_size is not None:
-            for name, found in splits.items():
-                schedule = Schedule(found.rows, batch_size, drop_last, world_size)
-                splits[name] = _with_chunks(found, schedule)
+            for name, summary in splits.items():
+                schedule = Schedule(summary.rows, batch_size, drop_last, world_size)
+                splits[name] = _with_chunks(summary, schedule)
         shards = description.manifest.sizes if description.manifest else {}
         report = Report(
             path=stored.path,
@@ -93,9 +93,11 @@ def inspect(
         )
         if not stats:
             return report
-        from dataprep.report.survey import surveyed
+        from dataprep.report.survey import with_statistics
 
-        return _with_origins(surveyed(report, stored.decoded(), near, groups), Origins(record))
+        return _with_origins(
+            with_statistics(report, stored.decoded(), near, groups), Origins(record)
+        )
 
 
 def _warn_of_uneven_spacing(pipeline: bytes | None, stored: Collection[str]) -> None:

@@ -10,14 +10,13 @@ from dataprep.parallel import cores
 from dataprep.progress import Advance, progress
 from dataprep.randomness import scramble
 from dataprep.report import repeats
-from dataprep.report.groups import find_group_leaks, group_sources
 from dataprep.report.kinds import kinds_of, recipe_part
 from dataprep.report.labels import (
     ClassCodes,
     example_sources,
     find_classes,
+    is_single_value,
     label_sources,
-    single,
 )
 from dataprep.report.model import (
     Conflict,
@@ -29,24 +28,24 @@ from dataprep.report.model import (
     Stats,
 )
 from dataprep.report.scan import Scan, scan
-from dataprep.report.searching import ordered, pieces
+from dataprep.report.searching import pieces, sorted_hashes
 from dataprep.splits.history import equal_by_chance
 from dataprep.splits.overlaps import trains
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Rows
 from dataprep.table.equality import Hashes
 
-_MOST_THREADS = 4  # Each holds a few blocks, and memory is not to follow the number of cores.
+_MOST_THREADS = 4  # Each holds a few blocks, and memory must not grow with the cores.
 _MOST_UNNAMED_CLASSES = 100
-"""A source with more, and without a label's name, holds ids, of which some are always new."""
+"""With more classes, a source that is not named like a label holds ids, which training may lack."""
 
 
-def surveyed(
+def with_statistics(
     report: Report, stored: Stored, near: bool | float = False, groups: Sequence[str] = ()
 ) -> Report:
     """`report` with the statistics of its splits, and the findings that involve any of them."""
     description = stored.description
-    survey = _Survey(stored, group_sources(description, groups))
+    survey = _Survey(stored, repeats.group_sources(description, groups))
     labels = [name for name in label_sources(description) if name not in survey.groups]
     if near:
         from dataprep.report.near import NearSurvey, thresholds  # It is slow to import.
@@ -77,7 +76,7 @@ def surveyed(
         compared=survey.compared,
         leaks=[leak for leak in survey.leaks if leak.rows and wanted & {*leak.splits}],
         overlaps=[o for o in repeats.find_overlaps(survey.splits) if wanted & {*o.splits}],
-        duplicates=[found for found in survey.duplicates if found.rows and found.split in wanted],
+        duplicates=[each for each in survey.duplicates if each.rows and each.split in wanted],
         conflicts=[conflict for conflict in survey.conflicts if conflict.rows],
         missing_classes=[m for m in survey.missing if m.classes and m.split in wanted],
         groups=survey.groups,
@@ -85,24 +84,26 @@ def surveyed(
     )
 
 
-def _is_category(content: Content, keys: Hashes, splits: Mapping[str, Rows], alone: bool) -> bool:
-    """Repeats are counted within one split, or splits that copy each other would pass for this."""
+def _is_category(
+    content: Content, row_hashes: Hashes, splits: Mapping[str, Rows], alone: bool
+) -> bool:
+    """Checked within the largest split too, since splits that copy each other also repeat."""
     largest = max(splits.values(), key=len, default=range(0))
     return all(
-        content.is_category(int(ordered(keys, rows)[1].sum()), len(rows), alone)
-        for rows in (largest, range(len(keys)))
+        content.is_category(int(sorted_hashes(row_hashes, rows)[1].sum()), len(rows), alone)
+        for rows in (largest, range(len(row_hashes)))
     )
 
 
-def _tell_blanks_apart(keys: Hashes, blank: Array) -> None:
-    """Give each blank example a hash of its own, so that it is no copy of another."""
+def _give_blanks_unique_hashes(row_hashes: Hashes, blank: Array) -> None:
+    """Blank examples are equal by chance, so they must not count as copies."""
     for start, piece in pieces(blank, range(len(blank))):
         rows = np.flatnonzero(piece) + start
-        keys[rows] = scramble(rows.astype(np.uint64), "blank")
+        row_hashes[rows] = scramble(rows.astype(np.uint64), "blank")
 
 
 class _Survey:
-    """Sources are examined one at a time, labels first, so only their keys need to be kept."""
+    """Sources are examined one at a time, labels first, so only their hashes need to be kept."""
 
     def __init__(self, stored: Stored, groups: list[str]) -> None:
         self._stored, self._kinds, self.groups = stored, kinds_of(stored.description), groups
@@ -125,21 +126,25 @@ class _Survey:
         column = self._stored.column(source)
         rows = {split: each[source] for split, each in self.splits.items() if source in each}
         kind = self._kinds[source]
-        found = scan(column, kind, rows, is_label, min(cores(), _MOST_THREADS), advance)
-        for split, stats in found.stats.items():
+        scanned = scan(column, kind, rows, is_label, min(cores(), _MOST_THREADS), advance)
+        for split, stats in scanned.stats.items():
             self.stats[split][source] = stats
 
         if source in self.groups:
-            self.group_leaks += find_group_leaks(source, column, found.keys, rows)
-        several = kind.annotation or kind.name == "multi_hot"
-        classes = find_classes(column, found.keys) if is_label and not several else None
+            self.group_leaks += repeats.find_group_leaks(source, column, scanned.row_hashes, rows)
+        has_several_labels = kind.annotation or kind.name == "multi_hot"
+        classes = (
+            find_classes(column, scanned.row_hashes)
+            if is_label and not has_several_labels
+            else None
+        )
         if classes:
             self._count(source, classes, rows)
             self.labels[source] = classes.codes
-        elif named_like_label(source) or (is_label and several):
-            self.labels[source] = found.keys
+        elif named_like_label(source) or (is_label and has_several_labels):
+            self.labels[source] = scanned.row_hashes
         else:
-            self._compare(source, column, found, rows)
+            self._compare(source, column, scanned, rows)
         for split in filter(trains, rows if is_label else ()):
             counts = self.stats[split][source].classes or {}
             absent = [name for name, count in counts.items() if not count]
@@ -147,7 +152,9 @@ class _Survey:
                 self.missing.append(MissingClasses(source, split, absent))
 
     def _content(self, source: str, column: Column) -> Content:
-        if source not in self._examples or (source in self.groups and single(column.field)):
+        if source not in self._examples or (
+            source in self.groups and is_single_value(column.field)
+        ):
             return Content.CELL
         joined = recipe_part(self._stored.description, "sources", source, "join") is not None
         joined &= not self._is_of_named_files(source)
@@ -168,26 +175,26 @@ class _Survey:
             )
 
     def _compare(
-        self, source: str, column: Column, found: Scan, splits: Mapping[str, Rows]
+        self, source: str, column: Column, scanned: Scan, splits: Mapping[str, Rows]
     ) -> None:
-        content, keys = self._content(source, column), found.keys
+        content, row_hashes = self._content(source, column), scanned.row_hashes
         if content is Content.CELL:
             return
         # Files that rows name are examples however few they are, as they are to a random split.
         are_files = content.can_be_copied and self._is_of_named_files(source)
-        if not are_files and _is_category(content, keys, splits, len(self._examples) == 1):
+        if not are_files and _is_category(content, row_hashes, splits, len(self._examples) == 1):
             return
         self.compared.append(source)
         if content.can_be_copied:
-            _tell_blanks_apart(keys, found.blank)
+            _give_blanks_unique_hashes(row_hashes, scanned.blank)
         for first, second in repeats.pairs_to_compare(splits):
-            leak = repeats.find_leaks(source, keys, splits, first, second)
-            if content.can_be_copied or repeats.is_beyond_chance(leak, keys, splits):
+            leak = repeats.find_leaks(source, row_hashes, splits, first, second)
+            if content.can_be_copied or repeats.is_beyond_chance(leak, row_hashes, splits):
                 self.leaks.append(leak)
         if content.can_be_copied:
             for split, rows in splits.items():
-                self.duplicates.append(repeats.find_duplicates(source, keys, split, rows))
+                self.duplicates.append(repeats.find_duplicates(source, row_hashes, split, rows))
             for label, values in self.labels.items():
                 self.conflicts.append(
-                    repeats.find_conflicts(source, keys, label, values, self.splits)
+                    repeats.find_conflicts(source, row_hashes, label, values, self.splits)
                 )

@@ -89,19 +89,26 @@ def chunks_note(report: Report) -> str | None:
 def stats_grid(report: Report, most_channels: int) -> TextGrid:
     rows = []
     for source in report.sources:
-        for part, by_split in parts(report, source, most_channels).items():
+        for part, by_split in statistics_by_part(report, source, most_channels).items():
             title = f"{source} {part}".strip()
-            for split, found in by_split.items():
-                spread = {key: number(getattr(found, key)) for key in ("min", "max", "mean", "std")}
-                odd = {"NaN": _count(found.nan or None), "inf": _count(found.inf or None)}
-                rows.append({"values of": title, "split": split, **spread, **odd})
+            for split, numbers in by_split.items():
+                spread = {
+                    key: number(getattr(numbers, key)) for key in ("min", "max", "mean", "std")
+                }
+                not_finite = {
+                    "NaN": _count(numbers.nan or None),
+                    "inf": _count(numbers.inf or None),
+                }
+                rows.append({"values of": title, "split": split, **spread, **not_finite})
                 title = ""
     return grid(*rows)
 
 
-def parts(report: Report, source: str, most_channels: int) -> dict[str, dict[str, Numbers]]:
+def statistics_by_part(
+    report: Report, source: str, most_channels: int
+) -> dict[str, dict[str, Numbers]]:
     """The statistics of a source's values, channels and lengths, by split."""
-    found: dict[str, dict[str, Numbers]] = {}
+    by_part: dict[str, dict[str, Numbers]] = {}
     for split, sources in (report.stats or {}).items():
         if (stats := sources.get(source)) is None or stats.classes:
             continue  # The mean of labels says nothing.
@@ -113,8 +120,8 @@ def parts(report: Report, source: str, most_channels: int) -> dict[str, dict[str
         if stats.lengths:
             each["length"] = stats.lengths
         for part, numbers in each.items():
-            found.setdefault(part, {})[split] = numbers
-    return found
+            by_part.setdefault(part, {})[split] = numbers
+    return by_part
 
 
 @dataclass(frozen=True)
@@ -137,9 +144,9 @@ def balances(report: Report) -> Iterator[Balance]:
     for source in report.sources:
         by_split = {s: each[source] for s, each in (report.stats or {}).items() if source in each}
         counts = {
-            split: own
+            split: by_class
             for split, stats in by_split.items()
-            if (own := stats.pixels or stats.objects or stats.classes)
+            if (by_class := stats.pixels or stats.objects or stats.classes)
         }
         if not counts:
             continue
@@ -149,7 +156,8 @@ def balances(report: Report) -> Iterator[Balance]:
         unused = {name for name in first.classes or () if not any(n[name] for n in counts.values())}
         if unit != "rows" and unused:
             counts = {
-                s: {k: n for k, n in own.items() if k not in unused} for s, own in counts.items()
+                s: {k: n for k, n in by_class.items() if k not in unused}
+                for s, by_class in counts.items()
             }
             notes.append(f"Classes with no {unit} are left out: {len(unused):,}.")
         if ignored := [f"{s.ignored:,} in {split}" for split, s in by_split.items() if s.ignored]:
@@ -157,8 +165,8 @@ def balances(report: Report) -> Iterator[Balance]:
         yield Balance(source, unit, counts, notes)
 
 
-def scope(report: Report) -> str:
-    """What was searched, so that nobody takes a source that was passed over for a clean one."""
+def search_note(report: Report) -> str:
+    """What was searched, so that nobody takes a skipped source for a clean one."""
     sentences = [f"Searched for leaks and duplicates in: {', '.join(report.compared or ())}."]
     if not report.compared:
         sentences = [

@@ -33,13 +33,13 @@ class TokenSource:
 
     tokenizer_file: bytes = field(repr=False)
     labels: str | None = None
-    """The first source that says what is learnt, by ids or by tags."""
+    """The first follower that holds labels for the tokens, as ids or as tags."""
     has_tags: bool = False
     classes: tuple[str, ...] | None = None
 
     @cached_property
     def _tokenizer(self) -> Any:
-        """None without the library, which a dataset does not need in order to be looked at."""
+        """None if the tokenizers library is missing. The ids are then shown as numbers."""
         from dataprep.steps.tokenizer import load_tokenizer
 
         try:
@@ -48,7 +48,7 @@ class TokenSource:
             return None
 
     def pieces(self, ids: Any, labels: Any = None) -> list[TokenPiece]:
-        """The start of an example. A long piece loses its middle."""
+        """The start of an example, as text. A long piece is shortened in the middle."""
         if self._tokenizer is None:
             return []
         pieces, length = list[TokenPiece](), 0
@@ -89,7 +89,7 @@ def marked(pieces: Sequence[TokenPiece]) -> str:
 
 
 def token_sources(description: Description) -> dict[str, TokenSource]:
-    """Those whose ids no later step has changed."""
+    """The tokenised sources whose ids no later step has changed."""
     if not (pipeline := stored_pipeline(description)) or description.record is None:
         return {}
     sources, fields = {}, description.fields

@@ -47,11 +47,11 @@ def verify(path: str | os.PathLike[str]) -> Verification:
 
 
 def verification_of(stored: Stored, path: str | os.PathLike[str]) -> Verification:
-    """`path` is what to call it."""
+    """`path` names the dataset in messages."""
     with stored:
         description = stored.description
         digest = _Digest(description)
-        damage = find_damage(stored, cores(), digest.see)
+        damage = find_damage(stored, cores(), digest.update)
     if damage:
         more = len(damage) - _MOST_FAULTS_SHOWN
         lines = damage[:_MOST_FAULTS_SHOWN] + [f"and {more:,} more faults"] * (more > 0)
@@ -73,7 +73,7 @@ def verification_of(stored: Stored, path: str | os.PathLike[str]) -> Verificatio
 
 
 class _Digest:
-    """docs/inspecting.md defines it."""
+    """The content digest, which docs/inspecting.md defines."""
 
     def __init__(self, description: Description) -> None:
         self._fields, self._splits = description.fields, description.splits
@@ -81,7 +81,7 @@ class _Digest:
             (split, source): xxh3_128() for split in self._splits for source in self._splits[split]
         }
 
-    def see(self, source: str, span: range, block: Array) -> None:
+    def update(self, source: str, span: range, block: Array) -> None:
         for split, rows in self._splits.items():
             if source in rows:
                 examples = pick(block, within_span(rows[source], span))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import dataprep
-from dataprep.report import tally
+from dataprep.report import scan
 from dataprep.report.kinds import SourceKind
 from dataprep.table import objects
 from tests.report.datasets import inspected
@@ -85,8 +85,8 @@ def test_pixels_are_counted_for_each_class(options):
 @given(st.lists(st.lists(st.sampled_from([-1, 0, 0, 0, 7, 2**40]), max_size=9), min_size=1))
 def test_rows_of_any_length_are_counted_across_pieces(rows):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tally, "_PIECE_VALUES", 4)
-        found = tally.LabelTally.of(
+        patch.setattr(scan, "_PIECE_VALUES", 4)
+        found = scan.LabelTally.of(
             objects([np.array(row, int) for row in rows]), SourceKind("labels"), 100
         )
     assert found.values == Counter(label for row in rows for label in row)

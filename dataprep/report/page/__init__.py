@@ -10,10 +10,8 @@ from dataprep.report import tables
 from dataprep.report.model import Report
 from dataprep.report.page import sections
 from dataprep.report.page.examples import Examples
-from dataprep.report.page.gallery import galleries
 from dataprep.report.page.histograms import MOST_CHANNELS, histograms
 from dataprep.report.page.markup import section, table, tag
-from dataprep.report.page.pairs import dropped_section, near_sections
 from dataprep.store.reader import Stored
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -52,13 +50,13 @@ def _sections(report: Report, examples: Examples) -> list[Element]:
     chunks = tag("p.note", tables.chunks_note(report))
     parts = [
         sections.findings(report, examples),
-        *near_sections(report, examples),
+        *sections.near_copies(report, examples),
         tag(
             "div.beside",
             section("Sources", table(tables.sources_grid(report))),
             section("Splits", table(tables.splits_grid(report)), chunks),
         ),
-        *galleries(report, examples),
+        *sections.galleries(report, examples),
         *sections.classes(report, examples, colours),
     ]
     if charts := list(histograms(report, examples, colours)):
@@ -66,4 +64,4 @@ def _sections(report: Report, examples: Examples) -> list[Element]:
         note = tag("p.note", *legend, "Histograms of a sample of rows, on a square-root scale.")
         stats = table(tables.stats_grid(report, MOST_CHANNELS))
         parts.append(section("Values", note, tag("div.values", tag("div.charts", *charts), stats)))
-    return [*parts, *dropped_section(report), sections.origin(report)]
+    return [*parts, *sections.dropped_copies(report), sections.provenance(report)]

@@ -7,13 +7,12 @@ import numpy as np
 from PIL import Image
 
 from dataprep.errors import listing
-from dataprep.origins.reading import Origins
+from dataprep.origins.attachment import Origins
 from dataprep.report.kinds import kinds_of
 from dataprep.report.model import Report
 from dataprep.report.page import pictures
-from dataprep.report.page.layout import layout_of
 from dataprep.report.page.markup import as_text, tag
-from dataprep.report.page.overlays import Overlays, Palette
+from dataprep.report.page.pictures import Overlays, Palette, layout_of
 from dataprep.report.preview import class_name, label_text, preview
 from dataprep.report.tokens import token_sources
 from dataprep.store.reader import Stored
@@ -36,12 +35,14 @@ class Examples:
         return self._columns[source].pick(self._description.splits[split][source])
 
     def drawable(self, split: str) -> list[str]:
-        """The split's sources that have pictures of their own. A mask that follows one has not."""
-        found = list(filter(self._has_pictures, self._description.splits[split]))
-        own = [
-            n for n in found if self.kinds[n].name != "mask" or self.kinds[n].follows not in found
+        """The split's sources to draw. A mask that follows one of them is an overlay instead."""
+        with_pictures = list(filter(self._has_pictures, self._description.splits[split]))
+        not_overlaid = [
+            n
+            for n in with_pictures
+            if self.kinds[n].name != "mask" or self.kinds[n].follows not in with_pictures
         ]
-        return sorted(own, key=lambda name: self.kinds[name].name == "mask")
+        return sorted(not_overlaid, key=lambda name: self.kinds[name].name == "mask")
 
     def pictured_by(self, label: str, split: str) -> str | None:
         """The source whose pictures show the classes of `label`."""
@@ -118,7 +119,7 @@ class Examples:
         return overlays
 
     def _box_names(self, boxes: str, split: str, row: int, count: int) -> list[str]:
-        """Boxes without labels go by the name of their source."""
+        """Boxes without labels are named after their source."""
         source = self.kinds[boxes].labels
         if source is not None and source in self._description.splits[split]:
             labels, classes = (
@@ -132,7 +133,7 @@ class Examples:
     def _shown(
         self, source: str, split: str, row: int, only: str | None, large: bool
     ) -> tuple[Element, list[str]]:
-        """With the names of the classes that are drawn on it."""
+        """An example's element, and the names of the classes that are drawn on it."""
         example, place = self._row(source, split, row), f"{split}[{row}]"
         title = ": ".join(filter(None, [place, self.origins.text(split, row)]))
         if source in self._tokens and (pieces := self._tokens[source].pieces(example)):
@@ -146,7 +147,7 @@ class Examples:
         else:
             image = self._picture(source, example, overlays, large)
         wide = ".wide" * (image.width > _THUMBNAIL and not large)
-        shown = tag(f"img{wide}", src=pictures.address(image), alt=place, title=title)
+        shown = tag(f"img{wide}", src=pictures.data_url(image), alt=place, title=title)
         return shown, list(overlays.names)
 
     def _levels(self, source: str, example: Array) -> Array:
@@ -165,7 +166,7 @@ class Examples:
         layout = layout_of(example.shape, self._columns[source].field, space)
         pixels = layout.arrange(example)
         shape = pixels.shape[: len(layout.space)]
-        # A step of the user's own may have given a mask another shape than its image.
+        # A `python` step may have given a mask another shape than its image.
         overlays.masks = [mask for mask in overlays.masks if mask.labels.shape == shape]
         size = _THUMBNAIL if not large else _LARGE_SLICE if layout.volume else _LARGE
 
@@ -177,8 +178,10 @@ class Examples:
         return pictures.slices(pixels, overlays.masks, overlays.centre(shape), layout.upright, size)
 
     def _range(self, source: str) -> tuple[float, float]:
-        """What black and white stand for: the same in every image, so they can be compared."""
-        found = [each[source] for each in (self._report.stats or {}).values() if source in each]
-        low = min((stats.min for stats in found if stats.min is not None), default=0)
-        high = max((stats.max for stats in found if stats.max is not None), default=1)
+        """The values of black and white, shared by all images so that they can be compared."""
+        split_stats = [
+            each[source] for each in (self._report.stats or {}).values() if source in each
+        ]
+        low = min((stats.min for stats in split_stats if stats.min is not None), default=0)
+        high = max((stats.max for stats in split_stats if stats.max is not None), default=1)
         return low, high if high > low else low + 1

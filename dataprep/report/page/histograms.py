@@ -23,9 +23,9 @@ _HEIGHT = 100
 
 def histograms(report: Report, examples: Examples, colours: Mapping[str, str]) -> Iterator[Element]:
     for source in report.sources:
-        parts = tables.parts(report, source, MOST_CHANNELS)
+        parts = tables.statistics_by_part(report, source, MOST_CHANNELS)
         if len(parts.keys() - {"length"}) > 1:
-            del parts[""]  # Channels, and above all a table's columns, say more apart.
+            del parts[""]  # One histogram over all channels or columns says little.
         edges = {part: _edges(by_split) for part, by_split in parts.items()}
         counts: dict[str, dict[str, Array]] = {part: {} for part in parts}
         for split in dict.fromkeys(split for by_split in parts.values() for split in by_split):
@@ -39,15 +39,15 @@ def histograms(report: Report, examples: Examples, colours: Mapping[str, str]) -
 def _sample(
     report: Report, examples: Examples, source: str, split: str
 ) -> Iterator[tuple[str, Array]]:
-    """The values of evenly spaced rows, under the names that `tables.parts` gives."""
+    """The values of evenly spaced rows, under the names that `tables.statistics_by_part` gives."""
     column = examples.column(source, split)
     count = min(column.rows, _SAMPLE_ROWS, max(4 * BLOCK_BYTES // max(column.row_bytes, 1), 1))
     block = column.take(np.arange(count) * column.rows // count)
-    found = dict(quantities(block, column.field, examples.kinds[source]))
-    if "lengths" in found:
-        yield "length", found["lengths"]
-    if "values" in found:
-        values = found["values"].view(np.uint8) if block.dtype == bool else found["values"]
+    measured = dict(quantities(block, column.field, examples.kinds[source]))
+    if "lengths" in measured:
+        yield "length", measured["lengths"]
+    if "values" in measured:
+        values = measured["values"].view(np.uint8) if block.dtype == bool else measured["values"]
         yield "", values
         assert report.stats is not None
         channels = report.stats[split][source].channels or ()
@@ -55,7 +55,12 @@ def _sample(
 
 
 def _bounds(by_split: Mapping[str, Numbers]) -> tuple[float, float]:
-    ends = [end for found in by_split.values() for end in (found.min, found.max) if end is not None]
+    ends = [
+        end
+        for numbers in by_split.values()
+        for end in (numbers.min, numbers.max)
+        if end is not None
+    ]
     return min(ends, default=0), max(ends, default=0)
 
 
