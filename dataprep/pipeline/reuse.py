@@ -23,7 +23,7 @@ from dataprep.pipeline.fitting import Fitting, SourceFit
 from dataprep.pipeline.row_keys import FileHashes, RowKeys, sources_behind
 from dataprep.progress import note, progress
 from dataprep.recipe import Recipe
-from dataprep.recipe.geometry import parted
+from dataprep.recipe.geometry import split_at_geometry
 from dataprep.recipe.sources import serialise_step
 from dataprep.splits.segments import Segment, runs_of, training_among
 from dataprep.steps import Step
@@ -202,7 +202,7 @@ class Reuse:
         steps = [serialise_step(step) for step in (*fit.done, *fitting.waiting(name))]
         now = next(iter(fitting.columns(name).values())).field.as_json()
         followed = self.recipe.sources[fit.spec.follows].steps if fit.spec.follows else []
-        leading = [serialise_step(step) for step in parted(followed)[0]]
+        leading = [serialise_step(step) for step in split_at_geometry(followed)[0]]
         return digest_of([_libraries(), readings, steps, leading, fit.spec.axes, now])
 
     def _fitting_key(self, fitting: Fitting, name: str, fit: SourceFit) -> Callable[[], str]:

@@ -1,4 +1,4 @@
-"""The user's functions in a recipe. Nothing is imported without leave."""
+"""The user's functions in a recipe. Nothing is imported without `allow_code`."""
 
 import inspect
 import os
@@ -48,7 +48,7 @@ def _from_file(target: str, folder: Path) -> FromFile:
         raise DataprepError(f"{target}: there is no file {file}. It is relative to the recipe.")
     stored = path.name if file.startswith(("/", "~", "../")) else file
     function = FromFile(f"{stored}:{name}", os.path.abspath(path), path.read_bytes())
-    function.resolve()  # A mistake in it shows before any download.
+    function.resolve()  # Import it now, so that an error comes before any download.
     return function
 
 
@@ -56,7 +56,7 @@ def _given(function: Callable[[Any], Any], taken: set[str]) -> Given:
     file = inspect.getfile(function) if inspect.isfunction(function) else ""
     stem = Path(file).stem if file.endswith(".py") else "script"
     label = first = f"{stem}.py:{name_of_function(function)}"
-    while label in taken:  # Two lambdas.
+    while label in taken:  # Lambdas all have the same name.
         label = f"{first}{len(taken) + 1}"
     return Given(label, function)
 

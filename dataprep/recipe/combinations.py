@@ -1,6 +1,6 @@
 """Refuses keys that are each valid, but have no clear meaning together."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import model_validator
 
@@ -9,12 +9,16 @@ from dataprep.options import key_error
 from dataprep.recipe.dedupe import Dedupe
 from dataprep.recipe.geometry_checks import check_geometry
 from dataprep.recipe.model import Recipe
-from dataprep.recipe.series_checks import check_calls_across_rows
+from dataprep.recipe.series import ROW
+from dataprep.recipe.sources import Reading
 from dataprep.recipe.splits import Splits
 from dataprep.recipe.tokens import check_tokens, follows_tokens
 from dataprep.splits.segments import training_among
 from dataprep.steps import TableStep, name_of
 from dataprep.steps.step import Stage
+
+if TYPE_CHECKING:
+    from dataprep.expressions.syntax import Call
 
 
 class CheckedRecipe(Recipe):
@@ -35,7 +39,7 @@ def _check_combinations(recipe: Recipe) -> None:
     if recipe.where is not None:
         _check_where(recipe, recipe.where, recipe.parts, "where")
     _check_sort(recipe)
-    check_calls_across_rows(recipe)
+    _check_calls_across_rows(recipe)
     _check_joins(recipe)
     _check_steps(recipe)
     _check_encoding(recipe)
@@ -123,7 +127,7 @@ def _check_steps(recipe: Recipe) -> None:
                 )
 
 
-def _check_encoding(recipe: "Recipe") -> None:
+def _check_encoding(recipe: Recipe) -> None:
     for name, source in recipe.sources.items():
         items = (item for items in recipe.items(name).values() for item in items)
         for step in (*source.steps[:-1], *(step for item in items for step in item.steps)):
@@ -142,8 +146,8 @@ def _check_weights(recipe: Recipe) -> None:
         )
     trained_on = recipe.divided if splits and training in splits.names else training
     for name, source in recipe.sources.items():
-        slides = any(isinstance(s, TableStep) and s.needs_neighbours for s in source.steps)
-        if recipe.series or slides:
+        has_windows = any(isinstance(s, TableStep) and s.needs_neighbours for s in source.steps)
+        if recipe.series or has_windows:
             raise key_error("from", "`weight` repeats and drops rows, which breaks up a series")
         for part, items in recipe.items(name).items():
             for item in (item for item in items if item.weighs != 1):
@@ -164,14 +168,14 @@ def _check_steps_of_every_source(recipe: Recipe) -> None:
 def _require_in_every_source(recipe: Recipe, first: str, step: TableStep) -> None:
     for name, source in recipe.sources.items():
         steps = recipe.sources[source.follows or ""].steps if follows_tokens(recipe, name) else []
-        own = next((e for e in (*source.steps, *steps) if isinstance(e, type(step))), None)
-        if own is None and source.stored:
+        counterpart = next((e for e in (*source.steps, *steps) if isinstance(e, type(step))), None)
+        if counterpart is None and source.stored:
             raise key_error(
                 ("sources", name),
                 f"'{first}' has a {name_of(step)} step, so every stored source needs one. "
                 f"Give '{name}' the same step, or `stored: false`.",
             )
-        if own is not None and (mismatch := step.mismatch(own)):
+        if counterpart is not None and (mismatch := step.mismatch(counterpart)):
             problem = f"'{first}' and '{name}' must {name_of(step)} alike, but have {mismatch}"
             raise key_error(("sources", name, "steps"), problem)
 
@@ -196,12 +200,12 @@ def _check_splits(recipe: Recipe, splits: Splits) -> None:
 
 
 def _require_source(recipe: Recipe, name: str, present: list[str], key: object) -> None:
-    if name not in present and not recipe.steps:  # Those may add sources.
+    if name not in present and not recipe.steps:  # The recipe's steps may add sources.
         raise key_error(key, f"'{name}' is no source. {choices(name, present)}")
 
 
 def losing_split(recipe: Recipe) -> str | None:
-    """The split that loses its copies. If it is dealt out at random, that happens afterwards."""
+    """The split from which `dedupe` drops copies. A random split divides it afterwards."""
     splits, names = recipe.splits, recipe.parts
     if splits is not None and splits.random:
         if splits.folds or training_among(splits.names):
@@ -237,3 +241,61 @@ def _check_dedupe(recipe: Recipe, dedupe: Dedupe) -> None:
             "it drops copies from the split called 'train' and leaves the others whole, but "
             f"there are only {listing(name for name in names if name != recipe.divided)}",
         )
+
+
+def _check_calls_across_rows(recipe: Recipe) -> None:
+    """Refuse calls such as `lag(x, 1)` where the recipe leaves open which rows they mean."""
+    for name in recipe.sources:
+        key = ("sources", name, "select")
+        for items in recipe.items(name).values():
+            for call in _calls_in([text for item in items for text in item.expressions]):
+                problem = _why_not_selectable(recipe, name, items, call)
+                if problem := problem or _why_rows_are_ambiguous(recipe, call):
+                    raise key_error(key, f"`{call.function}` {problem}")
+    for text in recipe.conditions:
+        for call in _calls_in([text]):
+            if problem := _why_rows_are_ambiguous(recipe, call):
+                key_name = "where" if text == recipe.where else "splits"
+                raise key_error(key_name, f"`{call.function}` {problem}")
+
+
+def _calls_in(texts: list[str]) -> list["Call"]:
+    if not texts:
+        return []
+    from dataprep.expressions import Expression
+
+    return [call for text in texts for call in Expression.parse(text).all_calls]
+
+
+def _why_not_selectable(
+    recipe: Recipe, name: str, items: list[Reading], call: "Call"
+) -> str | None:
+    if call.function == "count":
+        return "counts held-out rows too, so it can only filter. Use it in `where`."
+    if items[0].join:
+        return "goes along the examples' own rows, so it cannot be in a source with `join`"
+    if any(item.expressions != items[0].expressions for item in items):
+        return "goes along the rows of all the items of `from`, so give them the same `select`"
+    if recipe.series and name in recipe.series.keys:
+        return f"needs `series`, so `series` cannot go by '{name}'"
+    return None
+
+
+def _why_rows_are_ambiguous(recipe: Recipe, call: "Call") -> str | None:
+    series, splits = recipe.series, recipe.splits
+    if call.function == "count":
+        return None
+    if series is None or (series.order is None and series.every != ROW):
+        return (
+            "needs the order of the rows. Name their time, as in `series: {order: COLUMN}`, or "
+            "take them as they lie, with `series: {every: row}`. If they are of several series, "
+            "add a `by`."
+        )
+    if recipe.sort_keys != series.keys:
+        return "goes by `series`, so name the time in its `order`, in place of `sort`"
+    if call.steps and splits is not None and splits.random and splits.kept_together is None:
+        return (
+            "reads neighbouring rows, which a random split scatters, so training would see "
+            "held-out values. Split by `where`, or name a `group` whose rows stay together."
+        )
+    return None

@@ -10,7 +10,7 @@ from dataprep.errors import DataprepError
 from dataprep.options import tidy_key
 
 SET_BY_FLAG = -1
-"""In place of the line of a key that `--set` gave."""
+"""Stands for the line number of a key that `--set` gave."""
 
 _MOST_DEPTH = 32
 _MOST_VALUES = 1_000_000
@@ -64,7 +64,7 @@ def without_lines(value: Any) -> Any:
 
 
 def locate(document: Any, keys: Sequence[Any]) -> tuple[int | None, str]:
-    """The line and the dotted path of a value. Keys that the text does not have are passed over."""
+    """The line and the dotted path of a value. Keys that the text does not have are skipped."""
     line, path = None, ""
     for key in keys:
         if isinstance(document, dict):
@@ -107,14 +107,14 @@ class _Builder:
         self._count = 0
 
     def document(self) -> Any:
-        found = None
+        result = None
         for event in self._events:
             if isinstance(event, yaml.NodeEvent):
                 value = self._value(event, 0)
-                if found and value:
+                if result and value:
                     _refuse(event, "a second document starts here, but a recipe is one")
-                found = found or value
-        return found
+                result = result or value
+        return result
 
     def _value(self, event: Any, depth: int) -> Any:
         before = self._count

@@ -26,11 +26,11 @@ def kind_of(recipe: Recipe, name: str) -> Kind | None:
 
 
 def with_geometry(recipe: Recipe) -> dict[str, SourceSpec]:
-    """Each source with all the steps that it runs, and with the classes that they leave it."""
+    """Each source with all the steps that it runs, and its `classes` adjusted to them."""
     expanded = {name: _expand(recipe, name) for name in recipe.sources}
     steps = (step for source in expanded.values() for step in source.steps)
     for name in dict.fromkeys(step.leader or "" for step in steps if isinstance(step, Follow)):
-        first, rest = parted(expanded[name].steps)
+        first, rest = split_at_geometry(expanded[name].steps)
         expanded[name] = expanded[name].model_copy(update={"steps": [*first, Follow(), *rest]})
     return with_stacks(recipe, expanded)
 
@@ -41,8 +41,8 @@ def _expand(recipe: Recipe, name: str) -> SourceSpec:
     if (kind is None and source.follows is None) or follows_tokens(recipe, name):
         return source
     # With `crop` and then `log_mel` in the leader, the follower's own `log_mel` comes last too.
-    late = parted(recipe.sources[source.follows].steps)[1] if source.follows else []
-    first, own = parted(source.steps, [*map(name_of, late)])
+    late = split_at_geometry(recipe.sources[source.follows].steps)[1] if source.follows else []
+    first, later_steps = split_at_geometry(source.steps, [*map(name_of, late)])
     shared = [step.for_follower() for step in geometry_of(recipe, source.follows)]
     follow = [_follow(recipe, name)] if source.follows else []
     classes, renumber = source.classes, []
@@ -50,25 +50,28 @@ def _expand(recipe: Recipe, name: str) -> SourceSpec:
         # The annotations name their classes, so `classes` can only put those in another order.
         listed = classes if isinstance(classes, list) else None
         # The recipe's own steps may drop or renumber labels, so `classes` applies after those too.
-        again = bool(listed and recipe.steps and not source.steps)
-        classes, renumber = listed if again else None, [Renumber(wanted=listed, provisional=again)]
+        classes_apply_again = bool(listed and recipe.steps and not source.steps)
+        classes, renumber = (
+            listed if classes_apply_again else None,
+            [Renumber(wanted=listed, provisional=classes_apply_again)],
+        )
     steps: list[object]
     if kind == "mask":
         colours, classes = labels_of_colours(source, classes)
         first = [step.for_mask(source.ignore, bool(colours)) for step in first]
-        later = [step.for_mask(source.ignore, bool(colours)) for step in (*shared, *own)]
+        later = [step.for_mask(source.ignore, bool(colours)) for step in (*shared, *later_steps)]
         steps = [*follow, *renumber, Mask(colours=colours, ignore=source.ignore), *later]
     elif kind is None:
-        steps = [*follow, *shared, *own]
+        steps = [*follow, *shared, *later_steps]
     elif any(kind == "boxes" or step.cuts for step in shared):
-        steps = [*follow, *shared, FromObjects(select=kind), *renumber, *own]
+        steps = [*follow, *shared, FromObjects(select=kind), *renumber, *later_steps]
     else:
-        steps = [*renumber, *own]
+        steps = [*renumber, *later_steps]
     return source.model_copy(update={"classes": classes, "steps": [*first, *steps]})
 
 
 def _steps_of(recipe: Recipe, name: str) -> list[AnyStep]:
-    """The source's own steps, whose geometry knows what the recipe says of the axes."""
+    """The source's steps, with each geometry step told the names of its axes."""
     source = recipe.sources[name]
     followers = (other for other, each in recipe.sources.items() if each.follows == name)
     has_boxes = any(kind_of(recipe, other) in ("boxes", "labels") for other in followers)
@@ -99,7 +102,7 @@ def _content(reading: Reading) -> object:
 
 
 def _axes_before(steps: Sequence[AnyStep], axes: Sequence[str] | None) -> list[str] | None:
-    """A source's `axes` are those of its last step's result. These are the same before `steps`."""
+    """The names of the axes before `steps`, given their names after them."""
     for step in reversed(steps):
         axes = axes and step.axes_before(axes)
     return list(axes) if axes else None
@@ -112,7 +115,7 @@ def _follow(recipe: Recipe, name: str) -> Follow:
         leader=follows,
         kind=kind,
         rank=max((step.rank for step in geometry), default=0),
-        axes=_axes_before(parted(leader.steps)[1], leader.axes),
+        axes=_axes_before(split_at_geometry(leader.steps)[1], leader.axes),
         boxes=boxes_of(recipe, name) if kind == "labels" else None,
         # A mask that is drawn from annotations has been turned with their boxes.
         upright=True if _selected_annotations(recipe, name) else recipe.sources[name].upright,
@@ -120,10 +123,13 @@ def _follow(recipe: Recipe, name: str) -> Follow:
     )
 
 
-def parted(
+def split_at_geometry(
     steps: Sequence[AnyStep], late: Sequence[str] = ()
 ) -> tuple[list[AnyStep], list[AnyStep]]:
-    """The steps that make the array which geometry is about, and the rest."""
+    """The leading steps that make the array for geometry, such as `decode`, and the rest.
+
+    A step that is named in `late` always goes with the rest.
+    """
     count = 0
     for place, step in enumerate(steps):
         if isinstance(step, Geometry) or (step.makes_array and name_of(step) in late):
@@ -152,18 +158,18 @@ def _selected_annotations(recipe: Recipe, name: str) -> Kind | None:
 def boxes_of(recipe: Recipe, labels: str) -> str | None:
     """The source that takes boxes from the same annotations as this one takes labels."""
 
-    def origin(name: str) -> object:
+    def files_of(name: str) -> object:
         readings = recipe.readings(name).items()
         return recipe.sources[name].follows, {p: (r.from_, r.format) for p, r in readings}
 
     boxes = (name for name in recipe.sources if kind_of(recipe, name) == "boxes")
-    return next((name for name in boxes if origin(name) == origin(labels)), None)
+    return next((name for name in boxes if files_of(name) == files_of(labels)), None)
 
 
 def labels_of_colours(
     source: SourceSpec, classes: ClassNames
 ) -> tuple[dict[str, int] | None, ClassNames]:
-    """The label of each colour, and the classes: colours may go by the names of those."""
+    """The label of each colour, and the classes: `colours` may give class names."""
     if source.colours is None:
         return None, classes
     named = [label for label in source.colours.values() if not label.lstrip("-").isdecimal()]

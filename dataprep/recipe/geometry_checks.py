@@ -11,7 +11,7 @@ from dataprep.recipe.geometry import (
     is_annotation,
     kind_of,
     labels_of_colours,
-    parted,
+    split_at_geometry,
 )
 from dataprep.recipe.model import Recipe
 from dataprep.recipe.stacks import check_stacks
@@ -54,7 +54,7 @@ def _check_leader(recipe: Recipe, name: str, leader: str) -> None:
     steps = recipe.sources[leader].steps
     if "cut" in {*map(name_of, steps)} - {*map(name_of, recipe.sources[name].steps)}:
         _refuse(name, "steps", f"'{leader}' is cut, so to line up this needs the same `cut` step")
-    start, obstacle = len(parted(steps)[0]), None
+    start, obstacle = len(split_at_geometry(steps)[0]), None
     for place, step in enumerate(steps):
         if isinstance(step, Geometry) and obstacle:
             problem = (
@@ -77,16 +77,16 @@ def _check_leader(recipe: Recipe, name: str, leader: str) -> None:
 
 
 def _check_spacing(recipe: Recipe, name: str) -> None:
-    """Headers give the spacing of scans as they are read."""
+    """`spacing` uses the headers, which no longer apply once a step has moved the voxels."""
     source = recipe.sources[name]
-    firsts = [step for items in recipe.items(name).values() for i in items for step in i.steps]
+    item_steps = [step for items in recipe.items(name).values() for i in items for step in i.steps]
     for place, step in enumerate(source.steps):
         if not getattr(step, "spacing", None) or not isinstance(step, Geometry):
             continue
         if source.follows:
             problem = f"it follows '{source.follows}', so give `spacing` to that source alone"
             _refuse(name, ("steps", place), problem)
-        for earlier in (*firsts, *source.steps[:place]):
+        for earlier in (*item_steps, *source.steps[:place]):
             rescales = isinstance(earlier, Geometry) and earlier.keeps_extent
             if rescales or not (earlier.keeps_axes or isinstance(earlier, TableStep)):
                 problem = f"`spacing` goes by the headers, so put it before the {name_of(earlier)}"
@@ -94,7 +94,7 @@ def _check_spacing(recipe: Recipe, name: str) -> None:
 
 
 def _swaps_height_and_width(step: AnyStep) -> bool:
-    """An image's first two axes are those. This finds where each of them ends up."""
+    """Whether the step puts an image's width, axis 1, before its height, axis 0."""
     places = step.axes_before(["batch", "0", "1", "2"]) or step.axes_before(["batch", "0", "1"])
     return places is not None and places[1] > places[2]
 
@@ -121,13 +121,13 @@ def _check_mask(recipe: Recipe, name: str) -> None:
         _refuse(name, "classes", "`auto` would make a class of `ignore`. List the classes.")
     labels_of_colours(source, source.classes)
     if source.follows is None:
-        _check_lone_mask(recipe, name)
+        _check_mask_without_follows(recipe, name)
     for place, step in enumerate(source.steps):
         if isinstance(step, Geometry) and (harm := step.harm_to_mask(source.ignore)):
             _refuse(name, ("steps", place), harm)
 
 
-def _check_lone_mask(recipe: Recipe, mask: str) -> None:
+def _check_mask_without_follows(recipe: Recipe, mask: str) -> None:
     """A mask that follows nothing still has to show the region that the image beside it does."""
     images = [
         name

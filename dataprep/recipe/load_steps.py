@@ -9,7 +9,7 @@ from pydantic import PlainValidator
 
 from dataprep.errors import DataprepError, about, choices
 from dataprep.options import Many, Options
-from dataprep.recipe.geometry import parted
+from dataprep.recipe.geometry import split_at_geometry
 from dataprep.recipe.loading import check
 from dataprep.recipe.sources import parse_step
 from dataprep.steps import AnyStep, Step, name_of
@@ -28,7 +28,7 @@ _OBJECTS = ("boxes", "labels")
 _BUILT_AS_OBJECTS = {"follows", "from_objects", "labels", "classes", "require_label"}
 
 
-class _Given(Options):
+class _GivenSteps(Options):
     steps: dict[str, Many[_Step]]
 
 
@@ -47,18 +47,18 @@ class LoadedSource:
 
 
 def chains_of(given: Any, sources: Mapping[str, LoadedSource]) -> dict[str, list[AnyStep]]:
-    """All the steps of each source that has any, its own or a followed source's."""
+    """The steps of each source, with those that it gets from the source that it follows."""
     if not isinstance(given, Mapping):
         raise DataprepError(
             f'steps is a list of steps for each source, as in {{"{next(iter(sources))}": [...]}}'
         )
-    chains = check(_Given, {"steps": dict(given)}, "").steps
+    chains = check(_GivenSteps, {"steps": dict(given)}, "").steps
     with about("steps"):
         for name, steps in chains.items():
             if name not in sources:
                 raise DataprepError(f"no source '{name}' is loaded. {choices(name, sources)}")
             with about(f"source '{name}'"):
-                chains[name] = _own_steps(name, steps, sources)
+                chains[name] = _checked_steps(name, steps, sources)
         geometry = {name: _geometry(steps) for name, steps in chains.items()}
         _require_aligned(geometry, sources)
         for leader in [name for name, steps in geometry.items() if steps]:
@@ -74,7 +74,7 @@ def _geometry(steps: Sequence[AnyStep]) -> list[Geometry]:
     return [step for step in steps if isinstance(step, Geometry)]
 
 
-def _own_steps(
+def _checked_steps(
     name: str, steps: Sequence[AnyStep], sources: Mapping[str, LoadedSource]
 ) -> list[AnyStep]:
     source, counts, prepared = sources[name], Counter[str](), list[AnyStep]()
@@ -92,7 +92,7 @@ def _own_steps(
             step = step.squared() if has_boxes and step.may_be_square else step
             step = step.in_source_of(name, source.field.axes if as_stored else None)
         if isinstance(step, RandomGeometry):
-            # The source is no part of the name, so sources with the same steps stay aligned.
+            # The name leaves out the source, so that sources with the same steps stay aligned.
             counts[name_of(step)] += 1
             step = step.drawing_from(f"{name_of(step)}/{counts[name_of(step)]}")
         prepared.append(step.for_mask(source.ignore, False) if source.kind == "mask" else step)
@@ -131,7 +131,7 @@ def _require_aligned(
 def _with_followers(
     leader: str, chains: Mapping[str, list[AnyStep]], sources: Mapping[str, LoadedSource]
 ) -> dict[str, list[AnyStep]]:
-    first, rest = parted(chains[leader])
+    first, rest = split_at_geometry(chains[leader])
     shared = [step.for_follower() for step in _geometry(rest)]
     rank, followers = max(step.rank for step in shared), dict[str, list[AnyStep]]()
     names = names_of(sources[leader].field)
@@ -155,7 +155,7 @@ def _with_followers(
 def _moves(
     source: LoadedSource, rank: int, shared: list[Geometry], sources: Mapping[str, LoadedSource]
 ) -> bool:
-    """A caption or a class may follow an image just to be paired with it."""
+    """Whether geometry applies. A caption may follow an image only to be paired with it."""
     if source.kind == "labels":
         return source.boxes in sources or any(step.cuts for step in shared)
     field = source.field

@@ -46,7 +46,7 @@ class Loaded:
     path: Path | None
     """None for a recipe that was given as a dict."""
     data: Any = None
-    """As it was typed, for the lines of its keys."""
+    """The parsed YAML, which knows the line of each key."""
     code: tuple[UserFunction, ...] = ()
     """The functions of its `python` steps, once they are loaded."""
 
@@ -56,7 +56,7 @@ class Loaded:
 
     @contextmanager
     def placing_expressions(self) -> Iterator[None]:
-        """Give its line to an expression whose mistake only the data shows."""
+        """Add the recipe's line to an error in an expression that only the data reveals."""
         try:
             yield
         except DataprepError as error:
@@ -78,7 +78,7 @@ class Loaded:
 
     @property
     def output(self) -> Path | str:
-        """Text is a store's URL."""
+        """A `str` is a store's URL."""
         if (path := self.recipe.output.path) is not None:
             if scheme_of(path) in SCHEMES:
                 return path
@@ -96,7 +96,7 @@ class Loaded:
         remotes = []
         for name, file in self.recipe.files.items():
             under = [url_under(mirror, name) for mirror in self.recipe.mirrors]
-            urls = tuple(map(self._anchored, file.url or under))
+            urls = tuple(map(self._absolute, file.url or under))
             if file.hash and not self.bundled:  # So that a copy of a bundled recipe builds.
                 shipped = (bundled.FOLDER / url for url in file.url if url.startswith("data/"))
                 urls += tuple(str(path) for path in shipped if path.is_file())
@@ -110,7 +110,7 @@ class Loaded:
         single = (url for url in dict.fromkeys(urls) if url.startswith("http") or not is_glob(url))
         return [*self.files(), *map(remote_at, single)]
 
-    def _anchored(self, place: str) -> str:
+    def _absolute(self, place: str) -> str:
         return place if is_url(place) else str(self.folder / os.path.expanduser(place))
 
 
@@ -135,11 +135,11 @@ def load_recipe(
     return Loaded(checked.model_copy(update={"name": name, "output": options}), path, data)
 
 
-def _require_settled(data: Mapping[str, Any], origin: str) -> None:
+def _require_settled(data: Mapping[str, Any], recipe_name: str) -> None:
     """`init` writes the key `choose` where only the user can decide."""
     if not (unsettled := data.get("choose")):
         return
-    lines = [f"{_place(data, ['choose'], origin)}: this draft has choices to settle."]
+    lines = [f"{_place(data, ['choose'], recipe_name)}: this draft has choices to settle."]
     for topic, choice in unsettled.items() if isinstance(unsettled, Mapping) else ():
         if isinstance(choice, Mapping):
             options = listing(as_list(choice.get("options")), most=40)
@@ -170,11 +170,13 @@ def _read(path: Path) -> dict[str, Any]:
         )
 
 
-def check(model: type[Model], data: Any, origin: str) -> Model:
+def check(model: type[Model], data: Any, recipe_name: str) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        problems = {_place(data, _keys_of(each), origin): _reason(each) for each in error.errors()}
+        problems = {
+            _place(data, _keys_of(each), recipe_name): _reason(each) for each in error.errors()
+        }
         lines = [f"{place}: {reason}" for place, reason in problems.items()]
         raise DataprepError("\n".join(lines[:_MOST_ERRORS])) from None
 
@@ -194,15 +196,15 @@ def _keys_of_expression(data: Any, text: str) -> Iterator[tuple[Any, ...]]:
             yield from ((key, *rest) for rest in _keys_of_expression(value, text))
 
 
-def _place(data: Any, keys: Sequence[Any], origin: str) -> str:
+def _place(data: Any, keys: Sequence[Any], recipe_name: str) -> str:
     line, path = document.locate(data, keys)
     if line == document.SET_BY_FLAG:
         return f"--set {path}"
-    return ": ".join(filter(None, [origin, f"line {line}" if line else "", path]))
+    return ": ".join(filter(None, [recipe_name, f"line {line}" if line else "", path]))
 
 
 def _reason(error: Any) -> str:
-    kind, message, found = error["type"], str(error["msg"]), error["input"]
+    kind, message, given = error["type"], str(error["msg"]), error["input"]
     if kind == "unknown":
         key = error["ctx"]["key"]
         for section, model in _SECTIONS.items():
@@ -217,5 +219,5 @@ def _reason(error: Any) -> str:
     message = message.replace("Input should be", "expected").partition(", unable")[0]
     shown: dict[type, str] = {dict: "a map", list: "a list", type(None): "nothing"}
     return f"{message}, but found " + next(
-        (words for kind, words in shown.items() if isinstance(found, kind)), f"'{found}'"
+        (words for kind, words in shown.items() if isinstance(given, kind)), f"'{given}'"
     )

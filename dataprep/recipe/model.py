@@ -104,13 +104,13 @@ class Recipe(Options):
 
     @field_validator("files", mode="before")
     @classmethod
-    def _names_alone(cls, files: Any) -> Any:
+    def _expand_list_of_names(cls, files: Any) -> Any:
         plain = isinstance(files, list) and all(isinstance(name, str) for name in files)
         return dict.fromkeys(files) if plain else files
 
     @model_validator(mode="after")
     def _with_columns_that_steps_read(self) -> Self:
-        """Each becomes a source that is not stored, so that rebuilds and serving know of it."""
+        """Add an unstored source for each column that a step reads, for rebuilds and serving."""
         steps = [step for source in self.sources.values() for step in source.steps]
         for name in (name for step in steps if step.reads_columns for name in step.reads):
             if self.from_ and name not in self.sources:
@@ -118,15 +118,15 @@ class Recipe(Options):
         return self
 
     @model_validator(mode="after")
-    def _hangs_together(self) -> Self:
+    def _check_files_and_sources(self) -> Self:
         for name, file in self.files.items():
             if not (file.url or file.manual or self.mirrors):
                 raise key_error(("files", name), "give it a `url`, or give the recipe `mirrors`")
-        origins = {name: self._origin(source) for name, source in self.sources.items()}
-        for name, origin in origins.items():
-            if not origin or any(not reading.from_ for reading in self.readings(name).values()):
+        froms = {name: self._from_of(source) for name, source in self.sources.items()}
+        for name, from_ in froms.items():
+            if not from_ or any(not reading.from_ for reading in self.readings(name).values()):
                 raise key_error(("sources", name), "it needs `from`, here or at the recipe's top")
-            if isinstance(origin, dict) != isinstance(next(iter(origins.values())), dict):
+            if isinstance(from_, dict) != isinstance(next(iter(froms.values())), dict):
                 raise key_error(("sources", name), "if one source's `from` names splits, all must")
             self._check_items(name)
         if self.sources:
@@ -168,22 +168,22 @@ class Recipe(Options):
                 "Give each of them a `from` of its own.",
             )
 
-    def _origin(self, source: SourceSpec) -> From | None:
+    def _from_of(self, source: SourceSpec) -> From | None:
         """A source's `from`. One joined table serves all the splits that the input comes in."""
         source = self.sources.get(source.follows or "", source) if source.of_tokens else source
-        origin = source.from_ or self.from_
+        from_ = source.from_ or self.from_
         leader = self.sources.get(source.follows or "")
         if source.join is None and leader and leader.join and leader.join.of_files:
             source = leader  # The same rows name its files, so it has the same splits.
-        if source.join is None or not isinstance(origin, list):
-            return origin
+        if source.join is None or not isinstance(from_, list):
+            return from_
         keys = self.sources.get(source.join.source or "")
         others = [keys] if keys and not keys.join else self.sources.values()
         maps = [each.from_ or self.from_ for each in others]
         parts = [part for each in maps if isinstance(each, dict) for part in each]
         if not parts and source.join.source and (keys is None or keys.join):
             parts = [*self.from_] if isinstance(self.from_, dict) else []  # Its column is there.
-        return dict.fromkeys(parts, SplitSpec.model_validate({"from": origin})) or origin
+        return dict.fromkeys(parts, SplitSpec.model_validate({"from": from_})) or from_
 
     def items(self, name: str) -> dict[str, list[Reading]]:
         """For each part, how a source reads each item of its `from`, with defaults filled in.
@@ -195,8 +195,11 @@ class Recipe(Options):
         if source.of_tokens and leader and not leader.of_tokens:
             # Until the leader is tokenised, this source only counts its rows.
             counting = {"select": Derived(origin="row"), "steps": []}
-            led = self.items(source.follows or "").items()
-            return {part: [item.model_copy(update=counting) for item in own] for part, own in led}
+            leader_items = self.items(source.follows or "").items()
+            return {
+                part: [item.model_copy(update=counting) for item in items]
+                for part, items in leader_items
+            }
         followers = [each for each in self.sources.values() if each.follows == name]
         apart = {
             part
@@ -224,7 +227,7 @@ class Recipe(Options):
 
         return {
             part: [filled_in(item, split) for item in _items(split.from_ or default, part in apart)]
-            for part, split in _by_part(self._origin(source)).items()
+            for part, split in _by_part(self._from_of(source)).items()
         }
 
     def readings(self, name: str) -> dict[str, Reading]:
@@ -245,7 +248,7 @@ class Recipe(Options):
         ]
 
     def top_reading(self, part: str) -> Reading:
-        """It has no `from` if the recipe has none at the top."""
+        """`top_items` as one reading, whose `from` is None without a top-level `from`."""
         return _as_one(self.top_items(part))
 
     @property
@@ -262,11 +265,11 @@ class Recipe(Options):
             from dataprep.expressions import Expression
 
             names += Expression.parse(text).names
-        own_columns = [n for n in self.sources if self.joins_on_its_own_column(n)]
-        return [name for name in names if name not in self.sources] + own_columns
+        naming_columns = [n for n in self.sources if self.joins_on_its_own_column(n)]
+        return [name for name in names if name not in self.sources] + naming_columns
 
     def joins_on_its_own_column(self, name: str) -> bool:
-        """A source of files may be called as the column that names them is."""
+        """Whether a source of files has the same name as the column that names its files."""
         joins = (reading.join for reading in self.readings(name).values())
         return bool(self.from_) and any(j and j.of_files and j.source == name for j in joins)
 
@@ -278,7 +281,7 @@ class Recipe(Options):
 
     @property
     def conditions(self) -> list[str]:
-        """`where`, and that of each split."""
+        """The recipe's `where`, and each split's."""
         of_splits = self.splits.conditions.values() if self.splits else ()
         return [*filter(None, [self.where, *of_splits])]
 
@@ -309,7 +312,7 @@ class Recipe(Options):
 
     @property
     def against(self) -> "Recipe | None":
-        """One that reads the files of `dedupe`'s `against`, as its only source."""
+        """A recipe that reads the files of `dedupe`'s `against`, as its only source."""
         if self.dedupe is None or self.dedupe.against is None:
             return None
         source = SourceSpec.model_validate({"from": {WHOLE: self.dedupe.against}, "dtype": "str"})

@@ -11,7 +11,7 @@ from dataprep.options import tidy_key
 from dataprep.plain import Typed
 from dataprep.recipe import document
 
-# What a bare value stands for, by the key above it or, after `*`, by the key above that.
+# The key that a bare value is short for: `output: x` means `output: {path: x}`.
 _SHORTHANDS = {
     "output": "path",
     "format": "name",
@@ -32,7 +32,7 @@ def _parse(key: str, typed: str) -> Any:
 
 
 def override(data: Mapping[str, Any], changes: Mapping[str, Any]) -> Any:
-    """A copy of a recipe's data with each dotted key set, or with None removed."""
+    """A copy of a recipe's data with each dotted key set, or removed if its value is None."""
     for key, value in changes.items():
         with about(f"--set {key}"):
             parts = re.sub(r"\[(-?\d+)\]", r".\1", str(key)).split(".")
@@ -61,7 +61,7 @@ def _set(node: Any, parts: list[str], value: Any, above: list[str]) -> Any:
 
 
 def _set_item(node: Any, parts: list[str], value: Any, above: list[str]) -> list[Any]:
-    """One past the end adds an item."""
+    """The index one past the end appends an item."""
     items, place = list(node), int(parts[0])
     if not -len(items) <= place <= len(items):
         raise DataprepError(f"{'.'.join(above)} has {len(items)} items, counted from 0")
@@ -85,7 +85,7 @@ def _as_map(node: Any, above: list[str]) -> Any:
 
 
 def _find_key(section: Mapping[Any, Any], parts: list[str]) -> tuple[str, list[str]]:
-    """The key as the recipe writes it, which may have dots of its own; and the parts below it."""
+    """The key as the recipe writes it, which may hold dots, and the remaining parts."""
     for length in range(len(parts), 0, -1):
         typed = ".".join(parts[:length])
         alike = [key for key in section if tidy_key(key) == tidy_key(typed)]

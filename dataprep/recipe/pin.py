@@ -24,7 +24,7 @@ Edit = tuple[int, int, str]
 
 
 def fetch_and_pin(loaded: Loaded, settings: Settings) -> list[Fetched]:
-    """Fetch a recipe's files, and give those in `files` that have no hash the one that came."""
+    """Fetch a recipe's files, and write the hashes that `files` lacks into the recipe."""
     assert loaded.path is not None
     remotes = loaded.files()
     if loaded.bundled and not all(remote.hash for remote in remotes):
@@ -49,7 +49,7 @@ def pinned(text: str, hashes: dict[str, str]) -> str:
     """`text`, with `hashes` added to those entries of `files` that have none."""
     result = text
     with suppress(yaml.YAMLError):
-        # Only PyYAML's own scanner places every character, and it takes a URL's `?` for a key.
+        # Only PyYAML's own scanner gives exact positions, and it takes a URL's `?` for a key.
         for start, stop, new in sorted(_edits(_QUERY.sub("_", text), hashes), reverse=True):
             result = result[:start] + new + result[stop:]
     if not _only_hashes_differ(text, result, hashes):

@@ -73,16 +73,16 @@ class _Generator(GenerateJsonSchema):
 
 
 def _descriptions(model: Any) -> dict[str, str]:
-    """The strings under a model's fields. pydantic would read them at every start."""
-    found = {}
+    """The docstrings of a model's fields. pydantic's option for this would slow every start."""
+    descriptions = {}
     for base in reversed(model.__mro__[: model.__mro__.index(Options)]):
         definition: Any = ast.parse(textwrap.dedent(inspect.getsource(base))).body[0]
         for pair in pairwise(definition.body):
             match pair:
                 case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
                     if field := model.model_fields.get(name):
-                        found[field.alias or name] = inspect.cleandoc(text)
-    return found
+                        descriptions[field.alias or name] = inspect.cleandoc(text)
+    return descriptions
 
 
 def json_schema() -> dict[str, Any]:

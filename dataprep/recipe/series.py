@@ -41,7 +41,7 @@ class Interval(NamedTuple):
 
     @classmethod
     def near(cls, seconds: float) -> "Interval":
-        """In the longest unit that measures it. February, or a day of 23 hours, is near enough."""
+        """`seconds` in the longest unit that fits, allowing for February or a day of 23 hours."""
         for unit, length in UNITS.items():
             count = round(seconds / length)
             if count and abs(seconds - count * length) <= length / 12:

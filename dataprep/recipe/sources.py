@@ -35,7 +35,7 @@ def _kind(value: Any) -> str:
     return "<list>" if isinstance(value, list | tuple) else "<text>"
 
 
-def _regular(pattern: str) -> str:
+def _valid_pattern(pattern: str) -> str:
     try:
         re.compile(pattern)
     except re.error as error:
@@ -84,7 +84,7 @@ def parse_step(given: Any, *, at_load: bool = False) -> AnyStep:
 
 
 def _under(key: str, error: ValidationError) -> ValidationError:
-    """The same errors, one level deeper."""
+    """The same errors, located under `key`."""
     details: list[Any] = [
         {
             "type": key_error(each.get("ctx", {}).get("key"), each["msg"], each["type"]),
@@ -104,7 +104,7 @@ Path = Annotated[
     str, BeforeValidator(lambda path: fspath(path) if isinstance(path, PathLike) else path)
 ]
 Paths = Annotated[Many[Path], Field(min_length=1)]
-Pattern = Annotated[str, AfterValidator(_regular)]
+Pattern = Annotated[str, AfterValidator(_valid_pattern)]
 Steps = Many[Annotated[AnyStep, PlainValidator(parse_step), PlainSerializer(serialise_step)]]
 ExpressionText = Annotated[str, AfterValidator(_expression)]
 
@@ -216,12 +216,12 @@ class Reading(Options):
 
     @property
     def selects_name(self) -> bool:
-        """Whether it takes where an example lies, and nothing of its content."""
+        """Whether it takes an example's file name, position or header, and not its content."""
         return isinstance(self.select, Derived) or self.select in ("folder", "filename")
 
     @property
     def weighs(self) -> float:
-        """Only an item of a list has a `weight`."""
+        """The `weight`, which only an item of a list can set."""
         return 1
 
     @property
@@ -285,7 +285,7 @@ def maps_in(from_: From | None) -> Iterator[Reading]:
 
 
 def check_from(from_: From | None) -> None:
-    """The steps of a split or an item run before anything knows of the other rows."""
+    """Refuse steps in a split or an item that need other rows, which are not read yet."""
     for reading in maps_in(from_):
         if reading.from_ is None and not isinstance(reading, SplitSpec):
             raise key_error("from", "an item of the list needs a `from` of its own")

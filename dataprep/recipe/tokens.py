@@ -22,12 +22,18 @@ def follows_tokens(recipe: Recipe, name: str) -> bool:
     leader = recipe.sources.get(source.follows or "")
     if leader is None or _place_of("tokenise", leader.steps) is None:
         return False
-    own, led = (next(iter(recipe.readings(each).values())) for each in (name, source.follows or ""))
-    return source.of_tokens or own.from_ == led.from_ or led.select not in (None, "text")
+    reading, leader_reading = (
+        next(iter(recipe.readings(each).values())) for each in (name, source.follows or "")
+    )
+    return (
+        source.of_tokens
+        or reading.from_ == leader_reading.from_
+        or leader_reading.select not in (None, "text")
+    )
 
 
 def _place_of(kind: str, steps: Sequence[AnyStep]) -> int | None:
-    """By name, so that a recipe without text does not import these steps."""
+    """Finds a step by name, so that a recipe without text does not import these steps."""
     return next((at for at, step in enumerate(steps) if name_of(step) == kind), None)
 
 
@@ -85,7 +91,7 @@ def _kind_of(source: SourceSpec) -> "Aligned":
 
 
 def with_tokens(recipe: Recipe, specs: Mapping[str, SourceSpec]) -> dict[str, SourceSpec]:
-    """The recipe's steps have their files by now."""
+    """Call this once the tokenizers are loaded, since `pack` needs their vocabularies."""
     expanded = {}
     for name, spec in specs.items():
         with about(f"source '{name}'"):
@@ -106,9 +112,11 @@ def _with_checked_pack(spec: SourceSpec) -> SourceSpec:
 
     before, pack, after = spec.steps[:at], spec.steps[at], spec.steps[at + 1 :]
     assert isinstance(pack, Pack)
-    maker = next((step for step in reversed(before) if step.changes_values), None)
+    last_change = next((step for step in reversed(before) if step.changes_values), None)
     with about("pack"):
-        pack = pack.in_vocabulary(maker.tokenizer if isinstance(maker, Tokenise) else None)
+        pack = pack.in_vocabulary(
+            last_change.tokenizer if isinstance(last_change, Tokenise) else None
+        )
     fit = [RequireFit(size=pack.size, separated=pack.separator is not None)] * pack.whole
     return spec.model_copy(update={"steps": [*before, *fit, pack, *after]})
 
@@ -136,9 +144,13 @@ def _aligned(
             for step in later
             if isinstance(step, Pack | Geometry)
         ]
-        own = [*spec.steps, FollowTokens()] if kind == "tags" else [FollowTokens(), *spec.steps]
+        follower_steps = (
+            [*spec.steps, FollowTokens()] if kind == "tags" else [FollowTokens(), *spec.steps]
+        )
         ignore = None if kind == "positions" else IGNORED
-        expanded[follower] = spec.model_copy(update={"steps": [*own, *shared], "ignore": ignore})
+        expanded[follower] = spec.model_copy(
+            update={"steps": [*follower_steps, *shared], "ignore": ignore}
+        )
     words = any(each.kind == "tags" for _, each in described)
     marking = TokeniseParts.like(tokenise, parts, words)
     follow = FollowTokens(followers=described, dtype=tokenise.id_type.name, builds=True)
