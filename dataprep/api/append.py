@@ -19,7 +19,7 @@ from dataprep.duplicates.record import ATTACHMENT, Deduplication
 from dataprep.errors import DataprepError, about, choices, listing
 from dataprep.inputs.locate import locate, require_unchanged
 from dataprep.inputs.stamps import Stamps
-from dataprep.origins.writing import ORIGINS, pack_origins
+from dataprep.origins.attachment import ORIGINS, pack_origins
 from dataprep.output.claim import claim
 from dataprep.output.destination import Destination
 from dataprep.output.naming import output_named

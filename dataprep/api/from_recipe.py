@@ -21,7 +21,7 @@ from dataprep.inputs.stamps import Stamps, stamp_all
 from dataprep.inputs.step_files import with_step_files
 from dataprep.inputs.trial import rows_needed
 from dataprep.inputs.unpack import unpack
-from dataprep.origins.writing import ORIGINS, pack_origins
+from dataprep.origins.attachment import ORIGINS, pack_origins
 from dataprep.output.claim import claim
 from dataprep.output.destination import Destination
 from dataprep.output.freshness import Watched, remember_request

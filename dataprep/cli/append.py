@@ -3,11 +3,11 @@ from typing import Any
 import click
 
 from dataprep.cli.download_options import download_options
-from dataprep.cli.pairs import recipe_of
 from dataprep.cli.recipe_options import (
     allow_code_option,
     allow_differences_option,
     many_shards_option,
+    recipe_of,
     set_option,
 )
 from dataprep.cli.shell import print_result

@@ -50,12 +50,12 @@ def ls(cache: str | None) -> None:
     from dataprep.files import human_size
     from dataprep.progress import note
 
-    found = items(_root(cache))
-    for item in found:
+    cached = items(_root(cache))
+    for item in cached:
         day = time.strftime("%Y-%m-%d", time.localtime(item.used))
         line = f"{human_size(item.size):>9}  {day}  {item.kind:8}  {item.path}  {item.origin}"
         click.echo(line.rstrip())
-    note(f"{human_size(sum(item.size for item in found))} in {_root(cache)}")
+    note(f"{human_size(sum(item.size for item in cached))} in {_root(cache)}")
 
 
 @cache.command()

@@ -6,7 +6,7 @@ from dataprep.errors import DataprepError
 
 
 def dataset_path(argument: str) -> Path:
-    """The file that an argument names: itself, or the output of the recipe that it is.
+    """The dataset that an argument names. A recipe stands for its output.
 
     For a URL, that is its copy in the cache.
     """

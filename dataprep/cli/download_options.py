@@ -17,7 +17,7 @@ def _size(text: str) -> int:
     return size
 
 
-# The library reads the environment itself, so that it also holds for Python callers.
+# The library reads the environment itself, so that it applies to Python callers too.
 _OPTIONS: dict[str, dict[str, Any]] = {
     "cache": {
         "type": click.Path(file_okay=False),

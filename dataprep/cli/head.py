@@ -42,17 +42,17 @@ def head(dataset: str, split: str | None, rows: int | list[int], as_json: bool) 
     from dataprep.report import head as report
     from dataprep.report.tokens import marked
 
-    found = report.head(dataset_place(dataset), split, rows)
+    preview = report.head(dataset_place(dataset), split, rows)
     if as_json:
-        click.echo(json.dumps(found.to_dict()))
+        click.echo(json.dumps(preview.to_dict()))
         return
     paragraphs = []
-    for name, count in found.rows.items():
-        columns = found.grid(name)
+    for name, count in preview.rows.items():
+        columns = preview.grid(name)
         lines = list(zip_longest(*columns, fillvalue=""))
         shown = min(rows, count) if isinstance(rows, int) else len(rows)
         title = f"{printable(name)}: {shown:,} of {count:,} rows"
         paragraphs.append([title, *(align(lines, [False] * len(columns)) if lines else ())])
-        if texts := [printable(f"{row}: {marked(pieces)}") for row, pieces in found.texts(name)]:
+        if texts := [printable(f"{row}: {marked(pieces)}") for row, pieces in preview.texts(name)]:
             paragraphs.append(texts)
     click.echo("\n\n".join("\n".join(lines) for lines in paragraphs))

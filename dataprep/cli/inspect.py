@@ -86,7 +86,7 @@ def inspect(
         _check_page(html, Path(path))
     from dataprep import report
 
-    found = report.inspect(
+    result = report.inspect(
         path,
         split=split,
         batch_size=batch_size,
@@ -99,19 +99,19 @@ def inspect(
     if html:
         from dataprep.report.page import write_page
 
-        write_page(found, html)
+        write_page(result, html)
     if count:
-        if len(found.splits) != 1:
-            names = printable(listing(found.splits))
+        if len(result.splits) != 1:
+            names = printable(listing(result.splits))
             raise click.UsageError(f"--count needs --split. Choose from: {names}.")
-        click.echo(next(iter(found.splits.values())).chunks)
+        click.echo(next(iter(result.splits.values())).chunks)
     elif json:
-        _show_json(found.to_dict())
+        _show_json(result.to_dict())
     else:
         from dataprep.cli.terminal import render
 
-        click.echo(render(found))
-    if strict and (findings := _unaccepted(found.findings, accept)):
+        click.echo(render(result))
+    if strict and (findings := _unaccepted(result.findings, accept)):
         without_samples = re.sub(r"\): .*", ")", findings[0])
         raise DataprepError(
             f"{path} fails --strict: {listing(findings, most=1)}\n"
@@ -138,7 +138,7 @@ def _check_usage(context: click.Context) -> None:
 
 
 def _check_page(page: Path, dataset: Path) -> None:
-    """Refuse before the long read, not after it."""
+    """Check the page's path first, since reading the dataset may take long."""
     from dataprep.output.naming import refuse_url
 
     refuse_url(page)
@@ -154,14 +154,14 @@ def _show_differences(
 ) -> None:
     from dataprep.report.diff import differences
 
-    found, rows = differences(path, other, split)
+    sentences, rows = differences(path, other, split)
     if json:
-        _show_json({"differences": found, "rows": rows._asdict()})
+        _show_json({"differences": sentences, "rows": rows._asdict()})
     else:
-        verdict = "differ:" if found else "hold the same data"
-        for line in [f"{path} and {other} {verdict}", *(f"  {line}" for line in found)]:
+        verdict = "differ:" if sentences else "hold the same data"
+        for line in [f"{path} and {other} {verdict}", *(f"  {line}" for line in sentences)]:
             click.echo(printable(line))
-    if strict and _unaccepted(found, (*accept, "made with ")):  # Versions only explain the rest.
+    if strict and _unaccepted(sentences, (*accept, "made with ")):  # Library versions do not count.
         raise DataprepError(f"{path} fails --strict: it differs from {other}")
 
 

@@ -45,10 +45,11 @@ def stopping_on_signals() -> Iterator[None]:
         usual_report, sys.unraisablehook = sys.unraisablehook, report_dropped
         undo.callback(setattr, sys, "unraisablehook", usual_report)
         handle(signal.SIGTERM, interrupt)
-        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # Not so after `&`.
+        # A shell's background job ignores SIGINT, and must go on doing so.
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             handle(signal.SIGINT, interrupt)
         yield
-    if committing.is_set():  # Python takes a while to end.
+    if committing.is_set():  # A SIGTERM while Python exits must not report a failure.
         atexit.register(signal.signal, signal.SIGTERM, signal.SIG_IGN)
 
 

@@ -1,5 +1,7 @@
-"""The options of the commands that build a recipe."""
+"""The options and NAME=VALUE arguments of the commands that build a recipe."""
 
+import os
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -13,7 +15,7 @@ def _changes(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> d
         key, equals, value = each.partition("=")
         if not key.strip() or not equals:
             raise click.UsageError(f"expected --set KEY=VALUE, but found '{each}'.")
-        changes.pop(key.strip(), None)  # The last one counts, and in its own place.
+        changes.pop(key.strip(), None)  # A repeated key takes its last value and position.
         changes[key.strip()] = Typed(value)
     return changes
 
@@ -36,3 +38,29 @@ allow_differences_option = click.option(
     is_flag=True,
     help="Go on even if the other dataset had other steps or columns.",
 )
+
+
+def pairs(arguments: Sequence[str], form: str) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for argument in arguments:
+        name, _, value = argument.partition("=")
+        if not name or not value:
+            raise click.UsageError(f"expected {form}, but found '{argument}'.")
+        if name in values:
+            raise click.UsageError(f"'{name}' is given twice.")
+        values[name] = value
+    return values
+
+
+def recipe_of(arguments: Sequence[str]) -> str | dict[str, Any]:
+    """One recipe, or the recipe that NAME=PATH arguments stand for."""
+    first = arguments[0]
+    if len(arguments) == 1 and ("=" not in first or os.path.exists(first)):
+        return first
+    # An absolute path is stored without its folders, so the bytes do not depend on how it is typed.
+    return {
+        "sources": {
+            name: path if "://" in path else os.path.join(os.getcwd(), os.path.expanduser(path))
+            for name, path in pairs(arguments, "one recipe, or NAME=PATH for each source").items()
+        }
+    }

@@ -13,7 +13,7 @@ import click
 
 from dataprep.errors import DataprepError, DataprepWarning, printable
 
-# Each is the function of that name in the module of that name.
+# Each command is the function `NAME` in the module `dataprep.cli.NAME`.
 _COMMANDS = (
     "fetch",
     "to-h5",
@@ -81,7 +81,7 @@ class Shell(click.Group):
         from dataprep.cli.interrupts import stopping_on_signals
 
         _show_notes(ctx)
-        # Imports make many objects and no garbage: searching them is a tenth of a short run.
+        # Imports make many objects but no garbage, and collecting takes a tenth of a short run.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
         try:

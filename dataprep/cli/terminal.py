@@ -73,4 +73,4 @@ def _findings(report: Report) -> Iterator[str]:
         yield f"{click.style('Warning:', fg='yellow', bold=True)} {printable(finding)}"
     if not report.findings:
         yield click.style("No findings.", fg="green", bold=True)
-    yield printable(tables.scope(report))
+    yield printable(tables.search_note(report))

@@ -5,11 +5,12 @@ from typing import Any
 import click
 
 from dataprep.cli.download_options import download_options
-from dataprep.cli.pairs import pairs, recipe_of
 from dataprep.cli.recipe_options import (
     allow_code_option,
     allow_differences_option,
     many_shards_option,
+    pairs,
+    recipe_of,
     set_option,
 )
 from dataprep.cli.recipes import complete_recipe
@@ -89,14 +90,14 @@ def to_h5(
     from dataprep.api.to_h5 import to_h5 as build
 
     recipe, splits = recipe_of(inputs), pairs(split, "--split NAME=START:STOP")
-    if odd := [
+    if invalid := [
         text
         for text in splits.values()
         if parse_range(text) is None and not re.fullmatch(r"[\d./]*[./]\d+|[\d.]+%", text)
     ]:
         raise click.UsageError(
             f"--split takes rows as START:STOP, such as 0:800, or a fraction, "
-            f"such as 0.8, not '{odd[0]}'."
+            f"such as 0.8, not '{invalid[0]}'."
         )
     if isinstance(recipe, dict) and options["output"] is None:
         raise click.UsageError("NAME=PATH needs -o FILE.")

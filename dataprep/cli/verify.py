@@ -18,9 +18,9 @@ def verify(dataset: str) -> None:
     from dataprep import report
 
     path = dataset_place(dataset)
-    found = report.verify(path)
-    click.echo(f"{printable(str(path))}: {'no damage found' if found.unchecked else 'ok'}")
-    for title, parts in (("checked", found.checked), ("could not check", found.unchecked)):
+    result = report.verify(path)
+    click.echo(f"{printable(str(path))}: {'no damage result' if result.unchecked else 'ok'}")
+    for title, parts in (("checked", result.checked), ("could not check", result.unchecked)):
         for part in parts:
             click.echo(f"{title} {part}")
-    click.echo(f"content digest: {found.digest}")
+    click.echo(f"content digest: {result.digest}")

@@ -25,17 +25,17 @@ def to_fuel_h5(
 
     `slices` holds the first row of each split in `names`, and optionally the end of the last.
     """
-    given, wanted = _sources("input", inputs), _sources("output", outputs)
-    arrays = given | wanted
+    input_arrays, output_arrays = _sources("input", inputs), _sources("output", outputs)
+    arrays = input_arrays | output_arrays
     if len({len(array) for array in arrays.values()}) != 1:
-        found = ", ".join(f"{name} has {len(array)}" for name, array in arrays.items())
+        lengths = ", ".join(f"{name} has {len(array)}" for name, array in arrays.items())
         raise DataprepError(
-            f"the arrays must all have the same rows, but {found or 'there are none'}"
+            f"the arrays must all have the same rows, but {lengths or 'there are none'}"
         )
     splits = _splits(slices, names, len(next(iter(arrays.values()))))
     path = os.path.join(file_path, f"{file_name.lower()}.hdf5")
     dataprep.save(arrays, path, splits=splits, force=True)
-    return path, list(given), list(wanted)
+    return path, list(input_arrays), list(output_arrays)
 
 
 def _sources(kind: str, arrays: Sequence[Any]) -> dict[str, Any]:
@@ -71,9 +71,9 @@ def get_nb_chunks(stream: Any) -> int:
     if scheme is None and hasattr(stream, "data_stream"):
         return get_nb_chunks(stream.data_stream)
     if not (hasattr(scheme, "indices") and hasattr(scheme, "batch_size")):
-        found = "no iteration scheme" if scheme is None else f"a {type(scheme).__name__}"
+        described = "no iteration scheme" if scheme is None else f"a {type(scheme).__name__}"
         raise DataprepError(
-            f"cannot count the batches of a {type(stream).__name__} with {found}. It needs a "
+            f"cannot count the batches of a {type(stream).__name__} with {described}. It needs a "
             "scheme with `indices` and `batch_size`, or an inner `data_stream`."
         )
     return Schedule(len(scheme.indices), scheme.batch_size).full_chunks

@@ -72,7 +72,7 @@ def _is_current(path: Path, remote: Remote, settings: Settings) -> bool:
 
 
 def _extract(archive: Path, folder: Path, settings: Settings) -> None:
-    """Unpack among what `folder` holds. Files move in only once all of them are out."""
+    """Unpack into `folder`, beside its other files. Nothing moves in until all is extracted."""
     version = hashes.key(archive.stat().st_size, archive.stat().st_mtime_ns)
     manifest = archive.with_name(f".{archive.name}.{version}.json")
     with open(archive, "rb") as stream:

@@ -62,7 +62,7 @@ class _Enqueuer(ABC):
         if running := self._running:
             self._running = None
             feed, pool = running
-            feed.end()  # First, so that the end of the workers is not taken for their failure.
+            feed.end()  # Before the shutdown, which would otherwise look like a failure.
             pool.shutdown()
             feed.stop(timeout)
 

@@ -46,7 +46,7 @@ class Feed:
             self._changed.notify_all()
 
     def wait_for(self, ready: Callable[[], object]) -> None:
-        """Hold a producer back. Raises `Ended` in it when it is no longer wanted."""
+        """Block a producer until `ready()`. Raises `Ended` once the feed has ended."""
         with self._changed:
             self._changed.wait_for(lambda: self._ended or ready())
             if self._ended:

@@ -122,8 +122,8 @@ def _checked(spec: Any, value: Any, label: str) -> Any:
             return _array(spec, value)
     if isinstance(spec, dict):
         if not isinstance(value, Mapping) or set(value) != set(spec):
-            found = listing(value) if isinstance(value, Mapping) else f"a {type(value).__name__}"
-            raise DataprepError(f"{label} should have the keys {listing(spec)}; found {found}")
+            actual = listing(value) if isinstance(value, Mapping) else f"a {type(value).__name__}"
+            raise DataprepError(f"{label} should have the keys {listing(spec)}; found {actual}")
         return Struct((key, _checked(spec[key], value[key], f"{label}[{key!r}]")) for key in spec)
     if not isinstance(spec, list | tuple):
         raise DataprepError(f"variables must be vdef(...) or nestings of those, not {spec!r}")
@@ -134,9 +134,9 @@ def _checked(spec: Any, value: Any, label: str) -> Any:
 
 def _array(field: Field, value: Any) -> Array:
     array = np.array(value)  # A copy, since `func` may fill the same array again.
-    found = Field(stored_dtype(array.dtype), array.shape)
-    if not field.admits(found.shape):
-        raise DataprepError(f"expected {field}, found {found}")
+    actual = Field(stored_dtype(array.dtype), array.shape)
+    if not field.admits(actual.shape):
+        raise DataprepError(f"expected {field}, found {actual}")
     return cast(array.reshape(-1), field.dtype).reshape(array.shape)
 
 

@@ -9,8 +9,7 @@ import yaml
 
 from dataprep.download.secrets import each_text, host_and_name
 from dataprep.errors import listing, printable
-from dataprep.exporting.columns import written_form
-from dataprep.exporting.features import feature_in_card
+from dataprep.exporting.columns import feature_in_card, written_form
 from dataprep.exporting.manifest import KEY, About, ExportedSource, ExportManifest
 from dataprep.table.field import shape_text
 
@@ -40,10 +39,10 @@ def is_as_written(card: str) -> bool:
 def metadata_of(card: str) -> Mapping[str, Any]:
     """Empty if the card has none that can be read."""
     try:
-        found = yaml.safe_load(card.removeprefix(_FENCE).partition(f"\n{_FENCE}")[0])
+        metadata = yaml.safe_load(card.removeprefix(_FENCE).partition(f"\n{_FENCE}")[0])
     except (yaml.YAMLError, ValueError, RecursionError):
         return {}
-    return found if isinstance(found, Mapping) else {}
+    return metadata if isinstance(metadata, Mapping) else {}
 
 
 def _hash_line(text: str) -> str:
@@ -80,8 +79,8 @@ def _page(manifest: ExportManifest, recipe: Mapping[str, Any]) -> Iterator[str]:
     yield _table(
         ["split", "original name", "rows", "sources"],
         [
-            [split, own.name, f"{own.rows:,}", ", ".join(own.sources)]
-            for split, own in manifest.splits.items()
+            [split, exported.name, f"{exported.rows:,}", ", ".join(exported.sources)]
+            for split, exported in manifest.splits.items()
         ],
     )
     yield "## Sources"

@@ -44,7 +44,7 @@ def _written_as(column: Column) -> Literal["values", "labels", "text", "parts"]:
 
 
 def _holds_labels(column: Column) -> bool:
-    """Classes also come with one-hot vectors, and with masks that have a label to ignore."""
+    """Whether all values index the classes, unlike one-hot vectors or a mask's ignored label."""
     field, greatest = column.field, 0
     if not field.classes or field.dtype.kind not in "biu":
         return False
@@ -140,7 +140,7 @@ def _numbers(values: Array) -> pa.Array:
 
 
 def _texts(values: Array) -> pa.Array:
-    """Objects are `bytes` of UTF-8."""
+    """`values` are strings, or UTF-8 `bytes` in an array of objects."""
     if values.dtype != object:
         return strings(values.tolist())
     encoded = values.tolist()
@@ -160,10 +160,43 @@ def _files(block: Array, kind: pa.DataType) -> pa.Array:
 
 
 def _lists(values: pa.Array, fixed: int | None, lengths: Array, lists_each: Array) -> pa.Array:
-    """Each example has `lists_each` lists, of its own length."""
+    """Example i has `lists_each[i]` lists, each `lengths[i]` long."""
     buffers = [None]
     if not fixed:
         offsets = np.concatenate([[0], lengths.repeat(lists_each).cumsum()]).astype(np.int32)
         buffers.append(pa.py_buffer(offsets))
     kind = pa.list_(values.type, fixed or -1)
     return pa.Array.from_buffers(kind, int(lists_each.sum()), buffers, children=[values])
+
+
+def feature_in_parquet(source: ExportedSource) -> dict[str, Any]:
+    """For the datasets library. Its version 4 has `List`, but every version reads `Sequence`."""
+    if source.encoded == "flac":
+        return {"sampling_rate": source.rate, "_type": "Audio"}
+    if source.encoded:
+        return {"_type": "Image"}
+    feature: dict[str, Any] = {"dtype": value_type(source), "_type": "Value"}
+    if source.written_as == "labels":
+        feature = {"names": source.classes, "_type": "ClassLabel"}
+    for length in reversed(list_lengths(source)):
+        feature = {"feature": feature, "length": length or -1, "_type": "Sequence"}
+    return feature
+
+
+def feature_in_card(source: ExportedSource) -> dict[str, Any]:
+    """The same type, in the form that the datasets library has for a card."""
+    if source.encoded:
+        is_sound = source.encoded == "flac"
+        return {"dtype": {"audio": {"sampling_rate": source.rate}} if is_sound else "image"}
+    feature: dict[str, Any] = {"dtype": value_type(source)}
+    if source.written_as == "labels":
+        names = {str(label): name for label, name in enumerate(source.classes or ())}
+        feature = {"dtype": {"class_label": {"names": names}}}
+    for length in reversed(list_lengths(source)):
+        feature = {"sequence": feature} | ({"length": length} if length else {})
+    return feature
+
+
+def value_type(source: ExportedSource) -> str:
+    dtype, _ = written_form(source)
+    return "string" if dtype == TEXT else dtype.name

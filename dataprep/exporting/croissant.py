@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from dataprep.exporting.columns import written_form
-from dataprep.exporting.features import value_type
+from dataprep.exporting.columns import value_type, written_form
 from dataprep.exporting.manifest import ExportedSource, ExportManifest
 from dataprep.exporting.names import identifiers
 

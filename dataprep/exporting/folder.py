@@ -67,16 +67,16 @@ def _require_replaceable(folder: Path, force: bool) -> None:
         return
     try:
         card = (folder / CARD).read_text("utf-8")
-        own = {CARD, CROISSANT, "data", *ExportManifest.of_card(metadata_of(card)).files}
+        expected = {CARD, CROISSANT, "data", *ExportManifest.of_card(metadata_of(card)).files}
     except (OSError, ValueError):
         raise DataprepError(
             f"{folder} exists and is not an export, so it is left alone. Name a new folder."
         ) from None
-    found = [*folder.iterdir(), *folder.glob("data/*")]
+    entries = [*folder.iterdir(), *folder.glob("data/*")]
     names = {
-        p.relative_to(folder).as_posix() for p in found if p.name not in _LEFT_BY_FILE_MANAGERS
+        p.relative_to(folder).as_posix() for p in entries if p.name not in _LEFT_BY_FILE_MANAGERS
     }
-    if others := sorted(names - own):
+    if others := sorted(names - expected):
         raise DataprepError(
             f"{folder} also holds {listing(others, most=4)}, which a new export would remove. "
             "Name a new folder."

@@ -1,4 +1,4 @@
-"""What an export says of itself, under the key `dataprep` of its card's metadata.
+"""An export's description, under the key `dataprep` of its card's metadata.
 
 A card may come from anyone, so the manifest holds only names and values, never a recipe's keys.
 """
@@ -58,7 +58,7 @@ class ExportedSource(_FrozenModel):
     columns: list[str] | None = None
     rate: Positive | None = None
     encoded: EncodedFormat | None = None
-    """If each example is a file of this format. The rest then describes what is in it."""
+    """The format, if each example is a file. The other fields then describe its decoded content."""
 
 
 class ExportManifest(_FrozenModel):
@@ -67,7 +67,7 @@ class ExportManifest(_FrozenModel):
     about: About
     sources: dict[str, ExportedSource] = Field(min_length=1)
     splits: dict[str, ExportedSplit] = Field(min_length=1)
-    """By the names that the datasets library knows them by."""
+    """By their exported names."""
 
     @property
     def files(self) -> dict[str, ExportedFile]:

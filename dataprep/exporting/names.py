@@ -7,7 +7,7 @@ _MOST_CHARACTERS = 50  # At four bytes each, they still fit in a file's name.
 
 
 def split_names(splits: Iterable[str]) -> dict[str, str]:
-    """For each split, a name that the datasets library accepts. Most keep their own."""
+    """For each split, a name that the datasets library accepts. Most are unchanged."""
     return _distinct(splits, _split_name)
 
 
@@ -17,7 +17,7 @@ def identifiers(names: Iterable[str]) -> dict[str, str]:
 
 
 def _split_name(name: str) -> str:
-    if name.lower() == "all":  # It means every split there.
+    if name.lower() == "all":  # To the datasets library, it means every split.
         return f"{name}_rows"
     if re.fullmatch(r"\w+(\.\w+)*", name) and len(name) <= _MOST_CHARACTERS:
         return name
@@ -28,9 +28,8 @@ def _distinct(names: Iterable[str], rename: Callable[[str], str]) -> dict[str, s
     """No two may differ only in letter case, which some disks ignore."""
     renamed = {name: rename(name) for name in names}
     taken: set[str] = set()
-    for name in sorted(
-        renamed, key=lambda name: renamed[name] != name
-    ):  # The unchanged choose first.
+    # Names that need no change are taken first.
+    for name in sorted(renamed, key=lambda name: renamed[name] != name):
         stem, number = renamed[name], 1
         while renamed[name].casefold() in taken:
             number += 1

@@ -14,8 +14,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dataprep.errors import about, warn
-from dataprep.exporting.columns import arrow_type, hides_lengths, to_arrow, written_form
-from dataprep.exporting.features import feature_in_parquet
+from dataprep.exporting.columns import (
+    arrow_type,
+    feature_in_parquet,
+    hides_lengths,
+    to_arrow,
+    written_form,
+)
 from dataprep.exporting.manifest import ExportedFile, ExportedSource
 from dataprep.files import sync
 from dataprep.parallel import cores
@@ -37,7 +42,9 @@ def write_splits(
 ) -> dict[str, dict[str, ExportedFile]]:
     """Each split's files, by their paths within `folder`. `file_size` is before compression."""
     (folder / "data").mkdir()
-    pieces = {name: _cut(name, table, sources, file_size) for name, table in splits.items()}
+    files_by_split = {
+        name: _divide_into_files(name, table, sources, file_size) for name, table in splits.items()
+    }
     with (
         progress("exporting", sum(map(rows_of, splits.values()))) as advance,
         ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as threads,
@@ -46,10 +53,13 @@ def write_splits(
         try:
             tasks = {
                 name: threads.submit(writer.write, folder / name, table)
-                for own in pieces.values()
-                for name, table in own.items()
+                for tables in files_by_split.values()
+                for name, table in tables.items()
             }
-            files = {split: {n: tasks[n].result() for n in own} for split, own in pieces.items()}
+            files = {
+                split: {n: tasks[n].result() for n in tables}
+                for split, tables in files_by_split.items()
+            }
         finally:
             writer.stop.set()
             threads.shutdown(cancel_futures=True)
@@ -62,10 +72,10 @@ def write_splits(
     return files
 
 
-def _cut(
+def _divide_into_files(
     split: str, table: Table, sources: Mapping[str, ExportedSource], file_size: int
 ) -> dict[str, Table]:
-    """The rows of each of a split's files, which are equally many."""
+    """The rows for each of a split's files, divided evenly."""
     rows = rows_of(table)
     size = rows * sum(_mean_bytes(column, sources[name]) for name, column in table.items())
     count = min(max(math.ceil(size / file_size), 1), rows)
@@ -87,7 +97,7 @@ def _mean_bytes(column: Column, source: ExportedSource) -> float:
 
 
 def _most_values(column: Column) -> int:
-    """In one example. Bytes count a value each. Text costs Arrow little more than its size."""
+    """The most Arrow values in one example. Text counts by its size, which is all that it costs."""
     dtype = column.field.dtype
     return column.row_bytes // {"S": 1, "T": _BYTES_FOR_A_VALUE}.get(dtype.kind, dtype.itemsize)
 
@@ -123,7 +133,7 @@ class _ParquetWriter:
                 out.write_table(group, row_group_size=len(group))
                 self._advance(len(group))
                 del group
-        sync(path)  # Here, it overlaps with the other threads' work.
+        sync(path)  # Syncing here overlaps with the other threads' work.
         with open(path, "rb") as written:
             digest = hashlib.file_digest(written, "sha256").hexdigest()
         return ExportedFile(sha256=digest, size=path.stat().st_size)

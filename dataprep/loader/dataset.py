@@ -17,7 +17,7 @@ from dataprep.loader.padding import Pad, Padding
 from dataprep.loader.sampling import shapes_in, weights_of
 from dataprep.loader.selection import Selection
 from dataprep.loader.structure import flatten, nest
-from dataprep.origins.reading import Origins
+from dataprep.origins.attachment import Origins
 from dataprep.remote import dataset_on_demand, is_remote
 from dataprep.store.column_names import column_names
 from dataprep.store.encoded import decoded

@@ -1,4 +1,4 @@
-"""The way from the rows that a build stores back to the rows of its input files."""
+"""Traces the rows that a build stores back to the rows of its input files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,7 @@ from dataprep.table.file_rows import FileRows
 
 @dataclass(frozen=True)
 class Merging:
-    """What a table step says if it makes each row of several, as `window` and `pack` do."""
+    """How a step such as `window` or `pack` makes each output row from several input rows."""
 
     spans: Sequence[tuple[int, int | Array]]
     """The runs of input rows in an output row: where each starts, counted from the row's origin,
@@ -20,12 +20,12 @@ class Merging:
     breaks: Array = field(default_factory=lambda: np.empty(0, np.int64))
     """The output rows that do not follow on from the row before them, in rising order."""
     order: Array | None = None
-    """The input rows in the order that the runs go through them, if that is not their own."""
+    """The input rows in the order that the runs go through them, if not in input order."""
 
 
 @dataclass(frozen=True)
 class Lineage:
-    """Some rows of the input; or some of those that a step merged out of `earlier` ones."""
+    """A selection of input rows, or of the rows that a step merged from the `earlier` ones."""
 
     rows: Rows
     earlier: "Lineage | None" = None
@@ -39,7 +39,7 @@ class Lineage:
 
 @dataclass(frozen=True)
 class Stretch:
-    """Stored rows that lie together."""
+    """A run of consecutive stored rows."""
 
     splits: dict[str, int]
     """The splits that hold them, each with the row at which they start in it."""
@@ -48,4 +48,4 @@ class Stretch:
     rows: Rows
     """Which of the lineage's rows."""
     shuffle: list[int | str] | None = None
-    """The seeds of the `permutation` in which those are stored."""
+    """The seeds of the `permutation` in which the rows are stored."""

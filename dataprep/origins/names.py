@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 class PatternFiles(NamedTuple):
     pattern: str
-    """As the record has it."""
+    """As written in the dataset's record."""
     key: str
     """A hash of the pattern, and of the names and contents of its files."""
     names: Sequence[str]
@@ -21,7 +21,7 @@ def remember_names(files: PatternFiles, cache: Path) -> None:
 
 
 def recall_names(key: str, cache: Path | None = None) -> list[str] | None:
-    from dataprep.download import Settings  # Only now: opening a dataset needs no downloader.
+    from dataprep.download import Settings  # Late, so that `load` does not import the downloader.
     from dataprep.download.cache import read_note
 
     cache = cache or Settings.resolve().cache

@@ -1,4 +1,4 @@
-"""Long lists of row numbers, stored small. Each is close to the one before it as a rule."""
+"""Compresses long lists of row numbers, each of which is usually close to the one before."""
 
 import zlib
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ class Packer:
         self.data = bytearray()
 
     def pack(self, *picks: Rows) -> Packed:
-        """`picks[0][picks[1][...]]`, which is never in memory as a whole."""
+        """Pack `picks[0][picks[1][...]]` a chunk at a time, so that it is never all in memory."""
         *outer, last = picks
         if all(isinstance(rows, range) for rows in picks):
             whole = _composed(outer, last)
@@ -31,8 +31,9 @@ class Packer:
         return {"chunks": [self._chunk(indices(_composed(outer, span))) for span in spans]}
 
     def _chunk(self, numbers: Array) -> list[int]:
-        steps: Array = np.diff(numbers.astype(np.int64, copy=False))
-        unsigned = ((steps << 1) ^ (steps >> 63)).astype(_WORD)  # 0, -1, 1, -2 become 0, 1, 2, 3.
+        differences: Array = np.diff(numbers.astype(np.int64, copy=False))
+        # Zigzag coding: 0, -1, 1, -2 become 0, 1, 2, 3.
+        unsigned = ((differences << 1) ^ (differences >> 63)).astype(_WORD)
         width = max(-(-int(unsigned.max(initial=0)).bit_length() // 8), 1)
         planes = unsigned.view(np.uint8).reshape(-1, _WORD.itemsize).T[:width]
         # Looking for runs alone is several times as fast as deflate's full search.

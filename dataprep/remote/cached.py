@@ -38,7 +38,7 @@ def fetch_dataset(url: str, settings: Settings) -> Path:
 
 
 class CachedCopy:
-    """It notes, for each of its files, which version of which object the file is equal to.
+    """A whole copy, with a note for each file of the object version that it equals.
 
     A note holds only while its file is untouched, so a dataset that was built here and never
     uploaded is not taken for the published one.
@@ -51,17 +51,17 @@ class CachedCopy:
         self.path = self.folder / url.rpartition("/")[2]
         self._notes = self.folder / ".versions"
         self.parts, self.parts_note = self.folder / ".parts", self._notes / "parts.json"
-        """Where a reader keeps what it has fetched while there is no whole copy, and of what."""
+        """Until the copy is whole: the folder of sparse files, and the note of their versions."""
         lease_of(_for_whole_program(settings.cache)).add(self.folder)
 
-    def enter(self) -> None:
-        """Make it known to `cache ls` and `cache prune`, as used now."""
+    def register(self) -> None:
+        """List the copy for `cache ls` and `cache prune`, as last used now."""
         write_note(sidecar_of(self.folder), {"url": without_user(self.url)})
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         with locked_for_writing(self.folder):
-            self.enter()
+            self.register()
             try:
                 yield
             finally:
@@ -71,11 +71,11 @@ class CachedCopy:
                     remove(sidecar_of(self.folder))
 
     def has(self, name: str, info: ObjectInfo | None) -> bool:
-        """Whether the file with this path within the copy is that version of its object."""
+        """Whether the copy's file `name` is the object version that `info` describes."""
         return info is not None and self._version(name) == info.version
 
     def is_whole(self) -> bool:
-        """Whether it is a dataset that the store has had, with all of its shards."""
+        """Whether the copy is some published version of the dataset, with all its shards."""
         shards = read_note(self._notes / "shards.json")
         return shards is not None and all(map(self._version, [self.path.name, *shards]))
 
@@ -84,11 +84,11 @@ class CachedCopy:
         if not self.is_whole():
             return False
         shards, patience = read_note(self._notes / "shards.json") or [], self._settings.patience
-        there = {self.path.name: object_info(self.url, patience)}
+        in_store = {self.path.name: object_info(self.url, patience)}
         for folder in {posixpath.dirname(name) for name in shards}:
             listed = objects_in(beside(self.url, folder), patience)
-            there |= {f"{folder}/{name}": info for name, info in listed.items()}
-        return all(self.has(name, there.get(name)) for name in [self.path.name, *shards])
+            in_store |= {f"{folder}/{name}": info for name, info in listed.items()}
+        return all(self.has(name, in_store.get(name)) for name in [self.path.name, *shards])
 
     def remember(self, name: str, info: ObjectInfo) -> None:
         write_note(self._notes / key(name), [info.version, stamp(self.folder / name)])
@@ -101,13 +101,13 @@ class CachedCopy:
         remove(self.parts)
 
     def _version(self, name: str) -> str | None:
-        version, then = read_note(self._notes / key(name)) or (None, None)
+        version, noted_stamp = read_note(self._notes / key(name)) or (None, None)
         with suppress(FileNotFoundError):
-            return version if then == stamp(self.folder / name) else None
+            return version if noted_stamp == stamp(self.folder / name) else None
         return None
 
     def download(self) -> None:
-        """Fetch what the copy lacks. Hold the lock."""
+        """Fetch what the copy lacks. The caller holds the lock."""
         for _ in range(_ATTEMPTS):
             if (published := Published.at(self.url, self._settings.patience)) is None:
                 raise DataprepError(f"{self.url}: no such file")
@@ -154,7 +154,7 @@ class CachedCopy:
 
 
 def shards_of(published: Published) -> dict[str, ObjectInfo]:
-    """By their paths within the copy."""
+    """The shards in use, by their paths within the copy."""
     if (manifest := published.header.manifest) is None:
         return {}
     return {f"{manifest.folder}/{name}": published.shards[name] for name in manifest.sizes}

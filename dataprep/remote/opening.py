@@ -1,8 +1,13 @@
 """From a path or URL to what the store opens. A path needs no downloader, so none is imported."""
 
+import os
 from typing import TYPE_CHECKING, TypeGuard
 
-from dataprep.remote.places import Place
+SCHEMES = ("s3", "s3a")
+
+Place = str | os.PathLike[str]
+"""A dataset's path, or its URL."""
+
 
 if TYPE_CHECKING:
     from dataprep.download import Settings
@@ -24,7 +29,7 @@ def dataset_on_demand(place: Place, cache_bytes: int | None = None) -> "Place | 
     if not is_remote(place):
         return place
     from dataprep.download import Settings
-    from dataprep.remote.parts import open_in_parts
+    from dataprep.remote.sparse import open_in_parts
 
     return open_in_parts(place, Settings.resolve(), cache_bytes)
 

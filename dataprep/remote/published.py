@@ -8,7 +8,7 @@ from dataprep.download import redact
 from dataprep.download.objects import ObjectInfo, object_info, objects_in, read_parts
 from dataprep.download.urls import safe_name, scheme_of
 from dataprep.errors import DataprepError, listing
-from dataprep.remote.places import SCHEMES
+from dataprep.remote.opening import SCHEMES
 from dataprep.store.header import DatasetHeader, read_header
 
 
@@ -34,7 +34,7 @@ class Published:
     info: ObjectInfo
     header: DatasetHeader
     shards: Mapping[str, ObjectInfo] = field(default_factory=dict)
-    """All that is in its folder of shards, whether the dataset uses it or not."""
+    """Every object in the folder of shards, whether the dataset uses it or not."""
 
     @classmethod
     def at(cls, url: str, patience: float) -> Self | None:
@@ -62,7 +62,7 @@ class Published:
 
     @property
     def lost_shards(self) -> list[str]:
-        """Those that are missing, or of another size than the dataset says."""
+        """The shards that are missing, or of another size than the manifest says."""
         sizes = self.header.manifest.sizes if self.header.manifest else {}
-        found = {name: info.size for name, info in self.shards.items()}
-        return [name for name, size in sizes.items() if found.get(name) != size]
+        stored_sizes = {name: info.size for name, info in self.shards.items()}
+        return [name for name, size in sizes.items() if stored_sizes.get(name) != size]

@@ -1,8 +1,8 @@
-"""An object's copy in the cache that holds only the pages which have been read.
+"""Opens a dataset in a store without downloading it: the cache holds only the pages read so far.
 
-It is a sparse file with the object's bytes at their own offsets, and after them a byte for each
-page, which is 1 once that page is on the disk. Pages only ever arrive, so processes share the file
-without a lock. Room is made by removing whole files, which their readers still have open.
+Each object's copy is a sparse file with the object's bytes in place, followed by a mark for each
+page: a byte that is 1 once the page is on the disk. Pages are only ever added, so processes share
+the file without a lock. Space is freed by removing whole files, which their readers keep open.
 """
 
 import mmap
@@ -17,26 +17,32 @@ from pathlib import Path
 import numpy as np
 
 from dataprep.download import Settings
+from dataprep.download.cache import mark_used, read_note, write_note
 from dataprep.download.hashes import key
-from dataprep.download.objects import ObjectInfo, read_span
+from dataprep.download.objects import ObjectInfo, object_info, read_span
 from dataprep.errors import DataprepError
-from dataprep.files import remove
+from dataprep.files import human_size, remove
 from dataprep.parallel import background_map
+from dataprep.progress import note
+from dataprep.remote.cached import CachedCopy, fetch_dataset, shards_of
+from dataprep.remote.published import Published, beside
+from dataprep.store.handle import OpenFile
+from dataprep.store.header import needs_its_path, read_header
 from dataprep.store.on_demand import OnDemand
 from dataprep.store.paging import joined
 from dataprep.table import Array
 
 _PAGE = 4 << 10
 _LEAST_READ = 16 << 10
-"""HDF5 reads its metadata in many small steps. Nor is a gap this small worth another request."""
+"""The smallest request, since HDF5 reads metadata in small steps. Smaller gaps are fetched too."""
 _PIECE = 1 << 20
 _LARGEST_REQUEST = 4 << 20
-_REQUESTS_AT_ONCE = 10  # The client has so many connections.
+_REQUESTS_AT_ONCE = 10  # The size of the client's connection pool.
 _MAP_ALIGNMENT = 64 << 10
-_LOOKS_PER_LIMIT = 64
+_CHECKS_PER_LIMIT = 64
 
 
-class Room:
+class CacheQuota:
     """The folder that a dataset's sparse files share, and the bytes that they may take there."""
 
     def __init__(self, folder: Path, limit: int | None) -> None:
@@ -47,28 +53,29 @@ class Room:
             limit = (shutil.disk_usage(folder).free + sum(self._sizes().values())) // 2
         self.limit = limit
         self.holds_all = False
-        self._granted = 0
-        self._coming: list[int] = []
+        self._allowance = 0
+        """The bytes that may still be written before the folder is measured again."""
+        self._in_flight: list[int] = []
         """The sizes of what this process's threads are fetching."""
 
     @contextmanager
-    def making(self, size: int) -> Iterator[None]:
-        """Room for the bytes that the block writes."""
-        self._coming.append(size)
+    def reserving(self, size: int) -> Iterator[None]:
+        """Free enough space for the `size` bytes that the block writes."""
+        self._in_flight.append(size)
         try:
-            self._granted -= size
-            if self._granted < 0:  # Other processes add to it too, so look again every so often.
+            self._allowance -= size
+            if self._allowance < 0:  # Other processes write here too, so measure again.
                 self.trim()
             yield
         finally:
-            self._coming.remove(size)
+            self._in_flight.remove(size)
 
     def trim(self) -> None:
         """Remove the files that were filled longest ago, until the others fit."""
         if self.holds_all:
             return
-        self._granted = self.limit // _LOOKS_PER_LIMIT
-        excess = sum(self._coming) + self._granted - self.limit
+        self._allowance = self.limit // _CHECKS_PER_LIMIT
+        excess = sum(self._in_flight) + self._allowance - self.limit
         sizes = self._sizes()
         excess += sum(sizes.values())
         for path, size in sizes.items():
@@ -89,7 +96,7 @@ class Room:
 class SparseCopy(OnDemand):
     url: str
     info: ObjectInfo
-    room: Room
+    quota: CacheQuota
     settings: Settings
     shards: dict[str, "SparseCopy | str"] = field(default_factory=dict)
     visited: set[tuple[Hashable, int]] = field(default_factory=set)
@@ -97,26 +104,26 @@ class SparseCopy(OnDemand):
 
     def __post_init__(self) -> None:
         self.size = self.info.size
-        self.path = self.room.folder / key(self.url.rpartition("/")[2], self.info.version)
+        self.path = self.quota.folder / key(self.url.rpartition("/")[2], self.info.version)
 
     @property
     def is_kept(self) -> bool:
-        return self.room.holds_all
+        return self.quota.holds_all
 
-    def open(self) -> "_Filling":
-        return _Filling(self)
+    def open(self) -> "_OpenSparseFile":
+        return _OpenSparseFile(self)
 
     def beside(self, name: str) -> "SparseCopy | str":
         return self.shards[name]
 
 
-class _Filling:
+class _OpenSparseFile:
     def __init__(self, copy: SparseCopy) -> None:
         self._copy, self.size = copy, copy.size
         pages = max(-(-copy.size // _PAGE), 1)
         self._marks_at = -(-copy.size // _MAP_ALIGNMENT) * _MAP_ALIGNMENT
-        with _writing(copy.room.folder):
-            copy.room.folder.mkdir(parents=True, exist_ok=True)
+        with _writing(copy.quota.folder):
+            copy.quota.folder.mkdir(parents=True, exist_ok=True)
             is_only_read = copy.settings.offline and copy.path.exists()
             flags = os.O_RDONLY if is_only_read else os.O_RDWR | os.O_CREAT
             self.descriptor = os.open(copy.path, flags, 0o666)
@@ -147,27 +154,27 @@ class _Filling:
             for start, stop in joined(pages * _PAGE, (pages + 1) * _PAGE, _LEAST_READ)
             for at in range(start, stop, _LARGEST_REQUEST)
         ]
-        marks = len({start // _PAGE**2 for start, _ in spans}) + 1  # The pages that those take.
-        with copy.room.making(sum(stop - start for start, stop in spans) + marks * _PAGE):
+        mark_pages = len({start // _PAGE**2 for start, _ in spans}) + 1
+        with copy.quota.reserving(sum(stop - start for start, stop in spans) + mark_pages * _PAGE):
             self._download(spans)
 
     def _download(self, spans: list[tuple[int, int]]) -> None:
         copy = self._copy
         threads = min(len(spans), _REQUESTS_AT_ONCE) if len(spans) > 1 else 0
         fetch = partial(read_span, copy.url, copy.info.version)
-        # This thread writes, since a request may outlast an error here, and so the descriptor.
+        # Only this thread writes: after an error, a request may outlive the file descriptor.
         replies = background_map(fetch, spans, threads, 2 * threads)
-        with closing(replies), _writing(copy.room.folder):
+        with closing(replies), _writing(copy.quota.folder):
             for (start, _), data in zip(spans, replies, strict=True):
                 _write(self.descriptor, data, start)
-            os.fsync(self.descriptor)  # Or a power cut could leave the mark of a page of zeros.
+            os.fsync(self.descriptor)  # Data before marks, or a power cut could mark lost pages.
             for start, stop in spans:
                 count = -(-(stop - start) // _PAGE)
                 _write(self.descriptor, b"\1" * count, self._marks_at + start // _PAGE)
 
     def _worth_adding(self, pages: Array, region: Hashable) -> Array:
-        """A request costs as much as many pages do. So a piece that a second read of rows comes
-        back to is fetched whole, if it can stay."""
+        """Pages to read ahead, since a request costs as much as many pages. The second read of rows
+        in a piece fetches all of that piece, if the cache can keep it."""
         if region is None:
             starts = pages * _PAGE // _LEAST_READ * _LEAST_READ
             return self._lacking(starts, starts + _LEAST_READ)
@@ -202,3 +209,65 @@ def _writing(folder: Path) -> Iterator[None]:
             f"cannot write to the cache {folder}: {error.strerror}. "
             "Fix that and run again, or choose another cache with DATAPREP_CACHE."
         ) from error
+
+
+_SMALL_BYTES = 256 << 10
+"""A dataset up to this size is little more than its metadata, and is downloaded whole."""
+_OVERHEAD = 1.01
+
+
+def open_in_parts(url: str, settings: Settings, cache_bytes: int | None) -> Path | SparseCopy:
+    """A sparse copy, or the path of a whole one if that is up to date or has to be fetched."""
+    whole = CachedCopy(url, settings)
+    if whole.is_whole() if settings.offline else whole.is_current():
+        mark_used(whole.folder)
+        return whole.path
+    if settings.offline:
+        if (noted := read_note(whole.parts_note)) is None:
+            return fetch_dataset(url, settings)  # This raises the error for a missing copy.
+        quota = CacheQuota(whole.parts, cache_bytes)
+        quota.holds_all = True
+        shards = {name: ObjectInfo(*shard) for name, shard in noted[1].items()}
+        return _with_shards(SparseCopy(url, ObjectInfo(*noted[0]), quota, settings), shards, whole)
+    if (info := object_info(url, settings.patience)) is None:
+        raise DataprepError(f"{url}: no such file")
+    whole.register()
+    quota = CacheQuota(whole.parts, cache_bytes)
+    main_file = SparseCopy(url, info, quota, settings)
+    quota.holds_all = info.size * _OVERHEAD <= quota.limit
+    file = OpenFile(url, main_file)
+    published = Published.of(url, info, read_header(file.cursor()), settings.patience)
+    published.require_shards(url)
+    shards = shards_of(published)
+    size = info.size + sum(shard.size for shard in shards.values())
+    if size <= _SMALL_BYTES or (published.header.record is None and needs_its_path(file, url)):
+        return fetch_dataset(url, settings)
+    quota.holds_all = size * _OVERHEAD <= quota.limit
+    if not quota.holds_all and cache_bytes is None:
+        note(
+            f"{url} has {human_size(size)}, and the cache keeps {human_size(quota.limit)} of it. "
+            "Shuffled batches come faster if you give `load` that size as `cache_bytes`."
+        )
+    write_note(whole.parts_note, [info, shards])
+    _with_shards(main_file, shards, whole)
+    in_use = {
+        each.path
+        for each in (main_file, *main_file.shards.values())
+        if isinstance(each, SparseCopy)
+    }
+    for path in set(quota.folder.glob("*")) - in_use:  # Sparse files of earlier versions.
+        remove(path)
+    quota.trim()  # An earlier reader may have had a higher limit.
+    return main_file
+
+
+def _with_shards(
+    main_file: SparseCopy, shards: dict[str, ObjectInfo], whole: CachedCopy
+) -> SparseCopy:
+    for name, info in shards.items():
+        main_file.shards[name] = (
+            str(whole.folder / name)
+            if whole.has(name, info)
+            else SparseCopy(beside(main_file.url, name), info, main_file.quota, main_file.settings)
+        )
+    return main_file
