@@ -31,6 +31,7 @@ PassedOver = dict[str, str]
 BROKEN_LINK = "it is a link to something that is not there"
 OTHER_CASE = "the letter case differs"
 OTHER_EXTENSION = "the extension differs"
+DEEPER = "it lies in a deeper folder"
 
 _Kind = Literal["file", "folder", "broken link"]
 
@@ -101,8 +102,16 @@ def near_miss(name: str, pattern: str) -> str | None:
     lower = name.lower(), pattern.lower()
     if lower != (name, pattern) and "[" not in pattern and matches(*lower):
         return OTHER_CASE
+    if "/" in pattern and matches(name, at_any_depth(pattern)):
+        return DEEPER
     any_extension = _with_any_extension(pattern)
     return OTHER_EXTENSION if any_extension and matches(name, any_extension) else None
+
+
+def at_any_depth(pattern: str) -> str:
+    """`*/*.png` gives `*/**/*.png`. A pattern that names its file stays as it is."""
+    folders, slash, last = pattern.rpartition("/")
+    return f"{folders}{slash}**/{last}" if is_glob(last) and "**" not in pattern else pattern
 
 
 @cache
@@ -245,6 +254,8 @@ def _candidates(
                 yield name, (entry.is_symlink() and _kind(entry.path)) or plain
             elif reason := near_miss(name, part):
                 passed_over[entry.path] = reason
+            elif last and entry.is_dir(follow_symlinks=False) and not is_junk(name):
+                passed_over[entry.path] = DEEPER  # It may hold such files.
 
 
 def _kind(path: str) -> _Kind | None:

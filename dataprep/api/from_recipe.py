@@ -199,8 +199,8 @@ def read_and_plan(
     loaded = replace(loaded, recipe=with_step_files(loaded.recipe, files))
     with loaded.placing_expressions():
         work = replace(spiller.work, rows_needed=rows_needed(loaded.recipe))
-        text = like.text_columns if like else None
-        inputs = read_sources(loaded.recipe, files, replace(spiller, work=work), text)
+        text, formats = (like.text_columns, like.formats) if like else (None, None)
+        inputs = read_sources(loaded.recipe, files, replace(spiller, work=work), text, formats)
         reuse = Reuse(loaded.recipe, inputs, spiller, earlier) if earlier else None
         against = _read_against(loaded.recipe, files, spiller)
         planned = plan(loaded, inputs, spiller, like, reuse, history, against)
@@ -231,7 +231,7 @@ def _protect_inputs(located: Mapping[str, Located], destination: Destination) ->
 def _inputs_to_watch(loaded: Loaded, located: Mapping[str, Located]) -> list[Watched | None]:
     """None for each that could change with no stamp to show it."""
     watched: list[Watched | None] = []
-    for each in located.values():
+    for each in (part for whole in located.values() for part in (whole, *whole.linked)):
         if each.local and each.stamp and each.stamp.settled:
             watched.append((*each.local, each.stamp.digest))
         elif not each.pinned:

@@ -15,9 +15,9 @@ from dataprep.formats import Format, Input, Want, lookup, read_table
 from dataprep.formats.arrow import TypedFormat
 from dataprep.formats.contract import AmbiguousError, NamesColumns
 from dataprep.formats.partitions import partitions_of
-from dataprep.formats.placeholders import PLACEHOLDERS, SQL_NULL
 from dataprep.steps.values import as_number, distinct, is_missing
 from dataprep.table import Array, Bad, Column, Field, Table, Workspace
+from dataprep.table.placeholders import PLACEHOLDERS, SQL_NULL
 
 T = TypeVar("T")
 

@@ -10,9 +10,9 @@ from dataprep.draft.columns import ColumnProfile, hints_at_label, label_like
 from dataprep.draft.names import words
 from dataprep.draft.split_rules import holds_splits
 from dataprep.errors import DataprepError, about
-from dataprep.formats.placeholders import PLACEHOLDERS
 from dataprep.formats.select import as_list, positions
 from dataprep.steps.classes import could_be_labels
+from dataprep.table.placeholders import PLACEHOLDERS
 
 _PLAIN_NAMES = {"label", "labels", "target", "targets", "outcome"}
 _EVENTS = {"survived", "churn", "churned", "fraud", "spam", "died", "attrition", "sentiment"}

@@ -11,7 +11,15 @@ import numpy as np
 from dataprep.expressions.functions import ACROSS_ROWS, FUNCTIONS, negative
 from dataprep.expressions.operators import among, arithmetic, choose, compare, contains
 from dataprep.expressions.syntax import Expression, key_of
-from dataprep.expressions.values import Faults, Unsuitable, Value, numbers, truths, value_of
+from dataprep.expressions.values import (
+    Faults,
+    Unsuitable,
+    Value,
+    numbers,
+    truths,
+    value_of,
+    without_placeholders,
+)
 from dataprep.table import TEXT, Array, Field, stack
 
 
@@ -65,7 +73,7 @@ class _Evaluation:
         return replace(found, missing=found.missing | ~needed)
 
     def condition(self, node: ast.expr, needed: Array) -> Value:
-        found = self.value(node, needed)
+        found = without_placeholders(self.value(node, needed))
         try:
             return Value(truths(found, self._about(node)), found.missing)
         except Unsuitable as error:
@@ -79,9 +87,14 @@ class _Evaluation:
     def _compute(self, node: ast.expr, needed: Array) -> Value:
         match node:
             case ast.Name(name):
-                return value_of(self._blocks[name], len(self._fields[name].shape))
+                field = self._fields[name]
+                return replace(
+                    value_of(self._blocks[name], len(field.shape)), trimmed=field.trimmed
+                )
             case ast.Call(ast.Name(name)) if name in ACROSS_ROWS:
-                return value_of(self._blocks[key_of(node)])
+                return replace(
+                    value_of(self._blocks[key := key_of(node)]), trimmed=self._fields[key].trimmed
+                )
             case ast.Constant(constant):
                 one = np.array(constant, TEXT if isinstance(constant, str) else None)
                 return Value(np.broadcast_to(one, len(needed)), ~needed, constant)

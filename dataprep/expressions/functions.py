@@ -24,6 +24,7 @@ from dataprep.expressions.values import (
     text_array,
     texts,
     value_of,
+    without_placeholders,
 )
 from dataprep.table import TEXT, Array
 
@@ -103,13 +104,14 @@ def _digits_for_truths(x: Value) -> list[str]:
 
 def _int(faults: Faults, x: Value) -> Value:
     if x.kind == "text":
-        problem = "is not a whole number of 64 bits"
+        x, problem = without_placeholders(x), "is not a whole number of 64 bits"
         return _each(faults, _digits_for_truths(x), x.missing, int, WHOLE, problem)
     return _to_whole(np.trunc, faults, x)
 
 
 def _float(faults: Faults, x: Value) -> Value:
     if x.kind == "text":
+        x = without_placeholders(x)
         return _each(faults, _digits_for_truths(x), x.missing, float, FLOAT, "is not a number")
     return Value(numbers(x, faults).astype(FLOAT), x.missing)
 
@@ -183,7 +185,7 @@ def _coalesce(faults: Faults, *values: Value) -> Value:
 
 def _of_text(change: Callable[[str], str], faults: Faults, x: Value) -> Value:
     changed = value_of(text_array(map(change, texts(x))))
-    return Value(changed.data, changed.missing | x.missing)
+    return Value(changed.data, changed.missing | x.missing, trimmed=x.trimmed)
 
 
 def _replace(faults: Faults, x: Value, old: Value, new: Value) -> Value:

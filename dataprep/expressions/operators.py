@@ -20,6 +20,7 @@ from dataprep.expressions.values import (
     require_single,
     truths,
     value_of,
+    without_placeholders,
 )
 from dataprep.table import TEXT, Array
 from dataprep.table.dates import LIKE_A_DATE
@@ -112,7 +113,11 @@ def compare(kind: type, left: Value, right: Value, faults: Faults) -> Value:
     if "" in (left.constant, right.constant):
         raise Unsuitable("empty text is a missing value. To test for one, write missing(NAME).")
     if left.kind == right.kind == "text":
+        for cells, word in ((left, right.constant), (right, left.constant)):
+            if kind in (ast.Eq, ast.NotEq) and cells.trimmed and word and word != word.strip():
+                return Value(among(cells, [word], faults).data ^ (kind is ast.NotEq), cells.missing)
         return _compare_text(kind, left, right, faults)
+    left, right = map(without_placeholders, (left, right))
     return _compare_plainly(kind, left, right, faults)
 
 
@@ -153,6 +158,7 @@ def among(value: Value, items: Sequence[Any], faults: Faults) -> Value:
         own, wanted = _comparable(value, Value(listed.data, listed.missing, alike[0]), faults)
         if kind is str:  # Several times as fast as sorting text.
             words = set(wanted.tolist())
+            words |= {word.strip() for word in words if value.trimmed}
             found |= np.fromiter((word in words for word in own.tolist()), bool, len(own))
             for date in filter(is_date, alike) if value.kind == "text" else ():
                 same = compare_dates(operator.eq, value, replace(value, constant=date))[0]

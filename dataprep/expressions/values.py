@@ -8,6 +8,7 @@ import numpy as np
 
 from dataprep import patterns
 from dataprep.table import TEXT, Array, cast
+from dataprep.table.placeholders import PLACEHOLDERS
 
 Kind = Literal["a number", "text", "true or false", "an array"]
 
@@ -32,6 +33,8 @@ class Value:
     """Whether it stands for an array of one entry."""
     incomplete: Array | None = None
     """For joined text, the rows in which a part was missing."""
+    trimmed: bool = False
+    """Whether it is text that lost the spaces around it when it was read."""
 
     @property
     def kind(self) -> Kind:
@@ -90,6 +93,13 @@ def texts(value: Value) -> list[str]:
             f"it needs text, but this is {value.kind}. str(x) turns a number into text."
         )
     return list(value.data.tolist())
+
+
+def without_placeholders(value: Value) -> Value:
+    """For text that is read as a number or a truth value, `NA` and the like are missing."""
+    if value.kind != "text":
+        return value
+    return replace(value, missing=value.missing | np.isin(value.data, PLACEHOLDERS))
 
 
 def truths(value: Value, faults: Faults) -> Array:

@@ -95,6 +95,11 @@ class Format(Options):
         """The inputs to read. Files that belong together are grouped into one `Folder`."""
         return files
 
+    def inferred_options(self, files: Sequence[Input], earlier: "Format | None") -> dict[str, Any]:
+        """Options that are not given, and that other files would have set otherwise. The dataset
+        stores them, and `earlier` has them when rows are read to go with that dataset's."""
+        return {}
+
     def parse_cells(
         self, columns: list[list[Any]], types: Sequence[np.dtype[Any]], marks: Sequence[str]
     ) -> list[list[Any]]:

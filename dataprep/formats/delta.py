@@ -1,6 +1,7 @@
 """A Delta Lake table keeps the Parquet files of its earlier versions. Its log says which count."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,12 @@ def without_replaced_files(files: Sequence[Input]) -> Sequence[Input]:
     def current_beside(folder: Path) -> set[Path] | None:
         if (folder / _LOG).is_dir():
             return _current_files(folder)
+        if kind := _other_table_format(folder):
+            raise DataprepError(
+                f"{os.path.relpath(folder)} belongs to an Apache {kind} table, whose Parquet files "
+                "may hold rows that were since changed or deleted. Read the table with its own "
+                "library, and save it as plain Parquet in another folder."
+            )
         # A table's subfolders are partitions (`a=1`), internal (`_x`) or two-letter prefixes.
         is_within = "=" in folder.name or folder.name.startswith("_") or len(folder.name) == 2
         return current_beside(folder.parent) if is_within else None
@@ -37,6 +44,13 @@ def without_replaced_files(files: Sequence[Input]) -> Sequence[Input]:
         return files
     note(f"left out {len(files) - len(kept):,} files that their Delta table has replaced")
     return kept
+
+
+def _other_table_format(folder: Path) -> str | None:
+    if (folder / ".hoodie").is_dir() or any(folder.glob(".hoodie_partition_metadata*")):
+        return "Hudi"
+    is_iceberg = folder.name == "data" and any(folder.parent.glob("metadata/*.metadata.json"))
+    return "Iceberg" if is_iceberg else None
 
 
 def _current_files(table: Path) -> set[Path]:

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from dataprep.errors import DataprepError, needs_extra
 from dataprep.formats.arrow import Batch, TableFile, TypedFormat
-from dataprep.formats.contract import Wants
+from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.lines import Encoding, pieces
 from dataprep.formats.select import fold, items
@@ -49,6 +49,14 @@ class Libsvm(TypedFormat):
     """Whether `label` is a list, written as `1,4,7`."""
     encoding: Encoding = "utf-8"
 
+    def inferred_options(self, files: Sequence[Input], earlier: Format | None) -> dict[str, Any]:
+        known = self
+        if isinstance(earlier, Libsvm):
+            given = self.model_dump(exclude_none=True)
+            known = earlier.model_copy(update=given)
+        indices = known._indices(files)
+        return {"zero_based": indices.start == 0, "features": len(indices)}
+
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
         selected = {fold(item) for want in wants.values() for item in items(want.select)}
         indices = self._indices(files) if wants else range(0)
@@ -68,7 +76,7 @@ class Libsvm(TypedFormat):
                 for rows in self._pieces(file):
                     has_zero |= bool((rows.features.indices == 0).any())
                     highest = max(highest, rows.features.shape[1] - 1)
-                    if highest > MAX_FEATURES and self.features is None:
+                    if highest + has_zero > MAX_FEATURES and self.features is None:
                         raise DataprepError(
                             f"{file.name} has the index {highest:,}. Rows are stored with all "
                             f"their zeros, so the limit is {MAX_FEATURES:,} features."

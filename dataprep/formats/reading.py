@@ -10,11 +10,12 @@ from posixpath import dirname
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.contract import NO_META, ExampleFormat, Format, Want, Wants
+from dataprep.formats.contract import NO_META, ExampleFormat, Format, NamesColumns, Want, Wants
 from dataprep.formats.dates import DateOptions
 from dataprep.formats.each_file import EachFile
 from dataprep.formats.input import Folder, Input
 from dataprep.formats.name_pattern import NamePattern
+from dataprep.formats.select import fold
 from dataprep.formats.whole import Bytes
 from dataprep.patterns import composed
 from dataprep.table import (
@@ -59,7 +60,11 @@ def read_together(
         return [{name: column.pick(span) for name, column in columns.items()} for span in spans]
     if any(want.meta for want in wants.values()):
         raise DataprepError(NO_META.format(files[0].name))
-    content = {name: want for name, want in wants.items() if not (want.origin or want.pattern)}
+    content = {
+        name: want
+        for name, want in wants.items()
+        if not (want.origin or want.pattern or _means_folder(want, format, files))
+    }
     dates = format if isinstance(format, DateOptions) else DateOptions()
     tables = format.read_all(
         files, {**(content or {"": Want(quiet=True)}), **dates.date_wants(wants)}, work
@@ -85,6 +90,13 @@ def read_together(
         }
         for span in spans
     ]
+
+
+def _means_folder(want: Want, format: Format, files: Sequence[Input]) -> bool:
+    """Whether tables are labelled by their folders. A column of that name comes first."""
+    if want.select != "folder" or not isinstance(format, NamesColumns):
+        return False
+    return "/" in files[0].name and "folder" not in map(fold, format.column_names(files[0]))
 
 
 def _by_file(

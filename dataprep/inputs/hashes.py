@@ -36,6 +36,9 @@ def identify(
         size = sum(os.path.getsize(file.path) for file in located.files)
     else:
         hashes, size = _local_hashes(located, stamps, workers), sum(located.stamp.sizes)
+    if linked := [identify(each, stamps, workers)[1] for each in located.linked]:
+        of_linked = digest_of(linked)
+        hashes = [_PREFIX + digest_of([hash, of_linked]) for hash in hashes]
     pairs = [(file.name, hash) for file, hash in zip(located.files, hashes, strict=True)]
     one = len(pairs) == 1 and not is_glob(located.name)
     whole = hashes[0] if one else _PREFIX + digest_of(pairs)

@@ -4,11 +4,20 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.formats import ExampleFormat, lookup
+from dataprep.formats import ExampleFormat, Format, lookup
 from dataprep.formats.detection import suffix_of, with_suffix
-from dataprep.patterns import BROKEN_LINK, OTHER_EXTENSION, PassedOver, natural
+from dataprep.patterns import (
+    BROKEN_LINK,
+    DEEPER,
+    OTHER_EXTENSION,
+    PassedOver,
+    at_any_depth,
+    natural,
+    walk,
+)
 
 _WORD_END = re.compile(r"[-_. ]|$")
 
@@ -42,9 +51,32 @@ class LeftOut:
                 f"{pattern} leaves out {len(others):,} .{' and .'.join(suffixes)} files: "
                 f"{shown(others)}. To take them too, end the path in .{{{every}}}"
             )
+        if (deeper := by_reason.pop(DEEPER, [])) and _example_format(pattern):
+            warn(
+                f"{pattern} leaves out {len(deeper):,} files in deeper folders: {shown(deeper)}. "
+                f"To take them too, write {at_any_depth(pattern)}"
+            )
         for reason, paths in [*by_reason.items(), (BROKEN_LINK, links)]:
             if paths:
                 warn(f"{pattern} leaves out {shown(paths)}, since {reason}")
+
+
+def with_deeper_files(passed_over: PassedOver, pattern: str) -> PassedOver:
+    """With examples in place of the folders that may hold them. Beside a bare `*.png` or a table
+    may lie anything, so those folders are not searched."""
+    last = pattern.rpartition("/")[2]
+    files = {path: reason for path, reason in passed_over.items() if reason != DEEPER}
+    if "/" in pattern and at_any_depth(pattern) != pattern and _example_format(pattern):
+        for folder in (path for path in passed_over if passed_over[path] == DEEPER):
+            with suppress(OSError):
+                files |= dict.fromkeys((file.path for file in walk(f"**/{last}", folder)), DEEPER)
+    return files
+
+
+def _example_format(path: str) -> type[Format] | None:
+    """The format of such files, if each is one example."""
+    name = with_suffix(suffix_of(path.rstrip("}").replace("{", "").partition(",")[0]))
+    return lookup(name) if name and issubclass(lookup(name), ExampleFormat) else None
 
 
 def shown(paths: list[str]) -> str:

@@ -12,7 +12,7 @@ from dataprep.download.fetching import exists
 from dataprep.download.secrets import without_secrets
 from dataprep.download.urls import local_path, scheme_of
 from dataprep.errors import DataprepError, listing
-from dataprep.inputs.left_out import LeftOut
+from dataprep.inputs.left_out import LeftOut, with_deeper_files
 from dataprep.inputs.stamps import Stamp, stamp_all
 from dataprep.patterns import (
     Match,
@@ -29,6 +29,8 @@ from dataprep.recipe import Loaded
 from dataprep.recipe.urls import input_name, remote_at, url_parts
 
 _MOST_FOLDERS = 16
+_HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".he5", ".nxs")
+_SEARCHED_FOR_LINKS = 100
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Located:
     """For local files, the pattern and its base folder."""
     stamp: Stamp | None = None
     passed_over: PassedOver = field(default_factory=dict)
+    linked: list["Located"] = field(default_factory=list)
+    """Other files that hold values of these, as for HDF5's links and virtual datasets."""
 
 
 def locate(loaded: Loaded, settings: Settings) -> dict[str, Located]:
@@ -173,7 +177,9 @@ def locate_local(
     if os.path.isfile(os.path.join(base, pattern, "dataset_info.json")):
         pattern = f"{pattern.rstrip('/')}/data-*.arrow"  # As `datasets.save_to_disk` leaves it.
     passed_over: PassedOver = {}
-    if not (files := glob(pattern, base, passed_over)):
+    files = glob(pattern, base, passed_over)
+    passed_over = with_deeper_files(passed_over, pattern)
+    if not files:
         problem = _explain_absence(pattern, base, list(declared))
         for path, reason in list(passed_over.items())[:1]:
             problem += f"\nIt leaves out {os.path.relpath(path)}, since {reason}."
@@ -185,7 +191,18 @@ def locate_local(
         for file, size in zip(files, stamp.sizes, strict=True)
     ]
     name = pattern.split("/", private)[-1]
-    return Located(name, named, local=(pattern, base), stamp=stamp, passed_over=passed_over)
+    linked = [locate_local(path, "/") for path in _linked_from(files)]
+    return Located(name, named, None, False, (pattern, base), stamp, passed_over, linked)
+
+
+def _linked_from(files: list[Match]) -> list[str]:
+    paths = [f.path for f in files if not f.inside and f.name.lower().endswith(_HDF5_SUFFIXES)]
+    if not paths:
+        return []
+    from dataprep.store.foreign import linked_files
+
+    # Many files are made alike, and opening them all would double the time to read them.
+    return linked_files(paths) if linked_files(paths[:_SEARCHED_FOR_LINKS]) else []
 
 
 def _stamp_plain(files: list[Match]) -> Stamp:
@@ -227,5 +244,6 @@ def _explain_absence(pattern: str, base: str, declared: list[str]) -> str:
 
 def require_unchanged(*inputs: Located) -> None:
     for each in inputs:
+        require_unchanged(*each.linked)
         if each.local and each.stamp and stamp_all(walk(*each.local)).digest != each.stamp.digest:
             raise DataprepError(f"{each.name} changed while it was being read. Run this again.")

@@ -1,10 +1,10 @@
 """Tells a format what a source's cells are for, so that it can parse them to suit."""
 
 from dataprep.formats import Want
-from dataprep.formats.placeholders import PLACEHOLDERS
 from dataprep.recipe.sources import SourceSpec
 from dataprep.steps import AnyStep
 from dataprep.steps.values import as_number, clashing
+from dataprep.table.placeholders import PLACEHOLDERS
 
 
 def parse_hint(source: SourceSpec, steps: list[AnyStep]) -> Want:

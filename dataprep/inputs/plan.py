@@ -145,7 +145,10 @@ class TablePlan:
 class InputPlan:
     """A table for each split that the input comes in, and everything to read for them."""
 
-    def __init__(self, recipe: Recipe, files: Mapping[str, list[Input]]) -> None:
+    def __init__(
+        self, recipe: Recipe, files: Mapping[str, list[Input]], earlier: Mapping[str, FormatChoice]
+    ) -> None:
+        """`earlier` has, by source, the formats of a dataset that these rows are to go with."""
         self.recipe, self._files = recipe, files
         self._inputs: dict[object, NamedInput] = {}
         self._reads: dict[object, Read] = {}
@@ -166,6 +169,7 @@ class InputPlan:
                 table.listed_by = self._listed_by(recipe.splits.by, part)
         self.reads = list(self._reads.values())
         self._settle_formats()
+        self._infer_options(earlier)
         for name, first in turned_by_stack(recipe).items():
             of_first = [read.format for read in self.reads if read.source == first]
             if of_first and all(isinstance(f, ScanFormat) and f.use_position for f in of_first):
@@ -272,6 +276,21 @@ class InputPlan:
     ) -> Read:
         key = input, name, want, repr(item.format)
         return self._reads.setdefault(key, Read(input, name, want, item.format, source))
+
+    def _infer_options(self, earlier: Mapping[str, FormatChoice]) -> None:
+        by_choice = defaultdict(list)
+        for read in self.reads:
+            by_choice[repr(read.choice)].append(read)
+        for reads in by_choice.values():
+            inputs = dict.fromkeys(read.input for read in reads)
+            files = [file for input in inputs for file in input.files]
+            known = next(
+                (each.make() for r in reads if (each := earlier.get(r.source or ""))), None
+            )
+            if options := reads[0].format.inferred_options(files, known):
+                for read in reads:
+                    assert read.choice is not None
+                    read.choice = FormatChoice(**read.choice.model_dump() | options)
 
     def _settle_formats(self) -> None:
         """Detect the formats that the recipe does not name, from all the reads of each path."""

@@ -24,7 +24,7 @@ from dataprep.inputs.read import read_columns
 from dataprep.inputs.split_claims import claims_on
 from dataprep.inputs.text_columns import TextColumns, ask_for_text, disputed_text_columns
 from dataprep.recipe import Recipe
-from dataprep.recipe.sources import Join, Reading
+from dataprep.recipe.sources import FormatChoice, Join, Reading
 from dataprep.recipe.splits import Splits
 from dataprep.steps import Step
 from dataprep.steps.geometry.step import GeometryStep
@@ -46,12 +46,13 @@ def read_sources(
     files: Mapping[str, list[Input]],
     spiller: Spiller,
     text: TextColumns | None = None,
+    earlier: Mapping[str, FormatChoice] | None = None,
 ) -> Inputs:
-    """`text` has the columns that are known to be text."""
+    """`text` has the columns that are known to be text. `earlier` is as `InputPlan` takes it."""
     if recipe.where is not None and not spiller.work.skips:
         # `where` may yet drop a bad example, so the error is put off until it has run.
         spiller = replace(spiller, work=replace(spiller.work, reject=Bad, defers=True))
-    plan = InputPlan(recipe, files)
+    plan = InputPlan(recipe, files, earlier or {})
     ask_for_text(plan, text or {})
     leaders = leaders_of(plan)
     late_followers = {read: led for read, led in leaders.items() if led[0].input.naming}

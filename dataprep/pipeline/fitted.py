@@ -217,6 +217,10 @@ class Like:
     """For `append`, the dataset's record of the rows of its series. None if it has none."""
 
     @property
+    def formats(self) -> dict[str, FormatChoice]:
+        return {name: each.format for name, each in self.pipeline.sources.items() if each.format}
+
+    @property
     def text_columns(self) -> TextColumns:
         sources = self.pipeline.sources
         of_expressions = (

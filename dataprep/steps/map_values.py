@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import model_serializer, model_validator
 
 from dataprep.errors import DataprepError, listing
-from dataprep.formats.placeholders import PLACEHOLDERS
 from dataprep.steps.columns import FLOAT, EncodingStep
 from dataprep.steps.step import Setting
 from dataprep.steps.values import as_number, clashing, composed, translate
 from dataprep.table import TEXT, Array, Field, cast
 from dataprep.table.field import stored_dtype
+from dataprep.table.placeholders import PLACEHOLDERS
 from dataprep.table.typed_rows import Categorical, Values, as_text, converted
 
 
@@ -59,6 +59,9 @@ class MapValues(EncodingStep):
 
     def in_setting(self, field: Field, setting: Setting) -> Self:
         step = super().in_setting(field, setting)
+        if field.trimmed:
+            bare = {key.strip(): value for key, value in self.values.items() if key.strip()}
+            step = step.model_copy(update={"values": bare | self.values})
         return (
             step.to_floats() if field.text and (setting.dtype or "").startswith("float") else step
         )

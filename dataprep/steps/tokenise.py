@@ -197,8 +197,7 @@ class Tokenise(FileStep):
         ids.python_bound |= self.template is not None
         if (truncation := self._truncation) is None:
             return ids
-        texts = f"{column.rows:,} texts to {truncation.length:,} tokens"
-        return Counted(ids, "tokenise cut {} of " + texts)
+        return Counted(ids, f"tokenise cut {{}} of {{of}} texts to {truncation.length:,} tokens")
 
     def apply(self, block: Array) -> Array:
         return objects([np.asarray(ids) for ids in self._encode(None, block)])

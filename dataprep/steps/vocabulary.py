@@ -152,7 +152,7 @@ class Vocabulary(EncodingStep):
         names: Sequence[str] = field.columns or ()
         if chosen and column_names(field):
             names = [names[at] for at in chosen]
-        message = f"vocabulary: {{}} of {column.rows:,} examples have an unknown value"
+        message = "vocabulary: {} of {of} examples have an unknown value"
         message += f" in {listing(names)}" * bool(names)
         return Counted(super().on(column, reject), message, counts=partial(_has_unknown, chosen))
 

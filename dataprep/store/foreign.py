@@ -2,13 +2,15 @@
 
 import math
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import h5py
 
 from dataprep.errors import DataprepError
+from dataprep.store.description import GROUP
 from dataprep.store.handle import Handle
 
 _NETCDF_ATTRIBUTES = ("_Netcdf4Dimid", "_Netcdf4Coordinates")
@@ -63,6 +65,32 @@ def require_all_values(dataset: h5py.Dataset) -> None:
             mapped = max(mapped, last + 1) if first <= mapped else mapped
         if mapped < len(dataset):
             raise DataprepError(f"it is virtual, and no file provides its row {mapped:,}")
+
+
+def linked_files(paths: Iterable[str]) -> list[str]:
+    """The other files that hold values of these. Reading reports one that is missing or damaged."""
+    files = dict.fromkeys(map(os.path.abspath, paths))
+    given, waiting = len(files), [*files]
+    while waiting:
+        with suppress(DataprepError), Handle(waiting.pop()).by_name() as file:
+            # Our own file changes with its shards, since it has their checksums.
+            for path in () if GROUP in file else map(os.path.abspath, _named_files(file)):
+                if path not in files and os.path.isfile(path):
+                    files[path] = None
+                    waiting.append(path)
+    return [*files][given:]
+
+
+def _named_files(file: h5py.File) -> Iterator[str]:
+    folder, names = os.path.dirname(file.filename), list[str]()
+    file.visit_links(names.append)
+    for name in names:
+        if isinstance(link := file.get(name, getlink=True), h5py.ExternalLink):
+            yield os.path.join(folder, link.filename)
+        elif isinstance(dataset := file.get(name), h5py.Dataset):
+            yield from (path for path, _, _ in dataset.external or ())
+            parts = dataset.virtual_sources() if dataset.is_virtual else ()
+            yield from (os.path.join(folder, part.file_name) for part in parts)
 
 
 def _is_netcdf(dataset: h5py.Dataset) -> bool:

@@ -16,7 +16,8 @@ class Changed(np.ndarray[Any, Any]):
 
 
 class Counted(Column):
-    """`message` has `{}` for the number of `Changed` examples. It is shown after the build.
+    """`message` has `{}` for the number of `Changed` examples, and may have `{of}` for the number
+    that were read. It is shown after the build.
 
     If `counts` is given, it decides instead which examples of a block are counted.
     """
@@ -59,5 +60,6 @@ class Counted(Column):
             changed = [at for at, example in enumerate(block) if isinstance(example, Changed)]
             for at in changed:
                 block[at] = np.asarray(block[at])
-        tally(self._topic, indices(narrow(self._numbers, rows))[changed])
+        numbers = narrow(self._numbers, rows)
+        tally(self._topic, indices(numbers)[changed], numbers)
         return block

@@ -50,6 +50,8 @@ class Field:
     `dtype` is the type of the one array that it will become."""
     marks: tuple[str, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
     """For cells as they were read: the decimal mark of each column of numbers, and "" for text."""
+    trimmed: bool = dataclasses.field(default=False, compare=False, repr=False)
+    """Whether reading took the spaces from around its texts, which a recipe may still write."""
     implied_axes: tuple[str, ...] | None = dataclasses.field(
         default=None, compare=False, repr=False
     )

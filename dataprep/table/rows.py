@@ -33,7 +33,9 @@ def _row_field(parts: Sequence[Field]) -> Field:
     names = tuple(name for part in parts for name in part.columns or ())
     marks = tuple(mark for part in parts for mark in part.column_marks)
     columns = names if len(names) == len(types) else None
-    return Field(common_type(types), (len(types),), columns=columns, marks=marks).with_types(types)
+    trimmed = any(part.trimmed for part in parts)
+    row = Field(common_type(types), (len(types),), columns=columns, marks=marks, trimmed=trimmed)
+    return row.with_types(types)
 
 
 def _side_by_side(field: Field, *blocks: Array) -> Array:

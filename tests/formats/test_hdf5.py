@@ -219,3 +219,25 @@ def test_times_that_count_from_different_dates_are_not_mixed():
     dates = lists(build(text + "format: netcdf"))["all"]["t"]
     assert dates == ["1998-01-16T00:00:00", "1998-02-16T00:00:00"]
     assert lists(build(text + "format: {name: hdf5, mask_and_scale: false}"))["all"]["t"] == [0, 0]
+
+
+@pytest.mark.parametrize("kind", ["link", "virtual", "raw"])
+def test_a_change_in_a_linked_file_builds_again(kind):
+    def write_values(values):
+        with h5py.File("part.h5", "w") as file:
+            file["x"] = values
+        values.tofile("part.bin")
+
+    write_values(np.arange(3))
+    with h5py.File("main.h5", "w") as file:
+        if kind == "link":
+            file["x"] = h5py.ExternalLink("part.h5", "x")
+        elif kind == "raw":
+            file.create_dataset("x", (3,), np.int64, external=[("part.bin", 0, 24)])
+        else:
+            layout = h5py.VirtualLayout((3,), np.int64)
+            layout[:] = h5py.VirtualSource("part.h5", "x", (3,))
+            file.create_virtual_dataset("x", layout)
+    for start in (0, 5):
+        write_values(start + np.arange(3))
+        assert build("sources: {x: main.h5}")["all"]["x"].tolist() == [*range(start, start + 3)]

@@ -5,7 +5,9 @@ from sklearn.datasets import dump_svmlight_file
 from dataprep.errors import DataprepError
 from dataprep.formats import lines
 from tests.formats import tables
-from tests.support.media import saved
+from tests.support.commands import run
+from tests.support.media import saved, write
+from tests.support.recipes import build, contents, lists
 
 
 def read(text, *arguments, **options):
@@ -55,3 +57,14 @@ def test_several_labels_need_the_option():
 def test_a_huge_index_is_refused():
     with pytest.raises(DataprepError, match="limit is 2,000,000 features"):
         read("1 2000000000:1\n", "features")
+
+
+@pytest.mark.parametrize(("first", "row"), [(0, [0, 7, 8, 0]), (1, [7, 8, 0])])
+def test_appended_rows_have_the_datasets_columns(first, row):
+    write("old.svm", f"1 {first}:5 3:6\n")
+    write("new.svm", "0 1:7 2:8\n")
+    build("from: old.svm\nsources: {x: {select: features}, y: {select: label}}", "--shard-rows 5")
+    run("to-h5 r.yaml --set from=new.svm --like out.hdf5 -o like.hdf5")
+    run("append out.hdf5 r.yaml --set from=new.svm --split all")
+    assert lists(contents("out.hdf5"), "x")["all"][1:] == lists(contents("like.hdf5"), "x")["all"]
+    assert lists(contents("like.hdf5"), "x") == {"all": [row]}

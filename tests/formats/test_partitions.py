@@ -79,3 +79,10 @@ def test_a_draft_keeps_the_parts_that_lack_a_key():
     write("table/part-0.json", '{"x": 1, "width": 0.5}\n{"x": 2, "width": 1.5}\n')
     write("table/part-1.json", '{"x": 3}\n')
     assert len(build(run("init table").stdout)["all"]["features"]) == 3
+
+
+@pytest.mark.parametrize(("header", "labels"), [("x,y", ["cat", "dog"]), ("x,Folder", ["a", "a"])])
+def test_folder_is_the_tables_own_unless_it_has_such_a_column(header, labels):
+    for name in ("cat", "dog"):
+        write(f"{name}/t.csv", f"{header}\n1,a\n")
+    assert build("from: '*/t.csv'\nsources: {y: {select: folder}}")["all"]["y"].tolist() == labels

@@ -68,3 +68,12 @@ def test_labels_that_were_saved_as_binary_are_text():
     write("a.parquet", parquet(y=[b"dog", b"cat", b"dog"]))
     built = build("from: a.parquet\nsources: {y: {select: y, classes: auto}}")
     assert lists(built, "y") == {"all": [1, 0, 1]}
+
+
+@pytest.mark.parametrize(
+    ("kind", "marker"), [("Iceberg", "metadata/v2.metadata.json"), ("Hudi", "data/.hoodie/x")]
+)
+def test_other_tables_that_keep_replaced_files_are_refused_by_name(kind, marker):
+    write("t/data/day=1/a.parquet", parquet(x=[1]))
+    write(f"t/{marker}", "{}")
+    assert f"Apache {kind} table" in refusal(DELTA)

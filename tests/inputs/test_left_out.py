@@ -43,3 +43,11 @@ def test_what_another_source_takes_is_not_missed(messages):
 
 def test_a_name_in_another_letter_case_is_mentioned(messages):
     assert "p/IMG_2.png, since the letter case" in messages("img_1.png IMG_2.png", "img_*.png")
+
+
+def test_images_in_deeper_folders_are_counted(messages):
+    names = "cat/1.png cat/more/2.png cat/more/yet/3.png dog/4.png dog/.cache/5.png"
+    said = messages(names, "*/*.png")
+    assert "leaves out 2 files in deeper folders" in said and "/*/**/*.png" in said
+    assert "leaves out" not in messages("", "*/**/*.png")
+    assert len(contents("out.hdf5")["all"]["s0"]) == 4

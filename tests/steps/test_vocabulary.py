@@ -178,3 +178,10 @@ def test_the_numbers_0_and_1_are_values_like_any_other():
     Path("t.csv").write_text("k\n0\n1\n1\n2\n2\n2\n1\n5\n")
     built = build(of("x: {select: k, steps: vocabulary}"))
     assert lists(built, "x") == {"train": [4, 3, 3, 2, 2, 2], "test": [3, 1]}
+
+
+def test_an_append_counts_unknown_values_among_its_own_rows():
+    build(of("x: {select: zone, steps: vocabulary}"), "--shard-rows 9")
+    assert (
+        "vocabulary: 1 of 2 examples" in run("append out.hdf5 r.yaml --split test --force").stderr
+    )

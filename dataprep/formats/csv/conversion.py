@@ -11,11 +11,11 @@ from dataprep.errors import DataprepError, about, warn
 from dataprep.formats.contract import Want
 from dataprep.formats.csv.cells import Cells, Words
 from dataprep.formats.csv.numbers import TRUTH_WORDS, CellKind
-from dataprep.formats.placeholders import SQL_NULL
 from dataprep.formats.select import Chosen, fold
 from dataprep.table import TEXT, Array, Field, Workspace, cast
 from dataprep.table.arrow_buffers import either, mask, scalar
 from dataprep.table.blocks import as_array_type, with_bad
+from dataprep.table.placeholders import SQL_NULL
 from dataprep.table.typed_rows import Categorical, TypedRows, Values
 
 _FLOAT, _WHOLE = np.dtype(np.float64), np.dtype(np.int64)
@@ -34,7 +34,7 @@ class CellConverter:
         """`placeholders` says whether `NA` and the like may be taken for missing values."""
         shape, dtype = columns.shape, want.dtype
         self._names, self._want, self._mark = columns.names, want, ""
-        self._shape, self._reject = shape, work.reject
+        self._shape, self._reject, self._trimmed = shape, work.reject, False
         self._width = shape[0] if shape else 1
         self._as_typed = dtype == "str" or (dtype is not None and np.dtype(dtype).kind == "S")
         self._declared = None if self._as_typed or dtype is None else np.dtype(dtype)
@@ -56,6 +56,7 @@ class CellConverter:
     def learn(self, cells: Cells) -> None:
         if not self._mark:
             self._mark = cells.selection.notation.decimal
+            self._trimmed = not cells.selection.notation.padded
             self._decide()
         if self._as_typed or not len(cells.lines):
             return
@@ -138,7 +139,9 @@ class CellConverter:
         else:
             dtype = self._declared
         marks = tuple("" if text else self._mark or "." for text in self._text)
-        self._field = Field(dtype, self._shape, columns=self._names, marks=marks)
+        self._field = Field(
+            dtype, self._shape, columns=self._names, marks=marks, trimmed=self._trimmed
+        )
         if (
             self._want.typed
             and not self._as_typed

@@ -10,8 +10,8 @@ from dataprep.errors import DataprepError
 from dataprep.formats.csv.grid import PADDING
 from dataprep.formats.csv.numbers import TRUTH_WORDS, CellKind, Notation
 from dataprep.formats.csv.options import CsvOptions
-from dataprep.formats.placeholders import SQL_NULL
 from dataprep.table.arrow_buffers import strings
+from dataprep.table.placeholders import SQL_NULL
 
 
 def parse_cells(

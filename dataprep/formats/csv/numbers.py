@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dataprep.formats.csv.grid import PADDING
-from dataprep.formats.placeholders import PLACEHOLDERS
 from dataprep.table import Array
 from dataprep.table.arrow_buffers import (
     Strings,
@@ -21,6 +20,7 @@ from dataprep.table.arrow_buffers import (
     pick,
     strings,
 )
+from dataprep.table.placeholders import PLACEHOLDERS
 
 TRUTH_WORDS = ("false", "true")
 """For 0 and 1, where a source asks for numbers."""

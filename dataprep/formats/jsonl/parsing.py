@@ -12,9 +12,25 @@ from dataprep.formats.lines import TextPiece
 from dataprep.formats.spans import ByteSpan, SplittableText
 
 MAX_DOCUMENT_BYTES = 64 << 20
-_decode = json.JSONDecoder().raw_decode
 _SPACE = re.compile(r"\s*")
 _LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
+
+
+class _RepeatedKeyError(ValueError):
+    pass
+
+
+def _object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values = dict(pairs)
+    if len(values) < len(pairs):
+        for key, value in pairs:
+            if value is not values[key] and value != values[key]:
+                raise _RepeatedKeyError(f"an object has two values for the key {key[:60]!r}")
+    return values
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object_of)
+_decode = _DECODER.raw_decode
 
 
 @dataclass(slots=True)
@@ -57,7 +73,7 @@ def _spans_lines(first: TextPiece) -> bool:
     if not rest.strip() and first.last:
         return False
     try:
-        return _decode(text)[1] > len(line)
+        return json.JSONDecoder().raw_decode(text)[1] > len(line)
     except json.JSONDecodeError as error:
         return error.pos == len(text) and not first.last
     except (ValueError, RecursionError):
@@ -75,7 +91,9 @@ def _line(place: str, line: str) -> Parsed:
             value, end = _decode(line)
             if end == len(line):
                 return Parsed(place, value)
-        return Parsed(place, json.loads(line))
+        return Parsed(place, _DECODER.decode(line))
+    except _RepeatedKeyError as error:
+        return Parsed(place, None, f"{place}: {error}")
     except (ValueError, RecursionError) as error:
         return Parsed(place, None, f"{place}: expected one JSON value on the line ({_why(error)})")
 
@@ -96,6 +114,8 @@ def _document(name: str, first: TextPiece, rest: Iterator[TextPiece]) -> list[Pa
         while (start := _after_space(text, end)) < len(text):
             value, end = _decode(text, start)
             values.append(Parsed(f"{name}, item {len(values)}", value, has_own_line=False))
+    except _RepeatedKeyError as error:
+        raise DataprepError(f"{name}: {error}. Remove or rename one of them.") from error
     except (ValueError, RecursionError) as error:
         why = _why(error) if isinstance(error, RecursionError) else error
         raise DataprepError(f"{name} is not valid JSON ({why})") from error
