@@ -34,9 +34,9 @@ _READ_BYTES = 1 << 16
 def codec_of(stream: IO[bytes]) -> str | None:
     """How a seekable stream is compressed, if it is. Leaves the stream at its start."""
     stream.seek(0)
-    found = _CODEC.match(stream.read(14))
+    match = _CODEC.match(stream.read(14))
     stream.seek(0)
-    return found.lastgroup if found else None
+    return match.lastgroup if match else None
 
 
 def decompressed(stream: IO[bytes], name: str) -> IO[bytes]:

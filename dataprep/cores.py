@@ -9,8 +9,8 @@ _limits: list[int] = []
 
 def cores() -> int:
     """What `--jobs` allows, of the cores that we may use. SLURM gives fewer than there are."""
-    own = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([own or 1, *_limits])
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([usable or 1, *_limits])
 
 
 @contextmanager

@@ -136,21 +136,21 @@ def _past_double_stars(parts: list[str], places: Iterable[int]) -> set[int]:
 def _part_matches(name: str, part: str) -> bool:
     if name == part:
         return True
-    found = _compile(part).match(name)
-    if not found and not (name.isascii() and part.isascii()):
+    match = _compile(part).match(name)
+    if not match and not (name.isascii() and part.isascii()):
         name, part = composed(name), composed(part)
-        found = _compile(part).match(name)
-    return (bool(found) or name == part) and (not is_junk(name) or part.startswith("."))
+        match = _compile(part).match(name)
+    return (bool(match) or name == part) and (not is_junk(name) or part.startswith("."))
 
 
 @cache
 def _compile(part: str) -> re.Pattern[str]:
     """Cameras write `.JPG`, so an extension after a wildcard matches in any letter case."""
     alternatives = [part]
-    while any(found := [_BRACES.search(text) for text in alternatives]):
+    while any(next_braces := [_BRACES.search(text) for text in alternatives]):
         alternatives = [
             text[: braces.start()] + choice + text[braces.end() :] if braces else text
-            for text, braces in zip(alternatives, found, strict=True)
+            for text, braces in zip(alternatives, next_braces, strict=True)
             for choice in (braces[1].split(",") if braces else [""])
         ]
         if len(alternatives) > _MOST_ALTERNATIVES:
@@ -168,11 +168,11 @@ def glob(pattern: str, base: str, passed_over: PassedOver | None = None) -> list
     """The files that match under `base`, in natural order."""
     try:
         with progress(f"listing {pattern}", None, "files") as advance:
-            found = []
+            files = []
             for match in walk(pattern, base, passed_over):
-                found.append(match)
+                files.append(match)
                 advance(1)
-            return sorted(found, key=lambda match: natural(match.name))
+            return sorted(files, key=lambda match: natural(match.name))
     except PermissionError as error:
         raise DataprepError(
             f"cannot reach {os.path.relpath(error.filename)}, where {pattern} may have files: "

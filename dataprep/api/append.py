@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.api.append_copies import deduplication_of, with_recipes_own, without_copies
+from dataprep.api.append_copies import deduplication_of, deduplication_to_apply, without_copies
 from dataprep.api.append_overlap import Dealt, OverlapCheck, RowFacts, group_of, stores_group
 from dataprep.api.from_recipe import read_and_plan, workspace
 from dataprep.api.input_names import cache_names
@@ -110,7 +110,7 @@ def append(
         raise DataprepError("`set` changes a recipe, but the rows are not given as one")
     if isinstance(data, Loaded):
         data = load_code(data, allow_code)
-    # Say that it is missing or foreign before claiming it would say something else.
+    # Open the dataset before locking it, so that a missing or foreign file gets the right error.
     Stored(local_dataset(path, settings))
     output = output_named(path)
     with (
@@ -148,7 +148,7 @@ def append(
         if not len(kept):
             note(f"appended nothing: no new row is for '{split}'")
             return output
-        if dedupe := with_recipes_own(deduplication_of(old), new.deduplication, old):
+        if dedupe := deduplication_to_apply(deduplication_of(old), new.deduplication, old):
             share = {source: column.pick(as_range(kept)) for source, column in examples.items()}
             staying, dedupe = without_copies(share, split, dedupe, stored.decoded(), spiller)
             if not len(kept := kept[staying]):
@@ -198,7 +198,7 @@ class _NewRows:
     recipe: Recipe | None = None
     """None for final values."""
     origin: Callable[[Array | None], Record] = lambda kept: Record("")
-    """Where they came from, once it is known which are kept. None means all."""
+    """Gives the record of their inputs, given which rows are kept (None for all)."""
     deduplication: Deduplication | None = None
     facts: RowFacts = _NO_FACTS
     series_rows: Holdings | None = None
@@ -210,7 +210,10 @@ def _was_appended(digest: str, split: str, record: Record) -> bool:
 
 
 def _require_stored_group(new: Recipe | None, old: Description) -> None:
-    """Unless the same `key` deals the new rows, as it did the old."""
+    """Refuse rows whose group cannot be compared with the stored groups.
+
+    The same `key` as the dataset's needs no comparison: it gives a group the same split again.
+    """
     recipe = (old.record and old.record.recipe) or {}
     if (group := group_of(recipe)) is None or stores_group(old):
         return
@@ -420,4 +423,6 @@ def _moved(splits: Splits, split: str, added: int) -> Splits:
             return range(rows.start, rows.stop + added)
         return range(rows.start + added, rows.stop + added) if rows.start >= end else rows
 
-    return {n: {s: move(n, s, rows) for s, rows in own.items()} for n, own in splits.items()}
+    return {
+        n: {s: move(n, s, rows) for s, rows in sources.items()} for n, sources in splits.items()
+    }

@@ -18,21 +18,21 @@ from dataprep.table.spiller import Spiller
 
 def deduplication_of(old: Description) -> Deduplication | None:
     """How the dataset was deduplicated, if it was. Refuses one that lacks what was compared."""
-    if found := Deduplication.among(old.record.attachments if old.record else {}):
-        _require_stored(found.by, old)
-    return found
+    if dedupe := Deduplication.among(old.record.attachments if old.record else {}):
+        _require_stored(dedupe.by, old)
+    return dedupe
 
 
-def with_recipes_own(
-    how: Deduplication | None, own: Deduplication | None, old: Description
+def deduplication_to_apply(
+    of_dataset: Deduplication | None, of_recipe: Deduplication | None, old: Description
 ) -> Deduplication | None:
-    """The dataset's options hold. Those of the new rows' recipe do if the dataset has none."""
-    if own is None:
-        return how
-    if how is None:
-        _require_stored(own.by, old)
-        return own
-    return how.with_more(own.dropped)
+    """The `dedupe` to apply: the dataset's or, if it has none, that of the new rows' recipe."""
+    if of_recipe is None:
+        return of_dataset
+    if of_dataset is None:
+        _require_stored(of_recipe.by, old)
+        return of_recipe
+    return of_dataset.with_more(of_recipe.dropped)
 
 
 def _require_stored(by: list[str], old: Description) -> None:
@@ -50,30 +50,32 @@ def _require_stored(by: list[str], old: Description) -> None:
 
 
 def without_copies(
-    new: Table, split: str, how: Deduplication, stored: Stored, spiller: Spiller
+    new: Table, split: str, dedupe: Deduplication, stored: Stored, spiller: Spiller
 ) -> tuple[Array, Deduplication]:
     """Old rows never change, so it is the new copy that goes, whichever split it is for.
 
     Gives the numbers of the rows that stay.
     """
     rows = np.arange(rows_of(new))
-    if not new.keys() >= {*how.by}:
-        return rows, how
+    if not new.keys() >= {*dedupe.by}:
+        return rows, dedupe
     splits = {
         name: {source: _split_column(stored, name, source) for source in sources}
         for name, sources in stored.description.splits.items()
-        if sources.keys() >= {*how.by} and not (how.keep == "together" and name == split)
+        if sources.keys() >= {*dedupe.by} and not (dedupe.keep == "together" and name == split)
     }
     with about("dedupe"):
-        if how.threshold is not None:
-            require_comparable(how.by[0], new[how.by[0]].field)
-        comparison = Comparison.of([*splits.values(), new], how.by, how.threshold or False, spiller)
-        if how.keep == "together":
+        if dedupe.threshold is not None:
+            require_comparable(dedupe.by[0], new[dedupe.by[0]].field)
+        comparison = Comparison.of(
+            [*splits.values(), new], dedupe.by, dedupe.threshold or False, spiller
+        )
+        if dedupe.keep == "together":
             _require_no_leak(comparison, split)
-            return rows, how
-    going, dropped = comparison.copies_in_last(labels_among(new, how.by))
+            return rows, dedupe
+    going, dropped = comparison.copies_in_last(labels_among(new, dedupe.by))
     announce(dropped, f"the {rows_of(new):,} new rows")
-    return np.delete(rows, going), how.with_more(dropped)
+    return np.delete(rows, going), dedupe.with_more(dropped)
 
 
 def _require_no_leak(comparison: Comparison, split: str) -> None:

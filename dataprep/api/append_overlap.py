@@ -71,24 +71,27 @@ class OverlapCheck:
             with about(f"source '{name}'"):
                 self._hashes[name] = column_hashes(column, cores())
         self.digest = xxhash.xxh3_128_hexdigest(np.sort(combined(self._hashes.values())).tobytes())
-        """Of the new rows, in whatever order."""
+        """A hash of the new rows that does not depend on their order."""
         self._record = stored.description.record or Record("")
         self._recipe = self._record.recipe or {}
         origins = [n for n, spec in self._recipe.get("sources", {}).items() if _is_origin(spec)]
         self._compared = [name for name in new if name not in origins] or [*new]
-        """A row that comes again may be in another file, or further down."""
+        """Sources that hold an origin are left out: a repeated row may be in another file now."""
         group = group_of(self._recipe)
         self._group = group if group in new and stores_group(stored.description) else None
         self._old_hashes: dict[tuple[str, str], Hashes] = {}
         self._others = [name for name in self._splits if not self._shares_rows(name)]
 
     def share(self) -> Array:
-        """The rows that are meant for the split. Where the dataset decides, it overrules a deal."""
+        """The new rows that are for this split.
+
+        A row whose group or copy is already stored follows it, wherever the random split put it.
+        """
         if (dealt := self._dealt) is None:
             return np.arange(rows_of(self._new))
         old = self._repeated([self._split, *self._others], self._in_order)
-        ours, theirs = self._belonging([self._split]), self._belonging(self._others)
-        meant = np.where(ours == theirs, dealt.to_split, ours)
+        tied_here, tied_elsewhere = self._belonging([self._split]), self._belonging(self._others)
+        meant = np.where(tied_here == tied_elsewhere, dealt.to_split, tied_here)
         any_old = old.any() or (self._facts.repeated is not None and self._facts.repeated.any())
         if not dealt.movable and (any_old or (meant != dealt.to_split).any()):
             raise DataprepError(
@@ -197,7 +200,7 @@ class OverlapCheck:
         return np.zeros(len(new), bool)
 
     def _copied(self, splits: list[str], source: str, alone: bool) -> Array | None:
-        """As a random split goes by: equal pictures and sentences, unless they are blank."""
+        """Whether each new row's `source` has a copy in the splits, by a random split's rule."""
         if not (splits := self._having(splits, [source])):
             return None
         description, column = self._stored.description, self._stored.column(source)
@@ -243,7 +246,7 @@ class OverlapCheck:
         return np.asarray(np.concatenate(hashes)[firsts])
 
     def _is_of_input(self, split: str) -> Array:
-        """For each row of a split, whether it is its share of these very rows."""
+        """For each stored row of a split, whether an append of this same input added it."""
         appends = [each for each in self._record.appended if each["split"] == split]
         sizes = [each["rows"] for each in appends]
         built = len(next(iter(self._splits[split].values()))) - sum(sizes)
@@ -261,7 +264,7 @@ class OverlapCheck:
         return [name for name in splits if self._splits[name].keys() >= {*sources}]
 
     def _shares_rows(self, other: str) -> bool:
-        """As `trainval` does with `train`."""
+        """Whether the split that grows overlaps another, as `train` does `trainval`."""
         for source, rows in self._splits[self._split].items():
             theirs = indices(self._splits[other].get(source, range(0)))
             if ((rows[0] <= theirs) & (theirs <= rows[-1])).any():

@@ -35,8 +35,8 @@ def refuse_stretches_of(others: Sequence[str], new: Table, split: str, stored: S
                 wanted = np.concatenate([_stretches(b[:, :length], length) for b in blocks])
                 if not (matches := _count_in(new[name], wanted, length)):
                     continue
-                own = stored.column(name).pick(splits[split][name][-new[name].rows :])
-                usual = _count_in(own, wanted, length) * max(new[name].rows / own.rows, 1)
+                latest = stored.column(name).pick(splits[split][name][-new[name].rows :])
+                usual = _count_in(latest, wanted, length) * max(new[name].rows / latest.rows, 1)
             if matches > 2 * usual + min(_FEW_MATCHES, len(wanted) - 1):
                 raise DataprepError(
                     f"the new rows of '{name}' hold parts of {matches:,} of the {len(wanted):,} "

@@ -49,11 +49,11 @@ def export(
         raise DataprepError(f"file_size must be 1 or more, not {file_size}")
     stored = StoredWithUtf8(local_dataset(path))
     recipe = (record.recipe if (record := stored.description.record) else None) or {}
-    told = About.model_validate({"name": Path(stored.path).stem, **recipe})
+    credits = About.model_validate({"name": Path(stored.path).stem, **recipe})
     with stage("export"), new_folder(output, force) as folder:
         digest = verification_of(StoredWithUtf8(stored.path, check=False), stored.path).digest
         with stored:  # This fails if the file that was verified is no longer the one first opened.
-            manifest = _write_data(stored, told, digest, folder, file_size)
+            manifest = _write_data(stored, credits, digest, folder, file_size)
         (folder / CARD).write_text(render_card(manifest, recipe), "utf-8")
         (folder / CROISSANT).write_text(render_croissant(manifest), "utf-8")
     for exported, split in manifest.splits.items():
@@ -66,16 +66,20 @@ def export(
 
 
 def _write_data(
-    stored: Stored, told: About, digest: str, folder: Path, file_size: int
+    stored: Stored, credits: About, digest: str, folder: Path, file_size: int
 ) -> ExportManifest:
     description = stored.description
-    used = [n for n in description.fields if any(n in own for own in description.splits.values())]
+    used = [
+        n
+        for n in description.fields
+        if any(n in split_rows for split_rows in description.splits.values())
+    ]
     columns = {name: stored.unchecked_column(name) for name in used}  # They were just verified.
     named_columns = column_names(stored_pipeline(description), description.fields)
     sources = {}
     for name, column in columns.items():
         with about(f"source '{name}'"):
-            has_nulls = any(name not in own for own in description.splits.values())
+            has_nulls = any(name not in split_rows for split_rows in description.splits.values())
             sources[name] = describe(column, named_columns.get(name), has_nulls)
     exported_names = split_names(description.splits)
     tables = {
@@ -91,4 +95,4 @@ def _write_data(
         )
         for old, new in exported_names.items()
     }
-    return ExportManifest(format=1, digest=digest, about=told, sources=sources, splits=splits)
+    return ExportManifest(format=1, digest=digest, about=credits, sources=sources, splits=splits)

@@ -119,7 +119,9 @@ def _describe_again(
     old, earlier = stored.description, destination.earlier
     record = replace(hashed().record, skipped=earlier.skipped, attachments=earlier.attachments)
     if old.manifest and old.manifest.folder == destination.shards.path.name:
-        order = {name: [shard for shard, _ in own] for name, own in old.manifest.sources.items()}
+        order = {
+            name: [shard for shard, _ in shards] for name, shards in old.manifest.sources.items()
+        }
         order = {name: order[name] for name in old.fields}
         destination.shards.commit(old.fields, order, old.splits, record, old)
     else:
@@ -163,7 +165,7 @@ def _write(
         attachments[duplicates.ATTACHMENT] = planned.deduplication.to_bytes()
 
     def final_record() -> Record:
-        found = hashed().record
+        of_inputs = hashed().record
         require_unchanged(*located.values())
         if ORIGINS not in attachments:  # Last, since it needs the inputs' hashes.
             names = cache_names(located, hashed(), options.settings.cache, planned.file_names)
@@ -174,7 +176,7 @@ def _write(
                 attachments[NAMED_FILES] = pack_holdings(hashes)
             if planned.series_rows:
                 attachments[SERIES_ROWS] = pack_holdings(planned.series_rows)
-        record = replace(found, skipped=planned.skipped, attachments=attachments)
+        record = replace(of_inputs, skipped=planned.skipped, attachments=attachments)
         return without_private_text(record, loaded)
 
     destination.write(planned.columns, planned.splits, final_record, output, workers)

@@ -17,11 +17,11 @@ class Request:
 
     recipe: RecipeLike
     output: Path | str | None
-    """Text is a store's URL."""
+    """A `str` is a URL in an object store."""
     splits: Mapping[str, Any] | None
     output_options: Mapping[str, Any]
     changes: Mapping[str, Any]
-    """Those of `--set`."""
+    """The recipe's keys that `--set` replaces."""
     like: Path | None
     allow_code: bool
 

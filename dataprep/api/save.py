@@ -89,9 +89,8 @@ def save(
     )
     ranges = splits if splits and not fractions else {WHOLE: ":"}
     if is_frame(data):
-        spec = {name: {"classes": own} for name, own in categories_of(data, spec or ()).items()} | (
-            spec or {}
-        )
+        categories = categories_of(data, spec or ())
+        spec = {name: {"classes": names} for name, names in categories.items()} | (spec or {})
     edges = _edges(ranges)
     output = output_named(path)
     with claim(output, force) as destination:

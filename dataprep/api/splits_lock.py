@@ -26,14 +26,14 @@ def lock_of(loaded: Loaded, output: Path | str) -> Lock | None:
 
 
 def watch(lock: Lock) -> Watched | None:
-    """Its absence has a stamp too, since a lock that arrives changes the splits."""
+    """The lock file's stamp. A missing file has one too, since a new lock changes the splits."""
     place = lock.path.name, str(lock.path.absolute().parent)
     stamp = stamp_all(walk(*place))
     return (*place, stamp.digest) if stamp.settled and not is_glob(lock.path.name) else None
 
 
 def with_lock(provenance: Provenance, lock: Lock | None) -> Provenance:
-    """As the lock is now, since a build may write it after the other inputs have been hashed."""
+    """Add the lock to the inputs. A build may write it after the others have been hashed."""
     if lock is None or lock.hash is None:
         return provenance
     record = provenance.record

@@ -51,8 +51,8 @@ def _moments(faults: Faults, x: Value) -> tuple[Array, Array, Array]:
                 continue
             offset = (moment.utcoffset() or timedelta()) // _TICK
             parsed[text] = (moment.replace(tzinfo=None) - _EPOCH) // _TICK, offset, False
-        found = np.array([parsed[text] for text in cells], WHOLE).reshape(-1, 3)
-        ticks[present], ahead[present], missing[present] = found.T
+        by_row = np.array([parsed[text] for text in cells], WHOLE).reshape(-1, 3)
+        ticks[present], ahead[present], missing[present] = by_row.T
         if reasons:
             failed = np.zeros(len(missing), bool)
             failed[present] = [text in reasons for text in cells]

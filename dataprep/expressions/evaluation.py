@@ -64,18 +64,18 @@ class _Evaluation:
 
     def value(self, node: ast.expr, needed: Array) -> Value:
         try:
-            found = self._compute(node, needed)
+            result = self._compute(node, needed)
         except Unsuitable as error:
             self._expression.refuse(node, str(error))
-        if self._expression.of_release_2 and not found.rank:
-            lacking = found.missing if found.incomplete is None else found.incomplete
-            found = replace(found, missing=lacking, only_entry=True)
-        return replace(found, missing=found.missing | ~needed)
+        if self._expression.of_release_2 and not result.rank:
+            lacking = result.missing if result.incomplete is None else result.incomplete
+            result = replace(result, missing=lacking, only_entry=True)
+        return replace(result, missing=result.missing | ~needed)
 
     def condition(self, node: ast.expr, needed: Array) -> Value:
-        found = without_placeholders(self.value(node, needed))
+        result = without_placeholders(self.value(node, needed))
         try:
-            return Value(truths(found, self._about(node)), found.missing)
+            return Value(truths(result, self._about(node)), result.missing)
         except Unsuitable as error:
             self._expression.refuse(node, str(error))
 
@@ -99,13 +99,13 @@ class _Evaluation:
                 one = np.array(constant, TEXT if isinstance(constant, str) else None)
                 return Value(np.broadcast_to(one, len(needed)), ~needed, constant)
             case ast.UnaryOp(ast.Not(), operand):
-                found = self.condition(operand, needed)
-                return Value(~found.data, found.missing)
+                inner = self.condition(operand, needed)
+                return Value(~inner.data, inner.missing)
             case ast.UnaryOp(sign, operand):
-                found = self.value(operand, needed)
+                inner = self.value(operand, needed)
                 if isinstance(sign, ast.USub):
-                    return negative(self._about(node), found)
-                return Value(numbers(found, self._about(node)), found.missing)
+                    return negative(self._about(node), inner)
+                return Value(numbers(inner, self._about(node)), inner.missing)
             case ast.BinOp(left, operator, right):
                 operands = self.value(left, needed), self.value(right, needed)
                 return arithmetic(type(operator), *operands, self._about(node))
@@ -135,9 +135,9 @@ class _Evaluation:
         """SQL's three values: one `decisive` part settles a row, even if others are unknown."""
         settled, unknown = np.zeros((2, len(needed)), bool)
         for part in parts:
-            found = self.condition(part, needed & ~settled)
-            unknown |= found.missing
-            settled |= (found.data == decisive) & ~found.missing
+            verdict = self.condition(part, needed & ~settled)
+            unknown |= verdict.missing
+            settled |= (verdict.data == decisive) & ~verdict.missing
         return Value(settled == decisive, unknown & ~settled)
 
     def _comparison(
@@ -146,12 +146,12 @@ class _Evaluation:
         first = self.value(left, needed)
         if isinstance(right, ast.List):
             items = [item.value for item in right.elts if isinstance(item, ast.Constant)]
-            found = among(first, items, self._about(node))
+            verdict = among(first, items, self._about(node))
         elif isinstance(operator, ast.In | ast.NotIn):
-            found = contains(self.value(right, needed), first, self._about(node))
+            verdict = contains(self.value(right, needed), first, self._about(node))
         else:
-            found = compare(type(operator), first, self.value(right, needed), self._about(node))
-        return Value(found.data ^ isinstance(operator, ast.NotIn), found.missing)
+            verdict = compare(type(operator), first, self.value(right, needed), self._about(node))
+        return Value(verdict.data ^ isinstance(operator, ast.NotIn), verdict.missing)
 
     def _entry(self, node: ast.Subscript, array: Value, index: int) -> Value:
         if not array.rank:
@@ -164,8 +164,8 @@ class _Evaluation:
         if array.data.dtype != object:
             if not -array.data.shape[1] <= index < array.data.shape[1]:
                 raise Unsuitable(f"there are only {array.data.shape[1]} entries")
-            found = value_of(array.data[:, index], array.rank - 1)
-            return replace(found, missing=found.missing | array.missing)
+            entry = value_of(array.data[:, index], array.rank - 1)
+            return replace(entry, missing=entry.missing | array.missing)
         absent = np.array([not -len(each) <= index < len(each) for each in array.data], bool)
         name = replace(self._expression, tree=node).inputs[0]
         field = Field(self._fields[name].dtype, (None,) * (array.rank - 1))
@@ -173,5 +173,5 @@ class _Evaluation:
         entries = [
             filler if no else each[index] for each, no in zip(array.data, absent, strict=True)
         ]
-        found = value_of(stack(entries, field), array.rank - 1)
-        return replace(found, missing=found.missing | array.missing | absent)
+        entry = value_of(stack(entries, field), array.rank - 1)
+        return replace(entry, missing=entry.missing | array.missing | absent)

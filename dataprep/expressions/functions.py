@@ -207,12 +207,12 @@ def _matches(faults: Faults, x: Value, pattern: Value) -> Value:
     from dataprep.table.arrow_buffers import mask, strings
 
     try:  # Arrow does not look at the pattern for no rows, hence the extra one.
-        found = pc.match_substring_regex(
+        matches = pc.match_substring_regex(
             strings([*composed(x).tolist(), ""]), _literal_text(pattern)
         )
     except pa.ArrowInvalid as error:
         raise Unsuitable(str(error)) from error
-    return Value(mask(found)[:-1], x.missing)
+    return Value(mask(matches)[:-1], x.missing)
 
 
 def _literal_text(value: Value) -> str:

@@ -151,21 +151,21 @@ def _compare_text(kind: type, left: Value, right: Value, faults: Faults) -> Valu
 
 def among(value: Value, items: Sequence[Any], faults: Faults) -> Value:
     """`value in [1, 2]`."""
-    found = np.zeros(len(value.data), bool)
+    is_listed = np.zeros(len(value.data), bool)
     for kind in dict.fromkeys(map(type, items)):
         alike = [item for item in items if type(item) is kind]
         listed = value_of(np.array(alike, TEXT if kind is str else None))
-        own, wanted = _comparable(value, Value(listed.data, listed.missing, alike[0]), faults)
+        cells, wanted = _comparable(value, Value(listed.data, listed.missing, alike[0]), faults)
         if kind is str:  # Several times as fast as sorting text.
             words = set(wanted.tolist())
             words |= {word.strip() for word in words if value.trimmed}
-            found |= np.fromiter((word in words for word in own.tolist()), bool, len(own))
+            is_listed |= np.fromiter((word in words for word in cells.tolist()), bool, len(cells))
             for date in filter(is_date, alike) if value.kind == "text" else ():
                 same = compare_dates(operator.eq, value, replace(value, constant=date))[0]
-                found |= same.data & ~same.missing
+                is_listed |= same.data & ~same.missing
         else:
-            found |= np.isin(own, wanted)
-    return Value(found, value.missing)
+            is_listed |= np.isin(cells, wanted)
+    return Value(is_listed, value.missing)
 
 
 def contains(whole: Value, part: Value, faults: Faults) -> Value:
@@ -176,11 +176,11 @@ def contains(whole: Value, part: Value, faults: Faults) -> Value:
             raise Unsuitable("`in` needs a list, as in x in [1, 2], or else text or an array")
         return Value(np.strings.find(composed(whole), composed(part)) >= 0, missing)
     require_single(part)
-    found = np.zeros(len(missing), bool)
+    has_part = np.zeros(len(missing), bool)
     for row in np.flatnonzero(~missing).tolist():
         entries = value_of(whole.data[row].ravel())
-        found[row] = among(entries, [part.data[row : row + 1].tolist()[0]], Faults()).data.any()
-    return Value(found, missing)
+        has_part[row] = among(entries, [part.data[row : row + 1].tolist()[0]], Faults()).data.any()
+    return Value(has_part, missing)
 
 
 def _comparable(left: Value, right: Value, faults: Faults) -> tuple[Array, Array]:

@@ -17,18 +17,8 @@ _MOST_DEPTH = 100
 _MOST_STEPS = 10**9
 _TRUTHS = {"true": True, "false": False, "TRUE": True, "FALSE": False}
 _NOTHINGS = ("null", "NULL", "nan", "NaN")
-_RESERVED = {*keyword.kwlist} - {
-    "and",
-    "or",
-    "not",
-    "in",
-    "is",
-    "if",
-    "else",
-    "True",
-    "False",
-    "None",
-}
+_OUR_KEYWORDS = ("and", "or", "not", "in", "is", "if", "else", "True", "False", "None")
+_RESERVED = {*keyword.kwlist} - {*_OUR_KEYWORDS}
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow)
 _QUOTED_OR_SPACE = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|\xa0""")
 _USE_MISSING = "To test for a missing value, write missing(NAME)."
@@ -171,8 +161,8 @@ def _explain(error: SyntaxError, text: str, at: int) -> str:
 
 def _names(tree: ast.expr) -> Iterator[ast.Name]:
     called = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
-    found = (n for n in ast.walk(tree) if isinstance(n, ast.Name) and id(n) not in called)
-    return iter(sorted(found, key=lambda node: node.col_offset))
+    names = (n for n in ast.walk(tree) if isinstance(n, ast.Name) and id(n) not in called)
+    return iter(sorted(names, key=lambda node: node.col_offset))
 
 
 def _inputs(tree: ast.expr) -> list[ast.expr]:

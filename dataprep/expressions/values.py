@@ -1,4 +1,4 @@
-"""What a part of an expression is worth on a block of rows."""
+"""The value of a part of an expression on a block of rows, and its conversions."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace

@@ -92,8 +92,8 @@ class Batches(GivesBatches):
         """The batches that a loop yields: `per_epoch`, or those that a loaded state leaves."""
         if self._resumed is None:
             return self.per_epoch
-        deal, first = self._resumed
-        return deal.schedule.chunks - first
+        shares, first = self._resumed
+        return shares.schedule.chunks - first
 
     @property
     def per_epoch(self) -> int:
@@ -139,17 +139,17 @@ class Batches(GivesBatches):
         if len(legs) == 1 and not legs[0].batches:
             repeats = self._order.repeats
         schedule = replace(self._schedule, world_size=legs[0].world_size)
-        deal = EpochShares(self._order, schedule, seed, epoch, repeats)
+        shares = EpochShares(self._order, schedule, seed, epoch, repeats)
         for leg, following in pairwise([*legs, None]):
-            if leg and leg.batches > (count := deal.schedule.chunks):
+            if leg and leg.batches > (count := shares.schedule.chunks):
                 raise DataprepError(f"cannot resume at batch {leg.batches}: the epoch has {count}")
             if leg and following:
-                deal = deal.rest(leg.batches, following.world_size)
+                shares = shares.rest(leg.batches, following.world_size)
         self.close()
         self._start(epoch)
         self.seed, self._repeats, self._earlier = seed, repeats, legs[:-1]
         self._handed_out = legs[-1].batches
-        self._resumed = deal, self._handed_out
+        self._resumed = shares, self._handed_out
 
     def _plan(self, schedule: Schedule) -> dict[str, Any]:
         """What must be the same for a position to mean the same."""
@@ -189,18 +189,18 @@ class Batches(GivesBatches):
             self._start(self._epoch + self._counts_epochs)
         self._begun = True
         whole = EpochShares(self._order, self._schedule, self.seed, self._epoch, self._repeats)
-        deal, first = self._resumed or (whole, 0)
-        workers, buffered = self._workers, self._order.batches_per_read(deal.schedule) > 1
+        shares, first = self._resumed or (whole, 0)
+        workers, buffered = self._workers, self._order.batches_per_read(shares.schedule) > 1
         with ExitStack() as stack:
-            stack.callback(self._forget, deal)
+            stack.callback(self._forget, shares)
             ahead = workers + 1 if buffered else 2 * workers
-            reads = deal.reads(self._rank, first)
+            reads = shares.reads(self._rank, first)
             if self._selection.run_bounds is None:
                 reads = _first_batch_alone(reads)
             reads = chain(islice(reads, 1), self._announced(reads))
             blocks = background_map(self._read, reads, workers, ahead)
             batches = background_map(
-                partial(self._finishing, deal.seed, deal.epoch),
+                partial(self._finishing, shares.seed, shares.epoch),
                 chain.from_iterable(stack.enter_context(closing(blocks))),
                 workers if self._finishing.is_slow else 0,
                 2 * workers,
@@ -212,8 +212,8 @@ class Batches(GivesBatches):
                 self._handed_out = number
                 yield batch
 
-    def _forget(self, deal: EpochShares) -> None:
-        if self._resumed is not None and self._resumed[0] is deal:
+    def _forget(self, shares: EpochShares) -> None:
+        if self._resumed is not None and self._resumed[0] is shares:
             self._resumed = None
 
     def _announced(self, reads: Iterator[BatchRead]) -> Iterator[BatchRead]:

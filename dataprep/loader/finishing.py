@@ -19,7 +19,7 @@ Batch = dict[str, Array]
 
 
 class Finishing:
-    """It holds no file, so that it is small to send to a process."""
+    """Decodes, augments, pads and transforms a batch. It holds no file, so it pickles small."""
 
     def __init__(
         self,

@@ -19,7 +19,7 @@ from dataprep.store.paging import disk
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Rows
 from dataprep.table.aligned import aligned
-from dataprep.table.blocks import indices, narrow
+from dataprep.table.blocks import as_range, indices, narrow
 
 _LEAST_ROW_BYTES = 64  # What the row numbers of a buffered row take while it is being read.
 _SAMPLED_ROWS = 8
@@ -41,15 +41,15 @@ class Selection:
         self._lengths = [len(stored.description.splits[split][sources[0]]) for split in splits]
         self.rows = len(rows[sources[0]])
         self.columns = {name: stored.column(name).pick(rows[name]) for name in sources}
-        """As they are stored."""
+        """Each source as it is stored, so perhaps as encoded files."""
         self.fields = {n: c.field.decoded if decode else c.field for n, c in self.columns.items()}
-        """As they are given out."""
+        """The field of each source as it is given out."""
         self.encodings = {
             name: encoding
             for name, column in self.columns.items()
             if decode and (encoding := column.field.encoding)
         }
-        """Of the sources that are to be decoded."""
+        """The encoding of each source that is to be decoded."""
         self.shards = {shard for name in sources for shard in stored.shards(name)}
         widths = {name: column.row_bytes for name, column in self.columns.items()}
         self.row_bytes = max(sum(widths.values()), _LEAST_ROW_BYTES)
@@ -113,7 +113,7 @@ class Selection:
         """Checksums cover every value, but compare only between files with the same blocks.
         Another writer's file has none."""
         rows, column = self._stored_rows[name], self.columns[name]
-        rows = rows if isinstance(rows, range) else _as_range(rows)
+        rows = rows if isinstance(rows, range) else as_range(rows)
         numbers = [rows.start, rows.stop] if isinstance(rows, range) else rows
         ends, checksums = self._checksums.get(name, np.zeros((0, 2), np.uint64)).T
         sample, digest = "", xxhash.xxh3_64()
@@ -210,10 +210,4 @@ def _lined_up(
         return {name: parts[0][name] for name in sources}, range(len(parts[0][sources[0]]))
     joined = {name: np.concatenate([indices(part[name]) for part in parts]) for name in sources}
     _, firsts = np.unique(joined[sources[0]], return_index=True)
-    return {name: _as_range(rows[firsts]) for name, rows in joined.items()}, _as_range(firsts)
-
-
-def _as_range(rows: Array) -> Rows:
-    if len(rows) and (np.diff(rows) == 1).all():
-        return range(int(rows[0]), int(rows[-1]) + 1)
-    return rows
+    return {name: as_range(rows[firsts]) for name, rows in joined.items()}, as_range(firsts)

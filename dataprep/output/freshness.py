@@ -24,14 +24,14 @@ def is_fresh(output: Path, fingerprint: Callable[[], str | None], stamps: Stamps
     path = output.resolve()
     if not path.exists():
         return False
-    found, stamp = stamps.recall(path) or (None, None)
+    stored, stamp = stamps.recall(path) or (None, None)
     if stamp != _stamp_output(path):  # Something has touched it, so look inside.
         from dataprep.output.verified import verified_fingerprint
 
-        found = verified_fingerprint(path, fingerprint)
-    if not found or found != fingerprint():
+        stored = verified_fingerprint(path, fingerprint)
+    if not stored or stored != fingerprint():
         return False
-    mark_fresh(path, found, stamps)
+    mark_fresh(path, stored, stamps)
     note(f"{output} is up to date")
     return True
 

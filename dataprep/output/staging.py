@@ -49,9 +49,8 @@ def staging(shards: ShardFolder, check_inputs: Callable[[], object]) -> Iterator
     try:
         yield staged
     except BaseException:
-        with suppress(
-            DataprepError, OSError
-        ):  # Save what can be saved, and report the first fault.
+        # Keep the finished shards if possible, but report the first error.
+        with suppress(DataprepError, OSError):
             staged.publish()
         raise
     else:

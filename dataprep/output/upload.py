@@ -64,14 +64,14 @@ class StoreDestination(Destination):
         return False
 
     def mark_fresh(self, fingerprint: str, stamps: Stamps) -> None:
-        """Only the store can say so."""
+        """Nothing is remembered, since only the store knows whether its dataset is fresh."""
 
     def begin_commit(self) -> None:
-        """That comes after the upload of the shards, which may be interrupted."""
+        """The commit begins later, once the shards are uploaded. Until then Ctrl-C may stop it."""
 
     def _has_all_shards(self) -> bool:
-        there = self.published
-        return bool(there and there.header.manifest and not there.lost_shards)
+        published = self.published
+        return bool(published and published.header.manifest and not published.lost_shards)
 
     def _store_has(self, fingerprint: Callable[[], str | None]) -> bool:
         record = self.replaced
@@ -127,9 +127,11 @@ class _Upload:
         self._shards = list(self._header.manifest.sizes if self._header.manifest else ())
 
     def run(self) -> None:
-        there = self._shards_in_store()
+        in_store = self._shards_in_store()
         missing = [
-            name for name in self._shards if not self._is_there(self._path(name), there.get(name))
+            name
+            for name in self._shards
+            if not self._is_there(self._path(name), in_store.get(name))
         ]
         if missing or not self._is_there(self._copy.path.name, self._before):
             names = [*map(self._path, missing), self._copy.path.name]
@@ -139,7 +141,7 @@ class _Upload:
                 self._send_shards(names[:-1], advance)
                 self._commit(advance)
         try:
-            self._prune(set(there) - set(self._shards))
+            self._prune(set(in_store) - set(self._shards))
         except DataprepError as error:  # The work is done, and an append must not be run again.
             warn(f"some shards of an earlier dataset are still in the store: {error}")
 
@@ -162,8 +164,10 @@ class _Upload:
 
     def _commit(self, advance: Callable[[int], object]) -> None:
         """No lock spans machines, so look for another writer's work at the last moment."""
-        there = self._shards_in_store() if self._shards else {}
-        complete = all(self._copy.has(self._path(name), there.get(name)) for name in self._shards)
+        in_store = self._shards_in_store() if self._shards else {}
+        complete = all(
+            self._copy.has(self._path(name), in_store.get(name)) for name in self._shards
+        )
         if not complete or object_info(self._url, self._patience) != self._before:
             raise _replaced_meanwhile(self._url)
         # Of two appends that passed that check together, one would lose its rows unnoticed.

@@ -26,7 +26,7 @@ _gathering: dict[object, Entries] = {}
 
 
 def tally(topic: Topic, rows: "Array", among: "Rows" = range(0)) -> None:
-    """Does nothing unless someone is counting."""
+    """Count these rows under a topic. Outside `noting_counts` it does nothing."""
     if len(rows) or len(among):
         for entries in list(_gathering.values()):
             entries.append((topic, rows, among))
@@ -59,7 +59,7 @@ def with_tallies(function: Callable[..., R], /, *args: Any, **kwargs: Any) -> tu
 
 
 def keep_tallies(reply: tuple[R, Entries]) -> R:
-    """For the process that a worker replies to."""
+    """The result in a worker's reply. Its tallies are added to those of this process."""
     result, entries = reply
     for entry in entries:
         tally(*entry)

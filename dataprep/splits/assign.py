@@ -81,9 +81,10 @@ def _still_to_deal(wanted: Array, held: Array) -> Array:
 
 
 def agreed(kept: Array, families: Array, training: int | None) -> Array:
-    """Each family in the split that a row of it is kept in.
+    """`kept`, with all rows of a family (a group, or copies) in the split that one is kept in.
 
-    If there are two, it goes to training: a row that a model has learnt from is no use as a test.
+    A family that is kept in two splits goes to training: a row that a model has learnt from is
+    no use as a test.
     """
     last = np.iinfo(np.int16).max
     splits = np.full(families.max() + 1, last)

@@ -13,10 +13,10 @@ from dataprep.table.blocks import as_range
 
 
 def require_disjoint(claims: Mapping[str, Array], places: Column) -> None:
-    """But for folds, and for a union, as `trainval` holds all of `train`."""
-    for (first, ours), (second, theirs) in combinations(claims.items(), 2):
-        shared = int((both := ours & theirs).sum())
-        sizes = {first: int(ours.sum()), second: int(theirs.sum())}
+    """Refuse a row that two splits claim, unless they are folds or a union such as `trainval`."""
+    for (first, in_first), (second, in_second) in combinations(claims.items(), 2):
+        shared = int((both := in_first & in_second).sum())
+        sizes = {first: int(in_first.sum()), second: int(in_second.sum())}
         if shared and not (is_declared(sizes, shared) or in_other_folds(first, second, claims)):
             place = places.origin(int(both.argmax()))
             more = f", and so do {shared - 1:,} more rows" * (shared > 1)
@@ -30,9 +30,9 @@ def by_claims(
     segments: list[tuple[Array, tuple[str, ...]]] = []
     taken = np.zeros(len(rows), bool)
     for name in names:
-        own, earlier = claims[name], segments
-        segments = [(held & ~own, splits) for held, splits in earlier]
-        segments += [(held & own, (*splits, name)) for held, splits in earlier]
-        segments = [each for each in [*segments, (own & ~taken, (name,))] if each[0].any()]
-        taken |= own
+        claimed, earlier = claims[name], segments
+        segments = [(held & ~claimed, splits) for held, splits in earlier]
+        segments += [(held & claimed, (*splits, name)) for held, splits in earlier]
+        segments = [each for each in [*segments, (claimed & ~taken, (name,))] if each[0].any()]
+        taken |= claimed
     return [Segment(part, as_range(rows[held]), splits) for held, splits in segments]

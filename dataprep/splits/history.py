@@ -25,7 +25,7 @@ LOCK_SUFFIX = ".splits.lock"
 _HASH_BYTES = 5
 """Rows that share so short a hash by chance are still told apart by their detail and order."""
 _CONTEXTS = (range(-8, 9), range(-8, 1), range(9), range(-1, 2), range(-1, 1), range(2), range(1))
-"""Places from a row, in the order that they are tried."""
+"""Offsets of the neighbours that equal rows are told apart by, in the order they are tried."""
 _ABOUT = "The split that dataprep keeps each row in. Commit this file with its recipe."
 
 

@@ -28,9 +28,9 @@ def is_union(whole: str, part: str) -> bool:
     """Whether a split that holds all of another is meant to, as `trainval` and `all` are."""
     if not is_held_out(part):
         return not (is_held_out(whole) and trains(part))
-    said = _HELD_OUT.search(part)
-    assert said is not None
-    return not trains(whole) or any(word in whole.lower() for word in (said[0].lower(), "full"))
+    purpose = _HELD_OUT.search(part)
+    assert purpose is not None
+    return not trains(whole) or any(word in whole.lower() for word in (purpose[0].lower(), "full"))
 
 
 def is_declared(sizes: dict[str, int], shared: int) -> bool:

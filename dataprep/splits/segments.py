@@ -104,8 +104,8 @@ def following(segment: Segment, origins: Rows, count: int) -> Segment:
         return replace(segment, rows=range(start, stop))
     inside = np.zeros(count, bool)
     inside[indices(rows)] = True
-    found = np.flatnonzero(inside[indices(origins)])
-    return replace(segment, rows=as_range(found) if len(found) else range(0))
+    new_rows = np.flatnonzero(inside[indices(origins)])
+    return replace(segment, rows=as_range(new_rows) if len(new_rows) else range(0))
 
 
 def with_rows_before(rows: Rows, count: int) -> tuple[Rows, Array]:
@@ -130,8 +130,10 @@ def one_a_split(segments: Sequence[Segment]) -> list[Segment]:
     """A segment for each split: shared rows are repeated, and rows in no split are left out."""
     merged = []
     for name in dict.fromkeys(name for segment in segments for name in segment.splits):
-        own = [segment for segment in segments if name in segment.splits]
-        merged.append(Segment(own[0].part, _merge([segment.rows for segment in own]), (name,)))
+        of_split = [segment for segment in segments if name in segment.splits]
+        merged.append(
+            Segment(of_split[0].part, _merge([segment.rows for segment in of_split]), (name,))
+        )
     return merged
 
 
@@ -161,9 +163,12 @@ def split_table(
             stored = range(start, start := start + len(segment.rows))
             for name in segment.splits:
                 places[name].setdefault(source, []).append(stored)
-    table = {name: {s: _merge(runs) for s, runs in own.items()} for name, own in places.items()}
-    for name, own in table.items():
-        if not any(map(len, own.values())):
+    table = {
+        name: {s: _merge(runs) for s, runs in by_source.items()}
+        for name, by_source in places.items()
+    }
+    for name, by_source in table.items():
+        if not any(map(len, by_source.values())):
             raise DataprepError(f"split '{name}' is empty, and Fuel cannot open an empty split")
     return table
 

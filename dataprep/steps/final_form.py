@@ -128,25 +128,25 @@ def _conform(field: Field, block: Array) -> Array:
     return cast(block, field.dtype).reshape(len(block), *_fit(block.shape[1:], field.shape))
 
 
-def _fit(found: tuple[int, ...], wanted: Shape) -> tuple[int, ...]:
+def _fit(actual: tuple[int, ...], wanted: Shape) -> tuple[int, ...]:
     """`wanted` with its lengths filled in, if it only splits or only merges axes of `found`.
 
     Any other reshaping, such as [32, 32, 3] to [3, 32, 32], would scramble an image in silence.
     """
-    if Field(TEXT, wanted).admits(found):
-        return found
-    size = math.prod(found)
+    if Field(TEXT, wanted).admits(actual):
+        return actual
+    size = math.prod(actual)
     rest = size // math.prod(length or 1 for length in wanted)
     shape = tuple(length or rest for length in wanted)
     if wanted.count(None) > 1 or math.prod(shape) != size:
         raise DataprepError(
-            f"expected the shape {shape_text(wanted)}, but found {shape_text(found)}. If sizes "
+            f"expected the shape {shape_text(wanted)}, but found {shape_text(actual)}. If sizes "
             "differ, add a `resize`, `crop` or `pad` step, or put null in `shape` where they vary."
         )
-    old, new = ({1, *accumulate(lengths, mul)} for lengths in (found, shape))
+    old, new = ({1, *accumulate(lengths, mul)} for lengths in (actual, shape))
     if not (old <= new or new <= old):
         raise DataprepError(
-            f"the shape {shape_text(wanted)} would scramble examples of {shape_text(found)}. Add a "
-            "`transpose` step to reorder their axes, or a `reshape` step if you mean it."
+            f"the shape {shape_text(wanted)} would scramble examples of {shape_text(actual)}. Add "
+            "a `transpose` step to reorder their axes, or a `reshape` step if you mean it."
         )
     return shape

@@ -52,11 +52,11 @@ def message_by_message(template: str, chat: Sequence[str]) -> Written:
             if key not in message:
                 raise DataprepError(f"a message has no '{key}'. {choices(key, given)}")
             if not isinstance(message[key], str):
-                found = json.dumps(message[key])
-                raise DataprepError(f"a message's '{key}' is not text, but {found:.60}")
+                as_json = json.dumps(message[key])
+                raise DataprepError(f"a message's '{key}' is not text, but {as_json:.60}")
         turn = filled(template, keys, [message[key] for key in keys])
-        if said := [span for span in turn.spans if span.name not in ("role", "from", "name")]:
-            places = said[0].start, said[-1].end, len(turn.text)
+        if contents := [span for span in turn.spans if span.name not in ("role", "from", "name")]:
+            places = contents[0].start, contents[-1].end, len(turn.text)
             spans.append(
                 TextSpan(role_named(str(message.get("role"))), *(len(text) + n for n in places))
             )

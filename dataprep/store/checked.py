@@ -20,7 +20,7 @@ from dataprep.table.blocks import indices, map_blocks
 class Checksums:
     """The checksums of one source, and which of its blocks and rows have been found to match them.
 
-    What has been found lies in memory that forked processes share. PyTorch forks new workers for
+    Those results lie in memory that forked processes share. PyTorch forks new workers for
     every epoch, and each of them would otherwise read the whole file again.
     """
 
@@ -50,7 +50,7 @@ def _kept_versions(key: bytes, blocks: int) -> Array:
 class RowChecksums:
     """The checksums of single rows, which spare a shuffled batch the reading of whole blocks.
 
-    They can only pass a row. Whether one that fails is damaged is for its block's checksum to say.
+    A row that matches is sound. One that does not is judged by its block's checksum.
     """
 
     def __init__(self, stored: Column) -> None:
@@ -206,8 +206,10 @@ class Checked(Column):
             examples = self._inner.take(rows)
         for block in blocks:
             span = self._span(block)
-            found = checksum(examples[span.start - rows.start : span.stop - rows.start], self.field)
-            if found != int(self._checksums.expected[block]):
+            actual = checksum(
+                examples[span.start - rows.start : span.stop - rows.start], self.field
+            )
+            if actual != int(self._checksums.expected[block]):
                 path = self._files.path_of(span.start)
                 raise DataprepError(
                     f"{path} is damaged: {self._place(span)}: the values do not match "

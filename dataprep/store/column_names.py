@@ -17,9 +17,9 @@ def stored_pipeline(description: Description) -> bytes | None:
 def column_names(pipeline: bytes | None, fields: Mapping[str, Field]) -> dict[str, tuple[str, ...]]:
     """For each source that has them: a name for each place on its last axis, or for its value."""
     sources = json.loads(pipeline)["sources"] if pipeline else {}
-    found = {}
+    by_source = {}
     for source, field in fields.items():
         names = sources[source]["stored"]["columns"] if source in sources else None
         if names and len(names) == (field.shape[-1] if field.shape else 1):
-            found[source] = tuple(names)
-    return found
+            by_source[source] = tuple(names)
+    return by_source

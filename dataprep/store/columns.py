@@ -206,7 +206,7 @@ class Linked(ThroughHDF5):
         super().__init__(handle, name, dataset, field)
 
     def _check_lengths(self, dataset: h5py.Dataset, rows: Rows) -> None:
-        """They lie in other files."""
+        """Nothing to check here: the stored lengths lie in other files."""
 
     @contextmanager
     def _datasets(self) -> Iterator[tuple[h5py.Dataset, h5py.Dataset | None]]:

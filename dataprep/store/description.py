@@ -38,11 +38,11 @@ class Record:
     appended: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     structure: Any = None
     attachments: Mapping[str, bytes] = dataclasses.field(default_factory=dict)
-    """What is stored beside the record, such as the fitted pipeline. Release 1 passes over them."""
+    """What is stored beside the record, such as the fitted pipeline, by name."""
 
     def has_rows_of(self, fingerprint: str | None) -> bool:
-        own, other = ((each or "")[:ROWS_DIGITS] for each in (self.fingerprint, fingerprint))
-        return bool(own) and own == other
+        stored, other = ((each or "")[:ROWS_DIGITS] for each in (self.fingerprint, fingerprint))
+        return bool(stored) and stored == other
 
     def as_json(self) -> dict[str, Any]:
         """The part that is stored as the record itself."""

@@ -31,10 +31,10 @@ class Declared:
 def declared(dataset: h5py.Dataset, attributes: Collection[str], many_rows: float) -> Declared:
     """Gives those of `attributes` that it has. Unwritten rows are counted only past `many_rows`."""
     present = list(dataset.attrs)
-    found = {key: dataset.attrs[key] for key in present if key in attributes}
+    wanted = {key: dataset.attrs[key] for key in present if key in attributes}
     rows = len(dataset) if dataset.shape else 0
     return Declared(
-        found,
+        wanted,
         _is_netcdf(dataset),
         dataset.fillvalue if dataset.dtype.kind == "f" else None,
         math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize,

@@ -38,10 +38,8 @@ def references_offset(dataset: h5py.Dataset) -> int | None:
 def can_map(dataset: h5py.Dataset, shapes: h5py.Dataset | None, field: Field) -> bool:
     if holds_text_lists(field) or not dataset.dtype.hasobject or dataset.file.userblock_size:
         return False
-    if references_offset(dataset) is None or dataset.file.id.get_create_plist().get_sizes() != (
-        8,
-        8,
-    ):
+    address_and_length_bytes = dataset.file.id.get_create_plist().get_sizes()
+    if references_offset(dataset) is None or address_and_length_bytes != (8, 8):
         return False
     if field.text:
         return True
@@ -186,11 +184,11 @@ class _Places:
         for address in set(addresses).difference(known):
             known[address] = _places_in_heap(data, address)
         places = [known[heap][number] for heap, number in zip(addresses, numbers, strict=True)]
-        found = heaps.astype(np.int64) + np.array(places, np.int64)
-        agree = _at_every_byte(data, "<i8")[found - _SIZE_BYTES] == sizes
-        if 0 in places or not (agree & (found + sizes <= len(data))).all():
+        starts = heaps.astype(np.int64) + np.array(places, np.int64)
+        agree = _at_every_byte(data, "<i8")[starts - _SIZE_BYTES] == sizes
+        if 0 in places or not (agree & (starts + sizes <= len(data))).all():
             raise ValueError("a row's length is not that of its values in the heap")
-        return np.asarray(found)
+        return np.asarray(starts)
 
 
 def _places_in_heap(data: mmap.mmap, address: int) -> "array[int]":

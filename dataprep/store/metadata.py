@@ -56,9 +56,9 @@ def read_record(file: h5py.File) -> Record:
 def _manifest(file: h5py.File) -> ShardManifest | None:
     if "manifest" not in file[GROUP]:
         return None
-    found = _json(file, "manifest")
-    sources = {name: list(map(tuple, parts)) for name, parts in found["sources"].items()}
-    return ShardManifest(found["folder"], found["sizes"], sources)
+    stored = _json(file, "manifest")
+    sources = {name: list(map(tuple, parts)) for name, parts in stored["sources"].items()}
+    return ShardManifest(stored["folder"], stored["sizes"], sources)
 
 
 def _json(file: h5py.File, name: str) -> Any:

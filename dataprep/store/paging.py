@@ -24,7 +24,7 @@ class _Disk:
         self.forget()
 
     def forget(self) -> None:
-        """What held for other files says nothing of one that has just been mapped."""
+        """Assume again that the disk is busy, since a newly mapped file may not be cached."""
         self.is_busy = True
         self._reads: int | None = None
         self._bytes_to_next_look, self._busy_looks = 0, 1

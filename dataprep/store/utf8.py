@@ -72,9 +72,9 @@ class _Utf8(Column):
             sizes = references["length"].astype(np.int64)
             _look_up_the_rest(data, references, starts)
             headers = np.ndarray(len(data) - HEADER_BYTES + 1, _OBJECT, data, strides=(1,))
-            found = headers[starts[sizes > 0] - HEADER_BYTES]
+            stored = headers[starts[sizes > 0] - HEADER_BYTES]
             numbers = references["number"][sizes > 0]
-            if ((found["number"] != numbers) | (found["size"] != sizes[sizes > 0])).any():
+            if ((stored["number"] != numbers) | (stored["size"] != sizes[sizes > 0])).any():
                 raise ValueError("the heaps are laid out in another way")
             spans = zip(starts.tolist(), (starts + sizes).tolist(), strict=True)
             return [data[start:stop] for start, stop in spans]

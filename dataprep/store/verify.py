@@ -29,11 +29,11 @@ def find_damage(stored: Stored, threads: int = 1, see: See = lambda *block: None
     for source, rows in description.rows.items():
         with progress(f"verifying {source}", rows) as advance:
             column = stored.unchecked_column(source)
-            for span, found in _checked_blocks(column, description, source, threads):
-                if isinstance(found, str):
-                    damage.append(f"{_place(description, source, span)}: {found}")
+            for span, examples_or_fault in _checked_blocks(column, description, source, threads):
+                if isinstance(examples_or_fault, str):
+                    damage.append(f"{_place(description, source, span)}: {examples_or_fault}")
                 else:
-                    see(source, span, found)
+                    see(source, span, examples_or_fault)
                 advance(len(span))
     return damage
 
@@ -93,16 +93,18 @@ def _maps_to(dataset: h5py.Dataset | None, places: list[tuple[str, int, int]]) -
         (path, dataset.name.lstrip("/"), start, stop, (stop - start) * size, h5py.h5s.SEL_ALL)
         for path, start, stop in places
     ]
-    found = []
-    for here, path, name, there in dataset.virtual_sources():
-        first, last = here.get_select_bounds()
+    actual = []
+    for in_dataset, path, name, in_shard in dataset.virtual_sources():
+        first, last = in_dataset.get_select_bounds()
         path, name = (text.replace("%%", "%") for text in (path, name))
         if path == "." and name.startswith(f"{SHARD_LINKS}/"):  # Releases 1 and 2 named the file.
             shard, _, name = name.removeprefix(f"{SHARD_LINKS}/").partition("/")
             path = _linked_file(dataset.file, shard)
         rows = (first[0], last[0] + 1)
-        found.append((path, name, *rows, here.get_select_npoints(), there.get_select_type()))
-    return found == expected
+        actual.append(
+            (path, name, *rows, in_dataset.get_select_npoints(), in_shard.get_select_type())
+        )
+    return actual == expected
 
 
 def _linked_file(file: h5py.File, shard: str) -> str | None:

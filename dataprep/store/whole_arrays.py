@@ -45,6 +45,6 @@ def whole_arrays(path: str) -> Iterator[dict[str, WholeArray]]:
     with Handle(path).by_name() as file:
         names: list[str] = []
         file.visit_links(names.append)
-        own = (n for n in names if not isinstance(file.get(n, getlink=True), h5py.ExternalLink))
-        found = {name: file.get(name) for name in own}
-        yield {n: WholeArray(each) for n, each in found.items() if isinstance(each, h5py.Dataset)}
+        inside = (n for n in names if not isinstance(file.get(n, getlink=True), h5py.ExternalLink))
+        members = {name: file.get(name) for name in inside}
+        yield {n: WholeArray(each) for n, each in members.items() if isinstance(each, h5py.Dataset)}

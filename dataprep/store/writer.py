@@ -92,6 +92,6 @@ def _plain_system_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, RuntimeError) as error:
-        if not (found := re.search(r"errno = (\d+)", str(error))):
+        if not (match := re.search(r"errno = (\d+)", str(error))):
             raise
-        raise OSError(int(found[1]), os.strerror(int(found[1])), str(path)) from error
+        raise OSError(int(match[1]), os.strerror(int(match[1])), str(path)) from error

@@ -55,10 +55,10 @@ def either(chosen: Array, first: Strings, second: Strings) -> Strings:
     return pc.if_else(condition, first, second)
 
 
-def mask(found: pa.Array) -> Array:
+def mask(truths: pa.Array) -> Array:
     """Where an array of booleans is true, and not null."""
-    found = pc.and_kleene(found, found.is_valid())
-    return np.from_dlpack(found.cast(pa.uint8())).astype(bool)
+    truths = pc.and_kleene(truths, truths.is_valid())
+    return np.from_dlpack(truths.cast(pa.uint8())).astype(bool)
 
 
 def numbers(column: pa.Array) -> Array:

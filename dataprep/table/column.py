@@ -102,11 +102,11 @@ MadeFrom = list[tuple[Column, Rows]]
 
 
 def _on_processes(pieces: Iterator[Column], workers: int) -> Iterator[Array]:
-    told: set[str] = set()
+    warned: set[str] = set()
     for block, messages in background_map(_take_all, pieces, workers, 2 * workers, processes=True):
         for message in messages:
-            if message not in told:  # Every piece may repeat it.
-                told.add(message)
+            if message not in warned:  # Every piece may repeat it.
+                warned.add(message)
                 warn(message)
         yield block
 

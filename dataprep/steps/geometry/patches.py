@@ -148,10 +148,10 @@ class _Cut:
         covered, whole = reach.prod(axis=1), shapes.prod(axis=1)
         left = whole - covered
         place = "" if part == "all" else f" of '{part}'"
-        said = f"cut {count:,} patches from {len(left):,} examples{place}"
+        summary = f"cut {count:,} patches from {len(left):,} examples{place}"
         if left.any():
-            said += f", and dropped a remainder of {left.sum():,} of {whole.sum():,} positions"
-        note(said)
+            summary += f", and dropped a remainder of {left.sum():,} of {whole.sum():,} positions"
+        note(summary)
 
 
 def _spill_patches(
