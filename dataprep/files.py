@@ -16,7 +16,7 @@ from dataprep.progress import note
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-_SYNC_SECONDS = 0.1
+_SYNC_SECONDS = 0.03
 # What `flock` says on Lustre without its `flock` option, NFS without its lock service, and SMB.
 # The last is Linux's internal ENOTSUPP, which some network file systems let through.
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, 524)

@@ -10,7 +10,8 @@ import pyarrow as pa
 from dataprep.errors import DataprepError
 from dataprep.exporting.manifest import ExportedSource
 from dataprep.table import TEXT, Array, Column, Field
-from dataprep.table.arrow_buffers import spans_of, strings
+from dataprep.table.arrow_buffers import strings
+from dataprep.table.encoded_texts import EncodedTexts
 from dataprep.table.field import dtype_named, stored_dtype
 
 Shape = Sequence[int | None]
@@ -69,7 +70,7 @@ def _values_in(column: Column) -> Iterator[Array]:
 def _flat(block: Array, field: Field) -> Array:
     if field.ragged:
         return np.concatenate([example.ravel() for example in block])
-    return block.ravel()
+    return block if len(block.shape) == 1 else block.ravel()
 
 
 def written_form(source: ExportedSource) -> tuple[np.dtype[Any], Shape]:
@@ -139,17 +140,15 @@ def _numbers(values: Array) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
-def _texts(values: Array) -> pa.Array:
-    """`values` are strings, or UTF-8 `bytes` in an array of objects."""
-    if values.dtype != object:
+def _texts(values: Any) -> pa.Array:
+    if not isinstance(values, EncodedTexts):
         return strings(values.tolist())
-    encoded = values.tolist()
-    texts = spans_of(b"".join(encoded), np.cumsum([0, *map(len, encoded)], dtype=np.int32))
+    texts = values.to_arrow()
     try:
         texts.validate(full=True)
     except pa.ArrowInvalid as error:
         raise DataprepError("it holds text that is not UTF-8") from error
-    return texts
+    return texts.cast(pa.string())
 
 
 def _files(block: Array, kind: pa.DataType) -> pa.Array:

@@ -22,8 +22,8 @@ from dataprep.exporting.columns import (
     written_form,
 )
 from dataprep.exporting.manifest import ExportedFile, ExportedSource
-from dataprep.files import sync
-from dataprep.parallel import cores
+from dataprep.files import syncing
+from dataprep.parallel import cores, ordered_map
 from dataprep.progress import Advance, progress
 from dataprep.table import Column, Table
 from dataprep.table.blocks import rows_of, rows_within
@@ -49,7 +49,8 @@ def write_splits(
         progress("exporting", sum(map(rows_of, splits.values()))) as advance,
         ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as threads,
     ):
-        writer = _ParquetWriter(sources, advance)
+        spare_cores = sum(map(len, files_by_split.values())) < cores()
+        writer = _ParquetWriter(sources, advance, spare_cores)
         try:
             tasks = {
                 name: threads.submit(writer.write, folder / name, table)
@@ -103,8 +104,11 @@ def _most_values(column: Column) -> int:
 
 
 class _ParquetWriter:
-    def __init__(self, sources: Mapping[str, ExportedSource], advance: Advance) -> None:
+    def __init__(
+        self, sources: Mapping[str, ExportedSource], advance: Advance, has_spare_cores: bool
+    ) -> None:
         self._sources, self._advance = sources, advance
+        self._groups_held = 2 if has_spare_cores else 1
         self.stop = threading.Event()
         """Set it to end the writes that are under way."""
         self.with_hidden_lengths: set[str] = set()
@@ -128,15 +132,23 @@ class _ParquetWriter:
 
     def write(self, path: Path, table: Table) -> ExportedFile:
         # Arrow would take a path for a URL if it could.
-        with open(path, "wb") as file, pq.ParquetWriter(file, self._schema, **self._options) as out:
-            for group in self._row_groups(table):
-                out.write_table(group, row_group_size=len(group))
-                self._advance(len(group))
-                del group
-        sync(path)  # Syncing here overlaps with the other threads' work.
-        with open(path, "rb") as written:
-            digest = hashlib.file_digest(written, "sha256").hexdigest()
+        with open(path, "w+b") as file, syncing(path):
+            with pq.ParquetWriter(file, self._schema, **self._options) as out:
+                self._write_groups(out, table)
+            file.seek(0)
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
         return ExportedFile(sha256=digest, size=path.stat().st_size)
+
+    def _write_groups(self, out: pq.ParquetWriter, table: Table) -> None:
+        """Arrow encodes a group on another thread, while this one reads the next."""
+
+        def write(group: pa.Table) -> int:
+            out.write_table(group, row_group_size=len(group))
+            return len(group)
+
+        with ThreadPoolExecutor(1) as thread:
+            for rows in ordered_map(write, self._row_groups(table), thread, self._groups_held):
+                self._advance(rows)
 
     def _row_groups(self, table: Table) -> Iterator[pa.Table]:
         batches, size = [], 0

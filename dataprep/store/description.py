@@ -11,6 +11,7 @@ import xxhash
 
 from dataprep.store.text_lists import as_json, holds_text_lists
 from dataprep.table import Array, Field, Rows
+from dataprep.table.encoded_texts import EncodedTexts
 
 FORMAT_VERSION = 2
 """The newest format. A file says the oldest that can hold it: see `format_version`."""
@@ -79,12 +80,12 @@ def checksum(block: Array, field: Field) -> int:
     return digest.intdigest()
 
 
-def feed(digest: Any, block: Array, field: Field) -> None:
+def feed(digest: Any, block: Any, field: Field) -> None:
     """Hash examples so that the result does not depend on how they are cut into blocks."""
     if holds_text_lists(field):
         digest.update("\0".join([*as_json(block), ""]).encode())
-    elif field.text and block.dtype == object:  # Each is in UTF-8 already.
-        digest.update(b"\0".join([*block.tolist(), b""]))
+    elif isinstance(block, EncodedTexts):
+        digest.update(block.ended_with("\0").joined)
     elif field.text:
         digest.update("\0".join([*block.ravel().tolist(), ""]).encode())
     elif field.ragged:

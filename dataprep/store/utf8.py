@@ -1,16 +1,20 @@
 """Runs of texts as their stored bytes, for a reader that would only encode them again."""
 
 import mmap
-from functools import cached_property
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from dataprep.store.handle import Handle
 from dataprep.store.heap_rows import REFERENCE, can_map, references_offset
 from dataprep.store.heaps import HEADER_BYTES, heap_objects
 from dataprep.store.reader import Stored
-from dataprep.table import Array, Column, Rows, concatenate_columns, objects
+from dataprep.table import TEXT, Array, Column, Rows
 from dataprep.table.blocks import indices
+from dataprep.table.encoded_texts import EncodedTexts
 
 _OBJECT = np.dtype([("number", "<u2"), ("unused", "V6"), ("size", "<i8")])
 _LOOK_BACK = 4096
@@ -18,7 +22,7 @@ _LOOK_BACK = 4096
 
 
 class StoredWithUtf8(Stored):
-    """`unchecked_column` gives `bytes` objects for a source of one text an example.
+    """`unchecked_column` gives blocks of `EncodedTexts` for a source of one text an example.
 
     It does so only where there are checksums, as it does not look at the rest of a heap.
     """
@@ -30,41 +34,53 @@ class StoredWithUtf8(Stored):
             return column
         if source not in self.description.checksums:
             return column
-        parts, start = [], 0
-        for handle, rows in (
-            self._shards.of(source) if self._shards else [(self.handle, column.rows)]
-        ):
-            parts.append(_Utf8(handle, source, column.pick(range(start, start := start + rows))))
-        return concatenate_columns(parts)
+        files = self._shards.of(source) if self._shards else [(self.handle, column.rows)]
+        return _Utf8(source, column, files)
 
 
 class _Utf8(Column):
-    """The part of a source in one file. `texts` reads it the usual way, and explains any damage."""
+    """`texts` reads the source the usual way, and explains any damage."""
 
-    def __init__(self, handle: Handle, source: str, texts: Column) -> None:
+    def __init__(self, source: str, texts: Column, files: Sequence[tuple[Handle, int]]) -> None:
         super().__init__(texts.field, texts.rows, texts.row_bytes)
-        self._handle, self._source, self._texts = handle, source, texts
+        self._source, self._texts = source, texts
+        self._handles = [handle for handle, _ in files]
+        self._edges = np.cumsum([0, *(rows for _, rows in files)])
+        self._offsets: dict[int, int | None] = {}
 
-    @cached_property
-    def _offset(self) -> int | None:
-        self._texts.take(range(1))  # This checks that a shard is the dataset's.
-        with self._handle.metadata() as file:
-            dataset = file[self._source]
-            return references_offset(dataset) if can_map(dataset, None, self.field) else None
+    def take(self, rows: Rows) -> Any:
+        if not len(numbers := indices(rows)):
+            return EncodedTexts.of(np.empty(0, TEXT))
+        files = self._edges.searchsorted(numbers, "right") - 1
+        parts = [self._from_file(at, numbers[files == at]) for at in np.unique(files).tolist()]
+        if len(parts) == 1:
+            return parts[0]
+        joined = pa.concat_arrays([part.to_arrow() for part in parts])
+        return EncodedTexts.from_arrow(joined)[files.argsort(stable=True).argsort()]
 
-    def take(self, rows: Rows) -> Array:
-        if len(rows) and (offset := self._offset) is not None:
-            try:
-                return objects(self._from_heaps(offset, indices(rows)))
-            except (OSError, LookupError, ValueError):
-                pass
-        return objects([text.encode() for text in self._texts.take(rows).ravel().tolist()])
+    def _from_file(self, file_number: int, rows: Array) -> EncodedTexts:
+        if (offset := self._references_offset(file_number)) is not None:
+            with suppress(OSError, LookupError, ValueError):
+                return self._from_heaps(file_number, offset, rows)
+        return EncodedTexts.of(self._texts.take(rows))
 
-    def _from_heaps(self, offset: int, rows: Array) -> list[bytes]:
-        with self._handle.reading() as file:
+    def _references_offset(self, file_number: int) -> int | None:
+        if file_number not in self._offsets:
+            first = int(self._edges[file_number])
+            self._texts.take(range(first, first + 1))  # This checks that a shard is the dataset's.
+            with self._handles[file_number].metadata() as file:
+                dataset = file[self._source]
+                mapped = can_map(dataset, None, self.field)
+                self._offsets[file_number] = references_offset(dataset) if mapped else None
+        return self._offsets[file_number]
+
+    def _from_heaps(self, file_number: int, offset: int, rows: Array) -> EncodedTexts:
+        first, stop = self._edges[file_number : file_number + 2].tolist()
+        rows = rows - first
+        with self._handles[file_number].reading() as file:
             # A map for each read, since the pages of a lasting one count as the process's memory.
             data = mmap.mmap(file.descriptor, 0, access=mmap.ACCESS_READ)
-            references = np.ndarray(self.rows, REFERENCE, data, offset)
+            references = np.ndarray(stop - first, REFERENCE, data, offset)
             # With the rows just before, which lie in the same heaps.
             before = np.arange(max(rows[0] - _LOOK_BACK, 0), rows[0])
             starts = _reckoned_starts(references[np.append(before, rows)])[len(before) :]
@@ -76,8 +92,16 @@ class _Utf8(Column):
             numbers = references["number"][sizes > 0]
             if ((stored["number"] != numbers) | (stored["size"] != sizes[sizes > 0])).any():
                 raise ValueError("the heaps are laid out in another way")
-            spans = zip(starts.tolist(), (starts + sizes).tolist(), strict=True)
-            return [data[start:stop] for start, stop in spans]
+            return _gather(memoryview(data), starts * (sizes > 0), sizes)
+
+
+def _gather(data: memoryview, starts: Array, sizes: Array) -> EncodedTexts:
+    """The file is taken for texts and the gaps between them in turn, and the texts are picked."""
+    rising, firsts, places = np.unique(starts, return_index=True, return_inverse=True)
+    edges = np.column_stack([rising, rising + sizes[firsts]]).ravel()
+    if edges[0] < 0 or edges[-1] > len(data) or (np.diff(edges) < 0).any():
+        raise ValueError("the texts overlap, or lie outside the file")
+    return EncodedTexts(data, edges)[2 * places]
 
 
 def _reckoned_starts(references: Array) -> Array:

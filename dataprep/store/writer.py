@@ -15,6 +15,7 @@ from dataprep.store.annotate import annotate
 from dataprep.store.description import GROUP, Description, Record, Splits
 from dataprep.store.source_writer import write_source
 from dataprep.table import Column, Field
+from dataprep.table.memory import reuse_freed_memory
 
 
 def write(
@@ -30,6 +31,7 @@ def write(
     meanwhile, and can still call the whole thing off by raising."""
     fields = {name: column.field for name, column in columns.items()}
     check_storable(fields, splits)
+    reuse_freed_memory()
     with new_file(path) as file:
         checksums = {}
         for name, column in columns.items():

@@ -45,7 +45,18 @@ def test_it_arrives_whole_with_the_digest_that_verify_gives(shard_rows, monkeypa
 def test_rows_in_any_order_are_found():
     rows = np.random.default_rng(1).integers(9000, size=500)
     column = StoredWithUtf8(save(values := texts(), shard_rows=4000)).unchecked_column("text")
-    assert column.take(rows).tolist() == [values[row].encode() for row in rows]
+    for chosen in (rows, rows[rows < 4000], rows[rows > 5001]):
+        assert column.take(chosen).to_arrow().to_pylist() == [values[row] for row in chosen]
+
+
+def test_folds_get_their_rows_and_the_digest_that_verify_gives():
+    Path("t.txt").write_text("".join(f"row {row}é\n" for row in range(50)))
+    Path("t.yaml").write_text("sources: {text: {from: t.txt}}\nsplits: {folds: 3}")
+    digest = dataprep.verify(path := dataprep.to_h5("t.yaml", "d.hdf5")).digest
+    dataprep.export(path, "out")
+    assert digest in Path("out/README.md").read_text()
+    for split in dataprep.inspect(path).splits:
+        assert exported(split) == dataprep.load(path, split)[:]["text"].tolist()
 
 
 def test_a_column_of_one_text_stays_a_list():

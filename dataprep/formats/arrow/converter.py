@@ -250,9 +250,7 @@ def _encoded(values: ArrowValues) -> Any:
         cells.validate(full=True)
     except pa.ArrowInvalid as error:
         raise DataprepError(f"{values.place(0)} or below: it is not UTF-8 text") from error
-    _, offsets, data = cells.buffers()
-    edges = np.frombuffer(offsets, np.int64, len(cells) + 1, 8 * cells.offset)
-    return EncodedTexts(memoryview(data or b""), edges)
+    return EncodedTexts.from_arrow(cells)
 
 
 def _row(flat: Array, shape: list[int], field: Field) -> Any:
