@@ -88,15 +88,15 @@ class Growth:
 @dataclass(frozen=True)
 class Share:
     """The part of a side's processor time that the machine which starts the build spends, less
-    what the side `START_UP` takes. It bounds what any number of workers can gain."""
+    what the same recipe takes to start up. It bounds what any number of workers can gain."""
 
     side: str
     under: float
 
     def found(self, measures: Measures) -> float:
-        run, idle = measures[self.side][0], measures[START_UP][0]
+        run, idle = measures[self.side][0], measures[f"{self.side}, {START_UP}"][0]
         driver = max(run.cpu - idle.cpu, 0)
-        return driver / (driver + run.workers_cpu)
+        return driver / (driver + max(run.workers_cpu - idle.workers_cpu, 0.01))
 
     def most_gained(self, measures: Measures, workers: int) -> float:
         """Amdahl's law."""

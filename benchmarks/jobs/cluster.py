@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import psutil
 
 from benchmarks import data
@@ -50,9 +49,7 @@ def _cluster(folder: Path) -> Iterator[tuple[str, Callable[[], float]]]:
 
 def _recipes(bench: Bench) -> Iterator[tuple[str, dict[str, Any], int]]:
     """Each side's recipe, and about how many rows it gives."""
-    np.save(bench.folder / "tiny.npy", np.arange(4))
-    yield START_UP, {"sources": {"x": {"from": "tiny.npy"}}}, 2 * _SHARDS
-    data.jpegs(bench.folder / "photos", count := max(bench.scaled(20_000), 50), 375, 500)
+    data.jpegs(bench.folder / "photos", count := max(bench.scaled(10_000), 20), 375, 500)
     for side, (steps, more) in _PHOTOGRAPHS.items():
         sources = {"image": {"steps": steps}, "label": {"select": "folder", "classes": "auto"}}
         yield side, {"from": "photos/*/*.jpg", "sources": sources, "splits": _SPLITS, **more}, count
@@ -66,13 +63,21 @@ def _recipes(bench: Bench) -> Iterator[tuple[str, dict[str, Any], int]]:
 
 @job("Builds on a Dask cluster", *(Share(side, _TARGET) for side in [*_PHOTOGRAPHS, _TEXT, _TABLE]))
 def cluster(bench: Bench) -> None:
+    """Start-up is the same recipe on next to no data, in two shards."""
+    (folder := bench.folder / START_UP).mkdir()
+    pairs = zip(_recipes(Bench(folder, 0.001)), _recipes(bench), strict=True)
     with _cluster(bench.folder) as (address, workers_clock):
-        for number, (side, content, rows) in enumerate(_recipes(bench)):
-            recipe = data.recipe(bench.folder / f"{number}.yaml", content)
-            command = to_h5(recipe, "--shard-rows", max(rows // _SHARDS, 1), "--scheduler", address)
-            for _ in range(2):  # The first round has the workers import what they need.
-                before = workers_clock()
-                measure = bench.run(side, command)
+
+        def build(side: str, recipe: Path, shard_rows: int) -> None:
+            command = to_h5(recipe, "--shard-rows", max(shard_rows, 1), "--scheduler", address)
+            before = workers_clock()
+            measure = bench.run(side, command)
             bench.measures[side] = [replace(measure, workers_cpu=workers_clock() - before)]
+
+        for (side, _, few_rows), (_, content, rows) in pairs:
+            small = data.recipe(folder / "recipe.yaml", content)
+            for _ in range(2):  # The first round has the workers import what they need.
+                build(f"{side}, {START_UP}", small, few_rows // 2)
+            build(side, recipe := data.recipe(bench.folder / small.name, content), rows // _SHARDS)
             bench.run("alone", to_h5(recipe))
             same_files(bench.output(side), bench.output("alone"), content["sources"])

@@ -38,21 +38,28 @@ def rebuild(bench: Bench) -> None:
 @job("append to 300 shards", Speed(FEW_SHARDS))
 def append(bench: Bench) -> None:
     images, labels = (each[: bench.scaled(60_000)] for each in data.fashion())
-    old, new = [], []
-    for name, values in {"features": images, "targets": labels}.items():
-        np.save(bench.folder / f"{name}.npy", values)
-        np.save(bench.folder / f"new-{name}.npy", values[:100])
-        old.append(f"{name}={bench.folder}/{name}.npy")
-        new.append(f"{name}={bench.folder}/new-{name}.npy")
-    sides = {}
-    for side, shards in ((OURS, 300), (FEW_SHARDS, 3)):
-        dataset, rows = bench.kept / f"{shards}.hdf5", max(1, len(labels) // shards)
+
+    def saved(prefix: str, **sources: data.Array) -> list[str]:
+        for name, values in sources.items():
+            np.save(bench.folder / f"{prefix}-{name}.npy", values)
+        return [f"{name}={bench.folder}/{prefix}-{name}.npy" for name in sources]
+
+    old = saved("old", features=images, targets=labels)
+    datasets = {OURS: bench.kept / "300.hdf5", FEW_SHARDS: bench.kept / "3.hdf5"}
+    for dataset in datasets.values():
+        rows = max(1, len(labels) // int(dataset.stem))
         bench.prepare(["dataprep", "to-h5", *old, "-o", dataset, "--shard-rows", rows])
-        sides[side] = ["dataprep", "append", dataset, *new, "--split", "all"]
-    bench.race(sides, rounds=5)
-    with h5py.File(bench.kept / "300.hdf5") as file:
+    negatives = 255 - data.fashion()[0][:500]  # Rows that the dataset has would be left out.
+    for number, features in enumerate(np.split(negatives, 5)):
+        new = [
+            *saved(f"{number}", features=features, targets=data.fashion()[1][:100]),
+            "--split",
+            "all",
+        ]
+        bench.race({side: ["dataprep", "append", path, *new] for side, path in datasets.items()}, 1)
+    with h5py.File(datasets[OURS]) as file:
         same_rows(file["features"][: len(images)], images, "the old rows")
-        same_rows(file["features"][len(images) :], images[:100], "the new rows", repeated=True)
+        same_rows(file["features"][len(images) :], negatives, "the new rows")
 
 
 @job("100,000 classes in 100 shards", Speed(ONE_FILE), Size(ONE_FILE, within=2))
