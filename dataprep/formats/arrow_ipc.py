@@ -25,6 +25,7 @@ class ArrowIpc(TypedFormat):
 
     suffixes = (".arrow", ".arrows", ".feather", ".ipc")
     first_bytes = rb"ARROW1\0\0"
+    libraries = ("pyarrow",)
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         _refuse_caches(files)

@@ -80,6 +80,8 @@ class Format(Options):
     """Other formats whose files this one reads too, if `from` matches both kinds."""
     value_options: ClassVar[tuple[str, ...]] = ()
     """The options that change the values read from a file. `append` compares them."""
+    libraries: ClassVar[tuple[str, ...]] = ()
+    """The installed packages whose versions may change its values. A dataset records those."""
 
     @classmethod
     def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:

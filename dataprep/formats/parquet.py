@@ -30,6 +30,7 @@ class Parquet(TypedFormat):
 
     suffixes = (".parquet", ".pq")
     first_bytes = rb"PAR1\x15"
+    libraries = ("pyarrow",)
 
     def gather(self, files: Sequence[Input]) -> Sequence[Input]:
         return without_replaced_files(files)

@@ -44,6 +44,7 @@ class Wav(SoundFormat):
 
     parse = decode_wav
     floats = False
+    libraries = ("soundfile",)
 
 
 def _by_soundfile(wave: Wave) -> Recording:

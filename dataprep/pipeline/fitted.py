@@ -180,8 +180,9 @@ class Pipeline:
         chains = [c for s in sources for c in (s.steps, *s.split_steps.values())]
         files = {s.file: s.content for chain in chains for s in chain if isinstance(s, FileStep)}
         formats = [s.file_reading.format if s.file_reading else s.format for s in sources]
-        used = [each.name.lower() for each in formats if each]
-        used += [name_of(step) for chain in (*chains, self.steps) for step in chain]
+        steps = (step for chain in (*chains, self.steps) for step in chain)
+        used = [library for each in formats if each for library in each.make().libraries]
+        used += [library for step in steps for library in step.libraries]
         return {
             ATTACHMENT: self.to_bytes(),
             libraries.ATTACHMENT: libraries.versions_for(used),

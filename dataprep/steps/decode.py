@@ -34,6 +34,7 @@ class Decode(Step):
 
     shorthand = "format"
     slow = makes_array = True
+    libraries = ("pillow", "soundfile")
     format: Literal["image", "audio"]
     mode: Literal["auto", "grey", "rgb", "rgba", "indices", "mask"] = "auto"
     depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None

@@ -36,6 +36,7 @@ class Encode(Step):
     shorthand = "format"
     changes_values = False
     slow = keeps_axes = True
+    libraries = ("pillow", "soundfile")
     format: Annotated[
         EncodedFormat,
         pydantic.BeforeValidator(lambda name: str(name).lower().replace("jpg", "jpeg")),

@@ -44,6 +44,7 @@ class Resize(GeometryStep):
     """Resize the height and width, or a volume, with antialiasing."""
 
     shorthand = "size"
+    libraries = ("pillow",)
     size: Annotated[Many[Positive], pydantic.Field(min_length=2, max_length=3)] | None = None
     """Height and width; or the lengths of a volume's three axes."""
     shorter: Positive | None = None

@@ -41,6 +41,7 @@ class Resample(_Converting):
 
     shorthand = "rate"
     keeps_axes = True
+    libraries = ("soxr",)
     rate: Rate
     quality: Literal["qq", "lq", "mq", "hq", "vhq"] = "hq"
     """As soxr names them, from quick to very high."""

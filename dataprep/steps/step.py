@@ -63,6 +63,8 @@ class Setting:
 class BaseStep(Options):
     changes_values: ClassVar[bool] = True
     """False if it only moves, cuts or pads them. Appended rows must have been changed alike."""
+    libraries: ClassVar[tuple[str, ...]] = ()
+    """The installed packages whose versions may change its values. A dataset records those."""
     slow: ClassVar[bool] = False
     """Whether a rebuild does better to take its results from the earlier dataset."""
     keeps_axes: ClassVar[bool] = False

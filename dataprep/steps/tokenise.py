@@ -37,6 +37,7 @@ class Tokenise(FileStep):
     # that release 2 stored: it obeyed the file's truncation and padding, and always added tokens.
 
     slow = True
+    libraries = ("jinja2", "tokenizers")
 
     file: str
     """A tokenizer.json: a path relative to the recipe, a key of `files`, or hf://OWNER/NAME."""

@@ -6,32 +6,17 @@ from contextlib import suppress
 
 ATTACHMENT = "libraries"
 
-# Going by the recipe, and not by what is installed or imported, keeps the bytes of a dataset the
-# same beside other extras, and in a rebuild that decodes nothing.
-_FORMATS_AND_STEPS = {
-    "imagecodecs": {"tiff"},
-    "jinja2": {"tokenise"},
-    "nibabel": {"nifti"},
-    "pillow": {"image", "dicom", "decode", "encode", "resize"},
-    "pyarrow": {"csv", "jsonl", "parquet", "arrow", "feather"},
-    "pycocotools": {"coco", "from_objects"},
-    "pydicom": {"dicom"},
-    "python-calamine": {"sheet", "excel", "xlsx", "ods"},
-    "soundfile": {"audio", "wav", "decode", "encode"},
-    "soxr": {"resample"},
-    "tifffile": {"tiff"},
-    "tokenizers": {"tokenise"},
-    "xarray": {"netcdf", "zarr"},
-}
 
+def versions_for(libraries: Iterable[str]) -> bytes:
+    """The attachment, for the libraries that a recipe's formats and steps declare.
 
-def versions_for(formats_and_steps: Iterable[str]) -> bytes:
-    """The attachment of a dataset that these formats and steps make."""
+    Going by the recipe, and not by what is installed or imported, keeps the bytes of a dataset the
+    same beside other extras, and in a rebuild that decodes nothing.
+    """
     from importlib.metadata import PackageNotFoundError, version  # Slow to import.
 
-    used = set(formats_and_steps)
     versions = {}
-    for library in ["numpy", *(name for name, users in _FORMATS_AND_STEPS.items() if users & used)]:
+    for library in {"numpy", *libraries}:
         with suppress(PackageNotFoundError):  # Some files of a format do without it.
             versions[library] = version(library)
     return json.dumps(versions, sort_keys=True).encode()

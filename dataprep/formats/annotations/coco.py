@@ -25,6 +25,7 @@ class Coco(AnnotationFormat):
     """COCO's instances: one JSON file with `images`, `annotations` and `categories`."""
 
     parts = ("boxes", "labels", "mask")
+    libraries = ("pycocotools",)
 
     crowds: bool = False
     """Keep the objects with `iscrowd`, each of which covers many."""

@@ -31,6 +31,7 @@ class Csv(CsvOptions):
     """Delimited text, with a row for each example."""
 
     suffixes = (".csv", ".tsv", ".tab", ".data")
+    libraries = ("pyarrow",)
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
         return self._with_fitting_quotes(files, lambda options: _read(options, files, wants, work))

@@ -20,6 +20,7 @@ class Netcdf(GridFormat):
     """Variables by name, each with an example for each index of one axis."""
 
     first_bytes = rb"CDF[\x01\x02\x05]"
+    libraries = ("xarray",)
 
     def opener(self, file: Input, work: Workspace) -> partial[Any]:
         with needs_extra("netcdf", "netCDF"):

@@ -27,6 +27,8 @@ from dataprep.table import Workspace
 class Zarr(GridFormat):
     """A folder of arrays by name, each with an example for each index of one axis."""
 
+    libraries = ("xarray",)
+
     def gather(self, files: Sequence[Input]) -> Sequence[Input]:
         homes = {posixpath.dirname(file.name) for file in files if _is_metadata(file)}
         stores = defaultdict(list)

@@ -59,6 +59,7 @@ class Image(ExampleFormat):
 
     content = "image"
     value_options = PIXEL_OPTIONS
+    libraries = ("pillow",)
 
     mode: Annotated[Mode | Literal["mask"], BeforeValidator(lambda text: str(text).lower())] = (
         "auto"

@@ -43,6 +43,7 @@ class JsonLines(TypedFormat):
     """A JSON value on each line, for each example; or a JSON document that holds a table."""
 
     suffixes = (".jsonl", ".ndjson", ".json")
+    libraries = ("pyarrow",)
 
     encoding: Encoding = "utf-8"
     orient: Orient | None = None

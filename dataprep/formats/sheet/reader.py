@@ -32,6 +32,7 @@ class Sheet(Inferred):
 
     suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
     value_options = ("missing", "trim", "dates", "day_first")
+    libraries = ("python-calamine",)
 
     sheet: int | str | None = None
     """Its name, or its position from 0. Default: the only one that holds the selected columns."""

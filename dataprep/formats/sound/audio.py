@@ -35,6 +35,7 @@ class Audio(SoundFormat):
     also_reads = ("wav",)
 
     parse = decode_audio
+    libraries = ("soundfile",)
 
 
 def decode_streams(data: bytes, length: Length | None, keep_int16: bool = False) -> Recording:

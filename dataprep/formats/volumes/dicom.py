@@ -45,6 +45,7 @@ class Dicom(ScanFormat):
     suffixes = (".dcm", ".dicom")
     value_options = ("nodata", "white_at_zero")
     first_bytes = rb".{128}DICM"
+    libraries = ("pillow", "pydicom")
 
     series: bool = True
     """False makes each file an example, as for X-rays."""

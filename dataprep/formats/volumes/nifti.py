@@ -25,6 +25,7 @@ class Nifti(ScanFormat):
     """A volume a file, as (x, y, z) and any further axes, with its slope and intercept applied."""
 
     suffixes = (".nii",)
+    libraries = ("nibabel",)
 
     def header(self, file: Input) -> VolumeHeader:
         with file.open() as stream, read_as("NIfTI"):

@@ -38,6 +38,7 @@ class Tiff(VolumeFormat):
     """A stack a file, with the shape and values that tifffile gives."""
 
     value_options = PIXEL_OPTIONS
+    libraries = ("imagecodecs", "tifffile")
 
     series: Count | None = None
     """Which to take, from 0, of a file that holds several stacks."""

@@ -80,6 +80,7 @@ class FromObjects(Step):
     """After the geometry, a source keeps the part of the objects that it selected."""
 
     changes_values = False
+    libraries = ("pycocotools",)
     select: Literal["boxes", "labels"]
 
     def output(self, field: Field) -> Field:
