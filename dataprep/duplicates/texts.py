@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def sketch_texts(block: Array) -> Array:
 
 def _lowest_hashes(texts: list[str]) -> tuple[Array, Array]:
     """For each text: the lowest of its word pairs by each hash, and whether it has any words."""
-    words, firsts = hash_words(texts)
+    words, firsts = _hash_words(texts)
     # A 0 stands before and after each text, so its first and last words are in two pairs too.
     padded = np.append(np.insert(words, firsts, 0), np.uint64(0))
     pairs = scramble(padded[:-1] * np.uint64(3) + padded[1:], "pair").astype(np.uint32)
@@ -56,23 +57,51 @@ def _lowest_hashes(texts: list[str]) -> tuple[Array, Array]:
     return lowest.T, np.diff(firsts, append=len(words)) > 0
 
 
-def hash_words(texts: list[str]) -> tuple[Array, Array]:
+class Words(NamedTuple):
+    """Some texts end to end, with a gap before each."""
+
+    points: Array
+    """The code point of each character, or 0 for a gap."""
+    roles: Array
+    begins: Array
+    """Where each word begins."""
+    firsts: Array
+    """The place among the words of each text's first."""
+
+
+def find_words(texts: list[str]) -> Words:
+    joined = " ".join(["", *texts])
+    if joined.isascii():
+        encoded = joined.encode()
+        points = np.frombuffer(encoded, np.uint8)
+        roles = np.frombuffer(encoded.translate(_byte_roles()), np.uint8)
+    else:
+        points = np.frombuffer(joined.encode("utf-32-le", "replace"), "<u4")
+        present = np.flatnonzero(counts := np.bincount(points))
+        by_point = np.zeros(len(counts), np.uint8)
+        by_point[present] = [_role(point) for point in present.tolist()]
+        roles = by_point.take(points)
+    kept = roles != _GAP
+    begins = np.flatnonzero(kept[1:] & ((roles[1:] == _WORD) | (roles[:-1] != _LETTER))) + 1
+    text_starts = np.cumsum([0, *(len(text) + 1 for text in texts[:-1])])
+    return Words(points * kept, roles, begins, begins.searchsorted(text_starts))
+
+
+def _hash_words(texts: list[str]) -> tuple[Array, Array]:
     """A hash of every word, and the place among them of each text's first."""
-    points = np.frombuffer(" ".join(["", *texts]).encode("utf-32-le", "replace"), "<u4")
-    present = np.flatnonzero(counts := np.bincount(points))
-    roles = np.zeros(len(counts), np.uint8)
-    roles[present] = [_role(point) for point in present.tolist()]
-    role = roles[points]
-    begins = np.flatnonzero((role[1:] != _GAP) & ((role[1:] == _WORD) | (role[:-1] != _LETTER))) + 1
+    points, roles, begins, firsts = find_words(texts)
     # Each character is hashed with the two before it, and a word is the sum of its characters.
-    letters = (points * (role != _GAP)).astype(np.uint64)
+    letters = points.astype(np.uint64)
     context = letters.copy()
     context[1:] |= letters[:-1] << np.uint64(21)
-    context[2:] |= (letters[:-2] << np.uint64(42)) * (role[1:-1] == _LETTER)
+    context[2:] |= (letters[:-2] << np.uint64(42)) * (roles[1:-1] == _LETTER)
     context[begins] = letters[begins]
-    words = np.add.reduceat(scramble(context, "letter") * (role != _GAP), begins)
-    text_starts = np.cumsum([0, *(len(text) + 1 for text in texts[:-1])])
-    return words, begins.searchsorted(text_starts)
+    return np.add.reduceat(scramble(context, "letter") * (roles != _GAP), begins), firsts
+
+
+@cache
+def _byte_roles() -> bytes:
+    return bytes(map(_role, range(256)))
 
 
 def _role(point: int) -> int:

@@ -3,16 +3,18 @@
 import json
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from dataprep.duplicates.matches import NO_ROW
-from dataprep.duplicates.texts import BATCH_CHARACTERS, hash_words
+from dataprep.duplicates.texts import BATCH_CHARACTERS, find_words
+from dataprep.randomness import scramble
 from dataprep.table import Array, Bad, Column
 
-_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_FACTOR = 0x9E3779B97F4A7C15
 _SIEVE_BITS = 22
 
 
@@ -56,15 +58,31 @@ def _runs(block: Array, length: int) -> Iterator[tuple[Array, Array]]:
     texts = [_text_of(example) for example in block]
     batches = np.cumsum([len(text) + 1 for text in texts]) // BATCH_CHARACTERS
     for start, stop in pairwise([*np.unique(batches, return_index=True)[1].tolist(), len(texts)]):
-        words, firsts = hash_words(texts[start:stop])
+        points, _, begins, firsts = find_words(texts[start:stop])
+        # Gaps are 0, which adds nothing to the hash of the word before them.
+        words = scramble(_span_hashes(points, begins, np.append(begins, len(points))[1:]), "word")
         count = max(len(words) - length + 1, 0)
-        hashes = np.zeros(count, np.uint64)
-        for place in range(length):
-            hashes += words[place : place + count]
-            hashes *= _FACTOR
+        hashes = _span_hashes(words, slice(count), slice(length, length + count))
         rows = np.repeat(np.arange(start, stop), np.diff(firsts, append=len(words)))
         within = rows[:count] == rows[length - 1 :][:count]
         yield hashes[within], rows[:count][within]
+
+
+def _span_hashes(values: Array, starts: Array | slice, stops: Array | slice) -> Array:
+    """A polynomial hash of each `values[start:stop]`, from one running sum, as in Rabin-Karp."""
+    powers, inverses = _powers(max(len(values), 2 * BATCH_CHARACTERS).bit_length())
+    sums = np.zeros(len(values) + 1, np.uint64)
+    np.multiply(values, powers[: len(values)], out=sums[1:])
+    np.cumsum(sums, out=sums)
+    return np.asarray((sums[stops] - sums[starts]) * inverses[starts])
+
+
+@lru_cache(2)
+def _powers(bits: int) -> tuple[Array, Array]:
+    """The first `2**bits` powers of the factor and of its inverse, modulo 2**64."""
+    factors = _FACTOR, pow(_FACTOR, -1, 1 << 64)
+    powers, inverses = (np.cumprod(np.full(1 << bits, each, np.uint64)) for each in factors)
+    return powers, inverses
 
 
 def _text_of(example: Any) -> str:

@@ -38,6 +38,14 @@ def test_the_rows_that_go_are_those_that_a_plain_loop_finds(length):
     assert lists(kept, "text")["all"] == expected and 0 < len(expected) < len(texts)
 
 
+@pytest.mark.parametrize("quote", ['"', "\u201c"])
+def test_plain_ascii_matches_the_same_words_among_other_characters(quote):
+    write_rows([{"text": f"so {quote}A b, c{quote}"}, {"text": "a bc"}, {"text": "ab c d"}])
+    write_rows([{"question": "a b c"}, {"question": ""}], "bench.jsonl")
+    kept = build(PLAIN + "dedupe: {by: text, against: bench.jsonl, words: 3}")
+    assert lists(kept, "text")["all"] == ["a bc", "ab c d"]
+
+
 def test_a_published_split_stays_whole_and_the_files_are_inputs():
     write_rows([{"text": "so a b c d"}, {"text": "a b"}, {"text": "c d"}])
     write_rows([{"text": "a b c", "other": "so a"}, {"text": "x"}], "test.jsonl")
