@@ -10,7 +10,7 @@ from dataprep.table.blocks import indices, narrow, with_bad
 from dataprep.table.column import MadeFrom
 from dataprep.table.equality import hash_texts, key_texts, whole_numbers
 from dataprep.table.keys import KeyBlock, key_at, key_blocks, why_absent
-from dataprep.table.reorder import reordered
+from dataprep.table.reorder import Reordering
 from dataprep.table.spiller import Spiller
 
 _MOST_DIRECT_KEYS = 1 << 22
@@ -38,7 +38,7 @@ class Lookup:
 
     def column(self, values: Column) -> Column:
         """For each example, the value in its row."""
-        joined = reordered(values, self._rows, self._spiller)
+        joined = Reordering(self._rows, self._spiller).apply(values)
         has_row = None if self._has_row.all() else self._has_row
         return _Joined(joined, self._wanted, self._name, has_row, self._spiller.work.reject)
 

@@ -14,7 +14,7 @@ from dataprep.table.blocks import as_range, rows_of
 from dataprep.table.dates import LIKE_A_DATE, AmbiguousDateError, parse_date, seconds_of_day
 from dataprep.table.equality import whole_numbers
 from dataprep.table.keys import KeyBlock, key_blocks, why_absent
-from dataprep.table.reorder import reordered
+from dataprep.table.reorder import Reordering
 from dataprep.table.spiller import Spiller
 
 _SAMPLE_ROWS = 1000
@@ -57,7 +57,8 @@ class Sort(TableStep):
             )
         rows = as_range(order)
         moved = [name for name in table if name not in self.files]
-        columns = {name: reordered(table[name], rows, spiller) for name in moved}
+        reordering = Reordering(rows, spiller)
+        columns = {name: reordering.apply(table[name]) for name in moved}
         input_order = partial(self._order_with_dropped, keys, spiller)
         return Outcome(rows, columns, bad=bad, input_order=input_order)
 
@@ -188,6 +189,8 @@ def _stable_order(ranks: Array) -> Array:
         whole, exact = whole_numbers(ranks)
         ranks = whole if exact.all() else ranks
         del whole
+    if (ranks[:-1] <= ranks[1:]).all():  # As the times of a log are.
+        return np.arange(len(ranks))
     row_bits = len(ranks).bit_length()
     if ranks.dtype.kind not in "iu" or (int(ranks.max()) - int(ranks.min())) >> (63 - row_bits):
         return np.argsort(ranks, kind="stable")

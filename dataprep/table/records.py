@@ -14,6 +14,8 @@ from dataprep.table.field import Field, stored_dtype
 
 # Reading through a gap this small costs less than another call to the system.
 _GAP_BYTES = 16 << 10
+_PAGE_BYTES = 8 << 10
+_MOST_PAGES_A_ROW = 64
 
 
 class Records(Column):
@@ -50,6 +52,8 @@ class Records(Column):
         first, last = int(rows.min()), int(rows.max())
         if last - first < 8 * len(rows) and (last - first) * self._size <= 4 * BLOCK_BYTES:
             return self._span(file, first, last + 1).take(rows - first, axis=0)  # As a split lies.
+        if (clustered := self._by_pages(file, rows, last)) is not None:
+            return clustered
         order = np.argsort(rows)
         rising = rows[order]
         places = rising * self._size
@@ -63,6 +67,26 @@ class Records(Column):
                 span = self._span(file, start, int(rising[last - 1]) + 1)
                 block[order[first:last]] = span[rising[first:last] - start]
         return block
+
+    def _by_pages(self, file: io.RawIOBase, rows: Array, last: int) -> Array | None:
+        """Small rows that fill a few stretches of the file, as a merge's do, need no sorting."""
+        bits = max((_PAGE_BYTES // self._size).bit_length() - 1, 0)
+        if not bits or last >> bits > _MOST_PAGES_A_ROW * len(rows):
+            return None
+        pages, is_wanted = rows >> bits, np.zeros((last >> bits) + 1, bool)
+        is_wanted[pages] = True
+        wanted = np.flatnonzero(is_wanted)
+        if len(wanted) << bits > min(8 * len(rows), 4 * BLOCK_BYTES // self._size):
+            return None
+        read = np.empty((len(wanted) << bits, *self.field.fixed_shape), self._dtype)
+        edges = [0, *(np.flatnonzero(np.diff(wanted) > 1) + 1).tolist(), len(wanted)]
+        for first, stop in pairwise(edges):
+            start = int(wanted[first]) << bits
+            stretch = read[first << bits : stop << bits][: last + 1 - start]
+            read_into(file, self._offset + start * self._size, stretch)
+        moved_by = np.empty(len(is_wanted), np.int64)
+        moved_by[wanted] = (wanted - np.arange(len(wanted))) << bits
+        return read.take(rows - moved_by[pages], axis=0)
 
 
 def read_into(file: Any, offset: int, array: Array) -> None:

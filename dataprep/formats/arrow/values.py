@@ -63,9 +63,8 @@ def take_apart(
     if pa.types.is_temporal(column.type):
         mark(out_of_range(column), "the date or time is out of range")
     reasons = {row: f"{place(row)}: {reason}" for row, reason in bad.items()}
-    return ArrowValues(
-        column, shapes, owners.searchsorted(np.arange(rows), "right"), reasons, place
-    )
+    ends = owners.searchsorted(np.arange(rows), "right") if shapes.shape[1] else owners + 1
+    return ArrowValues(column, shapes, ends, reasons, place)
 
 
 def holds_objects(kind: pa.DataType) -> bool:
