@@ -43,6 +43,16 @@ def decoded(column: Column, attributes: Mapping[str, Any]) -> Column:
     return Mapped(column, decode, column.field.replace(dtype=result))
 
 
+def same_coordinates(one: Array, other: Array) -> bool:
+    """Whether two axes agree, to within a hundredth of a step or the rounding of float32."""
+    if one.shape != other.shape or "f" not in (one.dtype.kind, other.dtype.kind):
+        return np.array_equal(one, other)
+    if not {one.dtype.kind, other.dtype.kind} <= set("iuf"):
+        return False
+    step = np.abs(np.diff(one.astype(float))).min() if len(one) > 1 else 0
+    return np.allclose(one, other, rtol=2e-7, atol=np.nan_to_num(step) / 100, equal_nan=True)
+
+
 @dataclass(frozen=True)
 class _Decode:
     packed: np.dtype[Any]

@@ -16,7 +16,7 @@ from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed, KeyedFile, Loaders, labelled_by_folder
 from dataprep.formats.limits import UNSTORED_ROWS_LIMIT, require_few_unstored, require_plausible
 from dataprep.formats.whole import FILE_LIMIT, require_small
-from dataprep.store.foreign import Declared
+from dataprep.store.foreign import Declared, example_axes
 from dataprep.store.reader import Stored, datasets, open_declared
 from dataprep.store.whole_arrays import WholeArray, whole_arrays
 from dataprep.table import Array, Column, InMemory, Mapped, Rows, Table, Workspace
@@ -57,6 +57,10 @@ class Hdf5(Keyed):
                         f"{other}. Set `format: netcdf` to read them as dates, or the format's "
                         "`mask_and_scale: false` to keep the numbers."
                     )
+        grids = [w.select or name for name, w in wants.items() if tables[0][name].field.shape]
+        if grids and len(files) > 1:
+            names = [str(key) for each in grids for key in np.ravel(np.array(each, object))]
+            _require_one_grid(files, names, work)
         return tables
 
     def arrays(self, file: Input, work: Workspace) -> Arrays:
@@ -107,6 +111,29 @@ class Hdf5File(KeyedFile):
         example = InMemory(array.read()[np.newaxis])
         decoded = _decoded(self.mask_and_scale, example, declared, f"the array '{name}'")
         return decoded.take(range(1))[0, ...]
+
+
+def _require_one_grid(files: Sequence[Input], names: Sequence[str], work: Workspace) -> None:
+    """This format goes by position, which is wrong if netCDF's coordinates say otherwise."""
+
+    def axes_in(file: Input) -> list[dict[str, Array]]:
+        path = file.standalone_path(work)
+        axes = [example_axes(path, name) for name in names]
+        if path != file.path:
+            os.remove(path)
+        return axes
+
+    firsts = axes_in(files[0])
+    for file in files[1:] if any(firsts) else ():
+        for name, first, axes in zip(names, firsts, axes_in(file), strict=True):
+            for (axis, wanted), (other, given) in zip(first.items(), axes.items(), strict=False):
+                moved = len(given) == len(wanted) and not cf.same_coordinates(given, wanted)
+                if moved or (axis != other and axis in axes):
+                    raise NeverSkippedError(
+                        f"{files[0].name} and {file.name} differ in the axis '{axis}' of '{name}'. "
+                        "Set `format: netcdf` to align them, or `format: {name: netcdf, "
+                        "use_position: false}` if they are meant to differ, as tiles of a map are."
+                    )
 
 
 def _decoded(

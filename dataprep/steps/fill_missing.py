@@ -30,6 +30,7 @@ from dataprep.table.typed_rows import Categorical, TypedRows, Values, as_text
 
 _STATISTICS = ("mean", "median", "most_frequent")
 _OTHER_NAMES = {"average": "mean", "mode": "most_frequent"}
+_PLACEHOLDERS = ("?", "nan", "NaN", "NA", "N/A", "NULL")
 
 
 class FillMissing(ColumnStep):
@@ -183,6 +184,13 @@ def _most_frequent(training: Training, chosen: Sequence[int], width: int = 0) ->
 
     totals = training.summary(count, merge)
     for column, total in zip(chosen, totals, strict=True):
+        marks = [mark for mark in _PLACEHOLDERS if mark in total]
+        if marks and not any(text in total for text in _missing_texts(field)):
+            raise DataprepError(
+                f"column {label_of(field, column)} has nothing to fill, but holds '{marks[0]}'. If "
+                f"that means a missing value, give a CSV or sheet `missing: ['{marks[0]}']`, or "
+                f"first `map` it to ''. If not, leave the column out of the step's `columns`."
+            )
         for text in _missing_texts(field):
             del total[text]
         if not total:

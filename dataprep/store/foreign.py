@@ -81,6 +81,18 @@ def linked_files(paths: Iterable[str]) -> list[str]:
     return [*files][given:]
 
 
+def example_axes(path: str, name: str) -> dict[str, Any]:
+    """The name and coordinates of each axis of a netCDF variable after the first, else nothing.
+
+    An axis without coordinates has zeros.
+    """
+    with Handle(path).by_name() as file:
+        if not isinstance(dataset := file.get(name), h5py.Dataset) or not _is_netcdf(dataset):
+            return {}
+        scales = [axis[0] for axis in list(dataset.dims)[1:] if len(axis)]
+        return {scale.name.lstrip("/"): scale[()] for scale in scales}
+
+
 def _named_files(file: h5py.File) -> Iterator[str]:
     folder, names = os.path.dirname(file.filename), list[str]()
     file.visit_links(names.append)

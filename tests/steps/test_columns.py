@@ -261,3 +261,12 @@ def test_any_new_row_may_leave_out_a_missing_value():
     assert prepare([{"a": 1}, {"a": 2, "b": 4}])["v"].tolist() == [[1, 15], [2, 4]]
     with pytest.raises(dataprep.DataprepError, match="no rows"):
         prepare([])
+
+
+def test_filling_does_not_pass_over_a_placeholder_among_words():
+    Path("a.csv").write_text("n,work\n1,farm\n2,?\n3,farm\n4,shop\n")
+    text = "from: a.csv\nsources: {x: {select: work, steps: [{fill_missing: most_frequent}]}}\n"
+    assert "`missing: ['?']`" in refusal(text)
+    filled = ["farm", "farm", "farm", "shop"]
+    assert build(text + "format: {name: csv, missing: ['?']}")["all"]["x"].tolist() == filled
+    assert build(text.replace("[{", "[{map: {'?': ''}}, {"))["all"]["x"].tolist() == filled

@@ -6,7 +6,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,11 +14,14 @@ from dataprep.errors import DataprepError, needs_extra, warn
 from dataprep.formats.annotations.format import AnnotationFormat
 from dataprep.formats.annotations.model import Annotations, around_rotated
 from dataprep.formats.annotations.outlines import box_of, draw
+from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.input import Input
 from dataprep.patterns import composed
 from dataprep.table import Array
 
 _NO_BOX = [np.nan] * 4
+_COMPARED = 200
+"""How many of a file's first boxes are compared with their polygons."""
 
 
 class Coco(AnnotationFormat):
@@ -31,6 +34,8 @@ class Coco(AnnotationFormat):
     """Keep the objects with `iscrowd`, each of which covers many."""
     moved: bool = False
     """True says that a `file_name` in the folder of another split still means the same image."""
+    boxes: Literal["bbox", "segmentation"] | None = None
+    """Where boxes come from. It is needed only if most of them do not fit their polygons."""
 
     @property
     def trusts_names(self) -> bool:
@@ -40,7 +45,7 @@ class Coco(AnnotationFormat):
         if with_outlines:
             with needs_extra("coco", "a COCO mask"):
                 import pycocotools  # noqa: F401
-        documents = [_CocoFile(file, self.crowds, with_outlines) for file in files]
+        documents = [_CocoFile(file, self, with_outlines) for file in files]
         categories = sorted({pair for each in documents for pair in each.categories.items()})
         classes = tuple(dict.fromkeys(name for _, name in categories))
         firsts = np.cumsum([0, *(len(each.names) for each in documents)]).tolist()
@@ -56,14 +61,17 @@ class Coco(AnnotationFormat):
             problems={first + at: why for first, d in placed for at, why in d.problems.items()},
             outlines=[o for each in documents for o in each.outlines] if with_outlines else None,
             draw=draw,
+            ambiguity=next(filter(None, (each.doubt_of_boxes() for each in documents)), None),
         )
 
 
 class _CocoFile:
     """Packs each annotation as it is parsed. As dicts, COCO's training set would take gigabytes."""
 
-    def __init__(self, file: Input, crowds: bool, with_outlines: bool) -> None:
-        self.file, self._crowds, self._with_outlines = file, crowds, with_outlines
+    def __init__(self, file: Input, options: Coco, with_outlines: bool) -> None:
+        self.file, self._options, self._with_outlines = file, options, with_outlines
+        self._compared = 0
+        self._misfits: list[tuple[list[float], list[float]]] = []
         self._image_ids: list[Any] = []
         self._category_ids: list[Any] = []
         self._boxes = array("d")
@@ -124,8 +132,10 @@ class _CocoFile:
     def _pack(self, item: dict[str, Any]) -> dict[str, Any] | None:
         if "category_id" not in item or "image_id" not in item:
             return item
-        if item.get("iscrowd") in (1, "1") and not self._crowds:
+        if item.get("iscrowd") in (1, "1") and not self._options.crowds:
             return None
+        if self._options.boxes == "segmentation" and _polygon_box(item):
+            item = item | {"bbox": None, "attributes": None}
         box, count = item.get("bbox"), len(self._image_ids)
         try:
             self._boxes.fromlist(box if len(box) == 4 else None)  # type: ignore[arg-type]
@@ -134,11 +144,27 @@ class _CocoFile:
         attributes = item.get("attributes")
         if rotation := isinstance(attributes, dict) and attributes.get("rotation"):
             self._rotate_last(rotation, count)
+        if self._options.boxes is None and count < _COMPARED and (outline := _polygon_box(item)):
+            self._compared += 1
+            if _overlap(stated := self._boxes[-4:].tolist(), outline) < 0.5:
+                self._misfits.append((stated, outline))
         self._image_ids.append(item["image_id"])
         self._category_ids.append(item["category_id"])
         if self._with_outlines:
             self.outlines.append(marshal.dumps(item.get("segmentation")))
         return None
+
+    def doubt_of_boxes(self) -> AmbiguousError | None:
+        """Some converters write corners or fractions in `bbox`, or count it from the bottom."""
+        if 2 * len(self._misfits) <= self._compared:
+            return None
+        stated, outline = ([round(side, 2) for side in box] for box in self._misfits[0])
+        return AmbiguousError(
+            f"{self.file.name}: most boxes do not fit their polygons. The first `bbox` of those is "
+            f"{stated}, but its polygon's left, top, width and height are {outline}. Set the "
+            "format's `boxes` to `segmentation` for the polygons' boxes, or to `bbox`.",
+            likely={"boxes": "segmentation"},
+        )
 
     def _rotate_last(self, rotation: Any, at: int) -> None:
         """CVAT writes a rotated box as it was before the rotation, with the angle beside it."""
@@ -193,6 +219,23 @@ class _CocoFile:
         for at in np.flatnonzero(labels < 0).tolist():
             self._blame(at, f"no category has the id {self._category_ids[at]}")
         return labels[self._kept]
+
+
+def _polygon_box(item: dict[str, Any]) -> list[float] | None:
+    """The box around an annotation's polygons, if it has any that cover an area."""
+    try:
+        box = [*map(float, box_of(item["segmentation"]))]
+    except (TypeError, ValueError, KeyError, IndexError):
+        return None
+    return box if min(box[2:]) > 0 else None
+
+
+def _overlap(one: list[float], other: list[float]) -> float:
+    """The intersection over the union of two boxes of left, top, width and height."""
+    boxes = np.array([one, other])
+    sides = (boxes[:, :2] + boxes[:, 2:]).min(axis=0) - boxes[:, :2].max(axis=0)
+    shared = sides.clip(0).prod()
+    return float(shared / (abs(boxes[:, 2:].prod(axis=1)).sum() - shared))
 
 
 def _name_of(category: dict[str, Any]) -> str:

@@ -53,7 +53,7 @@ def place(
     wants: Wants,
 ) -> OnImages:
     """`entries` has the entry of each image, or `NO_ENTRY`."""
-    if annotations.ambiguity:
+    if annotations.ambiguity and any(want.select == "boxes" for want in wants.values()):
         raise annotations.ambiguity
     names, problems = _names_and_problems(format, annotations, entries, images)
     stated = np.vstack([annotations.sizes, [0, 0]])[entries]

@@ -70,6 +70,8 @@ class GridFormat(Keyed):
     """The group that holds the variables. By default, the file's root."""
     mask_and_scale: bool = True
     """Whether to apply `scale_factor`, `add_offset`, `_FillValue` and the like, as xarray does."""
+    use_position: bool = True
+    """False takes files that lie on other coordinates, as tiles of a map do, value for value."""
 
     def opener(self, file: Input, work: Workspace) -> Open:
         """How to open one of this format's files."""
@@ -79,13 +81,13 @@ class GridFormat(Keyed):
         """Coordinates, such as latitudes or levels, are put in the first file's order."""
         tables = super().read_all(files, wants, work)
         axes = {axis for column in tables[0].values() for axis in (column.field.axes or ())[1:]}
-        if not axes or len(files) == 1:
+        if not axes or len(files) == 1 or not self.use_position:
             return tables
         first, *others = (_coordinates(self.opener(file, work), axes) for file in files)
-        return [tables[0]] + [
-            {name: _reordered(column, coordinates, first) for name, column in table.items()}
-            for table, coordinates in zip(tables[1:], others, strict=True)
-        ]
+        for file, table, coordinates in zip(files[1:], tables[1:], others, strict=True):
+            with about(f"{files[0].name} and {file.name}"):
+                table.update({n: _reordered(each, coordinates, first) for n, each in table.items()})
+        return tables
 
     def variables(self, open: Open, file_name: str) -> Arrays:
         with open() as variables:
@@ -131,11 +133,22 @@ def _coordinates(open: Open, axes: Set[str]) -> dict[str, Array]:
 
 def _reordered(column: Column, given: Mapping[str, Array], wanted: Mapping[str, Array]) -> Column:
     for position, axis in enumerate(column.field.axes or ()):
-        if axis not in given or axis not in wanted or np.array_equal(given[axis], wanted[axis]):
+        if (
+            axis not in given
+            or axis not in wanted
+            or cf.same_coordinates(given[axis], wanted[axis])
+        ):
             continue
-        if np.array_equal(np.sort(given[axis]), np.sort(wanted[axis])):
+        if cf.same_coordinates(np.sort(given[axis]), np.sort(wanted[axis])):
             order = np.argsort(given[axis])[np.argsort(np.argsort(wanted[axis]))]
             column = Mapped(column, partial(np.take, indices=order, axis=position), column.field)
+        elif len(given[axis]) == len(wanted[axis]):
+            at = np.argmax(given[axis] != wanted[axis])
+            raise DataprepError(
+                f"they lie on different grids: position {at} of '{axis}' is {wanted[axis][at]} in "
+                f"one and {given[axis][at]} in the other. If that is meant, as for tiles of a map, "
+                "set the format's `use_position: false`."
+            )
     return column
 
 

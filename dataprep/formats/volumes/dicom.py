@@ -265,6 +265,8 @@ def _stored_frames(dataset: Any, count: int) -> Iterator[Array]:
 
     if dataset.get("PhotometricInterpretation") == "YBR_PARTIAL_422":
         raise NeverSkippedError("pydicom cannot read YBR_PARTIAL_422. Convert the file to RGB.")
+    if (held := _frames_held(dataset)) > count:
+        raise DataprepError(f"it holds {held:,} frames, but its NumberOfFrames gives {count:,}")
     # In one pass: to find a compressed frame by its number, pydicom goes through all of them.
     frames = iter_pixels(dataset)
     for frame in range(count):
@@ -273,6 +275,24 @@ def _stored_frames(dataset: Any, count: int) -> Iterator[Array]:
         if values is None:
             raise DataprepError(f"it is truncated: it holds {frame:,} of its {count:,} frames")
         yield _from_high_bits(values, dataset, frame)
+
+
+def _frames_held(dataset: Any) -> int:
+    """At least how many frames the pixel data holds, whatever the header says."""
+    from pydicom import encaps, uid
+
+    data, syntax = dataset.get("PixelData") or b"", dataset.file_meta.TransferSyntaxUID
+    if not syntax.is_compressed:
+        frame_bytes = dataset.Rows * dataset.Columns * dataset.BitsAllocated / 8
+        frame_bytes *= dataset.get("SamplesPerPixel") or 1
+        # A tiny frame cannot be told from the byte that pads the data to an even length.
+        return int(len(data) // frame_bytes) if frame_bytes > 1 else 0
+    stream = io.BytesIO(data)
+    if offsets := encaps.parse_basic_offsets(stream):
+        return len(offsets)
+    starts = (b"\xff\xd8\xff", b"\xff\x4f\xff\x51")  # Of JPEG, and of JPEG 2000.
+    fragments = encaps.generate_fragments(stream)
+    return sum(syntax == uid.RLELossless or each.startswith(starts) for each in fragments)
 
 
 def _from_high_bits(values: Array, dataset: Any, frame: int) -> Array:

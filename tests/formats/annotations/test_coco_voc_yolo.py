@@ -369,3 +369,14 @@ def test_a_voc_object_with_several_boxes_gives_them_all():
     Path("a.xml").write_bytes(two.replace(b"</object><object><name>car</name>", b""))
     built = build("sources: {boxes: {from: a.xml, format: voc, select: boxes}}")
     assert lists(built)["all"]["boxes"] == [[[1, 2, 3, 4], [5, 5, 8, 9]]]
+
+
+@pytest.mark.parametrize("bbox", [[4, 6, 4, 3], [4, 1, 8, 4], [0.2, 0.1, 0.2, 0.3]])
+def test_boxes_from_the_bottom_as_corners_or_in_fractions_are_shown_by_polygons(bbox):
+    mark("coco", {"a": [(0, (4, 1, 8, 4))]})
+    document = json.loads(Path("all.json").read_text())
+    document["annotations"][0] |= {"bbox": bbox, "segmentation": [[4, 1, 8, 1, 8, 4, 4, 4]]}
+    write("all.json", json.dumps(document).encode())
+    assert "`boxes` to `segmentation`" in refusal(detection("coco"))
+    assert built(detection("coco", "boxes: segmentation"))[0]["boxes"] == [[[4, 1, 8, 4]]]
+    assert built(detection("coco", "boxes: bbox"))[0]["boxes"][0][0][0] == pytest.approx(bbox[0])

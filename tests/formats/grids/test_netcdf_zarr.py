@@ -160,3 +160,25 @@ def test_a_missing_integer_that_no_fill_value_announces_stops_the_build():
 def test_a_zarr_chunk_that_was_never_written_is_missing_if_its_fill_is_a_mark(fill, expected):
     zarr.create_array("a.zarr", shape=(2,), dtype="f4", chunks=(1,), fill_value=fill)[0] = 7
     np.testing.assert_array_equal(build("sources: {x: a.zarr}")["all"]["x"], [7, expected])
+
+
+@pytest.mark.parametrize("kind", ["3.nc", "4.nc"])
+def test_files_on_other_coordinates_stop_the_build_unless_they_are_tiles(kind):
+    def write(lat):
+        for path, values in {"a.nc": USUAL, "b.nc": USUAL.assign_coords(lat=lat)}.items():
+            WRITERS[kind](xarray.Dataset({"u": values}), path)
+
+    plain, both = "from: '*.nc'\nsources: {u: {}}", np.concatenate([FIELD, FIELD])
+    write([20, 30, 40])
+    assert "use_position: false" in refusal(plain)
+    tiles = build(job("*.nc", "{u: {}}", "use_position: false"))
+    np.testing.assert_array_equal(tiles["all"]["u"], both)
+    write([10.00001, 20, 30])
+    np.testing.assert_array_equal(build(plain)["all"]["u"], both)
+
+
+@pytest.mark.parametrize("other", [USUAL.isel(lat=[2, 1, 0]), USUAL.transpose("time", "lon", ...)])
+def test_netcdf_4_is_not_read_by_position_against_its_coordinates(other):
+    for path, values in {"a.nc": USUAL, "b.nc": other}.items():
+        WRITERS["4.nc"](xarray.Dataset({"u": values}), path)
+    assert "`format: netcdf` to align" in refusal("from: '*.nc'\nsources: {u: {}}")

@@ -159,3 +159,16 @@ def test_a_series_knows_where_each_voxel_lies():
 def test_an_index_of_the_files_is_no_slice(index):
     (series,) = Dicom().gather(inputs(write(f"scan/{index}", b"index"), placed(0), placed(1)))
     assert [file.name for file in series.files] == ["scan/0.dcm", "scan/1.dcm"]
+
+
+@pytest.mark.parametrize("storage", ["plain", "offsets", "fragments"])
+def test_more_frames_than_the_header_gives_are_not_dropped(storage):
+    scan = pydicom.dcmread(write("a.dcm", dicom(np.concatenate([FRAME] * 3))))
+    if storage != "plain":
+        scan.compress(uid.RLELossless)
+        frames = list(encaps.generate_frames(scan.PixelData, number_of_frames=3))
+        scan.PixelData = encaps.encapsulate(frames, has_bot=storage == "offsets")
+    scan.NumberOfFrames = 2
+    scan.save_as("a.dcm")
+    with pytest.raises(DataprepError, match="holds 3 frames, but its NumberOfFrames gives 2"):
+        volume_of(["a.dcm"])
