@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 
 import numpy as np
 import xxhash
@@ -12,9 +13,11 @@ from dataprep.duplicates.chance import blank_among, content_of, of_one_value
 from dataprep.errors import DataprepError, about, listing
 from dataprep.parallel import cores
 from dataprep.pipeline.dedupe import labels_among
+from dataprep.pipeline.recall import pipeline_of
 from dataprep.progress import note
 from dataprep.splits.holdings import NAMED_FILES, unpack_holdings
 from dataprep.splits.overlaps import is_held_out, trains
+from dataprep.steps import TableStep
 from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.description import Description, Record
 from dataprep.store.reader import Stored
@@ -140,7 +143,8 @@ class OverlapCheck:
             else:
                 repeated = self._repeated([*itself, *self._others], rows)
         yield repeated, _ALREADY
-        yield self._equal_to_rows_of(self._others), "equal a row of another split"
+        if self._facts.repeated is None:
+            yield self._equal_to_rows_of(self._others), "equal a row of another split"
 
     def _belonging(self, splits: list[str]) -> Array:
         """Whether each new row has its group in one of these splits; without groups, a copy."""
@@ -165,11 +169,18 @@ class OverlapCheck:
                 if name in splits:
                     naming = np.isin(np.arange(rows_of(self._new)), rows[np.isin(hashes, held)])
                     yield naming, f"name a file that belongs to '{name}'"
+        if self._facts.repeated is not None:
+            return  # Each example is known by its series and time, whatever its values.
         labels = labels_among(self._new, ())
         examples = [name for name in self._compared if name not in labels]
-        for source in examples:
+        for source in filterfalse(self._is_window, examples):
             if (copied := self._copied(splits, source, alone=len(examples) == 1)) is not None:
                 yield copied, f"have a copy of their '{source}' in another split"
+
+    def _is_window(self, source: str) -> bool:
+        """Equal windows are no copies: one quiet night looks like another."""
+        fitted = pipeline_of(self._stored.description).sources.get(source)
+        return bool(fitted and any(isinstance(s, TableStep) and s.reach for s in fitted.steps))
 
     def _repeated(self, splits: list[str], rows: Array) -> Array:
         """Whether each new row is one of `rows` that the splits have. Of equal rows, the first are.

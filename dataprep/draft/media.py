@@ -160,7 +160,7 @@ def sound_recipe(detected: str, files: Sequence[Input]) -> dict[str, Any]:
     """A recipe, but for its `from`, that reads these files as `features`."""
     kinds, problems = [], list[str]()
     with progress("looking at recordings", len(files), "files") as advance:
-        for kind in each_valid(files, _kind, problems):
+        for kind in each_valid(files, kind_of_sound, problems):
             kinds.append(kind)
             advance(1)
     format = "wav" if detected == "wav" and len(set(kinds)) <= 1 else "audio"
@@ -174,7 +174,7 @@ def sound_recipe(detected: str, files: Sequence[Input]) -> dict[str, Any]:
     }
 
 
-def _kind(file: Input) -> SoundKind:
+def kind_of_sound(file: Input) -> SoundKind:
     with io.BytesIO(contents(file)) if file.compressed else file.open_raw() as stream:
         return sound_kind(stream)
 

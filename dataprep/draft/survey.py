@@ -15,6 +15,7 @@ from dataprep.errors import DataprepError, listing
 from dataprep.formats import ExampleFormat, Format, Input, lookup, names
 from dataprep.formats.detection import format_of, looks_delimited, starts_like, suffix_of
 from dataprep.formats.input import Folder
+from dataprep.formats.unsupported import refuse_unsupported
 from dataprep.inputs.lfs import refuse_lfs_pointers
 from dataprep.inputs.npy_folders import hold_one_example_each
 from dataprep.recipe.model import WHOLE
@@ -136,6 +137,7 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
     if not by_format and (tables := list(filter(looks_delimited, files))):
         by_format["csv"] = tables
     if not by_format:
+        refuse_unsupported(files)
         raise DataprepError(
             f"found no data in {root}. To read files whose name and first bytes do not show their "
             f"format, write a recipe with a `format`: {listing(names(), most=50)}. "

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, cast
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from dataprep.download.hashes import normalise
+from dataprep.formats import one_example
 from dataprep.options import Count, Many, Options, Positive, key_error
 from dataprep.recipe.dedupe import Dedupe
 from dataprep.recipe.series import Series
@@ -15,6 +16,7 @@ from dataprep.recipe.sources import (
     FormatChoice,
     From,
     Items,
+    Join,
     Path,
     Reading,
     SourceSpec,
@@ -210,7 +212,8 @@ class Recipe(Options):
         default = self.from_ if isinstance(self.from_, list) else None
 
         def filled_in(item: Reading, split: SplitSpec) -> Reading:
-            format = item.format or split.format or source.format or self.format
+            join = item.join or split.join or source.join
+            format = item.format or split.format or source.format or self._default_format(join)
             further = format.make().further_paths if format and format.model_extra else []
             if source.selects_name and not (source.from_ and split.from_):
                 # The `select` and `steps` of an item that all sources share are for its content.
@@ -220,7 +223,7 @@ class Recipe(Options):
                 "from_": item.from_ and [*item.from_, *further],
                 "format": format,
                 "select": next(selects, None),
-                "join": item.join or split.join or source.join,
+                "join": join,
                 "steps": [*item.steps, *split.steps],
             }
             return item.model_copy(update=defaults)
@@ -229,6 +232,12 @@ class Recipe(Options):
             part: [filled_in(item, split) for item in _items(split.from_ or default, part in apart)]
             for part, split in _by_part(self._from_of(source)).items()
         }
+
+    def _default_format(self, join: Join | None) -> FormatChoice | None:
+        """A table's format is not for the files that its rows name."""
+        if self.format and join and join.of_files and not one_example(self.format.make()):
+            return None
+        return self.format
 
     def readings(self, name: str) -> dict[str, Reading]:
         """For each part, how a source reads its first item, but with the paths of all the items."""

@@ -324,6 +324,7 @@ def test_lines_of_text():
 def test_a_place_without_data_is_an_error():
     assert "no such file or folder" in error_of("init absent")
     assert "found no data in data" in error_of(f"init {lay_out({'notes.doc': b'?'})}")
+    assert "a.mp4 is a video" in error_of(f"init {lay_out({'a.mp4': b'?'})}")
 
 
 def test_files_of_no_known_format_are_listed_as_left_out():

@@ -4,6 +4,7 @@ import io
 import json
 
 import numpy as np
+import pytest
 import soundfile
 
 from tests.support import media
@@ -66,6 +67,34 @@ def test_segments_are_cut_in_their_published_splits_and_a_lost_file_is_skipped()
     _, found = drafted(files | {"parts.csv": lines("audio,offset,duration,text,split", *rows)})
     lengths = {split: [*map(len, own["features"])] for split, own in found.items()}
     assert lengths == {"train": [2000, 4000], "valid": [1000]}
+
+
+def segments(header, scale):
+    times = [("a", 0, 2), ("a", 2, 3), ("b", 1, 4)]
+    rows = (f"{name},{a * scale},{b * scale},words {a} to {b}" for name, a, b in times)
+    return {"a.wav": sound(0), "b.wav": sound(1), "t.csv": lines(f"file,{header},text", *rows)}
+
+
+@pytest.mark.parametrize(
+    ("header", "quarter_second"),
+    [
+        ("start_sec,end_sec", 0.25),
+        ("onset,offset", 0.25),
+        ("Start (ms),End (ms)", 250),
+        ("startSample,endSample", 2000),
+    ],
+)
+def test_times_are_in_the_unit_that_their_names_give(header, quarter_second):
+    _, found = drafted(segments(header, quarter_second))
+    assert sorted(len(row[0]) for row in rows_of(found, "features")) == [2000, 4000, 6000]
+
+
+@pytest.mark.parametrize("header", ["t0,t1", "start_frame,end_frame"])
+def test_times_in_an_unknown_unit_are_asked_about(header):
+    with pytest.raises(AssertionError, match="times"):
+        drafted(segments(header, 250))
+    _, found = drafted(place="data --pick times=milliseconds")
+    assert sorted(len(row[0]) for row in rows_of(found, "features")) == [2000, 4000, 6000]
 
 
 def test_background_noise_is_no_class():

@@ -237,3 +237,9 @@ def test_append_like_and_the_preprocessor_use_the_parameters():
     served = dataprep.preprocessor("out.hdf5")({"image": ["images/5.png"] * 2})["image"]
     for rows in (like, dataprep.load("out.hdf5")[30:]["image"], served):
         np.testing.assert_array_equal(rows, stored[[5, 5]])
+
+
+def test_the_format_of_the_table_is_not_that_of_its_files():
+    Path("captions.csv").write_text("1.png|one\n2.png|two\n")
+    found = build(CAPTIONS + "format: {name: csv, delimiter: '|', names: [file, caption]}")
+    assert shades(found)["all"] == [10, 20]

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from random import Random
 
+import pandas as pd
 import pytest
 
 from tests.support.commands import run
@@ -86,3 +87,14 @@ def test_chats_are_compared_by_their_text_and_a_new_benchmark_builds_again():
 def test_mistakes_are_named(dedupe, words):
     write_rows([{"text": "a b"}])
     assert words in refusal(f"{PLAIN}dedupe: {dedupe}")
+
+
+@pytest.mark.parametrize("name", ["bench.jsonl", "bench.parquet"])
+@pytest.mark.parametrize("choices", [["d e f", "g"], {"text": ["d e f", "g"], "label": ["A", "B"]}])
+def test_a_benchmark_may_hold_lists_of_choices(name, choices):
+    write_rows([{"text": "so a b c"}, {"text": "d e f too"}, {"text": "a b d e"}])
+    item = {"question": "a b c", "choices": choices, "answer": 1}
+    write_rows([item], "bench.jsonl")
+    pd.DataFrame([item]).to_parquet("bench.parquet")
+    kept = build(PLAIN + f"dedupe: {{by: text, against: {name}, words: 3}}")
+    assert lists(kept, "text")["all"] == ["a b d e"]

@@ -100,3 +100,15 @@ def test_without_a_record_of_its_rows_where_has_to_keep_the_history():
     said = run(f"{APPEND} test --set 'where=day > 18' --set 'splits.where.test=day > 20'").stderr
     assert "left out 1 examples of 'test', which have too few rows to look back on" in said
     assert examples("test") == expected(*range(16, 21), *range(22, 26))
+
+
+def test_a_new_window_is_no_copy_of_an_equal_one_in_training():
+    source = "{select: x, steps: {window: {size: 12, look_back: true}}}"
+    counts = np.random.default_rng(0).poisson(0.3, 900)
+    table = pd.DataFrame({"shop": "a", "day": range(900), "x": counts})
+    table[:600].to_csv("t.csv", index=False)
+    dataset(f"{{x: {source}}}", SERIES, "splits: {where: {train: rest, test: day >= 500}}")
+    table.to_csv("t.csv", index=False)
+    run(f"{APPEND} test")
+    windows = np.lib.stride_tricks.sliding_window_view(counts, 12)[500 - 11 :]
+    assert dataprep.load("out.hdf5", "test")[:]["x"].tolist() == windows.tolist()

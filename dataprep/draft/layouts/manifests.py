@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
+from dataprep.draft.choices import Choices
 from dataprep.draft.columns import ColumnProfile, profile
 from dataprep.draft.label import named_label
 from dataprep.draft.label_tables import known_options
-from dataprep.draft.media import image_recipe, look_at, sound_recipe
+from dataprep.draft.media import image_recipe, kind_of_sound, look_at, sound_recipe
 from dataprep.draft.names import SPLIT_OF, SPLITS, bare_name, folder_of, split_named, stem, words
 from dataprep.draft.paths import bare_from, from_of
 from dataprep.draft.split_rules import in_columns
@@ -16,14 +18,20 @@ from dataprep.draft.survey import Sketch, Survey, make_format
 from dataprep.draft.text import Guess, skipping
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, read_table
+from dataprep.formats.each_file import each_valid
 from dataprep.inputs.named_files import files_named_by
 from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
 
 _TEXT_WORDS = {"text", "sentence", "caption", "captions", "transcript", "transcription", "prompt"}
 _SPEAKERS = {"speaker", "speakerid", "clientid", "spkid"}
-_STARTS = {"start", "starttime", "begin", "begintime", "onset", "offset"}
+_STARTS = {"start", "starttime", "begin", "begintime", "onset"}
 _ENDS = {"end", "endtime", "stop", "stoptime"}
+_UNITS = {
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], "seconds"),
+    **dict.fromkeys(["ms", "msec", "millis", "milliseconds"], "milliseconds"),
+    **dict.fromkeys(["sample", "samples"], "samples"),
+}
 _MOST_TABLES = 20
 _FEWEST_SPEAKERS = 3
 
@@ -53,9 +61,25 @@ class _Manifest:
 
     @property
     def times(self) -> tuple[ColumnProfile, ColumnProfile] | None:
-        """A start, and an end or a duration."""
-        start, end = self.called(_STARTS), self.called(_ENDS) or self.called({"duration"})
-        return (start, end) if start and end and start.numeric and end.numeric else None
+        """A start, and an end or a duration: by their names or, if rows share files, by order."""
+        numbers = [c for c in self.columns if c.numeric and c is not self.key]
+        for starts, ends in ((_STARTS, _ENDS | {"offset"}), (_STARTS | {"offset"}, _ENDS)):
+            if (start := _named(numbers, starts)) and (end := _named(numbers, ends)):
+                return start, end
+        start, length = _named(numbers, _STARTS | {"offset"}), _named(numbers, {"duration"})
+        if start and length:
+            return start, length
+        shares_files = len({*self.paths}) < len(self.paths)
+        return next(filter(_is_interval, pairwise(numbers)), None) if shares_files else None
+
+
+def _named(columns: Sequence[ColumnProfile], names: set[str]) -> ColumnProfile | None:
+    return next((column for column in columns if names & {*words(column.name)}), None)
+
+
+def _is_interval(pair: tuple[ColumnProfile, ColumnProfile]) -> bool:
+    rows = zip(pair[0].head, pair[1].head, strict=False)
+    return all(0 <= start < end for start, end in rows if "" not in (start, end))
 
 
 def sketch(survey: Survey, work: Workspace) -> Sketch | None:
@@ -86,7 +110,10 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         "join": Guess({"source": lead.key.select}, "this column names each row's file"),
         **reading.pop("sources")["features"],
     }
-    sources, used = _sources(lead, list(splits.values()), features, cuts=kind != "image")
+    sources, used = _sources(lead, list(splits.values()), features)
+    if kind != "image" and lead.times and (unit := _unit_of(lead.times, survey.choices)) != "whole":
+        _add_cut(sources, lead.times, _per_second(unit, files))
+        used += lead.times
     recipe = {"from": bare_from({s: each.file.name for s, each in splits.items()})}
     lost = [
         f"row {row} of {each.file.name} names no file"
@@ -173,21 +200,11 @@ def _is_like(manifest: _Manifest, lead: _Manifest) -> bool:
 
 
 def _sources(
-    lead: _Manifest, every: Sequence[_Manifest], features: dict[str, Any], cuts: bool
+    lead: _Manifest, every: Sequence[_Manifest], features: dict[str, Any]
 ) -> tuple[dict[str, Any], list[ColumnProfile]]:
     """With the columns that they use."""
     sources: dict[str, Any] = {"features": features}
     used = [lead.key]
-    if cuts and lead.times:
-        start, end = lead.times
-        used += lead.times
-        times = [start.select, end.select]
-        if end is not lead.called(_ENDS):
-            total = " + ".join(f"col({name!r})" for name in times)
-            sources["end"], times[1] = {"select": {"expr": total}, "stored": False}, "end"
-        later = features["steps"].value if "steps" in features else []
-        reason = "each row is a part of its recording, and these are its times in seconds"
-        features["steps"] = Guess([{"cut": times}, *later], reason)
     if text := lead.text:
         sources["text"] = {"select": Guess(text.select, "this column holds each row's text")}
         used.append(text)
@@ -206,3 +223,44 @@ def _sources(
         sources["speaker"] = {"select": speaker.select}
         used.append(speaker)
     return sources, used
+
+
+def _unit_of(times: Sequence[ColumnProfile], choices: Choices) -> str:
+    """What the columns count in, or `whole` if they are not times to cut at."""
+    parts = {word for column in times for word in words(column.name)}
+    units = {_UNITS[word] for word in parts if word in _UNITS}
+    known = {*_STARTS, *_ENDS, *_UNITS, "offset", "duration", "time", "in"}
+    if parts <= known and len(units) <= 1:
+        return units.pop() if units else "seconds"
+    question = (
+        f"Do {times[0].name} and {times[1].name} say which part of its recording a row is? "
+        "Choose their unit, or take each recording whole."
+    )
+    return choices.choose("times", question, ["seconds", "milliseconds", "samples", "whole"])
+
+
+def _per_second(unit: str, files: Sequence[Input]) -> int:
+    if unit != "samples":
+        return 1000 if unit == "milliseconds" else 1
+    if len(rates := {kind.rate for kind in each_valid(files, kind_of_sound)}) != 1:
+        raise DataprepError("its times count samples, but the recordings differ in rate")
+    return rates.pop()
+
+
+def _add_cut(sources: dict[str, Any], times: Sequence[ColumnProfile], per_second: int) -> None:
+    """`cut` takes seconds, so other times become sources that are not stored."""
+    start, end = (f"col({column.select!r})" for column in times)
+    is_duration = _named(times[1:], {"duration"}) is not None
+    formulas = {"start": start, "end": f"({start} + {end})" if is_duration else end}
+    names = []
+    for column, (name, formula) in zip(times, formulas.items(), strict=True):
+        if per_second == 1 and not (is_duration and name == "end"):
+            names.append(column.select)
+        else:
+            names.append(f"cut_{name}")
+            formula += f" / {per_second}" * (per_second != 1)
+            sources[names[-1]] = {"select": {"expr": formula}, "stored": False}
+    features = sources["features"]
+    later = features["steps"].value if "steps" in features else []
+    reason = "each row is a part of its recording, and these are its times in seconds"
+    features["steps"] = Guess([{"cut": names}, *later], reason)

@@ -140,7 +140,12 @@ class TypedFormat(Inferred):
         names = [*table.names, *table.extras, *by_name]
         requests = {
             key: [
-                (names[at], want.as_text(fold(names[at])), want.objects, _takes_json(want))
+                (
+                    names[at],
+                    want.as_text(fold(names[at])),
+                    want.objects,
+                    _takes_json(want) or (want.dtype == "str" and len(positions) > 1),
+                )
                 for at in positions
             ]
             for key, positions in chosen.items()
