@@ -1,7 +1,7 @@
 """How dataprep speaks to its user: errors, warnings and notes."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -9,6 +9,7 @@ from typing import TypeVar
 E = TypeVar("E", bound=BaseException)
 
 _subjects: ContextVar[tuple[object, ...]] = ContextVar("subjects", default=())
+_reword: ContextVar[Callable[[str], str]] = ContextVar("reword", default=str)
 
 
 class DataprepError(ValueError):
@@ -40,12 +41,34 @@ class DataprepWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(DataprepWarning(message), stacklevel=2)
+    warnings.warn(DataprepWarning(reworded(message)), stacklevel=2)
+
+
+def reworded(message: str) -> str:
+    return _reword.get()(message)
+
+
+@contextmanager
+def rewording(change: Callable[[str], str]) -> Iterator[None]:
+    """Change each error, warning and note from within, as one about a temporary copy needs."""
+    token = _reword.set(change)
+    try:
+        yield
+    except DataprepError as error:
+        error.args = (change(str(error)),)
+        raise
+    finally:
+        _reword.reset(token)
 
 
 def warn_about(message: str) -> None:
     """A warning that starts, as an error would, with the subjects of the enclosing `about`s."""
-    warn(": ".join(map(str, (*_subjects.get(), message))))
+    warn(": ".join((*subjects(), message)))
+
+
+def subjects() -> tuple[str, ...]:
+    """Those of the enclosing `about`s."""
+    return tuple(map(str, _subjects.get()))
 
 
 @contextmanager

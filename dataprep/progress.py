@@ -5,9 +5,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from time import time
 
-from dataprep.errors import printable
+from dataprep.errors import printable, reworded
 
 log = logging.getLogger("dataprep")
 
@@ -15,11 +16,35 @@ Advance = Callable[[int], object]
 
 _REDRAW_SECONDS = 0.3
 _STAGE_DELAY_SECONDS = 1.0
+_held: ContextVar[dict[str, dict[str, int]] | None] = ContextVar("held", default=None)
+"""Within `merging_notes_on_files`: by message, each file's count."""
 
 
 def note(message: str) -> None:
     """Say what is going on. The command line shows notes; a program sees them in its log."""
-    log.info(message)
+    log.info(reworded(message))
+
+
+def note_on_file(name: str, message: str, count: int = 0) -> None:
+    """A note that many files may need. `message` has `{}` for the count, if there is one."""
+    if (notes := _held.get()) is not None:
+        notes.setdefault(reworded(f"{name}: {message}")[len(name) :], {})[name] = count
+    else:
+        note(f"{name}: {message.replace('{}', f'{count:,}')}")
+
+
+@contextmanager
+def merging_notes_on_files() -> Iterator[None]:
+    """Ends with one note for each message, and the sum of its counts."""
+    notes: dict[str, dict[str, int]] = {}
+    token = _held.set(notes)
+    try:
+        yield
+    finally:
+        _held.reset(token)
+        for message, counts in notes.items():
+            files = min(counts) + f" and {len(counts) - 1:,} more" * (len(counts) > 1)
+            note(files + message.replace("{}", f"{sum(counts.values()):,}"))
 
 
 @contextmanager

@@ -201,8 +201,8 @@ def read_and_plan(
     loaded = replace(loaded, recipe=with_step_files(loaded.recipe, files))
     with loaded.placing_expressions():
         work = replace(spiller.work, rows_needed=rows_needed(loaded.recipe))
-        text, formats = (like.text_columns, like.formats) if like else (None, None)
-        inputs = read_sources(loaded.recipe, files, replace(spiller, work=work), text, formats)
+        known = (like.text_columns, like.formats, like.number_columns) if like else ()
+        inputs = read_sources(loaded.recipe, files, replace(spiller, work=work), *known)
         reuse = Reuse(loaded.recipe, inputs, spiller, earlier) if earlier else None
         against = _read_against(loaded.recipe, files, spiller)
         planned = plan(loaded, inputs, spiller, like, reuse, history, against)

@@ -59,9 +59,11 @@ def are_rows_copied(repeats: int, distinct: int, repeats_in_half: Callable[[], i
     """Whether a table's rows repeat as a whole too often for chance, as when a file is read twice.
 
     By chance, rows would be equal in half of their columns far more often than in all of them.
+    If the distinct rows mostly share their halves, the columns simply have few values.
     """
     few_each = distinct >= _FEWEST_ROWS and repeats <= _MOST_REPEATS * distinct
-    return repeats > 0 and few_each and _MOST_REPEATS * repeats_in_half() < repeats
+    limit = min(repeats / _MOST_REPEATS, distinct / 2)
+    return repeats > 0 and few_each and repeats_in_half() < limit
 
 
 def named_like_label(source: str) -> bool:

@@ -35,6 +35,8 @@ class Want:
     """A regular expression whose first group is taken from the file's name."""
     quiet: bool = False
     """Whether the recipe handles missing values, so that they need no warning."""
+    filtered: frozenset[str] = frozenset()
+    """The folded names of columns whose missing values the recipe's `where` handles."""
     typed: bool = False
     """Whether the source has steps, for which each column of a row keeps its own type."""
     text: frozenset[str] = frozenset()

@@ -18,6 +18,7 @@ from dataprep.formats.name_pattern import NamePattern
 from dataprep.formats.select import fold
 from dataprep.formats.whole import Bytes
 from dataprep.patterns import composed
+from dataprep.progress import merging_notes_on_files
 from dataprep.table import (
     TEXT,
     Array,
@@ -63,12 +64,13 @@ def read_together(
     content = {
         name: want
         for name, want in wants.items()
-        if not (want.origin or want.pattern or _means_folder(want, format, files))
+        if not (want.origin or want.pattern or _means_path(want, format, files))
     }
     dates = format if isinstance(format, DateOptions) else DateOptions()
-    tables = format.read_all(
-        files, {**(content or {"": Want(quiet=True)}), **dates.date_wants(wants)}, work
-    )
+    with merging_notes_on_files():
+        tables = format.read_all(
+            files, {**(content or {"": Want(quiet=True)}), **dates.date_wants(wants)}, work
+        )
 
     def part(name: str, file: Input, table: Table) -> Column:
         if name in content:
@@ -92,11 +94,12 @@ def read_together(
     ]
 
 
-def _means_folder(want: Want, format: Format, files: Sequence[Input]) -> bool:
-    """Whether tables are labelled by their folders. A column of that name comes first."""
-    if want.select != "folder" or not isinstance(format, NamesColumns):
+def _means_path(want: Want, format: Format, files: Sequence[Input]) -> bool:
+    """Whether tables are labelled by their folders or names. A column of that name comes first."""
+    if want.select not in ("folder", "filename") or not isinstance(format, NamesColumns):
         return False
-    return "/" in files[0].name and "folder" not in map(fold, format.column_names(files[0]))
+    has_it = want.select == "filename" or "/" in files[0].name
+    return has_it and want.select not in map(fold, format.column_names(files[0]))
 
 
 def _by_file(

@@ -9,7 +9,7 @@ from dataprep.formats.contract import FILE_PARTS, Format, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.lines import Encoding, ends_lines_with_feeds, pieces
 from dataprep.options import Count
-from dataprep.progress import note
+from dataprep.progress import note, note_on_file
 from dataprep.table import TEXT, Array, Field, Table, Workspace
 
 
@@ -68,10 +68,8 @@ class Text(Format):
                     dropped += 1
             yield np.array(kept, TEXT)
         if dropped_before_last_row:
-            note(
-                f"{file.name}: skipped {dropped_before_last_row:,} blank lines. "
-                "`keep_empty: true` keeps them."
-            )
+            message = "skipped {} blank lines. `keep_empty: true` keeps them."
+            note_on_file(file.name, message, dropped_before_last_row)
 
 
 class AlignedText(Text):

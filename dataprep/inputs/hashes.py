@@ -1,14 +1,16 @@
 """The hashes of a recipe's input files. A local file is read only if its stamp has changed."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import xxhash
 
+from dataprep.formats import retagged
 from dataprep.formats.input import Folder, Input
 from dataprep.inputs.locate import Located, require_unchanged
 from dataprep.inputs.stamps import Stamps, digest_of
@@ -16,6 +18,8 @@ from dataprep.parallel.sharing import Sharing
 from dataprep.parallel.workers import Workers, this_thread
 from dataprep.patterns import is_glob
 from dataprep.progress import progress
+
+R = TypeVar("R")
 
 _READ_BYTES = 1 << 20
 _TASK_BYTES = 256 << 20
@@ -57,9 +61,7 @@ def hashes_of_inputs(
     inputs = (part for file in files if not isinstance(file, str) for part in file.files)
     # Many rows may name one file.
     members = list(dict.fromkeys(file for file in inputs if file.name not in known))
-    tasks = (partial(_hash_members, members[run]) for run in _runs([m.size for m in members]))
-    runs = sharing.run(tasks) if sharing.in_pieces else sharing.workers.run(tasks)
-    read = dict(zip(members, chain.from_iterable(runs), strict=True))
+    read = _for_each(_hash_member, members, sharing)
 
     def hash_of(file: Input | str) -> str:
         if isinstance(file, str):
@@ -71,24 +73,57 @@ def hashes_of_inputs(
     return map(hash_of, files)
 
 
+def hashes_of_contents(
+    files: Iterable[Input | str], known: Mapping[str, str], sharing: Sharing
+) -> Iterator[str]:
+    """As `hashes_of_inputs`, but a retagged copy has the hash of the first file that it copies."""
+    files = list(files)
+    originals = retagged_copies(files, sharing)
+    return hashes_of_inputs((originals.get(file, file) for file in files), known, sharing)
+
+
+def retagged_copies(files: Iterable[Input | str], sharing: Sharing) -> dict[Input | str, Input]:
+    """For each file with the picture or sound of an earlier one, the first such file."""
+    media = dict.fromkeys(
+        file
+        for file in files
+        if type(file) is Input and file.name.lower().endswith(retagged.SUFFIXES)
+    )
+    ends = _for_each(retagged.content_end, [*media], sharing)
+    counts = Counter(ends.values())
+    suspects = [file for file, end in ends.items() if counts[end] > 1]
+    firsts: dict[str, Input] = {}
+    return {
+        file: first
+        for file, hash in _for_each(retagged.content_hash, suspects, sharing).items()
+        if hash and (first := firsts.setdefault(hash, file)) != file
+    }
+
+
 def hashes_of_recordings(
     files: Iterable[Input | str], known: Mapping[str, str], sharing: Sharing
 ) -> Iterator[str]:
     """As `hashes_of_inputs`, but by the sound where it can be, so that tags make no difference."""
+    from dataprep.formats.sound.identity import sound_hash
+
     files = list(files)
     distinct = list(dict.fromkeys(file for file in files if not isinstance(file, str)))
-    tasks = (partial(_hash_sounds, distinct[run]) for run in _runs([f.size for f in distinct]))
-    runs = sharing.run(tasks) if sharing.in_pieces else sharing.workers.run(tasks)
-    hashes: dict[Input | str, str | None] = dict(zip(distinct, chain(*runs), strict=True))
+    hashes: dict[Input | str, str | None] = dict(_for_each(sound_hash, distinct, sharing).items())
     others = [file for file in files if hashes.get(file) is None]
     by_bytes = hashes_of_inputs(others, known, sharing)
     return (hashes.get(file) or next(by_bytes) for file in files)
 
 
-def _hash_sounds(files: Sequence[Input], threads: int) -> list[str | None]:
-    from dataprep.formats.sound.identity import sound_hash
+def _for_each(
+    function: Callable[[Input], R], files: Sequence[Input], sharing: Sharing
+) -> dict[Input, R]:
+    tasks = (partial(_apply, function, files[run]) for run in _runs([f.size for f in files]))
+    runs = sharing.run(tasks) if sharing.in_pieces else sharing.workers.run(tasks)
+    return dict(zip(files, chain.from_iterable(runs), strict=True))
 
-    return [*map(sound_hash, files)]
+
+def _apply(function: Callable[[Input], R], files: Sequence[Input], threads: int) -> list[R]:
+    return [*map(function, files)]
 
 
 def _runs(sizes: Sequence[int]) -> Iterator[slice]:
@@ -99,10 +134,6 @@ def _runs(sizes: Sequence[int]) -> Iterator[slice]:
         if total >= _TASK_BYTES or stop == len(sizes):
             yield slice(start, stop)
             start, total = stop, 0
-
-
-def _hash_members(files: Sequence[Input], threads: int) -> list[str]:
-    return [*map(_hash_member, files)]
 
 
 def _hash_member(file: Input) -> str:

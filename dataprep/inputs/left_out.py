@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from dataprep.errors import DataprepError, listing, warn
-from dataprep.formats import ExampleFormat, Format, lookup
+from dataprep.formats import ExampleFormat, lookup
 from dataprep.formats.detection import suffix_of, with_suffix
 from dataprep.patterns import (
     BROKEN_LINK,
@@ -15,6 +15,7 @@ from dataprep.patterns import (
     OTHER_EXTENSION,
     PassedOver,
     at_any_depth,
+    is_glob,
     natural,
     walk,
 )
@@ -51,7 +52,7 @@ class LeftOut:
                 f"{pattern} leaves out {len(others):,} .{' and .'.join(suffixes)} files: "
                 f"{shown(others)}. To take them too, end the path in .{{{every}}}"
             )
-        if (deeper := by_reason.pop(DEEPER, [])) and _example_format(pattern):
+        if (deeper := by_reason.pop(DEEPER, [])) and _searches_deeper(pattern):
             warn(
                 f"{pattern} leaves out {len(deeper):,} files in deeper folders: {shown(deeper)}. "
                 f"To take them too, write {at_any_depth(pattern)}"
@@ -62,21 +63,23 @@ class LeftOut:
 
 
 def with_deeper_files(passed_over: PassedOver, pattern: str) -> PassedOver:
-    """With examples in place of the folders that may hold them. Beside a bare `*.png` or a table
-    may lie anything, so those folders are not searched."""
+    """With examples in place of the folders that may hold them."""
     last = pattern.rpartition("/")[2]
     files = {path: reason for path, reason in passed_over.items() if reason != DEEPER}
-    if "/" in pattern and at_any_depth(pattern) != pattern and _example_format(pattern):
+    if "/" in pattern and at_any_depth(pattern) != pattern and _searches_deeper(pattern):
         for folder in (path for path in passed_over if passed_over[path] == DEEPER):
             with suppress(OSError):
                 files |= dict.fromkeys((file.path for file in walk(f"**/{last}", folder)), DEEPER)
     return files
 
 
-def _example_format(path: str) -> type[Format] | None:
-    """The format of such files, if each is one example."""
-    name = with_suffix(suffix_of(path.rstrip("}").replace("{", "").partition(",")[0]))
-    return lookup(name) if name and issubclass(lookup(name), ExampleFormat) else None
+def _searches_deeper(pattern: str) -> bool:
+    """Beside `data/*.csv` may lie anything, such as a million pictures. But the folders of
+    `photos/*.jpg` or `data/*/*.csv` are there to hold such files."""
+    name = with_suffix(suffix_of(pattern.rstrip("}").replace("{", "").partition(",")[0]))
+    if name is None:
+        return False
+    return issubclass(lookup(name), ExampleFormat) or is_glob(posixpath.dirname(pattern))
 
 
 def shown(paths: list[str]) -> str:

@@ -11,7 +11,7 @@ def parse_hint(source: SourceSpec, steps: list[AnyStep]) -> Want:
     """A `Want` with no `select` yet. `steps` are all the steps that the cells will go through."""
     return Want(
         dtype=_parsed_as(source, steps),
-        quiet=any(step.handles_missing for step in steps),
+        quiet=bool(source.classes or not source.stored or any(s.handles_missing for s in steps)),
         typed=bool(steps),
         words=bool(source.classes or not source.stored or any(s.takes_words for s in steps)),
         labels=source.classes == "auto" and not any(step.changes_values for step in source.steps),

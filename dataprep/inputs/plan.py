@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from dataprep import formats
 from dataprep.formats import Format, Input, Want
 from dataprep.formats.keyed import Keyed
-from dataprep.formats.select import AllBut
+from dataprep.formats.select import AllBut, fold
 from dataprep.formats.volumes.format import ScanFormat
 from dataprep.inputs.npy_folders import Partner, hold_one_example_each, undecided
 from dataprep.inputs.parse_hint import parse_hint
@@ -232,6 +232,10 @@ class InputPlan:
         for input, item in zip(self._inputs_of(part, items), items, strict=True):
             steps = [*item.steps, *source.steps, *(s for s in self.recipe.steps if s.recorded)]
             hint = parse_hint(source, steps) if typed else Want(quiet=True)
+            if self.recipe.where:
+                filtered = _parsed(self.recipe.where).names
+                quiet = hint.quiet or name in filtered
+                hint = replace(hint, quiet=quiet, filtered=frozenset(map(fold, filtered)))
             pieces: list[Read | Formula] = []
             for piece in _pieces(item, hint):
                 if isinstance(piece, Computed):

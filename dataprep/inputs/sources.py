@@ -22,14 +22,19 @@ from dataprep.inputs.named_files import NamedFiles, find_named_files, read_named
 from dataprep.inputs.plan import ColumnPlan, Formula, InputPlan, ItemPlan, Read
 from dataprep.inputs.read import read_columns
 from dataprep.inputs.split_claims import claims_on
-from dataprep.inputs.text_columns import TextColumns, ask_for_text, disputed_text_columns
+from dataprep.inputs.text_columns import (
+    TextColumns,
+    ask_for_text,
+    disputed_text_columns,
+    with_truths_as_numbers,
+)
 from dataprep.recipe import Recipe
 from dataprep.recipe.sources import FormatChoice, Join, Reading
 from dataprep.recipe.splits import Splits
 from dataprep.steps import Step
 from dataprep.steps.geometry.step import GeometryStep
 from dataprep.table import Bad, Column, Field, Table, Workspace, concatenate_columns
-from dataprep.table.combine import Rejecting
+from dataprep.table.combine import Described, Rejecting
 from dataprep.table.rows import row_of
 from dataprep.table.spiller import Spiller
 
@@ -47,8 +52,10 @@ def read_sources(
     spiller: Spiller,
     text: TextColumns | None = None,
     earlier: Mapping[str, FormatChoice] | None = None,
+    numbers: TextColumns | None = None,
 ) -> Inputs:
-    """`text` has the columns that are known to be text. `earlier` is as `InputPlan` takes it."""
+    """`text` and `numbers` have the columns whose type is known from a dataset. `earlier` is as
+    `InputPlan` takes it."""
     if recipe.where is not None and not spiller.work.skips:
         # `where` may yet drop a bad example, so the error is put off until it has run.
         spiller = replace(spiller, work=replace(spiller.work, reject=Bad, defers=True))
@@ -60,6 +67,9 @@ def read_sources(
     if disputed := disputed_text_columns(read):
         ask_for_text(plan, disputed)
         read, examples = _read(plan, leaders, late_followers, spiller.work)
+    for each, column in read.items():
+        if known := (numbers or {}).get(each.source):
+            read[each] = with_truths_as_numbers(column, known, spiller.work.reject)
     assembly = _Assembly(plan, read, examples, spiller)
     assembly.read_named_files(late_followers)
     inputs = {}
@@ -262,12 +272,24 @@ class _Assembly:
                         step.require_plain_axes(column)
                     column = step.applied(column, work.reject)
             columns.append(as_chats(column, work.reject) if mixed else column)
-        column = concatenate_columns(columns)
+        column = concatenate_columns(self._with_listed_classes(plan, columns))
         if named is not None:
             return named.column(self._spiller.seekable(column), work.reject)
         if plan.join is None:
             return column
         return Rejecting(self._joined(plan, plan.join, column), self._spiller.work.reject)
+
+    def _with_listed_classes(self, plan: ColumnPlan, items: list[Column]) -> list[Column]:
+        """Beside an item that names its classes, plain numbers are positions in `classes`."""
+        listed = self._plan.recipe.sources[plan.source].classes if plan.source else None
+        if not (isinstance(listed, list) and any(item.field.classes for item in items)):
+            return items
+        return [
+            Described(item, item.field.replace(classes=tuple(listed)))
+            if item.field.dtype.kind in "iu" and not item.field.classes
+            else item
+            for item in items
+        ]
 
     def _selected(self, item: ItemPlan, calls: Table, work: Workspace) -> Column:
         seekable = self._spiller.seekable

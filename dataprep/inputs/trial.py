@@ -12,7 +12,7 @@ _KEYS_THAT_KEEP_ROWS = {
     "mirrors",
     "files",
 }
-_KEYS_THAT_KEEP_ROWS |= {"from_", "format", "sources", "output", "on_error"}
+_KEYS_THAT_KEEP_ROWS |= {"from_", "format", "sources", "output", "on_error", "copies"}
 
 
 def rows_needed(recipe: Recipe) -> int | None:

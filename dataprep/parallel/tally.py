@@ -1,5 +1,6 @@
 """Rows that are to be counted in a note, gathered from all threads and worker processes."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -15,6 +16,8 @@ R = TypeVar("R")
 class Topic(NamedTuple):
     message: str
     """With `{}` for the count, and perhaps `{of}` for the rows that were looked at."""
+    subjects: tuple[str, ...]
+    """Such as the source. Its splits are columns of their own, but share a note."""
     column: Hashable
     """What the row numbers refer to."""
 
@@ -37,19 +40,23 @@ def noting_counts() -> Iterator[None]:
     """Ends with a note for each topic that was tallied within."""
     with _gathered() as entries:
         yield
-    for topic in sorted({topic for topic, rows, _ in entries if len(rows)}):
+    counts, totals = Counter[Any](), Counter[Any]()
+    for topic in {topic for topic, _, _ in entries}:
         counted, looked_at = zip(
             *(entry[1:] for entry in entries if entry[0] == topic), strict=True
         )
-        message = topic.message.replace("{of}", f"{_distinct(looked_at):,}", 1)
-        note(f"{_distinct(counted):,}".join(message.split("{}", 1)))
+        counts[topic.message, topic.subjects] += _distinct(counted)
+        totals[topic.message, topic.subjects] += _distinct(looked_at)
+    for key, count in sorted((+counts).items()):
+        message = key[0].replace("{of}", f"{totals[key]:,}", 1)
+        note(message.replace("{}", f"{count:,}", 1))
 
 
 def _distinct(selections: "Sequence[Rows]") -> int:
     import numpy as np  # Not above, where every worker would wait for it.
 
     arrays = [np.arange(r.start, r.stop, r.step) if isinstance(r, range) else r for r in selections]
-    return int(np.count_nonzero(np.bincount(np.concatenate(arrays))))
+    return int(np.count_nonzero(np.bincount(np.concatenate(arrays).astype(np.intp))))
 
 
 def with_tallies(function: Callable[..., R], /, *args: Any, **kwargs: Any) -> tuple[R, Entries]:

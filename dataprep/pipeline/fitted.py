@@ -11,7 +11,7 @@ from typing import Any
 
 from dataprep.errors import DataprepError
 from dataprep.formats.dates import DateOptions
-from dataprep.inputs.text_columns import TextColumns, text_in
+from dataprep.inputs.text_columns import TextColumns, numbers_in, text_in
 from dataprep.pipeline import tasks
 from dataprep.recipe.series import Series
 from dataprep.recipe.sources import FormatChoice, Reading, parse_step, serialise_step
@@ -229,6 +229,11 @@ class Like:
         )
         text: dict[str | None, frozenset[str]] = {None: text_in(of_expressions)}
         return text | {name: text_in([each.read]) for name, each in sources.items() if each.read}
+
+    @property
+    def number_columns(self) -> TextColumns:
+        sources = self.pipeline.sources.items()
+        return {name: numbers_in(each.read) for name, each in sources if each.read}
 
 
 def learnt(declared: Steps, fitted: Steps) -> list[tuple[AnyStep, AnyStep]]:

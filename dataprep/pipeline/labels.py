@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dataprep.errors import DataprepError, about, listing, warn_about
+from dataprep.duplicates.chance import named_like_label
+from dataprep.errors import DataprepError, about, listing, subjects, warn_about
 from dataprep.pipeline.run import Columns
 from dataprep.progress import note
 from dataprep.recipe.sources import SourceSpec
@@ -17,6 +18,8 @@ from dataprep.table import Column, Field
 _NO_LABEL = {*NO_VALUE, "unlabelled", "unlabeled", "unsup", "unsupervised"}
 _MOST_TARGET_CLASSES = 1000
 """A source with more classes holds ids, and a held-out split usually has some new ones."""
+_MOST_OTHER_CLASSES = 20
+"""The same for a source whose name is not a label's."""
 _MAY_BE_A_CLASS = {"-", "--", "na", "none", "null", "unknown"}
 """Such as North America, or the answer to a survey."""
 
@@ -31,7 +34,8 @@ def check_labels(
         with about(f"source '{source}'"):
             has_unknown = (field.classes or ())[: len(RESERVED)] == RESERVED
             if field.classes and training and _is_one_label(field) and not has_unknown:
-                _compare_with_training(_classes_by_split(columns, segments), training, learnt)
+                most = _MOST_TARGET_CLASSES if named_like_label(source) else _MOST_OTHER_CLASSES
+                _compare_with_training(_classes_by_split(columns, segments), training, learnt, most)
             if field.classes and learnt:
                 _refuse_placeholders(field.classes)
 
@@ -62,7 +66,9 @@ def _classes_in(column: Column) -> set[str]:
     return {name for name, present in zip(names, seen, strict=True) if present}
 
 
-def _compare_with_training(by_split: Mapping[str, set[str]], training: str, learnt: bool) -> None:
+def _compare_with_training(
+    by_split: Mapping[str, set[str]], training: str, learnt: bool, most: int
+) -> None:
     if training not in by_split:
         return
     for split, classes in by_split.items():
@@ -74,10 +80,9 @@ def _compare_with_training(by_split: Mapping[str, set[str]], training: str, lear
                 f"this source a `from` of its own that does not name '{split}'. If it really is "
                 "a class, list the classes in `classes`."
             )
-        if lacking and len(by_split[training]) > _MOST_TARGET_CLASSES:
-            note(
-                f"{len(lacking):,} of the {len(classes):,} ids in '{split}' are not in '{training}'"
-            )
+        if lacking and len(by_split[training]) > most:
+            counts = f"{len(lacking):,} of the {len(classes):,} ids"
+            note(": ".join((*subjects(), f"{counts} in '{split}' are not in '{training}'")))
         elif lacking:
             warn_about(
                 f"'{split}' has class {listing(lacking)}, which '{training}' lacks, "

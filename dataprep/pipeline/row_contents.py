@@ -1,6 +1,6 @@
 """What the rows of an input hold, as hashes: to find copies, and to know a row in a later build.
 
-Files are compared by the hashes of their bytes, so they are not decoded for it.
+Files are compared by the hashes of their bytes without tags, so they are not decoded for it.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -23,7 +23,7 @@ from dataprep.duplicates.chance import (
 from dataprep.errors import about
 from dataprep.formats import Input, one_example
 from dataprep.formats.decoded import Decoded
-from dataprep.inputs.hashes import hashes_of_inputs, hashes_of_recordings
+from dataprep.inputs.hashes import hashes_of_contents, hashes_of_recordings
 from dataprep.parallel.sharing import Sharing
 from dataprep.pipeline.part import Part
 from dataprep.randomness import scramble
@@ -300,7 +300,7 @@ class RowContents:
     def _weighted_sums(self, name: str, weights: Hashes) -> tuple[Hashes, Array | bool]:
         sharing = self.sharing.about("as read", name, self.dealt, weights)
         if self._is_encoded(name) and (files := self._files(name)) is not None:
-            hashes_of = hashes_of_recordings if name in self.roles.cut else hashes_of_inputs
+            hashes_of = hashes_of_recordings if name in self.roles.cut else hashes_of_contents
             return hash_texts(hashes_of(files, self.file_hashes(), sharing)) * weights, False
         column, rows = self._as_read(name), np.flatnonzero(self.dealt)
         column = column.encoded if isinstance(column, Decoded) else column

@@ -10,7 +10,7 @@ import numpy as np
 from dataprep.duplicates.chance import of_one_value
 from dataprep.errors import DataprepError, about, listing
 from dataprep.formats import Input
-from dataprep.inputs.hashes import hashes_of_inputs
+from dataprep.inputs.hashes import hashes_of_inputs, retagged_copies
 from dataprep.inputs.input_table import InputTable
 from dataprep.pipeline.dealing import Dealer
 from dataprep.pipeline.fitting import Fitting
@@ -102,15 +102,17 @@ class _Rows(NamedTuple):
 def _copies(ours: _Rows, theirs: _Rows, dealer: Dealer) -> dict[int, tuple[Input, Input]]:
     """Those of our rows whose file equals one of theirs, each with both files."""
     source = ours.source
-    sizes = {file.size for file in ours.files} & {file.size for file in theirs.files}
-    files = [file for file in (*theirs.files, *ours.files) if file.size in sizes]
     sharing = dealer.sharing.about("copied files", source, theirs.name, theirs.rows, ours.rows)
+    originals = retagged_copies([*theirs.files, *ours.files], sharing)
+    our_files = [originals.get(file, file) for file in ours.files]
+    sizes = {file.size for file in our_files} & {file.size for file in theirs.files}
+    files = [file for file in (*theirs.files, *our_files) if file.size in sizes]
     hashes = dict(zip(files, hashes_of_inputs(files, dealer.known_hashes(), sharing), strict=True))
     held_out = {hashes[file]: file for file in theirs.files if file.size in sizes}
     copies = {
-        row: (file, held_out[hashes[file]])
-        for row, file in zip(ours.rows.tolist(), ours.files, strict=True)
-        if hashes.get(file) in held_out
+        row: (file, held_out[hashes[original]])
+        for row, file, original in zip(ours.rows.tolist(), ours.files, our_files, strict=True)
+        if hashes.get(original) in held_out
     }
     contents = replace(dealer, sharing=sharing).contents(ours.part, ours.rows)
     if not copies or source not in contents.copied:

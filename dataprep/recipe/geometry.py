@@ -46,7 +46,7 @@ def _expand(recipe: Recipe, name: str) -> SourceSpec:
     shared = [step.for_follower() for step in geometry_of(recipe, source.follows)]
     follow = [_follow(recipe, name)] if source.follows else []
     classes, renumber = source.classes, []
-    if _selected_annotations(recipe, name) in ("labels", "mask"):
+    if _selected_annotations(recipe, name) in ("labels", "mask") and not is_mixed(recipe, name):
         # The annotations name their classes, so `classes` can only put those in another order.
         listed = classes if isinstance(classes, list) else None
         # The recipe's own steps may drop or renumber labels, so `classes` applies after those too.
@@ -111,6 +111,7 @@ def _axes_before(steps: Sequence[AnyStep], axes: Sequence[str] | None) -> list[s
 def _follow(recipe: Recipe, name: str) -> Follow:
     follows, kind = recipe.sources[name].follows or "", kind_of(recipe, name)
     leader, geometry = recipe.sources[follows], geometry_of(recipe, follows)
+    drawn = _selected_annotations(recipe, name) and not is_mixed(recipe, name)
     return Follow(
         leader=follows,
         kind=kind,
@@ -118,7 +119,7 @@ def _follow(recipe: Recipe, name: str) -> Follow:
         axes=_axes_before(split_at_geometry(leader.steps)[1], leader.axes),
         boxes=boxes_of(recipe, name) if kind == "labels" else None,
         # A mask that is drawn from annotations has been turned with their boxes.
-        upright=True if _selected_annotations(recipe, name) else recipe.sources[name].upright,
+        upright=True if drawn else recipe.sources[name].upright,
         strict=True,
     )
 
@@ -148,6 +149,11 @@ def first_reading(recipe: Recipe, name: str) -> Reading:
 
 def is_annotation(reading: Reading) -> bool:
     return reading.format is not None and isinstance(reading.format.make(), AnnotationFormat)
+
+
+def is_mixed(recipe: Recipe, name: str) -> bool:
+    """Whether the source reads both annotations and other files, such as masks."""
+    return len({is_annotation(i) for items in recipe.items(name).values() for i in items}) > 1
 
 
 def _selected_annotations(recipe: Recipe, name: str) -> Kind | None:

@@ -9,6 +9,7 @@ from dataprep.recipe.geometry import (
     first_reading,
     geometry_of,
     is_annotation,
+    is_mixed,
     kind_of,
     labels_of_colours,
     split_at_geometry,
@@ -153,9 +154,12 @@ def _framing(recipe: Recipe, name: str) -> list[tuple[type, object]]:
 
 def _check_annotations(recipe: Recipe, name: str) -> None:
     source, reading = recipe.sources[name], first_reading(recipe, name)
+    mixed = is_mixed(recipe, name)
+    if mixed and source.upright is False:
+        _refuse(name, "upright", "`false` would turn the annotations twice. Turn the files first.")
     if not is_annotation(reading):
         return
-    if source.upright is not None:
+    if source.upright is not None and not mixed:
         _refuse(name, "upright", "for annotations, `upright` is an option of the `format`")
     others = {other: first_reading(recipe, other) for other in recipe.sources}
     beside = [other for other, each in others.items() if not is_annotation(each)]

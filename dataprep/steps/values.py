@@ -21,7 +21,7 @@ NO_VALUE = {"?", "-", "--", "na", "n/a", "nan", "null", "none", "unknown", "miss
 RESERVED = ("<pad>", "<unk>")
 """The first two classes of a vocabulary."""
 _TRUE, _FALSE = (1, "true", "True", "TRUE"), (0, "false", "False", "FALSE")
-_TRUTHS = {"true": _TRUE, "1": _TRUE, "false": _FALSE, "0": _FALSE}
+_TRUTHS = {"true": (*_TRUE, "1"), "1": _TRUE, "false": (*_FALSE, "0"), "0": _FALSE}
 _MOST_NAMES_TO_COMPARE = 100
 _MOST_NUMBERS_AS_CATEGORIES = 10
 _WHOLE_AS_FLOAT = re.compile(r"(-?\d+)\.0+")
@@ -159,10 +159,18 @@ def sorted_names(values: set[Any]) -> list[str]:
 
 
 def first_spellings(names: Iterable[Any]) -> dict[str, str]:
-    """One name for each truth value, since one format writes `True` and another `true`."""
+    """One name for each truth value, since one format writes `True` and another `true`.
+
+    So do 0 and 1, beside nothing but truth values.
+    """
+    names = set(names)
     truths = sorted(n for n in names if isinstance(n, str) and n in (*_TRUE, *_FALSE))
     first = {name.lower(): name for name in reversed(truths)}
-    return {name: first[name.lower()] for name in truths}
+    spellings = {name: first[name.lower()] for name in truths}
+    if names - {*truths} <= {"0", "1"}:
+        digits = {"0": "false", "1": "true"}
+        spellings |= {digit: first[word] for digit, word in digits.items() if word in first}
+    return spellings
 
 
 def place_of(places: Mapping[Any, int], value: Any) -> int | None:

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import numpy as np
 
+from dataprep.errors import subjects
 from dataprep.parallel.tally import Topic, tally
 from dataprep.table.blocks import Array, Rows, apart_from_bad, indices, narrow
 from dataprep.table.column import Column, MadeFrom
@@ -32,7 +33,7 @@ class Counted(Column):
         super().__init__(inner.field, inner.rows, inner.row_bytes)
         self.seekable, self.python_bound = inner.seekable, inner.python_bound
         self._inner, self._counts = inner, counts
-        self._topic = Topic(message, uuid4()) if isinstance(message, str) else message
+        self._topic = Topic(message, subjects(), uuid4()) if isinstance(message, str) else message
         # Rows keep their first numbers when picked, so one that is read twice is counted once.
         self._numbers = range(inner.rows) if numbers is None else numbers
 

@@ -63,14 +63,20 @@ def _common(first: Field, second: Field) -> Field | None:
     if first.encoding != second.encoding:
         return None
     if first.classes != second.classes:
+        if not (first.classes and second.classes):
+            names = listing(first.classes or second.classes or ())
+            raise DataprepError(
+                f"one input has the classes {names}, and another only numbers. List the classes "
+                f"in the order of those numbers, as in `classes: [{names}]`."
+            )
         raise DataprepError(
-            f"one input has the classes {listing(first.classes or ['not named'])}, and another "
-            f"{listing(second.classes or ['not named'])}. Give each a source of its own."
+            f"one input has the classes {listing(first.classes)}, and another "
+            f"{listing(second.classes)}. Give each a source of its own."
         )
     if first.rate != second.rate:
         raise DataprepError(
             f"the inputs have different sample rates, {first.rate} and {second.rate} Hz. "
-            "Add a `resample` step."
+            "Add a `resample` step; in a `from` list, to the `steps` of each item."
         )
     shape = tuple(a if a == b else None for a, b in zip(first.shape, second.shape, strict=True))
     # Fixed shapes that differ are a mistake unless the recipe asks for a ragged source.

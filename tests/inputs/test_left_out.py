@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.support.commands import run
+from tests.support.media import write
 from tests.support.recipes import contents, picture, recipe
 
 
@@ -51,3 +52,11 @@ def test_images_in_deeper_folders_are_counted(messages):
     assert "leaves out 2 files in deeper folders" in said and "/*/**/*.png" in said
     assert "leaves out" not in messages("", "*/**/*.png")
     assert len(contents("out.hdf5")["all"]["s0"]) == 4
+
+
+def test_tables_in_deeper_folders_are_counted_and_others_name_their_files():
+    for name in "run/1.csv", "walk/2.csv", "walk/more/3.csv":
+        write(f"d/{name}", b"a\n1\n")
+    text = "{from: d/*/*.csv, sources: {a: {select: a}, name: {select: filename}}}"
+    assert "in deeper folders: d/walk/more/3.csv" in run(f"to-h5 {recipe(text)} -o out.hdf5").stderr
+    assert contents("out.hdf5")["all"]["name"].tolist() == ["1.csv", "2.csv"]

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from PIL import Image
 
 import dataprep
 from dataprep.randomness import permutation
-from tests.support.media import noise
+from tests.support.media import noise, png_chunk
 
 SPLITS = {"fractions": {"train": 0.8, "test": 0.2}}
 ROW = {"select": {"origin": "row"}}
@@ -47,6 +48,45 @@ def test_copies_of_a_file_stay_together(pattern, on_error):
     path = dataprep.to_h5(recipe, "d.hdf5")
     train, test = ([int(Path(n).stem) % 40 for n in each] for each in split_values(path, "name"))
     assert (len(train), len(test), {*train} & {*test}, leaks(path)) == (48, 12, set(), [])
+
+
+def tagged(path, number, tag):
+    """The picture or sound with that number. Formats that can also get a tag at their end."""
+    Path(path).parent.mkdir(exist_ok=True)
+    if path.endswith(("png", "jpg")):
+        (exif := Image.Exif())[270] = tag
+        Image.fromarray(noise(8, 8, 3, seed=number)).save(path, exif=exif)
+        data = Path(path).read_bytes()
+        if path.endswith("png") and tag:
+            Path(path).write_bytes(data[:-12] + png_chunk(b"tEXt", b"a\0b") + data[-12:])
+        return
+    with soundfile.SoundFile(path, "w", 16000, 1) as file:
+        if tag:
+            file.title = tag
+        file.write(np.append(noise(2000, seed=number) / 512, np.zeros(500)))
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "wav", "flac", "mp3", "ogg"])
+def test_retagged_files_are_copies(suffix):
+    for number in range(10):
+        tagged(f"a/{number}.{suffix}", number, "")
+        tagged(f"b/{number}.{suffix}", number + 10 * (number > 6), "a title")
+    sources = {"x": {}, "name": {"select": "filename"}}
+    halves = {"fractions": {"train": 0.5, "test": 0.5}}
+    path = dataprep.to_h5({"from": f"*/*.{suffix}", "sources": sources, "splits": halves}, "d.hdf5")
+    train, test = ({int(Path(n).stem) for n in each} for each in split_values(path, "name"))
+    assert train & test <= {7, 8, 9}
+    given = {"train": f"a/*.{suffix}", "test": f"b/*.{suffix}"}
+    path = dataprep.to_h5({"from": given, "sources": sources}, "given.hdf5")
+    assert split_values(path, "name")[0] == [f"{number}.{suffix}" for number in (7, 8, 9)]
+
+
+def test_rows_that_fill_a_small_grid_of_values_are_no_copies():
+    cells = np.random.default_rng(0).integers([5, 4, 2], size=(200, 3))
+    np.savetxt("t.csv", cells, "%d", ",", header="a,b,y", comments="")
+    sources = {"x": {"select": ["a", "b"]}, "y": {"select": "y"}, "row": ROW}
+    path = dataprep.to_h5({"from": "t.csv", "sources": sources, "splits": SPLITS}, "d.hdf5")
+    assert split_values(path, "row")[1] == plain_test_rows(200)
 
 
 def test_blank_files_are_dealt_like_any_others():

@@ -45,7 +45,8 @@ def _dtype(values: ArrowValues) -> np.dtype[Any] | None:
 class ArrowConverter:
     def __init__(self, columns: Chosen, want: Want, reject: Reject) -> None:
         shape, dtype = columns.shape, want.dtype
-        self._names, self._quiet, self._typed = columns.names, want.quiet, want.typed
+        self._names, self._typed = columns.names, want.typed
+        self._quiet = want.quiet or {*map(fold, columns.names)} <= want.filtered
         self._width, self._reject = shape, reject
         self._as_text = dtype == "str"
         self._declared = None if dtype in (None, "str") else np.dtype(dtype)

@@ -196,8 +196,9 @@ class CellConverter:
                 )
 
     def _explain_missing(self) -> None:
+        filtered = np.array([fold(name) in self._want.filtered for name in self._names], bool)
         for kind in self._missing_kinds:
-            if (counts := self._counts[kind] * ~self._text).any():
+            if (counts := self._counts[kind] * ~(self._text | filtered)).any():
                 first = self._examples[kind, int(counts.nonzero()[0][0])]
                 is_empty = kind == CellKind.MISSING
                 what = ": the missing value" if is_empty else " means missing here, and"

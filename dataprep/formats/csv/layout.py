@@ -25,7 +25,7 @@ from dataprep.formats.input import Input
 from dataprep.formats.lines import TextPiece, ends_lines_with_feeds, pieces
 from dataprep.formats.partitions import partitions_of
 from dataprep.formats.select import fold, named
-from dataprep.progress import note
+from dataprep.progress import note_on_file
 from dataprep.table import Array
 from dataprep.table.arrow_buffers import strings
 
@@ -134,9 +134,10 @@ def _names(sample: Sample, at: int, dialect: Dialect, options: CsvOptions, name:
     """A name for each column, if row `at` is the header of the file `name`."""
     header = sample.rows[at]
     if at:
-        note(f"{name}: took line {header.line} for the header, and skipped what is above it")
+        note_on_file(name, f"took line {header.line} for the header, and skipped what is above it")
     if not options.names and has_row_names(sample, at, dialect.delimiter):
-        note(f"{name}: the header is one cell short, so the first column was taken for row names")
+        short = "the header is one cell short, so the first column was taken for row names"
+        note_on_file(name, short)
         return ["", *header.cells]
     return header.cells[: max(header.filled, sample.width)]
 

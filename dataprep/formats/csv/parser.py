@@ -26,7 +26,7 @@ from dataprep.formats.lines import TextPiece
 from dataprep.formats.partitions import Partition
 from dataprep.formats.spans import ByteSpan, SplittableText
 from dataprep.parallel import cores, thread_map
-from dataprep.progress import note
+from dataprep.progress import note_on_file
 from dataprep.table import Array
 from dataprep.table.arrow_buffers import mask, strings
 
@@ -117,8 +117,8 @@ class Parser:
         if self._asks_about_footer:
             sums.refuse_summary(self._name)
         if +skipped and not self._reported:  # A file may be parsed twice.
-            counts = listing(f"{kind} ({count:,})" for kind, count in (+skipped).items())
-            note(f"{self._name}: skipped {counts}")
+            for kind, count in (+skipped).items():
+                note_on_file(self._name, f"skipped {kind} ({{}})", count)
             self._reported = True
 
     def _parse(self, piece: TextPiece) -> _Parsed:

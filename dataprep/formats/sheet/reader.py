@@ -16,7 +16,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from dataprep.errors import DataprepError
+from dataprep.errors import rewording
 from dataprep.formats.contract import AmbiguousError, Wants
 from dataprep.formats.csv import Csv
 from dataprep.formats.inference import Inferred
@@ -100,22 +100,24 @@ class Sheet(Inferred):
 
 @contextmanager
 def _counting_rows(breaks: Mapping[Input, list[int]]) -> Iterator[None]:
-    """Rewrite an error's line numbers in the CSV copy as row numbers in the sheet."""
-    try:
-        yield
-    except DataprepError as error:
-        # Take the longest name, since `a.xlsx` also occurs in an error about `data.xlsx`.
-        mentioned = [file for file in breaks if file.name in str(error)]
+    """Rewrite the messages' line numbers in the CSV copy as row numbers in the sheet."""
+
+    def row(message: str, line: str | int) -> int:
+        # Take the longest name, since `a.xlsx` also occurs in a message about `data.xlsx`.
+        mentioned = [file for file in breaks if file.name in message]
         file_breaks = breaks[max(mentioned, key=lambda file: len(file.name))] if mentioned else []
+        return int(line) - bisect_left(file_breaks, int(line))
 
-        def row(line: str | int) -> int:
-            return int(line) - bisect_left(file_breaks, int(line))
+    def with_rows(message: str) -> str:
+        text = re.sub(r"\bline (\d+)", lambda match: f"row {row(message, match[1])}", message)
+        return re.sub(r"(?<=`skip_rows: )\d+", lambda match: str(row(message, match[0])), text)
 
-        message = re.sub(r"\bline (\d+)", lambda match: f"row {row(match[1])}", str(error))
-        message = re.sub(r"(?<=`skip_rows: )\d+", lambda match: str(row(match[0])), message)
-        error.args = (message,)
-        if isinstance(error, AmbiguousError) and "skip_rows" in error.likely:
-            error.likely["skip_rows"] = row(error.likely["skip_rows"])
+    try:
+        with rewording(with_rows):
+            yield
+    except AmbiguousError as error:
+        if "skip_rows" in error.likely:
+            error.likely["skip_rows"] = row(str(error), error.likely["skip_rows"])
         raise
 
 

@@ -12,14 +12,18 @@ from dataprep.formats.sound.streams import streams
 from dataprep.formats.whole import contents
 
 _EXCERPTS, _EXCERPT_FRAMES = 8, 4096
+_READ_FRAMES = 1 << 18
 
 
-def sound_hash(file: Input) -> str | None:
-    """None for a broken file, and for one whose excerpts are too quiet to tell it from others."""
+def sound_hash(file: Input, whole: bool = False) -> str | None:
+    """None for a broken file, and for one whose excerpts are too quiet to tell it from others.
+
+    With `whole`, every sample counts, and not only those of some excerpts.
+    """
     try:
         with seekable(file, floats=True) as sound:
             if sound is not None:
-                return _hash_of_excerpts(sound)
+                return _hash_of_samples(sound) if whole else _hash_of_excerpts(sound)
         digest = xxhash.xxh3_128()
         for data, _ in streams(contents(file), open_ended=True):
             for piece in _ogg_packets(data) if data.startswith(b"OggS") else [data]:
@@ -27,6 +31,13 @@ def sound_hash(file: Input) -> str | None:
         return digest.hexdigest()
     except DataprepError:
         return None
+
+
+def _hash_of_samples(sound: Seekable) -> str:
+    digest = xxhash.xxh3_128(str(sound.rate).encode())
+    for start in range(0, sound.frames, _READ_FRAMES):
+        digest.update(sound.read(start, min(start + _READ_FRAMES, sound.frames)).samples.tobytes())
+    return digest.hexdigest()
 
 
 def _hash_of_excerpts(sound: Seekable) -> str | None:

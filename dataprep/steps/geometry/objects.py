@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from dataprep.errors import DataprepError, listing, warn_about
+from dataprep.errors import DataprepError, listing
 from dataprep.steps.step import Setting, Step
 from dataprep.steps.values import distinct
 from dataprep.table import Array, Column, Field, Mapped, Reject
@@ -118,11 +118,6 @@ class Renumber(Step):
         wanted = self.wanted or [*every]
         if self.provisional and not _used_classes(columns) <= {*wanted}:
             wanted = [*every]
-        if not wanted:
-            warn_about(
-                "the classes have no names. Give the format `names`, such as data.yaml, or list "
-                "them in the source's `classes`."
-            )
         return type(self)(found=list(columns[0].field.classes or ()) or None, wanted=wanted or None)
 
     def on(self, column: Column, reject: Reject, *others: Column) -> Column:

@@ -127,7 +127,8 @@ def test_the_header_is_where_the_options_put_it(title, skip):
 def test_rows_that_are_left_out_are_counted(caplog):
     with caplog.at_level(logging.INFO, "dataprep"):
         assert read("a,b\n1,2\n,\na,b\n,\n3,5\n,\n", "a") == [1, 3]
-    assert "repeats of the header (1), rows whose cells are all empty (2)" in caplog.text
+    assert "repeats of the header (1)" in caplog.text
+    assert "rows whose cells are all empty (2)" in caplog.text
 
 
 def test_a_header_in_only_some_files_stops_the_build():

@@ -1,0 +1,465 @@
+"""Following the advice of a message gives the right rows.
+
+In each recipe, `<<OLD|NEW>>` is the user's edit: the build stops with OLD, and succeeds with NEW.
+"""
+
+import json
+import pickle
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+import soundfile
+import tifffile
+from PIL import Image
+
+from tests.support.annotations import coco
+from tests.support.media import png16
+from tests.support.recipes import build, lists, refusal
+from tests.support.requirements import need_module
+
+_EDIT = re.compile(r"<<(.*?)\|(.*?)>>")
+EXTRAS = {"netcdf": "xarray", "resample": "soxr", "coco": "pycocotools"}
+
+
+class Case(NamedTuple):
+    says: str
+    files: dict
+    recipe: str
+    rows: list | tuple
+    """Of the source `x` in the first split; or as a tuple, only their shape."""
+
+
+class Sound(NamedTuple):
+    frames: int
+    rate: int = 8000
+    channels: int = 1
+
+
+def write(name, content):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if callable(content):
+        content(path)
+    elif isinstance(content, Sound):
+        samples = np.sin(np.arange(content.frames * content.channels)) / 2
+        soundfile.write(path, samples.reshape(-1, content.channels), content.rate)
+    elif path.suffix == ".npy":
+        np.save(path, content)
+    elif isinstance(content, np.ndarray):
+        Image.fromarray(content).save(path)
+    elif isinstance(content, dict | list):
+        path.write_text(json.dumps(content))
+    else:
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def grey(value, dtype=np.uint8, shape=(1, 1)):
+    return np.full(shape, value, dtype)
+
+
+def tiff(*stacks):
+    def save(path):
+        with tifffile.TiffWriter(path) as writer:
+            for stack in stacks:
+                writer.write(stack, photometric="rgb" if stack.shape[-1] == 3 else "minisblack")
+
+    return save
+
+
+def netcdf(*axes):
+    def save(path):
+        import xarray
+
+        values = np.arange(2.0).reshape([2 if axis == "a" else 1 for axis in axes])
+        xarray.Dataset({"v0": (axes, values)}).to_netcdf(path)
+
+    return save
+
+
+DAYS = "day,shop,n\n2024-01-01,a,1\n2024-01-02,a,2\n2024-01-03,a,3\n"
+ONE_HOT = "{from: t.csv, sources: {x: {select: [a, b], steps: [%s]}}}"
+
+TABLES = [
+    Case(
+        "`subtotals: skip`",
+        {"t.csv": "shop,n\na,1\nb,2\nSubtotal,3\nc,4\nd,7\n"},
+        "{from: t.csv, format: {name: csv<<|, subtotals: skip>>}, sources: {x: {select: n}}}",
+        [1, 2, 4, 7],
+    ),
+    Case(
+        "set `skip_rows: 2`",
+        {"t.csv": "1,2\n3,4\na,b\n5,6\n"},
+        "{from: t.csv, format: {name: csv<<|, skip_rows: 2>>}, sources: {x: {select: b}}}",
+        [6],
+    ),
+    Case(
+        "`decimal` or `thousands`",
+        {"t.csv": "a;b\n1.234;2.500\n3.100;4.750\n"},
+        "{from: t.csv, format: {name: csv<<|, thousands: .>>}, sources: {x: {select: a}}}",
+        [1234, 3100],
+    ),
+    Case(
+        "set `names: ['a', 'b']`",
+        {"1.csv": "a,b\n1,2\n", "2.csv": "3,4\n5,6\n"},
+        "{from: '*.csv', format: {name: csv<<|, names: [a, b]>>}, sources: {x: {select: 1}}}",
+        [2, 4, 6],
+    ),
+    Case(
+        "For columns, set `format: csv`",
+        {"t.txt": "a,b\n1,2\n"},
+        "{from: t.txt, format: <<text|csv>>, sources: {x: {select: b}}}",
+        [2],
+    ),
+    Case(
+        "Set `format` to one of",
+        {"t.xyz": "one\ntwo\n"},
+        "{from: t.xyz, <<|format: text, >>sources: {x: {}}}",
+        ["one", "two"],
+    ),
+    Case(
+        "`orient: lines` for an example a file",
+        {"1.json": {"a": [1, 2]}, "2.json": {"a": [3, 4]}},
+        "{from: '*.json', format: {name: jsonl<<|, orient: lines>>}, sources: {x: {select: a}}}",
+        [[1, 2], [3, 4]],
+    ),
+    Case(
+        "`orient: columns` for tables",
+        {"1.json": {"a": [1, 2]}, "2.json": {"a": [3, 4]}},
+        "{from: '*.json', format: {name: jsonl<<|, orient: columns>>}, sources: {x: {select: a}}}",
+        [1, 2, 3, 4],
+    ),
+    Case(
+        "Name one with the format's `rows`",
+        {"t.json": {"old": [{"a": 1}], "new": [{"a": 2}, {"a": 3}]}},
+        "{from: t.json, format: {name: jsonl<<|, rows: new>>}, sources: {x: {select: a}}}",
+        [2, 3],
+    ),
+    Case(
+        "Set `select` to one of",
+        {"t.pkl": pickle.dumps({"a": [1, 2], "b": [3, 4]})},
+        "sources: {x: {from: t.pkl<<|, select: b>>}}",
+        [3, 4],
+    ),
+    Case(
+        "Leave out `select`",
+        {"t.npy": np.ones(3)},
+        "sources: {x: {from: t.npy<<, select: 1|>>}}",
+        (3,),
+    ),
+    Case(
+        "Set the format's `encoding`",
+        {"t.txt": "café".encode("cp1252")},
+        "{from: t.txt, format: {name: text_file<<|, encoding: cp1252>>}, sources: {x: {}}}",
+        ["café"],
+    ),
+    Case(
+        "give the source the step `standardise`",
+        {"t.csv": "a\n1\n3\n"},
+        "{from: t.csv, sources: {x: {select: <<{expr: a - mean(a)}|a, steps: standardise>>}}}",
+        [-1, 1],
+    ),
+    Case(
+        "Name the column in the `columns` of a `one_hot` step",
+        {"t.csv": "a,b\nu,01\nv,02\n"},
+        ONE_HOT % "{one_hot: {columns: [a<<|, b>>]}}",
+        [[1, 0, 1, 0], [0, 1, 0, 1]],
+    ),
+    Case(
+        "`map: {values: {'PARIS': 'Paris'}, columns: COLUMN}`",
+        {"t.csv": "a,b\nParis,1\nPARIS,2\nRome,3\n"},
+        ONE_HOT % "<<|{map: {values: {'PARIS': 'Paris'}, columns: a}}, >>one_hot",
+        [[1, 0, 1], [1, 0, 2], [0, 1, 3]],
+    ),
+    Case(
+        "`unit: '$'`",
+        {"t.csv": "a,b\nu,$1.50\nv,$2\n"},
+        "{from: t.csv, format: {name: csv<<|, unit: '$'>>}, "
+        "sources: {x: {select: [a, b], steps: one_hot}}}",
+        [[1, 0, 1.5], [0, 1, 2]],
+    ),
+    Case(
+        "name it in the `columns` of a `scale` step",
+        {"t.jsonl": '{"a": "u", "b": "1.5"}\n{"a": "v", "b": "2.5"}\n'},
+        "{from: t.jsonl, sources: {x: {select: [a, b], "
+        "steps: [<<|{scale: {columns: b}}, >>one_hot]}}}",
+        [[1, 0, 1.5], [0, 1, 2.5]],
+    ),
+    Case(
+        "write `text: meen`",
+        {"t.csv": "a,b\nu,1\n,2\n"},
+        "{from: t.csv, sources: {x: {select: a, steps: {fill_missing: <<meen|{text: meen}>>}}}}",
+        ["u", "meen"],
+    ),
+    Case(
+        "give its `size`",
+        {"t.jsonl": '{"a": [0]}\n{"a": [1, 0]}\n'},
+        "{from: t.jsonl, sources: {x: {select: a, steps: <<one_hot|{one_hot: {size: 2}}>>}}}",
+        [[[1, 0]], [[0, 1], [1, 0]]],
+    ),
+    Case(
+        "Give each of them a `from` of its own",
+        {"t.csv": "a,b\n1,2\n"},
+        "{<<from: [{from: t.csv, select: a}], |>>sources: "
+        "{x: {<<|from: t.csv, >>select: a}, y: {<<|from: t.csv, >>select: b}}}",
+        [1],
+    ),
+    Case(
+        "divide them with `splits`",
+        {"t.csv": "a\n1\n2\n"},
+        "{from: <<{train: t.csv, test: t.csv}|t.csv, splits: {rows: {train: ':1', test: '1:'}}>>, "
+        "sources: {x: {select: a}}}",
+        [1],
+    ),
+    Case(
+        "For a random split, give `fractions`",
+        {"t.csv": "a\n1\n2\n"},
+        "{from: t.csv, splits: {<<rows|fractions>>: {train: 0.5, test: 0.5}}, "
+        "sources: {x: {select: a}}}",
+        (1,),
+    ),
+]
+
+SERIES = [
+    Case(
+        "make `every` shorter",
+        {"t.csv": DAYS},
+        "{from: t.csv, series: {order: day, every: <<1w|1d>>}, "
+        "sources: {x: {select: n, steps: {window: 2}}}}",
+        [[1, 2], [2, 3]],
+    ),
+    Case(
+        "Give `series` an `order`",
+        {"t.csv": "n,t\n1,1\n2,2\n3,4\n4,5\n"},
+        "{from: t.csv, series: {every: 1<<|, order: t>>}, "
+        "sources: {x: {select: n, steps: {window: 2}}}}",
+        [[1, 2], [3, 4]],
+    ),
+    Case(
+        "`{window: {size: 1, offset: 2}}`",
+        {"t.csv": DAYS},
+        "{from: t.csv, sources: {x: {select: n<<|, steps: {window: {size: 1, offset: 2}}>>}, "
+        "past: {select: n, steps: {window: 2}}}}",
+        [[3]],
+    ),
+    Case(
+        "Write one such as 15min",
+        {"t.csv": DAYS},
+        "{from: t.csv, series: {order: day, every: <<daily|1d>>}, "
+        "sources: {x: {select: n, steps: {window: 3}}}}",
+        [[1, 2, 3]],
+    ),
+]
+
+PAIRS = [
+    Case(
+        "give 'x' `pair: position`",
+        {"a/cat.png": grey(1), "a/dog.png": grey(2), "b/u.png": grey(3), "b/v.png": grey(4)},
+        "sources: {y: a/*.png, x: {from: b/*.png<<|, pair: position>>}}",
+        [[[[3]]], [[[4]]]],
+    ),
+    Case(
+        "give 'x' `format: text_file`",
+        {"1.png": grey(1), "2.png": grey(2), "1.txt": "a\nb", "2.txt": "c"},
+        "sources: {y: '*.png', x: {from: '*.txt'<<|, format: text_file>>}}",
+        ["a\nb", "c"],
+    ),
+    Case(
+        "give 'x' `join: file`",
+        {"1.png": grey(1), "2.png": grey(2), "t.csv": "file,n\n2.png,20\n1.png,10\n"},
+        "sources: {y: '*.png', x: {from: t.csv, select: n<<|, join: file>>}}",
+        [10, 20],
+    ),
+    Case(
+        "give `join` a `pattern`",
+        {"a/1.png": grey(1), "b/1.png": grey(2), "t.csv": "file,n\n1,10\n"},
+        "sources: {y: '*/*.png', "
+        "x: {from: t.csv, select: n, join: {column: file<<|, pattern: '(\\d+)\\.png'>>}}}",
+        [10, 10],
+    ),
+    Case(
+        "give `join` a `pattern` whose group is that part",
+        {"u_left.png": grey(1), "v_left.png": grey(2), "t.csv": "id,n\nv,1\nu,2\n"},
+        "{from: t.csv, sources: {x: {from: '*.png', "
+        "join: {source: id<<|, pattern: '(.)_left'>>}}, y: {select: n}}}",
+        [[[[2]]], [[[1]]]],
+    ),
+    Case(
+        "`select: {pattern: 'p/([^/]+)/'}`",
+        {"p/cat/1.png": grey(1), "p/cat/more/2.png": grey(2), "p/dog/3.png": grey(3)},
+        "{from: 'p/**/*.png', sources: "
+        "{x: {select: <<folder|{pattern: 'p/([^/]+)/'}>>, classes: auto}}}",
+        [0, 0, 1],
+    ),
+    Case(
+        "Give it `follows: y`",
+        {"a/1.png": grey(1, shape=(4, 4)), "b/1.png": np.eye(4, dtype=np.uint8)},
+        "sources: {y: {from: a/*.png, steps: {crop: [2, 2]}}, "
+        "x: {from: b/*.png, kind: mask<<|, follows: y>>}}",
+        [[[1, 0], [0, 1]]],
+    ),
+    Case(
+        "give one a `transpose` step",
+        {"1.nc": netcdf("time", "a", "b", "c"), "2.nc": netcdf("time", "u", "v", "a")},
+        "sources: {x: {format: netcdf, select: v0, "
+        "from: [{from: 1.nc}, {from: 2.nc<<|, steps: {transpose: [2, 0, 1]}>>}]}}",
+        (2, 2, 1, 1),
+    ),
+    Case(
+        "as in `classes: [background, cat]`",
+        {
+            "a/1.png": grey(1, shape=(2, 2)),
+            "b/2.png": grey(2, shape=(2, 2)),
+            "masks/2.png": np.array([[255, 0], [0, 1]], np.uint8),
+            "coco.json": coco(
+                {
+                    "1.png": (
+                        2,
+                        2,
+                        [(7, [0, 0, 2, 1], {"segmentation": [[0, 0, 2, 0, 2, 1, 0, 1]]})],
+                    )
+                },
+                {7: "cat"},
+            ),
+        },
+        "sources: {y: {from: [{from: a/*.png}, {from: b/*.png}]}, x: {kind: mask, follows: y, "
+        "from: [{from: coco.json, format: coco, select: mask}, {from: masks/*.png}], "
+        "ignore: 255<<|, classes: [background, cat]>>}}",
+        [[[1, 1], [0, 0]], [[255, 0], [0, 1]]],
+    ),
+    Case(
+        "Give one of them a `reshape` step of its own",
+        {"a.npy": np.ones((1, 4)), "b.npy": np.ones((1, 2, 2))},
+        "sources: {x: {from: [a.npy, {from: b.npy<<|, steps: {reshape: [4]}>>}]}}",
+        (2, 4),
+    ),
+]
+
+IMAGES = [
+    Case(
+        "set the format's `depth`",
+        {"1.png": grey(1), "2.png": grey(512, np.uint16)},
+        "sources: {x: {from: '*.png', format: {name: image<<|, depth: 8>>}}}",
+        [[[[1]]], [[[2]]]],
+    ),
+    Case(
+        "Set the format's `depth` to 8",
+        {"1.png": png16(np.array([[[512, 512, 513]]], np.uint16))},
+        "sources: {x: {from: 1.png, format: {name: image, mode: grey<<|, depth: 8>>}}}",
+        [[[[2]]]],
+    ),
+    Case(
+        "Choose one with the format's `series`",
+        {"1.tif": tiff(grey(1, shape=(2, 4, 4)), grey(2, shape=(5, 2, 2)))},
+        "sources: {x: {from: 1.tif, format: {name: tiff<<|, series: 1>>}}}",
+        (1, 5, 2, 2),
+    ),
+    Case(
+        "put null in `shape`",
+        {"1.png": grey(1), "2.png": grey(2, shape=(2, 1))},
+        "sources: {x: {from: '*.png'<<|, shape: [null, 1, 1]>>}}",
+        [[[[1]]], [[[2]], [[2]]]],
+    ),
+    Case(
+        "Add a `transpose` step",
+        {"1.png": grey(1, shape=(4, 5, 3))},
+        "sources: {x: {from: 1.png, shape: [3, 4, 5]<<|, steps: {transpose: [2, 0, 1]}>>}}",
+        (1, 3, 4, 5),
+    ),
+    Case(
+        "`{size: ..., axes: 0}` for the first axis alone",
+        {"t.npy": np.ones((1, 28, 28))},
+        "sources: {x: {from: t.npy, steps: {crop: <<24|{size: 24, axes: 0}>>}}}",
+        (1, 24, 28),
+    ),
+    Case(
+        "Give two sizes for height and width",
+        {"t.npy": np.ones((1, 5, 6, 7))},
+        "sources: {x: {from: t.npy, axes: [batch, depth, height, width], "
+        "steps: {crop: <<2|[2, 2]>>}}}",
+        (1, 5, 2, 2),
+    ),
+    Case(
+        "Put `transpose` later",
+        {"a/1.png": grey(1, shape=(4, 5, 3)), "b/1.png": grey(2, shape=(4, 5, 3))},
+        "sources: {y: {from: b/*.png, stored: false}, x: {from: a/*.png, steps: "
+        "[<<{transpose: [2, 0, 1]}, |>>{stack: [y]}<<|, {transpose: [2, 0, 1]}>>]}}",
+        (1, 6, 4, 5),
+    ),
+    Case(
+        "Set the format's `encoding`",
+        {"i/1.png": grey(1, shape=(4, 4)), "l/1.txt": "0 .5 .5 1 1".encode("utf-16")},
+        "sources: {y: i/*.png, x: {from: l/*.txt, format: {name: yolo<<|, encoding: utf-16>>}, "
+        "select: boxes, follows: y}}",
+        [[[0, 0, 4, 4]]],
+    ),
+]
+
+SOUND = [
+    Case(
+        "begin the source's steps with `mono` and `resample`",
+        {"1.wav": Sound(80), "2.wav": Sound(160, 16000, 2)},
+        "sources: {x: {from: '*.wav'<<|, steps: [mono, {resample: 8000}]>>}}",
+        (2, 80, 1),
+    ),
+    Case(
+        "begin the steps with `mono`",
+        {"1.wav": Sound(80, channels=6), "2.ogg": Sound(80, channels=6)},
+        "sources: {x: {from: '*.{wav,ogg}'<<|, steps: mono>>}}",
+        (2, 80, 1),
+    ),
+    Case(
+        "Put `mono` before it",
+        {"1.wav": Sound(1600, 16000, 2)},
+        "sources: {x: {from: 1.wav, steps: [<<|mono, >>log_mel]}}",
+        (1, 11, 80),
+    ),
+    Case(
+        "put `resample: 16000` first",
+        {"1.wav": Sound(800)},
+        "sources: {x: {from: 1.wav, steps: [<<|{resample: 16000}, >>{log_mel: {style: whisper}}]}}",
+        (1, 10, 80),
+    ),
+    Case(
+        "Give it as `from_rate`",
+        {"t.npy": np.zeros((1, 80), np.float32)},
+        "sources: {x: {from: t.npy, steps: {resample: {rate: 4000<<|, from_rate: 8000>>}}}}",
+        (1, 40),
+    ),
+    Case(
+        "a `scale` step that brings samples to -1 to 1",
+        {"t.npy": np.array([[[64, 0]]], np.int64)},
+        "sources: {x: {from: t.npy, steps: [<<|{scale: {divide: 128}}, >>mono]}}",
+        [[[0.25]]],
+    ),
+    Case(
+        "Give it the step `resample: 8000`",
+        {"a/1.wav": Sound(80), "b/1.wav": Sound(160, 16000)},
+        "sources: {x: {from: a/*.wav, steps: {stack: [y]}}, "
+        "y: {from: b/*.wav, stored: false<<|, steps: {resample: 8000}>>}}",
+        (1, 80, 2),
+    ),
+    Case(
+        "Add a `resample` step",
+        {"1.wav": Sound(80), "2.flac": Sound(160, 16000)},
+        "sources: {x: {from: [{from: 1.wav, format: wav<<|, steps: {resample: 8000}>>}, "
+        "{from: 2.flac<<|, steps: {resample: 8000}>>}]}}",
+        (2, 80, 1),
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    "case", [*TABLES, *SERIES, *PAIRS, *IMAGES, *SOUND], ids=lambda case: case.says
+)
+def test_advice_works_when_followed(case):
+    for word, module in EXTRAS.items():
+        if word in case.recipe:
+            need_module(module)
+    for name, content in case.files.items():
+        write(name, content)
+    assert case.says in refusal(_EDIT.sub(r"\1", case.recipe))
+    rows = next(iter(lists(build(_EDIT.sub(r"\2", case.recipe)), "x").values()))
+    assert (np.shape(rows) if isinstance(case.rows, tuple) else rows) == case.rows
