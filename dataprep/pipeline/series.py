@@ -24,6 +24,8 @@ from dataprep.table.keys import key_blocks, why_absent
 from dataprep.table.spiller import Spiller
 
 _AS_THEY_LIE = "`series: {every: row}`"
+_NEARLY_ALWAYS = 0.9
+"""A logger's clock may be set back, and a table of several series starts again with each."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ class SeriesRows:
         pairs = self._moving_on(same_series)
         if not pairs.any():
             return same_series
-        if (clock := self._clock(pairs, series)) is None:
+        clock = self._clock(pairs, series)
+        if clock is None or np.isnan(clock.steps[pairs]).any():
             raise DataprepError(
                 f"`every: {interval}` needs the time of each row. Give `series` an `order`."
             )
@@ -85,6 +88,7 @@ class SeriesRows:
     def _require_plain_series(self, follows: Array, series: Series) -> None:
         pairs = self._moving_on(follows)
         if (clock := self._clock(pairs, series)) is not None:
+            pairs = pairs & ~np.isnan(clock.steps)  # A row without a date shows no gap.
             self._require_rising(clock, pairs)
             clock.require_one_row_a_time(pairs, self._setting)
             clock.even_interval(pairs, self._setting)
@@ -95,14 +99,14 @@ class SeriesRows:
 
     def _clock(self, pairs: Array, series: Series) -> Clock | None:
         """The series' `order`; the last key of `sort`, if it holds dates; or else the first column
-        of dates, if those only rise or only fall from row to row."""
+        of dates, if those nearly always rise, or fall, from row to row."""
         if series.order is not None:
             return self._read_clock(series.order, self._as_read(series.order), required=True)
         for name, column in self._date_columns() if pairs.any() else ():
             clock = self._read_clock(name, column, required=False)
             steps = clock.steps[pairs]
             is_sort_key = [name] == self.recipe.sort[-1:] and steps.any()
-            if is_sort_key or (steps > 0).all() or (steps < 0).all():
+            if is_sort_key or max((steps > 0).mean(), (steps < 0).mean()) >= _NEARLY_ALWAYS:
                 return clock
         return None
 

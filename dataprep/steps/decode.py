@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, PositiveInt, model_validator
 
 from dataprep.errors import DataprepError, NeverSkippedError
 from dataprep.formats.decoded import Decoded
@@ -22,6 +22,7 @@ from dataprep.table import Bad, Column, Field, Reject
 
 if TYPE_CHECKING:
     from dataprep.formats.image import ImageDecoder
+    from dataprep.formats.image.picture import ImageRequest
     from dataprep.formats.image.resizing import Resizing
 
 T = TypeVar("T")
@@ -40,7 +41,8 @@ class Decode(Step):
     depth: Annotated[Literal[8, 16], BeforeValidator(lambda text: int(str(text)))] | None = None
     nodata: NoData | None = None
     white_at_zero: WhiteAtZero | None = None
-    """These four are the options of the `image` format."""
+    threshold: PositiveInt | Literal["keep"] | None = None
+    """These five are the options of the `image` format."""
     length: Length | None = None
     """As for the `audio` format."""
     found: dict[str, Any] | None = None
@@ -48,9 +50,11 @@ class Decode(Step):
 
     @model_validator(mode="after")
     def _options_fit(self) -> Self:
-        image_options = self.mode, self.depth, self.nodata, self.white_at_zero
-        if self.format != "image" and image_options != ("auto", None, None, None):
-            raise ValueError("`mode`, `depth`, `nodata` and `white_at_zero` are for images")
+        image_options = self.mode, self.depth, self.nodata, self.white_at_zero, self.threshold
+        if self.format != "image" and image_options != ("auto", None, None, None, None):
+            raise ValueError(
+                "`mode`, `depth`, `nodata`, `white_at_zero` and `threshold` are for images"
+            )
         if self.format != "audio" and self.length:
             raise ValueError("`length` is for sound")
         return self
@@ -85,9 +89,8 @@ class Decode(Step):
 
     def _examine_images(self, columns: Sequence[Column]) -> dict[str, Any]:
         from dataprep.formats.image.decoder import ImageDecoder, read_header
-        from dataprep.formats.image.picture import ImageRequest
 
-        request = ImageRequest.of(self.mode, self.depth, self.nodata, self.white_at_zero)
+        request = self._request()
         headers = _each_valid(columns, lambda data: read_header(io.BytesIO(data), request))
         sample = list(islice(headers, _SAMPLES))
         decoder = ImageDecoder.fitting(request, sample[0], chain(sample, headers))
@@ -96,14 +99,20 @@ class Decode(Step):
             refuse_palette_masks(("an image", content) for content in contents)
         size = max(((seen.height, seen.width) for seen in sample), key=math.prod)
         row_bytes = decoder.field.replace(shape=(*size, decoder.field.shape[2])).nbytes
-        return {"mode": decoder.mode, "dtype": decoder.dtype.name, "row_bytes": row_bytes}
+        found = {"mode": decoder.mode, "dtype": decoder.dtype.name, "row_bytes": row_bytes}
+        return found | {"one_bit": decoder.one_bit} if self.mode == "mask" else found
+
+    def _request(self) -> "ImageRequest":
+        from dataprep.formats.image.picture import ImageRequest
+
+        options = self.mode, self.depth, self.nodata, self.white_at_zero
+        return ImageRequest.of(*options, threshold=self.threshold)
 
     def _image_decoder(self, found: dict[str, Any]) -> "ImageDecoder":
         from dataprep.formats.image.decoder import ImageDecoder
-        from dataprep.formats.image.picture import ImageRequest
 
-        request = ImageRequest.of(self.mode, self.depth, self.nodata, self.white_at_zero)
-        return ImageDecoder(request, found["mode"], np.dtype(found["dtype"]))
+        dtype = np.dtype(found["dtype"])
+        return ImageDecoder(self._request(), found["mode"], dtype, one_bit=found.get("one_bit"))
 
 
 class DecodedImages(Decoded):

@@ -59,9 +59,11 @@ class Mono(_Converting):
     """Average the channels into one. Files may then differ in their channels."""
 
     keeps_axes = True
+    channel: Annotated[int, pydantic.Field(ge=0)] | None = None
+    """The channel to take in place of the average, from 0. A lone channel is always taken."""
 
     def conversion(self) -> Conversion:
-        return Mixing()
+        return Mixing(self.channel)
 
 
 def _convert(conversion: Conversion, rate: int, block: Array) -> Array:

@@ -284,3 +284,13 @@ def test_looking_back_into_another_split_of_from_is_refused():
     assert "cut from one table" in refusal("from: {train: t.csv, test: u.csv}\n" + sources)
     splits = "\nseries: {order: time}\nsplits: {where: {train: rest, test: time >= 4}}"
     assert lists(build("from: [t.csv, u.csv]\n" + sources + splits), "x")["test"][0] == [3, 4]
+
+
+@pytest.mark.parametrize("odd", ["05", "20", ""])
+def test_one_odd_date_does_not_hide_the_time_of_a_series(odd):
+    days = [f"2024-01-{day:02}" for day in range(1, 29)]
+    days.insert(20, odd and f"2024-01-{odd}")
+    Path("a.csv").write_text("day,v\n" + "".join(f"{day},{n}\n" for n, day in enumerate(days)))
+    text = "from: a.csv\nsources: {x: {select: v, steps: {window: 3}}}\n"
+    assert not odd or "`series: {every: row}`" in refusal(text)
+    assert len(build(text + "series: {every: row}" * bool(odd))["all"]["x"]) == 27

@@ -135,3 +135,13 @@ def test_arrays_have_to_be_told_their_rate():
     assert "`from_rate`" in refusal(job("[{resample: 4000}]", "x.npy"))
     found = build(job("[{resample: {rate: 4000, from_rate: 16000}}]", "x.npy"))["all"]["x"]
     assert np.array_equal(found, [soxr.resample(each, 16000, 4000) for each in STEREO.T])
+
+
+def test_channels_in_opposite_phase_are_not_averaged_to_silence():
+    tone = np.sin(np.arange(800, dtype=np.float32) / 7) / 2
+    soundfile.write("a.wav", np.stack([tone, -0.98 * tone], 1), 8000, "FLOAT")
+    text = "sources: {x: {from: a.wav, steps: [mono]}}"
+    assert "`mono: {channel: 0}`" in refusal(text)
+    assert "only 2 channels" in refusal(text.replace("mono", "{mono: {channel: 2}}"))
+    found = build(text.replace("mono", "{mono: {channel: 0}}"))["all"]["x"][0]
+    np.testing.assert_array_equal(found[:, 0], tone)

@@ -1,4 +1,4 @@
-"""Detects rows of totals or averages, by their labels or their values. They are not data."""
+"""Detects rows of totals or averages, and notes below a table. They are not data."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,8 @@ _SUBTOTAL_PARTS = [part.encode() for part in ("ota", "OTA", "Sum", "summe", "esa
 _SUBTOTAL_PARTS += [part.encode() for part in ("SUM", "Average", "того", "计", "計")]
 """A piece of a file without any of these needs no closer look."""
 _LABEL_COLUMNS, _LABEL_BYTES, _SUMMED_COLUMNS = 3, 80, 20
-_LAST_ROWS = 10
+_LAST_ROWS, _ROWS_ABOVE = 10, 200
+_TWO_WORDS = re.compile(r"[^\W\d]\W* \W*[^\W\d]")
 # A spreadsheet adds up exact values, and saves rounded ones.
 _ROUNDING = 1e-3
 _HALF_A_CENT = 0.0051
@@ -42,6 +43,26 @@ def refuse_labelled_summary(grid: CellGrid, name: str) -> None:
     if shown:
         problem = f"'{shown}' looks like a row of totals or averages"
         raise _refusal(f"{name}, line {grid.lines[first]}: {problem}.", len(grid) - first)
+
+
+def refuse_notes(grid: CellGrid, width: int, name: str) -> None:
+    """Raise if the last rows are mostly empty, unlike all those above them, and hold prose.
+
+    A row that is short of cells is a bad example already.
+    """
+    last = grid[-_ROWS_ABOVE:]
+    if width < 3 or not len(last) or last.counts[-1] < width:
+        return
+    if 2 * sum(map(bool, last.row(len(last) - 1))) > width:
+        return
+    rows = [[cell for cell in last.row(row) if cell] for row in range(len(last))]
+    first = next(at for at, cells in enumerate(rows) if 2 * len(cells) <= width)
+    notes = rows[first:]
+    if len(notes) > min(first, _LAST_ROWS) or any(2 * len(cells) > width for cells in notes):
+        return
+    if prose := [cell for cells in notes for cell in cells if _TWO_WORDS.search(cell)]:
+        problem = f"this starts notes below the table, such as '{prose[0][:40]}'"
+        raise _refusal(f"{name}, line {last.lines[first]}: it seems that {problem}.", len(notes))
 
 
 def _labelled_summary(grid: CellGrid) -> tuple[int, str]:

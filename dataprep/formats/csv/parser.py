@@ -15,6 +15,7 @@ from dataprep.formats.csv.footer import (
     Sums,
     labelled_as_totals,
     refuse_labelled_summary,
+    refuse_notes,
     refuse_subtotals,
 )
 from dataprep.formats.csv.grid import CellGrid
@@ -163,6 +164,7 @@ class Parser:
             refuse_subtotals(grid, labelled, self._numeric, self._notation, self._name)
         if piece.last and self._asks_about_footer and width > 1:
             refuse_labelled_summary(grid, self._name)
+            refuse_notes(grid, width, self._name)
         # In a single column, a blank line may have been a missing value.
         blank = (empty.lines < grid.lines.max(initial=0)).sum() if width == 1 else 0
         return grid, {

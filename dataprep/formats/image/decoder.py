@@ -34,7 +34,12 @@ _TYPICAL_SIZE = (3, 4)
 def read_header(stream: IO[bytes], request: ImageRequest) -> ImageHeader:
     def header(picture: Picture) -> ImageHeader:
         return ImageHeader(
-            *picture.size(), picture.mode, picture.dtype, picture.orientation(), picture.scaling
+            *picture.size(),
+            picture.mode,
+            picture.dtype,
+            picture.orientation(),
+            picture.scaling,
+            picture.one_bit,
         )
 
     return examine(stream, request, header)
@@ -52,6 +57,8 @@ class ImageDecoder:
     """Set only if `can_resize`."""
     scaling: Scaling | None = None
     """The first file's scaling, if it is known."""
+    one_bit: bool | None = None
+    """As in the first file's `ImageHeader`."""
 
     @classmethod
     def fitting(
@@ -60,7 +67,12 @@ class ImageDecoder:
         """The decoder for a source. It reads as few of `headers` as it can."""
         dtype = np.dtype(f"uint{request.depth}") if request.depth else first.dtype
         return cls(
-            request, _MODES.get(request.mode) or _common_mode(headers), dtype, None, first.scaling
+            request,
+            _MODES.get(request.mode) or _common_mode(headers),
+            dtype,
+            None,
+            first.scaling,
+            first.one_bit,
         )
 
     @property
@@ -91,6 +103,8 @@ class ImageDecoder:
         jpeg = PlainJpeg.of(data)
         if jpeg is None or jpeg.mode != self.mode or self.dtype != _BYTE:
             return None
+        if self.request.mode == "indices":
+            return None
         if self.resize is None:
             return jpeg.decoded()
         size = jpeg.height, jpeg.width
@@ -104,7 +118,7 @@ class ImageDecoder:
             reduction = picture.reduce(self.resize.reduction(size := picture.size()))
         pixels = picture.pixels()
         if self.request.mode == "indices":
-            pixels = self._indices(pixels)
+            pixels = self._indices(pixels, picture)
         else:
             if (
                 isinstance(pixels, np.ndarray)
@@ -138,8 +152,13 @@ class ImageDecoder:
                 "they are."
             )
 
-    def _indices(self, pixels: Pixels) -> Array:
-        values = np.atleast_3d(np.asarray(pixels))
+    def _indices(self, pixels: Pixels, picture: Picture) -> Array:
+        values, threshold = np.atleast_3d(np.asarray(pixels)), self.request.threshold
+        if isinstance(threshold, int):
+            brightest = values[..., : 3 if values.shape[2] > 2 else 1].max(axis=2, keepdims=True)
+            return np.asarray(brightest >= (1 if picture.one_bit else threshold), self.dtype)
+        if threshold is None and self.request.grey_as_colour:
+            self._require_exact_labels(values, picture)
         if values.shape[2] > 1 and self.request.grey_as_colour:
             values = _grey_of(values)
         if values.shape[2] > 1:
@@ -150,6 +169,18 @@ class ImageDecoder:
         if self.request.depth == 8 and values.max() > 255:
             raise MismatchError(f"its index {values.max()} does not fit in a `depth` of 8")
         return values.astype(self.dtype)  # An index is a label, so `depth` does not scale it.
+
+    def _require_exact_labels(self, values: Array, picture: Picture) -> None:
+        if picture.lossy and (count := len(np.unique(values))) > 2:
+            raise MismatchError(
+                f"JPEG has blurred the mask's labels into {count} values. Set the format's "
+                "`threshold: 128` for the labels 0 and 1, or `threshold: keep` for these values."
+            )
+        if {picture.one_bit, self.one_bit} == {True, False}:
+            raise MismatchError(
+                "some masks have one bit, where white is 1, and others have more, where it may be "
+                "255. Set the format's `threshold: 1` for the labels 0 and 1, or `threshold: keep`."
+            )
 
     def _converted(self, pixels: Pixels) -> Pixels:
         if isinstance(pixels, np.ndarray):

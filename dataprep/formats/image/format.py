@@ -18,6 +18,7 @@ from dataprep.formats.image.picture import (
     ImageRequest,
     ImageWhiteAtZero,
     Mode,
+    Threshold,
 )
 from dataprep.formats.image.resizing import Resizing
 from dataprep.formats.input import Input
@@ -58,7 +59,7 @@ class Image(ExampleFormat):
     first_bytes = rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF....WEBP|....ftyphei[cx]"
 
     content = "image"
-    value_options = PIXEL_OPTIONS
+    value_options = (*PIXEL_OPTIONS, "threshold")
     libraries = ("pillow",)
 
     mode: Annotated[Mode | Literal["mask"], BeforeValidator(lambda text: str(text).lower())] = (
@@ -80,6 +81,8 @@ class Image(ExampleFormat):
     """
     unscale: bool = False
     """Whether to apply a GeoTIFF's scale and offset, which gives float64."""
+    threshold: Threshold | None = None
+    """For a mask: the value from which a pixel has the label 1, or `keep` for the stored values."""
     _channels: int = PrivateAttr(0)
 
     def giving(self, field: Field) -> Self:
@@ -89,7 +92,7 @@ class Image(ExampleFormat):
 
     def column(self, files: Sequence[Input], work: Workspace) -> Column:
         request = ImageRequest.of(
-            self.mode, self.depth, self.nodata, self.white_at_zero, self.unscale
+            self.mode, self.depth, self.nodata, self.white_at_zero, self.unscale, self.threshold
         )
         first = first_valid(files, partial(header, request=request))
         decoder = ImageDecoder.fitting(request, first, headers(files, request))

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 from PIL import Image as Pillow
+from pydantic import PositiveInt
 
 from dataprep.errors import DataprepError
 from dataprep.formats.pixel_values import NoData, Scaling, WhiteAtZero
@@ -19,6 +20,8 @@ PLAIN_MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 Mode = Literal["auto", "grey", "rgb", "rgba", "indices"]
 
 ImageWhiteAtZero = WhiteAtZero | Literal["by_depth"]
+
+Threshold = PositiveInt | Literal["keep"]
 
 Pixels = Pillow.Image | Array
 """An 8-bit image in any of Pillow's modes, or an array of (height, width, channel)."""
@@ -35,6 +38,7 @@ class ImageRequest:
     nodata: NoData | None = None
     white_at_zero: ImageWhiteAtZero | None = None
     unscale: bool = False
+    threshold: Threshold | None = None
 
     @classmethod
     def of(
@@ -44,11 +48,14 @@ class ImageRequest:
         nodata: NoData | None = None,
         white_at_zero: ImageWhiteAtZero | None = None,
         unscale: bool = False,
+        threshold: Threshold | None = None,
     ) -> "ImageRequest":
         if depth and (nodata == "nan" or unscale):
             raise DataprepError("`nodata: nan` and `unscale` give floats. Leave out `depth`.")
         channels = "indices" if mode == "mask" else mode
-        return cls(channels, depth, mode == "mask", nodata, white_at_zero, unscale)
+        if threshold and channels != "indices":
+            raise DataprepError("`threshold` is for a source with `kind: mask` and no `colours`")
+        return cls(channels, depth, mode == "mask", nodata, white_at_zero, unscale, threshold)
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,8 @@ class ImageHeader:
     orientation: int = field(default=1, compare=False)
     """EXIF's number for the turn that makes it upright."""
     scaling: Scaling = ()
+    one_bit: bool | None = field(default=None, compare=False)
+    """Whether it is black and white in one bit, if it is grey and that is known."""
 
 
 class Picture:
@@ -72,6 +81,8 @@ class Picture:
     dtype: np.dtype[Any]
     """`mode` and `dtype` are as in `ImageHeader`."""
     scaling: Scaling = ()
+    one_bit: bool | None = None
+    lossy: bool = False
 
     def size(self) -> tuple[int, int]:
         """The height and width, once upright."""

@@ -64,6 +64,8 @@ class PillowPicture(Picture):
         self.dtype = self._stored_type()
         plain = "L" if image.mode in GREY_MODES else "RGB"
         self.mode = "RGBA" if image.has_transparency_data else plain
+        self.one_bit = None if image.mode == "P" else image.mode == "1"
+        self.lossy = image.format in ("JPEG", "MPO")
         if self._has_frames():
             raise several_frames()
 

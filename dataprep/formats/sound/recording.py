@@ -11,6 +11,8 @@ from dataprep.formats.whole import require_small
 from dataprep.table import Array, Field, cast
 
 FLOAT = np.dtype(np.float32)
+_CANCELLED = 0.01
+"""The share of one channel's energy below which the sum of all channels has cancelled it."""
 
 
 class Recording(NamedTuple):
@@ -93,6 +95,9 @@ class Resampling(Conversion):
 class Mixing(Conversion):
     """To one channel."""
 
+    channel: int | None = None
+    """The channel to take. By default, their average."""
+
     def output(self, field: Field) -> Field:
         return field.replace(dtype=FLOAT, shape=(field.shape[0], 1)[: len(field.shape)])
 
@@ -100,5 +105,15 @@ class Mixing(Conversion):
         first, *others = recording.samples.T
         if not others:
             return recording
+        if self.channel is not None:
+            if self.channel > len(others):
+                raise DataprepError(f"it has only {1 + len(others)} channels, counted from 0")
+            return Recording(recording.rate, recording.samples[:, [self.channel]])
         # Several times as fast as `mean`, whose inner loop would run over the few channels.
-        return Recording(recording.rate, (sum(others, first) / (1 + len(others)))[:, np.newaxis])
+        average = sum(others, first) / (1 + len(others))
+        if np.square(average).sum() < _CANCELLED * np.square(first).sum() / (1 + len(others)) ** 2:
+            raise DataprepError(
+                "its channels are in opposite phase, so their average is nearly silence. To take "
+                "one channel of every recording, write `mono: {channel: 0}`."
+            )
+        return Recording(recording.rate, average[:, np.newaxis])

@@ -391,3 +391,14 @@ def test_full_width_digits_are_numbers_unless_text_is_asked_for():
     assert read(text, ("a", "b")) == [[12, -1.5], [7, 2]]
     assert read(text, "a", "str") == ["１２", "7"]  # noqa: RUF001
     assert read(text, "c") == ["①", "１²"]
+
+
+def test_notes_below_a_table_are_not_taken_for_rows():
+    table = b"name,job,age,town\nAda,poet,36,Bath\nBo,cook,41,Ely\nCy,vet,29,York\n"
+    text = "from: a.csv\nsources: {name: {select: name}}\n"
+    write("a.csv", table + b"Source: the census,,,\n,revised,,\n")
+    assert "`skip_footer` to 2" in refusal(text)
+    names = build(text + "format: {name: csv, skip_footer: 2}")["all"]["name"]
+    assert names.tolist() == ["Ada", "Bo", "Cy"]
+    write("a.csv", table + b"Di,,,\n")
+    assert len(build(text)["all"]["name"]) == 4

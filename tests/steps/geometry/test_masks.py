@@ -126,3 +126,15 @@ def test_a_mask_has_to_show_the_region_that_its_image_does(keys, lines_up):
 def test_a_fraction_is_no_label():
     np.save("m.npy", np.full((2, 3, 3), 0.5))
     assert "0.5" in refusal("sources: {mask: {from: m.npy, kind: mask}}")
+
+
+@pytest.mark.parametrize("files", [{"a.jpg": "L"}, {"a.jpg": "RGB"}, {"a.png": "1", "b.png": "L"}])
+def test_masks_whose_white_has_several_values_need_a_threshold(files):
+    disc = ((np.mgrid[:32, :32] - 15) ** 2).sum(axis=0) < 90
+    for name, mode in files.items():
+        Image.fromarray(disc).convert(mode).save(name)
+    text = f"sources: {{m: {{from: {list(files)}, kind: mask, format: {{name: image, OPTION}}}}}}"
+    assert "`threshold: keep`" in refusal(text.replace("OPTION", "") + "\non_error: skip")
+    for mask in build(text.replace("OPTION", "threshold: 128"))["all"]["m"]:
+        np.testing.assert_array_equal(mask, disc)
+    assert build(text.replace("OPTION", "threshold: keep"))["all"]["m"][-1].max() == 255
