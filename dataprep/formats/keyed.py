@@ -30,14 +30,18 @@ class Keyed(Format):
         raise NotImplementedError
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
-        """`except` means the same arrays in every file, in whatever order each holds them."""
+        """A source means the same arrays in every file, whichever others each holds."""
+        by_name = [name for name, w in wants.items() if name and not w.select and len(files) > 1]
         excepting = {name: w for name, w in wants.items() if w.select and takes_all(w.select)}
         keys = []
-        for file in files if excepting else ():
+        for file in files if excepting or by_name else ():
             try:
                 keys.append(list(self.arrays(file, work)))
             except DataprepError as error:
                 raise DataprepError(file.blame(error)) from error
+        for name in by_name:
+            if any(name in in_file for in_file in keys):
+                wants = {**wants, name: replace(wants[name], select=name)}
         for name, want in excepting.items():
             paths = (path for item in items(want.select) for path in _expand(item, files, keys))
             wants = {**wants, name: replace(want, select=tuple(paths))}

@@ -60,3 +60,13 @@ def test_sources_select_keys_from_the_same_files(suffix):
     }
     served = dataprep.preprocessor("out.hdf5")({"image": [WRITERS[suffix](case(7))]})
     assert served["image"].tolist() == [[[7] * 3] * 2]
+
+
+def test_a_file_that_lacks_an_array_does_not_give_another_in_its_place():
+    np.savez("train.npz", x=[1, 2], y=[3, 4])
+    np.savez("test.npz", x=[5, 6])
+    files = "from: {train: train.npz, test: test.npz}\n"
+    assert "test.npz: there is no array 'y'" in refusal(files + "sources: {x: {}, y: {}}")
+    np.savez("train.npz", other=[1, 2])
+    found = lists(build(files + "sources: {z: {}}"))
+    assert (found["train"]["z"], found["test"]["z"]) == ([1, 2], [5, 6])

@@ -15,6 +15,7 @@ from dataprep.formats.csv.sample import NUMERIC, Row, Sample
 from dataprep.formats.select import fold, named
 
 _MAX_TITLE_ROWS = 50
+_MAX_FURTHER_HEADERS = 3
 _YEAR = re.compile("(19|20)[0-9]{2}")
 _LONG_SERIES = 6
 
@@ -53,15 +54,14 @@ def find_header(
             f"line {header.line} looks like the header, but the rows above it do not look like a "
             f"title. If it is the header, set `skip_rows: {header.line - 1}`."
         )
-    if options.header is None and (
-        _is_second_header(sample, at + 1) or _names_index(sample, at + 1)
-    ):
-        names = header.cells[: sample.width]
+    if options.header is None and (last := _last_header_row(sample, at)) > at:
+        names, skip = header.cells[: sample.width], sample.rows[last + 1].line - 1
         raise AmbiguousError(
             f"{sample.rows[at + 1]} looks like units or a second header. Set `skip_rows` to start "
-            "at the right header, or to start at the data and give `names`. If the row is data, "
+            "at the right header, "
+            f"or to {skip} to start at the data, and give `names`. If the row is data, "
             "set `header: true`.",
-            likely={"skip_rows": sample.rows[at + 2].line - 1, "names": names},
+            likely={"skip_rows": skip, "names": names},
         )
     return at
 
@@ -147,6 +147,16 @@ def _recurs(row: Row, body: list[Row]) -> bool:
     return any(
         cell and cell in below and 2 * len(set(below)) <= len(below) for cell, below in columns
     )
+
+
+def _last_header_row(sample: Sample, at: int) -> int:
+    """The last of the rows of units or further names below the header `at`, or else `at`."""
+    for row in range(at + 1, min(at + 1 + _MAX_FURTHER_HEADERS, len(sample.rows))):
+        if _is_second_header(sample, row) or (row == at + 1 and _names_index(sample, row)):
+            return row
+        if np.isin(sample.kinds[row], NUMERIC).any():
+            break
+    return at
 
 
 def _is_second_header(sample: Sample, at: int) -> bool:

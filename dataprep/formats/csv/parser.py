@@ -184,7 +184,7 @@ class Parser:
                 f"{self._name}, line {grid.lines[row]}: expected {width} cells, but found "
                 f"{grid.counts[row]}{extra}. Mend the row, or check the format's `delimiter`, "
                 "`quote` and `escape`; `skip_rows`, `skip_footer` and `comment` leave out lines "
-                "that are not data."
+                "that are not data, and `names` with `header: true` replaces a wrong header."
             )
         return reasons
 

@@ -28,6 +28,9 @@ _MOST_PIXELS_PER_BYTE = {"PNG": 8 * 1032, "JPEG": 8 * 64 * 4}
 """A pixel takes a bit or more before deflate shrinks it, at most 1032-fold. A JPEG takes a bit or
 more for each block of 64 pixels; the 4 allows for subsampling."""
 _ARITHMETIC_JPEG = (b"\xff\xc9", b"\xff\xca")
+_ADAM7 = [(0, 8, 0, 8), (0, 8, 4, 8), (4, 8, 0, 4), (0, 4, 2, 4), (2, 4, 0, 2), (0, 2, 1, 2)]
+_ADAM7 += [(1, 2, 0, 1)]
+"""For each pass of an interlaced PNG: its first row and their step, then the same for columns."""
 _UNWRITTEN = 77
 _BYTE = np.dtype(np.uint8)
 
@@ -153,19 +156,23 @@ class PillowPicture(Picture):
     def _load_png(self) -> None:
         """Pillow leaves the last rows unwritten, without an error, if the data ends between rows.
 
-        So mark a pixel of the last row first. If the mark is still there, count the data.
+        So mark a pixel of the last row first. If the mark is still there, count the data. An
+        interlaced image has no one last row, so its data is always counted.
         """
         image = self._image
         width, height = image.size
-        image.load_prepare()
-        image.im.putpixel((0, height - 1), _UNWRITTEN)
-        mark = image.im.getpixel((0, height - 1))
-        image.load()
-        if image.im.getpixel((0, height - 1)) != mark:
-            return
+        if not (interlaced := image.info.get("interlace")):
+            image.load_prepare()
+            image.im.putpixel((0, height - 1), _UNWRITTEN)
+            mark = image.im.getpixel((0, height - 1))
+            image.load()
+            if image.im.getpixel((0, height - 1)) != mark:
+                return
         data = self._data()
         bits = data[24] * _PNG_SAMPLES[data[25]]
-        needed = height * (1 + (width * bits + 7) // 8)
+        passes = _ADAM7 if interlaced else [(0, 1, 0, 1)]
+        sizes = [(len(range(y, height, dy)), len(range(x, width, dx))) for y, dy, x, dx in passes]
+        needed = sum(rows * (1 + (pixels * bits + 7) // 8) for rows, pixels in sizes if pixels)
         packed = b"".join(chunk[8:-4] for name, chunk in png_chunks(data) if name == b"IDAT")
         if len(isal_zlib.decompressobj().decompress(packed, needed)) < needed:
             raise missing_pixels(height, width)

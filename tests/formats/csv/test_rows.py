@@ -402,3 +402,11 @@ def test_notes_below_a_table_are_not_taken_for_rows():
     assert names.tolist() == ["Ada", "Bo", "Cy"]
     write("a.csv", table + b"Di,,,\n")
     assert len(build(text)["all"]["name"]) == 4
+
+
+def test_three_rows_of_headers_are_named_as_such():
+    write("a.csv", b"time,flow,flow\n,in,out\ns,kg/s,kg/s\n0,1.5,2\n10,2.5,3\n20,4,1\n")
+    text = "from: a.csv\nsources: {x: {select: time}}\n"
+    assert "or to 3 to start at the data" in refusal(text)
+    found = build(text + "format: {name: csv, skip_rows: 3, names: [time, in, out]}")
+    assert found["all"]["x"].tolist() == [0, 10, 20]

@@ -266,3 +266,21 @@ def test_a_heics_pixels_outlive_its_decoder(name):
     for row in rows:
         assert (row if row.base is None else row.base).flags.owndata
         np.testing.assert_array_equal(row, rows[0])
+
+
+@pytest.mark.parametrize("dtype", [">u1", ">u2"])
+@pytest.mark.parametrize("size", [(13, 11), (2, 3)])
+def test_an_interlaced_png_is_read_unless_it_lacks_a_row(dtype, size):
+    pixels = noise(*size, 3, dtype=np.dtype(dtype[1:])).astype(dtype)
+    passes = [pixels[::8, ::8], pixels[::8, 4::8], pixels[4::8, ::4], pixels[::4, 2::4]]
+    passes += [pixels[2::4, ::2], pixels[::2, 1::2], pixels[1::2]]
+    rows = [b"\0" + row.tobytes() for each in passes for row in each if row.size]
+
+    def png(rows):
+        head = struct.pack(">IIBBBBB", *size[::-1], 8 * pixels.itemsize, 2, 0, 0, 1)
+        chunks = {b"IHDR": head, b"IDAT": zlib.compress(b"".join(rows)), b"IEND": b""}
+        return b"\x89PNG\r\n\x1a\n" + b"".join(map(png_chunk, chunks, chunks.values()))
+
+    np.testing.assert_array_equal(decoded(png(rows)), pixels)
+    with pytest.raises(DataprepError, match="fewer pixels"):
+        decoded(png(rows[:-1]))
