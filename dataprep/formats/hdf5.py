@@ -46,17 +46,24 @@ class Hdf5(Keyed):
         return "hdf5_file" if labelled_by_folder(files, wants) else None
 
     def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
-        """Times stay numbers here, so they have to count from the same date in every file."""
+        """Times and enums stay numbers here, so those have to mean the same in every file."""
         tables = super().read_all(files, wants, work)
         for name in wants:
             units = [table[name].field.scaling for table in tables]
             for file, other in zip(files, units, strict=True):
-                if other and units[0] and other != units[0]:
+                if not (other and units[0]) or other == units[0]:
+                    continue
+                if " since " in other:
                     raise NeverSkippedError(
                         f"{files[0].name} counts its times in {units[0]}, but {file.name} in "
                         f"{other}. Set `format: netcdf` to read them as dates, or the format's "
                         "`mask_and_scale: false` to keep the numbers."
                     )
+                raise NeverSkippedError(
+                    f"{files[0].name} has the {units[0]:.200}, but {file.name} the {other:.200}. "
+                    "Set the format's `mask_and_scale: false` to keep the numbers, and renumber a "
+                    "file's as in `{from: FILE, steps: {map: {0: 1, 1: 0}}}`."
+                )
         grids = [w.select or name for name, w in wants.items() if tables[0][name].field.shape]
         if grids and len(files) > 1:
             names = [str(key) for each in grids for key in np.ravel(np.array(each, object))]
@@ -82,7 +89,9 @@ class Hdf5(Keyed):
         column = _decoded(self.mask_and_scale, column, declared, f"{file.name}, array '{name}'")
         units = declared.attributes.get("units")
         units = units.decode(errors="replace") if isinstance(units, bytes) else str(units)
-        if " since " in units and self.mask_and_scale is not False:
+        if declared.enum:
+            units = f"enum {dict(sorted(declared.enum.items()))}"
+        if (declared.enum or " since " in units) and self.mask_and_scale is not False:
             column = Mapped(column, np.asarray, column.field.replace(scaling=units))
         return column if rows is None else column.pick(rows)
 

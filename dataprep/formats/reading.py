@@ -1,6 +1,7 @@
 """From files to one table, with the selections that every format has."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
@@ -34,6 +35,7 @@ from dataprep.table.blocks import indices
 from dataprep.table.reconcile import in_axis_order_of
 
 _NAME_BYTES = 256
+_SPLIT_WORD = re.compile("train|test|val|dev|holdout|fold", re.IGNORECASE)
 
 
 def one_example(format: Format) -> bool:
@@ -109,6 +111,7 @@ def _by_file(
         return _RowNumbers(len(files))
     if want.select == "folder" and want.labels:
         _refuse_nested_classes(files)
+        _refuse_renumbered_classes(files)
     if want.origin or want.pattern or want.select in ("folder", "filename"):
         return EachFile(files, _from_name(want), Field(TEXT), work.reject, _NAME_BYTES)
     if want.meta:
@@ -133,6 +136,30 @@ def _refuse_nested_classes(files: Sequence[Input]) -> None:
                 f"class is unclear. For the outer folder, write `select: {{pattern: "
                 f"'{top}([^/]+)/'}}`. For the nearest, the pattern is '([^/]+)/[^/]+$'."
             )
+
+
+def _refuse_renumbered_classes(files: Sequence[Input]) -> None:
+    """`Greek/character01` and `Latin/character01` may be two classes, as in Omniglot.
+
+    The sign is folders that share a word and are numbered anew, to other counts, in each parent.
+    """
+    by_parent: dict[str, set[str]] = defaultdict(set)
+    for folder in {dirname(file.files[0].name) for file in files}:
+        parent, _, name = folder.rpartition("/")
+        by_parent[parent].add(name)
+    names = set().union(*by_parent.values())
+    stems = {name.rstrip("0123456789") for name in names}
+    shared = sorted(set.intersection(*by_parent.values()))
+    uneven = any(each != names for each in by_parent.values())
+    parents = sorted(by_parent)
+    if not (uneven and shared and len(stems) == 1 and stems.pop()):
+        return
+    if not any(_SPLIT_WORD.search(parent.rpartition("/")[2]) for parent in parents):
+        raise DataprepError(
+            f"{parents[0]}/{shared[0]} and {parents[1]}/{shared[0]} could be one class or two. "
+            "For two, write `select: {pattern: '([^/]+/[^/]+)/[^/]+$'}`. For one, the pattern is "
+            "'([^/]+)/[^/]+$'."
+        )
 
 
 def _from_name(want: Want) -> Callable[[Input], str]:

@@ -80,7 +80,9 @@ def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[st
                 f"`orientation: {known_orientation}`)"
             )
         scaled, known_scaled = (each.read and each.read.scaling for each in (source, known))
-        if scaled and known_scaled and scaled != known_scaled:
+        if scaled and known_scaled and scaled != known_scaled and scaled.startswith("enum "):
+            yield f"source '{name}': the new files have the {scaled}, not the {known_scaled}"
+        elif scaled and known_scaled and scaled != known_scaled:
             remedy = "format: netcdf" if " since " in scaled else "unscale: true"
             yield (
                 f"source '{name}': the new files have the scale and offset {scaled}, but the "

@@ -26,6 +26,8 @@ class Declared:
     """The size of a storage chunk, which is decompressed whole."""
     unwritten_rows: int = 0
     """At least this many rows were never written, and read as the fill value."""
+    enum: dict[str, int] | None = None
+    """The number of each name, if its type is an enumeration."""
 
 
 def declared(dataset: h5py.Dataset, attributes: Collection[str], many_rows: float) -> Declared:
@@ -39,6 +41,7 @@ def declared(dataset: h5py.Dataset, attributes: Collection[str], many_rows: floa
         dataset.fillvalue if dataset.dtype.kind == "f" else None,
         math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize,
         max(0, rows - _written_rows(dataset)) if rows > many_rows else 0,
+        h5py.check_enum_dtype(dataset.dtype),
     )
 
 

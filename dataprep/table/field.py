@@ -59,7 +59,7 @@ class Field:
     orientation: str | None = dataclasses.field(default=None, compare=False, repr=False)
     """For scans as they are read, which way their axes run in the patient, such as RAS."""
     scaling: str | None = dataclasses.field(default=None, compare=False, repr=False)
-    """A scale and offset that the file names but that were not applied, such as a time's units."""
+    """What the file says of its numbers but was not applied: a scale, a time's units, an enum."""
     encoding: "Encoding | None" = dataclasses.field(default=None, repr=False)
     """If each example is the bytes of a file that the `encode` step made, what is in it."""
 

@@ -241,3 +241,13 @@ def test_a_change_in_a_linked_file_builds_again(kind):
     for start in (0, 5):
         write_values(start + np.arange(3))
         assert build("sources: {x: main.h5}")["all"]["x"].tolist() == [*range(start, start + 3)]
+
+
+def test_enums_that_are_numbered_differently_are_not_mixed():
+    for path, enum in {"a.h5": {"cat": 0, "dog": 1}, "b.h5": {"dog": 0, "cat": 1}}.items():
+        with h5py.File(path, "w") as file:
+            file.create_dataset("y", data=[0, 1], dtype=h5py.enum_dtype(enum))
+    assert "`mask_and_scale: false`" in refusal("sources: {y: '*.h5'}")
+    text = "sources: {y: {from: [a.h5, {from: b.h5, steps: {map: {0: 1, 1: 0}}}]}}\n"
+    found = build(text + "format: {name: hdf5, mask_and_scale: false}")
+    assert lists(found)["all"]["y"] == [0, 1, 1, 0]

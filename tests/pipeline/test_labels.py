@@ -109,3 +109,14 @@ def test_one_name_in_two_unicode_forms_is_one_group():
     arrays(g=["Jos\u00e9", "Jose\u0301"])
     text = "sources: {g: g.npy}\nsplits: {fractions: {train: 0.5, test: 0.5}, group: g}"
     assert "1 groups cannot fill 2 splits" in refusal(text)
+
+
+def test_folders_that_each_parent_numbers_anew_are_not_merged_into_classes():
+    for shade, folder in enumerate(["greek/sign1", "greek/sign2", "latin/sign1"]):
+        picture(f"all/{folder}/a.png", shade)
+    text = "from: all/*/*/*.png\nsources: {y: {select: folder, classes: auto}}"
+    pattern = "{pattern: '([^/]+/[^/]+)/[^/]+$'}"
+    assert pattern in refusal(text)
+    Path("all/greek").rename("all/train")
+    assert build(text)["all"]["y"].tolist() == [0, 0, 1]
+    assert build(text.replace("folder", pattern))["all"]["y"].tolist() == [0, 1, 2]

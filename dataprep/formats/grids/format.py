@@ -84,9 +84,9 @@ class GridFormat(Keyed):
         if not axes or len(files) == 1 or not self.use_position:
             return tables
         first, *others = (_coordinates(self.opener(file, work), axes) for file in files)
-        for file, table, coordinates in zip(files[1:], tables[1:], others, strict=True):
-            with about(f"{files[0].name} and {file.name}"):
-                table.update({n: _reordered(each, coordinates, first) for n, each in table.items()})
+        for at, coordinates in enumerate(others, 1):
+            with about(f"{files[0].name} and {files[at].name}"):
+                tables[at] = {n: _reordered(c, coordinates, first) for n, c in tables[at].items()}
         return tables
 
     def variables(self, open: Open, file_name: str) -> Arrays:
