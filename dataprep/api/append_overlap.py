@@ -15,16 +15,17 @@ from dataprep.parallel import cores
 from dataprep.pipeline.dedupe import labels_among
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.progress import note
+from dataprep.randomness import scramble
 from dataprep.splits.holdings import NAMED_FILES, unpack_holdings
 from dataprep.splits.overlaps import is_held_out, trains
 from dataprep.steps import TableStep
 from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.description import Description, Record
 from dataprep.store.reader import Stored
-from dataprep.table import Array, Table
+from dataprep.table import Array, Column, Table
 from dataprep.table.blocks import as_range, indices, rows_of
 from dataprep.table.combine import Described
-from dataprep.table.equality import UNPAIRED, Hashes, column_hashes, combined, pair_up
+from dataprep.table.equality import UNPAIRED, Hashes, cell_hashes, column_hashes, combined, pair_up
 
 _CHANCE = 1e-4
 _ALWAYS_READ_BYTES = 10**9
@@ -72,7 +73,7 @@ class OverlapCheck:
         self._hashes = {}
         for name, column in new.items():
             with about(f"source '{name}'"):
-                self._hashes[name] = column_hashes(column, cores())
+                self._hashes[name] = _example_hashes(column)
         self.digest = xxhash.xxh3_128_hexdigest(np.sort(combined(self._hashes.values())).tobytes())
         """A hash of the new rows that does not depend on their order."""
         self._record = stored.description.record or Record("")
@@ -239,7 +240,7 @@ class OverlapCheck:
             starts = np.cumsum([0, *(rows for _, rows in manifest.sources[source])])
             rows = self._splits[self._split][source]
             starts = starts[(rows[0] <= starts) & (starts <= rows[-1])]
-            firsts.append(column_hashes(self._stored.column(source).pick(starts)))
+            firsts.append(_example_hashes(self._stored.column(source).pick(starts)))
         return bool(np.isin(combined(firsts), self._new_rows()).any())
 
     def _new_rows(self) -> Hashes:
@@ -268,7 +269,7 @@ class OverlapCheck:
         if (key := (split, source)) not in self._old_hashes:
             rows = as_range(indices(self._splits[split][source]))
             column = self._stored.column(source).pick(rows)
-            self._old_hashes[key] = column_hashes(column, cores())
+            self._old_hashes[key] = _example_hashes(column)
         return self._old_hashes[key]
 
     def _having(self, splits: list[str], sources: Iterable[str]) -> list[str]:
@@ -281,6 +282,16 @@ class OverlapCheck:
             if ((rows[0] <= theirs) & (theirs <= rows[-1])).any():
                 return True
         return False
+
+
+def _example_hashes(column: Column) -> Hashes:
+    """A row of words and numbers is stored as text, in which one format writes 22 for 22.0."""
+    field = column.field
+    if not (field.text and len(field.shape) == 1 and not field.ragged):
+        return column_hashes(column, cores())
+    weights = scramble(np.arange(*field.fixed_shape, dtype=np.uint64), "cell") | np.uint64(1)
+    blocks = [cell_hashes(block, weights) for block in column.blocks(cores())]
+    return np.concatenate([np.empty(0, np.uint64), *blocks])
 
 
 def _is_origin(spec: object) -> bool:

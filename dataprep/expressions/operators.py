@@ -188,6 +188,8 @@ def _comparable(left: Value, right: Value, faults: Faults) -> tuple[Array, Array
     require_single(right)
     kinds = {left.kind, right.kind}
     if kinds == {"text"}:
+        if any(str(side.constant).lower() in ("true", "false") for side in (left, right)):
+            return _with_plain_truths(left), _with_plain_truths(right)
         return composed(left), composed(right)
     if kinds == {"text", "true or false"}:
         return truths(left, faults), truths(right, faults)
@@ -205,6 +207,13 @@ def _comparable(left: Value, right: Value, faults: Faults) -> tuple[Array, Array
     elif left.whole != right.whole and (np.abs(first if left.whole else second) > 2**53).any():
         return first.astype(np.longdouble), second.astype(np.longdouble)
     return first, second
+
+
+def _with_plain_truths(value: Value) -> Array:
+    """pandas writes `True`, R `TRUE` and JSON `true`, and one table may come from all three."""
+    words = composed(value)
+    lower = np.strings.lower(words)
+    return np.where((lower == "true") | (lower == "false"), lower, words)
 
 
 def choose(first_if: Array, first: Value, second: Value, faults: Faults) -> Value:

@@ -8,7 +8,7 @@ from dataprep.errors import DataprepError
 from dataprep.table import Array, Column, Reject, Rows
 from dataprep.table.blocks import indices, narrow, with_bad
 from dataprep.table.column import MadeFrom
-from dataprep.table.equality import hash_texts, key_texts, whole_numbers
+from dataprep.table.equality import canonical, hash_texts, key_texts, whole_numbers
 from dataprep.table.keys import KeyBlock, key_at, key_blocks, why_absent
 from dataprep.table.reorder import Reordering
 from dataprep.table.spiller import Spiller
@@ -48,7 +48,8 @@ class Lookup:
             codes, exact = whole_numbers(block.values)
             return codes, exact & ~block.absent
         distinct, places = np.unique(block.values, return_inverse=True)
-        return hash_texts(key_texts(distinct, self._as_numbers))[places], ~block.absent
+        texts = map(canonical, key_texts(distinct, self._as_numbers))
+        return hash_texts(texts)[places], ~block.absent
 
     def _index(self, keys: Column) -> "_Index":
         blocks = [self._codes(block) for block in key_blocks(keys)]

@@ -88,11 +88,13 @@ def disputed_text_columns(columns: Mapping[Read, Column]) -> TextColumns:
     """The columns that were read as numbers in one input of a source, and as text in another."""
     fields = defaultdict(list)
     for read, column in columns.items():
-        if read.source and column.field.columns:
-            fields[read.source].append(column.field)
+        if column.field.columns:
+            # A column that no source selects has to agree only among the items of one `from`.
+            scope = None if read.source else (read.input.part, read.input.listed, read.name)
+            fields[read.source, scope].append(column.field)
     disputed: dict[str | None, frozenset[str]] = {}
-    for source, source_fields in fields.items():
+    for (source, _), source_fields in fields.items():
         numbers = {name for field in source_fields for name in numbers_in(field)}
         if both := text_in(source_fields) & numbers:
-            disputed[source] = both
+            disputed[source] = disputed.get(source, frozenset()) | both
     return disputed

@@ -17,7 +17,8 @@ from dataprep.splits.segments import Segment
 from dataprep.table import Array, Column, Rows
 from dataprep.table.blocks import as_range, fail_or_skip, indices, narrow
 from dataprep.table.column import Picked
-from dataprep.table.keys import key_blocks, why_absent
+from dataprep.table.equality import first_equal, hashes
+from dataprep.table.keys import key_at, key_blocks, why_absent
 
 
 def claimed_segments(
@@ -62,7 +63,24 @@ def dealt_by_key(splits: Splits, part: Part, valid: Rows) -> Array:
     assert part.input.split_key is not None
     assign = partial(assign_by_key, fractions=splits.shares, seed=splits.seed)
     with about("splits"):
-        return _each_row(part, valid, part.input.split_key, splits.key or "", assign)
+        shares = _each_row(part, valid, part.input.split_key, splits.key or "", assign)
+        if part.input.split_key.field.text:
+            keys = Picked(part.input.split_key, narrow(part.origins, valid))
+            equal = _each_row(part, valid, part.input.split_key, "", hashes, np.uint64)
+            _require_one_spelling(splits.key or "", keys, first_equal(equal), shares)
+    return shares
+
+
+def _require_one_spelling(name: str, keys: Column, firsts: Array, shares: Array) -> None:
+    """A key's split goes by its text as written, so one time in two forms would be in two."""
+    if len(parted := np.flatnonzero(shares != shares[firsts])):
+        one, other = (key_at(keys, int(row)) for row in (firsts[parted[0]], parted[0]))
+        column = (keys.field.columns or ["COLUMN"])[0]
+        raise DataprepError(
+            f"the key '{name}' is written both as '{one}' and as '{other}', which would go to "
+            f"different splits. Add the source `moment: {{select: {{expr: 'timestamp({column})'}}, "
+            "stored: false}`, and make that the `key`."
+        )
 
 
 def unsplittable(splits: Splits, part: Part) -> dict[int, str]:
@@ -101,10 +119,15 @@ def _undecided(splits: Splits, place: str) -> str:
 
 
 def _each_row(
-    part: Part, rows: Rows, column: Column, key: str, number: Callable[[Array], Array]
+    part: Part,
+    rows: Rows,
+    column: Column,
+    key: str,
+    number: Callable[[Array], Array],
+    dtype: type = np.int32,
 ) -> Array:
-    """A small `number` for each of the rows, from its value in a column as read."""
-    numbers = np.zeros(part.input.rows, np.int32)
+    """A `number` for each of the rows, from its value in a column as read."""
+    numbers: Array = np.zeros(part.input.rows, dtype)
     for origins, values, reasons in _blocks(part, rows, column, key):
         if reasons:
             fail_or_skip(next(iter(reasons.values())))

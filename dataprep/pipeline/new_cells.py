@@ -211,6 +211,9 @@ def _in_type(column: Column, field: Field | None) -> Column:
     if field is None:
         return column
     given, block = column.field, column.take(range(column.rows))
+    if given.text and field.classes and not field.text:
+        with suppress(KeyError):  # A later step reports the name, or knows it.
+            block, given = _positions(block, field), given.replace(dtype=field.dtype)
     if given.text == field.text or field.text:
         with suppress(DataprepError):
             examples = [cast(each, field.dtype) for each in block] if given.ragged else []
@@ -219,3 +222,12 @@ def _in_type(column: Column, field: Field | None) -> Column:
     if not field.admits(given.shape):
         return InMemory(block, given.replace(rate=field.rate, columns=field.columns))
     return InMemory(block, field.replace(dtype=given.dtype, classes=None, measured=True))
+
+
+def _positions(names: Array, field: Field) -> Array:
+    """Labels that are given by name, as their files would have numbered them."""
+    if names.dtype == object:
+        return objects([_positions(example, field) for example in names])
+    places = {name: at for at, name in enumerate(field.classes or ())}
+    numbers = [places[name] for name in names.ravel().tolist()]
+    return np.array(numbers, field.dtype).reshape(names.shape)

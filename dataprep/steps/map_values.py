@@ -10,7 +10,7 @@ from pydantic import model_serializer, model_validator
 from dataprep.errors import DataprepError, listing
 from dataprep.steps.columns import FLOAT, EncodingStep
 from dataprep.steps.step import Setting
-from dataprep.steps.values import as_number, clashing, composed, translate
+from dataprep.steps.values import as_number, clashing, composed, translate, with_other_truths
 from dataprep.table import TEXT, Array, Field, cast
 from dataprep.table.field import stored_dtype
 from dataprep.table.placeholders import PLACEHOLDERS
@@ -62,6 +62,8 @@ class MapValues(EncodingStep):
         if field.trimmed:
             bare = {key.strip(): value for key, value in self.values.items() if key.strip()}
             step = step.model_copy(update={"values": bare | self.values})
+        if field.text:
+            step = step.model_copy(update={"values": with_other_truths(step.values)})
         return (
             step.to_floats() if field.text and (setting.dtype or "").startswith("float") else step
         )

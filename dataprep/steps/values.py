@@ -173,6 +173,13 @@ def first_spellings(names: Iterable[Any]) -> dict[str, str]:
     return spellings
 
 
+def with_other_truths(replacements: Mapping[str, str]) -> dict[str, str]:
+    """The key `True` then also stands for `true` and `TRUE`, as other formats write it."""
+    words = (key for key in replacements if key.lower() in ("true", "false"))
+    others = {str(each): replacements[key] for key in words for each in _TRUTHS[key.lower()][1:]}
+    return others | {**replacements}
+
+
 def place_of(places: Mapping[Any, int], value: Any) -> int | None:
     """Look a value up in an `index_of`. pandas writes the code 10001 as `10001.0` beside a gap."""
     if value not in places and isinstance(value, str):

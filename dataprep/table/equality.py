@@ -1,7 +1,8 @@
 """What "equal" means, for `dedupe`, `inspect`, joins, groups and splits.
 
 - Numbers are equal by value. NaN equals NaN, and -0.0 equals 0.0.
-- Texts are equal if they differ only in the space around them, or in how accents are encoded.
+- Texts are equal if they differ only in the space around them, in how accents are encoded, or in
+  how a format writes a truth value or an ISO time.
 - Arrays are equal if their shapes and values are.
 
 `hashes` compares examples of one type. Keys may come in several, since one table holds as the
@@ -30,6 +31,9 @@ Hashes = NDArray[np.uint64]
 UNPAIRED = -1
 
 _WHOLE = re.compile(r"([+-]?[0-9]{1,100})(\.0*)?")
+_ISO_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d)(:\d\d)?(\.\d+)?(Z|\+00:?00|[+-][\d:]+)?")
+_TRUTHS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?")
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
 
 
@@ -49,7 +53,7 @@ def hashes(block: Array, verbatim: bool = False) -> Hashes:
         return np.fromiter(each, np.uint64, count)
     values = block.reshape(count, math.prod(block.shape[1:]))
     if block.dtype.kind in "TU":
-        texts = values.ravel().tolist() if verbatim else map(_tidy, values.ravel().tolist())
+        texts = values.ravel().tolist() if verbatim else map(canonical, values.ravel().tolist())
         values = hash_texts(texts).reshape(values.shape)
     elif block.dtype.kind in "fc":  # NaN has many bit patterns, and zero has two.
         values = values + values.dtype.type(0)
@@ -86,26 +90,47 @@ def _hashes_of_column(values: Values, verbatim: bool) -> Hashes:
 def cell_hashes(block: Any, weights: Hashes) -> Hashes:
     """For each row of a table, the sum of its cells' hashes, each times its column's weight.
 
-    It stays the same when a column of whole numbers becomes one of floats, as it does at a gap.
+    A cell has one hash in any type, since a gap makes floats of a column of whole numbers, and a
+    word in the row makes text of them.
     """
     total, start = np.zeros(len(block), np.uint64), 0
     for run in block.runs if isinstance(block, TypedRows) else [block.reshape(len(block), -1)]:
         run_weights = weights[start : (start := start + run.shape[-1])]
         if not run_weights.any():
             continue
-        if isinstance(run, Categorical):
-            cells = np.asarray(run.translated(hashes))
-        elif run.dtype.kind in "ST":
+        if isinstance(run, Categorical) or run.dtype.kind == "T":
+            cells = np.asarray(Categorical.of(run).translated(_hashes_of_text_cells))
+        elif run.dtype.kind == "S":
             cells = hashes(run.ravel()).reshape(run.shape)
         elif run.dtype.kind == "f":
-            whole, exact = whole_numbers(run)
-            cells = hashes(run.astype(np.float64, copy=False).ravel()).reshape(run.shape)
-            cells ^= cells >> 32  # Multiplying moves a difference only towards the high bits.
-            np.copyto(cells, whole.view(np.uint64), where=exact)
+            cells = _hashes_of_float_cells(run)
         else:
             cells = run.astype(np.uint64)
         total += cells @ run_weights
     return total
+
+
+def _hashes_of_float_cells(values: Array) -> Hashes:
+    whole, exact = whole_numbers(values)
+    cells = hashes(values.astype(np.float64, copy=False).ravel()).reshape(values.shape)
+    cells ^= cells >> 32  # Multiplying moves a difference only towards the high bits.
+    np.copyto(cells, whole.view(np.uint64), where=exact)
+    return cells
+
+
+def _hashes_of_text_cells(cells: Array) -> Hashes:
+    texts = [*map(canonical, cells.tolist())]
+    result, floats = hash_texts(texts), {}
+    for at, text in enumerate(texts):
+        if text in ("", "nan", "true", "false"):
+            floats[at] = {"true": 1.0, "false": 0.0}.get(text, math.nan)
+        elif number := _PLAIN_NUMBER.fullmatch(text):
+            if number[2] or number[3]:
+                floats[at] = float(text)
+            else:
+                result[at] = int(text) % 2**64
+    result[[*floats]] = _hashes_of_float_cells(np.array([*floats.values()]))
+    return result
 
 
 def hash_texts(texts: Iterable[str]) -> Hashes:
@@ -120,6 +145,16 @@ def _hash_of_shape(shape: tuple[int, ...]) -> np.uint64:
 
 def _tidy(text: str) -> str:
     return composed(text.strip())
+
+
+def canonical(text: str) -> str:
+    """The one spelling of the texts that equal this one."""
+    text = composed(text.strip())
+    if text[13:14] != ":" or not (time := _ISO_TIME.fullmatch(text)):
+        return _TRUTHS.get(text, text) if len(text) < 6 else text
+    day, minutes, seconds, fraction, zone = time.groups("")
+    clock = f" {minutes}{seconds or ':00'}{fraction.rstrip('0').rstrip('.')}"
+    return day + clock.removesuffix(" 00:00:00") + ("Z" if zone in ("+00:00", "+0000") else zone)
 
 
 def column_hashes(column: Column, threads: int = 1, verbatim: bool = False) -> Hashes:

@@ -339,6 +339,10 @@ def test_the_preprocessor_gives_the_same_geometry():
         "labels": [[1], [1]],
     }
     assert lists({"all": prepare(batch)})["all"] == stored
+    name = dataprep.load("out.hdf5").classes["labels"][1]
+    assert lists({"all": prepare(batch | {"labels": [[name], [name]]})})["all"] == stored
+    with pytest.raises(DataprepError, match="unicorn"):
+        prepare(batch | {"labels": [[name], ["unicorn"]]})
     arrays = {n: [np.asarray(Image.open(f"{n}s/0.png"))] for n in ("image", "mask")}
     found = prepare(arrays | {"boxes": [[]], "labels": [[]]})
     assert (found["mask"].tolist(), found["boxes"][0].shape) == (stored["mask"][:1], (0, 4))
