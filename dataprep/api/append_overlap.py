@@ -19,8 +19,8 @@ from dataprep.randomness import scramble
 from dataprep.splits.holdings import NAMED_FILES, unpack_holdings
 from dataprep.splits.overlaps import is_held_out, trains
 from dataprep.steps import TableStep
-from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.description import Description, Record
+from dataprep.store.pipeline_facts import column_names, stored_pipeline
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Table
 from dataprep.table.blocks import as_range, indices, rows_of

@@ -15,7 +15,7 @@ from dataprep.output.naming import refuse_url
 from dataprep.progress import note, stage
 from dataprep.remote import local_dataset
 from dataprep.report.verification import verification_of
-from dataprep.store.column_names import column_names, stored_pipeline
+from dataprep.store.pipeline_facts import column_names, roles_in, stored_pipeline
 from dataprep.store.reader import Stored
 from dataprep.store.utf8 import StoredWithUtf8
 from dataprep.table.blocks import rows_of
@@ -76,11 +76,12 @@ def _write_data(
     ]
     columns = {name: stored.unchecked_column(name) for name in used}  # They were just verified.
     named_columns = column_names(stored_pipeline(description), description.fields)
-    sources = {}
+    sources, roles = {}, roles_in(stored_pipeline(description))
     for name, column in columns.items():
         with about(f"source '{name}'"):
             has_nulls = any(name not in split_rows for split_rows in description.splits.values())
-            sources[name] = describe(column, named_columns.get(name), has_nulls)
+            source = describe(column, named_columns.get(name), has_nulls)
+            sources[name] = source.model_copy(update=roles.get(name))
     exported_names = split_names(description.splits)
     tables = {
         exported_names[split]: {

@@ -57,6 +57,10 @@ class ExportedSource(_FrozenModel):
     classes: list[str] | None = None
     columns: list[str] | None = None
     rate: Positive | None = None
+    kind: Literal["mask", "boxes", "labels"] | None = None
+    follows: str | None = None
+    ignore: int | None = None
+    """These three tell `batches` how the source moves with another, and what to pad it with."""
     encoded: EncodedFormat | None = None
     """The format, if each example is a file. The other fields then describe its decoded content."""
 

@@ -19,9 +19,9 @@ from dataprep.loader.selection import Selection
 from dataprep.loader.structure import flatten, nest
 from dataprep.origins.attachment import Origins
 from dataprep.remote import dataset_on_demand, is_remote
-from dataprep.store.column_names import column_names
 from dataprep.store.encoded import decoded
 from dataprep.store.metadata import read_record
+from dataprep.store.pipeline_facts import column_names
 from dataprep.store.reader import Stored
 from dataprep.table import Field, Rows, stack
 

@@ -12,10 +12,10 @@ import numpy as np
 import xxhash
 
 from dataprep.errors import DataprepError, choices
-from dataprep.store.column_names import stored_pipeline
 from dataprep.store.description import feed
 from dataprep.store.encoded import decoded
 from dataprep.store.paging import disk
+from dataprep.store.pipeline_facts import roles_in, stored_pipeline
 from dataprep.store.reader import Stored
 from dataprep.table import Array, Column, Rows
 from dataprep.table.aligned import aligned
@@ -23,6 +23,8 @@ from dataprep.table.blocks import as_range, indices, narrow
 
 _LEAST_ROW_BYTES = 64  # What the row numbers of a buffered row take while it is being read.
 _SAMPLED_ROWS = 8
+_SMALL_BYTES = 1 << 20
+"""A source of this size, such as the labels, is hashed whole and not by a sample."""
 _RUN_BYTES = 256 << 10
 
 Identity = dict[str, dict[str, str]]
@@ -89,12 +91,8 @@ class Selection:
     @cached_property
     def ignored_labels(self) -> dict[str, int]:
         """The label that a loss should pass over, for each source that has one among its values."""
-        return {
-            name: source["ignore"]
-            for name, source in self.fitted_sources().items()
-            if source.get("ignore") is not None
-            if not any("one_hot" in step or "multi_hot" in step for step in source["steps"])
-        }
+        roles = roles_in(self.pipeline).items()
+        return {name: role["ignore"] for name, role in roles if role["ignore"] is not None}
 
     def identity(self) -> Identity:
         self._identity = self._identity or {name: self._hashes(name) for name in self.columns}
@@ -117,7 +115,10 @@ class Selection:
         numbers = [rows.start, rows.stop] if isinstance(rows, range) else rows
         ends, checksums = self._checksums.get(name, np.zeros((0, 2), np.uint64)).T
         sample, digest = "", xxhash.xxh3_64()
-        places = np.linspace(0, self.rows - 1, min(self.rows, _SAMPLED_ROWS), dtype=np.int64)
+        field = column.field
+        is_small = not (field.ragged or field.text) and self.rows * field.nbytes <= _SMALL_BYTES
+        count = self.rows if is_small else min(self.rows, _SAMPLED_ROWS)
+        places = as_range(np.arange(count) * (self.rows - 1) // max(count - 1, 1))
         with suppress(DataprepError):  # A checkpoint is most needed when the file has failed.
             for block in column.pick(places).blocks():
                 feed(digest, block, column.field)

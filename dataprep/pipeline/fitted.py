@@ -22,7 +22,7 @@ from dataprep.steps.final_form import FinalForm
 from dataprep.steps.geometry.follow import Kind
 from dataprep.steps.registry import IMPLIED, built_in
 from dataprep.store import libraries
-from dataprep.store.column_names import PIPELINE
+from dataprep.store.pipeline_facts import PIPELINE
 from dataprep.table import Field
 
 ATTACHMENT = PIPELINE

@@ -136,6 +136,9 @@ def _described(name: str, stored: Field, fitted: Mapping[str, Any]) -> LoadedSou
     labels = source.get("stored", {}).get("implied_axes")
     if stored.encoding and stored.encoding.format != "flac":
         labels = ("batch", "height", "width", "channel")[: 1 + len(field.shape)]
+    orders = [step.get("transpose", {}).get("order") for step in source.get("steps", ())]
+    if source.get("kind") == "mask" and orders.count([1, 0]) % 2:
+        labels = ("batch", "width", "height")
     if labels and not field.axes:
         field = field.replace(implied_axes=tuple(labels))
     steps = {name: options for step in source.get("steps", ()) for name, options in step.items()}

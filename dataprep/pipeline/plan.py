@@ -1,7 +1,7 @@
 """Decides what the output holds: which examples, transformed how, in which order."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dataprep.duplicates.record import Deduplication
 from dataprep.errors import about, warn
@@ -223,6 +223,8 @@ def _freeze(
             spacings=() if _evens_spacing(fit.done) else _spacings(name, inputs),
             other_items=_other_items(origin, first) if origin and first else (),
         )
+        for step in fit.done:
+            sources[name] = replace(sources[name], **step.role)
     of_recipe, code = (
         fitting.of_recipe,
         {function.label: function.hash() for function in loaded.code},

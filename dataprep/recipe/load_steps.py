@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
-from dataprep.errors import DataprepError, about, choices
+from dataprep.errors import DataprepError, about, choices, listing
 from dataprep.options import Many, Options
 from dataprep.recipe.geometry import split_at_geometry
 from dataprep.recipe.loading import check
@@ -21,11 +21,11 @@ from dataprep.steps.geometry.objects import FromObjects
 from dataprep.steps.geometry.random import RandomGeometry
 from dataprep.steps.geometry.step import Geometry
 from dataprep.steps.step import Stage
+from dataprep.store.pipeline_facts import are_still_objects
 from dataprep.table import Field
 
 _Step = Annotated[AnyStep, PlainValidator(lambda given: parse_step(given, at_load=True))]
 _OBJECTS = ("boxes", "labels")
-_BUILT_AS_OBJECTS = {"follows", "from_objects", "labels", "classes", "require_label"}
 
 
 class _GivenSteps(Options):
@@ -44,6 +44,11 @@ class LoadedSource:
     """For labels, the source that holds their boxes."""
     built_with: Sequence[str] = ()
     """The names of the steps that it ran in the build."""
+
+    def suited(self, step: AnyStep) -> AnyStep:
+        """A mask, or the labels of tokens, is never blended and is padded with `ignore`."""
+        holds_labels = self.kind == "mask" or self.ignore is not None
+        return step.for_mask(self.ignore, False) if holds_labels else step
 
 
 def chains_of(given: Any, sources: Mapping[str, LoadedSource]) -> dict[str, list[AnyStep]]:
@@ -95,7 +100,7 @@ def _checked_steps(
             # The name leaves out the source, so that sources with the same steps stay aligned.
             counts[name_of(step)] += 1
             step = step.drawing_from(f"{name_of(step)}/{counts[name_of(step)]}")
-        prepared.append(step.for_mask(source.ignore, False) if source.kind == "mask" else step)
+        prepared.append(source.suited(step))
     return prepared
 
 
@@ -145,7 +150,7 @@ def _with_followers(
             steps: list[AnyStep] = [follow]
             for step in shared:
                 assert isinstance(step, Step)
-                steps.append(step.for_mask(source.ignore, False) if kind == "mask" else step)
+                steps.append(source.suited(step))
             if kind == "boxes" or kind == "labels":
                 steps += [FromObjects(select=kind), FinalForm(dtype=source.field.type_name)]
             followers[name] = [*steps, *chains.get(name, ())]
@@ -179,12 +184,21 @@ def _require_followable(
         places = step.axes_before(["batch", *map(str, range(len(leader.shape)))])
         if source.kind == "boxes" and places and places[1 + height] > places[1 + width]:
             raise DataprepError("boxes cannot follow a swap of the height and the width")
+    follower_axes, leader_axes = (
+        [name for name in names_of(field) if not is_channel(name)]
+        for field in (source.field, leader)
+    )
+    if follower_axes != leader_axes and sorted(follower_axes) == sorted(leader_axes):
+        raise DataprepError(
+            f"it was stored with the axes {listing(follower_axes)}, and that source with "
+            f"{listing(leader_axes)}. Move the transpose from the recipe to `batches`."
+        )
     if source.kind == "labels" and source.boxes not in sources:
         raise DataprepError(
             "the boxes decide which labels are left when the image is cut, so `sources` needs "
             f"{repr(source.boxes) if source.boxes else 'them'} too"
         )
-    later = [name for name in source.built_with if name not in _BUILT_AS_OBJECTS]
+    later = [name for name in source.built_with if not are_still_objects([name])]
     if source.kind in _OBJECTS and later:
         raise DataprepError(
             f"it cannot move after its {later[0]} step. Take that out of the recipe, and give it "

@@ -12,7 +12,7 @@ from dataprep.errors import DataprepError, about, choices
 from dataprep.origins.attachment import Origins
 from dataprep.remote import dataset_on_demand
 from dataprep.report.tokens import TokenPiece, TokenSource, token_sources
-from dataprep.store.column_names import column_names, stored_pipeline
+from dataprep.store.pipeline_facts import column_names, stored_pipeline
 from dataprep.store.reader import Stored
 from dataprep.table import Field, Rows
 from dataprep.table.blocks import indices, narrow

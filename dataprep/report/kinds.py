@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from dataprep.duplicates.chance import is_short_row
-from dataprep.store.column_names import column_names, stored_pipeline
 from dataprep.store.description import Description
+from dataprep.store.pipeline_facts import column_names, stored_pipeline
 from dataprep.table import Field
 
 _MOST_SOUND_CHANNELS = 16

@@ -12,7 +12,7 @@ from dataprep.errors import DataprepError, about, choices, warn
 from dataprep.origins.attachment import Origins
 from dataprep.remote import dataset_on_demand, local_dataset
 from dataprep.report.model import Report, SourceSummary, Split
-from dataprep.store.column_names import stored_pipeline
+from dataprep.store.pipeline_facts import stored_pipeline
 from dataprep.store.reader import Stored
 from dataprep.store.verify import split_length
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.report.preview import class_name
-from dataprep.store.column_names import stored_pipeline
 from dataprep.store.description import Description
+from dataprep.store.pipeline_facts import stored_pipeline
 
 _IGNORED = -100
 _KEEP_IDS = {"follows_tokens", "pack", "pad", "crop"}

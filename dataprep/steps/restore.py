@@ -9,6 +9,7 @@ from pydantic import model_validator
 from dataprep.errors import DataprepError
 from dataprep.options import DType, Length, Positive
 from dataprep.steps.encode import Encode
+from dataprep.steps.geometry.follow import Kind
 from dataprep.steps.step import Step
 from dataprep.store.encoded import decode
 from dataprep.table import Array, Column, Field, Mapped, Reject
@@ -33,6 +34,14 @@ class Restore(Step):
     shape: list[Length] | None = None
     axes: list[str] | None = None
     """These two go with `encoded` only."""
+    kind: Kind | None = None
+    follows: str | None = None
+    ignore: int | None = None
+    """What `batches` needs to move and pad the source. The build takes its values as they are."""
+
+    @property
+    def role(self) -> dict[str, Any]:
+        return self.model_dump(include={"kind", "follows", "ignore"}, exclude_none=True)
 
     @model_validator(mode="after")
     def _describes_content(self) -> Self:
@@ -43,7 +52,9 @@ class Restore(Step):
     def _encoding(self, field: Field) -> Encoding:
         if field.dtype != np.uint8 or len(field.shape) != 1:
             raise DataprepError(f"it needs the bytes of files, but the examples are {field}")
-        content = Field.from_json(self.model_dump(exclude={"encoded", "columns"}))
+        content = Field.from_json(
+            self.model_dump(include={"dtype", "shape", "axes", "classes", "rate"})
+        )
         encoding = Encode.model_validate(self.encoded).output(content).encoding
         assert encoding is not None
         return encoding

@@ -81,6 +81,11 @@ class BaseStep(Options):
         """The labels of its input's axes, if those of its result show them."""
         return after if self.keeps_axes else None
 
+    @property
+    def role(self) -> dict[str, Any]:
+        """The `kind`, `follows` and `ignore` that the dataset is to record for its source."""
+        return {}
+
     def for_mask(self, ignore: int | None, coloured: bool) -> Self:
         """The step as labels need it: never blended, and padded with `ignore`."""
         return self

@@ -154,6 +154,15 @@ def test_a_state_of_release_2_gives_the_batches_that_it_gave(shuffle, expected):
     assert [*map(rows, ranks)] == expected
 
 
+def test_a_state_is_refused_by_shards_with_one_other_label():
+    labels = np.arange(100) % 5
+    state = dataprep.load(dataprep.save({"y": labels}, "a.h5")).batches(4).state_dict()
+    labels[3] = 0
+    other = dataprep.load(dataprep.save({"y": labels}, "b.h5", shard_rows=30))
+    with pytest.raises(DataprepError, match="another dataset"):
+        other.batches(4).load_state_dict(state)
+
+
 @pytest.mark.parametrize("write", [dataprep.save, lambda data, path: write_foreign(path, data)])
 def test_a_state_is_refused_by_another_dataset_but_not_by_a_copy(write):
     for name, start in [("a.h5", 0), ("copy.h5", 0), ("b.h5", 1)]:

@@ -16,6 +16,7 @@ import dataprep
 from dataprep import DataprepError
 from dataprep.recipe.sources import parse_step
 from tests.support.annotations import coco
+from tests.support.exports import rebuilt
 from tests.support.requirements import need_module
 
 AUGMENT = [{"random_resized_crop": [16, 12]}, "flip"]
@@ -120,6 +121,28 @@ def test_a_mask_is_padded_with_its_ignored_label(folder):
     (batch,) = dataprep.load(folder / "encoded.h5").batches(8, steps=steps, pad=0)
     np.testing.assert_array_equal(batch["mask"] == 255, batch["image"][..., 2] == 9)
     assert (batch["mask"] == 255).any() and batch["boxes"].shape == (8, 2, 4)
+
+
+@pytest.mark.parametrize("stored_as", ["ragged", "encoded"])
+def test_an_export_that_is_built_again_still_moves_as_one(folder, stored_as):
+    dataprep.export(folder / f"{stored_as}.h5", "out")
+    steps = {"image": [{"random_crop": {"size": [30, 70], "pad_if_needed": True}}, "flip"]}
+    (expected,), (actual,) = (
+        dataprep.load(path).batches(8, steps=steps, pad=0)
+        for path in (folder / f"{stored_as}.h5", rebuilt())
+    )
+    np.testing.assert_equal(actual, expected)
+    assert (actual["mask"] == 255).any()
+
+
+def test_a_mask_with_its_channel_first_moves_and_a_transposed_one_is_refused(folder):
+    image, steps = {"steps": [{"crop": [40, 40]}]}, {"image": [{"flip": 1}]}
+    dataset = dataprep.load(painted(folder, "a.h5", image, mask={"shape": [1, 40, 40]}))
+    (batch,) = dataset.batches(8, steps=steps)
+    np.testing.assert_array_equal(batch["mask"], dataset[:]["mask"][..., ::-1])
+    mask = {"steps": [{"transpose": [1, 0]}]}
+    with pytest.raises(DataprepError, match="Move the transpose"):
+        dataprep.load(painted(folder, "b.h5", image, mask=mask)).batches(8, steps=steps)
 
 
 def test_collate_pads_a_mask_with_its_ignored_label(folder):
@@ -239,6 +262,7 @@ def test_an_image_that_is_too_small_is_named_by_its_row():
         ({"image": [{"random_crop": [99, 99]}]}, "too small to crop"),
         ({"image": [{"random_crop": {"size": 9, "fill": -1}}]}, "-1"),
         ({"image": [{"random_resized_crop": {"size": 9, "scale": [1, 0.5]}}]}, "the least first"),
+        ({"image": [{"random_resized_crop": {"size": 9, "scale": [8, 100]}}]}, "shares of the"),
         ({"image": ["standardise"]}, "`mean` and `std`"),
         ({"image": [{"patches": 8}]}, "runs only in a build"),
         ({"image": [{"encode": "png"}]}, "runs only in a build"),

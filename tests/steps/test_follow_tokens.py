@@ -118,6 +118,17 @@ def test_followers_are_padded_with_their_leader():
     assert [rows[name][0][-1] for name in ("ids", "labels", "positions")] == [1, -100, 0]
 
 
+@pytest.mark.parametrize(
+    "step",
+    [{"pad": {"size": 30, "value": 1}}, {"random_crop": {"size": 30, "pad_if_needed": True}}],
+)
+def test_labels_are_padded_with_the_ignored_label_at_load_time_too(step):
+    stored = built(tuning())["labels"]
+    (batch,) = dataprep.load("out.hdf5").batches(9, steps={"ids": [step]})
+    for served, labels in zip(batch["labels"].tolist(), stored, strict=True):
+        assert served.count(-100) == 30 - len(labels) + labels.count(-100)
+
+
 def test_followers_read_their_leaders_files_in_each_split():
     text = """
     sources:

@@ -95,9 +95,10 @@ def _listing(manifest: ExportManifest, files: Sequence[HubFile]) -> Listing:
 
 
 def _source(name: str, source: ExportedSource) -> dict[str, Any]:
+    role = source.model_dump(include={"kind", "follows", "ignore"})
     if source.encoded:
         inside = source.model_dump(include={"encoded", "dtype", "shape", "axes", "classes", "rate"})
-        return {"select": name, "steps": [{"restore": _given(inside)}]}
+        return {"select": name, "steps": [{"restore": _given(inside | role)}]}
     labels = positions_among(source.classes or ())
     plain_labels = source.written_as == "labels" and "steps" not in labels
     restore = {
@@ -105,6 +106,7 @@ def _source(name: str, source: ExportedSource) -> dict[str, Any]:
         "classes": None if plain_labels else source.classes,
         "columns": None if source.columns == [name] and not source.shape else source.columns,
         "rate": source.rate,
+        **role,
     }
     keys = {
         "select": name,

@@ -97,10 +97,11 @@ def require_leading_axes(column: Column, count: int, may_be_square: bool) -> Non
             "height and a width, or write `{size: ..., axes: 0}` for the first axis alone."
         )
     if count == 2 and shapes and all(map(_may_be_stack, shapes)):
+        height = 1 if len(shapes[0]) == 3 else len(shapes[0]) - 3
         raise DataprepError(
             f"any two axes of {list(shapes[0])} could be the height and the width. Name them in "
             f"the source's `axes`, as in `axes: {_example_names(shapes[0])}`, or give the step "
-            "their positions, as in `axes: [0, 1]`."
+            f"their positions, as in `axes: [{height}, {height + 1}]`."
         )
 
 

@@ -75,6 +75,8 @@ class Follow(TableStep):
     def _objects(self, inputs: list[Column], spiller: Spiller) -> Column:
         follower, leader, *boxes = inputs
         require_axes(leader.field, 2)
+        if follower.field.text:  # Only `preprocessor` is given names, and numbers those it knows.
+            raise DataprepError("a label's name is none of the classes of the annotations")
         if plane_of(self._names_of(leader)) not in (None, (self.height_axis, self.height_axis + 1)):
             raise DataprepError(f"the height and width of '{self.leader}' have to come first")
         field = OBJECTS.replace(classes=follower.field.classes)
@@ -199,6 +201,8 @@ def _names_for(follower: Field, leader: Names, sizes: int) -> Names:
     moving = tuple(name for name in leader if not is_channel(name))
     if tuple(name for name in names if not is_channel(name)) == moving:
         return names
+    if count == 3 == len(moving) + 1 and follower.shape[0] == 1 and follower.shape[2] != 1:
+        return ("channel", *moving)  # As PyTorch has its masks.
     if count == len(leader):
         return leader
     if count == len(moving) + 1:

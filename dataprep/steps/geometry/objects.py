@@ -44,8 +44,6 @@ def objects_of(size: Size, boxes: Array, labels: Array | None = None) -> Array:
         raise DataprepError(f"boxes have the shape [n, 4], not {list(boxes.shape)}")
     if labels is not None and labels.shape != (len(boxes),):
         raise DataprepError(f"there are {len(boxes)} boxes, but {labels.size} labels")
-    if labels is not None and labels.dtype.kind == "T" and labels.size:
-        raise DataprepError(f"the annotations have no class for one of {listing(labels.tolist())}")
     objects = np.zeros((1 + len(boxes), 5))
     objects[0, 2:4] = size[::-1]
     objects[1:, :4] = boxes

@@ -191,6 +191,13 @@ class RandomResizedCrop(_RandomCut):
             raise ValueError("write the least first, and then the greatest")
         return bounds
 
+    @pydantic.field_validator("scale")
+    @classmethod
+    def _shares(cls, bounds: tuple[float, float]) -> tuple[float, float]:
+        if bounds[0] > 1:
+            raise ValueError("these are shares of the area, such as [0.08, 1]")
+        return bounds
+
     def for_mask(self, ignore: int | None, coloured: bool) -> Self:
         return self.model_copy(update={"filter": "nearest"})
 

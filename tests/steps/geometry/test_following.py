@@ -341,7 +341,7 @@ def test_the_preprocessor_gives_the_same_geometry():
     assert lists({"all": prepare(batch)})["all"] == stored
     name = dataprep.load("out.hdf5").classes["labels"][1]
     assert lists({"all": prepare(batch | {"labels": [[name], [name]]})})["all"] == stored
-    with pytest.raises(DataprepError, match="unicorn"):
+    with pytest.raises(DataprepError, match="none of the classes"):
         prepare(batch | {"labels": [[name], ["unicorn"]]})
     arrays = {n: [np.asarray(Image.open(f"{n}s/0.png"))] for n in ("image", "mask")}
     found = prepare(arrays | {"boxes": [[]], "labels": [[]]})
