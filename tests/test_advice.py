@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 import tifffile
@@ -19,9 +20,17 @@ from tests.support.annotations import coco
 from tests.support.media import png16
 from tests.support.recipes import build, lists, refusal
 from tests.support.requirements import need_module
+from tests.support.tokenizers import tiny_tokenizer
+from tests.support.volumes import nifti
 
 _EDIT = re.compile(r"<<(.*?)\|(.*?)>>")
-EXTRAS = {"netcdf": "xarray", "resample": "soxr", "coco": "pycocotools"}
+EXTRAS = {
+    "netcdf": "xarray",
+    "resample": "soxr",
+    "coco": "pycocotools",
+    ".nii": "nibabel",
+    "tokenise": "tokenizers",
+}
 
 
 class Case(NamedTuple):
@@ -67,6 +76,10 @@ def tiff(*stacks):
                 writer.write(stack, photometric="rgb" if stack.shape[-1] == 3 else "minisblack")
 
     return save
+
+
+def frame(by_index):
+    return pd.DataFrame({"a": by_index}).to_parquet
 
 
 def netcdf(*axes):
@@ -219,6 +232,55 @@ TABLES = [
         "{from: t.csv, splits: {<<rows|fractions>>: {train: 0.5, test: 0.5}}, "
         "sources: {x: {select: a}}}",
         (1,),
+    ),
+]
+
+VALUES = [
+    Case(
+        "is an amount. To read it as a number, give the format `unit: '%'`",
+        {"t.csv": "a,b\n5%,1\n7.5%,2\n"},
+        "{from: t.csv, format: {name: csv<<|, unit: '%'>>}, sources: {x: {select: [a, b]}}}",
+        [[5, 1], [7.5, 2]],
+    ),
+    Case(
+        "may be one class",
+        {"t.jsonl": '{"a": "u v"}\n{"a": "u  v"}\n'},
+        "{from: t.jsonl, sources: {x: {select: a, classes: auto"
+        "<<|, steps: {map: {'u  v': 'u v'}}>>}}}",
+        [0, 0],
+    ),
+    Case(
+        "`threshold: 128`",
+        {"1.jpg": np.eye(8, dtype=np.uint8) * 255},
+        "sources: {x: {from: '*.jpg', kind: mask<<|, format: {name: image, threshold: 128}>>}}",
+        [np.eye(8).tolist()],
+    ),
+    Case(
+        "Read both with `format: audio`",
+        {"1.wav": Sound(1), "2.flac": Sound(1)},
+        "sources: {x: {from: [{from: 1.wav, format: <<wav|audio>>}, {from: 2.flac}]}}",
+        [[[0]], [[0]]],
+    ),
+    Case(
+        "add `copies: ignore`",
+        {"1.csv": "a\n1\n", "2.csv": "a\n1\n"},
+        "{from: {train: 1.csv, test: 2.csv}, <<|copies: ignore, >>sources: {x: {select: a}}}",
+        [1],
+    ),
+    Case(
+        "`join: {column: subject, source: row_key}`",
+        {"1.csv": "patient,a\nu,1\nv,2\n", "2.csv": "subject,b\nv,20\nu,10\n"},
+        "sources: {y: {from: 1.csv, select: a}, <<|row_key: {from: 1.csv, select: patient}, >>"
+        "x: {from: 2.csv, select: b<<|, join: {column: subject, source: row_key}>>}}",
+        [10, 20],
+    ),
+    Case(
+        "`join: {column: __index_level_0__, source: row_key}`",
+        {"1.parquet": frame({5: 1, 7: 2}), "2.parquet": frame({7: 20, 5: 10})},
+        "sources: {y: {from: 1.parquet, select: a}, "
+        "<<|row_key: {from: 1.parquet, select: __index_level_0__}, >>x: {from: 2.parquet, "
+        "select: a<<|, join: {column: __index_level_0__, source: row_key}>>}}",
+        [10, 20],
     ),
 ]
 
@@ -397,6 +459,48 @@ IMAGES = [
     ),
 ]
 
+RECIPES = [
+    Case(
+        "give `dtype` and `shape` for each field instead",
+        {"t.bin": b"\1\2"},
+        "sources: {x: {from: t.bin, format: {name: raw, <<dtype: uint16, |>>"
+        "fields: {x: {dtype: uint8}}}, select: x}}",
+        [1, 2],
+    ),
+    Case(
+        "Leave out `depth`",
+        {"1.tif": tiff(grey(2, shape=(1, 1)))},
+        "sources: {x: {from: 1.tif, format: {name: image, unscale: true<<, depth: 8|>>}}}",
+        [[[[2]]]],
+    ),
+    Case(
+        "write each step as an item of its own",
+        {"t.npy": np.ones((1, 4))},
+        "sources: {x: {from: t.npy, steps: [{crop: [2]<<, |}, {>>scale: 3}]}}",
+        [[3, 3]],
+    ),
+    Case(
+        "Give it `axes: [1, 2]`",
+        {"1.nc": netcdf("time", "a", "y", "x")},
+        "sources: {x: {format: netcdf, select: v0, "
+        "from: {all: {from: 1.nc, steps: {pad: {size: [3, 3]<<|, axes: [1, 2]>>}}}}}}",
+        (1, 2, 3, 3),
+    ),
+    Case(
+        "Write null for an axis that is to stay",
+        {"1.nii": lambda path: path.write_bytes(nifti(np.ones((4, 4, 3), np.uint8)))},
+        "sources: {x: {from: 1.nii, steps: {resize: {spacing: [2, 2<<|, null>>]}}}}",
+        (1, 2, 2, 3),
+    ),
+    Case(
+        "remove its `follows`",
+        {"t.csv": "text,n\nthe cat,1\n", "tokenizer.json": lambda path: tiny_tokenizer()},
+        "{from: t.csv, sources: {ids: {select: text, steps: {tokenise: tokenizer.json}}, "
+        "x: {select: n<<, follows: ids|>>}}}",
+        [1],
+    ),
+]
+
 SOUND = [
     Case(
         "begin the source's steps with `mono` and `resample`",
@@ -442,7 +546,13 @@ SOUND = [
         (1, 80, 2),
     ),
     Case(
-        "Add a `resample` step",
+        "begin the source's steps with `mono` and `resample`",
+        {"1.wav": Sound(80), "2.flac": Sound(160, 16000)},
+        "sources: {x: {from: [{from: 1.wav}, {from: 2.flac}]<<|, steps: [mono, resample: 8000]>>}}",
+        (2, 80, 1),
+    ),
+    Case(
+        "Add a `resample` step; in a `from` list, to the `steps` of each item",
         {"1.wav": Sound(80), "2.flac": Sound(160, 16000)},
         "sources: {x: {from: [{from: 1.wav, format: wav<<|, steps: {resample: 8000}>>}, "
         "{from: 2.flac<<|, steps: {resample: 8000}>>}]}}",
@@ -452,7 +562,9 @@ SOUND = [
 
 
 @pytest.mark.parametrize(
-    "case", [*TABLES, *SERIES, *PAIRS, *IMAGES, *SOUND], ids=lambda case: case.says
+    "case",
+    [*TABLES, *VALUES, *SERIES, *PAIRS, *IMAGES, *RECIPES, *SOUND],
+    ids=lambda case: case.says,
 )
 def test_advice_works_when_followed(case):
     for word, module in EXTRAS.items():

@@ -101,7 +101,7 @@ def test_a_guide_prints_what_it_shows(name, request, monkeypatch):
         real = followed(page.read_text())
     if os.environ.get("UPDATE_GUIDES"):
         page.write_text(real)
-    assert real == page.read_text()
+    assert real == page.read_text() and "Warning" not in real
     assert f"({name}.md)" in (FOLDER / "README.md").read_text()
 
 

@@ -104,6 +104,8 @@ def _explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return f"there is not enough memory. {error}".strip()
     return f"unexpected {type(error).__name__}: {error}. Run again with --debug to see where."
 
 

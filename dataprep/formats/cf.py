@@ -19,6 +19,12 @@ _NEVER_WRITTEN = {"f4": FLOAT_FILL, "f8": FLOAT_FILL, "i4": -2147483647}
 _WAY_OUT = "To take the values as they are stored, set the format's `mask_and_scale: false`."
 
 
+def marks_missing(fill: Any) -> bool:
+    """Whether the value of an array's unwritten parts is one such as -9999. 0 may be real data."""
+    kind = np.asarray(fill).dtype.kind
+    return bool((kind == "f" and 999 <= abs(fill) < np.inf) or (kind == "i" and fill <= -999))
+
+
 def decoded(column: Column, attributes: Mapping[str, Any]) -> Column:
     """`stored * scale_factor + add_offset`, with NaN for each missing value.
 

@@ -22,6 +22,7 @@ _NO_WORD = re.compile(r"\d+[-.]\d+")
 _COMMENT = re.compile(r"#[^\t]*$|# [^\t]")
 _SPACED_COMMENT = re.compile(r"# *[\w. ]+ = ")
 _SENTENCES_AT_ONCE = 2000
+_MOST_WORDS = 1_000_000
 
 Sentence = list[tuple[int, list[str]]]
 """The number and the cells of each line."""
@@ -84,7 +85,13 @@ class Conll(Format):
         pieces = Text(encoding=self.encoding).lines(file)
         lines = enumerate((line.strip(" \t\r") for piece in pieces for line in piece), 1)
         for filled, run in groupby(lines, lambda numbered: bool(numbered[1])):
-            if filled and (sentence := _words_among([*run])):
+            numbered = [*islice(run, _MOST_WORDS + 1)] if filled else []
+            if len(numbered) > _MOST_WORDS:
+                raise DataprepError(
+                    f"the sentence from line {numbered[0][0]} has over {_MOST_WORDS:,} words. "
+                    "Put a blank line after each sentence."
+                )
+            if sentence := _words_among(numbered):
                 yield sentence
 
 

@@ -149,7 +149,7 @@ def _decoded(
     mask_and_scale: bool | None, column: Column, declared: Declared, subject: str
 ) -> Column:
     attributes = declared.attributes
-    if declared.fill_value == cf.FLOAT_FILL:
+    if cf.marks_missing(declared.fill_value):
         attributes = {"_FillValue": declared.fill_value, **attributes}
     names = [name for name in cf.ATTRIBUTES if name in attributes]
     if mask_and_scale is False or not names:

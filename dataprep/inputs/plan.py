@@ -312,6 +312,7 @@ class InputPlan:
             detected = FormatChoice(name=formats.detect(reads[0].files, wants))
             for read in reads:
                 read.choice = detected
+        self._settle_shared_format([read for reads in by_paths.values() for read in reads])
         self._settle_npy([reads for reads in by_paths.values() if _whole_npy_arrays(reads)])
         folders = {}
         for read in self.reads:
@@ -331,6 +332,20 @@ class InputPlan:
                 folders[read.input] = list(gathered)
         for input, files in folders.items():
             input.files = files
+
+    def _settle_shared_format(self, detected: list[Read]) -> None:
+        """WAV in one split or item of a source is read as `audio` if FLAC in another is, so that
+        their samples have one scale."""
+        wider = {
+            (read.source, name): read.choice
+            for read in self.reads
+            if read.source and read.of_content
+            for name in read.format.also_reads
+        }
+        for read in detected:
+            assert read.choice is not None
+            if choice := wider.get((read.source or "", read.choice.name)):
+                read.choice = FormatChoice(name=choice.name)
 
     def _settle_npy(self, groups: list[list[Read]]) -> None:
         """Take a file as one example where the data shows that. A group has one path's reads."""

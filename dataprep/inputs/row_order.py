@@ -39,6 +39,7 @@ _MOST_IDS = 4
 _SAMPLED_ROWS = 50
 _LAST_NUMBER = r"0*(\d+)\D*\.\w+$"
 _BLANK_LINE = re.compile(rb"\n[ \t\r]*(?=\n)")
+_PANDAS_INDEX = "__index_level_0__"
 _LINES = ""
 """What the only column of a text file is called here."""
 
@@ -115,8 +116,17 @@ def _share_ids(first: FileSet, second: FileSet, rows: int, work: Workspace) -> b
     named = [names[0], *(name for name in names[1:] if not name.isdecimal())]
     shared = [(name, by_fold[fold(name)]) for name in named if name and fold(name) in by_fold]
     pairs = dict.fromkeys([*product(ids, other_ids), *shared[:_MOST_IDS]])
+    # First columns that the recipe leaves out are likely keys, whatever they are called.
+    if not (
+        fold(names[0]) in _selected(first, names) or fold(others[0]) in _selected(second, others)
+    ):
+        pairs[names[0], others[0]] = None
     columns = _columns(first, [name for name, _ in pairs], rows, work)
     other_columns = _columns(second, [other for _, other in pairs], rows, work)
+    if all(".parquet" in each.reads[0].format.suffixes for each in (first, second)):
+        pairs[_PANDAS_INDEX, _PANDAS_INDEX] = None
+        columns |= _columns(first, [_PANDAS_INDEX], rows, work)
+        other_columns |= _columns(second, [_PANDAS_INDEX], rows, work)
     agree = False
     for name, other in pairs:
         if name not in columns or other not in other_columns:

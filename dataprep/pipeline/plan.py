@@ -17,6 +17,7 @@ from dataprep.pipeline.origins import traced
 from dataprep.pipeline.repeated_files import RepeatedFiles
 from dataprep.pipeline.reuse import Reuse
 from dataprep.pipeline.run import Columns
+from dataprep.pipeline.shared_files import leave_out_shared_files
 from dataprep.pipeline.split_files import SplitFiles
 from dataprep.pipeline.splitting import dedupe_and_split
 from dataprep.pipeline.tasks import RECIPE
@@ -96,6 +97,7 @@ def plan(
     classified = fitting.advance(Stage.SCREENED)
     if recipe.on_error == "skip" and classified:
         fitting.find_bad_examples(name for name in fitting.sources if name in classified)
+    leave_out_shared_files(recipe, fitting, reuse.earlier.file_hashes if reuse else dict)
     deduplication = dedupe_and_split(recipe, fitting, spiller, history, against)
     series_rows = series.keep_splits_apart(fitting) if series else None
     _warn_of_skipped(fitting.skipped)

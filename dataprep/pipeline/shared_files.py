@@ -1,20 +1,21 @@
 """Keeps out of training the files that a held-out split has too, by name or as a copy."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from itertools import permutations
+from itertools import compress, permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from dataprep.duplicates.chance import of_one_value
 from dataprep.errors import DataprepError, about, listing
-from dataprep.formats import Input
+from dataprep.formats import Input, one_example
 from dataprep.inputs.hashes import hashes_of_inputs, retagged_copies
 from dataprep.inputs.input_table import InputTable
 from dataprep.pipeline.dealing import Dealer
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.part import Part
+from dataprep.pipeline.row_keys import FileHashes
 from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.splits.overlaps import in_other_folds, is_held_out, is_union, trains
@@ -22,11 +23,24 @@ from dataprep.table import Array
 from dataprep.table.blocks import indices
 
 
-def leave_out_shared_files(recipe: Recipe, fitting: Fitting) -> None:
-    """The pattern for training is often the wider one: `data_*.csv` beside `data_test.csv`."""
+def leave_out_shared_files(
+    recipe: Recipe, fitting: Fitting, file_hashes: Callable[[], FileHashes]
+) -> None:
+    """The pattern for training is often the wider one: `data_*.csv` beside `data_test.csv`. It may
+    also take a copy of that table, or a link to it."""
     for training, other in _kept_apart(list(fitting.parts)):
         inputs = {name: fitting.parts[name].input for name in (training, other)}
-        shared, files = _shared_rows(recipe, inputs)
+        shared, files = _shared_rows(recipe, inputs, {})
+        if not shared.all() and recipe.copies != "ignore":
+            hashes = {name: hash for files in file_hashes().values() for name, hash in files}
+            with_copies = _shared_rows(recipe, inputs, hashes)
+            if with_copies[0].all():
+                raise DataprepError(
+                    f"all the files of '{training}' are copies of files in '{other}': "
+                    f"{listing(with_copies[1], 3)}. To keep them, add `copies: ignore` to the "
+                    "recipe."
+                )
+            shared, files = with_copies
         if shared.all():
             raise DataprepError(
                 f"`from` gives every file of '{training}' to '{other}' too: {listing(files, 3)}. "
@@ -123,11 +137,13 @@ def _copies(ours: _Rows, theirs: _Rows, dealer: Dealer) -> dict[int, tuple[Input
     return {row: pair for (row, pair), skip in zip(copies.items(), blank, strict=True) if not skip}
 
 
-def _shared_rows(recipe: Recipe, inputs: dict[str, InputTable]) -> tuple[Array, list[str]]:
+def _shared_rows(
+    recipe: Recipe, inputs: dict[str, InputTable], hashes: Mapping[str, str]
+) -> tuple[Array, list[str]]:
     """Which rows of the first input the second has too, and their files.
 
     A row is shared only if every source says so: splits may share a file of labels, or read two
-    arrays of one file.
+    arrays of one file. Files of many rows are also known by their `hashes`.
     """
     (training, training_input), (other, other_input) = inputs.items()
     shared, files = np.ones(training_input.rows, bool), list[str]()
@@ -139,14 +155,16 @@ def _shared_rows(recipe: Recipe, inputs: dict[str, InputTable]) -> tuple[Array, 
         alike = (
             readings[training].select == readings[other].select and first.format == second.format
         )
-        held_out = {name for each in second.column.file_rows() for name in each.names if alike}
+        known = {} if one_example(first.format.make()) else hashes
+        names = (name for each in second.column.file_rows() for name in each.names if alike)
+        held_out = {known.get(name, name) for name in names}
         in_both = np.zeros(training_input.rows, bool)
         for each in first.column.file_rows():
-            is_shared = np.array([name in held_out for name in each.names], bool)
+            is_shared = np.array([known.get(name, name) in held_out for name in each.names], bool)
             if is_shared.any():
                 file = np.cumsum(each.sizes).searchsorted(indices(each.positions), "right")
                 in_both |= is_shared[file]
-                files = files or [name for name in dict.fromkeys(each.names) if name in held_out]
+                files = files or [*dict.fromkeys(compress(each.names, is_shared))]
         if not (shared := shared & in_both).any():
             break
     return shared & bool(files), files

@@ -7,7 +7,7 @@ from dataprep.duplicates.record import Deduplication
 from dataprep.pipeline.choose import unsplittable
 from dataprep.pipeline.dealing import Dealer, History, roles_in
 from dataprep.pipeline.fitting import Fitting
-from dataprep.pipeline.shared_files import leave_out_copied_files, leave_out_shared_files
+from dataprep.pipeline.shared_files import leave_out_copied_files
 from dataprep.recipe import Recipe
 from dataprep.table import Array, Column
 from dataprep.table.blocks import fail_or_skip
@@ -24,7 +24,6 @@ def dedupe_and_split(
     """Random splits are dealt out of what `dedupe` leaves. Other splits are made first, since
     `dedupe` has to know which rows are for training."""
     dedupe, splits = recipe.dedupe, recipe.splits
-    leave_out_shared_files(recipe, fitting)
     texts = _changed_texts(recipe, fitting)
     compared = [*dict.fromkeys([*(dedupe.by if dedupe else ()), *texts])]
     if compared and recipe.on_error == "fail":  # They are read again to be written: do it once.

@@ -1,5 +1,6 @@
 """The `one_hot` step."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Annotated, Any, Literal, Self
@@ -10,6 +11,7 @@ from pydantic import Field as Option
 
 from dataprep.errors import DataprepError
 from dataprep.formats.select import as_list, positions
+from dataprep.formats.whole import require_small
 from dataprep.options import Many, Positive, as_null
 from dataprep.steps.columns import (
     FLOAT,
@@ -176,6 +178,7 @@ class OneHot(EncodingStep):
             values, lambda distinct_values: np.array([*map(index, distinct_values)], np.intp)
         )
         size = len(self._names[column] or ())
+        require_small(math.prod(places.shape[1:]) * size)  # A ragged field did not show this.
         vectors = np.zeros((*places.shape, size), BYTE)
         flat = places.ravel()
         ones = np.arange(0, flat.size * size, size) + flat

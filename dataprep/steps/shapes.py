@@ -8,6 +8,7 @@ import numpy as np
 import pydantic
 
 from dataprep.errors import DataprepError
+from dataprep.formats.whole import require_small
 from dataprep.options import Count, Many, Positive
 from dataprep.steps.geometry.objects import Move, Size
 from dataprep.steps.geometry.step import GeometryStep
@@ -190,6 +191,7 @@ class Pad(_ToSize):
         kept = block[:, *(slice(cut, cut + n) for cut, n in zip(cuts, lengths, strict=True))]
         shifts = [max(shift, 0) for shift in shifts]
         shape = (len(block), *lengths, *block.shape[1 + len(self.size) :])
+        require_small(math.prod(shape[1:]) * block.itemsize)  # A ragged field did not show this.
         padded = np.full(shape, cast(np.array([str(self.value)]), block.dtype)[0], block.dtype)
         spans = (slice(at, at + n) for at, n in zip(shifts, kept.shape[1:], strict=False))
         padded[:, *spans] = kept

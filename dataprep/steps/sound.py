@@ -10,6 +10,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats.sound.recording import Conversion, Mixing, Recording, Resampling, as_floats
 from dataprep.steps.step import Step, require_numbers
 from dataprep.table import Array, Column, Field, Mapped, Reject
+from dataprep.table.combine import concatenate_columns, parts_of
 
 Rate = Annotated[int, pydantic.Field(ge=1, le=10_000_000)]
 """Samples a second."""
@@ -33,7 +34,11 @@ class _Converting(Step):
     def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         field, conversion = self.output(column.field), self.conversion()
         convert = partial(_convert, conversion, self.rate_of(column.field))
-        return column.absorbing(conversion) or Mapped(column, convert, field, reject)
+        items = parts_of(column) or [column]
+        absorbed = [each for item in items if (each := item.absorbing(conversion)) is not None]
+        if len(absorbed) == len(items):
+            return concatenate_columns(absorbed)
+        return Mapped(column, convert, field, reject)
 
 
 class Resample(_Converting):

@@ -13,6 +13,7 @@ import numpy as np
 from dataprep import patterns
 from dataprep.errors import DataprepError, choices
 from dataprep.table import Array
+from dataprep.table.placeholders import AMOUNT
 from dataprep.table.typed_rows import Categorical, Values
 
 MOST_VALUES = 1_000_000
@@ -25,7 +26,6 @@ _TRUTHS = {"true": (*_TRUE, "1"), "1": _TRUE, "false": (*_FALSE, "0"), "0": _FAL
 _MOST_NAMES_TO_COMPARE = 100
 _MOST_NUMBERS_AS_CATEGORIES = 10
 _WHOLE_AS_FLOAT = re.compile(r"(-?\d+)\.0+")
-_AMOUNT = re.compile(r"-?([$€£¥₹]) ?-?[\d.,]+|-?[\d.,]+ ?([$€£¥₹%])")
 
 
 class Names:
@@ -100,7 +100,7 @@ def why_no_categories(texts: set[str]) -> str | None:
             f"holds both {pair[0]} and {pair[1]}. To make them one, put the step "
             f"`map: {{values: {{{pair[0]}: {pair[1]}}}, columns: COLUMN}}` first."
         )
-    amounts = [match for text in sorted(texts) if (match := _AMOUNT.fullmatch(text))]
+    amounts = [match for text in sorted(texts) if (match := AMOUNT.fullmatch(text))]
     if 2 * len(amounts) > len(texts):
         return (
             f"holds amounts such as {amounts[0][0]!r}. To read them as numbers, give the format "
@@ -134,9 +134,9 @@ def two_spellings(names: Iterable[str]) -> list[str]:
 
 
 def _plainly(name: str) -> str:
-    """Without what may differ by accident: letter case, a last full stop, invisible characters."""
+    """Without what may differ by accident: case, spacing, a last full stop, invisible signs."""
     visible = name if name.isascii() else "".join(c for c in name if category(c) != "Cf")
-    return visible.strip().casefold().removesuffix(".") or name
+    return " ".join(visible.split()).casefold().removesuffix(".") or name
 
 
 def is_code(text: str) -> bool:

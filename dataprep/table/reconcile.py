@@ -78,6 +78,11 @@ def _common(first: Field, second: Field) -> Field | None:
             f"the inputs have different sample rates, {first.rate} and {second.rate} Hz. "
             "Add a `resample` step; in a `from` list, to the `steps` of each item."
         )
+    if first.rate and first.dtype != second.dtype and kinds != {"f"}:
+        raise DataprepError(
+            f"one input's samples are {first.dtype}, and another's {second.dtype}, on another "
+            "scale. Read both with `format: audio`."
+        )
     shape = tuple(a if a == b else None for a, b in zip(first.shape, second.shape, strict=True))
     # Fixed shapes that differ are a mistake unless the recipe asks for a ragged source.
     known = [field.measured for field in (first, second) if field.ragged]

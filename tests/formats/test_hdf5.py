@@ -251,3 +251,10 @@ def test_enums_that_are_numbered_differently_are_not_mixed():
     text = "sources: {y: {from: [a.h5, {from: b.h5, steps: {map: {0: 1, 1: 0}}}]}}\n"
     found = build(text + "format: {name: hdf5, mask_and_scale: false}")
     assert lists(found)["all"]["y"] == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize(("fill", "expected"), [(-9999, np.nan), (-1, -1)])
+def test_unwritten_floats_are_missing_if_their_fill_is_a_mark(fill, expected):
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("x", (2,), "f4", chunks=(1,), fillvalue=fill)[0] = 3
+    np.testing.assert_equal(read("a.h5"), [3, expected])

@@ -18,7 +18,7 @@ from dataprep.formats import Want
 from tests.support.commands import DATAPREP
 from tests.support.downloads import zip_of
 from tests.support.media import columns, inputs, mat, npy, read, saved, write
-from tests.support.recipes import recipe
+from tests.support.recipes import recipe, refusal
 
 
 def claiming(shape, descr="<f4"):
@@ -132,3 +132,17 @@ def test_a_valid_file_that_we_cannot_read_is_not_called_damaged(name, data, prob
     with pytest.raises(DataprepError, match=problem) as caught:
         read(write(name, data))
     assert "damaged" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "step", ["{pad: {size: 1000000000, at_least: true}}", "{one_hot: {size: 100000}}"]
+)
+def test_a_step_may_not_make_a_ragged_example_too_large(step):
+    write("t.jsonl", b'{"a": [1]}\n{"a": [%s1]}' % (b"1, " * 30_000))
+    text = f"sources: {{x: {{from: t.jsonl, select: a, steps: {step}}}}}"
+    assert "one example may have at most 2.0 GB" in refusal(text)
+
+
+def test_a_sentence_without_end_is_refused():
+    with pytest.raises(DataprepError, match="from line 1 has over 1,000,000 words"):
+        read(write("a.conll", b"a O\n" * 1_000_001), select="words")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 import dataprep
 from tests.support.commands import run
@@ -190,3 +191,11 @@ def test_plain_paths_of_two_formats_are_told_to_become_items(texts):
     Path("a.jsonl").rename("b.jsonl")
     advice = refusal("from: [a.csv, b.jsonl]\nsources: {n: {select: n}}").split("`")[-2]
     assert lists(build(advice + "\nsources: {n: {select: n}}"), "n") == {"all": [7, 1, 3]}
+
+
+@pytest.mark.parametrize("paths", ["[{from: a.wav}, {from: b.flac}]", "{one: a.wav, two: b.flac}"])
+def test_wav_beside_flac_is_read_on_one_scale(paths):
+    for name in "a.wav", "b.flac":
+        soundfile.write(name, [0.5, -0.25], 8000)
+    splits = lists(build(f"sources: {{x: {{from: {paths}}}}}"), "x")
+    assert [row for rows in splits.values() for row in rows] == [[[0.5], [-0.25]]] * 2

@@ -46,7 +46,7 @@ def test_a_class_that_training_lacks_is_named(steps):
     [([-1, 0, 1], True), ([-1, 1], False), (["a", "?"], True), ([0, 1], False)],
 )
 def test_a_placeholder_among_the_labels_is_named(labels, stops):
-    arrays(train=labels, test=labels)
+    arrays(train=labels, test=labels[::-1])
     said = run(f"to-h5 {recipe(LABELS)}", status=int(stops)).stderr
     assert ("may mean that there is no label" in said) == stops
     listed = build(LABELS, f"--set 'sources.y.classes={json.dumps(labels)}'")

@@ -193,3 +193,11 @@ def test_a_row_that_much_of_a_table_shares_is_dealt_like_any_other():
     sources = {"x": {"select": ["a", "b", "c", "d"]}, "row": ROW}
     path = dataprep.to_h5({"from": "t.csv", "sources": sources, "splits": SPLITS}, "d.hdf5")
     assert split_values(path, "row")[1] == plain_test_rows(80)
+
+
+def test_a_copy_of_a_held_out_table_is_left_out_of_training():
+    for name, text in {"a.csv": "n\n1\n2\n", "b.csv": "n\n3\n", "test.csv": "n\n3\n"}.items():
+        Path(name).write_text(text)
+    given = {"train": "?.csv", "test": "test.csv"}
+    path = dataprep.to_h5({"from": given, "sources": {"n": {"select": "n"}}}, "d.hdf5")
+    assert split_values(path, "n") == [[1, 2], [3]]

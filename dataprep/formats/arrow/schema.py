@@ -16,11 +16,12 @@ def table_file(
     file: Input, schema: pa.Schema, batches: Callable[[Collection[str]], Iterator[Batch]]
 ) -> TableFile:
     paths = column_paths(schema)
-    # pandas stores the labels of its rows under such names. They were never a column.
+    # pandas stores the labels of its rows under such names. Only the name selects them.
     names = [p.name for p in paths if p.has_position and not p.name.startswith("__index_level_")]
     if not names:
         raise DataprepError(f"{file.name} has no columns")
-    return TableFile(file, names, batches, [path.name for path in paths if not path.has_position])
+    positioned = set(names)
+    return TableFile(file, names, batches, [p.name for p in paths if p.name not in positioned])
 
 
 def paths_by_name(file: Input, schema: pa.Schema, needed: Collection[str]) -> dict[str, ColumnPath]:

@@ -15,7 +15,7 @@ from dataprep.formats.select import Chosen, fold
 from dataprep.table import TEXT, Array, Field, Workspace, cast
 from dataprep.table.arrow_buffers import either, mask, scalar
 from dataprep.table.blocks import as_array_type, with_bad
-from dataprep.table.placeholders import SQL_NULL
+from dataprep.table.placeholders import AMOUNT, SQL_NULL
 from dataprep.table.typed_rows import Categorical, TypedRows, Values
 
 _FLOAT, _WHOLE = np.dtype(np.float64), np.dtype(np.int64)
@@ -217,6 +217,13 @@ class CellConverter:
                 f"{self._examples[CellKind.WORD, column]} is not a number, though its column has "
                 f"numbers, and others such as {marked[-1]!r}. If that sign is a unit, give it as "
                 "the format's `unit`. To keep the column as text, give the source `dtype: str`."
+            )
+        units = [AMOUNT.fullmatch(word) for word in sample]
+        if units and all(units) and (unit := units[0]) and not self._has_numbers[column]:
+            raise DataprepError(
+                f"{self._examples[CellKind.WORD, column]} is an amount. To read it as a number, "
+                f"give the format `unit: '{unit[1] or unit[2]}'`. To keep the column as text, give "
+                "the source `dtype: str`."
             )
         few = 0 < len(self._words.get(column, ())) <= _MOST_STRAY_WORDS
         if (

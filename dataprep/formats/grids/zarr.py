@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.errors import DataprepError, needs_extra
+from dataprep.formats.cf import marks_missing
 from dataprep.formats.each_file import read_as
 from dataprep.formats.grids.format import GridFormat, Open, Variable, by_xarray
 from dataprep.formats.input import Folder, Input
@@ -101,12 +102,9 @@ def _opened(path: str, group: str | None) -> Iterator[dict[str, Variable]]:
 
 
 def _with_storage(variable: Variable, array: Any) -> Variable:
-    """Add the shard shape, and a fill value such as -9999. One such as 0 may be real data."""
+    """Add the shard shape, and a fill value such as -9999."""
     fill = np.asarray(array.fill_value)
-    is_mark = (fill.dtype.kind == "f" and abs(fill) >= 999) or (
-        fill.dtype.kind == "i" and fill <= -999
-    )
-    attributes = ({"_FillValue": fill} if is_mark else {}) | dict(variable.attributes)
+    attributes = ({"_FillValue": fill} if marks_missing(fill) else {}) | dict(variable.attributes)
     return replace(variable, attributes=attributes, shards=array.shards)
 
 
