@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -44,19 +45,19 @@ def main(
     """Measure the JOBs, or all of them, and update docs/performance.md."""
     folder.mkdir(parents=True, exist_ok=True)
     failed = []
-    with TemporaryDirectory(prefix="baseline-", dir=folder) as place:
+    with TemporaryDirectory(prefix="bench-", dir=folder) as place, ExitStack() as stack:
+        if scale == 1:
+            stack.callback(page.write)  # Even if the run is interrupted.
         installed = Baseline.install(baseline, Path(place)) if baseline else None
         for name in () if page_only else names or JOBS:
             try:
-                measures = _measure(name, folder, scale, quick, installed)
+                measures = _measure(name, Path(place), scale, quick, installed)
             except Exception:  # The jobs that follow are still worth their hour.
                 traceback.print_exc()
                 failed.append(name)
                 continue
             if scale == 1:
                 results.keep(name, measures, folder, quick)
-    if scale == 1:
-        page.write()
     if failed:
         raise click.ClickException(f"these jobs failed, and were not kept: {' '.join(failed)}")
 
@@ -66,7 +67,7 @@ def _measure(
 ) -> Measures:
     job, start = JOBS[name], time.monotonic()
     click.secho(f"{name}: {job.title}", bold=True)
-    with TemporaryDirectory(prefix="bench-", dir=folder) as work:
+    with TemporaryDirectory(prefix="job-", dir=folder) as work:
         bench = Bench(Path(work), scale, quick, baseline, job.our_sides)
         job.run(bench)
     click.echo(page.tables([(job, bench.measures)], with_targets=True))

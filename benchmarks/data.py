@@ -3,6 +3,8 @@
 import gzip
 import hashlib
 import io
+import os
+import shutil
 import struct
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +19,7 @@ import yaml
 from PIL import Image
 from sklearn.datasets import load_sample_images
 
-from benchmarks.harness import ROOT
+from benchmarks.harness import ROOT, Bench
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 IMAGE_BYTES = 28 * 28
@@ -124,3 +126,15 @@ def jpegs(folder: Path, count: int, height: int, width: int) -> Path:
     with ThreadPoolExecutor() as threads:
         list(threads.map(write, range(count), crops(count, height, width)))
     return folder
+
+
+def photographs(bench: Bench, count: int, name: str = "photos") -> Path:
+    """`jpegs` of 500x375. Many jobs read them, so they are made once a run, and linked."""
+    if not (made := bench.shared / f"photos-{count}").exists():
+        jpegs(bench.folder / "new photos", count, 375, 500).rename(made)
+
+    def link(source: str, target: str) -> None:
+        os.link(source, target)
+        Path(target).read_bytes()  # A larger job may have pushed it out of the page cache.
+
+    return Path(shutil.copytree(made, bench.folder / name, copy_function=link))

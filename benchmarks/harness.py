@@ -102,6 +102,8 @@ class Bench:
         self.folder = folder
         self.kept = folder / "kept"
         """For what one run leaves to the next. The baseline is given another folder for it."""
+        self.shared = folder.parent
+        """For inputs that later jobs use too."""
         self.measures: Measures = {}
         self._scale, self._quick, self._baseline, self._compared = scale, quick, baseline, compared
 

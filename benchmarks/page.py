@@ -141,6 +141,8 @@ def _of(side: str, text: str) -> str:
 
 
 def _time(value: float) -> str:
+    if value < 0.01:
+        return f"{value * 1000:.2g} ms"
     return f"{value * 1000:.0f} ms" if value < 1 else f"{value:.3g} s"
 
 

@@ -27,7 +27,9 @@ def measures(result: dict[str, Any]) -> Measures:
 def keep(name: str, measures: Measures, folder: Path, quick: bool) -> None:
     runs = {side: [asdict(run) for run in runs] for side, runs in measures.items()}
     result = {"date": str(date.today()), "machine": _machine(folder), "quick": quick, "runs": runs}
-    FILE.write_text(json.dumps(load() | {name: result}, indent=1) + "\n")
+    draft = FILE.with_suffix(".draft")
+    draft.write_text(json.dumps(load() | {name: result}, indent=1) + "\n")
+    draft.replace(FILE)
 
 
 def _machine(folder: Path) -> str:

@@ -49,7 +49,7 @@ def _cluster(folder: Path) -> Iterator[tuple[str, Callable[[], float]]]:
 
 def _recipes(bench: Bench) -> Iterator[tuple[str, dict[str, Any], int]]:
     """Each side's recipe, and about how many rows it gives."""
-    data.jpegs(bench.folder / "photos", count := max(bench.scaled(10_000), 20), 375, 500)
+    data.photographs(bench, count := max(bench.scaled(10_000), 20))
     for side, (steps, more) in _PHOTOGRAPHS.items():
         sources = {"image": {"steps": steps}, "label": {"select": "folder", "classes": "auto"}}
         yield side, {"from": "photos/*/*.jpg", "sources": sources, "splits": _SPLITS, **more}, count

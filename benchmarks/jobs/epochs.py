@@ -6,11 +6,12 @@ import numpy as np
 
 from benchmarks import data
 from benchmarks.agreement import require
-from benchmarks.harness import Bench, script, to_h5
+from benchmarks.harness import GB, Bench, script, to_h5
 from benchmarks.targets import OURS, Growth, Size, Speed, job
 from tests.support.fuel import old_fuel_tool
 
 GROWTH = Growth("60,000 to 600,000 rows", large="tenfold")
+_MEMMAP = "numpy's memmap"
 _DATA_LOADER = "Pillow in a DataLoader"
 
 
@@ -95,6 +96,16 @@ def epoch_gzip(bench: Bench) -> None:
     bench.race({"tenfold": script("epoch_dataprep", _build(bench, 10, "gzip"), 1)}, rounds=1)
 
 
+@job("Shuffled epoch of 1 GB, from disk", Speed(_MEMMAP, work=True))
+def epoch_uncached(bench: Bench) -> None:
+    source = data.npy(bench.folder / "x.npy", bench.scaled(GB // (3 * 32 * 32)), (3, 32, 32))
+    bench.run("build", to_h5(f"x={source}"))
+    file, readers = bench.output("build"), {OURS: "dataprep", _MEMMAP: "memmap"}
+    sides = {side: script("epoch_from_disk", file, reader) for side, reader in readers.items()}
+    bench.race(sides, rounds=3, cold=file)
+    require(len({bench.printed(side) for side in sides}) == 1, "the rows of an epoch")
+
+
 @job(
     "Augmented epoch of 10,000 photographs",
     Speed(_DATA_LOADER, times=2, ours="loading", work=True),
@@ -104,7 +115,7 @@ def epoch_gzip(bench: Bench) -> None:
 )
 def epoch_augmented(bench: Bench) -> None:
     """Random resized crops of 224x224, and flips. Each side has a worker for each core."""
-    photos = data.jpegs(bench.folder / "photos", bench.scaled(10_000), 375, 500)
+    photos = data.photographs(bench, bench.scaled(10_000))
     resize = {"resize": {"shorter": 256}}
     builds = {}
     for side, steps in ((OURS, [resize, {"encode": "jpeg"}]), ("pixels", [resize])):

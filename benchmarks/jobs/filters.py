@@ -41,7 +41,7 @@ def csv_where(bench: Bench) -> None:
 
 @job("A tenth of 20,000 JPEGs, by label", Speed(UNFILTERED, times=5))
 def jpegs_where(bench: Bench) -> None:
-    photos = data.jpegs(bench.folder / "photos", bench.scaled(20_000), 375, 500)
+    photos = data.photographs(bench, bench.scaled(20_000))
     sources = {
         "features": {"steps": [{"resize": [64, 64]}]},
         "targets": {"select": "folder", "classes": "auto", "dtype": "uint8"},
@@ -54,7 +54,7 @@ def jpegs_where(bench: Bench) -> None:
     }
     bench.race(sides, rounds=2)
 
-    bench.run("Pillow", script("jpegs_pillow", photos, 64))
+    bench.run("Pillow", script("jpegs_pillow_pool", photos, 64))
     same_files(bench.output(UNFILTERED), bench.output("Pillow"))
     with h5py.File(bench.output("Pillow")) as file:
         kept = file["features"][:][file["targets"][:] == 3]

@@ -36,7 +36,7 @@ def _recipe(folder: Path, side: int | None = None, fast: bool = False) -> Path:
 )
 def jpegs(bench: Bench) -> None:
     count = bench.scaled(20_000)
-    photos = data.jpegs(bench.folder / "photos", count, 375, 500)
+    photos = data.photographs(bench, count)
     recipe = _recipe(photos, 64)
     sharded = [recipe, "--shard-rows", count // 20]
     sides = {
@@ -47,7 +47,7 @@ def jpegs(bench: Bench) -> None:
         "decoding": script("limit_decode", photos, 64),
         "shards, --jobs 1": to_h5(*sharded, "--jobs", 1),
         "shards, --jobs 2": to_h5(*sharded, "--jobs", 2),
-        "tenth": to_h5(_recipe(data.jpegs(bench.folder / "tenth", count // 10, 375, 500), 64)),
+        "tenth": to_h5(_recipe(data.photographs(bench, count // 10, "tenth"), 64)),
     }
     bench.race(sides, rounds=1)
     for side in (OURS, _EVERY_CORE, "shards, --jobs 1", "shards, --jobs 2"):
@@ -60,7 +60,7 @@ def jpegs(bench: Bench) -> None:
 
 def _race_fast(bench: Bench, side: int, grey_levels: float, peers: dict[str, str]) -> None:
     """`grey_levels` is how far our pixels may be from Pillow's, on average."""
-    photos = data.jpegs(bench.folder / "photos", bench.scaled(20_000), 375, 500)
+    photos = data.photographs(bench, bench.scaled(20_000))
     others = {peer: script(name, photos, side) for peer, name in peers.items()}
     bench.race({OURS: to_h5(_recipe(photos, side, fast=True)), **others}, rounds=1)
     with h5py.File(bench.output(OURS)) as ours, h5py.File(bench.output(_EVERY_CORE)) as theirs:

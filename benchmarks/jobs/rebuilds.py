@@ -17,7 +17,7 @@ ONE_FILE = "dataprep to one file"
 
 @job("20,000 JPEGs again, with one more and another seed", Speed(AFRESH, times=10))
 def rebuild(bench: Bench) -> None:
-    photos = data.jpegs(bench.folder / "photos", bench.scaled(20_000), 375, 500)
+    photos = data.photographs(bench, bench.scaled(20_000))
     sources = {
         "features": {"steps": [{"resize": [64, 64]}]},
         "targets": {"select": "folder", "classes": "auto", "dtype": "uint8"},

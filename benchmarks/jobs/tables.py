@@ -11,6 +11,7 @@ from benchmarks.harness import GB, MB, Bench, script, to_h5
 from benchmarks.targets import OURS, Growth, Memory, Speed, job
 
 _MIXED_STEPS = [{"fill_missing": "median"}, {"fill_missing": "absent"}, "standardise", "one_hot"]
+_MANY_CLASSES = "with 100,000 classes"
 MIXED_SOURCES = {
     "features": {"select": {"except": "label"}, "steps": _MIXED_STEPS, "dtype": "float32"},
     "targets": {"select": "label", "dtype": "uint8"},
@@ -77,17 +78,22 @@ def wide_csv(bench: Bench) -> None:
     same_files(bench.output(OURS), bench.output("pandas and h5py"))
 
 
+def _texts(numbers: data.Array) -> data.Array:
+    distinct, places = np.unique(numbers, return_inverse=True)
+    return distinct.astype(str).astype(object)[places]
+
+
 def mixed_csv(path: Path, rows: int) -> Path:
     """12 columns of numbers and 8 of categories, with one cell in 20 empty, and a label."""
     random = np.random.default_rng(0)
-    columns = {f"n{at}": random.normal(50, 20, rows).round(at % 4).astype(str) for at in range(12)}
+    columns = {f"n{at}": _texts(random.normal(50, 20, rows).round(at % 4)) for at in range(12)}
     for at, count in enumerate((2, 3, 4, 5, 8, 10, 12, 20)):
-        columns[f"c{at}"] = np.array([f"kind{n}" for n in range(count)])[
+        columns[f"c{at}"] = np.array([f"kind{n}" for n in range(count)], object)[
             random.integers(count, size=rows)
         ]
     for cells in columns.values():
         cells[random.random(rows) < 0.05] = ""
-    columns["label"] = random.integers(2, size=rows).astype(str)
+    columns["label"] = _texts(random.integers(2, size=rows))
     lines = zip(*(cells.tolist() for cells in columns.values()), strict=True)
     path.write_text("\n".join(map(",".join, [columns, *lines])) + "\n")
     return path
@@ -115,3 +121,26 @@ def mixed_table(bench: Bench) -> None:
     ):
         for source in MIXED_SOURCES:
             require(np.allclose(ours[source][:], theirs[source][:], atol=1e-5), source)
+
+
+@job(
+    "Serve one mixed row",
+    Speed("scikit-learn", times=1, work=True),
+    Speed(OURS, within=2, ours=_MANY_CLASSES, work=True),
+)
+def serving(bench: Bench) -> None:
+    table = mixed_csv(bench.folder / "mixed.csv", count := bench.scaled(100_000))
+    (bench.folder / "names.txt").write_text("".join(f"product-{n}\n" for n in range(count)))
+    named = MIXED_SOURCES | {"name": {"from": "names.txt", "classes": "auto"}}
+    sides = {}
+    for number, (side, sources) in enumerate({OURS: MIXED_SOURCES, _MANY_CLASSES: named}.items()):
+        content = {"from": table.name, "sources": sources}
+        recipe = data.recipe(bench.folder / f"{number}.yaml", content)
+        bench.prepare(["dataprep", "to-h5", recipe, "-o", file := bench.kept / f"{number}.hdf5"])
+        sides[side] = script("serve_dataprep", table, file, *["name"] * number)
+    sides["scikit-learn"] = script("serve_sklearn", table)
+    bench.race(sides, rounds=2)
+    with h5py.File(file) as stored:
+        for side in sides:
+            served = np.load(bench.output(side, "served.npy"))
+            require(np.allclose(served, stored["features"][: len(served)], atol=1e-5), "the rows")

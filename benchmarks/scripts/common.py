@@ -60,3 +60,14 @@ def time_epochs(epoch):
         waits.append(waited + time.perf_counter() - start)
     report(np.mean(waits[1:] if "--skip-first" in sys.argv else waits))
     print(checksum % 2**64)
+
+
+def time_serving(serve, rows):
+    """Report the mean time of the calls after the first, for a second or so. Keep their results."""
+    served, start = [serve(next(rows))], time.perf_counter()
+    for row in rows:
+        served.append(serve(row))
+        if time.perf_counter() - start > 1:
+            break
+    report((time.perf_counter() - start) / (len(served) - 1))
+    np.save("served.npy", np.concatenate(served))
