@@ -52,7 +52,8 @@ class Matlab(Keyed):
         if self.examples == "last":
             return reverse_axes(column)
         blocks = (block.reshape(-1) for block in column.blocks())
-        values = work.spill_column(Field(column.field.dtype), blocks)
+        count = column.rows * math.prod(column.field.fixed_shape)
+        values = work.spill_column(Field(column.field.dtype), blocks, count)
         return transposed(values, (*column.field.fixed_shape[::-1], column.rows), work)
 
     def _from_memory(self, load: Callable[[], Any], work: Workspace) -> Column:

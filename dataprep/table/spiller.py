@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dataprep.files import drafting, sync
+from dataprep.files import drafting, require_space, sync
 from dataprep.parallel.sharing import Sharing
 from dataprep.progress import progress
 from dataprep.table.blocks import BLOCK_BYTES, Array, Rows, rows_of
@@ -60,7 +60,7 @@ class Spiller:
 
     def screen(self, column: Column, label: str) -> tuple[Column, dict[int, str]]:
         """The same rows, and why each bad one is bad. Under `on_error: skip`, this decodes them."""
-        pieces = list(self.in_pieces({"": column}, _spill_unmeasured, label))
+        pieces = list(self.in_pieces({"": column}, _spill_unmeasured, label, column.field.nbytes))
         spills = [piece.tables[0][""] for piece in pieces]
         if column.field.ragged and not column.field.measured:
             spills = measured_together(column.field, spills, [piece.notes for piece in pieces])
@@ -71,22 +71,31 @@ class Spiller:
             start += spill.rows
         return Placed(concatenate_columns(spills), column), bad
 
-    def in_pieces(self, table: Table, work: Work, label: str) -> Iterator[SpilledPiece]:
-        """Do slow work on a table. A sharded build shares it out and keeps it, like shards."""
+    def in_pieces(
+        self, table: Table, work: Work, label: str, row_bytes: int = 0
+    ) -> Iterator[SpilledPiece]:
+        """Do slow work on a table. A sharded build shares it out and keeps it, like shards.
+
+        `row_bytes` is what the work spills for each row, if that is known.
+        """
         rows, sharing = range(rows_of(table)), self.sharing
         if not (rows and sharing.in_pieces and all(column.seekable for column in table.values())):
+            require_space(self.work.folder, len(rows) * row_bytes, "temporary files")
             yield work(table, self.work, self.threads)
             return
         size = sharing.rows_of_piece(len(rows))
         folder = sharing.next_pass(label, len(rows), size)
         spans = [rows[start : start + size] for start in rows[::size]]
+        receipts = {span: folder / f"{span.start}.json" for span in spans}
+        left = sum(len(span) for span in spans if not receipts[span].exists())
+        require_space(folder, left * row_bytes, "temporary files")
         tasks = (
             partial(
                 _once,
                 work,
                 {name: column.pick(span) for name, column in table.items()},
                 replace(self.work, folder=folder, bars=False, sharing=Sharing()),
-                folder / f"{span.start}.json",
+                receipts[span],
             )
             for span in spans
         )

@@ -98,6 +98,14 @@ class Patches(Geometry, TableStep):
         others = math.prod(n for axis, n in enumerate(example.shape) if axis not in self.places)
         return math.prod(self.size) * others * example.itemsize
 
+    def bytes_of_each_example(self, field: Field) -> int:
+        """The size of an example's patches, or 0 if the field does not fix it."""
+        if field.ragged:
+            return 0
+        example = np.broadcast_to(np.zeros((), field.dtype), field.fixed_shape)
+        counts = self.measure(example, field)[1]
+        return math.prod(counts) * self.patch_bytes(example, field)
+
     def too_small(self, shape: list[int]) -> str:
         return (
             f"its size {shape} is smaller than a patch of {self.size}. To lengthen such examples, "
@@ -130,7 +138,8 @@ class _Cut:
     def __init__(self, step: Patches, column: Column, spiller: Spiller) -> None:
         self._step, self.origin = step, column.origin
         work = partial(_spill_patches, step, step.patch_field(column.field))
-        pieces = list(spiller.in_pieces({"": column}, work, "cutting patches"))
+        row_bytes = step.bytes_of_each_example(column.field)
+        pieces = list(spiller.in_pieces({"": column}, work, "cutting patches", row_bytes))
         self.patches = concatenate_columns([piece.tables[0][""] for piece in pieces])
         results = [each for piece in pieces for each in piece.notes]
         self.bad = {row: each for row, each in enumerate(results) if isinstance(each, str)}
@@ -169,10 +178,8 @@ def _spill_patches(
             shape, counts = step.measure(example, field)
             if all(counts):
                 notes.append(shape)
-                # Examples of one shape show at once what they will all need.
-                alike = 1 if column.field.ragged else column.rows - len(notes) + 1
-                size = alike * math.prod(counts) * step.patch_bytes(example, field)
-                if size > BLOCK_BYTES and (column.field.ragged or len(notes) == 1):
+                size = math.prod(counts) * step.patch_bytes(example, field)
+                if size > BLOCK_BYTES:
                     require_space(work.folder, size, "the patches")
                 yield from step.cut(example, field, counts)
             else:

@@ -59,6 +59,13 @@ def test_patches_that_no_disk_holds_are_refused_before_any_is_written():
     assert "not enough space" in refusal(FILES % "{size: [3000, 3000], stride: 1}")
 
 
+def test_a_sharded_build_checks_the_space_for_all_its_pieces_first():
+    np.save("x.npy", np.zeros((2, 3999, 3999), np.uint8))  # Each has 2000**2 patches of 4 MB.
+    steps = "{patches: {size: [2000, 2000], stride: 1}}"
+    text = f"sources: {{x: {{from: x.npy, steps: {steps}}}}}\noutput: {{shard_rows: 1}}"
+    assert "it needs 32.0 TB" in refusal(text)
+
+
 def test_a_stride_past_64_bits_is_refused_by_name():
     assert "stride" in refusal(FILES % f"{{size: 2, stride: {10**20}}}")
 
