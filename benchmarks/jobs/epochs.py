@@ -115,7 +115,7 @@ def epoch_uncached(bench: Bench) -> None:
 )
 def epoch_augmented(bench: Bench) -> None:
     """Random resized crops of 224x224, and flips. Each side has a worker for each core."""
-    photos = data.photographs(bench, bench.scaled(10_000))
+    photos = data.photographs(bench, count := bench.scaled(10_000))
     resize = {"resize": {"shorter": 256}}
     builds = {}
     for side, steps in ((OURS, [resize, {"encode": "jpeg"}]), ("pixels", [resize])):
@@ -129,7 +129,8 @@ def epoch_augmented(bench: Bench) -> None:
     bench.race(sides, rounds=3)
     require(len({bench.printed(side) for side in sides}) == 1, "the rows of an epoch")
     means = [float(bench.output(side, "mean").read_text()) for side in sides]
-    require(max(means) - min(means) < 5, "the pixels")
+    # Each mean is of one random pixel an image, whose deviation is under 100.
+    require(max(means) - min(means) < 5 * 100 / count**0.5, "the pixels")
 
 
 def _build(bench: Bench, times: int, compression: str) -> Path:

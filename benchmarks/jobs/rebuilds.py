@@ -37,7 +37,7 @@ def rebuild(bench: Bench) -> None:
 
 @job("append to 300 shards", Speed(FEW_SHARDS))
 def append(bench: Bench) -> None:
-    images, labels = (each[: bench.scaled(60_000)] for each in data.fashion())
+    images, labels = data.fashion()  # Not scaled, or each append would add many shards.
 
     def saved(prefix: str, **sources: data.Array) -> list[str]:
         for name, values in sources.items():
@@ -47,12 +47,12 @@ def append(bench: Bench) -> None:
     old = saved("old", features=images, targets=labels)
     datasets = {OURS: bench.kept / "300.hdf5", FEW_SHARDS: bench.kept / "3.hdf5"}
     for dataset in datasets.values():
-        rows = max(1, len(labels) // int(dataset.stem))
+        rows = len(labels) // int(dataset.stem)
         bench.prepare(["dataprep", "to-h5", *old, "-o", dataset, "--shard-rows", rows])
-    negatives = 255 - data.fashion()[0][:500]  # Rows that the dataset has would be left out.
+    negatives = 255 - images[:500]  # Rows that the dataset has would be left out.
     for number, features in enumerate(np.split(negatives, 5)):
         new = [
-            *saved(f"{number}", features=features, targets=data.fashion()[1][:100]),
+            *saved(f"{number}", features=features, targets=labels[:100]),
             "--split",
             "all",
         ]
