@@ -250,6 +250,8 @@ class OverlapCheck:
         self, splits: list[str], sources: list[str], without_input: bool = False
     ) -> Hashes:
         """A hash for each row of these splits, once even if several have it."""
+        for source in sources:  # A shard is opened once for all the sources that it knows of.
+            self._stored.column(source)
         hashes = [combined(self._hashes_of(name, source) for source in sources) for name in splits]
         numbers = np.concatenate([indices(self._splits[name][sources[0]]) for name in splits])
         firsts = np.unique(numbers, return_index=True)[1]
