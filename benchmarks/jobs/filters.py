@@ -1,5 +1,6 @@
 """Recipes with `where` and computed columns, beside the same recipes without them."""
 
+import shutil
 from pathlib import Path
 
 import h5py
@@ -7,7 +8,7 @@ import numpy as np
 import pyarrow.csv
 
 from benchmarks import data
-from benchmarks.agreement import repeats, require, same_files
+from benchmarks.agreement import repeats, require, same_rows
 from benchmarks.harness import GB, Bench, script, to_h5
 from benchmarks.targets import OURS, Memory, Speed, job
 
@@ -54,10 +55,11 @@ def jpegs_where(bench: Bench) -> None:
     }
     bench.race(sides, rounds=2)
 
-    bench.run("Pillow", script("jpegs_pillow_pool", photos, 64))
-    same_files(bench.output(UNFILTERED), bench.output("Pillow"))
-    with h5py.File(bench.output("Pillow")) as file:
-        kept = file["features"][:][file["targets"][:] == 3]
+    shutil.copytree(photos / "class3", bench.folder / "chosen/class3")
+    bench.run("Pillow", script("jpegs_pillow_pool", bench.folder / "chosen", 64))
+    with h5py.File(bench.output("Pillow")) as file, h5py.File(bench.output(UNFILTERED)) as every:
+        kept = file["features"][:]
+        same_rows(every["features"][:][every["targets"][:] == 3], kept, "the unfiltered rows")
     repeats(bench.output(OURS), len(kept), features=kept, targets=np.zeros(len(kept), np.uint8))
     with h5py.File(bench.output(OURS)) as file:
         require(list(file["targets"].attrs["classes"]) == ["class3"], "the classes")
