@@ -99,6 +99,8 @@ def _refuse_placeholders(classes: Sequence[str]) -> None:
     numbers = [as_number(name) for name in classes]
     negative = [name for name, n in zip(classes, numbers, strict=True) if n is not None and n < 0]
     suspects = [name for name in classes if name.strip().lower() in _NO_LABEL - _MAY_BE_A_CLASS]
+    if any(len(name) != 2 for name in classes):  # Otherwise NA may be a continent or a country.
+        suspects += [name for name in classes if name in ("NA", "NULL")]
     if len(negative) == 1 and 0 in numbers:
         suspects += negative
     if suspects:

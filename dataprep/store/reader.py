@@ -4,10 +4,11 @@ import math
 import os
 import posixpath
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import Self
 
@@ -25,7 +26,7 @@ from dataprep.store.handle import Handle, plain_errors, seal_of
 from dataprep.store.metadata import describe, field_of
 from dataprep.store.on_demand import OnDemand
 from dataprep.store.shard_reader import Shards
-from dataprep.table import Array, Column
+from dataprep.table import Array, Column, Field, Mapped
 from dataprep.table.field import stored_dtype
 
 
@@ -178,6 +179,14 @@ def open_declared(
     with handle.by_name() as file:
         if f"{GROUP}/checksums/{source}" in file:
             return decoded(Stored(path).column(source)), Declared()
+        table, _, member = name.rpartition("/")
+        if table and member in _members(compound := file.get(table)):
+            with about(f"{path}, dataset '{table}'"):
+                require_all_values(compound)
+                rows = column_of(handle, file, table, field_of(compound, ours=False))
+                kind = rows.field.dtype[member]
+                field = Field(stored_dtype(kind.base), (*rows.field.shape, *kind.shape))
+            return Mapped(rows, itemgetter(member), field), declared(compound, (), many_rows)
         if not isinstance(dataset := file.get(name), h5py.Dataset):
             raise DataprepError(f"{path} has no dataset '{name}'. It has: {listing(_names(file))}.")
         handle.seal = seal_of(file)
@@ -192,4 +201,16 @@ def _names(file: h5py.File) -> list[str]:
     names: list[str] = []
     file.visit_links(names.append)
     names = [name for name in names if not name.startswith(f"{GROUP}/")]
-    return [name for name in names if isinstance(file.get(name), h5py.Dataset)]
+    paths = []
+    for name in names:
+        if isinstance(dataset := file.get(name), h5py.Dataset):
+            paths += [f"{name}/{member}" for member in _members(dataset)] or [name]
+    return paths
+
+
+def _members(dataset: object) -> tuple[str, ...]:
+    """The columns of a table with a compound type of fixed size, as PyTables writes it."""
+    with suppress(TypeError):  # A type that h5py cannot read matters only once it is selected.
+        if isinstance(dataset, h5py.Dataset) and not dataset.dtype.hasobject:
+            return dataset.dtype.names or ()
+    return ()

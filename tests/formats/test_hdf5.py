@@ -258,3 +258,14 @@ def test_unwritten_floats_are_missing_if_their_fill_is_a_mark(fill, expected):
     with h5py.File("a.h5", "w") as file:
         file.create_dataset("x", (2,), "f4", chunks=(1,), fillvalue=fill)[0] = 3
     np.testing.assert_equal(read("a.h5"), [3, expected])
+
+
+@pytest.mark.parametrize("compression", [None, "gzip"])
+def test_the_members_of_a_compound_dataset_are_arrays(compression):
+    table = np.zeros(100, [("counts", ">i4", 4), ("weight", "f4"), ("tag", "S2")])
+    table["counts"], table["weight"], table["tag"] = VALUES, VALUES[:, 1] / 2, b"ab"
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("t", data=table, compression=compression)
+    for member in table.dtype.names:
+        np.testing.assert_array_equal(read("a.h5", select=f"t/{member}"), table[member])
+    assert "t/weight" in refusal("sources: {x: {from: a.h5, select: t}}")

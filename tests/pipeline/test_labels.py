@@ -120,3 +120,10 @@ def test_folders_that_each_parent_numbers_anew_are_not_merged_into_classes():
     Path("all/greek").rename("all/train")
     assert build(text)["all"]["y"].tolist() == [0, 0, 1]
     assert build(text.replace("folder", pattern))["all"]["y"].tolist() == [0, 1, 2]
+
+
+def test_na_is_a_class_only_among_codes_of_two_letters():
+    Path("a.csv").write_text("sex,continent\nmale,EU\nNA,NA\nfemale,AS\n")
+    text = "from: a.csv\nsources: {y: {select: sex, classes: auto}}"
+    assert "NA would become a class" in refusal(text)
+    assert build(text.replace("sex", "continent"))["all"]["y"].tolist() == [1, 2, 0]

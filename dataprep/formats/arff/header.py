@@ -17,9 +17,8 @@ MAX_ATTRIBUTES = 200_000
 _ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)(.*)", re.IGNORECASE)
 _DEFAULT_DATE = "yyyy-MM-dd'T'HH:mm:ss"
 _CODES = {
-    "yyyy": "%Y",
+    **dict.fromkeys(["y", "yyy", "yyyy"], "%Y"),
     "yy": "%y",
-    "y": "%Y",
     "MMMM": "%B",
     "MMM": "%b",
     "EEEE": "%A",
