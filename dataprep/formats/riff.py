@@ -83,6 +83,7 @@ def _find_samples(data: bytes, length: Length | None) -> Wave:
     if order is None or data[8:12] != b"WAVE":
         raise DataprepError(f"it is not a WAV file: it starts with {data[:12]!r}")
     format_chunk, long_size, declared_frames, position = b"", None, 0, 12
+    early_samples = None
     while position + 8 <= len(data):
         name, size = struct.unpack_from(f"{order}4sI", data, position)
         position += 8
@@ -98,7 +99,11 @@ def _find_samples(data: bytes, length: Length | None) -> Wave:
             wave = _wave(order, format_chunk, rest, size, length)
             wave.declared_frames = declared_frames
             return _whole_frames(wave)
+        elif name == b"data":
+            early_samples = memoryview(data)[position : position + size]
         position += size + size % 2
+    if early_samples is not None and len(format_chunk) >= 16:  # The format came after them.
+        return _whole_frames(Wave(order, format_chunk, early_samples, declared_frames))
     raise DataprepError("the WAV file is truncated or damaged")
 
 

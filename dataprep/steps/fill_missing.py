@@ -185,6 +185,9 @@ def _most_frequent(training: Training, chosen: Sequence[int], width: int = 0) ->
     totals = training.summary(count, merge)
     for column, total in zip(chosen, totals, strict=True):
         marks = [mark for mark in _PLACEHOLDERS if mark in total]
+        among_codes = all(len(str(value)) == 2 for value in total if value not in marks)
+        # Among codes of two letters, NA may be a country and nan a language.
+        marks = [mark for mark in marks if not (among_codes and mark in ("NA", "nan"))]
         if marks and not any(text in total for text in _missing_texts(field)):
             raise DataprepError(
                 f"column {label_of(field, column)} has nothing to fill, but holds '{marks[0]}'. If "

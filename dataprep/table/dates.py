@@ -19,6 +19,7 @@ _CLOCK = re.compile(
           | (?P<zone> z | utc | (?! oct | sept ) [a-z]{1,3}t ) \b )?""",
     re.VERBOSE | re.ASCII,
 )
+_END_OF_DAY = re.compile(r"24:00(:00([.,]0+)?)?")
 # Others, such as CST, IST and BST, each stand for several zones.
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4, "cdt": -5}
 _ZONES |= {"mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
@@ -72,7 +73,10 @@ def parse_date(text: str, day_first: bool | None = None, pattern: str | None = N
         if (clock := _CLOCK.search(words)) is None:
             return datetime.combine(_day(words, day_first), time())
         day = _day(f"{words[: clock.start()]} {words[clock.end() :]}", day_first)
-        return datetime.combine(day, _time(*clock.groups()))
+        hours, half, *zone = clock.groups()
+        if not half and _END_OF_DAY.fullmatch(hours) and day < date.max:
+            day, hours = day + timedelta(days=1), "00:00"
+        return datetime.combine(day, _time(hours, half, *zone))
     except DataprepError as error:
         raise type(error)(f"{text!r:.40} {error}") from None
     except ValueError:

@@ -154,3 +154,7 @@ def test_a_short_last_block_of_adpcm_is_not_lost():
     size = len(whole) - start - 100
     short = whole[: start - 4] + struct.pack("<I", size) + whole[start:-100]
     np.testing.assert_array_equal(decoded(short), decoded(whole)[:-200])
+
+
+def test_the_format_may_come_after_the_samples():
+    assert decoded(PLAIN[:12] + PLAIN[36:] + PLAIN[12:36]).ravel().tolist() == SAMPLES.tolist()

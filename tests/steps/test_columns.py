@@ -270,3 +270,5 @@ def test_filling_does_not_pass_over_a_placeholder_among_words():
     filled = ["farm", "farm", "farm", "shop"]
     assert build(text + "format: {name: csv, missing: ['?']}")["all"]["x"].tolist() == filled
     assert build(text.replace("[{", "[{map: {'?': ''}}, {"))["all"]["x"].tolist() == filled
+    Path("a.csv").write_text("n,work\n1,EU\n2,NA\n")
+    assert build(text)["all"]["x"].tolist() == ["EU", "NA"]

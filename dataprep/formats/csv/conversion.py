@@ -226,16 +226,15 @@ class CellConverter:
                 "the source `dtype: str`."
             )
         few = 0 < len(self._words.get(column, ())) <= _MOST_STRAY_WORDS
-        if (
-            few
-            and self._has_numbers[column]
-            and 0 < words <= counts[[CellKind.WHOLE, CellKind.FRACTION]].sum()
-        ):
+        rare = words <= counts[[CellKind.WHOLE, CellKind.FRACTION]].sum()
+        # A measurement may be missing more often than not.
+        among_fractions = len(sample) == 1 and counts[CellKind.FRACTION] > 1
+        if few and self._has_numbers[column] and words and (rare or among_fractions):
             first = next(self._examples[kind, column] for kind in kinds if counts[kind])
             raise DataprepError(
-                f"{first} is not a number, though most of its column are. If it means a missing "
-                "value, list it in the format's `missing`. To keep the column as text, give the "
-                "source `dtype: str`."
+                f"{first} is not a number, though {'most' if rare else 'the rest'} of its column "
+                "are. If it means a missing value, list it in the format's `missing`. To keep the "
+                "column as text, give the source `dtype: str`."
             )
 
     def _note_words(self, cells: Cells, kinds: Array) -> None:

@@ -64,6 +64,8 @@ class CsvOptions(Inferred):
     """How many lines to skip at the top."""
     skip_footer: Annotated[int, Field(ge=0, le=1000)] | None = None
     """How many rows to skip at the bottom."""
+    short_rows: bool = False
+    """Whether a row may end early, as Excel's do when their last cells are empty."""
     subtotals: Literal["skip", "keep"] | None = None
     """What to do with rows labelled as totals. Default: stop if they sum up other rows."""
     comment: Annotated[str, Field(min_length=1)] | None = None

@@ -176,15 +176,17 @@ class Parser:
 
     def _uneven_rows(self, grid: CellGrid) -> dict[int, str]:
         width, reasons = len(self._layout.names), {}
-        for row in np.flatnonzero((grid.counts < width) | (grid.filled > width)).tolist():
-            extra = ""
+        short = (grid.counts < width) & (not self._options.short_rows)
+        for row in np.flatnonzero(short | (grid.filled > width)).tolist():
+            extra, remedy = "", "`short_rows: true` takes absent last cells as missing"
             if (filled := grid.filled[row]) > width:
                 extra = f" (cell {filled} is {grid.cell(row, filled - 1)[:40]!r})"
+                remedy = "`names` with `header: true` replaces a header that is too short"
             reasons[row] = (
                 f"{self._name}, line {grid.lines[row]}: expected {width} cells, but found "
                 f"{grid.counts[row]}{extra}. Mend the row, or check the format's `delimiter`, "
                 "`quote` and `escape`; `skip_rows`, `skip_footer` and `comment` leave out lines "
-                "that are not data, and `names` with `header: true` replaces a wrong header."
+                f"that are not data, and {remedy}."
             )
         return reasons
 

@@ -410,3 +410,26 @@ def test_three_rows_of_headers_are_named_as_such():
     assert "or to 3 to start at the data" in refusal(text)
     found = build(text + "format: {name: csv, skip_rows: 3, names: [time, in, out]}")
     assert found["all"]["x"].tolist() == [0, 10, 20]
+
+
+def test_rows_may_be_allowed_to_end_early():
+    write("a.csv", b"n,m,note\n1,5,a\n2,7,\n3,4\n4\n")
+    text = "from: a.csv\nsources: {x: {select: [n, m]}, note: {select: note}}\n"
+    assert "`short_rows: true`" in refusal(text)
+    found = build(text + "format: {name: csv, short_rows: true}")["all"]
+    np.testing.assert_array_equal(found["x"], [[1, 5], [2, 7], [3, 4], [4, np.nan]])
+    assert found["note"].tolist() == ["a", "", "", ""]
+
+
+def test_hour_24_is_the_next_midnight():
+    write("a.csv", b"at,v\n2014-12-31 23:00,1\n2014-12-31T24:00:00,2\n")
+    text = "from: a.csv\nformat: {name: csv, dates: [at]}\nsources: {at: {select: at}}"
+    assert build(text)["all"]["at"].tolist() == ["2014-12-31 23:00:00", "2015-01-01 00:00:00"]
+
+
+def test_a_word_that_outnumbers_the_measurements_does_not_make_them_text():
+    write("a.csv", b"n,heat\n1,M\n2,M\n3,1.5\n4,M\n5,-3.0\n")
+    text = "from: a.csv\nsources: {x: {select: heat}}\n"
+    assert "'M' is not a number, though the rest" in refusal(text)
+    found = build(text + "format: {name: csv, missing: [M]}")["all"]["x"]
+    np.testing.assert_array_equal(found, [np.nan, np.nan, 1.5, np.nan, -3])
