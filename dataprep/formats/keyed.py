@@ -110,14 +110,17 @@ class KeyedFile(ExampleFormat):
         self, files: Sequence[Input], source: str, select: str | None, work: Workspace
     ) -> Column:
         key = select or first_valid(files, partial(self._default_key, source, work))
-        return array_column(files, partial(self._load, key, work), work)
+        return array_column(files, partial(self._load, key, select is None, work), work)
 
     def _default_key(self, source: str, work: Workspace, file: Input) -> str:
         with self.opened(file, work) as loaders:
             return default_key(loaders, source)
 
-    def _load(self, key: str, work: Workspace, file: Input) -> Array:
+    def _load(self, key: str, by_default: bool, work: Workspace, file: Input) -> Array:
         with self.opened(file, work) as loaders:
+            stem = file.name.rpartition("/")[2].partition(".")[0].lower()
+            if by_default and [name.lower() for name in loaders] == [stem]:
+                (key,) = loaders  # MATLAB's users often name a file after its one variable.
             if key not in loaders:
                 raise DataprepError(f"there is no array '{key}'. {choices(key, loaders)}")
             with about(f"array '{key}'"):

@@ -70,3 +70,12 @@ def test_a_file_that_lacks_an_array_does_not_give_another_in_its_place():
     np.savez("train.npz", other=[1, 2])
     found = lists(build(files + "sources: {z: {}}"))
     assert (found["train"]["z"], found["test"]["z"]) == ([1, 2], [5, 6])
+
+
+def test_files_may_each_be_named_after_their_only_array():
+    np.savez("Pines.npz", pines=[1, 2])
+    np.savez("Salinas.npz", salinas=[3, 4])
+    text = "format: npz_file\nsources: {x: '*.npz'}"
+    np.savez("z.npz", other=[5, 6])
+    assert "z.npz: there is no array 'pines'" in refusal(text)
+    assert lists(build(text.replace("*", "[PS]*")))["all"]["x"] == [[1, 2], [3, 4]]

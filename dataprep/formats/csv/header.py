@@ -43,8 +43,16 @@ def find_header(
         at, certain = _below_titles(sample), False
     if not certain and not _is_header(sample, at, expected):
         if at and not np.isin(sample.kinds[0], NUMERIC).any():
+            first_row, body = sample.rows[0], sample.rows[at]
+            if np.isin(sample.kinds[1:at], NUMERIC).any() or first_row.filled > 2:
+                raise DataprepError(
+                    f"{first_row} has {first_row.filled} cells, but line {body.line} has "
+                    f"{body.filled}. Mend the rows or, if the table starts there, set "
+                    f"`skip_rows: {body.line - 1}`. If line {first_row.line} is data, set "
+                    "`header: false`."
+                )
             raise DataprepError(
-                f"{sample.rows[0]} looks like a title. Set `skip_rows: {sample.rows[at].line - 1}` "
+                f"{first_row} looks like a title. Set `skip_rows: {body.line - 1}` "
                 "to leave it out, or `header: false` if it is data."
             )
         return None

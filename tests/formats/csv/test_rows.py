@@ -433,3 +433,8 @@ def test_a_word_that_outnumbers_the_measurements_does_not_make_them_text():
     assert "'M' is not a number, though the rest" in refusal(text)
     found = build(text + "format: {name: csv, missing: [M]}")["all"]["x"]
     np.testing.assert_array_equal(found, [np.nan, np.nan, 1.5, np.nan, -3])
+
+
+def test_a_header_above_rows_that_widen_is_not_called_a_title():
+    write("a.csv", b"a,b\n1,2\n" + b"3,4,5\n" * 9)
+    assert "has 2 cells, but line 3 has 3" in refusal("from: a.csv\nsources: {x: {select: 0}}")
