@@ -19,7 +19,7 @@ from dataprep.draft.stores import hidden_metadata
 from dataprep.draft.survey import Survey, survey_of
 from dataprep.draft.text import Guess, render
 from dataprep.draft.trial import quietly, tried
-from dataprep.draft.unread import confirm_unread
+from dataprep.draft.unread import confirm_skipped, confirm_unread
 from dataprep.errors import DataprepError, listing, warn
 from dataprep.formats import Input
 from dataprep.formats.detection import format_of
@@ -56,7 +56,7 @@ def draft(
 
 
 def with_choices(recipe: dict[str, Any], choices: Choices) -> dict[str, Any]:
-    """With the key `choose`, if the user has yet to decide something."""
+    """The recipe, with the key `choose` if the user has yet to decide something."""
     choices.require_picks_used()
     if not choices.unsettled:
         return recipe
@@ -65,7 +65,7 @@ def with_choices(recipe: dict[str, Any], choices: Choices) -> dict[str, Any]:
 
 
 def _origin(url: str) -> dict[str, Any]:
-    """People commit their recipes. Without its URL, the file is found in the cache by its hash."""
+    """A URL with a secret is not written, since recipes are committed. The hash finds the file."""
     if (shown := without_secrets(url)) == url:
         return {"url": url}
     advice = "If it is public, write it as `url` in place of `manual`"
@@ -83,6 +83,7 @@ def guessed(survey: Survey, work: Workspace) -> tuple[dict[str, Any], list[str],
     unused = [file for file in survey.files if file.name not in used]
     if not hints:
         confirm_unread(sketch, unused, survey)
+        confirm_skipped(sketch, survey.choices)
     return sketch.recipe, [*sketch.left_out, *(file.name for file in unused)], survey.format
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dataprep.errors import DataprepError, choices, listing, printable
+from dataprep.formats import Input
 
 Ask = Callable[[str, list[str]], str]
 """Puts a question to the user, and returns one of its options."""
@@ -18,6 +19,8 @@ class Choices:
     """None if there is no terminal."""
     unsettled: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The draft's key `choose`, which stops a build."""
+    declined: set[Input] = field(default_factory=set)
+    """The files of the options that were not taken, which need no second question."""
     _answers: dict[str, str] = field(default_factory=dict)
 
     def choose(self, topic: str, question: str, options: Iterable[str]) -> str:
@@ -37,6 +40,13 @@ class Choices:
             self.unsettled[topic] = {"question": question, "options": options}
         self._answers[topic] = answer
         return answer
+
+    def choose_files(
+        self, topic: str, question: str, options: Mapping[str, list[Input]]
+    ) -> list[Input]:
+        chosen = options[self.choose(topic, question, options)]
+        self.declined |= {file for files in options.values() for file in files} - set(chosen)
+        return chosen
 
     def require_picks_used(self) -> None:
         if unused := [topic for topic in self.picked if topic not in self._answers]:

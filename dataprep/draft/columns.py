@@ -1,19 +1,22 @@
 """What each column of a table holds."""
 
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, getincrementaldecoder
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 
+from dataprep.draft.choices import Choices
 from dataprep.draft.names import ROLE_OF, words
 from dataprep.errors import DataprepError, cause_of
 from dataprep.formats import Format, Input, Want, lookup, read_table
 from dataprep.formats.arrow import TypedFormat
 from dataprep.formats.contract import AmbiguousError, NamesColumns
+from dataprep.formats.csv.quotes import QuoteError
 from dataprep.formats.partitions import partitions_of
 from dataprep.steps.values import as_number, distinct, is_missing
 from dataprep.table import Array, Bad, Column, Field, Table, Workspace
@@ -26,6 +29,9 @@ _FEWEST_LISTS, _MOST_ITEMS = 10, 50
 _MOST_CLASSES = 1000
 _HEAD_ROWS = 5000
 _FEWEST_RECORDS = 100
+_FEWEST_WORDS = 6
+_BYTES_TO_DECODE = 2**24
+_ENCODINGS = ("cp1252", "latin-1", "cp1250", "cp1251", "gb18030", "shift_jis", "euc_kr")
 _MOST_NOTES = 12
 _MOST_RIVALS = 10
 _RUN = 50
@@ -80,6 +86,12 @@ class ColumnProfile:
         lists = [cell.split(LIST_SEPARATOR) for cell in self.head]
         items = {item for cell in lists for item in cell}
         return sum(len(cell) > 1 for cell in lists) > len(lists) / 5 and len(items) <= _MOST_ITEMS
+
+    @property
+    def holds_prose(self) -> bool:
+        """Whether most of its cells are different sentences."""
+        sentences = {cell for cell in self.head if str(cell).count(" ") >= _FEWEST_WORDS - 1}
+        return 2 * len(sentences) > len(self.head)
 
     @property
     def few_words(self) -> bool:
@@ -139,9 +151,12 @@ def _settling(options: dict[str, Any], read: Callable[[dict[str, Any]], T]) -> T
             return read(options)
         except DataprepError as error:
             doubt = cause_of(error, AmbiguousError)
-            if doubt is None or doubt.likely.keys() <= options.keys():
+            likely = doubt.likely if doubt else {}
+            if (stray := cause_of(error, QuoteError)) and stray.delimiter == "\t":
+                likely = {"quote": "none"}  # Between tabs, quotes are mostly text.
+            if likely.keys() <= options.keys():
                 raise
-            options |= doubt.likely
+            options |= likely
 
 
 def _between_notes(
@@ -155,14 +170,9 @@ def _between_notes(
     for skipped in range(1, _MOST_NOTES):
         with suppress(DataprepError):
             below = options | {"header": True, "skip_rows": skipped}
-            columns = read(below)
-            if not all(c.name and as_number(c.name) is None for c in columns):
-                continue
-            rows = list(zip(*(column.head for column in columns if column.head), strict=True))
-            notes = list(takewhile(lambda row: 2 * row.count("") > len(row), reversed(rows)))
-            if notes and len(rows) == columns[0].rows:
-                columns = read(below := below | {"skip_footer": len(notes)})
-            if sum(c.numeric for c in columns) > sum(c.numeric for c in before):
+            columns = _settling(below, read)
+            has_names = all(c.name and as_number(c.name) is None for c in columns)
+            if has_names and sum(c.numeric for c in columns) > sum(c.numeric for c in before):
                 return below, columns
     return None
 
@@ -211,27 +221,79 @@ def column_names(format: Format, file: Input) -> list[str]:
     return format.column_names(file)
 
 
-def alike(name: str, files: list[Input], is_label: Callable[[str], bool]) -> list[Input]:
-    """The files with the columns of the main one: the largest with a label and two columns more,
-    as MovieLens's ratings beside its films, or else the largest."""
+def encoding_option(files: Sequence[Input], choices: Choices) -> dict[str, Any]:
+    """For text files. Unless they are UTF-8 or start with a byte order mark, the user chooses."""
+    for file in files:
+        with file.open() as stream:
+            start = stream.read(_BYTES_TO_DECODE)
+        if not start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and not _decodes(start, "utf-8"):
+            options = [encoding for encoding in _ENCODINGS if _decodes(start, encoding)]
+            question = f"{file.name} is not UTF-8. What is its encoding?"
+            return {"encoding": choices.choose("encoding", question, options)}
+    return {}
+
+
+def _decodes(start: bytes, encoding: str) -> bool:
+    with suppress(UnicodeError):
+        getincrementaldecoder(encoding)().decode(start)
+        return True
+    return False
+
+
+def doubtful_headers(
+    name: str, files: Sequence[Input], known: Mapping[str, Any]
+) -> list[tuple[list[str], bool]]:
+    """The first rows that could be names or data, as when all cells are text. Each comes with
+    whether names are the likelier."""
+    rows: list[tuple[list[str], bool]] = []
+    for file in files if _is_untyped(name) else ():
+        with suppress(DataprepError):
+            options = _options(name, file, known)
+            names = column_names(lookup(name)(**options), file)
+            if "header" in options or (name == "csv" and len(files) > 1 and not any(names)):
+                row = column_names(lookup(name)(**options | {"header": True}), file)
+                has_no_numbers = all(as_number(cell) is None for cell in row)
+                if all(row[1:]) and ("header" in options or has_no_numbers):
+                    rows.append((row, options.get("header", False)))
+    return rows
+
+
+def by_columns(
+    name: str, files: list[Input], known: Mapping[str, Any], is_label: Callable[[str], bool]
+) -> list[list[Input]]:
+    """The files, grouped by their columns. The likeliest dataset comes first: the largest with a
+    label and two columns more, as ratings are beside a list of films, or else the largest."""
 
     def has_label(file: Input) -> bool:
         with suppress(DataprepError):
-            file_names = column_names(lookup(name)(**_options(name, file)), file)
+            file_names = column_names(lookup(name)(**_options(name, file, known)), file)
             return len(file_names) > 2 and any(map(is_label, file_names))
         return False
 
     by_size = sorted(files, key=lambda file: -file.size)
     rivals = [file for file in by_size[:_MOST_RIVALS] if file.size >= by_size[0].size / 10]
-    largest = next(filter(has_label, rivals), by_size[0])
-    format = lookup(name)(**_options(name, largest))
-    names = column_names(format, largest)
+    kinds = [_like(next(filter(has_label, rivals), by_size[0]), name, files, known)]
+    taken = set(kinds[0])
+    for file in by_size:
+        if file not in taken and len(kinds) < _MOST_RIVALS:
+            with suppress(DataprepError):  # It is no table.
+                kinds.append(
+                    _like(file, name, [each for each in files if each not in taken], known)
+                )
+                taken.update(kinds[-1])
+    return kinds
+
+
+def _like(model: Input, name: str, files: list[Input], known: Mapping[str, Any]) -> list[Input]:
+    """The files that have the model's columns."""
+    format = lookup(name)(**_options(name, model, known))
+    names = column_names(format, model)
 
     def fits(file: Input) -> bool:
         with suppress(DataprepError):
             file_names = column_names(format, file)
             # JSON leaves out the key of a missing value, so a numbered part may lack some keys.
-            is_part = name == "jsonl" and _unnumbered(file) == _unnumbered(largest)
+            is_part = name == "jsonl" and _unnumbered(file) == _unnumbered(model)
             return file_names == names or (is_part and not set(file_names).isdisjoint(names))
         return False
 
@@ -287,7 +349,12 @@ def _columns(
 
 
 def _identifies(name: str) -> bool:
-    return words(name)[-1:] == ["id"] or words(name) in (["index"], ["qid"], ["unnamed", "0"])
+    return words(name)[-1:] == ["id"] or words(name) in (
+        ["index"],
+        ["idx"],
+        ["qid"],
+        ["unnamed", "0"],
+    )
 
 
 def _runs_of_numbers(

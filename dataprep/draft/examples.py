@@ -6,33 +6,45 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
+from dataprep.draft.choices import Choices
 from dataprep.draft.label_tables import joined_labels, tables_naming
-from dataprep.draft.names import SPLIT_OF, common_folder, source_name, split_named
+from dataprep.draft.masks import paired, partners_by_split
+from dataprep.draft.names import (
+    SPLIT_OF,
+    bare_name,
+    common_folder,
+    grouped,
+    name_parts,
+    source_name,
+    split_named,
+)
 from dataprep.draft.paths import bare_from, extensions, from_of
-from dataprep.draft.split_rules import FEWEST_GROUPS, in_columns, is_numbered_group
-from dataprep.draft.survey import WHICH_FOLDER, Sketch, Survey, joined
+from dataprep.draft.split_rules import FEWEST_GROUPS, by_tables, in_columns, is_numbered_group
+from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, Survey, all_files
 from dataprep.draft.text import Guess
+from dataprep.draft.versions import WHICH_FOLDER
 from dataprep.errors import listing, printable
 from dataprep.formats import Input
 from dataprep.formats.input import Folder
-from dataprep.patterns import composed
+from dataprep.patterns import composed, matches
 from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
 
 _CLASS_WITH_NUMBER = re.compile(r"(?i)\d|(class|label|grade|stage|type)[ _-]?\d+")
 _WORD_BEFORE_NUMBER = "^([A-Za-z][A-Za-z_ -]*?)[._ -]*[0-9]"
 _UNLABELLED = re.compile(r"(?i)(unsup(ervised)?|unlabell?ed|unsorted|no.?labels?)([_ -].*)?|_.+_")
-"""The last is as in `_background_noise_`."""
+"""Folders that are no class, among them names between underscores: `_background_noise_`."""
 _MOST_FOLDERS_TO_NAME = 1000
 
 
 class _Labels(NamedTuple):
-    """Those in the files' folders or names."""
+    """The labels in the files' folders or names."""
 
     splits: list[str]
     """The splits that have them."""
     select: Guess
     classes: Collection[str]
+    is_sure: bool = True
 
 
 def example_sources(
@@ -52,9 +64,10 @@ def example_sources(
     for split, root in roots.items():
         splits[split], classes = _without_unlabelled(splits[split], root, survey.broken_links)
         paths[split] = _pattern(splits[split], root, classes)
-        if of_subjects:  # Their masks and other scans may lie among them.
+        # Masks, other scans or declined images may lie among the examples.
+        if of_subjects or any(matches(f.name, paths[split]) for f in survey.choices.declined):
             paths[split] = from_of({WHOLE: splits[split]}, survey.files)
-    files = joined(splits)
+    files = all_files(splits)
     lone = len(files) == 1 and not isinstance(files[0], Folder)
     recipe: dict[str, Any] = {"from": files[0].name if lone else bare_from(paths)}
     if WHOLE not in splits:
@@ -68,26 +81,34 @@ def example_sources(
             group = source_name("subject", sources)
             sources[group] = {"select": Guess(by_folder.select.value, "each folder is one subject")}
         by_folder = None
-    by_place = next((each for each in (by_folder, _by_name(splits)) if _are_classes(each)), None)
+    in_paths = {"folder": by_folder, "name_start": _by_name(splits)}
+    offers = {name: each for name, each in in_paths.items() if each and _are_classes(each)}
+    has_classes = any(each.is_sure for each in list(offers.values())[:1])
     tables = tables_naming(splits, survey, work)
     used, labels, label_columns = list(files), list[str](), list[str]()
     if "targets" in sources:
         pass
-    elif from_table := joined_labels(tables, by_place is not None, survey.choices):
+    elif from_table := joined_labels(tables, has_classes, survey.choices):
         sources["targets"], label_files, label_columns = from_table
         used += label_files
-    elif by_place:
+    elif by_place := _chosen_labels(offers, splits, survey.choices, of_subjects):
         labelled, labels = by_place.splits, sorted(by_place.classes)
         with_labels = (
             {} if len(labelled) == len(splits) else {"from": {s: paths[s] for s in labelled}}
         )
         sources["targets"] = {**with_labels, "select": by_place.select, "classes": "auto"}
+    used += _add_texts(sources, splits, survey)
+    # A table that names every example has been looked at, whether or not it is used.
+    survey.choices.declined |= {f for named in tables.values() for t in named for f in t.files}
     split_rules = []
     for table in tables.get(WHOLE, ()):
         columns = [column for column in table.columns if column.select not in label_columns]
-        if suggested := list(in_columns(columns, table.format, table.reading)):
+        suggested = list(in_columns(columns, table.format, table.reading))
+        if len(table.files) > 1:
+            suggested = [by_tables(table.files, table.reading)]
+        if suggested:
             split_rules += suggested
-            used.append(table.file)
+            used += table.files
     return Sketch(
         recipe,
         used,
@@ -98,6 +119,63 @@ def example_sources(
         split_rules=split_rules,
         labels=labels,
     )
+
+
+def _add_texts(
+    sources: dict[str, Any], splits: dict[str, list[Input]], survey: Survey
+) -> list[Input]:
+    """Adds the source `text` if each example has a text file of its name. Gives those files."""
+    files = all_files(splits)
+    names = {bare_name(file.name) for file in files}
+    texts = [f for f in survey.by_format.get("text", ()) if bare_name(f.name) in names]
+    if survey.format == "text_file" or len(texts) < len(files):
+        return []
+    if len(text_of := paired(files, texts)) < len(files):
+        return []
+    question = f"Is a file such as {texts[0].name} its example's caption or transcript?"
+    options = {"yes": list(text_of.values()), "no": []}
+    if chosen := survey.choices.choose_files("text", question, options):
+        paths = from_of(partners_by_split(splits, text_of), survey.files)
+        sources["text"] = {"from": paths, "format": "text_file", "select": "text"}
+    return chosen
+
+
+def _chosen_labels(
+    offers: dict[str, _Labels], splits: dict[str, list[Input]], choices: Choices, of_subjects: bool
+) -> _Labels | None:
+    """The first of the offers, if it is sure. Otherwise the user chooses, among name parts too."""
+    first = next(iter(offers.values()), None)
+    if first and first.is_sure:
+        return first
+    files = all_files(splits)
+    for part in name_parts(files) if len(files) >= FEWEST_TO_SPLIT and not of_subjects else ():
+        select = Guess({"pattern": part.pattern}, "this part of a file's name is its class")
+        if _are_classes(labels := _Labels(list(splits), select, set(part.values))):
+            offers = offers | {part.name: labels}
+    if not offers:
+        return None
+    question = f"Which part of a path such as {files[0].name} is its class?"
+    return offers.get(choices.choose("label", question, [*offers, "none"]))
+
+
+def _look_like_classes(paths: list[list[str]]) -> bool:
+    """Whether the first folders of these paths can be taken for classes without asking."""
+    by_folder = grouped(paths, lambda path: path[0])
+    sizes = sorted(map(len, by_folder.values()))
+    are_numbered = len({re.sub(r"\d+", "", name) for name in by_folder}) == 1 and not all(
+        name.isdigit() or _CLASS_WITH_NUMBER.fullmatch(name) for name in by_folder
+    )
+    # As in `rgb/` beside `depth/`. Files that are merely counted have the same names by chance.
+    names = {
+        frozenset("/".join([*path[1:-1], bare_name(path[-1])]) for path in inside)
+        for inside in by_folder.values()
+    }
+    are_paired = len(names) == 1 and sizes[0] >= FEWEST_TO_SPLIT
+    are_paired = are_paired and not all(map(str.isdigit, next(iter(names))))
+    has_strays = sizes[0] * 100 < sizes[-1] and sizes[0] < FEWEST_GROUPS
+    has_splits = 2 * sum(split_named(name) is not None for name in by_folder) >= len(by_folder)
+    depths = {min(map(len, inside)) for inside in by_folder.values()}
+    return len(depths) == 1 and not (are_numbered or are_paired or has_strays or has_splits)
 
 
 def folder_classes(survey: Survey) -> dict[str, Any] | None:
@@ -111,7 +189,7 @@ def folder_classes(survey: Survey) -> dict[str, Any] | None:
 
 
 def _one_version(survey: Survey) -> Survey:
-    """Where several folders each hold splits with classes, as one set in two sizes does."""
+    """The user chooses if several folders each have splits, as one dataset in two sizes does."""
     if WHOLE not in survey.splits:
         return survey
     root, versions = survey.bases[WHOLE], defaultdict(list)
@@ -122,12 +200,14 @@ def _one_version(survey: Survey) -> Survey:
             versions["/".join(folders[:at])].append(file)
     if len(versions) < 2:
         return survey
-    chosen = survey.choices.choose("folder", WHICH_FOLDER, [*versions, "all"])
-    return survey.about(survey.format, versions[chosen]) if chosen in versions else survey
+    options = {**versions, "all": survey.splits[WHOLE]}
+    return survey.with_data(
+        survey.format, survey.choices.choose_files("folder", WHICH_FOLDER, options)
+    )
 
 
 def _are_classes(labels: _Labels | None) -> bool:
-    """`patient07` and `train` are none."""
+    """Names such as `patient07` and `train` are no classes."""
     return labels is not None and not (
         all(map(is_numbered_group, labels.classes)) or all(map(split_named, labels.classes))
     )
@@ -164,12 +244,16 @@ def _without_strays(files: list[Input], root: str) -> list[Input]:
     return inside if len(inside) >= len(files) / 2 else files
 
 
+def is_unlabelled(folder: str) -> bool:
+    return _UNLABELLED.fullmatch(folder) is not None
+
+
 def _without_unlabelled(
     files: list[Input], root: str, broken_links: Sequence[str]
 ) -> tuple[list[Input], str]:
     """Leaves out a broken link or a folder such as `unsup`. Gives a pattern for the classes."""
     folders = [_below(file, root)[0] for file in files if len(_below(file, root)) > 1]
-    classes = dict.fromkeys(name for name in folders if not _UNLABELLED.fullmatch(name))
+    classes = dict.fromkeys(name for name in folders if not is_unlabelled(name))
     can_be_named = 2 <= len(classes) <= _MOST_FOLDERS_TO_NAME and not any(
         mark in name for name in classes for mark in "{},*?["
     )
@@ -197,10 +281,11 @@ def _by_folder(splits: dict[str, list[Input]], roots: dict[str, str]) -> _Labels
     labelled = [split for split in classes if classes[split] & known]
     reason = f"each of {len(known):,} folders is a class"
     reason += _lacking({split: classes[split] for split in labelled})
-    # The `folder` of a DICOM series is its own.
+    is_sure = len(labelled) > 1 or _look_like_classes(paths[labelled[0]])
+    # A DICOM series is a folder itself, so `select: folder` would give its name, not its class.
     are_files = not isinstance(splits[labelled[0]][0], Folder)
     if are_files and all(len(path) == 2 for split in labelled for path in paths[split]):
-        return _Labels(labelled, Guess("folder", reason), known)
+        return _Labels(labelled, Guess("folder", reason), known, is_sure)
     above = "|".join(sorted({re.escape(posixpath.basename(roots[s][:-1])) for s in labelled}))
     pattern = f"^(?:.*/)?(?:{above})/([^/]+)/" if above else "^([^/]+)/"
     fits = all(
@@ -208,7 +293,7 @@ def _by_folder(splits: dict[str, list[Input]], roots: dict[str, str]) -> _Labels
         for split in labelled
         for file, path in zip(splits[split], paths[split], strict=True)
     )
-    return _Labels(labelled, Guess({"pattern": pattern}, reason), known) if fits else None
+    return _Labels(labelled, Guess({"pattern": pattern}, reason), known, is_sure) if fits else None
 
 
 def _lacking(classes: dict[str, set[str]]) -> str:
@@ -225,8 +310,8 @@ def _lacking(classes: dict[str, set[str]]) -> str:
 def _by_name(splits: dict[str, list[Input]]) -> _Labels | None:
     classes = {}
     for split, files in splits.items():
-        matches = (re.match(_WORD_BEFORE_NUMBER, posixpath.basename(file.name)) for file in files)
-        classes[split] = {match[1] if match else "" for match in matches}
+        starts = (re.match(_WORD_BEFORE_NUMBER, posixpath.basename(file.name)) for file in files)
+        classes[split] = {match[1] if match else "" for match in starts}
     first, known = next(iter(classes.items()))
     if "" in known or not 2 <= len(known) <= len(splits[first]) / 2:
         return None

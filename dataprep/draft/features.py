@@ -10,6 +10,7 @@ from dataprep.draft.names import source_name
 from dataprep.draft.paths import bare_from
 from dataprep.draft.split_rules import holds_splits, names_a_group
 from dataprep.draft.text import Guess, as_yaml
+from dataprep.recipe.model import WHOLE
 from dataprep.steps.values import as_number
 
 _MOST_NAMES = 20
@@ -32,13 +33,15 @@ def feature_sources(
     """
     leaks = {column.position for column in columns if label and gives_away(column, label)}
     features = [c for c in columns if c.position not in leaks and _is_feature(c)]
+    can_learn = not {"train", WHOLE}.isdisjoint(paths)
+    features = [column for column in features if can_learn or column.numeric]
     sources = {}
     # An image or a recording is the example, and any numbers beside it only describe it.
     if main := next((column for column in columns if column.select in decoded), None):
         sources["features"] = {"select": main.select} | decoded[main.select]
         features = [main]
     elif len(columns) == 1 and not features and not columns[0].name:
-        return {"features": _own_source(columns[0])}
+        return {"features": _single_source(columns[0])}
     elif features:
         words = [column for column in features if not column.numeric]
         reason = f"the columns of numbers{' and categories' if words else ''} are the features"
@@ -46,13 +49,21 @@ def feature_sources(
             reason += (
                 f". {as_yaml(close)} follow the label closely: remove any that is made from it"
             )
-        sources["features"] = _selection(features, names, paths, reason) | _steps(features)
+        name = "features"
+        texts = [column for column in columns if column.holds_prose]
+        if label and label.categorical and len(texts) == 1:
+            # The numbers beside a labelled text are often the votes that gave it its label.
+            name, reason = "details", "these columns only describe each text"
+            sources["features"] = {"select": Guess(texts[0].select, "this text is the example")}
+        sources[name] = _selection(features, names, paths, reason)
+        sources[name] |= _steps(features) if can_learn else {}
+        features += texts * (name != "features")
     taken = {column.position for column in features}
     for column in columns:
         if column.position not in taken:
             name = source_name(column.name or f"column_{column.position}", {"targets", *sources})
             leak = Guess(column.select, "this may give the label away, so it is no feature")
-            sources[name] = {"select": leak} if column.position in leaks else _own_source(column)
+            sources[name] = {"select": leak} if column.position in leaks else _single_source(column)
             sources[name] |= decoded.get(column.select, {})
     return sources
 
@@ -66,7 +77,7 @@ def _is_feature(column: ColumnProfile) -> bool:
     return column.numeric or (few and column.rows >= _FEWEST_TO_LEARN and not column.holds_lists)
 
 
-def _own_source(column: ColumnProfile) -> dict[str, Any]:
+def _single_source(column: ColumnProfile) -> dict[str, Any]:
     source: dict[str, Any] = {"select": column.select}
     whole = column.field is not None and column.field.dtype.kind in "iu"
     if column.identifier and whole and len(set(column.head)) < 0.9 * len(column.head):
@@ -109,10 +120,8 @@ def _selection(
     if not columns or not columns[0].name or len(set(map(tuple, names.values()))) == 1:
         return {"select": Guess(_ranges([column.position for column in columns]) + by_name, reason)}
     readings = {}
-    for (
-        split,
-        split_names,
-    ) in names.items():  # A split that lacks a column has the others elsewhere.
+    # In a split that lacks a column, the others have other positions.
+    for split, split_names in names.items():
         places = {name: position for position, name in enumerate(split_names)}
         select = _ranges([places[column.name] for column in columns]) + by_name
         readings[split] = {"from": bare_from(paths)[split], "select": select}

@@ -15,8 +15,10 @@ from dataprep.steps.classes import could_be_labels
 from dataprep.table.placeholders import PLACEHOLDERS
 
 _PLAIN_NAMES = {"label", "labels", "target", "targets", "outcome"}
-_EVENTS = {"survived", "churn", "churned", "fraud", "spam", "died", "attrition", "sentiment"}
+_EVENTS = {"survived", "churn", "churned", "fraud", "spam", "died", "attrition", "anomaly"}
+_EVENTS |= {"sentiment", "emotion", "polarity", "intent", "stance"}
 _AMOUNTS = {"price", "saleprice", "rating", "value", "medv", "quality", "sales", "charges", "fare"}
+_AMOUNTS |= {"score"}
 _TIMES = {"year", "month", "day", "date", "hour", "weekday", "time"}
 _MOST_NUMBERED_CLASSES = 20
 _FEWEST_TO_COMPARE = 30
@@ -66,9 +68,16 @@ def label_among(
 ) -> ColumnProfile | None:
     """The label of a table. Where several columns could be it, the user chooses."""
     likely = _candidates(columns, train_only)
-    if "label" not in choices.picked and (not likely or _is_clear(likely, columns, train_only)):
-        return next(iter(likely), None)
-    return ask_for_label([*likely, *reversed(possible_labels(columns))], choices)
+    possible = possible_labels(columns)[::-1]
+    categories = [column for column in possible if _could_be_classes(column)]
+    if "label" not in choices.picked:
+        if likely and _is_clear(likely, columns, train_only):
+            return likely[0]
+        # Without a header, or beside sentences, any column of categories may be the label.
+        is_suspect = any(not column.name or column.holds_prose for column in possible)
+        if not likely and not (categories and is_suspect and len(possible) > 1):
+            return None
+    return ask_for_label([*likely, *categories, *possible], choices)
 
 
 def ask_for_label(columns: Sequence[ColumnProfile], choices: Choices) -> ColumnProfile | None:
@@ -88,11 +97,27 @@ def _is_clear(
         return True
     if list(train_only) == [label]:
         return True
+    if any(_determines(column, label) for column in possible_labels(columns)):
+        return False
+    if _is_amount(label) and not hints_at_label(label.name):
+        return all(column.numeric and not names_a_label(column.name) for column in others)
     if label_like(label.name) or names_a_label(label.name):
         return not any(names_a_label(column.name) for column in others)
-    if not label.name:  # Without a header, the label is at one end, and words beat numbers.
-        return all(column.numeric and not label.numeric for column in others)
-    return all(c is label for c in possible_labels(columns) if _could_be_classes(c))
+    # Only its place at one end of the table speaks for it.
+    if not label.name and not label.numeric:
+        return all(column.numeric for column in possible_labels(columns) if column is not label)
+    if len(label.values) > _MOST_NUMBERED_CLASSES:
+        return False
+    rivals = possible_labels(columns) if label.name else likely
+    return all(column is label for column in rivals if _could_be_classes(column))
+
+
+def _determines(column: ColumnProfile, label: ColumnProfile) -> bool:
+    """Whether it is a finer label, as a species is for a genus."""
+    values, labels = set(column.head), set(label.head)
+    if not (column.few_words and 2 <= len(labels) < len(values) <= len(label.head) / 20):
+        return False
+    return len(set(zip(column.head, label.head, strict=False))) == len(values)
 
 
 def _could_be_classes(column: ColumnProfile) -> bool:
@@ -113,7 +138,9 @@ def has_classes(label: ColumnProfile) -> bool:
 
 def gives_away(column: ColumnProfile, label: ColumnProfile) -> bool:
     """Whether a column is the label under other values or in other units, or is named so."""
-    if hints_at_label(column.name):
+    if hints_at_label(column.name) or _determines(column, label):
+        return True
+    if {_last_word(column), _last_word(label)} <= _EVENTS:
         return True
     if min(len(column.head), len(label.head)) < _FEWEST_TO_COMPARE:
         return False

@@ -7,9 +7,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.columns import ColumnProfile, profile
+from dataprep.draft.columns import ColumnProfile, encoding_option, profile
 from dataprep.draft.label import ask_for_label, has_classes, named_label, possible_labels
-from dataprep.draft.names import bare_name, folder_of, split_named, stem
+from dataprep.draft.names import (
+    SPLITS,
+    bare_name,
+    folder_of,
+    grouped,
+    other_words,
+    split_named,
+    split_of_name,
+    stem,
+)
 from dataprep.draft.paths import bare_from
 from dataprep.draft.survey import Survey, start_of
 from dataprep.draft.text import Guess
@@ -26,15 +35,20 @@ _MOST_TABLES = 30
 
 @dataclass(frozen=True)
 class LabelTable:
-    file: Input
+    files: list[Input]
+    """Several are named for splits, and share the examples among them."""
     format: dict[str, Any]
     key: str
     columns: list[ColumnProfile]
     """All but the key."""
 
     @property
+    def paths(self) -> Any:
+        return bare_from({WHOLE: [file.name for file in self.files]})
+
+    @property
     def reading(self) -> dict[str, Any]:
-        return {"from": self.file.name, "format": self.format, "join": self.key}
+        return {"from": self.paths, "format": self.format, "join": self.key}
 
 
 Tables = dict[str, list[LabelTable]]
@@ -47,36 +61,43 @@ def tables_naming(splits: Mapping[str, list[Input]], survey: Survey, work: Works
     needed = {split: names for split, names in needed.items() if len(names) == len(splits[split])}
     tables: Tables = {split: [] for split in splits}
     every_name = set().union(*needed.values())
-    for detected, file in _candidates(survey):
+    for detected, files in _candidates(survey, WHOLE in splits):
+        file = files[0]
         format = "csv" if detected == "text" else detected
         with suppress(DataprepError):
             known = known_options(file, every_name, "|\t,; ") if format == "csv" else {}
             if detected == "text" and not known:
                 continue
-            options, columns = profile(format, [file], work, _MOST_ROWS, known)
+            known |= encoding_option(files, survey.choices) if format == "csv" else {}
+            options, columns = profile(format, files, work, _MOST_ROWS, known)
             for key in (column for column in columns if len(column.values) == column.rows):
                 names = set(map(bare_name, key.values))
                 others = [column for column in columns if column is not key]
                 for split in (split for split in needed if needed[split] <= names):
                     if split == WHOLE or _split_of(file) in (split, None):
-                        table = LabelTable(file, {"name": format, **options}, key.select, others)
+                        table = LabelTable(files, {"name": format, **options}, key.select, others)
                         tables[split].append(table)
     return tables
 
 
-def _candidates(survey: Survey) -> Iterator[tuple[str, Input]]:
+def _candidates(survey: Survey, is_undivided: bool) -> Iterator[tuple[str, list[Input]]]:
     for format in (name for name in _FORMATS if name != survey.format):
-        files = survey.by_format.get(format, [])
-        yield from ((format, file) for file in files if len(files) <= _MOST_TABLES)
+        if len(files := survey.by_format.get(format, [])) > _MOST_TABLES:
+            continue
+        for alike in grouped(files, lambda file: (folder_of(file), other_words(file))).values():
+            by_split = {split_of_name(file): file for file in alike}
+            if is_undivided and "train" in by_split and len(by_split.keys() - {None}) > 1:
+                yield format, [by_split[split] for split in SPLITS if split in by_split]
+        yield from ((format, [file]) for file in files)
 
 
 def known_options(table: Input, names: set[str], delimiters: str) -> dict[str, Any]:
-    """A first line that names a file is no header. Between bars (LJSpeech), quotes are text."""
+    """A first line that names a file is no header. Between bars, quotes are text."""
     line = start_of(table).decode(errors="replace").partition("\n")[0].strip()
     for delimiter in delimiters:
         if delimiter in line and bare_name(line.partition(delimiter)[0]) in names:
             return {"header": False, **_OPTIONS_OF_DELIMITER.get(delimiter, {})}
-    # Common Voice does not quote its cells either.
+    # Common Voice never quotes its cells, and its sentences may start and end with quotes.
     return {"quote": "none"} if line.startswith("client_id\t") else {}
 
 
@@ -97,22 +118,22 @@ def joined_labels(
         return None
     selects = [column.select for column in labels]
     # Another table has to be named for its split: a sample submission lists the test files too.
-    files = {
-        split: table.file
+    chosen = {
+        split: table
         for split, offered in tables.items()
         for table in reversed(offered)
         if (table.format, table.key) == (lead.format, lead.key)
         and {*selects} <= {column.select for column in table.columns if column.values != {""}}
-        and (table.file == lead.file or _split_of(table.file) == split)
+        and (table.files == lead.files or _split_of(table.files[0]) == split)
     }
-    files[next(iter(tables))] = lead.file
-    source = lead.reading | {"from": bare_from({split: file.name for split, file in files.items()})}
+    chosen[next(iter(tables))] = lead
+    source = lead.reading | {"from": bare_from({s: table.paths for s, table in chosen.items()})}
     if len(labels) > 1:
         source["select"] = Guess(selects, "each of these columns marks one class")
     else:
         source["select"] = Guess(selects[0], "this column holds each file's label")
         source |= {"classes": "auto"} if has_classes(labels[0]) else {}
-    return source, list(files.values()), selects
+    return source, [file for table in chosen.values() for file in table.files], selects
 
 
 def _labels(table: LabelTable, has_other_labels: bool, choices: Choices) -> list[ColumnProfile]:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +15,12 @@ from dataprep.draft.names import (
     common_folder,
     folder_of,
     grouped,
+    names_masks,
     split_named,
     stem,
     words,
 )
-from dataprep.draft.survey import evenly
+from dataprep.draft.survey import even_sample
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, lookup, read_table
@@ -30,7 +30,6 @@ from dataprep.inputs.partners import partners_of_files
 from dataprep.progress import progress
 from dataprep.table import Array, Workspace
 
-_MASK_WORD = re.compile(r"(mask|seg|segmentation|label|annotation|trimap)s?|gt|(ground)?truth")
 _CLASS_LIST = re.compile(r"(?i)(classes|labels|(class|label)_?names)\.txt|dataset\.json")
 _SAMPLES = 100
 _MOST_COLOURS = 256
@@ -47,7 +46,13 @@ class ClassList(NamedTuple):
 
 
 def examples_and_masks(files: Sequence[Input]) -> tuple[list[Input], list[Input]]:
-    """Masks have a word such as `mask` in their path. Of several folders of them, the first."""
+    """If masks lie in several folders, this gives those of the first."""
+    examples, masks = examples_and_mask_folders(files)
+    return examples, next(iter(masks.values()), [])
+
+
+def examples_and_mask_folders(files: Sequence[Input]) -> tuple[list[Input], dict[str, list[Input]]]:
+    """Masks have a word such as `mask` in their path. Those among the examples are `beside`."""
     root = common_folder(files)
     by_folder: dict[str, list[Input]] = defaultdict(list)
     examples = []
@@ -55,25 +60,26 @@ def examples_and_masks(files: Sequence[Input]) -> tuple[list[Input], list[Input]
         *folders, name = file.name.removeprefix(root).split("/")
         if folder := next(filter(names_masks, folders), None):
             # `train_masks` and `test_masks` are one kind.
-            by_folder[" ".join(w for w in words(folder) if w not in SPLIT_OF)].append(file)
+            by_folder["_".join(w for w in words(folder) if w not in SPLIT_OF)].append(file)
         elif names_masks(name):
-            by_folder[""].append(file)
+            by_folder["beside"].append(file)
         else:
             examples.append(file)
-    if not by_folder and (twins := _beside_jpegs(examples)):
-        return [file for file in examples if file not in twins], [f for f in files if f in twins]
-    return examples, _one_kind(next(iter(by_folder.values()), []), len(examples))
+    if not by_folder and (twins := _pngs_beside_others(examples)):
+        by_folder["beside"] = [file for file in files if file in twins]
+        return [file for file in examples if file not in twins], by_folder
+    return examples, {name: _one_kind(masks, len(examples)) for name, masks in by_folder.items()}
 
 
-def _beside_jpegs(files: Sequence[Input]) -> set[Input]:
-    """The PNGs that have the name of a JPEG in their folder, if they are nearly half the files."""
-    jpegs = {f.name.rpartition(".")[0] for f in files if f.name.lower().endswith((".jpg", ".jpeg"))}
-    twins = {f for f in files if f.name.lower().endswith(".png") and f.name[:-4] in jpegs}
+def _pngs_beside_others(files: Sequence[Input]) -> set[Input]:
+    """The PNGs that have another image's name in their folder, if nearly half are such."""
+    others = {f.name.rpartition(".")[0] for f in files if not f.name.lower().endswith(".png")}
+    twins = {f for f in files if f.name.lower().endswith(".png") and f.name[:-4] in others}
     return twins if len(twins) > 0.4 * len(files) else set()
 
 
 def _one_kind(masks: list[Input], examples: int) -> list[Input]:
-    """Cityscapes has `_color`, `_instanceIds` and `_labelIds` for each image."""
+    """Where each image has masks such as `_color` and `_labelIds`, the kind named like labels."""
     kinds = defaultdict(list)
     for file in masks:
         kinds[stem(file).rpartition("_")[2]].append(file)
@@ -81,11 +87,6 @@ def _one_kind(masks: list[Input], examples: int) -> list[Input]:
     if not (is_complete and len(kinds) < len(masks) and examples < len(masks)):
         return masks
     return kinds[max(kinds, key=names_masks)]
-
-
-@lru_cache(maxsize=1024)  # Folders come up again and again.
-def names_masks(name: str) -> bool:
-    return any(map(_MASK_WORD.fullmatch, words(name)))
 
 
 def paired(files: Sequence[Input], others: Sequence[Input]) -> dict[Input, Input]:
@@ -118,7 +119,7 @@ def partners_by_split(
 
 def grey_labels(masks: Sequence[Input], work: Workspace) -> list[set[int]] | None:
     """The palette indices or grey values in each of some masks. None if they are in colour."""
-    sample = evenly(masks, _SAMPLES)
+    sample = even_sample(masks, _SAMPLES)
     labels = [set(np.unique(mask).tolist()) for mask in _pixels(sample, "indices", work)]
     is_grey = len(labels) == len(sample) or len(labels) == len(list(_pixels(sample, "rgb", work)))
     return labels if labels and is_grey else None
@@ -126,7 +127,7 @@ def grey_labels(masks: Sequence[Input], work: Workspace) -> list[set[int]] | Non
 
 def has_few_colours(masks: Sequence[Input], work: Workspace) -> bool:
     """Whether some masks are drawings in a few colours, and not photographs."""
-    pixels = _pixels(evenly(masks, _SAMPLES // 10), "rgb", work)
+    pixels = _pixels(even_sample(masks, _SAMPLES // 10), "rgb", work)
     counts = [len(Image.fromarray(mask).getcolors(_MOST_COLOURS) or ()) for mask in pixels]
     return bool(counts) and min(counts) > 0 and max(counts) > 1
 
@@ -162,7 +163,7 @@ def colour_keys(masks: Sequence[Input], work: Workspace) -> dict[str, Any] | Non
 
 
 def _pixels(files: Sequence[Input], mode: str, work: Workspace) -> Iterator[Array]:
-    """Of those that can be read."""
+    """The pixels of each file that can be read."""
     format = lookup("image").model_validate({"mode": mode, "depth": 8 if mode == "rgb" else None})
     for file in files:
         with suppress(DataprepError):

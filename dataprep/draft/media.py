@@ -28,14 +28,14 @@ _SIDES_WITH_BOXES = (64, 128, 320, 640)
 _JPEG = ("jpg", "jpeg", "jpe", "jfif")
 
 Headers = dict[Input, ImageHeader]
-"""Of the images that can be opened."""
+"""The header of each image that can be opened."""
 _CELLS_TO_TELL = 20
 _SPECTROGRAMS = (
     "For spectrograms of one size, add `pad: {size: 16000, truncate: true}` and `log_mel`"
 )
 
 
-def look_at(files: Sequence[Input]) -> Headers:
+def image_headers(files: Sequence[Input]) -> Headers:
     seen = {}
     with progress("looking at images", len(files), "files") as advance:
         for file, image_header in each_valid(files, lambda file: (file, header(file))):
@@ -145,7 +145,7 @@ def decoding(columns: Sequence[Column]) -> tuple[dict[str, Any], int] | None:
 
 
 def headers_in(columns: Sequence[Column]) -> Iterator[ImageHeader]:
-    """Those that can be read, of the images in some columns of bytes."""
+    """The headers that can be read, of the images in some columns of bytes."""
     for data in _cells(columns):
         with suppress(DataprepError):
             yield read_header(io.BytesIO(data), ImageRequest("auto", None))

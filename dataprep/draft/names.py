@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections.abc import Callable, Container, Iterable, Sequence
-from typing import TypeVar
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
 
 from dataprep.formats import Input
 from dataprep.patterns import composed
@@ -13,7 +14,7 @@ K = TypeVar("K")
 
 SPLITS = {
     "train": "train training",
-    "valid": "valid val validation dev",
+    "valid": "valid val validation dev devel development",
     "test": "test testing t10k",
 }
 _ROLES = {
@@ -23,13 +24,28 @@ _ROLES = {
 SPLIT_OF = {word: split for split, words in SPLITS.items() for word in words.split()}
 ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 _DECATHLON = re.compile(r"\b(images|labels)T([rs])\b")
+_SPLIT_WORD = "|".join(sorted(SPLIT_OF, key=len, reverse=True))
+_NOUN = "set|data|list|image|img|label|mask|annot|gt"
+_COMPOUND = re.compile(
+    rf"(?i)(?<![a-z])(?:({_SPLIT_WORD})(?={_NOUN}|[ab](?![a-z]))|(data)(?={_SPLIT_WORD}))"
+)
+"""The first half of a word such as `trainset`, `testa` or `datatest`."""
+_MASK_WORD = re.compile(
+    r"(mask|seg|segmentation|label|annotation|annot|anno|trimap)s?|gt|(ground)?truth"
+)
+_WORD = re.compile(r"t10k|[A-Z]?[a-z]+|[A-Z]+(?=[A-Z][a-z]{2})|[A-Z]+|\d+|[^\W_]+")
 _PART = re.compile(r"(?i)(?<![a-z])(shard|part|batch|chunk)(?![a-z])|\d-of-\d")
+_CODE_AND_PROSE = (
+    *(".py", ".ipynb", ".sh", ".m", ".r", ".pl", ".js", ".toml", ".lock", ".cfg", ".log"),
+    *(".md", ".rst", ".pdf", ".html", ".bib", ".cff", ".doc", ".docx"),
+)
 
 
 def words(name: str) -> list[str]:
     """`trainX_2` gives train, x and 2. The Decathlon's `imagesTr` gives images and train."""
     name = _DECATHLON.sub(lambda m: f"{m[1]} {'train' if m[2] == 'r' else 'test'}", name)
-    return [word.lower() for word in re.findall(r"t10k|[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W_]+", name)]
+    name = _COMPOUND.sub(r"\g<0> ", name)
+    return [word.lower() for word in _WORD.findall(name)]
 
 
 def split_named(name: str) -> str | None:
@@ -37,8 +53,31 @@ def split_named(name: str) -> str | None:
     return splits.pop() if len(splits) == 1 else None
 
 
+def split_of_name(file: Input) -> str | None:
+    return split_named(posixpath.basename(file.name))
+
+
+@lru_cache(maxsize=1024)  # Folders come up again and again.
+def names_masks(name: str) -> bool:
+    return any(map(_MASK_WORD.fullmatch, words(name)))
+
+
 def stem(file: Input) -> str:
     return file.name.rpartition("/")[2].partition(".")[0]
+
+
+def other_words(file: Input) -> tuple[str, ...]:
+    """The words of its name, but for any split: `en` and `txt` for `train.en.txt`."""
+    return tuple(word for word in words(posixpath.basename(file.name)) if word not in SPLIT_OF)
+
+
+def is_code_or_prose(file: Input) -> bool:
+    return file.name.lower().endswith(_CODE_AND_PROSE)
+
+
+def is_submission(file: Input) -> bool:
+    """Whether it shows how to hand in predictions for a competition."""
+    return "submission" in words(stem(file))
 
 
 def roles(file: Input) -> set[str]:
@@ -48,6 +87,38 @@ def roles(file: Input) -> set[str]:
 def is_part(file: Input) -> bool:
     """Whether its name says that it was cut from a larger whole."""
     return _PART.search(stem(file)) is not None
+
+
+class NamePart(NamedTuple):
+    """A part of names such as `7_george_0.wav` whose values repeat, as classes or speakers do."""
+
+    name: str
+    pattern: str
+    values: list[str]
+    """One for each file."""
+
+
+def name_parts(files: Sequence[Input]) -> list[NamePart]:
+    """Without a last number, which counts the files, and parts that only repeat an earlier one."""
+    names = [bare_name(file.name) for file in files]
+    mark = "_" if "_" in names[0] else "-"
+    rows = [name.split(mark) for name in names]
+    count = len(rows[0])
+    if count < 2 or not all(len(row) == count and all(row) for row in rows):
+        return []
+    parts: list[NamePart] = []
+    for at, values in enumerate(map(list, zip(*rows, strict=True))):
+        repeats = 2 <= len(set(values)) <= len(values) * (0.9 if at == 0 else 0.5)
+        is_counter = at == count - 1 and all(map(str.isdigit, values))
+        if repeats and not is_counter and not any(is_one_to_one(values, p.values) for p in parts):
+            pieces = [f"[^/{mark}]+"] * count
+            pieces[at] = f"({pieces[at]})"
+            parts.append(NamePart(f"name_part_{at + 1}", mark.join(pieces) + "[.][^./]+$", values))
+    return parts
+
+
+def is_one_to_one(first: Sequence[object], second: Sequence[object]) -> bool:
+    return len(set(zip(first, second, strict=True))) == len(set(first)) == len(set(second))
 
 
 def common_folder(files: Sequence[Input]) -> str:

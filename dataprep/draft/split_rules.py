@@ -8,14 +8,20 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
+
 from dataprep.draft.columns import ColumnProfile
 from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
+    NamePart,
     common_folder,
+    is_one_to_one,
     is_part,
+    name_parts,
     source_name,
     split_named,
+    split_of_name,
     words,
 )
 from dataprep.draft.survey import SplitRule
@@ -24,13 +30,14 @@ from dataprep.formats import Input
 from dataprep.table.dates import iso_text, parse_date
 
 _PEOPLE = ("patient", "subject", "speaker", "participant", "person", "sub", "subj")
-"""Whoever splits such data keeps each of these in one split."""
+"""Groups that are kept in one split without asking."""
 _OTHER_GROUPS = ("user", "customer", "client", "session", "video", "case", "study", "author")
 _ID_WORDS = {"id", "no", "nr", "num", "number", "code", "name"}
 _SPLIT_WORDS = {"split", "fold", "kfold", "subset", "partition", "usage", "holdout"}
 _TIME_WORDS = {"year", "timestamp", "date", "datetime"}
 FEWEST_GROUPS = 5
 _MOST_FOLDS = 20
+_FEWEST_LEVELS = 50
 
 
 def holds_splits(column: ColumnProfile) -> bool:
@@ -47,7 +54,7 @@ def names_a_group(column: ColumnProfile) -> bool:
 
 
 def is_numbered_group(name: str) -> bool:
-    """As `patient07` is."""
+    """Whether a name is like `patient07`."""
     noun, number, *_ = *words(name), "", ""
     return noun in (*_PEOPLE, *_OTHER_GROUPS) and number.isdigit()
 
@@ -55,7 +62,7 @@ def is_numbered_group(name: str) -> bool:
 def in_columns(
     columns: Sequence[ColumnProfile], format: dict[str, Any], reading: dict[str, Any] | None = None
 ) -> Iterator[SplitRule]:
-    """`reading` has the keys of a source from their table, unless its rows are the examples."""
+    """For a table that is joined to the examples, `reading` has the keys that read and join it."""
     for column in (c for c in columns if c.field and not c.field.shape):
         source = {**(reading or {}), "select": column.select}
         if holds_splits(column):
@@ -104,16 +111,32 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[S
         yield SplitRule("group", "folder", source(pattern), is_sure=not shared)
     elif not labels and are_groups(values_of(pattern := "([^/]+)/[^/]+$")):
         yield SplitRule("group", "folder", source(pattern))
-    elif are_groups(starts := values_of(pattern := "([^/]+)[-_][^/_-]+$")):
+    else:
         classes = {tuple(words(label)) for label in labels}
-        if not all(tuple(words(start)) in classes for start in set(starts)) and (
-            not labels or len(set(starts)) != len(labels)
-        ):
-            yield SplitRule("group", "name_start", source(pattern))
+        start = NamePart("name_start", pattern := "([^/]+)[-_][^/_-]+$", values_of(pattern))
+        parts = [
+            part
+            for part in name_parts(files)
+            if not (start.values and is_one_to_one(part.values, start.values))
+        ]
+        for name, pattern, values in (start, *parts):
+            are_classes = all(tuple(words(value)) in classes for value in set(values))
+            if are_groups(values) and not are_classes and len(set(values)) != len(labels):
+                yield SplitRule("group", name, source(pattern))
+
+
+def by_tables(tables: Sequence[Input], reading: dict[str, Any]) -> SplitRule:
+    """Each table is named for a split, and lists its files."""
+
+    def splits(column: str) -> dict[str, Any]:
+        return {"where": {split_of_name(table): f"{column} == {table.name!r}" for table in tables}}
+
+    source = reading | {"select": {"origin": "file"}}
+    return SplitRule("published", "table", source, splits, is_sure=True)
 
 
 def _repeats(column: ColumnProfile) -> bool:
-    """Over all its rows, since a table sorted by visit names each patient once at first."""
+    """Reads every row, since the first rows of a table sorted by visit name each patient once."""
     if len(column.values) < FEWEST_GROUPS:
         return False
     values = [cell for cell in _cells(column) if cell == cell and cell != ""]
@@ -123,6 +146,22 @@ def _repeats(column: ColumnProfile) -> bool:
 def _cells(column: ColumnProfile) -> list[Any]:
     blocks = column.column.blocks() if column.column else ()
     return [cell for block in blocks for cell in block.tolist()]
+
+
+def in_row_order(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
+    """A series without dates shows in numbers that change little from row to row."""
+    heads = [[cell for cell in column.head if cell != ""] for column in columns if column.numeric]
+    series = [np.array(head, float) for head in heads if len(set(head)) >= _FEWEST_LEVELS]
+    with np.errstate(all="ignore"):
+        # A column that only rises or falls is a counter, or the key of a sorted table.
+        steps = [(np.diff(each), each.var()) for each in series]
+        drifts = [s.min() < 0 < s.max() and s.var() < variance / 10 for s, variance in steps]
+    if any(drifts) and 2 * sum(drifts) >= len(drifts):
+        yield SplitRule("time", "row", None, _from_row(columns[0].rows * 4 // 5))
+
+
+def _from_row(row: int) -> Callable[[str], dict[str, Any]]:
+    return lambda _: {"rows": {"train": f"0:{row}", "test": f"{row}:"}}
 
 
 def in_files(files: Sequence[Input]) -> Iterator[SplitRule]:
@@ -194,9 +233,8 @@ def _by_time(
     if edge == known[0]:
         return
     if in_order and times == known:
-        row = times.index(edge)
-        rows = {"rows": {"train": f"0:{row}", "test": f"{row}:"}}
-        yield SplitRule("time", column.select, None, lambda _: rows, is_sure=not column.numeric)
+        splits_by_row = _from_row(times.index(edge))
+        yield SplitRule("time", column.select, None, splits_by_row, is_sure=not column.numeric)
         return
 
     def splits(name: str) -> dict[str, Any]:

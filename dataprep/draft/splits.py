@@ -18,7 +18,7 @@ from dataprep.inputs.split_claims import MovedError, listed_rows
 from dataprep.table import Workspace
 
 _MOST_SETS = 12
-"""VOC has a set of lists for each class too, under longer names."""
+"""The most sets of lists to try, shortest names first. VOC also has a set for each class."""
 _REASONS = {
     "published": "{} says which split each example is in",
     "test": "one value of {} marks the test set",
@@ -43,23 +43,25 @@ class _Offer(NamedTuple):
     moved: bool
 
 
-def with_splits(drafted: Sketch, survey: Survey, work: Workspace) -> Sketch:
-    if not drafted.undivided or "splits" in drafted.recipe:
-        return drafted
-    if drafted.examples and (best := _best_lists(drafted, survey, work)):
-        return _by_lists(drafted, *best)
-    split_rules = list(drafted.split_rules)
-    if drafted.examples:
-        in_names = in_paths(drafted.examples, drafted.labels)
-        has_groups = drafted.group or any(each.kind == "group" for each in split_rules)
+def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
+    if not sketched.rows_to_split or "splits" in sketched.recipe:
+        return sketched
+    if sketched.examples and (best := _best_lists(sketched, survey, work)):
+        return _by_lists(sketched, *best)
+    split_rules = list(sketched.split_rules)
+    if sketched.examples:
+        in_names = in_paths(sketched.examples, sketched.labels)
+        has_groups = sketched.group or any(each.kind == "group" for each in split_rules)
         split_rules += [each for each in in_names if each.kind != "group" or not has_groups]
     published = next((each for each in split_rules if each.kind == "published"), None)
-    if published is None and drafted.undivided < FEWEST_TO_SPLIT:
-        return drafted
-    sources = unwrapped(drafted.recipe["sources"])
-    if drafted.group:
-        split_rules = [each for each in split_rules if each.source != sources[drafted.group]]
-        split_rules.append(SplitRule("group", drafted.group, sources[drafted.group], is_sure=True))
+    if published is None and sketched.rows_to_split < FEWEST_TO_SPLIT:
+        return sketched
+    sources = unwrapped(sketched.recipe["sources"])
+    if sketched.group:
+        split_rules = [each for each in split_rules if each.source != sources[sketched.group]]
+        split_rules.append(
+            SplitRule("group", sketched.group, sources[sketched.group], is_sure=True)
+        )
     rule = published or _chosen(split_rules, survey.choices)
     name = _source_for(rule, sources) if rule else ""
     if rule and rule.splits:
@@ -67,10 +69,11 @@ def with_splits(drafted: Sketch, survey: Survey, work: Workspace) -> Sketch:
         reason = reason.format(rule.name)
     else:
         splits = {"fractions": {"train": 0.8, "test": 0.2}}
-        splits |= {"stratify": "targets"} if drafted.classified else {}
+        splits |= {"stratify": "targets"} if sketched.classified else {}
         splits |= {"group": name} if rule else {}
         reason = "a random split" + (f", with no {name} in both" if rule else "")
-    return replace(drafted, recipe=drafted.recipe | {"splits": Guess(splits, reason)})
+    recipe = sketched.recipe | {"splits": Guess(splits, reason)}
+    return replace(sketched, recipe=recipe, has_new_splits=published is None)
 
 
 def _chosen(split_rules: list[SplitRule], choices: Choices) -> SplitRule | None:
@@ -107,8 +110,8 @@ def _source_for(rule: SplitRule, sources: dict[str, Any]) -> str:
     return name
 
 
-def _by_lists(drafted: Sketch, lists: Lists, unlisted: int, absent: int, moved: bool) -> Sketch:
-    recipe = dict(drafted.recipe)
+def _by_lists(sketched: Sketch, lists: Lists, unlisted: int, absent: int, moved: bool) -> Sketch:
+    recipe = dict(sketched.recipe)
     sources = unwrapped(recipe["sources"])
     name = source_name("file", sources)
     sources[name] = {"select": {"origin": "file"}, "stored": False}
@@ -126,14 +129,14 @@ def _by_lists(drafted: Sketch, lists: Lists, unlisted: int, absent: int, moved: 
         splits["moved"] = True
         reason += ". Check that they mean these files: they name another folder"
     recipe["splits"] = Guess(splits, reason)
-    return replace(drafted, recipe=recipe, used=[*drafted.used, *lists.values()])
+    return replace(sketched, recipe=recipe, used=[*sketched.used, *lists.values()])
 
 
-def _best_lists(drafted: Sketch, survey: Survey, work: Workspace) -> _Offer | None:
+def _best_lists(sketched: Sketch, survey: Survey, work: Workspace) -> _Offer | None:
     """The set of lists that names the most examples and the fewest others."""
-    names = read_table(lookup("bytes")(), drafted.examples, {"": Want(origin="file")}, work)[""]
+    names = read_table(lookup("bytes")(), sketched.examples, {"": Want(origin="file")}, work)[""]
     offers = []
-    used = set(drafted.used)
+    used = set(sketched.used)
     for lists in _sets([file for file in survey.by_format.get("text", ()) if file not in used]):
         with suppress(DataprepError):
             files = {split: [file] for split, file in lists.items()}
@@ -156,7 +159,7 @@ def _sets(files: Sequence[Input]) -> list[Lists]:
         rest = [word for word in words(stem(file)) if word not in SPLIT_OF]
         if split := split_named(stem(file)):
             sets[folder_of(file), *rest].setdefault(split, file)
-    for file in files:  # It stands for `train` only where there is none.
+    for file in files:  # `trainval.txt` serves as `train` if there is no list of either part.
         if stem(file).lower() == "trainval" and "valid" not in (lists := sets[(folder_of(file),)]):
             lists.setdefault("train", file)
     chosen = [sets[key] for key in sorted(sets, key=len)[:_MOST_SETS] if sets[key]]

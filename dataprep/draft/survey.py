@@ -3,14 +3,27 @@
 import math
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, Literal
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.names import SPLITS, common_folder, is_part, roles, split_named, stem
+from dataprep.draft.names import (
+    SPLITS,
+    common_folder,
+    grouped,
+    is_code_or_prose,
+    is_part,
+    other_words,
+    roles,
+    split_named,
+    split_of_name,
+    stem,
+)
 from dataprep.draft.stores import with_whole_stores
+from dataprep.draft.versions import one_folder, one_kind_of_image, one_version
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import ExampleFormat, Format, Input, lookup, names
 from dataprep.formats.detection import format_of, looks_delimited, starts_like, suffix_of
@@ -21,9 +34,8 @@ from dataprep.inputs.npy_folders import hold_one_example_each
 from dataprep.recipe.model import WHOLE
 
 FEWEST_TO_SPLIT = 10
-WHICH_FOLDER = "Several folders have splits of their own. Which is the dataset?"
-_PAPERWORK = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
-_BOOKKEEPING = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
+_README_OR_LICENCE = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
+_SAVED_METADATA = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
 _MANY = 10
 
 
@@ -73,8 +85,8 @@ class Survey:
     broken_links: Sequence[str] = ()
     hints: Hints | None = None
 
-    def about(self, format: str, data: list[Input]) -> "Survey":
-        """The same place, if these files are its data."""
+    def with_data(self, format: str, data: list[Input]) -> "Survey":
+        """This survey, with `data` as its data files."""
         splits, bases = _by_folder(data, common_folder(data))
         return replace(self, format=format, splits=splits, bases=bases)
 
@@ -85,13 +97,13 @@ class SplitRule:
 
     kind: Literal["published", "test", "time", "group"]
     name: str
-    """Of the column, or the part of the files' names, that it goes by."""
+    """The column, or the part of the files' names, that decides a row's split."""
     source: dict[str, Any] | None
-    """A source that reads it, if the splits need one."""
+    """A source that reads that column or part, if the splits need one."""
     splits: Callable[[str], dict[str, Any]] | None = None
     """Gives the recipe's `splits`, from how an expression names that source. None for a group."""
     is_sure: bool = False
-    """Whether to take it without asking, if it has no rival."""
+    """Whether to take it without asking, unless the data suggests another kind of split too."""
     detail: str = ""
 
     @property
@@ -101,42 +113,33 @@ class SplitRule:
 
 @dataclass(frozen=True)
 class Sketch:
+    """What a layout makes of a survey: a recipe, and the facts that its splits depend on."""
+
     recipe: dict[str, Any]
     used: Sequence[Input]
-    undivided: int
+    rows_to_split: int
     """How many rows there are, or 0 if they come in splits."""
     classified: bool = False
     """Whether a source `targets` has classes."""
     left_out: list[str] = field(default_factory=list)
-    """Arrays and columns of the files that are used."""
+    """The arrays and columns that the draft leaves out of the files that it uses."""
     examples: Sequence[Input] = ()
     """The files, if each is one example. Published lists may name them."""
     group: str | None = None
     """A source, such as a patient, that a random split must not divide."""
     split_rules: Sequence[SplitRule] = ()
-    """Those that its tables suggest."""
+    """The ways to split that its tables suggest."""
     labels: Sequence[str] = ()
     """The classes, if the files' folders or names give them."""
+    has_new_splits: bool = False
+    """Whether `init` made up the splits, having found no published ones."""
 
 
 def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Choices) -> Survey:
     refuse_lfs_pointers(files)
-    files = with_whole_stores(_without_bookkeeping(list(files)))
-    by_format: dict[str, list[Input]] = defaultdict(list)
-    files = [file for file in files if not _PAPERWORK.fullmatch(stem(file))] or files
-    for file in files:
-        if name := _format_of(file):
-            by_format[name].append(file)
-    for name in list(by_format):
-        if others := [other for other in lookup(name).also_reads if other in by_format]:
-            merged = {
-                *by_format[name],
-                *(file for other in others for file in by_format.pop(other)),
-            }
-            by_format[name] = [file for file in files if file in merged]
-    if not by_format and (tables := list(filter(looks_delimited, files))):
-        by_format["csv"] = tables
-    if not by_format:
+    files = with_whole_stores(_without_saved_metadata(list(files)))
+    files = [file for file in files if not _README_OR_LICENCE.fullmatch(stem(file))] or files
+    if not (by_format := _by_format(files)):
         refuse_unsupported(files)
         raise DataprepError(
             f"found no data in {root}. To read files whose name and first bytes do not show their "
@@ -144,47 +147,84 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
             "For an archive in a folder, give the archive's path."
         )
 
-    def weight(name: str) -> tuple[int, int]:
-        count = len(by_format[name])
-        return count if count >= _MANY else 0, sum(
-            m.size for file in by_format[name] for m in file.files
+    format, data = _main_format(by_format)
+    if format == "image":
+        data = by_format[format] = one_kind_of_image(data, choices)
+    elif not issubclass(lookup(format), ExampleFormat):
+        of_rows = {n: f for n, f in by_format.items() if not issubclass(lookup(n), ExampleFormat)}
+        chosen = set(one_folder(all_files(of_rows), choices))
+        format, data = _main_format(
+            {n: [*filter(chosen.__contains__, f)] for n, f in of_rows.items()}
         )
-
-    format = max(by_format, key=weight)
-    data = by_format[format]
-    if not issubclass(lookup(format), ExampleFormat):
-        data = _one_dataset(data, choices)
-    if format == "text" and len(named := joined(_by_name(data))) < len(data) <= _MANY:
+    if format == "text" and len(named := all_files(_by_name(data))) < len(data) <= _MANY:
         data = named  # The others describe the data.
-    base = common_folder(data)
-    splits, bases = _by_folder(data, base)
+    if format in ("text", "csv") and _is_conll(max(data, key=lambda file: file.size)):
+        format, data = "conll", list(filter(_is_conll, data))
+    splits, bases = _by_folder(data, common_folder(data))
     if format == "npy" and _is_numbered_series(splits):
         format = _npy_format(data, choices)
     elif format in ("text", "npy") and are_examples(splits, bases):
         format += "_file"
     elif format == "text" and all(map(_is_libsvm, data[:_MANY])):
         format = "libsvm"
-    elif format == "text" and all(map(_holds_numbers, data[:_MANY])):
+    elif format == "text" and all(_holds_numbers(f) or _has_columns(f) for f in data[:_MANY]):
         format = "csv"
     if WHOLE in splits and not issubclass(lookup(format), ExampleFormat):
         splits = _by_name(data)
-        bases = dict.fromkeys(splits, base)
-    return Survey(format, splits, bases, dict(by_format), files, target, choices)
+        bases = dict.fromkeys(splits, bases[WHOLE])
+    return Survey(format, splits, bases, by_format, files, target, choices)
 
 
-def _one_dataset(files: list[Input], choices: Choices) -> list[Input]:
-    """Where several folders each have a file for training and one that is held out."""
-    root, by_folder = common_folder(files), defaultdict(list)
-    for file in files:
-        by_folder[posixpath.dirname(file.name.removeprefix(root)) or "."].append(file)
-    datasets = [
-        folder
-        for folder, inside in by_folder.items()
-        if len(inside) <= _MANY and WHOLE not in _by_name(inside) and "=" not in folder
-    ]
-    if len(datasets) < 2:
-        return files
-    return by_folder.get(choices.choose("folder", WHICH_FOLDER, [*datasets, "all"]), files)
+def _main_format(by_format: Mapping[str, list[Input]]) -> tuple[str, list[Input]]:
+    """The one with the most files or, if none has many, the most bytes."""
+
+    def weight(name: str) -> tuple[int, bool, int]:
+        count = len(by_format[name])
+        size = sum(member.size for file in by_format[name] for member in file.files)
+        # A pickle beside other data is mostly a model, or a copy that cannot be read safely.
+        return count if count >= _MANY else 0, count > 0 and name != "pickle", size
+
+    format = max(by_format, key=weight)
+    return format, by_format[format]
+
+
+def _by_format(files: Sequence[Input]) -> dict[str, list[Input]]:
+    by_format = {name: alike for name, alike in grouped(files, _format_of).items() if name}
+    for name in list(by_format):
+        if others := [other for other in lookup(name).also_reads if other in by_format]:
+            merged = {*by_format[name], *(f for other in others for f in by_format.pop(other))}
+            by_format[name] = [file for file in files if file in merged]
+    if by_format:
+        return by_format
+    # Corpora often have no telling suffix: `ratings.dat`, `train.de` or `seq.in`.
+    files = [file for file in files if not is_code_or_prose(file)]
+    if tables := list(filter(looks_delimited, files)):
+        return {"csv": tables}
+    root = common_folder(files) if files else ""
+    texts = [f for f in files if split_named(f.name.removeprefix(root)) and _is_text(f)]
+    return {"text": texts} if texts else {}
+
+
+def of_one_version(survey: Survey) -> dict[str, list[Input]]:
+    """The survey's splits, with only the files that go with the chosen file for training."""
+    chosen = set(one_version(all_files(survey.splits), survey.choices))
+    splits = {split: [f for f in files if f in chosen] for split, files in survey.splits.items()}
+    return {split: files for split, files in splits.items() if files}
+
+
+def with_test_sets_apart(splits: Mapping[str, list[Input]]) -> dict[str, list[Input]]:
+    """`test_2016.csv` and `test_hard.csv` are a split each. Shards stay together."""
+    apart: dict[str, list[Input]] = {}
+    shared = set.intersection(*(set(other_words(file)) for file in all_files(splits)))
+    for split, files in splits.items():
+        by_name = {
+            "_".join([split, *(word for word in other_words(file) if word not in shared)]): [file]
+            for file in files
+        }
+        are_named = all(split_of_name(file) == split and not is_part(file) for file in files)
+        is_several = split != "train" and are_named and 1 < len(by_name) == len(files) <= _MANY
+        apart |= by_name if is_several else {split: files}
+    return apart
 
 
 def _is_numbered_series(splits: Mapping[str, list[Input]]) -> bool:
@@ -217,18 +257,18 @@ def _format_of(file: Input) -> str | None:
     return "netcdf" if name == "hdf5" and suffix_of(file.name) in ("nc", "nc4") else name
 
 
-def joined(splits: Mapping[str, Sequence[Input]]) -> list[Input]:
+def all_files(splits: Mapping[str, Sequence[Input]]) -> list[Input]:
     return [file for files in splits.values() for file in files]
 
 
-def evenly(files: Sequence[Input], most: int) -> list[Input]:
+def even_sample(files: Sequence[Input], most: int) -> list[Input]:
     """A sample from all along the list."""
     return list(files[:: max(1, math.ceil(len(files) / most))])
 
 
-def start_of(file: Input) -> bytes:
+def start_of(file: Input, size: int = 4096) -> bytes:
     with file.open() as stream:
-        return stream.read(4096)
+        return stream.read(size)
 
 
 def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], dict[str, str]]:
@@ -239,7 +279,7 @@ def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], d
     # The shortest name of each split wins, as `train` should over `train_masks`.
     by_length = sorted(folders, key=len, reverse=True)
     named = {split: folder for folder in by_length if (split := split_named(folder))}
-    # Among many folders, `train` is more likely a class of vehicle.
+    # Among many other folders, `train` is more likely a class than a split.
     if "train" not in named or len(named) < 2 or len(folders) > len(named) + 2:
         return {WHOLE: files}, {WHOLE: base}
     order = [split for split in SPLITS if split in named]
@@ -247,19 +287,40 @@ def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], d
 
 
 def _by_name(files: list[Input]) -> dict[str, list[Input]]:
-    named = {file: split_named(posixpath.basename(file.name)) for file in files}
+    named = {file: split_of_name(file) for file in files}
     splits = {split: [file for file in files if named[file] == split] for split in SPLITS}
-    if (
-        splits["test"] and not splits["train"]
-    ):  # Numbered parts beside a test file are for training.
+    if splits["test"] and not splits["train"]:
+        # Numbered parts beside a test file are for training.
         parts = [f for f in files if stem(f)[-1:].isdigit() and not named[f]]
         splits["train"] = parts if len({stem(f).rstrip("0123456789") for f in parts}) == 1 else []
     splits = {split: group for split, group in splits.items() if group}
-    return splits if "train" in splits and len(splits) > 1 else {WHOLE: files}
+    return splits if len(splits) > 1 else {WHOLE: files}
 
 
 def _is_libsvm(file: Input) -> bool:
     return starts_like(lookup("libsvm"), start_of(file))
+
+
+def _has_columns(file: Input) -> bool:
+    """Whether its lines, below any header, all have one delimiter equally often."""
+    lines = [line for line in start_of(file, 16384).splitlines()[1:-1] if line.strip()]
+    counts = ({line.count(mark) for line in lines} for mark in (b"\t", b",", b";", b"|"))
+    return len(lines) >= _MANY and any(len(each) == 1 and each != {0} for each in counts)
+
+
+def _is_text(file: Input) -> bool:
+    return b"\n" in (start := start_of(file)) and b"\0" not in start
+
+
+def _is_conll(file: Input) -> bool:
+    """Whether blank lines divide it into runs of lines that each have a word and some tags."""
+    lines = [line.strip() for line in start_of(file, 16384).splitlines()[:-1]]
+    rows = [line.split() for line in lines if line and not line.startswith((b"#", b"-DOCSTART-"))]
+    sentences = sum(bool(line) and not following for line, following in pairwise(lines))
+    if not 2 <= sentences <= len(rows) / 2:
+        return False
+    ((width, count),) = Counter(map(len, rows)).most_common(1)
+    return width >= 2 and count >= 0.95 * len(rows) and not _holds_numbers(file)
 
 
 def _holds_numbers(file: Input) -> bool:
@@ -276,8 +337,8 @@ def are_examples(splits: Mapping[str, list[Input]], bases: Mapping[str, str]) ->
     return len(files) > 2 * _MANY or any("/" in f.name.removeprefix(bases[split]) for f in files)
 
 
-def _without_bookkeeping(files: list[Input]) -> list[Input]:
+def _without_saved_metadata(files: list[Input]) -> list[Input]:
     """The datasets library keeps descriptions and caches beside the rows that it saves."""
     if not any(file.name.endswith(".arrow") for file in files):
         return files
-    return [file for file in files if not _BOOKKEEPING.search(file.name)] or files
+    return [file for file in files if not _SAVED_METADATA.search(file.name)] or files

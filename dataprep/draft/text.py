@@ -27,6 +27,14 @@ class Guess:
     """What else the user could write."""
 
 
+@dataclass(frozen=True)
+class Skipping(Guess):
+    """A recipe's `on_error: skip`."""
+
+    count: int = 0
+    """How many examples it drops."""
+
+
 def unwrapped(value: Any) -> Any:
     return value.value if isinstance(value, Guess) else value
 
@@ -37,12 +45,12 @@ def skipping(problems: Sequence[str], counted: bool = True) -> dict[str, Any]:
         return {}
     count = f" ({len(problems):,})" if counted else ""
     reason = f"drop the bad examples{count}. The first: {problems[0].rstrip('.')}"
-    return {"on_error": Guess("skip", reason)}
+    return {"on_error": Skipping("skip", reason, count=len(problems))}
 
 
 def skipping_unreadable(count: int) -> dict[str, Any]:
     reason = f"drop the examples whose files cannot be read ({count:,})"
-    return {"on_error": Guess("skip", reason)} if count else {}
+    return {"on_error": Skipping("skip", reason, count=count)} if count else {}
 
 
 def render(recipe: Mapping[str, Any], left_out: Sequence[str], most: int = 4) -> str:
@@ -63,14 +71,14 @@ def _lines(section: Mapping[str, Any], indent: str) -> Iterator[str]:
         spread = _has_guess(value) or key in ("sources", "files", "choose") or len(line) > _WIDTH
         if spread and value and isinstance(value, Mapping):
             yield from (start, *_lines(value, indent + "  "))
-        elif spread and (key == "steps" or _is_long_list(value)):
+        elif spread and (key == "steps" or _lists_paths(value)):
             yield from (start, *(f"{indent}  - {as_yaml(step)}" for step in value))
         else:
             yield line
 
 
-def _is_long_list(value: Any) -> bool:
-    """Of paths, which are easier to edit with one on each line."""
+def _lists_paths(value: Any) -> bool:
+    """Whether it is a list of paths, which is easier to edit with one on each line."""
     return isinstance(value, list) and all(isinstance(v, str) and "/" in v for v in value)
 
 

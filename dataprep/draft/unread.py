@@ -1,52 +1,68 @@
-"""Files that a draft does not read, although they may hold its splits or its labels."""
+"""What a draft leaves out, although it may hold splits, labels or examples. The user is asked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from posixpath import basename
 
-from dataprep.draft.names import SPLIT_OF, SPLITS, split_named, words
+from dataprep.draft.choices import Choices
+from dataprep.draft.examples import is_unlabelled
+from dataprep.draft.names import (
+    SPLIT_OF,
+    SPLITS,
+    bare_name,
+    common_folder,
+    is_code_or_prose,
+    is_submission,
+    names_masks,
+    split_named,
+    split_of_name,
+    words,
+)
 from dataprep.draft.survey import Sketch, Survey
-from dataprep.draft.text import unwrapped
+from dataprep.draft.text import Skipping, unwrapped
 from dataprep.errors import listing
 from dataprep.formats import Input
+from dataprep.formats.detection import suffix_of
 from dataprep.recipe.model import WHOLE
 
 _SPLIT_WORDS = {*SPLIT_OF, "split", "splits", "fold", "folds", "partition", "trainval"}
 _LABEL_WORDS = {"label", "labels", "annotation", "annotations", "annos", "gt", "truth"}
 _LABEL_WORDS |= {"target", "targets"}
 _MEDIA = ("image", "audio", "wav")
-_TABLES = ("csv", "jsonl", "parquet", "arrow", "sheet", "matlab", "npy", "npz")
-_CODE = (".py", ".ipynb", ".sh", ".md", ".m", ".r", ".pdf", ".html", ".yml", ".yaml")
+_TABLES = ("csv", "parquet", "sheet")
+_FEWEST_EXAMPLES = 10
+
+Doubt = tuple[Sequence[Input], str]
+"""Some files, and what they may hold. Without files there is no doubt."""
 
 
 def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> None:
     """Have the user agree that the draft does without them."""
-    media = {file for format in _MEDIA for file in survey.by_format.get(format, ())}
-    others = [f for f in unused if f not in media and not f.name.lower().endswith(_CODE)]
-    doubts = []
-    if "fractions" in unwrapped(sketch.recipe.get("splits", {})):
-        if lists := [file.name for file in others if _SPLIT_WORDS & {*words(basename(file.name))}]:
-            doubts.append(f"{listing(lists, most=3)} may hold published splits")
-        elif {"train"} < set(named := _splits_in_names(sketch.used)):
-            doubts.append(f"{listing(named.values())} may belong to published splits")
-    elif WHOLE not in survey.splits:
-        data = set(survey.by_format.get(survey.format, ())) & media
-        extra = (f.name for f in unused if f in data and "mask" not in f.name.lower())
-        if sketch.labels and (strays := [n for n in extra if _in_no_split(n, survey)]):
-            doubts.append(f"{listing(strays, most=3)} lie in none of the splits")
-        lacking = {*SPLITS} - {*survey.splits}
-        if further := [f.name for f in others if split_named(basename(f.name)) in lacking]:
-            doubts.append(f"{listing(further, most=3)} may hold further splits")
-    sources = unwrapped(sketch.recipe["sources"])
-    if WHOLE in survey.splits and {"train"} < (keys := {*sources} & {*SPLIT_OF}):
+    root = common_folder(survey.files)
+    copies = set() if sketch.examples else {file.name.rpartition(".")[0] for file in sketch.used}
+    unexplained = [
+        file
+        for file in unused
+        if not (is_code_or_prose(file) or is_submission(file))
+        and file.name.rpartition(".")[0] not in copies
+        and not any(map(is_unlabelled, file.name.removeprefix(root).split("/")[:-1]))
+    ]
+    all_media = {file for format in _MEDIA for file in survey.by_format.get(format, ())}
+    declined = survey.choices.declined
+    media = [file for file in unexplained if file in all_media and file not in declined]
+    others = [file for file in unexplained if file not in all_media]
+    undecided = [file for file in others if file not in declined]
+    doubts, named = [], set[Input]()
+    for files, what in (
+        *_about_splits(sketch, others if sketch.has_new_splits else undecided, survey),
+        *_about_labels(sketch, undecided, survey),
+        *_about_examples(sketch, media, survey),
+    ):
+        if names := [file.name for file in files if file not in named]:
+            doubts.append(f"{listing(names, most=3)} {what}")
+            named.update(files)
+    keys = {*unwrapped(sketch.recipe["sources"])} & {*SPLIT_OF}
+    if WHOLE in survey.splits and {"train"} < keys:
         doubts.append(f"the keys {listing(sorted(keys))} may be splits (see the format's `rows`)")
-    if not {"targets", "masks", "boxes", "text"} & {*sources}:
-        tables = {file for format in _TABLES for file in survey.by_format.get(format, ())}
-        labels = [
-            file.name
-            for file in others
-            if _LABEL_WORDS & {*words(file.name)} or (sketch.examples and file in tables)
-        ]
-        doubts += [f"{listing(labels, most=3)} may hold labels"] if labels else []
     if doubts:
         question = (
             f"{', and '.join(doubts)}, which `init` cannot read as such. "
@@ -55,18 +71,80 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> N
         survey.choices.choose("unread", question, ["ignore"])
 
 
-def _in_no_split(name: str, survey: Survey) -> bool:
-    """Whether it lies in a folder that is named for a split, beside the one that was taken."""
-    first = next(iter(survey.bases.values()))
-    folder = name.removeprefix(first[: first.rfind("/", 0, -1) + 1]).partition("/")[0]
-    return split_named(folder) is not None and not name.startswith(tuple(survey.bases.values()))
+def confirm_skipped(sketch: Sketch, choices: Choices) -> None:
+    """Have the user agree if over a tenth of the examples are bad."""
+    skipping = sketch.recipe.get("on_error")
+    total = len(sketch.examples or sketch.used)
+    if isinstance(skipping, Skipping) and skipping.count >= max(_FEWEST_EXAMPLES, total / 10):
+        choices.choose("on_error", f"The draft has to {skipping.reason}.", ["skip"])
 
 
-def _splits_in_names(files: Sequence[Input]) -> dict[str, str]:
-    """A file for each split that the folders of some files are called after."""
-    return {
-        SPLIT_OF[folder]: file.name
-        for file in files
-        for folder in file.name.lower().split("/")[:-1]
-        if folder in SPLIT_OF
+def _about_splits(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
+    if sketch.has_new_splits:
+        lists = [file for file in unread if _SPLIT_WORDS & {*words(basename(file.name))}]
+        yield lists, "may hold published splits"
+        yield _named_for_splits(sketch), "may belong to published splits"
+    elif WHOLE not in survey.splits:
+        endings = {suffix_of(file.name) for file in sketch.used if not sketch.examples}
+        lacking = {*SPLITS} - {*survey.splits}
+        further = [
+            file
+            for file in unread
+            if split_of_name(file) in lacking
+            or (suffix_of(file.name) in endings and _is_large(file, sketch))
+        ]
+        yield further, "may hold further splits"
+
+
+def _named_for_splits(sketch: Sketch) -> list[Input]:
+    """A file for each split that the paths of the draft's files name, if those differ."""
+    root = common_folder(sketch.used)
+
+    def split_of(file: Input) -> str | None:
+        *folders, name = file.name.removeprefix(root).lower().split("/")
+        in_name = None if sketch.examples else split_named(name)
+        return next((SPLIT_OF[folder] for folder in folders if folder in SPLIT_OF), in_name)
+
+    by_split = {split_of(file): file for file in sketch.used}
+    # A folder `train` alone may be a class.
+    is_divided = len(by_split) > 1 and (not sketch.examples or {"train"} < by_split.keys() - {None})
+    return [file for split, file in by_split.items() if split and is_divided]
+
+
+def _is_large(file: Input, sketch: Sketch) -> bool:
+    return 20 * file.size >= sum(each.size for each in sketch.used)
+
+
+def _about_labels(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
+    sources = {*unwrapped(sketch.recipe["sources"])}
+    has_labels = bool({"targets", "masks", "boxes", "text"} & sources)
+    readable = {file for files in survey.by_format.values() for file in files}
+    names = {bare_name(file.name) for file in sketch.examples}
+    endings = {suffix_of(file.name) for file in sketch.examples}
+    for_examples = {
+        f for f in unread if bare_name(f.name) in names and suffix_of(f.name) not in endings
     }
+    tables = {file for format in _TABLES for file in survey.by_format.get(format, ())}
+    if 2 * len(for_examples) < len(names) or {"masks", "boxes"} & sources:
+        for_examples = set()
+
+    def may_hold_labels(file: Input) -> bool:
+        is_named = bool(_LABEL_WORDS & {*words(file.name)})
+        is_about_examples = file in for_examples or bool(sketch.examples and file in tables)
+        return is_about_examples or (not has_labels and (is_named or file in readable))
+
+    yield list(filter(may_hold_labels, unread)), "may hold labels"
+
+
+def _about_examples(sketch: Sketch, media: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
+    root = common_folder(survey.files)
+    all_media = {file for format in _MEDIA for file in survey.by_format.get(format, ())}
+    # Published manifests may leave out many recordings on purpose.
+    is_about_media = sketch.examples or (
+        sketch.has_new_splits and not all_media.isdisjoint(sketch.used)
+    )
+    paths = {file: file.name.removeprefix(root) for file in media if is_about_media}
+    strays = [file for file, path in paths.items() if not names_masks(path)]
+    in_a_split = sketch.labels and any(split_named(paths[f].partition("/")[0]) for f in strays)
+    if in_a_split or len(strays) >= max(_FEWEST_EXAMPLES, len(sketch.examples or sketch.used) / 20):
+        yield strays, "may be further examples"

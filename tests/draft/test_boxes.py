@@ -157,7 +157,8 @@ def test_boxes_stay_on_their_objects_in_images_of_different_sizes():
 
 def test_captions_beside_images_are_not_boxes():
     files = {f"{n}.png": painted(n) for n in (1, 2)} | {f"{n}.txt": "2 cats" for n in (1, 2)}
-    assert list(drafted(files)[1]["all"]) == ["features"]
+    rows = drafted(files, "data --pick text=yes")[1]["all"]
+    assert list(rows) == ["features", "text"] and list(rows["text"]) == ["2 cats"] * 2
 
 
 @pytest.mark.parametrize(
@@ -177,5 +178,7 @@ def test_published_lists_divide_class_folders(lists):
 
 def test_lists_that_overlap_are_left_out():
     lists = {"train.txt": "0\n1\n", "test.txt": "1\n2\n"}
-    draft, found = drafted({f"{n}.png": painted(n) for n in range(3)} | lists)
+    draft, found = drafted(
+        {f"{n}.png": painted(n) for n in range(3)} | lists, "data --pick unread=ignore"
+    )
     assert list(found) == ["all"] and "# Left out: data/test.txt" in draft

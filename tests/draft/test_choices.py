@@ -12,7 +12,7 @@ import pytest
 import tifffile
 
 from tests.support.commands import DATAPREP, error_of, run
-from tests.support.drafts import drafted, rows_of
+from tests.support.drafts import drafted, refusal, rows_of
 from tests.support.media import image, npy, write
 from tests.support.recipes import attribute, build, picture
 from tests.support.table_files import xlsx
@@ -25,11 +25,6 @@ DAYS = pd.date_range("2023-01-01", periods=120)
 
 def table(**columns):
     write("data/a.csv", pd.DataFrame(columns).to_csv(index=False))
-
-
-def refusal(place="data"):
-    write("draft.yaml", run(f"init {place}").stdout)
-    return error_of("to-h5 draft.yaml")
 
 
 def shades(found):

@@ -137,7 +137,10 @@ def test_the_segmentation_folders_of_voc():
     lists = {"Main/train": "0\n3\n4", "Main/val": "1\n2\n5"}
     lists |= {"Segmentation/train": "0\n1", "Segmentation/val": "2"}
     files = {f"ImageSets/{name}.txt": lines for name, lines in lists.items()}
-    text, found = drafted(files | {"class_names.txt": "background\ncat\npotted plant\n"})
+    text, found = drafted(
+        files | {"class_names.txt": "background\ncat\npotted plant\n"},
+        "data --pick mask_folder=segmentation_class",
+    )
     assert [labels.max() for (labels,) in rows_of(found, "masks")] == [1, 2, 255]
     assert len(found["train"]["masks"]) == 2 and "ignore: 255" in text
     assert attribute("masks", "classes") == ["background", "cat", "potted plant"]

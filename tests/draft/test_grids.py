@@ -46,7 +46,7 @@ def test_files_of_one_grid_follow_each_other_and_others_are_left_out():
     for year in (2020, 2021):
         weather(3, calendar="360_day").to_netcdf(f"data/{year}.nc", engine="scipy")
     weather()[["land"]].to_netcdf("data/land.nc", engine="scipy")
-    draft, found = drafted()
+    draft, found = drafted(place="data --pick unread=ignore")
     assert found["all"]["time"].tolist() == [0, 1, 2] * 2 and "data/land.nc" in draft
 
 

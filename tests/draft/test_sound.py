@@ -31,11 +31,14 @@ def test_mixed_formats_rates_and_channels_become_alike():
     assert found["all"]["targets"].tolist() == [0, 0, 1, 1] and "no/c.wav" in draft
 
 
-@pytest.mark.parametrize("name", ["{word}_{speaker}_{take}", "{word}/{speaker}_nohash_{take}"])
-def test_a_speaker_stays_in_one_split(name):
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [("{word}_{speaker}_{take}", "name_part_1"), ("{word}/{speaker}_nohash_{take}", "folder")],
+)
+def test_a_speaker_stays_in_one_split(name, label):
     speakers = ["ann", "bo", "cy", "di", "ed"]
     names = [name.format(word=w, speaker=s, take=t) for w in "01" for s in speakers for t in (0, 5)]
-    found = drafted({f"{name}.wav": tone() for name in names})[1]
+    found = drafted({f"{name}.wav": tone() for name in names}, f"data --pick label={label}")[1]
     assert attribute("targets", "classes") == ["0", "1"]
     train, test = (set(found[split]["speaker"]) for split in ("train", "test"))
     assert sorted([*train, *test]) == speakers

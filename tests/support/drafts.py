@@ -1,6 +1,6 @@
 """Lays out files under `data`, drafts a recipe for them and builds it."""
 
-from tests.support.commands import run
+from tests.support.commands import error_of, run
 from tests.support.media import write
 from tests.support.recipes import build
 
@@ -12,6 +12,12 @@ def drafted(files=None, place="data"):
     text = run(f"init {place}").stdout
     print(text)
     return text, build(text)
+
+
+def refusal(place="data"):
+    """The error that building the draft gives."""
+    write("draft.yaml", run(f"init {place}").stdout)
+    return error_of("to-h5 draft.yaml")
 
 
 def rows_of(found, *sources):

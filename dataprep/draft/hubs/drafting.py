@@ -63,7 +63,7 @@ def _layout(
     choices: Choices,
     folder: Path,
 ) -> tuple[dict[str, Any], Sequence[str], str | None]:
-    """The more the hub says, the less is guessed."""
+    """Takes the hub's own layout, or else its splits and format, or else only its files."""
     lenient = Workspace(folder, reject=Bad)
     if listing.layout is not None:
         if target is not None:
@@ -72,13 +72,13 @@ def _layout(
     if listing.splits or listing.format:
         survey = hinted_survey(listing, files, lenient)
         return guessed(replace(survey, target=target, choices=choices), lenient)
-    paperwork = [name for name in files.by_name if _is_never_data(name)]
-    local = files.fetch(name for name in files.by_name if name not in paperwork)
+    documents = [name for name in files.by_name if _is_never_data(name)]
+    local = files.fetch(name for name in files.by_name if name not in documents)
     with quietly():
         work = Workspace(folder)
         inputs = [each for file in local for each in files_under(file, settings, work)[0]]
         layout, left_out, format = guessed(survey_of("its files", inputs, target, choices), work)
-    return layout, [*left_out, *paperwork], format
+    return layout, [*left_out, *documents], format
 
 
 def _is_never_data(name: str) -> bool:

@@ -11,7 +11,7 @@ from dataprep.draft.hubs.data_files import FOLDER_TABLES, FORMATS, kind_of
 from dataprep.draft.hubs.features import columns_in_file
 from dataprep.draft.hubs.files import ListedFiles
 from dataprep.draft.paths import extensions, in_order
-from dataprep.draft.survey import ColumnHint, Hints, Survey, joined
+from dataprep.draft.survey import ColumnHint, Hints, Survey, all_files
 from dataprep.errors import DataprepError
 from dataprep.formats import Input
 from dataprep.formats.detection import suffix_of
@@ -37,7 +37,7 @@ def hinted_survey(listing: Listing, files: ListedFiles, work: Workspace) -> Surv
             split: files.inputs([f"{n}/**" if kind_of(n) == "archive" else n for n in listed], work)
             for split, listed in names.items()
         }
-        kinds = Counter(kind_of(f.name) for f in joined(inputs) if not _is_metadata(f))
+        kinds = Counter(kind_of(f.name) for f in all_files(inputs) if not _is_metadata(f))
         kind = next((kind for kind, _ in kinds.most_common() if kind not in (None, "archive")), "")
         splits = {
             split: [f for f in members if kind_of(f.name) == kind and not _is_metadata(f)]
@@ -47,13 +47,13 @@ def hinted_survey(listing: Listing, files: ListedFiles, work: Workspace) -> Surv
         if (format := FORMATS.get(kind)) is None:
             tables = {split: list(filter(_is_metadata, inputs[split])) for split in inputs}
             metadata = {split: tables[split] for split in tables if tables[split]}
-            if len(suffixes := {suffix_of(file.name) for file in joined(metadata)}) > 1:
+            if len(suffixes := {suffix_of(file.name) for file in all_files(metadata)}) > 1:
                 raise DataprepError("its metadata files are of several formats")
             format = FORMATS[suffixes.pop()] if suffixes else None
-    in_file = columns_in_file(format["name"], joined(metadata or splits)[0]) if format else []
+    in_file = columns_in_file(format["name"], all_files(metadata or splits)[0]) if format else []
     is_sample = any(len(inputs[split]) < len(names[split]) for split in names)
     hints = Hints(paths, _merged(in_file, listing.columns), format, metadata, is_sample)
-    return Survey(kind, splits, {}, {}, joined(inputs), hints=hints)
+    return Survey(kind, splits, {}, {}, all_files(inputs), hints=hints)
 
 
 def _merged(in_file: Sequence[ColumnHint], described: Sequence[ColumnHint]) -> list[ColumnHint]:

@@ -40,6 +40,7 @@ LAYOUTS: tuple[Layout, ...] = (
     keyed_files.sketch,
     whole_files.other_files,
     tables.sketch,
+    lines.conll,
     lines.sketch,
     arrays.sketch,
 )

@@ -1,4 +1,4 @@
-"""Arrays, whether each has a file of its own or a key in one."""
+"""Arrays, each in a file of its own or under a key of a file."""
 
 import re
 from collections import defaultdict
@@ -19,7 +19,6 @@ from dataprep.formats.npy import read_header
 from dataprep.formats.npz import holds_a_list
 from dataprep.formats.pickle import paths_in
 from dataprep.recipe.model import WHOLE
-from dataprep.steps.values import distinct
 from dataprep.store.reader import Stored
 from dataprep.table import Field, Workspace
 
@@ -82,24 +81,13 @@ def sketch(survey: Survey, work: Workspace) -> Sketch:
         if rows(role).items() <= rows(main).items():
             name = source_name("features" if role == main else role, sources)
             sources[name] = _source(groups[role])
-            if name == "targets" and survey.format == "text" and _repeat(members[0].file, work):
-                sources[name]["classes"] = "auto"
             used += [array.file for array in members]
         else:
             left_out += map(str, members)
-    # The suffix of a text file does not say whether it has columns.
-    # Nor does that of many .npy files say whether each is one example.
-    is_unclear = survey.format in ("csv", "text") or (
-        survey.format == "npy" and len(used) > 2 * len(sources)
-    )
+    # A suffix does not show that a .txt file has columns, or that a .npy file has many rows.
+    is_unclear = survey.format == "csv" or (survey.format == "npy" and len(used) > 2 * len(sources))
     format = {"format": survey.format} if is_unclear else {}
     return Sketch({**format, "sources": sources}, used, rows(main).get(WHOLE, 0), left_out=left_out)
-
-
-def _repeat(labels: Input, work: Workspace) -> bool:
-    """Whether the lines of a file repeat, as classes do."""
-    column = read_table(lookup("text")(), [labels], {"": Want()}, work)[""]
-    return len(distinct(column.blocks())) <= column.rows / 3
 
 
 def _is_series(arrays: list[_Array]) -> bool:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from dataprep.draft.masks import examples_and_masks, paired, partners_by_split
-from dataprep.draft.media import Headers, image_recipe, look_at
+from dataprep.draft.media import Headers, image_headers, image_recipe
 from dataprep.draft.names import SPLITS, common_folder, folder_of, split_named
 from dataprep.draft.paths import from_of
-from dataprep.draft.survey import Sketch, Survey, evenly, joined, make_format, start_of
+from dataprep.draft.survey import Sketch, Survey, all_files, even_sample, make_format, start_of
 from dataprep.draft.text import Guess, as_yaml, skipping
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want
@@ -64,7 +64,7 @@ def coco(survey: Survey, work: Workspace) -> Sketch | None:
 
 
 def _documents(survey: Survey) -> Iterator[_Document]:
-    """COCO's keypoints have the same form as its instances, so those come first."""
+    """Files of instances come first, since those of keypoints have the same form."""
     files = [file for file in survey.files if file.name.lower().endswith(".json")]
     root = common_folder(survey.files)
     for file in sorted(files, key=lambda file: "instances" not in file.name.removeprefix(root)):
@@ -117,7 +117,7 @@ def voc(survey: Survey, work: Workspace) -> Sketch | None:
         return None
     images, files = pairs
     if not any(
-        b"<annotation" in start_of(f) for group in files.values() for f in evenly(group, 10)
+        b"<annotation" in start_of(f) for group in files.values() for f in even_sample(group, 10)
     ):
         return None
     format = Guess({"name": "voc"}, "each XML file has the boxes of the image with its name")
@@ -134,7 +134,7 @@ def yolo(survey: Survey, work: Workspace) -> Sketch | None:
     if "image" not in survey.by_format or not (pairs := _file_for_each_image(survey, texts)):
         return None
     images, files = pairs
-    sample = evenly([file for file in joined(files) if file.size], 20)
+    sample = even_sample([file for file in all_files(files) if file.size], 20)
     if not any(_BOX.match(start_of(file)) for file in sample):
         return None
     reason = "each text file has the boxes of the image with its name"
@@ -143,9 +143,9 @@ def yolo(survey: Survey, work: Workspace) -> Sketch | None:
         # The format takes its last file for the names.
         if _parsed_by_split(format, {"": [names]}):
             parsed = _parsed_by_split(format, {s: [*texts, names] for s, texts in files.items()})
-            drafted = _box_sources(survey, images, files, Guess(format, reason), parsed)
-            if drafted:
-                return replace(drafted, used=[*drafted.used, names])
+            sketched = _box_sources(survey, images, files, Guess(format, reason), parsed)
+            if sketched:
+                return replace(sketched, used=[*sketched.used, names])
     format = {"name": "yolo"}
     guess = Guess(format, reason, "No file names the classes: list them in the format's `names`")
     return _box_sources(survey, images, files, guess, _parsed_by_split(format, files))
@@ -172,7 +172,7 @@ def _file_for_each_image(survey: Survey, files: Sequence[Input]) -> tuple[Files,
 
     # A test set may have no annotations.
     images = [file for file in images if folder_of(file) in folders or split_of(file) == "test"]
-    splits = survey.about("image", images).splits
+    splits = survey.with_data("image", images).splits
     by_split = {split: [file for file in files if split_of(file) == split] for split in splits}
     if not any(by_split.values()):
         by_split = dict.fromkeys(splits, files)
@@ -192,8 +192,8 @@ def _box_sources(
 ) -> Sketch | None:
     """`parsed` is what `format` makes of each split's `files`. None if no image is usable, or if
     far more of them have masks."""
-    used = joined(images)
-    seen = look_at(used)
+    used = all_files(images)
+    seen = image_headers(used)
     problems: dict[Input, str] = {}
     try:
         for split, annotations in parsed.items():
@@ -222,7 +222,7 @@ def _box_sources(
     usable = [file for file in used if file not in problems]
     return Sketch(
         recipe | skipping(list(problems.values())),
-        [*used, *joined(files)],
+        [*used, *all_files(files)],
         len(usable) * (WHOLE in images),
         examples=usable,
     )
@@ -251,7 +251,7 @@ def _offering_masks(
     paths = from_of(partners_by_split(images, mask_of), survey.files)
     source = as_yaml({"from": paths, "format": "image", "kind": "mask", "follows": "features"})
     advice = f"For the masks that {len(mask_of):,} images have, add the source `masks: {source}`"
-    advice += " and `on_error: skip`" * (len(mask_of) < len(joined(images)))
+    advice += " and `on_error: skip`" * (len(mask_of) < len(all_files(images)))
     return Guess(sources, "the boxes are wanted, and not the masks", advice)
 
 

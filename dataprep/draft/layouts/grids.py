@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from dataprep.draft.names import source_name
 from dataprep.draft.paths import bare_from
-from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, Survey, joined, make_format
+from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, Survey, all_files, make_format
 from dataprep.draft.text import Guess, as_yaml
 from dataprep.errors import DataprepError, about
 from dataprep.formats import Input, Want, lookup, read_table
@@ -26,7 +26,7 @@ class _Variable(NamedTuple):
 def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     if survey.format not in ("netcdf", "zarr"):
         return None
-    inside = {file: _variables(survey.format, file, work) for file in joined(survey.splits)}
+    inside = {file: _variables(survey.format, file, work) for file in all_files(survey.splits)}
     lead = max(inside, key=lambda file: _size(_largest(inside[file])))
     axes = _largest(inside[lead]).axes
     axis = next((name for known in _EXAMPLES for name in axes if name.lower() == known), None)
@@ -65,7 +65,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         recipe["splits"] = Guess({"rows": {"train": f"0:{edge}", "test": f"{edge}:"}}, reason)
     selected = {source["select"] for source in sources.values()}
     left_out = [f"{lead.name}/{name}" for name in inside[lead] if name not in selected]
-    return Sketch(recipe, joined(splits), count, left_out=left_out)
+    return Sketch(recipe, all_files(splits), count, left_out=left_out)
 
 
 def _variables(name: str, file: Input, work: Workspace) -> dict[str, _Variable]:

@@ -11,7 +11,7 @@ from dataprep.draft.layouts import webdataset
 from dataprep.draft.media import headers_in, images_of, media_source
 from dataprep.draft.names import source_name, split_named
 from dataprep.draft.paths import bare_from
-from dataprep.draft.survey import ColumnHint, Hints, Sketch, Survey, joined, make_format
+from dataprep.draft.survey import ColumnHint, Hints, Sketch, Survey, all_files, make_format
 from dataprep.draft.text import Guess, skipping_unreadable
 from dataprep.draft.trial import quietly
 from dataprep.errors import DataprepError, about, choices, listing, printable
@@ -42,13 +42,13 @@ class _ColumnSource:
 def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     if (hints := survey.hints) is None:
         return None
-    used = [*joined(survey.splits), *joined(hints.metadata)]
+    used = [*all_files(survey.splits), *all_files(hints.metadata)]
     if hints.format and not hints.metadata:
         recipe, left_out = _table_recipe(survey.splits, hints, survey.target, work)
         return Sketch(recipe, used, 0, left_out=left_out)
-    if drafted := webdataset.sketch(survey, work):
-        return drafted
-    source, keys = media_source(survey.format, joined(survey.splits))
+    if sketched := webdataset.sketch(survey, work):
+        return sketched
+    source, keys = media_source(survey.format, all_files(survey.splits))
     others, left_out = (
         _joined(hints, work) if hints.metadata else (_labels(survey.splits, hints), [])
     )

@@ -8,9 +8,8 @@ from functools import partial
 from typing import Any
 
 from dataprep.draft.examples import example_sources
-from dataprep.draft.masks import names_masks
-from dataprep.draft.names import ROLE_OF, is_part, source_name
-from dataprep.draft.survey import Sketch, Survey, are_examples, joined
+from dataprep.draft.names import ROLE_OF, is_part, names_masks, source_name
+from dataprep.draft.survey import Sketch, Survey, all_files, are_examples
 from dataprep.draft.text import Guess, skipping
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, lookup
@@ -28,7 +27,7 @@ Arrays = Mapping[str, Field]
 def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     if survey.format not in ("npz", "hdf5") or len(next(iter(survey.splits.values()))) < 2:
         return None
-    files, name = joined(survey.splits), f"{survey.format}_file"
+    files, name = all_files(survey.splits), f"{survey.format}_file"
     look = partial(_arrays, name, work)
     if any(is_part(file) or file.size > _LARGEST_EXAMPLE for file in files):
         return None
@@ -59,8 +58,10 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         **skipping(problems),
     }
     reading["sources"] = sources
-    drafted = example_sources(survey.about(name, files), work, lambda _: reading, of_subjects=True)
-    return replace(drafted, left_out=[f"array {key}" for key in counts if key not in keys])
+    sketched = example_sources(
+        survey.with_data(name, files), work, lambda _: reading, of_subjects=True
+    )
+    return replace(sketched, left_out=[f"array {key}" for key in counts if key not in keys])
 
 
 def _arrays(name: str, work: Workspace, file: Input) -> Arrays:

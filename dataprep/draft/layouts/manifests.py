@@ -10,7 +10,7 @@ from dataprep.draft.choices import Choices
 from dataprep.draft.columns import ColumnProfile, profile
 from dataprep.draft.label import named_label
 from dataprep.draft.label_tables import known_options
-from dataprep.draft.media import image_recipe, kind_of_sound, look_at, sound_recipe
+from dataprep.draft.media import image_headers, image_recipe, kind_of_sound, sound_recipe
 from dataprep.draft.names import SPLIT_OF, SPLITS, bare_name, folder_of, split_named, stem, words
 from dataprep.draft.paths import bare_from, from_of
 from dataprep.draft.split_rules import in_columns
@@ -44,18 +44,18 @@ class _Manifest:
     key: ColumnProfile
     paths: list[str | None]
     """The file of each row, if it has one."""
-    choice: list[Input]
+    candidates: list[Input]
     """The files that its rows choose from."""
 
-    def called(self, names: set[str]) -> ColumnProfile | None:
+    def column_named(self, names: set[str]) -> ColumnProfile | None:
         return next((c for c in self.columns if "".join(words(c.name)) in names), None)
 
     @property
     def text(self) -> ColumnProfile | None:
-        """By its name; or else the last that reads as sentences, unless the files have classes."""
+        """The column named like a text. Without classes, the last column of sentences will do."""
         texts = [c for c in self.columns if c.field and c.field.text and c is not self.key]
         named = [column for column in texts if _TEXT_WORDS & {*words(column.name)[-1:]}]
-        has_classes = named_label(self.columns) or len({*map(folder_of, self.choice)}) > 1
+        has_classes = named_label(self.columns) or len({*map(folder_of, self.candidates)}) > 1
         sentences = [] if has_classes else [*filter(_holds_sentences, reversed(texts))]
         return next(iter([*named, *sentences]), None)
 
@@ -99,11 +99,13 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     paths = {path for each in splits.values() for path in each.paths}
     files = [file for file in survey.by_format[kind] if file.name in paths]
     reading = (
-        image_recipe(look_at(files), len(files)) if kind == "image" else sound_recipe(kind, files)
+        image_recipe(image_headers(files), len(files))
+        if kind == "image"
+        else sound_recipe(kind, files)
     )
-    choices = {split: each.choice for split, each in splits.items()}
-    if all(choice == lead.choice for choice in choices.values()):
-        choices = {WHOLE: lead.choice}
+    choices = {split: each.candidates for split, each in splits.items()}
+    if all(choice == lead.candidates for choice in choices.values()):
+        choices = {WHOLE: lead.candidates}
     features = {
         "from": from_of(choices, survey.files),
         "format": reading.pop("format", "image"),
@@ -180,7 +182,7 @@ def _split_of_folder(table: Input) -> str | None:
 
 
 def _by_split(manifests: Sequence[_Manifest]) -> dict[str, _Manifest]:
-    """Those that are named for splits and are read alike, or else the one with the most rows."""
+    """The manifests that are named for splits and read alike, or else the longest one."""
     named: dict[str | None, _Manifest] = {}
     for each in sorted(manifests, key=lambda each: len(stem(each.file))):
         named.setdefault(split_named(stem(each.file)) or _split_of_folder(each.file), each)
@@ -202,7 +204,7 @@ def _is_like(manifest: _Manifest, lead: _Manifest) -> bool:
 def _sources(
     lead: _Manifest, every: Sequence[_Manifest], features: dict[str, Any]
 ) -> tuple[dict[str, Any], list[ColumnProfile]]:
-    """With the columns that they use."""
+    """The recipe's sources, and the columns that they use."""
     sources: dict[str, Any] = {"features": features}
     used = [lead.key]
     if text := lead.text:
@@ -218,7 +220,7 @@ def _sources(
             {"classes": "auto"} if label.categorical else {}
         )
         used.append(label)
-    speaker = lead.called(_SPEAKERS)
+    speaker = lead.column_named(_SPEAKERS)
     if speaker and is_in_every_row(speaker) and len(speaker.values) >= _FEWEST_SPEAKERS:
         sources["speaker"] = {"select": speaker.select}
         used.append(speaker)

@@ -9,17 +9,17 @@ from dataprep.draft.masks import (
     ClassList,
     class_list,
     colour_keys,
-    examples_and_masks,
+    examples_and_mask_folders,
     grey_keys,
     grey_labels,
     has_few_colours,
     paired,
     partners_by_split,
 )
-from dataprep.draft.media import AXES, CHANNELS_FIRST, Headers, image_recipe, look_at
+from dataprep.draft.media import AXES, CHANNELS_FIRST, Headers, image_headers, image_recipe
 from dataprep.draft.names import common_folder, folder_of, stem
 from dataprep.draft.paths import from_of
-from dataprep.draft.survey import Sketch, Survey, joined
+from dataprep.draft.survey import Sketch, Survey, all_files
 from dataprep.draft.text import Guess, skipping
 from dataprep.formats import Input
 from dataprep.formats.detection import suffix_of
@@ -33,7 +33,8 @@ _MOST_LABELS = 32
 def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     if survey.format != "image":
         return None
-    images, masks = examples_and_masks(survey.by_format["image"])
+    images, mask_folders = examples_and_mask_folders(survey.by_format["image"])
+    masks = next(iter(mask_folders.values()), [])
     if not images or not masks:
         return None
     mask_of = paired(images, masks)
@@ -51,16 +52,21 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         if not few or len(mask_of) < len(masks) / 2:
             return None
 
+    if len(rivals := {name: f for name, f in mask_folders.items() if paired(images, f)}) > 1:
+        question = "Several folders hold masks. Which are the labels?"
+        masks = survey.choices.choose_files("mask_folder", question, rivals)
+        mask_of = paired(images, masks)
+        labels = grey_labels(list(mask_of.values()), work)
     mask_of = _without_partial(mask_of, masks, survey)
-    splits = survey.about("image", images).splits
-    own_masks = partners_by_split(splits, mask_of)
-    images, masks = joined(splits), joined(own_masks)
-    seen = look_at(images)
+    splits = survey.with_data("image", images).splits
+    masks_by_split = partners_by_split(splits, mask_of)
+    images, masks = all_files(splits), all_files(masks_by_split)
+    seen = image_headers(images)
     recipe = image_recipe(seen, len(images))
-    headers = seen | (look_at(masks) if masks else {})
+    headers = seen | (image_headers(masks) if masks else {})
     problems = {
         image: problem
-        for image in joined({split: splits[split] for split in own_masks})
+        for image in all_files({split: splits[split] for split in masks_by_split})
         if (problem := _problem(image, mask_of.get(image), headers))
     }
     usable = [image for image in images if image not in problems]
@@ -75,7 +81,8 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     used = [*images, *masks, *([classes.file] if classes and "classes" in keys else [])]
     recipe["sources"]["masks"] = {
         "from": Guess(
-            from_of(own_masks, survey.files), "each of these is the mask of the image with its name"
+            from_of(masks_by_split, survey.files),
+            "each of these is the mask of the image with its name",
         ),
         "follows": "features",
         **keys,
@@ -85,7 +92,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         advice = "Write false if the masks were drawn on the pixels as they are stored"
         recipe["sources"]["masks"]["upright"] = Guess(True, reason, advice)
     recipe |= skipping(list(problems.values()))
-    if targets := folder_classes(survey.about("image", images)):
+    if targets := folder_classes(survey.with_data("image", images)):
         recipe["sources"]["targets"] = targets
     return Sketch(recipe, used, len(usable) * (WHOLE in splits), bool(targets), examples=usable)
 

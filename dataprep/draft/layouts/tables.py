@@ -2,9 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from dataprep.draft.columns import ColumnProfile, alike, column_names, label_like, profile
+from dataprep.draft.choices import Choices
+from dataprep.draft.columns import (
+    ColumnProfile,
+    by_columns,
+    column_names,
+    doubtful_headers,
+    encoding_option,
+    label_like,
+    profile,
+)
 from dataprep.draft.features import feature_sources
 from dataprep.draft.label import (
     chosen_label,
@@ -14,33 +24,41 @@ from dataprep.draft.label import (
     positions_among,
 )
 from dataprep.draft.media import decoding
-from dataprep.draft.names import roles
+from dataprep.draft.names import common_folder, is_submission, roles
 from dataprep.draft.paths import bare_from, paths_of
-from dataprep.draft.split_rules import in_columns, in_files
-from dataprep.draft.survey import Sketch, Survey
+from dataprep.draft.split_rules import in_columns, in_files, in_row_order
+from dataprep.draft.survey import (
+    Sketch,
+    Survey,
+    all_files,
+    even_sample,
+    of_one_version,
+    with_test_sets_apart,
+)
 from dataprep.draft.text import Guess, as_yaml, skipping_unreadable
-from dataprep.errors import DataprepError
-from dataprep.formats import lookup
+from dataprep.errors import DataprepError, listing
+from dataprep.formats import Input, lookup
 from dataprep.formats.contract import NamesColumns
 from dataprep.formats.csv import Csv
 from dataprep.recipe.model import WHOLE
+from dataprep.steps.values import as_number
 from dataprep.table import Workspace
 
 _MOST_NAMED = 10
 
 
 def is_table(survey: Survey) -> bool:
-    return issubclass(lookup(survey.format), NamesColumns) and not labels_lie_apart(survey)
+    return issubclass(lookup(survey.format), NamesColumns) and not has_separate_labels(survey)
 
 
-def labels_lie_apart(survey: Survey) -> bool:
+def has_separate_labels(survey: Survey) -> bool:
     """Whether files pair up by row, as `X_train.csv` and a `y_train.csv` of one column do."""
     files = [file for group in survey.splits.values() for file in group]
     labels = [file for file in files if "targets" in roles(file)]
-    if survey.format not in ("csv", "text") or not 0 < len(labels) < len(files):
+    if survey.format != "csv" or not 0 < len(labels) < len(files):
         return False
     with suppress(DataprepError):
-        return survey.format == "text" or all(len(column_names(Csv(), f)) == 1 for f in labels)
+        return all(len(column_names(Csv(), f)) == 1 for f in labels)
     return False
 
 
@@ -48,12 +66,17 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     if not is_table(survey):
         return None
     target = survey.target
-    # Tables with other columns than the main one are something else, such as a sample submission.
-    splits = {
-        split: alike(survey.format, files, names_a_label) for split, files in survey.splits.items()
+    survey = replace(survey, splits=of_one_version(survey))
+    sample = even_sample(all_files(survey.splits), _MOST_NAMED)
+    known = encoding_option(sample, survey.choices) if survey.format == "csv" else {}
+    known |= _header_option(doubtful_headers(survey.format, sample, known), survey.choices)
+    splits = with_test_sets_apart(_one_kind_of_table(survey, known))
+    profiles = {
+        split: profile(survey.format, files, work, known=known) for split, files in splits.items()
     }
-    profiles = {split: profile(survey.format, files, work) for split, files in splits.items()}
     options, columns = next(iter(profiles.values()))
+    if any(needed.get("quote") == "none" for needed, _ in profiles.values()):
+        options = {**options, "quote": "none"}
     if marks := {mark for needed, _ in profiles.values() for mark in needed.get("missing", ())}:
         options = {**options, "missing": sorted(marks)}
     paths = {
@@ -71,12 +94,12 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         for split, (_, profiled) in profiles.items()
     }
 
-    def having(column: ColumnProfile) -> list[str]:
+    def splits_with(column: ColumnProfile) -> list[str]:
         named = [split for split in splits if column.name in present[split]]
         return [split for split in named if column.name or len(names[split]) >= len(columns)]
 
     readable = [column for column in columns if column.field]
-    partial = [column for column in readable if len(having(column)) < len(splits)]
+    partial = [column for column in readable if len(splits_with(column)) < len(splits)]
     label = (
         chosen_label(columns, target) if target else label_among(readable, partial, survey.choices)
     )
@@ -90,7 +113,9 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     recipe |= skipping_unreadable(unreadable)
     if label:
         labelled = (
-            {"from": bare_from({s: paths[s] for s in having(label)})} if label in partial else {}
+            {"from": bare_from({s: paths[s] for s in splits_with(label)})}
+            if label in partial
+            else {}
         )
         sources["targets"] = labelled | _targets(label, guessed=not target)
         if label.has_missing and not labelled:
@@ -98,33 +123,13 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         elif label.classes and -1 in label.values:
             recipe["on_error"] = Guess("skip", "rows with the label -1 are left out")
     if options:
-        reason = "the file needs these options"
-        if "sheet" in options:
-            reason += "; one of several sheets was taken"
-        if "header" in options:
-            reason += f"; its first row was taken for {'names' if options['header'] else 'data'}"
-        if "names" in options:
-            reason += "; the row below the header is left out, as units"
-        elif "skip_rows" in options:
-            reason += "; the rows above the header are left out, as notes"
-        if "decimal" in options:
-            reason += f"; by them, 1.250 is {1.25 if options['decimal'] == '.' else 1250}"
-        if "skip_footer" in options:
-            last = "row is" if options["skip_footer"] == 1 else "rows are"
-            reason += f"; each file's last {last} left out, as totals or notes"
-        if "trim" in options:
-            reason += "; the spaces around cells were taken for part of their text"
-        if "orient" in options:
-            reason += (
-                f"; each file is {'one example' if options['orient'] == 'lines' else 'a table'}"
-            )
-        recipe["format"] = Guess({"name": survey.format, **options}, reason)
+        recipe["format"] = Guess({"name": survey.format, **options}, _explanation(options))
     elif survey.format == "libsvm":  # Its files often end in .txt.
         recipe["format"] = survey.format
-    written: Any = sources
+    commented: Any = sources
     if not label and len(readable) > 1:
         possible = as_yaml([c.select for c in reversed(readable) if not c.identifier][:8])
-        written = Guess(
+        commented = Guess(
             sources,
             f"no column is a label. `dataprep init --target NAME` chooses one, "
             f"such as one of {possible}",
@@ -141,8 +146,63 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     split_rules = (
         [*in_columns(others, {"name": survey.format, **options}), *in_files(used)] if rows else []
     )
-    recipe["sources"] = written
+    if rows and len(used) == 1 and not any(rule.kind == "time" for rule in split_rules):
+        split_rules += in_row_order([*others, *filter(None, [label])])
+    recipe["sources"] = commented
     return Sketch(recipe, used, rows, classified, left_out, split_rules=split_rules)
+
+
+def _explanation(options: dict[str, Any]) -> str:
+    """What a format's options mean for the rows."""
+    reason = "the file needs these options"
+    if "sheet" in options:
+        reason += "; one of several sheets was taken"
+    if "header" in options:
+        reason += f"; its first row was taken for {'names' if options['header'] else 'data'}"
+    if "names" in options:
+        reason += "; the row below the header is left out, as units"
+    elif "skip_rows" in options:
+        reason += "; the rows above the header are left out, as notes"
+    if "decimal" in options:
+        reason += f"; by them, 1.250 is {1.25 if options['decimal'] == '.' else 1250}"
+    if "skip_footer" in options:
+        last = "row is" if options["skip_footer"] == 1 else "rows are"
+        reason += f"; each file's last {last} left out, as totals or notes"
+    if "trim" in options:
+        reason += "; the spaces around cells were taken for part of their text"
+    if "orient" in options:
+        reason += f"; each file is {'one example' if options['orient'] == 'lines' else 'a table'}"
+    return reason
+
+
+def _header_option(doubts: Sequence[tuple[list[str], bool]], choices: Choices) -> dict[str, Any]:
+    """A first row is a header if another file starts with the same cells, or it names a label."""
+    if not doubts:
+        return {}
+    first, is_likely = doubts[0]
+    is_repeated = any({*row} <= {*first} or {*first} <= {*row} for row, _ in doubts[1:])
+    if is_repeated or (is_likely and any(map(names_a_label, first))):
+        return {"header": True}
+    if not is_likely and (len(doubts) > 1 or any(as_number(cell) is not None for cell in first)):
+        return {"header": False}
+    question = f"Is the first row a header? It has {listing(first, most=4)}."
+    options = ["true", "false"] if is_likely else ["false", "true"]
+    return {"header": choices.choose("header", question, options) == "true"}
+
+
+def _one_kind_of_table(survey: Survey, known: dict[str, Any]) -> dict[str, list[Input]]:
+    """Of each split's tables, those that have the same columns. The user chooses for the first."""
+    splits = {}
+    for split, files in survey.splits.items():
+        data = [file for file in files if not is_submission(file)] or files
+        kinds = by_columns(survey.format, data, known, names_a_label)
+        splits[split] = kinds[0]
+        if len(kinds) > 1 and len(splits) == 1:
+            root = common_folder(data)
+            options = {kind[0].name.removeprefix(root): kind for kind in kinds}
+            question = "The tables differ in their columns. Which kind is the dataset?"
+            splits[split] = survey.choices.choose_files("table", question, options)
+    return splits
 
 
 def _decoded(

@@ -10,14 +10,13 @@ from dataprep.draft.examples import example_sources
 from dataprep.draft.masks import (
     class_list,
     examples_and_masks,
-    names_masks,
     paired,
     partners_by_split,
 )
-from dataprep.draft.names import common_folder, folder_of, source_name, stem
+from dataprep.draft.names import common_folder, folder_of, names_masks, source_name, stem
 from dataprep.draft.paths import from_of
 from dataprep.draft.split_rules import in_paths
-from dataprep.draft.survey import Sketch, SplitRule, Survey, evenly, joined, make_format
+from dataprep.draft.survey import Sketch, SplitRule, Survey, all_files, even_sample, make_format
 from dataprep.draft.text import Guess, skipping
 from dataprep.errors import DataprepError, cause_of
 from dataprep.formats import Input
@@ -72,7 +71,7 @@ def nifti(survey: Survey, work: Workspace) -> Sketch | None:
 def tiff(survey: Survey, work: Workspace) -> Sketch | None:
     if survey.format != "image":
         return None
-    sample = evenly(survey.by_format["image"], 20)
+    sample = even_sample(survey.by_format["image"], 20)
     if sum(map(_is_stack, sample)) <= len(sample) / 2:
         return None
     stacks, masks = examples_and_masks(list(filter(_is_tiff, survey.by_format["image"])))
@@ -105,47 +104,47 @@ def dicom(survey: Survey, work: Workspace) -> Sketch | None:
         return None
     labels = _Volumes.of({"name": "nifti"}, masks) if masks else None
     series = _volume_format(_READINGS[0][0]).gather(files)
-    sample = evenly([each for each in series if len(each.files) > 1], _SERIES_TO_TRY)
+    sample = even_sample([each for each in series if len(each.files) > 1], _SERIES_TO_TRY)
     problems: list[str] = []
     for format, reason in _READINGS if sample else ():
         problems = _problems(format, sample)
         if len(problems) <= len(sample) / 2 and len(problems) < len(sample):
-            drafted = _volume_sources(survey, _Volumes.of(format, series), labels, reason, work)
-            recipe = drafted.recipe | skipping(problems, counted=False)
-            return _with_patients(replace(drafted, recipe=recipe), work)
+            sketched = _volume_sources(survey, _Volumes.of(format, series), labels, reason, work)
+            recipe = sketched.recipe | skipping(problems, counted=False)
+            return _with_patients(replace(sketched, recipe=recipe), work)
     reason = "each file is one example"
     if problems:
         reason += f", since a folder is no series: {problems[0].partition('. ')[0]}"
-    drafted = _volume_sources(survey, _Volumes.of(_EACH_FILE, files), labels, reason, work)
-    return _with_patients(drafted, work)
+    sketched = _volume_sources(survey, _Volumes.of(_EACH_FILE, files), labels, reason, work)
+    return _with_patients(sketched, work)
 
 
-def _with_patients(drafted: Sketch, work: Workspace) -> Sketch:
+def _with_patients(sketched: Sketch, work: Workspace) -> Sketch:
     """Suggests keeping together the examples whose headers name one patient."""
-    if not drafted.undivided:
-        return drafted
+    if not sketched.rows_to_split:
+        return sketched
     reader = _volume_format({"name": "dicom"})
-    column = reader.meta(drafted.examples, "PatientID", replace(work, reject=Bad))
+    column = reader.meta(sketched.examples, "PatientID", replace(work, reject=Bad))
     ids = [each for block in column.blocks() for each in block if not isinstance(each, Bad)]
     patients = len(set(ids))
     if patients < 2:  # Some anonymisers give everybody one id.
-        return drafted
-    rivals = [drafted.group, *drafted.split_rules, *in_paths(drafted.examples, drafted.labels)]
+        return sketched
+    rivals = [sketched.group, *sketched.split_rules, *in_paths(sketched.examples, sketched.labels)]
     if any(rivals) and patients == len(ids):  # Others give each scan its own.
-        return drafted
-    if drafted.group and _in_one_folder_each(drafted, ids):
-        return drafted
-    is_complete = len(ids) == len(drafted.examples)
+        return sketched
+    if sketched.group and _in_one_folder_each(sketched, ids):
+        return sketched
+    is_complete = len(ids) == len(sketched.examples)
     by_header = SplitRule(
         "group", "patient", {"select": {"meta": "PatientID"}}, is_sure=is_complete
     )
-    return replace(drafted, split_rules=[*drafted.split_rules, by_header])
+    return replace(sketched, split_rules=[*sketched.split_rules, by_header])
 
 
-def _in_one_folder_each(drafted: Sketch, ids: list[str]) -> bool:
+def _in_one_folder_each(sketched: Sketch, ids: list[str]) -> bool:
     """Whether grouping by the subjects' folders keeps each patient together already."""
-    root = common_folder(drafted.examples)
-    folders = [file.name.removeprefix(root).split("/")[0] for file in drafted.examples]
+    root = common_folder(sketched.examples)
+    folders = [file.name.removeprefix(root).split("/")[0] for file in sketched.examples]
     return len(ids) == len(folders) and len({*zip(ids, folders, strict=True)}) == len({*ids})
 
 
@@ -188,20 +187,20 @@ def _volume_sources(
         return _shape([headers[file] for file in files], bool(turned))
 
     (_, files), *others = _by_kind_of_scan(list(scans.headers)).items()
-    of_scans = survey.about(scans.format["name"], files)
+    of_scans = survey.with_data(scans.format["name"], files)
     reading = {"format": Guess(format_of(scans), reason), "sources": {"features": shape_of(files)}}
-    drafted = example_sources(of_scans, work, lambda _: reading, of_subjects=True)
-    recipe, used, problems = drafted.recipe, list(drafted.used), dict[Input, str]()
+    sketched = example_sources(of_scans, work, lambda _: reading, of_subjects=True)
+    recipe, used, problems = sketched.recipe, list(sketched.used), dict[Input, str]()
     followers = {source_name(name, {"features", "targets", "masks"}): f for name, f in others}
     followers |= {"masks": list(masks.headers)} if masks else {}
-    kept = set(drafted.examples)
+    kept = set(sketched.examples)
     splits = {split: [f for f in files if f in kept] for split, files in of_scans.splits.items()}
     for name, candidates in followers.items():
-        partner_of = paired(joined(splits), candidates)
+        partner_of = paired(all_files(splits), candidates)
         by_split = partners_by_split(splits, partner_of)
         faults = {
             scan: fault
-            for scan in joined({split: splits[split] for split in by_split})
+            for scan in all_files({split: splits[split] for split in by_split})
             if (fault := _fault(scan, partner_of.get(scan), name, headers, bool(turned)))
         }
         if faults.keys() >= partner_of.keys():
@@ -216,15 +215,15 @@ def _volume_sources(
             if classes := class_list(survey.files, work):
                 source |= classes.keys
                 used.append(classes.file)
-        recipe["sources"][name] = source | shape_of(joined(by_split))
-        used += joined(by_split)
+        recipe["sources"][name] = source | shape_of(all_files(by_split))
+        used += all_files(by_split)
         problems |= faults
-    usable = [file for file in drafted.examples if file not in problems]
+    usable = [file for file in sketched.examples if file not in problems]
     return replace(
-        drafted,
+        sketched,
         recipe=recipe | skipping(list(problems.values())),
         used=used,
-        undivided=len(usable) * (WHOLE in splits),
+        rows_to_split=len(usable) * (WHOLE in splits),
         examples=usable,
     )
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from dataprep.draft.examples import example_sources
-from dataprep.draft.media import image_recipe, look_at
+from dataprep.draft.media import image_headers, image_recipe
 from dataprep.draft.survey import Sketch, Survey
 from dataprep.draft.text import Guess
 from dataprep.formats import ExampleFormat, Input, Want, lookup, read_table
@@ -15,7 +15,9 @@ from dataprep.table import Workspace
 def images(survey: Survey, work: Workspace) -> Sketch | None:
     if survey.format != "image":
         return None
-    return example_sources(survey, work, lambda files: image_recipe(look_at(files), len(files)))
+    return example_sources(
+        survey, work, lambda files: image_recipe(image_headers(files), len(files))
+    )
 
 
 def other_files(survey: Survey, work: Workspace) -> Sketch | None:

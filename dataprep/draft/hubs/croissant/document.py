@@ -40,7 +40,7 @@ def types_of(node: Node, key: str) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Field:
+class RecordField:
     id: str
     name: str
     """Its id within its record set, such as `answers/text`."""
@@ -65,7 +65,7 @@ class RecordSet:
     id: str
     name: str
     types: set[str]
-    fields: list[Field]
+    fields: list[RecordField]
     rows: list[Node] | None
     """If they are written in the document itself."""
 
@@ -76,7 +76,7 @@ class Document:
     resources: dict[str, Node]
     """Its file objects and file sets."""
     record_sets: dict[str, RecordSet]
-    fields: dict[str, Field]
+    fields: dict[str, RecordField]
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -127,7 +127,7 @@ class Document:
             )
         return free[0]
 
-    def is_split(self, field: Field) -> bool:
+    def is_split(self, field: RecordField) -> bool:
         types = set(field.types)
         if referred := self.fields.get(field.reference_id):
             types |= referred.types | self.record_sets[referred.record_set].types
@@ -164,7 +164,7 @@ def _record_set(node: Node) -> RecordSet:
     return RecordSet(id, _text(node.get("name")) or id, types_of(node, "dataType"), fields, rows)
 
 
-def _fields(nodes: Any, record_set: str) -> Iterator[Field]:
+def _fields(nodes: Any, record_set: str) -> Iterator[RecordField]:
     """The innermost fields."""
     for node in map(as_map, as_list(nodes)):
         if "subField" in node and "parentField" not in node:
@@ -176,4 +176,4 @@ def _fields(nodes: Any, record_set: str) -> Iterator[Field]:
             source, references = references, {}
         name = id.removeprefix(f"{record_set}/")
         types = types_of(node, "dataType")
-        yield Field(id, name, record_set, types, source, references, "parentField" in node)
+        yield RecordField(id, name, record_set, types, source, references, "parentField" in node)

@@ -3,7 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dataprep.draft.hubs.croissant.document import Document, Field, RecordSet, UnsupportedError
+from dataprep.draft.hubs.croissant.document import (
+    Document,
+    RecordField,
+    RecordSet,
+    UnsupportedError,
+)
 from dataprep.draft.hubs.croissant.extraction import Extraction, extraction, media_of
 from dataprep.draft.hubs.croissant.resources import Resources
 from dataprep.draft.hubs.metadata import as_text
@@ -18,7 +23,7 @@ class _Origin:
 
     table: str
     """A file object or file set; or a record set whose rows are written in the document."""
-    field: Field
+    field: RecordField
     taken: Extraction | None
     """None for rows in the document."""
 
@@ -34,7 +39,7 @@ class Translation:
         self._document, self._resources = document, resources
         self.left_out: list[str] = []
         self.columns: list[ColumnHint] = []
-        self._fields: list[tuple[Field, _Origin]] = []
+        self._fields: list[tuple[RecordField, _Origin]] = []
         for field in record_set.fields:
             try:
                 self._fields.append((field, self._origin(field)))
@@ -53,7 +58,7 @@ class Translation:
                 self.left_out.append(f"field {field.name} ({error})")
         self.layout = {**self._reading(self._table, self._format), "sources": sources}
 
-    def _origin(self, field: Field) -> _Origin:
+    def _origin(self, field: RecordField) -> _Origin:
         types, seen = set(field.types), {field.id}
         while (earlier := self._document.fields.get(field.source_id)) and earlier.id not in seen:
             if "transform" in field.source:
@@ -80,7 +85,7 @@ class Translation:
         formats = (taken.format for other, taken in in_files if other == table and taken.format)
         return table, next(formats, {"name": "bytes"})
 
-    def _key(self, field: Field, origin: _Origin) -> _Origin | None:
+    def _key(self, field: RecordField, origin: _Origin) -> _Origin | None:
         """What a field refers to: another field, or a column of a file."""
         references = field.references or origin.field.references
         try:
@@ -98,7 +103,7 @@ class Translation:
             "format": format if len(format) > 1 else format["name"],
         }
 
-    def _source(self, field: Field, origin: _Origin) -> dict[str, Any]:
+    def _source(self, field: RecordField, origin: _Origin) -> dict[str, Any]:
         if origin.table == self._table:
             assert origin.taken is not None
             if origin.taken.format not in (None, self._format):
@@ -124,7 +129,7 @@ class Translation:
             "join": join,
         }
 
-    def _join_to(self, table: str) -> tuple[Field, _Origin, _Origin]:
+    def _join_to(self, table: str) -> tuple[RecordField, _Origin, _Origin]:
         """The field of the main table that refers to `table`, its origin, and the key there."""
         joins = [
             (field, origin, key)
@@ -137,7 +142,7 @@ class Translation:
             raise UnsupportedError("it comes from another table, and no single key leads there")
         return joins[0]
 
-    def _column(self, field: Field, origin: _Origin) -> ColumnHint:
+    def _column(self, field: RecordField, origin: _Origin) -> ColumnHint:
         is_first_split = all(column.role != "split" for column in self.columns)
         is_split = is_first_split and origin.table == self._table and self._document.is_split(field)
         taken = origin.taken
@@ -169,5 +174,5 @@ def _dtype(origin: _Origin) -> str | None:
     return "float64" if "Float" in types and not is_column else None
 
 
-def _cell(row: Any, field: Field) -> str:
+def _cell(row: Any, field: RecordField) -> str:
     return as_text(row.get(field.id, row.get(field.name)))

@@ -1,0 +1,93 @@
+"""Folders that hold several datasets, or several versions of one. The user chooses."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from dataprep.draft.choices import Choices
+from dataprep.draft.names import (
+    bare_name,
+    common_folder,
+    folder_of,
+    grouped,
+    is_part,
+    names_masks,
+    other_words,
+    roles,
+    split_of_name,
+)
+from dataprep.formats import Input
+
+WHICH_FOLDER = "Several folders have splits of their own. Which is the dataset?"
+_MOST_FILES = 20
+_FEWEST_PAIRS = 5
+_NUMBER_AND_KIND = re.compile(r"(.*\d)(?:[-_ ]([A-Za-z]+))?")
+
+
+def one_folder(files: list[Input], choices: Choices) -> list[Input]:
+    """Where several folders each have files of several splits."""
+    root = common_folder(files)
+    by_folder = grouped(files, lambda file: posixpath.dirname(file.name.removeprefix(root)) or ".")
+    datasets = {
+        folder: inside
+        for folder, inside in by_folder.items()
+        if len(inside) <= _MOST_FILES
+        and len({*map(split_of_name, inside)} - {None}) > 1
+        and "=" not in folder
+    }
+    if len(datasets) < 2:
+        return files
+    return choices.choose_files("folder", WHICH_FOLDER, datasets | {"all": files})
+
+
+def one_version(files: list[Input], choices: Choices) -> list[Input]:
+    """Where there are several files for training, as `train.csv` and `train_small.csv`."""
+    training = [file for file in files if split_of_name(file) == "train"]
+    versions = {other_words(file): file for file in training}
+    has_labels_apart = any("targets" in roles(file) for file in training)
+    if not 2 <= len(versions) == len(training) or has_labels_apart or is_part(training[0]):
+        return files
+    held_out = [file for file in files if split_of_name(file) in ("valid", "test")]
+    are_numbered = len({re.sub(r"\d+", "", file.name) for file in training}) == 1
+    if are_numbered and not any(other_words(file) in versions for file in held_out):
+        return files
+
+    def version_of(file: Input) -> tuple[str, ...] | None:
+        """The longest whose words are all in its name."""
+        return max(filter({*other_words(file)}.issuperset, versions), key=len, default=None)
+
+    shared = [file for file in held_out if version_of(file) is None]
+    options = {}
+    for version, train in sorted(versions.items(), key=lambda item: len(item[0])):
+        matching = [file for file in held_out if version_of(file) == version]
+        covered = set(map(split_of_name, matching))
+        others = [file for file in held_out if file in shared or _is_plainer(file, train)]
+        others = [file for file in others if split_of_name(file) not in covered]
+        options[posixpath.basename(train.name)] = [train, *matching, *others]
+    question = "There are several files for training. Which is the dataset's?"
+    return choices.choose_files("files", question, options | {"all": files})
+
+
+def _is_plainer(held_out: Input, train: Input) -> bool:
+    """As `test.csv` is than `train_small.csv`."""
+    return set(other_words(held_out)) < set(other_words(train))
+
+
+def one_kind_of_image(images: Sequence[Input], choices: Choices) -> list[Input]:
+    """Where `1_left.png` lies beside `1_right.png`, or `1_predicted.png` beside `1.png`."""
+    kinds_of_number: dict[tuple[str, str], dict[Input, str]] = {}
+    for file in images:
+        match = _NUMBER_AND_KIND.fullmatch(bare_name(file.name))
+        if match and not names_masks(kind := match[2] or "plain"):
+            kinds_of_number.setdefault((folder_of(file), match[1]), {})[file] = kind
+    pairs = [kinds for kinds in kinds_of_number.values() if len(set(kinds.values())) > 1]
+    kind_of = {file: kind for kinds in pairs for file, kind in kinds.items()}
+    kinds = list(dict.fromkeys(kind_of.values()))
+    if len(pairs) < _FEWEST_PAIRS or len(kinds) > len(pairs):
+        return list(images)
+    options = {kind: [f for f in images if kind_of.get(f, kind) == kind] for kind in kinds}
+    question = (
+        f"Images come in several kinds, as {' and '.join(f.name for f in [*pairs[0]][:2])} do. "
+        "Which are the examples?"
+    )
+    return choices.choose_files("files", question, {"all": list(images)} | options)

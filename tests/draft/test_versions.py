@@ -1,0 +1,133 @@
+"""Folders with several datasets or versions, and files that a draft could pass over."""
+
+import numpy as np
+import pytest
+
+from tests.support.drafts import drafted, refusal, rows_of
+from tests.support.media import image, write
+from tests.support.recipes import attribute, picture
+
+
+def table(name, first):
+    write(f"data/{name}", f"size,label\n{first}.5,0\n{first + 1}.5,1\n")
+
+
+def firsts(found):
+    return {split: int(rows["features"][0, 0]) for split, rows in found.items()}
+
+
+def test_each_fold_is_a_choice_with_its_own_test_file():
+    for at, name in enumerate(["train_0", "test_0", "train_1", "test_1"]):
+        table(f"{name}.csv", 10 * at)
+    assert "Options: train_0.csv, train_1.csv, all" in refusal()
+    assert firsts(drafted(place="data --pick files=train_1.csv")[1]) == {"train": 20, "test": 30}
+
+
+def test_a_smaller_file_for_training_shares_the_test_file():
+    for at, name in enumerate(["train", "train_small", "test"]):
+        table(f"{name}.csv", 10 * at)
+    found = drafted(place="data --pick files=train_small.csv")[1]
+    assert firsts(found) == {"train": 10, "test": 20}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"train": "train", "test": "test", "test_hard": "test_hard"},
+        {"valid": "dev", "test": "test"},
+        {"train": "ABCTrain", "test": "ABCTest"},
+        {"train": "trainset", "valid": "devset"},
+    ],
+)
+def test_splits_in_the_names_of_tables(names):
+    for at, name in enumerate(names.values()):
+        table(f"{name}.csv", 10 * at)
+    assert firsts(drafted()[1]) == {split: 10 * at for at, split in enumerate(names)}
+
+
+def test_without_a_split_for_training_no_step_learns():
+    rows = "".join(f"{n}.5,{'ab'[n % 2]},{n % 3}\n" for n in range(12))
+    found = drafted({f"{split}.csv": f"size,kind,label\n{rows}" for split in ("val", "test")})[1]
+    assert found["test"]["features"][:2].tolist() == [[0.5], [1.5]]
+
+
+def test_tables_with_other_columns_are_a_choice():
+    write("data/long.csv", "x,z\n" + "".join(f"{n}.25,7.25\n" for n in range(9)))
+    table("short.csv", 3)
+    assert "Options: long.csv, short.csv" in refusal()
+    assert firsts(drafted(place="data --pick table=short.csv")[1]) == {"all": 3}
+
+
+def test_a_series_without_dates_may_be_split_by_its_rows():
+    walk = np.random.default_rng(0).normal(size=(500, 2)).cumsum(0).round(3)
+    write("data/a.csv", "".join(f"{x},{y}\n" for x, y in walk))
+    assert "Options: time:row, random" in refusal()
+    found = drafted(place="data --pick splits=time:row")[1]
+    assert found["test"]["features"].tolist() == walk[400:].tolist()
+
+
+def test_a_label_in_the_middle_of_a_table_is_offered():
+    write("data/a.csv", "".join(f"{n}.5,{['true', 'half'][n % 2]},0.{n}\n" for n in range(9)))
+    assert "Options: 1, 2, 0, none" in refusal()
+
+
+def test_tables_named_for_splits_divide_one_folder_of_images():
+    for n in range(6):
+        picture(f"data/images/{n}.png", n)
+    for split, numbers in {"train": (0, 2, 3, 5), "test": (1, 4)}.items():
+        write(
+            f"data/{split}.csv",
+            "file,label\n" + "".join(f"{n}.png,{'ab'[n % 2]}\n" for n in numbers),
+        )
+    test = drafted()[1]["test"]
+    assert [row.max() for row in test["features"]] == [1, 4] and test["targets"].tolist() == [1, 0]
+
+
+def test_masks_in_folders_such_as_trainannot():
+    for n, split in enumerate(["train", "test"], 1):
+        picture(f"data/{split}/{n}.png", 9 + n)
+        write(f"data/{split}annot/{n}.png", image(n * np.eye(4, 6, dtype=np.uint8)))
+    assert [rows["masks"].max() for rows in drafted()[1].values()] == [1, 2]
+
+
+def test_predictions_beside_the_images_are_a_choice():
+    for n in range(5):
+        picture(f"data/{n}.png", n)
+        picture(f"data/{n}_predicted.png", 100 + n)
+    assert "Options: all, plain, predicted" in refusal()
+    found = drafted(place="data --pick files=plain")[1]
+    assert [row.max() for row in found["all"]["features"]] == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("folders", [("batch1", "batch2"), ("all/a", "samples")])
+def test_folders_that_may_be_no_classes_are_a_choice(folders):
+    for n in range(4):
+        picture(f"data/{folders[n % 2]}/{n}.png", n)
+    assert "Options: folder, none" in refusal()
+    assert list(drafted(place="data --pick label=none")[1]["all"]) == ["features"]
+
+
+def test_a_class_and_a_group_among_the_parts_of_names():
+    for n in range(20):
+        picture(f"data/{1000 + n // 2}_{['ANG', 'SAD'][n % 2]}_{n}.png", n)
+    found = drafted(place="data --pick label=name_part_2 --pick splits=group:name_part_1")[1]
+    assert attribute("targets", "classes") == ["ANG", "SAD"]
+    assert all(row.max() % 2 == label for row, label in rows_of(found, "features", "targets"))
+    train, test = ({row.max() // 2 for row in rows["features"]} for rows in found.values())
+    assert train.isdisjoint(test)
+
+
+@pytest.mark.parametrize("name", ["train_test_split.yaml", "prices.txt", "patients.csv"])
+def test_no_file_beside_unlabelled_images_is_passed_over(name):
+    for n in range(10):
+        picture(f"data/{n}.png", n)
+    write(f"data/{name}", "a,b\n")
+    assert f"data/{name} may hold" in refusal()
+
+
+def test_dropping_many_examples_needs_consent():
+    for n in range(12):
+        picture(f"data/images/{n}.png", n)
+        write(f"data/masks/{n}.png", image(np.eye(4, 6 if n < 2 else 5, dtype=np.uint8)))
+    assert "drop the bad examples (10)" in refusal()
+    assert len(rows_of(drafted(place="data --pick on_error=skip")[1], "masks")) == 2
