@@ -286,6 +286,15 @@ VALUES = [
 
 SERIES = [
     Case(
+        "give the window `group: file`. Otherwise add `sort: day`",
+        dict.fromkeys(
+            ["1.csv", "2.csv"], "day,n\n" + "".join(f"2024-01-1{n},1\n" for n in range(9))
+        ),
+        "{from: '*.csv', sources: {<<|file: {select: {origin: file}, stored: false}, >>"
+        "x: {select: n, steps: {window: {size: 9<<|, group: file>>}}}}}",
+        (2, 9),
+    ),
+    Case(
         "make `every` shorter",
         {"t.csv": DAYS},
         "{from: t.csv, series: {order: day, every: <<1w|1d>>}, "

@@ -23,6 +23,10 @@ from dataprep.table.equality import codes, combined, first_equal
 from dataprep.table.keys import key_blocks, why_absent
 from dataprep.table.spiller import Spiller
 
+_EACH_FILE = (
+    "If each file is a series, add the source `file: {select: {origin: file}, stored: false}` and "
+    "give the window `group: file`."
+)
 _AS_THEY_LIE = "`series: {every: row}`"
 _NEARLY_ALWAYS = 0.9
 """A logger's clock may be set back, and a table of several series starts again with each."""
@@ -141,9 +145,12 @@ class SeriesRows:
             sort = (
                 f"`order: {clock.name}` to `series`" if by_series else f"`sort: {_as_list(keys)}`"
             )
+            files = self._files()
+            between_files = files is not None and np.diff(files[1])[backwards].all()
+            advice = f"{_EACH_FILE} Otherwise add" if between_files else "Add"
             raise DataprepError(
                 f"{clock.describe(backwards)}, so windows would run back in time. "
-                f"Add {sort}; or, to take the rows as they lie, {self._setting(ROW)}."
+                f"{advice} {sort}; or, to take the rows as they lie, {self._setting(ROW)}."
             )
 
     def _setting(self, every: str) -> str:
@@ -172,9 +179,8 @@ class SeriesRows:
         if crossing.any():
             first, second = (names[n] for n in numbers[crossing.argmax() :][:2])
             raise DataprepError(
-                f"windows would run from {first} on into {second}. If each file is a series, add "
-                "the source `file: {select: {origin: file}, stored: false}` and give the window "
-                f"`group: file`. If they continue one series, add {self._setting(ROW)}."
+                f"windows would run from {first} on into {second}. {_EACH_FILE} "
+                f"If they continue one series, add {self._setting(ROW)}."
             )
 
     def _check_returning_groups(self) -> None:
