@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -149,13 +148,16 @@ class Spilled(Column):
         width = int(np.prod(field.fixed_shape)) if fixed_text else len(field.shape)
         index = Records(str(self.paths[1]), 0, _INDEX, (1 + width,), self.rows).take(rows)
         examples: list[Any] = []
-        if fixed_text and isinstance(rows, range) and len(rows):  # Then they lie end to end.
-            edges = [0, *np.cumsum(index[:, 1:]).tolist()]
-            with open(self._path, "rb") as file:
-                file.seek(index[0, 0])
-                encoded = file.read(edges[-1])
-            examples = [encoded[start:stop].decode() for start, stop in pairwise(edges)]
-            return np.array(examples, TEXT).reshape(len(rows), *field.fixed_shape)
+        if fixed_text and index[:, 1:].size:
+            lengths, first = index[:, 1:], index[:, 0].min()
+            stops = index[:, :1] - first + np.cumsum(lengths, axis=1)
+            if stops.max() <= 2 * lengths.sum():  # They lie close together, so one read will do.
+                with open(self._path, "rb") as file:
+                    file.seek(first)
+                    encoded = file.read(stops.max())
+                spans = zip((stops - lengths).ravel().tolist(), stops.ravel().tolist(), strict=True)
+                examples = [encoded[start:stop].decode() for start, stop in spans]
+                return np.array(examples, TEXT).reshape(len(rows), *field.fixed_shape)
         with open(self._path, "rb") as file:
             for offset, *sizes in index.tolist():
                 if fixed_text:
