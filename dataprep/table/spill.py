@@ -148,16 +148,19 @@ class Spilled(Column):
         width = int(np.prod(field.fixed_shape)) if fixed_text else len(field.shape)
         index = Records(str(self.paths[1]), 0, _INDEX, (1 + width,), self.rows).take(rows)
         examples: list[Any] = []
-        if fixed_text and index[:, 1:].size:
-            lengths, first = index[:, 1:], index[:, 0].min()
-            stops = index[:, :1] - first + np.cumsum(lengths, axis=1)
-            if stops.max() <= 2 * lengths.sum():  # They lie close together, so one read will do.
-                with open(self._path, "rb") as file:
-                    file.seek(first)
-                    encoded = file.read(stops.max())
-                spans = zip((stops - lengths).ravel().tolist(), stops.ravel().tolist(), strict=True)
-                examples = [encoded[start:stop].decode() for start, stop in spans]
+        if fixed_text:
+            lengths = index[:, 1:]
+            starts = index[:, :1] + np.cumsum(lengths, axis=1) - lengths
+            if (pieces := self._read_together(starts.ravel(), lengths.ravel())) is not None:
+                examples = [str(piece, "utf-8") for piece in pieces]
                 return np.array(examples, TEXT).reshape(len(rows), *field.fixed_shape)
+        elif not field.text:
+            lengths = index[:, 1:].prod(axis=1) * field.dtype.itemsize
+            if (pieces := self._read_together(index[:, 0], lengths)) is not None:
+                pairs = zip(index[:, 1:].tolist(), pieces, strict=True)
+                return objects(
+                    [np.ndarray(shape, field.dtype, data).copy() for shape, data in pairs]
+                )
         with open(self._path, "rb") as file:
             for offset, *sizes in index.tolist():
                 if fixed_text:
@@ -172,6 +175,19 @@ class Spilled(Column):
         if fixed_text:
             return np.array(examples, TEXT).reshape(len(rows), *field.fixed_shape)
         return objects(examples)
+
+    def _read_together(self, starts: Array, lengths: Array) -> list[memoryview] | None:
+        """These stretches of the file from one read. None if they are large or lie far apart."""
+        if not len(starts):
+            return None
+        starts = starts - (first := int(starts.min()))
+        stops = starts + lengths
+        if stops.max() > min(2 * lengths.sum(), 2 * BLOCK_BYTES):
+            return None
+        with open(self._path, "rb") as file:
+            read_into(file, first, octets := np.empty(stops.max(), np.uint8))
+        data = octets.data
+        return [data[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
 
 
 class _SpillWriter:
