@@ -47,6 +47,8 @@ class Batches(GivesBatches):
         processes: bool,
     ) -> None:
         self._selection, self._order, self._finishing = selection, order, finishing
+        if drop_last not in (False, True):
+            raise DataprepError(f"drop_last must be True or False, not {drop_last!r}")
         self._schedule = Schedule(
             selection.rows,
             whole_number("batch_size", batch_size, 1),

@@ -180,7 +180,8 @@ def _cells(values: Any) -> list[Any]:
         return [None if gone else cell for cell, gone in pairs]
     cells = values.tolist() if isinstance(values, np.ndarray) else values
     cells = (cell.item() if isinstance(cell, np.generic) else cell for cell in cells)
-    return [None if cell != cell else cell for cell in cells]
+    # pandas' NA cannot be compared, and pandas need not be installed.
+    return [None if type(cell).__name__ == "NAType" or cell != cell else cell for cell in cells]
 
 
 def _numbers(cells: list[Any], dtype: np.dtype[Any]) -> Array:

@@ -16,7 +16,7 @@ from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.recipe.series import ROW, Interval, Series
 from dataprep.steps import TableStep
-from dataprep.steps.sort import as_seconds, holds_dates
+from dataprep.steps.sort import as_seconds, comparable, holds_dates
 from dataprep.table import Array, Column
 from dataprep.table.blocks import indices
 from dataprep.table.equality import codes, combined, first_equal
@@ -96,10 +96,32 @@ class SeriesRows:
             self._require_rising(clock, pairs)
             clock.require_one_row_a_time(pairs, self._setting)
             clock.even_interval(pairs, self._setting)
-        elif not self.groups and not series.by:
-            self._require_one_file(follows)
+        else:
+            self._require_no_skipped_number(pairs)
+            if not self.groups and not series.by:
+                self._require_one_file(follows)
         if self.groups and self.recipe.series is None:
             self._check_returning_groups()
+
+    def _require_no_skipped_number(self, pairs: Array) -> None:
+        """The last key of `sort` may count the steps, as the month does after the year."""
+        if not (self.recipe.sort and pairs.any()):
+            return
+        name = self.recipe.sort[-1]
+        column = self._as_read(name)
+        if (numbers := comparable(column, column, name)).field.dtype.kind not in "iuf":
+            return
+        values = np.concatenate([block.values for block in key_blocks(numbers)]).astype(float)
+        steps = np.diff(values)
+        if len(self.recipe.sort) > 1 and (values.min(), values.max()) == (1, 12):
+            steps[steps < 0] += 12  # From December to January.
+        if (steps[pairs] == 1).mean() >= _NEARLY_ALWAYS and (skips := pairs & (steps > 1)).any():
+            raise DataprepError(
+                f"{Clock(name, column, False, steps).describe(skips)}, but other rows are 1 apart. "
+                "If that is a gap, replace `sort` with `series: {order: STEP, every: 1}`, where "
+                "STEP is a column or source that counts the steps. If each row is a step, add "
+                f"{self._setting(ROW)}."
+            )
 
     def _clock(self, pairs: Array, series: Series) -> Clock | None:
         """The series' `order`; the last key of `sort`, if it holds dates; or else the first column

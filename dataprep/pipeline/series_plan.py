@@ -22,6 +22,7 @@ from dataprep.pipeline.series_leaks import (
     seeing,
 )
 from dataprep.pipeline.series_rows import SeriesInput, to_record
+from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.splits.holdings import Holdings
 from dataprep.splits.segments import Segment, growing_among, without
@@ -60,6 +61,8 @@ class SeriesPlan:
         leave_out_rows_that_see_held_out(self._recipe, fitting)
         if like is not None:
             self._choose_new_rows(fitting, like)
+        else:
+            self._count_series_left_untested(fitting)
         if not self._inputs or not (like or (output.shard_rows and output.limit is None)):
             return None
         split = like.split if like else None
@@ -75,6 +78,23 @@ class SeriesPlan:
             name = next(n for n, each in self._recorded.items() if each.table is part.input)
             is_new.append(self._makes_new_example[name][narrow(part.origins, segment.rows)])
         return ~np.concatenate(is_new)
+
+    def _count_series_left_untested(self, fitting: Fitting) -> None:
+        """`remaining() == 0` is a series' last row as read, which `where` may have dropped."""
+        splits, name = self._recipe.splits, self._recipe.divided or ""
+        if splits is None or self._recipe.where is None or name not in self._inputs:
+            return
+        part = fitting.parts[name]
+        for split, condition in splits.conditions.items():
+            if any(call.function == "remaining" for call in parsed([condition])[0].all_calls):
+                series = self._inputs[name].series_hashes[indices(part.origins)]
+                rows = [indices(each.rows) for each in fitting.segments if split in each.splits]
+                count, tested = (len(np.unique(x)) for x in (series, series[np.concatenate(rows)]))
+                if tested < count:
+                    note(
+                        f"{count - tested:,} of the {count:,} series have no row in '{split}'. "
+                        "`remaining` counts the rows as they were read, before `where`."
+                    )
 
     def _choose_new_rows(self, fitting: Fitting, like: Like) -> None:
         if like.exact:
@@ -128,7 +148,10 @@ class SeriesPlan:
             positions = part.input.timed.timeline.positions()
         else:
             return
-        if len(early := new_rows[positions[new_rows] < needed]):
+        early = new_rows[positions[new_rows] < needed]
+        if len(early) and self._recorded:
+            early = early[~self._recorded[name].only_gaps_before(early, needed)]
+        if len(early):
             place = next(iter(part.input.sources.values())).origin(int(early[0]))
             raise DataprepError(
                 f"the recipe looks {needed:,} steps back, but {len(early):,} new rows have fewer "

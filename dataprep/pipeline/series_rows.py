@@ -4,7 +4,7 @@ A dataset that can grow records these hashes. So `append` can tell a series' new
 that are given again, and from those of another split.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,7 @@ _SERIES = "/series"
 """The `by` of each series."""
 _STARTS = "/starts"
 """The first row of each series."""
+_MOST_LOOKUPS = 10**7
 _NONE = np.empty(0, np.uint64)
 
 
@@ -59,10 +60,29 @@ class SeriesInput:
         return combined(self._by) if self._by else np.zeros(self.table.rows, np.uint64)
 
     def _hashes_of(self, name: str) -> Hashes:
+        return np.concatenate([*map(key_hashes, self._values_of(name))])
+
+    def _values_of(self, name: str) -> Iterator[Array]:
         column = self._spiller.seekable({**self.table.sources, **self.table.named}[name])
         if name == self._series.order and holds_dates(column):
             column = as_seconds(column, name)
-        return np.concatenate([key_hashes(block.values) for block in key_blocks(column)])
+        return (block.values for block in key_blocks(column))
+
+    def only_gaps_before(self, rows: Array, steps: int) -> Array:
+        """For each of `rows`, whether what the table lacks of its past `steps` is only gaps: the
+        table reaches back that far, and the dataset has none of those rows either."""
+        interval = self._series.interval
+        if interval is None or interval.unit in ("mo", "y") or steps * len(rows) > _MOST_LOOKUPS:
+            return np.zeros(len(rows), bool)
+        times = np.concatenate([*self._values_of(self._series.order or "")])
+        complete = times[rows] - steps * interval.length >= np.nanmin(times)
+        recorded = [each for key, each in self._recorded.items() if key not in (_SERIES, _STARTS)]
+        lacking = np.setdiff1d(np.concatenate(recorded), self.hashes)
+        earlier = times[rows, None] - np.arange(1, steps + 1) * interval.length
+        by = (each[rows].repeat(steps) for each in self._by)
+        places = combined([*by, key_hashes(earlier.ravel())])
+        is_lacking = np.isin(combined([places, np.zeros_like(places)]), lacking)
+        return np.asarray(complete & ~is_lacking.reshape(len(rows), steps).any(axis=1))
 
     def in_dataset(self) -> Array:
         return self._listed_under([key for key in self._recorded if not key.startswith("/")])

@@ -64,6 +64,10 @@ class MapValues(EncodingStep):
             step = step.model_copy(update={"values": bare | self.values})
         if field.text:
             step = step.model_copy(update={"values": with_other_truths(step.values)})
+        elif field.columns:  # A table's true and false have become 1 and 0.
+            digits = {"true": "1", "false": "0"}
+            values = {digits.get(key.lower(), key): new for key, new in step.values.items()}
+            step = step.model_copy(update={"values": values})
         return (
             step.to_floats() if field.text and (setting.dtype or "").startswith("float") else step
         )

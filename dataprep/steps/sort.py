@@ -93,7 +93,7 @@ def order_by(
 
     for name in reversed(list(keys)):  # A stable sort by each key, the least important first.
         with about(f"'{name}'"):
-            column = _comparable(spiller.seekable(keys[name]), kept[name], name)
+            column = comparable(spiller.seekable(keys[name]), kept[name], name)
             ranks = _ranks(column, checked(column, name))
         show_ranks(name, ranks)
         if order is None:
@@ -105,7 +105,7 @@ def order_by(
     return order[~absent[order]] if absent.any() else order
 
 
-def _comparable(column: Column, kept: Column, name: str) -> Column:
+def comparable(column: Column, kept: Column, name: str) -> Column:
     """Dates, times of day and months become numbers. The first `kept` rows show what it holds."""
     if not column.field.text:
         return column

@@ -111,7 +111,7 @@ class Vocabulary(EncodingStep):
     def _commonest(self, by_value: Counter[Any]) -> list[str]:
         """Names that tie are in alphabetical order, so that the order of the rows has no say."""
         counts = Counter[str]()
-        truths = first_spellings(by_value)
+        truths = {} if self.split else first_spellings(by_value)
         for value, count in by_value.items():
             counts[truths.get(value) or composed(name_for(value))] += count
         kept = sorted(n for n in counts if counts[n] >= self.min_count and n not in RESERVED)
@@ -174,6 +174,8 @@ class Vocabulary(EncodingStep):
         table = self._tables[which]
 
         def id_of_other(value: Any) -> int:
+            if self.split:
+                return _UNKNOWN
             return _PADDING if is_missing(value) else place_of(table, value) or _UNKNOWN
 
         return np.array([table.get(value) or id_of_other(value) for value in values], _ID)
@@ -192,6 +194,8 @@ class Vocabulary(EncodingStep):
 
     @cached_property
     def _tables(self) -> list[dict[Any, int]]:
+        if self.split:  # In running text, `true` is not `1`, nor `2.0` `2`.
+            return [{composed(word): at for at, word in enumerate(each)} for each in self._classes]
         return [*map(index_of, self._classes)]
 
 

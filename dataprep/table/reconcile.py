@@ -10,7 +10,7 @@ from dataprep.errors import DataprepError, listing
 from dataprep.table.blocks import Array, as_array_type
 from dataprep.table.cast import cast
 from dataprep.table.column import Column
-from dataprep.table.field import Field
+from dataprep.table.field import TEXT, Field
 from dataprep.table.mapped import Mapped
 from dataprep.table.rows import retyped
 from dataprep.table.typed_rows import TypedRows, common_type
@@ -31,8 +31,22 @@ def alike(columns: Sequence[Column]) -> list[Column]:
                     f"{column.field}. {_advice(field, column.field)}"
                 )
             field = common
-    widen = partial(retyped, field) if field.types else partial(cast, dtype=field.dtype)
-    return [c if c.field == field else Mapped(c, widen, field) for c in columns]
+    return [c if c.field == field else Mapped(c, partial(_widened, field), field) for c in columns]
+
+
+def _widened(field: Field, block: Any) -> Any:
+    if field.types:
+        rows = TypedRows.of(block)
+        spans = (_as_written(rows.span(at, at + 1), t) for at, t in enumerate(field.types))
+        return retyped(field, TypedRows.of(*spans))
+    is_of_table = field.columns and field.shape in ((), (len(field.columns),))
+    return cast(_as_written(block, field.dtype) if is_of_table else block, field.dtype)
+
+
+def _as_written(cells: Any, dtype: np.dtype[Any]) -> Any:
+    """float32 widens by its shortest digits, so that its 0.7 equals another table's 0.7."""
+    is_narrower = cells.dtype == np.float32 and dtype == np.float64
+    return cells.astype(TEXT).astype(dtype) if is_narrower else cells
 
 
 def _advice(first: Field, second: Field) -> str:

@@ -74,7 +74,7 @@ def test_empty_text_among_json_numbers_is_missing():
 
 
 def test_one_hot_stops_at_two_spellings_until_they_are_merged():
-    write("t.csv", "n,c\n1,TRUE\n2,True\n7,no\n")
+    write("t.csv", "n,c\n1,MAYBE\n2,Maybe\n7,no\n")
     text = "from: t.csv\nsources: {x: {select: [n, c], steps: [%sone_hot]}}"
     step = re.search("`(map: .*?)`", refusal(text % ""))[1].replace("COLUMN", "c")
     assert lists(build(text % f"{{{step}}}, "), "x")["all"] == [[1, 1, 0], [2, 1, 0], [7, 0, 1]]

@@ -52,6 +52,30 @@ def test_a_map_of_truth_values(table, yes, no):
     assert lists(found, "y")["all"] == [yes if alone else no for alone in table.alone]
 
 
+def test_a_map_of_parquets_truth_values_alone(table):
+    y = "{select: alone, steps: {map: {True: 5, False: 6}}}"
+    found = build(f"from: b.parquet\nsources: {{y: {y}}}")
+    assert lists(found, "y")["all"] == [5 if alone else 6 for alone in table.alone[100:]]
+
+
+@pytest.mark.parametrize("files", ["[{from: n.parquet}, {from: w.csv}]", "[n.parquet, w.parquet]"])
+@pytest.mark.parametrize("select", ["[size]", "[size, id]"])
+def test_a_number_in_float32_is_the_same_number_in_float64(files, select):
+    table = pd.DataFrame({"id": range(3), "size": [0.3, 0.7, 0.9]})
+    table.astype({"size": "f4"}).to_parquet("n.parquet")
+    table.to_parquet("w.parquet")
+    table.to_csv("w.csv", index=False)
+    x = f"{{select: {select}, steps: {{one_hot: {{columns: [size]}}}}}}"
+    found = build(f"from: {files}\nwhere: size <= 0.7 and size >= 0.3\nsources: {{x: {x}}}")
+    assert [row[:2] for row in lists(found, "x")["all"]] == [[1, 0], [0, 1]] * 2
+
+
+def test_a_list_from_a_nullable_column_is_served(table):
+    build("from: a.csv\nsources: {x: {select: age, steps: {fill_missing: 3}}}")
+    cells = pd.Series([20, None], dtype="Int64").tolist()
+    assert dataprep.preprocessor("out.hdf5")({"age": cells})["x"].tolist() == [20, 3]
+
+
 def test_a_day_is_one_group(table):
     build(BOTH + RANDOM % ", group: day" + f"sources:\n  day: {{select: day}}\n{IDS}")
     train, test = ({*table.day[[*ids]]} for ids in ids_in())

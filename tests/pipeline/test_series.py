@@ -76,6 +76,29 @@ def test_uneven_dates_stop_the_build_until_it_is_told(naming):
     assert windows(PAIRS + naming + by_row) == [[0, 1], [1, 2], [2, 3]]
 
 
+@pytest.mark.parametrize("absent", [14, 11, 12])
+def test_a_month_that_the_sorted_table_lacks_stops_the_build(absent):
+    steps = [step for step in range(36) if step != absent]
+    months = [f"{datetime(2024, step % 12 + 1, 1):%B}" for step in steps]
+    table(months, year=[step // 12 for step in steps])
+    assert "If that is a gap" in refusal(PAIRS + "sort: [year, time]")
+    step = "step: {select: {expr: '12 * year + month(time)'}, stored: false}"
+    text = PAIRS.replace("{x: ", f"{{{step}, x: ") + "series: {order: step, every: 1}"
+    assert windows(text) == [[n, n + 1] for n in range(34) if n + 1 != absent]
+
+
+def test_series_whose_last_row_is_filtered_out_are_counted():
+    table([1, 2, 3] * 2, user=[*"aaabbb"])
+    text = """
+    from: t.csv
+    series: {by: user, order: time, every: row}
+    where: x != 2
+    sources: {x: {select: x}}
+    splits: {where: {train: rest, test: remaining() == 0}}
+    """
+    assert "1 of the 2 series have no row in 'test'" in run(f"to-h5 {recipe(text)}").stderr
+
+
 def test_every_goes_by_time_and_not_by_the_rows_that_where_drops():
     table(days(*range(1, 16)))
     text = PAIRS + "where: weekday(time) == 0\nseries: {order: time, every: 1w}"

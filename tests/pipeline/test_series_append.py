@@ -112,3 +112,16 @@ def test_a_new_window_is_no_copy_of_an_equal_one_in_training():
     run(f"{APPEND} test")
     windows = np.lib.stride_tricks.sliding_window_view(counts, 12)[500 - 11 :]
     assert dataprep.load("out.hdf5", "test")[:]["x"].tolist() == windows.tolist()
+
+
+def test_a_shop_that_was_closed_needs_no_history_but_one_that_was_left_out_does():
+    sales("t.csv", a=range(1, 21), b=range(1, 21))
+    dataset(LAG, SERIES)
+    sales("t.csv", a=range(16, 23), b=[21, 22])
+    assert "looks 3 steps back" in error_of(f"{APPEND} all")
+    sales("t.csv", a=range(1, 21), b=range(1, 10))
+    dataset(LAG, SERIES)
+    before = examples("all")
+    sales("t.csv", a=range(16, 23), b=[21, 22])
+    run(f"{APPEND} all")
+    assert examples("all") == sorted([*before, *expected(21, 22), (0, 121), (0, 122)])

@@ -185,3 +185,11 @@ def test_an_append_counts_unknown_values_among_its_own_rows():
     assert (
         "vocabulary: 1 of 2 examples" in run("append out.hdf5 r.yaml --split test --force").stderr
     )
+
+
+def test_words_are_not_numbers_or_truth_values():
+    Path("a.txt").write_text("true True 1 2 0\n")
+    build("sources: {x: {from: a.txt, steps: {vocabulary: {split: words}}}}")
+    names = dataprep.load("out.hdf5").classes["x"]
+    (ids,) = dataprep.preprocessor("out.hdf5")({"x": ["true True TRUE false 2.0 2"]})["x"]
+    assert [names[at] for at in ids] == ["true", "True", "<unk>", "<unk>", "<unk>", "2"]

@@ -187,6 +187,8 @@ class ArrowConverter:
 
     def _flat(self, at: int, values: ArrowValues, dtype: np.dtype[Any]) -> Array:
         flat = values.flat
+        if flat.type == pa.float32() and self._dtypes.get(at) == _FLOAT and not values.depth:
+            flat = flat.cast(pa.string()).cast(pa.float64())  # So 0.7 equals another file's 0.7.
         if dtype == TEXT:
             numeric = self._dtypes.get(at, TEXT) != TEXT
             if numeric and pa.types.is_boolean(flat.type):
