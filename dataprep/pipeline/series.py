@@ -113,7 +113,7 @@ class SeriesRows:
             return
         values = np.concatenate([block.values for block in key_blocks(numbers)]).astype(float)
         steps = np.diff(values)
-        if len(self.recipe.sort) > 1 and (values.min(), values.max()) == (1, 12):
+        if len(self.recipe.sort) > 1 and (values.min(), values.max()) in ((1, 12), (0, 11)):
             steps[steps < 0] += 12  # From December to January.
         if (steps[pairs] == 1).mean() >= _NEARLY_ALWAYS and (skips := pairs & (steps > 1)).any():
             raise DataprepError(

@@ -86,7 +86,8 @@ class Records(Column):
             read_into(file, self._offset + start * self._size, stretch)
         moved_by = np.empty(len(is_wanted), np.int64)
         moved_by[wanted] = (wanted - np.arange(len(wanted))) << bits
-        return np.asarray(read.take(rows - moved_by[pages], axis=0))
+        taken: Array = read.take(rows - moved_by[pages], axis=0)
+        return taken
 
 
 def read_into(file: Any, offset: int, array: Array) -> None:
