@@ -65,6 +65,8 @@ class FileParser:
     """Set if the file can be cut into spans of lines that are parsed separately."""
     conclude: Callable[[list[Any]], object] = lambda findings: None
     """Takes the findings of all spans in order, and raises or notes what they show."""
+    rows: int = 0
+    """The file's rows, if its header gives them, so that free space can be checked first."""
 
 
 def no_blocks(span: ByteSpan | None) -> Blocks:
@@ -92,7 +94,10 @@ def spill_inferred(
 def _parse_in_order(
     parsers: Sequence[FileParser], learners: Learners, work: Workspace
 ) -> list[Table]:
-    attempts = [spill_on_a_bet(learning(p.blocks(None), learners), learners, work) for p in parsers]
+    attempts = [
+        spill_on_a_bet(learning(parser.blocks(None), learners), learners, work, parser.rows)
+        for parser in parsers
+    ]
     for learner in learners.values():
         learner.conclude()
     plans = plans_of(learners)
@@ -114,7 +119,7 @@ def learning(blocks: Blocks, learners: Learners) -> Blocks:
 
 
 def spill_on_a_bet(
-    blocks: Blocks, learners: Learners, work: Workspace
+    blocks: Blocks, learners: Learners, work: Workspace, rows: int = 0
 ) -> tuple[Plans | None, dict[str, Spilled]]:
     """Spill rows with the plans of the first block. The plans returned are None if they changed."""
     blocks = chain(list(islice(blocks, 1)), blocks)
@@ -124,7 +129,8 @@ def spill_on_a_bet(
         for block in takewhile(lambda _: plans_of(learners) == bet, blocks)
     )
     fields = {name: field for name, (field, _) in bet.items()}
-    table = work.spill(fields, _first_rows(converted, work.rows_needed))
+    rows = min(rows, work.rows_needed or rows)
+    table = work.spill(fields, _first_rows(converted, work.rows_needed), rows)
     lost = plans_of(learners) != bet
     for _ in blocks if lost else ():  # There is still the rest to learn from.
         pass

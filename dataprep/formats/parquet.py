@@ -41,7 +41,7 @@ class Parquet(TypedFormat):
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
         schemas = [(file, schema_of(file)) for file in files]
         tables = [table_file(file, schema, partial(_batches, file)) for file, schema in schemas]
-        tables = [replace(table, portable=True) for table in tables]
+        tables = [replace(table, portable=True, rows=_rows_in(table.file)) for table in tables]
         return agreeing(tables, [schema for _, schema in schemas], wants)
 
     def class_names(self, file: Input) -> dict[str, list[str]]:
@@ -51,6 +51,11 @@ class Parquet(TypedFormat):
 def schema_of(file: Input) -> pa.Schema:
     with _opened(file) as parquet:
         return parquet.schema_arrow
+
+
+def _rows_in(file: Input) -> int:
+    with _opened(file) as parquet:
+        return max(int(parquet.metadata.num_rows), 0)
 
 
 def _batches(file: Input, needed: Collection[str]) -> Iterator[Batch]:

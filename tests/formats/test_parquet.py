@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import io
+import shutil
 
 import numpy as np
 import pyarrow as pa
@@ -140,3 +141,10 @@ def test_a_cell_that_holds_only_a_path_is_refused_with_a_way_to_read_the_file():
         write(f"{n}.wav", wav(bytes(8)))
     found = build("sources: {x: '*.wav', y: {from: t.parquet, select: label, join: audio.path}}")
     assert found["all"]["y"].tolist() == [10, 11]
+
+
+def test_free_space_is_checked_before_the_rows_are_read(monkeypatch):
+    pq.write_table(pa.table({"x": np.zeros(100_000)}), "t.parquet")
+    usage = shutil.disk_usage(".")._replace(free=500_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: usage)
+    assert "for temporary files: it needs 800.0 kB" in refusal("sources: {x: t.parquet}")

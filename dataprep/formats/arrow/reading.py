@@ -55,7 +55,8 @@ class TableFile:
     """Further columns, which have no position: only a name selects one."""
     portable: bool = False
     text: SplittableText | None = None
-    """`portable` and `text` are as in `FileParser`."""
+    rows: int = 0
+    """`portable`, `text` and `rows` are as in `FileParser`."""
 
 
 class TypedFormat(Inferred):
@@ -120,7 +121,11 @@ class TypedFormat(Inferred):
         each = zip(tables, constants, chosen, strict=True)
         parsers = [
             FileParser(
-                table.file, partial(self._blocks, wants, *next(each)), table.portable, table.text
+                table.file,
+                partial(self._blocks, wants, *next(each)),
+                table.portable,
+                table.text,
+                rows=table.rows,
             )
             if table.names
             else FileParser(table.file, no_blocks)
