@@ -18,6 +18,7 @@ _MAX_TITLE_ROWS = 50
 _MAX_FURTHER_HEADERS = 3
 _YEAR = re.compile("(19|20)[0-9]{2}")
 _LONG_SERIES = 6
+_NAME = re.compile(r"[^\W\d]+( [^\W\d]+){0,2}")
 
 
 def find_header(
@@ -134,7 +135,7 @@ def _is_header(sample: Sample, at: int, expected: bool) -> bool:
         return False
     if expected or (words and not numbers):
         return True
-    if not words and not numbers and _recurs(row, body):
+    if not words and not numbers and _recurs(row, body) and not _stands_out(row, body):
         return False
     years = sum(map(bool, map(_YEAR.fullmatch, row.cells)))
     advice = " With a header, `select: 0` means the column named 0." if "0" in row.cells[1:] else ""
@@ -155,6 +156,25 @@ def _recurs(row: Row, body: list[Row]) -> bool:
     return any(
         cell and cell in below and 2 * len(set(below)) <= len(below) for cell, below in columns
     )
+
+
+def _stands_out(row: Row, body: list[Row]) -> bool:
+    """Whether a cell is unlike its column, as `text` is above sentences or file names.
+
+    The row may then be a header although another of its cells recurs, as a class's name.
+    """
+    others = [other.cells for other in body if other.cells != row.cells]
+    new_categories = recurring = 0
+    for cell, below in zip(row.cells, zip(*others, strict=False), strict=False):
+        if cell in below:
+            recurring += 1
+        elif 2 * len(set(below)) <= len(below):
+            new_categories += 1
+        elif _NAME.fullmatch(cell):
+            similar = sum(len(c) < 2 * len(cell) and bool(_NAME.fullmatch(c)) for c in below)
+            if 10 * similar < len(below):
+                return True
+    return new_categories >= recurring
 
 
 def _last_header_row(sample: Sample, at: int) -> int:

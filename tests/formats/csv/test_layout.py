@@ -236,3 +236,19 @@ def test_a_row_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(lines, "MAX_ROW_BYTES", 2 << 20)
     with pytest.raises(DataprepError, match="line 3: the row is longer than the limit of 2 MB"):
         column("a,b\n1,2\n" + "x" * (8 << 20), "a")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["you are all bad", "what a nice day", "I like this one", "so it goes, then"],
+        ["a.png", "b.png", "c.png", "d.png"],
+        ["red", "blue", "red", "blue"],
+    ],
+)
+def test_a_header_is_not_taken_for_data_because_a_class_has_its_name(cells):
+    rows = "".join(f"{c}\t{k}\n" for c, k in zip(cells, ["hate", "no", "no", "hate"], strict=True))
+    with pytest.raises(DataprepError, match="could be a header"):
+        read("input\thate\n" + rows, "1")
+    assert read("input\thate\n" + rows, "1", header=True) == ["hate", "no", "no", "hate"]
+    assert read(rows, "1") == ["hate", "no", "no", "hate"]
