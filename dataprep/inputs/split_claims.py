@@ -2,6 +2,7 @@
 
 import ast
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,7 +14,7 @@ from dataprep.errors import DataprepError, about
 from dataprep.formats import Input, Want
 from dataprep.formats.text import Text
 from dataprep.inputs.input_table import InputTable
-from dataprep.inputs.names import NameIndex
+from dataprep.inputs.names import Mention, NameIndex
 from dataprep.progress import note
 from dataprep.recipe.splits import Splits
 from dataprep.table import Array, Bad, Column, Field, InMemory, Mapped, Workspace
@@ -23,6 +24,8 @@ from dataprep.table.spiller import Spiller
 
 Entries = dict[str, list[str]]
 """Each line of the lists, and the splits that have it."""
+
+_BETWEEN_PATHS = re.compile(r"(\.[A-Za-z]\w{1,3})[\s,;]+(?=.*\.[A-Za-z]\w{1,3}$)")
 
 
 class MovedError(DataprepError):
@@ -132,16 +135,7 @@ def _as_files(
     matches: dict[str, list[str]] = {}
     for split in dict.fromkeys(split for splits in entries.values() for split in splits):
         lines = [line for line, splits in entries.items() if split in splits and line not in exact]
-        whole = NameIndex(enumerate(lines))
-        stems = NameIndex(enumerate(posixpath.splitext(line)[0] for line in lines))
-        mentions = {}
-        for value in values if lines else ():
-            path = value.replace("\\", "/")
-            mention = whole.find_file(path)
-            if mention is None and not posixpath.splitext(path)[1]:
-                mention = stems.find_file(path)
-            if mention is not None:
-                mentions[value] = mention
+        mentions = _mentions_in_list(values, lines, split) if lines else {}
         in_place = {mention.row for mention in mentions.values() if mention.likeness != "moved"}
         for value, mention in mentions.items():
             line = lines[mention.row]
@@ -160,6 +154,48 @@ def _as_files(
                 )
             matches.setdefault(value, []).append(line)
     return matches
+
+
+def _mentions_in_list(values: list[str], lines: list[str], split: str) -> dict[str, Mention]:
+    """Where the lines name each value.
+
+    Lines may hold several paths, as `IMAGE MASK`. The column that is most like the values counts.
+    """
+    odd_names = {name for name in map(posixpath.basename, values) if _BETWEEN_PATHS.search(name)}
+    paths = [
+        _BETWEEN_PATHS.sub("\\1\n", line).split("\n")
+        if posixpath.basename(line) not in odd_names
+        else [line]
+        for line in lines
+    ]
+    columns = [
+        _mentions(values, [each[min(at, len(each) - 1)] for each in paths])
+        for at in range(max(map(len, paths)))
+    ]
+    for likeness in ("exact", "respelt", "moved"):
+        if best := [c for c in columns if any(m.likeness == likeness for m in c.values())]:
+            if any(column.keys() != best[0].keys() for column in best):
+                line = lines[max(range(len(lines)), key=lambda at: len(paths[at]))]
+                raise DataprepError(
+                    f"the list of '{split}' has lines such as '{line}', whose paths name "
+                    "different rows. Put one path on each line."
+                )
+            return best[0]
+    return {}
+
+
+def _mentions(values: list[str], names: list[str]) -> dict[str, Mention]:
+    whole = NameIndex(enumerate(names))
+    stems = NameIndex(enumerate(posixpath.splitext(name)[0] for name in names))
+    mentions = {}
+    for value in values:
+        path = value.replace("\\", "/")
+        mention = whole.find_file(path)
+        if mention is None and not posixpath.splitext(path)[1]:
+            mention = stems.find_file(path)
+        if mention is not None:
+            mentions[value] = mention
+    return mentions
 
 
 def _in_other_case(

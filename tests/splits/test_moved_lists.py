@@ -1,5 +1,7 @@
 """Lists that name other folders, or more files than there are."""
 
+import pytest
+
 from tests.support.drafts import drafted
 from tests.support.media import image, noise, write
 from tests.support.recipes import build, lists, refusal
@@ -28,3 +30,29 @@ def test_init_drafts_lists_that_build_although_they_name_absent_files():
     text, built = drafted(files | {"test.txt": "cat/cat1.png\ndog/dog2.png\ndog/dog9.png\n"})
     assert "unmatched: ignore" in text
     assert len(built["test"]["targets"]) == 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "photos/img/1.png photos/annot/2.png",
+        "/Set/photos/img/1.png /Set/photos/annot/2.png",
+        "annot/2.png\timg/1.png",
+        "img/1.png,annot/1_L.png",
+        "1.png 1.png",
+    ],
+)
+def test_a_line_of_an_image_and_its_mask_names_the_image(line):
+    for name, data in photos("img/1", "img/2", "img/3").items():
+        write(name, data)
+    write("test.txt", line + "\n")
+    assert lists(build(RECIPE % ""), "name")["test"] == ["photos/img/1.png"]
+
+
+def test_a_line_that_names_two_rows_stops_the_build():
+    for name, data in photos("img/1", "img/2", "img/3.png copy").items():
+        write(name, data)
+    write("test.txt", "img/1.png img/2.png\n")
+    assert "one path on each line" in refusal(RECIPE % "")
+    write("test.txt", "img/1.png\nimg/2.png\n3.png copy.png\n")
+    assert len(lists(build(RECIPE.replace("train: rest, ", "") % ""), "name")["test"]) == 3
