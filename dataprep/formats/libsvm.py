@@ -12,12 +12,13 @@ import pyarrow as pa
 from pydantic import Field
 
 from dataprep.errors import DataprepError, needs_extra
+from dataprep.files import require_space
 from dataprep.formats.arrow import Batch, TableFile, TypedFormat
 from dataprep.formats.contract import Format, Wants
 from dataprep.formats.input import Input
 from dataprep.formats.lines import Encoding, pieces
 from dataprep.formats.select import fold, items
-from dataprep.table import BLOCK_BYTES
+from dataprep.table import BLOCK_BYTES, Table, Workspace
 from dataprep.table.blocks import rows_within
 
 MAX_FEATURES = 2_000_000
@@ -56,6 +57,22 @@ class Libsvm(TypedFormat):
             known = earlier.model_copy(update=given)
         indices = known._indices(files)
         return {"zero_based": indices.start == 0, "features": len(indices)}
+
+    def read_all(self, files: Sequence[Input], wants: Wants, work: Workspace) -> list[Table]:
+        """A small file can fill a disk once it has its zeros, so the space is checked first."""
+        dense = sum(
+            want.select is None or "features" in map(fold, items(want.select))
+            for want in wants.values()
+        )
+        if not dense:
+            return super().read_all(files, wants, work)
+        indices = self._indices(files)
+        counts = (sum(map(len, self._texts(file))) for file in files)
+        rows = sum(min(count, work.rows_needed or count) for count in counts)
+        purpose = f"{rows:,} rows of {len(indices):,} features, with all their zeros"
+        require_space(work.folder, dense * rows * len(indices) * 8, purpose)
+        known = self.model_copy(update={"zero_based": not indices.start, "features": len(indices)})
+        return super(Libsvm, known).read_all(files, wants, work)
 
     def open_all(self, files: Sequence[Input], wants: Wants) -> list[TableFile]:
         selected = {fold(item) for want in wants.values() for item in items(want.select)}
@@ -100,11 +117,15 @@ class Libsvm(TypedFormat):
                 yield Batch(len(lines), column, partial(_place, file.name, lines), batch_faults)
 
     def _pieces(self, file: Input) -> Iterator[_SparseRows]:
+        return (self._parse(list(texts), list(texts.values())) for texts in self._texts(file))
+
+    def _texts(self, file: Input) -> Iterator[dict[int, bytes]]:
+        """For each piece of the file, its rows by their line numbers."""
         for piece in pieces(file, self.encoding):
             uncommented = (line.partition(b"#")[0] for line in piece.data.split(b"\n"))
             texts = {n: line for n, line in enumerate(uncommented, piece.line) if line.strip()}
             if texts:
-                yield self._parse(list(texts), list(texts.values()))
+                yield texts
 
     def _parse(self, lines: list[int], texts: list[bytes]) -> _SparseRows:
         faults = {}

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from sklearn.datasets import dump_svmlight_file
@@ -7,7 +9,7 @@ from dataprep.formats import lines
 from tests.formats import tables
 from tests.support.commands import run
 from tests.support.media import saved, write
-from tests.support.recipes import build, contents, lists
+from tests.support.recipes import build, contents, lists, refusal
 
 
 def read(text, *arguments, **options):
@@ -68,3 +70,11 @@ def test_appended_rows_have_the_datasets_columns(first, row):
     run("append out.hdf5 r.yaml --set from=new.svm --split all")
     assert lists(contents("out.hdf5"), "x")["all"][1:] == lists(contents("like.hdf5"), "x")["all"]
     assert lists(contents("like.hdf5"), "x") == {"all": [row]}
+
+
+def test_rows_too_wide_for_the_disk_are_refused_before_they_are_written():
+    rows = shutil.disk_usage(".").free // (8 * 2_000_000) * 2 + 1
+    write("t.libsvm", "1 2000000:1\n" * rows)
+    message = refusal("{from: t.libsvm, sources: {x: {select: features}}}")
+    assert "not enough space" in message
+    assert f"{rows:,} rows of 2,000,000 features" in message
