@@ -11,6 +11,7 @@ from dataprep.errors import DataprepError
 from dataprep.formats.select import Select, positions
 from dataprep.table import BLOCK_BYTES, Array, Column, Field, Mapped, Records, Rows, Workspace
 from dataprep.table.blocks import regroup
+from dataprep.table.combine import Described
 from dataprep.table.field import shape_text, stored_dtype
 from dataprep.table.reconcile import alike, in_axis_order_of
 
@@ -55,15 +56,17 @@ def side_by_side(parts: Sequence[tuple[str, Column]]) -> Column:
                 f"({part.rows:,} rows of {part.field}) do not make one array. "
                 "Give each a source of its own, with `select`."
             )
-    return _SideBySide(alike([part for _, part in parts]))
+    units = [part.field.units for _, part in parts]
+    columns = alike([Described(part, part.field.replace(units=None)) for _, part in parts])
+    return _SideBySide(columns, ", ".join(map(str, units)) if all(units) else None)
 
 
 class _SideBySide(Column):
-    def __init__(self, parts: Sequence[Column]) -> None:
+    def __init__(self, parts: Sequence[Column], units: str | None) -> None:
         first = parts[0].field
         others = first.axes[1:] if first.axes else ("",) * len(first.shape)
         axes = ("batch", "variable", *others) if others else None
-        field = Field(first.dtype, (len(parts), *first.shape), axes)
+        field = Field(first.dtype, (len(parts), *first.shape), axes, units=units)
         super().__init__(field, parts[0].rows, sum(part.row_bytes for part in parts))
         self.seekable = all(part.seekable for part in parts)
         self._parts = parts

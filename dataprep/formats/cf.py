@@ -1,5 +1,6 @@
 """Packed and missing values by the CF conventions of netCDF, decoded to the types xarray gives."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError
 from dataprep.table import Array, Column, Mapped
+from dataprep.table.combine import Described
 
 SCALING = ("scale_factor", "add_offset")
 _MISSING = ("_FillValue", "missing_value")
@@ -16,6 +18,13 @@ FLOAT_FILL = 9.969209968386869e36
 _NEVER_WRITTEN = {"f4": FLOAT_FILL, "f8": FLOAT_FILL, "i4": -2147483647}
 """netCDF's default fill values, for the types in which no measurement could be mistaken for one."""
 
+_SPELLINGS = {
+    "K": "kelvins?|deg(rees?)?_?k",
+    "degC": "(deg(rees?)?_?|°)c|(deg(rees?)?_?)?celsius",
+    "m": "met(er|re)s?",
+    "%": "percent",
+}
+
 _WAY_OUT = "To take the values as they are stored, set the format's `mask_and_scale: false`."
 
 
@@ -23,6 +32,19 @@ def marks_missing(fill: Any) -> bool:
     """Whether the value of an array's unwritten parts is one such as -9999. 0 may be real data."""
     kind = np.asarray(fill).dtype.kind
     return bool((kind == "f" and 999 <= abs(fill) < np.inf) or (kind == "i" and fill <= -999))
+
+
+def with_units(column: Column, attributes: Mapping[str, Any]) -> Column:
+    """The column with its `units` in one spelling, so that files can be compared by them."""
+    units = attributes.get("units")
+    units = units.decode(errors="replace") if isinstance(units, bytes) else units
+    if not isinstance(units, str) or not units.strip() or " since " in units:
+        return column
+    units = re.sub(r"\*\*|\^", "", " ".join(units.split()))
+    units = re.sub(r" ?/ ?([A-Za-z]+)(\d?)", lambda by: f" {by[1]}-{by[2] or 1}", units)
+    word = units.lower().replace(" ", "_")
+    units = next((u for u, others in _SPELLINGS.items() if re.fullmatch(others, word)), units)
+    return Described(column, column.field.replace(units=units))
 
 
 def decoded(column: Column, attributes: Mapping[str, Any]) -> Column:

@@ -40,6 +40,8 @@ class Hdf5(Keyed):
     mask_and_scale: bool | None = None
     """Whether to apply `scale_factor`, `add_offset`, `_FillValue` and the like, as xarray does.
     By default, wherever they can mean nothing else."""
+    use_units: bool = True
+    """False takes files together although their `units` differ."""
 
     @classmethod
     def instead(cls, files: Sequence[Input], wants: Wants) -> str | None:
@@ -93,6 +95,8 @@ class Hdf5(Keyed):
             units = f"enum {dict(sorted(declared.enum.items()))}"
         if (declared.enum or " since " in units) and self.mask_and_scale is not False:
             column = Mapped(column, np.asarray, column.field.replace(scaling=units))
+        if self.use_units:
+            column = cf.with_units(column, declared.attributes)
         return column if rows is None else column.pick(rows)
 
 

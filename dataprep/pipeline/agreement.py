@@ -88,6 +88,9 @@ def _differences(new: Pipeline, old: Pipeline, values_only: bool) -> Iterator[st
                 f"source '{name}': the new files have the scale and offset {scaled}, but the "
                 f"dataset's had {known_scaled} (to apply them, build it with `{remedy}`)"
             )
+        units, known_units = (each.read and each.read.units for each in (source, known))
+        if units and known_units and units != known_units:
+            yield f"source '{name}': the new files have the units '{units}', not '{known_units}'"
         for option, value in _options_lost(source, known):
             yield f"source '{name}': the recipe's format lacks the dataset's `{option}: {value}`"
         old_chains = [

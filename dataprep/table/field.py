@@ -60,6 +60,8 @@ class Field:
     """For scans as they are read, which way their axes run in the patient, such as RAS."""
     scaling: str | None = dataclasses.field(default=None, compare=False, repr=False)
     """What the file says of its numbers but was not applied: a scale, a time's units, an enum."""
+    units: str | None = dataclasses.field(default=None, compare=False, repr=False)
+    """What the file says that its numbers are measured in, such as K."""
     encoding: "Encoding | None" = dataclasses.field(default=None, repr=False)
     """If each example is the bytes of a file that the `encode` step made, what is in it."""
 
@@ -122,6 +124,8 @@ class Field:
     def as_json(self) -> dict[str, Any]:
         stored = {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
         types = self.types and [Field(dtype).type_name for dtype in self.types]
+        if self.units is None:
+            del stored["units"]
         if encoding := stored.pop("encoding"):
             stored["encoding"] = encoding.as_json()
         return stored | {"dtype": self.type_name, "types": types}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError, listing
+from dataprep.errors import DataprepError, NeverSkippedError, listing
 from dataprep.table.blocks import Array, as_array_type
 from dataprep.table.cast import cast
 from dataprep.table.column import Column
@@ -19,6 +19,7 @@ from dataprep.table.typed_rows import TypedRows, common_type
 def alike(columns: Sequence[Column]) -> list[Column]:
     """The columns with one field, or an error that names the two that disagree."""
     columns = _without_spare_axes(columns)
+    _require_same_units(columns)
     model = columns[0]
     columns = [in_axis_order_of(model, _in_column_order_of(model, column)) for column in columns]
     columns = _with_shared_classes(columns)
@@ -47,6 +48,17 @@ def _as_written(cells: Any, dtype: np.dtype[Any]) -> Any:
     """float32 widens by its shortest digits, so that its 0.7 equals another table's 0.7."""
     is_narrower = cells.dtype == np.float32 and dtype == np.float64
     return cells.astype(TEXT).astype(dtype) if is_narrower else cells
+
+
+def _require_same_units(columns: Sequence[Column]) -> None:
+    stated = [column for column in columns if column.field.units]
+    for column in stated[1:]:
+        if column.field.units != stated[0].field.units:
+            raise NeverSkippedError(
+                f"{stated[0].origin(0)} has the units '{stated[0].field.units}', but "
+                f"{column.origin(0)} has '{column.field.units}'. If they mean the same, or the "
+                "`steps` of an item or a split convert them, set the format's `use_units: false`."
+            )
 
 
 def _advice(first: Field, second: Field) -> str:

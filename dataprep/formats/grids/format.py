@@ -72,6 +72,8 @@ class GridFormat(Keyed):
     """Whether to apply `scale_factor`, `add_offset`, `_FillValue` and the like, as xarray does."""
     use_position: bool = True
     """False takes files that lie on other coordinates, as tiles of a map do, value for value."""
+    use_units: bool = True
+    """False takes files together although their `units` differ."""
 
     def opener(self, file: Input, work: Workspace) -> Open:
         """How to open one of this format's files."""
@@ -102,6 +104,8 @@ class GridFormat(Keyed):
         if variable.axes and self.axis is None:
             first_axes.setdefault(variable.axes[0], name)
             _require_one_axis(first_axes)
+        if self.use_units:
+            column = cf.with_units(column, variable.attributes)
         if not self.mask_and_scale:
             return column
         column = cf.decoded(column, variable.attributes)

@@ -10,7 +10,7 @@ import zarr
 
 import dataprep
 from dataprep.formats.grids import format as grids
-from tests.support.recipes import build, refusal
+from tests.support.recipes import build, recipe, refusal
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(Zarr|onsolidated)")
 
@@ -182,3 +182,49 @@ def test_netcdf_4_is_not_read_by_position_against_its_coordinates(other):
     for path, values in {"a.nc": USUAL, "b.nc": other}.items():
         WRITERS["4.nc"](xarray.Dataset({"u": values}), path)
     assert "`format: netcdf` to align" in refusal("from: '*.nc'\nsources: {u: {}}")
+
+
+def temperatures(suffix, *units):
+    for n, each in enumerate(units):
+        variables = {
+            "t": ("time", [280.0 - n], {"units": each}),
+            "p": ("time", [9.0], {"units": "Pa"}),
+        }
+        WRITERS["3.zarr" if suffix == "zarr" else "4.nc"](
+            xarray.Dataset(variables), f"{n}.{suffix}"
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "select"),
+    [
+        ("netcdf", "'*.nc'", "t"),
+        ("netcdf", "{train: 0.nc, test: 1.nc}", "[t, p]"),
+        ("hdf5", "'*.nc'", "[t, p]"),
+        ("hdf5", "{train: 0.nc, test: 1.nc}", "t"),
+        ("zarr", "[0.zarr, 1.zarr]", "t"),
+    ],
+)
+def test_files_in_other_units_stop_the_build(name, files, select):
+    temperatures("zarr" if name == "zarr" else "nc", "K", "degC")
+    text = f"from: {files}\nformat: {{name: {name}%s}}\nsources: {{x: {{select: {select}}}}}"
+    message = refusal(text % "")
+    assert "'K" in message and "'degC" in message and "`use_units: false`" in message
+    splits = build(text % ", use_units: false").values()
+    assert sorted(np.ravel(row)[0] for split in splits for row in split["x"]) == [279, 280]
+
+
+@pytest.mark.parametrize(
+    "units", [("K", "Kelvin"), ("m/s", "m s**-1"), ("°C", "degrees_C"), ("K", "")]
+)
+def test_other_spellings_of_a_unit_are_one(units):
+    temperatures("nc", *units)
+    assert build(job("*.nc", "{t: {}}"))["all"]["t"].tolist() == [280, 279]
+
+
+def test_append_refuses_other_units():
+    temperatures("nc", "K", "degC")
+    build(job("0.nc", "{t: {}}"), "--shard-rows 5")
+    more = recipe(job("1.nc", "{t: {}}"), "more.yaml")
+    with pytest.raises(dataprep.DataprepError, match="units 'degC', not 'K'"):
+        dataprep.append("out.hdf5", more, "all")
