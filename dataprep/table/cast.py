@@ -7,6 +7,12 @@ import numpy as np
 from dataprep.errors import DataprepError
 from dataprep.table.field import TEXT, Array
 
+KEEP_OR_ROUND = (
+    "To keep it exact, give this column a source of its own, with `dtype: int64` or `dtype: str`. "
+    "To round it, select `{expr: float(COLUMN)}`."
+)
+"""Advice on a table's column of whole numbers that the declared float would round."""
+
 
 def cast(values: Array, dtype: np.dtype[Any]) -> Array:
     """`values` as `dtype`. A float may round to a narrower float; any other loss is an error."""

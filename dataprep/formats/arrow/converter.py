@@ -14,6 +14,7 @@ from dataprep.formats.contract import Want
 from dataprep.formats.select import Chosen, fold
 from dataprep.table import TEXT, Array, Field, Reject, cast, objects
 from dataprep.table.blocks import as_array_type, with_bad
+from dataprep.table.cast import KEEP_OR_ROUND
 from dataprep.table.encoded_texts import EncodedTexts
 from dataprep.table.typed_rows import TypedRows
 
@@ -203,6 +204,8 @@ class ArrowConverter:
         if pa.types.is_decimal(flat.type):
             flat = flat.cast(pa.string()).cast(pa.float64())  # Arrow's own cast may be a digit off.
         present = flat.drop_null().to_numpy(zero_copy_only=False)
+        if dtype.kind == "f" and self._dtypes.get(at, _FLOAT).kind in "iu":
+            self._require_unrounded(values, present)
         try:
             present = cast(present, dtype) if len(present) else np.empty(0, dtype)
         except DataprepError as error:
@@ -216,6 +219,18 @@ class ArrowConverter:
         result = np.full(len(flat), np.nan if dtype.kind == "f" else 0, dtype)
         result[~nulls(flat)] = present
         return result
+
+    def _require_unrounded(self, values: ArrowValues, whole: Array) -> None:
+        """Among fractions or gaps they become floats, which the last cast would freely round."""
+        if self._declared is None or self._declared.kind != "f" or self._declared == _FLOAT:
+            return
+        try:
+            cast(whole, self._declared)
+        except DataprepError as error:
+            raise DataprepError(
+                f"{values.place(0)} or below: a whole number would be rounded in "
+                f"{self._declared}. {KEEP_OR_ROUND}"
+            ) from error
 
     def _misfits(self, values: ArrowValues, flat: Array) -> dict[int, str]:
         """The rows that the declared type cannot hold. Only here is their column still known."""

@@ -15,6 +15,7 @@ from dataprep.formats.select import Chosen, fold
 from dataprep.table import TEXT, Array, Field, Workspace, cast
 from dataprep.table.arrow_buffers import either, mask, scalar
 from dataprep.table.blocks import as_array_type, with_bad
+from dataprep.table.cast import KEEP_OR_ROUND
 from dataprep.table.placeholders import AMOUNT, SQL_NULL
 from dataprep.table.typed_rows import Categorical, TypedRows, Values
 
@@ -189,11 +190,12 @@ class CellConverter:
                     f"{cell} is too large to stay exact among fractions or missing values. "
                     "Give the source `dtype: str`, or `dtype: float64` to round it."
                 )
-            if not self._counts[CellKind.FRACTION, column]:  # Likely an id, a date or a count.
-                warn(
-                    f"{cell} was rounded, since {self._declared} cannot hold it. To keep it exact, "
-                    "give this column a source of its own, with `dtype: int64` or `dtype: str`."
-                )
+            if self._counts[CellKind.FRACTION, column]:
+                continue
+            # Likely an id, a date or a count. Beside gaps, `float64` is itself the way to round.
+            if self._declared != _FLOAT or not self._counts[self._missing_kinds, column].any():
+                raise DataprepError(f"{cell} would be rounded in {self._declared}. {KEEP_OR_ROUND}")
+            warn(f"{cell} was rounded. To keep it exact, give the source `dtype: str`.")
 
     def _explain_missing(self) -> None:
         filtered = np.array([fold(name) in self._want.filtered for name in self._names], bool)

@@ -165,8 +165,8 @@ def test_a_column_that_is_not_selected_has_no_say(other):
     assert read(text.replace("2,5", "2"), "a") == [1, 4]
 
 
-def test_rounding_a_column_of_whole_numbers_is_pointed_out():
-    with pytest.warns(DataprepWarning, match="column 'day': '20240103' was rounded"):
+def test_rounding_a_column_of_whole_numbers_is_refused():
+    with pytest.raises(DataprepError, match="column 'day': '20240103' would be rounded"):
         column("day,price\n20240103,1.5\n20240104,2.5\n", ("day", "price"), "float32")
 
 
