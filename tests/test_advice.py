@@ -3,9 +3,11 @@
 In each recipe, `<<OLD|NEW>>` is the user's edit: the build stops with OLD, and succeeds with NEW.
 """
 
+import hashlib
 import json
 import pickle
 import re
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,12 +18,14 @@ import soundfile
 import tifffile
 from PIL import Image
 
+import dataprep
 from tests.support.annotations import coco
+from tests.support.commands import run
 from tests.support.media import png16
 from tests.support.recipes import build, lists, refusal
 from tests.support.requirements import need_module
 from tests.support.tokenizers import tiny_tokenizer
-from tests.support.volumes import nifti
+from tests.support.volumes import AXIAL, dicom, nifti
 
 _EDIT = re.compile(r"<<(.*?)\|(.*?)>>")
 EXTRAS = {
@@ -29,6 +33,8 @@ EXTRAS = {
     "resample": "soxr",
     "coco": "pycocotools",
     ".nii": "nibabel",
+    "dicom": "pydicom",
+    "zarr": "zarr",
     "tokenise": "tokenizers",
 }
 
@@ -92,10 +98,34 @@ def netcdf(*axes):
     return save
 
 
+def grid(latitudes, path):
+    import xarray
+
+    data = xarray.Dataset({"v": (("time", "lat"), [latitudes])}, {"lat": latitudes})
+    data.to_zarr(path, consolidated=False) if path.suffix == ".zarr" else data.to_netcdf(path)
+
+
+def scan_slice(position, path):
+    place = {"ImagePositionPatient": position, "ImageOrientationPatient": AXIAL}
+    path.write_bytes(dicom(np.ones((1, 2, 2), np.uint16), PixelSpacing=[1, 1], **place))
+
+
 DAYS = "day,shop,n\n2024-01-01,a,1\n2024-01-02,a,2\n2024-01-03,a,3\n"
 ONE_HOT = "{from: t.csv, sources: {x: {select: [a, b], steps: [%s]}}}"
 
+IDS = pd.DataFrame({"id": [20240103], "price": [1.5]})
+
 TABLES = [
+    *(
+        Case(
+            "select `{expr: float(COLUMN)}`",
+            {name: save},
+            f"{{from: {name}, "
+            "sources: {x: {select: [<<id|{expr: float(id)}>>, price], dtype: float32}}}",
+            [[20240104, 1.5]],
+        )
+        for name, save in {"t.csv": IDS.to_csv, "t.parquet": IDS.to_parquet}.items()
+    ),
     Case(
         "`subtotals: skip`",
         {"t.csv": "shop,n\na,1\nb,2\nSubtotal,3\nc,4\nd,7\n"},
@@ -569,10 +599,126 @@ SOUND = [
     ),
 ]
 
+TAGGED = {
+    "t.jsonl": '{"w": ["a", "b"], "n": [1, 2]}\n',
+    "tok.json": lambda path: tiny_tokenizer(str(path)),
+}
+
+ONE_BOX = {
+    "images": [{"id": 1, "file_name": "1.png", "width": 4, "height": 4}],
+    "categories": [{"id": 1, "name": "cat"}],
+    "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "bbox": [0, 0, 2, 2]}],
+}
+
+SCANS = [
+    Case(
+        "`allow_tilt: true`",
+        {f"s/{n}.dcm": partial(scan_slice, [0, n, 2 * n]) for n in range(3)},
+        "sources: {x: {from: s/*.dcm, format: {name: dicom<<|, allow_tilt: true>>}}}",
+        (1, 3, 2, 2),
+    ),
+    Case(
+        "write null in its place in `spacing`",
+        {f"s/{z}.dcm": partial(scan_slice, [0, 0, z]) for z in (0, 1, 5)},
+        "sources: {x: {from: s/*.dcm, format: {name: dicom, allow_gaps: true}, "
+        "steps: {resize: {spacing: [<<1|null>>, 0.5, 0.5]}}}}",
+        (1, 3, 4, 4),
+    ),
+    Case(
+        "Set `format: netcdf` to align them",
+        {"1.nc": partial(grid, [1, 2]), "2.nc": partial(grid, [2, 1])},
+        "{from: '*.nc', format: <<hdf5|netcdf>>, sources: {x: {select: v}}}",
+        [[1, 2], [1, 2]],
+    ),
+    Case(
+        "set the format's `use_position: false`",
+        {"1.nc": partial(grid, [1, 2]), "2.nc": partial(grid, [3, 4])},
+        "{from: '*.nc', format: {name: netcdf<<|, use_position: false>>}, "
+        "sources: {x: {select: v}}}",
+        [[1, 2], [3, 4]],
+    ),
+]
+
+FILES = [
+    Case(
+        "Set `skip_rows: 1` to leave it out",
+        {"t.csv": "Prices,\n1,2\n3,4\n"},
+        "{from: t.csv, format: {name: csv<<|, skip_rows: 1>>}, sources: {x: {select: 0}}}",
+        [1, 3],
+    ),
+    Case(
+        "if the table starts there, set `skip_rows: 1`",
+        {"t.csv": "a,b,c\n4,2,8,4,5,6,7\n7,1,5,2,9,3,3\n"},
+        "{from: t.csv, format: {name: csv<<|, skip_rows: 1>>}, sources: {x: {select: 0}}}",
+        [4, 7],
+    ),
+    Case(
+        "give it a `url`",
+        {"t.csv": "a\n1\n"},
+        "{files: {u.csv: {size: 4<<|, url: t.csv>>}}, from: u.csv, sources: {x: {select: a}}}",
+        [1],
+    ),
+    Case(
+        "Give each split its own images and annotation files",
+        {
+            "a/1.png": grey(1, shape=(4, 4)),
+            "b/1.png": grey(2, shape=(4, 4)),
+            "c.json": ONE_BOX,
+            "d.json": ONE_BOX,
+        },
+        "sources: {y: {from: <<'*/1.png'|{train: a/1.png, test: b/1.png}>>}, x: {from: "
+        "<<c.json|{train: c.json, test: d.json}>>, format: coco, select: boxes, follows: y}}",
+        (1, 1, 4),
+    ),
+    Case(
+        "give the table a column of their names, and `join` it",
+        {
+            "1.png": grey(1),
+            "2.png": grey(2),
+            "t.txt": "2.png\n1.png\n",
+            "t.csv": "f\n2.png\n1.png\n",
+        },
+        "sources: {y: {from: '*.png'}, x: {from: <<t.txt|t.csv, select: f, join: f>>}}",
+        ["1.png", "2.png"],
+    ),
+    Case(
+        "Use `classes` or `map`",
+        TAGGED,
+        "{from: t.jsonl, sources: {ids: {select: w, shape: [null], steps: {tokenise: tok.json}}, "
+        "x: {follows: ids, select: n, steps: <<standardise|{map: {1: 0, 2: 1}}>>}}}",
+        (1, 4),
+    ),
+    Case(
+        "delete `choose` from the recipe",
+        {"t.csv": "a\n1\n"},
+        "{from: t.csv, <<choose: {label: [a, b]}, |>>sources: {x: {select: a}}}",
+        [1],
+    ),
+    Case(
+        "'([^/]+)/[^/]+$'",
+        {"p/cat/1.png": grey(1), "p/cat/kitten/2.png": grey(2)},
+        "{from: p/**/*.png, sources: {x: {select: <<folder|{pattern: '([^/]+)/[^/]+$'}>>}}}",
+        ["cat", "kitten"],
+    ),
+    Case(
+        "Name its folder in `from`",
+        {"t.npy": np.zeros(1), "g.zarr": partial(grid, [1, 2])},
+        "{from: <<t.npy|g.zarr>>, format: zarr, sources: {x: {select: v}}}",
+        [[1, 2]],
+    ),
+    Case(
+        "Use a `pad` step instead",
+        TAGGED,
+        "{from: t.jsonl, sources: {ids: {select: w, steps: [{tokenise: {file: tok.json, "
+        "truncate: 8<<, padding: true|>>}}<<|, {pad: 8}>>]}, x: {follows: ids, select: n}}}",
+        (1, 8),
+    ),
+]
+
 
 @pytest.mark.parametrize(
     "case",
-    [*TABLES, *VALUES, *SERIES, *PAIRS, *IMAGES, *RECIPES, *SOUND],
+    [*TABLES, *VALUES, *SERIES, *PAIRS, *IMAGES, *RECIPES, *SOUND, *SCANS, *FILES],
     ids=lambda case: case.says,
 )
 def test_advice_works_when_followed(case):
@@ -584,3 +730,79 @@ def test_advice_works_when_followed(case):
     assert case.says in refusal(_EDIT.sub(r"\1", case.recipe))
     rows = next(iter(lists(build(_EDIT.sub(r"\2", case.recipe)), "x").values()))
     assert (np.shape(rows) if isinstance(case.rows, tuple) else rows) == case.rows
+
+
+@pytest.mark.parametrize(
+    ("says", "status", "command"),
+    [
+        ("Give --all or --older-than", 2, "cache prune --all<< --older-than 3|>>"),
+        ("Give --sha256 or --hash", 2, "fetch t.csv --sha256 HEX<< --hash sha256:HEX|>>"),
+        ("such as report.html", 1, "inspect out.hdf5 --html <<out.hdf5|report.html>>"),
+    ],
+)
+def test_advice_on_flags_works_when_followed(says, status, command):
+    write("t.csv", "a\n1\n")
+    build("{from: t.csv, sources: {x: {select: a}}}")
+    command = command.replace("HEX", hashlib.sha256(b"a\n1\n").hexdigest())
+    assert says in run(_EDIT.sub(r"\1", command), status).stderr
+    run(_EDIT.sub(r"\2", command))
+
+
+def saved_rows(examples, **options):
+    return [
+        row.tolist() for row in dataprep.load(dataprep.save(examples, "s.hdf5", **options))[:]["x"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("says", "examples", "options", "rows"),
+    [
+        ("Put None in", [[1], [2, 3]], {"spec": {"x": {"shape": [None]}}}, [[1], [2, 3]]),
+        ("pass batched=True", [[1], [2, 3]], {"batched": True}, [1, 2, 3]),
+        ("a dtype in `spec`", [1, 2.5], {"spec": {"x": {"dtype": "float32"}}}, [1, 2.5]),
+    ],
+)
+def test_advice_on_saving_works_when_followed(says, examples, options, rows):
+    examples = [{"x": np.array(example)} for example in examples]
+    with pytest.raises(dataprep.DataprepError, match=says):
+        saved_rows(iter(examples))
+    assert saved_rows(iter(examples), **options) == rows
+
+
+def test_advice_on_a_saved_mask_keeps_its_labels():
+    masks = np.zeros((2, 32, 32), np.uint8)
+    masks[:, 8:24, 8:24] = 7
+    dataset = dataprep.load(dataprep.save({"mask": masks}, "s.hdf5"))
+    with pytest.raises(dataprep.DataprepError, match="give it `filter: nearest`"):
+        dataset.batches(2, steps={"mask": [{"random_resized_crop": [24, 24]}]})
+    step = {"random_resized_crop": {"size": [24, 24], "filter": "nearest"}}
+    (batch,) = dataset.batches(2, steps={"mask": [step]})
+    assert np.unique(batch["mask"]).tolist() == [0, 7]
+
+
+def test_advice_on_a_download_without_a_hash_ends_the_warning(scripted):
+    url = scripted.put("t.csv", b"a\n1\n")
+    write(
+        "r.yaml", f"files: {{t.csv: {{url: '{url}'}}}}\nfrom: t.csv\nsources: {{x: {{select: a}}}}"
+    )
+    assert "`dataprep fetch RECIPE --pin`" in run("fetch r.yaml").stderr
+    run("fetch r.yaml --pin")
+    assert "not verified" not in run("fetch r.yaml").stderr
+
+
+def test_advice_on_a_download_of_another_size_works_when_followed(scripted):
+    url = scripted.put("t.csv", b"a\n1\n")
+    text = (
+        f"files: {{t.csv: {{url: '{url}', size: %d}}}}\nfrom: t.csv\nsources: {{x: {{select: a}}}}"
+    )
+    assert "correct its `size`" in refusal(text % 9)
+    assert lists(build(text % 4), "x") == {"all": [1]}
+
+
+def test_advice_on_pinning_by_hand_works_when_followed(scripted):
+    url = scripted.put("t.csv", b"a\n1\n")
+    text = "files: {t.csv: &t {url: '%s'%s}, u.csv: *t}\nfrom: t.csv\nsources: {x: {select: a}}"
+    write("r.yaml", text % (url, ""))
+    advice = run("fetch r.yaml --pin", 1).stderr.partition("Add by hand:")[2]
+    write("r.yaml", text % (url, f", hash: '{advice.split()[1]}'"))
+    assert "not verified" not in run("fetch r.yaml").stderr

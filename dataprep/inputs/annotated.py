@@ -191,7 +191,8 @@ def _named(
             )
         if (owner := owners.setdefault(mention.row, image)) != image:
             raise DataprepError(
-                f"{origin} could mean {owner} or {image}. Give each split its own `from`."
+                f"{origin} could mean {owner} or {image}. Give each split its own images and "
+                "annotation files in `from`, or put the folders in the annotations' file names."
             )
         entries.append(mention.row)
     return entries
