@@ -131,9 +131,9 @@ class Batches(GivesBatches):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Make the next loop go on from the first batch that had not been handed out."""
-        if not isinstance(state, Mapping):
-            raise DataprepError(f"a state is the dict that `state_dict` gave, not {state!r:.60}")
         keys = ("seed", "epoch", "batch", "world_size")
+        if not isinstance(state, Mapping) or state.keys().isdisjoint(keys):
+            raise DataprepError(f"a state is the dict that `state_dict` gave, not {state!r:.60}")
         seed, epoch, batch, world_size = (whole_number(key, state.get(key), 0) for key in keys)
         self._require_same(state, replace(self._schedule, world_size=world_size))
         legs = [*(_Leg(*leg) for leg in state.get("earlier", ())), _Leg(world_size, batch)]

@@ -277,3 +277,9 @@ def test_a_transforms_generator_depends_on_seed_epoch_and_batch_alone(datasets):
 def test_wrong_options_are_refused_before_the_first_batch(datasets, options, message):
     with pytest.raises(DataprepError, match=message):
         datasets["plain"].batches(8, **options)
+
+
+@pytest.mark.parametrize("state", [{}, {"loader": {"seed": 0}}, '{"seed": 0}'])
+def test_what_is_no_state_is_refused(state):
+    with pytest.raises(DataprepError, match="the dict that `state_dict` gave"):
+        dataprep.load(dataprep.save({"x": [1, 2]}, "a.h5")).batches(1).load_state_dict(state)
