@@ -141,8 +141,15 @@ class SeriesPlan:
     def _require_history(self, name: str, part: Part, new_rows: Array) -> None:
         """Lags and windows see the recipe's rows, and not the dataset's."""
         if self._recorded and self._steps_back:
-            new_rows = new_rows[~self._recorded[name].in_whole_series()[new_rows]]
-            needed, positions = self._steps_back, self._recorded[name].positions(part)
+            input, needed = self._recorded[name], self._steps_back
+            if len(tied := input.unclear_ties(part)):
+                raise DataprepError(
+                    f"{_place_of(tied[0], part)} starts its series at a time that the dataset has "
+                    "several rows of, so new rows of that time cannot be told from old ones. Put "
+                    "a row of an earlier time in `from` too, and all that follow it."
+                )
+            positions = np.where(input.in_whole_series(), needed, input.positions(part))
+            positions = np.minimum(positions, input.rows_since_hole(part))
         elif part.input.timed is not None:
             needed = self._steps_back - (self._window_rows - 1)
             positions = part.input.timed.timeline.positions()
@@ -152,13 +159,16 @@ class SeriesPlan:
         if len(early) and self._recorded:
             early = early[~self._recorded[name].only_gaps_before(early, needed)]
         if len(early):
-            place = next(iter(part.input.sources.values())).origin(int(early[0]))
+            choose = "" if self._recorded else ", and choose the new ones with `where`"
             raise DataprepError(
                 f"the recipe looks {needed:,} steps back, but {len(early):,} new rows have fewer "
-                f"before them in its input, first {place}. Put the earlier rows in `from` too, and "
-                "choose the new ones with `where`. If these series start here, "
-                f"{ALLOW_DIFFERENCES}."
+                f"before them in its input, first {_place_of(early[0], part)}. Put the earlier "
+                f"rows in `from` too{choose}. If these series start here, {ALLOW_DIFFERENCES}."
             )
+
+
+def _place_of(row: int, part: Part) -> str:
+    return next(iter(part.input.sources.values())).origin(int(row))
 
 
 def _appended(name: str, fitting: Fitting, like: Like) -> Array:

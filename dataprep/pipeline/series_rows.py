@@ -30,6 +30,12 @@ _SERIES = "/series"
 """The `by` of each series."""
 _STARTS = "/starts"
 """The first row of each series."""
+_UNUSED = "/unused"
+"""The other rows of the inputs."""
+_LINKS = "/links"
+"""A hash of each row together with the next of its series."""
+_ENDS, _CONTINUED = "/ends", "/continued"
+"""The rows that a series has ended with, and those of them that an append has gone on from."""
 _MOST_LOOKUPS = 10**7
 _NONE = np.empty(0, np.uint64)
 
@@ -47,9 +53,19 @@ class SeriesInput:
 
     @cached_property
     def hashes(self) -> Hashes:
+        return combined([self._times, _equals_before(self._times)])
+
+    @cached_property
+    def _times(self) -> Hashes:
+        """Of each row's series and time."""
         assert self._series.order is not None
-        places = combined([*self._by, self._hashes_of(self._series.order)])
-        return combined([places, _equals_before(places)])
+        return combined([*self._by, self._hashes_of(self._series.order)])
+
+    @cached_property
+    def _seen(self) -> Hashes:
+        """Every row of the inputs that the dataset was made from."""
+        keys = [key for key in self._recorded if key in (_READ, _UNUSED) or key[0] != "/"]
+        return self._listed(keys)
 
     @cached_property
     def _by(self) -> list[Hashes]:
@@ -76,8 +92,7 @@ class SeriesInput:
             return np.zeros(len(rows), bool)
         times = np.concatenate([*self._values_of(self._series.order or "")])
         complete = times[rows] - steps * interval.length >= np.nanmin(times)
-        recorded = [each for key, each in self._recorded.items() if key not in (_SERIES, _STARTS)]
-        lacking = np.setdiff1d(np.concatenate(recorded), self.hashes)
+        lacking = np.setdiff1d(self._seen, self.hashes)
         earlier = times[rows, None] - np.arange(1, steps + 1) * interval.length
         by = (each[rows].repeat(steps) for each in self._by)
         places = combined([*by, key_hashes(earlier.ravel())])
@@ -111,9 +126,64 @@ class SeriesInput:
         positions[order] = np.arange(len(order)) - starts.repeat(np.diff(starts, append=len(order)))
         return positions
 
+    def rows_since_hole(self, part: Part) -> Array:
+        """How many rows lie between each row and the last place where the table lacks rows that
+        the dataset has seen. A huge number, if its series has no such place before it."""
+        order, _ = self._in_order(part)
+        seen = np.flatnonzero(np.isin(self.hashes[order], self._seen))
+        hashes = self.hashes[order[seen]]
+        is_linked = np.isin(combined([hashes, np.roll(hashes, -1)]), self._listed([_LINKS]))
+        holes = seen[~is_linked & ~self._is_end()[order[seen]]] + 1
+        last_hole = np.full(len(order) + 1, -1)
+        last_hole[holes] = holes
+        last_hole = np.maximum.accumulate(last_hole)[:-1]
+        series = self.series_hashes[order]
+        applies = (last_hole > 0) & (series[last_hole - 1] == series)
+        counts = np.full(self.table.rows, np.iinfo(np.int64).max)
+        counts[order[applies]] = (np.arange(len(order)) - last_hole)[applies]
+        return counts
+
+    def unclear_ties(self, part: Part) -> Array:
+        """The first row of each series that starts at a time which the dataset has several rows of,
+        and ends with. The table may have any of those, so a new row could pass for an old one."""
+        order, is_last = self._in_order(part)
+        firsts = order[np.roll(is_last, 1)]
+        firsts = firsts[~self.in_whole_series()[firsts]]
+        times = self._times[firsts]
+        is_tied = np.isin(combined([times, np.ones_like(times)]), self._seen)
+        is_later = np.isin(self.hashes, self._seen) & ~np.isin(self._times, times)
+        goes_on = np.isin(self.series_hashes[firsts], self.series_hashes[is_later])
+        return np.asarray(firsts[is_tied & ~goes_on])
+
+    def course(self, part: Part, recorded: Array) -> Holdings:
+        """What the record needs to show holes in a later table. It has the `recorded` rows."""
+        order, is_last = self._in_order(part)
+        hashes = self.hashes[order]
+        is_new = ~np.isin(hashes, self._seen)
+        next_is_new = np.roll(is_new, -1) & ~is_last
+        return {
+            _UNUSED: hashes[is_new & ~recorded[order]],
+            _LINKS: combined([hashes, np.roll(hashes, -1)])[(is_new & ~is_last) | next_is_new],
+            _ENDS: hashes[is_new & is_last],
+            _CONTINUED: hashes[self._is_end()[order] & next_is_new],
+        }
+
+    def _in_order(self, part: Part) -> tuple[Array, Array]:
+        """The rows series by series, and whether each of those is its series' last."""
+        positions = self.positions(part)
+        rows = np.flatnonzero(positions >= 0)
+        order = rows[np.lexsort((positions[rows], self.series_hashes[rows]))]
+        series = self.series_hashes[order]
+        return order, np.append(series[1:] != series[:-1], True)
+
+    def _is_end(self) -> Array:
+        return np.asarray(self._listed_under([_ENDS]) & ~self._listed_under([_CONTINUED]))
+
+    def _listed(self, keys: Sequence[str]) -> Hashes:
+        return np.concatenate([_NONE, *(self._recorded.get(key, _NONE) for key in keys)])
+
     def _listed_under(self, keys: Sequence[str]) -> Array:
-        listed = np.concatenate([_NONE, *(self._recorded.get(key, _NONE) for key in keys)])
-        return np.isin(self.hashes, listed)
+        return np.isin(self.hashes, self._listed(keys))
 
 
 def to_record(
@@ -136,6 +206,8 @@ def to_record(
         if part.input.timed is not None:
             read = part.input.timed.timeline.up_to(in_training) & ~in_a_split & ~input.in_dataset()
             lists.setdefault(_READ, []).append(input.hashes[read])
+        for key, hashes in input.course(part, in_a_split).items():
+            lists.setdefault(key, []).append(hashes)
         firsts = (input.positions(part) == 0) & input.in_whole_series()
         lists.setdefault(_SERIES, []).append(input.series_hashes[firsts])
         lists.setdefault(_STARTS, []).append(input.hashes[firsts])

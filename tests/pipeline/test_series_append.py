@@ -125,3 +125,31 @@ def test_a_shop_that_was_closed_needs_no_history_but_one_that_was_left_out_does(
     sales("t.csv", a=range(16, 23), b=[21, 22])
     run(f"{APPEND} all")
     assert examples("all") == sorted([*before, *expected(21, 22), (0, 121), (0, 122)])
+
+
+@pytest.mark.parametrize("sources", [LAG, WINDOWS])
+@pytest.mark.parametrize("every", ["1", "row"])
+@pytest.mark.parametrize("history", [range(1, 11), [*range(1, 11), 20]])
+def test_a_history_that_skips_rows_of_the_dataset_is_refused(sources, every, history):
+    sales("t.csv", a=range(1, 11))
+    dataset(sources, SERIES.replace("every: 1", f"every: {every}"))
+    sales("t.csv", a=range(7, 21))
+    run(f"{APPEND} all")
+    before = examples("all")
+    sales("t.csv", a=[*history, 21, 22])
+    assert "looks 3 steps back" in error_of(f"{APPEND} all")
+    sales("t.csv", a=[*range(1, 11), *range(17, 23)])  # The hole is now out of reach.
+    run(f"{APPEND} all")
+    assert examples("all") == [*before, *expected(21, 22)]
+
+
+def test_new_rows_of_a_time_that_old_ones_share_need_an_earlier_row():
+    table = pd.DataFrame({"shop": "a", "day": [1, 2, 3, 3, 3, 3, 3, 4], "x": range(1, 9)})
+    table[:6].to_csv("t.csv", index=False)
+    dataset(LAG, SERIES.replace("every: 1", "every: row"))
+    before = examples("all")
+    table[3:].to_csv("t.csv", index=False)
+    assert "a row of an earlier time" in error_of(f"{APPEND} all")
+    table[1:].to_csv("t.csv", index=False)
+    run(f"{APPEND} all")
+    assert examples("all") == [*before, *expected(7, 8)]

@@ -213,7 +213,7 @@ def test_append_needs_the_earlier_rows_and_then_gives_what_a_build_does():
     table("new.csv", shop="a", day=[4, 5], x=[4, 5])
     build(selecting("x", "past_sum(x, 2)").replace("t.csv", "old.csv"), "--shard-rows 2")
     append = "append out.hdf5 r.yaml --split all --set"
-    assert "choose the new ones with `where`" in error_of(f"{append} from=new.csv")
+    assert "Put the earlier rows in `from` too" in error_of(f"{append} from=new.csv")
     both = f"{append} 'from=[old.csv, new.csv]' --set 'where=day > 3'"
     assert "but the dataset" in error_of(f"{both} --set series.every=row")
     run(both)
