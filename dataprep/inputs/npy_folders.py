@@ -43,10 +43,14 @@ def hold_one_example_each(files: Sequence[Input], partners: Sequence[Partner]) -
         return False
     if len(shapes) > 2 and len({shape[1:] for shape in shapes}) > 1:
         return True
+    are_images = len(set(shapes)) == 1 and _is_square_image(shapes[0])
+    arrays = [each for each in partners if each.format == "npy" and len(each.files) == 1]
+    if are_images and not all(_has_rows(each, len(files) * shapes[0][0]) for each in arrays):
+        return True  # Neither reading fits the labels, and this one makes the error plain.
     # If this guess is wrong, the labels will differ in length, which stops the build.
     if partners and (len(shapes[0]) == 1 or not all(map(_could_be_masks, partners))):
         return False
-    if len(set(shapes)) == 1 and _is_square_image(shapes[0]):
+    if are_images:
         return True
     return None if len(files) > _MOST_UNNAMED_SHARDS else False
 

@@ -14,14 +14,18 @@ from dataprep.inputs.plan import Read
 from dataprep.steps.sort import holds_dates
 from dataprep.table import Bad, Column, Table, Workspace, concatenate_columns
 
-_LIKE_TIME = re.compile(r"date|time|day|hour|week|month|period|^(ds|dt|ts)$|_at$", re.IGNORECASE)
+_LIKE_TIME = re.compile(
+    r"date|time|day|hour|week|month|year|period|^(ds|dt|ts)$|_at$", re.IGNORECASE
+)
 _SAMPLE_ROWS = 100
 _MOST_COLUMNS = 8
 
 
 def unnamed_dates(reads: Sequence[Read], work: Workspace) -> Table:
-    """The columns of dates in the files of these reads, among the first column and those that are
-    named like a time. The recipe did not ask for them, so one that cannot be read is no fault."""
+    """The files' columns that are named like a time, and their first if it holds dates.
+
+    The recipe did not ask for them, so one that cannot be read is no fault.
+    """
     format, file = reads[0].format, reads[0].files[0]
     if not isinstance(format, NamesColumns):
         return {}
@@ -34,7 +38,8 @@ def unnamed_dates(reads: Sequence[Read], work: Workspace) -> Table:
         for name in [*filter(None, likely)][:_MOST_COLUMNS]:
             wants = {name: Want(name, quiet=True)}
             with suppress(DataprepError):
-                if holds_dates(formats.read_table(format, [file], wants, sampling)[name]):
+                sample = formats.read_table(format, [file], wants, sampling)[name]
+                if holds_dates(sample) or (_LIKE_TIME.search(name) and not sample.field.shape):
                     tables = [formats.read_table(r.format, r.files, wants, work) for r in reads]
                     dates[name] = concatenate_columns([table[name] for table in tables])
     return dates

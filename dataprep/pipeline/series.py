@@ -97,28 +97,26 @@ class SeriesRows:
             clock.require_one_row_a_time(pairs, self._setting)
             clock.even_interval(pairs, self._setting)
         else:
-            self._require_no_skipped_number(pairs)
+            last_key = [(name, self._as_read(name)) for name in self.recipe.sort[-1:]]
+            for name, column in (last_key or self._unnamed_times()) if pairs.any() else ():
+                self._require_no_skipped_number(name, column, pairs)
             if not self.groups and not series.by:
                 self._require_one_file(follows)
         if self.groups and self.recipe.series is None:
             self._check_returning_groups()
 
-    def _require_no_skipped_number(self, pairs: Array) -> None:
-        """The last key of `sort` may count the steps, as the month does after the year."""
-        if not (self.recipe.sort and pairs.any()):
-            return
-        name = self.recipe.sort[-1]
-        column = self._as_read(name)
+    def _require_no_skipped_number(self, name: str, column: Column, pairs: Array) -> None:
+        """A column may count the steps without holding dates, as a month beside its year does."""
         if (numbers := comparable(column, column, name)).field.dtype.kind not in "iuf":
             return
         values = np.concatenate([block.values for block in key_blocks(numbers)]).astype(float)
         steps = np.diff(values)
-        if len(self.recipe.sort) > 1 and (values.min(), values.max()) in ((1, 12), (0, 11)):
+        if (values.min(), values.max()) in ((1, 12), (0, 11)):
             steps[steps < 0] += 12  # From December to January.
         if (steps[pairs] == 1).mean() >= _NEARLY_ALWAYS and (skips := pairs & (steps > 1)).any():
             raise DataprepError(
                 f"{Clock(name, column, False, steps).describe(skips)}, but other rows are 1 apart. "
-                "If that is a gap, replace `sort` with `series: {order: STEP, every: 1}`, where "
+                "If that is a gap, add `series: {order: STEP, every: 1}` in place of any `sort`. "
                 "STEP is a column or source that counts the steps. If each row is a step, add "
                 f"{self._setting(ROW)}."
             )
@@ -141,6 +139,10 @@ class SeriesRows:
         for name in dict.fromkeys([*self.recipe.sort[-1:], *input.named, *input.sources]):
             if holds_dates({**input.sources, **input.named}[name]):
                 yield name, self._as_read(name)
+        yield from ((name, each) for name, each in self._unnamed_times() if holds_dates(each))
+
+    def _unnamed_times(self) -> Iterator[tuple[str, Column]]:
+        input = self.part.input
         for reading in [input.readings[name] for name in self.steps if name in input.readings][:1]:
             source_rows = reading.column.file_rows()[:1]
             for name, column in ({} if reading.joined else reading.unnamed_dates()).items():

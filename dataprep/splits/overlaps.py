@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 _HELD_OUT = re.compile(r"test|val|dev|hold.?out|held.?out", re.IGNORECASE)
+_PURPOSES = {"validation": re.compile("(?<!e)val|dev"), "test": re.compile("test")}
 _NUMBER = re.compile(r"\d+")
 
 
@@ -36,10 +37,18 @@ def is_union(whole: str, part: str) -> bool:
 def is_declared(sizes: dict[str, int], shared: int) -> bool:
     """Whether one of two splits with these numbers of rows is a union that holds the other."""
     first, second = sizes
+    if sizes[first] != sizes[second] and {*map(_purpose, sizes)} == {"validation", "test"}:
+        return False  # As when two conditions on a date both lack an end.
     return any(
         sizes[part] == shared and is_union(whole, part)
         for whole, part in ((first, second), (second, first))
     )
+
+
+def _purpose(split: str) -> str | None:
+    """None unless the name says just one."""
+    purposes = [purpose for purpose, word in _PURPOSES.items() if word.search(split.lower())]
+    return purposes[0] if len(purposes) == 1 and not trains(split) else None
 
 
 def is_leak(sizes: dict[str, int], shared: int, splits: Collection[str]) -> bool:

@@ -16,7 +16,7 @@ from dataprep.table.arrow_buffers import mask, offsets_of, pick
 
 _SUMMARY = re.compile(
     r"((grand|sub|overall|column|class) ?)?"
-    r"(totals?|sum|summe|gesamt|insgesamt|totale|totaal|suma|somme|合计|总计|合計|итого"
+    r"(totals?|all|sum|summe|gesamt|insgesamt|totale|totaal|suma|somme|合计|总计|合計|итого"
     r"|averages?|avg|means?|median|mittelwert|durchschnitt|moyenne|promedio|平均)"
     r"\.?:?( ?\(.*\))?"
 )

@@ -39,6 +39,7 @@ class DecimalMarks:
     """The evidence for a decimal point or a decimal comma, from the recipe and the first rows."""
 
     given: str | None
+    """By the recipe, or else the point unless the delimiter is a semicolon."""
     votes: Counter[tuple[int, str]] = field(default_factory=Counter)
     """For a column and a mark, in how many cells it can only be a decimal mark."""
     doubts: dict[int, str] = field(default_factory=dict)
@@ -48,9 +49,9 @@ class DecimalMarks:
     def of(cls, rows: list[Row], delimiter: str, options: CsvOptions) -> "DecimalMarks":
         if given := options.decimal or {".": ",", ",": "."}.get(options.thousands or ""):
             return cls(given)
-        if delimiter != ";":
+        if delimiter == ",":
             return cls(".")
-        marks = cls(None)
+        marks = cls(None if delimiter == ";" else ".")
         for row in rows:
             for column, cell in enumerate(row.cells):
                 if _DOUBTFUL.fullmatch(cell):
@@ -68,10 +69,12 @@ class DecimalMarks:
 
     def for_columns(self, columns: Collection[int]) -> str:
         """The mark of the selected columns. Other columns count only if these are inconclusive."""
-        if len(shown := {mark for column, mark in self.votes if column in columns}) == 1:
+        shown = {mark for column, mark in self.votes if column in columns}
+        if len(shown) == 1 and not self.given:
             return shown.pop()
         doubts = [cell for column, cell in self.doubts.items() if column in columns]
-        if doubts and not self.votes:
+        only_commas = {mark for _, mark in self.votes} == {","}
+        if doubts and (only_commas if self.given else not self.votes):
             raise DataprepError(
                 f"the mark in {doubts[0]} could be a decimal mark or part thousands. "
                 "Set the format's `decimal` or `thousands` to it."
