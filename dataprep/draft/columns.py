@@ -1,5 +1,6 @@
 """What each column of a table holds."""
 
+import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, getincrementaldecoder
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -255,7 +256,18 @@ def doubtful_headers(
                 has_no_numbers = all(as_number(cell) is None for cell in row)
                 if all(row[1:]) and ("header" in options or has_no_numbers):
                     rows.append((row, options.get("header", False)))
+            elif name == "csv" and not any(names) and (row := _numbers_as_names(file)):
+                rows.append((row, True))
     return rows
+
+
+def _numbers_as_names(file: Input) -> list[str]:
+    """The first row, if it has different whole numbers above fractions, as sensors' ids are."""
+    with file.open() as stream:
+        lines = stream.read(_BYTES_TO_DECODE).decode(errors="replace").split("\n", 2)
+    first, second, *_ = (re.split(r"[,;\s]+", line.strip()) for line in [*lines[:2], ""])
+    are_names = all(map(str.isdigit, first)) and len(set(first)) == len(first) > 2
+    return first if are_names and 2 * sum("." in cell for cell in second) > len(first) else []
 
 
 def by_columns(

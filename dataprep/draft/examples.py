@@ -59,7 +59,7 @@ def example_sources(
     """
     survey = _one_version(survey)
     roots = _roots(survey)
-    splits = {split: _without_strays(files, roots[split]) for split, files in survey.splits.items()}
+    splits = {split: without_strays(files, roots[split]) for split, files in survey.splits.items()}
     paths: dict[str, Any] = {}
     for split, root in roots.items():
         splits[split], classes = _without_unlabelled(splits[split], root, survey.broken_links)
@@ -81,7 +81,9 @@ def example_sources(
             group = source_name("subject", sources)
             sources[group] = {"select": Guess(by_folder.select.value, "each folder is one subject")}
         by_folder = None
-    in_paths = {"folder": by_folder, "name_start": _by_name(splits)}
+    in_paths = {"folder": by_folder, "name_start": classes_in_names(splits)}
+    if by_folder and (by_subfolder := _by_subfolder(splits, roots)):
+        in_paths |= {"folder": by_folder._replace(is_sure=False), "subfolder": by_subfolder}
     offers = {name: each for name, each in in_paths.items() if each and _are_classes(each)}
     has_classes = any(each.is_sure for each in list(offers.values())[:1])
     tables = tables_naming(splits, survey, work)
@@ -165,27 +167,35 @@ def _look_like_classes(paths: list[list[str]]) -> bool:
     are_numbered = len({re.sub(r"\d+", "", name) for name in by_folder}) == 1 and not all(
         name.isdigit() or _CLASS_WITH_NUMBER.fullmatch(name) for name in by_folder
     )
-    # As in `rgb/` beside `depth/`. Files that are merely counted have the same names by chance.
+    # As in `rgb/a1.png` beside `depth/a1_depth.png`. Files that are merely counted have the same
+    # names by chance.
     names = {
-        frozenset("/".join([*path[1:-1], bare_name(path[-1])]) for path in inside)
+        frozenset(
+            re.sub(r"(?<=\d)\D+$", "", "/".join([*p[1:-1], bare_name(p[-1])])) for p in inside
+        )
         for inside in by_folder.values()
     }
-    are_paired = len(names) == 1 and sizes[0] >= FEWEST_TO_SPLIT
+    are_paired = len(names) == 1 and sizes[0] >= FEWEST_GROUPS
     are_paired = are_paired and not all(map(str.isdigit, next(iter(names))))
     has_strays = sizes[0] * 100 < sizes[-1] and sizes[0] < FEWEST_GROUPS
+    has_strays |= sizes[-1] == 1 and len(sizes) >= FEWEST_GROUPS
     has_splits = 2 * sum(split_named(name) is not None for name in by_folder) >= len(by_folder)
     depths = {min(map(len, inside)) for inside in by_folder.values()}
     return len(depths) == 1 and not (are_numbered or are_paired or has_strays or has_splits)
 
 
-def folder_classes(survey: Survey) -> dict[str, Any] | None:
-    """The source `targets`, if undivided files lie in a few folders that are named by words."""
+def folder_classes(survey: Survey) -> _Labels | None:
+    """The labels, if undivided files lie in folders that are named by words."""
     labels = _by_folder(survey.splits, _roots(survey)) if WHOLE in survey.splits else None
-    if labels is None or len(labels.classes) >= FEWEST_GROUPS or not _are_classes(labels):
+    if labels is None or not _are_classes(labels):
         return None
     if any(re.search(r"\d", name) for name in labels.classes):
         return None
-    return {"select": labels.select, "classes": "auto"}
+    question = f"Are the folders classes? They are {listing(sorted(labels.classes), most=4)}."
+    may_be_groups = len(labels.classes) >= FEWEST_GROUPS
+    if may_be_groups and survey.choices.choose("label", question, ["folder", "none"]) == "none":
+        return None
+    return labels
 
 
 def _one_version(survey: Survey) -> Survey:
@@ -238,7 +248,7 @@ def _below(file: Input, root: str) -> list[str]:
     return file.name.removeprefix(root).split("/")
 
 
-def _without_strays(files: list[Input], root: str) -> list[Input]:
+def without_strays(files: list[Input], root: str) -> list[Input]:
     """A few files beside the class folders, such as a cover picture, are not examples."""
     inside = [file for file in files if len(_below(file, root)) > 1]
     return inside if len(inside) >= len(files) / 2 else files
@@ -296,6 +306,19 @@ def _by_folder(splits: dict[str, list[Input]], roots: dict[str, str]) -> _Labels
     return _Labels(labelled, Guess({"pattern": pattern}, reason), known, is_sure) if fits else None
 
 
+def _by_subfolder(splits: dict[str, list[Input]], roots: dict[str, str]) -> _Labels | None:
+    """Folders that are counted anew in each folder, as `Greek/character01`, may be the classes."""
+    paths = [_below(file, roots[WHOLE]) for file in splits.get(WHOLE, ())]
+    if {*map(len, paths)} != {3}:
+        return None
+    folders = {(outer, inner) for outer, inner, _ in paths}
+    names = {inner for _, inner in folders}
+    if not 2 <= len(names) < len(folders) or any(map(split_named, names)):
+        return None
+    select = Guess({"pattern": "([^/]+/[^/]+)/[^/]+$"}, "each folder within a folder is a class")
+    return _Labels([WHOLE], select, {*map("/".join, folders)})
+
+
 def _lacking(classes: dict[str, set[str]]) -> str:
     """Names the folders that only some splits have, which may be no classes at all."""
     every = set().union(*classes.values())
@@ -307,7 +330,7 @@ def _lacking(classes: dict[str, set[str]]) -> str:
     return f", though {' and '.join(gaps)}" if gaps else ""
 
 
-def _by_name(splits: dict[str, list[Input]]) -> _Labels | None:
+def classes_in_names(splits: dict[str, list[Input]]) -> _Labels | None:
     classes = {}
     for split, files in splits.items():
         starts = (re.match(_WORD_BEFORE_NUMBER, posixpath.basename(file.name)) for file in files)

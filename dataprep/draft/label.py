@@ -73,9 +73,12 @@ def label_among(
     if "label" not in choices.picked:
         if likely and _is_clear(likely, columns, train_only):
             return likely[0]
-        # Without a header, or beside sentences, any column of categories may be the label.
-        is_suspect = any(not column.name or column.holds_prose for column in possible)
-        if not likely and not (categories and is_suspect and len(possible) > 1):
+        # Without a header any column of categories may be the label. Beside sentences, so may
+        # a column of numbers.
+        has_prose = any(column.holds_prose for column in possible)
+        is_suspect = bool(categories) and (has_prose or not all(c.name for c in possible))
+        is_suspect |= has_prose and any(column.numeric for column in possible)
+        if not likely and not (is_suspect and len(possible) > 1):
             return None
     return ask_for_label([*likely, *categories, *possible], choices)
 
@@ -99,6 +102,9 @@ def _is_clear(
         return True
     if any(_determines(column, label) for column in possible_labels(columns)):
         return False
+    names = {column.name.lower() for column in columns}
+    if label.name.lower() == "y" and names > {"x", "y"} and not label.categorical:
+        return False  # It may be a coordinate.
     if _is_amount(label) and not hints_at_label(label.name):
         return all(column.numeric and not names_a_label(column.name) for column in others)
     if label_like(label.name) or names_a_label(label.name):

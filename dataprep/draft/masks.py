@@ -158,6 +158,9 @@ def colour_keys(masks: Sequence[Input], work: Workspace) -> dict[str, Any] | Non
             if counted is None or len(colours) > _MOST_COLOURS:
                 return None
             advance(1)
+    is_grey = all(len(set(colour)) == 1 for colour in colours)
+    if is_grey and grey_keys({colour[0] for colour in colours}, None) is None:
+        return None
     texts = ["#" + bytes(colour).hex() for colour in sorted(colours)]
     return {"colours": Guess(texts, "each colour is a class, numbered from 0 in this order")}
 

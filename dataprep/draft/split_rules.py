@@ -105,24 +105,26 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[S
         if are_groups(values_of(pattern)):
             yield SplitRule("group", noun, source(pattern), is_sure=noun in _PEOPLE)
             return
-    if are_groups(folders := values_of(pattern := "([^/]+/[^/]+)/[^/]+$")):
+    folders = values_of(pattern := "([^/]+/[^/]+)/[^/]+$")
+    if are_groups(folders) and len(set(folders)) > len(labels):
         # Folders such as `left` and `right`, which every class has, are no videos or patients.
         shared = max(Counter(map(posixpath.basename, set(folders))).values()) > 1
         yield SplitRule("group", "folder", source(pattern), is_sure=not shared)
+        if not shared:
+            return
     elif not labels and are_groups(values_of(pattern := "([^/]+)/[^/]+$")):
         yield SplitRule("group", "folder", source(pattern))
-    else:
-        classes = {tuple(words(label)) for label in labels}
-        start = NamePart("name_start", pattern := "([^/]+)[-_][^/_-]+$", values_of(pattern))
-        parts = [
-            part
-            for part in name_parts(files)
-            if not (start.values and is_one_to_one(part.values, start.values))
-        ]
-        for name, pattern, values in (start, *parts):
-            are_classes = all(tuple(words(value)) in classes for value in set(values))
-            if are_groups(values) and not are_classes and len(set(values)) != len(labels):
-                yield SplitRule("group", name, source(pattern))
+    classes = {tuple(words(label)) for label in labels}
+    start = NamePart("name_start", pattern := "([^/]+)[-_][^/_-]+$", values_of(pattern))
+    parts = [
+        part
+        for part in name_parts(files)
+        if not (start.values and is_one_to_one(part.values, start.values))
+    ]
+    for name, pattern, values in (start, *parts):
+        are_classes = all(tuple(words(value)) in classes for value in set(values))
+        if are_groups(values) and not are_classes and len(set(values)) != len(labels):
+            yield SplitRule("group", name, source(pattern))
 
 
 def by_tables(tables: Sequence[Input], reading: dict[str, Any]) -> SplitRule:
@@ -155,7 +157,7 @@ def in_row_order(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
     with np.errstate(all="ignore"):
         # A column that only rises or falls is a counter, or the key of a sorted table.
         steps = [(np.diff(each), each.var()) for each in series]
-        drifts = [s.min() < 0 < s.max() and s.var() < variance / 10 for s, variance in steps]
+        drifts = [s.min() < 0 < s.max() and s.var() < variance / 2 for s, variance in steps]
     if any(drifts) and 2 * sum(drifts) >= len(drifts):
         yield SplitRule("time", "row", None, _from_row(columns[0].rows * 4 // 5))
 

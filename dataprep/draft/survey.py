@@ -84,6 +84,7 @@ class Survey:
     choices: Choices = field(default_factory=Choices)
     broken_links: Sequence[str] = ()
     hints: Hints | None = None
+    readmes: Sequence[Input] = ()
 
     def with_data(self, format: str, data: list[Input]) -> "Survey":
         """This survey, with `data` as its data files."""
@@ -138,6 +139,7 @@ class Sketch:
 def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Choices) -> Survey:
     refuse_lfs_pointers(files)
     files = with_whole_stores(_without_saved_metadata(list(files)))
+    readmes = [file for file in files if stem(file).lower() == "readme"]
     files = [file for file in files if not _README_OR_LICENCE.fullmatch(stem(file))] or files
     if not (by_format := _by_format(files)):
         refuse_unsupported(files)
@@ -172,7 +174,7 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
     if WHOLE in splits and not issubclass(lookup(format), ExampleFormat):
         splits = _by_name(data)
         bases = dict.fromkeys(splits, bases[WHOLE])
-    return Survey(format, splits, bases, by_format, files, target, choices)
+    return Survey(format, splits, bases, by_format, files, target, choices, readmes=readmes)
 
 
 def _main_format(by_format: Mapping[str, list[Input]]) -> tuple[str, list[Input]]:

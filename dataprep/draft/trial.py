@@ -13,6 +13,7 @@ from dataprep import steps
 from dataprep.api.from_recipe import read_and_plan
 from dataprep.download import Settings
 from dataprep.draft.choices import Choices
+from dataprep.draft.columns import values_in
 from dataprep.draft.text import Guess, render, unwrapped
 from dataprep.errors import DataprepError, DataprepWarning, listing, printable, warn
 from dataprep.inputs.locate import locate
@@ -28,6 +29,7 @@ _SMALL_BYTES = 2**26
 _SAMPLE_ROWS = 50
 _MOST_STOPS = 5
 _MOST_SKIPPED = 0.1
+_FEWEST_UNSEEN = 10
 _SETTING = re.compile(r"`([a-z_]+): ([\w.-]+|\{[^`]+\})`")
 _SOURCE = re.compile(r"source '(\w+)'")
 _SKIP = "on_error: skip"
@@ -41,6 +43,7 @@ class _Result:
     error: str | None = None
     summary: Sequence[str] = ()
     skipped_share: float = 0
+    unseen_classes: Sequence[str] = ()
 
 
 def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | None) -> Recipe:
@@ -68,6 +71,12 @@ def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | No
         recipe, result = remedies[setting]
     if result.error:
         warn(f"the draft does not build as it stands: {result.error}")
+    if unseen := result.unseen_classes:
+        question = (
+            f"Most classes are in no row of train: {listing(unseen, most=4)}. The other splits' "
+            "files may hold other labels. Keep them, or change the draft's files by hand."
+        )
+        choices.choose("classes", question, ["keep"])
     for line in result.summary:
         note(printable(line))
     return recipe
@@ -121,7 +130,21 @@ def _read(plan: Plan, is_whole: bool) -> _Result:
     sizes = {split: max(map(len, rows.values())) for split, rows in plan.splits.items()}
     splits = (f"{split} ({size:,})" if is_whole else split for split, size in sizes.items())
     summary = ["One example will be:", *lines, f"Splits: {listing(splits)}"]
-    return _Result(None, summary, len(plan.skipped) / (len(plan.skipped) + sum(sizes.values())))
+    skipped_share = len(plan.skipped) / (len(plan.skipped) + sum(sizes.values()))
+    return _Result(None, summary, skipped_share, _unseen_classes(plan) if is_whole else ())
+
+
+def _unseen_classes(plan: Plan) -> list[str]:
+    """The classes that train lacks, if they are many and the majority."""
+    rows = plan.splits.get("train", {}).get("targets")
+    if rows is None or not (classes := plan.columns["targets"].field.classes):
+        return []
+    labels = plan.columns["targets"].pick(rows)
+    if labels.field.shape == (len(classes),):  # A vector of flags.
+        return []
+    seen = values_in([labels])
+    unseen = [name for at, name in enumerate(classes) if at not in seen]
+    return unseen if len(unseen) >= _FEWEST_UNSEEN and 2 * len(unseen) > len(classes) else []
 
 
 def _described(column: Column) -> str:

@@ -1,23 +1,25 @@
 """What a draft leaves out, although it may hold splits, labels or examples. The user is asked."""
 
+import re
 from collections.abc import Iterator, Sequence
 from posixpath import basename
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.examples import is_unlabelled
+from dataprep.draft.examples import classes_in_names, is_unlabelled
 from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
     bare_name,
     common_folder,
     is_code_or_prose,
+    is_part,
     is_submission,
     names_masks,
     split_named,
     split_of_name,
     words,
 )
-from dataprep.draft.survey import Sketch, Survey
+from dataprep.draft.survey import Sketch, Survey, start_of
 from dataprep.draft.text import Skipping, unwrapped
 from dataprep.errors import listing
 from dataprep.formats import Input
@@ -27,6 +29,7 @@ from dataprep.recipe.model import WHOLE
 _SPLIT_WORDS = {*SPLIT_OF, "split", "splits", "fold", "folds", "partition", "trainval"}
 _LABEL_WORDS = {"label", "labels", "annotation", "annotations", "annos", "gt", "truth"}
 _LABEL_WORDS |= {"target", "targets"}
+_HELD_OUT = re.compile(rb"(?i)\b(test|testing|validation)[ -](set|split)s?\b")
 _MEDIA = ("image", "audio", "wav")
 _TABLES = ("csv", "parquet", "sheet")
 _FEWEST_EXAMPLES = 10
@@ -84,6 +87,8 @@ def _about_splits(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> It
         lists = [file for file in unread if _SPLIT_WORDS & {*words(basename(file.name))}]
         yield lists, "may hold published splits"
         yield _named_for_splits(sketch), "may belong to published splits"
+        telling = [file for file in survey.readmes if _HELD_OUT.search(start_of(file, 2**16))]
+        yield telling, "may describe published splits"
     elif WHOLE not in survey.splits:
         endings = {suffix_of(file.name) for file in sketch.used if not sketch.examples}
         lacking = {*SPLITS} - {*survey.splits}
@@ -134,6 +139,9 @@ def _about_labels(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> It
         return is_about_examples or (not has_labels and (is_named or file in readable))
 
     yield list(filter(may_hold_labels, unread)), "may hold labels"
+    if not has_labels and not sketch.examples and classes_in_names({WHOLE: list(sketch.used)}):
+        numbered = [file for file in sketch.used if not (split_of_name(file) or is_part(file))]
+        yield numbered, "may have their classes in their names"
 
 
 def _about_examples(sketch: Sketch, media: Sequence[Input], survey: Survey) -> Iterator[Doubt]:

@@ -1,6 +1,7 @@
 """Splits, labels, groups and time are kept, or else the user is asked."""
 
 import io
+import json
 import os
 import pty
 import subprocess
@@ -331,3 +332,114 @@ def test_splits_with_unlike_names_and_one_that_cannot_be_read():
     write("data/new_test.bin", b"?")
     assert "data/new_test.bin may hold further splits" in refusal()
     assert shades(drafted(place="data --pick unread=ignore")[1]) == {"train": {0}, "valid": {1}}
+
+
+def test_a_score_beside_sentences_may_be_the_label():
+    table(comment=[f"this is the comment with number {n}" for n in ROWS], rude=SIZES)
+    assert "Options: rude, comment, none" in refusal()
+    assert sorted(rows_of(drafted(place="data --pick label=rude")[1], "targets")) == [
+        (size,) for size in sorted(SIZES)
+    ]
+
+
+def test_a_noisy_series_below_a_header_of_numbers():
+    noise = np.random.default_rng(1).normal(size=(3, 120))
+    series = (4 * np.sin(ROWS / 9) + noise / 1.5).round(3)
+    table(**dict(zip(["7738", "7675", "7174"], series, strict=True)))
+    assert "Is the first row a header?" in refusal()
+    found = drafted(place="data --pick header=true --pick splits=time:row")[1]
+    np.testing.assert_allclose(found["test"]["features"], series.T[96:])
+
+
+def test_folders_of_one_file_may_be_no_classes():
+    for name in ("bern", "bonn", "graz", "jena", "ulm"):
+        picture(f"data/{name}/view.png", len(name))
+    assert "Options: folder, none" in refusal()
+
+
+def test_folders_within_folders_may_be_the_classes():
+    for n in range(12):
+        picture(f"data/{['Greek', 'Latin'][n // 6]}/letter{n // 3 % 2}/{n}.png", n)
+    assert "Options: folder, subfolder, none" in refusal()
+    rows = rows_of(drafted(place="data --pick label=subfolder")[1], "features", "targets")
+    assert sorted((row.max(), label) for row, label in rows) == [(n, n // 3) for n in range(12)]
+
+
+def test_a_readme_may_describe_the_splits():
+    table(size=SIZES, label=ROWS % 2)
+    write("data/README.md", "The last 20 rows are the test set.")
+    assert "data/README.md may describe published splits" in refusal()
+
+
+def test_tables_may_have_their_classes_in_their_names():
+    for name in ("worn_1", "worn_2", "new_1", "new_2"):
+        write(f"data/{name}.csv", "x,z\n1.5,2.5\n")
+    assert "may have their classes in their names" in refusal()
+
+
+def test_a_test_file_with_other_labels():
+    write("data/train.conll", "a B\nb I\n\n" * 3)
+    write("data/test.conll", "".join(f"a B,{n}\nb I\n\n" for n in range(10)))
+    assert "Most classes are in no row of train" in refusal()
+
+
+def test_most_columns_are_not_dropped_silently():
+    for name, width in (("train", 15), ("test", 3)):
+        rows = pd.DataFrame(SIZES[: 4 * width].reshape(4, -1)).add_prefix("v")
+        write(f"data/{name}.csv", rows.to_csv(index=False))
+    assert "are not in every split" in refusal("data --pick label=none")
+
+
+def test_predicted_boxes_beside_the_true_ones():
+    picture("data/images/1.png", 1, (8, 8))
+    for name, width in (("detected", 2), ("true", 3)):
+        document = {
+            "images": [{"id": 1, "file_name": "1.png", "width": 8, "height": 8}],
+            "annotations": [{"image_id": 1, "category_id": 1, "bbox": [0, 0, width, 1]}],
+            "categories": [{"id": 1, "name": "cat"}],
+        }
+        write(f"data/{name}.json", json.dumps(document))
+    assert "Options: detected.json, true.json" in refusal()
+    assert drafted(place="data --pick boxes=true.json")[1]["all"]["boxes"][0].max() == 3
+
+
+def test_masks_in_many_folders_beside_a_cover_picture():
+    for n, folder in enumerate(["blow", "crack", "dent", "fray", "free", ""], 1):
+        picture(Path("data", folder, f"{n}.jpg"), 0)
+        write(Path("data", folder, f"{n}.png"), image(n * np.eye(4, 6, dtype=np.uint8)))
+    assert "Are the folders classes?" in refusal()
+    rows = rows_of(drafted(place="data --pick label=folder")[1], "masks", "targets")
+    assert [(mask.max(), label) for mask, label in rows] == [(n + 1, n) for n in range(5)]
+
+
+def test_folders_with_a_view_of_each_example_may_be_no_classes():
+    for n in range(5):
+        picture(f"data/original/a{n}.png", n)
+        picture(f"data/edges/a{n}_edges.png", n + 9)
+    assert "Options: folder, none" in refusal()
+
+
+@pytest.mark.parametrize(("topic", "classes"), [("case", ["hAd", "had"]), ("negative", [-1, 0])])
+def test_classes_that_look_like_slips_can_be_kept(topic, classes):
+    table(size=SIZES, label=classes * 60)
+    assert "Options: keep" in refusal()
+    drafted(place=f"data --pick {topic}=keep")
+    assert attribute("targets", "classes") == list(map(str, classes))
+
+
+def test_tables_without_a_suffix():
+    found = drafted(
+        {"a_TRAIN": "x,label\n" + "1.5,0\n2.5,1\n" * 6, "a_TEST": "x,label\n" + "3.5,1\n" * 12}
+    )[1]
+    assert found["test"]["features"].tolist() == [[3.5]] * 12
+
+
+def test_y_beside_x_may_be_a_coordinate():
+    table(x=SIZES, y=SIZES[::-1], angle=np.roll(SIZES, 7))
+    assert "Options: y, angle, x, none" in refusal()
+
+
+def test_names_are_offered_as_groups_beside_folders():
+    for n in range(25):
+        picture(f"data/take{n // 5}/{'abcde'[n % 5]}-{n}.png", n)
+    assert "group:folder, group:name_start" in refusal("data --pick label=none")

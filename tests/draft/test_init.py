@@ -110,7 +110,7 @@ def test_train_and_test_folders(place):
 
 def test_a_class_named_train_is_not_a_split():
     kinds = ["bus", "car", "test_tube", "train", "van"]
-    splits = built(lay_out({f"{kind}/0.png": photo(0) for kind in kinds}))
+    splits = built(lay_out({f"{kind}/0.png": photo(0) for kind in kinds}), "--pick label=folder")
     assert splits["all"]["targets"].tolist() == [0, 1, 2, 3, 4]
 
 
@@ -312,7 +312,9 @@ def test_a_text_file_of_numbers_is_a_table():
 
 
 def test_classes_too_small_to_stratify():
-    splits = built(lay_out({f"{kind}/0.png": photo(0) for kind in "abcdefghijkl"}))
+    splits = built(
+        lay_out({f"{kind}/0.png": photo(0) for kind in "abcdefghijkl"}), "--pick label=folder"
+    )
     assert sorted(together(splits, "targets")) == list(range(12))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from dataprep.draft.masks import examples_and_masks, paired, partners_by_split
 from dataprep.draft.media import Headers, image_headers, image_recipe
-from dataprep.draft.names import SPLITS, common_folder, folder_of, split_named
+from dataprep.draft.names import SPLITS, common_folder, folder_of, grouped, split_named, stem, words
 from dataprep.draft.paths import from_of
 from dataprep.draft.survey import Sketch, Survey, all_files, even_sample, make_format, start_of
 from dataprep.draft.text import Guess, as_yaml, skipping
@@ -51,10 +51,11 @@ class _Document:
 def coco(survey: Survey, work: Workspace) -> Sketch | None:
     if "image" not in survey.by_format or not (documents := list(_documents(survey))):
         return None
-    by_split = {each.split: each for each in reversed(documents)}
-    chosen = {split: by_split[split] for split in SPLITS if split in by_split}
-    if "train" not in chosen or len(chosen) < 2:
-        chosen = {WHOLE: max(documents, key=lambda each: len(each.images))}
+    by_split = grouped(documents, lambda each: each.split)
+    rivals = {split: by_split[split] for split in SPLITS if split in by_split}
+    if "train" not in rivals or len(rivals) < 2:
+        rivals = {WHOLE: sorted(documents, key=lambda each: -len(each.images))}
+    chosen = {split: _one_document(each, split, survey) for split, each in rivals.items()}
     images = {split: each.images for split, each in chosen.items()}
     if len(images) == 1 or _have_own_folders(list(images.values())):
         images = {s: _with_strays(named, survey.by_format["image"]) for s, named in images.items()}
@@ -63,11 +64,23 @@ def coco(survey: Survey, work: Workspace) -> Sketch | None:
     return _box_sources(survey, images, files, _COCO, parsed)
 
 
+def _one_document(documents: Sequence[_Document], split: str, survey: Survey) -> _Document:
+    """Another file for the same images may hold a model's predictions, or an older version."""
+    # COCO's files of keypoints have the same form as those of instances.
+    documents = [each for each in documents if "instances" in words(stem(each.file))] or documents
+    if len(documents) == 1:
+        return documents[0]
+    root = common_folder([each.file for each in documents])
+    options = {each.file.name.removeprefix(root): each for each in documents}
+    topic = "boxes" if split == WHOLE else f"boxes_{split}"
+    question = "Several files have boxes. Which are the labels?"
+    return options[survey.choices.choose(topic, question, options)]
+
+
 def _documents(survey: Survey) -> Iterator[_Document]:
-    """Files of instances come first, since those of keypoints have the same form."""
     files = [file for file in survey.files if file.name.lower().endswith(".json")]
     root = common_folder(survey.files)
-    for file in sorted(files, key=lambda file: "instances" not in file.name.removeprefix(root)):
+    for file in files:
         if b'"category_id"' not in contents(file):
             continue
         annotations = _parsed_by_split(_COCO.value, {"": [file]}).get("")

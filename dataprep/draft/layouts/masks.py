@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from dataprep.draft.examples import folder_classes
+from dataprep.draft.examples import folder_classes, without_strays
 from dataprep.draft.masks import (
     ClassList,
     class_list,
@@ -37,6 +37,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     masks = next(iter(mask_folders.values()), [])
     if not images or not masks:
         return None
+    images = without_strays(images, common_folder(images))
     mask_of = paired(images, masks)
     labels = grey_labels(list(mask_of.values()), work)
     root = common_folder(survey.by_format["image"])
@@ -92,9 +93,12 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         advice = "Write false if the masks were drawn on the pixels as they are stored"
         recipe["sources"]["masks"]["upright"] = Guess(True, reason, advice)
     recipe |= skipping(list(problems.values()))
-    if targets := folder_classes(survey.with_data("image", images)):
-        recipe["sources"]["targets"] = targets
-    return Sketch(recipe, used, len(usable) * (WHOLE in splits), bool(targets), examples=usable)
+    folders = []
+    if by_folder := folder_classes(survey.with_data("image", images)):
+        recipe["sources"]["targets"] = {"select": by_folder.select, "classes": "auto"}
+        folders = sorted(by_folder.classes)
+    rows = len(usable) * (WHOLE in splits)
+    return Sketch(recipe, used, rows, bool(folders), examples=usable, labels=folders)
 
 
 def _without_partial(

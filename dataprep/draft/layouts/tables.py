@@ -40,6 +40,7 @@ from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input, lookup
 from dataprep.formats.contract import NamesColumns
 from dataprep.formats.csv import Csv
+from dataprep.formats.detection import format_of
 from dataprep.recipe.model import WHOLE
 from dataprep.steps.values import as_number
 from dataprep.table import Workspace
@@ -106,6 +107,12 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     empty = [c for c in readable if survey.format == "libsvm" and c.values == {""}]  # No qid.
     apart = {column.position for column in [*partial, *empty, label] if column}
     others = [column for column in readable if column.position not in apart]
+    if len(partial) > max(len(others), _MOST_NAMED):
+        question = (
+            f"Most columns ({listing([c.select for c in partial], most=3)}) are not in every "
+            "split. Go on without them, or draft each file by itself."
+        )
+        survey.choices.choose("columns", question, ["ignore"])
     recipe = {"from": bare_from(paths)}
     every = [column for _, profiled in profiles.values() for column in profiled]
     decoded, unreadable = _decoded(others, every)
@@ -117,14 +124,14 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
             if label in partial
             else {}
         )
-        sources["targets"] = labelled | _targets(label, guessed=not target)
+        sources["targets"] = labelled | _targets(label, survey.choices, guessed=not target)
         if label.has_missing and not labelled:
             recipe["where"] = Guess("not missing(targets)", "rows without a label are left out")
         elif label.classes and -1 in label.values:
             recipe["on_error"] = Guess("skip", "rows with the label -1 are left out")
     if options:
         recipe["format"] = Guess({"name": survey.format, **options}, _explanation(options))
-    elif survey.format == "libsvm":  # Its files often end in .txt.
+    elif format_of(sample[0]) != survey.format:
         recipe["format"] = survey.format
     commented: Any = sources
     if not label and len(readable) > 1:
@@ -223,11 +230,24 @@ def _is_unlabelled(column: ColumnProfile, target: str | None) -> bool:
     return empty and (label_like(column.name) or column.name == target)
 
 
-def _targets(label: ColumnProfile, guessed: bool) -> dict[str, Any]:
+def _targets(label: ColumnProfile, choices: Choices, guessed: bool) -> dict[str, Any]:
     reason = "this column is the label"
     source: dict[str, Any] = {"select": Guess(label.select, reason) if guessed else label.select}
     if label.classes:
         source |= positions_among(label.classes)
     elif has_classes(label):
-        source["classes"] = "auto"
+        source["classes"] = _classes(label, choices)
     return source
+
+
+def _classes(label: ColumnProfile, choices: Choices) -> Any:
+    """With `auto`, a build stops at -1 and at names that differ only in case."""
+    values = sorted(label.values - {""})
+    if len({str(value).lower() for value in values}) < len(values):
+        question = "Some classes differ only in case. Keep them apart, or merge them?"
+        return values if choices.choose("case", question, ["keep", "merge"]) == "keep" else "auto"
+    if {-1, 0} <= label.values:
+        question = "-1 may mean no label. Keep it as a class, or drop those rows with `where`."
+        choices.choose("negative", question, ["keep"])
+        return values
+    return "auto"
