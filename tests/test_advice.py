@@ -697,8 +697,9 @@ FILES = [
     Case(
         "'([^/]+)/[^/]+$'",
         {"p/cat/1.png": grey(1), "p/cat/kitten/2.png": grey(2)},
-        "{from: p/**/*.png, sources: {x: {select: <<folder|{pattern: '([^/]+)/[^/]+$'}>>}}}",
-        ["cat", "kitten"],
+        "{from: p/**/*.png, sources: {x: {classes: auto, "
+        "select: <<folder|{pattern: '([^/]+)/[^/]+$'}>>}}}",
+        [0, 1],
     ),
     Case(
         "Name its folder in `from`",

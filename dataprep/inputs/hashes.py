@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 import xxhash
@@ -137,10 +137,14 @@ def _runs(sizes: Sequence[int]) -> Iterator[slice]:
 
 
 def _hash_member(file: Input) -> str:
-    digest = xxhash.xxh3_128()
     with file.open_raw() as stream:
-        while data := stream.read(min(file.size, _READ_BYTES)):
-            digest.update(data)
+        return _hash_stream(stream, file.size)
+
+
+def _hash_stream(stream: IO[bytes], size: int) -> str:
+    digest = xxhash.xxh3_128()
+    while data := stream.read(min(size, _READ_BYTES)):
+        digest.update(data)
     return _PREFIX + digest.hexdigest()
 
 

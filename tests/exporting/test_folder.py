@@ -61,7 +61,7 @@ def test_an_edited_card_is_replaced_only_by_force(earlier):
     assert "collected" not in Path("out/README.md").read_text()
 
 
-@pytest.mark.parametrize("point", ["exporting.parquet.sync", "exporting.folder.publish"])
+@pytest.mark.parametrize("point", ["exporting.parquet.syncing", "exporting.folder.publish"])
 def test_a_failure_leaves_the_earlier_export(earlier, monkeypatch, point):
     def fail(*_):
         raise OSError(28, "No space left on device")

@@ -124,7 +124,7 @@ def test_the_members_of_an_archive_are_hashed_by_the_workers(photos, monkeypatch
     shutil.make_archive("photos", "tar", "photos")
     text = "sources: {x: {from: photos.tar/*/*.png}}\nsplits: {fractions: {a: 0.5, b: 0.5}}"
     whole = build(text)
-    forbid(monkeypatch, "inputs.hashes._hash_member")
+    forbid(monkeypatch, "inputs.hashes._hash_stream")
     assert lists(build(text, "--shard-rows 5 --jobs 2 --force")) == lists(whole)
 
 

@@ -87,10 +87,13 @@ def _listing(manifest: ExportManifest, files: Sequence[HubFile]) -> Listing:
             **_source(name, source),
         }
     note(f"this is an export, whose content digest was {manifest.digest}")
+    layout: dict[str, Any] = {"from": paths, "format": "parquet", "sources": sources}
+    if len({file.sha256 for file in exported.values()}) < len(exported):
+        layout["copies"] = "ignore"  # The dataset had those rows twice, so its copy has too.
     return Listing(
         about=manifest.about.model_dump(),
         files=pinned,
-        layout={"from": paths, "format": "parquet", "sources": sources},
+        layout=layout,
     )
 
 

@@ -16,10 +16,11 @@ from dataprep.table.arrow_buffers import mask, offsets_of, pick
 
 _SUMMARY = re.compile(
     r"((grand|sub|overall|column|class) ?)?"
-    r"(totals?|all|sum|summe|gesamt|insgesamt|totale|totaal|suma|somme|合计|总计|合計|итого"
+    r"(totals?|sum|summe|gesamt|insgesamt|totale|totaal|suma|somme|合计|总计|合計|итого"
     r"|averages?|avg|means?|median|mittelwert|durchschnitt|moyenne|promedio|平均)"
     r"\.?:?( ?\(.*\))?"
 )
+_PANDAS_MARGIN = "All"
 _FURTHER_SUMMARY = re.compile(
     r"(min|max)(imum)?:?|count:?|n|sd|std.*|st\.? ?dev.*|standard .*|variance|mode|range|\d+%"
 )
@@ -72,7 +73,7 @@ def _labelled_summary(grid: CellGrid) -> tuple[int, str]:
         filled = [(at, cell) for at, cell in enumerate(grid.row(row)) if cell.strip()]
         column, label = filled[0] if filled else (0, "")
         is_new = len(label) < 100 and label not in grid[:row].take([column]).to_pylist()
-        if is_new and _SUMMARY.fullmatch(fold(label)):
+        if is_new and (label == _PANDAS_MARGIN or _SUMMARY.fullmatch(fold(label))):
             first, shown = row, label
         elif is_new and _FURTHER_SUMMARY.fullmatch(fold(label)):
             first, shown = (row, label) if shown else (first, shown)
