@@ -17,10 +17,11 @@ from dataprep.draft.names import (
     name_parts,
     source_name,
     split_named,
+    split_of_name,
 )
 from dataprep.draft.paths import bare_from, extensions, from_of
 from dataprep.draft.split_rules import FEWEST_GROUPS, by_tables, in_columns, is_numbered_group
-from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, Survey, all_files
+from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, Survey, all_files, start_of
 from dataprep.draft.text import Guess
 from dataprep.draft.versions import WHICH_FOLDER
 from dataprep.errors import listing, printable
@@ -35,6 +36,7 @@ _WORD_BEFORE_NUMBER = "^([A-Za-z][A-Za-z_ -]*?)[._ -]*[0-9]"
 _UNLABELLED = re.compile(r"(?i)(unsup(ervised)?|unlabell?ed|unsorted|no.?labels?)([_ -].*)?|_.+_")
 """Folders that are no class, among them names between underscores: `_background_noise_`."""
 _MOST_FOLDERS_TO_NAME = 1000
+_LIST_BYTES = 2**20
 
 
 class _Labels(NamedTuple):
@@ -75,7 +77,7 @@ def example_sources(
     recipe |= reading(files)
 
     sources, group = recipe["sources"], None
-    by_folder = _by_folder(splits, roots)
+    by_folder = _by_folder(splits, roots, _listed_folders(survey))
     if of_subjects and by_folder and (subjects := _subjects(splits, roots)):
         if subjects < len(files) and WHOLE in splits:
             group = source_name("subject", sources)
@@ -160,7 +162,15 @@ def _chosen_labels(
     return offers.get(choices.choose("label", question, [*offers, "none"]))
 
 
-def _look_like_classes(paths: list[list[str]]) -> bool:
+def _listed_folders(survey: Survey) -> set[str]:
+    """The folders in lines such as `yes/a.wav`, in the lists of each split's examples."""
+    lists = [file for file in survey.by_format.get("text", ()) if split_of_name(file)]
+    lines = (line for file in lists for line in start_of(file, _LIST_BYTES).splitlines())
+    paths = (line.decode(errors="replace").split("/") for line in lines if len(line.split()) == 1)
+    return {path[-2] for path in paths if len(path) > 1}
+
+
+def _look_like_classes(paths: list[list[str]], listed_folders: Collection[str]) -> bool:
     """Whether the first folders of these paths can be taken for classes without asking."""
     by_folder = grouped(paths, lambda path: path[0])
     sizes = sorted(map(len, by_folder.values()))
@@ -168,7 +178,7 @@ def _look_like_classes(paths: list[list[str]]) -> bool:
         name.isdigit() or _CLASS_WITH_NUMBER.fullmatch(name) for name in by_folder
     )
     # As in `rgb/a1.png` beside `depth/a1_depth.png`. Files that are merely counted have the same
-    # names by chance.
+    # names by chance, and files that a split lists one by one are examples of their own.
     names = {
         frozenset(
             re.sub(r"(?<=\d)\D+$", "", "/".join([*p[1:-1], bare_name(p[-1])])) for p in inside
@@ -177,6 +187,7 @@ def _look_like_classes(paths: list[list[str]]) -> bool:
     }
     are_paired = len(names) == 1 and sizes[0] >= FEWEST_GROUPS
     are_paired = are_paired and not all(map(str.isdigit, next(iter(names))))
+    are_paired = are_paired and not all(name in listed_folders for name in by_folder)
     has_strays = sizes[0] * 100 < sizes[-1] and sizes[0] < FEWEST_GROUPS
     has_strays |= sizes[-1] == 1 and len(sizes) >= FEWEST_GROUPS
     has_splits = 2 * sum(split_named(name) is not None for name in by_folder) >= len(by_folder)
@@ -280,7 +291,9 @@ def _pattern(files: Sequence[Input], root: str, classes: str) -> str:
     return root + "/".join([*folders, "*" + extensions(files)])
 
 
-def _by_folder(splits: dict[str, list[Input]], roots: dict[str, str]) -> _Labels | None:
+def _by_folder(
+    splits: dict[str, list[Input]], roots: dict[str, str], listed_folders: Collection[str] = ()
+) -> _Labels | None:
     paths = {split: [_below(file, roots[split]) for file in splits[split]] for split in splits}
     classes = {
         s: {composed(p[0]) for p in parts} for s, parts in paths.items() if min(map(len, parts)) > 1
@@ -291,7 +304,7 @@ def _by_folder(splits: dict[str, list[Input]], roots: dict[str, str]) -> _Labels
     labelled = [split for split in classes if classes[split] & known]
     reason = f"each of {len(known):,} folders is a class"
     reason += _lacking({split: classes[split] for split in labelled})
-    is_sure = len(labelled) > 1 or _look_like_classes(paths[labelled[0]])
+    is_sure = len(labelled) > 1 or _look_like_classes(paths[labelled[0]], listed_folders)
     # A DICOM series is a folder itself, so `select: folder` would give its name, not its class.
     are_files = not isinstance(splits[labelled[0]][0], Folder)
     if are_files and all(len(path) == 2 for split in labelled for path in paths[split]):

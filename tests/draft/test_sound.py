@@ -44,6 +44,15 @@ def test_a_speaker_stays_in_one_split(name, label):
     assert sorted([*train, *test]) == speakers
 
 
+def test_words_that_the_same_speakers_say_are_classes_if_the_splits_list_each_file():
+    names = [f"{word}/{speaker}_0.wav" for word in ("no", "yes") for speaker in "abcdefgh"]
+    files = {name: tone(8000 + 10 * n) for n, name in enumerate(names)}
+    found = drafted(files | {"testing_list.txt": "no/g_0.wav\nyes/g_0.wav\nyes/h_0.wav\n"})[1]
+    assert attribute("targets", "classes") == ["no", "yes"]
+    assert found["test"]["targets"].tolist() == [0, 1, 1]
+    assert found["train"]["targets"].tolist() == [0] * 7 + [1] * 6
+
+
 def table(path, **columns):
     Path(path).parent.mkdir(exist_ok=True)
     pq.write_table(pa.table(columns), path)
