@@ -8,6 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from dataprep.api.data_files import DataFiles
 from dataprep.api.input_names import cache_names
 from dataprep.api.options import BuildOptions, Request
 from dataprep.api.splits_lock import lock_of, watch, with_lock
@@ -47,7 +48,7 @@ from dataprep.store.description import Record
 from dataprep.store.reader import Stored
 from dataprep.table import Bad, Column, Workspace, fail
 from dataprep.table.blocks import fail_or_skip
-from dataprep.table.spiller import Spiller
+from dataprep.table.spiller import Spiller, pieces_are_current
 
 
 def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
@@ -77,9 +78,10 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
         describe = partial(provenance_of, loaded, located, stamps, lent)
         # Shards are named by the inputs' hashes. One file is written while they are worked out.
         hashing = cache(partial(describe, workers)) if sharded else detached(describe).result
+        data_files = DataFiles(loaded.code, destination.path, stamps)
 
         def hashed() -> Provenance:
-            return with_lock(hashing(), lock)
+            return with_lock(data_files.added_to(hashing()), lock)
 
         if cores() == 1:
             hashed()
@@ -87,13 +89,26 @@ def build(request: Request, options: BuildOptions, call: Any) -> Path | str:
             destination.protect_appended()
             if not _describe_again(loaded, hashed, destination):
                 with noting_counts():
-                    _write(loaded, located, like, lock, hashed, destination, options, workers())
+                    _write(
+                        loaded,
+                        located,
+                        like,
+                        lock,
+                        data_files,
+                        hashed,
+                        destination,
+                        options,
+                        workers(),
+                    )
         cache_names(located, hashed(), options.settings.cache)  # It may have been built elsewhere.
         fingerprint = hashed().record.fingerprint or ""
         destination.mark_fresh(fingerprint, stamps)
+        data_files.remember()
     if limit := loaded.recipe.output.limit:
         note(f"{output} is a trial build, with at most {limit:,} rows a split")
     watched += _inputs_to_watch(loaded, located)
+    if data_files.paths:
+        watched.append(None)
     if lock is not None:  # If this build wrote it, the earlier stamp is not the output's.
         watched.append(lock_as_read if watch(lock) == lock_as_read else None)
     if isinstance(output, Path) and None not in watched:
@@ -136,6 +151,7 @@ def _write(
     located: Mapping[str, Located],
     like: Pipeline | None,
     lock: Lock | None,
+    data_files: DataFiles,
     hashed: Callable[[], Provenance],
     destination: Destination,
     options: BuildOptions,
@@ -146,6 +162,8 @@ def _write(
     if output.shard_rows:  # An input that was edited and restored has its hash, not its stamp.
         input_stamps = (each.stamp.digest for each in located.values() if each.stamp)
         kept = destination.shards.spills(hashed().record.fingerprint or "", *input_stamps)
+        if options.force or not pieces_are_current(kept):
+            destination.shards.remove_spills()
     spiller = Spiller(workspace(loaded, destination, Sharing(workers, output.shard_rows, kept)))
     earlier = Earlier(
         destination.path,
@@ -158,6 +176,7 @@ def _write(
     if lock is not None:
         history = History(lock, destination.replaced, earlier.path, earlier.file_hashes, trial)
     planned = read_and_plan(loaded, located, options.settings, spiller, other, earlier, history)
+    data_files.settle()
     if like is not None and not options.allow_differences:
         require_same_values(planned.pipeline, like)
     attachments = planned.pipeline.attachments() | (history.attachments if history else {})

@@ -1,15 +1,13 @@
 """A recipe's NAME.splits.lock as an input: where it lies, and its part in the fingerprint."""
 
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from dataprep.inputs.stamps import digest_of, stamp_all
+from dataprep.inputs.stamps import stamp_all
 from dataprep.output.freshness import Watched
-from dataprep.output.provenance import Provenance
+from dataprep.output.provenance import Provenance, with_input
 from dataprep.patterns import is_glob, walk
 from dataprep.recipe import Loaded
 from dataprep.splits.history import LOCK_SUFFIX, Lock
-from dataprep.store.description import ROWS_DIGITS
 
 
 def lock_of(loaded: Loaded, output: Path | str) -> Lock | None:
@@ -34,12 +32,4 @@ def watch(lock: Lock) -> Watched | None:
 
 def with_lock(provenance: Provenance, lock: Lock | None) -> Provenance:
     """Add the lock to the inputs. A build may write it after the others have been hashed."""
-    if lock is None or lock.hash is None:
-        return provenance
-    record = provenance.record
-    entry = {"name": LOCK_SUFFIX[1:], "files": 1, "bytes": 0, "hash": f"xxh3_128:{lock.hash}"}
-    before = record.fingerprint or ""
-    halves = (digest_of([half, lock.hash]) for half in (before[:ROWS_DIGITS], before[ROWS_DIGITS:]))
-    fingerprint = "".join(half[:ROWS_DIGITS] for half in halves)
-    record = replace(record, inputs=[*record.inputs, entry], fingerprint=fingerprint)
-    return provenance._replace(record=record)
+    return with_input(provenance, LOCK_SUFFIX[1:], lock.hash if lock else None)

@@ -177,10 +177,10 @@ def _split_digests(digests: bytes) -> Sequence[bytes]:
 
 
 def _hash_files(paths: Sequence[str], threads: int) -> list[bytes]:
-    return [*map(_hash_file, paths)]
+    return [*map(hash_file, paths)]
 
 
-def _hash_file(path: str) -> bytes:
+def hash_file(path: str) -> bytes:
     digest = xxhash.xxh3_128()
     descriptor = os.open(path, os.O_RDONLY)  # `open` would double the time for a small file.
     try:

@@ -12,7 +12,7 @@ import xxhash
 from dataprep.commit import committing
 from dataprep.errors import DataprepError, listing
 from dataprep.files import clear_drafts, draft_of, human_size, locked, remove, require_space
-from dataprep.inputs.stamps import Stamps
+from dataprep.inputs.stamps import Stamps, digest_of
 from dataprep.output.freshness import is_fresh, mark_fresh
 from dataprep.output.naming import check_output_name
 from dataprep.output.staging import staging
@@ -25,7 +25,7 @@ from dataprep.store import shard_writer, writer
 from dataprep.store.description import Record, Splits, feed
 from dataprep.store.reader import Stored
 from dataprep.store.shard_limits import check_count
-from dataprep.store.shard_writer import ShardFolder, earlier_record
+from dataprep.store.shard_writer import Cut, ShardFolder, earlier_record
 from dataprep.table import Column, Field, Table
 from dataprep.version import __version__
 
@@ -127,7 +127,11 @@ class Destination:
         cuts = shard_writer.cut(counts, splits, options.shard_rows)
         check_count(len(cuts), options.many_shards)
         fingerprint = record().fingerprint or ""
-        named = {self.shards.name(fingerprint, number): cut for number, cut in enumerate(cuts)}
+        named = self._named(cuts, fingerprint)
+        # Under --force, even the same inputs may give other rows, as after a library's upgrade.
+        # Those get other names, so that the earlier dataset stays whole until the commit.
+        while self.force and self._has_other_rows(named, columns, workers):
+            named = self._named(cuts, digest_of(list(named)))
         # If the same dataset is here already, it is damaged or distrusted.
         suspect = self.force or bool(self.earlier and self.earlier.has_rows_of(fingerprint))
         missing = [name for name in named if not self._has_shard(name, suspect)]
@@ -139,7 +143,7 @@ class Destination:
                 partial(
                     shard_writer.write_shard,
                     staged.path / name,
-                    {source: columns[source].pick(rows) for source, rows in named[name].items()},
+                    _rows_of(named[name], columns),
                     options.gzip,
                 )
                 for name in missing
@@ -152,6 +156,20 @@ class Destination:
         for source, names in order.items():
             names.sort(key={name: named[name][source].start for name in names}.__getitem__)
         self.shards.commit(fields, order, splits, record())
+
+    def _named(self, cuts: Sequence[Cut], fingerprint: str) -> dict[str, Cut]:
+        return {self.shards.name(fingerprint, number): cut for number, cut in enumerate(cuts)}
+
+    def _has_other_rows(
+        self, named: Mapping[str, Cut], columns: Mapping[str, Column], workers: Workers
+    ) -> bool:
+        """Whether any undamaged shard of these names holds other rows than it would now get."""
+        tasks = (
+            partial(_differs, self.shards.path / name, _rows_of(cut, columns))
+            for name, cut in named.items()
+            if self._has_shard(name, suspect=False)
+        )
+        return any(list(workers.run(tasks)))
 
     def write_by_content(
         self, tables: Iterable[Table], options: Output, first: int = 0
@@ -166,7 +184,7 @@ class Destination:
         for number, table in enumerate(tables, first):
             check_count(number + 1, options.many_shards)
             fields = {source: column.field for source, column in table.items()}
-            content = _content_hash(table, fields, options)
+            content = _content_hash(table, fields, cores(), options.gzip)
             name = self.shards.name(content, number)
             if not self._has_shard_of(content, name, fields, options):
                 self._require_space(_size(table), options)
@@ -190,7 +208,7 @@ class Destination:
             return False
         with suppress(DataprepError), Stored(self.shards.path / name) as shard:
             table = {source: shard.column(source) for source in fields}
-            return _content_hash(table, fields, options) == content
+            return _content_hash(table, fields, cores(), options.gzip) == content
         return False
 
     def _require_space(self, size: int, options: Output) -> None:
@@ -198,11 +216,30 @@ class Destination:
             require_space(self.path.parent, size, self.path.name)
 
 
-def _content_hash(table: Table, fields: Mapping[str, Field], options: Output) -> str:
-    digest = xxhash.xxh3_128(repr([__version__, options.gzip]).encode())
+def _rows_of(cut: Cut, columns: Mapping[str, Column]) -> Table:
+    return {source: columns[source].pick(rows) for source, rows in cut.items()}
+
+
+def _differs(path: Path, table: Table, threads: int) -> bool:
+    if damage_to(path):
+        return False
+    fields = {source: column.field for source, column in table.items()}
+    with Stored(path) as shard:
+        for source, field in fields.items():
+            old = shard.description.fields.get(source)
+            if old is None or (old.dtype, old.shape) != (field.dtype, field.shape):
+                return True
+        stored = {source: shard.column(source) for source in fields}
+        return _content_hash(stored, fields, threads) != _content_hash(table, fields, threads)
+
+
+def _content_hash(
+    table: Table, fields: Mapping[str, Field], threads: int, gzip: bool = False
+) -> str:
+    digest = xxhash.xxh3_128(repr([__version__, gzip]).encode())
     for name, column in table.items():
         digest.update(repr((name, fields[name], column.rows)).encode())
-        for block in column.blocks(cores()):
+        for block in column.blocks(threads):
             feed(digest, block, column.field)
     return digest.hexdigest()
 

@@ -53,6 +53,18 @@ def provenance_of(
     return Provenance(Record(__version__, stored, inputs + others, fingerprint), file_hashes)
 
 
+def with_input(provenance: Provenance, name: str, hash: str | None) -> Provenance:
+    """Add an input whose hash may be known only once the rows are planned."""
+    if hash is None:
+        return provenance
+    record = provenance.record
+    before = record.fingerprint or ""
+    halves = (digest_of([half, hash]) for half in (before[:ROWS_DIGITS], before[ROWS_DIGITS:]))
+    fingerprint = "".join(half[:ROWS_DIGITS] for half in halves)
+    record = replace(record, inputs=[*record.inputs, _entry(name, hash)], fingerprint=fingerprint)
+    return provenance._replace(record=record)
+
+
 def without_private_text(record: Record, loaded: Loaded) -> Record:
     """Why an example was skipped or dropped may quote a file's address, or a user's exception."""
     secrets = {secret for pattern in loaded.recipe.patterns for secret in link_secrets(pattern)}

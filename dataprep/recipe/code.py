@@ -26,11 +26,14 @@ def load_code(loaded: Loaded, allow_code: bool) -> Loaded:
             "trust it, pass --allow-code (allow_code=True in Python)."
         )
     functions: list[tuple[Any, UserFunction]] = []
+    build = os.urandom(8).hex()
     for each in wanted:
         if all(each != seen for seen, _ in functions):
             taken = {function.label for _, function in functions}
-            made = _from_file(each, loaded.folder) if isinstance(each, str) else _given(each, taken)
-            functions.append((each, made))
+            if isinstance(each, str):
+                functions.append((each, _from_file(each, loaded.folder, build)))
+            else:
+                functions.append((each, _given(each, taken)))
     recipe = recipe.with_steps(lambda step: _bind(step, functions))
     return replace(loaded, recipe=recipe, code=tuple(function for _, function in functions))
 
@@ -41,13 +44,13 @@ def _bind(step: AnyStep, functions: list[tuple[Any, UserFunction]]) -> AnyStep:
     return step.with_function(next(made for given, made in functions if given == step.calls))
 
 
-def _from_file(target: str, folder: Path) -> FromFile:
+def _from_file(target: str, folder: Path, build: str) -> FromFile:
     file, _, name = target.rpartition(":")
     path = folder / os.path.expanduser(file)
     if not path.is_file():
         raise DataprepError(f"{target}: there is no file {file}. It is relative to the recipe.")
     stored = path.name if file.startswith(("/", "~", "../")) else file
-    function = FromFile(f"{stored}:{name}", os.path.abspath(path), path.read_bytes())
+    function = FromFile(f"{stored}:{name}", os.path.abspath(path), path.read_bytes(), build)
     function.resolve()  # Import it now, so that an error comes before any download.
     return function
 

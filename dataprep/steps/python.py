@@ -80,6 +80,7 @@ class Python(TableStep):
         made = map_examples(
             {n: as_array(c, reject) for n, c in given.items()}, call, context.spiller
         )
+        self._loaded.opened.update(made.opened | self._loaded.opened)
         columns = {
             name: _described(column, given.get(name), made.changes[name])
             for name, column in made.table.items()

@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -15,14 +15,22 @@ import cloudpickle
 import xxhash
 
 from dataprep.errors import DataprepError, choices, listing
+from dataprep.opened_files import Opened, recording
 from dataprep.steps.user_modules import Module, PrivateImports, imported_modules, users_folders
 
 _PACKAGE = str(Path(__file__).parents[1]) + os.sep
+_builds: dict[str, str] = {}
+"""For each file that this process has imported, the build that it was last imported for."""
 
 
 class UserFunction:
     label: str
     """FILE.py:NAME, without any folder of this machine."""
+
+    @cached_property
+    def opened(self) -> Opened:
+        """The data files that it is known to have read."""
+        return {}
 
     def resolve(self) -> Callable[[Any], Any]:
         raise NotImplementedError
@@ -52,6 +60,18 @@ class FromFile(UserFunction):
     label: str
     path: str
     code: bytes
+    build: str
+    """Stands for one build. Each imports the file anew, as the data that it loads may change."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: each for name, each in vars(self).items() if name not in ("_module", "opened")
+        }
+
+    @cached_property
+    def _module(self) -> ModuleType:
+        with recording(self.opened):
+            return _import(self.path, self.code, self._helpers, self.build)
 
     @cached_property
     def _helpers(self) -> tuple[tuple[str, Module], ...]:
@@ -65,7 +85,7 @@ class FromFile(UserFunction):
         return imported_modules(self.code, folders) | dict(self._helpers)
 
     def resolve(self) -> Callable[[Any], Any]:
-        module, name = _import(self.path, self.code, self._helpers), self.label.rpartition(":")[2]
+        module, name = self._module, self.label.rpartition(":")[2]
         if not callable(function := getattr(module, name, None)):
             functions = [n for n, each in vars(module).items() if isinstance(each, FunctionType)]
             raise DataprepError(
@@ -121,10 +141,13 @@ def _hash_with(data: bytes, modules: Mapping[str, Module]) -> str:
     return "+".join(map(xxhash.xxh3_128_hexdigest, parts))
 
 
-@cache
-def _import(path: str, code: bytes, helpers: tuple[tuple[str, Module], ...]) -> ModuleType:
+def _import(
+    path: str, code: bytes, helpers: tuple[tuple[str, Module], ...], build: str
+) -> ModuleType:
     """As Python runs a script: the modules beside it can be imported."""
     key = xxhash.xxh3_64_hexdigest(ascii([path, code, helpers]).encode())
+    if _builds.get(key) == build:
+        return sys.modules[f"dataprep_user_{key}"]
     module = ModuleType(f"dataprep_user_{key}")
     module.__file__ = path
     vars(module)["__builtins__"] = PrivateImports(f"dataprep_helpers_{key}", dict(helpers)).builtins
@@ -137,6 +160,7 @@ def _import(path: str, code: bytes, helpers: tuple[tuple[str, Module], ...]) -> 
     except (Exception, SystemExit) as error:
         name = os.path.basename(path)
         raise DataprepError(f"importing {name} raised {_user_traceback(error)}") from error
+    _builds[key] = build
     return module
 
 

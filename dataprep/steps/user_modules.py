@@ -89,6 +89,8 @@ class PrivateImports(MetaPathFinder, Loader):
     def __init__(self, name: str, modules: Mapping[str, Module]) -> None:
         self._name, self._modules = name, {f"{name}.{n}": each for n, each in modules.items()}
         self.builtins = vars(builtins) | {"__import__": self._import}
+        for imported in self._modules:  # By an earlier build.
+            sys.modules.pop(imported, None)
         sys.modules[name] = package = ModuleType(name)
         package.__path__ = []
         sys.meta_path.insert(0, self)

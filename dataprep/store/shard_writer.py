@@ -39,11 +39,13 @@ from dataprep.version import __version__
 
 Order = Mapping[str, Sequence[str]]
 """For each source, the names of its shards from first to last."""
+Cut = dict[str, range]
+"""The rows of each source that one shard holds."""
 
 
-def cut(rows: Mapping[str, int], splits: Splits, size: int) -> list[dict[str, range]]:
+def cut(rows: Mapping[str, int], splits: Splits, size: int) -> list[Cut]:
     """The rows of each source that each shard holds: at most `size`, and all of one split."""
-    shards: dict[object, dict[str, range]] = {}
+    shards: dict[object, Cut] = {}
     for source, count in rows.items():
         spans = {s: r for s, each in splits.items() if isinstance(r := each.get(source), range)}
         edges = {0, count, *(edge for span in spans.values() for edge in (span.start, span.stop))}

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dataprep.errors import DataprepError, about, listing
+from dataprep.opened_files import Opened, recording
 from dataprep.table.blocks import BLOCK_BYTES, Array, Bad, Rows, as_range, objects
 from dataprep.table.cast import cast
 from dataprep.table.column import Column, Picked, Table
@@ -44,6 +45,7 @@ class Made(NamedTuple):
     origins: Rows
     bad: dict[int, str]
     changes: Mapping[str, Change]
+    opened: Opened
 
 
 def map_examples(table: Table, function: Function, spiller: Spiller) -> Made:
@@ -51,9 +53,12 @@ def map_examples(table: Table, function: Function, spiller: Spiller) -> Made:
     tables, counts, start = [], [], 0
     bad: dict[int, str] = {}
     changes = defaultdict[str, Change](lambda: Change(0))
+    opened: Opened = {}
     work = partial(_make_piece, function)
     for piece in spiller.in_pieces(table, work, "running python"):
         tables += piece.tables
+        for path, stamp in (piece.opened or {}).items():
+            opened.setdefault(path, stamp)
         counts.append(np.array(piece.notes["counts"], np.int64))
         bad |= {start + row: reason for row, reason in piece.notes["bad"]}
         start += len(counts[-1])
@@ -68,13 +73,14 @@ def map_examples(table: Table, function: Function, spiller: Spiller) -> Made:
         _require_same_sources(other, tables[0], "some examples")
     columns = {name: _merged(name, [each[name] for each in tables]) for name in tables[0]}
     placed: dict[str, Column] = {name: Placed(column, places) for name, column in columns.items()}
-    return Made(placed, origins, bad, changes)
+    return Made(placed, origins, bad, changes, opened)
 
 
 def _make_piece(function: Function, table: Table, work: Workspace, threads: int) -> SpilledPiece:
     counts: list[int] = []
     bad: list[tuple[int, str]] = []
     changes = defaultdict[str, int](int)
+    opened: Opened = {}
     origin = next(iter(table.values())).origin
 
     def results() -> Iterator[tuple[int, dict[str, Array]]]:
@@ -82,7 +88,8 @@ def _make_piece(function: Function, table: Table, work: Workspace, threads: int)
         for row, example in enumerate(zip(*values, strict=True)):
             unread = next((each for each in example if isinstance(each, Bad)), None)
             given = dict(zip(table, example, strict=True))
-            made = unread or _call(function, given, origin, row)
+            with recording(opened):
+                made = unread or _call(function, given, origin, row)
             if isinstance(made, Bad):
                 bad.append((row, work.reject(made.reason).reason))
                 made = []
@@ -93,7 +100,7 @@ def _make_piece(function: Function, table: Table, work: Workspace, threads: int)
 
     runs = groupby(_blocks(results(), origin), itemgetter(0))
     tables = [work.spill(fields, map(itemgetter(1), blocks)) for fields, blocks in runs]
-    return SpilledPiece(tables, {"counts": counts, "bad": bad, "changes": dict(changes)})
+    return SpilledPiece(tables, {"counts": counts, "bad": bad, "changes": dict(changes)}, opened)
 
 
 def _change(before: Any, after: Array, column: Column | None, known: int) -> int:

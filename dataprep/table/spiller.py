@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dataprep.files import drafting, require_space, sync
+from dataprep.opened_files import Opened, are_unchanged
 from dataprep.parallel.sharing import Sharing
 from dataprep.progress import progress
 from dataprep.table.blocks import BLOCK_BYTES, Array, Rows, rows_of
@@ -16,6 +17,8 @@ from dataprep.table.combine import Placed, concatenate_columns
 from dataprep.table.field import Field
 from dataprep.table.spill import Spilled, Workspace, measured_together
 
+_OPENED = ".opened"
+
 
 class SpilledPiece(NamedTuple):
     """What was made of some rows of a table."""
@@ -23,6 +26,8 @@ class SpilledPiece(NamedTuple):
     tables: list[dict[str, Spilled]]
     notes: Any = None
     """Any other results of the work. They must be serialisable as JSON."""
+    opened: Opened | None = None
+    """The files that the work read beside the table."""
 
 
 Work = Callable[[Table, Workspace, int], SpilledPiece]
@@ -141,14 +146,24 @@ def _spill_unmeasured(table: Table, work: Workspace, threads: int) -> SpilledPie
 
 def _once(work: Work, table: Table, place: Workspace, receipt: Path, threads: int) -> SpilledPiece:
     """The receipt is written last, so a piece that has one is whole."""
+    files_read = receipt.with_suffix(_OPENED)
     if not receipt.exists():
         piece = work(table, place, threads)
         tables = [{name: receipt_of(each) for name, each in t.items()} for t in piece.tables]
+        if piece.opened:
+            with drafting(files_read) as draft:
+                draft.write_text(json.dumps(piece.opened))
         with drafting(receipt) as draft:
             draft.write_text(json.dumps([tables, piece.notes]))
     tables, notes = json.loads(receipt.read_bytes())
-    opened = [{name: spill_from(place.folder, *each) for name, each in t.items()} for t in tables]
-    return SpilledPiece(opened, notes)
+    opened = json.loads(files_read.read_bytes()) if files_read.exists() else None
+    spills = [{name: spill_from(place.folder, *each) for name, each in t.items()} for t in tables]
+    return SpilledPiece(spills, notes, opened)
+
+
+def pieces_are_current(kept: Path) -> bool:
+    """Whether the files that kept pieces read are unchanged. One piece may read for later ones."""
+    return all(are_unchanged(json.loads(path.read_bytes())) for path in kept.rglob(f"*{_OPENED}"))
 
 
 def receipt_of(column: Spilled) -> list[Any]:

@@ -65,7 +65,7 @@ def interrupt_before_writing(text, monkeypatch, rows):
 
 def test_workers_hash_decode_sketch_and_learn(photos, monkeypatch):
     with monkeypatch.context() as patch:
-        forbid(patch, "inputs.hashes._hash_file", "table.summaries.aligned_blocks")
+        forbid(patch, "inputs.hashes.hash_file", "table.summaries.aligned_blocks")
         forbid(patch, "table.spill.Workspace.spill")
         run(f"to-h5 {recipe(PHOTOS)} -o b/d.hdf5 --shard-rows 5 --jobs 2")
     run("to-h5 r.yaml -o a/d.hdf5 --shard-rows 5")
