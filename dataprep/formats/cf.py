@@ -35,16 +35,20 @@ def marks_missing(fill: Any) -> bool:
 
 
 def with_units(column: Column, attributes: Mapping[str, Any]) -> Column:
-    """The column with its `units` in one spelling, so that files can be compared by them."""
+    units = units_of(attributes)
+    return Described(column, column.field.replace(units=units)) if units else column
+
+
+def units_of(attributes: Mapping[str, Any]) -> str | None:
+    """The `units` in one spelling, so that files can be compared by them."""
     units = attributes.get("units")
     units = units.decode(errors="replace") if isinstance(units, bytes) else units
     if not isinstance(units, str) or not units.strip() or " since " in units:
-        return column
+        return None
     units = re.sub(r"\*\*|\^", "", " ".join(units.split()))
     units = re.sub(r" ?/ ?([A-Za-z]+)(\d?)", lambda by: f" {by[1]}-{by[2] or 1}", units)
     word = units.lower().replace(" ", "_")
-    units = next((u for u, others in _SPELLINGS.items() if re.fullmatch(others, word)), units)
-    return Described(column, column.field.replace(units=units))
+    return next((u for u, others in _SPELLINGS.items() if re.fullmatch(others, word)), units)
 
 
 def decoded(column: Column, attributes: Mapping[str, Any]) -> Column:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from dataprep.errors import DataprepError, NeverSkippedError, needs_extra
+from dataprep.errors import DataprepError, NeverSkippedError, cause_of, needs_extra
 from dataprep.formats.input import Input
 from dataprep.table import Array, Column, Field, Reject, Rows, stack
 from dataprep.table.file_rows import FileRows
@@ -63,10 +63,15 @@ class EachFile(Column):
     def _example(self, file: Input) -> Any:
         try:
             return self._decode(file)
-        except NeverSkippedError as error:
-            raise DataprepError(file.blame(error)) from error
         except DataprepError as error:
-            return self._reject(file.blame(error))
+            return self._reject(_why_bad(file, error))
+
+
+def _why_bad(file: Input, error: DataprepError) -> str:
+    """The reason for a bad example, unless the error is one that has to stop the build."""
+    if cause_of(error, NeverSkippedError):
+        raise DataprepError(file.blame(error)) from error
+    return file.blame(error)
 
 
 def each_valid(
@@ -76,11 +81,10 @@ def each_valid(
     for file in files:
         try:
             yield parse(file)
-        except NeverSkippedError as error:
-            raise DataprepError(file.blame(error)) from error
         except DataprepError as error:
+            reason = _why_bad(file, error)
             if problems is not None:
-                problems.append(file.blame(error))
+                problems.append(reason)
 
 
 def first_valid(files: Sequence[Input], parse: Callable[[Input], T]) -> T:

@@ -7,11 +7,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from pydantic import PrivateAttr
 
 from dataprep.errors import DataprepError, NeverSkippedError, choices, listing
 from dataprep.files import human_size
 from dataprep.formats import cf
 from dataprep.formats.contract import Wants
+from dataprep.formats.each_file import MismatchError, first_valid
 from dataprep.formats.input import Input
 from dataprep.formats.keyed import Arrays, Keyed, KeyedFile, Loaders, labelled_by_folder
 from dataprep.formats.limits import UNSTORED_ROWS_LIMIT, require_few_unstored, require_plausible
@@ -105,25 +107,56 @@ class Hdf5File(KeyedFile):
 
     mask_and_scale: bool | None = None
     """As for `hdf5`."""
+    use_units: bool = True
+    """False takes files together although their `units` differ."""
+    _units: str | None = PrivateAttr(None)
+    """Those of the first file's array."""
+
+    def column_of(
+        self, files: Sequence[Input], key: str, by_default: bool, work: Workspace
+    ) -> Column:
+        reader = self.model_copy()
+        if self.use_units:
+            reader._units = first_valid(files, partial(_units_in, key, work))
+        column = KeyedFile.column_of(reader, files, key, by_default, work)
+        column.field = column.field.replace(units=reader._units)
+        return column
 
     @contextmanager
     def opened(self, file: Input, work: Workspace) -> Iterator[Loaders]:
-        path = file.standalone_path(work)
-        try:
-            with whole_arrays(path) as arrays:
-                yield {name: partial(self._values, name, each) for name, each in arrays.items()}
-        except DataprepError as error:
-            raise DataprepError(str(error).replace(os.path.abspath(path), file.name)) from error
-        finally:
-            if path != file.path:
-                os.remove(path)
+        with _arrays_in(file, work) as arrays:
+            yield {name: partial(self._values, name, each) for name, each in arrays.items()}
 
     def _values(self, name: str, array: WholeArray) -> Array:
-        declared = array.declared(cf.ATTRIBUTES)
+        declared = array.declared(["units", *cf.ATTRIBUTES])
+        if self._units and (units := cf.units_of(declared.attributes)) not in (None, self._units):
+            raise MismatchError(
+                f"it has the units '{units}', but the first file has '{self._units}'. If they mean "
+                "the same, or the difference is meant, set the format's `use_units: false`."
+            )
         require_small(max(array.nbytes, declared.chunk_bytes))
         example = InMemory(array.read()[np.newaxis])
         decoded = _decoded(self.mask_and_scale, example, declared, f"the array '{name}'")
         return decoded.take(range(1))[0, ...]
+
+
+@contextmanager
+def _arrays_in(file: Input, work: Workspace) -> Iterator[dict[str, WholeArray]]:
+    path = file.standalone_path(work)
+    try:
+        with whole_arrays(path) as arrays:
+            yield arrays
+    except DataprepError as error:
+        error.args = (str(error).replace(os.path.abspath(path), file.name),)
+        raise
+    finally:
+        if path != file.path:
+            os.remove(path)
+
+
+def _units_in(key: str, work: Workspace, file: Input) -> str | None:
+    with _arrays_in(file, work) as arrays:
+        return cf.units_of(arrays[key].declared(["units"]).attributes) if key in arrays else None
 
 
 def _require_one_grid(files: Sequence[Input], names: Sequence[str], work: Workspace) -> None:

@@ -110,7 +110,12 @@ class KeyedFile(ExampleFormat):
         self, files: Sequence[Input], source: str, select: str | None, work: Workspace
     ) -> Column:
         key = select or first_valid(files, partial(self._default_key, source, work))
-        return array_column(files, partial(self._load, key, select is None, work), work)
+        return self.column_of(files, key, select is None, work)
+
+    def column_of(
+        self, files: Sequence[Input], key: str, by_default: bool, work: Workspace
+    ) -> Column:
+        return array_column(files, partial(self._load, key, by_default, work), work)
 
     def _default_key(self, source: str, work: Workspace, file: Input) -> str:
         with self.opened(file, work) as loaders:

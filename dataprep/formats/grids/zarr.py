@@ -1,10 +1,11 @@
 """Zarr stores of version 2 and 3, by xarray where their axes have names."""
 
 import json
+import math
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -22,7 +23,8 @@ from dataprep.formats.keyed import Arrays
 from dataprep.formats.limits import require_few_unstored
 from dataprep.formats.whole import stored_bytes
 from dataprep.patterns import ZARR_METADATA
-from dataprep.table import Workspace
+from dataprep.progress import note
+from dataprep.table import Column, Workspace
 
 
 class Zarr(GridFormat):
@@ -53,12 +55,28 @@ class Zarr(GridFormat):
 
     def arrays(self, file: Input, work: Workspace) -> Arrays:
         opener = self.opener(file, work)
+        arrays = dict(self.variables(opener, file.name))
         with opener() as variables:
-            for each in variables.values():
+            for name, each in variables.items():
                 if stored := each.shards or each.chunks:  # A missing chunk holds the fill value.
                     shape = each.values.shape
                     require_few_unstored(shape[0] - len(file.files) * stored[0], shape)
-        return self.variables(opener, file.name)
+                    chunks = math.prod(-(-size // n) for size, n in zip(shape, stored, strict=True))
+                    arrays[name] = partial(self._counting, arrays[name], file, name, chunks)
+        return arrays
+
+    def _counting(self, open: Callable[[], Column], store: Input, name: str, chunks: int) -> Column:
+        """Opens an array, and says how many of its chunks have no file."""
+        group = posixpath.join(store.name, (self.group or "").strip("/"), "")
+        folders = {posixpath.dirname(f.name) + "/" for f in store.files if _is_metadata(f)}
+        folder = f"{group}{name}/" if f"{group}{name}/" in folders else group  # Or a bare array.
+        stored = sum(f.name.startswith(folder) and not _is_metadata(f) for f in store.files)
+        if stored < chunks:
+            note(
+                f"{folder[:-1]}: {chunks - stored:,} of {chunks:,} chunks have no file, and so "
+                "hold the fill value"
+            )
+        return open()
 
 
 def _is_metadata(file: Input) -> bool:

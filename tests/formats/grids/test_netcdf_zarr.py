@@ -10,6 +10,7 @@ import zarr
 
 import dataprep
 from dataprep.formats.grids import format as grids
+from tests.support.commands import run
 from tests.support.recipes import build, recipe, refusal
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(Zarr|onsolidated)")
@@ -202,13 +203,15 @@ def temperatures(suffix, *units):
         ("netcdf", "{train: 0.nc, test: 1.nc}", "[t, p]"),
         ("hdf5", "'*.nc'", "[t, p]"),
         ("hdf5", "{train: 0.nc, test: 1.nc}", "t"),
+        ("hdf5_file", "'*.nc'", "t"),
+        ("hdf5_file", "{train: 0.nc, test: 1.nc}", "t"),
         ("zarr", "[0.zarr, 1.zarr]", "t"),
     ],
 )
 def test_files_in_other_units_stop_the_build(name, files, select):
     temperatures("zarr" if name == "zarr" else "nc", "K", "degC")
     text = f"from: {files}\nformat: {{name: {name}%s}}\nsources: {{x: {{select: {select}}}}}"
-    message = refusal(text % "")
+    message = refusal(text % "" + "\non_error: skip")
     assert "'K" in message and "'degC" in message and "`use_units: false`" in message
     splits = build(text % ", use_units: false").values()
     assert sorted(np.ravel(row)[0] for split in splits for row in split["x"]) == [279, 280]
@@ -220,6 +223,17 @@ def test_files_in_other_units_stop_the_build(name, files, select):
 def test_other_spellings_of_a_unit_are_one(units):
     temperatures("nc", *units)
     assert build(job("*.nc", "{t: {}}"))["all"]["t"].tolist() == [280, 279]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("array", ["", "/x"])
+def test_chunks_without_a_file_are_counted(version, array):
+    values, command = np.arange(1, 11), "to-h5 r.yaml -o out.hdf5"
+    zarr.create_array("a.zarr", name=array[1:], data=values, chunks=(3,), zarr_format=version)
+    recipe(job("a.zarr", "{x: {}}", ""))
+    assert "chunks" not in run(command).stderr
+    next(Path("a.zarr").rglob("1")).unlink()
+    assert f"a.zarr{array}: 1 of 4 chunks have no file" in run(command).stderr
 
 
 def test_append_refuses_other_units():
