@@ -24,6 +24,7 @@ from tests.support.commands import run
 from tests.support.media import png16
 from tests.support.recipes import build, lists, refusal
 from tests.support.requirements import need_module
+from tests.support.servers.scripted import Act
 from tests.support.tokenizers import tiny_tokenizer
 from tests.support.volumes import AXIAL, dicom, nifti
 
@@ -131,6 +132,32 @@ TABLES = [
         {"t.csv": "shop,n\na,1\nb,2\nSubtotal,3\nc,4\nd,7\n"},
         "{from: t.csv, format: {name: csv<<|, subtotals: skip>>}, sources: {x: {select: n}}}",
         [1, 2, 4, 7],
+    ),
+    Case(
+        "`subtotals: keep`",
+        {"t.csv": "shop,n\na,1\nb,2\nSubtotal,3\nc,4\nd,7\n"},
+        "{from: t.csv, format: {name: csv<<|, subtotals: keep>>}, sources: {x: {select: n}}}",
+        [1, 2, 3, 4, 7],
+    ),
+    Case(
+        "`trim: true` to make them one",
+        {"t.csv": "n,kind\n1,a\n2, a\n3,b\n4, b\n5,a\n6,b\n"},
+        "{from: t.csv, format: {name: csv<<|, trim: true>>}, "
+        "sources: {x: {select: kind, classes: auto}}}",
+        [0, 0, 1, 1, 0, 1],
+    ),
+    *(
+        Case(
+            "could be one class or two",
+            {f"{folder}/1.png": grey(0) for folder in ("a/sign1", "a/sign2", "b/sign1")},
+            "{sources: {x: {from: '*/*/*.png', classes: auto, "
+            f"select: <<folder|{{pattern: '{pattern}'}}>>}}}}}}",
+            labels,
+        )
+        for pattern, labels in [
+            ("([^/]+/[^/]+)/[^/]+$", [0, 1, 2]),
+            ("([^/]+)/[^/]+$", [0, 1, 0]),
+        ]
     ),
     Case(
         "set `skip_rows: 2`",
@@ -807,3 +834,27 @@ def test_advice_on_pinning_by_hand_works_when_followed(scripted):
     advice = run("fetch r.yaml --pin", 1).stderr.partition("Add by hand:")[2]
     write("r.yaml", text % (url, f", hash: '{advice.split()[1]}'"))
     assert "not verified" not in run("fetch r.yaml").stderr
+
+
+def test_advice_on_a_busy_server_works_when_followed(scripted):
+    busy = Act(status=503, headers={"Retry-After": "1"})
+    url = scripted.put("t.csv", b"a\n1\n", busy, busy)
+    assert "wait longer with --patience" in run(f"fetch {url} --patience 0.01", 1).stderr
+    assert Path(run(f"fetch {url} --patience 30").stdout.strip()).read_text() == "a\n1\n"
+
+
+def test_advice_on_a_cached_download_without_a_hash_gets_the_new_file(scripted):
+    url = scripted.put("t.csv", b"a\n1\n")
+    assert "`dataprep fetch --refresh`" in run(f"fetch {url}").stderr
+    scripted.put("t.csv", b"a\n2\n")
+    assert Path(run(f"fetch {url} --refresh").stdout.strip()).read_text() == "a\n2\n"
+
+
+@pytest.mark.parametrize("options", ["n_mels: 20, n_fft: 128", "n_mels: 128, n_fft: 1024"])
+def test_advice_on_silent_bands_ends_the_warning(options):
+    write("a.wav", Sound(8000))
+    text = "sources: {x: {from: a.wav, steps: {log_mel: {%s}}}}"
+    write("r.yaml", text % "n_mels: 128, n_fft: 128")
+    assert "Lower `n_mels`, or raise `n_fft`" in run("to-h5 r.yaml").stderr
+    write("r.yaml", text % options)
+    assert "silent" not in run("to-h5 r.yaml").stderr

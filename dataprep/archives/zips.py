@@ -16,6 +16,8 @@ from dataprep.archives.entries import Entry, guarded, reading
 from dataprep.compression import Decompressing, codec_of
 from dataprep.errors import DataprepError, needs_extra, warn
 
+UNZIP_IN_GBK = "`python -m zipfile --metadata-encoding gbk -e NAME.zip FOLDER`"
+
 _MEMBER, _END, _SPLIT = b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08"
 _END_RECORD = struct.Struct("<4xH14xH")  # The number of this part, and the length of the comment.
 _SEE_ZIP64 = 0xFFFF
@@ -68,7 +70,7 @@ class Zip:
             warn(
                 f"{name} does not say how {len(unknown):,} of its names are encoded, and they are "
                 f"not UTF-8. They were read as code page 437, as in {unknown[0].filename!r}. If "
-                "that is wrong, unpack it with a tool that takes an encoding, such as `unzip -O`."
+                f"that is wrong, unpack it in its own encoding, as with {UNZIP_IN_GBK}."
             )
 
     def names(self) -> list[str]:

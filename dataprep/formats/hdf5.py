@@ -220,7 +220,7 @@ def open_dataset(path: str, name: str, attributes: Collection[str]) -> tuple[Col
     if declared.chunk_bytes > FILE_LIMIT:
         raise DataprepError(
             f"its storage chunks have {human_size(declared.chunk_bytes)} each, and the limit is "
-            f"{human_size(FILE_LIMIT)}. Make them smaller with h5repack."
+            f"{human_size(FILE_LIMIT)}. Rewrite it with `h5repack -f NONE -l CONTI IN OUT`."
         )
     return column, declared
 

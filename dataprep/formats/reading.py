@@ -196,9 +196,11 @@ def _storable(text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError as error:
+        from dataprep.archives.zips import UNZIP_IN_GBK
+
         raise DataprepError(
-            "the name is not UTF-8 text. Rename it, or unpack its archive with a tool that takes "
-            "an encoding, such as `unzip -O`."
+            "the name is not UTF-8 text. Rename it, or unpack a zip in its own encoding, as with "
+            f"{UNZIP_IN_GBK}."
         ) from error
     return text
 

@@ -32,7 +32,9 @@ class WholeArray:
         if dataset.shape is None:
             raise DataprepError("it has no values")
         if dataset.is_virtual or dataset.external:
-            raise DataprepError("its values lie in other files. Copy them in, with h5repack.")
+            raise DataprepError(
+                "its values lie in other files. Copy them in, with `h5repack -l CONTI IN OUT`."
+            )
         if h5py.check_string_dtype(dataset.dtype):
             return np.array(dataset.asstr("utf-8")[()], TEXT)
         dtype = stored_dtype(dataset.dtype.str)

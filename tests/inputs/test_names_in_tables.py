@@ -42,7 +42,7 @@ def test_a_folder_within_a_class_folder_may_be_a_class_or_not():
 def test_a_zips_names_in_another_encoding_are_not_stored_garbled():
     data = zipped({"NAME/1.png": image(noise(2, 2))})
     write("a.zip", data.replace(b"NAME", "陰謀".encode("gbk")))
-    assert "`unzip -O`" in refusal("from: a.zip/*/*.png\nsources: {y: {select: folder}}")
+    assert "--metadata-encoding" in refusal("from: a.zip/*/*.png\nsources: {y: {select: folder}}")
     assert len(build("from: a.zip/*/*.png\nsources: {x: {}}")["all"]["x"]) == 1
 
 
