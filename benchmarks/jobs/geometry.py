@@ -19,8 +19,10 @@ _VOLUME_MB = 2 * np.prod(_VOLUME) / 1e6
 def _instances(path: Path, images: int, objects: int) -> Path:
     """Like instances_train2017.json: polygons of 28 points, and annotations in no order."""
     rng = np.random.default_rng(0)
-    polygons = [json.dumps([each]) for each in (rng.random((100, 56)) * 480).round(2).tolist()]
-    boxes = [json.dumps(each) for each in (rng.random((9973, 4)) * 200 + 1).round(2).tolist()]
+    points = (rng.random((9973, 28, 2)) * 200 + rng.random((9973, 1, 2)) * 200).round(2)
+    polygons = [json.dumps([each]) for each in points.reshape(-1, 56).tolist()]
+    around = np.hstack([points.min(axis=1), np.ptp(points, axis=1)]).round(2)
+    boxes = [json.dumps(each) for each in around.tolist()]
     head = {
         "images": [
             {"id": 3 * at, "file_name": f"{at:012}.jpg", "height": 480, "width": 640}
@@ -32,7 +34,7 @@ def _instances(path: Path, images: int, objects: int) -> Path:
         file.write(f'{json.dumps(head)[:-1]}, "annotations": [')
         for at, (image, label) in enumerate(rng.integers([images, 80], size=(objects, 2)).tolist()):
             file.write(
-                f'{"," * bool(at)}{{"segmentation": {polygons[at % 100]}, "area": 702.1, '
+                f'{"," * bool(at)}{{"segmentation": {polygons[at % 9973]}, "area": 702.1, '
                 f'"iscrowd": {int(at % 83 == 0)}, "image_id": {3 * image}, '
                 f'"bbox": {boxes[at % 9973]}, "category_id": {1 + label * 9 // 8}, "id": {at}}}'
             )
