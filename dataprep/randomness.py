@@ -9,6 +9,9 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import NDArray
 
+_CACHED_KEYS = 1 << 15
+"""So many stay in the processor's cache from one operation to the next."""
+
 
 def permutation(count: int, *seeds: int | str) -> NDArray[np.int64]:
     """A shuffle of `range(count)`."""
@@ -29,11 +32,13 @@ def permutation(count: int, *seeds: int | str) -> NDArray[np.int64]:
 def scramble(keys: NDArray[np.uint64], *seeds: int | str) -> NDArray[np.uint64]:
     """Replace each number, in place, by one that looks random. Unequal numbers stay unequal."""
     state = int.from_bytes(blake2b("/".join(map(str, seeds)).encode(), digest_size=8).digest())
-    keys *= np.uint64(0x9E3779B97F4A7C15)
-    keys += np.uint64(state)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        keys ^= keys >> np.uint64(shift)
-        keys *= np.uint64(factor)
+    for start in range(0, len(keys), _CACHED_KEYS):
+        some = keys[start : start + _CACHED_KEYS]
+        some *= np.uint64(0x9E3779B97F4A7C15)
+        some += np.uint64(state)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            some ^= some >> np.uint64(shift)
+            some *= np.uint64(factor)
     return keys
 
 

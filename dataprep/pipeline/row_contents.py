@@ -186,7 +186,9 @@ class RowContents:
         detail = [name for name in detail if name not in self.roles.from_names]
         if len(columns := [*content, *detail]) < 2:
             return None
-        firsts = first_equal(combined([self._hash(content)[0], self._hash(detail)[0]]))
+        if _distinct(of_content := self._hash(content)[0]) == len(of_content):
+            return None
+        firsts = first_equal(combined([of_content, self._hash(detail)[0]]))
         rows = np.flatnonzero(firsts == np.arange(len(firsts)))
 
         def repeats_in_half() -> int:
@@ -294,6 +296,7 @@ class RowContents:
                         numbers, constant = self._weighted_sums(name, weights)
                     total += numbers
                     one_value &= constant
+                    del numbers  # Before the next source's are made.
             self._hashed[parts] = scramble(total, "row"), one_value
         return self._hashed[parts]
 
@@ -302,15 +305,17 @@ class RowContents:
         if self._is_encoded(name) and (files := self._files(name)) is not None:
             hashes_of = hashes_of_recordings if name in self.roles.cut else hashes_of_contents
             return hash_texts(hashes_of(files, self.file_hashes(), sharing)) * weights, False
-        column, rows = self._as_read(name), np.flatnonzero(self.dealt)
+        column, count = self._as_read(name), np.count_nonzero(self.dealt)
         column = column.encoded if isinstance(column, Decoded) else column
         cells = _cell_names(column.field)
         may_be_blank = column.field.text or not 0 < len(cells) < WIDE_ROW
-        picks = 2 * len(rows) < column.rows and column.seekable
-        chosen = slice(None) if picks or len(rows) == column.rows else rows
-        column = column.pick(as_range(rows)) if picks else column
+        picks = 2 * count < column.rows and column.seekable
+        chosen = slice(None) if picks or count == column.rows else np.flatnonzero(self.dealt)
+        column = column.pick(as_range(np.flatnonzero(self.dealt))) if picks else column
         sums, constant = _hash_rows(column, weights if cells else None, may_be_blank, sharing)
-        return sums[chosen] if cells else sums[chosen] * weights, constant[chosen]
+        if not cells:
+            sums *= weights
+        return sums[chosen], constant[chosen]
 
 
 def _hash_rows(
@@ -336,4 +341,5 @@ def _cell_names(field: Field) -> tuple[str, ...]:
 
 
 def _distinct(numbers: Hashes) -> int:
-    return 1 + int(np.count_nonzero(np.diff(np.sort(numbers))))
+    ordered = np.sort(numbers)
+    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))

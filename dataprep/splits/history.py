@@ -118,8 +118,8 @@ class Deal:
     def packed(self) -> bytes:
         ids, header = self.ids, self.header()
         arrays = zip((ids.content, ids.detail, ids.name, self.shares), _widths(header), strict=True)
-        low_bytes = (a.astype("<u8").view(np.uint8).reshape(-1, 8)[:, :n] for a, n in arrays)
-        return b"".join(each.tobytes() for each in (*low_bytes, np.packbits(self.dealt)))
+        low_bytes = (np.asarray(a, "<u8").view(np.uint8).reshape(-1, 8)[:, :n] for a, n in arrays)
+        return b"".join([*(each.tobytes() for each in low_bytes), np.packbits(self.dealt)])
 
     @classmethod
     def unpacked(cls, header: Mapping[str, Any], packed: bytes) -> "Deal":
