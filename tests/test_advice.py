@@ -300,6 +300,12 @@ VALUES = [
         [[5, 1], [7.5, 2]],
     ),
     Case(
+        "give it as the format's `unit`",
+        {"t.csv": "a,b\n33g,1\n40g,1\n48g,1\n29g,1\n46g,1\n52,1\n"},
+        "{from: t.csv, format: {name: csv<<|, unit: g>>}, sources: {x: {select: a}}}",
+        [33, 40, 48, 29, 46, 52],
+    ),
+    Case(
         "may be one class",
         {"t.jsonl": '{"a": "u v"}\n{"a": "u  v"}\n'},
         "{from: t.jsonl, sources: {x: {select: a, classes: auto"

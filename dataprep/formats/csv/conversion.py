@@ -24,6 +24,8 @@ _MOST_STRAY_WORDS = 3
 """A column of mostly numbers with more distinct words than this holds codes, like ticket ids."""
 _NUMBER_WITH_SYMBOLS = re.compile(r"[^\w#]*\d[\d.,]*[^\w]*")
 """A number with symbols around it, such as `(200)`, `<0.5` or `10%`. No code looks like that."""
+_NUMBER_WITH_LETTERS = re.compile(r"-?\d[\d.,]* ?([^\W\d]+)")
+"""As `33g` or the code `12B`. Unlike codes, amounts all end alike."""
 _OTHER_MARKS = (
     "looks like a number with another decimal or thousands mark. Set the format's `decimal` and "
     "`thousands`, or give the source `dtype: str`."
@@ -214,10 +216,13 @@ class CellConverter:
             raise DataprepError(f"{self._examples[CellKind.FOREIGN, column]} {_OTHER_MARKS}")
         sample = sorted(self._words.get(column, ()))
         marked = [word for word in sample if _NUMBER_WITH_SYMBOLS.fullmatch(word)]
+        endings = [match[1] for word in sample if (match := _NUMBER_WITH_LETTERS.fullmatch(word))]
+        if len(endings) == len(sample) and len(set(endings)) == 1:
+            marked = sample
         if self._has_numbers[column] and 2 * len(marked) > len(sample) > _MOST_STRAY_WORDS:
             raise DataprepError(
                 f"{self._examples[CellKind.WORD, column]} is not a number, though its column has "
-                f"numbers, and others such as {marked[-1]!r}. If that sign is a unit, give it as "
+                f"numbers, and others such as {marked[-1]!r}. If that is a unit, give it as "
                 "the format's `unit`. To keep the column as text, give the source `dtype: str`."
             )
         units = [AMOUNT.fullmatch(word) for word in sample]

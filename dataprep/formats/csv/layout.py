@@ -208,7 +208,7 @@ def _likeliest(default: Dialect, head: TextPiece, name: str, wanted: set[str]) -
         if delimiter == WHITESPACE and fitting:
             continue
         dialect = replace(default, delimiter=delimiter)
-        if (rows := _trial_rows(dialect, head, name)) and _fits(delimiter, rows):
+        if (rows := _trial_rows(dialect, head, name)) and _fits(delimiter, rows, head):
             fitting[dialect] = rows
     if len(fitting) < 2:
         return next(iter(fitting), default)
@@ -221,10 +221,12 @@ def _likeliest(default: Dialect, head: TextPiece, name: str, wanted: set[str]) -
     return max(fitting, key=score)
 
 
-def _fits(delimiter: str, rows: list[Row]) -> bool:
+def _fits(delimiter: str, rows: list[Row], head: TextPiece) -> bool:
     width, share = _usual_width(rows)
     if width > 1 and delimiter == WHITESPACE:
-        return share >= 0.5 and (all(row.quoted for row in rows) or _share_of_numbers(rows) > 0.4)
+        is_padded = share == 1 and all(b"  " in line for line in head.data.splitlines()[1:-1])
+        least = 0.2 if is_padded and len(rows) > 2 else 0.4
+        return share >= 0.5 and (all(row.quoted for row in rows) or _share_of_numbers(rows) > least)
     if width > 1 and delimiter == "::":  # Names such as `std::map` hold two colons too.
         return share > 0.9 and _share_of_numbers(rows) > 0
     return width > 1
