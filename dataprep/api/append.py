@@ -1,8 +1,9 @@
 """`append`: more rows for one split of a sharded dataset. No old shard is touched."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.api.append_copies import deduplication_of, deduplication_to_apply, without_copies
+from dataprep.api.append_deal import contents_of, deal_with
 from dataprep.api.append_overlap import Dealt, OverlapCheck, RowFacts, group_of, stores_group
 from dataprep.api.from_recipe import read_and_plan, workspace
 from dataprep.api.input_names import cache_names
@@ -29,10 +31,12 @@ from dataprep.parallel.sharing import Sharing
 from dataprep.parallel.tally import noting_counts
 from dataprep.parallel.workers import Workers
 from dataprep.pipeline.agreement import ALLOW_DIFFERENCES, require_final_values, require_same_steps
+from dataprep.pipeline.dealing import Dealer, roles_in
 from dataprep.pipeline.fitted import Like
 from dataprep.pipeline.origins import input_order, moved
 from dataprep.pipeline.plan import Plan
 from dataprep.pipeline.recall import pipeline_of
+from dataprep.pipeline.row_contents import RowContents
 from dataprep.progress import note, stage
 from dataprep.recipe import Loaded, Recipe, load_recipe
 from dataprep.recipe.code import load_code
@@ -175,6 +179,7 @@ def append(
             attachments[SERIES_ROWS] = with_holdings(held, new.series_rows)
         if libraries.ATTACHMENT in attachments:
             attachments[libraries.ATTACHMENT] = libraries.combined(attachments, origin.attachments)
+        attachments |= deal_with(new.contents(kept), split, old.record)
         entry = {"split": split, "rows": len(kept), "inputs": origin.inputs}
         record = replace(
             old.record,
@@ -203,6 +208,8 @@ class _NewRows:
     facts: RowFacts = _NO_FACTS
     series_rows: Holdings | None = None
     """The hashes of the rows of `series` that they were made from."""
+    contents: Callable[[Array], Iterable[RowContents]] = lambda kept: ()
+    """Gives what the kept rows held in their input."""
 
 
 def _was_appended(digest: str, split: str, record: Record) -> bool:
@@ -319,7 +326,10 @@ def _from_recipe(
     facts = RowFacts(
         named_files, order, dealt, bool(others), loaded.recipe.is_weighted, plan.repeated
     )
-    return _NewRows(table, recipe, origin, dedupe, facts, plan.series_rows)
+    hashes = {name: hash for each in provenance.file_hashes.values() for name, hash in each}
+    dealer = Dealer(roles_in(loaded.recipe, ()), spiller.sharing, file_hashes=hashes)
+    contents = partial(contents_of, plan, taken, dealer)
+    return _NewRows(table, recipe, origin, dedupe, facts, plan.series_rows, contents)
 
 
 def _random_shares(recipe: Recipe, split: str) -> list[str]:

@@ -161,9 +161,11 @@ class Dealer:
     groups: Array | None = None
     """From `dedupe`, a number for each row that stands in for the splits' `group`."""
     heeds_copies: bool = True
+    file_hashes: Mapping[str, str] = field(default_factory=dict)
+    """By name, where there is no `history` to give them."""
 
     def known_hashes(self) -> Mapping[str, str]:
-        return self.history.hashes_by_name if self.history else {}
+        return self.history.hashes_by_name if self.history else self.file_hashes
 
     def contents(self, part: Part, rows: Array) -> RowContents:
         return RowContents(part, rows, self.roles, self.known_hashes, self.sharing)

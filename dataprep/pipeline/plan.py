@@ -14,6 +14,7 @@ from dataprep.pipeline.fitted import FittedSource, Like, Pipeline
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.labels import check_labels
 from dataprep.pipeline.origins import traced
+from dataprep.pipeline.part import Part
 from dataprep.pipeline.repeated_files import RepeatedFiles
 from dataprep.pipeline.reuse import Reuse
 from dataprep.pipeline.run import Columns
@@ -54,6 +55,9 @@ class Plan:
     """For a dataset that can grow, the rows of `series` that each split was made from."""
     repeated: Array | None
     """For `append`, whether the split has each of its examples already, if `series` tells."""
+    parts: Mapping[str, Part]
+    segments: Sequence[Segment]
+    """The rows of the `parts` that are stored, in order."""
     file_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names of each pattern's files, which the origins refer to."""
 
@@ -138,6 +142,8 @@ def plan(
         SplitFiles(fitting.parts, segments, cut) if names_files or cut else None,
         series_rows,
         series.repeated(fitting.parts, segments) if series else None,
+        fitting.parts,
+        segments,
     )
 
 

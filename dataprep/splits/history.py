@@ -86,7 +86,8 @@ class Deal:
     """For each row of the input, whether it was dealt."""
     ids: RowIds
     shares: Array
-    """The number of the share of each of those rows, and then of rows that have left the input."""
+    """The number of the share of each of those rows, and then of rows that are not in the input:
+    they have left it, or were appended."""
 
     def with_rows_of(self, earlier: "Deal | None") -> "Deal":
         """With the rows that have left the input too, since they may come back."""
@@ -95,12 +96,18 @@ class Deal:
         if (named := bool(len(self.ids.name))) != bool(len(earlier.ids.name)):
             return self
         gone = earlier.ids.among(self.ids) == UNPAIRED
+        old = earlier.ids
+        ids = RowIds(old.content[gone], old.detail[gone], old.name[gone] if named else old.name)
+        return self.with_rows(ids, earlier.shares[gone])
+
+    def with_rows(self, more: RowIds, shares: Array) -> "Deal":
+        """With further rows, which are not in the input."""
         ids = RowIds(
-            np.append(self.ids.content, earlier.ids.content[gone]),
-            np.append(self.ids.detail, earlier.ids.detail[gone]),
-            np.append(self.ids.name, earlier.ids.name[gone]) if named else self.ids.name,
+            np.append(self.ids.content, more.content),
+            np.append(self.ids.detail, more.detail),
+            np.append(self.ids.name, more.name),
         )
-        return replace(self, ids=ids, shares=np.append(self.shares, earlier.shares[gone]))
+        return replace(self, ids=ids, shares=np.append(self.shares, shares))
 
     def header(self) -> dict[str, Any]:
         return {
@@ -119,7 +126,7 @@ class Deal:
         ids, header = self.ids, self.header()
         arrays = zip((ids.content, ids.detail, ids.name, self.shares), _widths(header), strict=True)
         low_bytes = (np.asarray(a, "<u8").view(np.uint8).reshape(-1, 8)[:, :n] for a, n in arrays)
-        return b"".join([*(each.tobytes() for each in low_bytes), np.packbits(self.dealt)])
+        return b"".join(each.tobytes() for each in (*low_bytes, np.packbits(self.dealt)))
 
     @classmethod
     def unpacked(cls, header: Mapping[str, Any], packed: bytes) -> "Deal":

@@ -272,3 +272,40 @@ def test_dropping_a_column_while_the_data_changes_stops_until_it_is_selected_onc
     assert moved(before, homes()) == []
     table(range(-40, 100))
     assert moved(before, homes(output="elsewhere.hdf5")) == []
+
+
+@pytest.mark.parametrize("changes", [{}, {"from": "new.csv"}])
+@pytest.mark.parametrize("more", [{}, {"output": {"shuffle": 3}}])
+@pytest.mark.parametrize(
+    "splits", [FRACTIONS, FRACTIONS | {"stratify": "y"}, {"folds": 4, "fold": 1}]
+)
+def test_appended_rows_stay_when_the_dataset_is_built_again(splits, more, changes):
+    table(range(100, 300))
+    Path("t.csv").rename("new.csv")
+    table(range(100))
+    recipe(splits, **more)
+    homes(shard_rows=100)
+    table(range(300))
+    before = {}
+    for split in dataprep.inspect("r.hdf5").splits:
+        dataprep.append("r.hdf5", "r.yaml", split, set=changes)
+        before |= {id: {split} for id in dataprep.load("r.hdf5", split)[:]["id"].tolist()}
+    assert len(before) > 250
+    assert before.items() <= homes(shard_rows=100, force=True).items()
+    Path("r.hdf5").unlink()
+    assert before.items() <= homes().items()
+
+
+def test_appended_files_stay_when_the_dataset_is_built_again():
+    for number in range(40):
+        Path(folder := "old" if number < 20 else "new").mkdir(exist_ok=True)
+        Image.fromarray(np.full((4, 4), number, np.uint8) + np.eye(4, dtype=np.uint8)).save(
+            f"{folder}/{number}.png"
+        )
+    recipe(sources={"x": {}, "id": {"select": "filename"}}, **{"from": "old/*.png"})
+    homes(shard_rows=100)
+    dataprep.append("r.hdf5", "r.yaml", "test", set={"from": "new/*.png"}, force=True)
+    tested = dataprep.load("r.hdf5", "test")[:]["id"].tolist()
+    shutil.copytree("new", "old", dirs_exist_ok=True)
+    after = homes(shard_rows=100, force=True)
+    assert len(tested) >= 8 and all(after[name] == {"test"} for name in tested)
