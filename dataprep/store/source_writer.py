@@ -24,7 +24,7 @@ from dataprep.store.description import (
 )
 from dataprep.store.text_lists import holds_text_lists
 from dataprep.table import BLOCK_BYTES, Array, Column, Field
-from dataprep.table.blocks import concatenate, map_blocks, regroup, rows_within
+from dataprep.table.blocks import concatenate, map_blocks, objects, regroup, rows_within
 
 _STORAGE_CHUNK_BYTES = 128 << 10
 _GZIP_LEVEL = 1
@@ -125,9 +125,14 @@ def _encode(
     for part in block if field.ragged else [block]:  # h5py would cast and broadcast in silence.
         if part.dtype != field.dtype or not field.admits(part.shape[not field.ragged :]):
             raise TypeError(f"found {part.dtype} {part.shape} in a column of {field}")
+    # A transposed array is slow to put in order, and both checksums and h5py would each do that.
+    if field.ragged and not field.text:
+        block = objects([np.asarray(example, order="C") for example in block])
+    elif not field.text:
+        block = np.ascontiguousarray(block)
     deflated = []
     for start in range(0, len(block), chunk_rows) if chunk_rows else ():
-        chunk = np.ascontiguousarray(block[start : start + chunk_rows]).reshape(-1).view(np.uint8)
+        chunk = block[start : start + chunk_rows].reshape(-1).view(np.uint8)
         if missing := chunk_rows * field.nbytes - len(chunk):  # HDF5 stores whole chunks only.
             chunk = np.pad(chunk, (0, missing))
         deflated.append(deflate(chunk.data))

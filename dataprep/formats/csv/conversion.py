@@ -245,7 +245,8 @@ class CellConverter:
             )
 
     def _note_words(self, cells: Cells, kinds: Array) -> None:
-        self._has_numbers |= np.isfinite(cells.values).any(axis=0)  # `nan` may be a word too.
+        if not self._has_numbers.all():
+            self._has_numbers |= np.isfinite(cells.values).any(axis=0)  # `nan` may be a word too.
         wordy = kinds == CellKind.WORD
         wordy |= (kinds == CellKind.PLACEHOLDER) & (not self._placeholders)
         for column in np.flatnonzero(wordy.any(axis=0)).tolist():

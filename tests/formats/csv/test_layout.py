@@ -256,6 +256,6 @@ def test_a_header_is_not_taken_for_data_because_a_class_has_its_name(cells):
 
 def test_padded_columns_need_few_numbers_and_padded_prose_stays_whole():
     text = "a/1.png  1.0    mono\na/2.png  0.333  poly\na/3.png  0.0    mono\n"
-    assert read(text, "2", header=False).tolist() == ["mono", "poly", "mono"]
+    assert read(text, "2", header=False) == ["mono", "poly", "mono"]
     lines = ["It is 5.  Go.", "No.  It is not 6 yet.", "So.  Wait."]
-    assert read("\n".join(lines), "0", header=False).tolist() == lines
+    assert read("\n".join(lines), "0", header=False) == lines
