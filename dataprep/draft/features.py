@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from dataprep.draft.columns import LIST_SEPARATOR, ColumnProfile
+from dataprep.draft.columns import LIST_SEPARATOR, ColumnProfile, hints_at_label
 from dataprep.draft.label import gives_away, likeness
 from dataprep.draft.names import source_name
 from dataprep.draft.paths import bare_from
@@ -31,7 +31,9 @@ def feature_sources(
     `names` holds each split's columns, and `paths` its files. `decoded` has the keys for the
     columns that hold images or sound.
     """
-    leaks = {column.position for column in columns if label and gives_away(column, label)}
+    leaks = {
+        c.position for c in columns if (gives_away(c, label) if label else hints_at_label(c.name))
+    }
     features = [c for c in columns if c.position not in leaks and _is_feature(c)]
     can_learn = not {"train", WHOLE}.isdisjoint(paths)
     features = [column for column in features if can_learn or column.numeric]

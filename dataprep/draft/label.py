@@ -1,6 +1,8 @@
 """Which column of a table is the label, and which others give it away."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import ColumnProfile, hints_at_label, label_like
 from dataprep.draft.names import words
-from dataprep.draft.split_rules import holds_splits
+from dataprep.draft.split_rules import holds_splits, holds_times
 from dataprep.errors import DataprepError, about
 from dataprep.formats.select import as_list, positions
 from dataprep.steps.classes import could_be_labels
@@ -23,6 +25,8 @@ _TIMES = {"year", "month", "day", "date", "hour", "weekday", "time"}
 _MOST_NUMBERED_CLASSES = 20
 _FEWEST_TO_COMPARE = 30
 _MOST_OPTIONS = 30
+_MOST_SAMPLED = 8
+_FEWEST_FLAGS = 3
 
 
 def chosen_label(columns: Sequence[ColumnProfile], target: str) -> ColumnProfile:
@@ -65,29 +69,76 @@ def possible_labels(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
 
 def label_among(
     columns: Sequence[ColumnProfile], train_only: Sequence[ColumnProfile], choices: Choices
-) -> ColumnProfile | None:
-    """The label of a table. Where several columns could be it, the user chooses."""
+) -> list[ColumnProfile]:
+    """The column of a table's label, or those of a vector. The user chooses unless it is clear."""
     likely = _candidates(columns, train_only)
     possible = possible_labels(columns)[::-1]
     categories = [column for column in possible if _could_be_classes(column)]
     if "label" not in choices.picked:
         if likely and _is_clear(likely, columns, train_only):
-            return likely[0]
+            return likely[:1]
         # Without a header any column of categories may be the label. Beside sentences, so may
         # a column of numbers.
         has_prose = any(column.holds_prose for column in possible)
         is_suspect = bool(categories) and (has_prose or not all(c.name for c in possible))
         is_suspect |= has_prose and any(column.numeric for column in possible)
-        if not likely and not (is_suspect and len(possible) > 1):
-            return None
-    return ask_for_label([*likely, *categories, *possible], choices)
+        if not likely and not ((is_suspect or _plausible(possible)) and len(possible) > 1):
+            return []
+    return ask_for_label([*likely, *_plausible(possible), *categories, *possible], choices)
 
 
-def ask_for_label(columns: Sequence[ColumnProfile], choices: Choices) -> ColumnProfile | None:
-    by_select = {column.select: column for column in columns}
+def _plausible(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
+    """Columns named like a label, categories of few values, and a lone number beside text."""
+    filled = [c for c in columns if c.values != {""} and _last_word(c) not in _TIMES]
+    filled = [column for column in filled if column.numeric or not holds_times(column)]
+    categories = [c for c in filled if (c.categorical or c.few_words) and not c.holds_lists]
+    numbers = [column for column in filled if column.numeric]
+    return [
+        *(column for column in filled if hints_at_label(column.name)),
+        *sorted(
+            (column for column in categories if len(column.values) <= _MOST_NUMBERED_CLASSES),
+            key=lambda column: (column.has_missing, len(column.values)),
+        ),
+        *(numbers if len(numbers) == 1 < len(filled) else []),
+    ]
+
+
+def ask_for_label(columns: Sequence[ColumnProfile], choices: Choices) -> list[ColumnProfile]:
+    """`columns` has the likeliest first. The answer is one column, a vector of them, or none."""
+    singles = {column.select: [column] for column in columns}
+    vectors = _vectors([column for (column,) in singles.values()])
+    # Beside sentences, flags mark classes. Among other numbers they are mostly features.
+    is_likeliest = any(c.holds_prose for c in columns) and any(
+        columns[0] is flag for flags in vectors.values() for flag in flags
+    )
+    by_option = vectors | singles if is_likeliest else singles | vectors
     picked = choices.picked.get("label")
-    options = [s for at, s in enumerate(by_select) if at < _MOST_OPTIONS or s == picked]
-    return by_select.get(choices.choose("label", "Which column is the label?", [*options, "none"]))
+    options = [s for at, s in enumerate(by_option) if at < _MOST_OPTIONS or s in (picked, *vectors)]
+    question = "Which column is the label?"
+    if vectors:
+        question += f" {next(iter(vectors))} takes those columns of 0 and 1 as one vector."
+    question += samples_of({c.select: c.head for c in columns if c.select != c.name})
+    return by_option.get(choices.choose("label", question, [*options, "none"]), [])
+
+
+def _vectors(columns: Sequence[ColumnProfile]) -> dict[str, list[ColumnProfile]]:
+    """Each run of adjacent columns of 0 and 1, under a name such as `toxic..insult`."""
+    flags = sorted((c for c in columns if c.is_flag), key=lambda column: column.position)
+    adjacent = groupby(enumerate(flags), lambda pair: pair[1].position - pair[0])
+    runs = ([column for _, column in run] for _, run in adjacent)
+    return {f"{run[0].select}..{run[-1].select}": run for run in runs if len(run) >= _FEWEST_FLAGS}
+
+
+def samples_of(columns: Mapping[str, Sequence[Any]]) -> str:
+    """Sentences that give each column's commonest values, since a position says nothing."""
+    sentences = []
+    for select, values in [each for each in columns.items() if each[1]][:_MOST_SAMPLED]:
+        shares = (
+            f"{str(value)[:20] or 'nothing'} ({100 * count / len(values):.3g}%)"
+            for value, count in Counter(values).most_common(3)
+        )
+        sentences.append(f" Column {select} has {', '.join(shares)}.")
+    return "".join(sentences)
 
 
 def _is_clear(
@@ -110,6 +161,8 @@ def _is_clear(
     if label_like(label.name) or names_a_label(label.name):
         return not any(names_a_label(column.name) for column in others)
     # Only its place at one end of the table speaks for it.
+    if any(hints_at_label(column.name) for column in possible_labels(columns)):
+        return False
     if not label.name and not label.numeric:
         return all(column.numeric for column in possible_labels(columns) if column is not label)
     if len(label.values) > _MOST_NUMBERED_CLASSES:

@@ -145,5 +145,4 @@ def _labels(table: LabelTable, has_other_labels: bool, choices: Choices) -> list
             return []
         if len(columns) == 1 or all(column.is_flag for column in columns):
             return columns
-    label = ask_for_label(sorted(columns, key=lambda column: not column.categorical), choices)
-    return [label] if label else []
+    return ask_for_label(sorted(columns, key=lambda column: not column.categorical), choices)

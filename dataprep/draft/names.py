@@ -22,14 +22,16 @@ _ROLES = {
     "targets": "y targets target labels label class classes category species outcome diagnosis",
 }
 SPLIT_OF = {word: split for split, words in SPLITS.items() for word in words.split()}
+_SPLIT_WORDS = {*SPLIT_OF, "split", "splits", "fold", "folds", "partition", "trainval"}
 ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 _DECATHLON = re.compile(r"\b(images|labels)T([rs])\b")
 _SPLIT_WORD = "|".join(sorted(SPLIT_OF, key=len, reverse=True))
 _NOUN = "set|data|list|image|img|label|mask|annot|gt"
 _COMPOUND = re.compile(
-    rf"(?i)(?<![a-z])(?:({_SPLIT_WORD})(?={_NOUN}|[ab](?![a-z]))|(data)(?={_SPLIT_WORD}))"
+    rf"(?i)(?<![a-z])(?:({_SPLIT_WORD})(?={_NOUN}|[abxy](?![a-z]))|(data)(?={_SPLIT_WORD})"
+    rf"|[xy](?=(?:{_SPLIT_WORD})(?![a-z])))"
 )
-"""The first half of a word such as `trainset`, `testa` or `datatest`."""
+"""The first half of a word such as `trainset`, `testa`, `datatest` or `Xtest`."""
 _MASK_WORD = re.compile(
     r"(mask|seg|segmentation|label|annotation|annot|anno|trimap)s?|gt|(ground)?truth"
 )
@@ -53,6 +55,23 @@ def split_named(name: str) -> str | None:
     return splits.pop() if len(splits) == 1 else None
 
 
+def speaks_of_splits(name: str) -> bool:
+    return not _SPLIT_WORDS.isdisjoint(words(name))
+
+
+def implied_training(names: Iterable[str]) -> set[str]:
+    """Names such as `x` beside `x_test`, unless some name is for training."""
+    splits = {name: split_named(name) for name in names}
+    if "train" in splits.values():
+        return set()
+    held_out = {_without_split(name) for name, split in splits.items() if split}
+    return {name for name in splits if name and tuple(words(name)) in held_out}
+
+
+def _without_split(name: str) -> tuple[str, ...]:
+    return tuple(word for word in words(name) if word not in SPLIT_OF)
+
+
 def split_of_name(file: Input) -> str | None:
     return split_named(posixpath.basename(file.name))
 
@@ -68,7 +87,7 @@ def stem(file: Input) -> str:
 
 def other_words(file: Input) -> tuple[str, ...]:
     """The words of its name, but for any split: `en` and `txt` for `train.en.txt`."""
-    return tuple(word for word in words(posixpath.basename(file.name)) if word not in SPLIT_OF)
+    return _without_split(posixpath.basename(file.name))
 
 
 def is_code_or_prose(file: Input) -> bool:

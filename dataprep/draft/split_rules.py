@@ -49,6 +49,10 @@ def holds_splits(column: ColumnProfile) -> bool:
     return few and bool(is_named or _split_names(column.values))
 
 
+def holds_times(column: ColumnProfile) -> bool:
+    return _times(column) is not None
+
+
 def names_a_group(column: ColumnProfile) -> bool:
     return _noun(column) in (*_PEOPLE, *_OTHER_GROUPS) and len(column.values) >= FEWEST_GROUPS
 

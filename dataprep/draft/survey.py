@@ -14,6 +14,7 @@ from dataprep.draft.names import (
     SPLITS,
     common_folder,
     grouped,
+    implied_training,
     is_code_or_prose,
     is_part,
     other_words,
@@ -124,6 +125,8 @@ class Sketch:
     """Whether a source `targets` has classes."""
     left_out: list[str] = field(default_factory=list)
     """The arrays and columns that the draft leaves out of the files that it uses."""
+    unplaced: Sequence[str] = ()
+    """The arrays and keys that may be or define a split, which the draft does not keep as one."""
     examples: Sequence[Input] = ()
     """The files, if each is one example. Published lists may name them."""
     group: str | None = None
@@ -155,9 +158,11 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
     elif not issubclass(lookup(format), ExampleFormat):
         of_rows = {n: f for n, f in by_format.items() if not issubclass(lookup(n), ExampleFormat)}
         chosen = set(one_folder(all_files(of_rows), choices))
-        format, data = _main_format(
-            {n: [*filter(chosen.__contains__, f)] for n, f in of_rows.items()}
-        )
+        of_rows = {n: [*filter(chosen.__contains__, f)] for n, f in of_rows.items()}
+        format, data = _main_format(of_rows)
+        if not target:
+            format = _divided_or_whole(format, of_rows, choices)
+            data = of_rows[format]
     if format == "text" and len(named := all_files(_by_name(data))) < len(data) <= _MANY:
         data = named  # The others describe the data.
     if format in ("text", "csv") and _is_conll(max(data, key=lambda file: file.size)):
@@ -188,6 +193,31 @@ def _main_format(by_format: Mapping[str, list[Input]]) -> tuple[str, list[Input]
 
     format = max(by_format, key=weight)
     return format, by_format[format]
+
+
+def _divided_or_whole(main: str, by_format: Mapping[str, list[Input]], choices: Choices) -> str:
+    """The format to read, where the main one has no splits and another has."""
+
+    def is_divided(files: list[Input]) -> bool:
+        by_folder, _ = _by_folder(files, common_folder(files))
+        return "train" in by_folder or "train" in _by_name(files)
+
+    # Text files and far smaller files list the rows of each split, and do not hold them.
+    least = sum(file.size for file in by_format[main]) / 20
+    divided = {
+        name: files
+        for name, files in by_format.items()
+        if name != "text" and sum(file.size for file in files) > least and is_divided(files)
+    }
+    if not divided or is_divided(by_format[main]):
+        return main
+    question = (
+        f"The {listing(divided)} files come in splits, and the {main} files do not. "
+        "Which are the dataset?"
+    )
+    options = divided | {main: by_format[main]}
+    chosen = choices.choose_files("data", question, options)
+    return next(name for name, files in options.items() if files is chosen)
 
 
 def _by_format(files: Sequence[Input]) -> dict[str, list[Input]]:
@@ -291,6 +321,11 @@ def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], d
 def _by_name(files: list[Input]) -> dict[str, list[Input]]:
     named = {file: split_of_name(file) for file in files}
     splits = {split: [file for file in files if named[file] == split] for split in SPLITS}
+    implied = implied_training(posixpath.basename(file.name) for file in files)
+    if twins := [file for file in files if posixpath.basename(file.name) in implied]:
+        # `y.npy` goes with `x.npy`, even if the test set has no labels.
+        labels = [f for f in files if not named[f] and roles(f) == {"targets"}]
+        splits["train"] = [file for file in files if file in twins or file in labels]
     if splits["test"] and not splits["train"]:
         # Numbered parts beside a test file are for training.
         parts = [f for f in files if stem(f)[-1:].isdigit() and not named[f]]

@@ -15,6 +15,7 @@ from dataprep.draft.names import (
     is_part,
     is_submission,
     names_masks,
+    speaks_of_splits,
     split_named,
     split_of_name,
     words,
@@ -26,7 +27,6 @@ from dataprep.formats import Input
 from dataprep.formats.detection import suffix_of
 from dataprep.recipe.model import WHOLE
 
-_SPLIT_WORDS = {*SPLIT_OF, "split", "splits", "fold", "folds", "partition", "trainval"}
 _LABEL_WORDS = {"label", "labels", "annotation", "annotations", "annos", "gt", "truth"}
 _LABEL_WORDS |= {"target", "targets"}
 _HELD_OUT = re.compile(rb"(?i)\b(test|testing|validation)[ -](set|split)s?\b")
@@ -66,6 +66,8 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> N
     keys = {*unwrapped(sketch.recipe["sources"])} & {*SPLIT_OF}
     if WHOLE in survey.splits and {"train"} < keys:
         doubts.append(f"the keys {listing(sorted(keys))} may be splits (see the format's `rows`)")
+    elif arrays := [name for name in sketch.unplaced if name not in {file.name for file in named}]:
+        doubts.append(f"{listing(arrays, most=3)} may hold published splits")
     if doubts:
         question = (
             f"{', and '.join(doubts)}, which `init` cannot read as such. "
@@ -84,7 +86,7 @@ def confirm_skipped(sketch: Sketch, choices: Choices) -> None:
 
 def _about_splits(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
     if sketch.has_new_splits:
-        lists = [file for file in unread if _SPLIT_WORDS & {*words(basename(file.name))}]
+        lists = [file for file in unread if speaks_of_splits(basename(file.name))]
         yield lists, "may hold published splits"
         yield _named_for_splits(sketch), "may belong to published splits"
         telling = [file for file in survey.readmes if _HELD_OUT.search(start_of(file, 2**16))]

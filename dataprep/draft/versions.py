@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.names import (
+    SPLIT_OF,
     bare_name,
     common_folder,
     folder_of,
@@ -38,6 +39,46 @@ def one_folder(files: list[Input], choices: Choices) -> list[Input]:
     if len(datasets) < 2:
         return files
     return choices.choose_files("folder", WHICH_FOLDER, datasets | {"all": files})
+
+
+def one_tree_of_splits(files: list[Input], choices: Choices) -> list[Input]:
+    """Where several folders each have a folder for training, as `train/` and `old/train/`."""
+    root = common_folder(files)
+    trees: dict[str, list[Input]] = {}
+    with_training = set()
+    for folder, inside in grouped(files, folder_of).items():
+        names = f"{folder}/".removeprefix(root).split("/")
+        if split := next((name for name in names if name.lower() in SPLIT_OF), None):
+            tree = "/".join(names[: names.index(split)]) or "."
+            trees.setdefault(tree, []).extend(inside)
+            with_training |= {tree} if SPLIT_OF[split.lower()] == "train" else set()
+    if len(with_training) < 2:
+        return files
+    by_size = sorted(with_training, key=lambda tree: (-len(trees[tree]), tree))
+    return choices.choose_files("folder", WHICH_FOLDER, {tree: trees[tree] for tree in by_size})
+
+
+def belonging_to(
+    taken: Iterable[Input], omitted: Iterable[Input], files: Sequence[Input]
+) -> list[Input]:
+    """Of `files`, those that lie at least as near to a taken file as to an omitted one."""
+    above_taken, above_omitted = (
+        {above for folder in set(map(folder_of, each)) for above in _upwards(folder)}
+        for each in (taken, omitted)
+    )
+    above_any = above_taken | above_omitted
+
+    def belongs(file: Input) -> bool:
+        nearest = next(filter(above_any.__contains__, _upwards(folder_of(file))), None)
+        return nearest is None or nearest in above_taken
+
+    return list(filter(belongs, files))
+
+
+def _upwards(folder: str) -> list[str]:
+    """The folder and each one above it."""
+    names = folder.split("/")
+    return ["/".join(names[:depth]) for depth in range(len(names), 0, -1)]
 
 
 def one_version(files: list[Input], choices: Choices) -> list[Input]:

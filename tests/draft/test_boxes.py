@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.annotations import coco, voc, yolo
-from tests.support.drafts import drafted, rows_of
+from tests.support.drafts import drafted, refusal, rows_of
 from tests.support.media import image, write, zipped
 from tests.support.recipes import attribute, build
 
@@ -182,3 +182,16 @@ def test_lists_that_overlap_are_left_out():
         {f"{n}.png": painted(n) for n in range(3)} | lists, "data --pick unread=ignore"
     )
     assert list(found) == ["all"] and "# Left out: data/test.txt" in draft
+
+
+@pytest.mark.parametrize(("pick", "start", "first"), [(".", 0, "cat"), ("old", 10, "ant")])
+def test_a_dataset_within_another_is_a_choice_and_keeps_its_own_boxes(pick, start, first):
+    for folder, offset, names in (("data", 0, "cat\ndog\n"), ("data/old", 10, "ant\nbee\n")):
+        write(f"{folder}/classes.txt", names)
+        for split, n in [(name, n) for name in SPLITS for n in SPLITS[name]]:
+            write(f"{folder}/{split}/images/{n}.png", painted(n + offset))
+            write(f"{folder}/{split}/labels/{n}.txt", text(n + offset))
+    assert "Options: ., old" in refusal()
+    found = drafted(place=f"data --pick folder={pick}")[1]
+    assert numbers(found) == {split: [n + start for n in each] for split, each in SPLITS.items()}
+    assert attribute("labels", "classes")[0] == first

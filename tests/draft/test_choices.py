@@ -443,3 +443,46 @@ def test_names_are_offered_as_groups_beside_folders():
     for n in range(25):
         picture(f"data/take{n // 5}/{'abcde'[n % 5]}-{n}.png", n)
     assert "group:folder, group:name_start" in refusal("data --pick label=none")
+
+
+CODES = [f"C{n}O" for n in ROWS]
+
+
+@pytest.mark.parametrize(
+    ("columns", "first"),
+    [
+        ({"a": SIZES, "gold_label_en": SIZES[::-1], "b": SIZES**2}, "gold_label_en"),
+        ({"a": SIZES, "passes": np.array(["yes", "no"])[ROWS % 2], "b": SIZES**2}, "passes"),
+        ({"formula": CODES, "activity": SIZES}, "activity"),
+    ],
+)
+def test_a_plausible_label_is_a_question(columns, first):
+    table(**columns)
+    assert f"Options: {first}, " in refusal()
+    assert "targets" in drafted(place=f"data --pick label={first}")[1]["train"]
+    assert "targets" not in drafted(place="data --pick label=none")[1]["train"]
+
+
+def test_a_column_named_like_a_label_is_no_feature_even_without_a_label():
+    table(a=SIZES, gold_label_en=ROWS % 2, b=SIZES**2)
+    train = drafted(place="data --pick label=none")[1]["train"]
+    assert train["features"].shape[1] == 2 and "gold_label_en" in train
+
+
+def test_adjacent_flags_beside_sentences_are_offered_as_a_vector():
+    sentences = [f"this is the sentence with number {n}" for n in ROWS]
+    table(text=sentences, rude=ROWS % 2, sad=ROWS // 2 % 2, odd=ROWS // 4 % 2)
+    assert "Options: rude..odd, odd" in refusal()
+    for text, flags in rows_of(drafted(place="data --pick label=rude..odd")[1], "text", "targets"):
+        n = int(text.split()[-1])
+        assert flags.tolist() == [n % 2, n // 2 % 2, n // 4 % 2]
+
+
+def test_columns_without_names_are_shown_by_their_values():
+    write("data/a.csv", "".join(f"{'ab'[n % 2]},{SIZES[n]},{'xxxy'[n % 4]}\n" for n in ROWS))
+    assert "Column 2 has x (75%), y (25%)." in refusal()
+
+
+def test_columns_of_tags_are_shown_by_their_values():
+    write("data/a.conll", "Ann B-PER O\nsings O O\n\n" * 20)
+    assert "tags has O (100%). Column 1 has B-PER (50%), O (50%)." in refusal()

@@ -6,11 +6,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
+from posixpath import dirname
 from typing import Any
 
-from dataprep.draft.names import ROLE_OF, SPLIT_OF, source_name, split_named, stem, words
+from dataprep.draft.names import (
+    ROLE_OF,
+    SPLIT_OF,
+    implied_training,
+    source_name,
+    speaks_of_splits,
+    split_named,
+    stem,
+    words,
+)
 from dataprep.draft.paths import bare_from
-from dataprep.draft.survey import Sketch, Survey
+from dataprep.draft.survey import Sketch, Survey, all_files
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError, about
 from dataprep.formats import Input, Want, lookup, read_table
@@ -36,9 +46,13 @@ class _Array:
     def role(self) -> str:
         """Its name without the split, and without the number of a file that is one of a series."""
         noise = {*SPLIT_OF, "idx", "ubyte"} if self.split != WHOLE or not self.key else set()
-        parts = [word for word in words(self.key or stem(self.file)) if word not in noise]
+        parts = [word for word in words(self.name) if word not in noise]
         name = "_".join(part for part in parts if self.key or not part.isdigit())
         return ROLE_OF.get(name, name)
+
+    @property
+    def name(self) -> str:
+        return self.key or stem(self.file)
 
     def __str__(self) -> str:
         return f"{self.file.name}/{self.key}" if self.key else self.file.name
@@ -72,22 +86,55 @@ def sketch(survey: Survey, work: Workspace) -> Sketch:
     # Arrays such as `x` and `data` in one file have one role, yet are not parts of a series.
     for role in [role for role in groups if not all(map(_is_series, groups[role].values()))]:
         for array in (array for parts in groups.pop(role).values() for array in parts):
-            groups[array.key or stem(array.file)][array.split].append(array)
+            groups[array.name][array.split].append(array)
+    # Beside `x_train` and `x_test`, `x` may be both together or a further split.
+    mixed = [splits for splits in groups.values() if WHOLE in splits and len(splits) > 1]
+    undivided = [array for splits in mixed for array in splits.pop(WHOLE)]
     main = max(groups, key=size)
     sources: dict[str, Any] = {}
-    used, left_out = [], list(problems)
+    kept: list[_Array] = []
+    omitted: list[_Array] = []
     for role in sorted(groups, key=lambda role: role != main):
         members = [array for part in groups[role].values() for array in part]
         if rows(role).items() <= rows(main).items():
             name = source_name("features" if role == main else role, sources)
             sources[name] = _source(groups[role])
-            used += [array.file for array in members]
+            kept += members
         else:
-            left_out += map(str, members)
+            omitted += members
+    used = [array.file for array in kept]
+    unplaced = [
+        *map(str, [*undivided, *_misplaced(kept)]),
+        *(str(array) for array in omitted if speaks_of_splits(array.name)),
+        *(path for path in problems if speaks_of_splits(_name_in(path, survey))),
+    ]
     # A suffix does not show that a .txt file has columns, or that a .npy file has many rows.
     is_unclear = survey.format == "csv" or (survey.format == "npy" and len(used) > 2 * len(sources))
     format = {"format": survey.format} if is_unclear else {}
-    return Sketch({**format, "sources": sources}, used, rows(main).get(WHOLE, 0), left_out=left_out)
+    return Sketch(
+        {**format, "sources": sources},
+        used,
+        rows(main).get(WHOLE, 0),
+        left_out=[*problems, *map(str, [*undivided, *omitted])],
+        unplaced=unplaced,
+    )
+
+
+def _misplaced(arrays: list[_Array]) -> list[_Array]:
+    """Those under keys such as `is_test` or `fold`, which would pass for ordinary sources."""
+    main_split = split_named(arrays[0].name)
+    return [
+        array
+        for array in arrays
+        if speaks_of_splits(array.key or "")
+        and split_named(array.name) not in {array.split, main_split} - {None}
+    ]
+
+
+def _name_in(path: str, survey: Survey) -> str:
+    """The key of an array's path, or the name of its file if it has no key."""
+    files = (file.name for file in all_files(survey.splits) if path.startswith(f"{file.name}/"))
+    return path.removeprefix(next(files, dirname(path)))
 
 
 def _is_series(arrays: list[_Array]) -> bool:
@@ -123,6 +170,8 @@ def _arrays(
 def _with_splits(arrays: list[_Array]) -> list[_Array]:
     """Keys such as `x_train` and `x_test` name splits, if the files do not."""
     named = [split_named(array.key or "") if array.split == WHOLE else None for array in arrays]
+    if implied_training(array.key or "" for array in arrays if array.split == WHOLE):
+        named = [split or "train" for split in named]
     if "train" not in named or len(set(named) - {None}) < 2:
         return arrays
     placed = [replace(a, split=split or WHOLE) for a, split in zip(arrays, named, strict=True)]

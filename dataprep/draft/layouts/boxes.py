@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +15,7 @@ from dataprep.draft.names import SPLITS, common_folder, folder_of, grouped, spli
 from dataprep.draft.paths import from_of
 from dataprep.draft.survey import Sketch, Survey, all_files, even_sample, make_format, start_of
 from dataprep.draft.text import Guess, as_yaml, skipping
+from dataprep.draft.versions import belonging_to, one_tree_of_splits
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want
 from dataprep.formats.annotations.format import AnnotationFormat
@@ -126,13 +127,9 @@ def _with_strays(named: list[Input], images: Sequence[Input]) -> list[Input]:
 
 def voc(survey: Survey, work: Workspace) -> Sketch | None:
     documents = [file for file in survey.files if file.name.lower().endswith(".xml")]
-    if "image" not in survey.by_format or not (pairs := _file_for_each_image(survey, documents)):
+    if not (pairs := _file_for_each_image(survey, documents, lambda xml: b"<annotation" in xml)):
         return None
     images, files = pairs
-    if not any(
-        b"<annotation" in start_of(f) for group in files.values() for f in even_sample(group, 10)
-    ):
-        return None
     format = Guess({"name": "voc"}, "each XML file has the boxes of the image with its name")
     parsed = _parsed_by_split(format.value, files)
     if any((each.boxes[:, :2] == -1).any() for each in parsed.values()):
@@ -144,14 +141,15 @@ def voc(survey: Survey, work: Workspace) -> Sketch | None:
 
 def yolo(survey: Survey, work: Workspace) -> Sketch | None:
     texts = [file for file in survey.files if file.name.lower().endswith(".txt")]
-    if "image" not in survey.by_format or not (pairs := _file_for_each_image(survey, texts)):
+    if not (pairs := _file_for_each_image(survey, texts, _BOX.match)):
         return None
     images, files = pairs
-    sample = even_sample([file for file in all_files(files) if file.size], 20)
-    if not any(_BOX.match(start_of(file)) for file in sample):
-        return None
     reason = "each text file has the boxes of the image with its name"
-    for names in (file for file in survey.files if _NAMES.fullmatch(file.name)):
+    lists = [file for file in survey.files if _NAMES.fullmatch(file.name)]
+    lists = belonging_to(all_files(images), survey.choices.declined, lists)
+    if survey.choices.declined:  # The deepest is the chosen folder's own.
+        lists.sort(key=lambda file: -file.name.count("/"))
+    for names in lists:
         format = {"name": "yolo", "names": names.name}
         # The format takes its last file for the names.
         if _parsed_by_split(format, {"": [names]}):
@@ -170,14 +168,22 @@ def _annotation_format(options: Mapping[str, Any]) -> AnnotationFormat:
     return format
 
 
-def _file_for_each_image(survey: Survey, files: Sequence[Input]) -> tuple[Files, Files] | None:
-    """The images and their files of annotations. None if no file is named as an image is."""
+def _file_for_each_image(
+    survey: Survey, files: Sequence[Input], fits: Callable[[bytes], object]
+) -> tuple[Files, Files] | None:
+    """The images and their files of annotations. None unless some file is named as an image is,
+    and has a start that `fits`."""
+    if "image" not in survey.by_format:
+        return None
     images, _ = examples_and_masks(survey.by_format["image"])
     shared = set(map(_bare, images)) & set(map(_bare, files))
     if not shared:
         return None
     folders = {folder_of(file) for file in (*images, *files) if _bare(file) in shared}
     files = [file for file in files if folder_of(file) in folders]
+    sample = even_sample([file for file in files if file.size and _bare(file) in shared], 20)
+    if not any(fits(start_of(file)) for file in sample):
+        return None
     root = common_folder([*images, *files])
 
     def split_of(file: Input) -> str | None:
@@ -185,7 +191,9 @@ def _file_for_each_image(survey: Survey, files: Sequence[Input]) -> tuple[Files,
 
     # A test set may have no annotations.
     images = [file for file in images if folder_of(file) in folders or split_of(file) == "test"]
-    splits = survey.with_data("image", images).splits
+    splits = survey.with_data("image", one_tree_of_splits(images, survey.choices)).splits
+    taken = set(all_files(splits))
+    files = belonging_to(taken, set(images) - taken, files)
     by_split = {split: [file for file in files if split_of(file) == split] for split in splits}
     if not any(by_split.values()):
         by_split = dict.fromkeys(splits, files)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from dataprep.draft.examples import example_sources
-from dataprep.draft.names import ROLE_OF, is_part, names_masks, source_name
+from dataprep.draft.names import ROLE_OF, is_part, names_masks, source_name, speaks_of_splits
 from dataprep.draft.survey import Sketch, Survey, all_files, are_examples
 from dataprep.draft.text import Guess, skipping
 from dataprep.errors import DataprepError
@@ -61,7 +61,11 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     sketched = example_sources(
         survey.with_data(name, files), work, lambda _: reading, of_subjects=True
     )
-    return replace(sketched, left_out=[f"array {key}" for key in counts if key not in keys])
+    return replace(
+        sketched,
+        left_out=[f"array {key}" for key in counts if key not in keys],
+        unplaced=[f"array {key}" for key in counts if speaks_of_splits(key)],
+    )
 
 
 def _arrays(name: str, work: Workspace, file: Input) -> Arrays:

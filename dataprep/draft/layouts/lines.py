@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from dataprep.draft.choices import Choices
+from dataprep.draft.label import samples_of
 from dataprep.draft.names import ROLE_OF, grouped, is_part, other_words, source_name
 from dataprep.draft.paths import bare_from
 from dataprep.draft.survey import (
@@ -18,15 +20,16 @@ from dataprep.draft.survey import (
     with_test_sets_apart,
 )
 from dataprep.draft.text import Guess
-from dataprep.errors import listing
+from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input, Want, read_table
 from dataprep.formats.conll import Conll
 from dataprep.formats.text import Text
 from dataprep.recipe.model import WHOLE
 from dataprep.steps.values import distinct
-from dataprep.table import Column, Workspace
+from dataprep.table import Bad, Column, Workspace
 
 _FEWEST_OF_A_CLASS = 5
+_SAMPLED_SENTENCES = 1000
 
 
 def conll(survey: Survey, work: Workspace) -> Sketch | None:
@@ -41,6 +44,8 @@ def conll(survey: Survey, work: Workspace) -> Sketch | None:
     if tags := [select for select in reversed(selects) if select not in (words, "id")]:
         tags.sort(key=lambda select: select != "upos")
         question = "Which column holds the tags?"
+        if len(tags) > 1 and not all(names):
+            question += samples_of(_first_tags(files[0], tags, work))
         tag = survey.choices.choose("label", question, tags) if len(tags) > 1 else tags[0]
         sources["targets"] = {"select": tag, "classes": "auto"}
     format = Guess("conll", "each sentence is an example")
@@ -48,6 +53,17 @@ def conll(survey: Survey, work: Workspace) -> Sketch | None:
     if WHOLE not in survey.splits:
         return Sketch(recipe, files, 0)
     return Sketch(recipe, files, read_table(Conll(), files, {"": Want(words)}, work)[""].rows)
+
+
+def _first_tags(file: Input, selects: Sequence[str], work: Workspace) -> dict[str, list[str]]:
+    tags = {}
+    with suppress(DataprepError):  # The trial will report it.
+        table = read_table(Conll(), [file], {select: Want(select) for select in selects}, work)
+        for select in selects:
+            blocks = table[select].read(range(min(table[select].rows, _SAMPLED_SENTENCES)))
+            sentences = (row for block in blocks for row in block if not isinstance(row, Bad))
+            tags[select] = [tag for sentence in sentences for tag in sentence]
+    return tags
 
 
 def sketch(survey: Survey, work: Workspace) -> Sketch | None:

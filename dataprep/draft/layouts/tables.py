@@ -24,7 +24,7 @@ from dataprep.draft.label import (
     positions_among,
 )
 from dataprep.draft.media import decoding
-from dataprep.draft.names import common_folder, is_submission, roles
+from dataprep.draft.names import common_folder, implied_training, is_submission, roles, split_named
 from dataprep.draft.paths import bare_from, paths_of
 from dataprep.draft.split_rules import in_columns, in_files, in_row_order
 from dataprep.draft.survey import (
@@ -101,13 +101,16 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
 
     readable = [column for column in columns if column.field]
     partial = [column for column in readable if len(splits_with(column)) < len(splits)]
-    label = (
-        chosen_label(columns, target) if target else label_among(readable, partial, survey.choices)
+    labels = (
+        [chosen_label(columns, target)]
+        if target
+        else label_among(readable, partial, survey.choices)
     )
+    label = next(iter(labels), None)
     empty = [c for c in readable if survey.format == "libsvm" and c.values == {""}]  # No qid.
-    apart = {column.position for column in [*partial, *empty, label] if column}
+    apart = {column.position for column in [*partial, *empty, *labels]}
     others = [column for column in readable if column.position not in apart]
-    if len(partial) > max(len(others), _MOST_NAMED):
+    if sum(column not in labels for column in partial) > max(len(others), _MOST_NAMED):
         question = (
             f"Most columns ({listing([c.select for c in partial], most=3)}) are not in every "
             "split. Go on without them, or draft each file by itself."
@@ -119,12 +122,9 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     sources = feature_sources(others, label, names, paths, decoded)
     recipe |= skipping_unreadable(unreadable)
     if label:
-        labelled = (
-            {"from": bare_from({s: paths[s] for s in splits_with(label)})}
-            if label in partial
-            else {}
-        )
-        sources["targets"] = labelled | _targets(label, survey.choices, guessed=not target)
+        having = {s: paths[s] for s in splits if all(s in splits_with(c) for c in labels)}
+        labelled = {"from": bare_from(having)} if len(having) < len(splits) else {}
+        sources["targets"] = labelled | _targets(labels, survey.choices, guessed=not target)
         if label.has_missing and not labelled:
             recipe["where"] = Guess("not missing(targets)", "rows without a label are left out")
         elif label.classes and -1 in label.values:
@@ -141,7 +141,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
             f"no column is a label. `dataprep init --target NAME` chooses one, "
             f"such as one of {possible}",
         )
-    kept = {column.position for column in [*others, *empty, label] if column}
+    kept = {column.position for column in [*others, *empty, *labels]}
     left_out = [f"column {column.select}" for column in columns if column.position not in kept]
     first = {column.name for column in columns}
     left_out += [
@@ -154,9 +154,17 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         [*in_columns(others, {"name": survey.format, **options}), *in_files(used)] if rows else []
     )
     if rows and len(used) == 1 and not any(rule.kind == "time" for rule in split_rules):
-        split_rules += in_row_order([*others, *filter(None, [label])])
+        split_rules += in_row_order([*others, *labels])
     recipe["sources"] = commented
-    return Sketch(recipe, used, rows, classified, left_out, split_rules=split_rules)
+    unplaced = _keys_of_splits(names[WHOLE]) if rows and survey.format == "jsonl" else []
+    return Sketch(recipe, used, rows, classified, left_out, unplaced, split_rules=split_rules)
+
+
+def _keys_of_splits(keys: Sequence[str]) -> list[str]:
+    """Keys of JSON such as `x_test` beside `x` or `x_train`, which would pass for columns."""
+    named = [key for key in keys if split_named(key)]
+    are_splits = implied_training(keys) or len(set(map(split_named, named))) > 1
+    return [f"the key {key}" for key in named if are_splits]
 
 
 def _explanation(options: dict[str, Any]) -> str:
@@ -230,7 +238,11 @@ def _is_unlabelled(column: ColumnProfile, target: str | None) -> bool:
     return empty and (label_like(column.name) or column.name == target)
 
 
-def _targets(label: ColumnProfile, choices: Choices, guessed: bool) -> dict[str, Any]:
+def _targets(labels: Sequence[ColumnProfile], choices: Choices, guessed: bool) -> dict[str, Any]:
+    if len(labels) > 1:
+        selects = [column.select for column in labels]
+        return {"select": Guess(selects, "each of these columns marks one class")}
+    (label,) = labels
     reason = "this column is the label"
     source: dict[str, Any] = {"select": Guess(label.select, reason) if guessed else label.select}
     if label.classes:
