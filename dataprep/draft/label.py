@@ -96,11 +96,16 @@ def _plausible(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
     return [
         *(column for column in filled if hints_at_label(column.name)),
         *sorted(
-            (column for column in categories if len(column.values) <= _MOST_NUMBERED_CLASSES),
+            (column for column in categories if _is_few_among_many(column)),
             key=lambda column: (column.has_missing, len(column.values)),
         ),
         *(numbers if len(numbers) == 1 < len(filled) else []),
     ]
+
+
+def _is_few_among_many(column: ColumnProfile) -> bool:
+    """Any column of a short table has few values."""
+    return len(column.values) <= _MOST_NUMBERED_CLASSES < column.rows
 
 
 def ask_for_label(columns: Sequence[ColumnProfile], choices: Choices) -> list[ColumnProfile]:
