@@ -5,6 +5,7 @@ holds it, as an attachment, so that the step can run again with nothing else.
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from os import PathLike, fspath
 from typing import Any, Self
 
@@ -12,6 +13,13 @@ import xxhash
 from pydantic import PrivateAttr, field_validator
 
 from dataprep.steps.step import Step
+
+
+@lru_cache(maxsize=4)
+def _one_copy(content: bytes | None) -> bytes | None:
+    """A worker is sent the file with every task. Caches that go by its content find the very same
+    object at once, but would compare all of a copy's bytes at each look."""
+    return content
 
 
 class FileStep(Step):
@@ -26,6 +34,10 @@ class FileStep(Step):
     def _as_text(cls, given: Any) -> Any:
         return fspath(given) if isinstance(given, PathLike) else given
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._content = _one_copy(self._content)
+
     @property
     def content(self) -> bytes:
         assert self._content is not None, "the file is read before any step runs"
@@ -35,7 +47,7 @@ class FileStep(Step):
         """A copy that can run. Its `file` is the name of the attachment, which is made from the
         content, so two steps are equal if their files are, wherever those lay."""
         bound = self.model_copy(update={"file": f"file-{xxhash.xxh3_128_hexdigest(content)}"})
-        bound._content = content
+        bound._content = _one_copy(content)
         return bound
 
     @property

@@ -27,6 +27,8 @@ MOST_CHARACTERS = 20_000_000
 _MOST_TEMPLATE_CHARACTERS = 200_000
 _MOST_BITS = 4096
 _TICKS_PER_READING = 32
+_UNTIMED_SECONDS = 0.01
+"""Processor time is slow to read, and nearly every chat is written sooner than this."""
 
 # These can make a long text of short arguments, so their result is estimated first.
 _REPEATING = {"replace", "join", "indent", "wordwrap", "translate", "expandtabs", "tojson"}
@@ -39,14 +41,19 @@ _OF_DICTS = frozenset(dir(dict))
 class _Clock(threading.local):
     """It counts this thread's processor time, so a busy machine does not stop a sound template."""
 
-    ticks, deadline = 0, 0.0
+    ticks, began = 0, 0.0
+    deadline: float | None = None
 
     def start(self) -> None:
-        self.ticks, self.deadline = 0, time.thread_time() + MOST_SECONDS
+        self.ticks, self.began, self.deadline = 0, time.monotonic(), None
 
     def tick(self) -> None:
         self.ticks += 1
-        if not self.ticks % _TICKS_PER_READING and time.thread_time() > self.deadline:
+        if self.ticks % _TICKS_PER_READING or time.monotonic() < self.began + _UNTIMED_SECONDS:
+            return
+        if self.deadline is None:
+            self.deadline = time.thread_time() + MOST_SECONDS
+        elif time.thread_time() > self.deadline:
             raise NeverSkippedError(
                 f"the chat template was stopped at its limit of {MOST_SECONDS} seconds for one chat"
             )
