@@ -99,7 +99,7 @@ def _plausible(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
             (column for column in categories if _is_few_among_many(column)),
             key=lambda column: (column.has_missing, len(column.values)),
         ),
-        *(numbers if len(numbers) == 1 < len(filled) else []),
+        *(numbers if len(numbers) == 1 < len(filled) and not categories else []),
     ]
 
 
