@@ -133,6 +133,26 @@ TABLES = [
         "{from: t.csv, format: {name: csv<<|, subtotals: skip>>}, sources: {x: {select: n}}}",
         [1, 2, 4, 7],
     ),
+    *(
+        Case(
+            "seem to be quoted with '",
+            {"t.csv": f"kind;text\n{lines}"},
+            f"{{from: t.csv, format: {{name: csv<<|, quote: {quote}>>}}, "
+            "sources: {x: {select: text}}}",
+            rows,
+        )
+        for lines, quote, rows in [
+            ("a;'x; y'\nb;\"F\" is on\nc;'it''s'\n", '"\'"', ["x; y", '"F" is on', "it's"]),
+            ("a;'x'\nb;'y'\nc;'z'\n", "'\"'", ["'x'", "'y'", "'z'"]),
+        ]
+    ),
+    Case(
+        "latin-1 takes any bytes",
+        {"t.csv": b"a,b\n1,caf\xe9\n2,\x81\n"},
+        "{from: t.csv, format: {name: csv, encoding: <<cp1252|latin-1>>}, "
+        "sources: {x: {select: a}}}",
+        [1, 2],
+    ),
     Case(
         "`subtotals: keep`",
         {"t.csv": "shop,n\na,1\nb,2\nSubtotal,3\nc,4\nd,7\n"},

@@ -141,5 +141,6 @@ def _too_long(place: str) -> DataprepError:
 def _not_text(place: str, encoding: str) -> DataprepError:
     return DataprepError(
         f"{place}: this is not {encoding} text. Save it as UTF-8, or set the format's `encoding`, "
-        "such as cp1252 (Excel on Windows) or utf-16 (Excel's 'Unicode text')."
+        "such as cp1252 (Excel on Windows) or utf-16 (Excel's 'Unicode text'). latin-1 takes any "
+        "bytes, but may garble letters outside ASCII."
     )

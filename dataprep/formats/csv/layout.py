@@ -19,7 +19,7 @@ from dataprep.formats.csv.dialect import Dialect
 from dataprep.formats.csv.header import find_header, has_row_names
 from dataprep.formats.csv.numbers import CellKind, Notation
 from dataprep.formats.csv.options import CsvOptions
-from dataprep.formats.csv.quotes import WHITESPACE, QuoteError
+from dataprep.formats.csv.quotes import WHITESPACE, QuoteError, shows_quoting
 from dataprep.formats.csv.sample import Row, Sample, first_rows, whole_grid
 from dataprep.formats.input import Input
 from dataprep.formats.lines import TextPiece, ends_lines_with_feeds, pieces
@@ -31,6 +31,7 @@ from dataprep.table.arrow_buffers import strings
 
 _DOUBTFUL = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _FRACTION = re.compile(r"[+-]?\d*([.,])\d+([eE][+-]?\d+)?")
+_QUOTE_SAMPLE_BYTES = 1 << 18
 _DELIMITERS = ("\x01", "\t", ",", ";", "|", "::", WHITESPACE)
 
 
@@ -192,7 +193,19 @@ def _sniffed(
     )
     if not delimiter:
         dialect = _likeliest(dialect, head, file.name, wanted)
+    if options.quote is None and _has_single_quotes(head.data, dialect.delimiter):
+        raise AmbiguousError(
+            f"{file.name}: its cells seem to be quoted with '. If so, set the format's "
+            "`quote: \"'\"`. To keep those marks as text, set `quote: '\"'`.",
+            likely={"quote": "'"},
+        )
     return dialect, first_rows(dialect, head, file.name)
+
+
+def _has_single_quotes(data: bytes, delimiter: str) -> bool:
+    sample = data[:_QUOTE_SAMPLE_BYTES]
+    seem_quoted = b"'" in sample and shows_quoting(sample, delimiter, b"'")
+    return seem_quoted and not shows_quoting(sample, delimiter)
 
 
 def _likeliest(default: Dialect, head: TextPiece, name: str, wanted: set[str]) -> Dialect:

@@ -174,14 +174,15 @@ class Quoting:
         return is_separator | (places < 0)
 
 
-def shows_quoting(data: bytes, delimiter: str) -> bool:
+def shows_quoting(data: bytes, delimiter: str, quote: bytes = b'"') -> bool:
     """Whether a program quoted these lines: most of them, or cells that could not do without."""
     between = re.escape(delimiter.encode()) + rb"|\n"
-    opening = re.compile(rb'(?:^|%b)"((?:[^"\n]|"")*+)("(?=%b))?' % (between, between))
+    pattern = rb'(?:^|%b)"((?:[^"\n]|"")*+)("(?=%b))?'.replace(b'"', quote)
+    opening = re.compile(pattern % (between, between))
     enclosed = needed = stray = 0
     for text, closing in (match.groups() for match in opening.finditer(data)):
         enclosed += bool(closing)
-        needed += bool(closing) and (b'""' in text or delimiter.encode() in text)
+        needed += bool(closing) and (2 * quote in text or delimiter.encode() in text)
         stray += not closing
     return needed > stray or 2 * enclosed > data.count(b"\n") + 2 * stray
 
