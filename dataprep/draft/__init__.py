@@ -46,13 +46,18 @@ def draft(
     else:
         name = Path(place).as_posix()
         root = Match(f"./{name}" if name.startswith("~") else name, place)
-    with TemporaryDirectory() as folder, quietly():
-        work = Workspace(Path(folder))
-        files, broken_links = files_under(root, settings, work)
-        survey = survey_of(root.name, files, target, choices)
-        layout, left_out, format = guessed(replace(survey, broken_links=broken_links), work)
-    recipe = tried(recipe | layout, choices, settings, format)
-    return render(with_choices(recipe, choices), list(dict.fromkeys([*broken_links, *left_out])))
+
+    def drafted(choices: Choices) -> tuple[dict[str, Any], list[str]]:
+        with TemporaryDirectory() as folder, quietly():
+            work = Workspace(Path(folder))
+            files, broken_links = files_under(root, settings, work)
+            survey = survey_of(root.name, files, target, choices)
+            layout, left_out, format = guessed(replace(survey, broken_links=broken_links), work)
+        return tried(recipe | layout, choices, settings, format), [*broken_links, *left_out]
+
+    complete, left_out = drafted(choices)
+    choices.drop_moot_picks(quietly()(drafted))
+    return render(with_choices(complete, choices), list(dict.fromkeys(left_out)))
 
 
 def with_choices(recipe: dict[str, Any], choices: Choices) -> dict[str, Any]:

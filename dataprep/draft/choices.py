@@ -1,10 +1,11 @@
 """What only the user can decide. Every doubt of a draft goes through `Choices.choose`."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from dataprep.errors import DataprepError, choices, listing, printable
+from dataprep.errors import DataprepError, choices, listing, printable, warn
 from dataprep.formats import Input
 
 Ask = Callable[[str, list[str]], str]
@@ -47,6 +48,23 @@ class Choices:
         chosen = options[self.choose(topic, question, options)]
         self.declined |= {file for files in options.values() for file in files} - set(chosen)
         return chosen
+
+    def drop_moot_picks(self, redraft: Callable[["Choices"], object]) -> None:
+        """Drops the picks for questions that only come up without another pick.
+
+        Drafting again tells those from mistakes, which stay errors.
+        """
+        used = [topic for topic in self.picked if topic in self._answers]
+        for omitted in dict.fromkeys([tuple(used), *((topic,) for topic in used)]) if used else ():
+            if not (unused := self.picked.keys() - self._answers.keys()):
+                return
+            other = Choices({t: answer for t, answer in self.picked.items() if t not in omitted})
+            with suppress(DataprepError):
+                redraft(other)
+            moot = unused & other._answers.keys()
+            for topic in sorted(moot):
+                warn(f"--pick {topic} is not used: the other picks leave no such choice")
+            self.picked = {t: answer for t, answer in self.picked.items() if t not in moot}
 
     def require_picks_used(self) -> None:
         if unused := [topic for topic in self.picked if topic not in self._answers]:

@@ -84,7 +84,15 @@ def label_among(
         is_suspect |= has_prose and any(column.numeric for column in possible)
         if not likely and not ((is_suspect or _plausible(possible)) and len(possible) > 1):
             return []
-    return ask_for_label([*likely, *_plausible(possible), *categories, *possible], choices)
+    offers = [*likely, *_plausible(possible), *categories, *possible]
+    offers.sort(key=lambda c: not (says_label(c) or (c in train_only and c in likely)))
+    return ask_for_label(offers, choices)
+
+
+def says_label(column: ColumnProfile) -> bool:
+    """Whether it is named like `target` or `gold_label`, and so leads the options."""
+    name = column.name.strip()
+    return name.lower() in _PLAIN_NAMES or not {"label", "labels"}.isdisjoint(words(name))
 
 
 def _plausible(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:

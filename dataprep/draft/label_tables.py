@@ -1,14 +1,21 @@
 """Tables with a row for each file of one example, which may give its label, split or group."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import ColumnProfile, encoding_option, profile
-from dataprep.draft.label import ask_for_label, has_classes, named_label, possible_labels
+from dataprep.draft.label import (
+    ask_for_label,
+    has_classes,
+    named_label,
+    possible_labels,
+    says_label,
+)
 from dataprep.draft.names import (
     SPLITS,
     bare_name,
@@ -20,7 +27,8 @@ from dataprep.draft.names import (
     stem,
 )
 from dataprep.draft.paths import bare_from
-from dataprep.draft.survey import Survey, start_of
+from dataprep.draft.split_rules import by_listing
+from dataprep.draft.survey import SplitRule, Survey, start_of
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
 from dataprep.formats import Input
@@ -31,6 +39,8 @@ _FORMATS = ("csv", "jsonl", "parquet", "sheet", "text")
 _OPTIONS_OF_DELIMITER = {"|": {"delimiter": "|", "quote": "none"}, " ": {"delimiter": "whitespace"}}
 _MOST_ROWS = 1_000_000
 _MOST_TABLES = 30
+_MOST_LISTED = 90_000
+"""In characters, since the length of an expression is limited."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +88,41 @@ def tables_naming(splits: Mapping[str, list[Input]], survey: Survey, work: Works
                         table = LabelTable(files, {"name": format, **options}, key.select, others)
                         tables[split].append(table)
     return tables
+
+
+def split_by_mentions(
+    examples: Sequence[Input], survey: Survey, work: Workspace
+) -> SplitRule | None:
+    """From a table for each split, which may name a file in several rows, as for its boxes.
+
+    Such tables cannot be joined, so the draft lists the held-out files.
+    """
+    by_name = {bare_name(file.name): file for file in examples}
+    if len(by_name) < len(examples):
+        return None
+    for format, tables in _candidates(survey, is_undivided=True):
+        if len(tables) < 2 or format == "text":
+            continue
+        with suppress(DataprepError):
+            named = {split_of_name(t): _mentioned(t, format, {*by_name}, work) for t in tables}
+            is_partition = sorted(chain(*named.values())) == sorted(by_name)
+            held_out = {
+                str(split): [by_name[name].name for name in sorted(names)]
+                for split, names in named.items()
+                if split != "train"
+            }
+            if is_partition and all(named.values()) and len(repr(held_out)) <= _MOST_LISTED:
+                return by_listing(tables, held_out)
+    return None
+
+
+def _mentioned(table: Input, format: str, names: set[str], work: Workspace) -> set[str]:
+    """The names in the table's column of examples. Empty unless it has just one."""
+    known = known_options(table, names, "|\t,; ") if format == "csv" else {}
+    _, columns = profile(format, [table], work, _MOST_ROWS, known)
+    cells = [set(map(bare_name, c.values)) for c in columns if c.field and c.field.text]
+    matches = [each for each in cells if each <= names]
+    return matches[0] if len(matches) == 1 else set()
 
 
 def _candidates(survey: Survey, is_undivided: bool) -> Iterator[tuple[str, list[Input]]]:
@@ -145,4 +190,5 @@ def _labels(table: LabelTable, has_other_labels: bool, choices: Choices) -> list
             return []
         if len(columns) == 1 or all(column.is_flag for column in columns):
             return columns
-    return ask_for_label(sorted(columns, key=lambda column: not column.categorical), choices)
+    columns.sort(key=lambda column: (not says_label(column), not column.categorical))
+    return ask_for_label(columns, choices)

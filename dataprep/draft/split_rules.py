@@ -15,6 +15,7 @@ from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
     NamePart,
+    bare_name,
     common_folder,
     is_one_to_one,
     is_part,
@@ -34,6 +35,12 @@ _PEOPLE = ("patient", "subject", "speaker", "participant", "person", "sub", "sub
 _OTHER_GROUPS = ("user", "customer", "client", "session", "video", "case", "study", "author")
 _ID_WORDS = {"id", "no", "nr", "num", "number", "code", "name"}
 _SPLIT_WORDS = {"split", "fold", "kfold", "subset", "partition", "usage", "holdout"}
+_FLAG_WORDS = {"is", "in", "for", "set", "flag"}
+_TRUTH_OF = {"true": True, "yes": True, "1": True, "1.0": True}
+_TRUTH_OF |= {"false": False, "no": False, "0": False, "0.0": False}
+_BEFORE_LAST_PART = "([^/]+)[-_][^/_-]+$"
+_BEFORE_COUNTER = "([^/]+?)(?:(?:[-_ (]+|(?<=[A-Za-z]))[0-9]+[-_ )]*)?[.][^./]+$"
+"""`take` for `take_001_.wav` and `take2.wav`. A name without a counter is taken whole."""
 _TIME_WORDS = {"year", "timestamp", "date", "datetime"}
 FEWEST_GROUPS = 5
 _MOST_FOLDS = 20
@@ -46,7 +53,35 @@ def holds_splits(column: ColumnProfile) -> bool:
     is_flag = name[:1] == ["is"] and split_named(column.name) is not None
     is_named = is_flag or name in (["set"], ["train"], ["test"]) or _SPLIT_WORDS & {*name[-1:]}
     few = 2 <= len(column.values) <= _MOST_FOLDS
-    return few and bool(is_named or _split_names(column.values))
+    return few and bool(is_named or _split_names(column.values) or _flagged_split(column))
+
+
+def _flagged_split(column: ColumnProfile) -> str | None:
+    """The split whose rows it marks, if it holds true and false under a name such as `is_test`."""
+    name = [word for word in words(column.name) if word not in _FLAG_WORDS]
+    if len(name) != 1 or name[0] not in SPLIT_OF:
+        return None
+    return SPLIT_OF[name[0]] if {*map(_truth, column.values - {""})} == {True, False} else None
+
+
+def _truth(mark: Any) -> bool | None:
+    return _TRUTH_OF.get(str(mark).lower())
+
+
+def _by_flag(
+    column: ColumnProfile, split: str, source: dict[str, Any], is_alone: bool
+) -> Iterator[SplitRule]:
+    """`is_alone` says that no other column may hold splits."""
+    marks = {_truth(mark): mark for mark in sorted(column.values - {""})}
+    held_out, rest = marks[split != "train"], marks[split == "train"]
+    # A bare `test` may be a test's result, and `is_valid` may say that a row is sound.
+    is_plain = split == "train" or (split == "test" and words(column.name) != ["test"])
+    if is_plain and is_alone and len(column.values) == 2:
+        splits = _conditions({"train": rest, "test": held_out}, column.values)
+        yield SplitRule("published", column.select, source, splits, is_sure=True)
+    else:
+        rules = _by_marks(column.select, source, column.values)
+        yield from sorted(rules, key=lambda rule: rule.detail != f"={held_out}")
 
 
 def holds_times(column: ColumnProfile) -> bool:
@@ -69,7 +104,9 @@ def in_columns(
     """For a table that is joined to the examples, `reading` has the keys that read and join it."""
     for column in (c for c in columns if c.field and not c.field.shape):
         source = {**(reading or {}), "select": column.select}
-        if holds_splits(column):
+        if split := _flagged_split(column):
+            yield from _by_flag(column, split, source, sum(map(holds_splits, columns)) == 1)
+        elif holds_splits(column):
             yield from _by_marks(column.select, source, column.values)
         elif (timed := _times(column)) is not None:
             times, day_first = timed
@@ -119,15 +156,27 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[S
     elif not labels and are_groups(values_of(pattern := "([^/]+)/[^/]+$")):
         yield SplitRule("group", "folder", source(pattern))
     classes = {tuple(words(label)) for label in labels}
-    start = NamePart("name_start", pattern := "([^/]+)[-_][^/_-]+$", values_of(pattern))
+
+    def may_be_groups(values: list[str]) -> bool:
+        are_classes = all(tuple(words(value)) in classes for value in set(values))
+        return are_groups(values) and not are_classes and len(set(values)) != len(labels)
+
+    starts = [NamePart("name_start", p, values_of(p)) for p in (_BEFORE_LAST_PART, _BEFORE_COUNTER)]
+    # Whole names such as `1.png` repeat among folders by chance.
+    if len(set(starts[-1].values)) > 0.9 * len({*map(bare_name, paths)}):
+        starts.pop()
+    # The start that makes the fewest groups keeps the most files together.
+    start = min(
+        starts,
+        key=lambda part: len(set(part.values)) if may_be_groups(part.values) else len(paths),
+    )
     parts = [
         part
         for part in name_parts(files)
         if not (start.values and is_one_to_one(part.values, start.values))
     ]
     for name, pattern, values in (start, *parts):
-        are_classes = all(tuple(words(value)) in classes for value in set(values))
-        if are_groups(values) and not are_classes and len(set(values)) != len(labels):
+        if may_be_groups(values):
             yield SplitRule("group", name, source(pattern))
 
 
@@ -139,6 +188,18 @@ def by_tables(tables: Sequence[Input], reading: dict[str, Any]) -> SplitRule:
 
     source = reading | {"select": {"origin": "file"}}
     return SplitRule("published", "table", source, splits, is_sure=True)
+
+
+def by_listing(tables: Sequence[Input], held_out: dict[str, list[str]]) -> SplitRule:
+    """`held_out` has the files that the tables put in each split but train."""
+
+    def splits(column: str) -> dict[str, Any]:
+        where = {split: f"{column} in {paths!r}" for split, paths in held_out.items()}
+        return {"where": {"train": "rest"} | where}
+
+    detail = " and ".join(table.name for table in tables)
+    source = {"select": {"origin": "file"}}
+    return SplitRule("listed", "file", source, splits, is_sure=True, detail=detail)
 
 
 def _repeats(column: ColumnProfile) -> bool:
@@ -195,21 +256,24 @@ def _split_names(marks: Collection[Any]) -> dict[str, Any]:
     }
 
 
+def _conditions(
+    by_split: dict[str, Any], marks: Collection[Any]
+) -> Callable[[str], dict[str, Any]]:
+    def splits(column: str) -> dict[str, Any]:
+        where = {s: f"{column} == {mark!r}" for s, mark in by_split.items()}
+        if "" in marks:
+            where = {s: f"not missing({column}) and {text}" for s, text in where.items()}
+        return {"where": {"train": "rest"} | where}
+
+    return splits
+
+
 def _by_marks(name: str, source: dict[str, Any], marks: Collection[Any]) -> Iterator[SplitRule]:
-    def conditions(by_split: dict[str, Any]) -> Callable[[str], dict[str, Any]]:
-        def splits(column: str) -> dict[str, Any]:
-            where = {s: f"{column} == {mark!r}" for s, mark in by_split.items()}
-            if "" in marks:
-                where = {s: f"not missing({column}) and {text}" for s, text in where.items()}
-            return {"where": {"train": "rest"} | where}
-
-        return splits
-
     if by_split := _split_names(marks):
-        yield SplitRule("published", name, source, conditions(by_split), is_sure=True)
+        yield SplitRule("published", name, source, _conditions(by_split, marks), is_sure=True)
         return
     for mark in sorted(set(marks) - {""}, reverse=True):
-        yield SplitRule("test", name, source, conditions({"test": mark}), detail=f"={mark}")
+        yield SplitRule("test", name, source, _conditions({"test": mark}, marks), detail=f"={mark}")
 
 
 def _times(column: ColumnProfile) -> tuple[list[float], bool | None] | None:

@@ -8,6 +8,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from dataprep.draft.choices import Choices
+from dataprep.draft.label_tables import split_by_mentions
 from dataprep.draft.names import SPLIT_OF, SPLITS, folder_of, source_name, split_named, stem, words
 from dataprep.draft.split_rules import in_paths
 from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, SplitRule, Survey
@@ -21,6 +22,7 @@ _MOST_SETS = 12
 """The most sets of lists to try, shortest names first. VOC also has a set for each class."""
 _REASONS = {
     "published": "{} says which split each example is in",
+    "listed": "{1} name the files of each split, and the held-out ones are copied here",
     "test": "one value of {} marks the test set",
     "time": "neighbours in time are alike, so about the last fifth by {} is the test set",
 }
@@ -54,6 +56,8 @@ def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
         has_groups = sketched.group or any(each.kind == "group" for each in split_rules)
         split_rules += [each for each in in_names if each.kind != "group" or not has_groups]
     published = next((each for each in split_rules if each.kind == "published"), None)
+    if published is None and sketched.examples:
+        published = split_by_mentions(sketched.examples, survey, work)
     if published is None and sketched.rows_to_split < FEWEST_TO_SPLIT:
         return sketched
     sources = unwrapped(sketched.recipe["sources"])
@@ -66,7 +70,7 @@ def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
     name = _source_for(rule, sources) if rule else ""
     if rule and rule.splits:
         splits, reason = rule.splits(f"col({name!r})"), _REASONS[rule.kind]
-        reason = reason.format(rule.name)
+        reason = reason.format(rule.name, rule.detail)
     else:
         splits = {"fractions": {"train": 0.8, "test": 0.2}}
         splits |= {"stratify": "targets"} if sketched.classified else {}

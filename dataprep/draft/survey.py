@@ -35,6 +35,8 @@ from dataprep.inputs.npy_folders import hold_one_example_each
 from dataprep.recipe.model import WHOLE
 
 FEWEST_TO_SPLIT = 10
+_LEADING_COMMENTS = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*#.*\n)+")
+_COMMENT_BYTES = 2**16
 _README_OR_LICENCE = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
 _SAVED_METADATA = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
 _MANY = 10
@@ -97,7 +99,7 @@ class Survey:
 class SplitRule:
     """A way to split the rows that the data suggests."""
 
-    kind: Literal["published", "test", "time", "group"]
+    kind: Literal["published", "listed", "test", "time", "group"]
     name: str
     """The column, or the part of the files' names, that decides a row's split."""
     source: dict[str, Any] | None
@@ -340,9 +342,20 @@ def _is_libsvm(file: Input) -> bool:
 
 def _has_columns(file: Input) -> bool:
     """Whether its lines, below any header, all have one delimiter equally often."""
-    lines = [line for line in start_of(file, 16384).splitlines()[1:-1] if line.strip()]
+    lines = [line for line in _below_comments(file).splitlines()[1:-1] if line.strip()]
     counts = ({line.count(mark) for line in lines} for mark in (b"\t", b",", b";", b"|"))
     return len(lines) >= _MANY and any(len(each) == 1 and each != {0} for each in counts)
+
+
+def leading_comments(file: Input) -> bytes:
+    """The lines at its top that start with `#`."""
+    match = _LEADING_COMMENTS.match(start_of(file, _COMMENT_BYTES))
+    return match[0] if match else b""
+
+
+def _below_comments(file: Input, size: int = 16384) -> bytes:
+    skipped = len(leading_comments(file))
+    return start_of(file, skipped + size)[skipped:]
 
 
 def _is_text(file: Input) -> bool:
@@ -361,7 +374,7 @@ def _is_conll(file: Input) -> bool:
 
 
 def _holds_numbers(file: Input) -> bool:
-    return re.fullmatch(rb"[-+.,;eE\d\s]+", start_of(file)) is not None
+    return re.fullmatch(rb"[-+.,;eE\d\s]+", _below_comments(file, 4096)) is not None
 
 
 def are_examples(splits: Mapping[str, list[Input]], bases: Mapping[str, str]) -> bool:

@@ -32,6 +32,7 @@ from dataprep.draft.survey import (
     Survey,
     all_files,
     even_sample,
+    leading_comments,
     of_one_version,
     with_test_sets_apart,
 )
@@ -70,6 +71,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     survey = replace(survey, splits=of_one_version(survey))
     sample = even_sample(all_files(survey.splits), _MOST_NAMED)
     known = encoding_option(sample, survey.choices) if survey.format == "csv" else {}
+    known |= _comments_option(survey, known, work)
     known |= _header_option(doubtful_headers(survey.format, sample, known), survey.choices)
     splits = with_test_sets_apart(_one_kind_of_table(survey, known))
     profiles = {
@@ -188,6 +190,21 @@ def _explanation(options: dict[str, Any]) -> str:
     if "orient" in options:
         reason += f"; each file is {'one example' if options['orient'] == 'lines' else 'a table'}"
     return reason
+
+
+def _comments_option(survey: Survey, known: dict[str, Any], work: Workspace) -> dict[str, Any]:
+    """Skips leading comments, unless the reader copes, as when the last one is the header.
+
+    `comment` would also drop any row that starts with `#`.
+    """
+    files = all_files(survey.splits)
+    if survey.format != "csv" or not leading_comments(files[0]):
+        return {}
+    with suppress(DataprepError):
+        profile("csv", files[:1], work, known=known)
+        return {}
+    counts = {leading_comments(file).count(b"\n") for file in files}
+    return {"skip_rows": counts.pop()} if len(counts) == 1 else {}
 
 
 def _header_option(doubts: Sequence[tuple[list[str], bool]], choices: Choices) -> dict[str, Any]:
