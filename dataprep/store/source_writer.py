@@ -145,10 +145,11 @@ def _encode(
 def deflate(data: memoryview) -> bytes:
     """ISA-L's fast loop, if it starts a stream, hashes a memory address in place of the data
     (`write_first_byte` in igzip_icf_body_h1_gr_bt.asm), and its output then varies between runs.
-    Flushing the first byte by itself keeps it from starting one."""
+    Flushing the first 8 bytes has the slow loop start it: that loop handles up to 16 bytes, and
+    counts the stream as started from 4."""
     stream = isal_zlib.compressobj(_GZIP_LEVEL)
-    head = stream.compress(data[:1]) + stream.flush(isal_zlib.Z_SYNC_FLUSH)
-    return b"".join([head, stream.compress(data[1:]), stream.flush()])
+    head = stream.compress(data[:8]) + stream.flush(isal_zlib.Z_SYNC_FLUSH)
+    return b"".join([head, stream.compress(data[8:]), stream.flush()])
 
 
 def _regroup_by_size(blocks: Iterable[Array], field: Field) -> Iterator[Array]:

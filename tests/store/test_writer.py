@@ -11,16 +11,21 @@ from tests.support.victim import suffer
 DEFLATE = """
 import numpy, zlib
 from dataprep.store.source_writer import deflate
-chunks = numpy.random.default_rng(0).integers(0, 256, (40_000, 200), numpy.uint8)
-chunks[:, 100:112] = chunks[:, 2:14]
-streams = [deflate(chunk.data) for chunk in chunks]
-assert b"".join(map(zlib.decompress, streams)) == chunks.tobytes()
-print(zlib.crc32(b"".join(streams)))
+crc = 0
+for head in map(bytes, numpy.random.default_rng(0).integers(0, 256, (20_000, 16), numpy.uint8)):
+    repeats = b"".join(head[start : start + 5] + bytes(1) for start in range(12))
+    for size in 200, 33_000:
+        chunk = (head + repeats).ljust(size)
+        stream = deflate(memoryview(chunk))
+        assert zlib.decompress(stream) == chunk
+        crc = zlib.crc32(stream, crc)
+print(crc)
 """
 
 
 def test_compressed_bytes_do_not_depend_on_memory_addresses():
-    """Plain `isal_zlib.compress` gives another answer in nearly every process for these chunks."""
+    """Each chunk repeats its first bytes, whose hashes are the ones at risk. ISA-L takes another
+    path for more than 32 KiB."""
     assert len({subprocess.check_output([sys.executable, "-c", DEFLATE]) for _ in range(3)}) == 1
 
 
