@@ -71,10 +71,14 @@ class FinalForm(Step):
 
     def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         assert self._field is not None
-        if self._unmeasured is not None:
-            # Nothing says that the first example has the right size, so a misfit is not skipped.
-            return conform(conform(column, self._unmeasured, reject), self._field, fail)
-        return conform(column, self._field, reject)
+        if self._unmeasured is None:
+            return conform(column, self._field, reject)
+        column = conform(column, self._unmeasured, reject)
+        if not column.field.ragged:
+            return conform(column, self._field, fail)
+        # Nothing says that the first example has the right size, so a misfit is neither skipped nor
+        # reshaped.
+        return Mapped(column, partial(_as_it_is, self._field.shape), self._field, fail)
 
     def _wanted(self, field: Field) -> Field:
         changes: dict[str, Any] = {"learned": self.learned, "dtype": field.dtype}
@@ -128,8 +132,21 @@ def _conform(field: Field, block: Array) -> Array:
     return cast(block, field.dtype).reshape(len(block), *_fit(block.shape[1:], field.shape))
 
 
+def _as_it_is(shape: Shape, block: Array) -> Array:
+    if block.shape[1:] != shape:
+        raise _misfit(block.shape[1:], shape)
+    return block
+
+
+def _misfit(actual: tuple[int, ...], wanted: Shape) -> DataprepError:
+    return DataprepError(
+        f"expected the shape {shape_text(wanted)}, but found {shape_text(actual)}. If sizes "
+        "differ, add a `resize`, `crop` or `pad` step, or put null in `shape` where they vary."
+    )
+
+
 def _fit(actual: tuple[int, ...], wanted: Shape) -> tuple[int, ...]:
-    """`wanted` with its lengths filled in, if it only splits or only merges axes of `found`.
+    """`wanted` with its lengths filled in, if it only splits or only merges axes of `actual`.
 
     Any other reshaping, such as [32, 32, 3] to [3, 32, 32], would scramble an image in silence.
     """
@@ -139,10 +156,7 @@ def _fit(actual: tuple[int, ...], wanted: Shape) -> tuple[int, ...]:
     rest = size // math.prod(length or 1 for length in wanted)
     shape = tuple(length or rest for length in wanted)
     if wanted.count(None) > 1 or math.prod(shape) != size:
-        raise DataprepError(
-            f"expected the shape {shape_text(wanted)}, but found {shape_text(actual)}. If sizes "
-            "differ, add a `resize`, `crop` or `pad` step, or put null in `shape` where they vary."
-        )
+        raise _misfit(actual, wanted)
     old, new = ({1, *accumulate(lengths, mul)} for lengths in (actual, shape))
     if not (old <= new or new <= old):
         raise DataprepError(

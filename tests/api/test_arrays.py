@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.support.commands import error_of, run
 from tests.support.fuel import fuel_rows
@@ -113,6 +114,20 @@ def test_a_shape_that_would_scramble_is_refused():
     arrays(v=np.zeros((2, 32, 32, 3)))
     assert "transpose" in refusal("sources: {v: {from: v.npy, shape: [3, 32, 32]}}")
     assert build("sources: {v: {from: v.npy, shape: [1024, 3]}}")["all"]["v"].shape == (2, 1024, 3)
+
+
+@pytest.mark.parametrize("other", [(1, 24), (6, 4)])
+def test_an_image_of_as_many_pixels_is_not_reshaped_like_the_first(other):
+    pixels = np.arange(24, dtype=np.uint8)
+    Image.fromarray(pixels.reshape(4, 6)).save("a.png")
+    Image.fromarray(pixels.reshape(other)).save("b.png")
+    error = refusal("{sources: {v: {from: '*.png'}}, on_error: skip}")
+    assert "b.png" in error
+    assert "put null in `shape`" in error
+    found = build("sources: {v: {from: '*.png', shape: [null, null, 1]}}")["all"]["v"]
+    assert [image.tolist() for image in found] == [
+        pixels.reshape(*shape, 1).tolist() for shape in [(4, 6), other]
+    ]
 
 
 def test_a_split_may_lack_a_source():
