@@ -115,7 +115,8 @@ def _trial(recipe: Recipe, settings: Settings) -> _Result:
             return _read(read_and_plan(loaded, located, settings, Spiller(work), None), is_small)
     except DataprepError as error:
         if skips and not is_small:
-            return _Result(summary=[f"The trial ended at what may be a bad example: {error}"])
+            cause = str(error).splitlines()[0]
+            return _Result(summary=[f"The trial ended at what may be a bad example: {cause}"])
         return _Result(str(error))
 
 
@@ -167,7 +168,7 @@ def _remedies(
     """A stop quotes the settings that settle it. These are the ones that get past it."""
     quoted = dict.fromkeys(_SETTING.findall(error))
     for key, value in sorted(quoted, key=lambda setting: setting[0] == "on_error"):
-        reason = f"without this, a build stops: {error.rstrip('.')}"
+        reason = f"without this, a build stops: {error.splitlines()[0].rstrip('.')}"
         for keys in _places(recipe, key, _SOURCE.findall(error)):
             with suppress(DataprepError):  # The key does not belong there.
                 parsed = document.without_lines(document.parse(value.encode()))

@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from tests.support import media
-from tests.support.drafts import drafted, rows_of
+from tests.support.drafts import drafted, refusal, rows_of
 
 
 def sound(level, format="WAV"):
@@ -101,3 +101,11 @@ def test_background_noise_is_no_class():
     files = {f"{word}/{n}.wav": sound(n) for word in ("no", "yes") for n in range(6)}
     _, found = drafted(files | {"_background_noise_/tap.wav": sound(0)})
     assert sorted(int(row[0]) for row in rows_of(found, "targets")) == [0] * 6 + [1] * 6
+
+
+def test_boxes_that_are_written_out_in_a_column_are_no_captions():
+    rows = [f"{n}.png,\"[{{'xmin': {n}, 'ymin': 1}}]\",{n % 2 + 1}" for n in range(12)]
+    for n in range(12):
+        media.write(f"data/images/{n}.png", picture(n))
+    media.write("data/table.csv", lines("fname,bbox,count", *rows))
+    assert "choose" in refusal()

@@ -174,7 +174,10 @@ def _names_files(column: ColumnProfile, names: set[str]) -> bool:
 
 
 def _holds_sentences(column: ColumnProfile) -> bool:
-    return 2 * len({cell for cell in column.head if " " in str(cell)}) > len(column.head)
+    """A list or a record that is written out, as boxes often are, has spaces but is no sentence."""
+    cells = {str(cell).strip() for cell in column.head}
+    sentences = [cell for cell in cells if " " in cell and cell[0] + cell[-1] not in ("[]", "{}")]
+    return 2 * len(sentences) > len(column.head)
 
 
 def _split_of_folder(table: Input) -> str | None:
