@@ -1,8 +1,8 @@
 """Keeps out of training the files that a held-out split has too, by name or as a copy."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
-from itertools import compress, permutations
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ def leave_out_shared_files(
 ) -> None:
     """The pattern for training is often the wider one: `data_*.csv` beside `data_test.csv`. It may
     also take a copy of that table, or a link to it."""
-    for training, other in _kept_apart(list(fitting.parts)):
+    for training, other in _kept_apart(fitting.parts):
         inputs = {name: fitting.parts[name].input for name in (training, other)}
         shared, files = _shared_rows(recipe, inputs, {})
         if not shared.all() and recipe.copies != "ignore":
@@ -59,11 +59,9 @@ def leave_out_shared_files(
 def leave_out_copied_files(recipe: Recipe, fitting: Fitting, dealer: Dealer) -> None:
     """For splits that are given, and so could not keep copies together. As in `dedupe`, the
     held-out split stays whole."""
-    splits = [*dict.fromkeys(name for segment in fitting.segments for name in segment.splits)]
+    splits = dict.fromkeys(name for segment in fitting.segments for name in segment.splits)
     dealt = {*recipe.splits.names} if recipe.splits and recipe.splits.random else set()
-    for training, other in _kept_apart(splits):
-        if {training, other} <= dealt:
-            continue
+    for training, other in _kept_apart(splits, dealt):
         ours = _Rows.of(fitting, training, recipe, dealer)
         theirs = ours and _Rows.of(fitting, other, recipe, dealer)
         if not (ours and theirs and (copies := _copies(ours, theirs, dealer))):
@@ -79,11 +77,13 @@ def leave_out_copied_files(recipe: Recipe, fitting: Fitting, dealer: Dealer) -> 
         fitting.leave_out(ours.name, [*copies], {})
 
 
-def _kept_apart(names: list[str]) -> Iterator[tuple[str, str]]:
-    """Each training split, with each held-out split that it may share nothing with."""
-    for training, other in permutations(names, 2):
-        may_share = in_other_folds(training, other, names) or is_union(training, other)
-        if trains(training) and is_held_out(other) and not may_share:
+def _kept_apart(names: Collection[str], dealt: Collection[str] = ()) -> Iterator[tuple[str, str]]:
+    """Each training split, with each held-out split that it may share nothing with. Two that were
+    `dealt` at random are left out, since dealing keeps copies together."""
+    for training, other in product(filter(trains, names), filter(is_held_out, names)):
+        if training in dealt and other in dealt:
+            continue
+        if not (in_other_folds(training, other, names) or is_union(training, other)):
             yield training, other
 
 
