@@ -73,7 +73,9 @@ class Expression:
         except SyntaxError as error:
             at = (error.offset or len(text) + 1) - 1
             raise _error(text, at, at + 1, _explain(error, text, at)) from None
-        except (ValueError, RecursionError, MemoryError) as error:
+        except (RecursionError, MemoryError):
+            raise ExpressionError("this expression is nested too deeply", text) from None
+        except ValueError as error:
             raise ExpressionError(f"this cannot be read as an expression: {error}", text) from None
         return replace(expression, tree=_Checker(expression).check(expression.tree))
 

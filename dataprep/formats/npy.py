@@ -64,7 +64,9 @@ def read_header(stream: IO[bytes]) -> BinaryLayout:
     if start[6] not in (1, 2, 3):
         raise DataprepError(f"it is in version {start[6]} of .npy, and dataprep reads 1 to 3")
     length = stream.read(2 if start[6] == 1 else 4)
-    text = stream.read(min(int.from_bytes(length, "little"), _HEADER_LIMIT))
+    if (size := int.from_bytes(length, "little")) > _HEADER_LIMIT:
+        raise DataprepError("the .npy header is damaged, or longer than the limit of 1 MiB")
+    text = stream.read(size)
     offset = len(start + length + text)
     try:
         if start[6] == 3:  # As version 2, but UTF-8; NumPy has no public reader for it.
@@ -74,8 +76,6 @@ def read_header(stream: IO[bytes]) -> BinaryLayout:
     except (ValueError, TypeError, SyntaxError, TokenError, RecursionError, MemoryError) as error:
         if "not a valid dtype" in str(error):
             raise DataprepError(f"NumPy does not know its type ({error})") from error
-        if len(text) == _HEADER_LIMIT:
-            raise DataprepError("the .npy header is longer than the limit of 1 MiB") from error
         raise DataprepError("the .npy header is truncated or damaged") from error
     if min(shape, default=0) < 0:
         raise DataprepError(f"the .npy header is damaged: it gives the shape {list(shape)}")

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import PrivateAttr
 
 from dataprep.errors import DataprepError, warn_about
+from dataprep.formats.whole import require_small
 from dataprep.steps.step import Setting, Stage, Step
 from dataprep.table import TEXT, Array, Bad, Column, Field, Mapped, Reject, cast, fail
 from dataprep.table.combine import Described
@@ -129,6 +130,7 @@ def conform(column: Column, field: Field, reject: Reject) -> Column:
 
 
 def _conform(field: Field, block: Array) -> Array:
+    require_small(math.prod(block.shape[1:]) * field.dtype.itemsize)
     return cast(block, field.dtype).reshape(len(block), *_fit(block.shape[1:], field.shape))
 
 

@@ -10,6 +10,7 @@ import zlib
 
 import h5py
 import numpy as np
+import openpyxl
 import pytest
 from numpy.lib import format as npy_format
 
@@ -94,13 +95,48 @@ def test_an_absurd_shape_in_the_recipe_is_refused(options):
         read(write("a.bin", zlib.compress(b"1")), **options)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+def build_under_a_cap():
+    if sys.platform != "linux":
+        pytest.skip("needs a cap on memory")
+    capped = ["sh", "-c", 'ulimit -v 2000000; exec "$@"', "sh", *DATAPREP]
+    return subprocess.run([*capped, "to-h5", "r.yaml"], capture_output=True, text=True)
+
+
 def test_a_gzip_of_one_huge_example_is_refused_under_a_cap_on_memory():
     write("a.txt.gz", gzip.compress(bytes(10**7)) * 300)
     recipe("sources: {x: {from: a.txt.gz, format: text_file}}")
-    capped = ["sh", "-c", 'ulimit -v 2000000; exec "$@"', "sh", *DATAPREP]
-    done = subprocess.run([*capped, "to-h5", "r.yaml"], capture_output=True, text=True)
-    assert "a.txt.gz: one example may have at most 2.0 GB" in done.stderr
+    assert "a.txt.gz: one example may have at most 2.0 GB" in build_under_a_cap().stderr
+
+
+def test_a_sheet_that_outgrows_a_cap_on_memory_is_refused_until_its_stray_cell_goes():
+    book = openpyxl.Workbook()
+    for row in ["a", "b"], [1, 2], [3, 4]:
+        book.active.append(row)
+    book.active.cell(9000, 10_000, 1)
+    book.save("t.xlsx")
+    recipe("sources: {x: {from: t.xlsx, select: b}}")
+    done = build_under_a_cap()
+    assert done.returncode == 1
+    assert "t.xlsx: the sheet does not fit" in done.stderr
+    book.active.delete_rows(9000)
+    book.save("t.xlsx")
+    assert build_under_a_cap().returncode == 0
+    with h5py.File("r.hdf5") as file:
+        assert file["x"][:].ravel().tolist() == [2, 4]
+
+
+def test_a_long_npy_header_is_refused_by_its_limit():
+    header = repr({"descr": "|u1", "fortran_order": False, "shape": (2,)}).ljust(1_100_000)
+    data = b"\x93NUMPY\x02\x00" + struct.pack("<I", len(header)) + header.encode() + bytes(2)
+    with pytest.raises(DataprepError, match="limit of 1 MiB"):
+        read(write("a.npy", data))
+
+
+def test_one_attribute_too_many_is_refused(monkeypatch):
+    monkeypatch.setattr("dataprep.formats.arff.header.MAX_ATTRIBUTES", 1)
+    write("a.arff", b"@attribute a numeric\n@attribute b numeric\n@data\n1,2\n")
+    with pytest.raises(DataprepError, match="limit of 1 attributes"):
+        read("a.arff")
 
 
 def test_a_large_example_is_whole_after_it_was_measured(monkeypatch):
@@ -146,3 +182,10 @@ def test_a_step_may_not_make_a_ragged_example_too_large(step):
 def test_a_sentence_without_end_is_refused():
     with pytest.raises(DataprepError, match="from line 1 has over 1,000,000 words"):
         read(write("a.conll", b"a O\n" * 1_000_001), select="words")
+
+
+def test_an_example_that_its_dtype_makes_too_large_is_refused():
+    write("a.jsonl", b'{"a": %a}' % ([1] * 6000))
+    source = "from: a.jsonl, select: a, steps: {one_hot: {size: 50000}}, dtype: float64"
+    recipe(f"sources: {{x: {{{source}}}}}")
+    assert "one example may have at most 2.0 GB" in build_under_a_cap().stderr

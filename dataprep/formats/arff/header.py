@@ -70,10 +70,10 @@ def read_header(file: Input, encoding: str) -> ArffHeader:
                 if text and not text.lower().startswith("@relation"):
                     with about(f"{file.name}, line {number}"):
                         attributes.append(_attribute(text))
-            if len(attributes) > MAX_ATTRIBUTES:
-                raise DataprepError(
-                    f"{file.name} has more than the limit of {MAX_ATTRIBUTES:,} attributes"
-                )
+                if len(attributes) > MAX_ATTRIBUTES:
+                    raise DataprepError(
+                        f"{file.name} has more than the limit of {MAX_ATTRIBUTES:,} attributes"
+                    )
     raise DataprepError(f"{file.name} has no @data line: it is cut short, or it is not ARFF")
 
 

@@ -5,9 +5,11 @@ Its titles, header, totals, missing values and types are therefore those of the 
 
 import csv
 import re
+import sys
 import tempfile
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -16,7 +18,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from dataprep.errors import rewording
+from dataprep.errors import DataprepError, rewording
 from dataprep.formats.contract import AmbiguousError, Wants
 from dataprep.formats.csv import Csv
 from dataprep.formats.inference import Inferred
@@ -24,7 +26,9 @@ from dataprep.formats.input import Input
 from dataprep.formats.select import fold, named
 from dataprep.formats.sheet.workbook import load_sheet
 from dataprep.options import Count, Many
+from dataprep.parallel.processes import Processes
 from dataprep.table import Table, Workspace
+from dataprep.table.memory import address_space
 
 
 class Sheet(Inferred):
@@ -81,6 +85,18 @@ class Sheet(Inferred):
 
     def _copy(self, file: Input, path: Path, selected: set[str]) -> tuple[Input, list[int]]:
         """The sheet as CSV, and the numbers of the lines that end inside a cell."""
+        if address_space() == sys.maxsize:
+            return self._write_copy(file, path, selected)
+        with Processes(1) as worker:  # calamine aborts its process if it is refused memory.
+            try:
+                return worker.submit(self._write_copy, file, path, selected).result()
+            except BrokenExecutor as error:
+                raise DataprepError(
+                    f"{file.name}: the sheet does not fit this process's cap on memory. Delete any "
+                    "stray cell far from the table, or save it as CSV."
+                ) from error
+
+    def _write_copy(self, file: Input, path: Path, selected: set[str]) -> tuple[Input, list[int]]:
         rows = load_sheet(file, self.sheet, selected)
         precisions = time_precisions(rows)
         breaks: list[int] = []
