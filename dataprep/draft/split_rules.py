@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,7 @@ _TIME_WORDS = {"year", "timestamp", "date", "datetime"}
 FEWEST_GROUPS = 5
 _MOST_FOLDS = 20
 _FEWEST_LEVELS = 50
+_SHORTEST_RUN = 3
 
 
 def holds_splits(column: ColumnProfile) -> bool:
@@ -225,6 +227,21 @@ def in_row_order(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
         drifts = [s.min() < 0 < s.max() and s.var() < variance / 2 for s, variance in steps]
     if any(drifts) and 2 * sum(drifts) >= len(drifts):
         yield SplitRule("time", "row", None, _from_row(columns[0].rows * 4 // 5))
+
+
+def in_runs(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
+    """Runs of rows that share a value, in each of which another column counts up anew, are series:
+    the weighings of one animal, or the days of one month."""
+    counters = [np.array(c.head) for c in columns if c.numeric and not c.has_missing]
+    falls = [steps for steps in (each[1:] <= each[:-1] for each in counters) if steps.any()]
+    for column in (c for c in columns if c.field and not c.field.shape and not c.has_missing):
+        ends = np.array([a != b for a, b in pairwise(column.head)], bool)
+        runs = int(ends.sum()) + 1
+        if not FEWEST_GROUPS <= runs == len(set(column.head)) <= len(column.head) / _SHORTEST_RUN:
+            continue
+        if any(ends[steps].all() for steps in falls):
+            yield SplitRule("group", column.select, {"select": column.select})
+            yield SplitRule("time", "row", None, _from_row(column.rows * 4 // 5))
 
 
 def _from_row(row: int) -> Callable[[str], dict[str, Any]]:

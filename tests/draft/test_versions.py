@@ -66,6 +66,23 @@ def test_a_series_without_dates_may_be_split_by_its_rows():
     assert found["test"]["features"].tolist() == walk[400:].tolist()
 
 
+def test_repeated_measurements_may_be_split_by_what_was_measured():
+    weights = np.random.default_rng(0).normal(size=60).round(3)
+    rows = "".join(f"{weight},{n % 6 * 2},{n // 6}\n" for n, weight in enumerate(weights))
+    write("data/a.csv", "target,day,chick\n" + rows)
+    assert "Options: group:chick, time:row, random" in refusal()
+    found = drafted(place="data --pick splits=group:chick")[1]
+    chick_of = {weight: n // 6 for n, weight in enumerate(weights)}
+    train, test = ({chick_of[w] for w in found[s]["targets"].flat} for s in ("train", "test"))
+    assert (len(train), len(test), train & test) == (8, 2, set())
+
+
+def test_the_question_names_the_tables_that_are_read_together():
+    for name, header in {"a": "x,y", "a_external": "x,y", "b": "p,q"}.items():
+        write(f"data/{name}.csv", f"{header}\n1,2\n3,4\n")
+    assert "a.csv comes with a_external.csv." in refusal()
+
+
 def test_a_label_in_the_middle_of_a_table_is_offered():
     write("data/a.csv", "".join(f"{n}.5,{['true', 'half'][n % 2]},0.{n}\n" for n in range(9)))
     assert "Options: 1, 2, 0, none" in refusal()

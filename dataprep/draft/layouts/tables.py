@@ -26,7 +26,7 @@ from dataprep.draft.label import (
 from dataprep.draft.media import decoding
 from dataprep.draft.names import common_folder, implied_training, is_submission, roles, split_named
 from dataprep.draft.paths import bare_from, paths_of
-from dataprep.draft.split_rules import in_columns, in_files, in_row_order
+from dataprep.draft.split_rules import in_columns, in_files, in_row_order, in_runs
 from dataprep.draft.survey import (
     Sketch,
     Survey,
@@ -155,6 +155,8 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     split_rules = (
         [*in_columns(others, {"name": survey.format, **options}), *in_files(used)] if rows else []
     )
+    if rows and len(used) == 1 and not split_rules:
+        split_rules += in_runs(others)
     if rows and len(used) == 1 and not any(rule.kind == "time" for rule in split_rules):
         split_rules += in_row_order([*others, *labels])
     recipe["sources"] = commented
@@ -233,6 +235,9 @@ def _one_kind_of_table(survey: Survey, known: dict[str, Any]) -> dict[str, list[
             root = common_folder(data)
             options = {kind[0].name.removeprefix(root): kind for kind in kinds}
             question = "The tables differ in their columns. Which kind is the dataset?"
+            for name, (_, *alike) in options.items():
+                if others := [file.name.removeprefix(root) for file in alike]:
+                    question += f" {name} comes with {listing(others, most=3)}."
             splits[split] = survey.choices.choose_files("table", question, options)
     return splits
 
