@@ -37,6 +37,7 @@ from dataprep.pipeline.origins import input_order, moved
 from dataprep.pipeline.plan import Plan
 from dataprep.pipeline.recall import pipeline_of
 from dataprep.pipeline.row_contents import RowContents
+from dataprep.pipeline.row_keys import by_file_name
 from dataprep.progress import note, stage
 from dataprep.recipe import Loaded, Recipe, load_recipe
 from dataprep.recipe.code import load_code
@@ -326,7 +327,7 @@ def _from_recipe(
     facts = RowFacts(
         named_files, order, dealt, bool(others), loaded.recipe.is_weighted, plan.repeated
     )
-    hashes = {name: hash for each in provenance.file_hashes.values() for name, hash in each}
+    hashes = by_file_name(provenance.file_hashes)
     dealer = Dealer(roles_in(loaded.recipe, ()), spiller.sharing, file_hashes=hashes)
     contents = partial(contents_of, plan, taken, dealer)
     return _NewRows(table, recipe, origin, dedupe, facts, plan.series_rows, contents)

@@ -13,7 +13,7 @@ from dataprep.inputs.stamps import digest_of
 from dataprep.parallel.sharing import Sharing
 from dataprep.pipeline.part import Part
 from dataprep.pipeline.row_contents import Roles, RowContents
-from dataprep.pipeline.row_keys import FileHashes
+from dataprep.pipeline.row_keys import FileHashes, by_file_name
 from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.recipe.geometry import kind_of
@@ -79,7 +79,7 @@ class History:
 
     @cached_property
     def hashes_by_name(self) -> Mapping[str, str]:
-        return {name: hash for files in self.file_hashes().values() for name, hash in files}
+        return by_file_name(self.file_hashes())
 
     @cached_property
     def _inputs(self) -> list[str]:

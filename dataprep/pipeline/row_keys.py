@@ -25,6 +25,10 @@ FileHashes = Mapping[str, Sequence[tuple[str, str]]]
 """For each pattern, the name and the hash of each of its files."""
 
 
+def by_file_name(hashes: FileHashes) -> dict[str, str]:
+    return {name: hash for files in hashes.values() for name, hash in files}
+
+
 def sources_behind(recipe: Recipe, name: str) -> list[str]:
     """The source itself, and the other sources that its values depend on."""
     source = recipe.sources[name]

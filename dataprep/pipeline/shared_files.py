@@ -15,7 +15,7 @@ from dataprep.inputs.input_table import InputTable
 from dataprep.pipeline.dealing import Dealer
 from dataprep.pipeline.fitting import Fitting
 from dataprep.pipeline.part import Part
-from dataprep.pipeline.row_keys import FileHashes
+from dataprep.pipeline.row_keys import FileHashes, by_file_name
 from dataprep.progress import note
 from dataprep.recipe import Recipe
 from dataprep.splits.overlaps import in_other_folds, is_held_out, is_union, trains
@@ -32,8 +32,7 @@ def leave_out_shared_files(
         inputs = {name: fitting.parts[name].input for name in (training, other)}
         shared, files = _shared_rows(recipe, inputs, {})
         if not shared.all() and recipe.copies != "ignore":
-            hashes = {name: hash for files in file_hashes().values() for name, hash in files}
-            with_copies = _shared_rows(recipe, inputs, hashes)
+            with_copies = _shared_rows(recipe, inputs, by_file_name(file_hashes()))
             if with_copies[0].all():
                 raise DataprepError(
                     f"all the files of '{training}' are copies of files in '{other}': "

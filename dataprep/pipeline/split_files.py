@@ -8,7 +8,7 @@ import numpy as np
 from dataprep.inputs.hashes import hashes_of_inputs, hashes_of_recordings
 from dataprep.parallel.sharing import Sharing
 from dataprep.pipeline.part import Part
-from dataprep.pipeline.row_keys import FileHashes
+from dataprep.pipeline.row_keys import FileHashes, by_file_name
 from dataprep.splits.segments import Segment
 from dataprep.table import Array
 from dataprep.table.blocks import indices, narrow
@@ -27,7 +27,7 @@ class SplitFiles:
         self, splits: Sequence[str], known: FileHashes, sharing: Sharing
     ) -> tuple[Array, Array]:
         """A pair for each file of each row: the row of the splits, and the content's hash."""
-        by_name = {name: hash for files in known.values() for name, hash in files}
+        by_name = by_file_name(known)
         rows, hashes, start = [np.empty(0, np.int64)], [np.empty(0, np.uint64)], 0
         for segment in (each for split in splits for each in self.segments if split in each.splits):
             part = self.parts[segment.part]
