@@ -11,14 +11,13 @@ import numpy as np
 from PIL import Image
 
 from dataprep.draft.names import (
-    SPLIT_OF,
     common_folder,
     folder_of,
     grouped,
     names_masks,
     split_named,
     stem,
-    words,
+    words_without_split,
 )
 from dataprep.draft.survey import even_sample
 from dataprep.draft.text import Guess
@@ -60,7 +59,7 @@ def examples_and_mask_folders(files: Sequence[Input]) -> tuple[list[Input], dict
         *folders, name = file.name.removeprefix(root).split("/")
         if folder := next(filter(names_masks, folders), None):
             # `train_masks` and `test_masks` are one kind.
-            by_folder["_".join(w for w in words(folder) if w not in SPLIT_OF)].append(file)
+            by_folder["_".join(words_without_split(folder))].append(file)
         elif names_masks(name):
             by_folder["beside"].append(file)
         else:

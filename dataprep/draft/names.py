@@ -64,11 +64,11 @@ def implied_training(names: Iterable[str]) -> set[str]:
     splits = {name: split_named(name) for name in names}
     if "train" in splits.values():
         return set()
-    held_out = {_without_split(name) for name, split in splits.items() if split}
+    held_out = {words_without_split(name) for name, split in splits.items() if split}
     return {name for name in splits if name and tuple(words(name)) in held_out}
 
 
-def _without_split(name: str) -> tuple[str, ...]:
+def words_without_split(name: str) -> tuple[str, ...]:
     return tuple(word for word in words(name) if word not in SPLIT_OF)
 
 
@@ -87,7 +87,7 @@ def stem(file: Input) -> str:
 
 def other_words(file: Input) -> tuple[str, ...]:
     """The words of its name, but for any split: `en` and `txt` for `train.en.txt`."""
-    return _without_split(posixpath.basename(file.name))
+    return words_without_split(posixpath.basename(file.name))
 
 
 def is_code_or_prose(file: Input) -> bool:

@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.label_tables import split_by_mentions
-from dataprep.draft.names import SPLIT_OF, SPLITS, folder_of, source_name, split_named, stem, words
+from dataprep.draft.names import (
+    SPLITS,
+    folder_of,
+    source_name,
+    split_named,
+    stem,
+    words_without_split,
+)
 from dataprep.draft.split_rules import in_paths
 from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, SplitRule, Survey
 from dataprep.draft.text import Guess, unwrapped
@@ -160,7 +167,7 @@ def _sets(files: Sequence[Input]) -> list[Lists]:
     """Files in one folder whose names differ only in the split, as `train1.txt` and `val1.txt`."""
     sets: dict[tuple[str, ...], Lists] = defaultdict(dict)
     for file in files:
-        rest = [word for word in words(stem(file)) if word not in SPLIT_OF]
+        rest = words_without_split(stem(file))
         if split := split_named(stem(file)):
             sets[folder_of(file), *rest].setdefault(split, file)
     for file in files:  # `trainval.txt` serves as `train` if there is no list of either part.
