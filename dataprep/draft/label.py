@@ -74,17 +74,19 @@ def label_among(
     likely = _candidates(columns, train_only)
     possible = possible_labels(columns)[::-1]
     categories = [column for column in possible if _could_be_classes(column)]
-    if "label" not in choices.picked:
-        if likely and _is_clear(likely, columns, train_only):
-            return likely[:1]
+    is_picked = "label" in choices.picked
+    if not is_picked and likely and _is_clear(likely, columns, train_only):
+        return likely[:1]
+    plausible = _plausible(possible)
+    if not is_picked and not likely:
         # Without a header any column of categories may be the label. Beside sentences, so may
         # a column of numbers.
         has_prose = any(column.holds_prose for column in possible)
         is_suspect = bool(categories) and (has_prose or not all(c.name for c in possible))
         is_suspect |= has_prose and any(column.numeric for column in possible)
-        if not likely and not ((is_suspect or _plausible(possible)) and len(possible) > 1):
+        if not ((is_suspect or plausible) and len(possible) > 1):
             return []
-    offers = [*likely, *_plausible(possible), *categories, *possible]
+    offers = [*likely, *plausible, *categories, *possible]
     offers.sort(key=lambda c: not (says_label(c) or (c in train_only and c in likely)))
     return ask_for_label(offers, choices)
 
