@@ -19,6 +19,8 @@ _MAX_FURTHER_HEADERS = 3
 _YEAR = re.compile("(19|20)[0-9]{2}")
 _LONG_SERIES = 6
 _NAME = re.compile(r"[^\W\d]+( [^\W\d]+){0,2}")
+_HEADINGS = {"word", "words", "token", "term", "lemma", "text", "name", "keyword", "input", "item"}
+"""Usual names of a column of words, which look like any of its cells."""
 
 
 def find_header(
@@ -170,6 +172,8 @@ def _stands_out(row: Row, body: list[Row]) -> bool:
             recurring += 1
         elif 2 * len(set(below)) <= len(below):
             new_categories += 1
+        elif fold(cell) in _HEADINGS:
+            return True
         elif _NAME.fullmatch(cell):
             similar = sum(len(c) < 2 * len(cell) and bool(_NAME.fullmatch(c)) for c in below)
             if 10 * similar < len(below):

@@ -244,13 +244,15 @@ def test_a_row_past_the_limit_is_refused(monkeypatch):
         ["you are all bad", "what a nice day", "I like this one", "so it goes, then"],
         ["a.png", "b.png", "c.png", "d.png"],
         ["red", "blue", "red", "blue"],
+        ["idiot", "table", "river", "moron"],
     ],
 )
-def test_a_header_is_not_taken_for_data_because_a_class_has_its_name(cells):
+@pytest.mark.parametrize("name", ["input", "Word"])
+def test_a_header_is_not_taken_for_data_because_a_class_has_its_name(cells, name):
     rows = "".join(f"{c}\t{k}\n" for c, k in zip(cells, ["hate", "no", "no", "hate"], strict=True))
     with pytest.raises(DataprepError, match="could be a header"):
-        read("input\thate\n" + rows, "1")
-    assert read("input\thate\n" + rows, "1", header=True) == ["hate", "no", "no", "hate"]
+        read(f"{name}\thate\n" + rows, "1")
+    assert read(f"{name}\thate\n" + rows, "1", header=True) == ["hate", "no", "no", "hate"]
     assert read(rows, "1") == ["hate", "no", "no", "hate"]
 
 
