@@ -57,6 +57,8 @@ class FittedSource:
     dates: DateOptions | None = None
     """How its table wrote dates."""
     written: bool = True
+    may_reshape: bool = True
+    """False if the recipe gave no `shape`, so that no example was reshaped."""
     kind: Kind | None = None
     """Whether it holds masks, boxes, or the labels of boxes."""
     follows: str | None = None
@@ -92,7 +94,8 @@ class FittedSource:
     def late_steps(self) -> Steps:
         """The steps that ran after the recipe's `steps`, including the one for shape and type."""
         steps, last = tasks.before_and_after_encoding(self.steps[self.before_recipe_steps :])
-        return *steps, FinalForm.giving(self.stored.decoded if last else self.stored), *last
+        field = self.stored.decoded if last else self.stored
+        return *steps, FinalForm.giving(field, self.may_reshape), *last
 
     @property
     def stacked(self) -> bool:

@@ -225,6 +225,7 @@ def _freeze(
             shadowed=origin.shadowed if origin else (),
             dates=readings[first].dates if first else None,
             written=last is not None and fit.spec.stored,
+            may_reshape=fit.spec.shape is not None,
             kind=kind_of(recipe, name) if readings else None,
             follows=fit.spec.follows,
             ignore=fit.spec.ignore,

@@ -47,7 +47,10 @@ def _from_release_2(recipe: Mapping[str, Any], name: str, pipeline: Pipeline) ->
     """Release 2 kept the format only in the recipe, and read a row of words and numbers as text."""
     source, spec = pipeline.sources[name], recipe.get("sources", {}).get(name, {})
     source = replace(
-        source, file_reading=_reading_of_release_2(source.file_reading), of_release_2=True
+        source,
+        file_reading=_reading_of_release_2(source.file_reading),
+        may_reshape=spec.get("shape") is not None,
+        of_release_2=True,
     )
     if source.read is None or not source.columns:
         return source

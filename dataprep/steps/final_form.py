@@ -1,7 +1,7 @@
 """The last step of every source: its `shape`, `dtype` and `axes`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 from operator import mul
@@ -20,6 +20,8 @@ from dataprep.table.reconcile import alike
 from dataprep.table.rows import as_array
 
 Shape = tuple[int | None, ...]
+Fit = Callable[[tuple[int, ...], Shape], tuple[int, ...]]
+"""Gives the shape that an example takes, from its own and the wanted one, or raises."""
 
 _FUEL_IMAGE_AXES = ("batch", "channel", "height", "width")
 """Fuel's image transformers refuse a source that does not have these labels."""
@@ -40,13 +42,14 @@ class FinalForm(Step):
     may_vary: bool = False
     """Whether examples may differ in shape without `shape` saying so, as encoded ones may."""
     _field: Field | None = PrivateAttr(None)
+    _may_reshape: bool = PrivateAttr(True)
     _unmeasured: Field | None = PrivateAttr(None)
     """What all the examples fit, if only the first of them gave `_field` its shape."""
 
     @classmethod
-    def giving(cls, field: Field) -> Self:
+    def giving(cls, field: Field, may_reshape: bool) -> Self:
         step = cls()
-        step._field = field
+        step._field, step._may_reshape = field, may_reshape
         return step
 
     @property
@@ -73,13 +76,11 @@ class FinalForm(Step):
     def on(self, column: Column, reject: Reject, *others: Column) -> Column:
         assert self._field is not None
         if self._unmeasured is None:
-            return conform(column, self._field, reject)
+            return conform(column, self._field, reject, _fit if self._may_reshape else _fit_as_is)
         column = conform(column, self._unmeasured, reject)
-        if not column.field.ragged:
-            return conform(column, self._field, fail)
         # Nothing says that the first example has the right size, so a misfit is neither skipped nor
         # reshaped.
-        return Mapped(column, partial(_as_it_is, self._field.shape), self._field, fail)
+        return conform(column, self._field, fail, _fit_as_is)
 
     def _wanted(self, field: Field) -> Field:
         changes: dict[str, Any] = {"learned": self.learned, "dtype": field.dtype}
@@ -119,25 +120,31 @@ def _first_shape(column: Column) -> tuple[int, ...]:
     raise DataprepError(f"every example is bad. The last: {example.reason}")
 
 
-def conform(column: Column, field: Field, reject: Reject) -> Column:
+def conform(column: Column, field: Field, reject: Reject, fit: Fit | None = None) -> Column:
+    fit = fit or _fit
     column = as_array(column, reject, field.dtype)
     # Comparing the classes too would make a served request as slow as they are many.
     if column.field.replace(classes=field.classes) == field:
         return column if column.field.classes is field.classes else Described(column, field)
     if not column.field.ragged:  # Then a misfit is the recipe's fault, not one example's.
-        _fit(column.field.fixed_shape, field.shape)
-    return Mapped(column, partial(_conform, field), field, reject)
+        fit(column.field.fixed_shape, field.shape)
+    return Mapped(column, partial(_conform, field, fit), field, reject)
 
 
-def _conform(field: Field, block: Array) -> Array:
+def _conform(field: Field, fit: Fit, block: Array) -> Array:
     require_small(math.prod(block.shape[1:]) * field.dtype.itemsize)
-    return cast(block, field.dtype).reshape(len(block), *_fit(block.shape[1:], field.shape))
+    return cast(block, field.dtype).reshape(len(block), *fit(block.shape[1:], field.shape))
 
 
-def _as_it_is(shape: Shape, block: Array) -> Array:
-    if block.shape[1:] != shape:
-        raise _misfit(block.shape[1:], shape)
-    return block
+def _fit_as_is(actual: tuple[int, ...], wanted: Shape) -> tuple[int, ...]:
+    """`wanted` with its lengths filled in, if it at most adds or drops axes of length 1."""
+    if len(actual) != len(wanted):
+        shape = _fit(actual, wanted)
+        if [n for n in shape if n != 1] == [n for n in actual if n != 1]:
+            return shape
+    elif Field(TEXT, wanted).admits(actual):
+        return actual
+    raise _misfit(actual, wanted)
 
 
 def _misfit(actual: tuple[int, ...], wanted: Shape) -> DataprepError:

@@ -290,3 +290,19 @@ def test_a_recipe_that_release_1_stored_with_a_map_loads():
         '{"sources": {"x": {"from": ["x.npy"], "steps": [{"map": {"values": {"1": "7"}}}]}}}'
     )
     assert found["all"]["x"].tolist() == [7, 2]
+
+
+@pytest.mark.parametrize("other", [(1, 24), (24, 1), (2, 12)])
+def test_an_example_of_as_many_values_is_reshaped_only_by_the_recipes_shape(other):
+    pixels = np.arange(24, dtype=np.uint8)
+    Image.fromarray(pixels.reshape(4, 6)).save("a.png")
+    Image.fromarray(pixels.reshape(other)).save("b.png")
+    arrays(flat=pixels[None], square=pixels.reshape(1, 4, 6))
+    sources = {"image": {"from": "a.png"}, "square": {"from": "square.npy"}}
+    sources["flat"] = {"from": "flat.npy", "shape": [4, 6]}
+    sources["image"]["pair"] = "position"
+    prepare = dataprep.preprocessor(dataprep.to_h5({"sources": sources}, "d.hdf5"))
+    for batch in ({"image": [Path("b.png")]}, {"square": [pixels.reshape(other)]}):
+        with pytest.raises(DataprepError, match=r"expected the shape \[4, 6"):
+            prepare(batch)
+    assert prepare({"flat": [pixels]})["flat"].tolist() == [pixels.reshape(4, 6).tolist()]
