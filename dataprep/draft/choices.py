@@ -8,6 +8,9 @@ from typing import Any
 from dataprep.errors import DataprepError, choices, listing, printable, warn
 from dataprep.formats import Input
 
+ALL = "all"
+"""The option that takes the files of all the others, and any that they leave."""
+
 Ask = Callable[[str, list[str]], str]
 """Puts a question to the user, and returns one of its options."""
 
@@ -46,7 +49,9 @@ class Choices:
         self, topic: str, question: str, options: Mapping[str, list[Input]]
     ) -> list[Input]:
         chosen = options[self.choose(topic, question, options)]
-        self.declined |= {file for files in options.values() for file in files} - set(chosen)
+        # The question says nothing of a file that only the option `all` has.
+        offered = {file for name, files in options.items() if name != ALL for file in files}
+        self.declined |= offered - set(chosen)
         return chosen
 
     def drop_moot_picks(self, redraft: Callable[["Choices"], object]) -> None:

@@ -344,7 +344,7 @@ def _columns(
         numbers_rows = at == 0 and not names[0] and bool(set(names) - in_folders - {""})
         head, values = _head(table[select]), _values(table[select], most)
         numbers_rows |= _counts_rows(names[at], head)
-        numbers_rows |= not any(names) and at == 0 and _are_serial_numbers(head)
+        numbers_rows |= at == 0 and not label_like(names[0]) and _are_serial_numbers(head)
         return replace(
             basics,
             head=head,

@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
-from dataprep.draft.choices import Choices
+from dataprep.draft.choices import ALL, Choices
 from dataprep.draft.label_tables import joined_labels, tables_naming
 from dataprep.draft.masks import paired, partners_by_split
 from dataprep.draft.names import (
     SPLIT_OF,
     bare_name,
     common_folder,
+    folder_of,
     grouped,
     name_parts,
     source_name,
@@ -59,7 +60,7 @@ def example_sources(
 
     With `of_subjects`, folders with numbers in their names are patients or the like, not classes.
     """
-    survey = _one_version(survey)
+    survey = _one_branch(_one_version(survey))
     roots = _roots(survey)
     splits = {split: without_strays(files, roots[split]) for split, files in survey.splits.items()}
     paths: dict[str, Any] = {}
@@ -221,10 +222,30 @@ def _one_version(survey: Survey) -> Survey:
             versions["/".join(folders[:at])].append(file)
     if len(versions) < 2:
         return survey
-    options = {**versions, "all": survey.splits[WHOLE]}
+    options = {**versions, ALL: survey.splits[WHOLE]}
     return survey.with_data(
         survey.format, survey.choices.choose_files("folder", WHICH_FOLDER, options)
     )
+
+
+def _one_branch(survey: Survey) -> Survey:
+    """The user chooses if only some folders have subfolders, as `dataset/cat/` beside `demo/`."""
+    if WHOLE not in survey.splits:
+        return survey
+    root, files = survey.bases[WHOLE], survey.splits[WHOLE]
+    by_top = grouped(without_strays(files, root), lambda file: _below(file, root)[0])
+    branches = {
+        top: inside
+        for top, inside in sorted(by_top.items(), key=lambda item: -len(item[1]))
+        if len(set(map(folder_of, inside))) > 1 and not is_unlabelled(top)
+    }
+    is_mixed = any(len(_below(file, root)) == 2 for inside in branches.values() for file in inside)
+    if is_mixed or not 0 < len(branches) < sum(not is_unlabelled(top) for top in by_top):
+        return survey
+    question = f"Only some folders hold folders: {listing(branches, most=4)}. Which is the dataset?"
+    chosen = survey.choices.choose_files("folder", question, {ALL: files} | branches)
+    survey.choices.declined |= set(files) - set(chosen)
+    return survey.with_data(survey.format, chosen)
 
 
 def _are_classes(labels: _Labels | None) -> bool:

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from dataprep.draft.choices import Choices
 from dataprep.draft.columns import LIST_SEPARATOR, ColumnProfile, hints_at_label
-from dataprep.draft.label import gives_away, likeness
+from dataprep.draft.label import gives_away, likeness, other_outcomes
 from dataprep.draft.names import source_name
 from dataprep.draft.paths import bare_from
-from dataprep.draft.split_rules import holds_splits, names_a_group
+from dataprep.draft.split_rules import holds_splits, holds_times, names_a_group
 from dataprep.draft.text import Guess, as_yaml
+from dataprep.errors import listing
 from dataprep.recipe.model import WHOLE
 from dataprep.steps.values import as_number
 
@@ -25,6 +27,7 @@ def feature_sources(
     names: Mapping[str, list[str]],
     paths: Mapping[str, list[str]],
     decoded: Mapping[str, dict[str, Any]],
+    choices: Choices,
 ) -> dict[str, Any]:
     """`features`, and a source for each column that a model cannot take as it is.
 
@@ -37,6 +40,11 @@ def feature_sources(
     features = [c for c in columns if c.position not in leaks and _is_feature(c)]
     can_learn = not {"train", WHOLE}.isdisjoint(paths)
     features = [column for column in features if can_learn or column.numeric]
+    texts = [column for column in columns if column.holds_prose]
+    is_labelled_text = label is not None and label.categorical and len(texts) == 1
+    if label and not (decoded or is_labelled_text):
+        leaks |= _kept_apart(other_outcomes(features, label), label, choices)
+        features = [column for column in features if column.position not in leaks]
     sources = {}
     # An image or a recording is the example, and any numbers beside it only describe it.
     if main := next((column for column in columns if column.select in decoded), None):
@@ -52,8 +60,7 @@ def feature_sources(
                 f". {as_yaml(close)} follow the label closely: remove any that is made from it"
             )
         name = "features"
-        texts = [column for column in columns if column.holds_prose]
-        if label and label.categorical and len(texts) == 1:
+        if is_labelled_text:
             # The numbers beside a labelled text are often the votes that gave it its label.
             name, reason = "details", "these columns only describe each text"
             sources["features"] = {"select": Guess(texts[0].select, "this text is the example")}
@@ -70,13 +77,28 @@ def feature_sources(
     return sources
 
 
+def _kept_apart(
+    suspects: Sequence[ColumnProfile], label: ColumnProfile, choices: Choices
+) -> set[int]:
+    """Their positions, unless the user takes them for features."""
+    if not suspects:
+        return set()
+    question = (
+        f"{listing([column.select for column in suspects], most=6)} may be further labels, or give "
+        f"{label.select} away. Store those columns apart, or among the features?"
+    )
+    is_apart = choices.choose("outcomes", question, ["apart", "features"]) == "apart"
+    return {column.position for column in suspects if is_apart}
+
+
 def _is_feature(column: ColumnProfile) -> bool:
     if column.identifier or names_a_group(column) or holds_splits(column):
         return False
     if column.values == {""} and column.rows >= _FEWEST_TO_LEARN:
         return False
     few = column.few_words and len(column.values) <= _MOST_CATEGORIES
-    return column.numeric or (few and column.rows >= _FEWEST_TO_LEARN and not column.holds_lists)
+    is_category = few and column.rows >= _FEWEST_TO_LEARN and not column.holds_lists
+    return column.numeric or (is_category and not holds_times(column))
 
 
 def _single_source(column: ColumnProfile) -> dict[str, Any]:

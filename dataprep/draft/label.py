@@ -27,6 +27,9 @@ _FEWEST_TO_COMPARE = 30
 _MOST_OPTIONS = 30
 _MOST_SAMPLED = 8
 _FEWEST_FLAGS = 3
+_MOST_BEYOND = 5
+_EXACT = 0.01
+"""In standard deviations of the label. It allows for sums that were rounded."""
 
 
 def chosen_label(columns: Sequence[ColumnProfile], target: str) -> ColumnProfile:
@@ -182,7 +185,9 @@ def _is_clear(
         return all(column.numeric for column in possible_labels(columns) if column is not label)
     if len(label.values) > _MOST_NUMBERED_CLASSES:
         return False
-    rivals = possible_labels(columns) if label.name else likely
+    # The many columns of a wide table without names are pixels or samples.
+    is_wide = not label.name and len(columns) > _MOST_OPTIONS
+    rivals = likely if is_wide else possible_labels(columns)
     return all(column is label for column in rivals if _could_be_classes(column))
 
 
@@ -223,6 +228,44 @@ def gives_away(column: ColumnProfile, label: ColumnProfile) -> bool:
     return (one_to_one and 2 <= len(pairs) <= len(label.head) / 5) or likeness(
         column, label
     ) > 0.999
+
+
+def other_outcomes(columns: Sequence[ColumnProfile], label: ColumnProfile) -> list[ColumnProfile]:
+    """The columns that may be further labels, or the parts that the label is made from."""
+    # Tables list their features first, so the few columns beyond a late label are like it.
+    beyond = [column for column in columns if column.position > label.position]
+    is_late = len(beyond) <= min(_MOST_BEYOND, len(columns) / 3)
+    beyond = [c for c in beyond if _has_few(c) == _has_few(label) and not c.in_folders]
+    alike = [column for column in columns if _are_named_alike(column.name, label.name)]
+    suspects = [*beyond * is_late, *alike * (2 * len(alike) < len(columns))]
+    positions = {column.position for column in [*suspects, *_terms_of(label, columns)]}
+    return [column for column in columns if column.position in positions]
+
+
+def _has_few(column: ColumnProfile) -> bool:
+    return len(column.values) <= _MOST_NUMBERED_CLASSES
+
+
+def _are_named_alike(first: str, second: str) -> bool:
+    """As `Y1` and `Y2` are, or `heating_load` and `cooling_load`."""
+    ours, theirs = ([w for w in words(name) if not w.isdigit()] for name in (first, second))
+    return bool(ours and theirs) and (ours[0] == theirs[0] or ours[-1] == theirs[-1])
+
+
+def _terms_of(label: ColumnProfile, columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
+    """The columns whose weighted sum is the label, as fare and tip are the total. Empty if that
+    takes all of them, since the sum is then what there is to learn."""
+    numbers = [c for c in columns if c.numeric and c.head and "" not in c.head]
+    if not label.numeric or "" in label.head or not 1 < len(numbers) <= len(label.head) / 10:
+        return []
+    values = np.array([column.head for column in [*numbers, label]], float).T
+    if not np.isfinite(values).all():
+        return []
+    values = (values - values.mean(0)) / np.maximum(values.std(0), np.finfo(float).tiny)
+    weights = np.linalg.lstsq(values[:, :-1], values[:, -1], rcond=None)[0]
+    is_exact = np.std(values[:, :-1] @ weights - values[:, -1]) < _EXACT
+    terms = [c for c, weight in zip(numbers, weights, strict=True) if abs(weight) > _EXACT]
+    return terms if is_exact and len(terms) < len(columns) else []
 
 
 def likeness(column: ColumnProfile, label: ColumnProfile) -> float:

@@ -107,11 +107,12 @@ def split_by_mentions(
             named = {split_of_name(t): _mentioned(t, format, {*by_name}, work) for t in tables}
             is_partition = sorted(chain(*named.values())) == sorted(by_name)
             held_out = {
-                str(split): [by_name[name].name for name in sorted(names)]
+                str(split): [posixpath.basename(by_name[name].name) for name in sorted(names)]
                 for split, names in named.items()
                 if split != "train"
             }
             if is_partition and all(named.values()) and len(repr(held_out)) <= _MOST_LISTED:
+                survey.choices.declined |= set(tables)
                 return by_listing(tables, held_out)
     return None
 

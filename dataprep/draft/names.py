@@ -108,6 +108,12 @@ def is_part(file: Input) -> bool:
     return _PART.search(stem(file)) is not None
 
 
+def are_one_series(files: Sequence[Input]) -> bool:
+    """Whether they are the parts of one whole, or their paths differ only in numbers."""
+    paths = {re.sub(r"\d+|=[^/]*/", "", file.name) for file in files}  # `=` is in `city=Oslo/`.
+    return len(paths) == 1 or all(map(is_part, files))
+
+
 class NamePart(NamedTuple):
     """A part of names such as `7_george_0.wav` whose values repeat, as classes or speakers do."""
 

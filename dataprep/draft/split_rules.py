@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
     NamePart,
+    are_one_series,
     bare_name,
     common_folder,
     is_one_to_one,
@@ -42,6 +44,8 @@ _TRUTH_OF |= {"false": False, "no": False, "0": False, "0.0": False}
 _BEFORE_LAST_PART = "([^/]+)[-_][^/_-]+$"
 _BEFORE_COUNTER = "([^/]+?)(?:(?:[-_ (]+|(?<=[A-Za-z]))[0-9]+[-_ )]*)?[.][^./]+$"
 """`take` for `take_001_.wav` and `take2.wav`. A name without a counter is taken whole."""
+_FILE_NAME = {"select": {"pattern": "(.+)"}}
+"""A source of each row's file name. Its path would not do: a build cuts `/home/me/` from it."""
 _TIME_WORDS = {"year", "timestamp", "date", "datetime"}
 FEWEST_GROUPS = 5
 _MOST_FOLDS = 20
@@ -157,6 +161,10 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[S
             return
     elif not labels and are_groups(values_of(pattern := "([^/]+)/[^/]+$")):
         yield SplitRule("group", "folder", source(pattern))
+    tops = values_of("^([^/]+)/")
+    if root and are_groups(tops) and not is_one_to_one(tops, values_of("([^/]+)/[^/]+$")):
+        pattern = f"(?:^|/){re.escape(posixpath.basename(root[:-1]))}/([^/]+)/"
+        yield SplitRule("group", "top_folder", source(pattern))
     classes = {tuple(words(label)) for label in labels}
 
     def may_be_groups(values: list[str]) -> bool:
@@ -186,22 +194,21 @@ def by_tables(tables: Sequence[Input], reading: dict[str, Any]) -> SplitRule:
     """Each table is named for a split, and lists its files."""
 
     def splits(column: str) -> dict[str, Any]:
-        return {"where": {split_of_name(table): f"{column} == {table.name!r}" for table in tables}}
+        names = {split_of_name(table): posixpath.basename(table.name) for table in tables}
+        return {"where": {split: f"{column} == {name!r}" for split, name in names.items()}}
 
-    source = reading | {"select": {"origin": "file"}}
-    return SplitRule("published", "table", source, splits, is_sure=True)
+    return SplitRule("published", "table", reading | _FILE_NAME, splits, is_sure=True)
 
 
 def by_listing(tables: Sequence[Input], held_out: dict[str, list[str]]) -> SplitRule:
-    """`held_out` has the files that the tables put in each split but train."""
+    """`held_out` has the names of the files that the tables put in each split but train."""
 
     def splits(column: str) -> dict[str, Any]:
         where = {split: f"{column} in {paths!r}" for split, paths in held_out.items()}
         return {"where": {"train": "rest"} | where}
 
     detail = " and ".join(table.name for table in tables)
-    source = {"select": {"origin": "file"}}
-    return SplitRule("listed", "file", source, splits, is_sure=True, detail=detail)
+    return SplitRule("listed", "file", _FILE_NAME, splits, is_sure=True, detail=detail)
 
 
 def _repeats(column: ColumnProfile) -> bool:
@@ -249,9 +256,15 @@ def _from_row(row: int) -> Callable[[str], dict[str, Any]]:
 
 
 def in_files(files: Sequence[Input]) -> Iterator[SplitRule]:
-    """Many tables may each be one recording or subject, whose rows are alike."""
+    """Many tables may each be one recording or subject, whose rows are alike. Of a few, one may
+    be held out."""
+    names = [posixpath.basename(file.name) for file in sorted(files, key=lambda file: file.size)]
     if len(files) >= FEWEST_GROUPS and not is_part(files[0]):
         yield SplitRule("group", "file", {"select": {"origin": "file"}})
+    elif not are_one_series(files) and len(set(names)) == len(names):
+        for name in names:
+            splits = _conditions({"test": name}, ())
+            yield SplitRule("test", "file", _FILE_NAME, splits, detail=f"={name}")
 
 
 def _noun(column: ColumnProfile) -> str:
@@ -316,9 +329,12 @@ def _by_time(
 ) -> Iterator[SplitRule]:
     """The last fifth is the test set. `in_order` says that the rows are the examples."""
     known = sorted(time for time in times if time == time)
-    edge = known[len(known) * 4 // 5]
-    if edge == known[0]:
+    # Rows of one time stay together, so the test set starts before or after them.
+    start = len(known) * 4 // 5
+    starts = {bisect_left(known, known[start]), bisect_right(known, known[start])} - {0, len(known)}
+    if not starts:
         return
+    edge = known[min(sorted(starts), key=lambda at: abs(at - start))]
     if in_order and times == known:
         splits_by_row = _from_row(times.index(edge))
         yield SplitRule("time", column.select, None, splits_by_row, is_sure=not column.numeric)

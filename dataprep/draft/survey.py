@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, Literal
+from urllib.parse import quote
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.names import (
@@ -40,6 +41,8 @@ _COMMENT_BYTES = 2**16
 _README_OR_LICENCE = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
 _SAVED_METADATA = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
 _MANY = 10
+_FIGURES = ("png", "jpg", "jpeg", "gif")
+_MOST_FIGURES = 30
 
 
 @dataclass(frozen=True)
@@ -146,6 +149,7 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
     files = with_whole_stores(_without_saved_metadata(list(files)))
     readmes = [file for file in files if stem(file).lower() == "readme"]
     files = [file for file in files if not _README_OR_LICENCE.fullmatch(stem(file))] or files
+    files = _without_figures(files, readmes)
     if not (by_format := _by_format(files)):
         refuse_unsupported(files)
         raise DataprepError(
@@ -182,6 +186,18 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
         splits = _by_name(data)
         bases = dict.fromkeys(splits, bases[WHOLE])
     return Survey(format, splits, bases, by_format, files, target, choices, readmes=readmes)
+
+
+def _without_figures(files: list[Input], readmes: Sequence[Input]) -> list[Input]:
+    """Without the images, if they are few and a README shows some: they illustrate the data."""
+    images = [file for file in files if suffix_of(file.name) in _FIGURES]
+    if not 0 < len(images) <= _MOST_FIGURES or not _by_format([*{*files} - {*images}]):
+        return files
+    text = b"".join(start_of(readme, _COMMENT_BYTES) for readme in readmes)
+    shown = [file for file in images if quote(posixpath.basename(file.name)).encode() in text]
+    return (
+        [file for file in files if file not in images] if 2 * len(shown) >= len(images) else files
+    )
 
 
 def _main_format(by_format: Mapping[str, list[Input]]) -> tuple[str, list[Input]]:

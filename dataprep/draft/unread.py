@@ -20,7 +20,7 @@ from dataprep.draft.names import (
     split_of_name,
     words,
 )
-from dataprep.draft.survey import Sketch, Survey, start_of
+from dataprep.draft.survey import Sketch, Survey, all_files, start_of
 from dataprep.draft.text import Skipping, unwrapped
 from dataprep.errors import listing
 from dataprep.formats import Input
@@ -29,7 +29,7 @@ from dataprep.recipe.model import WHOLE
 
 _LABEL_WORDS = {"label", "labels", "annotation", "annotations", "annos", "gt", "truth"}
 _LABEL_WORDS |= {"target", "targets"}
-_HELD_OUT = re.compile(rb"(?i)\b(test|testing|validation)[ -](set|split)s?\b")
+_HELD_OUT = re.compile(rb"(?i)\b(test|testing|validation)[ -](set|split)s?\b|\bfolds\b")
 _MEDIA = ("image", "audio", "wav")
 _TABLES = ("csv", "parquet", "sheet")
 _FEWEST_EXAMPLES = 10
@@ -41,12 +41,14 @@ Doubt = tuple[Sequence[Input], str]
 def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> None:
     """Have the user agree that the draft does without them."""
     root = common_folder(survey.files)
-    copies = set() if sketch.examples else {file.name.rpartition(".")[0] for file in sketch.used}
+    # As `train.json` is of `train.csv`. An unknown suffix, as in `test.gold`, may mean more.
+    stems = set() if sketch.examples else {file.name.rpartition(".")[0] for file in sketch.used}
+    copies = {f for f in all_files(survey.by_format) if f.name.rpartition(".")[0] in stems}
     unexplained = [
         file
         for file in unused
         if not (is_code_or_prose(file) or is_submission(file))
-        and file.name.rpartition(".")[0] not in copies
+        and file not in copies
         and not any(map(is_unlabelled, file.name.removeprefix(root).split("/")[:-1]))
     ]
     all_media = {file for format in _MEDIA for file in survey.by_format.get(format, ())}
@@ -57,7 +59,7 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> N
     doubts, named = [], set[Input]()
     for files, what in (
         *_about_splits(sketch, others if sketch.has_new_splits else undecided, survey),
-        *_about_labels(sketch, undecided, survey),
+        *_about_labels(sketch, others, survey),
         *_about_examples(sketch, media, survey),
     ):
         if names := [file.name for file in files if file not in named]:
@@ -93,7 +95,7 @@ def _about_splits(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> It
         yield telling, "may describe published splits"
     elif WHOLE not in survey.splits:
         endings = {suffix_of(file.name) for file in sketch.used if not sketch.examples}
-        lacking = {*SPLITS} - {*survey.splits}
+        lacking = {*SPLITS} - {*survey.splits} if sketch.examples else {*SPLITS}
         further = [
             file
             for file in unread
@@ -125,7 +127,7 @@ def _is_large(file: Input, sketch: Sketch) -> bool:
 def _about_labels(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
     sources = {*unwrapped(sketch.recipe["sources"])}
     has_labels = bool({"targets", "masks", "boxes", "text"} & sources)
-    readable = {file for files in survey.by_format.values() for file in files}
+    readable = set(all_files(survey.by_format))
     names = {bare_name(file.name) for file in sketch.examples}
     endings = {suffix_of(file.name) for file in sketch.examples}
     for_examples = {
@@ -136,9 +138,11 @@ def _about_labels(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> It
         for_examples = set()
 
     def may_hold_labels(file: Input) -> bool:
-        is_named = bool(_LABEL_WORDS & {*words(file.name)})
+        if not has_labels and _LABEL_WORDS & {*words(file.name)}:
+            return True
         is_about_examples = file in for_examples or bool(sketch.examples and file in tables)
-        return is_about_examples or (not has_labels and (is_named or file in readable))
+        is_possible = is_about_examples or (not has_labels and file in readable)
+        return is_possible and file not in survey.choices.declined
 
     yield list(filter(may_hold_labels, unread)), "may hold labels"
     if not has_labels and not sketch.examples and classes_in_names({WHOLE: list(sketch.used)}):

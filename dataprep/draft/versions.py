@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 
-from dataprep.draft.choices import Choices
+from dataprep.draft.choices import ALL, Choices
 from dataprep.draft.names import (
     SPLIT_OF,
+    are_one_series,
     bare_name,
     common_folder,
     folder_of,
@@ -17,6 +18,7 @@ from dataprep.draft.names import (
     roles,
     split_of_name,
 )
+from dataprep.errors import listing
 from dataprep.formats import Input
 
 WHICH_FOLDER = "Several folders have splits of their own. Which is the dataset?"
@@ -38,7 +40,7 @@ def one_folder(files: list[Input], choices: Choices) -> list[Input]:
     }
     if len(datasets) < 2:
         return files
-    return choices.choose_files("folder", WHICH_FOLDER, datasets | {"all": files})
+    return choices.choose_files("folder", WHICH_FOLDER, datasets | {ALL: files})
 
 
 def one_tree_of_splits(files: list[Input], choices: Choices) -> list[Input]:
@@ -106,7 +108,20 @@ def one_version(files: list[Input], choices: Choices) -> list[Input]:
         others = [file for file in others if split_of_name(file) not in covered]
         options[posixpath.basename(train.name)] = [train, *matching, *others]
     question = "There are several files for training. Which is the dataset's?"
-    return choices.choose_files("files", question, options | {"all": files})
+    return choices.choose_files("files", question, options | {ALL: files})
+
+
+def together_or_one(tables: list[Input], choices: Choices) -> list[Input]:
+    """Where a few tables have the same columns, but are no numbered series.
+
+    `wine_red.csv` and `wine_white.csv` may belong together. `wine.csv` and `wine_clean.csv` do not.
+    """
+    if are_one_series(tables) or len(tables) > _MOST_FILES:
+        return tables
+    root = common_folder(tables)
+    options = {table.name.removeprefix(root): [table] for table in tables}
+    question = f"{listing(options, most=4)} have the same columns. Take them all, or one?"
+    return choices.choose_files("tables", question, {ALL: tables} | options)
 
 
 def _is_plainer(held_out: Input, train: Input) -> bool:
@@ -131,4 +146,4 @@ def one_kind_of_image(images: Sequence[Input], choices: Choices) -> list[Input]:
         f"Images come in several kinds, as {' and '.join(f.name for f in [*pairs[0]][:2])} do. "
         "Which are the examples?"
     )
-    return choices.choose_files("files", question, {"all": list(images)} | options)
+    return choices.choose_files("files", question, {ALL: list(images)} | options)

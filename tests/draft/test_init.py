@@ -372,7 +372,7 @@ def test_the_label_does_not_get_into_the_features(header, features):
 
 def test_a_column_that_only_train_has_does_not_overrule_the_label():
     files = {"train.csv": "x,label,weight\n5,0,7\n6,1,8\n", "test.csv": "x,label,z\n7,1,0\n"}
-    rows = built(lay_out(files))["test"]
+    rows = built(lay_out(files), "--pick columns=ignore")["test"]
     assert (rows["features"].tolist(), rows["targets"].tolist()) == ([[7]], [1])
     assert '# Left out: "column weight", "column z"' in draft_text()
 

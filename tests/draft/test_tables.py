@@ -54,7 +54,7 @@ def test_a_mixed_table_trains_a_model(name, writer):
 
 def test_the_target_may_be_named_and_rows_without_it_are_left_out():
     (frame := passengers()).to_csv("a.csv", index=False)
-    text, train = built("a.csv --target port")
+    text, train = built("a.csv --target port --pick outcomes=features")
     assert "--target" not in text and list(train.classes["targets"]) == ["C", "S"]
     assert len(train) + len(dataprep.load("draft.hdf5", "test")) == frame["port"].count()
     assert "no column 'prot'" in error_of("init a.csv --target prot")

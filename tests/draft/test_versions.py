@@ -1,7 +1,10 @@
 """Folders with several datasets or versions, and files that a draft could pass over."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.support.drafts import drafted, refusal, rows_of
 from tests.support.media import image, write
@@ -148,3 +151,81 @@ def test_dropping_many_examples_needs_consent():
         write(f"data/masks/{n}.png", image(np.eye(4, 6 if n < 2 else 5, dtype=np.uint8)))
     assert "drop the bad examples (10)" in refusal()
     assert len(rows_of(drafted(place="data --pick on_error=skip")[1], "masks")) == 2
+
+
+@pytest.mark.parametrize("is_absolute", [False, True])
+def test_tables_that_are_no_series_are_taken_together_only_on_request(is_absolute):
+    for name, sizes in {"cells": range(12), "cells_external": range(20, 23)}.items():
+        write(f"data/{name}.csv", "size,label\n" + "".join(f"{n}.5,{n % 2}\n" for n in sizes))
+    place = Path("data").absolute() if is_absolute else "data"
+    assert "Options: all, cells.csv, cells_external.csv" in refusal(place)
+    found = drafted(place=f"{place} --pick tables=cells.csv")[1]
+    assert sorted(row[0] for (row,) in rows_of(found, "features")) == [n + 0.5 for n in range(12)]
+    picks = "--pick tables=all --pick splits=test:file=cells_external.csv"
+    found = drafted(place=f"{place} {picks}")[1]
+    assert found["test"]["features"].tolist() == [[20.5], [21.5], [22.5]]
+
+
+def test_choosing_a_folder_does_not_settle_a_test_file_outside_it():
+    for at, name in enumerate(["a/train", "a/dev", "b/train", "b/dev", "test.no_label"]):
+        table(f"{name}.csv", 10 * at)
+    assert "test.no_label.csv may hold further splits" in refusal("data --pick folder=a")
+
+
+def test_a_held_out_file_with_an_unknown_suffix_may_be_the_gold_one():
+    for at, name in enumerate(["train.csv", "test.csv", "test.annotated"]):
+        table(name, 10 * at)
+    assert "test.annotated may hold further splits" in refusal()
+
+
+def test_a_column_that_the_test_file_lacks_is_not_dropped_in_silence():
+    write("data/train.csv", "size,tweet,label\n1.5,a b,0\n2.5,c d,1\n")
+    write("data/test.csv", "size,label\n3.5,0\n")
+    assert "not in every split: tweet" in refusal()
+
+
+def test_a_draft_without_labels_asks_about_a_declined_table_of_targets():
+    write("data/signals.csv", "u,v\n" + "".join(f"{n}.25,{n % 3}.5\n" for n in range(9)))
+    write("data/target.csv", "sequence,kind,path\n1,a,b\n")
+    assert "target.csv may hold labels" in refusal("data --pick table=signals.csv")
+
+
+def test_class_folders_beside_a_folder_of_demonstrations():
+    for at, name in enumerate(["set/cat/a", "set/cat/b", "set/dog/c", "demo/d"]):
+        write(f"data/{name}.png", image(np.full((2, 2), at, "u1")))
+    assert "Options: all, set" in refusal()
+    found = drafted(place="data --pick folder=set")[1]
+    assert found["all"]["targets"].tolist() == [0, 0, 1]
+
+
+def test_speakers_whose_folders_differ_in_depth_stay_whole():
+    folders = ["ann", "bob", "cyd", "dee/monday", "dee/friday", "eve/monday", "eve/friday"]
+    for at, folder in enumerate(folders * 3):
+        write(f"data/{folder}/{'abcdefghijklmnopqrstu'[at]}.png", image(np.full((2, 2), at, "u1")))
+    picks = "--pick folder=all --pick label=none --pick splits=group:top_folder"
+    found = drafted(place=f"data {picks}")[1]
+    train, test = (
+        {folders[int(pixels.max()) % 7][:3] for pixels in rows["features"]}
+        for rows in found.values()
+    )
+    assert test and not train & test and len(train | test) == 5
+
+
+def test_the_pictures_of_a_readme_are_no_data():
+    table("train.csv", 1)
+    table("test.csv", 11)
+    Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 64), dtype="u1")).save(
+        "data/our model.png"
+    )
+    write("data/README.md", "![The model](our%20model.png)")
+    assert firsts(drafted()[1]) == {"train": 1, "test": 11}
+
+
+def test_the_test_set_starts_at_the_year_nearest_to_the_last_fifth():
+    years = [2010] * 20 + [2011] * 20 + [2012] * 21 + [2013] * 20 + [2014] * 19
+    write(
+        "data/a.csv",
+        "year,target\n" + "".join(f"{y},{n * 37 % 101}.5\n" for n, y in enumerate(years)),
+    )
+    found = drafted(place="data --pick splits=time:year")[1]
+    assert found["test"]["features"].tolist() == [[2014]] * 19

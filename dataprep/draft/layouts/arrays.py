@@ -45,7 +45,7 @@ class _Array:
     @property
     def role(self) -> str:
         """Its name without the split, and without the number of a file that is one of a series."""
-        noise = {*SPLIT_OF, "idx", "ubyte"} if self.split != WHOLE or not self.key else set()
+        noise = {*SPLIT_OF, "set", "idx", "ubyte"} if self.split != WHOLE or not self.key else set()
         parts = [word for word in words(self.name) if word not in noise]
         name = "_".join(part for part in parts if self.key or not part.isdigit())
         return ROLE_OF.get(name, name)

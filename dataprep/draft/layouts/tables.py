@@ -37,6 +37,7 @@ from dataprep.draft.survey import (
     with_test_sets_apart,
 )
 from dataprep.draft.text import Guess, as_yaml, skipping_unreadable
+from dataprep.draft.versions import together_or_one
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input, lookup
 from dataprep.formats.contract import NamesColumns
@@ -112,16 +113,16 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     empty = [c for c in readable if survey.format == "libsvm" and c.values == {""}]  # No qid.
     apart = {column.position for column in [*partial, *empty, *labels]}
     others = [column for column in readable if column.position not in apart]
-    if sum(column not in labels for column in partial) > max(len(others), _MOST_NAMED):
+    if dropped := [column.select for column in partial if column not in labels]:
         question = (
-            f"Most columns ({listing([c.select for c in partial], most=3)}) are not in every "
-            "split. Go on without them, or draft each file by itself."
+            f"Some columns are not in every split: {listing(dropped, most=4)}. Go on without "
+            "them, or draft each file by itself."
         )
         survey.choices.choose("columns", question, ["ignore"])
     recipe = {"from": bare_from(paths)}
     every = [column for _, profiled in profiles.values() for column in profiled]
     decoded, unreadable = _decoded(others, every)
-    sources = feature_sources(others, label, names, paths, decoded)
+    sources = feature_sources(others, label, names, paths, decoded, survey.choices)
     recipe |= skipping_unreadable(unreadable)
     if label:
         having = {s: paths[s] for s in splits if all(s in splits_with(c) for c in labels)}
@@ -239,6 +240,8 @@ def _one_kind_of_table(survey: Survey, known: dict[str, Any]) -> dict[str, list[
                 if others := [file.name.removeprefix(root) for file in alike]:
                     question += f" {name} comes with {listing(others, most=3)}."
             splits[split] = survey.choices.choose_files("table", question, options)
+    if WHOLE in splits:
+        splits[WHOLE] = together_or_one(splits[WHOLE], survey.choices)
     return splits
 
 

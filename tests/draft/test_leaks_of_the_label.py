@@ -1,0 +1,71 @@
+"""Columns that are labels too, or that the label is made from, stay out of the features."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dataprep
+from tests.support.commands import run
+from tests.support.drafts import refusal
+from tests.support.media import write
+
+RNG = np.random.default_rng(0)
+NUMBERS = pd.DataFrame(RNG.normal(size=(120, 6)).round(3), columns=[*"abcdef"])
+FLAGS = RNG.integers(2, size=(3, 120))
+AMOUNTS = RNG.uniform(1, 50, size=(2, 120)).round(2)
+
+
+def save(frame, **options):
+    write("data/a.csv", frame.to_csv(index=False, **options))
+
+
+def features(options=""):
+    write("draft.yaml", run(f"init data {options}").stdout)
+    run("to-h5 draft.yaml -o draft.hdf5 --force")
+    return list(dataprep.load("draft.hdf5", "train").columns["features"])
+
+
+@pytest.mark.parametrize(
+    ("columns", "label", "suspects"),
+    [
+        ({"anomaly": FLAGS[0], "changepoint": FLAGS[1]}, "anomaly", ["changepoint"]),
+        ({"Y1": AMOUNTS[0], "Y2": AMOUNTS[1]}, "Y2", ["Y1"]),
+        (
+            {"heating_load": AMOUNTS[0], "cooling_load": AMOUNTS[1]},
+            "cooling_load",
+            ["heating_load"],
+        ),
+        (
+            {"fare": AMOUNTS[0], "tip": AMOUNTS[1], "total": AMOUNTS.sum(0)},
+            "total",
+            ["fare", "tip"],
+        ),
+    ],
+)
+def test_the_user_says_whether_they_are_features(columns, label, suspects):
+    save(NUMBERS.assign(**columns))
+    assert f"{', '.join(suspects)} may be further labels" in refusal(f"data --target {label}")
+    assert features(f"--target {label} --pick outcomes=apart") == [*"abcdef"]
+    assert features(f"--target {label} --pick outcomes=features") == [*"abcdef", *suspects]
+
+
+def test_a_label_that_is_a_sum_of_all_the_features_is_what_there_is_to_learn():
+    save(NUMBERS.assign(target=NUMBERS.sum(axis=1)))
+    assert features() == [*"abcdef"]
+
+
+def test_a_named_first_column_of_serial_numbers_is_no_feature():
+    cells = pd.DataFrame({"Cell": RNG.integers(207_000_000, 208_000_000, 120)})
+    save(cells.join(NUMBERS).assign(label=FLAGS[0]))
+    assert features() == [*"abcdef"]
+
+
+def test_dates_that_repeat_are_no_categories():
+    days = [f"2020-01-{day:02}" for day in RNG.integers(1, 9, 120)]
+    save(NUMBERS.assign(laid=days, label=FLAGS[0]))
+    assert features("--pick splits=random") == [*"abcdef"]
+
+
+def test_the_last_of_several_unnamed_columns_of_classes_may_not_be_the_label():
+    save(NUMBERS.assign(g=FLAGS[0], h=FLAGS[1], i=FLAGS[2]), header=False)
+    assert "Which column is the label?" in refusal()
