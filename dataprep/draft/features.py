@@ -25,13 +25,13 @@ def feature_sources(
     columns: Sequence[ColumnProfile],
     label: ColumnProfile | None,
     names: Mapping[str, list[str]],
-    paths: Mapping[str, list[str]],
+    paths: Mapping[str, Any],
     decoded: Mapping[str, dict[str, Any]],
     choices: Choices,
 ) -> dict[str, Any]:
     """`features`, and a source for each column that a model cannot take as it is.
 
-    `names` holds each split's columns, and `paths` its files. `decoded` has the keys for the
+    `names` holds each split's columns, and `paths` its `from`. `decoded` has the keys for the
     columns that hold images or sound.
     """
     leaks = {
@@ -50,7 +50,7 @@ def feature_sources(
     if main := next((column for column in columns if column.select in decoded), None):
         sources["features"] = {"select": main.select} | decoded[main.select]
         features = [main]
-    elif len(columns) == 1 and not features and not columns[0].name:
+    elif len(columns) == 1 and not features and columns[0].select.isdigit():
         return {"features": _single_source(columns[0])}
     elif features:
         words = [column for column in features if not column.numeric]
@@ -134,7 +134,7 @@ def _steps(features: Sequence[ColumnProfile]) -> dict[str, Any]:
 def _selection(
     columns: Sequence[ColumnProfile],
     names: Mapping[str, list[str]],
-    paths: Mapping[str, list[str]],
+    paths: Mapping[str, Any],
     reason: str,
 ) -> dict[str, Any]:
     if (columns[0].name and len(columns) <= _MOST_NAMES) or not all(c.numeric for c in columns):
@@ -148,7 +148,8 @@ def _selection(
     for split, split_names in names.items():
         places = {name: position for position, name in enumerate(split_names)}
         select = _ranges([places[column.name] for column in columns]) + by_name
-        readings[split] = {"from": bare_from(paths)[split], "select": select}
+        item = bare_from(paths)[split]
+        readings[split] = (item if isinstance(item, dict) else {"from": item}) | {"select": select}
     return {"from": Guess(readings, reason)}
 
 

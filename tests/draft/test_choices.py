@@ -279,9 +279,18 @@ def test_several_folders_of_texts_and_labels_are_a_choice():
     assert (test["features"][1], test["targets"].tolist()) == ("irony test b", [0, 1] * 3)
 
 
-def test_keys_named_like_splits_are_not_passed_over():
-    write("data/a.json", '{"train": [["hi", "a"], ["so", "b"]], "test": [["oh", "a"]]}')
-    assert "the keys test, train may be splits" in refusal()
+@pytest.mark.parametrize("names", [None, ["text", "label"]])
+def test_keys_of_a_json_document_are_its_splits(names):
+    rows = {"train": [["hi", "a"], ["so", "b"]], "val": [["no", "b"]], "test": [["oh", "a"]]}
+    if names:
+        rows = {key: [dict(zip(names, row, strict=True)) for row in rows[key]] for key in rows}
+    write("data/a.json", json.dumps(rows))
+    found = drafted(place=f"data --target {'label' if names else 1}")[1]
+    texts = {split: each["text" if names else "features"].tolist() for split, each in found.items()}
+    assert texts == {"train": ["hi", "so"], "valid": ["no"], "test": ["oh"]}
+    assert found["valid"]["targets"].tolist() == [1]
+    write("data/a.json", json.dumps(rows | {"hard_test": rows["test"]}))
+    assert "the key hard_test may hold published splits" in refusal()
 
 
 def test_a_serial_number_without_a_header_is_no_feature():

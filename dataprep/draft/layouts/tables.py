@@ -16,6 +16,7 @@ from dataprep.draft.columns import (
     profile,
 )
 from dataprep.draft.features import feature_sources
+from dataprep.draft.json_splits import split_keys
 from dataprep.draft.label import (
     chosen_label,
     has_classes,
@@ -74,21 +75,27 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     known = encoding_option(sample, survey.choices) if survey.format == "csv" else {}
     known |= _comments_option(survey, known, work)
     known |= _header_option(doubtful_headers(survey.format, sample, known), survey.choices)
-    splits = with_test_sets_apart(_one_kind_of_table(survey, known))
+    keys, other_keys = split_keys(survey)
+    of_split = {split: {"rows": key} for split, key in keys.items()}
+    splits = dict.fromkeys(keys, sample) or with_test_sets_apart(_one_kind_of_table(survey, known))
     profiles = {
-        split: profile(survey.format, files, work, known=known) for split, files in splits.items()
+        split: profile(survey.format, files, work, known=known | of_split.get(split, {}))
+        for split, files in splits.items()
     }
     options, columns = next(iter(profiles.values()))
+    options = {key: value for key, value in options.items() if key != "rows"}
     if any(needed.get("quote") == "none" for needed, _ in profiles.values()):
         options = {**options, "quote": "none"}
     if marks := {mark for needed, _ in profiles.values() for mark in needed.get("missing", ())}:
         options = {**options, "missing": sorted(marks)}
-    paths = {
+    paths: dict[str, Any] = {
         split: [file.name for file in files]
         if len(files) <= _MOST_NAMED
         else paths_of(files, survey.files)
         for split, files in splits.items()
     }
+    for split, rows_key in of_split.items():
+        paths[split] = {"from": sample[0].name, "format": {"name": "jsonl", **options, **rows_key}}
     names = {
         split: [column.name for column in profiled] for split, (_, profiled) in profiles.items()
     }
@@ -147,9 +154,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     kept = {column.position for column in [*others, *empty, *labels]}
     left_out = [f"column {column.select}" for column in columns if column.position not in kept]
     first = {column.name for column in columns}
-    left_out += [
-        f"column {name}" for of_split in names.values() for name in of_split if name not in first
-    ]
+    left_out += [f"column {name}" for each in names.values() for name in each if name not in first]
     used = [file for files in splits.values() for file in files]
     rows = columns[0].rows if WHOLE in splits else 0
     classified = "classes" in sources.get("targets", {})
@@ -162,6 +167,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         split_rules += in_row_order([*others, *labels])
     recipe["sources"] = commented
     unplaced = _keys_of_splits(names[WHOLE]) if rows and survey.format == "jsonl" else []
+    unplaced += [f"the key {key}" for key in other_keys]
     return Sketch(recipe, used, rows, classified, left_out, unplaced, split_rules=split_rules)
 
 
