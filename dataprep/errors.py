@@ -2,9 +2,9 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 E = TypeVar("E", bound=BaseException)
 
@@ -42,6 +42,18 @@ class DataprepWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(DataprepWarning(reworded(message)), stacklevel=2)
+
+
+@contextmanager
+def silencing(category: type[Warning]) -> Iterator[None]:
+    """Hide a library's warning. Unlike `catch_warnings`, threads may do this side by side."""
+    filters: Any = warnings.filters
+    filters.insert(0, rule := ("ignore", None, category, None, 0))
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # The program has reset its filters meanwhile.
+            filters.remove(rule)
 
 
 def reworded(message: str) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dataprep.errors import DataprepError
+from dataprep.errors import DataprepError, silencing
 from dataprep.table import Array, Column, Mapped, Reject, fail
 from dataprep.table.field import Encoding
 from dataprep.table.mapped import each_example
@@ -83,7 +83,8 @@ def _opened(encoding: Encoding, data: Array) -> Iterator[tuple[Any, tuple[int, .
         else:
             from PIL import Image
 
-            file = Image.open(stream, formats=[encoding.format.upper()])
+            with silencing(Image.DecompressionBombWarning):
+                file = Image.open(stream, formats=[encoding.format.upper()])
             shape = (file.height, file.width, *field.fixed_shape[2:])
         with file:
             if not field.admits(shape):

@@ -8,7 +8,7 @@ from typing import IO, TypeVar
 from PIL import Image as Pillow
 from PIL import UnidentifiedImageError
 
-from dataprep.errors import DataprepError, NeverSkippedError
+from dataprep.errors import DataprepError, NeverSkippedError, silencing
 from dataprep.formats.image.metadata import JPEG, without_metadata
 from dataprep.formats.image.picture import ImageRequest, Picture, too_many_pixels
 from dataprep.formats.image.pillow import PillowPicture, refusing_truncation
@@ -40,7 +40,8 @@ _OTHER_FORMATS = {
 def examine(stream: IO[bytes], request: ImageRequest, read: Callable[[Picture], T]) -> T:
     """Open the image in a seekable stream and `read` it. Any failure is a `DataprepError`."""
     try:
-        with refusing_truncation:
+        # Pillow warns from half of `PIXEL_LIMIT` on.
+        with refusing_truncation, silencing(Pillow.DecompressionBombWarning):
             try:
                 return read(_open(stream, request))
             except (DataprepError, MemoryError):

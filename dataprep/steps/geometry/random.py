@@ -12,7 +12,7 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 import pydantic
 
-from dataprep.errors import DataprepError, about
+from dataprep.errors import DataprepError, about, silencing
 from dataprep.options import Count, Many, Positive
 from dataprep.steps.geometry.objects import Move, Size, are_objects, moved, size_of
 from dataprep.steps.geometry.step import GeometryStep
@@ -222,11 +222,13 @@ class RandomResizedCrop(_RandomCut):
         return Mapped.by_example([column.encoded, *others], from_file, field, reject)
 
     def _from_file(self, encoding: Encoding, data: Array, draws: Array) -> Array:
+        from PIL.Image import DecompressionBombWarning
+
         image = picture_in(encoding, data)
         top, left, height, width = self.part(image.size[::-1], draws.tolist())
-        return resize_picture(
-            image.crop((left, top, left + width, top + height)), self.size, self.filter
-        )
+        with silencing(DecompressionBombWarning):
+            part = image.crop((left, top, left + width, top + height))
+        return resize_picture(part, self.size, self.filter)
 
     def part(self, size: Sequence[int], draws: Draws) -> tuple[int, int, int, int]:
         """Its top, left, height and width."""
