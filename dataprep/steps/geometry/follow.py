@@ -187,9 +187,17 @@ class Follow(TableStep):
     def _sized(self, shared: dict[int, int], values: Array, frame: Array) -> Array:
         shape = frame[1:].tolist()
         size, wanted = [values.shape[at] for at in shared], [shape[at] for at in shared.values()]
-        if size != wanted:
-            raise DataprepError(f"its size is {size}, but that of its '{self.leader}' is {wanted}")
-        return values
+        if size == wanted:
+            return values
+        problem = f"its size is {size}, but that of its '{self.leader}' is {wanted}"
+        # With its lengths in another order it is turned, which no resize mends.
+        if self.kind == "mask" and not self.stacked and sorted(size) != sorted(wanted):
+            problem += (
+                ". If it shows the same region at another scale, remove its `follows`, and begin "
+                f"the steps of both sources with `resize: {wanted}`. Then give both the same crop "
+                "or pad, if any."
+            )
+        raise DataprepError(problem)
 
 
 def _names_for(follower: Field, leader: Names, sizes: int) -> Names:
