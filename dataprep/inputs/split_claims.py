@@ -26,6 +26,7 @@ Entries = dict[str, list[str]]
 """Each line of the lists, and the splits that have it."""
 
 _BETWEEN_PATHS = re.compile(r"(\.[A-Za-z]\w{1,3})[\s,;]+(?=.*\.[A-Za-z]\w{1,3}$)")
+_DIGITS = re.compile("[0-9]{1,18}")
 
 
 class MovedError(DataprepError):
@@ -115,8 +116,7 @@ def listed_rows(
         matches |= _in_other_case(
             [v for v in values if v and v not in matches], entries, matches, moved
         )
-    example = next((value for value in values if value), "")
-    _report_unmatched(entries, matches, name, example, must_match)
+    _report_unmatched(entries, matches, name, [value for value in values if value], must_match)
     claimed = {split: np.zeros(len(values), bool) for split in lists}
     for value, lines_of_value in matches.items():
         for split in (split for line in lines_of_value for split in entries[line]):
@@ -215,27 +215,46 @@ def _in_other_case(
 
 
 def _report_unmatched(
-    entries: Entries, matches: Mapping[str, list[str]], name: str, example: str, must_match: bool
+    entries: Entries,
+    matches: Mapping[str, list[str]],
+    name: str,
+    values: list[str],
+    must_match: bool,
 ) -> None:
     matched = {line for lines in matches.values() for line in lines}
     for split in dict.fromkeys(split for splits in entries.values() for split in splits):
         lines = [line for line, splits in entries.items() if split in splits]
         unmatched = [line for line in lines if line not in matched]
-        if len(unmatched) == len(lines):
-            raise DataprepError(
-                f"split '{split}' is empty: its list has lines such as '{lines[0]}', but '{name}' "
-                f"has values such as '{example}'"
-            )
         if not unmatched:
             continue
+        as_numbers = _advice_on_zeros(unmatched, values)
+        if len(unmatched) == len(lines):
+            advice = as_numbers or ". Correct the list, or name another source in `by`."
+            raise DataprepError(
+                f"split '{split}' is empty: its list has lines such as '{lines[0]}', but '{name}' "
+                f"has values such as '{next(iter(values), '')}'{advice}"
+            )
         problem = (
             f"{len(unmatched):,} of the {len(lines):,} lines in the list of '{split}' are no "
             f"value of '{name}', first '{unmatched[0]}'"
         )
         if must_match:
             raise DataprepError(
-                f"{problem}. If those rows are here under other names, they would fall into the "
-                "`rest`, so correct the list. If they are not here, put `unmatched: ignore` in "
-                "`splits`."
+                f"{problem}{as_numbers or '.'} If those rows are here under other names, they "
+                "would fall into the `rest`, so correct the list. If they are not here, put "
+                "`unmatched: ignore` in `splits`."
             )
-        note(problem)
+        note(problem + as_numbers)
+
+
+def _advice_on_zeros(lines: list[str], values: list[str]) -> str:
+    """For ids that are text, such as 002, of which a list has 2. Otherwise empty."""
+    if all(map(_DIGITS.fullmatch, values)):
+        by_number = {int(value): value for value in values}
+        for line in filter(_DIGITS.fullmatch, lines):
+            if value := by_number.get(int(line)):
+                return (
+                    f". If '{line}' means '{value}', write it so in the list. Or, to compare a "
+                    "column as numbers, make `by` a source with `select: {expr: int(COLUMN)}`."
+                )
+    return ""
