@@ -63,7 +63,7 @@ def _require_same_units(columns: Sequence[Column]) -> None:
 
 def _advice(first: Field, second: Field) -> str:
     if first.text != second.text:
-        return "To read both as text, give the source `dtype: str`."
+        return "To read tables as text, give the source `dtype: str`. Save arrays with one type."
     return "Give one of them a `reshape` step of its own, or give each a source of its own."
 
 
