@@ -208,6 +208,8 @@ def test_of_two_appends_at_once_one_fails_and_no_row_is_lost(
     with pytest.raises(DataprepError, match="another run wrote"):
         dataprep.append(url, {"x": [4]}, "all")
     assert stored_rows(url) == {"all": [1, 2, 3]}
+    dataprep.append(url, {"x": [4]}, "all")
+    assert stored_rows(url) == {"all": [1, 2, 3, 4]}
 
 
 @pytest.mark.parametrize("meanwhile", [[], [4]])

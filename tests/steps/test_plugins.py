@@ -125,6 +125,11 @@ def test_parameters_that_storing_would_change_are_refused():
     )
     Path("t.csv").write_text("shop,y\n1,2\n1,4\n7,9\n")
     assert "the keys of `means` would be text" in refusal(NUMBERED)
+    declared = code.read_text().replace("dict[str, float]", "dict[int, float]")
+    code.write_text(declared.replace("self.means.get(name_of(", "self.means.get(int("))
+    del sys.modules["my_steps"]
+    assert lists(build(NUMBERED), "m") == {"all": [3, 3, 9]}
+    assert dataprep.preprocessor("out.hdf5")({"shop": [7, 1]})["m"].tolist() == [9, 3]
 
 
 def test_truth_values_are_one_category_in_every_format():

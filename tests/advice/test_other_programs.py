@@ -18,7 +18,7 @@ import dataprep
 from dataprep.formats import hdf5
 from dataprep.formats.jsonl import parsing
 from tests.support.commands import run
-from tests.support.recipes import attribute, build, refusal
+from tests.support.recipes import attribute, build, recipe, refusal
 from tests.support.requirements import need_program
 
 NUMBERS = np.random.default_rng(0).integers(10**9, size=20_000).tolist()
@@ -66,6 +66,27 @@ def rows(text):
             "a.zip/t.csv",
         ),
         (
+            "zip -qP word a.zip t.csv",
+            "a.zip/t.csv",
+            "Unpack the archive first, with its password",
+            "7z x -pword a.zip",
+            "t.csv",
+        ),
+        (
+            "7z a -mm=PPMd a.zip t.csv",
+            "a.zip/t.csv",
+            "with a tool such as 7-Zip",
+            "7z x a.zip",
+            "t.csv",
+        ),
+        (
+            "7z a -mm=Deflate64 a.zip t.csv",
+            "a.zip/t.csv",
+            "Unless you unpack the archive first",
+            "7z x a.zip",
+            "t.csv",
+        ),
+        (
             "split -l 50 t.csv part && zstd -q --train part* -o words && zstd -q -D words t.csv",
             "t.csv.zst",
             "`zstd -d -D`",
@@ -73,9 +94,10 @@ def rows(text):
             "t.csv",
         ),
     ],
-    ids=["split zip", "tar volumes", "parts", "zstd dictionary"],
+    ids=["split zip", "tar volumes", "parts", "password", "PPMd", "Deflate64", "zstd dictionary"],
 )
-def test_an_archive_that_we_cannot_read(packing, packed, says, unpacking, unpacked):
+def test_an_archive_that_we_cannot_read(packing, packed, says, unpacking, unpacked, monkeypatch):
+    monkeypatch.setitem(sys.modules, "inflate64", None)
     need_program("zstd")
     Path("t.csv").write_text(TABLE)
     shell(f"{packing} && rm t.csv")
@@ -167,3 +189,25 @@ def test_more_shards_than_open_files():
     assert command.startswith("ulimit -n")
     reading = "import h5py; assert h5py.File('out.hdf5')['x'][:].sum() == 240 * 241 // 2"
     shell(f'sh -c "{command}; python -c \\"{reading}\\""')
+
+
+def test_a_zip_whose_names_were_read_as_code_page_437():
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("AAAA/1.txt", "one")
+    Path("a.zip").write_bytes(Path("a.zip").read_bytes().replace(b"AAAA", "éèéè".encode("cp850")))
+    text = "sources: {x: {from: '%s/*/*.txt', select: folder}}"
+    said = run(f"to-h5 {recipe(text % 'a.zip')} -o first.hdf5").stderr
+    command = said.partition("If that is wrong")[2].split("`")[1]
+    shell(command.replace("NAME.zip", "a.zip").replace("gbk", "cp850"))
+    assert rows(text % "FOLDER") == ["éèéè"]
+
+
+def test_the_tracks_of_an_ogg_file_are_saved_apart():
+    wave = np.sin(np.arange(8000) / 10) / 2
+    soundfile.write("a.wav", wave, 8000)
+    shell("ffmpeg -v error -i a.wav -i a.wav -map 0 -map 1 -c:a libvorbis both.ogg")
+    text = "sources: {x: {from: '%s'}}"
+    assert "Save each as a file of its own" in refusal(text % "both.ogg")
+    shell("ffmpeg -v error -i both.ogg -map 0:0 1.flac -map 0:1 2.flac")
+    first, second = (np.ravel(row)[:7000] for row in rows(text % "?.flac"))
+    np.testing.assert_allclose([first, second], [wave[:7000]] * 2, atol=0.1)
