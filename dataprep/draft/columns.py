@@ -38,6 +38,7 @@ _MOST_RIVALS = 10
 _RUN = 50
 """In a wide table, runs of so many columns are looked at together. Those at its ends are not."""
 _LABEL_WORDS = {"label", "labels", "target", "targets", "class"}
+_ID_NAMES = {"index", "idx", "qid", "unnamed0", "rownames", "idnum", "idno", "idnumber"}
 _NO_VALUE = {"-", "none", "missing", *map(str.lower, PLACEHOLDERS)}
 _THOUSANDS = [
     {"decimal": decimal, "thousands": thousands}
@@ -77,7 +78,7 @@ class ColumnProfile:
 
     @property
     def is_flag(self) -> bool:
-        return self.numeric and bool(self.values) and self.values <= {0, 1}
+        return self.numeric and bool(self.values - {""}) and self.values <= {0, 1, ""}
 
     @property
     def holds_lists(self) -> bool:
@@ -361,12 +362,7 @@ def _columns(
 
 
 def _identifies(name: str) -> bool:
-    return words(name)[-1:] == ["id"] or words(name) in (
-        ["index"],
-        ["idx"],
-        ["qid"],
-        ["unnamed", "0"],
-    )
+    return words(name)[-1:] == ["id"] or "".join(words(name)) in _ID_NAMES
 
 
 def _runs_of_numbers(
@@ -416,7 +412,9 @@ def _counts_rows(name: str, head: tuple[Any, ...]) -> bool:
         return False
     if words(name)[-1:] in (["number"], ["no"], ["num"], ["nr"]):
         return len(set(head)) == len(head)
-    return not label_like(name) and all(a < b for a, b in pairwise(head))
+    steps = [b - a for a, b in pairwise(head)]
+    # A counter may start anew, as where a test set follows the training set.
+    return not label_like(name) and (min(steps) > 0 or steps.count(1) > 0.99 * len(steps))
 
 
 def _are_serial_numbers(head: tuple[Any, ...]) -> bool:

@@ -10,6 +10,7 @@ from dataprep.draft.choices import ALL, Choices
 from dataprep.draft.label_tables import joined_labels, tables_naming
 from dataprep.draft.masks import paired, partners_by_split
 from dataprep.draft.names import (
+    ROLE_OF,
     SPLIT_OF,
     bare_name,
     common_folder,
@@ -153,7 +154,9 @@ def _chosen_labels(
     if first and first.is_sure:
         return first
     files = all_files(splits)
-    for part in name_parts(files) if len(files) >= FEWEST_TO_SPLIT and not of_subjects else ():
+    parts = name_parts(files) if len(files) >= FEWEST_TO_SPLIT and not of_subjects else []
+    # A last number alone is no reason to ask.
+    for part in name_parts(files, with_counter=True) if parts else ():
         select = Guess({"pattern": part.pattern}, "this part of a file's name is its class")
         if _are_classes(labels := _Labels(list(splits), select, set(part.values))):
             offers = offers | {part.name: labels}
@@ -322,10 +325,13 @@ def _by_folder(
     known = classes.get(next(iter(splits)), set())
     if len(known) < 2:
         return None
-    labelled = [split for split in classes if classes[split] & known]
+    # A test set may have one folder, such as `unknown`, or classes of its own, as of new faces.
+    labelled = [split for split, names in classes.items() if names & known or len(names) > 1]
     reason = f"each of {len(known):,} folders is a class"
     reason += _lacking({split: classes[split] for split in labelled})
     is_sure = len(labelled) > 1 or _look_like_classes(paths[labelled[0]], listed_folders)
+    # As `input` and `target` do, names may say what part a file has in an example.
+    is_sure &= sum(name.lower() in ROLE_OF for name in known) < 2
     # A DICOM series is a folder itself, so `select: folder` would give its name, not its class.
     are_files = not isinstance(splits[labelled[0]][0], Folder)
     if are_files and all(len(path) == 2 for split in labelled for path in paths[split]):

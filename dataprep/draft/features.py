@@ -6,7 +6,7 @@ from typing import Any
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import LIST_SEPARATOR, ColumnProfile, hints_at_label
-from dataprep.draft.label import gives_away, likeness, other_outcomes
+from dataprep.draft.label_leaks import gives_away, likeness, other_outcomes
 from dataprep.draft.names import source_name
 from dataprep.draft.paths import bare_from
 from dataprep.draft.split_rules import holds_splits, holds_times, names_a_group
@@ -18,6 +18,7 @@ from dataprep.steps.values import as_number
 _MOST_NAMES = 20
 _MOST_CATEGORIES = 50
 _FEWEST_TO_LEARN = 10
+_MOST_RATINGS = 5
 _CLOSE = 0.95
 
 
@@ -43,7 +44,10 @@ def feature_sources(
     texts = [column for column in columns if column.holds_prose]
     is_labelled_text = label is not None and label.categorical and len(texts) == 1
     if label and not (decoded or is_labelled_text):
-        leaks |= _kept_apart(other_outcomes(features, label), label, choices)
+        # A few numbers beside a rated text may be its other ratings.
+        is_rated_text = len(texts) == 1 and len(features) <= _MOST_RATINGS
+        suspects = features if is_rated_text else other_outcomes(features, label)
+        leaks |= _kept_apart(suspects, label, choices)
         features = [column for column in features if column.position not in leaks]
     sources = {}
     # An image or a recording is the example, and any numbers beside it only describe it.
@@ -84,7 +88,7 @@ def _kept_apart(
     if not suspects:
         return set()
     question = (
-        f"{listing([column.select for column in suspects], most=6)} may be further labels, or give "
+        f"{listing(column.select for column in suspects)} may be further labels, or give "
         f"{label.select} away. Store those columns apart, or among the features?"
     )
     is_apart = choices.choose("outcomes", question, ["apart", "features"]) == "apart"

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-import numpy as np
-
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import ColumnProfile, hints_at_label, label_like
 from dataprep.draft.names import words
@@ -22,14 +20,11 @@ _EVENTS |= {"sentiment", "emotion", "polarity", "intent", "stance"}
 _AMOUNTS = {"price", "saleprice", "rating", "value", "medv", "quality", "sales", "charges", "fare"}
 _AMOUNTS |= {"score"}
 _TIMES = {"year", "month", "day", "date", "hour", "weekday", "time"}
-_MOST_NUMBERED_CLASSES = 20
-_FEWEST_TO_COMPARE = 30
+MOST_NUMBERED_CLASSES = 20
 _MOST_OPTIONS = 30
 _MOST_SAMPLED = 8
 _FEWEST_FLAGS = 3
-_MOST_BEYOND = 5
-_EXACT = 0.01
-"""In standard deviations of the label. It allows for sums that were rounded."""
+_MOST_VERDICTS = 4
 
 
 def chosen_label(columns: Sequence[ColumnProfile], target: str) -> ColumnProfile:
@@ -55,7 +50,7 @@ def _candidates(
     by_likelihood = [
         *(column for column in withheld if label_like(column.name)),
         *(column for column in named if column.name.strip().lower() in _PLAIN_NAMES),
-        *(column for column in single if _last_word(column) in _EVENTS),
+        *filter(names_an_event, single),
         *named,
         *withheld,
         *(column for column in single if label_like(column.name) and not in_space),
@@ -104,7 +99,8 @@ def _plausible(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
     """Columns named like a label, categories of few values, and a lone number beside text."""
     filled = [c for c in columns if c.values != {""} and _last_word(c) not in _TIMES]
     filled = [column for column in filled if column.numeric or not holds_times(column)]
-    categories = [c for c in filled if (c.categorical or c.few_words) and not c.holds_lists]
+    categories = [c for c in filled if c.categorical or c.few_words or c.is_flag]
+    categories = [column for column in categories if not column.holds_lists]
     numbers = [column for column in filled if column.numeric]
     return [
         *(column for column in filled if hints_at_label(column.name)),
@@ -118,7 +114,7 @@ def _plausible(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
 
 def _is_few_among_many(column: ColumnProfile) -> bool:
     """Any column of a short table has few values."""
-    return len(column.values) <= _MOST_NUMBERED_CLASSES < column.rows
+    return len(column.values) <= MOST_NUMBERED_CLASSES < column.rows
 
 
 def ask_for_label(columns: Sequence[ColumnProfile], choices: Choices) -> list[ColumnProfile]:
@@ -135,7 +131,8 @@ def ask_for_label(columns: Sequence[ColumnProfile], choices: Choices) -> list[Co
     question = "Which column is the label?"
     if vectors:
         question += f" {next(iter(vectors))} takes those columns of 0 and 1 as one vector."
-    question += samples_of({c.select: c.head for c in columns if c.select != c.name})
+    unnamed = (column for column in columns if column.select != column.name)
+    question += samples_of({f"{c.select} {c.name}".strip(): c.head for c in unnamed})
     return by_option.get(choices.choose("label", question, [*options, "none"]), [])
 
 
@@ -169,13 +166,16 @@ def _is_clear(
         return True
     if list(train_only) == [label]:
         return True
-    if any(_determines(column, label) for column in possible_labels(columns)):
+    if any(is_finer_label(column, label) for column in possible_labels(columns)):
         return False
     names = {column.name.lower() for column in columns}
     if label.name.lower() == "y" and names > {"x", "y"} and not label.categorical:
         return False  # It may be a coordinate.
     if _is_amount(label) and not hints_at_label(label.name):
-        return all(column.numeric and not names_a_label(column.name) for column in others)
+        single = possible_labels(columns)
+        ends = (c for c in (single[0], single[-1]) if c is not label and _is_few_among_many(c))
+        has_verdict = any(2 <= len(column.values) <= _MOST_VERDICTS for column in ends)
+        return not has_verdict and all(c.numeric and not names_a_label(c.name) for c in others)
     if label_like(label.name) or names_a_label(label.name):
         return not any(names_a_label(column.name) for column in others)
     # Only its place at one end of the table speaks for it.
@@ -183,7 +183,7 @@ def _is_clear(
         return False
     if not label.name and not label.numeric:
         return all(column.numeric for column in possible_labels(columns) if column is not label)
-    if len(label.values) > _MOST_NUMBERED_CLASSES:
+    if len(label.values) > MOST_NUMBERED_CLASSES:
         return False
     # The many columns of a wide table without names are pixels or samples.
     is_wide = not label.name and len(columns) > _MOST_OPTIONS
@@ -191,7 +191,7 @@ def _is_clear(
     return all(column is label for column in rivals if _could_be_classes(column))
 
 
-def _determines(column: ColumnProfile, label: ColumnProfile) -> bool:
+def is_finer_label(column: ColumnProfile, label: ColumnProfile) -> bool:
     """Whether it is a finer label, as a species is for a genus."""
     values, labels = set(column.head), set(label.head)
     if not (column.few_words and 2 <= len(labels) < len(values) <= len(label.head) / 20):
@@ -211,70 +211,12 @@ def has_classes(label: ColumnProfile) -> bool:
     """Prices and counts are whole numbers too, but a model predicts them as amounts."""
     if not label.numeric:
         return label.categorical or label.few_words
-    few = len(label.values) <= _MOST_NUMBERED_CLASSES or not label.name or label_like(label.name)
+    few = len(label.values) <= MOST_NUMBERED_CLASSES or not label.name or label_like(label.name)
     return label.categorical and few and not _is_amount(label)
 
 
-def gives_away(column: ColumnProfile, label: ColumnProfile) -> bool:
-    """Whether a column is the label under other values or in other units, or is named so."""
-    if hints_at_label(column.name) or _determines(column, label):
-        return True
-    if {_last_word(column), _last_word(label)} <= _EVENTS:
-        return True
-    if min(len(column.head), len(label.head)) < _FEWEST_TO_COMPARE:
-        return False
-    pairs = set(zip(column.head, label.head, strict=True))
-    one_to_one = len(pairs) == len(set(column.head)) == len(set(label.head))
-    return (one_to_one and 2 <= len(pairs) <= len(label.head) / 5) or likeness(
-        column, label
-    ) > 0.999
-
-
-def other_outcomes(columns: Sequence[ColumnProfile], label: ColumnProfile) -> list[ColumnProfile]:
-    """The columns that may be further labels, or the parts that the label is made from."""
-    # Tables list their features first, so the few columns beyond a late label are like it.
-    beyond = [column for column in columns if column.position > label.position]
-    is_late = len(beyond) <= min(_MOST_BEYOND, len(columns) / 3)
-    beyond = [c for c in beyond if _has_few(c) == _has_few(label) and not c.in_folders]
-    alike = [column for column in columns if _are_named_alike(column.name, label.name)]
-    suspects = [*beyond * is_late, *alike * (2 * len(alike) < len(columns))]
-    positions = {column.position for column in [*suspects, *_terms_of(label, columns)]}
-    return [column for column in columns if column.position in positions]
-
-
-def _has_few(column: ColumnProfile) -> bool:
-    return len(column.values) <= _MOST_NUMBERED_CLASSES
-
-
-def _are_named_alike(first: str, second: str) -> bool:
-    """As `Y1` and `Y2` are, or `heating_load` and `cooling_load`."""
-    ours, theirs = ([w for w in words(name) if not w.isdigit()] for name in (first, second))
-    return bool(ours and theirs) and (ours[0] == theirs[0] or ours[-1] == theirs[-1])
-
-
-def _terms_of(label: ColumnProfile, columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
-    """The columns whose weighted sum is the label, as fare and tip are the total. Empty if that
-    takes all of them, since the sum is then what there is to learn."""
-    numbers = [c for c in columns if c.numeric and c.head and "" not in c.head]
-    if not label.numeric or "" in label.head or not 1 < len(numbers) <= len(label.head) / 10:
-        return []
-    values = np.array([column.head for column in [*numbers, label]], float).T
-    if not np.isfinite(values).all():
-        return []
-    values = (values - values.mean(0)) / np.maximum(values.std(0), np.finfo(float).tiny)
-    weights = np.linalg.lstsq(values[:, :-1], values[:, -1], rcond=None)[0]
-    is_exact = np.std(values[:, :-1] @ weights - values[:, -1]) < _EXACT
-    terms = [c for c, weight in zip(numbers, weights, strict=True) if abs(weight) > _EXACT]
-    return terms if is_exact and len(terms) < len(columns) else []
-
-
-def likeness(column: ColumnProfile, label: ColumnProfile) -> float:
-    """The size of the correlation of two columns of numbers, over their first rows."""
-    pairs = [pair for pair in zip(column.head, label.head, strict=False) if "" not in pair]
-    if not (column.numeric and label.numeric) or len(pairs) < _FEWEST_TO_COMPARE:
-        return 0
-    with np.errstate(all="ignore"):
-        return abs(float(np.nan_to_num(np.corrcoef(np.array(pairs, float).T)[0, 1])))
+def names_an_event(column: ColumnProfile) -> bool:
+    return _last_word(column) in _EVENTS
 
 
 def _is_amount(column: ColumnProfile) -> bool:

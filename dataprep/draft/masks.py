@@ -131,6 +131,14 @@ def has_few_colours(masks: Sequence[Input], work: Workspace) -> bool:
     return bool(counts) and min(counts) > 0 and max(counts) > 1
 
 
+def are_black_and_white(masks: Sequence[Input], work: Workspace) -> bool:
+    """Whether some masks are so, but for the edges that JPEG or resizing has blurred."""
+    pixels = _pixels(even_sample(masks, _SAMPLES // 10), "rgb", work)
+    shares = [((mask < 32).mean(), (mask >= 224).mean()) for mask in pixels]
+    has_both = any(black and white for black, white in shares)
+    return has_both and all(black + white > 0.9 for black, white in shares)
+
+
 def grey_keys(labels: set[int], classes: ClassList | None) -> dict[str, Any] | None:
     """The keys of a mask with these values. None if they are the shades of soft edges."""
     nearly_white = [value for value in labels if _VOID - _VOID // 8 < value < _VOID]

@@ -33,7 +33,7 @@ _COMPOUND = re.compile(
 )
 """The first half of a word such as `trainset`, `testa`, `datatest` or `Xtest`."""
 _MASK_WORD = re.compile(
-    r"(mask|seg|segmentation|label|annotation|annot|anno|trimap)s?|gt|(ground)?truth"
+    r"(mask|msk|lbl|target|seg|segmentation|label|annotation|annot|anno|trimap)s?|gt|(ground)?truth"
 )
 _WORD = re.compile(r"t10k|[A-Z]?[a-z]+|[A-Z]+(?=[A-Z][a-z]{2})|[A-Z]+|\d+|[^\W_]+")
 _PART = re.compile(r"(?i)(?<![a-z])(shard|part|batch|chunk)(?![a-z])|\d-of-\d")
@@ -123,18 +123,24 @@ class NamePart(NamedTuple):
     """One for each file."""
 
 
-def name_parts(files: Sequence[Input]) -> list[NamePart]:
-    """Without a last number, which counts the files, and parts that only repeat an earlier one."""
+def name_parts(files: Sequence[Input], with_counter: bool = False) -> list[NamePart]:
+    """Without parts that only repeat an earlier one. A last number mostly counts the files."""
     names = [bare_name(file.name) for file in files]
-    mark = "_" if "_" in names[0] else "-"
+    mark = "_" if 2 * sum("_" in name for name in names) >= len(names) else "-"
     rows = [name.split(mark) for name in names]
     count = len(rows[0])
-    if count < 2 or not all(len(row) == count and all(row) for row in rows):
+    if not all(len(row) == count for row in rows):
+        # Only the first part has the same place in every name.
+        firsts = [row[0] for row in rows]
+        repeats = all(firsts) and 2 <= len(set(firsts)) <= len(firsts) / 2
+        pattern = f"^([^{mark}]+?)(?:{mark}.*)?[.][^.]+$"
+        return [NamePart("name_part_1", pattern, firsts)] if repeats else []
+    if count < 2 or not all(map(all, rows)):
         return []
     parts: list[NamePart] = []
     for at, values in enumerate(map(list, zip(*rows, strict=True))):
         repeats = 2 <= len(set(values)) <= len(values) * (0.9 if at == 0 else 0.5)
-        is_counter = at == count - 1 and all(map(str.isdigit, values))
+        is_counter = not with_counter and at == count - 1 and all(map(str.isdigit, values))
         if repeats and not is_counter and not any(is_one_to_one(values, p.values) for p in parts):
             pieces = [f"[^/{mark}]+"] * count
             pieces[at] = f"({pieces[at]})"

@@ -238,15 +238,17 @@ def in_row_order(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
 
 def in_runs(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
     """Runs of rows that share a value, in each of which another column counts up anew, are series:
-    the weighings of one animal, or the days of one month."""
+    the weighings of one animal, or the days of one month. So are many runs in a first column."""
     counters = [np.array(c.head) for c in columns if c.numeric and not c.has_missing]
     falls = [steps for steps in (each[1:] <= each[:-1] for each in counters) if steps.any()]
     for column in (c for c in columns if c.field and not c.field.shape and not c.has_missing):
         ends = np.array([a != b for a, b in pairwise(column.head)], bool)
         runs = int(ends.sum()) + 1
-        if not FEWEST_GROUPS <= runs == len(set(column.head)) <= len(column.head) / _SHORTEST_RUN:
+        if not FEWEST_GROUPS <= runs == len(set(column.head)) < len(column.head):
             continue
-        if any(ends[steps].all() for steps in falls):
+        are_long = runs <= len(column.head) / _SHORTEST_RUN
+        is_key = column.position == 0 and _FEWEST_LEVELS <= runs <= len(column.head) * 2 / 3
+        if is_key or (are_long and any(ends[steps].all() for steps in falls)):
             yield SplitRule("group", column.select, {"select": column.select})
             yield SplitRule("time", "row", None, _from_row(column.rows * 4 // 5))
 

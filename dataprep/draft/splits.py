@@ -113,7 +113,7 @@ def _source_for(rule: SplitRule, sources: dict[str, Any]) -> str:
         return ""
     for name, source in sources.items():
         if "from" not in source.keys() - rule.source.keys() and all(
-            source.get(key) == value for key, value in rule.source.items()
+            unwrapped(source.get(key)) == value for key, value in rule.source.items()
         ):
             return name
     name = source_name(rule.name, {*sources, "folder", "filename"})

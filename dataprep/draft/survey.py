@@ -43,6 +43,7 @@ _SAVED_METADATA = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cac
 _MANY = 10
 _FIGURES = ("png", "jpg", "jpeg", "gif")
 _MOST_FIGURES = 30
+_MODELS = ("pth", "ckpt", "onnx", "pb", "tflite", "weights", "caffemodel", "keras")
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ class Sketch:
 
 
 def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Choices) -> Survey:
-    refuse_lfs_pointers(files)
+    refuse_lfs_pointers(file for file in files if suffix_of(file.name) not in _MODELS)
     files = with_whole_stores(_without_saved_metadata(list(files)))
     readmes = [file for file in files if stem(file).lower() == "readme"]
     files = [file for file in files if not _README_OR_LICENCE.fullmatch(stem(file))] or files

@@ -14,6 +14,7 @@ from dataprep.api.from_recipe import read_and_plan
 from dataprep.download import Settings
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import values_in
+from dataprep.draft.overlap import Overlap, overlap_in
 from dataprep.draft.text import Guess, render, unwrapped
 from dataprep.errors import DataprepError, DataprepWarning, listing, printable, warn
 from dataprep.inputs.locate import locate
@@ -44,6 +45,7 @@ class _Result:
     summary: Sequence[str] = ()
     skipped_share: float = 0
     unseen_classes: Sequence[str] = ()
+    overlap: Overlap | None = None
 
 
 def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | None) -> Recipe:
@@ -69,6 +71,11 @@ def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | No
             by_option = {_option(each, key): each for each in remedies}
             setting = by_option[choices.choose(topic, result.error, by_option)]
         recipe, result = remedies[setting]
+    if result.overlap and "splits" not in recipe and result.overlap.is_unwanted(choices):
+        reason = "training loses its copies of held-out rows, and its own repeats"
+        recipe = recipe | {"dedupe": Guess(result.overlap.source, reason)}
+        with quietly(), stage("trying the draft"):
+            result = _trial(recipe, offline)
     if result.error:
         warn(f"the draft does not build as it stands: {result.error}")
     if unseen := result.unseen_classes:
@@ -132,7 +139,9 @@ def _read(plan: Plan, is_whole: bool) -> _Result:
     splits = (f"{split} ({size:,})" if is_whole else split for split, size in sizes.items())
     summary = ["One example will be:", *lines, f"Splits: {listing(splits)}"]
     skipped_share = len(plan.skipped) / (len(plan.skipped) + sum(sizes.values()))
-    return _Result(None, summary, skipped_share, _unseen_classes(plan) if is_whole else ())
+    if not is_whole:
+        return _Result(None, summary, skipped_share)
+    return _Result(None, summary, skipped_share, _unseen_classes(plan), overlap_in(plan))
 
 
 def _unseen_classes(plan: Plan) -> list[str]:

@@ -9,7 +9,6 @@ from dataprep.draft.examples import classes_in_names, is_unlabelled
 from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
-    bare_name,
     common_folder,
     is_code_or_prose,
     is_part,
@@ -33,6 +32,7 @@ _HELD_OUT = re.compile(rb"(?i)\b(test|testing|validation)[ -](set|split)s?\b|\bf
 _MEDIA = ("image", "audio", "wav")
 _TABLES = ("csv", "parquet", "sheet")
 _FEWEST_EXAMPLES = 10
+_FEWEST_ANNOTATIONS = 2
 
 Doubt = tuple[Sequence[Input], str]
 """Some files, and what they may hold. Without files there is no doubt."""
@@ -110,13 +110,13 @@ def _named_for_splits(sketch: Sketch) -> list[Input]:
     root = common_folder(sketch.used)
 
     def split_of(file: Input) -> str | None:
-        *folders, name = file.name.removeprefix(root).lower().split("/")
+        *folders, name = file.name.removeprefix(root).split("/")
         in_name = None if sketch.examples else split_named(name)
-        return next((SPLIT_OF[folder] for folder in folders if folder in SPLIT_OF), in_name)
+        return next(filter(None, map(split_named, folders)), in_name)
 
     by_split = {split_of(file): file for file in sketch.used}
     # A folder `train` alone may be a class.
-    is_divided = len(by_split) > 1 and (not sketch.examples or {"train"} < by_split.keys() - {None})
+    is_divided = len(by_split) > 1 and (not sketch.examples or by_split.keys() - {"train", None})
     return [file for split, file in by_split.items() if split and is_divided]
 
 
@@ -128,13 +128,12 @@ def _about_labels(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> It
     sources = {*unwrapped(sketch.recipe["sources"])}
     has_labels = bool({"targets", "masks", "boxes", "text"} & sources)
     readable = set(all_files(survey.by_format))
-    names = {bare_name(file.name) for file in sketch.examples}
     endings = {suffix_of(file.name) for file in sketch.examples}
-    for_examples = {
-        f for f in unread if bare_name(f.name) in names and suffix_of(f.name) not in endings
-    }
+    for_examples = {file for file in unread if suffix_of(file.name) not in endings}
     tables = {file for format in _TABLES for file in survey.by_format.get(format, ())}
-    if 2 * len(for_examples) < len(names) or {"masks", "boxes"} & sources:
+    # Files of another format belong to the examples if there are about as many.
+    is_few = len(for_examples) < max(len(sketch.examples) / 2, _FEWEST_ANNOTATIONS)
+    if is_few or not sketch.examples or {"masks", "boxes"} & sources:
         for_examples = set()
 
     def may_hold_labels(file: Input) -> bool:

@@ -139,6 +139,8 @@ def one_kind_of_image(images: Sequence[Input], choices: Choices) -> list[Input]:
     pairs = [kinds for kinds in kinds_of_number.values() if len(set(kinds.values())) > 1]
     kind_of = {file: kind for kinds in pairs for file, kind in kinds.items()}
     kinds = list(dict.fromkeys(kind_of.values()))
+    # An image keeps its kind although its partner is absent.
+    kind_of |= {f: k for each in kinds_of_number.values() for f, k in each.items() if k in kinds}
     if len(pairs) < _FEWEST_PAIRS or len(kinds) > len(pairs):
         return list(images)
     options = {kind: [f for f in images if kind_of.get(f, kind) == kind] for kind in kinds}

@@ -425,7 +425,7 @@ def test_folders_with_a_view_of_each_example_may_be_no_classes():
     for n in range(5):
         picture(f"data/original/a{n}.png", n)
         picture(f"data/edges/a{n}_edges.png", n + 9)
-    assert "Options: folder, none" in refusal()
+    assert "Options: folder, name_part_1, none" in refusal()
 
 
 @pytest.mark.parametrize(("topic", "classes"), [("case", ["hAd", "had"]), ("negative", [-1, 0])])

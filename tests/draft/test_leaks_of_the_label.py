@@ -6,7 +6,7 @@ import pytest
 
 import dataprep
 from tests.support.commands import run
-from tests.support.drafts import refusal
+from tests.support.drafts import drafted, refusal, rows_of
 from tests.support.media import write
 
 RNG = np.random.default_rng(0)
@@ -69,3 +69,47 @@ def test_dates_that_repeat_are_no_categories():
 def test_the_last_of_several_unnamed_columns_of_classes_may_not_be_the_label():
     save(NUMBERS.assign(g=FLAGS[0], h=FLAGS[1], i=FLAGS[2]), header=False)
     assert "Which column is the label?" in refusal()
+
+
+def test_a_number_that_the_classes_were_cut_from_may_be_no_feature():
+    change = RNG.normal(size=120).round(3)
+    save(NUMBERS.assign(today=change, label=np.where(change > 0, "up", "down")))
+    assert "today may be further labels" in refusal()
+
+
+def test_a_column_that_is_filled_for_one_class_may_be_no_feature():
+    days = np.where(FLAGS[0], AMOUNTS[0], np.nan)
+    days[:2] = 1.5, np.nan
+    save(NUMBERS.assign(days_in_jail=days, label=FLAGS[0]))
+    assert "days_in_jail may be further labels" in refusal()
+
+
+def test_the_numbers_beside_a_rated_text_may_be_its_other_ratings():
+    texts = [f"this is what number {n} has to say" for n in range(120)]
+    save(pd.DataFrame({"V": AMOUNTS[0], "A": AMOUNTS[1], "text": texts}))
+    assert "A may be further labels" in refusal("data --target V")
+
+
+def test_a_counter_that_starts_anew_is_no_feature():
+    counter = pd.DataFrame({"n": [*range(70), *range(50)]})
+    save(counter.join(NUMBERS).assign(label=FLAGS[0]))
+    assert features("--pick splits=random") == [*"abcdef"]
+
+
+def test_a_price_is_not_sure_to_be_the_label_beside_a_verdict():
+    save(pd.DataFrame({"status": FLAGS[0]}).join(NUMBERS).assign(price=AMOUNTS[0]))
+    assert "Options: price, status" in refusal()
+
+
+def test_flags_with_gaps_may_be_the_label():
+    flags = pd.DataFrame(FLAGS.T, columns=["p", "q", "r"]).mask(RNG.random((120, 3)) < 0.2)
+    save(flags.assign(smiles=[f"C{n}O" for n in range(120)]))
+    assert "p..r" in refusal()
+    found = drafted(place="data --pick label=p..r")[1]
+    stored = dict(rows_of(found, "smiles", "targets"))
+    np.testing.assert_array_equal([stored[f"C{n}O"] for n in range(120)], flags)
+
+
+def test_a_matrix_may_have_its_label_in_its_first_column():
+    np.save(write("data/a.npy", b""), np.column_stack([FLAGS[0], NUMBERS]))
+    assert "a.npy (0) have a few whole numbers" in refusal()

@@ -229,3 +229,34 @@ def test_the_test_set_starts_at_the_year_nearest_to_the_last_fifth():
     )
     found = drafted(place="data --pick splits=time:year")[1]
     assert found["test"]["features"].tolist() == [[2014]] * 19
+
+
+def test_a_file_that_holds_the_test_file_loses_those_rows():
+    for name, sizes in {"cells": range(40), "cells_test": range(0, 40, 4)}.items():
+        write(f"data/{name}.csv", "size,label\n" + "".join(f"{n}.5,{n % 3}\n" for n in sizes))
+    assert "10 rows of test are in train too" in refusal()
+    found = drafted(place="data --pick overlap=drop")[1]
+    assert found["train"]["features"].tolist() == [[n + 0.5] for n in range(40) if n % 4]
+    assert len(found["test"]["features"]) == 10
+
+
+def test_the_rows_of_several_series_keep_their_file():
+    for at, name in enumerate(["train/song_1", "train/song_2", "test/song_3"]):
+        table(f"{name}.csv", 10 * at)
+    found = drafted()[1]
+    files = [attribute("file", "classes")[at] for (at,) in rows_of(found, "file")]
+    assert [name[-5] for name in files] == [*"112233"]
+
+
+def test_many_runs_in_a_first_column_may_be_subjects():
+    values = np.random.default_rng(0).normal(size=(120, 2)).round(3)
+    rows = "".join(f"{n // 2},{age},{y}\n" for n, (age, y) in enumerate(values))
+    write("data/a.csv", "child,age,target\n" + rows)
+    assert "group:child" in refusal()
+
+
+def test_a_pointer_to_a_model_is_no_obstacle():
+    table("a.csv", 1)
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 12345\n"
+    write("data/model.pth", pointer)
+    assert firsts(drafted()[1]) == {"all": 1}

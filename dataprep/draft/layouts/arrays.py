@@ -9,6 +9,9 @@ from itertools import groupby
 from posixpath import dirname
 from typing import Any
 
+import numpy as np
+
+from dataprep.draft.choices import Choices
 from dataprep.draft.names import (
     ROLE_OF,
     SPLIT_OF,
@@ -22,7 +25,7 @@ from dataprep.draft.names import (
 from dataprep.draft.paths import bare_from
 from dataprep.draft.survey import Sketch, Survey, all_files
 from dataprep.draft.text import Guess
-from dataprep.errors import DataprepError, about
+from dataprep.errors import DataprepError, about, listing
 from dataprep.formats import Input, Want, lookup, read_table
 from dataprep.formats.keyed import Keyed
 from dataprep.formats.npy import read_header
@@ -30,7 +33,7 @@ from dataprep.formats.npz import holds_a_list
 from dataprep.formats.pickle import paths_in
 from dataprep.recipe.model import WHOLE
 from dataprep.store.reader import Stored
-from dataprep.table import Field, Workspace
+from dataprep.table import Column, Field, Workspace
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class _Array:
     key: str | None
     field: Field
     rows: int
+    column: Column
     examples_last: bool = False
 
     @property
@@ -102,6 +106,8 @@ def sketch(survey: Survey, work: Workspace) -> Sketch:
             kept += members
         else:
             omitted += members
+    if len(sources) == 1:
+        _confirm_no_label(kept[0], survey.choices)
     used = [array.file for array in kept]
     unplaced = [
         *map(str, [*undivided, *_misplaced(kept)]),
@@ -118,6 +124,22 @@ def sketch(survey: Survey, work: Workspace) -> Sketch:
         left_out=[*problems, *map(str, [*undivided, *omitted])],
         unplaced=unplaced,
     )
+
+
+def _confirm_no_label(array: _Array, choices: Choices) -> None:
+    """A matrix of fractions may have its label or split in a first or last column of integers."""
+    field = array.column.field
+    if len(field.shape) != 1 or field.ragged or field.dtype.kind != "f" or not array.rows:
+        return
+    rows = np.asarray(next(iter(array.column.blocks())))
+    are_whole = (rows == rows.round()).all(axis=0)
+    ends = sorted({0, len(are_whole) - 1}) if len(are_whole) and not are_whole.all() else []
+    if suspects := [at for at in ends if are_whole[at] and len(set(rows[:, at])) <= len(rows) / 3]:
+        question = (
+            f"Some columns of {array} ({listing(suspects)}) have a few whole numbers, as a label "
+            "or a split does. Keep them among the features, or `select` the columns by hand."
+        )
+        choices.choose("label", question, ["none"])
 
 
 def _misplaced(arrays: list[_Array]) -> list[_Array]:
@@ -162,7 +184,7 @@ def _arrays(
         for key in keys:
             try:
                 column = read_table(format, [file], {"": Want(key)}, work)[""]
-                yield _Array(split, file, key, column.field, column.rows)
+                yield _Array(split, file, key, column.field, column.rows, column)
             except DataprepError as error:
                 problems[f"{file.name}/{key}" if key else file.name] = error
 

@@ -194,6 +194,8 @@ def _file_for_each_image(
     splits = survey.with_data("image", one_tree_of_splits(images, survey.choices)).splits
     taken = set(all_files(splits))
     files = belonging_to(taken, set(images) - taken, files)
+    if WHOLE in splits and len(shared) == len(taken) < len(files):
+        files = _one_folder_of_annotations(files, survey)
     by_split = {split: [file for file in files if split_of(file) == split] for split in splits}
     if not any(by_split.values()):
         by_split = dict.fromkeys(splits, files)
@@ -202,6 +204,16 @@ def _file_for_each_image(
         for split, documents in by_split.items()
         if not set(map(_bare, documents)).isdisjoint(map(_bare, splits[split]))
     }
+
+
+def _one_folder_of_annotations(files: list[Input], survey: Survey) -> list[Input]:
+    """Where an image has a file in each of several folders, as in pixels and in fractions."""
+    if len(set(map(_bare, files))) == len(files):
+        return files
+    root = common_folder(files)
+    by_folder = grouped(files, lambda file: f"{folder_of(file)}/".removeprefix(root)[:-1] or ".")
+    question = "Several folders have a file of boxes for each image. Which are the labels?"
+    return survey.choices.choose_files("boxes", question, by_folder)
 
 
 def _bare(file: Input) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from dataprep.draft.examples import folder_classes, without_strays
 from dataprep.draft.masks import (
     ClassList,
+    are_black_and_white,
     class_list,
     colour_keys,
     examples_and_mask_folders,
@@ -50,7 +51,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     ):
         # `mask` and `face` may be two classes, and number their photographs alike.
         few = max(map(len, labels)) <= _MOST_LABELS if labels else has_few_colours(masks, work)
-        if not few or len(mask_of) < len(masks) / 2:
+        if len(mask_of) < len(masks) / 2 or not (few or are_black_and_white(masks, work)):
             return None
 
     if len(rivals := {name: f for name, f in mask_folders.items() if paired(images, f)}) > 1:
@@ -137,6 +138,14 @@ def _turn_is_unclear(image: Input, mask: Input | None, headers: Headers) -> bool
     return seen.orientation in (2, 3, 4) or (seen.orientation > 1 and seen.height == seen.width)
 
 
+def _are_white_but_for_specks(labels: list[set[int]]) -> bool:
+    """White that outlines objects, as in VOC, comes with their classes. Here it is the class."""
+    with_white = [values for values in labels if 255 in values]
+    plain = sum(values <= {0, 255} for values in with_white)
+    others = set().union(*labels) - {0, 255}
+    return 2 * plain > len(labels) and bool(others) and max(others) < _MOST_LABELS
+
+
 def _labelling(
     masks: Sequence[Input],
     labels: list[set[int]] | None,
@@ -147,6 +156,9 @@ def _labelling(
     if not any(suffix_of(file.name) in ("jpg", "jpeg") for file in masks):
         if labels is None:
             keys = colour_keys(masks, work)
+        elif _are_white_but_for_specks(labels):
+            reason = "the masks are black and white, but for stray values in a few"
+            keys = {"format": Guess({"name": "image", "threshold": 128}, reason)}
         else:
             keys = grey_keys(set().union(*labels), classes)
     if keys is not None:

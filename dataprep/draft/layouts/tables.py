@@ -25,7 +25,15 @@ from dataprep.draft.label import (
     positions_among,
 )
 from dataprep.draft.media import decoding
-from dataprep.draft.names import common_folder, implied_training, is_submission, roles, split_named
+from dataprep.draft.names import (
+    common_folder,
+    implied_training,
+    is_part,
+    is_submission,
+    roles,
+    source_name,
+    split_named,
+)
 from dataprep.draft.paths import bare_from, paths_of
 from dataprep.draft.split_rules import in_columns, in_files, in_row_order, in_runs
 from dataprep.draft.survey import (
@@ -135,7 +143,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         having = {s: paths[s] for s in splits if all(s in splits_with(c) for c in labels)}
         labelled = {"from": bare_from(having)} if len(having) < len(splits) else {}
         sources["targets"] = labelled | _targets(labels, survey.choices, guessed=not target)
-        if label.has_missing and not labelled:
+        if label.has_missing and len(labels) == 1 and not labelled:
             recipe["where"] = Guess("not missing(targets)", "rows without a label are left out")
         elif label.classes and -1 in label.values:
             recipe["on_error"] = Guess("skip", "rows with the label -1 are left out")
@@ -143,6 +151,10 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         recipe["format"] = Guess({"name": survey.format, **options}, _explanation(options))
     elif format_of(sample[0]) != survey.format:
         recipe["format"] = survey.format
+    if any(len(files) > 1 and not is_part(files[0]) for files in splits.values()):
+        reason = "each table may be a series or a subject of its own"
+        select = Guess({"origin": "file"}, reason)
+        sources[source_name("file", sources)] = {"select": select, "classes": "auto"}
     commented: Any = sources
     if not label and len(readable) > 1:
         possible = as_yaml([c.select for c in reversed(readable) if not c.identifier][:8])

@@ -1,0 +1,89 @@
+"""Labels, splits and masks that only the folders and names of files show."""
+
+import numpy as np
+import pytest
+
+from tests.support.drafts import drafted, refusal, rows_of
+from tests.support.media import image, write
+from tests.support.recipes import attribute, picture
+
+
+def pictures(names):
+    for at, name in enumerate(names):
+        picture(f"data/{name}.png", at)
+
+
+def test_a_test_set_of_new_classes_keeps_its_labels():
+    pictures(["train/ann/a", "train/bob/b", "test/cyd/c", "test/dee/d"])
+    labels = drafted()[1]["test"]["targets"]
+    assert [attribute("targets", "classes")[at] for at in labels] == ["cyd", "dee"]
+
+
+@pytest.mark.parametrize("held_out", ["dev", "Validation_Images"])
+def test_a_held_out_folder_is_not_dealt_in_silence(held_out):
+    pictures(
+        f"{folder}/{folder[0]}{'x' * n}" for folder in ("yes", "no", held_out) for n in range(4)
+    )
+    assert "may belong to published splits" in refusal()
+
+
+def test_folders_named_for_their_part_in_an_example_may_be_no_classes():
+    pictures(f"{split}/{part}/{split}" for split in ("train", "test") for part in ("x", "y"))
+    assert "Options: folder, none" in refusal()
+
+
+def test_the_last_number_of_a_name_may_be_its_class():
+    pictures(f"{take}_{digit}" for take in range(4) for digit in range(3))
+    found = drafted(place="data --pick label=name_part_2")[1]
+    assert sorted(label for (label,) in rows_of(found, "targets")) == [0] * 4 + [1] * 4 + [2] * 4
+
+
+def test_the_first_part_of_uneven_names_may_be_their_class():
+    pictures(f"{note}{take}" for note in ("A#3", "B3", "C4") for take in ("", "-2", "-3", "-4-bad"))
+    assert "Options: name_part_1, none" in refusal()
+    drafted(place="data --pick label=name_part_1 --pick splits=random")
+    assert attribute("targets", "classes") == ["A#3", "B3", "C4"]
+
+
+def test_an_image_without_its_partner_keeps_its_kind():
+    pictures([*(f"{n}_{kind}" for n in range(5) for kind in ("real", "model")), "9_model"])
+    assert len(drafted(place="data --pick files=real")[1]["all"]["features"]) == 5
+
+
+def test_a_file_for_each_image_may_hold_labels_whatever_its_name():
+    pictures(f"scans/{n}_scan" for n in range(4))
+    for n in range(4):
+        write(f"data/defects/{n}.dat", "1 2 3 4 5\n")
+    assert "may hold labels" in refusal()
+
+
+def half_white(size=32):
+    return np.repeat([[0, 255]], size // 2, axis=1).repeat(size, axis=0).astype("u1")
+
+
+def test_blurred_masks_in_a_folder_of_an_unusual_name_are_no_class():
+    noise = np.random.default_rng(0).integers(256, size=(3, 32, 32, 3), dtype="u1")
+    for n, pixels in enumerate(noise):
+        write(f"data/bags/{n}.jpg", image(pixels, "JPEG"))
+        mask = np.stack([half_white() // 255 * 240] * 3, axis=-1) + pixels // 16
+        write(f"data/bags_msk/{n}.jpg", image(mask, "JPEG"))
+    assert set(drafted()[1]["all"]) == {"features", "masks"}
+
+
+def test_white_stays_the_class_when_a_few_masks_have_stray_values():
+    for n in range(4):
+        mask = half_white()
+        mask[0, 0] = 3 * (n == 0)
+        write(f"data/images/{n}.png", image(np.full((32, 32), n, "u1")))
+        write(f"data/masks/{n}.png", image(mask))
+    assert drafted()[1]["all"]["masks"].tolist() == [(half_white() // 255).tolist()] * 4
+
+
+def test_of_two_folders_of_boxes_the_user_chooses():
+    for n in range(3):
+        write(f"data/images/{n}.png", image(np.full((32, 32), n, "u1")))
+        write(f"data/in_pixels/{n}.txt", "0 16 16 8 8\n")
+        write(f"data/in_fractions/{n}.txt", "0 0.5 0.5 0.25 0.25\n")
+    assert "Options: in_fractions, in_pixels" in refusal()
+    boxes = drafted(place="data --pick boxes=in_fractions")[1]["all"]["boxes"]
+    assert [each.tolist() for each in boxes] == [[[12, 12, 20, 20]]] * 3
