@@ -38,7 +38,7 @@ class Conll(Format):
     """Default: `words` first and `tags` last, or the ten names of CoNLL-U."""
 
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
-        names = self.names_in(file)
+        names = self.known_columns(file)
         with about(file.name):
             chosen = {key: positions(want.select, names, len(names)) for key, want in wants.items()}
         fields = {
@@ -49,7 +49,7 @@ class Conll(Format):
         }
         return work.spill(fields, self._blocks(file, names, chosen, work))
 
-    def names_in(self, file: Input) -> list[str]:
+    def known_columns(self, file: Input) -> list[str]:
         first = [cells for sentence in islice(self._sentences(file), 100) for _, cells in sentence]
         if not first:
             raise DataprepError("the file holds no sentences")

@@ -117,6 +117,10 @@ class Format(Options):
         """Like `parse_cells`, for a column whose cells hold lists."""
         return cells
 
+    def known_columns(self, file: Input) -> list[str] | None:
+        """The names that a `select` can take. None if only reading the file shows them."""
+        return self.column_names(file) if isinstance(self, NamesColumns) else None
+
     def read(self, file: Input, wants: Wants, work: Workspace) -> Table:
         """A column for each want. Use `work.spill` if only parsing can count the rows."""
         raise NotImplementedError

@@ -11,7 +11,7 @@ from posixpath import dirname
 import numpy as np
 
 from dataprep.errors import DataprepError
-from dataprep.formats.contract import NO_META, ExampleFormat, Format, NamesColumns, Want, Wants
+from dataprep.formats.contract import NO_META, ExampleFormat, Format, Want, Wants
 from dataprep.formats.dates import DateOptions
 from dataprep.formats.each_file import EachFile
 from dataprep.formats.input import Folder, Input
@@ -98,10 +98,12 @@ def read_together(
 
 def _means_path(want: Want, format: Format, files: Sequence[Input]) -> bool:
     """Whether tables are labelled by their folders or names. A column of that name comes first."""
-    if want.select not in ("folder", "filename") or not isinstance(format, NamesColumns):
+    if want.select not in ("folder", "filename"):
+        return False
+    if (columns := format.known_columns(files[0])) is None:
         return False
     has_it = want.select == "filename" or "/" in files[0].name
-    return has_it and want.select not in map(fold, format.column_names(files[0]))
+    return has_it and want.select not in map(fold, columns)
 
 
 def _by_file(

@@ -92,7 +92,21 @@ def choose(
                         f"it gives {len(taken[key])} columns, but {files[0].name} gives "
                         f"{len(chosen[0][key])}. Select the columns that they share."
                     )
+        _refuse_other_layout(file, file_names, files[0], names[0])
     return selected, chosen
+
+
+def _refuse_other_layout(
+    file: Input, names: Sequence[str], first: Input, first_names: Sequence[str]
+) -> None:
+    """Without names, only their number shows that columns differ. A test file may lack a few."""
+    fewer, more = sorted([len(names), len(first_names)])
+    if not (any(names) or any(first_names)) and more >= 2 * fewer and fewer > 1:
+        raise DataprepError(
+            f"{file.name} has {len(names)} columns, but {first.name} has {len(first_names)}, so a "
+            "position may mean another thing in each. If it does not, give the narrower file "
+            "`names`, as in `{from: FILE, format: {name: csv, names: [...]}}`."
+        )
 
 
 def as_list(chosen: int | list[int]) -> list[int]:

@@ -66,7 +66,7 @@ def rows_of_files(
         mentions = _one_file_per_row(mentions, keys)
     else:  # A pattern may well give many files one key.
         parts = zip(names, NamePattern(join.pattern).extract_all(names), strict=True)
-        mentions = {n: match for n, part in parts if part and (match := index.find_text(part))}
+        mentions = {n: match for n, part in parts if part and (match := _find_part(part, n, index))}
     for name, mention in mentions.items():
         if mention.rival is not None and join.of_files:
             raise DataprepError(
@@ -88,6 +88,11 @@ def rows_of_files(
             f"renamed, write `join: {{{key}, moved: true}}`."
         )
     return {name: mention.row for name, mention in mentions.items()}
+
+
+def _find_part(part: str, name: str, index: NameIndex) -> Mention | None:
+    """The row that has this part of a file's name, with or without the file's extension."""
+    return index.find_text(part) or index.find_text(part + posixpath.splitext(name)[1])
 
 
 def _one_file_per_row(mentions: dict[str, Mention], keys: Column) -> dict[str, Mention]:

@@ -16,6 +16,8 @@ from dataprep.steps.step import Step
 from dataprep.table import Array, Column, Field, cast
 from dataprep.table.field import shape_text
 
+_SILENCE_IN_8_BITS = 128
+
 
 class Reshape(Step):
     """Give each example another shape, in C order."""
@@ -156,6 +158,22 @@ class Pad(_ToSize):
         if self.keep == "last" and not self.truncate:
             raise ValueError("`keep` says what to keep of a long example, so add `truncate: true`")
         return self
+
+    def suited_to(self, columns: Sequence[Column]) -> Self:
+        step = super().suited_to(columns)
+        if self._pads_8_bit_sound(columns[0].field):
+            return step.model_copy(update={"value": _SILENCE_IN_8_BITS})
+        return step
+
+    def require_plain_axes(self, column: Column) -> None:
+        super().require_plain_axes(column)
+        if self._pads_8_bit_sound(column.field):
+            raise DataprepError(
+                f"in 8-bit sound, silence is not 0. Give the step `value: {_SILENCE_IN_8_BITS}`."
+            )
+
+    def _pads_8_bit_sound(self, field: Field) -> bool:
+        return bool(field.rate) and field.dtype == np.uint8 and "value" not in self.model_fields_set
 
     def output(self, field: Field) -> Field:
         padded = super().output(field)

@@ -2,6 +2,7 @@
 
 import gzip
 import pickle
+import struct
 from collections import deque
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ import scipy.sparse
 
 import dataprep
 from tests.support.advice import Case, Swap, after, before, each, follow, one, write
+from tests.support.media import mat as mat_bytes
 from tests.support.media import npy, zipped
 from tests.support.recipes import build, contents, lists, refusal
 
@@ -415,3 +417,33 @@ def test_a_json_document_that_outgrows_memory_becomes_lines(monkeypatch):
         assert "Save it as JSON Lines" in refusal(one("from: t.json, select: a"))
     pd.read_json("t.json").to_json("t.jsonl", orient="records", lines=True)
     assert lists(build(one("from: t.jsonl, select: a")), "x") == {"all": [1, 2]}
+
+
+def test_a_damaged_matlab_file_is_saved_again():
+    sound = mat_bytes({"x": np.array([[1, 2, 3]])})
+    damaged = sound.replace(struct.pack("<2i", 1, 3), struct.pack("<2i", 10**9, 3), 1)
+    files = {"a.mat": Swap(damaged, sound)}
+    follow(Case("save it again", files, one("from: a.mat, select: x"), [[1, 2, 3]]))
+
+
+def test_a_matlab_string_is_saved_as_a_plain_array():
+    def element(kind, data):
+        return struct.pack("<2I", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    words = b"".join(element(1, word) for word in (b"x", b"MCOS", b"string"))
+    reference = mat_bytes({"r": np.ones((6, 1), "u4")})[128:]
+    string = element(14, element(6, struct.pack("<2I", 17, 0)) + words + reference)
+    files = {"a.mat": Swap(mat_bytes({})[:128] + string, mat(x=np.array(["ab", "cd"])))}
+    follow(Case("Save plain arrays", files, one("from: a.mat"), ["ab", "cd"]))
+
+
+def test_inputs_with_other_classes_get_a_source_each():
+    for name, rows in {"a": "cat\ndog", "b": "elm\nash"}.items():
+        write("t.csv", f"x\n{rows}\n")
+        source = {"from": "t.csv", "select": "x", "classes": "auto", "steps": ["one_hot"]}
+        dataprep.to_h5({"sources": {"x": source}}, f"{name}.hdf5")
+    items = "{from: a.hdf5, select: x}, {from: b.hdf5, select: x}"
+    assert "a source of its own" in refusal(one(f"from: [{items}]"))
+    found = build("sources: {x: {from: a.hdf5, select: x}, y: {from: b.hdf5, select: x}}")
+    assert lists(found, "x") == {"all": [[1, 0], [0, 1]]}
+    assert lists(found, "y") == {"all": [[0, 1], [1, 0]]}

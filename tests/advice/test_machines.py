@@ -4,6 +4,7 @@ import itertools
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import threading
 from contextlib import chdir
@@ -149,3 +150,17 @@ def test_the_marker_of_another_machine_is_deleted(monkeypatch):
     dataprep.save({"x": [1]}, "out.hdf5")
     assert "If there is none, on any machine, delete" in said[0]
     assert lists(contents("out.hdf5"), "x") == {"all": [1]}
+
+
+def test_workers_that_outgrow_memory_together_fit_when_they_are_fewer():
+    def doubled(workers):
+        def work(number):
+            if workers > 1:  # As the system does when memory runs out.
+                os.kill(os.getpid(), signal.SIGKILL)
+            return 2 * number
+
+        return list(background_map(work, range(3), workers, 3, True))
+
+    with pytest.raises(DataprepError, match="Try fewer workers"):
+        doubled(2)
+    assert doubled(1) == [0, 2, 4]

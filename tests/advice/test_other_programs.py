@@ -19,7 +19,7 @@ from dataprep.formats import hdf5
 from dataprep.formats.jsonl import parsing
 from tests.support.commands import run
 from tests.support.recipes import attribute, build, recipe, refusal
-from tests.support.requirements import need_program
+from tests.support.requirements import need_module, need_program
 
 NUMBERS = np.random.default_rng(0).integers(10**9, size=20_000).tolist()
 TABLE = "n\n" + "".join(f"{n}\n" for n in NUMBERS)
@@ -211,3 +211,13 @@ def test_the_tracks_of_an_ogg_file_are_saved_apart():
     shell("ffmpeg -v error -i both.ogg -map 0:0 1.flac -map 0:1 2.flac")
     first, second = (np.ravel(row)[:7000] for row in rows(text % "?.flac"))
     np.testing.assert_allclose([first, second], [wave[:7000]] * 2, atol=0.1)
+
+
+def test_netcdf_in_cdf_5_is_converted():
+    need_module("xarray")
+    Path("a.cdl").write_text("netcdf a {dimensions: t=3; variables: int n(t); data: n=4,5,6;}")
+    shell("ncgen -k cdf5 -o a.nc a.cdl")
+    job = "sources: {x: {from: %s, format: netcdf, select: n}}"
+    assert "nccopy -k nc4" in refusal(job % "a.nc")
+    shell("nccopy -k nc4 a.nc b.nc")
+    assert rows(job % "b.nc") == [4, 5, 6]

@@ -1,8 +1,10 @@
 """Advice on datasets in S3, against a MinIO of the tests' own."""
 
+import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import fsspec
 import numpy as np
@@ -72,3 +74,21 @@ def test_a_small_cache_is_named_to_load(url, monkeypatch, caplog):
     caplog.clear()
     assert_whole(url, cache_bytes=1_000_000)
     assert "cache_bytes" not in caplog.text
+
+
+def test_a_public_bucket_is_read_without_keys(minio):
+    url, bucket = minio.put("t.csv", b"a\n1\n"), minio.url.removeprefix("s3://")
+    reading = {"Effect": "Allow", "Principal": "*", "Action": ["s3:GetObject", "s3:ListBucket"]}
+    reading["Resource"] = [f"arn:aws:s3:::{bucket}", f"arn:aws:s3:::{bucket}/*"]
+    policy = json.dumps({"Version": "2012-10-17", "Statement": [reading]})
+    store = fsspec.filesystem("s3", skip_instance_cache=True)
+    store.call_s3("put_bucket_policy", Bucket=bucket, Policy=policy)
+    keyless = {name: value for name, value in os.environ.items() if "ACCESS_KEY" not in name}
+    keyless |= {"AWS_SHARED_CREDENTIALS_FILE": "absent", "AWS_CONFIG_FILE": "absent"}
+
+    def fetch(**settings):
+        command = [*DATAPREP, "fetch", url]
+        return subprocess.run(command, env=keyless | settings, capture_output=True, text=True)
+
+    assert "set FSSPEC_S3_ANON=true" in fetch().stderr
+    assert Path(fetch(FSSPEC_S3_ANON="true").stdout.strip()).read_bytes() == b"a\n1\n"

@@ -348,3 +348,10 @@ def test_advice_at_a_limit(limit, case, monkeypatch):
     monkeypatch.setattr(f"dataprep.formats.{limit}", 100)
     monkeypatch.setattr("dataprep.formats.lines.PIECE_BYTES", 50)
     follow(case)
+
+
+def test_a_much_narrower_file_without_a_header_gets_names():
+    files = {"a.csv": "1,2\n3,4\n", "b.csv": "5,6,0,0\n7,8,0,0\n"}
+    named = "{from: a.csv, format: {name: csv, names: [p, q]}}"
+    source = one(f"from: [<<a.csv|{named}>>, b.csv], select: '0:2'")
+    follow(Case("narrower file `names`", files, source, [[1, 2], [3, 4], [5, 6], [7, 8]]))

@@ -11,6 +11,7 @@ import dataprep
 from dataprep import DataprepError
 from dataprep.archives import destination
 from tests.support.downloads import cache_is_empty, contents, no_hash_is_fine, tar_of, zip_of
+from tests.support.recipes import build
 
 pytestmark = no_hash_is_fine
 COMPOSED, DECOMPOSED = "th\u00e9", "the\u0301"
@@ -82,3 +83,10 @@ def test_a_file_system_that_tells_names_apart_gets_them_all():
 def test_one_name_cannot_be_a_file_and_a_folder(names):
     with pytest.raises(DataprepError, match="both a file and a folder"):
         extracted(tar_of(dict.fromkeys(names, b"1")))
+
+
+def test_an_archive_whose_names_would_become_one_is_read_in_place(folding):
+    with pytest.raises(DataprepError, match="read the archive in place"):
+        extracted(zip_of({"a.csv": b"n\n1\n", "A.csv": b"n\n2\n"}))
+    found = build("sources: {n: {from: 'it/**', select: n}}")
+    assert sorted(found["all"]["n"].tolist()) == [1, 2]

@@ -44,3 +44,11 @@ def test_a_line_that_lacks_a_column_makes_its_sentence_bad():
     Path("t.conll").write_text("a\tO\n\nb\tO\nc\n\nd\tO\n")
     assert "t.conll, line 4: it has 1 columns, but the other lines have 2" in refusal(TWO)
     assert rows(TWO + "on_error: skip")["words"] == [["a"], ["d"]]
+
+
+def test_a_sentence_knows_its_folder():
+    for language, word in {"en": "Hi", "fr": "Salut"}.items():
+        Path(language).mkdir()
+        Path(language, "a.conll").write_text(f"{word} O\n")
+    found = build("{from: '*/a.conll', sources: {words: {select: words}, lang: {select: folder}}}")
+    assert found["all"]["lang"].tolist() == ["en", "fr"]

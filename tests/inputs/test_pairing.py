@@ -11,7 +11,7 @@ from PIL import Image
 
 from dataprep.inputs.partners import partners
 from tests.support.commands import run
-from tests.support.recipes import arrays, contents, lists, picture, recipe, refusal
+from tests.support.recipes import arrays, build, contents, lists, picture, recipe, refusal
 
 PAIRS = "sources: {image: im/**/*.*, mask: mk/**/*.*}"
 
@@ -242,3 +242,11 @@ def test_each_file_finds_its_own_partner_or_none(examples, spelling, seed):
 def test_a_joined_source_is_not_also_paired():
     text = "sources: {x: im/*, y: {from: t.csv, join: file, pair: position}}"
     assert "`join` already says" in refusal(text)
+
+
+def test_a_part_of_a_name_matches_the_table_without_its_extension():
+    for at, name in enumerate(["ann-0", "ann-1", "bob-0"]):
+        picture(f"{name}.png", at)
+    Path("t.csv").write_text("file,age\nbob.png,40\nann.png,30\n")
+    labels = "{from: t.csv, select: age, join: {column: file, pattern: '^(.*)-'}}"
+    assert build(f"sources: {{x: '*.png', y: {labels}}}")["all"]["y"].tolist() == [30, 30, 40]

@@ -1,5 +1,7 @@
 """Recordings of any format, made alike and turned into spectrograms."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import soundfile
@@ -145,3 +147,15 @@ def test_channels_in_opposite_phase_are_not_averaged_to_silence():
     assert "only 2 channels" in refusal(text.replace("mono", "{mono: {channel: 2}}"))
     found = build(text.replace("mono", "{mono: {channel: 0}}"))["all"]["x"][0]
     np.testing.assert_array_equal(found[:, 0], tone)
+
+
+def test_8_bit_sound_is_padded_with_silence():
+    write("a.wav", media.wav(bytes([128, 140]), width=1))
+    sound = build("sources: {x: {from: a.wav, steps: [{pad: 4}]}}")["all"]["x"]
+    assert sound.ravel().tolist() == [128, 140, 128, 128]
+    served = dataprep.preprocessor("out.hdf5")({"x": ["a.wav"]})["x"]
+    assert served.tolist() == sound.tolist()
+    Path("out.hdf5").unlink()
+    in_a_split = "sources: {x: {from: {train: {from: a.wav, steps: [{pad: %s}]}}}}"
+    assert "`value: 128`" in refusal(in_a_split % 4)
+    assert build(in_a_split % "{size: 4, value: 128}")["train"]["x"].tolist() == sound.tolist()

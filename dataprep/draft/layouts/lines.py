@@ -37,7 +37,7 @@ def conll(survey: Survey, work: Workspace) -> Sketch | None:
         return None
     survey = replace(survey, splits=of_one_version(survey))
     files = all_files(survey.splits)
-    names = Conll().names_in(files[0])
+    names = Conll().known_columns(files[0])
     selects = [name or str(at) for at, name in enumerate(names)]
     words = "form" if "form" in names else selects[0]
     sources: dict[str, Any] = {"features": {"select": words}}
