@@ -45,6 +45,9 @@ class Choices:
         self._answers[topic] = answer
         return answer
 
+    def has_asked(self, topic: str) -> bool:
+        return topic in self._answers
+
     def choose_files(
         self, topic: str, question: str, options: Mapping[str, list[Input]]
     ) -> list[Input]:

@@ -66,6 +66,8 @@ class ColumnProfile:
     """Whether folders such as `year=2020` hold it, so that only its name selects it."""
     head: tuple[Any, ...] = ()
     """Its first values, with "" for missing ones."""
+    sample: tuple[Any, ...] = ()
+    """Likewise, from all along it, since a table may be sorted by its label."""
     has_missing: bool = False
     classes: tuple[str, ...] = ()
     """The names that the file gives its numbers."""
@@ -349,6 +351,7 @@ def _columns(
         return replace(
             basics,
             head=head,
+            sample=_sample(table[select]) if rows > _HEAD_ROWS else head,
             column=table[select],
             has_missing=not table[select].field.shape and gaps_in(table[select]).missing > 0,
             classes=tuple(class_names.get(select, ())),
@@ -404,6 +407,14 @@ def readable(
 def _head(column: Column) -> tuple[Any, ...]:
     blocks = () if column.field.shape else column.read(range(min(column.rows, _HEAD_ROWS)))
     return tuple("" if is_missing(value) else value for block in blocks for value in block.tolist())
+
+
+def _sample(column: Column) -> tuple[Any, ...]:
+    step, start, values = -(-column.rows // _HEAD_ROWS), 0, []
+    for block in () if column.field.shape else column.blocks():
+        values += block[-start % step :: step].tolist()
+        start += len(block)
+    return tuple("" if is_missing(value) else value for value in values)
 
 
 def _counts_rows(name: str, head: tuple[Any, ...]) -> bool:

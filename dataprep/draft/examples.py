@@ -200,9 +200,9 @@ def _look_like_classes(paths: list[list[str]], listed_folders: Collection[str]) 
 
 
 def folder_classes(survey: Survey) -> _Labels | None:
-    """The labels, if undivided files lie in folders that are named by words."""
-    labels = _by_folder(survey.splits, _roots(survey)) if WHOLE in survey.splits else None
-    if labels is None or not _are_classes(labels):
+    """The labels, if the files of every split lie in folders that are named by words."""
+    labels = _by_folder(survey.splits, _roots(survey))
+    if labels is None or not _are_classes(labels) or len(labels.splits) < len(survey.splits):
         return None
     if any(re.search(r"\d", name) for name in labels.classes):
         return None
@@ -330,6 +330,8 @@ def _by_folder(
     reason = f"each of {len(known):,} folders is a class"
     reason += _lacking({split: classes[split] for split in labelled})
     is_sure = len(labelled) > 1 or _look_like_classes(paths[labelled[0]], listed_folders)
+    # Folders that only a held-out split has may be speakers.
+    is_sure &= all(classes[split] & known for split in labelled)
     # As `input` and `target` do, names may say what part a file has in an example.
     is_sure &= sum(name.lower() in ROLE_OF for name in known) < 2
     # A DICOM series is a folder itself, so `select: folder` would give its name, not its class.
@@ -379,4 +381,7 @@ def classes_in_names(splits: dict[str, list[Input]]) -> _Labels | None:
     if "" in known or not 2 <= len(known) <= len(splits[first]) / 2:
         return None
     select = Guess({"pattern": _WORD_BEFORE_NUMBER}, "a file's name starts with its class")
-    return _Labels([split for split in classes if classes[split] <= known], select, known)
+    # In `alarm_large_5.wav` the class may be only the first word.
+    first_words = {re.split("[_ -]", name)[0] for name in known}
+    is_sure = not 1 < len(first_words) <= 2 * len(known) / 3
+    return _Labels([split for split in classes if classes[split] <= known], select, known, is_sure)

@@ -132,7 +132,7 @@ def ask_for_label(columns: Sequence[ColumnProfile], choices: Choices) -> list[Co
     if vectors:
         question += f" {next(iter(vectors))} takes those columns of 0 and 1 as one vector."
     unnamed = (column for column in columns if column.select != column.name)
-    question += samples_of({f"{c.select} {c.name}".strip(): c.head for c in unnamed})
+    question += samples_of({f"{c.select} {c.name}".strip(): c.sample for c in unnamed})
     return by_option.get(choices.choose("label", question, [*options, "none"]), [])
 
 
@@ -193,10 +193,10 @@ def _is_clear(
 
 def is_finer_label(column: ColumnProfile, label: ColumnProfile) -> bool:
     """Whether it is a finer label, as a species is for a genus."""
-    values, labels = set(column.head), set(label.head)
-    if not (column.few_words and 2 <= len(labels) < len(values) <= len(label.head) / 20):
+    values, labels = set(column.sample), set(label.sample)
+    if not (column.few_words and 2 <= len(labels) < len(values) <= len(label.sample) / 20):
         return False
-    return len(set(zip(column.head, label.head, strict=False))) == len(values)
+    return len(set(zip(column.sample, label.sample, strict=False))) == len(values)
 
 
 def _could_be_classes(column: ColumnProfile) -> bool:

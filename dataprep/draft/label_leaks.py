@@ -18,16 +18,18 @@ _EXACT = 0.01
 
 
 def gives_away(column: ColumnProfile, label: ColumnProfile) -> bool:
-    """Whether a column is the label under other values or in other units, or is named so."""
+    """Whether a column is the label under other values or in other units, or is another label."""
     if hints_at_label(column.name) or is_finer_label(column, label):
         return True
+    if label.few_words and len(label.values) > 2 and column.values == label.values:
+        return True  # As the ratings of two aspects have the same classes.
     if names_an_event(column) and names_an_event(label):
         return True
-    if min(len(column.head), len(label.head)) < _FEWEST_TO_COMPARE:
+    if min(len(column.sample), len(label.sample)) < _FEWEST_TO_COMPARE:
         return False
-    pairs = set(zip(column.head, label.head, strict=True))
-    one_to_one = len(pairs) == len(set(column.head)) == len(set(label.head))
-    return (one_to_one and 2 <= len(pairs) <= len(label.head) / 5) or likeness(
+    pairs = set(zip(column.sample, label.sample, strict=True))
+    one_to_one = len(pairs) == len(set(column.sample)) == len(set(label.sample))
+    return (one_to_one and 2 <= len(pairs) <= len(label.sample) / 5) or likeness(
         column, label
     ) > 0.999
 
@@ -40,7 +42,7 @@ def other_outcomes(columns: Sequence[ColumnProfile], label: ColumnProfile) -> li
     beyond = [c for c in beyond if _has_few(c) == _has_few(label) and not c.in_folders]
     alike = [column for column in columns if _are_named_alike(column.name, label.name)]
     suspects = [*beyond * is_late, *alike * (2 * len(alike) < len(columns))]
-    if _has_few(label) and len(label.head) >= _FEWEST_TO_PREDICT and len(columns) > 2:
+    if _has_few(label) and len(label.sample) >= _FEWEST_TO_PREDICT and len(columns) > 2:
         suspects += [c for c in columns if _predicts(c, label) or _is_cut_into(c, label)]
     positions = {column.position for column in [*suspects, *_terms_of(label, columns)]}
     return [column for column in columns if column.position in positions]
@@ -62,15 +64,15 @@ def _predicts(column: ColumnProfile, label: ColumnProfile) -> bool:
     def errors(rows: list[tuple[object, object]]) -> int:
         return len(rows) - max(Counter(answer for _, answer in rows).values())
 
-    clues = column.head if _has_few(column) else [cell == "" for cell in column.head]
-    rows = list(zip(clues, label.head, strict=False))
+    clues = column.sample if _has_few(column) else [cell == "" for cell in column.sample]
+    rows = list(zip(clues, label.sample, strict=False))
     by_clue = grouped(rows, lambda row: row[0])
     return bool(rows) and 10 * sum(map(errors, by_clue.values())) < errors(rows)
 
 
 def _is_cut_into(column: ColumnProfile, label: ColumnProfile) -> bool:
     """Whether the classes are adjacent ranges of it, as up and down are of a change in price."""
-    rows = [row for row in zip(column.head, label.head, strict=False) if "" not in row]
+    rows = [row for row in zip(column.sample, label.sample, strict=False) if "" not in row]
     if not column.numeric or len(rows) < _FEWEST_TO_PREDICT:
         return False
     by_class = grouped(rows, lambda row: row[1]).values()
@@ -83,10 +85,10 @@ def _is_cut_into(column: ColumnProfile, label: ColumnProfile) -> bool:
 def _terms_of(label: ColumnProfile, columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
     """The columns whose weighted sum is the label, as fare and tip are the total. Empty if that
     takes all of them, since the sum is then what there is to learn."""
-    numbers = [c for c in columns if c.numeric and c.head and "" not in c.head]
-    if not label.numeric or "" in label.head or not 1 < len(numbers) <= len(label.head) / 10:
+    numbers = [c for c in columns if c.numeric and c.sample and "" not in c.sample]
+    if not label.numeric or "" in label.sample or not 1 < len(numbers) <= len(label.sample) / 10:
         return []
-    values = np.array([column.head for column in [*numbers, label]], float).T
+    values = np.array([column.sample for column in [*numbers, label]], float).T
     if not np.isfinite(values).all():
         return []
     values = (values - values.mean(0)) / np.maximum(values.std(0), np.finfo(float).tiny)
@@ -97,8 +99,8 @@ def _terms_of(label: ColumnProfile, columns: Sequence[ColumnProfile]) -> list[Co
 
 
 def likeness(column: ColumnProfile, label: ColumnProfile) -> float:
-    """The size of the correlation of two columns of numbers, over their first rows."""
-    pairs = [pair for pair in zip(column.head, label.head, strict=False) if "" not in pair]
+    """The size of the correlation of two columns of numbers, over a sample of rows."""
+    pairs = [pair for pair in zip(column.sample, label.sample, strict=False) if "" not in pair]
     if not (column.numeric and label.numeric) or len(pairs) < _FEWEST_TO_COMPARE:
         return 0
     with np.errstate(all="ignore"):

@@ -45,7 +45,7 @@ class ClassList(NamedTuple):
 
 
 def examples_and_masks(files: Sequence[Input]) -> tuple[list[Input], list[Input]]:
-    """If masks lie in several folders, this gives those of the first."""
+    """If masks lie in several folders, this gives those of the largest."""
     examples, masks = examples_and_mask_folders(files)
     return examples, next(iter(masks.values()), [])
 
@@ -67,7 +67,8 @@ def examples_and_mask_folders(files: Sequence[Input]) -> tuple[list[Input], dict
     if not by_folder and (twins := _pngs_beside_others(examples)):
         by_folder["beside"] = [file for file in files if file in twins]
         return [file for file in examples if file not in twins], by_folder
-    return examples, {name: _one_kind(masks, len(examples)) for name, masks in by_folder.items()}
+    by_size = sorted(by_folder.items(), key=lambda item: -len(item[1]))
+    return examples, {name: _one_kind(masks, len(examples)) for name, masks in by_size}
 
 
 def _pngs_beside_others(files: Sequence[Input]) -> set[Input]:

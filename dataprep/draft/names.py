@@ -14,7 +14,7 @@ K = TypeVar("K")
 
 SPLITS = {
     "train": "train training",
-    "valid": "valid val validation dev devel development",
+    "valid": "valid val validation validate dev devel development",
     "test": "test testing t10k",
 }
 _ROLES = {
@@ -110,8 +110,12 @@ def is_part(file: Input) -> bool:
 
 def are_one_series(files: Sequence[Input]) -> bool:
     """Whether they are the parts of one whole, or their paths differ only in numbers."""
-    paths = {re.sub(r"\d+|=[^/]*/", "", file.name) for file in files}  # `=` is in `city=Oslo/`.
-    return len(paths) == 1 or all(map(is_part, files))
+    return len(set(map(series_of, files))) == 1 or all(map(is_part, files))
+
+
+def series_of(file: Input) -> str:
+    """Its path without numbers, and without the values in folders such as `city=Oslo`."""
+    return re.sub(r"\d+|=[^/]*/", "", file.name)
 
 
 class NamePart(NamedTuple):

@@ -228,6 +228,8 @@ def in_row_order(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
     """A series without dates shows in numbers that change little from row to row."""
     heads = [[cell for cell in column.head if cell != ""] for column in columns if column.numeric]
     series = [np.array(head, float) for head in heads if len(set(head)) >= _FEWEST_LEVELS]
+    # Ranks, since one spike in a signal would outweigh all its other steps.
+    series = [np.unique(each, return_inverse=True)[1] for each in series]
     with np.errstate(all="ignore"):
         # A column that only rises or falls is a counter, or the key of a sorted table.
         steps = [(np.diff(each), each.var()) for each in series]
@@ -313,7 +315,10 @@ def _times(column: ColumnProfile) -> tuple[list[float], bool | None] | None:
     if len(column.values) < FEWEST_GROUPS:
         return None
     if column.numeric:
-        return (_cells(column), None) if _TIME_WORDS & {*words(column.name)[-1:]} else None
+        is_named = _TIME_WORDS & {*words(column.name)[-1:]}
+        # `trips_last_year` is a count.
+        is_count = 0 in column.values and len(column.values) <= _MOST_FOLDS
+        return (_cells(column), None) if is_named and not is_count else None
     for day_first in (None, True, False):
         with suppress(DataprepError):
             for cell in set(column.head[:20]) - {""}:  # Most columns fail at once.

@@ -177,6 +177,8 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
     splits, bases = _by_folder(data, common_folder(data))
     if format == "npy" and _is_numbered_series(splits):
         format = _npy_format(data, choices)
+    elif format == "text" and _are_tables_of_text(data):
+        format = "csv"
     elif format in ("text", "npy") and are_examples(splits, bases):
         format += "_file"
     elif format == "text" and all(map(_is_libsvm, data[:_MANY])):
@@ -249,7 +251,7 @@ def _by_format(files: Sequence[Input]) -> dict[str, list[Input]]:
         return by_format
     # Corpora often have no telling suffix: `ratings.dat`, `train.de` or `seq.in`.
     files = [file for file in files if not is_code_or_prose(file)]
-    if tables := list(filter(looks_delimited, files)):
+    if tables := [file for file in files if looks_delimited(file) or _is_table_of_numbers(file)]:
         return {"csv": tables}
     root = common_folder(files) if files else ""
     texts = [f for f in files if split_named(f.name.removeprefix(root)) and _is_text(f)]
@@ -304,6 +306,8 @@ def _format_of(file: Input) -> str | None:
     if isinstance(file, Folder):
         return "zarr"
     name = format_of(file)
+    if suffix_of(file.name) == "data" and starts_like(lookup("arff"), start_of(file)):
+        return "arff"
     # NetCDF-4 is HDF5 with named axes.
     return "netcdf" if name == "hdf5" and suffix_of(file.name) in ("nc", "nc4") else name
 
@@ -392,6 +396,16 @@ def _is_conll(file: Input) -> bool:
 
 def _holds_numbers(file: Input) -> bool:
     return re.fullmatch(rb"[-+.,;eE\d\s]+", _below_comments(file, 4096)) is not None
+
+
+def _is_table_of_numbers(file: Input) -> bool:
+    return _holds_numbers(file) and b"\n" in start_of(file, _COMMENT_BYTES)
+
+
+def _are_tables_of_text(files: Sequence[Input]) -> bool:
+    """Whether most of a few files have columns. A file of numbers may be one signal."""
+    tables = (file for file in files if _has_columns(file) and not _holds_numbers(file))
+    return len(files) <= 2 * _MANY and 2 * len([*tables]) > len(files)
 
 
 def are_examples(splits: Mapping[str, list[Input]], bases: Mapping[str, str]) -> bool:

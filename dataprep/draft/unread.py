@@ -17,6 +17,7 @@ from dataprep.draft.names import (
     speaks_of_splits,
     split_named,
     split_of_name,
+    stem,
     words,
 )
 from dataprep.draft.survey import Sketch, Survey, all_files, start_of
@@ -27,7 +28,7 @@ from dataprep.formats.detection import suffix_of
 from dataprep.recipe.model import WHOLE
 
 _LABEL_WORDS = {"label", "labels", "annotation", "annotations", "annos", "gt", "truth"}
-_LABEL_WORDS |= {"target", "targets"}
+_LABEL_WORDS |= {"target", "targets", "y"}
 _HELD_OUT = re.compile(rb"(?i)\b(test|testing|validation)[ -](set|split)s?\b|\bfolds\b")
 _MEDIA = ("image", "audio", "wav")
 _TABLES = ("csv", "parquet", "sheet")
@@ -70,6 +71,8 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> N
         doubts.append(f"the keys {listing(sorted(keys))} may be splits (see the format's `rows`)")
     elif arrays := [name for name in sketch.unplaced if name not in {file.name for file in named}]:
         doubts.append(f"{listing(arrays, most=3)} may hold published splits")
+    if not doubts and (why := _why_labels_are_expected(sketch, survey)):
+        doubts.append(f"the draft has no labels, but {why}")
     if doubts:
         question = (
             f"{', and '.join(doubts)}, which `init` cannot read as such. "
@@ -84,6 +87,24 @@ def confirm_skipped(sketch: Sketch, choices: Choices) -> None:
     total = len(sketch.examples or sketch.used)
     if isinstance(skipping, Skipping) and skipping.count >= max(_FEWEST_EXAMPLES, total / 10):
         choices.choose("on_error", f"The draft has to {skipping.reason}.", ["skip"])
+
+
+def _has_labels(sketch: Sketch) -> bool:
+    return not {"targets", "masks", "boxes", "text"}.isdisjoint(unwrapped(sketch.recipe["sources"]))
+
+
+def _why_labels_are_expected(sketch: Sketch, survey: Survey) -> str | None:
+    """For a draft without labels, unless the user has said that it needs none."""
+    if _has_labels(sketch) or survey.choices.has_asked("label"):
+        return None
+    if not sketch.examples:
+        arrays = [path for path in sketch.left_out if {*words(basename(path))} & _LABEL_WORDS]
+        return f"they may be in {listing(arrays, most=3)}" if arrays else None
+    named = {word for file in sketch.examples for word in words(stem(file)) if len(word) > 2}
+    has_words = sum(map(str.isalpha, named)) >= _FEWEST_EXAMPLES
+    if has_words or (WHOLE not in survey.splits and len(sketch.examples) >= _FEWEST_EXAMPLES):
+        return f"they may be in names such as {sketch.examples[0].name}"
+    return None
 
 
 def _about_splits(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
@@ -126,7 +147,7 @@ def _is_large(file: Input, sketch: Sketch) -> bool:
 
 def _about_labels(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
     sources = {*unwrapped(sketch.recipe["sources"])}
-    has_labels = bool({"targets", "masks", "boxes", "text"} & sources)
+    has_labels = _has_labels(sketch)
     readable = set(all_files(survey.by_format))
     endings = {suffix_of(file.name) for file in sketch.examples}
     for_examples = {file for file in unread if suffix_of(file.name) not in endings}
@@ -158,6 +179,8 @@ def _about_examples(sketch: Sketch, media: Sequence[Input], survey: Survey) -> I
     )
     paths = {file: file.name.removeprefix(root) for file in media if is_about_media}
     strays = [file for file, path in paths.items() if not names_masks(path)]
+    if not _has_labels(sketch):
+        yield [file for file, path in paths.items() if names_masks(path)], "may be masks"
     in_a_split = sketch.labels and any(split_named(paths[f].partition("/")[0]) for f in strays)
     if in_a_split or len(strays) >= max(_FEWEST_EXAMPLES, len(sketch.examples or sketch.used) / 20):
         yield strays, "may be further examples"

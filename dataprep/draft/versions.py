@@ -16,6 +16,7 @@ from dataprep.draft.names import (
     names_masks,
     other_words,
     roles,
+    series_of,
     split_of_name,
 )
 from dataprep.errors import listing
@@ -112,14 +113,18 @@ def one_version(files: list[Input], choices: Choices) -> list[Input]:
 
 
 def together_or_one(tables: list[Input], choices: Choices) -> list[Input]:
-    """Where a few tables have the same columns, but are no numbered series.
+    """Where a few tables, or numbered series of them, have the same columns.
 
     `wine_red.csv` and `wine_white.csv` may belong together. `wine.csv` and `wine_clean.csv` do not.
     """
-    if are_one_series(tables) or len(tables) > _MOST_FILES:
+    by_series = grouped(tables, series_of).values()
+    if are_one_series(tables) or len(by_series) > _MOST_FILES:
         return tables
     root = common_folder(tables)
-    options = {table.name.removeprefix(root): [table] for table in tables}
+    options = {
+        series[0].name.removeprefix(root) + "..." * (len(series) > 1): series
+        for series in by_series
+    }
     question = f"{listing(options, most=4)} have the same columns. Take them all, or one?"
     return choices.choose_files("tables", question, {ALL: tables} | options)
 

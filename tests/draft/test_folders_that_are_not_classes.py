@@ -106,7 +106,7 @@ def test_masks_of_other_names_are_still_no_class():
     for image, other in [("cat", "x"), ("dog", "y"), ("owl", "z")]:
         picture(f"data/images/{image}.png", 1)
         mask(f"data/masks/{other}.png", 1)
-    text, found = drafted()
+    text, found = drafted(place="data --pick unread=ignore")
     assert "the masks are left out" in text and list(found["all"]) == ["features"]
 
 
@@ -124,7 +124,7 @@ def test_masks_that_are_of_no_use_are_left_out():
     masked([1, 2], "L")
     for n in (0, 1):
         mask(f"data/masks/{n}.png", 1, (9, 9))
-    text, found = drafted()
+    text, found = drafted(place="data --pick unread=ignore")
     assert "another size" in text and list(found["all"]) == ["features"]
 
 

@@ -341,7 +341,7 @@ def test_only_real_paperwork_is_passed_over():
 
 def test_masks_are_not_taken_for_the_training_split():
     files = {"train/0.png": photo(1), "train_masks/0.png": photo(2), "test/0.png": photo(3)}
-    assert built(lay_out(files))["train"]["features"].max() == 1
+    assert built(lay_out(files), "--pick unread=ignore")["train"]["features"].max() == 1
     assert "# Left out: data/train_masks/0.png" in draft_text()
 
 

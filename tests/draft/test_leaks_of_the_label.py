@@ -113,3 +113,16 @@ def test_flags_with_gaps_may_be_the_label():
 def test_a_matrix_may_have_its_label_in_its_first_column():
     np.save(write("data/a.npy", b""), np.column_stack([FLAGS[0], NUMBERS]))
     assert "a.npy (0) have a few whole numbers" in refusal()
+
+
+def test_a_leak_is_found_in_a_long_table_that_is_sorted_by_its_label():
+    status = ["late", "lost"] * 3000 + ["paid"] * 6000
+    frame = pd.DataFrame({"status": status, "a": RNG.normal(size=12000).round(3)})
+    save(frame.assign(outcome=["bad"] * 6000 + ["good"] * 6000))
+    assert features() == ["a"]
+
+
+def test_columns_with_the_classes_of_the_label_are_labels_too():
+    ratings = RNG.choice(["bad", "fair", "good"], size=(2, 120))
+    save(NUMBERS.assign(fuel=ratings[0], service=ratings[1]))
+    assert features("--target service") == [*"abcdef"]

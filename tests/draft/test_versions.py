@@ -260,3 +260,40 @@ def test_a_pointer_to_a_model_is_no_obstacle():
     pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 12345\n"
     write("data/model.pth", pointer)
     assert firsts(drafted()[1]) == {"all": 1}
+
+
+def test_a_test_set_whose_labels_are_all_alike_may_have_none():
+    for name, labels in {"train": "ab" * 15, "test": "a" * 30}.items():
+        rows = "".join(f"{len(name) * 100 + n}.5,{label}\n" for n, label in enumerate(labels))
+        write(f"data/{name}.csv", "size,label\n" + rows)
+    assert "Every row of test has the label a" in refusal()
+    assert "targets" not in drafted(place="data --pick labels_test=drop")[1]["test"]
+
+
+def test_two_numbered_series_of_tables_are_a_choice():
+    for at, name in enumerate(["d0", "d1", "d0_te", "d1_te"]):
+        write(f"data/{name}.dat", f"  {at}.5  1.5\n  {at}.25  2.5\n")
+    assert "Options: all, d0.dat..., d0_te.dat..." in refusal()
+
+
+def test_text_files_with_columns_are_tables_in_whatever_folder():
+    for name in ("train/a_train", "gold/a_test"):
+        rows = "".join(f"{n % 2}\t{name} says {n}\n" for n in range(15))
+        write(f"data/{name}.txt", "label\ttweet\n" + rows)
+    assert {split: len(rows["targets"]) for split, rows in drafted()[1].items()} == {
+        "train": 15,
+        "test": 15,
+    }
+
+
+def test_a_signal_with_a_spike_is_still_a_series():
+    walk = np.random.default_rng(0).normal(size=(500, 2)).cumsum(0).round(3)
+    walk[250] = 1e6
+    rows = "".join(f"{x},{y}\n" for x, y in walk)
+    write("data/a.data", f"@relation a\n@attribute u real\n@attribute v real\n@data\n{rows}")
+    assert "Options: time:row, random" in refusal()
+
+
+def test_labels_of_another_length_are_not_left_out_in_silence():
+    np.savez(write("data/a.npz", b""), values=np.arange(40.0), labels=np.arange(4))
+    assert "they may be in data/a.npz/labels" in refusal()

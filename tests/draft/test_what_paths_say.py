@@ -15,7 +15,8 @@ def pictures(names):
 
 def test_a_test_set_of_new_classes_keeps_its_labels():
     pictures(["train/ann/a", "train/bob/b", "test/cyd/c", "test/dee/d"])
-    labels = drafted()[1]["test"]["targets"]
+    assert "Options: folder, none" in refusal()
+    labels = drafted(place="data --pick label=folder")[1]["test"]["targets"]
     assert [attribute("targets", "classes")[at] for at in labels] == ["cyd", "dee"]
 
 
@@ -87,3 +88,39 @@ def test_of_two_folders_of_boxes_the_user_chooses():
     assert "Options: in_fractions, in_pixels" in refusal()
     boxes = drafted(place="data --pick boxes=in_fractions")[1]["all"]["boxes"]
     assert [each.tolist() for each in boxes] == [[[12, 12, 20, 20]]] * 3
+
+
+def test_the_class_may_be_the_first_of_two_words():
+    pictures(
+        f"{kind}_{room}_{n}" for kind in ("cat", "dog") for room in ("in", "out") for n in "123"
+    )
+    assert "Options: name_start, name_part_1" in refusal()
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"{split}/s{n}" for split in ("train", "test") for n in range(5)],
+        [f"n0{n}_{'abcdefghij'[n]}fish" for n in range(10)],
+    ],
+)
+def test_names_that_may_hold_the_only_labels_are_a_question(names):
+    pictures(names)
+    assert "the draft has no labels" in refusal()
+
+
+def test_masks_keep_their_class_folders_within_splits():
+    write("data/others/gt.png", image(half_white()))
+    for n, folder in enumerate(["train/cat", "train/dog", "test/cat", "test/dog"]):
+        write(f"data/{folder}/images/{n}.png", image(np.full((32, 32), n, "u1")))
+        write(f"data/{folder}/masks/{n}_gt.png", image(half_white()))
+    for rows in drafted()[1].values():
+        assert (rows["targets"].tolist(), len(rows["masks"])) == ([0, 1], 2)
+
+
+def test_lists_of_splits_among_the_files_of_boxes():
+    for n in range(3):
+        write(f"data/a{n}.png", image(np.full((32, 32), n, "u1")))
+        write(f"data/a{n}.txt", "0 0.5 0.5 0.25 0.25\n")
+    found = drafted({"train.txt": "a0.png\na2.png\n", "test.txt": "a1.png\n"})[1]
+    assert found["test"]["features"].max(axis=(1, 2, 3)).tolist() == [1]

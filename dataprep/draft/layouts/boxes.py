@@ -253,9 +253,12 @@ def _box_sources(
     }
     recipe["sources"] = _offering_masks(recipe["sources"], survey, images, mask_of)
     usable = [file for file in used if file not in problems]
+    # Lists such as `train.txt` may lie among the files of boxes.
+    names = set(map(_bare, used))
+    documents = [f for f in all_files(files) if _bare(f) in names or not f.name.endswith(".txt")]
     return Sketch(
         recipe | skipping(list(problems.values())),
-        [*used, *all_files(files)],
+        [*used, *documents],
         len(usable) * (WHOLE in images),
         examples=usable,
     )

@@ -95,7 +95,8 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         recipe["sources"]["masks"]["upright"] = Guess(True, reason, advice)
     recipe |= skipping(list(problems.values()))
     folders = []
-    if by_folder := folder_classes(survey.with_data("image", images)):
+    by_folder = folder_classes(survey.with_data("image", images))
+    if by_folder and len(set(map(folder_of, usable))) > 1:
         recipe["sources"]["targets"] = {"select": by_folder.select, "classes": "auto"}
         folders = sorted(by_folder.classes)
     rows = len(usable) * (WHOLE in splits)

@@ -57,6 +57,7 @@ from dataprep.steps.values import as_number
 from dataprep.table import Workspace
 
 _MOST_NAMED = 10
+_FEWEST_DUMMIES = 30
 
 
 def is_table(survey: Survey) -> bool:
@@ -141,6 +142,9 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     recipe |= skipping_unreadable(unreadable)
     if label:
         having = {s: paths[s] for s in splits if all(s in splits_with(c) for c in labels)}
+        for split in [*having][1:]:
+            if _are_dummies(profiles[split][1], label, split, survey.choices):
+                del having[split]
         labelled = {"from": bare_from(having)} if len(having) < len(splits) else {}
         sources["targets"] = labelled | _targets(labels, survey.choices, guessed=not target)
         if label.has_missing and len(labels) == 1 and not labelled:
@@ -279,6 +283,17 @@ def _is_unlabelled(column: ColumnProfile, target: str | None) -> bool:
     """The datasets library writes -1 in place of a label."""
     empty = column.values == {""} or (column.values == {-1} and bool(column.classes))
     return empty and (label_like(column.name) or column.name == target)
+
+
+def _are_dummies(
+    columns: Sequence[ColumnProfile], label: ColumnProfile, split: str, choices: Choices
+) -> bool:
+    """A competition's test set may have one stand-in for all its labels."""
+    theirs = next((column for column in columns if column.select == label.select), label)
+    if not len(theirs.values) == 1 < len(label.values) or theirs.rows < _FEWEST_DUMMIES:
+        return False
+    question = f"Every row of {split} has the label {theirs.head[0]}. Is that a stand-in, to drop?"
+    return choices.choose(f"labels_{split}", question, ["drop", "keep"]) == "drop"
 
 
 def _targets(labels: Sequence[ColumnProfile], choices: Choices, guessed: bool) -> dict[str, Any]:
