@@ -192,7 +192,7 @@ class Shards:
             }
             for source, rows in description.rows.items():
                 if sum(count for _, count in manifest.sources.get(source, [])) != rows:
-                    raise DataprepError(f"the manifest lacks rows of '{source}'. Build it again.")
+                    raise DataprepError(f"it is damaged: the manifest lacks rows of '{source}'")
 
     def of(self, source: str) -> list[tuple[Shard, int]]:
         return [(self._shards[name], rows) for name, rows in self._manifest.sources[source]]

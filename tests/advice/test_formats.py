@@ -1,13 +1,17 @@
 """Advice on JSON, ARFF, Arrow and files of arrays."""
 
 import gzip
+import os
 import pickle
 import struct
+import subprocess
+import sys
 from collections import deque
 from functools import partial
 from pathlib import Path
 
 import h5py
+import hdf5plugin
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -19,6 +23,7 @@ import scipy.sparse
 
 import dataprep
 from tests.support.advice import Case, Swap, after, before, each, follow, one, write
+from tests.support.commands import DATAPREP
 from tests.support.media import mat as mat_bytes
 from tests.support.media import npy, zipped
 from tests.support.recipes import build, contents, lists, refusal
@@ -447,3 +452,19 @@ def test_inputs_with_other_classes_get_a_source_each():
     found = build("sources: {x: {from: a.hdf5, select: x}, y: {from: b.hdf5, select: x}}")
     assert lists(found, "x") == {"all": [[1, 0], [0, 1]]}
     assert lists(found, "y") == {"all": [[0, 1], [1, 0]]}
+
+
+def test_a_filter_that_hdf5plugin_lacks_is_found_on_the_plugin_path():
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("x", data=np.zeros(1000, "u1") + 7, **hdf5plugin.Zstd())
+    write("lacking/hdf5plugin.py", "")  # It registers no filter.
+
+    def to_h5(**settings):
+        paths = os.pathsep.join(["lacking", *sys.path])
+        command = [*DATAPREP, "to-h5", "x=a.h5", "-o", "out.hdf5"]
+        environment = os.environ | {"PYTHONPATH": paths} | settings
+        return subprocess.run(command, env=environment, capture_output=True, text=True).stderr
+
+    assert "set HDF5_PLUGIN_PATH to its folder" in to_h5()
+    to_h5(HDF5_PLUGIN_PATH=hdf5plugin.PLUGIN_PATH)
+    assert lists(contents("out.hdf5"), "x") == {"all": [7] * 1000}

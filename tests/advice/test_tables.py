@@ -2,8 +2,11 @@
 
 import pandas as pd
 import pytest
+from odf.opendocument import OpenDocumentSpreadsheet
+from odf.table import Table, TableCell, TableRow
+from odf.text import P
 
-from tests.support.advice import Case, each, follow, one
+from tests.support.advice import Case, Swap, each, follow, one
 from tests.support.table_files import xlsx
 
 IDS = pd.DataFrame({"id": [20240103], "price": [1.5]})
@@ -355,3 +358,24 @@ def test_a_much_narrower_file_without_a_header_gets_names():
     named = "{from: a.csv, format: {name: csv, names: [p, q]}}"
     source = one(f"from: [<<a.csv|{named}>>, b.csv], select: '0:2'")
     follow(Case("narrower file `names`", files, source, [[1, 2], [3, 4], [5, 6], [7, 8]]))
+
+
+def test_a_sheet_that_is_too_large_loses_its_stray_cell():
+    def row(text, blanks=0):
+        cells = TableRow()
+        if blanks:
+            cells.addElement(TableCell(numbercolumnsrepeated=blanks))
+        cells.addElement(cell := TableCell(valuetype="string"))
+        cell.addElement(P(text=text))
+        return cells
+
+    def sheet(*rows):
+        document, table = OpenDocumentSpreadsheet(), Table(name="t")
+        for cells in (row("a"), row("word"), *rows):
+            table.addElement(cells)
+        document.spreadsheet.addElement(table)
+        return document.save
+
+    (gap := TableRow(numberrowsrepeated=10**6)).addElement(TableCell())
+    files = {"t.ods": Swap(sheet(gap, row("oops", 16_000)), sheet())}
+    follow(Case("Delete any stray cell", files, one("from: t.ods, select: a"), ["word"]))

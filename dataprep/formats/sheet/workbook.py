@@ -1,10 +1,12 @@
 """The cells of one sheet of a workbook, which python-calamine reads."""
 
 import re
+import shutil
 import zipfile
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import islice
+from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError, iterparse
 
@@ -69,7 +71,7 @@ def load_sheet(file: Input, wanted: str | int | None, selected: Set[str]) -> She
     except calamine.PasswordError as error:
         raise DataprepError(f"{file.name} is encrypted. Save a copy without a password.") from error
     except (calamine.CalamineError, zipfile.BadZipFile, ParseError) as error:
-        raise DataprepError(f"{file.name}: {_problem(error)}") from error
+        raise DataprepError(f"{file.name}: {_problem(error, file)}") from error
     return SheetRows(sheet, merged)
 
 
@@ -131,7 +133,9 @@ def _named_sheet(book: Any, file: Input, wanted: str | int) -> Any:
     raise DataprepError(f"{file.name} has no sheet '{wanted}'. {choices(str(wanted), names)}")
 
 
-def _problem(error: Exception) -> str:
+def _problem(error: Exception, file: Input) -> str:
+    if file.name.lower().endswith(".ods"):
+        error = _error_as_ods(file) or error
     if "limit exceeded" in str(error):
         return f"the sheet is too large ({error}). Delete any stray cell far from the table."
     return (
@@ -163,3 +167,17 @@ def merged_ranges(file: Input, sheet: str) -> list[tuple[Corner, Corner]]:
                     ranges.append(((row, column), (row + height - 1, column)))
                 column += int(element.get(f"{_TABLE}number-columns-repeated", 1))
     return ranges
+
+
+def _error_as_ods(file: Input) -> Exception | None:
+    """calamine tries each format on a stream, and then only says that none fits."""
+    import python_calamine as calamine
+
+    with NamedTemporaryFile(suffix=".ods") as copy, file.open_raw() as stream:
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+        try:
+            calamine.CalamineWorkbook.from_path(copy.name).close()
+        except calamine.CalamineError as error:
+            return error
+    return None
