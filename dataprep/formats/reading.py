@@ -123,7 +123,10 @@ def _by_file(
             raise DataprepError(f"{files[0].name} is a folder, so it has no `bytes`")
         return Bytes().column(files, work)
     if isinstance(want.select, tuple):
-        raise DataprepError(f"{files[0].name} is one example, so a source selects one part of it")
+        raise DataprepError(
+            f"{files[0].name} is one example, so '{source}' can select only one part of it. Give "
+            "each part a source of its own. A `stack` step joins sources of one shape."
+        )
     return format.part(files, source, want.select, work)
 
 

@@ -468,3 +468,11 @@ def test_a_filter_that_hdf5plugin_lacks_is_found_on_the_plugin_path():
     assert "set HDF5_PLUGIN_PATH to its folder" in to_h5()
     to_h5(HDF5_PLUGIN_PATH=hdf5plugin.PLUGIN_PATH)
     assert lists(contents("out.hdf5"), "x") == {"all": [7] * 1000}
+
+
+def test_the_parts_of_a_file_of_one_example_are_stacked():
+    write("a.mat", mat(u=[[1, 2]], v=[[3, 4]]))
+    top = "from: a.mat\nformat: matlab_file\n"
+    assert "A `stack` step" in refusal(top + one("select: [u, v]"))
+    sources = "sources: {x: {select: u, steps: [{stack: [v]}]}, v: {select: v, stored: false}}"
+    assert sorted(build(top + sources)["all"]["x"].ravel()) == [1, 2, 3, 4]

@@ -149,3 +149,12 @@ def test_advice_on_encoding_sound(says, subtype, keys, steps):
     build(one(f"from: a.wav, {after(keys)}"))
     (batch,) = dataprep.load("out.hdf5").batches(1, steps={"x": steps})
     np.testing.assert_array_equal(batch["x"][0].ravel(), samples * (8 if steps else 1))
+
+
+def test_recordings_of_two_depths_are_read_as_floats():
+    def half(subtype):
+        return lambda path: soundfile.write(path, [[0.5, -0.5]], 8000, subtype)
+
+    files = {"a.wav": half("PCM_16"), "b.wav": half("PCM_24")}
+    source = one("from: '*.wav'<<|, format: audio>>")
+    follow(Case("with `format: audio`", files, source, [[[0.5, -0.5]]] * 2))

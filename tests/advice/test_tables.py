@@ -379,3 +379,18 @@ def test_a_sheet_that_is_too_large_loses_its_stray_cell():
     (gap := TableRow(numberrowsrepeated=10**6)).addElement(TableCell())
     files = {"t.ods": Swap(sheet(gap, row("oops", 16_000)), sheet())}
     follow(Case("Delete any stray cell", files, one("from: t.ods, select: a"), ["word"]))
+
+
+def test_a_surveys_second_header_is_skipped():
+    rows = "".join(f"{n},{['Yes', 'No'][n % 2]},{'FM'[n % 3 > 0]}\n" for n in range(12))
+    files = {"t.csv": f"id,seen,gender\n,Response,Response\n{rows}"}
+    format = "<<csv|{name: csv, skip_rows: 2, names: [id, seen, gender]}>>"
+    source = one(f"from: t.csv, select: seen, format: {format}")
+    follow(Case("units or a second header", files, source, ["Yes", "No"] * 6))
+
+
+@pytest.mark.parametrize(("header", "rows"), [("false", [1, 2]), ("true", [2])])
+def test_names_do_not_replace_a_row_of_numbers_below_a_short_header(header, rows):
+    format = f"{{name: csv, names: [a, b, c], <<header: true|header: {header}, skip_rows: 1>>}}"
+    source = one(f"from: t.csv, select: a, format: {format}")
+    follow(Case("set `skip_rows: 1`", {"t.csv": "A;B;C\n1,1,10\n2,0,16\n"}, source, rows))

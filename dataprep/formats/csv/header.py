@@ -18,6 +18,7 @@ _MAX_TITLE_ROWS = 50
 _MAX_FURTHER_HEADERS = 3
 _YEAR = re.compile("(19|20)[0-9]{2}")
 _LONG_SERIES = 6
+_FEWEST_ANSWERS = 6
 _NAME = re.compile(r"[^\W\d]+( [^\W\d]+){0,2}")
 _HEADINGS = {"word", "words", "token", "term", "lemma", "text", "name", "keyword", "input", "item"}
 """Usual names of a column of words, which look like any of its cells."""
@@ -60,6 +61,12 @@ def find_header(
             )
         return None
     header = sample.rows[at]
+    if at and options.names and np.isin(sample.kinds[at], NUMERIC).all():
+        raise DataprepError(
+            f"{sample.rows[0]} is too short for a header, and {header} may be data. If it is, set "
+            f"`skip_rows: {header.line - 1}` and `header: false`. If it is the header, set only "
+            "that `skip_rows`."
+        )
     if any(row.distinct >= header.distinct for row in sample.rows[:at]):
         raise DataprepError(
             f"line {header.line} looks like the header, but the rows above it do not look like a "
@@ -184,7 +191,9 @@ def _stands_out(row: Row, body: list[Row]) -> bool:
 def _last_header_row(sample: Sample, at: int) -> int:
     """The last of the rows of units or further names below the header `at`, or else `at`."""
     for row in range(at + 1, min(at + 1 + _MAX_FURTHER_HEADERS, len(sample.rows))):
-        if _is_second_header(sample, row) or (row == at + 1 and _names_index(sample, row)):
+        if _is_second_header(sample, row):
+            return row
+        if row == at + 1 and (_names_index(sample, row) or _names_answers(sample, row)):
             return row
         if np.isin(sample.kinds[row], NUMERIC).any():
             break
@@ -218,6 +227,20 @@ def _names_index(sample: Sample, at: int) -> bool:
         return False
     under_headers = at > 1 and sample.rows[at - 2].filled == sample.width
     return under_headers or all(re.search(r"\d", other.cells[0]) for other in body)
+
+
+def _names_answers(sample: Sample, at: int) -> bool:
+    """Whether this row is like the `,Response,Response` under a survey's questions: it has no id,
+    and words that the columns of categories never have again."""
+    row, body = sample.rows[at], sample.rows[at + 1 :]
+    if row.cells[0] or np.isin(sample.kinds[at], NUMERIC).any() or len(body) < _FEWEST_ANSWERS:
+        return False
+    ids, *columns = zip(*(other.cells for other in body), strict=False)
+    new = (
+        cell and cell not in below and 3 * len(set(below)) <= len(below)
+        for cell, below in zip(row.cells[1:], columns, strict=False)
+    )
+    return all(ids) and sum(map(bool, new)) >= 2
 
 
 def _numbered_columns(sample: Sample, at: int) -> slice:

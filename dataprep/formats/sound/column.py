@@ -58,9 +58,11 @@ class SoundDecoder:
         """The samples of a recording that has been through `done` of the conversions."""
         recording = self.converted(recording, slice(done, None))
         if (actual := describe(recording.field)) != (expected := describe(self.field)):
+            advice = "begin the source's steps with `mono` and `resample`"
+            if describe(recording.field.replace(dtype=self.field.dtype)) == expected:
+                advice = "read both as floats, with `format: audio`"
             raise MismatchError(
-                f"it is {actual}, but the first file is {expected}. Convert either, or begin the "
-                "source's steps with `mono` and `resample`."
+                f"it is {actual}, but the first file is {expected}. Convert either, or {advice}."
             )
         if self.ogg not in (None, ogg) and self.field.shape[1] in _OGG_ORDERS_OTHERWISE:
             raise MismatchError(
