@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -25,7 +26,6 @@ from dataprep.table.placeholders import PLACEHOLDERS, SQL_NULL
 
 T = TypeVar("T")
 
-LIST_SEPARATOR = "|"
 _FEWEST_LISTS, _MOST_ITEMS = 10, 50
 _MOST_CLASSES = 1000
 _HEAD_ROWS = 5000
@@ -82,14 +82,18 @@ class ColumnProfile:
     def is_flag(self) -> bool:
         return self.numeric and bool(self.values - {""}) and self.values <= {0, 1, ""}
 
-    @property
-    def holds_lists(self) -> bool:
-        """As in `Action|Comedy`."""
-        if not (self.field and self.field.text and len(self.head) >= _FEWEST_LISTS):
-            return False
-        lists = [cell.split(LIST_SEPARATOR) for cell in self.head]
-        items = {item for cell in lists for item in cell}
-        return sum(len(cell) > 1 for cell in lists) > len(lists) / 5 and len(items) <= _MOST_ITEMS
+    @cached_property
+    def list_separator(self) -> str | None:
+        """If it holds lists of categories, as `Action|Comedy` or `1, 4, 7`."""
+        is_text = self.field and self.field.text and len(self.sample) >= _FEWEST_LISTS
+        for mark in "|,;" if is_text else "":
+            items = {item.strip() for cell in self.sample for item in cell.split(mark)}
+            # Commas also occur within names, but those do not come in many combinations.
+            are_combined = mark == "|" or len(set(self.sample)) > 2 * len(items)
+            is_common = sum(mark in cell for cell in self.sample) > len(self.sample) / 10
+            if is_common and are_combined and len(items) <= _MOST_ITEMS:
+                return mark
+        return None
 
     @property
     def holds_prose(self) -> bool:
@@ -143,7 +147,7 @@ def profile(
         options, columns = _between_notes(read, options, columns) or (options, columns)
     marks = sorted({mark for column in columns for mark in column.no_value_marks})
     if marks and _is_untyped(name):
-        options = {**options, "missing": marks}
+        options = {**options, "missing": sorted({*marks, *options.get("missing", ())})}
         columns = read(options)
     return options, columns
 

@@ -178,7 +178,8 @@ def _look_like_classes(paths: list[list[str]], listed_folders: Collection[str]) 
     """Whether the first folders of these paths can be taken for classes without asking."""
     by_folder = grouped(paths, lambda path: path[0])
     sizes = sorted(map(len, by_folder.values()))
-    are_numbered = len({re.sub(r"\d+", "", name) for name in by_folder}) == 1 and not all(
+    unnumbered = {re.sub(r"\d+", "", name) for name in by_folder}
+    are_numbered = 2 * len(unnumbered) <= len(by_folder) and not all(
         name.isdigit() or _CLASS_WITH_NUMBER.fullmatch(name) for name in by_folder
     )
     # As in `rgb/a1.png` beside `depth/a1_depth.png`. Files that are merely counted have the same

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.columns import LIST_SEPARATOR, ColumnProfile, hints_at_label
+from dataprep.draft.columns import ColumnProfile, hints_at_label
 from dataprep.draft.label_leaks import gives_away, likeness, other_outcomes
 from dataprep.draft.names import source_name
 from dataprep.draft.paths import bare_from
@@ -45,7 +45,7 @@ def feature_sources(
     is_labelled_text = label is not None and label.categorical and len(texts) == 1
     if label and not (decoded or is_labelled_text):
         # A few numbers beside a rated text may be its other ratings.
-        is_rated_text = len(texts) == 1 and len(features) <= _MOST_RATINGS
+        is_rated_text = bool(texts) and len(features) <= _MOST_RATINGS
         suspects = features if is_rated_text else other_outcomes(features, label)
         leaks |= _kept_apart(suspects, label, choices)
         features = [column for column in features if column.position not in leaks]
@@ -101,7 +101,7 @@ def _is_feature(column: ColumnProfile) -> bool:
     if column.values == {""} and column.rows >= _FEWEST_TO_LEARN:
         return False
     few = column.few_words and len(column.values) <= _MOST_CATEGORIES
-    is_category = few and column.rows >= _FEWEST_TO_LEARN and not column.holds_lists
+    is_category = few and column.rows >= _FEWEST_TO_LEARN and not column.list_separator
     return column.numeric or (is_category and not holds_times(column))
 
 
@@ -110,10 +110,14 @@ def _single_source(column: ColumnProfile) -> dict[str, Any]:
     whole = column.field is not None and column.field.dtype.kind in "iu"
     if column.identifier and whole and len(set(column.head)) < 0.9 * len(column.head):
         source["classes"] = Guess("auto", "ids that repeat become indices from 0, for an embedding")
-    elif column.holds_lists:
-        step = {"multi_hot": {"separator": LIST_SEPARATOR, "unknown": "zeros"}}
-        source["steps"] = Guess([step], "each cell is a list of categories")
+    elif column.list_separator:
+        source["steps"] = multi_hot(column)
     return source
+
+
+def multi_hot(column: ColumnProfile) -> Guess:
+    step = {"multi_hot": {"separator": column.list_separator, "unknown": "zeros"}}
+    return Guess([step], "each cell is a list of categories")
 
 
 def _steps(features: Sequence[ColumnProfile]) -> dict[str, Any]:

@@ -23,7 +23,7 @@ _TIMES = {"year", "month", "day", "date", "hour", "weekday", "time"}
 MOST_NUMBERED_CLASSES = 20
 _MOST_OPTIONS = 30
 _MOST_SAMPLED = 8
-_FEWEST_FLAGS = 3
+_FEWEST_FLAGS = _FEW_COLUMNS = 3
 _MOST_VERDICTS = 4
 
 
@@ -96,11 +96,11 @@ def says_label(column: ColumnProfile) -> bool:
 
 
 def _plausible(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
-    """Columns named like a label, categories of few values, and a lone number beside text."""
+    """Columns named like a label, categories or lists of them, and a lone number beside text."""
     filled = [c for c in columns if c.values != {""} and _last_word(c) not in _TIMES]
     filled = [column for column in filled if column.numeric or not holds_times(column)]
     categories = [c for c in filled if c.categorical or c.few_words or c.is_flag]
-    categories = [column for column in categories if not column.holds_lists]
+    categories = [column for column in categories if not column.list_separator]
     numbers = [column for column in filled if column.numeric]
     return [
         *(column for column in filled if hints_at_label(column.name)),
@@ -108,6 +108,7 @@ def _plausible(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
             (column for column in categories if _is_few_among_many(column)),
             key=lambda column: (column.has_missing, len(column.values)),
         ),
+        *(column for column in filled if column.list_separator and len(filled) <= _FEW_COLUMNS),
         *(numbers if len(numbers) == 1 < len(filled) and not categories else []),
     ]
 
@@ -200,7 +201,7 @@ def is_finer_label(column: ColumnProfile, label: ColumnProfile) -> bool:
 
 
 def _could_be_classes(column: ColumnProfile) -> bool:
-    return column.categorical and not column.holds_lists and _last_word(column) not in _TIMES
+    return column.categorical and not column.list_separator and _last_word(column) not in _TIMES
 
 
 def names_a_label(name: str) -> bool:

@@ -65,16 +65,22 @@ def examples_and_mask_folders(files: Sequence[Input]) -> tuple[list[Input], dict
         else:
             examples.append(file)
     if not by_folder and (twins := _pngs_beside_others(examples)):
-        by_folder["beside"] = [file for file in files if file in twins]
-        return [file for file in examples if file not in twins], by_folder
+        examples = [file for file in files if file not in twins]
+        stems = {file.name.rpartition(".")[0] for file in examples}
+
+        def kind(mask: Input) -> str:
+            return "beside" if mask.name[:-4] in stems else mask.name[:-4].rpartition("_")[2]
+
+        return examples, grouped((file for file in files if file in twins), kind)
     by_size = sorted(by_folder.items(), key=lambda item: -len(item[1]))
     return examples, {name: _one_kind(masks, len(examples)) for name, masks in by_size}
 
 
 def _pngs_beside_others(files: Sequence[Input]) -> set[Input]:
-    """The PNGs that have another image's name in their folder, if nearly half are such."""
+    """As `a.png` and `a_vessels.png` are beside `a.jpg`. Empty unless nearly half are such."""
     others = {f.name.rpartition(".")[0] for f in files if not f.name.lower().endswith(".png")}
-    twins = {f for f in files if f.name.lower().endswith(".png") and f.name[:-4] in others}
+    pngs = (file for file in files if file.name.lower().endswith(".png"))
+    twins = {f for f in pngs if others & {f.name[:-4], f.name.rpartition("_")[0]}}
     return twins if len(twins) > 0.4 * len(files) else set()
 
 

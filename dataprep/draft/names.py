@@ -13,9 +13,9 @@ T = TypeVar("T")
 K = TypeVar("K")
 
 SPLITS = {
-    "train": "train training",
+    "train": "train training tra",
     "valid": "valid val validation validate dev devel development",
-    "test": "test testing t10k",
+    "test": "test testing tes tst t10k",
 }
 _ROLES = {
     "features": "x features feature data images image inputs input samples",
@@ -33,7 +33,7 @@ _COMPOUND = re.compile(
 )
 """The first half of a word such as `trainset`, `testa`, `datatest` or `Xtest`."""
 _MASK_WORD = re.compile(
-    r"(mask|msk|lbl|target|seg|segmentation|label|annotation|annot|anno|trimap)s?|gt|(ground)?truth"
+    r"(mask|msk|lbl|target|manual|seg|segmentation|label|annotation|annot|anno|trimap)s?|gt|(ground)?truth"
 )
 _WORD = re.compile(r"t10k|[A-Z]?[a-z]+|[A-Z]+(?=[A-Z][a-z]{2})|[A-Z]+|\d+|[^\W_]+")
 _PART = re.compile(r"(?i)(?<![a-z])(shard|part|batch|chunk)(?![a-z])|\d-of-\d")

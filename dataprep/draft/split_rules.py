@@ -46,6 +46,8 @@ _BEFORE_COUNTER = "([^/]+?)(?:(?:[-_ (]+|(?<=[A-Za-z]))[0-9]+[-_ )]*)?[.][^./]+$
 """`take` for `take_001_.wav` and `take2.wav`. A name without a counter is taken whole."""
 _FILE_NAME = {"select": {"pattern": "(.+)"}}
 """A source of each row's file name. Its path would not do: a build cuts `/home/me/` from it."""
+_FRAME = re.compile(r"(?i)^[^\d]*(frame|video)[^/\d]*\d+\.\w+$")
+"""A frame of the only video."""
 _TIME_WORDS = {"year", "timestamp", "date", "datetime"}
 FEWEST_GROUPS = 5
 _MOST_FOLDS = 20
@@ -147,6 +149,8 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[S
         names = set(values)
         return FEWEST_GROUPS <= len(names) <= 0.9 * len(values) and not names <= set(labels)
 
+    if not labels and are_one_series(files) and _FRAME.search(paths[0]):
+        yield SplitRule("time", "row", None, _from_row(len(paths) * 4 // 5))
     for noun in (*_PEOPLE, *_OTHER_GROUPS):
         pattern = f"^(?:.*[-_ /])?((?i:{noun})[-_ ]?[0-9]+)"
         if are_groups(values_of(pattern)):
@@ -224,9 +228,11 @@ def _cells(column: ColumnProfile) -> list[Any]:
     return [cell for block in blocks for cell in block.tolist()]
 
 
-def in_row_order(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
-    """A series without dates shows in numbers that change little from row to row."""
-    heads = [[cell for cell in column.head if cell != ""] for column in columns if column.numeric]
+def in_row_order(heads: Sequence[Sequence[float]], rows: int) -> Iterator[SplitRule]:
+    """A series without dates shows in numbers that change little from row to row.
+
+    `heads` has the first values of each column.
+    """
     series = [np.array(head, float) for head in heads if len(set(head)) >= _FEWEST_LEVELS]
     # Ranks, since one spike in a signal would outweigh all its other steps.
     series = [np.unique(each, return_inverse=True)[1] for each in series]
@@ -235,7 +241,7 @@ def in_row_order(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
         steps = [(np.diff(each), each.var()) for each in series]
         drifts = [s.min() < 0 < s.max() and s.var() < variance / 2 for s, variance in steps]
     if any(drifts) and 2 * sum(drifts) >= len(drifts):
-        yield SplitRule("time", "row", None, _from_row(columns[0].rows * 4 // 5))
+        yield SplitRule("time", "row", None, _from_row(rows * 4 // 5))
 
 
 def in_runs(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:

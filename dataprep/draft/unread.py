@@ -100,10 +100,9 @@ def _why_labels_are_expected(sketch: Sketch, survey: Survey) -> str | None:
     if not sketch.examples:
         arrays = [path for path in sketch.left_out if {*words(basename(path))} & _LABEL_WORDS]
         return f"they may be in {listing(arrays, most=3)}" if arrays else None
-    named = {word for file in sketch.examples for word in words(stem(file)) if len(word) > 2}
-    has_words = sum(map(str.isalpha, named)) >= _FEWEST_EXAMPLES
-    if has_words or (WHOLE not in survey.splits and len(sketch.examples) >= _FEWEST_EXAMPLES):
-        return f"they may be in names such as {sketch.examples[0].name}"
+    are_counted = len({re.sub(r"\d+", "", stem(file)) for file in sketch.examples}) == 1
+    if len(sketch.examples) >= _FEWEST_EXAMPLES and not (are_counted and WHOLE in survey.splits):
+        return f"classes or groups may be in names such as {sketch.examples[0].name}"
     return None
 
 
@@ -136,8 +135,8 @@ def _named_for_splits(sketch: Sketch) -> list[Input]:
         return next(filter(None, map(split_named, folders)), in_name)
 
     by_split = {split_of(file): file for file in sketch.used}
-    # A folder `train` alone may be a class.
-    is_divided = len(by_split) > 1 and (not sketch.examples or by_split.keys() - {"train", None})
+    may_be_a_class = "train" in sketch.labels and by_split.keys() == {"train", None}
+    is_divided = len(by_split) > 1 and not may_be_a_class
     return [file for split, file in by_split.items() if split and is_divided]
 
 

@@ -151,3 +151,25 @@ def test_a_folder_of_the_datasets_library_keeps_its_splits_and_class_names(test_
     train = built("saved")[1]
     assert (train[:]["targets"].tolist(), list(train.classes["targets"])) == ([0, 1], label.names)
     assert ("targets" in dataprep.load("draft.hdf5", "test")[:]) == (-1 not in test_labels)
+
+
+@pytest.mark.parametrize("spelt", ["-200", "-200.0", "-200,00"])
+def test_a_number_far_below_the_others_may_be_a_missing_value(spelt):
+    heats = [f"{n * 7 % 23 - 3}.5" for n in range(40)]
+    heats[::10] = [spelt] * 4
+    rows = "".join(f"{n};{heat}\n" for n, heat in enumerate(heats))
+    write("a.csv", "id;target\n" + (rows.replace(".", ",") if "," in spelt else rows))
+    assert "stand_in" in run("init a.csv").stdout
+    _, train = built("a.csv --pick stand_in=missing")
+    stored = [*train[:]["targets"], *dataprep.load("draft.hdf5", "test")[:]["targets"]]
+    assert sorted(stored) == sorted(float(heat) for heat in heats if heat != spelt)
+
+
+def test_a_label_of_lists_becomes_a_vector():
+    lists = [[n for n in (1, 2, 3, 4) if row >> (n - 1) & 1] for row in range(1, 16)] * 2
+    write("a.tsv", "".join(f"say {at}\t{str(each)[1:-1]}\n" for at, each in enumerate(lists)))
+    assert "Which column is the label?" in run("init a.tsv").stdout
+    _, train = built("a.tsv --target 1")
+    rows = train[:]
+    for text, vector in zip(rows["features"], rows["targets"], strict=True):
+        assert (np.flatnonzero(vector) + 1).tolist() == lists[int(text[4:])]

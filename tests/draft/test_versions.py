@@ -297,3 +297,10 @@ def test_a_signal_with_a_spike_is_still_a_series():
 def test_labels_of_another_length_are_not_left_out_in_silence():
     np.savez(write("data/a.npz", b""), values=np.arange(40.0), labels=np.arange(4))
     assert "they may be in data/a.npz/labels" in refusal()
+
+
+def test_arrays_that_drift_may_be_a_series():
+    walk = np.random.default_rng(0).normal(size=500).cumsum()
+    np.savez(write("data/a.npz", b""), x=np.arange(500.0), y=walk)
+    found = drafted(place="data --pick splits=time:row")[1]
+    assert found["test"]["targets"].tolist() == walk[400:].tolist()

@@ -124,3 +124,30 @@ def test_lists_of_splits_among_the_files_of_boxes():
         write(f"data/a{n}.txt", "0 0.5 0.5 0.25 0.25\n")
     found = drafted({"train.txt": "a0.png\na2.png\n", "test.txt": "a1.png\n"})[1]
     assert found["test"]["features"].max(axis=(1, 2, 3)).tolist() == [1]
+
+
+def test_the_frames_of_one_video_may_be_split_by_time():
+    for n in range(10):
+        write(f"data/frame{n + 5}.png", image(np.full((2, 2), n, "u1")))
+    assert "Options: time:row, random" in refusal()
+    found = drafted(place="data --pick splits=time:row")[1]
+    assert found["test"]["features"].max(axis=(1, 2, 3)).tolist() == [8, 9]
+
+
+def test_a_folder_for_training_beside_one_of_another_name():
+    pictures(f"{folder}/{folder}{n}" for folder in ("Training", "Samples") for n in range(5))
+    assert "may belong to published splits" in refusal("data --pick label=none")
+
+
+def test_numbered_takes_of_each_class_may_be_no_classes():
+    pictures(f"{kind}{take}/{n}" for kind in ("kick", "snare") for take in "01" for n in "01")
+    assert "Options: folder, none" in refusal()
+
+
+def test_the_masks_of_two_observers_beside_each_photograph():
+    for n in range(3):
+        write(f"data/eye_{n}L.jpg", image(np.full((32, 32), 50 * n, "u1"), "JPEG"))
+        write(f"data/eye_{n}L_1st.png", image(half_white()))
+        write(f"data/eye_{n}L_2nd.png", image(half_white().T.copy()))
+    masks = drafted(place="data --pick mask_folder=2nd")[1]["all"]["masks"]
+    assert masks.tolist() == [(half_white().T // 255).tolist()] * 3

@@ -1,5 +1,6 @@
 """Arrays, each in a file of its own or under a key of a file."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from dataprep.draft.names import (
     words,
 )
 from dataprep.draft.paths import bare_from
+from dataprep.draft.split_rules import in_row_order
 from dataprep.draft.survey import Sketch, Survey, all_files
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError, about, listing
@@ -34,6 +36,8 @@ from dataprep.formats.pickle import paths_in
 from dataprep.recipe.model import WHOLE
 from dataprep.store.reader import Stored
 from dataprep.table import Column, Field, Workspace
+
+_MOST_COLUMNS, _HEAD_ROWS = 1000, 5000
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,20 @@ def sketch(survey: Survey, work: Workspace) -> Sketch:
         rows(main).get(WHOLE, 0),
         left_out=[*problems, *map(str, [*undivided, *omitted])],
         unplaced=unplaced,
+        split_rules=list(in_row_order(_first_numbers(kept), rows(main).get(WHOLE, 0))),
     )
+
+
+def _first_numbers(arrays: list[_Array]) -> list[list[float]]:
+    """The first values of each column, if the arrays are undivided and make a narrow table."""
+    fields = [array.column.field for array in arrays]
+    is_table = all(len(f.shape) <= 1 and not f.ragged and f.dtype.kind in "iuf" for f in fields)
+    if not is_table or any(array.split != WHOLE or not array.rows for array in arrays):
+        return []
+    if sum(math.prod(field.fixed_shape) for field in fields) > _MOST_COLUMNS:
+        return []
+    blocks = (np.asarray(next(iter(array.column.blocks())))[:_HEAD_ROWS] for array in arrays)
+    return [head for block in blocks for head in block.reshape(len(block), -1).T.tolist()]
 
 
 def _confirm_no_label(array: _Array, choices: Choices) -> None:

@@ -15,7 +15,7 @@ from dataprep.draft.columns import (
     label_like,
     profile,
 )
-from dataprep.draft.features import feature_sources
+from dataprep.draft.features import feature_sources, multi_hot
 from dataprep.draft.json_splits import split_keys
 from dataprep.draft.label import (
     chosen_label,
@@ -36,6 +36,7 @@ from dataprep.draft.names import (
 )
 from dataprep.draft.paths import bare_from, paths_of
 from dataprep.draft.split_rules import in_columns, in_files, in_row_order, in_runs
+from dataprep.draft.stand_ins import stand_ins
 from dataprep.draft.survey import (
     Sketch,
     Survey,
@@ -58,6 +59,9 @@ from dataprep.table import Workspace
 
 _MOST_NAMED = 10
 _FEWEST_DUMMIES = 30
+
+Profiles = dict[str, tuple[dict[str, Any], list[ColumnProfile]]]
+"""For each split, the options that its files need, and their columns."""
 
 
 def is_table(survey: Survey) -> bool:
@@ -87,10 +91,18 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     keys, other_keys = split_keys(survey)
     of_split = {split: {"rows": key} for split, key in keys.items()}
     splits = dict.fromkeys(keys, sample) or with_test_sets_apart(_one_kind_of_table(survey, known))
-    profiles = {
-        split: profile(survey.format, files, work, known=known | of_split.get(split, {}))
-        for split, files in splits.items()
-    }
+
+    def profiled_with(known: dict[str, Any]) -> Profiles:
+        return {
+            split: profile(survey.format, files, work, known=known | of_split.get(split, {}))
+            for split, files in splits.items()
+        }
+
+    profiles = profiled_with(known)
+    first_split, (options, columns) = next(iter(profiles.items()))
+    of_first = replace(survey, splits={first_split: splits[first_split]})
+    if missing := stand_ins(columns, options, of_first, work):
+        profiles = profiled_with(known | {"missing": missing})
     options, columns = next(iter(profiles.values()))
     options = {key: value for key, value in options.items() if key != "rows"}
     if any(needed.get("quote") == "none" for needed, _ in profiles.values()):
@@ -180,7 +192,8 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     if rows and len(used) == 1 and not split_rules:
         split_rules += in_runs(others)
     if rows and len(used) == 1 and not any(rule.kind == "time" for rule in split_rules):
-        split_rules += in_row_order([*others, *labels])
+        numbers = (column.head for column in [*others, *labels] if column.numeric)
+        split_rules += in_row_order([[n for n in head if n != ""] for head in numbers], rows)
     recipe["sources"] = commented
     unplaced = _keys_of_splits(names[WHOLE]) if rows and survey.format == "jsonl" else []
     unplaced += [f"the key {key}" for key in other_keys]
@@ -305,6 +318,8 @@ def _targets(labels: Sequence[ColumnProfile], choices: Choices, guessed: bool) -
     source: dict[str, Any] = {"select": Guess(label.select, reason) if guessed else label.select}
     if label.classes:
         source |= positions_among(label.classes)
+    elif label.list_separator:
+        source["steps"] = multi_hot(label)
     elif has_classes(label):
         source["classes"] = _classes(label, choices)
     return source

@@ -179,5 +179,5 @@ def _error_as_ods(file: Input) -> Exception | None:
         try:
             calamine.CalamineWorkbook.from_path(copy.name).close()
         except calamine.CalamineError as error:
-            return error
+            return Exception(error)
     return None

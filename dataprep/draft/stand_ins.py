@@ -1,0 +1,43 @@
+"""Numbers such as -999, which a table may have in place of missing values."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dataprep.draft.columns import ColumnProfile, values_in
+from dataprep.draft.survey import Survey, all_files, make_format
+from dataprep.errors import listing
+from dataprep.formats import Want, lookup, read_table
+from dataprep.steps.values import as_number
+from dataprep.table import Workspace
+
+_FEWEST_REPEATS = 3
+_FEWEST_OTHERS = 10
+
+
+def stand_ins(
+    columns: Sequence[ColumnProfile], options: Mapping[str, Any], survey: Survey, work: Workspace
+) -> list[str]:
+    """The cells that the user says are missing values, in each spelling that the files have."""
+    by_column = {c.select: number for c in columns if (number := _stand_in(c)) is not None}
+    if not by_column or "missing" not in lookup(survey.format).model_fields:
+        return []
+    numbers = sorted(set(by_column.values()))
+    question = (
+        f"{listing(numbers)} recurs far below the other values of {listing(by_column, most=4)}. "
+        "Does it stand for a missing value, or is it a number?"
+    )
+    if survey.choices.choose("stand_in", question, ["missing", "number"]) == "number":
+        return []
+    format = make_format({"name": survey.format, **options})
+    wants = {select: Want(select, "str") for select in by_column}
+    cells = values_in(read_table(format, all_files(survey.splits), wants, work).values())
+    return sorted(cell for cell in cells if as_number(cell.replace(",", ".")) in numbers)
+
+
+def _stand_in(column: ColumnProfile) -> int | None:
+    numbers = sorted(cell for cell in column.sample if cell != "") if column.numeric else []
+    others = [number for number in numbers if number != numbers[0]]
+    if len(numbers) - len(others) < _FEWEST_REPEATS or len(set(others)) < _FEWEST_OTHERS:
+        return None
+    least = numbers[0]
+    return int(least) if least <= -9 and least % 1 == 0 and others[0] > least / 2 else None
