@@ -1,0 +1,188 @@
+"""Which tables make up each split of a draft, and the options that they are read with."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dataprep.draft.choices import Choices
+from dataprep.draft.columns import (
+    ColumnProfile,
+    by_columns,
+    doubtful_headers,
+    encoding_option,
+    profile,
+)
+from dataprep.draft.json_splits import split_keys
+from dataprep.draft.label import (
+    names_a_label,
+)
+from dataprep.draft.names import (
+    common_folder,
+    implied_training,
+    is_submission,
+    split_named,
+)
+from dataprep.draft.paths import paths_of
+from dataprep.draft.stand_ins import stand_ins
+from dataprep.draft.survey import (
+    Survey,
+    all_files,
+    even_sample,
+    leading_comments,
+    of_one_version,
+    with_test_sets_apart,
+)
+from dataprep.draft.text import Guess
+from dataprep.draft.versions import together_or_one
+from dataprep.errors import DataprepError, listing
+from dataprep.formats import Input
+from dataprep.formats.detection import format_of
+from dataprep.recipe.model import WHOLE
+from dataprep.steps.values import as_number
+from dataprep.table import Workspace
+
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class TableFiles:
+    files: dict[str, list[Input]]
+    columns: dict[str, list[ColumnProfile]]
+    paths: dict[str, Any]
+    """For the recipe's `from`. These three are by split."""
+    options: dict[str, Any]
+    """Those of the recipe's `format`."""
+    unplaced: list[str]
+    """Keys of JSON that may be splits, and are not read as such."""
+
+
+def table_files(survey: Survey, work: Workspace) -> TableFiles:
+    survey = replace(survey, splits=of_one_version(survey))
+    sample = even_sample(all_files(survey.splits), _MOST_NAMED)
+    known = encoding_option(sample, survey.choices) if survey.format == "csv" else {}
+    known |= _comments_option(survey, known, work)
+    known |= _header_option(doubtful_headers(survey.format, sample, known), survey.choices)
+    keys, unplaced = split_keys(survey)
+    of_split = {split: {"rows": key} for split, key in keys.items()}
+    splits = dict.fromkeys(keys, sample) or with_test_sets_apart(_one_kind_of_table(survey, known))
+
+    def profiled(split: str) -> tuple[dict[str, Any], list[ColumnProfile]]:
+        return profile(survey.format, splits[split], work, known=known | of_split.get(split, {}))
+
+    first = next(iter(splits))
+    options, columns = profiled(first)
+    of_first = replace(survey, splits={first: splits[first]})
+    if missing := stand_ins(columns, options, of_first, work):
+        known["missing"] = missing
+        options, columns = profiled(first)
+    profiles = {s: (options, columns) if s == first else profiled(s) for s in splits}
+    options = _for_all([needed for needed, _ in profiles.values()])
+    paths = {split: _paths(files, survey) for split, files in splits.items()}
+    for split, rows_key in of_split.items():
+        paths[split] = {"from": sample[0].name, "format": {"name": "jsonl", **options, **rows_key}}
+    if WHOLE in splits and survey.format == "jsonl":
+        unplaced = _keys_of_splits([column.name for column in columns])
+    by_split = {split: each for split, (_, each) in profiles.items()}
+    return TableFiles(splits, by_split, paths, options, [f"the key {key}" for key in unplaced])
+
+
+def format_key(tables: TableFiles, format: str) -> dict[str, Any]:
+    """The recipe's `format`, unless the files can do without."""
+    if tables.options:
+        return {"format": Guess({"name": format, **tables.options}, _explanation(tables.options))}
+    return {} if format_of(all_files(tables.files)[0]) == format else {"format": format}
+
+
+def _for_all(needs: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The options of the first split, with what any other needs as well."""
+    options = {key: value for key, value in needs[0].items() if key != "rows"}
+    if any(needed.get("quote") == "none" for needed in needs):
+        options["quote"] = "none"
+    if marks := {mark for needed in needs for mark in needed.get("missing", ())}:
+        options["missing"] = sorted(marks)
+    return options
+
+
+def _paths(files: Sequence[Input], survey: Survey) -> Any:
+    is_short = len(files) <= _MOST_NAMED
+    return [file.name for file in files] if is_short else paths_of(files, survey.files)
+
+
+def _keys_of_splits(keys: Sequence[str]) -> list[str]:
+    """Keys of JSON such as `x_test` beside `x` or `x_train`, which would pass for columns."""
+    named = [key for key in keys if split_named(key)]
+    return named if implied_training(keys) or len(set(map(split_named, named))) > 1 else []
+
+
+def _explanation(options: dict[str, Any]) -> str:
+    """What a format's options mean for the rows."""
+    reason = "the file needs these options"
+    if "sheet" in options:
+        reason += "; one of several sheets was taken"
+    if "header" in options:
+        reason += f"; its first row was taken for {'names' if options['header'] else 'data'}"
+    if "names" in options:
+        reason += "; the row below the header is left out, as units"
+    elif "skip_rows" in options:
+        reason += "; the rows above the header are left out, as notes"
+    if "decimal" in options:
+        reason += f"; by them, 1.250 is {1.25 if options['decimal'] == '.' else 1250}"
+    if "skip_footer" in options:
+        last = "row is" if options["skip_footer"] == 1 else "rows are"
+        reason += f"; each file's last {last} left out, as totals or notes"
+    if "trim" in options:
+        reason += "; the spaces around cells were taken for part of their text"
+    if "orient" in options:
+        reason += f"; each file is {'one example' if options['orient'] == 'lines' else 'a table'}"
+    return reason
+
+
+def _comments_option(survey: Survey, known: dict[str, Any], work: Workspace) -> dict[str, Any]:
+    """Skips leading comments, unless the reader copes, as when the last one is the header.
+
+    `comment` would also drop any row that starts with `#`.
+    """
+    files = all_files(survey.splits)
+    if survey.format != "csv" or not leading_comments(files[0]):
+        return {}
+    with suppress(DataprepError):
+        profile("csv", files[:1], work, known=known)
+        return {}
+    counts = {leading_comments(file).count(b"\n") for file in files}
+    return {"skip_rows": counts.pop()} if len(counts) == 1 else {}
+
+
+def _header_option(doubts: Sequence[tuple[list[str], bool]], choices: Choices) -> dict[str, Any]:
+    """A first row is a header if another file starts with the same cells, or it names a label."""
+    if not doubts:
+        return {}
+    first, is_likely = doubts[0]
+    is_repeated = any({*row} <= {*first} or {*first} <= {*row} for row, _ in doubts[1:])
+    if is_repeated or (is_likely and any(map(names_a_label, first))):
+        return {"header": True}
+    if not is_likely and (len(doubts) > 1 or any(as_number(cell) is not None for cell in first)):
+        return {"header": False}
+    question = f"Is the first row a header? It has {listing(first, most=4)}."
+    options = ["true", "false"] if is_likely else ["false", "true"]
+    return {"header": choices.choose("header", question, options) == "true"}
+
+
+def _one_kind_of_table(survey: Survey, known: dict[str, Any]) -> dict[str, list[Input]]:
+    """Of each split's tables, those that have the same columns. The user chooses for the first."""
+    splits = {}
+    for split, files in survey.splits.items():
+        data = [file for file in files if not is_submission(file)] or files
+        kinds = by_columns(survey.format, data, known, names_a_label)
+        splits[split] = kinds[0]
+        if len(kinds) > 1 and len(splits) == 1:
+            root = common_folder(data)
+            options = {kind[0].name.removeprefix(root): kind for kind in kinds}
+            question = "The tables differ in their columns. Which kind is the dataset?"
+            for name, (_, *alike) in options.items():
+                if others := [file.name.removeprefix(root) for file in alike]:
+                    question += f" {name} comes with {listing(others, most=3)}."
+            splits[split] = survey.choices.choose_files("table", question, options)
+    if WHOLE in splits:
+        splits[WHOLE] = together_or_one(splits[WHOLE], survey.choices)
+    return splits
