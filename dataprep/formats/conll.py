@@ -99,11 +99,15 @@ def _words_among(lines: list[tuple[int, str]]) -> Sentence:
     """A word may start with `#` too, but then its line has columns as the others do."""
     has_tabs = any("\t" in line and not line.startswith("# ") for _, line in lines)
     rows = [line.split("\t") if has_tabs else [*filter(None, line.split(" "))] for _, line in lines]
+    firsts = [cells[0] for cells in rows if cells[0] != "#"] if rows and rows[0][0] == "#" else []
+    # The sentence `# 1` has two columns, and one whose words are numbered has more.
+    are_numbered = firsts and len(rows[-1]) > 2 and firsts == [*map(str, range(1, len(firsts) + 1))]
     sentence: Sentence = []
     for (number, line), cells in zip(lines, rows, strict=True):
         unlike_a_word = cells[0] == "#" and (len(cells) != len(rows[-1]) or "\t" in line)
         pattern = _COMMENT if has_tabs else _SPACED_COMMENT
-        is_comment = not sentence and (pattern.match(line) or (unlike_a_word and not has_tabs))
+        is_marked = pattern.match(line) or (cells[0] == "#" and are_numbered)
+        is_comment = not sentence and (is_marked or (unlike_a_word and not has_tabs))
         is_summary = len(cells) == len(_UNIVERSAL) and _NO_WORD.fullmatch(cells[0])
         if not (is_comment or is_summary or cells[0] == "-DOCSTART-"):
             sentence.append((number, cells))

@@ -187,7 +187,8 @@ def _named(
             )
         if mention.rival is not None:
             raise DataprepError(
-                f"{image} is listed twice: {origin}, and {annotations.origin(mention.rival)}"
+                f"{image} is listed twice: {origin}, and {annotations.origin(mention.rival)}. "
+                "Remove one of the two entries, and its objects."
             )
         if (owner := owners.setdefault(mention.row, image)) != image:
             raise DataprepError(

@@ -441,3 +441,32 @@ def test_pillow_does_not_warn_of_an_image_within_the_limit(steps, monkeypatch):
         with pytest.raises(Image.DecompressionBombWarning):  # The program's own calls still warn.
             Image.open("1.png")
     np.testing.assert_array_equal(batch["x"][0], grey(7, shape=(4, 4, 3)))
+
+
+@pytest.mark.parametrize(
+    ("remedy", "second"),
+    [
+        ("colours: ['#000000', '#00ff00']", [[1, 0]]),
+        ("format: {name: image, threshold: keep}", [[0, 1]]),
+    ],
+)
+def test_masks_with_a_palette_each_go_by_their_colours_or_their_indices(remedy, second):
+    def mask(indices, palette):
+        picture = Image.fromarray(np.array([indices], np.uint8))
+        picture.putpalette(palette)
+        return picture.save
+
+    files = {
+        "a.png": mask([1, 0], [0, 0, 0, 0, 255, 0]),
+        "b.png": mask([0, 1], [0, 255, 0, 0, 0, 0]),
+    }
+    source = one(f"from: '*.png', kind: mask<<|, {remedy}>>")
+    follow(Case("If the colours are the labels", files, source, [[[1, 0]], second]))
+
+
+def test_an_image_that_coco_lists_twice_loses_an_entry():
+    twice = ONE_BOX | {"images": [*ONE_BOX["images"], ONE_BOX["images"][0] | {"id": 2}]}
+    files = {"1.png": grey(1, shape=(4, 4)), "a.json": Swap(twice, ONE_BOX)}
+    boxes = "{from: a.json, format: coco, select: boxes, follows: image}"
+    text = f"sources: {{image: '*.png', x: {boxes}}}"
+    follow(Case("Remove one of the two entries", files, text, (1, 1, 4)))

@@ -52,3 +52,8 @@ def test_a_sentence_knows_its_folder():
         Path(language, "a.conll").write_text(f"{word} O\n")
     found = build("{from: '*/a.conll', sources: {words: {select: words}, lang: {select: folder}}}")
     assert found["all"]["lang"].tolist() == ["en", "fr"]
+
+
+def test_a_comment_with_tabs_above_numbered_words():
+    Path("t.conll").write_text("#\thttp://a\t[2009]\t\n1\tIn\tO\tO\n2\t#\tO\tO\n")
+    assert rows("sources: {words: {from: t.conll, select: 1}}") == {"words": [["In", "#"]]}

@@ -30,6 +30,9 @@ _BYTE = np.dtype(np.uint8)
 _SCALABLE = (np.uint8, np.uint16)
 _TYPICAL_SIZE = (3, 4)
 
+Palette = dict[int, bytes]
+"""The red, green and blue of each index."""
+
 
 def read_header(stream: IO[bytes], request: ImageRequest) -> ImageHeader:
     def header(picture: Picture) -> ImageHeader:
@@ -43,6 +46,28 @@ def read_header(stream: IO[bytes], request: ImageRequest) -> ImageHeader:
         )
 
     return examine(stream, request, header)
+
+
+def read_palette(data: bytes, request: ImageRequest) -> Palette:
+    """Empty unless it is a palette image. Unused black entries are left out, as padding."""
+
+    def palette(picture: Picture) -> Palette:
+        entries = enumerate(_colours(pixels := picture.pixels()))
+        return {index: colour for index, colour in entries if any(colour)} | _colours_in_use(pixels)
+
+    return examine(io.BytesIO(data), request, palette)
+
+
+def _colours(pixels: Pixels) -> list[bytes]:
+    is_indexed = isinstance(pixels, Pillow.Image) and pixels.mode == "P"
+    data = bytes(_as_image(pixels).getpalette() or ()) if is_indexed else b""
+    return [data[at : at + 3] for at in range(0, len(data), 3)]
+
+
+def _colours_in_use(pixels: Pixels) -> Palette:
+    colours = _colours(pixels)
+    counts = _as_image(pixels).histogram() if colours else []
+    return {index: colour for index, colour in enumerate(colours) if counts[index]}
 
 
 @dataclasses.dataclass
@@ -59,6 +84,8 @@ class ImageDecoder:
     """The first file's scaling, if it is known."""
     one_bit: bool | None = None
     """As in the first file's `ImageHeader`."""
+    palette: Palette | None = None
+    """That of the first mask, which the others have to agree with."""
 
     @classmethod
     def fitting(
@@ -159,6 +186,7 @@ class ImageDecoder:
             return np.asarray(brightest >= (1 if picture.one_bit else threshold), self.dtype)
         if threshold is None and self.request.grey_as_colour:
             self._require_exact_labels(values, picture)
+            self._require_same_palette(pixels)
         if values.shape[2] > 1 and self.request.grey_as_colour:
             values = _grey_of(values)
         if values.shape[2] > 1:
@@ -181,6 +209,18 @@ class ImageDecoder:
                 "some masks have one bit, where white is 1, and others have more, where it may be "
                 "255. Set the format's `threshold: 1` for the labels 0 and 1, or `threshold: keep`."
             )
+
+    def _require_same_palette(self, pixels: Pixels) -> None:
+        """A program that saves a palette for each file gives one colour different indices."""
+        if not self.palette:
+            return
+        for index, colour in _colours_in_use(pixels).items():
+            if (first := self.palette.get(index, colour)) != colour:
+                raise MismatchError(
+                    f"its index {index} is #{colour.hex()}, but #{first.hex()} in the first mask. "
+                    "If the colours are the labels, give the source `colours`. If the indices "
+                    "are, set the format's `threshold: keep`."
+                )
 
     def _converted(self, pixels: Pixels) -> Pixels:
         if isinstance(pixels, np.ndarray):

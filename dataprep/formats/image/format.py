@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, PrivateAttr
 
 from dataprep.formats.contract import ExampleFormat
 from dataprep.formats.each_file import EachFile, each_valid, first_valid
-from dataprep.formats.image.decoder import FrameReader, ImageDecoder, read_header
+from dataprep.formats.image.decoder import FrameReader, ImageDecoder, read_header, read_palette
 from dataprep.formats.image.picture import (
     PLAIN_MODES,
     ImageHeader,
@@ -98,6 +98,9 @@ class Image(ExampleFormat):
         decoder = ImageDecoder.fitting(request, first, headers(files, request))
         if self._channels in PLAIN_MODES and decoder.mode in PLAIN_MODES.values():
             decoder = replace(decoder, mode=PLAIN_MODES[self._channels])
+        if self.mode == "mask" and self.threshold is None and first.one_bit is None:
+            palette = first_valid(files, lambda file: read_palette(contents(file), request))
+            decoder = replace(decoder, palette=palette)
         if self.mode == "auto" and decoder.mode != "L" and not self._channels:
             small = [file for file in files[:_SAMPLES] if file.size < _MOST_MASK_BYTES]
             refuse_palette_masks(each_valid(small, lambda f: (f.name, contents(f))))
