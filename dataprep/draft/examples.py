@@ -16,6 +16,7 @@ from dataprep.draft.names import (
     common_folder,
     folder_of,
     grouped,
+    is_one_to_one,
     name_parts,
     source_name,
     split_named,
@@ -151,10 +152,16 @@ def _chosen_labels(
 ) -> _Labels | None:
     """The first of the offers, if it is sure. Otherwise the user chooses, among name parts too."""
     first = next(iter(offers.values()), None)
-    if first and first.is_sure:
-        return first
     files = all_files(splits)
     parts = name_parts(files) if len(files) >= FEWEST_TO_SPLIT and not of_subjects else []
+    # One word that the folders do not explain may be the speaker. Of two, one may be the label.
+    folders = [folder_of(file) for file in files]
+    words = [
+        p for p in parts if "".join(p.values).isalpha() and not is_one_to_one(p.values, folders)
+    ]
+    has_rivals = first is offers.get("folder") and len(words) > 1
+    if first and first.is_sure and not has_rivals and not (parts and "label" in choices.picked):
+        return first
     # A last number alone is no reason to ask.
     for part in name_parts(files, with_counter=True) if parts else ():
         select = Guess({"pattern": part.pattern}, "this part of a file's name is its class")

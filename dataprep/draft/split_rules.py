@@ -48,6 +48,7 @@ _FILE_NAME = {"select": {"pattern": "(.+)"}}
 """A source of each row's file name. Its path would not do: a build cuts `/home/me/` from it."""
 _FRAME = re.compile(r"(?i)^[^\d]*(frame|video)[^/\d]*\d+\.\w+$")
 """A frame of the only video."""
+_PERIOD = re.compile(r"(?:.{0,9}\D)?((?:1[6-9]|20)\d\d)(?:\D.{0,9})?")
 _TIME_WORDS = {"year", "timestamp", "date", "datetime"}
 FEWEST_GROUPS = 5
 _MOST_FOLDS = 20
@@ -121,6 +122,8 @@ def in_columns(
             if day_first is not None:
                 source["format"] = format | {"dates": [column.select], "day_first": day_first}
             yield from _by_time(column, source, times, in_order=reading is None)
+        elif reading is None and _names_periods(column):
+            yield SplitRule("time", "row", None, _from_row(column.rows * 4 // 5))
         elif (column.identifier or names_a_group(column)) and _repeats(column):
             is_sure = _noun(column) in _PEOPLE and not column.has_missing
             yield SplitRule("group", column.select, source, is_sure=is_sure)
@@ -213,6 +216,13 @@ def by_listing(tables: Sequence[Input], held_out: dict[str, list[str]]) -> Split
 
     detail = " and ".join(table.name for table in tables)
     return SplitRule("listed", "file", _FILE_NAME, splits, is_sure=True, detail=detail)
+
+
+def _names_periods(column: ColumnProfile) -> bool:
+    """Whether it has texts such as `1970 Q1` or `Jan 1970`, in the order of their years."""
+    matches = [_PERIOD.fullmatch(cell) if isinstance(cell, str) else None for cell in column.sample]
+    years = [match[1] for match in matches if match]
+    return len(years) == len(matches) and len(set(years)) > 1 and years == sorted(years)
 
 
 def _repeats(column: ColumnProfile) -> bool:

@@ -183,7 +183,7 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
         format += "_file"
     elif format == "text" and all(map(_is_libsvm, data[:_MANY])):
         format = "libsvm"
-    elif format == "text" and all(_holds_numbers(f) or _has_columns(f) for f in data[:_MANY]):
+    elif format == "text" and all(holds_numbers(f) or _has_columns(f) for f in data[:_MANY]):
         format = "csv"
     if WHOLE in splits and not issubclass(lookup(format), ExampleFormat):
         splits = _by_name(data)
@@ -391,20 +391,20 @@ def _is_conll(file: Input) -> bool:
     if not 2 <= sentences <= len(rows) / 2:
         return False
     ((width, count),) = Counter(map(len, rows)).most_common(1)
-    return width >= 2 and count >= 0.95 * len(rows) and not _holds_numbers(file)
+    return width >= 2 and count >= 0.95 * len(rows) and not holds_numbers(file)
 
 
-def _holds_numbers(file: Input) -> bool:
+def holds_numbers(file: Input) -> bool:
     return re.fullmatch(rb"[-+.,;eE\d\s]+", _below_comments(file, 4096)) is not None
 
 
 def _is_table_of_numbers(file: Input) -> bool:
-    return _holds_numbers(file) and b"\n" in start_of(file, _COMMENT_BYTES)
+    return holds_numbers(file) and b"\n" in start_of(file, _COMMENT_BYTES)
 
 
 def _are_tables_of_text(files: Sequence[Input]) -> bool:
     """Whether most of a few files have columns. A file of numbers may be one signal."""
-    tables = (file for file in files if _has_columns(file) and not _holds_numbers(file))
+    tables = (file for file in files if _has_columns(file) and not holds_numbers(file))
     return len(files) <= 2 * _MANY and 2 * len([*tables]) > len(files)
 
 

@@ -178,8 +178,12 @@ def _about_examples(sketch: Sketch, media: Sequence[Input], survey: Survey) -> I
     )
     paths = {file: file.name.removeprefix(root) for file in media if is_about_media}
     strays = [file for file, path in paths.items() if not names_masks(path)]
-    if not _has_labels(sketch):
-        yield [file for file, path in paths.items() if names_masks(path)], "may be masks"
+    with_masks = {
+        split_named(f.name) for f in sketch.used if names_masks(f.name.removeprefix(root))
+    }
+    masks = [file for file, path in paths.items() if names_masks(path)]
+    if with_masks or not _has_labels(sketch):
+        yield [file for file in masks if split_named(file.name) not in with_masks], "may be masks"
     in_a_split = sketch.labels and any(split_named(paths[f].partition("/")[0]) for f in strays)
     if in_a_split or len(strays) >= max(_FEWEST_EXAMPLES, len(sketch.examples or sketch.used) / 20):
         yield strays, "may be further examples"

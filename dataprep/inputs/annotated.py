@@ -96,6 +96,7 @@ def entries_of(
         raise DataprepError(f"no annotations{example} are of any image, such as {images[0]}")
     unlabelled = [image for image, entry in zip(images, entries, strict=True) if entry == NO_ENTRY]
     if format.optional and unlabelled:
+        _require_one_image_each(unlabelled, absent)
         if absent and not format.trusts_names:
             _require_unrelated(unlabelled, len(images), absent, len(candidates))
         note(f"{len(unlabelled):,} of {len(images):,} images have no file of labels, so no objects")
@@ -123,6 +124,17 @@ def _with_other_letter_case(
         by_stem.get(_stem(name), entry) if entry == NO_ENTRY else entry
         for name, entry in zip(images, entries, strict=True)
     ]
+
+
+def _require_one_image_each(images: list[str], files: list[str]) -> None:
+    """Stop if an unpaired label file has the name of two images, as of `a.jpg` and `a.png`."""
+    by_stem, firsts = {_stem(file): file for file in files}, dict[str, str]()
+    for image in (image for image in images if _stem(image) in by_stem):
+        if (first := firsts.setdefault(posixpath.splitext(image)[0], image)) != image:
+            raise DataprepError(
+                f"{by_stem[_stem(image)]} could mean {first} or {image}. Remove the image that "
+                "it does not describe."
+            )
 
 
 def _require_unrelated(images: list[str], of_images: int, files: list[str], of_files: int) -> None:

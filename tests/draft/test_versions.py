@@ -4,8 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.sparse
 from PIL import Image
 
+from tests.support.commands import error_of
 from tests.support.drafts import drafted, refusal, rows_of
 from tests.support.media import image, write
 from tests.support.recipes import attribute, picture
@@ -304,3 +306,22 @@ def test_arrays_that_drift_may_be_a_series():
     np.savez(write("data/a.npz", b""), x=np.arange(500.0), y=walk)
     found = drafted(place="data --pick splits=time:row")[1]
     assert found["test"]["targets"].tolist() == walk[400:].tolist()
+
+
+def test_quarters_in_order_may_be_split_by_time():
+    rows = "".join(f"{1970 + n // 4} Q{n % 4 + 1},{n * 7 % 20}.5\n" for n in range(20))
+    write("data/a.csv", "quarter,target\n" + rows)
+    assert "Options: time:row, random" in refusal()
+
+
+def test_the_parts_of_a_sparse_matrix_are_no_examples():
+    scipy.sparse.save_npz(write("data/a.npz", b""), scipy.sparse.csr_array(np.eye(20)))
+    assert "holds a sparse matrix" in error_of("init data")
+    np.savez("data/a.npz", scipy.sparse.load_npz("data/a.npz").toarray()[:2])
+    assert drafted()[1]["all"]["features"].shape == (2, 20)
+
+
+def test_files_of_numbers_are_not_taken_for_text_in_silence():
+    for name in ("a/1", "a/2", "b/1"):
+        write(f"data/{name}.txt", "2 3\n0.5 1.5 2.5\n1.5 0.5 3.5\n")
+    assert "hold numbers" in refusal()

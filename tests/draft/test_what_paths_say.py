@@ -151,3 +151,19 @@ def test_the_masks_of_two_observers_beside_each_photograph():
         write(f"data/eye_{n}L_2nd.png", image(half_white().T.copy()))
     masks = drafted(place="data --pick mask_folder=2nd")[1]["all"]["masks"]
     assert masks.tolist() == [(half_white().T // 255).tolist()] * 3
+
+
+def test_words_in_the_names_may_be_the_label_rather_than_the_folder():
+    words = [f"{word}-{mood}" for word in ("help", "stop") for mood in ("calm", "sad")]
+    pictures(f"{at}/{name}-{at[0]}{n}" for at in ("house", "metro") for name in words for n in "12")
+    assert "Options: folder, " in refusal()
+    drafted(place="data --pick label=name_part_2")
+    assert attribute("targets", "classes") == ["calm", "sad"]
+
+
+def test_a_mask_in_a_split_without_masks_is_a_question():
+    for n, name in enumerate(["train/image/0", "train/image/1", "test/0"]):
+        write(f"data/{name}.png", image(np.full((32, 32), n, "u1")))
+    for name in ("train/label/0", "train/label/1", "test/gt_mask"):
+        write(f"data/{name}.png", image(half_white()))
+    assert "gt_mask.png may be masks" in refusal()

@@ -159,3 +159,8 @@ def test_8_bit_sound_is_padded_with_silence():
     in_a_split = "sources: {x: {from: {train: {from: a.wav, steps: [{pad: %s}]}}}}"
     assert "`value: 128`" in refusal(in_a_split % 4)
     assert build(in_a_split % "{size: 4, value: 128}")["train"]["x"].tolist() == sound.tolist()
+
+
+def test_aiff_is_known_by_its_suffix():
+    soundfile.write("a.aif", [0.5, -0.25], 8000, format="AIFF")
+    assert build("sources: {x: a.aif}")["all"]["x"].ravel().tolist() == [0.5, -0.25]

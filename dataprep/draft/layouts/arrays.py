@@ -198,6 +198,11 @@ def _arrays(
         elif survey.format == "npy":
             with file.open() as stream, about(file.name):
                 keys = list(read_header(stream).dtype.names or keys)
+        if {"data", "indices", "indptr"} <= {*keys}:
+            problems[file.name] = DataprepError(
+                f"{file.name} holds a sparse matrix, which cannot be read. Save its `toarray()`."
+            )
+            continue
         for key in keys:
             try:
                 column = read_table(format, [file], {"": Want(key)}, work)[""]

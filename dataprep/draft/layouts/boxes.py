@@ -234,6 +234,8 @@ def _box_sources(
                 _annotation_format(format.value), annotations, images[split], seen
             )
     except AmbiguousError as error:
+        if "backgrounds" in error.likely:
+            survey.choices.choose("backgrounds", str(error), ["true"])
         format = Guess(format.value | error.likely, format.reason, str(error))
         return _box_sources(survey, images, files, format, _parsed_by_split(format.value, files))
     boxed = sum(len(images[split]) for split in parsed) - len(problems)

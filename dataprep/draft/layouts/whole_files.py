@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from dataprep.draft.choices import Choices
 from dataprep.draft.examples import example_sources
 from dataprep.draft.media import image_headers, image_recipe
-from dataprep.draft.survey import Sketch, Survey
+from dataprep.draft.survey import Sketch, Survey, all_files, even_sample, holds_numbers, start_of
 from dataprep.draft.text import Guess
 from dataprep.formats import ExampleFormat, Input, Want, lookup, read_table
 from dataprep.table import Workspace
@@ -23,7 +24,18 @@ def images(survey: Survey, work: Workspace) -> Sketch | None:
 def other_files(survey: Survey, work: Workspace) -> Sketch | None:
     if not issubclass(lookup(survey.format), ExampleFormat):
         return None
+    if survey.format == "text_file":
+        _confirm_text(all_files(survey.splits), survey.choices)
     return example_sources(survey, work, partial(_reading, survey.format, work))
+
+
+def _confirm_text(files: Sequence[Input], choices: Choices) -> None:
+    if all(holds_numbers(f) and len(start_of(f).split()) > 1 for f in even_sample(files, 10)):
+        question = (
+            f"Files such as {files[0].name} hold numbers. Store each as one text, or read them "
+            "as `csv` by hand."
+        )
+        choices.choose("format", question, ["text_file"])
 
 
 def _reading(format: str, work: Workspace, files: Sequence[Input]) -> dict[str, Any]:

@@ -380,3 +380,15 @@ def test_boxes_from_the_bottom_as_corners_or_in_fractions_are_shown_by_polygons(
     assert "`boxes` to `segmentation`" in refusal(detection("coco"))
     assert built(detection("coco", "boxes: segmentation"))[0]["boxes"] == [[[4, 1, 8, 4]]]
     assert built(detection("coco", "boxes: bbox"))[0]["boxes"][0][0][0] == pytest.approx(bbox[0])
+
+
+def test_two_images_of_one_yolo_file_are_no_backgrounds():
+    for name in ("a.png", "a.bmp", "b.png"):
+        picture(f"images/{name}", 0, (10, 10))
+        write(f"marks/{name[0]}.txt", "0 0.5 0.5 0.2 0.2\n")
+    format = "{name: yolo, backgrounds: true}"
+    boxes = f"{{from: marks/*.txt, format: {format}, select: labels, follows: image}}"
+    text = f"sources: {{image: images/*, x: {boxes}}}"
+    assert "marks/a.txt could mean images/a.bmp or images/a.png" in refusal(text)
+    Path("images/a.bmp").unlink()
+    assert [labels.tolist() for labels in build(text)["all"]["x"]] == [[0], [0]]
