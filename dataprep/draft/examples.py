@@ -156,9 +156,8 @@ def _chosen_labels(
     parts = name_parts(files) if len(files) >= FEWEST_TO_SPLIT and not of_subjects else []
     # One word that the folders do not explain may be the speaker. Of two, one may be the label.
     folders = [folder_of(file) for file in files]
-    words = [
-        p for p in parts if "".join(p.values).isalpha() and not is_one_to_one(p.values, folders)
-    ]
+    words = [part.values for part in parts if "".join(part.values).isalpha()]
+    words = [values for values in words if not is_one_to_one(values, folders)]
     has_rivals = first is offers.get("folder") and len(words) > 1
     if first and first.is_sure and not has_rivals and not (parts and "label" in choices.picked):
         return first

@@ -43,9 +43,9 @@ def feature_sources(
     features = [column for column in features if can_learn or column.numeric]
     texts = [column for column in columns if column.holds_prose]
     is_labelled_text = label is not None and label.categorical and len(texts) == 1
-    if label and not (decoded or is_labelled_text):
+    if label and not decoded:
         # A few numbers beside a rated text may be its other ratings.
-        is_rated_text = bool(texts) and len(features) <= _MOST_RATINGS
+        is_rated_text = bool(texts) and not is_labelled_text and len(features) <= _MOST_RATINGS
         suspects = features if is_rated_text else other_outcomes(features, label)
         leaks |= _kept_apart(suspects, label, choices)
         features = [column for column in features if column.position not in leaks]

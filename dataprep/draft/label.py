@@ -184,7 +184,9 @@ def _is_clear(
         return False
     if not label.name and not label.numeric:
         return all(column.numeric for column in possible_labels(columns) if column is not label)
-    if len(label.values) > MOST_NUMBERED_CLASSES:
+    # A first column of numbers under another name is as likely to be a group's id.
+    is_first_number = bool(label.name) and label.numeric and label.position < len(columns) - 1
+    if len(label.values) > MOST_NUMBERED_CLASSES or is_first_number:
         return False
     # The many columns of a wide table without names are pixels or samples.
     is_wide = not label.name and len(columns) > _MOST_OPTIONS

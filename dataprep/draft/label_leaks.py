@@ -41,7 +41,7 @@ def other_outcomes(columns: Sequence[ColumnProfile], label: ColumnProfile) -> li
     is_late = len(beyond) <= min(_MOST_BEYOND, len(columns) / 3)
     beyond = [c for c in beyond if _has_few(c) == _has_few(label) and not c.in_folders]
     alike = [column for column in columns if _are_named_alike(column.name, label.name)]
-    suspects = [*beyond * is_late, *alike * (2 * len(alike) < len(columns))]
+    suspects = [*beyond * is_late, *alike * (2 * len(alike) < len(columns) or len(columns) == 1)]
     if _has_few(label) and len(label.sample) >= _FEWEST_TO_PREDICT and len(columns) > 2:
         suspects += [c for c in columns if _predicts(c, label) or _is_cut_into(c, label)]
     positions = {column.position for column in [*suspects, *_terms_of(label, columns)]}

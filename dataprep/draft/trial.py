@@ -140,9 +140,7 @@ def _read(plan: Plan, is_whole: bool) -> _Result:
     summary = ["One example will be:", *lines, f"Splits: {listing(splits)}"]
     skipped_share = len(plan.skipped) / (len(plan.skipped) + sum(sizes.values()))
     if not is_whole:
-        summary.append(
-            "To find copies among the splits, build it and run: dataprep inspect --stats"
-        )
+        summary.append("The splits were not compared. `dataprep inspect --stats` finds copies.")
         return _Result(None, summary, skipped_share)
     return _Result(None, summary, skipped_share, _unseen_classes(plan), overlap_in(plan))
 

@@ -34,6 +34,7 @@ _MEDIA = ("image", "audio", "wav")
 _TABLES = ("csv", "parquet", "sheet")
 _FEWEST_EXAMPLES = 10
 _FEWEST_ANNOTATIONS = 2
+_MOST_EXTENSIONS = 3
 
 Doubt = tuple[Sequence[Input], str]
 """Some files, and what they may hold. Without files there is no doubt."""
@@ -100,7 +101,10 @@ def _why_labels_are_expected(sketch: Sketch, survey: Survey) -> str | None:
     if not sketch.examples:
         arrays = [path for path in sketch.left_out if {*words(basename(path))} & _LABEL_WORDS]
         return f"they may be in {listing(arrays, most=3)}" if arrays else None
-    are_counted = len({re.sub(r"\d+", "", stem(file)) for file in sketch.examples}) == 1
+    kinds = {re.sub(r"\d+", "", stem(file)) for file in sketch.examples}
+    # `subject01.happy` and `subject01.sad` differ in more than an extension.
+    endings = {suffix_of(file.name) for file in sketch.examples}
+    are_counted = len(kinds) == 1 and len(endings) <= _MOST_EXTENSIONS
     if len(sketch.examples) >= _FEWEST_EXAMPLES and not (are_counted and WHOLE in survey.splits):
         return f"classes or groups may be in names such as {sketch.examples[0].name}"
     return None
@@ -178,12 +182,13 @@ def _about_examples(sketch: Sketch, media: Sequence[Input], survey: Survey) -> I
     )
     paths = {file: file.name.removeprefix(root) for file in media if is_about_media}
     strays = [file for file, path in paths.items() if not names_masks(path)]
-    with_masks = {
-        split_named(f.name) for f in sketch.used if names_masks(f.name.removeprefix(root))
-    }
+    used = (file.name.removeprefix(root) for file in sketch.used)
+    with_masks = {split_named(path) for path in used if names_masks(path)}
     masks = [file for file, path in paths.items() if names_masks(path)]
-    if with_masks or not _has_labels(sketch):
-        yield [file for file in masks if split_named(file.name) not in with_masks], "may be masks"
+    if with_masks:
+        yield [f for f in masks if split_named(paths[f]) not in {*with_masks, None}], "may be masks"
+    elif not _has_labels(sketch):
+        yield masks, "may be masks"
     in_a_split = sketch.labels and any(split_named(paths[f].partition("/")[0]) for f in strays)
     if in_a_split or len(strays) >= max(_FEWEST_EXAMPLES, len(sketch.examples or sketch.used) / 20):
         yield strays, "may be further examples"

@@ -126,3 +126,19 @@ def test_columns_with_the_classes_of_the_label_are_labels_too():
     ratings = RNG.choice(["bad", "fair", "good"], size=(2, 120))
     save(NUMBERS.assign(fuel=ratings[0], service=ratings[1]))
     assert features("--target service") == [*"abcdef"]
+
+
+def test_a_further_task_beside_a_labelled_text_is_not_its_detail_in_silence():
+    texts = [f"this is what number {n} has to say" for n in range(120)]
+    save(pd.DataFrame({"text": texts, "task_a": FLAGS[0], "task_b": FLAGS[1]}))
+    assert "task_b may be further labels" in refusal("data --target task_a")
+
+
+def test_a_first_column_of_a_few_numbers_may_be_an_id():
+    save(pd.DataFrame({"airline": np.arange(120) % 6}).join(NUMBERS))
+    assert "Which column is the label?" in refusal()
+
+
+def test_lines_may_have_their_label_after_a_mark():
+    write("data/a.txt", "".join(f"a fine film {n}####POS\n" for n in range(5)))
+    assert "has ####, which may divide" in refusal()

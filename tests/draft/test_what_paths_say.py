@@ -157,7 +157,7 @@ def test_words_in_the_names_may_be_the_label_rather_than_the_folder():
     words = [f"{word}-{mood}" for word in ("help", "stop") for mood in ("calm", "sad")]
     pictures(f"{at}/{name}-{at[0]}{n}" for at in ("house", "metro") for name in words for n in "12")
     assert "Options: folder, " in refusal()
-    drafted(place="data --pick label=name_part_2")
+    drafted(place="data --pick label=name_part_2 --pick splits=random")
     assert attribute("targets", "classes") == ["calm", "sad"]
 
 
@@ -167,3 +167,19 @@ def test_a_mask_in_a_split_without_masks_is_a_question():
     for name in ("train/label/0", "train/label/1", "test/gt_mask"):
         write(f"data/{name}.png", image(half_white()))
     assert "gt_mask.png may be masks" in refusal()
+
+
+def test_a_third_folder_beside_images_and_masks_is_no_class():
+    for n in range(10):
+        write(f"data/img/{n}.png", image(np.full((32, 32), n, "u1")))
+        write(f"data/mask/{n}.png", image(half_white()))
+        write(f"data/border/{n}.png", image(half_white().T.copy()))
+    assert "may be further examples" in refusal()
+    found = drafted(place="data --pick unread=ignore")[1]
+    assert sorted(pixels.max() for pixels, _ in rows_of(found, "features", "masks")) == [*range(10)]
+
+
+def test_endings_that_are_words_may_be_labels():
+    for at, (n, mood) in enumerate((n, m) for n in "123" for m in ("sad", "glad", "wink", "shy")):
+        write(f"data/face{n}.{mood}", image(np.full((2, 2), at, "u1")))
+    assert "the draft has no labels" in refusal()

@@ -163,4 +163,4 @@ def test_8_bit_sound_is_padded_with_silence():
 
 def test_aiff_is_known_by_its_suffix():
     soundfile.write("a.aif", [0.5, -0.25], 8000, format="AIFF")
-    assert build("sources: {x: a.aif}")["all"]["x"].ravel().tolist() == [0.5, -0.25]
+    assert build("sources: {x: a.aif}")["all"]["x"][0].ravel().tolist() == [0.5, -0.25]

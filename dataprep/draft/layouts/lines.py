@@ -30,6 +30,7 @@ from dataprep.table import Bad, Column, Workspace
 
 _FEWEST_OF_A_CLASS = 5
 _SAMPLED_SENTENCES = 1000
+_DIVIDER = re.compile(r"[#|@:;$+=>~]{2,}")
 
 
 def conll(survey: Survey, work: Workspace) -> Sketch | None:
@@ -83,7 +84,8 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
 
 
 def _confirm_no_labels(file: Input, choices: Choices) -> None:
-    """Lines may start with their label, as in `1 a fine film` or `__label__a text`."""
+    """Lines may start with their label, as in `1 a fine film` or `__label__a text`, or have
+    it after a mark such as `####`."""
     lines = start_of(file, 2**16).decode(errors="replace").splitlines()[:-1]
     starts = Counter(line.split()[0] for line in lines if len(line.split()) > 1)
     is_mark = all(re.search(r"[\d_:]", start) for start in starts)
@@ -91,6 +93,12 @@ def _confirm_no_labels(file: Input, choices: Choices) -> None:
         question = (
             f"The lines of {file.name} start with {listing(sorted(starts), most=4)}, which may be "
             "labels. Keep them as part of the text, or put a tab after each and draft again."
+        )
+        choices.choose("label", question, ["none"])
+    elif len(lines) > 1 and (marks := set.intersection(*({*_DIVIDER.findall(s)} for s in lines))):
+        question = (
+            f"Each line of {file.name} has {min(marks)}, which may divide a text from its label. "
+            "Keep the lines whole, or put a tab in its place and draft again."
         )
         choices.choose("label", question, ["none"])
 

@@ -39,9 +39,12 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     if not images or not masks:
         return None
     images = without_strays(images, common_folder(images))
-    mask_of = paired(images, masks)
-    labels = grey_labels(list(mask_of.values()), work)
     root = common_folder(survey.by_format["image"])
+    if not (mask_of := paired(images, masks)):
+        # A further folder, as of borders or depths, gives each mask two images of its name.
+        images = [f for f in images if _IMAGE_FOLDER.search(f.name.removeprefix(root))] or images
+        mask_of = paired(images, masks)
+    labels = grey_labels(list(mask_of.values()), work)
     are_twins = all(
         stem(image) == stem(mask) and folder_of(image) == folder_of(mask)
         for image, mask in mask_of.items()

@@ -30,7 +30,7 @@ def decode_audio(data: bytes, length: Length | None = None) -> Recording:
 class Audio(SoundFormat):
     """A recording a file, as (time, channel) of float32 from -1 to 1."""
 
-    suffixes = (".flac", ".ogg", ".oga", ".opus", ".mp3")
+    suffixes = (".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff")
     first_bytes = rb"fLaC[\0\x80]|OggS\0|ID3[\x02-\x04]\0"
     also_reads = ("wav",)
 
