@@ -78,7 +78,7 @@ def test_what_spark_leaves_beside_the_parts_is_no_data():
 def test_a_draft_keeps_the_parts_that_lack_a_key():
     write("table/part-0.json", '{"x": 1, "width": 0.5}\n{"x": 2, "width": 1.5}\n')
     write("table/part-1.json", '{"x": 3}\n')
-    assert len(build(run("init table").stdout)["all"]["features"]) == 3
+    assert len(build(run("init table --pick label=none").stdout)["all"]["features"]) == 3
 
 
 @pytest.mark.parametrize(("header", "labels"), [("x,y", ["cat", "dog"]), ("x,Folder", ["a", "a"])])
