@@ -18,15 +18,7 @@ from tests.support.servers.scripted import Act
 TABLE = b"a\n1\n"
 HASH = f"sha256:{hashlib.sha256(TABLE).hexdigest()}"
 
-
-@pytest.fixture(autouse=True)
-def direct(monkeypatch):
-    """Neither the user's proxy nor their logins take part."""
-    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
-        monkeypatch.delenv(name, raising=False)
-        monkeypatch.delenv(name.upper(), raising=False)
-    monkeypatch.setenv("NETRC", "absent")
-    monkeypatch.delenv("HF_TOKEN", raising=False)
+pytestmark = pytest.mark.usefixtures("direct")
 
 
 def fetched(arguments):

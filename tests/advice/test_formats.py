@@ -25,7 +25,7 @@ import dataprep
 from tests.support.advice import Case, Swap, after, before, each, follow, one, write
 from tests.support.commands import DATAPREP
 from tests.support.media import mat as mat_bytes
-from tests.support.media import npy, zipped
+from tests.support.media import mat_string, npy, zipped
 from tests.support.recipes import build, contents, lists, refusal
 
 
@@ -432,13 +432,7 @@ def test_a_damaged_matlab_file_is_saved_again():
 
 
 def test_a_matlab_string_is_saved_as_a_plain_array():
-    def element(kind, data):
-        return struct.pack("<2I", kind, len(data)) + data + bytes(-len(data) % 8)
-
-    words = b"".join(element(1, word) for word in (b"x", b"MCOS", b"string"))
-    reference = mat_bytes({"r": np.ones((6, 1), "u4")})[128:]
-    string = element(14, element(6, struct.pack("<2I", 17, 0)) + words + reference)
-    files = {"a.mat": Swap(mat_bytes({})[:128] + string, mat(x=np.array(["ab", "cd"])))}
+    files = {"a.mat": Swap(mat_bytes({})[:128] + mat_string("x"), mat(x=np.array(["ab", "cd"])))}
     follow(Case("Save plain arrays", files, one("from: a.mat"), ["ab", "cd"]))
 
 

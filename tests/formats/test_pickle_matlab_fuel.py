@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import struct
 import sys
 from collections import Counter
 
@@ -12,7 +11,7 @@ import pytest
 
 from dataprep.errors import DataprepError
 from tests.support.commands import ROOT
-from tests.support.media import hdf5, mat, noise, python2_pickle, read, write
+from tests.support.media import hdf5, mat, mat_string, noise, python2_pickle, read, write
 
 FUEL_FILES = ROOT / "tests" / "data" / "fuel"
 
@@ -108,13 +107,7 @@ def test_matlab_structs_and_cells():
 
 
 def test_matlab_variables_are_read_beside_an_object():
-    def element(kind, data):
-        return struct.pack("<2I", kind, len(data)) + data + bytes(-len(data) % 8)
-
-    words = b"".join(element(1, word) for word in (b"names", b"MCOS", b"string"))
-    reference = mat({"r": np.ones((6, 1), "u4")})[128:]
-    string = element(14, element(6, struct.pack("<2I", 17, 0)) + words + reference)
-    write("a.mat", mat({"x": noise(3, 2)}) + string)
+    write("a.mat", mat({"x": noise(3, 2)}) + mat_string("names"))
     np.testing.assert_array_equal(read("a.mat", select="x"), noise(3, 2))
     with pytest.raises(DataprepError, match="other object cannot be read"):
         read("a.mat", select="(objects)")

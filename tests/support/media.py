@@ -81,6 +81,17 @@ def mat(variables, **settings):
     return saved(lambda stream: savemat(stream, variables, **settings))
 
 
+def mat_string(name):
+    """A variable of MATLAB's class `string`, which SciPy cannot write, to append to a file."""
+
+    def element(kind, data):
+        return struct.pack("<2I", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    words = b"".join(element(1, word) for word in (name.encode(), b"MCOS", b"string"))
+    reference = mat({"r": np.ones((6, 1), "u4")})[128:]
+    return element(14, element(6, struct.pack("<2I", 17, 0)) + words + reference)
+
+
 def image(pixels, format="PNG", mode=None, **settings):
     picture = Image.fromarray(pixels)
     return saved(

@@ -8,6 +8,17 @@ from tests.support.servers.scripted import ScriptedServer, serving_folder
 
 
 @pytest.fixture
+def direct(monkeypatch):
+    """Neither the user's proxy nor their logins take part."""
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+    monkeypatch.setenv("NETRC", "absent")
+    monkeypatch.delenv("HF_TOKEN", raising=False)
+    monkeypatch.setenv("HF_ENDPOINT", "http://127.0.0.1:1")
+
+
+@pytest.fixture
 def scripted():
     """An HTTP server that misbehaves as it is told: see `ScriptedServer`."""
     with ScriptedServer() as server:
