@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 _FEWEST_LISTS, _MOST_ITEMS = 10, 50
 _MOST_CLASSES = 1000
-_HEAD_ROWS = 5000
+HEAD_ROWS = 5000
 _FEWEST_RECORDS = 100
 _FEWEST_WORDS = 6
 _BYTES_TO_DECODE = 2**24
@@ -355,7 +355,7 @@ def _columns(
         return replace(
             basics,
             head=head,
-            sample=_sample(table[select]) if rows > _HEAD_ROWS else head,
+            sample=_sample(table[select]) if rows > HEAD_ROWS else head,
             column=table[select],
             has_missing=not table[select].field.shape and gaps_in(table[select]).missing > 0,
             classes=tuple(class_names.get(select, ())),
@@ -409,12 +409,12 @@ def readable(
 
 
 def _head(column: Column) -> tuple[Any, ...]:
-    blocks = () if column.field.shape else column.read(range(min(column.rows, _HEAD_ROWS)))
+    blocks = () if column.field.shape else column.read(range(min(column.rows, HEAD_ROWS)))
     return tuple("" if is_missing(value) else value for block in blocks for value in block.tolist())
 
 
 def _sample(column: Column) -> tuple[Any, ...]:
-    step, start, values = -(-column.rows // _HEAD_ROWS), 0, []
+    step, start, values = -(-column.rows // HEAD_ROWS), 0, []
     for block in () if column.field.shape else column.blocks():
         values += block[-start % step :: step].tolist()
         start += len(block)

@@ -23,7 +23,8 @@ _TIMES = {"year", "month", "day", "date", "hour", "weekday", "time"}
 MOST_NUMBERED_CLASSES = 20
 _MOST_OPTIONS = 30
 _MOST_SAMPLED = 8
-_FEWEST_FLAGS = _FEW_COLUMNS = 3
+_FEWEST_FLAGS = 3
+_FEW_COLUMNS = 3
 _MOST_VERDICTS = 4
 
 

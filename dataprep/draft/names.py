@@ -33,7 +33,8 @@ _COMPOUND = re.compile(
 )
 """The first half of a word such as `trainset`, `testa`, `datatest` or `Xtest`."""
 _MASK_WORD = re.compile(
-    r"(mask|msk|lbl|target|manual|seg|segmentation|label|annotation|annot|anno|trimap)s?|gt|(ground)?truth"
+    r"(mask|msk|lbl|target|manual|seg|segmentation|label|annotation|annot|anno|trimap)s?"
+    r"|gt|(ground)?truth"
 )
 _WORD = re.compile(r"t10k|[A-Z]?[a-z]+|[A-Z]+(?=[A-Z][a-z]{2})|[A-Z]+|\d+|[^\W_]+")
 _PART = re.compile(r"(?i)(?<![a-z])(shard|part|batch|chunk)(?![a-z])|\d-of-\d")

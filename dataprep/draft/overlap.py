@@ -8,7 +8,7 @@ from dataprep.draft.choices import Choices
 from dataprep.pipeline.plan import Plan
 from dataprep.splits.overlaps import is_held_out
 from dataprep.table import Rows
-from dataprep.table.equality import Hashes, hashes
+from dataprep.table.equality import Hashes, column_hashes
 
 _FEWEST_ROWS = 10
 _SMALLEST_SHARE = 0.05
@@ -35,7 +35,7 @@ def overlap_in(plan: Plan) -> Overlap | None:
         return None
 
     def hashed(rows: Rows) -> Hashes:
-        return np.concatenate([*map(hashes, plan.columns[source].pick(rows).blocks())])
+        return column_hashes(plan.columns[source].pick(rows))
 
     training, counts = np.unique(hashed(plan.splits["train"][source]), return_counts=True)
     # A new row equals one of train about as often as a row of train equals another.

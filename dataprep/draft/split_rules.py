@@ -123,7 +123,7 @@ def in_columns(
                 source["format"] = format | {"dates": [column.select], "day_first": day_first}
             yield from _by_time(column, source, times, in_order=reading is None)
         elif reading is None and _names_periods(column):
-            yield SplitRule("time", "row", None, _from_row(column.rows * 4 // 5))
+            yield _by_row(column.rows)
         elif (column.identifier or names_a_group(column)) and _repeats(column):
             is_sure = _noun(column) in _PEOPLE and not column.has_missing
             yield SplitRule("group", column.select, source, is_sure=is_sure)
@@ -153,7 +153,7 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[S
         return FEWEST_GROUPS <= len(names) <= 0.9 * len(values) and not names <= set(labels)
 
     if not labels and are_one_series(files) and _FRAME.search(paths[0]):
-        yield SplitRule("time", "row", None, _from_row(len(paths) * 4 // 5))
+        yield _by_row(len(paths))
     for noun in (*_PEOPLE, *_OTHER_GROUPS):
         pattern = f"^(?:.*[-_ /])?((?i:{noun})[-_ ]?[0-9]+)"
         if are_groups(values_of(pattern)):
@@ -251,7 +251,7 @@ def in_row_order(heads: Sequence[Sequence[float]], rows: int) -> Iterator[SplitR
         steps = [(np.diff(each), each.var()) for each in series]
         drifts = [s.min() < 0 < s.max() and s.var() < variance / 2 for s, variance in steps]
     if any(drifts) and 2 * sum(drifts) >= len(drifts):
-        yield SplitRule("time", "row", None, _from_row(rows * 4 // 5))
+        yield _by_row(rows)
 
 
 def in_runs(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
@@ -268,7 +268,12 @@ def in_runs(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
         is_key = column.position == 0 and _FEWEST_LEVELS <= runs <= len(column.head) * 2 / 3
         if is_key or (are_long and any(ends[steps].all() for steps in falls)):
             yield SplitRule("group", column.select, {"select": column.select})
-            yield SplitRule("time", "row", None, _from_row(column.rows * 4 // 5))
+            yield _by_row(column.rows)
+
+
+def _by_row(rows: int) -> SplitRule:
+    """The last fifth of the rows is the test set."""
+    return SplitRule("time", "row", None, _from_row(rows * 4 // 5))
 
 
 def _from_row(row: int) -> Callable[[str], dict[str, Any]]:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dataprep.draft.columns import ColumnProfile, values_in
-from dataprep.draft.survey import Survey, all_files, make_format
+from dataprep.draft.survey import Survey, make_format
 from dataprep.errors import listing
-from dataprep.formats import Want, lookup, read_table
+from dataprep.formats import Input, Want, lookup, read_table
 from dataprep.steps.values import as_number
 from dataprep.table import Workspace
 
@@ -15,11 +15,17 @@ _FEWEST_OTHERS = 10
 
 
 def stand_ins(
-    columns: Sequence[ColumnProfile], options: Mapping[str, Any], survey: Survey, work: Workspace
+    files: Sequence[Input],
+    columns: Sequence[ColumnProfile],
+    options: Mapping[str, Any],
+    survey: Survey,
+    work: Workspace,
 ) -> list[str]:
     """The cells that the user says are missing values, in each spelling that the files have."""
+    if "missing" not in lookup(survey.format).model_fields:
+        return []
     by_column = {c.select: number for c in columns if (number := _stand_in(c)) is not None}
-    if not by_column or "missing" not in lookup(survey.format).model_fields:
+    if not by_column:
         return []
     numbers = sorted(set(by_column.values()))
     question = (
@@ -30,7 +36,7 @@ def stand_ins(
         return []
     format = make_format({"name": survey.format, **options})
     wants = {select: Want(select, "str") for select in by_column}
-    cells = values_in(read_table(format, all_files(survey.splits), wants, work).values())
+    cells = values_in(read_table(format, files, wants, work).values())
     return sorted(cell for cell in cells if as_number(cell.replace(",", ".")) in numbers)
 
 

@@ -194,13 +194,12 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
 def _without_figures(files: list[Input], readmes: Sequence[Input]) -> list[Input]:
     """Without the images, if they are few and a README shows some: they illustrate the data."""
     images = [file for file in files if suffix_of(file.name) in _FIGURES]
-    if not 0 < len(images) <= _MOST_FIGURES or not _by_format([*{*files} - {*images}]):
+    if not 0 < len(images) <= _MOST_FIGURES:
         return files
     text = b"".join(start_of(readme, _COMMENT_BYTES) for readme in readmes)
     shown = [file for file in images if quote(posixpath.basename(file.name)).encode() in text]
-    return (
-        [file for file in files if file not in images] if 2 * len(shown) >= len(images) else files
-    )
+    others = [file for file in files if file not in images]
+    return others if 2 * len(shown) >= len(images) and _by_format(others) else files
 
 
 def _main_format(by_format: Mapping[str, list[Input]]) -> tuple[str, list[Input]]:

@@ -14,15 +14,8 @@ from dataprep.draft.columns import (
     profile,
 )
 from dataprep.draft.json_splits import split_keys
-from dataprep.draft.label import (
-    names_a_label,
-)
-from dataprep.draft.names import (
-    common_folder,
-    implied_training,
-    is_submission,
-    split_named,
-)
+from dataprep.draft.label import names_a_label
+from dataprep.draft.names import common_folder, implied_training, is_submission, split_named
 from dataprep.draft.paths import paths_of
 from dataprep.draft.stand_ins import stand_ins
 from dataprep.draft.survey import (
@@ -72,8 +65,7 @@ def table_files(survey: Survey, work: Workspace) -> TableFiles:
 
     first = next(iter(splits))
     options, columns = profiled(first)
-    of_first = replace(survey, splits={first: splits[first]})
-    if missing := stand_ins(columns, options, of_first, work):
+    if missing := stand_ins(splits[first], columns, options, survey, work):
         known["missing"] = missing
         options, columns = profiled(first)
     profiles = {s: (options, columns) if s == first else profiled(s) for s in splits}

@@ -71,7 +71,7 @@ def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | No
             by_option = {_option(each, key): each for each in remedies}
             setting = by_option[choices.choose(topic, result.error, by_option)]
         recipe, result = remedies[setting]
-    if result.overlap and "splits" not in recipe and result.overlap.is_unwanted(choices):
+    if result.overlap and result.overlap.is_unwanted(choices):
         reason = "training loses its copies of held-out rows, and its own repeats"
         recipe = recipe | {"dedupe": Guess(result.overlap.source, reason)}
         with quietly(), stage("trying the draft"):
@@ -119,7 +119,8 @@ def _trial(recipe: Recipe, settings: Settings) -> _Result:
             loaded = _loaded(_first_rows_of(recipe))
         with TemporaryDirectory() as folder:
             work = Workspace(Path(folder), Bad if skips and is_small else fail_or_skip)
-            return _read(read_and_plan(loaded, located, settings, Spiller(work), None), is_small)
+            plan = read_and_plan(loaded, located, settings, Spiller(work), None)
+            return _read(plan, is_small, is_published="splits" not in recipe)
     except DataprepError as error:
         if skips and not is_small:
             cause = str(error).splitlines()[0]
@@ -133,7 +134,8 @@ def _first_rows_of(recipe: Recipe) -> Recipe:
     return recipe | {"copies": "ignore", "output": {"limit": _SAMPLE_ROWS}}
 
 
-def _read(plan: Plan, is_whole: bool) -> _Result:
+def _read(plan: Plan, is_whole: bool, is_published: bool) -> _Result:
+    """`is_published` says that the data came in its splits."""
     lines = [f"  {name}: {_described(column)}" for name, column in plan.columns.items()]
     sizes = {split: max(map(len, rows.values())) for split, rows in plan.splits.items()}
     splits = (f"{split} ({size:,})" if is_whole else split for split, size in sizes.items())
@@ -142,7 +144,8 @@ def _read(plan: Plan, is_whole: bool) -> _Result:
     if not is_whole:
         summary.append("The splits were not compared. `dataprep inspect --stats` finds copies.")
         return _Result(None, summary, skipped_share)
-    return _Result(None, summary, skipped_share, _unseen_classes(plan), overlap_in(plan))
+    unseen, overlap = _unseen_classes(plan), overlap_in(plan) if is_published else None
+    return _Result(None, summary, skipped_share, unseen, overlap)
 
 
 def _unseen_classes(plan: Plan) -> list[str]:

@@ -100,10 +100,9 @@ def _means_path(want: Want, format: Format, files: Sequence[Input]) -> bool:
     """Whether tables are labelled by their folders or names. A column of that name comes first."""
     if want.select not in ("folder", "filename"):
         return False
-    if (columns := format.known_columns(files[0])) is None:
-        return False
     has_it = want.select == "filename" or "/" in files[0].name
-    return has_it and want.select not in map(fold, columns)
+    columns = format.known_columns(files[0]) if has_it else None
+    return columns is not None and want.select not in map(fold, columns)
 
 
 def _by_file(

@@ -11,6 +11,7 @@ from dataprep.parallel import cores
 from dataprep.remote import local_dataset
 from dataprep.report.searching import pick, within_span
 from dataprep.store.description import Description, feed
+from dataprep.store.handle import COPY_OR_BUILD
 from dataprep.store.reader import Stored
 from dataprep.store.verify import find_damage
 from dataprep.table import Array
@@ -56,9 +57,7 @@ def verification_of(stored: Stored, path: str | os.PathLike[str]) -> Verificatio
         more = len(damage) - _MOST_FAULTS_SHOWN
         lines = damage[:_MOST_FAULTS_SHOWN] + [f"and {more:,} more faults"] * (more > 0)
         faults = "".join(f"  {line}\n" for line in lines)
-        raise DataprepError(
-            f"{path} is damaged:\n{faults}Copy it again, or build it again with --force."
-        )
+        raise DataprepError(f"{path} is damaged:\n{faults}{COPY_OR_BUILD}")
     checked = ["the split table, with its ranges and index lists"]
     if any(field.ragged for field in description.fields.values()):
         checked.append("the shapes of ragged rows")

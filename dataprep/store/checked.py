@@ -12,6 +12,7 @@ import numpy as np
 
 from dataprep.errors import DataprepError, about
 from dataprep.store.description import checksum, row_checksums
+from dataprep.store.handle import COPY_OR_BUILD
 from dataprep.table import BLOCK_BYTES, Array, Column, Rows
 from dataprep.table.aligned import aligned_copy
 from dataprep.table.blocks import indices, map_blocks
@@ -213,7 +214,7 @@ class Checked(Column):
                 path = self._files.path_of(span.start)
                 raise DataprepError(
                     f"{path} is damaged: {self._place(span)}: the values do not match "
-                    "their checksum. Copy it again, or build it again with --force."
+                    f"their checksum. {COPY_OR_BUILD}"
                 )
             self._checksums.matched_in[block] = version
         return examples

@@ -19,7 +19,7 @@ from dataprep.store.description import GROUP
 from dataprep.store.on_demand import OnDemand
 from dataprep.table import Array, Rows
 
-_COPY_OR_BUILD = "Copy it again, or build it again with --force."
+COPY_OR_BUILD = "Copy it again, or build it again with --force."
 _NO_PLUGIN = "filter .* is not registered|can't find plugin|can't open directory"
 
 
@@ -32,7 +32,7 @@ def plain_errors(path: str) -> Iterator[None]:
         raise
     except (OSError, LookupError, RuntimeError, TypeError, ValueError) as error:
         if "truncated file" in str(error):
-            problem = f"is cut short: it is smaller than its header says. {_COPY_OR_BUILD}"
+            problem = f"is cut short: it is smaller than its header says. {COPY_OR_BUILD}"
         elif "signature not found" in str(error):
             problem = "is not an HDF5 file. `dataprep to-h5` converts other formats."
         elif re.search(_NO_PLUGIN, str(error)):
@@ -47,7 +47,7 @@ def plain_errors(path: str) -> Iterator[None]:
                 f"holds text that is not UTF-8 ({error}). Store it as UTF-8, or copy it again."
             )
         else:
-            problem = f"is damaged or cannot be read ({error}). {_COPY_OR_BUILD}"
+            problem = f"is damaged or cannot be read ({error}). {COPY_OR_BUILD}"
         raise DataprepError(f"{path} {problem}") from error
 
 

@@ -22,7 +22,7 @@ from dataprep.store.columns import column_of, row_checksums_of
 from dataprep.store.description import GROUP, seal
 from dataprep.store.encoded import decoded
 from dataprep.store.foreign import Declared, declared, require_all_values
-from dataprep.store.handle import Handle, plain_errors, seal_of
+from dataprep.store.handle import COPY_OR_BUILD, Handle, plain_errors, seal_of
 from dataprep.store.metadata import describe, field_of
 from dataprep.store.on_demand import OnDemand
 from dataprep.store.shard_reader import Shards
@@ -56,7 +56,7 @@ class Stored:
             self.description = describe(file)
             self.seal = self.handle.seal = seal_of(file)
         if check and (damage := self.seal_damage()):
-            raise DataprepError(f"{damage}. Copy it again, or build it again with --force.")
+            raise DataprepError(f"{damage}. {COPY_OR_BUILD}")
         self._fields, self._decodes = self.description.fields, False
         manifest = self.description.manifest
         self._shards = manifest and Shards(path, manifest, self.description)

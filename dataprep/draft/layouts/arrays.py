@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from dataprep.draft.choices import Choices
+from dataprep.draft.columns import HEAD_ROWS
 from dataprep.draft.names import (
     ROLE_OF,
     SPLIT_OF,
@@ -37,7 +38,7 @@ from dataprep.recipe.model import WHOLE
 from dataprep.store.reader import Stored
 from dataprep.table import Column, Field, Workspace
 
-_MOST_COLUMNS, _HEAD_ROWS = 1000, 5000
+_MOST_COLUMNS = 1000
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,7 @@ def _first_numbers(arrays: list[_Array]) -> list[list[float]]:
         return []
     if sum(math.prod(field.fixed_shape) for field in fields) > _MOST_COLUMNS:
         return []
-    blocks = (np.asarray(next(iter(array.column.blocks())))[:_HEAD_ROWS] for array in arrays)
+    blocks = (np.asarray(next(iter(array.column.blocks())))[:HEAD_ROWS] for array in arrays)
     return [head for block in blocks for head in block.reshape(len(block), -1).T.tolist()]
 
 

@@ -5,31 +5,14 @@ from contextlib import suppress
 from typing import Any
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.columns import (
-    ColumnProfile,
-    column_names,
-    label_like,
-)
+from dataprep.draft.columns import ColumnProfile, column_names, label_like
 from dataprep.draft.features import feature_sources, multi_hot
-from dataprep.draft.label import (
-    chosen_label,
-    has_classes,
-    label_among,
-    positions_among,
-)
+from dataprep.draft.label import chosen_label, has_classes, label_among, positions_among
 from dataprep.draft.media import decoding
-from dataprep.draft.names import (
-    is_part,
-    roles,
-    source_name,
-)
+from dataprep.draft.names import is_part, roles, source_name
 from dataprep.draft.paths import bare_from
 from dataprep.draft.split_rules import in_columns, in_files, in_row_order, in_runs
-from dataprep.draft.survey import (
-    Sketch,
-    SplitRule,
-    Survey,
-)
+from dataprep.draft.survey import Sketch, SplitRule, Survey
 from dataprep.draft.table_files import TableFiles, format_key, table_files
 from dataprep.draft.text import Guess, as_yaml, skipping_unreadable
 from dataprep.errors import DataprepError, listing
