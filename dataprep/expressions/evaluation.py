@@ -42,7 +42,9 @@ def check_constants(expression: Expression) -> None:
     nothing, some_text = np.zeros(0, bool), ast.Constant("text")
     for node in ast.walk(expression.tree):
         match node:
-            case ast.Call(ast.Name("matches") as name, [subject, ast.Constant() as pattern]):
+            case ast.Call(
+                ast.Name("matches" | "extract") as name, [subject, ast.Constant() as pattern]
+            ):
                 arguments: list[ast.expr] = [ast.copy_location(some_text, subject), pattern]
                 node = ast.copy_location(ast.Call(name, arguments, []), node)
         is_operation = isinstance(node, ast.BinOp | ast.Compare | ast.Call | ast.UnaryOp)

@@ -215,6 +215,23 @@ def _matches(faults: Faults, x: Value, pattern: Value) -> Value:
     return Value(mask(matches)[:-1], x.missing)
 
 
+def _extract(faults: Faults, x: Value, pattern: Value) -> Value:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from dataprep.table.arrow_buffers import strings
+
+    has_match = _matches(faults, x, pattern).data
+    whole_text = f"^(?s:.*?)(?:{_literal_text(pattern)})(?s:.*)$"
+    try:
+        groups = pc.replace_substring_regex(strings([*composed(x).tolist(), ""]), whole_text, r"\1")
+    except pa.ArrowInvalid as error:
+        raise Unsuitable("its pattern needs a group in brackets, as in '^([a-z]+)_'") from error
+    parts = zip(groups.to_pylist(), has_match, strict=False)
+    extracted = value_of(text_array(group if is_match else "" for group, is_match in parts))
+    return Value(extracted.data, extracted.missing | x.missing)
+
+
 def _literal_text(value: Value) -> str:
     if not isinstance(value.constant, str):
         raise Unsuitable("all but its first argument have to be text in quotes")
@@ -247,6 +264,7 @@ FUNCTIONS = {
     "startswith": Function(partial(_at_end, np.strings.startswith), "x, start"),
     "endswith": Function(partial(_at_end, np.strings.endswith), "x, end"),
     "matches": Function(_matches, "x, pattern"),
+    "extract": Function(_extract, "x, pattern"),
     # Dates
     **{part: Function(partial(dates.part_of_date, part), parses_text=True) for part in dates.PARTS},
     "month": Function(dates.month, parses_text=True),

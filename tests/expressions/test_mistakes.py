@@ -32,6 +32,7 @@ def marked(message):
         ("age is not None", "missing(NAME)", "None"),
         ("log(age, 2) > 1", "write it as log(x)", "log(age, 2)"),
         ("age > 1 + 'a'", "needs a number", "1 + 'a'"),
+        ("extract(age, 'a')", "needs a group", "extract(age, 'a')"),
         ("matches(age, '(')", "missing )", "matches(age, '(')"),
         ("age.lower() == 'a'", "no methods", "age.lower()"),
         ("__import__('os')", "no function '__import__'", "__import__"),

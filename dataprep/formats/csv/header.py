@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -45,6 +45,7 @@ def find_header(
         at, certain = 0 if options.skip_rows else _below_plain_titles(sample), True
     else:
         at, certain = _below_titles(sample), False
+        at = 0 if at == 1 and _has_unnamed_last_columns(sample) else at
     if not certain and not _is_header(sample, at, expected):
         if at and not np.isin(sample.kinds[0], NUMERIC).any():
             first_row, body = sample.rows[0], sample.rows[at]
@@ -133,6 +134,14 @@ def _below_titles(sample: Sample) -> int:
     return 0
 
 
+def _has_unnamed_last_columns(sample: Sample) -> bool:
+    """Whether the first row has words for half of the columns, and data follows directly."""
+    first = sample.rows[0]
+    has_names = len(first.cells) >= sample.cells and 2 * first.distinct >= max(sample.width, 6)
+    has_numbers = np.isin(sample.kinds[:2], NUMERIC).any(axis=1).tolist()
+    return has_names and has_numbers == [False, True] and not _is_header(sample, 1, False)
+
+
 def _is_header(sample: Sample, at: int, expected: bool) -> bool:
     """A header has words where the rows below it have numbers."""
     row, body = sample.rows[at], sample.rows[at + 1 :]
@@ -190,14 +199,17 @@ def _stands_out(row: Row, body: list[Row]) -> bool:
 
 def _last_header_row(sample: Sample, at: int) -> int:
     """The last of the rows of units or further names below the header `at`, or else `at`."""
-    for row in range(at + 1, min(at + 1 + _MAX_FURTHER_HEADERS, len(sample.rows))):
+    further = range(at + 1, min(at + 1 + _MAX_FURTHER_HEADERS, len(sample.rows)))
+    for row in further:
         if _is_second_header(sample, row):
             return row
         if row == at + 1 and (_names_index(sample, row) or _names_answers(sample, row)):
             return row
         if np.isin(sample.kinds[row], NUMERIC).any():
             break
-    return at
+    # Further headers may be numbers, as sensors' ids are. Their first cells are then words still.
+    worded = takewhile(lambda row: _NAME.fullmatch(sample.rows[row].cells[0]), further)
+    return next((row for row in worded if _names_index(sample, row, by_place=False)), at)
 
 
 def _is_second_header(sample: Sample, at: int) -> bool:
@@ -218,14 +230,17 @@ def _is_second_header(sample: Sample, at: int) -> bool:
     return (len(words) > 1 or lacks_data) and not np.isin(kinds[0], NUMERIC).any()
 
 
-def _names_index(sample: Sample, at: int) -> bool:
-    """Whether this row is only a word, as the `Date,,,` that pandas puts under several headers."""
+def _names_index(sample: Sample, at: int, by_place: bool = True) -> bool:
+    """Whether this row is only a word, as the `Date,,,` that pandas puts under several headers.
+
+    Without `by_place`, that has to show in the rows below, which all start with a date or number.
+    """
     if at + 1 >= len(sample.rows) or sample.numeric(at + 1)[1:].sum() < 2:
         return False
     row, body = sample.rows[at], sample.rows[at + 1 :]
     if row.filled > 1 or sample.kinds[at, 0] != CellKind.WORD or re.search(r"\d", row.cells[0]):
         return False
-    under_headers = at > 1 and sample.rows[at - 2].filled == sample.width
+    under_headers = by_place and at > 1 and sample.rows[at - 2].filled == sample.width
     return under_headers or all(re.search(r"\d", other.cells[0]) for other in body)
 
 

@@ -155,6 +155,12 @@ def test_adult_drops_its_incomplete_rows():
         (CLEAN.replace("Ann", ",years,kg\nAnn"), "age", "line 2.*units or a second header"),
         (CLEAN.replace("Ann", ",,kg\nAnn"), "age", "line 2.*units or a second header"),
         (CLEAN.replace("Ann", ",-,-\nAnn"), "age", "line 2.*units or a second header"),
+        (
+            "kind,heat,steam\nsensor,1,2\nday,,\n2020-01-01,0.5,7\n2020-01-02,0.7,8\n",
+            "heat",
+            "line 2.*a second header.*or to 3 to start at the data",
+        ),
+        ("id,label,text,,,\na,x,one,1,2,3\nb,y,two,4,5,7\n", "1", "line 1.*could be a header"),
         (CLEAN + "Total,112,211.75\n", "age", "line 5.*totals.*`skip_footer`"),
         (CLEAN + ",112,211.75\n", "age", "line 5.*totals.*`skip_footer`"),
         (CLEAN + "Yhteensä,112,211.8\n\n", "0:3", "line 5.*totals"),
