@@ -64,5 +64,5 @@ def _ask(question: str, options: list[str]) -> str:
     """On stderr, since the draft is usually sent to a file."""
     lines = (f"  {number}. {printable(option)}" for number, option in enumerate(options, 1))
     click.echo("\n".join([question, *lines]), err=True)
-    number: int = click.prompt("Number", type=click.IntRange(1, len(options)), err=True)
-    return options[number - 1]
+    answer: str = click.prompt("Number or answer", err=True).strip()
+    return {str(number): option for number, option in enumerate(options, 1)}.get(answer, answer)

@@ -12,7 +12,7 @@ ALL = "all"
 """The option that takes the files of all the others, and any that they leave."""
 
 Ask = Callable[[str, list[str]], str]
-"""Puts a question to the user, and returns one of its options."""
+"""Puts a question and its options to the user, and returns the answer."""
 
 
 @dataclass
@@ -27,18 +27,28 @@ class Choices:
     """The files of the options that were not taken, which need no second question."""
     _answers: dict[str, str] = field(default_factory=dict)
 
-    def choose(self, topic: str, question: str, options: Iterable[str]) -> str:
-        """The user's answer. Without one it is the first option, and the draft will not build."""
+    def choose(
+        self,
+        topic: str,
+        question: str,
+        options: Iterable[str],
+        accepts: Callable[[str], object] = lambda _: False,
+    ) -> str:
+        """The user's answer. Without one it is the first option, and the draft will not build.
+
+        `accepts` tells further valid answers, which are too many to list.
+        """
         options, question = list(options), printable(question)
         if topic in self._answers:
             return self._answers[topic]
         if topic in self.picked:
-            if (answer := self.picked[topic]) not in options:
+            if (answer := self.picked[topic]) not in options and not accepts(answer):
                 raise DataprepError(
                     f"--pick {topic}: '{answer}' is no option. {choices(answer, options)}"
                 )
         elif self.ask:
-            answer = self.ask(question, options)
+            while (answer := self.ask(question, options)) not in options and not accepts(answer):
+                warn(f"'{answer}' is no option")
         else:
             answer = options[0]
             self.unsettled[topic] = {"question": question, "options": options}

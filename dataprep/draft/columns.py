@@ -21,7 +21,8 @@ from dataprep.formats.contract import AmbiguousError, NamesColumns
 from dataprep.formats.csv.quotes import QuoteError
 from dataprep.formats.partitions import partitions_of
 from dataprep.steps.values import as_number, distinct, is_missing
-from dataprep.table import Array, Bad, Column, Field, Table, Workspace
+from dataprep.table import Array, Bad, Column, Field, InMemory, Table, Workspace
+from dataprep.table.blocks import stack
 from dataprep.table.placeholders import PLACEHOLDERS, SQL_NULL
 
 T = TypeVar("T")
@@ -33,6 +34,7 @@ _FEWEST_RECORDS = 100
 _FEWEST_WORDS = 6
 _BYTES_TO_DECODE = 2**24
 _ENCODINGS = ("cp1252", "latin-1", "cp1250", "cp1251", "gb18030", "shift_jis", "euc_kr")
+_FEWEST_GOOD = 0.9
 _MOST_NOTES = 12
 _MOST_RIVALS = 10
 _RUN = 50
@@ -126,13 +128,14 @@ def profile(
     work: Workspace,
     most: int = _MOST_CLASSES,
     known: Mapping[str, Any] | None = None,
+    skips_bad_rows: bool = False,
 ) -> tuple[dict[str, Any], list[ColumnProfile]]:
     """The options that the files need, and their columns. `known` options are kept."""
     # No mark is missing by default here, so that the draft can list those that it finds.
     defaults: dict[str, Any] = {"missing": []} if _is_untyped(name) else {}
 
     def read(options: dict[str, Any]) -> list[ColumnProfile]:
-        return _columns(lookup(name)(**defaults | options), files, work, most)
+        return _columns(lookup(name)(**defaults | options), files, work, most, skips_bad_rows)
 
     options = _options(name, files[0], known)
     try:
@@ -324,7 +327,7 @@ def _unnumbered(file: Input) -> str:
 
 
 def _columns(
-    format: Format, files: Sequence[Input], work: Workspace, most: int
+    format: Format, files: Sequence[Input], work: Workspace, most: int, skips_bad_rows: bool
 ) -> list[ColumnProfile]:
     names = column_names(format, files[0])
     counts = Counter(names)
@@ -335,7 +338,13 @@ def _columns(
         for select in selects
         if select not in numbers or label_like(select) or _identifies(select)
     }
-    table = readable(format, files, wants, work)
+    try:
+        table = readable(format, files, wants, work)
+    except DataprepError as error:
+        if not skips_bad_rows or cause_of(error, AmbiguousError) or cause_of(error, QuoteError):
+            raise
+        if not (table := _without_bad_rows(format, files, wants, work)):
+            raise
     rows = next(iter(table.values())).rows
 
     in_folders = {partition.name for partition in partitions_of(files[:1], [()])[0]}
@@ -366,6 +375,24 @@ def _columns(
         )
 
     return [described(at, select) for at, select in enumerate(selects)]
+
+
+def _without_bad_rows(
+    format: Format, files: Sequence[Input], wants: Mapping[str, Want], work: Workspace
+) -> Table:
+    """Empty unless nearly all rows are good. The trial deals with the others."""
+    with suppress(DataprepError):
+        table = read_table(format, files, wants, replace(work, reject=Bad))
+        cells = ((cell for block in each.blocks() for cell in block) for each in table.values())
+        rows = zip(*cells, strict=True)
+        is_good = np.array([not any(isinstance(cell, Bad) for cell in row) for row in rows])
+        if is_good.mean() > _FEWEST_GOOD:
+            good = np.flatnonzero(is_good)
+            return {
+                name: InMemory(stack(list(c.take(good)), c.field), c.field)
+                for name, c in table.items()
+            }
+    return {}
 
 
 def _identifies(name: str) -> bool:

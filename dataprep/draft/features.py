@@ -1,11 +1,13 @@
 """The sources that a table's columns other than its label become."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import ColumnProfile, hints_at_label
+from dataprep.draft.label import columns_named
 from dataprep.draft.label_leaks import gives_away, likeness, other_outcomes
 from dataprep.draft.names import source_name
 from dataprep.draft.paths import bare_from
@@ -47,7 +49,7 @@ def feature_sources(
         # A few numbers beside a rated text may be its other ratings.
         is_rated_text = bool(texts) and not is_labelled_text and len(features) <= _MOST_RATINGS
         suspects = features if is_rated_text else other_outcomes(features, label)
-        leaks |= _kept_apart(suspects, label, choices)
+        leaks |= _kept_apart(suspects, features * (not is_labelled_text), label, choices)
         features = [column for column in features if column.position not in leaks]
     sources = {}
     # An image or a recording is the example, and any numbers beside it only describe it.
@@ -82,17 +84,29 @@ def feature_sources(
 
 
 def _kept_apart(
-    suspects: Sequence[ColumnProfile], label: ColumnProfile, choices: Choices
+    suspects: Sequence[ColumnProfile],
+    features: Sequence[ColumnProfile],
+    label: ColumnProfile,
+    choices: Choices,
 ) -> set[int]:
-    """Their positions, unless the user takes them for features."""
-    if not suspects:
+    """The positions of the columns that the user says are no features.
+
+    A table that does not show which column is its label does not show which are its inputs either.
+    """
+    is_unclear = choices.has_asked("label") and sum(bool(column.name) for column in features) > 1
+    if not (suspects or is_unclear or "outcomes" in choices.picked):
         return set()
+    options = {"apart": suspects, "features": []} if suspects else {"features": []}
     question = (
         f"{listing(column.select for column in suspects)} may be further labels, or give "
         f"{label.select} away. Store those columns apart, or among the features?"
+        if suspects
+        else f"Are all of {listing(c.select for c in features)} features, known before the label?"
     )
-    is_apart = choices.choose("outcomes", question, ["apart", "features"]) == "apart"
-    return {column.position for column in suspects if is_apart}
+    named = partial(columns_named, columns=[*features, *suspects])
+    question += " To choose the columns that are stored apart, write A,B."
+    answer = choices.choose("outcomes", question, options, accepts=named)
+    return {column.position for column in options.get(answer, named(answer))}
 
 
 def _is_feature(column: ColumnProfile) -> bool:

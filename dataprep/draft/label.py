@@ -25,6 +25,8 @@ _MOST_OPTIONS = 30
 _MOST_SAMPLED = 8
 _FEWEST_FLAGS = 3
 _FEW_COLUMNS = 3
+_FEWEST_ROWS = 20
+_FEWEST_GRADES = 6
 _MOST_VERDICTS = 4
 
 
@@ -76,18 +78,21 @@ def label_among(
     is_picked = "label" in choices.picked
     if not is_picked and likely and _is_clear(likely, columns, train_only):
         return likely[:1]
-    plausible = _plausible(possible)
-    if not is_picked and not likely:
-        # Without a header any column of categories may be the label. Beside sentences, so may
-        # a column of numbers.
-        has_prose = any(column.holds_prose for column in possible)
-        is_suspect = bool(categories) and (has_prose or not all(c.name for c in possible))
-        is_suspect |= has_prose and any(column.numeric for column in possible)
-        if not ((is_suspect or plausible) and len(possible) > 1):
-            return []
-    offers = [*likely, *plausible, *categories, *possible]
+    if not (is_picked or likely or _may_have_a_label(possible)):
+        return []
+    offers = [*likely, *_plausible(possible), *categories, *possible]
     offers.sort(key=lambda c: not (says_label(c) or (c in train_only and c in likely)))
     return ask_for_label(offers, choices)
+
+
+def _may_have_a_label(columns: Sequence[ColumnProfile]) -> bool:
+    """Any column may be one that a model is to predict from the others. Dates beside one column
+    are a series, and sentences beside sentences are stored as they are."""
+    values = [column for column in columns if column.numeric or not holds_times(column)]
+    if len(values) < 2 or all(column.holds_prose for column in values):
+        return False
+    is_hinted = any(hints_at_label(c.name) or (c.categorical and not c.name) for c in values)
+    return is_hinted or values[0].rows > _FEWEST_ROWS
 
 
 def says_label(column: ColumnProfile) -> bool:
@@ -128,14 +133,27 @@ def ask_for_label(columns: Sequence[ColumnProfile], choices: Choices) -> list[Co
         columns[0] is flag for flags in vectors.values() for flag in flags
     )
     by_option = vectors | singles if is_likeliest else singles | vectors
-    picked = choices.picked.get("label")
-    options = [s for at, s in enumerate(by_option) if at < _MOST_OPTIONS or s in (picked, *vectors)]
+    options = [s for at, s in enumerate(by_option) if at < _MOST_OPTIONS or s in vectors]
     question = "Which column is the label?"
     if vectors:
         question += f" {next(iter(vectors))} takes those columns of 0 and 1 as one vector."
     unnamed = (column for column in columns if column.select != column.name)
     question += samples_of({f"{c.select} {c.name}".strip(): c.sample for c in unnamed})
-    return by_option.get(choices.choose("label", question, [*options, "none"]), [])
+    question += " For several columns of numbers, write A,B." * (len(singles) > 2)
+
+    def named(answer: str) -> list[ColumnProfile]:
+        several = columns_named(answer, columns)
+        return by_option.get(answer) or (several if all(c.numeric for c in several) else [])
+
+    answer = choices.choose("label", question, [*options, "none"], accepts=named)
+    return [] if answer == "none" else named(answer)
+
+
+def columns_named(answer: str, columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
+    """The columns of an answer such as `fare,tip`. Empty unless it names only columns."""
+    by_select = {column.select: column for column in columns}
+    selects = [answer] if answer in by_select else [*filter(None, answer.split(","))]
+    return [by_select[select] for select in selects] if {*selects} <= by_select.keys() else []
 
 
 def _vectors(columns: Sequence[ColumnProfile]) -> dict[str, list[ColumnProfile]]:
@@ -185,9 +203,9 @@ def _is_clear(
         return False
     if not label.name and not label.numeric:
         return all(column.numeric for column in possible_labels(columns) if column is not label)
-    # A first column of numbers under another name is as likely to be a group's id.
-    is_first_number = bool(label.name) and label.numeric and label.position < len(columns) - 1
-    if len(label.values) > MOST_NUMBERED_CLASSES or is_first_number:
+    # A first column under another name is as likely to be a group or a feature.
+    is_first = bool(label.name) and label.position < len(columns) - 1
+    if len(label.values) > MOST_NUMBERED_CLASSES or is_first:
         return False
     # The many columns of a wide table without names are pixels or samples.
     is_wide = not label.name and len(columns) > _MOST_OPTIONS
@@ -215,8 +233,14 @@ def has_classes(label: ColumnProfile) -> bool:
     """Prices and counts are whole numbers too, but a model predicts them as amounts."""
     if not label.numeric:
         return label.categorical or label.few_words
-    few = len(label.values) <= MOST_NUMBERED_CLASSES or not label.name or label_like(label.name)
-    return label.categorical and few and not _is_amount(label)
+    if not label.categorical or _is_amount(label):
+        return False
+    # Classes are numbered without gaps. Grades and ages have some.
+    count = len(label.values)
+    has_gaps = count >= _FEWEST_GRADES and max(label.values) - min(label.values) >= count
+    return label_like(label.name) or not (
+        has_gaps or (label.name and count > MOST_NUMBERED_CLASSES)
+    )
 
 
 def names_an_event(column: ColumnProfile) -> bool:

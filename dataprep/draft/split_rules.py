@@ -7,10 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import pairwise
 from typing import Any
-
-import numpy as np
 
 from dataprep.draft.columns import ColumnProfile
 from dataprep.draft.names import (
@@ -52,8 +49,8 @@ _PERIOD = re.compile(r"(?:.{0,9}\D)?((?:1[6-9]|20)\d\d)(?:\D.{0,9})?")
 _TIME_WORDS = {"year", "timestamp", "date", "datetime"}
 FEWEST_GROUPS = 5
 _MOST_FOLDS = 20
-_FEWEST_LEVELS = 50
-_SHORTEST_RUN = 3
+_MOST_PARTS = 5
+_FEWEST_ROWS = 30
 
 
 def holds_splits(column: ColumnProfile) -> bool:
@@ -108,9 +105,13 @@ def is_numbered_group(name: str) -> bool:
 
 
 def in_columns(
-    columns: Sequence[ColumnProfile], format: dict[str, Any], reading: dict[str, Any] | None = None
+    columns: Sequence[ColumnProfile],
+    format: dict[str, Any],
+    reading: dict[str, Any] | None = None,
+    labels: Collection[object] = (),
 ) -> Iterator[SplitRule]:
-    """For a table that is joined to the examples, `reading` has the keys that read and join it."""
+    """For a table that is joined to the examples, `reading` has the keys that read and join it.
+    `labels` are the table's classes."""
     for column in (c for c in columns if c.field and not c.field.shape):
         source = {**(reading or {}), "select": column.select}
         if split := _flagged_split(column):
@@ -123,10 +124,42 @@ def in_columns(
                 source["format"] = format | {"dates": [column.select], "day_first": day_first}
             yield from _by_time(column, source, times, in_order=reading is None)
         elif reading is None and _names_periods(column):
-            yield _by_row(column.rows)
+            yield by_row(column.rows)
         elif (column.identifier or names_a_group(column)) and _repeats(column):
             is_sure = _noun(column) in _PEOPLE and not column.has_missing
             yield SplitRule("group", column.select, source, is_sure=is_sure)
+        elif reading is None:
+            yield from _by_start(column, labels)
+
+
+def _by_start(column: ColumnProfile, labels: Collection[object]) -> Iterator[SplitRule]:
+    """Names such as `ann_take2_07.jpg` may start with their group."""
+    names = column.sample
+    if len(names) < _FEWEST_ROWS or not all(map(_is_name_in_parts, names)):
+        return
+    fewest = max(FEWEST_GROUPS, 2 * len(labels))
+    for parts in range(1, _MOST_PARTS):
+        pattern = f"^([^-_/.]*(?:[-_/][^-_/.]*){{0,{parts - 1}}})"
+        starts = [match[1] for name in names if (match := re.match(pattern, name))]
+        if fewest <= (count := len(set(starts))) <= len(set(names)) / 2:
+            source = {"select": {"expr": f"extract(col({column.select!r}), {pattern!r})"}}
+            yield SplitRule("group", column.select, source, detail=f"={starts[0]}...")
+            fewest = count + 1
+
+
+def _is_name_in_parts(cell: object) -> bool:
+    return isinstance(cell, str) and " " not in cell and re.search(".[-_/].", cell) is not None
+
+
+def by_column(option: str, columns: Sequence[ColumnProfile]) -> SplitRule | None:
+    """For an answer such as `group:school` or `time:week`, which nothing in the data suggests."""
+    kind, _, name = option.partition(":")
+    column = next((each for each in columns if each.select == name), None)
+    if column and kind == "group":
+        return SplitRule("group", name, {"select": name})
+    if column and kind == "time" and column.numeric:
+        return next(_by_time(column, {"select": name}, _cells(column), in_order=True), None)
+    return None
 
 
 def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[SplitRule]:
@@ -153,7 +186,7 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[S
         return FEWEST_GROUPS <= len(names) <= 0.9 * len(values) and not names <= set(labels)
 
     if not labels and are_one_series(files) and _FRAME.search(paths[0]):
-        yield _by_row(len(paths))
+        yield by_row(len(paths))
     for noun in (*_PEOPLE, *_OTHER_GROUPS):
         pattern = f"^(?:.*[-_ /])?((?i:{noun})[-_ ]?[0-9]+)"
         if are_groups(values_of(pattern)):
@@ -238,40 +271,7 @@ def _cells(column: ColumnProfile) -> list[Any]:
     return [cell for block in blocks for cell in block.tolist()]
 
 
-def in_row_order(heads: Sequence[Sequence[float]], rows: int) -> Iterator[SplitRule]:
-    """A series without dates shows in numbers that change little from row to row.
-
-    `heads` has the first values of each column.
-    """
-    series = [np.array(head, float) for head in heads if len(set(head)) >= _FEWEST_LEVELS]
-    # Ranks, since one spike in a signal would outweigh all its other steps.
-    series = [np.unique(each, return_inverse=True)[1] for each in series]
-    with np.errstate(all="ignore"):
-        # A column that only rises or falls is a counter, or the key of a sorted table.
-        steps = [(np.diff(each), each.var()) for each in series]
-        drifts = [s.min() < 0 < s.max() and s.var() < variance / 2 for s, variance in steps]
-    if any(drifts) and 2 * sum(drifts) >= len(drifts):
-        yield _by_row(rows)
-
-
-def in_runs(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
-    """Runs of rows that share a value, in each of which another column counts up anew, are series:
-    the weighings of one animal, or the days of one month. So are many runs in a first column."""
-    counters = [np.array(c.head) for c in columns if c.numeric and not c.has_missing]
-    falls = [steps for steps in (each[1:] <= each[:-1] for each in counters) if steps.any()]
-    for column in (c for c in columns if c.field and not c.field.shape and not c.has_missing):
-        ends = np.array([a != b for a, b in pairwise(column.head)], bool)
-        runs = int(ends.sum()) + 1
-        if not FEWEST_GROUPS <= runs == len(set(column.head)) < len(column.head):
-            continue
-        are_long = runs <= len(column.head) / _SHORTEST_RUN
-        is_key = column.position == 0 and _FEWEST_LEVELS <= runs <= len(column.head) * 2 / 3
-        if is_key or (are_long and any(ends[steps].all() for steps in falls)):
-            yield SplitRule("group", column.select, {"select": column.select})
-            yield _by_row(column.rows)
-
-
-def _by_row(rows: int) -> SplitRule:
+def by_row(rows: int) -> SplitRule:
     """The last fifth of the rows is the test set."""
     return SplitRule("time", "row", None, _from_row(rows * 4 // 5))
 

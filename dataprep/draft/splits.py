@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from dataprep.draft.choices import Choices
+from dataprep.draft.columns import ColumnProfile
 from dataprep.draft.label_tables import split_by_mentions
 from dataprep.draft.names import (
     SPLITS,
@@ -17,7 +19,8 @@ from dataprep.draft.names import (
     stem,
     words_without_split,
 )
-from dataprep.draft.split_rules import in_paths
+from dataprep.draft.row_order import in_image_order
+from dataprep.draft.split_rules import by_column, in_paths
 from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, SplitRule, Survey
 from dataprep.draft.text import Guess, unwrapped
 from dataprep.errors import DataprepError
@@ -32,10 +35,12 @@ _REASONS = {
     "listed": "{1} name the files of each split, and the held-out ones are copied here",
     "test": "one value of {} marks the test set",
     "time": "neighbours in time are alike, so about the last fifth by {} is the test set",
+    "blocks": "neighbouring rows are alike, so the test set is the last fifth of each block",
 }
 _MEANINGS = {
     "test": "`test` holds out the rows with that value.",
     "time": "`time` holds out the last fifth.",
+    "blocks": "`blocks` holds out the last fifth of each of several blocks of rows.",
     "group": "`group` keeps the rows that share it in one split.",
 }
 
@@ -73,7 +78,13 @@ def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
         split_rules.append(
             SplitRule("group", sketched.group, sources[sketched.group], is_sure=True)
         )
-    rule = published or _chosen(split_rules, survey.choices)
+    if survey.format == "image" and not split_rules and not published:
+        split_rules += in_image_order(sketched.examples, work)
+    rule = published or _chosen(split_rules, sketched.columns, survey.choices)
+    if rule and rule.source and "from" not in {*sketched.recipe, *rule.source}:
+        first = unwrapped(next(iter(sources.values())))
+        reading = {key: unwrapped(first[key]) for key in ("from", "format") if key in first}
+        rule = replace(rule, source=reading | rule.source)
     name = _source_for(rule, sources) if rule else ""
     if rule and rule.splits:
         splits, reason = rule.splits(f"col({name!r})"), _REASONS[rule.kind]
@@ -87,9 +98,11 @@ def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
     return replace(sketched, recipe=recipe, has_new_splits=published is None)
 
 
-def _chosen(split_rules: list[SplitRule], choices: Choices) -> SplitRule | None:
+def _chosen(
+    split_rules: list[SplitRule], columns: Sequence[ColumnProfile], choices: Choices
+) -> SplitRule | None:
     """None for a split at random."""
-    if not split_rules:
+    if not split_rules and "splits" not in choices.picked:
         return None
     # Columns of dates that rise together all give the same rows.
     outcomes = {
@@ -104,7 +117,10 @@ def _chosen(split_rules: list[SplitRule], choices: Choices) -> SplitRule | None:
     by_option = {each.option: each for each in ranked}
     meanings = " ".join(dict.fromkeys(_MEANINGS[each.kind] for each in ranked))
     question = f"How are the rows to be split? {meanings}"
-    return by_option.get(choices.choose("splits", question, [*by_option, "random"]))
+    question += " Any column may follow `group:`, and one of numbers `time:`." * bool(columns)
+    named_rule = partial(by_column, columns=columns)
+    answer = choices.choose("splits", question, [*by_option, "random"], accepts=named_rule)
+    return by_option.get(answer) or named_rule(answer)
 
 
 def _source_for(rule: SplitRule, sources: dict[str, Any]) -> str:

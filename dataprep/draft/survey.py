@@ -11,7 +11,9 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 from dataprep.draft.choices import Choices
+from dataprep.draft.columns import ColumnProfile
 from dataprep.draft.names import (
+    SPLIT_OF,
     SPLITS,
     common_folder,
     grouped,
@@ -37,6 +39,7 @@ from dataprep.recipe.model import WHOLE
 
 FEWEST_TO_SPLIT = 10
 _LEADING_COMMENTS = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*#.*\n)+")
+_NUMBER = re.compile(rb"[-+]?[\d.]+([eE][-+]?\d+)?")
 _COMMENT_BYTES = 2**16
 _README_OR_LICENCE = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
 _SAVED_METADATA = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
@@ -103,7 +106,7 @@ class Survey:
 class SplitRule:
     """A way to split the rows that the data suggests."""
 
-    kind: Literal["published", "listed", "test", "time", "group"]
+    kind: Literal["published", "listed", "test", "time", "blocks", "group"]
     name: str
     """The column, or the part of the files' names, that decides a row's split."""
     source: dict[str, Any] | None
@@ -139,6 +142,8 @@ class Sketch:
     """A source, such as a patient, that a random split must not divide."""
     split_rules: Sequence[SplitRule] = ()
     """The ways to split that its tables suggest."""
+    columns: Sequence[ColumnProfile] = ()
+    """Those of a table, by any of which the user may split it."""
     labels: Sequence[str] = ()
     """The classes, if the files' folders or names give them."""
     has_new_splits: bool = False
@@ -172,18 +177,20 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
             data = of_rows[format]
     if format == "text" and len(named := all_files(_by_name(data))) < len(data) <= _MANY:
         data = named  # The others describe the data.
+    if format == "csv" and all(map(_holds_only_sentences, data[:_MANY])):
+        format = "text"
     if format in ("text", "csv") and _is_conll(max(data, key=lambda file: file.size)):
         format, data = "conll", list(filter(_is_conll, data))
     splits, bases = _by_folder(data, common_folder(data))
     if format == "npy" and _is_numbered_series(splits):
         format = _npy_format(data, choices)
-    elif format == "text" and _are_tables_of_text(data):
+    elif format == "text" and _are_tables_of_text(data) and not _is_libsvm(data[0]):
         format = "csv"
     elif format in ("text", "npy") and are_examples(splits, bases):
         format += "_file"
     elif format == "text" and all(map(_is_libsvm, data[:_MANY])):
         format = "libsvm"
-    elif format == "text" and all(holds_numbers(f) or _has_columns(f) for f in data[:_MANY]):
+    elif format == "text" and all(holds_numbers(f) or delimiters_of(f) for f in data[:_MANY]):
         format = "csv"
     if WHOLE in splits and not issubclass(lookup(format), ExampleFormat):
         splits = _by_name(data)
@@ -241,7 +248,12 @@ def _divided_or_whole(main: str, by_format: Mapping[str, list[Input]], choices: 
 
 
 def _by_format(files: Sequence[Input]) -> dict[str, list[Input]]:
-    by_format = {name: alike for name, alike in grouped(files, _format_of).items() if name}
+    formats = {file: _format_of(file) for file in files}
+    by_stem = {file.name.rpartition(".")[0]: name for file, name in formats.items() if name}
+    for file in files:  # `adult.test` is of the format of `adult.data`.
+        if not formats[file] and suffix_of(file.name) in SPLIT_OF and _is_text(file):
+            formats[file] = "csv" if by_stem.get(file.name.rpartition(".")[0]) == "csv" else None
+    by_format = {name: alike for name, alike in grouped(files, formats.get).items() if name}
     for name in list(by_format):
         if others := [other for other in lookup(name).also_reads if other in by_format]:
             merged = {*by_format[name], *(f for other in others for f in by_format.pop(other))}
@@ -254,6 +266,8 @@ def _by_format(files: Sequence[Input]) -> dict[str, list[Input]]:
         return {"csv": tables}
     root = common_folder(files) if files else ""
     texts = [f for f in files if split_named(f.name.removeprefix(root)) and _is_text(f)]
+    # As `reviews.pos` and `reviews.neg` are.
+    texts = texts or [f for f in files if "." in f.name.removeprefix(root) and _is_text(f)]
     return {"text": texts} if texts else {}
 
 
@@ -349,6 +363,11 @@ def _by_name(files: list[Input]) -> dict[str, list[Input]]:
         labels = [f for f in files if not named[f] and roles(f) == {"targets"}]
         splits["train"] = [file for file in files if file in twins or file in labels]
     if splits["test"] and not splits["train"]:
+        held_out = {f.name.rpartition(".")[0] for f in splits["test"]}
+        splits["train"] = [
+            f for f in files if not named[f] and f.name.rpartition(".")[0] in held_out
+        ]
+    if splits["test"] and not splits["train"]:
         # Numbered parts beside a test file are for training.
         parts = [f for f in files if stem(f)[-1:].isdigit() and not named[f]]
         splits["train"] = parts if len({stem(f).rstrip("0123456789") for f in parts}) == 1 else []
@@ -360,11 +379,28 @@ def _is_libsvm(file: Input) -> bool:
     return starts_like(lookup("libsvm"), start_of(file))
 
 
-def _has_columns(file: Input) -> bool:
-    """Whether its lines, below any header, all have one delimiter equally often."""
+def delimiters_of(file: Input) -> list[bytes | None]:
+    """Those that cut its lines, below any header, into equally many cells. None is for spaces."""
     lines = [line for line in _below_comments(file).splitlines()[1:-1] if line.strip()]
-    counts = ({line.count(mark) for line in lines} for mark in (b"\t", b",", b";", b"|"))
-    return len(lines) >= _MANY and any(len(each) == 1 and each != {0} for each in counts)
+    marks: list[bytes | None] = [b"\t", b",", b";", b"|"]
+    # Short sentences may be equally long too, but have no column of numbers.
+    if any(
+        all(map(_NUMBER.fullmatch, cells)) for cells in zip(*map(bytes.split, lines), strict=False)
+    ):
+        marks.append(None)
+    widths = {mark: {len(line.split(mark)) for line in lines} for mark in marks}
+    even = [mark for mark, each in widths.items() if len(each) == 1 and each != {1}]
+    return even if len(lines) >= _MANY else []
+
+
+def _holds_only_sentences(file: Input) -> bool:
+    """Whether it has neither delimiters nor a header, whatever its suffix says."""
+    start = start_of(file, _COMMENT_BYTES)
+    is_plain = not re.search(rb'[\0\x01\t,;|"]|::', start) and not holds_numbers(file)
+    first_words = start.partition(b"\n")[0].split()
+    return (
+        is_plain and len(first_words) > 3 and start.count(b"\n") > _MANY and not delimiters_of(file)
+    )
 
 
 def leading_comments(file: Input) -> bytes:
@@ -403,7 +439,7 @@ def _is_table_of_numbers(file: Input) -> bool:
 
 def _are_tables_of_text(files: Sequence[Input]) -> bool:
     """Whether most of a few files have columns. A file of numbers may be one signal."""
-    tables = (file for file in files if _has_columns(file) and not holds_numbers(file))
+    tables = (file for file in files if delimiters_of(file) and not holds_numbers(file))
     return len(files) <= 2 * _MANY and 2 * len([*tables]) > len(files)
 
 

@@ -1,6 +1,6 @@
 """Which tables make up each split of a draft, and the options that they are read with."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,14 +16,17 @@ from dataprep.draft.columns import (
 from dataprep.draft.json_splits import split_keys
 from dataprep.draft.label import names_a_label
 from dataprep.draft.names import common_folder, implied_training, is_submission, split_named
-from dataprep.draft.paths import paths_of
+from dataprep.draft.paths import bare_from, paths_of
 from dataprep.draft.stand_ins import stand_ins
 from dataprep.draft.survey import (
     Survey,
     all_files,
+    delimiters_of,
     even_sample,
+    holds_numbers,
     leading_comments,
     of_one_version,
+    start_of,
     with_test_sets_apart,
 )
 from dataprep.draft.text import Guess
@@ -55,13 +58,16 @@ def table_files(survey: Survey, work: Workspace) -> TableFiles:
     sample = even_sample(all_files(survey.splits), _MOST_NAMED)
     known = encoding_option(sample, survey.choices) if survey.format == "csv" else {}
     known |= _comments_option(survey, known, work)
+    if survey.format == "csv" and _needs_spaces(sample[0]):
+        known["delimiter"] = "whitespace"
     known |= _header_option(doubtful_headers(survey.format, sample, known), survey.choices)
     keys, unplaced = split_keys(survey)
-    of_split = {split: {"rows": key} for split, key in keys.items()}
+    of_split: dict[str, dict[str, Any]] = {split: {"rows": key} for split, key in keys.items()}
     splits = dict.fromkeys(keys, sample) or with_test_sets_apart(_one_kind_of_table(survey, known))
 
     def profiled(split: str) -> tuple[dict[str, Any], list[ColumnProfile]]:
-        return profile(survey.format, splits[split], work, known=known | of_split.get(split, {}))
+        options = known | of_split.get(split, {})
+        return profile(survey.format, splits[split], work, known=options, skips_bad_rows=True)
 
     first = next(iter(splits))
     options, columns = profiled(first)
@@ -69,26 +75,68 @@ def table_files(survey: Survey, work: Workspace) -> TableFiles:
         known["missing"] = missing
         options, columns = profiled(first)
     profiles = {s: (options, columns) if s == first else profiled(s) for s in splits}
-    options = _for_all([needed for needed, _ in profiles.values()])
+    # A table with none of train's columns is left out, and the user is asked about that.
+    in_first = {column.name for column in columns}
+    profiles = {s: p for s, p in profiles.items() if any(c.name in in_first for c in p[1])}
+    splits = {split: splits[split] for split in profiles}
+    if names := _names_in_common({split: each for split, (_, each) in profiles.items()}, survey):
+        of_split = {split: {"header": False, "names": each} for split, each in names.items()}
+        profiles = {split: profiled(split) for split in splits}
+    options = _for_all([needed for needed, _ in profiles.values()], of_split.get(first, {}))
     paths = {split: _paths(files, survey) for split, files in splits.items()}
-    for split, rows_key in of_split.items():
-        paths[split] = {"from": sample[0].name, "format": {"name": "jsonl", **options, **rows_key}}
+    for split in of_split.keys() & splits.keys():
+        format = {"name": survey.format, **options, **of_split[split]}
+        paths[split] = {"from": bare_from({WHOLE: paths[split]}), "format": format}
     if WHOLE in splits and survey.format == "jsonl":
         unplaced = _keys_of_splits([column.name for column in columns])
     by_split = {split: each for split, (_, each) in profiles.items()}
     return TableFiles(splits, by_split, paths, options, [f"the key {key}" for key in unplaced])
 
 
+def _names_in_common(
+    columns: Mapping[str, Sequence[ColumnProfile]], survey: Survey
+) -> dict[str, list[str]]:
+    """Names for each split's columns, if they have none and a held-out split has fewer."""
+    widths = {split: len(each) for split, each in columns.items()}
+    width = next(iter(widths.values()))
+    has_names = any(column.name for each in columns.values() for column in each)
+    if (
+        survey.format != "csv"
+        or has_names
+        or not min(widths.values()) < width == max(widths.values())
+    ):
+        return {}
+    positions = [str(at) for at in range(width)]
+
+    def lacking(split: str) -> list[str]:
+        if not (count := width - widths[split]):
+            return []
+        question = (
+            f"The columns have no names, and {split} has {widths[split]} of {width}. "
+            "Which does it lack? Write their positions, from 0."
+        )
+        return survey.choices.choose(
+            f"columns_{split}",
+            question,
+            [",".join(positions[-count:]), ",".join(positions[:count])],
+            accepts=lambda text: len({*text.split(",")} & {*positions}) == count,
+        ).split(",")
+
+    absent = {split: lacking(split) for split in columns}
+    return {s: [f"column_{at}" for at in positions if at not in absent[s]] for s in columns}
+
+
 def format_key(tables: TableFiles, format: str) -> dict[str, Any]:
     """The recipe's `format`, unless the files can do without."""
     if tables.options:
         return {"format": Guess({"name": format, **tables.options}, _explanation(tables.options))}
-    return {} if format_of(all_files(tables.files)[0]) == format else {"format": format}
+    are_detected = all(format_of(files[0]) == format for files in tables.files.values())
+    return {} if are_detected else {"format": format}
 
 
-def _for_all(needs: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """The options of the first split, with what any other needs as well."""
-    options = {key: value for key, value in needs[0].items() if key != "rows"}
+def _for_all(needs: Sequence[dict[str, Any]], of_first: Container[str]) -> dict[str, Any]:
+    """The options of the first split but those `of_first` alone, with what any other needs."""
+    options = {key: value for key, value in needs[0].items() if key not in of_first}
     if any(needed.get("quote") == "none" for needed in needs):
         options["quote"] = "none"
     if marks := {mark for needed in needs for mark in needed.get("missing", ())}:
@@ -143,6 +191,12 @@ def _comments_option(survey: Survey, known: dict[str, Any], work: Workspace) -> 
         return {}
     counts = {leading_comments(file).count(b"\n") for file in files}
     return {"skip_rows": counts.pop()} if len(counts) == 1 else {}
+
+
+def _needs_spaces(file: Input) -> bool:
+    """The reader cuts at spaces by itself, unless most cells are words or tabs are doubled."""
+    is_evenly_spaced = delimiters_of(file) == [None]
+    return is_evenly_spaced and (b"\t" in start_of(file) or not holds_numbers(file))
 
 
 def _header_option(doubts: Sequence[tuple[list[str], bool]], choices: Choices) -> dict[str, Any]:

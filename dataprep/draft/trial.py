@@ -68,7 +68,8 @@ def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | No
         if setting != _SKIP or remedies[setting][1].skipped_share > _MOST_SKIPPED:
             topics.append(key := setting.partition(":")[0])
             topic = key if topics.count(key) == 1 else f"{key}_{topics.count(key)}"
-            by_option = {_option(each, key): each for each in remedies}
+            final_first = sorted(remedies, key=lambda each: remedies[each][1].error is not None)
+            by_option = {_option(each, key): each for each in final_first}
             setting = by_option[choices.choose(topic, result.error, by_option)]
         recipe, result = remedies[setting]
     if result.overlap and result.overlap.is_unwanted(choices):
@@ -113,6 +114,7 @@ def _trial(recipe: Recipe, settings: Settings) -> _Result:
     is_small, skips = True, "on_error" in recipe
     try:
         loaded = _loaded(recipe)
+        loaded.require_sources()
         located = locate(loaded, settings)
         paths = {file.path for each in located.values() for file in each.files}
         if not (is_small := sum(Path(path).stat().st_size for path in paths) <= _SMALL_BYTES):

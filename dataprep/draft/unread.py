@@ -112,7 +112,8 @@ def _why_labels_are_expected(sketch: Sketch, survey: Survey) -> str | None:
 
 def _about_splits(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
     if sketch.has_new_splits:
-        lists = [file for file in unread if speaks_of_splits(basename(file.name))]
+        versions = {file for file in survey.choices.declined if split_of_name(file) == "train"}
+        lists = [f for f in unread if speaks_of_splits(basename(f.name)) and f not in versions]
         yield lists, "may hold published splits"
         yield _named_for_splits(sketch), "may belong to published splits"
         telling = [file for file in survey.readmes if _HELD_OUT.search(start_of(file, 2**16))]

@@ -25,6 +25,8 @@ from dataprep.formats import Input
 WHICH_FOLDER = "Several folders have splits of their own. Which is the dataset?"
 _MOST_FILES = 20
 _FEWEST_PAIRS = 5
+_FEWEST_LINES = 20
+_COMPARED_BYTES = 2**22
 _NUMBER_AND_KIND = re.compile(r"(.*\d)(?:[-_ ]([A-Za-z]+))?")
 
 
@@ -93,7 +95,8 @@ def one_version(files: list[Input], choices: Choices) -> list[Input]:
         return files
     held_out = [file for file in files if split_of_name(file) in ("valid", "test")]
     are_numbered = len({re.sub(r"\d+", "", file.name) for file in training}) == 1
-    if are_numbered and not any(other_words(file) in versions for file in held_out):
+    is_series = are_numbered and not _share_lines(training)
+    if is_series and not any(other_words(file) in versions for file in held_out):
         return files
 
     def version_of(file: Input) -> tuple[str, ...] | None:
@@ -117,8 +120,9 @@ def together_or_one(tables: list[Input], choices: Choices) -> list[Input]:
 
     `wine_red.csv` and `wine_white.csv` may belong together. `wine.csv` and `wine_clean.csv` do not.
     """
-    by_series = grouped(tables, series_of).values()
-    if are_one_series(tables) or len(by_series) > _MOST_FILES:
+    are_versions = len(tables) <= _MOST_FILES and _share_lines(tables)
+    by_series = grouped(tables, (lambda file: file.name) if are_versions else series_of).values()
+    if (are_one_series(tables) and not are_versions) or len(by_series) > _MOST_FILES:
         return tables
     root = common_folder(tables)
     options = {
@@ -127,6 +131,23 @@ def together_or_one(tables: list[Input], choices: Choices) -> list[Input]:
     }
     question = f"{listing(options, most=4)} have the same columns. Take them all, or one?"
     return choices.choose_files("tables", question, {ALL: tables} | options)
+
+
+def _share_lines(files: Sequence[Input]) -> bool:
+    """Whether the largest has most lines of the next, as where one is a subset of it."""
+
+    def first_lines(file: Input) -> list[bytes]:
+        with file.open() as stream:
+            start = stream.read(_COMPARED_BYTES)
+        return [] if b"\0" in start else start.splitlines()
+
+    if len(files) < 2:
+        return False
+    largest, second = map(first_lines, sorted(files, key=lambda file: -file.size)[:2])
+    lines = set(second)
+    # Lines that repeat within one file are in the other by chance.
+    are_distinct = len(lines) > max(0.9 * len(second), _FEWEST_LINES)
+    return are_distinct and 2 * len(lines.intersection(largest)) > len(lines)
 
 
 def _is_plainer(held_out: Input, train: Input) -> bool:
@@ -146,7 +167,9 @@ def one_kind_of_image(images: Sequence[Input], choices: Choices) -> list[Input]:
     kinds = list(dict.fromkeys(kind_of.values()))
     # An image keeps its kind although its partner is absent.
     kind_of |= {f: k for each in kinds_of_number.values() for f, k in each.items() if k in kinds}
-    if len(pairs) < _FEWEST_PAIRS or len(kinds) > len(pairs):
+    # Even one `1_predicted.png` beside `1.png` was made from it.
+    has_derived = "plain" in kinds and len(kinds) <= _FEWEST_PAIRS
+    if not has_derived and (len(pairs) < _FEWEST_PAIRS or len(kinds) > len(pairs)):
         return list(images)
     options = {kind: [f for f in images if kind_of.get(f, kind) == kind] for kind in kinds}
     question = (

@@ -42,7 +42,7 @@ def test_a_draft_with_a_choice_builds_once_it_is_settled_either_way():
     text = Path("draft.yaml").read_text()
     build(text[text.index("\nfrom:") :])
     assert attribute("targets", "classes") == ["0", "1"]
-    drafted(place="data --pick label=species")
+    drafted(place="data --pick label=species --pick outcomes=features")
     assert attribute("targets", "classes") == ["a", "b", "c"]
 
 
@@ -55,7 +55,7 @@ def test_a_wrong_pick_is_refused():
 def test_on_a_terminal_the_user_is_asked():
     two_labels()
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"2\n")
+    os.write(keyboard, b"2\n1\n")
     streams = {"stdin": terminal, "stderr": terminal, "stdout": subprocess.PIPE}
     text = subprocess.run([*DATAPREP, "init", "data"], check=True, text=True, **streams).stdout
     assert b"2. species" in os.read(keyboard, 10_000)
@@ -263,7 +263,7 @@ def test_many_tables_may_each_be_a_group():
     for n in range(15):
         write(f"data/walk_{n}.csv", "x,z\n" + "".join(f"{n}.5,0.{k}\n" for k in range(4)))
     assert "group:file, random" in refusal()
-    train, test = drafted(place="data --pick splits=group:file")[1].values()
+    train, test = drafted(place="data --pick label=none --pick splits=group:file")[1].values()
     assert set(train["features"][:, 0]).isdisjoint(test["features"][:, 0])
 
 
@@ -356,7 +356,7 @@ def test_a_noisy_series_below_a_header_of_numbers():
     series = (4 * np.sin(ROWS / 9) + noise / 1.5).round(3)
     table(**dict(zip(["7738", "7675", "7174"], series, strict=True)))
     assert "Is the first row a header?" in refusal()
-    found = drafted(place="data --pick header=true --pick splits=time:row")[1]
+    found = drafted(place="data --pick header=true --pick label=none --pick splits=time:row")[1]
     np.testing.assert_allclose(found["test"]["features"], series.T[96:])
 
 
@@ -468,7 +468,10 @@ CODES = [f"C{n}O" for n in ROWS]
 def test_a_plausible_label_is_a_question(columns, first):
     table(**columns)
     assert f"Options: {first}, " in refusal()
-    assert "targets" in drafted(place=f"data --pick label={first}")[1]["train"]
+    assert (
+        "targets"
+        in drafted(place=f"data --pick label={first} --pick outcomes=features")[1]["train"]
+    )
     assert "targets" not in drafted(place="data --pick label=none")[1]["train"]
 
 

@@ -1,11 +1,13 @@
 """Columns that are labels too, or that the label is made from, stay out of the features."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import dataprep
-from tests.support.commands import run
+from tests.support.commands import error_of, run
 from tests.support.drafts import drafted, refusal, rows_of
 from tests.support.media import write
 
@@ -141,4 +143,38 @@ def test_a_first_column_of_a_few_numbers_may_be_an_id():
 
 def test_lines_may_have_their_label_after_a_mark():
     write("data/a.txt", "".join(f"a fine film {n}####POS\n" for n in range(5)))
-    assert "has ####, which may divide" in refusal()
+    assert "all have ####. Does their label follow it?" in refusal()
+    lines = Path("data/a.txt").read_text().splitlines()
+    found = drafted(place="data --pick label=last_part")[1]
+    assert sorted(text for (text,) in rows_of(found, "features")) == sorted(
+        line.partition("####")[0] for line in lines
+    )
+
+
+def test_a_table_of_plain_numbers_may_have_a_label():
+    save(NUMBERS)
+    assert "Which column is the label?" in refusal()
+    assert features("--pick label=none") == [*"abcdef"]
+
+
+def test_whoever_picks_the_label_says_which_columns_are_inputs():
+    save(NUMBERS)
+    assert "Are all of a, b, c, d, e features" in refusal("data --pick label=f")
+    assert features("--pick label=f --pick outcomes=features") == [*"abcde"]
+    assert features("--pick label=f --pick outcomes=b,e") == [*"acd"]
+    assert features("--target f --pick outcomes=a") == [*"bcde"]
+    assert "'a,z' is no option" in error_of("init data --target f --pick outcomes=a,z")
+
+
+def test_several_columns_are_one_label():
+    save(NUMBERS)
+    found = drafted(place="data --pick label=f,b --pick outcomes=features")[1]
+    rows = [[*inputs, *outputs] for inputs, outputs in rows_of(found, "features", "targets")]
+    assert sorted(rows) == sorted(NUMBERS[[*"acdefb"]].to_numpy().tolist())
+
+
+def test_grades_with_gaps_keep_their_values():
+    grades = RNG.choice([0, 4, 5, 6, 8, 10, 20], 120)
+    save(NUMBERS.assign(grade=grades))
+    found = drafted(place="data --target grade")[1]
+    assert sorted(grade for (grade,) in rows_of(found, "targets")) == sorted(grades)

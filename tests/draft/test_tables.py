@@ -45,7 +45,7 @@ def passengers():
 )
 def test_a_mixed_table_trains_a_model(name, writer):
     getattr(passengers(), writer)(name, **({} if "feather" in name else {"index": False}))
-    text, train = built(f"{name} --pick label=survived")
+    text, train = built(f"{name} --pick label=survived --pick outcomes=features")
     assert "select: [sex, age, port]" in text
     rows, test = train[:], dataprep.load("draft.hdf5", "test")[:]
     model = LogisticRegression().fit(rows["features"], rows["targets"])

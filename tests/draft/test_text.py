@@ -69,7 +69,7 @@ def test_a_table_named_like_text_keeps_its_columns():
 
 def test_a_label_at_the_start_of_each_line_is_not_passed_over():
     write("data/a.txt", lines(*(f"__label__{n % 2} {'so ' * n}good" for n in range(20))))
-    assert "__label__0, __label__1, which may be labels" in refusal()
+    assert "__label__0, __label__1. Are those their labels?" in refusal()
 
 
 def test_a_first_row_of_text_is_a_header_if_another_file_repeats_it():

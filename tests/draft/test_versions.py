@@ -66,8 +66,8 @@ def test_tables_with_other_columns_are_a_choice():
 def test_a_series_without_dates_may_be_split_by_its_rows():
     walk = np.random.default_rng(0).normal(size=(500, 2)).cumsum(0).round(3)
     write("data/a.csv", "".join(f"{x},{y}\n" for x, y in walk))
-    assert "Options: time:row, random" in refusal()
-    found = drafted(place="data --pick splits=time:row")[1]
+    assert "Options: time:row, blocks:row, random" in refusal()
+    found = drafted(place="data --pick label=none --pick splits=time:row")[1]
     assert found["test"]["features"].tolist() == walk[400:].tolist()
 
 
@@ -293,7 +293,7 @@ def test_a_signal_with_a_spike_is_still_a_series():
     walk[250] = 1e6
     rows = "".join(f"{x},{y}\n" for x, y in walk)
     write("data/a.data", f"@relation a\n@attribute u real\n@attribute v real\n@data\n{rows}")
-    assert "Options: time:row, random" in refusal()
+    assert "Options: time:row, blocks:row, random" in refusal()
 
 
 def test_labels_of_another_length_are_not_left_out_in_silence():

@@ -25,8 +25,8 @@ from dataprep.draft.names import (
     words,
 )
 from dataprep.draft.paths import bare_from
-from dataprep.draft.split_rules import in_row_order
-from dataprep.draft.survey import Sketch, Survey, all_files
+from dataprep.draft.row_order import in_row_order
+from dataprep.draft.survey import Sketch, SplitRule, Survey, all_files
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError, about, listing
 from dataprep.formats import Input, Want, lookup, read_table
@@ -128,8 +128,15 @@ def sketch(survey: Survey, work: Workspace) -> Sketch:
         rows(main).get(WHOLE, 0),
         left_out=[*problems, *map(str, [*undivided, *omitted])],
         unplaced=unplaced,
-        split_rules=list(in_row_order(_first_numbers(kept), rows(main).get(WHOLE, 0))),
+        split_rules=list(_split_rules(kept, rows(main).get(WHOLE, 0))),
     )
+
+
+def _split_rules(arrays: list[_Array], rows: int) -> Iterator[SplitRule]:
+    labels = _first_numbers([array for array in arrays if array.role == "targets"])
+    classes = labels[0] if len(labels) == 1 and all(n % 1 == 0 for n in labels[0]) else []
+    classes = classes if 3 * len(set(classes)) <= len(classes) else []
+    yield from in_row_order(_first_numbers(arrays), classes, rows, len(set(classes)))
 
 
 def _first_numbers(arrays: list[_Array]) -> list[list[float]]:

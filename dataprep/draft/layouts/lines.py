@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from dataprep.draft.choices import Choices
 from dataprep.draft.label import samples_of
 from dataprep.draft.names import ROLE_OF, grouped, is_part, other_words, source_name
 from dataprep.draft.paths import bare_from
@@ -30,6 +29,8 @@ from dataprep.table import Bad, Column, Workspace
 
 _FEWEST_OF_A_CLASS = 5
 _SAMPLED_SENTENCES = 1000
+_SIDES = {"src", "source", "tgt", "trg", "out"}
+"""Names for the sides of parallel text, apart from the codes of languages."""
 _DIVIDER = re.compile(r"[#|@:;$+=>~]{2,}")
 
 
@@ -70,41 +71,82 @@ def _first_tags(file: Input, selects: Sequence[str], work: Workspace) -> dict[st
 def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     if survey.format != "text":
         return None
-    if parallel := _parallel_files(next(iter(survey.splits.values())), work):
+    files = next(iter(survey.splits.values()))
+    parallel = _parallel_files(files, work)
+    by_file = _classes_in_names(survey, files, parallel)
+    if parallel and not by_file:
         return _parallel_text(survey, parallel, work)
-    survey = replace(survey, splits=of_one_version(survey))
-    recipe = {
-        "from": _paths(survey),
-        "format": Guess("text", "each line is an example. For columns, write csv"),
-        "sources": {"features": {"select": "text"}},
-    }
+    if not by_file:
+        survey = replace(survey, splits=of_one_version(survey))
     files = all_files(survey.splits)
-    _confirm_no_labels(files[0], survey.choices)
-    return Sketch(recipe, files, _lines(files, work).rows if WHOLE in survey.splits else 0)
+    recipe = {
+        "from": _paths(survey, apart=not by_file),
+        "format": Guess("text", "each line is an example. For columns, write csv"),
+        "sources": {"features": {"select": "text"}}
+        | (by_file or _labels_in_lines(files[0], survey)),
+    }
+    rows = _lines(files, work).rows if WHOLE in survey.splits else 0
+    return Sketch(recipe, files, rows, classified="classes" in recipe["sources"].get("targets", ()))
 
 
-def _confirm_no_labels(file: Input, choices: Choices) -> None:
+def _classes_in_names(
+    survey: Survey, files: Sequence[Input], parallel: Sequence[Input]
+) -> dict[str, Any]:
+    """The source `targets`, if the user says that each file is a class, as `reviews.pos` may be."""
+    marks = _marks(files)
+    if len(files) < 2 or is_part(files[0]) or not all(len(each) == 1 for each in marks.values()):
+        return {}
+    names = [mark for (mark,) in marks.values()]
+    are_sides = all(len(name) <= 2 or name in _SIDES for name in names)
+    if (parallel and are_sides) or any(name.isdigit() or name in ROLE_OF for name in names):
+        return {}
+    question = f"Is each file a class? They are {listing(names, most=4)}."
+    question += " If not, their lines are paired." * bool(parallel)
+    if survey.choices.choose("label", question, ["none", "file"]) == "none":
+        return {}
+    pattern = f"(?i)(?<![a-z])({'|'.join(sorted(names, key=len, reverse=True))})(?![a-z])"
+    select = Guess({"pattern": pattern}, "each file is a class")
+    return {"targets": {"select": select, "classes": "auto"}}
+
+
+def _labels_in_lines(file: Input, survey: Survey) -> dict[str, Any]:
     """Lines may start with their label, as in `1 a fine film` or `__label__a text`, or have
-    it after a mark such as `####`."""
+    it after a mark such as `####`. Gives the sources, if the user says so."""
     lines = start_of(file, 2**16).decode(errors="replace").splitlines()[:-1]
     starts = Counter(line.split()[0] for line in lines if len(line.split()) > 1)
-    is_mark = all(re.search(r"[\d_:]", start) for start in starts)
-    if is_mark and 2 <= len(starts) <= starts.total() / _FEWEST_OF_A_CLASS:
-        question = (
-            f"The lines of {file.name} start with {listing(sorted(starts), most=4)}, which may be "
-            "labels. Keep them as part of the text, or put a tab after each and draft again."
-        )
-        choices.choose("label", question, ["none"])
+    are_marks = all(re.search(r"[\d_:]", start) for start in starts)
+    if are_marks and 2 <= len(starts) <= starts.total() / _FEWEST_OF_A_CLASS:
+        doubt = f"start with {listing(sorted(starts), most=4)}. Are those their labels?"
+        # fastText puts all of a line's labels first.
+        first = "[^ ]+" + "(?: +__label__[^ ]+)*" * min(starts).startswith("__label__")
+        option, text, label = "first_word", f"{first} +(.*)", f"({first})"
     elif len(lines) > 1 and (marks := set.intersection(*({*_DIVIDER.findall(s)} for s in lines))):
-        question = (
-            f"Each line of {file.name} has {min(marks)}, which may divide a text from its label. "
-            "Keep the lines whole, or put a tab in its place and draft again."
-        )
-        choices.choose("label", question, ["none"])
+        doubt, mark = f"all have {min(marks)}. Does their label follow it?", re.escape(min(marks))
+        option, text, label = "last_part", f"^(.*){mark}", f"^.*{mark}(.*)"
+    else:
+        return {}
+    if (
+        survey.choices.choose("label", f"The lines of {file.name} {doubt}", [option, "none"])
+        == "none"
+    ):
+        return {}
+    labels = {match[1] for line in lines if (match := re.search(label, line))}
+    return {
+        "features": {"select": {"expr": f"extract(text, {text!r})"}},
+        "targets": {"select": {"expr": f"extract(text, {label!r})"}}
+        | ({"classes": "auto"} if len(labels) <= len(lines) / _FEWEST_OF_A_CLASS else {}),
+    }
 
 
-def _paths(survey: Survey) -> Any:
-    splits = with_test_sets_apart(survey.splits)
+def _marks(files: Sequence[Input]) -> dict[Input, list[str]]:
+    """For each file, the words of its name that the others do not all have."""
+    shared = set.intersection(*(set(other_words(file)) for file in files))
+    return {file: [word for word in other_words(file) if word not in shared] for file in files}
+
+
+def _paths(survey: Survey, apart: bool = True) -> Any:
+    """`apart` makes a split of each held-out file."""
+    splits = with_test_sets_apart(survey.splits) if apart else survey.splits
     return bare_from({split: [file.name for file in files] for split, files in splits.items()})
 
 
@@ -124,7 +166,7 @@ def _parallel_files(files: Sequence[Input], work: Workspace) -> list[Input]:
 def _parallel_text(survey: Survey, parallel: Sequence[Input], work: Workspace) -> Sketch:
     """A source for each of the first split's files, with the files named alike in the others."""
     shared = set.intersection(*(set(other_words(file)) for file in parallel))
-    marks = {file: [w for w in other_words(file) if w not in shared] for file in parallel}
+    marks = _marks(parallel)
     first = next(iter(survey.splits))
     by_source = {file: {first: file} for file in parallel}
     for split, files in list(survey.splits.items())[1:]:

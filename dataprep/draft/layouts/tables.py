@@ -1,5 +1,6 @@
 """Tables: which column is the label, and which are features."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,7 +12,8 @@ from dataprep.draft.label import chosen_label, has_classes, label_among, positio
 from dataprep.draft.media import decoding
 from dataprep.draft.names import is_part, roles, source_name
 from dataprep.draft.paths import bare_from
-from dataprep.draft.split_rules import in_columns, in_files, in_row_order, in_runs
+from dataprep.draft.row_order import in_row_order, in_runs
+from dataprep.draft.split_rules import in_columns, in_files
 from dataprep.draft.survey import Sketch, SplitRule, Survey
 from dataprep.draft.table_files import TableFiles, format_key, table_files
 from dataprep.draft.text import Guess, as_yaml, skipping_unreadable
@@ -112,7 +114,9 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     classified = "classes" in sources.get("targets", {})
     rules = _split_rules(others, labels, tables, survey.format) if rows else []
     recipe["sources"] = commented
-    return Sketch(recipe, used, rows, classified, left_out, tables.unplaced, split_rules=rules)
+    return Sketch(
+        recipe, used, rows, classified, left_out, tables.unplaced, split_rules=rules, columns=others
+    )
 
 
 def _split_rules(
@@ -120,12 +124,18 @@ def _split_rules(
 ) -> list[SplitRule]:
     """For undivided tables. `others` are the columns but for the `labels`."""
     files = tables.files[WHOLE]
-    rules = [*in_columns(others, {"name": format, **tables.options}), *in_files(files)]
+    label = labels[0] if len(labels) == 1 and has_classes(labels[0]) else None
+    options = {"name": format, **tables.options}
+    rules = [*in_columns(others, options, labels=label.values if label else ()), *in_files(files)]
     if len(files) == 1 and not rules:
         rules += in_runs(others)
     if len(files) == 1 and not any(rule.kind == "time" for rule in rules):
-        heads = ([n for n in c.head if n != ""] for c in [*others, *labels] if c.numeric)
-        rules += in_row_order(list(heads), tables.columns[WHOLE][0].rows)
+        numbers = (c for c in [*others, *labels] if c.numeric and c is not label)
+        heads = [[math.nan if cell == "" else cell for cell in column.head] for column in numbers]
+        rows = tables.columns[WHOLE][0].rows
+        rules += in_row_order(
+            heads, label.head if label else (), rows, len(label.values) if label else 0
+        )
     return rules
 
 
@@ -161,7 +171,7 @@ def _are_dummies(
 def _targets(labels: Sequence[ColumnProfile], choices: Choices, guessed: bool) -> dict[str, Any]:
     if len(labels) > 1:
         selects = [column.select for column in labels]
-        return {"select": Guess(selects, "each of these columns marks one class")}
+        return {"select": Guess(selects, "these columns together are the label")}
     (label,) = labels
     reason = "this column is the label"
     source: dict[str, Any] = {"select": Guess(label.select, reason) if guessed else label.select}

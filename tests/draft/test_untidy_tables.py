@@ -1,0 +1,98 @@
+"""Tables and lines as people really save them give a draft, and the right rows."""
+
+import numpy as np
+import pytest
+
+from tests.support.drafts import drafted, refusal, rows_of
+from tests.support.media import write
+from tests.support.recipes import attribute, picture
+
+VALUES = np.random.default_rng(0).normal(size=(60, 3)).round(3).tolist()
+ROWS = [[*values, n % 2] for n, values in enumerate(VALUES)]
+
+
+def text(rows, delimiter=","):
+    return "".join(delimiter.join(map(str, row)) + "\n" for row in rows)
+
+
+def table_of(found):
+    return [[*values, label] for values, label in rows_of(found, "features", "targets")]
+
+
+def test_doubled_tabs_are_one_delimiter():
+    write("data/a.txt", text(ROWS, "\t").replace("\t", "\t\t", 7))
+    assert sorted(table_of(drafted()[1])) == sorted(ROWS)
+
+
+def test_spaces_may_part_words_and_numbers():
+    rows = [[f"n{n}", "xy"[n % 2], "uvw"[n % 3], n * n % 7] for n in range(30)]
+    write("data/a.train", text([["id", "label", "kind", "size"], *rows], " "))
+    found = drafted(place="data/a.train")[1]
+    assert sorted(rows_of(found, "id", "targets")) == sorted((f"n{n}", n % 2) for n in range(30))
+
+
+def test_a_suffix_may_name_the_test_set():
+    found = drafted({"a.data": text(ROWS[:40]), "a.test": text(ROWS[40:])})[1]
+    assert (table_of(found), len(found["test"]["targets"])) == (ROWS, 20)
+
+
+def test_a_broken_row_is_a_question_in_the_draft():
+    write("data/a.csv", text([["a", "b", "c", "label"], *ROWS[:30], [1.5], *ROWS[30:]]))
+    assert "line 32: expected 4 cells" in refusal()
+    found = drafted(place="data --pick short_rows=on_error:skip")[1]
+    assert sorted(table_of(found)) == sorted(ROWS)
+
+
+@pytest.mark.parametrize("at", [0, 3])
+def test_the_user_says_which_unnamed_column_the_test_set_lacks(at):
+    write("data/train.csv", text([*row[:at], row[3], *row[at:3]] for row in ROWS[:40]))
+    write("data/test.csv", text(VALUES[40:]))
+    assert "test has 3 of 4. Which does it lack?" in refusal()
+    train, test = drafted(place=f"data --pick columns_test={at}")[1].values()
+    assert table_of({"train": train}) == ROWS[:40]
+    assert test["features"].tolist() == VALUES[40:]
+
+
+def test_a_test_set_with_other_columns_does_not_cost_the_features():
+    write("data/train.csv", text(ROWS))
+    write("data/test.csv", "id,text\n1,a\n2,b\n")
+    assert "data/test.csv may hold further splits" in refusal()
+    assert table_of(drafted(place="data --pick unread=ignore")[1]) == ROWS
+
+
+@pytest.mark.parametrize(("name", "topic"), [("train_{}.csv", "files"), ("rows{}.csv", "tables")])
+def test_numbered_files_that_share_rows_are_versions(name, topic):
+    for count in (30, 60):
+        write(f"data/{name.format(count)}", text(ROWS[:count]))
+    assert f"{topic}: " in refusal()
+    found = drafted(place=f"data --pick {topic}={name.format(60)}")[1]
+    assert sorted(table_of(found)) == sorted(ROWS)
+
+
+@pytest.mark.parametrize("counts", [(12, 12), (12, 15)])
+def test_each_file_of_lines_may_be_a_class(counts):
+    lines = [(f"a {'fine ' * n}film {at}", at) for at in (0, 1) for n in range(counts[at])]
+    for at, name in enumerate(["neg", "pos"]):
+        write(f"data/reviews.{name}", "".join(f"{s}\n" for s, label in lines if label == at))
+    assert "Is each file a class? They are neg, pos." in refusal()
+    found = drafted(place="data --pick label=file")[1]
+    assert sorted(rows_of(found, "features", "targets")) == sorted(lines)
+    assert attribute("targets", "classes") == ["neg", "pos"]
+
+
+@pytest.mark.parametrize("suffix", ["txt", "csv"])
+@pytest.mark.parametrize("mark", ["", "__label__"])
+def test_lines_may_start_with_their_label(suffix, mark):
+    lines = [(f"it is {'very ' * n}dull", n % 2) for n in range(30)]
+    for split, part in (("train", lines[:15]), ("test", lines[15:])):
+        write(f"data/{split}.{suffix}", "".join(f"{mark}{label} {s}\n" for s, label in part))
+    assert rows_of(drafted(place="data --pick label=first_word")[1], "features", "targets") == lines
+
+
+def test_even_one_image_that_was_made_from_another_is_a_question():
+    for n in range(4):
+        picture(f"data/{n}.png", n)
+    picture("data/0_predict.png", 99)
+    assert "Images come in several kinds" in refusal()
+    (rows,) = drafted(place="data --pick files=plain")[1].values()
+    assert [int(each.max()) for each in rows["features"]] == [0, 1, 2, 3]
