@@ -14,6 +14,7 @@ from dataprep.draft.paths import bare_from
 from dataprep.draft.split_rules import holds_splits, holds_times, names_a_group
 from dataprep.draft.text import Guess, as_yaml
 from dataprep.errors import listing
+from dataprep.formats.select import fold
 from dataprep.recipe.model import WHOLE
 from dataprep.steps.values import as_number
 
@@ -49,8 +50,10 @@ def feature_sources(
         # A few numbers beside a rated text may be its other ratings.
         is_rated_text = bool(texts) and not is_labelled_text and len(features) <= _MOST_RATINGS
         suspects = features if is_rated_text else other_outcomes(features, label)
-        leaks |= _kept_apart(suspects, features * (not is_labelled_text), label, choices)
-        features = [column for column in features if column.position not in leaks]
+        leaks |= _kept_apart(suspects, features * (not is_labelled_text), columns, label, choices)
+    else:
+        leaks |= _kept_apart([], [], columns, label, choices)
+    features = [column for column in features if column.position not in leaks]
     sources = {}
     # An image or a recording is the example, and any numbers beside it only describe it.
     if main := next((column for column in columns if column.select in decoded), None):
@@ -86,7 +89,8 @@ def feature_sources(
 def _kept_apart(
     suspects: Sequence[ColumnProfile],
     features: Sequence[ColumnProfile],
-    label: ColumnProfile,
+    columns: Sequence[ColumnProfile],
+    label: ColumnProfile | None,
     choices: Choices,
 ) -> set[int]:
     """The positions of the columns that the user says are no features.
@@ -100,10 +104,10 @@ def _kept_apart(
     question = (
         f"{listing(column.select for column in suspects)} may be further labels, or give "
         f"{label.select} away. Store those columns apart, or among the features?"
-        if suspects
+        if label and suspects
         else f"Are all of {listing(c.select for c in features)} features, known before the label?"
     )
-    named = partial(columns_named, columns=[*features, *suspects])
+    named = partial(columns_named, columns=columns)
     question += " To choose the columns that are stored apart, write A,B."
     answer = choices.choose("outcomes", question, options, accepts=named)
     return {column.position for column in options.get(answer, named(answer))}
@@ -168,8 +172,8 @@ def _selection(
     readings = {}
     # In a split that lacks a column, the others have other positions.
     for split, split_names in names.items():
-        places = {name: position for position, name in enumerate(split_names)}
-        select = _ranges([places[column.name] for column in columns]) + by_name
+        places = {fold(name): position for position, name in enumerate(split_names)}
+        select = _ranges([places[fold(column.name)] for column in columns]) + by_name
         item = bare_from(paths)[split]
         readings[split] = (item if isinstance(item, dict) else {"from": item}) | {"select": select}
     return {"from": Guess(readings, reason)}

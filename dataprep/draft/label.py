@@ -19,6 +19,7 @@ _EVENTS = {"survived", "churn", "churned", "fraud", "spam", "died", "attrition",
 _EVENTS |= {"sentiment", "emotion", "polarity", "intent", "stance"}
 _AMOUNTS = {"price", "saleprice", "rating", "value", "medv", "quality", "sales", "charges", "fare"}
 _AMOUNTS |= {"score"}
+_KINDS = {"class", "category"}
 _TIMES = {"year", "month", "day", "date", "hour", "weekday", "time"}
 MOST_NUMBERED_CLASSES = 20
 _MOST_OPTIONS = 30
@@ -81,6 +82,9 @@ def label_among(
     if not (is_picked or likely or _may_have_a_label(possible)):
         return []
     offers = [*likely, *_plausible(possible), *categories, *possible]
+    # Whole numbers in a first column are mostly ids, unless all the others are fractions.
+    if len(categories) > 1 and not names_a_label((first := possible[-1]).name) and first.numeric:
+        offers.sort(key=lambda column: column is first)
     offers.sort(key=lambda c: not (says_label(c) or (c in train_only and c in likely)))
     return ask_for_label(offers, choices)
 
@@ -196,6 +200,11 @@ def _is_clear(
         ends = (c for c in (single[0], single[-1]) if c is not label and _is_few_among_many(c))
         has_verdict = any(2 <= len(column.values) <= _MOST_VERDICTS for column in ends)
         return not has_verdict and all(c.numeric and not names_a_label(c.name) for c in others)
+    # Passengers and products have a class too.
+    if _last_word(label) in _KINDS and any(
+        c.position > label.position and c.is_flag for c in others
+    ):
+        return False
     if label_like(label.name) or names_a_label(label.name):
         return not any(names_a_label(column.name) for column in others)
     # Only its place at one end of the table speaks for it.

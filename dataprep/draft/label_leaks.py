@@ -38,7 +38,7 @@ def other_outcomes(columns: Sequence[ColumnProfile], label: ColumnProfile) -> li
     """The columns that may be further labels, or the parts that the label is made from."""
     # Tables list their features first, so the few columns beyond a late label are like it.
     beyond = [column for column in columns if column.position > label.position]
-    is_late = len(beyond) <= min(_MOST_BEYOND, len(columns) / 3)
+    is_late = len(beyond) <= min(_MOST_BEYOND, len(columns) / 2) and len(columns) > 2
     beyond = [c for c in beyond if _has_few(c) == _has_few(label) and not c.in_folders]
     alike = [column for column in columns if _are_named_alike(column.name, label.name)]
     suspects = [*beyond * is_late, *alike * (2 * len(alike) < len(columns) or len(columns) == 1)]

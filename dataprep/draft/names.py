@@ -19,7 +19,7 @@ SPLITS = {
 }
 _ROLES = {
     "features": "x features feature data images image inputs input samples",
-    "targets": "y targets target labels label class classes category species outcome diagnosis",
+    "targets": "y targets target labels label class classes category species outcome diagnosis gnd",
 }
 SPLIT_OF = {word: split for split, words in SPLITS.items() for word in words.split()}
 _SPLIT_WORDS = {*SPLIT_OF, "split", "splits", "fold", "folds", "partition", "trainval"}

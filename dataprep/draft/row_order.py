@@ -20,6 +20,8 @@ _FEWEST_ROWS = 50
 _FEWEST_LEVELS = 20
 _ALIKE = 0.5
 """A correlation that 50 independent rows have by chance about once in 10,000 times."""
+_FEWEST_ALIKE = 1 / 3
+"""As a share of the columns. The others may be noise, as a signal's variances are."""
 _SHORTEST_RUN = 3
 _MOST_IMAGES = 100
 _THUMBNAIL = (8, 8)
@@ -31,10 +33,10 @@ def in_row_order(
 ) -> Iterator[SplitRule]:
     """`heads` has the first values of each column, and `classes` those rows' classes, if any."""
     likeness = [each for head in heads if (each := _likeness(head, classes)) is not None]
-    if likeness and np.median(likeness) > _ALIKE:
+    if likeness and np.mean(np.greater(likeness, _ALIKE)) >= _FEWEST_ALIKE:
         # The last rows of data that is sorted by class would be all of one class.
         is_sorted = bool(classes) and sum(a != b for a, b in pairwise(classes)) < len(set(classes))
-        in_blocks = _in_blocks(rows, class_count if is_sorted else 0)
+        in_blocks = by_blocks(rows, class_count if is_sorted else 0)
         yield from [in_blocks, by_row(rows)] if is_sorted else [by_row(rows), in_blocks]
 
 
@@ -58,7 +60,7 @@ def _likeness(head: Sequence[float], classes: Sequence[object]) -> float | None:
     return float(residuals[1:] @ residuals[:-1] / (residuals @ residuals or 1))
 
 
-def _in_blocks(rows: int, class_count: int) -> SplitRule:
+def by_blocks(rows: int, class_count: int) -> SplitRule:
     """The last fifth of each block is the test set. There is a block for each class."""
     size = max(rows // max(class_count, FEWEST_GROUPS), 5)
 

@@ -46,6 +46,7 @@ _FILE_NAME = {"select": {"pattern": "(.+)"}}
 _FRAME = re.compile(r"(?i)^[^\d]*(frame|video)[^/\d]*\d+\.\w+$")
 """A frame of the only video."""
 _PERIOD = re.compile(r"(?:.{0,9}\D)?((?:1[6-9]|20)\d\d)(?:\D.{0,9})?")
+_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}")
 _TIME_WORDS = {"year", "timestamp", "date", "datetime"}
 FEWEST_GROUPS = 5
 _MOST_FOLDS = 20
@@ -136,6 +137,12 @@ def _by_start(column: ColumnProfile, labels: Collection[object]) -> Iterator[Spl
     """Names such as `ann_take2_07.jpg` may start with their group."""
     names = column.sample
     if len(names) < _FEWEST_ROWS or not all(map(_is_name_in_parts, names)):
+        return
+    if all(map(_DATE.fullmatch, names)):  # Such as 07/24/05, whose order is unknown.
+        yield from (
+            by_row(column.rows),
+            SplitRule("group", column.select, {"select": column.select}),
+        )
         return
     fewest = max(FEWEST_GROUPS, 2 * len(labels))
     for parts in range(1, _MOST_PARTS):

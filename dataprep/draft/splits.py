@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.columns import ColumnProfile
 from dataprep.draft.label_tables import split_by_mentions
 from dataprep.draft.names import (
     SPLITS,
@@ -19,8 +17,8 @@ from dataprep.draft.names import (
     stem,
     words_without_split,
 )
-from dataprep.draft.row_order import in_image_order
-from dataprep.draft.split_rules import by_column, in_paths
+from dataprep.draft.row_order import by_blocks, in_image_order
+from dataprep.draft.split_rules import by_column, by_row, in_paths
 from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, SplitRule, Survey
 from dataprep.draft.text import Guess, unwrapped
 from dataprep.errors import DataprepError
@@ -80,7 +78,7 @@ def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
         )
     if survey.format == "image" and not split_rules and not published:
         split_rules += in_image_order(sketched.examples, work)
-    rule = published or _chosen(split_rules, sketched.columns, survey.choices)
+    rule = published or _chosen(split_rules, sketched, survey.choices)
     if rule and rule.source and "from" not in {*sketched.recipe, *rule.source}:
         first = unwrapped(next(iter(sources.values())))
         reading = {key: unwrapped(first[key]) for key in ("from", "format") if key in first}
@@ -98,9 +96,7 @@ def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
     return replace(sketched, recipe=recipe, has_new_splits=published is None)
 
 
-def _chosen(
-    split_rules: list[SplitRule], columns: Sequence[ColumnProfile], choices: Choices
-) -> SplitRule | None:
+def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) -> SplitRule | None:
     """None for a split at random."""
     if not split_rules and "splits" not in choices.picked:
         return None
@@ -117,8 +113,15 @@ def _chosen(
     by_option = {each.option: each for each in ranked}
     meanings = " ".join(dict.fromkeys(_MEANINGS[each.kind] for each in ranked))
     question = f"How are the rows to be split? {meanings}"
-    question += " Any column may follow `group:`, and one of numbers `time:`." * bool(columns)
-    named_rule = partial(by_column, columns=columns)
+    question += " Any column may follow `group:`, and one of numbers `time:`." * bool(
+        sketched.columns
+    )
+    rows = sketched.rows_to_split
+    by_order = {rule.option: rule for rule in (by_row(rows), by_blocks(rows, len(sketched.labels)))}
+
+    def named_rule(answer: str) -> SplitRule | None:
+        return by_order.get(answer) or by_column(answer, sketched.columns)
+
     answer = choices.choose("splits", question, [*by_option, "random"], accepts=named_rule)
     return by_option.get(answer) or named_rule(answer)
 

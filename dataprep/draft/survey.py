@@ -20,11 +20,13 @@ from dataprep.draft.names import (
     implied_training,
     is_code_or_prose,
     is_part,
+    names_masks,
     other_words,
     roles,
     split_named,
     split_of_name,
     stem,
+    words,
 )
 from dataprep.draft.stores import with_whole_stores
 from dataprep.draft.versions import one_folder, one_kind_of_image, one_version
@@ -182,6 +184,8 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
     if format in ("text", "csv") and _is_conll(max(data, key=lambda file: file.size)):
         format, data = "conll", list(filter(_is_conll, data))
     splits, bases = _by_folder(data, common_folder(data))
+    if WHOLE in splits and WHOLE in _by_name(data):
+        splits, bases = _beside_training(data, choices) or (splits, bases)
     if format == "npy" and _is_numbered_series(splits):
         format = _npy_format(data, choices)
     elif format == "text" and _are_tables_of_text(data) and not _is_libsvm(data[0]):
@@ -283,8 +287,14 @@ def with_test_sets_apart(splits: Mapping[str, list[Input]]) -> dict[str, list[In
     apart: dict[str, list[Input]] = {}
     shared = set.intersection(*(set(other_words(file)) for file in all_files(splits)))
     for split, files in splits.items():
+        # `dev.csv` and `validation.csv` differ only in their word for the split.
+        are_synonyms = len(set(map(other_words, files))) == 1
         by_name = {
-            "_".join([split, *(word for word in other_words(file) if word not in shared)]): [file]
+            "_".join(
+                [word for word in words(stem(file)) if word in SPLIT_OF]
+                if are_synonyms
+                else [split, *(word for word in other_words(file) if word not in shared)]
+            ): [file]
             for file in files
         }
         are_named = all(split_of_name(file) == split and not is_part(file) for file in files)
@@ -352,6 +362,26 @@ def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], d
         return {WHOLE: files}, {WHOLE: base}
     order = [split for split in SPLITS if split in named]
     return {s: folders[named[s]] for s in order}, {s: f"{base}{named[s]}/" for s in order}
+
+
+def _beside_training(
+    files: list[Input], choices: Choices
+) -> tuple[dict[str, list[Input]], dict[str, str]] | None:
+    """The splits and their bases, if the user says that `eval/` beside `train/` is the test set."""
+    root = common_folder(files)
+    by_top = grouped(files, lambda file: file.name.removeprefix(root).partition("/")[0])
+    folders = {top: inside for top, inside in by_top.items() if inside[0].name != root + top}
+    training = [top for top in folders if split_named(top) == "train"]
+    others = [top for top in folders if not split_named(top) and not names_masks(top)]
+    if len(training) != 1 or not 0 < len(others) == len(folders) - 1 <= 2:
+        return None
+    question = f"Is a folder beside {training[0]} the test set?"
+    if (test := choices.choose("test", question, [*others, "none"])) not in others:
+        return None
+    named = {"train": training[0], "test": test}
+    return {s: folders[top] for s, top in named.items()}, {
+        s: f"{root}{top}/" for s, top in named.items()
+    }
 
 
 def _by_name(files: list[Input]) -> dict[str, list[Input]]:

@@ -34,6 +34,7 @@ from dataprep.draft.versions import together_or_one
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input
 from dataprep.formats.detection import format_of
+from dataprep.formats.select import fold
 from dataprep.recipe.model import WHOLE
 from dataprep.steps.values import as_number
 from dataprep.table import Workspace
@@ -76,8 +77,8 @@ def table_files(survey: Survey, work: Workspace) -> TableFiles:
         options, columns = profiled(first)
     profiles = {s: (options, columns) if s == first else profiled(s) for s in splits}
     # A table with none of train's columns is left out, and the user is asked about that.
-    in_first = {column.name for column in columns}
-    profiles = {s: p for s, p in profiles.items() if any(c.name in in_first for c in p[1])}
+    in_first = {fold(column.name) for column in columns}
+    profiles = {s: p for s, p in profiles.items() if any(fold(c.name) in in_first for c in p[1])}
     splits = {split: splits[split] for split in profiles}
     if names := _names_in_common({split: each for split, (_, each) in profiles.items()}, survey):
         of_split = {split: {"header": False, "names": each} for split, each in names.items()}

@@ -9,6 +9,7 @@ from dataprep.draft.examples import classes_in_names, is_unlabelled
 from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
+    bare_name,
     common_folder,
     is_code_or_prose,
     is_part,
@@ -30,6 +31,9 @@ from dataprep.recipe.model import WHOLE
 _LABEL_WORDS = {"label", "labels", "annotation", "annotations", "annos", "gt", "truth"}
 _LABEL_WORDS |= {"target", "targets", "y"}
 _HELD_OUT = re.compile(rb"(?i)\b(test|testing|validation)[ -](set|split)s?\b|\bfolds\b")
+_GROUPS = re.compile(
+    rb"(?i)\b(subject|patient|participant|volunteer|speaker|video|frame)s\b|\baugmented\b"
+)
 _MEDIA = ("image", "audio", "wav")
 _TABLES = ("csv", "parquet", "sheet")
 _FEWEST_EXAMPLES = 10
@@ -118,6 +122,10 @@ def _about_splits(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> It
         yield _named_for_splits(sketch), "may belong to published splits"
         telling = [file for file in survey.readmes if _HELD_OUT.search(start_of(file, 2**16))]
         yield telling, "may describe published splits"
+        splits = unwrapped(sketch.recipe["splits"])
+        if sketch.examples and "fractions" in splits and "group" not in splits:
+            telling = [file for file in survey.readmes if _GROUPS.search(start_of(file, 2**16))]
+            yield telling, "may describe groups, such as subjects or videos"
     elif WHOLE not in survey.splits:
         endings = {suffix_of(file.name) for file in sketch.used if not sketch.examples}
         lacking = {*SPLITS} - {*survey.splits} if sketch.examples else {*SPLITS}
@@ -150,19 +158,26 @@ def _is_large(file: Input, sketch: Sketch) -> bool:
 
 
 def _about_labels(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
-    sources = {*unwrapped(sketch.recipe["sources"])}
     has_labels = _has_labels(sketch)
+    is_label_unclear = not has_labels or (survey.choices.has_asked("label") and not sketch.examples)
     readable = set(all_files(survey.by_format))
     endings = {suffix_of(file.name) for file in sketch.examples}
     for_examples = {file for file in unread if suffix_of(file.name) not in endings}
+    if {"masks", "boxes"} & {*unwrapped(sketch.recipe["sources"])}:
+        # Other versions of those annotations, such as VOC's boxes beside its masks, hold no more.
+        names = {bare_name(file.name) for file in sketch.examples}
+        known = {"xml", *(suffix_of(file.name) for file in sketch.used)}
+        for_examples = {
+            f for f in for_examples if bare_name(f.name) in names and suffix_of(f.name) not in known
+        }
     tables = {file for format in _TABLES for file in survey.by_format.get(format, ())}
     # Files of another format belong to the examples if there are about as many.
     is_few = len(for_examples) < max(len(sketch.examples) / 2, _FEWEST_ANNOTATIONS)
-    if is_few or not sketch.examples or {"masks", "boxes"} & sources:
+    if is_few or not sketch.examples:
         for_examples = set()
 
     def may_hold_labels(file: Input) -> bool:
-        if not has_labels and _LABEL_WORDS & {*words(file.name)}:
+        if is_label_unclear and _LABEL_WORDS & {*words(file.name)}:
             return True
         is_about_examples = file in for_examples or bool(sketch.examples and file in tables)
         is_possible = is_about_examples or (not has_labels and file in readable)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.support.drafts import drafted, rows_of
+from tests.support.drafts import drafted, refusal, rows_of
 from tests.support.media import write
 from tests.support.recipes import attribute, picture
 
@@ -178,3 +178,11 @@ def test_a_broken_link_is_listed_as_left_out():
         picture(f"data/{name}/1.png", 0)
     os.symlink("/unmounted/owl", "data/owl")
     assert "# Left out: data/owl" in drafted()[0]
+
+
+def test_a_further_file_for_each_masked_image_may_hold_labels():
+    for n in range(1, 7):
+        picture(f"data/images/{n}.png", n, (6, 4))
+        mask(f"data/masks/{n}.png", n, (6, 4), "L")
+        write(f"data/objects/{n}.yaml", "names: [square]")
+    assert "data/objects/1.yaml, data/objects/2.yaml" in refusal()

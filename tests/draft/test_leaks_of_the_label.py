@@ -178,3 +178,10 @@ def test_grades_with_gaps_keep_their_values():
     save(NUMBERS.assign(grade=grades))
     found = drafted(place="data --target grade")[1]
     assert sorted(grade for (grade,) in rows_of(found, "targets")) == sorted(grades)
+
+
+def test_a_class_before_flags_may_be_a_feature_and_the_flags_may_be_causes():
+    flags = dict(zip(["failure", "heat", "wear"], [FLAGS[0] | FLAGS[1], *FLAGS[:2]], strict=True))
+    save(pd.DataFrame({"Class": FLAGS[2] + 1}).join(NUMBERS[[*"ab"]]).assign(**flags))
+    assert "Which column is the label?" in refusal()
+    assert "heat, wear may be further labels" in refusal("data --target failure")

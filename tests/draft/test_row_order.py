@@ -79,3 +79,26 @@ def test_the_user_may_split_by_any_column():
     train, test = drafted(place="data --pick splits=time:week")[1].values()
     assert (set(train["features"][:, 4]), set(test["features"][:, 4])) == ({*range(8)}, {8, 9})
     assert "'group:town' is no option" in error_of("init data --pick splits=group:town")
+
+
+def test_a_series_may_have_columns_of_noise():
+    table(np.c_[WALKS[:, :1], NOISE[:, 1:]], label=RNG.permutation(LABELS))
+    assert "Options: time:row, blocks:row, random" in refusal()
+
+
+def test_the_user_may_split_by_the_order_of_any_rows():
+    table(NOISE, label=RNG.permutation(LABELS))
+    test = drafted(place="data --pick splits=time:row")[1]["test"]
+    assert test["features"].tolist() == NOISE.round(4)[160:].tolist()
+
+
+def test_dates_with_two_digits_for_the_year_may_be_in_order():
+    days = [f"07/{n // 10 + 1:02}/05" for n in ROWS]
+    table(NOISE, day=days, label=RNG.permutation(LABELS))
+    assert "Options: time:row, group:day, random" in refusal()
+
+
+def test_a_readme_may_speak_of_groups_that_the_names_do_not_show():
+    photographs(RNG.integers(0, 256, (120, 8, 8)))
+    write("data/README.md", "Photographs of 12 volunteers.")
+    assert "README.md may describe groups" in refusal()

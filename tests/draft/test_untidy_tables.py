@@ -1,5 +1,7 @@
 """Tables and lines as people really save them give a draft, and the right rows."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -96,3 +98,38 @@ def test_even_one_image_that_was_made_from_another_is_a_question():
     assert "Images come in several kinds" in refusal()
     (rows,) = drafted(place="data --pick files=plain")[1].values()
     assert [int(each.max()) for each in rows["features"]] == [0, 1, 2, 3]
+
+
+def test_headings_above_parallel_lines_are_no_example():
+    lines = [(f"play song {n}", n % 2) for n in range(24)]
+    for split, part in (("train", lines[:12]), ("test", lines[12:])):
+        write(f"data/{split}/seq.in", "utterance\n" + "".join(f"{s}\n" for s, _ in part))
+        write(f"data/{split}/label", "intent\n" + "".join(f"{'ab'[n]}\n" for _, n in part))
+    assert "Is the first line a header?" in refusal()
+    assert rows_of(drafted(place="data --pick header=true")[1], "features", "targets") == lines
+
+
+def test_names_of_columns_may_differ_in_case_among_splits():
+    write("data/train.csv", text([["A", "B", "C", "Label"], *ROWS[:40]]))
+    write("data/test.csv", text([["a", "b", "c", "label"], *ROWS[40:]]))
+    assert table_of(drafted()[1]) == ROWS
+
+
+def test_an_object_with_a_record_for_each_id():
+    records = {f"id{n:x}z": {"size": row[0], "label": row[3]} for n, row in enumerate(ROWS)}
+    found = drafted({"a.json": json.dumps(records)})[1]
+    assert sorted(table_of(found)) == sorted([row[0], row[3]] for row in ROWS)
+
+
+def test_two_words_for_one_split_name_two_splits():
+    parts = {"development": ROWS[:30], "validation": ROWS[30:40], "test": ROWS[40:]}
+    found = drafted({f"a-{name}.csv": text(rows) for name, rows in parts.items()})[1]
+    assert {name: table_of({name: rows}) for name, rows in found.items()} == parts
+
+
+def test_a_folder_beside_train_may_be_the_test_set():
+    write("data/train/a.csv", text(ROWS[:40]))
+    write("data/eval/a.csv", text(ROWS[40:]))
+    assert "Is a folder beside train the test set? Options: eval, none" in refusal()
+    found = drafted(place="data --pick test=eval")[1]
+    assert (table_of(found), len(found["test"]["targets"])) == (ROWS, 20)

@@ -136,7 +136,7 @@ def test_the_frames_of_one_video_may_be_split_by_time():
 
 def test_a_folder_for_training_beside_one_of_another_name():
     pictures(f"{folder}/{folder}{n}" for folder in ("Training", "Samples") for n in range(5))
-    assert "may belong to published splits" in refusal("data --pick label=none")
+    assert "may belong to published splits" in refusal("data --pick test=none --pick label=none")
 
 
 def test_numbered_takes_of_each_class_may_be_no_classes():

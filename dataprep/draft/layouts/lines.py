@@ -29,6 +29,7 @@ from dataprep.table import Bad, Column, Workspace
 
 _FEWEST_OF_A_CLASS = 5
 _SAMPLED_SENTENCES = 1000
+_HEADINGS = ("text", "sentence", "word")
 _SIDES = {"src", "source", "tgt", "trg", "out"}
 """Names for the sides of parallel text, apart from the codes of languages."""
 _DIVIDER = re.compile(r"[#|@:;$+=>~]{2,}")
@@ -81,12 +82,27 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     files = all_files(survey.splits)
     recipe = {
         "from": _paths(survey, apart=not by_file),
-        "format": Guess("text", "each line is an example. For columns, write csv"),
+        "format": Guess(
+            _format(files[:1], survey), "each line is an example. For columns, write csv"
+        ),
         "sources": {"features": {"select": "text"}}
         | (by_file or _labels_in_lines(files[0], survey)),
     }
     rows = _lines(files, work).rows if WHOLE in survey.splits else 0
     return Sketch(recipe, files, rows, classified="classes" in recipe["sources"].get("targets", ()))
+
+
+def _format(files: Sequence[Input], survey: Survey) -> Any:
+    """It skips a header: a word that every split starts with, or one such as `label`."""
+    firsts = [start_of(file).decode(errors="replace").partition("\n")[0].strip() for file in files]
+    starts = [{start_of(f).partition(b"\n")[0] for f in each} for each in survey.splits.values()]
+    is_repeated = len(starts) > 1 and starts[0] <= set.intersection(*starts)
+    is_repeated &= all(map(str.isidentifier, firsts))
+    if not is_repeated and not any(first.lower() in (*ROLE_OF, *_HEADINGS) for first in firsts):
+        return "text"
+    question = f"Is the first line a header? It is {listing(firsts, most=4)}."
+    has_header = survey.choices.choose("header", question, ["true", "false"]) == "true"
+    return {"name": "text", "skip_rows": 1} if has_header else "text"
 
 
 def _classes_in_names(
@@ -186,7 +202,8 @@ def _parallel_text(survey: Survey, parallel: Sequence[Input], work: Workspace) -
         labels = _lines([file], work)
         if role == "targets" and len(distinct(labels.blocks())) <= labels.rows / 3:
             source["classes"] = "auto"
-    format = Guess("text", "the files have equally many lines, which are paired by number")
     used = [file for files in by_source.values() for file in files.values()]
-    rows = _lines(parallel[:1], work).rows if first == WHOLE else 0
-    return Sketch({"format": format, "sources": sources}, used, rows)
+    format, rows = _format(parallel, survey), _lines(parallel[:1], work).rows
+    rows = rows - (format != "text") if first == WHOLE else 0
+    reason = "the files have equally many lines, which are paired by number"
+    return Sketch({"format": Guess(format, reason), "sources": sources}, used, rows)

@@ -31,6 +31,11 @@ def _with_speaker(sketched: Sketch) -> Sketch:
         return sketched
     if any(map(str.isdigit, speakers)) or (sketched.classified and not sketched.labels):
         return sketched
+    # A speaker says more than one thing. A part that fixes the class is something else.
+    if len(set(folders)) > 1 and len({*zip(parts[0].values, folders, strict=True)}) < 1.5 * len(
+        speakers
+    ):
+        return sketched
     select = Guess({"pattern": parts[0].pattern}, "this part of a file's name is its speaker")
     sketched.recipe["sources"]["speaker"] = {"select": select}
     return replace(sketched, group="speaker")

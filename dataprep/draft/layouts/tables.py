@@ -21,6 +21,7 @@ from dataprep.errors import DataprepError, listing
 from dataprep.formats import lookup
 from dataprep.formats.contract import NamesColumns
 from dataprep.formats.csv import Csv
+from dataprep.formats.select import fold
 from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
 
@@ -51,12 +52,14 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     names = {split: [column.name for column in each] for split, each in tables.columns.items()}
     # A test file may have the label's column, with nothing in it.
     present = {
-        split: {c.name for c in profiled if profiled is columns or not _is_unlabelled(c, target)}
+        split: {
+            fold(c.name) for c in profiled if profiled is columns or not _is_unlabelled(c, target)
+        }
         for split, profiled in tables.columns.items()
     }
 
     def splits_with(column: ColumnProfile) -> list[str]:
-        named = [split for split in splits if column.name in present[split]]
+        named = [split for split in splits if fold(column.name) in present[split]]
         return [split for split in named if column.name or len(names[split]) >= len(columns)]
 
     readable = [column for column in columns if column.field]
@@ -107,8 +110,10 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         )
     kept = {column.position for column in [*others, *empty, *labels]}
     left_out = [f"column {column.select}" for column in columns if column.position not in kept]
-    first = {column.name for column in columns}
-    left_out += [f"column {name}" for each in names.values() for name in each if name not in first]
+    first = {fold(column.name) for column in columns}
+    left_out += [
+        f"column {name}" for each in names.values() for name in each if fold(name) not in first
+    ]
     used = [file for files in splits.values() for file in files]
     rows = columns[0].rows if WHOLE in splits else 0
     classified = "classes" in sources.get("targets", {})

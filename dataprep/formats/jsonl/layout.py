@@ -90,10 +90,11 @@ def _columns_or_index(value: dict[str, Any], hints: JsonHints) -> Orient | None:
         return None
     if not hints.only_file and not outer_labels:
         return _table_or_example("columns", hints).orient
-    raise DataprepError(
+    raise AmbiguousError(
         "it is an object of objects, which could mean several things. Set the format's `orient` "
         f"to `columns` if its columns are {listing(value, most=3)}, as pandas writes by default; "
-        f"to `index` if they are {listing(inner, most=3)}; or to `lines` if it is one example."
+        f"to `index` if they are {listing(inner, most=3)}; or to `lines` if it is one example.",
+        likely={"orient": "index" if len(value) > len(inner) else "columns"},
     )
 
 
