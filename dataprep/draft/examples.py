@@ -19,6 +19,7 @@ from dataprep.draft.names import (
     is_one_to_one,
     name_parts,
     source_name,
+    speaks_of_splits,
     split_named,
     split_of_name,
 )
@@ -104,6 +105,7 @@ def example_sources(
             {} if len(labelled) == len(splits) else {"from": {s: paths[s] for s in labelled}}
         )
         sources["targets"] = {**with_labels, "select": by_place.select, "classes": "auto"}
+    _confirm_odd_names(files, survey.choices)
     used += _add_texts(sources, splits, survey)
     # A table that names every example has been looked at, whether or not it is used.
     survey.choices.declined |= {f for named in tables.values() for t in named for f in t.files}
@@ -126,6 +128,20 @@ def example_sources(
         split_rules=split_rules,
         labels=labels,
     )
+
+
+def _confirm_odd_names(files: Sequence[Input], choices: Choices) -> None:
+    """Among numbered examples, a `mean.png` in each folder is something else."""
+    unnumbered = [file for file in files if not re.search(r"\d", bare_name(file.name))]
+    by_name = grouped(unnumbered, lambda file: bare_name(file.name))
+    odd = [each[0].name for each in by_name.values() if len(each) == len({*map(folder_of, files)})]
+    odd += [file.name for file in unnumbered if split_of_name(file) and file.name not in odd]
+    if odd and 5 * len(unnumbered) < len(files):
+        question = (
+            f"{listing(odd, most=3)} are not numbered as the other examples "
+            "are. Keep them, or narrow the draft's `from`."
+        )
+        choices.choose("odd_files", question, ["keep"])
 
 
 def _add_texts(
@@ -159,6 +175,11 @@ def _chosen_labels(
     words = [part.values for part in parts if "".join(part.values).isalpha()]
     words = [values for values in words if not is_one_to_one(values, folders)]
     has_rivals = first is offers.get("folder") and len(words) > 1
+    # As `ann/yes.wav` and `bob/yes.wav` do, whole names may be the classes.
+    names = Counter(bare_name(file.name) for file in files)
+    if len(names) > 1 and all(map(str.isalpha, names)) and min(names.values()) >= FEWEST_GROUPS:
+        select = Guess({"pattern": "(.+)[.][^.]+$"}, "a file's name is its class")
+        offers, has_rivals = offers | {"name": _Labels(list(splits), select, set(names))}, True
     if first and first.is_sure and not has_rivals and not (parts and "label" in choices.picked):
         return first
     # A last number alone is no reason to ask.
@@ -200,6 +221,7 @@ def _look_like_classes(paths: list[list[str]], listed_folders: Collection[str]) 
     are_paired = are_paired and not all(map(str.isdigit, next(iter(names))))
     are_paired = are_paired and not all(name in listed_folders for name in by_folder)
     has_strays = sizes[0] * 100 < sizes[-1] and sizes[0] < FEWEST_GROUPS
+    has_strays |= any(speaks_of_splits(name) and name != "train" for name in by_folder)
     has_strays |= sizes[-1] == 1 and len(sizes) >= FEWEST_GROUPS
     has_splits = 2 * sum(split_named(name) is not None for name in by_folder) >= len(by_folder)
     depths = {min(map(len, inside)) for inside in by_folder.values()}

@@ -1,8 +1,8 @@
 """The sources that a table's columns other than its label become."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import combinations, groupby
 from typing import Any
 
 from dataprep.draft.choices import Choices
@@ -16,7 +16,7 @@ from dataprep.draft.text import Guess, as_yaml
 from dataprep.errors import listing
 from dataprep.formats.select import fold
 from dataprep.recipe.model import WHOLE
-from dataprep.steps.values import as_number
+from dataprep.steps.values import as_number, two_spellings
 
 _MOST_NAMES = 20
 _MOST_CATEGORIES = 50
@@ -49,7 +49,7 @@ def feature_sources(
     if label and not decoded:
         # A few numbers beside a rated text may be its other ratings.
         is_rated_text = bool(texts) and not is_labelled_text and len(features) <= _MOST_RATINGS
-        suspects = features if is_rated_text else other_outcomes(features, label)
+        suspects = features if is_rated_text else other_outcomes(features, label, not leaks)
         leaks |= _kept_apart(suspects, features * (not is_labelled_text), columns, label, choices)
     else:
         leaks |= _kept_apart([], [], columns, label, choices)
@@ -74,7 +74,7 @@ def feature_sources(
             name, reason = "details", "these columns only describe each text"
             sources["features"] = {"select": Guess(texts[0].select, "this text is the example")}
         sources[name] = _selection(features, names, paths, reason)
-        sources[name] |= _steps(features) if can_learn else {}
+        sources[name] |= _steps(features, choices) if can_learn else {}
         features += texts * (name != "features")
     taken = {column.position for column in features}
     for column in columns:
@@ -138,7 +138,7 @@ def multi_hot(column: ColumnProfile) -> Guess:
     return Guess([step], "each cell is a list of categories")
 
 
-def _steps(features: Sequence[ColumnProfile]) -> dict[str, Any]:
+def _steps(features: Sequence[ColumnProfile], choices: Choices) -> dict[str, Any]:
     """What makes a row of finite numbers. Numbers that are all there stay as they are."""
     words = [column for column in features if not column.numeric]
     numbers = [column.select for column in features if column.numeric]
@@ -154,7 +154,20 @@ def _steps(features: Sequence[ColumnProfile]) -> dict[str, Any]:
         ]
         one_hot["columns"] = [column.select for column in words]
     steps = [*(steps if numbers else []), *([{"one_hot": one_hot}] if words else [])]
+    steps = [*_merging_spellings(words, choices), *steps]
     return {"steps": Guess(steps, "the model takes a row of numbers, with none missing")}
+
+
+def _merging_spellings(columns: Sequence[ColumnProfile], choices: Choices) -> Iterator[Any]:
+    """`one_hot` stops at categories that differ only in case or spacing."""
+    for column in columns:
+        names = sorted(map(str, column.values))
+        merged = {b: a for a, b in reversed([*combinations(names, 2)]) if two_spellings([a, b])}
+        if merged:
+            other, first = next(iter(merged.items()))
+            question = f"{column.select} has both {first} and {other}. Merge such categories?"
+            choices.choose("spellings", question, ["merge"])
+            yield {"map": {"values": merged, "columns": column.select}}
 
 
 def _selection(

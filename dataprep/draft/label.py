@@ -1,5 +1,6 @@
 """Which column of a table is the label, and which others give it away."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
@@ -85,6 +86,15 @@ def label_among(
     # Whole numbers in a first column are mostly ids, unless all the others are fractions.
     if len(categories) > 1 and not names_a_label((first := possible[-1]).name) and first.numeric:
         offers.sort(key=lambda column: column is first)
+    # An amount at the table's end is likelier than a category, unless that is a yes or no.
+    if (
+        not likely
+        and offers
+        and len(offers[0].values) > 2
+        and possible[0].numeric
+        and possible[0].name
+    ):
+        offers.insert(int(hints_at_label(offers[0].name)), possible[0])
     offers.sort(key=lambda c: not (says_label(c) or (c in train_only and c in likely)))
     return ask_for_label(offers, choices)
 
@@ -188,6 +198,10 @@ def _is_clear(
     label, *others = likely
     if [c for c in likely if c.name.strip().lower() in _PLAIN_NAMES] == [label]:
         return True
+    if re.fullmatch(
+        r"column_\d+", label.name
+    ):  # The name says nothing, and hides that it has none.
+        return False
     if list(train_only) == [label]:
         return True
     if any(is_finer_label(column, label) for column in possible_labels(columns)):

@@ -34,8 +34,13 @@ def gives_away(column: ColumnProfile, label: ColumnProfile) -> bool:
     ) > 0.999
 
 
-def other_outcomes(columns: Sequence[ColumnProfile], label: ColumnProfile) -> list[ColumnProfile]:
-    """The columns that may be further labels, or the parts that the label is made from."""
+def other_outcomes(
+    columns: Sequence[ColumnProfile], label: ColumnProfile, are_all: bool
+) -> list[ColumnProfile]:
+    """The columns that may be further labels, or the parts that the label is made from.
+
+    `are_all` says that the table has no others. If the label is their sum, that is what to learn.
+    """
     # Tables list their features first, so the few columns beyond a late label are like it.
     beyond = [column for column in columns if column.position > label.position]
     is_late = len(beyond) <= min(_MOST_BEYOND, len(columns) / 2) and len(columns) > 2
@@ -44,7 +49,9 @@ def other_outcomes(columns: Sequence[ColumnProfile], label: ColumnProfile) -> li
     suspects = [*beyond * is_late, *alike * (2 * len(alike) < len(columns) or len(columns) == 1)]
     if _has_few(label) and len(label.sample) >= _FEWEST_TO_PREDICT and len(columns) > 2:
         suspects += [c for c in columns if _predicts(c, label) or _is_cut_into(c, label)]
-    positions = {column.position for column in [*suspects, *_terms_of(label, columns)]}
+    terms = _terms_of(label, columns)
+    suspects += [] if are_all and len(terms) == len(columns) else terms
+    positions = {column.position for column in suspects}
     return [column for column in columns if column.position in positions]
 
 
@@ -83,8 +90,7 @@ def _is_cut_into(column: ColumnProfile, label: ColumnProfile) -> bool:
 
 
 def _terms_of(label: ColumnProfile, columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
-    """The columns whose weighted sum is the label, as fare and tip are the total. Empty if that
-    takes all of them, since the sum is then what there is to learn."""
+    """The columns whose weighted sum is the label, as fare and tip are the total."""
     numbers = [c for c in columns if c.numeric and c.sample and "" not in c.sample]
     if not label.numeric or "" in label.sample or not 1 < len(numbers) <= len(label.sample) / 10:
         return []
@@ -95,7 +101,7 @@ def _terms_of(label: ColumnProfile, columns: Sequence[ColumnProfile]) -> list[Co
     weights = np.linalg.lstsq(values[:, :-1], values[:, -1], rcond=None)[0]
     is_exact = np.std(values[:, :-1] @ weights - values[:, -1]) < _EXACT
     terms = [c for c, weight in zip(numbers, weights, strict=True) if abs(weight) > _EXACT]
-    return terms if is_exact and len(terms) < len(columns) else []
+    return terms if is_exact else []
 
 
 def likeness(column: ColumnProfile, label: ColumnProfile) -> float:

@@ -16,10 +16,10 @@ from dataprep.formats import Input, Want, read_table
 from dataprep.formats.image import Image
 from dataprep.table import Array, Workspace
 
-_FEWEST_ROWS = 50
+_FEWEST_RUNS = 50
 _FEWEST_LEVELS = 20
 _ALIKE = 0.5
-"""A correlation that 50 independent rows have by chance about once in 10,000 times."""
+"""A correlation that 20 independent rows have by chance less than once in 100 times."""
 _FEWEST_ALIKE = 1 / 3
 """As a share of the columns. The others may be noise, as a signal's variances are."""
 _SHORTEST_RUN = 3
@@ -48,7 +48,7 @@ def _likeness(head: Sequence[float], classes: Sequence[object]) -> float | None:
     is_known = np.isfinite(head)
     # Ranks, since one spike in a signal would outweigh all its other steps.
     levels, ranks = np.unique(np.array(head)[is_known], return_inverse=True)
-    if len(ranks) < _FEWEST_ROWS or len(levels) < _FEWEST_LEVELS:
+    if len(levels) < _FEWEST_LEVELS:
         return None
     rises, falls = int(np.sum(np.diff(ranks) > 0)), int(np.sum(np.diff(ranks) < 0))
     if 5 * min(rises, falls) < max(rises, falls):
@@ -72,7 +72,7 @@ def by_blocks(rows: int, class_count: int) -> SplitRule:
 
 def in_image_order(files: Sequence[Input], work: Workspace) -> Iterator[SplitRule]:
     """The frames of a video are alike even as thumbnails, whatever their names."""
-    if len(files) < _FEWEST_ROWS:
+    if len(files) < _FEWEST_LEVELS:
         return
     first = files[:_MOST_IMAGES]
     with suppress(DataprepError):  # The trial will report it.
@@ -100,7 +100,7 @@ def in_runs(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
         if not FEWEST_GROUPS <= runs == len(set(column.head)) < len(column.head):
             continue
         are_long = runs <= len(column.head) / _SHORTEST_RUN
-        is_key = column.position == 0 and _FEWEST_ROWS <= runs <= len(column.head) * 2 / 3
+        is_key = column.position == 0 and _FEWEST_RUNS <= runs <= len(column.head) * 2 / 3
         if is_key or (are_long and any(ends[steps].all() for steps in falls)):
             yield SplitRule("group", column.select, {"select": column.select})
             yield by_row(column.rows)

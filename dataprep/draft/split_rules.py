@@ -192,6 +192,14 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[S
         names = set(values)
         return FEWEST_GROUPS <= len(names) <= 0.9 * len(values) and not names <= set(labels)
 
+    tops = values_of("^([^/]+)/")
+    by_top = f"(?:^|/){re.escape(posixpath.basename(root[:-1]))}/([^/]+)/" if root else "^([^/]+)/"
+    # Two or three folders that are no classes may be splits, whatever they are called.
+    kinds = {
+        re.sub(r"\d+", "", top) for top in set(tops) - {name.partition("/")[0] for name in labels}
+    }
+    if 1 < len(kinds) == len(set(tops)) <= len(SPLITS):
+        yield from _by_marks("top_folder", source(by_top), set(tops))
     if not labels and are_one_series(files) and _FRAME.search(paths[0]):
         yield by_row(len(paths))
     for noun in (*_PEOPLE, *_OTHER_GROUPS):
@@ -208,10 +216,8 @@ def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[S
             return
     elif not labels and are_groups(values_of(pattern := "([^/]+)/[^/]+$")):
         yield SplitRule("group", "folder", source(pattern))
-    tops = values_of("^([^/]+)/")
-    if root and are_groups(tops) and not is_one_to_one(tops, values_of("([^/]+)/[^/]+$")):
-        pattern = f"(?:^|/){re.escape(posixpath.basename(root[:-1]))}/([^/]+)/"
-        yield SplitRule("group", "top_folder", source(pattern))
+    if are_groups(tops) and not is_one_to_one(tops, values_of("([^/]+)/[^/]+$")):
+        yield SplitRule("group", "top_folder", source(by_top))
     classes = {tuple(words(label)) for label in labels}
 
     def may_be_groups(values: list[str]) -> bool:

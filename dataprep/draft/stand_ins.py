@@ -1,8 +1,10 @@
-"""Numbers such as -999, which a table may have in place of missing values."""
+"""Numbers such as -999, and whole rows, which a table may have in place of data."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from dataprep.draft.choices import Choices
 from dataprep.draft.columns import ColumnProfile, values_in
 from dataprep.draft.survey import Survey, make_format
 from dataprep.errors import listing
@@ -38,6 +40,19 @@ def stand_ins(
     wants = {select: Want(select, "str") for select in by_column}
     cells = values_in(read_table(format, files, wants, work).values())
     return sorted(cell for cell in cells if as_number(cell.replace(",", ".")) in numbers)
+
+
+def confirm_no_filler(columns: Sequence[ColumnProfile], choices: Choices) -> None:
+    """One row that recurs among rows that all differ may end each series, or fill a gap."""
+    rows = Counter(zip(*(c.sample for c in columns if c.sample), strict=True))
+    row, count = max(rows.items(), key=lambda item: item[1], default=((), 0))
+    are_others_distinct = len(rows) > max(0.99 * (rows.total() - count), count)
+    if len(row) > 2 and len(set(row)) == 1 and count >= _FEWEST_OTHERS and are_others_distinct:
+        question = (
+            f"Rows of nothing but {row[0]} recur. They may part series, or stand for missing data. "
+            "Keep them as examples, or drop them with `where`."
+        )
+        choices.choose("filler", question, ["keep"])
 
 
 def _stand_in(column: ColumnProfile) -> int | None:

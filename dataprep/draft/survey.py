@@ -48,6 +48,7 @@ _SAVED_METADATA = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cac
 _MANY = 10
 _FIGURES = ("png", "jpg", "jpeg", "gif")
 _MOST_FIGURES = 30
+_ARCHIVES = ("zip", "tar", "tgz", "rar", "7z")
 _MODELS = ("pth", "ckpt", "onnx", "pb", "tflite", "weights", "caffemodel", "keras")
 
 
@@ -138,6 +139,8 @@ class Sketch:
     """The arrays and columns that the draft leaves out of the files that it uses."""
     unplaced: Sequence[str] = ()
     """The arrays and keys that may be or define a split, which the draft does not keep as one."""
+    unreadable: Sequence[str] = ()
+    """The columns whose values the draft cannot store."""
     examples: Sequence[Input] = ()
     """The files, if each is one example. Published lists may name them."""
     group: str | None = None
@@ -153,7 +156,8 @@ class Sketch:
 
 
 def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Choices) -> Survey:
-    refuse_lfs_pointers(file for file in files if suffix_of(file.name) not in _MODELS)
+    unread = (*_MODELS, *_ARCHIVES * (len(files) > _MANY))
+    refuse_lfs_pointers(file for file in files if suffix_of(file.name) not in unread)
     files = with_whole_stores(_without_saved_metadata(list(files)))
     readmes = [file for file in files if stem(file).lower() == "readme"]
     files = [file for file in files if not _README_OR_LICENCE.fullmatch(stem(file))] or files

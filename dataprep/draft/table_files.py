@@ -17,7 +17,7 @@ from dataprep.draft.json_splits import split_keys
 from dataprep.draft.label import names_a_label
 from dataprep.draft.names import common_folder, implied_training, is_submission, split_named
 from dataprep.draft.paths import bare_from, paths_of
-from dataprep.draft.stand_ins import stand_ins
+from dataprep.draft.stand_ins import confirm_no_filler, stand_ins
 from dataprep.draft.survey import (
     Survey,
     all_files,
@@ -75,6 +75,7 @@ def table_files(survey: Survey, work: Workspace) -> TableFiles:
     if missing := stand_ins(splits[first], columns, options, survey, work):
         known["missing"] = missing
         options, columns = profiled(first)
+    confirm_no_filler(columns, survey.choices)
     profiles = {s: (options, columns) if s == first else profiled(s) for s in splits}
     # A table with none of train's columns is left out, and the user is asked about that.
     in_first = {fold(column.name) for column in columns}

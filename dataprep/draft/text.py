@@ -9,6 +9,8 @@ import yaml
 
 from dataprep.errors import listing, printable
 
+FEW_BAD = 5
+"""A draft skips so many bad examples without asking. More may be good ones that it misreads."""
 _WIDTH = 100
 _PLAIN = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./*-]*|sha256:[0-9a-f]+")
 _HEADING = """\

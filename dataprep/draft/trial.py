@@ -15,7 +15,7 @@ from dataprep.download import Settings
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import values_in
 from dataprep.draft.overlap import Overlap, overlap_in
-from dataprep.draft.text import Guess, render, unwrapped
+from dataprep.draft.text import FEW_BAD, Guess, render, unwrapped
 from dataprep.errors import DataprepError, DataprepWarning, listing, printable, warn
 from dataprep.inputs.locate import locate
 from dataprep.pipeline.plan import Plan
@@ -29,7 +29,6 @@ _SMALL_BYTES = 2**26
 """Inputs up to this size are tried whole."""
 _SAMPLE_ROWS = 50
 _MOST_STOPS = 5
-_MOST_SKIPPED = 0.1
 _FEWEST_UNSEEN = 10
 _SETTING = re.compile(r"`([a-z_]+): ([\w.-]+|\{[^`]+\})`")
 _SOURCE = re.compile(r"source '(\w+)'")
@@ -43,7 +42,7 @@ Keys = tuple[str | int, ...]
 class _Result:
     error: str | None = None
     summary: Sequence[str] = ()
-    skipped_share: float = 0
+    skipped: int = 0
     unseen_classes: Sequence[str] = ()
     overlap: Overlap | None = None
 
@@ -65,7 +64,7 @@ def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | No
         if not remedies:
             break
         setting = next(iter(remedies))
-        if setting != _SKIP or remedies[setting][1].skipped_share > _MOST_SKIPPED:
+        if setting != _SKIP or remedies[setting][1].skipped > FEW_BAD:
             topics.append(key := setting.partition(":")[0])
             topic = key if topics.count(key) == 1 else f"{key}_{topics.count(key)}"
             final_first = sorted(remedies, key=lambda each: remedies[each][1].error is not None)
@@ -142,12 +141,11 @@ def _read(plan: Plan, is_whole: bool, is_published: bool) -> _Result:
     sizes = {split: max(map(len, rows.values())) for split, rows in plan.splits.items()}
     splits = (f"{split} ({size:,})" if is_whole else split for split, size in sizes.items())
     summary = ["One example will be:", *lines, f"Splits: {listing(splits)}"]
-    skipped_share = len(plan.skipped) / (len(plan.skipped) + sum(sizes.values()))
     if not is_whole:
         summary.append("The splits were not compared. `dataprep inspect --stats` finds copies.")
-        return _Result(None, summary, skipped_share)
+        return _Result(None, summary, len(plan.skipped))
     unseen, overlap = _unseen_classes(plan), overlap_in(plan) if is_published else None
-    return _Result(None, summary, skipped_share, unseen, overlap)
+    return _Result(None, summary, len(plan.skipped), unseen, overlap)
 
 
 def _unseen_classes(plan: Plan) -> list[str]:
@@ -190,7 +188,9 @@ def _remedies(
                 changed = _with_setting(recipe, keys, parsed, format)
                 changed[str(keys[0])] = _explained(changed[str(keys[0])], reason)
                 _loaded(changed)
-                if (result := _trial(changed, settings)).error != error:
+                result = _trial(changed, settings)
+                # A new error that names the key says that it does not belong there.
+                if result.error != error and f"`{key}`" not in (result.error or ""):
                     yield f"{key}: {value}", (changed, result)
                     break
 

@@ -22,7 +22,7 @@ from dataprep.draft.names import (
     words,
 )
 from dataprep.draft.survey import Sketch, Survey, all_files, start_of
-from dataprep.draft.text import Skipping, unwrapped
+from dataprep.draft.text import FEW_BAD, Skipping, unwrapped
 from dataprep.errors import listing
 from dataprep.formats import Input
 from dataprep.formats.detection import suffix_of
@@ -76,6 +76,8 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> N
         doubts.append(f"the keys {listing(sorted(keys))} may be splits (see the format's `rows`)")
     elif arrays := [name for name in sketch.unplaced if name not in {file.name for file in named}]:
         doubts.append(f"{listing(arrays, most=3)} may hold published splits")
+    if sketch.unreadable:
+        doubts.append(f"{listing(sketch.unreadable, most=3)} may hold labels or features")
     if not doubts and (why := _why_labels_are_expected(sketch, survey)):
         doubts.append(f"the draft has no labels, but {why}")
     if doubts:
@@ -87,10 +89,9 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> N
 
 
 def confirm_skipped(sketch: Sketch, choices: Choices) -> None:
-    """Have the user agree if over a tenth of the examples are bad."""
+    """Have the user agree if more than a few examples are bad."""
     skipping = sketch.recipe.get("on_error")
-    total = len(sketch.examples or sketch.used)
-    if isinstance(skipping, Skipping) and skipping.count >= max(_FEWEST_EXAMPLES, total / 10):
+    if isinstance(skipping, Skipping) and skipping.count > FEW_BAD:
         choices.choose("on_error", f"The draft has to {skipping.reason}.", ["skip"])
 
 

@@ -22,6 +22,7 @@ _NO_WORD = re.compile(r"\d+[-.]\d+")
 _COMMENT = re.compile(r"#[^\t]*$|# [^\t]")
 _SPACED_COMMENT = re.compile(r"# *[\w. ]+ = ")
 _SENTENCES_AT_ONCE = 2000
+_TAGGED_SPACE = re.compile(r" \t\S+\s*")
 _MOST_WORDS = 1_000_000
 
 Sentence = list[tuple[int, list[str]]]
@@ -83,7 +84,7 @@ class Conll(Format):
 
     def _sentences(self, file: Input) -> Iterator[Sentence]:
         pieces = Text(encoding=self.encoding).lines(file)
-        lines = enumerate((line.strip(" \t\r") for piece in pieces for line in piece), 1)
+        lines = enumerate((_stripped(line) for piece in pieces for line in piece), 1)
         for filled, run in groupby(lines, lambda numbered: bool(numbered[1])):
             numbered = [*islice(run, _MOST_WORDS + 1)] if filled else []
             if len(numbered) > _MOST_WORDS:
@@ -93,6 +94,11 @@ class Conll(Format):
                 )
             if sentence := _words_among(numbered):
                 yield sentence
+
+
+def _stripped(line: str) -> str:
+    """Without its padding. But in text that is cut into characters, a space has a tag too."""
+    return line.rstrip(" \t\r") if _TAGGED_SPACE.fullmatch(line) else line.strip(" \t\r")
 
 
 def _words_among(lines: list[tuple[int, str]]) -> Sentence:

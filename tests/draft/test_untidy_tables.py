@@ -50,7 +50,8 @@ def test_the_user_says_which_unnamed_column_the_test_set_lacks(at):
     write("data/train.csv", text([*row[:at], row[3], *row[at:3]] for row in ROWS[:40]))
     write("data/test.csv", text(VALUES[40:]))
     assert "test has 3 of 4. Which does it lack?" in refusal()
-    train, test = drafted(place=f"data --pick columns_test={at}")[1].values()
+    picks = f"--pick columns_test={at} --pick label=column_{at} --pick outcomes=features"
+    train, test = drafted(place=f"data {picks}")[1].values()
     assert table_of({"train": train}) == ROWS[:40]
     assert test["features"].tolist() == VALUES[40:]
 

@@ -1,6 +1,5 @@
 """Arrays, each in a file of its own or under a key of a file."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -38,7 +37,7 @@ from dataprep.recipe.model import WHOLE
 from dataprep.store.reader import Stored
 from dataprep.table import Column, Field, Workspace
 
-_MOST_COLUMNS = 1000
+_MOST_COLUMNS = 100
 
 
 @dataclass(frozen=True)
@@ -140,15 +139,18 @@ def _split_rules(arrays: list[_Array], rows: int) -> Iterator[SplitRule]:
 
 
 def _first_numbers(arrays: list[_Array]) -> list[list[float]]:
-    """The first values of each column, if the arrays are undivided and make a narrow table."""
+    """The first values of some columns, if the arrays are undivided numbers."""
     fields = [array.column.field for array in arrays]
-    is_table = all(len(f.shape) <= 1 and not f.ragged and f.dtype.kind in "iuf" for f in fields)
-    if not is_table or any(array.split != WHOLE or not array.rows for array in arrays):
+    are_numbers = all(not field.ragged and field.dtype.kind in "iuf" for field in fields)
+    if not are_numbers or any(a.split != WHOLE or not a.rows for a in arrays):
         return []
-    if sum(math.prod(field.fixed_shape) for field in fields) > _MOST_COLUMNS:
-        return []
-    blocks = (np.asarray(next(iter(array.column.blocks())))[:HEAD_ROWS] for array in arrays)
-    return [head for block in blocks for head in block.reshape(len(block), -1).T.tolist()]
+    heads = []
+    for array in arrays:
+        block = np.asarray(next(iter(array.column.blocks())))
+        rows = np.moveaxis(block, -1 if array.examples_last else 0, 0)[:HEAD_ROWS]
+        columns = rows.reshape(len(rows), -1).T
+        heads += columns[:: len(columns) // _MOST_COLUMNS + 1].tolist()
+    return heads
 
 
 def _confirm_no_label(array: _Array, choices: Choices) -> None:
@@ -200,7 +202,8 @@ def _arrays(
         if survey.format == "npz" and holds_a_list(file):
             keys = ["*"]
         elif isinstance(format, Keyed):
-            keys = list(format.arrays(file, work))
+            with about(file.name):
+                keys = list(format.arrays(file, work))
         elif survey.format == "pickle":
             keys = list(paths_in(file)) or keys
         elif survey.format == "npy":

@@ -1,6 +1,7 @@
 """Tables: which column is the label, and which are features."""
 
 import math
+import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,9 +9,16 @@ from typing import Any
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import ColumnProfile, column_names, label_like
 from dataprep.draft.features import feature_sources, multi_hot
-from dataprep.draft.label import chosen_label, has_classes, label_among, positions_among
+from dataprep.draft.label import (
+    MOST_NUMBERED_CLASSES,
+    chosen_label,
+    has_classes,
+    label_among,
+    positions_among,
+    says_label,
+)
 from dataprep.draft.media import decoding
-from dataprep.draft.names import is_part, roles, source_name
+from dataprep.draft.names import folder_of, is_part, roles, source_name, split_named
 from dataprep.draft.paths import bare_from
 from dataprep.draft.row_order import in_row_order, in_runs
 from dataprep.draft.split_rules import in_columns, in_files
@@ -18,7 +26,7 @@ from dataprep.draft.survey import Sketch, SplitRule, Survey
 from dataprep.draft.table_files import TableFiles, format_key, table_files
 from dataprep.draft.text import Guess, as_yaml, skipping_unreadable
 from dataprep.errors import DataprepError, listing
-from dataprep.formats import lookup
+from dataprep.formats import Input, lookup
 from dataprep.formats.contract import NamesColumns
 from dataprep.formats.csv import Csv
 from dataprep.formats.select import fold
@@ -64,11 +72,10 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
 
     readable = [column for column in columns if column.field]
     partial = [column for column in readable if len(splits_with(column)) < len(splits)]
-    labels = (
-        [chosen_label(columns, target)]
-        if target
-        else label_among(readable, partial, survey.choices)
-    )
+    folders = None if target else _class_folders(splits, readable, survey.choices)
+    labels = [chosen_label(columns, target)] if target else []
+    if not (target or folders):
+        labels = label_among(readable, partial, survey.choices)
     label = next(iter(labels), None)
     empty = [c for c in readable if survey.format == "libsvm" and c.values == {""}]  # No qid.
     apart = {column.position for column in [*partial, *empty, *labels]}
@@ -95,13 +102,15 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
             recipe["where"] = Guess("not missing(targets)", "rows without a label are left out")
         elif label.classes and -1 in label.values:
             recipe["on_error"] = Guess("skip", "rows with the label -1 are left out")
+    elif folders:
+        sources["targets"] = folders
     recipe |= format_key(tables, survey.format)
     if any(len(files) > 1 and not is_part(files[0]) for files in splits.values()):
         reason = "each table may be a series or a subject of its own"
         select = Guess({"origin": "file"}, reason)
         sources[source_name("file", sources)] = {"select": select, "classes": "auto"}
     commented: Any = sources
-    if not label and len(readable) > 1:
+    if "targets" not in sources and len(readable) > 1:
         possible = as_yaml([c.select for c in reversed(readable) if not c.identifier][:8])
         commented = Guess(
             sources,
@@ -119,9 +128,39 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     classified = "classes" in sources.get("targets", {})
     rules = _split_rules(others, labels, tables, survey.format) if rows else []
     recipe["sources"] = commented
+    # An object is no loss if its keys are columns.
+    parents = {column.name.rpartition(".")[0] for column in columns}
+    lost = [f"column {c.select}" for c in columns if not c.field and c.name not in parents]
     return Sketch(
-        recipe, used, rows, classified, left_out, tables.unplaced, split_rules=rules, columns=others
+        recipe,
+        used,
+        rows,
+        classified,
+        left_out,
+        tables.unplaced,
+        lost,
+        split_rules=rules,
+        columns=others,
     )
+
+
+def _class_folders(
+    splits: dict[str, list[Input]], columns: Sequence[ColumnProfile], choices: Choices
+) -> dict[str, Any] | None:
+    """The source `targets`, if the user says that the tables' folders are their classes."""
+    names = [{posixpath.basename(folder_of(file)) for file in files} for files in splits.values()]
+    is_explained = any(column.in_folders or says_label(column) for column in columns)
+    if len(names[0]) < 2 or is_explained or any(map(split_named, names[0])):
+        return None
+    question = (
+        f"Are the folders the classes of their rows? They are {listing(sorted(names[0]), most=4)}."
+    )
+    if choices.choose("folders", question, ["classes", "none"]) == "none":
+        return None
+    return {
+        "select": Guess({"pattern": "([^/]+)/[^/]+$"}, "each folder is a class"),
+        "classes": "auto",
+    }
 
 
 def _split_rules(
@@ -186,6 +225,10 @@ def _targets(labels: Sequence[ColumnProfile], choices: Choices, guessed: bool) -
         source["steps"] = multi_hot(label)
     elif has_classes(label):
         source["classes"] = _classes(label, choices)
+    elif (
+        says_label(label) and {-1, 0} <= label.values and len(label.values) <= MOST_NUMBERED_CLASSES
+    ):
+        _confirm_negative(choices)
     return source
 
 
@@ -196,7 +239,11 @@ def _classes(label: ColumnProfile, choices: Choices) -> Any:
         question = "Some classes differ only in case. Keep them apart, or merge them?"
         return values if choices.choose("case", question, ["keep", "merge"]) == "keep" else "auto"
     if {-1, 0} <= label.values:
-        question = "-1 may mean no label. Keep it as a class, or drop those rows with `where`."
-        choices.choose("negative", question, ["keep"])
+        _confirm_negative(choices)
         return values
     return "auto"
+
+
+def _confirm_negative(choices: Choices) -> None:
+    question = "-1 may mean no label. Keep it, or drop those rows with `where`."
+    choices.choose("negative", question, ["keep"])

@@ -1,0 +1,123 @@
+"""A draft accounts for every row, column and part of a path, or else it asks."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dataprep
+from tests.support.commands import error_of
+from tests.support.drafts import drafted, refusal, rows_of
+from tests.support.media import npy, write
+from tests.support.recipes import picture
+
+RNG = np.random.default_rng(0)
+NUMBERS = pd.DataFrame(RNG.normal(size=(200, 3)).round(3), columns=[*"abc"])
+FLAGS = RNG.integers(2, size=200)
+
+
+def save(frame, name="a.csv"):
+    write(f"data/{name}", frame.to_csv(index=False))
+
+
+def shades(rows):
+    return sorted(int(each.max()) for each in rows["features"])
+
+
+def test_more_than_five_bad_examples_are_not_skipped_unasked():
+    for n in range(100):
+        picture(f"data/{'ab'[n % 2]}/{n}.png", n)
+    for n in range(5):
+        write(f"data/a/10{n}.png", b"broken")
+    assert len(rows_of(drafted()[1], "targets")) == 100
+    write("data/a/105.png", b"broken")
+    assert "drop the examples whose files cannot be read (6)" in refusal()
+
+
+def test_a_column_that_cannot_be_stored_is_a_question():
+    turns = [{"text": "hello", "acts": [{"type": "greet"}]}, {"text": "bye", "acts": []}]
+    write("data/a.json", json.dumps([{"id": f"d{n}", "turns": turns} for n in range(4)]))
+    assert "turns.acts.type may hold labels or features" in refusal()
+
+
+def test_the_folders_of_tables_may_be_classes():
+    for at, name in enumerate(["lying/1", "lying/2", "walking/1", "walking/2"]):
+        save(NUMBERS[50 * at : 50 * at + 50], f"{name}.csv")
+    assert "Are the folders the classes of their rows? They are lying, walking." in refusal()
+    found = drafted(place="data --pick tables=all --pick folders=classes --pick splits=random")[1]
+    rows = sorted((row.tolist(), label) for row, label in rows_of(found, "features", "targets"))
+    assert rows == sorted((row, at // 100) for at, row in enumerate(NUMBERS.to_numpy().tolist()))
+
+
+def test_names_may_be_the_classes_and_folders_of_any_name_the_splits():
+    for n in range(30):
+        picture(f"data/{'lernen' if n < 18 else 'pruefen'}/{n // 3}/{'aeo'[n % 3]}.png", n)
+    assert "Options: folder, name, none" in refusal()
+    assert "test:top_folder=pruefen" in refusal("data --pick label=name")
+    test = drafted(place="data --pick label=name --pick splits=test:top_folder=pruefen")[1]["test"]
+    assert (shades(test), test["targets"].tolist()) == ([*range(18, 30)], [0, 1, 2] * 4)
+
+
+def test_an_unnumbered_file_in_each_folder_may_be_no_example():
+    for n in range(20):
+        picture(f"data/{'ab'[n % 2]}/{n}.png", n)
+    for folder in "ab":
+        picture(f"data/{folder}/mean.png", 99)
+    assert "data/a/mean.png are not numbered" in refusal()
+
+
+def test_rows_of_one_number_may_part_series():
+    frame = NUMBERS.copy()
+    frame[::15] = 1.0
+    save(frame)
+    assert "Rows of nothing but 1.0 recur" in refusal()
+
+
+def test_a_label_of_minus_one_is_a_question_among_floats_too():
+    save(NUMBERS.assign(label=RNG.integers(-1, 2, 200).astype(float)))
+    assert "-1 may mean no label" in refusal()
+
+
+def test_features_that_sum_to_a_label_with_other_forms_are_a_question():
+    total = NUMBERS.sum(axis=1)
+    save(NUMBERS.assign(percent=100 * total, target=total))
+    assert "a, b, c may be further labels" in refusal()
+
+
+def test_categories_that_differ_in_case_are_merged():
+    save(NUMBERS.assign(sky=["Clear", "clear", "rain", "rain"] * 50, label=FLAGS))
+    assert "sky has both Clear and clear" in refusal()
+    drafted(place="data --pick spellings=merge")
+    assert list(dataprep.load("out.hdf5", "train").columns["features"])[-2:] == [
+        "sky_Clear",
+        "sky_rain",
+    ]
+
+
+def test_frames_in_an_array_are_known_by_their_pixels():
+    write("data/x.npy", npy(RNG.normal(size=(100, 40, 40)).cumsum(axis=0)))
+    assert "Options: time:row, blocks:row, random" in refusal()
+
+
+@pytest.mark.parametrize(("name", "builds"), [("all.zip", True), ("a/1.png", False)])
+def test_an_archive_that_is_not_read_may_be_a_pointer(name, builds):
+    for n in range(12):
+        picture(f"data/{'ab'[n % 2]}/{n}.png", n)
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+    write(f"data/{name}", pointer)
+    if builds:
+        assert len(rows_of(drafted()[1], "targets")) == 12
+    else:
+        assert "is a Git LFS pointer" in error_of("init data")
+
+
+def test_a_damaged_file_of_arrays_is_named():
+    write("data/a.mat", b"MATLAB 5.0 MAT-file" + b"?" * 200)
+    assert "data/a.mat: it is truncated" in error_of("init data")
+
+
+def test_a_space_may_be_a_word_with_a_tag():
+    drafted({"a.conll": "a\tB\n \tO\nb\tB\n\n" * 3})
+    found = dataprep.load("out.hdf5", "all")[:]
+    assert [words.tolist() for words in found["features"]] == [["a", " ", "b"]] * 3
