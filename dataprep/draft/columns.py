@@ -32,6 +32,8 @@ _MOST_CLASSES = 1000
 HEAD_ROWS = 5000
 _FEWEST_RECORDS = 100
 _FEWEST_WORDS = 6
+_WORD_END = re.compile("[ ]|[\u0e00-\u0e7f]{4}|[\u3040-\u9fff]{2}")
+"""Thai, Japanese and Chinese have no spaces, so a word is taken to have a few characters."""
 _BYTES_TO_DECODE = 2**24
 _ENCODINGS = ("cp1252", "latin-1", "cp1250", "cp1251", "gb18030", "shift_jis", "euc_kr")
 _FEWEST_GOOD = 0.9
@@ -100,7 +102,7 @@ class ColumnProfile:
     @property
     def holds_prose(self) -> bool:
         """Whether most of its cells are different sentences."""
-        sentences = {cell for cell in self.head if str(cell).count(" ") >= _FEWEST_WORDS - 1}
+        sentences = {c for c in self.head if len(_WORD_END.findall(str(c))) >= _FEWEST_WORDS - 1}
         return 2 * len(sentences) > len(self.head)
 
     @property

@@ -32,11 +32,13 @@ def feature_sources(
     paths: Mapping[str, Any],
     decoded: Mapping[str, dict[str, Any]],
     choices: Choices,
+    are_inputs: bool,
 ) -> dict[str, Any]:
     """`features`, and a source for each column that a model cannot take as it is.
 
     `names` holds each split's columns, and `paths` its `from`. `decoded` has the keys for the
-    columns that hold images or sound.
+    columns that hold images or sound. `are_inputs` says that a test set has them all, without the
+    label, so that none is an outcome.
     """
     leaks = {
         c.position for c in columns if (gives_away(c, label) if label else hints_at_label(c.name))
@@ -46,7 +48,7 @@ def feature_sources(
     features = [column for column in features if can_learn or column.numeric]
     texts = [column for column in columns if column.holds_prose]
     is_labelled_text = label is not None and label.categorical and len(texts) == 1
-    if label and not decoded:
+    if label and not decoded and not are_inputs:
         # A few numbers beside a rated text may be its other ratings.
         is_rated_text = bool(texts) and not is_labelled_text and len(features) <= _MOST_RATINGS
         suspects = features if is_rated_text else other_outcomes(features, label, not leaks)

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -299,6 +300,7 @@ def in_files(files: Sequence[Input]) -> Iterator[SplitRule]:
     names = [posixpath.basename(file.name) for file in sorted(files, key=lambda file: file.size)]
     if len(files) >= FEWEST_GROUPS and not is_part(files[0]):
         yield SplitRule("group", "file", {"select": {"origin": "file"}})
+        yield from (replace(r, is_sure=False) for r in in_paths(files) if r.kind == "group")
     elif not are_one_series(files) and len(set(names)) == len(names):
         for name in names:
             splits = _conditions({"test": name}, ())

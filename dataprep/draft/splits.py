@@ -20,7 +20,7 @@ from dataprep.draft.names import (
 from dataprep.draft.row_order import by_blocks, in_image_order
 from dataprep.draft.split_rules import by_column, by_row, in_paths
 from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, SplitRule, Survey
-from dataprep.draft.text import Guess, unwrapped
+from dataprep.draft.text import FEW_BAD, Guess, unwrapped
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, lookup, read_table
 from dataprep.inputs.split_claims import MovedError, listed_rows
@@ -59,6 +59,12 @@ def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
     if not sketched.rows_to_split or "splits" in sketched.recipe:
         return sketched
     if sketched.examples and (best := _best_lists(sketched, survey, work)):
+        if "train" in best.lists and best.unlisted > max(FEW_BAD, len(sketched.examples) / 5):
+            question = (
+                f"{best.unlisted:,} files are in none of the lists, such as "
+                f"{best.lists['train'].name}. They may be masks or further examples. Go on without them?"
+            )
+            survey.choices.choose("unlisted", question, ["ignore"])
         return _by_lists(sketched, *best)
     split_rules = list(sketched.split_rules)
     if sketched.examples:
@@ -167,7 +173,8 @@ def _best_lists(sketched: Sketch, survey: Survey, work: Workspace) -> _Offer | N
     names = read_table(lookup("bytes")(), sketched.examples, {"": Want(origin="file")}, work)[""]
     offers = []
     used = set(sketched.used)
-    for lists in _sets([file for file in survey.by_format.get("text", ()) if file not in used]):
+    texts = (file for file in survey.by_format.get("text", ()) if file not in used)
+    for lists in _sets([file for file in texts if file.size]):
         with suppress(DataprepError):
             files = {split: [file] for split, file in lists.items()}
             try:

@@ -42,6 +42,7 @@ from dataprep.recipe.model import WHOLE
 FEWEST_TO_SPLIT = 10
 _LEADING_COMMENTS = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*#.*\n)+")
 _NUMBER = re.compile(rb"[-+]?[\d.]+([eE][-+]?\d+)?")
+_JSON_OBJECT = re.compile(rb'\{\s*".*\}\s*')
 _COMMENT_BYTES = 2**16
 _README_OR_LICENCE = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
 _SAVED_METADATA = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
@@ -183,6 +184,8 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
             data = of_rows[format]
     if format == "text" and len(named := all_files(_by_name(data))) < len(data) <= _MANY:
         data = named  # The others describe the data.
+    if format == "text" and all(map(_holds_json_lines, data[:_MANY])):
+        format = "jsonl"
     if format == "csv" and all(map(_holds_only_sentences, data[:_MANY])):
         format = "text"
     if format in ("text", "csv") and _is_conll(max(data, key=lambda file: file.size)):
@@ -308,11 +311,12 @@ def with_test_sets_apart(splits: Mapping[str, list[Input]]) -> dict[str, list[In
 
 
 def _is_numbered_series(splits: Mapping[str, list[Input]]) -> bool:
-    """Whether the files of each split differ only in a number."""
+    """Whether the files of each split differ only in a number, or are too many to be sources."""
     names = ({re.sub(r"\d+", "", file.name) for file in files} for files in splits.values())
     files = next(iter(splits.values()))
     one_folder = len({posixpath.dirname(file.name) for file in files}) == 1
-    return len(files) > 2 and one_folder and all(len(unnumbered) == 1 for unnumbered in names)
+    are_many = len(files) >= _MANY and not any(roles(f) or split_of_name(f) for f in files)
+    return len(files) > 2 and one_folder and (are_many or all(len(each) == 1 for each in names))
 
 
 def _npy_format(files: list[Input], choices: Choices) -> str:
@@ -425,6 +429,11 @@ def delimiters_of(file: Input) -> list[bytes | None]:
     widths = {mark: {len(line.split(mark)) for line in lines} for mark in marks}
     even = [mark for mark, each in widths.items() if len(each) == 1 and each != {1}]
     return even if len(lines) >= _MANY else []
+
+
+def _holds_json_lines(file: Input) -> bool:
+    lines = start_of(file, _COMMENT_BYTES).splitlines()[:-1]
+    return bool(lines) and all(map(_JSON_OBJECT.fullmatch, filter(None, lines)))
 
 
 def _holds_only_sentences(file: Input) -> bool:

@@ -53,7 +53,8 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> N
     unexplained = [
         file
         for file in unused
-        if not (is_code_or_prose(file) or is_submission(file))
+        if file.size
+        and not (is_code_or_prose(file) or is_submission(file))
         and file not in copies
         and not any(map(is_unlabelled, file.name.removeprefix(root).split("/")[:-1]))
     ]

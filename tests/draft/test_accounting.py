@@ -44,8 +44,8 @@ def test_a_column_that_cannot_be_stored_is_a_question():
 def test_the_folders_of_tables_may_be_classes():
     for at, name in enumerate(["lying/1", "lying/2", "walking/1", "walking/2"]):
         save(NUMBERS[50 * at : 50 * at + 50], f"{name}.csv")
-    assert "Are the folders the classes of their rows? They are lying, walking." in refusal()
-    found = drafted(place="data --pick tables=all --pick folders=classes --pick splits=random")[1]
+    assert "`folder` gives lying, walking." in refusal()
+    found = drafted(place="data --pick tables=all --pick class_in=folder --pick splits=random")[1]
     rows = sorted((row.tolist(), label) for row, label in rows_of(found, "features", "targets"))
     assert rows == sorted((row, at // 100) for at, row in enumerate(NUMBERS.to_numpy().tolist()))
 
@@ -121,3 +121,59 @@ def test_a_space_may_be_a_word_with_a_tag():
     drafted({"a.conll": "a\tB\n \tO\nb\tB\n\n" * 3})
     found = dataprep.load("out.hdf5", "all")[:]
     assert [words.tolist() for words in found["features"]] == [["a", " ", "b"]] * 3
+
+
+def test_the_names_of_tables_may_start_with_their_class():
+    for at, name in enumerate(["clap_1", "clap_2", "silence", "whistle_1"]):
+        save(NUMBERS[50 * at : 50 * at + 50], f"{name}.csv")
+    picks = "--pick tables=all --pick class_in=name_start --pick splits=random"
+    labels = [label for (label,) in rows_of(drafted(place=f"data {picks}")[1], "targets")]
+    assert np.bincount(labels).tolist() == [100, 50, 50]
+
+
+def test_many_files_in_no_list_are_a_question():
+    for n in range(20):
+        picture(f"data/images/{n}.png", n)
+    write("data/train.txt", "".join(f"{n}\n" for n in range(8)))
+    write("data/val.txt", "8\n9\n")
+    write("data/test.txt", "")
+    assert "10 files are in none of the lists" in refusal()
+    found = drafted(place="data --pick unlisted=ignore")[1]
+    assert {name: shades(rows) for name, rows in found.items()} == {
+        "train": [*range(8)],
+        "valid": [8, 9],
+    }
+
+
+def test_a_label_that_only_the_test_set_has_is_a_question():
+    save(NUMBERS[:100].assign(label=FLAGS[:100]), "train.csv")
+    save(NUMBERS[100:].assign(label=FLAGS[100:], fine_label=FLAGS[:100]), "test.csv")
+    assert "not in every split: fine_label" in refusal()
+
+
+def test_columns_of_a_test_set_without_labels_are_inputs():
+    frame = NUMBERS.rename(columns={"a": "loan_amount"})
+    save(frame[:100].assign(loan_status=FLAGS[:100]), "train.csv")
+    save(frame[100:], "test.csv")
+    assert drafted()[1]["test"]["features"].tolist() == frame[100:].to_numpy().tolist()
+
+
+def test_sentences_without_spaces_are_the_features():
+    texts = ["".join(map(chr, RNG.integers(0x4E00, 0x9000, 14))) for _ in FLAGS]
+    save(pd.DataFrame({"topic": RNG.choice(["a", "b"], 200), "label": FLAGS, "TEXT": texts}))
+    assert sorted(rows_of(drafted()[1], "features", "targets")) == sorted(
+        zip(texts, FLAGS, strict=True)
+    )
+
+
+def test_json_lines_may_be_called_text():
+    rows = [(f"a << {n} >> b", n % 2) for n in range(12)]
+    write("data/a.txt", "".join(json.dumps({"text": t, "label": n}) + "\n" for t, n in rows))
+    assert sorted(rows_of(drafted()[1], "text", "targets")) == sorted(rows)
+
+
+def test_many_arrays_under_unlike_names_may_be_examples():
+    for n in range(12):
+        write(f"data/id{n % 2}_{'xyzw'[n % 2] * 3}_{n}.npy", npy(np.full((4, 3), n)))
+    found = drafted(place="data --pick format=npy_file --pick label=none")[1]
+    assert sorted(int(row.max()) for (row,) in rows_of(found, "features")) == [*range(12)]

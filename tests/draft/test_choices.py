@@ -383,7 +383,7 @@ def test_a_readme_may_describe_the_splits():
 def test_tables_may_have_their_classes_in_their_names():
     for name in ("worn_1", "worn_2", "new_1", "new_2"):
         write(f"data/{name}.csv", "x,z\n1.5,2.5\n")
-    assert "may have their classes in their names" in refusal()
+    assert "`name_start` gives new, worn" in refusal()
 
 
 def test_a_test_file_with_other_labels():

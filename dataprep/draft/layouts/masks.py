@@ -67,7 +67,6 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     masks_by_split = partners_by_split(splits, mask_of)
     images, masks = all_files(splits), all_files(masks_by_split)
     seen = image_headers(images)
-    recipe = image_recipe(seen, len(images))
     headers = seen | (image_headers(masks) if masks else {})
     problems = {
         image: problem
@@ -75,8 +74,11 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         if (problem := _problem(image, mask_of.get(image), headers))
     }
     usable = [image for image in images if image not in problems]
+    has_pairs = any(image in mask_of for image in usable)
+    kept = usable if has_pairs else images
+    recipe = image_recipe({image: seen[image] for image in kept if image in seen}, len(kept))
     recipe = {"from": from_of(splits, survey.files), **recipe}
-    if not any(image in mask_of for image in usable):
+    if not has_pairs:
         first = next(iter(mask_of), images[0])
         reason = f"the masks are left out, since {_problem(first, mask_of.get(first), headers)}"
         recipe["from"] = Guess(recipe["from"], reason)

@@ -1,13 +1,13 @@
 """Tables: which column is the label, and which are features."""
 
 import math
-import posixpath
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.columns import ColumnProfile, column_names, label_like
+from dataprep.draft.columns import ColumnProfile, column_names, hints_at_label, label_like
 from dataprep.draft.features import feature_sources, multi_hot
 from dataprep.draft.label import (
     MOST_NUMBERED_CLASSES,
@@ -18,7 +18,7 @@ from dataprep.draft.label import (
     says_label,
 )
 from dataprep.draft.media import decoding
-from dataprep.draft.names import folder_of, is_part, roles, source_name, split_named
+from dataprep.draft.names import is_part, roles, source_name, split_named
 from dataprep.draft.paths import bare_from
 from dataprep.draft.row_order import in_row_order, in_runs
 from dataprep.draft.split_rules import in_columns, in_files
@@ -34,6 +34,7 @@ from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
 
 _FEWEST_DUMMIES = 30
+_CLASS_PATTERNS = {"folder": "([^/]+)/[^/]+$", "name_start": "(?:^|/)([A-Za-z]+)[^/]*$"}
 
 
 def is_table(survey: Survey) -> bool:
@@ -72,15 +73,19 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
 
     readable = [column for column in columns if column.field]
     partial = [column for column in readable if len(splits_with(column)) < len(splits)]
-    folders = None if target else _class_folders(splits, readable, survey.choices)
+    first_files = next(iter(splits.values()))
+    by_path = None if target else _classes_in_paths(first_files, readable, survey.choices)
     labels = [chosen_label(columns, target)] if target else []
-    if not (target or folders):
+    if not (target or by_path):
         labels = label_among(readable, partial, survey.choices)
     label = next(iter(labels), None)
     empty = [c for c in readable if survey.format == "libsvm" and c.values == {""}]  # No qid.
     apart = {column.position for column in [*partial, *empty, *labels]}
     others = [column for column in readable if column.position not in apart]
-    if dropped := [column.select for column in partial if column not in labels]:
+    in_first = {fold(column.name) for column in columns}
+    further = [name for each in names.values() for name in each if fold(name) not in in_first]
+    dropped = [column.select for column in partial if column not in labels]
+    if dropped := [*dropped, *filter(hints_at_label, further)]:
         question = (
             f"Some columns are not in every split: {listing(dropped, most=4)}. Go on without "
             "them, or draft each file by itself."
@@ -89,7 +94,9 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     recipe = {"from": bare_from(paths)}
     every = [column for profiled in tables.columns.values() for column in profiled]
     decoded, unreadable = _decoded(others, every)
-    sources = feature_sources(others, label, names, paths, decoded, survey.choices)
+    sources = feature_sources(
+        others, label, names, paths, decoded, survey.choices, label in partial
+    )
     recipe |= skipping_unreadable(unreadable)
     if label:
         having = {s: paths[s] for s in splits if all(s in splits_with(c) for c in labels)}
@@ -102,8 +109,8 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
             recipe["where"] = Guess("not missing(targets)", "rows without a label are left out")
         elif label.classes and -1 in label.values:
             recipe["on_error"] = Guess("skip", "rows with the label -1 are left out")
-    elif folders:
-        sources["targets"] = folders
+    elif by_path:
+        sources["targets"] = by_path
     recipe |= format_key(tables, survey.format)
     if any(len(files) > 1 and not is_part(files[0]) for files in splits.values()):
         reason = "each table may be a series or a subject of its own"
@@ -119,10 +126,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         )
     kept = {column.position for column in [*others, *empty, *labels]}
     left_out = [f"column {column.select}" for column in columns if column.position not in kept]
-    first = {fold(column.name) for column in columns}
-    left_out += [
-        f"column {name}" for each in names.values() for name in each if fold(name) not in first
-    ]
+    left_out += [f"column {name}" for name in further]
     used = [file for files in splits.values() for file in files]
     rows = columns[0].rows if WHOLE in splits else 0
     classified = "classes" in sources.get("targets", {})
@@ -144,23 +148,26 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     )
 
 
-def _class_folders(
-    splits: dict[str, list[Input]], columns: Sequence[ColumnProfile], choices: Choices
+def _classes_in_paths(
+    files: Sequence[Input], columns: Sequence[ColumnProfile], choices: Choices
 ) -> dict[str, Any] | None:
-    """The source `targets`, if the user says that the tables' folders are their classes."""
-    names = [{posixpath.basename(folder_of(file)) for file in files} for files in splits.values()]
-    is_explained = any(column.in_folders or says_label(column) for column in columns)
-    if len(names[0]) < 2 or is_explained or any(map(split_named, names[0])):
+    """The source `targets`, if the user says that each table's path has the class of its rows."""
+    if any(column.in_folders or hints_at_label(column.name) for column in columns):
         return None
-    question = (
-        f"Are the folders the classes of their rows? They are {listing(sorted(names[0]), most=4)}."
-    )
-    if choices.choose("folders", question, ["classes", "none"]) == "none":
+    offers = {}
+    for option, pattern in _CLASS_PATTERNS.items():
+        matches = [re.search(pattern, file.name) for file in files]
+        names = sorted({match[1] for match in matches if match})
+        are_shared = option == "folder" or len(names) < len(files)
+        if all(matches) and len(names) > 1 and are_shared and not any(map(split_named, names)):
+            offers[option] = f" `{option}` gives {listing(names, most=4)}."
+    if not offers:
         return None
-    return {
-        "select": Guess({"pattern": "([^/]+)/[^/]+$"}, "each folder is a class"),
-        "classes": "auto",
-    }
+    question = "Does a table's path have the class of its rows?" + "".join(offers.values())
+    if (option := choices.choose("class_in", question, [*offers, "none"])) == "none":
+        return None
+    select = Guess({"pattern": _CLASS_PATTERNS[option]}, "this part of a path is its class")
+    return {"select": select, "classes": "auto"}
 
 
 def _split_rules(
