@@ -62,7 +62,8 @@ def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
         if "train" in best.lists and best.unlisted > max(FEW_BAD, len(sketched.examples) / 5):
             question = (
                 f"{best.unlisted:,} files are in none of the lists, such as "
-                f"{best.lists['train'].name}. They may be masks or further examples. Go on without them?"
+                f"{best.lists['train'].name}. They may be masks or further examples. "
+                "Go on without them?"
             )
             survey.choices.choose("unlisted", question, ["ignore"])
         return _by_lists(sketched, *best)
