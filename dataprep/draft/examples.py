@@ -134,7 +134,8 @@ def _confirm_odd_names(files: Sequence[Input], choices: Choices) -> None:
     """Among numbered examples, a `mean.png` in each folder is something else."""
     unnumbered = [file for file in files if not re.search(r"\d", bare_name(file.name))]
     by_name = grouped(unnumbered, lambda file: bare_name(file.name))
-    odd = [each[0].name for each in by_name.values() if len(each) == len({*map(folder_of, files)})]
+    folders = {*map(folder_of, files)}
+    odd = [each[0].name for each in by_name.values() if len(each) == len(folders)]
     odd += [file.name for file in unnumbered if split_of_name(file) and file.name not in odd]
     if odd and 5 * len(unnumbered) < len(files):
         question = (

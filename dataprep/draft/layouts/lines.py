@@ -203,7 +203,7 @@ def _parallel_text(survey: Survey, parallel: Sequence[Input], work: Workspace) -
         if role == "targets" and len(distinct(labels.blocks())) <= labels.rows / 3:
             source["classes"] = "auto"
     used = [file for files in by_source.values() for file in files.values()]
-    format, rows = _format(parallel, survey), _lines(parallel[:1], work).rows
-    rows = rows - (format != "text") if first == WHOLE else 0
+    format = _format(parallel, survey)
+    rows = _lines(parallel[:1], work).rows - (format != "text") if first == WHOLE else 0
     reason = "the files have equally many lines, which are paired by number"
     return Sketch({"format": Guess(format, reason), "sources": sources}, used, rows)
