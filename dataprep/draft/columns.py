@@ -333,7 +333,9 @@ def _columns(
 ) -> list[ColumnProfile]:
     names = column_names(format, files[0])
     counts = Counter(names)
-    selects = [name if name and counts[name] == 1 else str(at) for at, name in enumerate(names)]
+    # A number that names one column cannot give another's position, so that counts from the end.
+    places = [str(at - len(names) * (str(at) in counts)) for at in range(len(names))]
+    selects = [name if name and counts[name] == 1 else places[at] for at, name in enumerate(names)]
     numbers = _runs_of_numbers(format, files, selects, work)
     wants = {
         select: Want(select)

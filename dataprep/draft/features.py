@@ -1,8 +1,9 @@
 """The sources that a table's columns other than its label become."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import combinations, groupby
+from itertools import combinations, count, groupby
 from typing import Any
 
 from dataprep.draft.choices import Choices
@@ -33,17 +34,19 @@ def feature_sources(
     decoded: Mapping[str, dict[str, Any]],
     choices: Choices,
     are_inputs: bool,
+    held_out: Sequence[ColumnProfile],
 ) -> dict[str, Any]:
     """`features`, and a source for each column that a model cannot take as it is.
 
     `names` holds each split's columns, and `paths` its `from`. `decoded` has the keys for the
     columns that hold images or sound. `are_inputs` says that a test set has them all, without the
-    label, so that none is an outcome.
+    label, so that none is an outcome. `held_out` has the columns of the other splits.
     """
     leaks = {
         c.position for c in columns if (gives_away(c, label) if label else hints_at_label(c.name))
     }
     features = [c for c in columns if c.position not in leaks and _is_feature(c)]
+    features = [column for column in features if not _divides_splits(column, held_out)]
     can_learn = not {"train", WHOLE}.isdisjoint(paths)
     features = [column for column in features if can_learn or column.numeric]
     texts = [column for column in columns if column.holds_prose]
@@ -52,7 +55,7 @@ def feature_sources(
         # A few numbers beside a rated text may be its other ratings.
         is_rated_text = bool(texts) and not is_labelled_text and len(features) <= _MOST_RATINGS
         suspects = features if is_rated_text else other_outcomes(features, label, not leaks)
-        leaks |= _kept_apart(suspects, features * (not is_labelled_text), columns, label, choices)
+        leaks |= _kept_apart(suspects, features, columns, label, choices)
     else:
         leaks |= _kept_apart([], [], columns, label, choices)
     features = [column for column in features if column.position not in leaks]
@@ -125,6 +128,15 @@ def _is_feature(column: ColumnProfile) -> bool:
     return column.numeric or (is_category and not holds_times(column))
 
 
+def _divides_splits(column: ColumnProfile, held_out: Sequence[ColumnProfile]) -> bool:
+    """Whether most rows of a held-out split are of categories that training lacks, as groups are.
+    As features they would be all zeros."""
+    samples = [other.sample for other in held_out if other.select == column.select]
+    return not column.numeric and any(
+        2 * sum(cell not in column.values for cell in sample) > len(sample) for sample in samples
+    )
+
+
 def _single_source(column: ColumnProfile) -> dict[str, Any]:
     source: dict[str, Any] = {"select": column.select}
     whole = column.field is not None and column.field.dtype.kind in "iu"
@@ -186,12 +198,19 @@ def _selection(
         return {"select": Guess(_ranges([column.position for column in columns]) + by_name, reason)}
     readings = {}
     # In a split that lacks a column, the others have other positions.
+    keys = _with_occurrence(next(iter(names.values())))
     for split, split_names in names.items():
-        places = {fold(name): position for position, name in enumerate(split_names)}
-        select = _ranges([places[fold(column.name)] for column in columns]) + by_name
+        places = {key: position for position, key in enumerate(_with_occurrence(split_names))}
+        select = _ranges([places[keys[column.position]] for column in columns]) + by_name
         item = bare_from(paths)[split]
         readings[split] = (item if isinstance(item, dict) else {"from": item}) | {"select": select}
     return {"from": Guess(readings, reason)}
+
+
+def _with_occurrence(names: Sequence[str]) -> list[tuple[str, int]]:
+    """Each name, and how often it has come before."""
+    counters: dict[str, Iterator[int]] = defaultdict(count)
+    return [(name, next(counters[name])) for name in map(fold, names)]
 
 
 def _ranges(positions: Sequence[int]) -> list[str]:

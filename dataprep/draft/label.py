@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import ColumnProfile, hints_at_label, label_like
 from dataprep.draft.names import words
+from dataprep.draft.path_parts import described
 from dataprep.draft.split_rules import holds_splits, holds_times
 from dataprep.errors import DataprepError, about
 from dataprep.formats.select import as_list, positions
@@ -138,8 +139,15 @@ def _is_few_among_many(column: ColumnProfile) -> bool:
     return len(column.values) <= MOST_NUMBERED_CLASSES < column.rows
 
 
-def ask_for_label(columns: Sequence[ColumnProfile], choices: Choices) -> list[ColumnProfile]:
-    """`columns` has the likeliest first. The answer is one column, a vector of them, or none."""
+def ask_for_label(
+    columns: Sequence[ColumnProfile],
+    choices: Choices,
+    in_paths: Mapping[str, Collection[str]] | None = None,
+) -> list[ColumnProfile]:
+    """`columns` has the likeliest first. The answer is one column, a vector of them, or none.
+
+    `in_paths` has further options with their classes, which give no column either.
+    """
     singles = {column.select: [column] for column in columns}
     vectors = _vectors([column for (column,) in singles.values()])
     # Beside sentences, flags mark classes. Among other numbers they are mostly features.
@@ -154,12 +162,14 @@ def ask_for_label(columns: Sequence[ColumnProfile], choices: Choices) -> list[Co
     unnamed = (column for column in columns if column.select != column.name)
     question += samples_of({f"{c.select} {c.name}".strip(): c.sample for c in unnamed})
     question += " For several columns of numbers, write A,B." * (len(singles) > 2)
+    if in_paths:
+        question += f" Or is it in the files' paths?{described(in_paths)}"
 
     def named(answer: str) -> list[ColumnProfile]:
         several = columns_named(answer, columns)
         return by_option.get(answer) or (several if all(c.numeric for c in several) else [])
 
-    answer = choices.choose("label", question, [*options, "none"], accepts=named)
+    answer = choices.choose("label", question, [*options, *(in_paths or ()), "none"], accepts=named)
     return [] if answer == "none" else named(answer)
 
 

@@ -26,8 +26,9 @@ from dataprep.draft.names import (
     split_of_name,
     stem,
 )
+from dataprep.draft.path_labels import Offers
 from dataprep.draft.paths import bare_from
-from dataprep.draft.split_rules import by_listing
+from dataprep.draft.split_rules import by_listing, names_a_group
 from dataprep.draft.survey import SplitRule, Survey, start_of
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
@@ -152,15 +153,12 @@ def _split_of(table: Input) -> str | None:
 
 
 def joined_labels(
-    tables: Tables, has_other_labels: bool, choices: Choices
+    tables: Tables, in_paths: Offers, choices: Choices
 ) -> tuple[dict[str, Any], list[Input], list[str]] | None:
-    """The source `targets`, its files and its columns.
-
-    Where the files show classes of their own, only a column named as a label overrules those.
-    """
+    """The source `targets`, its files and its columns. None if no table gives the labels."""
     offers = sorted(next(iter(tables.values())), key=lambda table: not named_label(table.columns))
     lead = next((table for table in offers if possible_labels(table.columns)), None)
-    if lead is None or not (labels := _labels(lead, has_other_labels, choices)):
+    if lead is None or not (labels := _labels(lead, in_paths, choices)):
         return None
     selects = [column.select for column in labels]
     # Another table has to be named for its split: a sample submission lists the test files too.
@@ -182,14 +180,18 @@ def joined_labels(
     return source, [file for table in chosen.values() for file in table.files], selects
 
 
-def _labels(table: LabelTable, has_other_labels: bool, choices: Choices) -> list[ColumnProfile]:
+def _labels(table: LabelTable, in_paths: Offers, choices: Choices) -> list[ColumnProfile]:
     columns = possible_labels(table.columns)
+    has_sure_offer = any(offer.is_sure for offer in in_paths.values())
     if "label" not in choices.picked:
         if named := named_label(columns):
             return [named]
-        if has_other_labels:
-            return []
-        if len(columns) == 1 or all(column.is_flag for column in columns):
+        # A column with as many values as there are class folders is taken to repeat them.
+        if (folder := in_paths.get("folder")) and folder.is_sure:
+            few = (c for c in columns if (c.categorical or c.is_flag) and not names_a_group(c))
+            if all(not c.is_flag and len(c.values) == len(folder.classes) for c in few):
+                return []
+        elif all(c.is_flag for c in columns) or (len(columns) == 1 and not has_sure_offer):
             return columns
     columns.sort(key=lambda column: (not says_label(column), not column.categorical))
-    return ask_for_label(columns, choices)
+    return ask_for_label(columns, choices, {name: each.classes for name, each in in_paths.items()})

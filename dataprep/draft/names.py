@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from dataprep.formats import Input
 from dataprep.patterns import composed
@@ -13,7 +13,7 @@ T = TypeVar("T")
 K = TypeVar("K")
 
 SPLITS = {
-    "train": "train training tra",
+    "train": "train training tra trn",
     "valid": "valid val validation validate dev devel development",
     "test": "test testing tes tst t10k",
 }
@@ -117,40 +117,6 @@ def are_one_series(files: Sequence[Input]) -> bool:
 def series_of(file: Input) -> str:
     """Its path without numbers, and without the values in folders such as `city=Oslo`."""
     return re.sub(r"\d+|=[^/]*/", "", file.name)
-
-
-class NamePart(NamedTuple):
-    """A part of names such as `7_george_0.wav` whose values repeat, as classes or speakers do."""
-
-    name: str
-    pattern: str
-    values: list[str]
-    """One for each file."""
-
-
-def name_parts(files: Sequence[Input], with_counter: bool = False) -> list[NamePart]:
-    """Without parts that only repeat an earlier one. A last number mostly counts the files."""
-    names = [bare_name(file.name) for file in files]
-    mark = "_" if 2 * sum("_" in name for name in names) >= len(names) else "-"
-    rows = [name.split(mark) for name in names]
-    count = len(rows[0])
-    if not all(len(row) == count for row in rows):
-        # Only the first part has the same place in every name.
-        firsts = [row[0] for row in rows]
-        repeats = all(firsts) and 2 <= len(set(firsts)) <= len(firsts) / 2
-        pattern = f"^([^{mark}]+?)(?:{mark}.*)?[.][^.]+$"
-        return [NamePart("name_part_1", pattern, firsts)] if repeats else []
-    if count < 2 or not all(map(all, rows)):
-        return []
-    parts: list[NamePart] = []
-    for at, values in enumerate(map(list, zip(*rows, strict=True))):
-        repeats = 2 <= len(set(values)) <= len(values) * (0.9 if at == 0 else 0.5)
-        is_counter = not with_counter and at == count - 1 and all(map(str.isdigit, values))
-        if repeats and not is_counter and not any(is_one_to_one(values, p.values) for p in parts):
-            pieces = [f"[^/{mark}]+"] * count
-            pieces[at] = f"({pieces[at]})"
-            parts.append(NamePart(f"name_part_{at + 1}", mark.join(pieces) + "[.][^./]+$", values))
-    return parts
 
 
 def is_one_to_one(first: Sequence[object], second: Sequence[object]) -> bool:

@@ -6,7 +6,6 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,13 +13,6 @@ from dataprep.draft.columns import ColumnProfile
 from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
-    NamePart,
-    are_one_series,
-    bare_name,
-    common_folder,
-    is_one_to_one,
-    is_part,
-    name_parts,
     source_name,
     split_named,
     split_of_name,
@@ -31,21 +23,16 @@ from dataprep.errors import DataprepError
 from dataprep.formats import Input
 from dataprep.table.dates import iso_text, parse_date
 
-_PEOPLE = ("patient", "subject", "speaker", "participant", "person", "sub", "subj")
+PEOPLE = ("patient", "subject", "speaker", "participant", "person", "sub", "subj")
 """Groups that are kept in one split without asking."""
-_OTHER_GROUPS = ("user", "customer", "client", "session", "video", "case", "study", "author")
+OTHER_GROUPS = ("user", "customer", "client", "session", "video", "case", "study", "author")
 _ID_WORDS = {"id", "no", "nr", "num", "number", "code", "name"}
 _SPLIT_WORDS = {"split", "fold", "kfold", "subset", "partition", "usage", "holdout"}
 _FLAG_WORDS = {"is", "in", "for", "set", "flag"}
 _TRUTH_OF = {"true": True, "yes": True, "1": True, "1.0": True}
 _TRUTH_OF |= {"false": False, "no": False, "0": False, "0.0": False}
-_BEFORE_LAST_PART = "([^/]+)[-_][^/_-]+$"
-_BEFORE_COUNTER = "([^/]+?)(?:(?:[-_ (]+|(?<=[A-Za-z]))[0-9]+[-_ )]*)?[.][^./]+$"
-"""`take` for `take_001_.wav` and `take2.wav`. A name without a counter is taken whole."""
-_FILE_NAME = {"select": {"pattern": "(.+)"}}
+FILE_NAME = {"select": {"pattern": "(.+)"}}
 """A source of each row's file name. Its path would not do: a build cuts `/home/me/` from it."""
-_FRAME = re.compile(r"(?i)^[^\d]*(frame|video)[^/\d]*\d+\.\w+$")
-"""A frame of the only video."""
 _PERIOD = re.compile(r"(?:.{0,9}\D)?((?:1[6-9]|20)\d\d)(?:\D.{0,9})?")
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}")
 _TIME_WORDS = {"year", "timestamp", "date", "datetime"}
@@ -61,7 +48,7 @@ def holds_splits(column: ColumnProfile) -> bool:
     is_flag = name[:1] == ["is"] and split_named(column.name) is not None
     is_named = is_flag or name in (["set"], ["train"], ["test"]) or _SPLIT_WORDS & {*name[-1:]}
     few = 2 <= len(column.values) <= _MOST_FOLDS
-    return few and bool(is_named or _split_names(column.values) or _flagged_split(column))
+    return few and bool(is_named or split_names(column.values) or _flagged_split(column))
 
 
 def _flagged_split(column: ColumnProfile) -> str | None:
@@ -85,10 +72,10 @@ def _by_flag(
     # A bare `test` may be a test's result, and `is_valid` may say that a row is sound.
     is_plain = split == "train" or (split == "test" and words(column.name) != ["test"])
     if is_plain and is_alone and len(column.values) == 2:
-        splits = _conditions({"train": rest, "test": held_out}, column.values)
+        splits = conditions({"train": rest, "test": held_out}, column.values)
         yield SplitRule("published", column.select, source, splits, is_sure=True)
     else:
-        rules = _by_marks(column.select, source, column.values)
+        rules = by_marks(column.select, source, column.values)
         yield from sorted(rules, key=lambda rule: rule.detail != f"={held_out}")
 
 
@@ -97,13 +84,13 @@ def holds_times(column: ColumnProfile) -> bool:
 
 
 def names_a_group(column: ColumnProfile) -> bool:
-    return _noun(column) in (*_PEOPLE, *_OTHER_GROUPS) and len(column.values) >= FEWEST_GROUPS
+    return _noun(column) in (*PEOPLE, *OTHER_GROUPS) and len(column.values) >= FEWEST_GROUPS
 
 
 def is_numbered_group(name: str) -> bool:
     """Whether a name is like `patient07`."""
     noun, number, *_ = *words(name), "", ""
-    return noun in (*_PEOPLE, *_OTHER_GROUPS) and number.isdigit()
+    return noun in (*PEOPLE, *OTHER_GROUPS) and number.isdigit()
 
 
 def in_columns(
@@ -119,7 +106,7 @@ def in_columns(
         if split := _flagged_split(column):
             yield from _by_flag(column, split, source, sum(map(holds_splits, columns)) == 1)
         elif holds_splits(column):
-            yield from _by_marks(column.select, source, column.values)
+            yield from by_marks(column.select, source, column.values)
         elif (timed := _times(column)) is not None:
             times, day_first = timed
             if day_first is not None:
@@ -128,7 +115,7 @@ def in_columns(
         elif reading is None and _names_periods(column):
             yield by_row(column.rows)
         elif (column.identifier or names_a_group(column)) and _repeats(column):
-            is_sure = _noun(column) in _PEOPLE and not column.has_missing
+            is_sure = _noun(column) in PEOPLE and not column.has_missing
             yield SplitRule("group", column.select, source, is_sure=is_sure)
         elif reading is None:
             yield from _by_start(column, labels)
@@ -170,80 +157,6 @@ def by_column(option: str, columns: Sequence[ColumnProfile]) -> SplitRule | None
     return None
 
 
-def in_paths(files: Sequence[Input], labels: Collection[str] = ()) -> Iterator[SplitRule]:
-    """From the names of files that are one example each. `labels` are the classes among them."""
-    root = common_folder(files)
-    paths = [file.name.removeprefix(root) for file in files]
-
-    def values_of(pattern: str) -> list[str]:
-        matches = [re.search(pattern, path) for path in paths]
-        return [match[1] for match in matches if match] if all(matches) else []
-
-    def source(pattern: str) -> dict[str, Any]:
-        return {"select": {"pattern": pattern}}
-
-    split = "(?i:" + "|".join(sorted(SPLIT_OF, key=len, reverse=True)) + ")"
-    in_folders = [f"(?:^|/)([^/]+){'/[^/]+' * depth}$" for depth in (1, 2, 3)]
-    for pattern in [*in_folders, f"(?:^|/|[-_ ])({split})[-_ .0-9][^/]*$"]:
-        if _split_names(marks := set(values_of(pattern))):
-            yield from _by_marks("split", source(pattern), marks)
-            return
-
-    def are_groups(values: list[str]) -> bool:
-        names = set(values)
-        return FEWEST_GROUPS <= len(names) <= 0.9 * len(values) and not names <= set(labels)
-
-    tops = values_of("^([^/]+)/")
-    by_top = f"(?:^|/){re.escape(posixpath.basename(root[:-1]))}/([^/]+)/" if root else "^([^/]+)/"
-    # Two or three folders that are no classes may be splits, whatever they are called.
-    kinds = {
-        re.sub(r"\d+", "", top) for top in set(tops) - {name.partition("/")[0] for name in labels}
-    }
-    if 1 < len(kinds) == len(set(tops)) <= len(SPLITS):
-        yield from _by_marks("top_folder", source(by_top), set(tops))
-    if not labels and are_one_series(files) and _FRAME.search(paths[0]):
-        yield by_row(len(paths))
-    for noun in (*_PEOPLE, *_OTHER_GROUPS):
-        pattern = f"^(?:.*[-_ /])?((?i:{noun})[-_ ]?[0-9]+)"
-        if are_groups(values_of(pattern)):
-            yield SplitRule("group", noun, source(pattern), is_sure=noun in _PEOPLE)
-            return
-    folders = values_of(pattern := "([^/]+/[^/]+)/[^/]+$")
-    if are_groups(folders) and len(set(folders)) > len(labels):
-        # Folders such as `left` and `right`, which every class has, are no videos or patients.
-        shared = max(Counter(map(posixpath.basename, set(folders))).values()) > 1
-        yield SplitRule("group", "folder", source(pattern), is_sure=not shared)
-        if not shared:
-            return
-    elif not labels and are_groups(values_of(pattern := "([^/]+)/[^/]+$")):
-        yield SplitRule("group", "folder", source(pattern))
-    if are_groups(tops) and not is_one_to_one(tops, values_of("([^/]+)/[^/]+$")):
-        yield SplitRule("group", "top_folder", source(by_top))
-    classes = {tuple(words(label)) for label in labels}
-
-    def may_be_groups(values: list[str]) -> bool:
-        are_classes = all(tuple(words(value)) in classes for value in set(values))
-        return are_groups(values) and not are_classes and len(set(values)) != len(labels)
-
-    starts = [NamePart("name_start", p, values_of(p)) for p in (_BEFORE_LAST_PART, _BEFORE_COUNTER)]
-    # Whole names such as `1.png` repeat among folders by chance.
-    if len(set(starts[-1].values)) > 0.9 * len({*map(bare_name, paths)}):
-        starts.pop()
-    # The start that makes the fewest groups keeps the most files together.
-    start = min(
-        starts,
-        key=lambda part: len(set(part.values)) if may_be_groups(part.values) else len(paths),
-    )
-    parts = [
-        part
-        for part in name_parts(files)
-        if not (start.values and is_one_to_one(part.values, start.values))
-    ]
-    for name, pattern, values in (start, *parts):
-        if may_be_groups(values):
-            yield SplitRule("group", name, source(pattern))
-
-
 def by_tables(tables: Sequence[Input], reading: dict[str, Any]) -> SplitRule:
     """Each table is named for a split, and lists its files."""
 
@@ -251,7 +164,7 @@ def by_tables(tables: Sequence[Input], reading: dict[str, Any]) -> SplitRule:
         names = {split_of_name(table): posixpath.basename(table.name) for table in tables}
         return {"where": {split: f"{column} == {name!r}" for split, name in names.items()}}
 
-    return SplitRule("published", "table", reading | _FILE_NAME, splits, is_sure=True)
+    return SplitRule("published", "table", reading | FILE_NAME, splits, is_sure=True)
 
 
 def by_listing(tables: Sequence[Input], held_out: dict[str, list[str]]) -> SplitRule:
@@ -262,7 +175,7 @@ def by_listing(tables: Sequence[Input], held_out: dict[str, list[str]]) -> Split
         return {"where": {"train": "rest"} | where}
 
     detail = " and ".join(table.name for table in tables)
-    return SplitRule("listed", "file", _FILE_NAME, splits, is_sure=True, detail=detail)
+    return SplitRule("listed", "file", FILE_NAME, splits, is_sure=True, detail=detail)
 
 
 def _names_periods(column: ColumnProfile) -> bool:
@@ -294,25 +207,12 @@ def _from_row(row: int) -> Callable[[str], dict[str, Any]]:
     return lambda _: {"rows": {"train": f"0:{row}", "test": f"{row}:"}}
 
 
-def in_files(files: Sequence[Input]) -> Iterator[SplitRule]:
-    """Many tables may each be one recording or subject, whose rows are alike. Of a few, one may
-    be held out."""
-    names = [posixpath.basename(file.name) for file in sorted(files, key=lambda file: file.size)]
-    if len(files) >= FEWEST_GROUPS and not is_part(files[0]):
-        yield SplitRule("group", "file", {"select": {"origin": "file"}})
-        yield from (replace(r, is_sure=False) for r in in_paths(files) if r.kind == "group")
-    elif not are_one_series(files) and len(set(names)) == len(names):
-        for name in names:
-            splits = _conditions({"test": name}, ())
-            yield SplitRule("test", "file", _FILE_NAME, splits, detail=f"={name}")
-
-
 def _noun(column: ColumnProfile) -> str:
     """`patient` for `PatientID`."""
     return " ".join(word for word in words(column.name) if word not in _ID_WORDS)
 
 
-def _split_names(marks: Collection[Any]) -> dict[str, Any]:
+def split_names(marks: Collection[Any]) -> dict[str, Any]:
     """The mark of each split. Empty unless all are names of splits, and one is for training."""
     kinds = {mark: split_named(mark) if isinstance(mark, str) else None for mark in marks}
     counts = Counter(kinds.values())
@@ -326,9 +226,7 @@ def _split_names(marks: Collection[Any]) -> dict[str, Any]:
     }
 
 
-def _conditions(
-    by_split: dict[str, Any], marks: Collection[Any]
-) -> Callable[[str], dict[str, Any]]:
+def conditions(by_split: dict[str, Any], marks: Collection[Any]) -> Callable[[str], dict[str, Any]]:
     def splits(column: str) -> dict[str, Any]:
         where = {s: f"{column} == {mark!r}" for s, mark in by_split.items()}
         if "" in marks:
@@ -338,12 +236,12 @@ def _conditions(
     return splits
 
 
-def _by_marks(name: str, source: dict[str, Any], marks: Collection[Any]) -> Iterator[SplitRule]:
-    if by_split := _split_names(marks):
-        yield SplitRule("published", name, source, _conditions(by_split, marks), is_sure=True)
+def by_marks(name: str, source: dict[str, Any], marks: Collection[Any]) -> Iterator[SplitRule]:
+    if by_split := split_names(marks):
+        yield SplitRule("published", name, source, conditions(by_split, marks), is_sure=True)
         return
     for mark in sorted(set(marks) - {""}, reverse=True):
-        yield SplitRule("test", name, source, _conditions({"test": mark}, marks), detail=f"={mark}")
+        yield SplitRule("test", name, source, conditions({"test": mark}, marks), detail=f"={mark}")
 
 
 def _times(column: ColumnProfile) -> tuple[list[float], bool | None] | None:

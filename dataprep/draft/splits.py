@@ -17,8 +17,10 @@ from dataprep.draft.names import (
     stem,
     words_without_split,
 )
+from dataprep.draft.path_parts import described
+from dataprep.draft.path_splits import by_pattern, in_paths
 from dataprep.draft.row_order import by_blocks, in_image_order
-from dataprep.draft.split_rules import by_column, by_row, in_paths
+from dataprep.draft.split_rules import by_column, by_row
 from dataprep.draft.survey import FEWEST_TO_SPLIT, Sketch, SplitRule, Survey
 from dataprep.draft.text import FEW_BAD, Guess, unwrapped
 from dataprep.errors import DataprepError
@@ -120,14 +122,21 @@ def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) ->
     by_option = {each.option: each for each in ranked}
     meanings = " ".join(dict.fromkeys(_MEANINGS[each.kind] for each in ranked))
     question = f"How are the rows to be split? {meanings}"
-    question += " Any column may follow `group:`, and one of numbers `time:`." * bool(
-        sketched.columns
-    )
+    question += described({each.option: each.values for each in ranked if each.values})
+    if sketched.columns:
+        question += " Any column may follow `group:`, and one of numbers `time:`."
+    elif sketched.examples:
+        question += " For another part of the paths, write `group:` and a pattern such as ^(..)."
     rows = sketched.rows_to_split
-    by_order = {rule.option: rule for rule in (by_row(rows), by_blocks(rows, len(sketched.labels)))}
+    by_order = {
+        rule.option: rule for rule in (by_row(rows), by_blocks(rows, len({*sketched.labels})))
+    }
 
     def named_rule(answer: str) -> SplitRule | None:
-        return by_order.get(answer) or by_column(answer, sketched.columns)
+        files = sketched.examples or sketched.used
+        return (
+            by_order.get(answer) or by_column(answer, sketched.columns) or by_pattern(answer, files)
+        )
 
     answer = choices.choose("splits", question, [*by_option, "random"], accepts=named_rule)
     return by_option.get(answer) or named_rule(answer)

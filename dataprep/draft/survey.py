@@ -120,6 +120,8 @@ class SplitRule:
     is_sure: bool = False
     """Whether to take it without asking, unless the data suggests another kind of split too."""
     detail: str = ""
+    values: Sequence[str] = ()
+    """Those of a part of the paths, to show in a question."""
 
     @property
     def option(self) -> str:
@@ -142,6 +144,8 @@ class Sketch:
     """The arrays and keys that may be or define a split, which the draft does not keep as one."""
     unreadable: Sequence[str] = ()
     """The columns whose values the draft cannot store."""
+    unpaired: Sequence[str] = ()
+    """The arrays that are left out since they have other numbers of rows, and may matter."""
     examples: Sequence[Input] = ()
     """The files, if each is one example. Published lists may name them."""
     group: str | None = None
@@ -151,7 +155,7 @@ class Sketch:
     columns: Sequence[ColumnProfile] = ()
     """Those of a table, by any of which the user may split it."""
     labels: Sequence[str] = ()
-    """The classes, if the files' folders or names give them."""
+    """The class of each example, if the files' folders or names give it."""
     has_new_splits: bool = False
     """Whether `init` made up the splits, having found no published ones."""
 
@@ -184,6 +188,8 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
             data = of_rows[format]
     if format == "text" and len(named := all_files(_by_name(data))) < len(data) <= _MANY:
         data = named  # The others describe the data.
+    if format == "text" and WHOLE not in (in_folders := _by_folder(data, common_folder(data))[0]):
+        data = all_files(in_folders)
     if format == "text" and all(map(_holds_json_lines, data[:_MANY])):
         format = "jsonl"
     if format == "csv" and all(map(_holds_only_sentences, data[:_MANY])):
@@ -269,9 +275,19 @@ def _by_format(files: Sequence[Input]) -> dict[str, list[Input]]:
         if others := [other for other in lookup(name).also_reads if other in by_format]:
             merged = {*by_format[name], *(f for other in others for f in by_format.pop(other))}
             by_format[name] = [file for file in files if file in merged]
-    if by_format:
+    known = all_files(by_format)
+    if len(known) >= _MANY:
         return by_format
-    # Corpora often have no telling suffix: `ratings.dat`, `train.de` or `seq.in`.
+    unknown = [f for f in files if not formats[f] and suffix_of(f.name) not in _MODELS]
+    for name, found in _without_telling_suffix(unknown).items():
+        # A few small files of a known format, such as vocabularies, may only describe these.
+        if sum(file.size for file in found) > 2 * sum(file.size for file in known):
+            by_format[name] = [*by_format.get(name, ()), *found]
+    return by_format
+
+
+def _without_telling_suffix(files: Sequence[Input]) -> dict[str, list[Input]]:
+    """Corpora often have such files: `ratings.dat`, `train.de` or `seq.in`."""
     files = [file for file in files if not is_code_or_prose(file)]
     if tables := [file for file in files if looks_delimited(file) or _is_table_of_numbers(file)]:
         return {"csv": tables}

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from posixpath import basename
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.examples import classes_in_names, is_unlabelled
+from dataprep.draft.examples import is_unlabelled
 from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
     bare_name,
     common_folder,
+    folder_of,
+    grouped,
     is_code_or_prose,
     is_part,
     is_submission,
@@ -18,9 +20,9 @@ from dataprep.draft.names import (
     speaks_of_splits,
     split_named,
     split_of_name,
-    stem,
     words,
 )
+from dataprep.draft.path_labels import classes_in_names
 from dataprep.draft.survey import Sketch, Survey, all_files, start_of
 from dataprep.draft.text import FEW_BAD, Skipping, unwrapped
 from dataprep.errors import listing
@@ -35,10 +37,15 @@ _GROUPS = re.compile(
     rb"(?i)\b(subject|patient|participant|volunteer|speaker|video|frame)s\b|\baugmented\b"
 )
 _MEDIA = ("image", "audio", "wav")
+_NO_ROWS = (*_MEDIA, "text", "pickle", "hdf5")
+"""Beside tables or arrays, these are mostly figures, notes, models and earlier builds."""
 _TABLES = ("csv", "parquet", "sheet")
 _FEWEST_EXAMPLES = 10
 _FEWEST_ANNOTATIONS = 2
-_MOST_EXTENSIONS = 3
+_MOST_NAMED = 3
+_MOST_KINDS = 8
+_MOST_SEARCHED = 50
+_SEARCHED_BYTES = 2**16
 
 Doubt = tuple[Sequence[Input], str]
 """Some files, and what they may hold. Without files there is no doubt."""
@@ -68,9 +75,10 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> N
         *_about_splits(sketch, others if sketch.has_new_splits else undecided, survey),
         *_about_labels(sketch, others, survey),
         *_about_examples(sketch, media, survey),
+        *_about_the_rest(sketch, undecided, survey),
     ):
-        if names := [file.name for file in files if file not in named]:
-            doubts.append(f"{listing(names, most=3)} {what}")
+        if new := [file for file in files if file not in named]:
+            doubts.append(f"{_by_kind(new)} {what}")
             named.update(files)
     keys = {*unwrapped(sketch.recipe["sources"])} & {*SPLIT_OF}
     if WHOLE in survey.splits and {"train"} < keys:
@@ -79,12 +87,12 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> N
         doubts.append(f"{listing(arrays, most=3)} may hold published splits")
     if sketch.unreadable:
         doubts.append(f"{listing(sketch.unreadable, most=3)} may hold labels or features")
-    if not doubts and (why := _why_labels_are_expected(sketch, survey)):
-        doubts.append(f"the draft has no labels, but {why}")
+    if sketch.unpaired:
+        doubts.append(f"{listing(sketch.unpaired, most=_MOST_KINDS)} may hold labels or features")
     if doubts:
         question = (
-            f"{', and '.join(doubts)}, which `init` cannot read as such. "
-            "Go on without, or add them to the draft by hand."
+            f"{', and '.join(doubts)}, which the draft does not use as such. "
+            "Go on without, give `init` those files, or add them to the draft by hand."
         )
         survey.choices.choose("unread", question, ["ignore"])
 
@@ -96,24 +104,23 @@ def confirm_skipped(sketch: Sketch, choices: Choices) -> None:
         choices.choose("on_error", f"The draft has to {skipping.reason}.", ["skip"])
 
 
+def _by_kind(files: Sequence[Input]) -> str:
+    """Names a file of each folder and suffix, so that no kind is hidden among many of another."""
+    kinds = grouped(files, lambda file: (folder_of(file), suffix_of(file.name))).values()
+    names = [
+        name
+        for kind in kinds
+        for name in (
+            [file.name for file in kind]
+            if len(kind) <= _MOST_NAMED
+            else [f"{kind[0].name} and {len(kind) - 1:,} like it"]
+        )
+    ]
+    return listing(names, most=_MOST_KINDS)
+
+
 def _has_labels(sketch: Sketch) -> bool:
     return not {"targets", "masks", "boxes", "text"}.isdisjoint(unwrapped(sketch.recipe["sources"]))
-
-
-def _why_labels_are_expected(sketch: Sketch, survey: Survey) -> str | None:
-    """For a draft without labels, unless the user has said that it needs none."""
-    if _has_labels(sketch) or survey.choices.has_asked("label"):
-        return None
-    if not sketch.examples:
-        arrays = [path for path in sketch.left_out if {*words(basename(path))} & _LABEL_WORDS]
-        return f"they may be in {listing(arrays, most=3)}" if arrays else None
-    kinds = {re.sub(r"\d+", "", stem(file)) for file in sketch.examples}
-    # `subject01.happy` and `subject01.sad` differ in more than an extension.
-    endings = {suffix_of(file.name) for file in sketch.examples}
-    are_counted = len(kinds) == 1 and len(endings) <= _MOST_EXTENSIONS
-    if len(sketch.examples) >= _FEWEST_EXAMPLES and not (are_counted and WHOLE in survey.splits):
-        return f"classes or groups may be in names such as {sketch.examples[0].name}"
-    return None
 
 
 def _about_splits(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
@@ -210,3 +217,23 @@ def _about_examples(sketch: Sketch, media: Sequence[Input], survey: Survey) -> I
     in_a_split = sketch.labels and any(split_named(paths[f].partition("/")[0]) for f in strays)
     if in_a_split or len(strays) >= max(_FEWEST_EXAMPLES, len(sketch.examples or sketch.used) / 20):
         yield strays, "may be further examples"
+
+
+def _about_the_rest(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
+    """Whatever its name, a file that mentions the examples says something about them."""
+    names = {bare_name(file.name).encode() for file in sketch.examples}
+    names = {name for name in names if not name.isdigit()}
+    if _has_labels(sketch) and not sketch.has_new_splits:
+        names = set()
+
+    def mentions_examples(file: Input) -> bool:
+        tokens = re.findall(rb"[^\s/\\\\,;|\"']+", start_of(file, _SEARCHED_BYTES))
+        found = names & {*tokens, *(token.rpartition(b".")[0] for token in tokens)}
+        return len(found) >= min(_FEWEST_EXAMPLES, len(names))
+
+    if names and len(unread) <= _MOST_SEARCHED:
+        yield list(filter(mentions_examples, unread)), "may hold labels or splits"
+    with_rows = set(all_files({n: f for n, f in survey.by_format.items() if n not in _NO_ROWS}))
+    if with_rows.issuperset(sketch.used):
+        large = [file for file in unread if file in with_rows and _is_large(file, sketch)]
+        yield large, "may hold further data"

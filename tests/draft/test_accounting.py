@@ -44,7 +44,7 @@ def test_a_column_that_cannot_be_stored_is_a_question():
 def test_the_folders_of_tables_may_be_classes():
     for at, name in enumerate(["lying/1", "lying/2", "walking/1", "walking/2"]):
         save(NUMBERS[50 * at : 50 * at + 50], f"{name}.csv")
-    assert "`folder` gives lying, walking." in refusal()
+    assert "`folder` has lying, walking." in refusal()
     found = drafted(place="data --pick tables=all --pick class_in=folder --pick splits=random")[1]
     rows = sorted((row.tolist(), label) for row, label in rows_of(found, "features", "targets"))
     assert rows == sorted((row, at // 100) for at, row in enumerate(NUMBERS.to_numpy().tolist()))
@@ -53,7 +53,7 @@ def test_the_folders_of_tables_may_be_classes():
 def test_names_may_be_the_classes_and_folders_of_any_name_the_splits():
     for n in range(30):
         picture(f"data/{'lernen' if n < 18 else 'pruefen'}/{n // 3}/{'aeo'[n % 3]}.png", n)
-    assert "Options: folder, name, none" in refusal()
+    assert "Options: folder, name, inner_folder, none" in refusal()
     assert "test:top_folder=pruefen" in refusal("data --pick label=name")
     test = drafted(place="data --pick label=name --pick splits=test:top_folder=pruefen")[1]["test"]
     assert (shades(test), test["targets"].tolist()) == ([*range(18, 30)], [0, 1, 2] * 4)
@@ -175,5 +175,69 @@ def test_json_lines_may_be_called_text():
 def test_many_arrays_under_unlike_names_may_be_examples():
     for n in range(12):
         write(f"data/id{n % 2}_{'xyzw'[n % 2] * 3}_{n}.npy", npy(np.full((4, 3), n)))
-    found = drafted(place="data --pick format=npy_file --pick label=none")[1]
+    found = drafted(place="data --pick format=npy_file --pick label=none --pick splits=random")[1]
     assert sorted(int(row.max()) for (row,) in rows_of(found, "features")) == [*range(12)]
+
+
+def test_a_name_that_one_header_repeats_is_not_matched_with_another_column():
+    wide = (
+        pd.DataFrame(RNG.normal(size=(40, 25)).round(3)).add_prefix("c").assign(label=[0, 1] * 20)
+    )
+    save(wide[:30].rename(columns={"c7": "c8"}), "train.csv")
+    save(wide[30:], "test.csv")
+    assert "not in every split: 7, 8" in refusal()
+    features = drafted(place="data --pick columns=ignore")[1]["test"]["features"]
+    assert features.tolist() == wide[30:].drop(columns=["c7", "c8", "label"]).to_numpy().tolist()
+
+
+def test_names_that_repeat_alike_keep_their_columns_when_a_split_lacks_its_label():
+    values = RNG.normal(size=(40, 25)).round(3)
+    wide = pd.DataFrame(values, columns=[f"c{at % 24}" for at in range(25)])
+    save(pd.concat([pd.DataFrame({"label": [0, 1] * 15}), wide[:30]], axis=1), "train.csv")
+    save(wide[30:], "test.csv")
+    found = drafted()[1]
+    assert [row.tolist() for (row,) in rows_of(found, "features")] == values.tolist()
+
+
+def test_a_header_that_counts_anew_is_no_row():
+    save(pd.concat([pd.DataFrame(NUMBERS.to_numpy()), pd.DataFrame(FLAGS)], axis=1))
+    write("plain.yaml", "from: data/a.csv\nsources: {features: {}}")
+    assert "could be a header" in error_of("to-h5 plain.yaml")
+    found = drafted(place="data --pick header=true --target 3")[1]
+    assert sorted(row.tolist() for (row,) in rows_of(found, "features")) == sorted(
+        NUMBERS.to_numpy().tolist()
+    )
+
+
+def test_a_category_that_only_training_has_is_no_feature():
+    table = NUMBERS.assign(label=FLAGS, animal=[*"xy" * 75, *"vw" * 25])
+    save(table[:150], "train.csv")
+    save(table[150:], "test.csv")
+    test = drafted()[1]["test"]
+    assert test["features"].tolist() == NUMBERS[150:].to_numpy().tolist()
+    assert list(test["animal"]) == [*"vw" * 25]
+
+
+def test_vocabularies_beside_the_splits_are_not_the_examples():
+    write("data/intents.txt", "fly\nfare\n")
+    write("data/slots.txt", "O\nB\n")
+    for split in ("train", "test"):
+        write(f"data/{split}/seq.in", "".join(f"{split} to town {n}\n" for n in range(9)))
+        write(f"data/{split}/label", "fly\nfare\nfly\n" * 3)
+    test = drafted()[1]["test"]
+    assert (test["features"][8], test["targets"].tolist()) == ("test to town 8", [1, 0, 1] * 3)
+
+
+def test_a_file_that_mentions_the_examples_is_asked_about():
+    for n in range(16):
+        picture(f"data/{['cat', 'dog'][n % 2]}/p{n}.png", n)
+    write("data/notes.txt", "Photographed in May.\n")
+    drafted()
+    write("data/meta.json", json.dumps({"hard": [f"p{n}.png" for n in range(12)]}))
+    assert "data/meta.json may hold labels or splits" in refusal()
+
+
+def test_a_large_file_of_another_format_is_asked_about():
+    save(NUMBERS.assign(label=FLAGS))
+    write("data/more.npy", npy(NUMBERS.to_numpy()[:50]))
+    assert "data/more.npy may hold further data" in refusal()

@@ -195,3 +195,15 @@ def test_a_dataset_within_another_is_a_choice_and_keeps_its_own_boxes(pick, star
     found = drafted(place=f"data --pick folder={pick}")[1]
     assert numbers(found) == {split: [n + start for n in each] for split, each in SPLITS.items()}
     assert attribute("labels", "classes")[0] == first
+
+
+def test_yolo_polygons_give_the_boxes_around_them():
+    for n in range(12):
+        left, top, right, bottom = np.divide(box(n), [WIDTH, HEIGHT] * 2)
+        corners = [left, top, right, top, (left + right) / 2, bottom]
+        write(f"data/images/{n}.png", painted(n))
+        write(f"data/labels/{n}.txt", " ".join(map(str, [n % 2, *corners])))
+    assert "hold polygons, and not keypoints?" in refusal()
+    found = drafted(place="data --pick polygons=yes")[1]
+    assert sorted(n for split in numbers(found).values() for n in split) == [*range(12)]
+    assert "labels/0.txt and 11 like it" in refusal("data --pick polygons=no --pick text=no")

@@ -369,7 +369,7 @@ def test_folders_of_one_file_may_be_no_classes():
 def test_folders_within_folders_may_be_the_classes():
     for n in range(12):
         picture(f"data/{['Greek', 'Latin'][n // 6]}/letter{n // 3 % 2}/{n}.png", n)
-    assert "Options: folder, subfolder, none" in refusal()
+    assert "Options: folder, subfolder, inner_folder, none" in refusal()
     rows = rows_of(drafted(place="data --pick label=subfolder")[1], "features", "targets")
     assert sorted((row.max(), label) for row, label in rows) == [(n, n // 3) for n in range(12)]
 
@@ -383,7 +383,7 @@ def test_a_readme_may_describe_the_splits():
 def test_tables_may_have_their_classes_in_their_names():
     for name in ("worn_1", "worn_2", "new_1", "new_2"):
         write(f"data/{name}.csv", "x,z\n1.5,2.5\n")
-    assert "`name_start` gives new, worn" in refusal()
+    assert "`name_start` has new, worn" in refusal()
 
 
 def test_a_test_file_with_other_labels():

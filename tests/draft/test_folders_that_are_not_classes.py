@@ -185,4 +185,4 @@ def test_a_further_file_for_each_masked_image_may_hold_labels():
         picture(f"data/images/{n}.png", n, (6, 4))
         mask(f"data/masks/{n}.png", n, (6, 4), "L")
         write(f"data/objects/{n}.yaml", "names: [square]")
-    assert "data/objects/1.yaml, data/objects/2.yaml" in refusal()
+    assert "data/objects/1.yaml and 5 like it" in refusal()

@@ -298,7 +298,7 @@ def test_a_signal_with_a_spike_is_still_a_series():
 
 def test_labels_of_another_length_are_not_left_out_in_silence():
     np.savez(write("data/a.npz", b""), values=np.arange(40.0), labels=np.arange(4))
-    assert "they may be in data/a.npz/labels" in refusal()
+    assert "data/a.npz/labels (4 rows, where values has" in refusal()
 
 
 def test_arrays_that_drift_may_be_a_series():

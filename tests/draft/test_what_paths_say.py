@@ -35,13 +35,13 @@ def test_folders_named_for_their_part_in_an_example_may_be_no_classes():
 
 def test_the_last_number_of_a_name_may_be_its_class():
     pictures(f"{take}_{digit}" for take in range(4) for digit in range(3))
-    found = drafted(place="data --pick label=name_part_2")[1]
+    found = drafted(place="data --pick label=name_part_2 --pick splits=random")[1]
     assert sorted(label for (label,) in rows_of(found, "targets")) == [0] * 4 + [1] * 4 + [2] * 4
 
 
 def test_the_first_part_of_uneven_names_may_be_their_class():
     pictures(f"{note}{take}" for note in ("A#3", "B3", "C4") for take in ("", "-2", "-3", "-4-bad"))
-    assert "Options: name_part_1, none" in refusal()
+    assert "`name_part_1` has A#3, B3, C4" in refusal()
     drafted(place="data --pick label=name_part_1 --pick splits=random")
     assert attribute("targets", "classes") == ["A#3", "B3", "C4"]
 
@@ -106,7 +106,7 @@ def test_the_class_may_be_the_first_of_two_words():
 )
 def test_names_that_may_hold_the_only_labels_are_a_question(names):
     pictures(names)
-    assert "the draft has no labels" in refusal()
+    assert "is its class?" in refusal()
 
 
 def test_masks_keep_their_class_folders_within_splits():
@@ -182,4 +182,4 @@ def test_a_third_folder_beside_images_and_masks_is_no_class():
 def test_endings_that_are_words_may_be_labels():
     for at, (n, mood) in enumerate((n, m) for n in "123" for m in ("sad", "glad", "wink", "shy")):
         write(f"data/face{n}.{mood}", image(np.full((2, 2), at, "u1")))
-    assert "the draft has no labels" in refusal()
+    assert "is its class?" in refusal()

@@ -38,6 +38,7 @@ from dataprep.store.reader import Stored
 from dataprep.table import Column, Field, Workspace
 
 _MOST_COLUMNS = 100
+_FEWEST_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -127,8 +128,25 @@ def sketch(survey: Survey, work: Workspace) -> Sketch:
         rows(main).get(WHOLE, 0),
         left_out=[*problems, *map(str, [*undivided, *omitted])],
         unplaced=unplaced,
+        unpaired=[
+            *(
+                f"{array} ({array.rows:,} rows, where {kept[0].name} has {kept[0].rows:,})"
+                for array in omitted
+                if _may_matter(array, kept) and str(array) not in unplaced
+            ),
+            *(path for path in problems if path not in unplaced and "targets" not in sources),
+        ],
         split_rules=list(_split_rules(kept, rows(main).get(WHOLE, 0))),
     )
+
+
+def _may_matter(omitted: _Array, kept: list[_Array]) -> bool:
+    """Others, such as the names of the classes, only describe the data."""
+    has_labels = any(array.role == "targets" for array in kept)
+    is_large = 20 * omitted.rows * omitted.field.nbytes >= kept[0].rows * kept[0].field.nbytes
+    if has_labels:
+        return is_large and omitted.rows >= _FEWEST_ROWS
+    return omitted.rows >= _FEWEST_ROWS or "targets" in map(ROLE_OF.get, words(omitted.name))
 
 
 def _split_rules(arrays: list[_Array], rows: int) -> Iterator[SplitRule]:

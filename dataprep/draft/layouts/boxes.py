@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from dataprep.draft.choices import Choices
 from dataprep.draft.masks import examples_and_masks, paired, partners_by_split
 from dataprep.draft.media import Headers, image_headers, image_recipe
 from dataprep.draft.names import SPLITS, common_folder, folder_of, grouped, split_named, stem, words
@@ -34,8 +35,9 @@ _COCO = Guess(
     "A source like this one with `select: mask` draws the objects' outlines, if they have any",
 )
 _BOX = re.compile(
-    rb"(\xef\xbb\xbf)?\s*\d+(\.0*)?([ \t]+-?[01]?(\.\d*|\b)([eE]-\d+)?){4}[ \t]*(\r|\n|$)"
+    rb"(\xef\xbb\xbf)?\s*\d+(\.0*)?([ \t]+-?[01]?(\.\d*|\b)([eE]-\d+)?){4,}[ \t]*(\r|\n|$)"
 )
+_FEWEST_WORDS_OF_POLYGON = 7
 _NAMES = re.compile(r"(?i).*(\.ya?ml|\.names|(^|/)classes\.txt)")
 Files = Mapping[str, list[Input]]
 """By split."""
@@ -75,7 +77,10 @@ def _one_document(documents: Sequence[_Document], split: str, survey: Survey) ->
     options = {each.file.name.removeprefix(root): each for each in documents}
     topic = "boxes" if split == WHOLE else f"boxes_{split}"
     question = "Several files have boxes. Which are the labels?"
-    return options[survey.choices.choose(topic, question, options)]
+    (file,) = survey.choices.choose_files(
+        topic, question, {o: [d.file] for o, d in options.items()}
+    )
+    return next(each for each in documents if each.file == file)
 
 
 def _documents(survey: Survey) -> Iterator[_Document]:
@@ -144,22 +149,37 @@ def yolo(survey: Survey, work: Workspace) -> Sketch | None:
     if not (pairs := _file_for_each_image(survey, texts, _BOX.match)):
         return None
     images, files = pairs
+    if (base := _yolo_format(all_files(files), survey.choices)) is None:
+        return None
     reason = "each text file has the boxes of the image with its name"
     lists = [file for file in survey.files if _NAMES.fullmatch(file.name)]
     lists = belonging_to(all_files(images), survey.choices.declined, lists)
     if survey.choices.declined:  # The deepest is the chosen folder's own.
         lists.sort(key=lambda file: -file.name.count("/"))
     for names in lists:
-        format = {"name": "yolo", "names": names.name}
+        format = base | {"names": names.name}
         # The format takes its last file for the names.
         if _parsed_by_split(format, {"": [names]}):
             parsed = _parsed_by_split(format, {s: [*texts, names] for s, texts in files.items()})
             sketched = _box_sources(survey, images, files, Guess(format, reason), parsed)
             if sketched:
                 return replace(sketched, used=[*sketched.used, names])
-    format = {"name": "yolo"}
-    guess = Guess(format, reason, "No file names the classes: list them in the format's `names`")
-    return _box_sources(survey, images, files, guess, _parsed_by_split(format, files))
+    guess = Guess(base, reason, "No file names the classes: list them in the format's `names`")
+    return _box_sources(survey, images, files, guess, _parsed_by_split(base, files))
+
+
+def _yolo_format(files: Sequence[Input], choices: Choices) -> dict[str, Any] | None:
+    """None if the user says that longer lines are no polygons. They may be keypoints."""
+    for file in files:
+        lines = filter(_BOX.match, contents(file).splitlines())
+        if any(len(line.split()) >= _FEWEST_WORDS_OF_POLYGON for line in lines):
+            question = (
+                f"Does {file.name} hold polygons, and not keypoints? Then the box around each is "
+                "stored. Their outlines cannot be."
+            )
+            are_polygons = choices.choose("polygons", question, ["yes", "no"]) == "yes"
+            return {"name": "yolo", "boxes": "segmentation"} if are_polygons else None
+    return {"name": "yolo"}
 
 
 def _annotation_format(options: Mapping[str, Any]) -> AnnotationFormat:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from dataprep.draft.examples import folder_classes, without_strays
+from dataprep.draft.examples import without_strays
 from dataprep.draft.masks import (
     ClassList,
     are_black_and_white,
@@ -19,6 +19,7 @@ from dataprep.draft.masks import (
 )
 from dataprep.draft.media import AXES, CHANNELS_FIRST, Headers, image_headers, image_recipe
 from dataprep.draft.names import common_folder, folder_of, stem
+from dataprep.draft.path_labels import folder_classes
 from dataprep.draft.paths import from_of
 from dataprep.draft.survey import Sketch, Survey, all_files
 from dataprep.draft.text import Guess, skipping
@@ -103,7 +104,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     by_folder = folder_classes(survey.with_data("image", images))
     if by_folder and len(set(map(folder_of, usable))) > 1:
         recipe["sources"]["targets"] = {"select": by_folder.select, "classes": "auto"}
-        folders = sorted(by_folder.classes)
+        folders = by_folder.of(usable)
     rows = len(usable) * (WHOLE in splits)
     return Sketch(recipe, used, rows, bool(folders), examples=usable, labels=folders)
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from dataprep.draft.examples import example_sources
 from dataprep.draft.media import sound_recipe
-from dataprep.draft.names import folder_of, is_one_to_one, name_parts
+from dataprep.draft.names import folder_of, is_one_to_one
+from dataprep.draft.path_parts import name_parts
 from dataprep.draft.survey import Sketch, Survey, all_files
 from dataprep.draft.text import Guess
 from dataprep.table import Workspace

@@ -1,9 +1,10 @@
 """Tables: which column is the label, and which are features."""
 
 import math
-import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from dataprep.draft.choices import Choices
@@ -18,10 +19,12 @@ from dataprep.draft.label import (
     says_label,
 )
 from dataprep.draft.media import decoding
-from dataprep.draft.names import is_part, roles, source_name, split_named
+from dataprep.draft.names import is_one_to_one, is_part, roles, source_name, split_named
+from dataprep.draft.path_parts import FOLDER, PathPart, described, name_parts, path_part, typed_part
+from dataprep.draft.path_splits import in_files
 from dataprep.draft.paths import bare_from
 from dataprep.draft.row_order import in_row_order, in_runs
-from dataprep.draft.split_rules import in_columns, in_files
+from dataprep.draft.split_rules import in_columns
 from dataprep.draft.survey import Sketch, SplitRule, Survey
 from dataprep.draft.table_files import TableFiles, format_key, table_files
 from dataprep.draft.text import Guess, as_yaml, skipping_unreadable
@@ -34,7 +37,7 @@ from dataprep.recipe.model import WHOLE
 from dataprep.table import Workspace
 
 _FEWEST_DUMMIES = 30
-_CLASS_PATTERNS = {"folder": "([^/]+)/[^/]+$", "name_start": "(?:^|/)([A-Za-z]+)[^/]*$"}
+_CLASS_PATTERNS = {"folder": FOLDER, "name_start": "^([A-Za-z]+)"}
 
 
 def is_table(survey: Survey) -> bool:
@@ -61,30 +64,35 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     names = {split: [column.name for column in each] for split, each in tables.columns.items()}
     # A test file may have the label's column, with nothing in it.
     present = {
-        split: {
+        split: Counter(
             fold(c.name) for c in profiled if profiled is columns or not _is_unlabelled(c, target)
-        }
+        )
         for split, profiled in tables.columns.items()
     }
 
     def splits_with(column: ColumnProfile) -> list[str]:
-        named = [split for split in splits if fold(column.name) in present[split]]
-        return [split for split in named if column.name or len(names[split]) >= len(columns)]
+        """A name that repeats tells no column from its namesakes, unless it repeats as often."""
+        name, first = fold(column.name), present[next(iter(splits))]
+        if name:
+            return [split for split in splits if present[split][name] == first[name]]
+        return [
+            split for split in splits if present[split][name] and len(names[split]) >= len(columns)
+        ]
 
     readable = [column for column in columns if column.field]
-    partial = [column for column in readable if len(splits_with(column)) < len(splits)]
+    in_some = [column for column in readable if len(splits_with(column)) < len(splits)]
     first_files = next(iter(splits.values()))
     by_path = None if target else _classes_in_paths(first_files, readable, survey.choices)
     labels = [chosen_label(columns, target)] if target else []
     if not (target or by_path):
-        labels = label_among(readable, partial, survey.choices)
+        labels = label_among(readable, in_some, survey.choices)
     label = next(iter(labels), None)
     empty = [c for c in readable if survey.format == "libsvm" and c.values == {""}]  # No qid.
-    apart = {column.position for column in [*partial, *empty, *labels]}
+    apart = {column.position for column in [*in_some, *empty, *labels]}
     others = [column for column in readable if column.position not in apart]
     in_first = {fold(column.name) for column in columns}
     further = [name for each in names.values() for name in each if fold(name) not in in_first]
-    dropped = [column.select for column in partial if column not in labels]
+    dropped = [column.select for column in in_some if column not in labels]
     if dropped := [*dropped, *filter(hints_at_label, further)]:
         question = (
             f"Some columns are not in every split: {listing(dropped, most=4)}. Go on without "
@@ -95,7 +103,14 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     every = [column for profiled in tables.columns.values() for column in profiled]
     decoded, unreadable = _decoded(others, every)
     sources = feature_sources(
-        others, label, names, paths, decoded, survey.choices, label in partial
+        others,
+        label,
+        names,
+        paths,
+        decoded,
+        survey.choices,
+        label in in_some,
+        every[len(columns) :],
     )
     recipe |= skipping_unreadable(unreadable)
     if label:
@@ -152,21 +167,29 @@ def _classes_in_paths(
     files: Sequence[Input], columns: Sequence[ColumnProfile], choices: Choices
 ) -> dict[str, Any] | None:
     """The source `targets`, if the user says that each table's path has the class of its rows."""
-    if any(column.in_folders or hints_at_label(column.name) for column in columns):
+    if is_part(files[0]) or any(
+        column.in_folders or hints_at_label(column.name) for column in columns
+    ):
         return None
-    offers = {}
-    for option, pattern in _CLASS_PATTERNS.items():
-        matches = [re.search(pattern, file.name) for file in files]
-        names = sorted({match[1] for match in matches if match})
-        are_shared = option == "folder" or len(names) < len(files)
-        if all(matches) and len(names) > 1 and are_shared and not any(map(split_named, names)):
-            offers[option] = f" `{option}` gives {listing(names, most=4)}."
-    if not offers:
+    is_unlabelled = all(column.numeric and not column.categorical for column in columns)
+    found = [path_part(name, pattern, files) for name, pattern in _CLASS_PATTERNS.items()]
+    offers: dict[str, PathPart] = {}
+    for part in (*filter(None, found), *name_parts(files)):
+        names = set(part.values)
+        is_new = not any(is_one_to_one(part.values, each.values) for each in offers.values())
+        # Names that all differ may be classes if they are words, as `walking` and `running` are.
+        are_shared = len(names) < len(files) or part.name == "folder" or is_unlabelled
+        if len(names) > 1 and is_new and are_shared and not any(map(split_named, names)):
+            offers[part.name] = part
+    if not offers and "class_in" not in choices.picked:
         return None
-    question = "Does a table's path have the class of its rows?" + "".join(offers.values())
-    if (option := choices.choose("class_in", question, [*offers, "none"])) == "none":
+    question = "Does a table's path have the class of its rows?"
+    question += described({name: part.values for name, part in offers.items()})
+    typed = partial(typed_part, files=files)
+    answer = choices.choose("class_in", question, [*offers, "none"], accepts=typed)
+    if (chosen := offers.get(answer) or typed(answer)) is None:
         return None
-    select = Guess({"pattern": _CLASS_PATTERNS[option]}, "this part of a path is its class")
+    select = Guess({"pattern": chosen.pattern}, "this part of a path is its class")
     return {"select": select, "classes": "auto"}
 
 

@@ -14,8 +14,8 @@ from dataprep.draft.masks import (
     partners_by_split,
 )
 from dataprep.draft.names import common_folder, folder_of, names_masks, source_name, stem
+from dataprep.draft.path_splits import in_paths
 from dataprep.draft.paths import from_of
-from dataprep.draft.split_rules import in_paths
 from dataprep.draft.survey import Sketch, SplitRule, Survey, all_files, even_sample, make_format
 from dataprep.draft.text import Guess, skipping
 from dataprep.errors import DataprepError, cause_of

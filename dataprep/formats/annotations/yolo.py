@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from dataprep.formats.lines import Encoding
 
 _CLASS_LIST_ENDINGS = (".yaml", ".yml", ".names", "/classes.txt")
 _MOST_CLASSES = 1 << 31
+_FEWEST_OF_POLYGON = 6
 _MOST_FRACTION = 2
 """A box may reach past the edge, but a number beyond this is of another unit."""
 
@@ -29,6 +30,9 @@ class Yolo(AnnotationFormat):
     encoding: Encoding = "utf-8"
     backgrounds: bool = False
     """True says that images without a file have no objects, even if files are left over."""
+
+    boxes: Literal["bbox", "segmentation"] = "bbox"
+    """`segmentation` says that longer lines are polygons, and takes the box around each."""
 
     @property
     def trusts_names(self) -> bool:
@@ -86,13 +90,15 @@ class Yolo(AnnotationFormat):
             if not (words := line.split()):
                 continue
             try:
-                label, x, y, width, height = map(float, words)
+                label, *numbers = map(float, words)
+                x, y, width, height = self._centre_and_size(numbers)
             except ValueError:
                 label = -1
             if not 0 <= label < _MOST_CLASSES or label % 1:
                 raise DataprepError(
                     f"line {number} is not a class and a box's centre, width and height: "
-                    f"{line!r:.80}. Polygons, keypoints and confidences cannot be read."
+                    f"{line!r:.80}. For the box around a polygon, set the format's "
+                    "`boxes: segmentation`. Keypoints and confidences cannot be read."
                 )
             if max(x, y, width, height) > _MOST_FRACTION:
                 raise DataprepError(
@@ -102,6 +108,13 @@ class Yolo(AnnotationFormat):
             box = x - width / 2, y - height / 2, x + width / 2, y + height / 2
             objects.append((str(int(label)), box))
         return (0, 0), objects
+
+    def _centre_and_size(self, numbers: list[float]) -> list[float]:
+        if self.boxes == "bbox" or len(numbers) < _FEWEST_OF_POLYGON:
+            return numbers
+        points = np.reshape(numbers, (-1, 2))
+        low, high = points.min(axis=0), points.max(axis=0)
+        return [*((low + high) / 2).tolist(), *(high - low).tolist()]
 
 
 def _in_order(names: Any) -> tuple[str, ...]:

@@ -276,6 +276,16 @@ def _is_numbering(sample: Sample, at: int) -> bool:
         whole_row = columns.start <= 1 and columns.stop == row.filled
         if not beside_words and whole_row and (fractions or not row.cells[0]):
             return True
+    # pandas numbers the columns anew for each table that it puts beside another: `0,1,2,0`.
+    restarts = [place for place, label in enumerate(labels) if label == "0"]
+    runs = [labels[start:stop] for start, stop in pairwise([*restarts, len(labels)])]
+    are_counted = (
+        restarts[1:]
+        and restarts[0] == 0
+        and all(run == [*map(str, range(len(run)))] for run in runs)
+    )
+    if are_counted and max(map(len, runs)) >= (3 if fractions else _LONG_SERIES):
+        return not any(other.cells[columns] == labels for other in body)
     if not body or not _is_series(labels):
         return False
     below = [other.cells[columns] for other in body]
