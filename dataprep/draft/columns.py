@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from dataprep.draft.choices import Choices
+from dataprep.draft.first_lines import start_of
 from dataprep.draft.names import ROLE_OF, words
 from dataprep.errors import DataprepError, cause_of
 from dataprep.formats import Format, Input, Want, lookup, read_table
@@ -237,8 +238,7 @@ def column_names(format: Format, file: Input) -> list[str]:
 def encoding_option(files: Sequence[Input], choices: Choices) -> dict[str, Any]:
     """For text files. Unless they are UTF-8 or start with a byte order mark, the user chooses."""
     for file in files:
-        with file.open() as stream:
-            start = stream.read(_BYTES_TO_DECODE)
+        start = start_of(file, _BYTES_TO_DECODE)
         if not start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and not _decodes(start, "utf-8"):
             options = [encoding for encoding in _ENCODINGS if _decodes(start, encoding)]
             question = f"{file.name} is not UTF-8. What is its encoding?"
@@ -275,8 +275,7 @@ def doubtful_headers(
 
 def _numbers_as_names(file: Input) -> list[str]:
     """The first row, if it has different whole numbers above fractions, as sensors' ids are."""
-    with file.open() as stream:
-        lines = stream.read(_BYTES_TO_DECODE).decode(errors="replace").split("\n", 2)
+    lines = start_of(file, _BYTES_TO_DECODE).decode(errors="replace").split("\n", 2)
     first, second, *_ = (re.split(r"[,;\s]+", line.strip()) for line in [*lines[:2], ""])
     are_names = all(map(str.isdigit, first)) and len(set(first)) == len(first) > 2
     return first if are_names and 2 * sum("." in cell for cell in second) > len(first) else []

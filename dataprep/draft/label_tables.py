@@ -9,6 +9,7 @@ from typing import Any
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import ColumnProfile, encoding_option, profile
+from dataprep.draft.first_lines import start_of
 from dataprep.draft.label import (
     ask_for_label,
     has_classes,
@@ -29,7 +30,7 @@ from dataprep.draft.names import (
 from dataprep.draft.path_labels import Offers
 from dataprep.draft.paths import bare_from
 from dataprep.draft.split_rules import by_listing, names_a_group
-from dataprep.draft.survey import SplitRule, Survey, start_of
+from dataprep.draft.survey import SplitRule, Survey
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError
 from dataprep.formats import Input

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from dataprep.draft.choices import Choices
+from dataprep.draft.first_lines import start_of
 from dataprep.draft.names import (
     ROLE_OF,
     bare_name,
@@ -30,7 +31,7 @@ from dataprep.draft.path_parts import (
     typed_part,
 )
 from dataprep.draft.split_rules import FEWEST_GROUPS, is_numbered_group
-from dataprep.draft.survey import FEWEST_TO_SPLIT, Survey, all_files, start_of
+from dataprep.draft.survey import FEWEST_TO_SPLIT, Survey, all_files
 from dataprep.draft.text import Guess
 from dataprep.errors import listing, printable
 from dataprep.formats import Input

@@ -3,15 +3,27 @@
 import math
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Any, Literal
 from urllib.parse import quote
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import ColumnProfile
+from dataprep.draft.first_lines import (
+    HEAD_BYTES,
+    are_tables_of_text,
+    delimiters_of,
+    holds_json_lines,
+    holds_numbers,
+    holds_only_sentences,
+    is_conll,
+    is_libsvm,
+    is_table_of_numbers,
+    is_text,
+    start_of,
+)
 from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
@@ -40,10 +52,6 @@ from dataprep.inputs.npy_folders import hold_one_example_each
 from dataprep.recipe.model import WHOLE
 
 FEWEST_TO_SPLIT = 10
-_LEADING_COMMENTS = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*#.*\n)+")
-_NUMBER = re.compile(rb"[-+]?[\d.]+([eE][-+]?\d+)?")
-_JSON_OBJECT = re.compile(rb'\{\s*".*\}\s*')
-_COMMENT_BYTES = 2**16
 _README_OR_LICENCE = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
 _SAVED_METADATA = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
 _MANY = 10
@@ -190,22 +198,22 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
         data = named  # The others describe the data.
     if format == "text" and WHOLE not in (in_folders := _by_folder(data, common_folder(data))[0]):
         data = all_files(in_folders)
-    if format == "text" and all(map(_holds_json_lines, data[:_MANY])):
+    if format == "text" and all(map(holds_json_lines, data[:_MANY])):
         format = "jsonl"
-    if format == "csv" and all(map(_holds_only_sentences, data[:_MANY])):
+    if format == "csv" and all(map(holds_only_sentences, data[:_MANY])):
         format = "text"
-    if format in ("text", "csv") and _is_conll(max(data, key=lambda file: file.size)):
-        format, data = "conll", list(filter(_is_conll, data))
+    if format in ("text", "csv") and is_conll(max(data, key=lambda file: file.size)):
+        format, data = "conll", list(filter(is_conll, data))
     splits, bases = _by_folder(data, common_folder(data))
     if WHOLE in splits and WHOLE in _by_name(data):
         splits, bases = _beside_training(data, choices) or (splits, bases)
     if format == "npy" and _is_numbered_series(splits):
         format = _npy_format(data, choices)
-    elif format == "text" and _are_tables_of_text(data) and not _is_libsvm(data[0]):
+    elif format == "text" and are_tables_of_text(data) and not is_libsvm(data[0]):
         format = "csv"
     elif format in ("text", "npy") and are_examples(splits, bases):
         format += "_file"
-    elif format == "text" and all(map(_is_libsvm, data[:_MANY])):
+    elif format == "text" and all(map(is_libsvm, data[:_MANY])):
         format = "libsvm"
     elif format == "text" and all(holds_numbers(f) or delimiters_of(f) for f in data[:_MANY]):
         format = "csv"
@@ -220,7 +228,7 @@ def _without_figures(files: list[Input], readmes: Sequence[Input]) -> list[Input
     images = [file for file in files if suffix_of(file.name) in _FIGURES]
     if not 0 < len(images) <= _MOST_FIGURES:
         return files
-    text = b"".join(start_of(readme, _COMMENT_BYTES) for readme in readmes)
+    text = b"".join(start_of(readme, HEAD_BYTES) for readme in readmes)
     shown = [file for file in images if quote(posixpath.basename(file.name)).encode() in text]
     others = [file for file in files if file not in images]
     return others if 2 * len(shown) >= len(images) and _by_format(others) else files
@@ -268,7 +276,7 @@ def _by_format(files: Sequence[Input]) -> dict[str, list[Input]]:
     formats = {file: _format_of(file) for file in files}
     by_stem = {file.name.rpartition(".")[0]: name for file, name in formats.items() if name}
     for file in files:  # `adult.test` is of the format of `adult.data`.
-        if not formats[file] and suffix_of(file.name) in SPLIT_OF and _is_text(file):
+        if not formats[file] and suffix_of(file.name) in SPLIT_OF and is_text(file):
             formats[file] = "csv" if by_stem.get(file.name.rpartition(".")[0]) == "csv" else None
     by_format = {name: alike for name, alike in grouped(files, formats.get).items() if name}
     for name in list(by_format):
@@ -289,12 +297,12 @@ def _by_format(files: Sequence[Input]) -> dict[str, list[Input]]:
 def _without_telling_suffix(files: Sequence[Input]) -> dict[str, list[Input]]:
     """Corpora often have such files: `ratings.dat`, `train.de` or `seq.in`."""
     files = [file for file in files if not is_code_or_prose(file)]
-    if tables := [file for file in files if looks_delimited(file) or _is_table_of_numbers(file)]:
+    if tables := [file for file in files if looks_delimited(file) or is_table_of_numbers(file)]:
         return {"csv": tables}
     root = common_folder(files) if files else ""
-    texts = [f for f in files if split_named(f.name.removeprefix(root)) and _is_text(f)]
+    texts = [f for f in files if split_named(f.name.removeprefix(root)) and is_text(f)]
     # As `reviews.pos` and `reviews.neg` are.
-    texts = texts or [f for f in files if "." in f.name.removeprefix(root) and _is_text(f)]
+    texts = texts or [f for f in files if "." in f.name.removeprefix(root) and is_text(f)]
     return {"text": texts} if texts else {}
 
 
@@ -368,11 +376,6 @@ def even_sample(files: Sequence[Input], most: int) -> list[Input]:
     return list(files[:: max(1, math.ceil(len(files) / most))])
 
 
-def start_of(file: Input, size: int = 4096) -> bytes:
-    with file.open() as stream:
-        return stream.read(size)
-
-
 def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], dict[str, str]]:
     folders: dict[str, list[Input]] = defaultdict(list)
     for file in files:
@@ -427,79 +430,6 @@ def _by_name(files: list[Input]) -> dict[str, list[Input]]:
         splits["train"] = parts if len({stem(f).rstrip("0123456789") for f in parts}) == 1 else []
     splits = {split: group for split, group in splits.items() if group}
     return splits if len(splits) > 1 else {WHOLE: files}
-
-
-def _is_libsvm(file: Input) -> bool:
-    return starts_like(lookup("libsvm"), start_of(file))
-
-
-def delimiters_of(file: Input) -> list[bytes | None]:
-    """Those that cut its lines, below any header, into equally many cells. None is for spaces."""
-    lines = [line for line in _below_comments(file).splitlines()[1:-1] if line.strip()]
-    marks: list[bytes | None] = [b"\t", b",", b";", b"|"]
-    # Short sentences may be equally long too, but have no column of numbers.
-    if any(
-        all(map(_NUMBER.fullmatch, cells)) for cells in zip(*map(bytes.split, lines), strict=False)
-    ):
-        marks.append(None)
-    widths = {mark: {len(line.split(mark)) for line in lines} for mark in marks}
-    even = [mark for mark, each in widths.items() if len(each) == 1 and each != {1}]
-    return even if len(lines) >= _MANY else []
-
-
-def _holds_json_lines(file: Input) -> bool:
-    lines = start_of(file, _COMMENT_BYTES).splitlines()[:-1]
-    return bool(lines) and all(map(_JSON_OBJECT.fullmatch, filter(None, lines)))
-
-
-def _holds_only_sentences(file: Input) -> bool:
-    """Whether it has neither delimiters nor a header, whatever its suffix says."""
-    start = start_of(file, _COMMENT_BYTES)
-    is_plain = not re.search(rb'[\0\x01\t,;|"]|::', start) and not holds_numbers(file)
-    first_words = start.partition(b"\n")[0].split()
-    return (
-        is_plain and len(first_words) > 3 and start.count(b"\n") > _MANY and not delimiters_of(file)
-    )
-
-
-def leading_comments(file: Input) -> bytes:
-    """The lines at its top that start with `#`."""
-    match = _LEADING_COMMENTS.match(start_of(file, _COMMENT_BYTES))
-    return match[0] if match else b""
-
-
-def _below_comments(file: Input, size: int = 16384) -> bytes:
-    skipped = len(leading_comments(file))
-    return start_of(file, skipped + size)[skipped:]
-
-
-def _is_text(file: Input) -> bool:
-    return b"\n" in (start := start_of(file)) and b"\0" not in start
-
-
-def _is_conll(file: Input) -> bool:
-    """Whether blank lines divide it into runs of lines that each have a word and some tags."""
-    lines = [line.strip() for line in start_of(file, 16384).splitlines()[:-1]]
-    rows = [line.split() for line in lines if line and not line.startswith((b"#", b"-DOCSTART-"))]
-    sentences = sum(bool(line) and not following for line, following in pairwise(lines))
-    if not 2 <= sentences <= len(rows) / 2:
-        return False
-    ((width, count),) = Counter(map(len, rows)).most_common(1)
-    return width >= 2 and count >= 0.95 * len(rows) and not holds_numbers(file)
-
-
-def holds_numbers(file: Input) -> bool:
-    return re.fullmatch(rb"[-+.,;eE\d\s]+", _below_comments(file, 4096)) is not None
-
-
-def _is_table_of_numbers(file: Input) -> bool:
-    return holds_numbers(file) and b"\n" in start_of(file, _COMMENT_BYTES)
-
-
-def _are_tables_of_text(files: Sequence[Input]) -> bool:
-    """Whether most of a few files have columns. A file of numbers may be one signal."""
-    tables = (file for file in files if delimiters_of(file) and not holds_numbers(file))
-    return len(files) <= 2 * _MANY and 2 * len([*tables]) > len(files)
 
 
 def are_examples(splits: Mapping[str, list[Input]], bases: Mapping[str, str]) -> bool:

@@ -13,6 +13,7 @@ from dataprep.draft.columns import (
     encoding_option,
     profile,
 )
+from dataprep.draft.first_lines import delimiters_of, holds_numbers, leading_comments, start_of
 from dataprep.draft.json_splits import split_keys
 from dataprep.draft.label import names_a_label
 from dataprep.draft.names import common_folder, implied_training, is_submission, split_named
@@ -21,12 +22,8 @@ from dataprep.draft.stand_ins import confirm_no_filler, stand_ins
 from dataprep.draft.survey import (
     Survey,
     all_files,
-    delimiters_of,
     even_sample,
-    holds_numbers,
-    leading_comments,
     of_one_version,
-    start_of,
     with_test_sets_apart,
 )
 from dataprep.draft.text import Guess

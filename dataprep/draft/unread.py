@@ -6,6 +6,7 @@ from posixpath import basename
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.examples import is_unlabelled
+from dataprep.draft.first_lines import start_of
 from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
@@ -23,7 +24,7 @@ from dataprep.draft.names import (
     words,
 )
 from dataprep.draft.path_labels import classes_in_names
-from dataprep.draft.survey import Sketch, Survey, all_files, start_of
+from dataprep.draft.survey import Sketch, Survey, all_files
 from dataprep.draft.text import FEW_BAD, Skipping, unwrapped
 from dataprep.errors import listing
 from dataprep.formats import Input

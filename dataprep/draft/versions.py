@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from dataprep.draft.choices import ALL, Choices
+from dataprep.draft.first_lines import start_of
 from dataprep.draft.names import (
     SPLIT_OF,
     are_one_series,
@@ -137,8 +138,7 @@ def _share_lines(files: Sequence[Input]) -> bool:
     """Whether the largest has most lines of the next, as where one is a subset of it."""
 
     def first_lines(file: Input) -> list[bytes]:
-        with file.open() as stream:
-            start = stream.read(_COMPARED_BYTES)
+        start = start_of(file, _COMPARED_BYTES)
         return [] if b"\0" in start else start.splitlines()
 
     if len(files) < 2:

@@ -9,7 +9,7 @@ import pytest
 import dataprep
 from tests.support.commands import error_of
 from tests.support.drafts import drafted, refusal, rows_of
-from tests.support.media import npy, write
+from tests.support.media import image, npy, write
 from tests.support.recipes import picture
 
 RNG = np.random.default_rng(0)
@@ -241,3 +241,13 @@ def test_a_large_file_of_another_format_is_asked_about():
     save(NUMBERS.assign(label=FLAGS))
     write("data/more.npy", npy(NUMBERS.to_numpy()[:50]))
     assert "data/more.npy may hold further data" in refusal()
+
+
+def test_a_chart_in_a_folder_of_its_own_does_not_set_the_size_of_masked_images():
+    write("data/charts/sizes.png", image(np.zeros((9, 9), "u1")))
+    for n in range(10):
+        write(f"data/xrays/{n}.png", image(np.full((2, 2), n, "u1")))
+        write(f"data/masks/{n}.png", image(np.eye(2, dtype="u1")))
+    assert sorted(row.max() for row, _ in rows_of(drafted()[1], "features", "masks")) == [
+        *range(10)
+    ]

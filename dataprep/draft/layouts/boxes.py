@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from dataprep.draft.choices import Choices
+from dataprep.draft.first_lines import start_of
 from dataprep.draft.masks import examples_and_masks, paired, partners_by_split
 from dataprep.draft.media import Headers, image_headers, image_recipe
 from dataprep.draft.names import SPLITS, common_folder, folder_of, grouped, split_named, stem, words
 from dataprep.draft.paths import from_of
-from dataprep.draft.survey import Sketch, Survey, all_files, even_sample, make_format, start_of
+from dataprep.draft.survey import Sketch, Survey, all_files, even_sample, make_format
 from dataprep.draft.text import Guess, as_yaml, skipping
 from dataprep.draft.versions import belonging_to, one_tree_of_splits
 from dataprep.errors import DataprepError

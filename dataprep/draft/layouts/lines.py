@@ -7,17 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from dataprep.draft.first_lines import start_of
 from dataprep.draft.label import samples_of
 from dataprep.draft.names import ROLE_OF, grouped, is_part, other_words, source_name
 from dataprep.draft.paths import bare_from
-from dataprep.draft.survey import (
-    Sketch,
-    Survey,
-    all_files,
-    of_one_version,
-    start_of,
-    with_test_sets_apart,
-)
+from dataprep.draft.survey import Sketch, Survey, all_files, of_one_version, with_test_sets_apart
 from dataprep.draft.text import Guess
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input, Want, read_table

@@ -76,6 +76,11 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     }
     usable = [image for image in images if image not in problems]
     has_pairs = any(image in mask_of for image in usable)
+    if has_pairs:  # A folder without one usable image, such as one of charts, holds no examples.
+        folders = set(map(folder_of, usable))
+        splits = {s: [f for f in splits[s] if folder_of(f) in folders] or splits[s] for s in splits}
+        images = all_files(splits)
+        problems = {image: problems[image] for image in images if image in problems}
     kept = usable if has_pairs else images
     recipe = image_recipe({image: seen[image] for image in kept if image in seen}, len(kept))
     recipe = {"from": from_of(splits, survey.files), **recipe}
@@ -100,13 +105,15 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         advice = "Write false if the masks were drawn on the pixels as they are stored"
         recipe["sources"]["masks"]["upright"] = Guess(True, reason, advice)
     recipe |= skipping(list(problems.values()))
-    folders = []
+    labels_of_usable = []
     by_folder = folder_classes(survey.with_data("image", images))
     if by_folder and len(set(map(folder_of, usable))) > 1:
         recipe["sources"]["targets"] = {"select": by_folder.select, "classes": "auto"}
-        folders = by_folder.of(usable)
+        labels_of_usable = by_folder.of(usable)
     rows = len(usable) * (WHOLE in splits)
-    return Sketch(recipe, used, rows, bool(folders), examples=usable, labels=folders)
+    return Sketch(
+        recipe, used, rows, "targets" in recipe["sources"], examples=usable, labels=labels_of_usable
+    )
 
 
 def _without_partial(

@@ -6,8 +6,9 @@ from typing import Any
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.examples import example_sources
+from dataprep.draft.first_lines import holds_numbers, start_of
 from dataprep.draft.media import image_headers, image_recipe
-from dataprep.draft.survey import Sketch, Survey, all_files, even_sample, holds_numbers, start_of
+from dataprep.draft.survey import Sketch, Survey, all_files, even_sample
 from dataprep.draft.text import Guess
 from dataprep.formats import ExampleFormat, Input, Want, lookup, read_table
 from dataprep.table import Workspace
