@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from dataprep.errors import DataprepError, choices, listing, printable, warn
 from dataprep.formats import Input
@@ -13,6 +13,15 @@ ALL = "all"
 
 Ask = Callable[[str, list[str]], str]
 """Puts a question and its options to the user, and returns the answer."""
+
+
+class _Question(NamedTuple):
+    text: str
+    options: list[str]
+    accepts: Callable[[str], object]
+
+    def takes(self, answer: str) -> bool:
+        return answer in self.options or bool(self.accepts(answer))
 
 
 @dataclass
@@ -26,6 +35,7 @@ class Choices:
     declined: set[Input] = field(default_factory=set)
     """The files of the options that were not taken, which need no second question."""
     _answers: dict[str, str] = field(default_factory=dict)
+    _assumed: dict[str, _Question] = field(default_factory=dict)
 
     def choose(
         self,
@@ -33,27 +43,52 @@ class Choices:
         question: str,
         options: Iterable[str],
         accepts: Callable[[str], object] = lambda _: False,
+        assumed: str | None = None,
     ) -> str:
         """The user's answer. Without one it is the first option, and the draft will not build.
 
-        `accepts` tells further valid answers, which are too many to list.
+        `accepts` tells further valid answers, which are too many to list. `assumed` is the option
+        that the data points to. It needs no answer, unless `reconsider` finds another doubt.
         """
-        options, question = list(options), printable(question)
-        if topic in self._answers:
+        options = list(dict.fromkeys([assumed, *options] if assumed else options))
+        asked = _Question(printable(question), options, accepts)
+        if topic in self._answers and asked.takes(self._answers[topic]):
             return self._answers[topic]
         if topic in self.picked:
-            if (answer := self.picked[topic]) not in options and not accepts(answer):
+            if not asked.takes(answer := self.picked[topic]):
                 raise DataprepError(
                     f"--pick {topic}: '{answer}' is no option. {choices(answer, options)}"
                 )
-        elif self.ask:
-            while (answer := self.ask(question, options)) not in options and not accepts(answer):
-                warn(f"'{answer}' is no option")
+        elif assumed:
+            self._assumed.setdefault(topic, asked)
+            return assumed
         else:
-            answer = options[0]
-            self.unsettled[topic] = {"question": question, "options": options}
+            answer = self._put(topic, asked)
         self._answers[topic] = answer
         return answer
+
+    def _put(self, topic: str, asked: _Question) -> str:
+        if self.ask is None:
+            self.unsettled[topic] = {"question": asked.text, "options": asked.options}
+            return asked.options[0]
+        while not asked.takes(answer := self.ask(asked.text, asked.options)):
+            warn(f"'{answer}' is no option")
+        return answer
+
+    def reconsider(self) -> bool:
+        """Data that raised one doubt is not plain, so what was assumed of it is asked too.
+
+        True if an answer overturns an assumption, so that the draft has to be made again.
+        """
+        assumed, self._assumed = self._assumed, {}
+        for topic, asked in assumed.items() if self._answers.keys() - self.picked.keys() else ():
+            if topic not in self._answers:
+                text = f"{asked.text} The data suggests the first option."
+                self._answers[topic] = self._put(topic, asked._replace(text=text))
+                if self._answers[topic] != asked.options[0]:
+                    self.declined.clear()
+                    return True
+        return False
 
     def has_asked(self, topic: str) -> bool:
         return topic in self._answers

@@ -1,7 +1,6 @@
 """What each column of a table holds."""
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE, getincrementaldecoder
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -12,7 +11,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from dataprep.draft.choices import Choices
 from dataprep.draft.first_lines import start_of
 from dataprep.draft.names import ROLE_OF, words
 from dataprep.errors import DataprepError, cause_of
@@ -35,8 +33,7 @@ _FEWEST_RECORDS = 100
 _FEWEST_WORDS = 6
 _WORD_END = re.compile("[ ]|[\u0e00-\u0e7f]{4}|[\u3040-\u9fff]{2}")
 """Thai, Japanese and Chinese have no spaces, so a word is taken to have a few characters."""
-_BYTES_TO_DECODE = 2**24
-_ENCODINGS = ("cp1252", "latin-1", "cp1250", "cp1251", "gb18030", "shift_jis", "euc_kr")
+_MOST_ROW_BYTES = 2**24
 _FEWEST_GOOD = 0.9
 _MOST_NOTES = 12
 _MOST_RIVALS = 10
@@ -235,24 +232,6 @@ def column_names(format: Format, file: Input) -> list[str]:
     return format.column_names(file)
 
 
-def encoding_option(files: Sequence[Input], choices: Choices) -> dict[str, Any]:
-    """For text files. Unless they are UTF-8 or start with a byte order mark, the user chooses."""
-    for file in files:
-        start = start_of(file, _BYTES_TO_DECODE)
-        if not start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and not _decodes(start, "utf-8"):
-            options = [encoding for encoding in _ENCODINGS if _decodes(start, encoding)]
-            question = f"{file.name} is not UTF-8. What is its encoding?"
-            return {"encoding": choices.choose("encoding", question, options)}
-    return {}
-
-
-def _decodes(start: bytes, encoding: str) -> bool:
-    with suppress(UnicodeError):
-        getincrementaldecoder(encoding)().decode(start)
-        return True
-    return False
-
-
 def doubtful_headers(
     name: str, files: Sequence[Input], known: Mapping[str, Any]
 ) -> list[tuple[list[str], bool]]:
@@ -275,7 +254,7 @@ def doubtful_headers(
 
 def _numbers_as_names(file: Input) -> list[str]:
     """The first row, if it has different whole numbers above fractions, as sensors' ids are."""
-    lines = start_of(file, _BYTES_TO_DECODE).decode(errors="replace").split("\n", 2)
+    lines = start_of(file, _MOST_ROW_BYTES).decode(errors="replace").split("\n", 2)
     first, second, *_ = (re.split(r"[,;\s]+", line.strip()) for line in [*lines[:2], ""])
     are_names = all(map(str.isdigit, first)) and len(set(first)) == len(first) > 2
     return first if are_names and 2 * sum("." in cell for cell in second) > len(first) else []

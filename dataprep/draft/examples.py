@@ -23,6 +23,7 @@ from dataprep.draft.path_labels import (
     count_subjects,
     folder_labels,
     label_offers,
+    with_new_classes_settled,
 )
 from dataprep.draft.paths import bare_from, extensions, from_of
 from dataprep.draft.split_rules import by_tables, in_columns
@@ -58,8 +59,9 @@ def example_sources(
     for split, root in roots.items():
         splits[split], classes = _without_unlabelled(splits[split], root, survey.broken_links)
         paths[split] = _pattern(splits[split], root, classes)
-        # Masks, other scans or declined images may lie among the examples.
-        if of_subjects or any(matches(f.name, paths[split]) for f in survey.choices.declined):
+        # Masks, other scans, declined images or a test folder may lie among the examples.
+        others = [*survey.choices.declined, *(fs[0] for s, fs in splits.items() if s != split)]
+        if of_subjects or any(matches(file.name, paths[split]) for file in others):
             paths[split] = from_of({WHOLE: splits[split]}, survey.files)
     files = all_files(splits)
     lone = len(files) == 1 and not isinstance(files[0], Folder)
@@ -86,11 +88,13 @@ def example_sources(
         sources["targets"], label_files, label_columns = from_table
         used += label_files
     elif in_paths := chosen_labels(offers, splits, survey.choices, is_labelled or of_subjects):
-        labelled, labels = in_paths.splits, in_paths.of(splits.get(WHOLE, ()))
+        labelled, spellings = with_new_classes_settled(in_paths, splits, survey.choices)
+        labels = in_paths.of(splits.get(WHOLE, ()))
         with_labels = (
             {} if len(labelled) == len(splits) else {"from": {s: paths[s] for s in labelled}}
         )
         sources["targets"] = {**with_labels, "select": in_paths.select, "classes": "auto"}
+        sources["targets"] |= {"steps": [{"map": spellings}]} if spellings else {}
     if texts:
         sources["text"] = {"from": from_of(texts, survey.files), "format": "text_file"}
         sources["text"]["select"] = "text"

@@ -12,7 +12,7 @@ from dataprep.draft.label import columns_named
 from dataprep.draft.label_leaks import gives_away, likeness, other_outcomes
 from dataprep.draft.names import source_name
 from dataprep.draft.paths import bare_from
-from dataprep.draft.split_rules import holds_splits, holds_times, names_a_group
+from dataprep.draft.split_rules import MOST_CATEGORIES, holds_splits, holds_times, names_a_group
 from dataprep.draft.text import Guess, as_yaml
 from dataprep.errors import listing
 from dataprep.formats.select import fold
@@ -20,7 +20,6 @@ from dataprep.recipe.model import WHOLE
 from dataprep.steps.values import as_number, two_spellings
 
 _MOST_NAMES = 20
-_MOST_CATEGORIES = 50
 _FEWEST_TO_LEARN = 10
 _MOST_RATINGS = 5
 _CLOSE = 0.95
@@ -103,7 +102,9 @@ def _kept_apart(
     A table that does not show which column is its label does not show which are its inputs either.
     """
     is_unclear = choices.has_asked("label") and sum(bool(column.name) for column in features) > 1
-    if not (suspects or is_unclear or "outcomes" in choices.picked):
+    if not (
+        suspects or (label and len(features) > 1) or is_unclear or "outcomes" in choices.picked
+    ):
         return set()
     options = {"apart": suspects, "features": []} if suspects else {"features": []}
     question = (
@@ -113,8 +114,11 @@ def _kept_apart(
         else f"Are all of {listing(c.select for c in features)} features, known before the label?"
     )
     named = partial(columns_named, columns=columns)
+    if suspects and (rest := [c.select for c in features if not any(c is s for s in suspects)]):
+        question += f" The other features are {listing(rest)}."
     question += " To choose the columns that are stored apart, write A,B."
-    answer = choices.choose("outcomes", question, options, accepts=named)
+    assumed = None if suspects or is_unclear else "features"
+    answer = choices.choose("outcomes", question, options, named, assumed)
     return {column.position for column in options.get(answer, named(answer))}
 
 
@@ -123,7 +127,7 @@ def _is_feature(column: ColumnProfile) -> bool:
         return False
     if column.values == {""} and column.rows >= _FEWEST_TO_LEARN:
         return False
-    few = column.few_words and len(column.values) <= _MOST_CATEGORIES
+    few = column.few_words and len(column.values) <= MOST_CATEGORIES
     is_category = few and column.rows >= _FEWEST_TO_LEARN and not column.list_separator
     return column.numeric or (is_category and not holds_times(column))
 

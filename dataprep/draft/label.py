@@ -78,11 +78,11 @@ def label_among(
     likely = _candidates(columns, train_only)
     possible = possible_labels(columns)[::-1]
     categories = [column for column in possible if _could_be_classes(column)]
-    is_picked = "label" in choices.picked
-    if not is_picked and likely and _is_clear(likely, columns, train_only):
-        return likely[:1]
-    if not (is_picked or likely or _may_have_a_label(possible)):
-        return []
+    assumed = None
+    if likely and _is_clear(likely, columns, train_only):
+        assumed = likely[0].select
+    elif not (likely or _may_have_a_label(possible)):
+        assumed = "none"
     offers = [*likely, *_plausible(possible), *categories, *possible]
     # Whole numbers in a first column are mostly ids, unless all the others are fractions.
     if len(categories) > 1 and not names_a_label((first := possible[-1]).name) and first.numeric:
@@ -97,7 +97,7 @@ def label_among(
     ):
         offers.insert(int(hints_at_label(offers[0].name)), possible[0])
     offers.sort(key=lambda c: not (says_label(c) or (c in train_only and c in likely)))
-    return ask_for_label(offers, choices)
+    return ask_for_label(offers, choices, assumed) if offers else []
 
 
 def _may_have_a_label(columns: Sequence[ColumnProfile]) -> bool:
@@ -142,6 +142,7 @@ def _is_few_among_many(column: ColumnProfile) -> bool:
 def ask_for_label(
     columns: Sequence[ColumnProfile],
     choices: Choices,
+    assumed: str | None = None,
     in_paths: Mapping[str, Collection[str]] | None = None,
 ) -> list[ColumnProfile]:
     """`columns` has the likeliest first. The answer is one column, a vector of them, or none.
@@ -169,7 +170,8 @@ def ask_for_label(
         several = columns_named(answer, columns)
         return by_option.get(answer) or (several if all(c.numeric for c in several) else [])
 
-    answer = choices.choose("label", question, [*options, *(in_paths or ()), "none"], accepts=named)
+    options += [*(in_paths or ()), "none"]
+    answer = choices.choose("label", question, options, named, assumed)
     return [] if answer == "none" else named(answer)
 
 
@@ -185,7 +187,13 @@ def _vectors(columns: Sequence[ColumnProfile]) -> dict[str, list[ColumnProfile]]
     flags = sorted((c for c in columns if c.is_flag), key=lambda column: column.position)
     adjacent = groupby(enumerate(flags), lambda pair: pair[1].position - pair[0])
     runs = ([column for _, column in run] for _, run in adjacent)
-    return {f"{run[0].select}..{run[-1].select}": run for run in runs if len(run) >= _FEWEST_FLAGS}
+    if len(flags) == len(columns) > 1:
+        return {vector_name(flags): flags}
+    return {vector_name(run): run for run in runs if len(run) >= _FEWEST_FLAGS}
+
+
+def vector_name(flags: Sequence[ColumnProfile]) -> str:
+    return f"{flags[0].select}..{flags[-1].select}"
 
 
 def samples_of(columns: Mapping[str, Sequence[Any]]) -> str:

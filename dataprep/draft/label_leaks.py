@@ -49,6 +49,8 @@ def other_outcomes(
     suspects = [*beyond * is_late, *alike * (2 * len(alike) < len(columns) or len(columns) == 1)]
     if _has_few(label) and len(label.sample) >= _FEWEST_TO_PREDICT and len(columns) > 2:
         suspects += [c for c in columns if _predicts(c, label) or _is_cut_into(c, label)]
+    if len(label.sample) >= max(_FEWEST_TO_PREDICT, 5 * len(label.values)):
+        suspects += [column for column in columns if _is_coarser(column, label)]
     terms = _terms_of(label, columns)
     suspects += [] if are_all and len(terms) == len(columns) else terms
     positions = {column.position for column in suspects}
@@ -75,6 +77,12 @@ def _predicts(column: ColumnProfile, label: ColumnProfile) -> bool:
     rows = list(zip(clues, label.sample, strict=False))
     by_clue = grouped(rows, lambda row: row[0])
     return bool(rows) and 10 * sum(map(errors, by_clue.values())) < errors(rows)
+
+
+def _is_coarser(column: ColumnProfile, label: ColumnProfile) -> bool:
+    """Whether the label decides it, as a species does its genus."""
+    pairs = set(zip(column.sample, label.sample, strict=False))
+    return 2 <= len(set(column.sample)) < len(set(label.sample)) == len(pairs)
 
 
 def _is_cut_into(column: ColumnProfile, label: ColumnProfile) -> bool:

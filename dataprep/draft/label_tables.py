@@ -8,7 +8,8 @@ from itertools import chain
 from typing import Any
 
 from dataprep.draft.choices import Choices
-from dataprep.draft.columns import ColumnProfile, encoding_option, profile
+from dataprep.draft.columns import ColumnProfile, profile
+from dataprep.draft.encoding import encoding_option
 from dataprep.draft.first_lines import start_of
 from dataprep.draft.label import (
     ask_for_label,
@@ -16,6 +17,7 @@ from dataprep.draft.label import (
     named_label,
     possible_labels,
     says_label,
+    vector_name,
 )
 from dataprep.draft.names import (
     SPLITS,
@@ -183,16 +185,22 @@ def joined_labels(
 
 def _labels(table: LabelTable, in_paths: Offers, choices: Choices) -> list[ColumnProfile]:
     columns = possible_labels(table.columns)
-    has_sure_offer = any(offer.is_sure for offer in in_paths.values())
-    if "label" not in choices.picked:
-        if named := named_label(columns):
-            return [named]
-        # A column with as many values as there are class folders is taken to repeat them.
-        if (folder := in_paths.get("folder")) and folder.is_sure:
-            few = (c for c in columns if (c.categorical or c.is_flag) and not names_a_group(c))
-            if all(not c.is_flag and len(c.values) == len(folder.classes) for c in few):
-                return []
-        elif all(c.is_flag for c in columns) or (len(columns) == 1 and not has_sure_offer):
-            return columns
+    assumed = _plain_label(columns, in_paths)
     columns.sort(key=lambda column: (not says_label(column), not column.categorical))
-    return ask_for_label(columns, choices, {name: each.classes for name, each in in_paths.items()})
+    classes = {name: each.classes for name, each in in_paths.items()}
+    return ask_for_label(columns, choices, assumed, classes)
+
+
+def _plain_label(columns: Sequence[ColumnProfile], in_paths: Offers) -> str | None:
+    """The answer to the choice `label`, if the data leaves little doubt of it."""
+    if named := named_label(columns):
+        return named.select
+    if (folder := in_paths.get("folder")) and folder.is_sure:
+        # A column with as many values as there are class folders is taken to repeat them.
+        few = (c for c in columns if (c.categorical or c.is_flag) and not names_a_group(c))
+        are_repeats = all(not c.is_flag and len(c.values) == len(folder.classes) for c in few)
+        return "folder" if are_repeats else None
+    is_alone = len(columns) == 1 and not any(offer.is_sure for offer in in_paths.values())
+    if is_alone or all(column.is_flag for column in columns):
+        return columns[0].select if len(columns) == 1 else vector_name(columns)
+    return None

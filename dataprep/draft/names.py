@@ -23,6 +23,7 @@ _ROLES = {
 }
 SPLIT_OF = {word: split for split, words in SPLITS.items() for word in words.split()}
 _SPLIT_WORDS = {*SPLIT_OF, "split", "splits", "fold", "folds", "partition", "trainval"}
+_SPLIT_WORDS |= {"tests", "eval", "evaluation", "holdout", "heldout", "unseen"}
 ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 _DECATHLON = re.compile(r"\b(images|labels)T([rs])\b")
 _SPLIT_WORD = "|".join(sorted(SPLIT_OF, key=len, reverse=True))

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from dataprep.draft.choices import Choices
@@ -24,11 +25,9 @@ from dataprep.draft.names import (
 from dataprep.draft.path_parts import (
     FOLDER,
     WHOLE_NAME,
-    PathPart,
     described,
     name_parts,
     path_part,
-    typed_part,
 )
 from dataprep.draft.split_rules import FEWEST_GROUPS, is_numbered_group
 from dataprep.draft.survey import FEWEST_TO_SPLIT, Survey, all_files
@@ -55,6 +54,8 @@ _VERSION_WORDS = {
 _VERSION_WORDS |= {"output", "outputs", "results", "backup", "wav", "wavs", "mp3", "jpg", "png"}
 """In a folder's name, they say how its files were made, and not what they show."""
 _MOST_EXTENSIONS = 3
+_MOST_COMPARED = 100
+_ALIKE = 0.8
 _LIST_BYTES = 2**20
 
 Files = Mapping[str, list[Input]]
@@ -84,8 +85,8 @@ def label_offers(
     if by_folder and (by_subfolder := _by_subfolder(splits, roots)):
         found |= {"folder": by_folder._replace(is_sure=False), "subfolder": by_subfolder}
     offers = {name: each for name, each in found.items() if each and _are_classes(each)}
-    files = all_files(splits)
-    if not with_name_parts or len(files) < FEWEST_TO_SPLIT:
+    files = next(iter(splits.values()))
+    if not with_name_parts or len(all_files(splits)) < FEWEST_TO_SPLIT:
         return offers
     parts = name_parts(files)
     # One word that the folders do not explain may be the speaker. Of two, one may be the label.
@@ -93,13 +94,16 @@ def label_offers(
     worded = [part.values for part in parts if "".join(part.values).isalpha()]
     has_rivals = "folder" in offers and sum(not is_one_to_one(each, folders) for each in worded) > 1
     # As `ann/yes.wav` and `bob/yes.wav` do, whole names may be the classes.
-    names = Counter(bare_name(file.name) for file in files)
-    has_rivals |= all(map(str.isalpha, names)) and 1 < len(names) <= len(files) / FEWEST_GROUPS
+    names = Counter(bare_name(file.name) for file in all_files(splits))
+    has_rivals |= all(map(str.isalpha, names)) and 1 < len(names) <= names.total() / FEWEST_GROUPS
+    # Without folders, nothing but its place speaks for the first word of a name.
+    if "folder" not in offers and (start := offers.get("name_start")):
+        has_rivals |= not all(is_one_to_one(part.values, start.of(files)) for part in parts)
     if has_rivals:
         offers = {name: each._replace(is_sure=False) for name, each in offers.items()}
     # A last number alone is no reason to ask.
     parts = name_parts(files, with_counter=True) if parts else []
-    if 1 < len(names) <= len(files) / 2 and not all(map(str.isdigit, names)):
+    if 1 < len(names) <= names.total() / 2 and not all(map(str.isdigit, names)):
         parts = [*filter(None, [path_part("name", WHOLE_NAME, files)]), *parts]
     # The folder that holds the files may not be the first below the root.
     if inner := path_part("inner_folder", FOLDER, files):
@@ -107,15 +111,20 @@ def label_offers(
     offered = [values for each in offers.values() if (values := each.of(files))]
     for part in parts:
         is_new = not any(is_one_to_one(part.values, values) for values in offered)
-        if is_new and _are_classes(labels := _from_part(part, splits)):
+        if is_new and (labels := _from_pattern(part.pattern, splits)) and _are_classes(labels):
             offers[part.name] = labels
             offered.append(part.values)
     return offers
 
 
-def _from_part(part: PathPart, splits: Collection[str]) -> PathLabels:
-    select = Guess({"pattern": part.pattern}, "this part of a file's path is its class")
-    return PathLabels(list(splits), select, set(part.values), is_sure=False)
+def _from_pattern(pattern: str, splits: Files) -> PathLabels | None:
+    """None unless every file of the first split has that part. Another split may lack labels."""
+    parts = {split: path_part("", pattern, files) for split, files in splits.items()}
+    classes = {split: set(part.values) for split, part in parts.items() if part}
+    if (known := classes.get(next(iter(splits)))) is None:
+        return None
+    select = Guess({"pattern": pattern}, "this part of a file's path is its class")
+    return PathLabels([s for s in classes if classes[s] & known], select, known, is_sure=False)
 
 
 def chosen_labels(
@@ -123,20 +132,45 @@ def chosen_labels(
 ) -> PathLabels | None:
     """The user chooses unless the first offer is sure. With `needs_none`, as for examples that
     have masks, only an offer is a reason to ask."""
-    first, files = next(iter(offers.values()), None), all_files(splits)
-    if "label" not in choices.picked and not choices.has_asked("label"):
-        if first and first.is_sure:
-            return first
-        if not first and (needs_none or _names_say_nothing(splits)):
-            return None
-    question = f"Which part of a path such as {files[0].name} is its class?"
+    assumed = next((name for name in [*offers][:1] if offers[name].is_sure), None)
+    if not offers and (needs_none or _names_say_nothing(splits)):
+        assumed = "none"
+    question = f"Which part of a path such as {all_files(splits)[0].name} is its class?"
     question += described({name: each.classes for name, each in offers.items()})
     question += " For another part, write a pattern such as ^(..)."
-    answer = choices.choose(
-        "label", question, [*offers, "none"], accepts=lambda text: typed_part(text, files)
-    )
-    typed = typed_part(answer, files) if answer not in offers else None
-    return _from_part(typed, splits) if typed else offers.get(answer)
+
+    def typed(answer: str) -> PathLabels | None:
+        return _from_pattern(answer, splits) if "(" in answer else None
+
+    answer = choices.choose("label", question, [*offers, "none"], typed, assumed)
+    return offers.get(answer) or typed(answer)
+
+
+def with_new_classes_settled(
+    labels: PathLabels, splits: Files, choices: Choices
+) -> tuple[list[str], dict[str, str]]:
+    """The splits that keep their labels, and the class that each misspelled one stands for."""
+    first, *held_out = labels.splits
+    labelled, spellings = [first], dict[str, str]()
+    for split in held_out:
+        found = set(labels.of(splits[split]))
+        lacking = {name.casefold(): name for name in sorted({*labels.classes} - found)}
+        new = sorted(found - {*labels.classes})
+        alike = {
+            name: lacking[match]
+            for name in new[:_MOST_COMPARED]
+            for match in get_close_matches(name.casefold(), lacking, 1, _ALIKE)
+            if re.findall(r"\d+", name) == re.findall(r"\d+", match)
+        }
+        question = f"{split} has classes that {first} lacks: {listing(new, most=4)}."
+        if alike:
+            question += f" `merge` reads {listing(map(' as '.join, alike.items()), most=4)}."
+        question += f" `keep` adds them, and `drop` leaves {split} without labels."
+        options = [*["merge"] * bool(alike), "keep", "drop"]
+        answer = choices.choose(f"labels_{split}", question, options) if new else "keep"
+        labelled += [split] * (answer != "drop")
+        spellings |= alike if answer == "merge" else {}
+    return labelled, spellings
 
 
 def _names_say_nothing(splits: Files) -> bool:

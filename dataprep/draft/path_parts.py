@@ -49,7 +49,7 @@ def name_parts(files: Sequence[Input], with_counter: bool = False) -> list[PathP
         if (part := path_part(name, pattern, files)) is None:
             continue
         repeats = 2 <= len(set(part.values)) <= len(files) * (0.9 if name == "name_part_1" else 0.5)
-        is_last = [a == b for a, b in zip(part.values, last_numbers, strict=True)]
+        is_last = [a.strip("()[]") == b for a, b in zip(part.values, last_numbers, strict=True)]
         is_counter = not with_counter and 2 * sum(is_last) > len(files)
         is_new = not any(is_one_to_one(part.values, other.values) for other in parts)
         if repeats and is_new and not is_counter:

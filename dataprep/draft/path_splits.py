@@ -94,12 +94,24 @@ def in_paths(files: Sequence[Input], labels: Sequence[str] = ()) -> Iterator[Spl
         if is_new and are_groups(part, fewest=2):
             offers.append(part)
             yield _by_group(part)
+    # Where each class has just the takes 1 and 2, one is often meant for testing.
+    for part in name_parts(files, with_counter=True) if not offers else ():
+        if are_groups(part, fewest=2) and len(set(part.values)) <= len(SPLITS):
+            yield from _by_value(part)
 
 
 def by_pattern(option: str, files: Sequence[Input]) -> SplitRule | None:
-    """For an answer such as `group:^(..)`, which nothing in the paths suggests."""
+    """For an answer such as `group:^(..)` or `test:_(.)=2`, which nothing in the paths suggests."""
     kind, _, pattern = option.partition(":")
+    if kind == "test":
+        pattern, _, value = pattern.rpartition("=")
+        part = typed_part(pattern, files)
+        return next((r for r in _by_value(part) if r.detail == f"={value}"), None) if part else None
     return _by_group(part) if kind == "group" and (part := typed_part(pattern, files)) else None
+
+
+def _by_value(part: PathPart) -> Iterator[SplitRule]:
+    return by_marks(part.name, {"select": {"pattern": part.pattern}}, set(part.values))
 
 
 def _by_group(part: PathPart, is_sure: bool = False) -> SplitRule:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from dataprep.draft.columns import ColumnProfile
@@ -37,6 +38,7 @@ _PERIOD = re.compile(r"(?:.{0,9}\D)?((?:1[6-9]|20)\d\d)(?:\D.{0,9})?")
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}")
 _TIME_WORDS = {"year", "timestamp", "date", "datetime"}
 FEWEST_GROUPS = 5
+MOST_CATEGORIES = 50
 _MOST_FOLDS = 20
 _MOST_PARTS = 5
 _FEWEST_ROWS = 30
@@ -118,7 +120,16 @@ def in_columns(
             is_sure = _noun(column) in PEOPLE and not column.has_missing
             yield SplitRule("group", column.select, source, is_sure=is_sure)
         elif reading is None:
+            if _names_many_groups(column):
+                yield SplitRule("group", column.select, source)
             yield from _by_start(column, labels)
+
+
+def _names_many_groups(column: ColumnProfile) -> bool:
+    """Whether it is text that repeats, with too many values for categories: a post or a premise."""
+    texts = [cell for cell in column.sample if isinstance(cell, str) and cell]
+    is_filled = 2 * len(texts) > len(column.sample) and not column.list_separator
+    return is_filled and MOST_CATEGORIES < len(set(texts)) <= len(texts) / 2
 
 
 def _by_start(column: ColumnProfile, labels: Collection[object]) -> Iterator[SplitRule]:
@@ -149,6 +160,10 @@ def _is_name_in_parts(cell: object) -> bool:
 def by_column(option: str, columns: Sequence[ColumnProfile]) -> SplitRule | None:
     """For an answer such as `group:school` or `time:week`, which nothing in the data suggests."""
     kind, _, name = option.partition(":")
+    if kind == "test":
+        named = (each for each in columns if name.startswith(f"{each.select}="))
+        rules = (by_marks(c.select, {"select": c.select}, c.values) for c in named)
+        return next((rule for rule in chain(*rules) if rule.option == option), None)
     column = next((each for each in columns if each.select == name), None)
     if column and kind == "group":
         return SplitRule("group", name, {"select": name})

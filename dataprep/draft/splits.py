@@ -107,8 +107,6 @@ def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
 
 def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) -> SplitRule | None:
     """None for a split at random."""
-    if not split_rules and "splits" not in choices.picked:
-        return None
     # Columns of dates that rise together all give the same rows.
     outcomes = {
         repr(e.splits("")) if e.splits and not e.source else e.option: e for e in split_rules
@@ -116,17 +114,18 @@ def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) ->
     split_rules = list(outcomes.values())
     sure = [each for each in split_rules if each.is_sure]
     is_clear = len(sure) == 1 and all(each.kind == sure[0].kind for each in split_rules)
-    if is_clear and "splits" not in choices.picked:
-        return sure[0]
+    assumed = sure[0].option if is_clear else None if split_rules else "random"
     ranked = sorted(split_rules, key=lambda each: (each.kind != "test", not each.is_sure))
     by_option = {each.option: each for each in ranked}
     meanings = " ".join(dict.fromkeys(_MEANINGS[each.kind] for each in ranked))
-    question = f"How are the rows to be split? {meanings}"
+    question = f"How are the rows to be split? {meanings}".strip()
     question += described({each.option: each.values for each in ranked if each.values})
     if sketched.columns:
         question += " Any column may follow `group:`, and one of numbers `time:`."
     elif sketched.examples:
-        question += " For another part of the paths, write `group:` and a pattern such as ^(..)."
+        question += " To group by a part of the paths, write `group:` and a pattern such as ^(..)."
+    question += " `time:row` holds out the last fifth of the rows." * ("time:row" not in by_option)
+    question += " `test:NAME=VALUE` holds out a column's or pattern's value."
     rows = sketched.rows_to_split
     by_order = {
         rule.option: rule for rule in (by_row(rows), by_blocks(rows, len({*sketched.labels})))
@@ -138,7 +137,7 @@ def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) ->
             by_order.get(answer) or by_column(answer, sketched.columns) or by_pattern(answer, files)
         )
 
-    answer = choices.choose("splits", question, [*by_option, "random"], accepts=named_rule)
+    answer = choices.choose("splits", question, [*by_option, "random"], named_rule, assumed)
     return by_option.get(answer) or named_rule(answer)
 
 

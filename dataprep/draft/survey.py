@@ -3,7 +3,7 @@
 import math
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -35,6 +35,7 @@ from dataprep.draft.names import (
     names_masks,
     other_words,
     roles,
+    speaks_of_splits,
     split_named,
     split_of_name,
     stem,
@@ -55,6 +56,7 @@ FEWEST_TO_SPLIT = 10
 _README_OR_LICENCE = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
 _SAVED_METADATA = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
 _MANY = 10
+_COUNTED_BYTES = 2**24
 _FIGURES = ("png", "jpg", "jpeg", "gif")
 _MOST_FIGURES = 30
 _ARCHIVES = ("zip", "tar", "tgz", "rar", "7z")
@@ -206,13 +208,15 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
         format, data = "conll", list(filter(is_conll, data))
     splits, bases = _by_folder(data, common_folder(data))
     if WHOLE in splits and WHOLE in _by_name(data):
-        splits, bases = _beside_training(data, choices) or (splits, bases)
+        splits, bases = _with_test_folder(data, choices) or (splits, bases)
     if format == "npy" and _is_numbered_series(splits):
         format = _npy_format(data, choices)
     elif format == "text" and are_tables_of_text(data) and not is_libsvm(data[0]):
         format = "csv"
-    elif format in ("text", "npy") and are_examples(splits, bases):
-        format += "_file"
+    elif format == "text" and are_examples(splits, bases):
+        format = _text_format(data, choices)
+    elif format == "npy" and are_examples(splits, bases):
+        format = "npy_file"
     elif format == "text" and all(map(is_libsvm, data[:_MANY])):
         format = "libsvm"
     elif format == "text" and all(holds_numbers(f) or delimiters_of(f) for f in data[:_MANY]):
@@ -352,6 +356,15 @@ def _npy_format(files: list[Input], choices: Choices) -> str:
     return choices.choose("format", question, ["npy_file", "npy"])
 
 
+def _text_format(files: list[Input], choices: Choices) -> str:
+    """Documents differ in length. Files of equally many lines may be parallel text."""
+    lengths = Counter(start_of(f, _COUNTED_BYTES).count(b"\n") for f in even_sample(files, _MANY))
+    are_parallel = min(lengths) > 2 * _MANY and 2 * len(lengths) <= lengths.total()
+    question = "Is each text file one example (text_file), or is each of its lines (text)?"
+    assumed = None if are_parallel else "text_file"
+    return choices.choose("format", question, ["text", "text_file"], assumed=assumed)
+
+
 def make_format(options: Mapping[str, Any]) -> Format:
     """The format that a recipe would get from this `format`."""
     return lookup(options["name"]).model_validate({k: v for k, v in options.items() if k != "name"})
@@ -391,24 +404,30 @@ def _by_folder(files: list[Input], base: str) -> tuple[dict[str, list[Input]], d
     return {s: folders[named[s]] for s in order}, {s: f"{base}{named[s]}/" for s in order}
 
 
-def _beside_training(
+def _with_test_folder(
     files: list[Input], choices: Choices
 ) -> tuple[dict[str, list[Input]], dict[str, str]] | None:
-    """The splits and their bases, if the user says that `eval/` beside `train/` is the test set."""
+    """The splits and their bases, if the user says that one folder is the test set: `eval/` beside
+    `train/`, or `test/` beside the class folders."""
     root = common_folder(files)
     by_top = grouped(files, lambda file: file.name.removeprefix(root).partition("/")[0])
     folders = {top: inside for top, inside in by_top.items() if inside[0].name != root + top}
     training = [top for top in folders if split_named(top) == "train"]
-    others = [top for top in folders if not split_named(top) and not names_masks(top)]
-    if len(training) != 1 or not 0 < len(others) == len(folders) - 1 <= 2:
+    others = [top for top in folders if top not in training and not names_masks(top)]
+    if training:
+        fits = len(training) == 1 and 0 < len(others) == len(folders) - 1 <= 2
+        offers = others * (fits and not any(map(split_named, others)))
+    else:
+        offers = [top for top in others if speaks_of_splits(top)]
+        offers *= len(offers) == 1 < len(others) == len(folders)
+    train = training or [top for top in others if top not in offers]
+    question = f"Is a folder beside {listing(train, most=3)} held out, as a test set is?"
+    if not offers or (chosen := choices.choose("test", question, [*offers, "none"])) == "none":
         return None
-    question = f"Is a folder beside {training[0]} the test set?"
-    if (test := choices.choose("test", question, [*others, "none"])) not in others:
-        return None
-    named = {"train": training[0], "test": test}
-    return {s: folders[top] for s, top in named.items()}, {
-        s: f"{root}{top}/" for s, top in named.items()
-    }
+    split = split_named(chosen) or "test"
+    splits = {"train": [file for top in train for file in folders[top]], split: folders[chosen]}
+    base = f"{root}{train[0]}/" if len(train) == 1 else root
+    return splits, {"train": base, split: f"{root}{chosen}/"}
 
 
 def _by_name(files: list[Input]) -> dict[str, list[Input]]:

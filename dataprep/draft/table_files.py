@@ -10,9 +10,9 @@ from dataprep.draft.columns import (
     ColumnProfile,
     by_columns,
     doubtful_headers,
-    encoding_option,
     profile,
 )
+from dataprep.draft.encoding import encoding_option
 from dataprep.draft.first_lines import delimiters_of, holds_numbers, leading_comments, start_of
 from dataprep.draft.json_splits import split_keys
 from dataprep.draft.label import names_a_label

@@ -41,6 +41,11 @@ def unwrapped(value: Any) -> Any:
     return value.value if isinstance(value, Guess) else value
 
 
+def bare_format(format: Mapping[str, Any]) -> Any:
+    """A recipe's `format`, which is only a name if it has no options."""
+    return dict(format) if len(format) > 1 else format["name"]
+
+
 def skipping(problems: Sequence[str], counted: bool = True) -> dict[str, Any]:
     """The key that lets a recipe build in spite of these bad examples, if there are any."""
     if not problems:

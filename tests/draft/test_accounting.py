@@ -251,3 +251,48 @@ def test_a_chart_in_a_folder_of_its_own_does_not_set_the_size_of_masked_images()
     assert sorted(row.max() for row, _ in rows_of(drafted()[1], "features", "masks")) == [
         *range(10)
     ]
+
+
+def test_coarser_classes_are_no_features():
+    species = RNG.integers(6, size=200)
+    save(
+        NUMBERS.assign(genus=np.array([*"xy"])[species % 2], species=np.array([*"abcdef"])[species])
+    )
+    assert "genus may be further labels" in refusal()
+    found = drafted(place="data --pick outcomes=apart")[1]
+    assert found["train"]["features"].shape[1:] == (3,)
+
+
+def test_a_text_that_many_rows_share_may_be_a_group():
+    save(NUMBERS.assign(post=[f"p{n}" for n in RNG.integers(70, size=200)], label=FLAGS))
+    assert "Options: group:post, random" in refusal()
+    found = drafted(place="data --pick splits=group:post")[1]
+    assert set(found["train"]["post"]).isdisjoint(found["test"]["post"])
+
+
+def test_an_answer_after_a_word_that_every_line_has_is_cut_off():
+    write("data/a.txt", "".join(f"IN: walk{n} OUT: W{n}\n" for n in range(12)))
+    rows = rows_of(drafted(place="data --pick label=last_part")[1], "features", "targets")
+    assert sorted(rows) == sorted((f"IN: walk{n}", f"W{n}") for n in range(12))
+
+
+def test_many_texts_of_equally_many_lines_may_be_parallel():
+    for split, rows in (("valid", 40), ("test", 30)):
+        for side in ["orig", *(f"simp.{n}" for n in range(10))]:
+            write(
+                f"data/set.{split}.{side}", "".join(f"{side} is {split}{n}\n" for n in range(rows))
+            )
+    assert "Options: text, text_file" in refusal()
+    test = drafted(place="data --pick format=text")[1]["test"]
+    assert (test["orig"][29], test["simp_9"][29]) == ("orig is test29", "simp.9 is test29")
+
+
+@pytest.mark.parametrize("layout", ["lines", "files"])
+def test_text_in_another_encoding_is_a_question(layout):
+    texts = [f"un café très fort {'si ' * n}fort" for n in range(12)]
+    if layout == "lines":
+        write("data/a.txt", "\n".join(texts).encode("cp1252"))
+    for n, text in enumerate(texts * (layout == "files")):
+        write(f"data/{'ab'[n % 2]}/{n}.txt", text.encode("cp1252"))
+    found = drafted(place="data --pick encoding=cp1252")[1]
+    assert {text for (text,) in rows_of(found, "features")} == {*texts}

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from tests.support.drafts import drafted, refusal
+from tests.support.drafts import drafted, refusal, rows_of
 from tests.support.media import npy, write
 
 X, Y = np.arange(90.0).reshape(30, 3), np.arange(30) % 2
@@ -79,3 +79,18 @@ def test_arrays_in_splits_are_offered_beside_a_larger_table():
     found = drafted(place="data --pick data=npy")[1]
     assert found["test"]["features"].tolist() == X[24:].tolist()
     assert "may hold published splits" in refusal("data --pick data=csv")
+
+
+def test_a_row_of_labels_shows_that_matlab_has_its_examples_in_columns():
+    examples = np.random.default_rng(0).normal(size=(12, 5))
+    savemat("a.mat", {"DAT": examples.T, "labels": np.arange(12)[None]})
+    rows = rows_of(drafted(place="a.mat")[1], "features", "targets")
+    assert len(rows) == 12 and all((row == examples[at]).all() for row, (at,) in rows)
+
+
+def test_matlab_files_in_class_folders_are_an_example_each():
+    for n in range(12):
+        write(f"data/{'ab'[n % 2]}/{n}.mat", b"")
+        savemat(f"data/{'ab'[n % 2]}/{n}.mat", {"x": np.full((40, 1), n)})
+    rows = rows_of(drafted()[1], "features", "targets")
+    assert sorted((row.max(), label) for row, label in rows) == [(n, n % 2) for n in range(12)]

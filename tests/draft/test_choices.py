@@ -52,17 +52,51 @@ def test_a_wrong_pick_is_refused():
     assert "Its choices are: label" in error_of("init data --pick lable=species")
 
 
-def test_on_a_terminal_the_user_is_asked():
-    two_labels()
+def on_a_terminal(typed):
+    """The draft, and what the terminal showed."""
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"2\n1\n")
+    os.write(keyboard, typed)
     streams = {"stdin": terminal, "stderr": terminal, "stdout": subprocess.PIPE}
-    text = subprocess.run([*DATAPREP, "init", "data"], check=True, text=True, **streams).stdout
-    assert b"2. species" in os.read(keyboard, 10_000)
+    done = subprocess.run([*DATAPREP, "init", "data"], check=True, text=True, timeout=60, **streams)
+    shown = os.read(keyboard, 10_000)
     os.close(keyboard)
     os.close(terminal)
+    return done.stdout, shown
+
+
+def test_on_a_terminal_the_user_is_asked():
+    two_labels()
+    text, shown = on_a_terminal(b"2\n1\n1\n")
+    assert b"2. species" in shown
     build(text)
     assert attribute("targets", "classes") == ["a", "b", "c"]
+
+
+def in_another_encoding():
+    towns = np.array(["Malmö", "Umeå", "Luleå", "Gävle", "Växjö"])[DRAW.integers(5, size=120)]
+    frame = pd.DataFrame({"size": SIZES, "town": towns, "label": ROWS % 2})
+    write("data/a.csv", frame.to_csv(index=False).encode("cp1252"))
+
+
+def test_one_doubt_brings_up_what_was_assumed():
+    in_another_encoding()
+    message = refusal()
+    assert all(f"\n{topic}: " in message for topic in ("encoding", "label", "outcomes", "splits"))
+    assert len(rows_of(drafted(place="data --pick encoding=cp1252")[1], "targets")) == 120
+
+
+def test_an_overturned_assumption_makes_the_draft_again():
+    in_another_encoding()
+    found = build(on_a_terminal(b"1\n1\ntown\ngroup:town\n")[0])
+    assert set(found["train"]["town"]).isdisjoint(found["test"]["town"])
+    assert found["train"]["features"].shape[1:] == (1,)
+
+
+def test_any_value_of_any_column_may_mark_the_test_set():
+    flags = DRAW.integers(2, size=120)
+    table(batch=flags, size=SIZES, label=ROWS % 2)
+    test = drafted(place="data --pick splits=test:batch=1 --pick outcomes=batch")[1]["test"]
+    assert test["features"].ravel().tolist() == SIZES[flags == 1].tolist()
 
 
 def test_one_example_is_described():

@@ -119,3 +119,42 @@ def test_each_table_of_measurements_may_be_a_class():
     assert "choose" not in run(f"init data {picks}").stdout
     assert len(rows_of(drafted(place=f"data {picks}")[1], "targets")) == 20
     assert attribute("targets", "classes") == ["running", "walking"]
+
+
+def test_a_test_folder_beside_the_class_folders_is_no_class():
+    for shade in range(18):
+        picture(f"data/{['down', 'up', 'TESTS'][shade % 3]}/{shade}.png", shade)
+    found = drafted(place="data --pick test=TESTS")[1]
+    assert [pixels.max() for pixels in found["test"]["features"]] == [*range(2, 18, 3)]
+    assert "targets" not in found["test"] and attribute("targets", "classes") == ["down", "up"]
+
+
+def test_a_pattern_labels_the_splits_whose_names_have_it():
+    for shade in range(12):
+        picture(f"data/train/{SPEAKERS[shade % 3]}_{shade % 2}_{shade}.png", shade)
+        picture(f"data/test/{shade}.png", 100 + shade)
+    found = drafted(place="data --pick label=_(.)_")[1]
+    rows = rows_of({"": found["train"]}, "features", "targets")
+    assert all(label == pixels.max() % 2 for pixels, label in rows)
+    assert len(rows) == 12 and "targets" not in found["test"]
+
+
+@pytest.mark.parametrize("answer", ["merge", "drop"])
+def test_misspelled_folders_of_a_held_out_split(answer):
+    for at, name in enumerate(
+        ["train/Apple", "train/strawberries", "test/apple", "test/stawberries"]
+    ):
+        picture(f"data/{name}/{at}.png", at)
+    assert "apple as Apple, stawberries as strawberries" in refusal()
+    test = drafted(place=f"data --pick label=folder --pick labels_test={answer}")[1]["test"]
+    assert attribute("targets", "classes") == ["Apple", "strawberries"]
+    assert test["targets"].tolist() == [0, 1] if answer == "merge" else "targets" not in test
+
+
+def test_one_of_two_takes_may_be_for_testing():
+    for shade in range(10):
+        picture(f"data/{SPEAKERS[shade // 2]}_{shade % 2 + 1}.png", shade)
+    assert "test:name_part_2=2" in refusal()
+    for pick in ("test:name_part_2=2", "test:_(.)=2"):
+        test = drafted(place=f"data --pick splits={pick}")[1]["test"]
+        assert [pixels.max() for pixels in test["features"]] == [1, 3, 5, 7, 9]

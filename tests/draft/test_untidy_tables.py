@@ -131,6 +131,6 @@ def test_two_words_for_one_split_name_two_splits():
 def test_a_folder_beside_train_may_be_the_test_set():
     write("data/train/a.csv", text(ROWS[:40]))
     write("data/eval/a.csv", text(ROWS[40:]))
-    assert "Is a folder beside train the test set? Options: eval, none" in refusal()
+    assert "Is a folder beside train held out, as a test set is? Options: eval, none" in refusal()
     found = drafted(place="data --pick test=eval")[1]
     assert (table_of(found), len(found["test"]["targets"])) == (ROWS, 20)

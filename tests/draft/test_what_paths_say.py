@@ -16,7 +16,7 @@ def pictures(names):
 def test_a_test_set_of_new_classes_keeps_its_labels():
     pictures(["train/ann/a", "train/bob/b", "test/cyd/c", "test/dee/d"])
     assert "Options: folder, none" in refusal()
-    labels = drafted(place="data --pick label=folder")[1]["test"]["targets"]
+    labels = drafted(place="data --pick label=folder --pick labels_test=keep")[1]["test"]["targets"]
     assert [attribute("targets", "classes")[at] for at in labels] == ["cyd", "dee"]
 
 
@@ -25,7 +25,8 @@ def test_a_held_out_folder_is_not_dealt_in_silence(held_out):
     pictures(
         f"{folder}/{folder[0]}{'x' * n}" for folder in ("yes", "no", held_out) for n in range(4)
     )
-    assert "may belong to published splits" in refusal()
+    assert "held out, as a test set is?" in refusal()
+    assert "may belong to published splits" in refusal("data --pick test=none")
 
 
 def test_folders_named_for_their_part_in_an_example_may_be_no_classes():

@@ -46,6 +46,8 @@ def draft_listing(
     recipe = {**_about(listing), **layout, **files.pinned(used)}
     if files.are_fetched(used):  # A trial is not worth a download.
         recipe = tried(recipe, choices, settings, format)
+    if choices.reconsider():
+        return draft_listing(listing, settings, target, choices, on_disk)
     text = render(
         with_choices(recipe, choices),
         list(dict.fromkeys([*listing.left_out, *left_out])),

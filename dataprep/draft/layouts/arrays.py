@@ -57,7 +57,7 @@ class _Array:
         noise = {*SPLIT_OF, "set", "idx", "ubyte"} if self.split != WHOLE or not self.key else set()
         parts = [word for word in words(self.name) if word not in noise]
         name = "_".join(part for part in parts if self.key or not part.isdigit())
-        return ROLE_OF.get(name, name)
+        return ROLE_OF.get(name.removesuffix("_data"), name)
 
     @property
     def name(self) -> str:
@@ -252,8 +252,10 @@ def _with_splits(arrays: list[_Array]) -> list[_Array]:
 
 
 def _turned(array: _Array, arrays: list[_Array]) -> _Array:
-    """MATLAB users often put examples on the last axis. A column of labels gives that away."""
+    """MATLAB users often put examples on the last axis. Their labels give that away."""
     counts = {a.rows for a in arrays if a.field.shape == (1,)} - {1}
+    in_rows = (a for a in arrays if a.rows == 1 and len(a.field.shape) == 1 and not a.field.ragged)
+    counts = counts or {a.field.fixed_shape[0] for a in in_rows if a.role == "targets"} - {1}
     if array.rows in counts or not counts.intersection(array.field.shape[-1:]):
         return array
     field = array.field.replace(shape=(array.rows, *array.field.shape[:-1]))

@@ -1,4 +1,4 @@
-"""Many npz or HDF5 files, each with the arrays of one example."""
+"""Many npz, HDF5 or MATLAB files, each with the arrays of one example."""
 
 import math
 from collections import Counter
@@ -25,7 +25,10 @@ Arrays = Mapping[str, Field]
 
 
 def sketch(survey: Survey, work: Workspace) -> Sketch | None:
-    if survey.format not in ("npz", "hdf5") or len(next(iter(survey.splits.values()))) < 2:
+    if (
+        survey.format not in ("npz", "hdf5", "matlab")
+        or len(next(iter(survey.splits.values()))) < 2
+    ):
         return None
     files, name = all_files(survey.splits), f"{survey.format}_file"
     look = partial(_arrays, name, work)

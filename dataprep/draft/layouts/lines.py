@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from dataprep.draft.encoding import encoding_option
 from dataprep.draft.first_lines import start_of
 from dataprep.draft.label import samples_of
 from dataprep.draft.names import ROLE_OF, grouped, is_part, other_words, source_name
 from dataprep.draft.paths import bare_from
 from dataprep.draft.survey import Sketch, Survey, all_files, of_one_version, with_test_sets_apart
-from dataprep.draft.text import Guess
+from dataprep.draft.text import Guess, bare_format
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input, Want, read_table
 from dataprep.formats.conll import Conll
@@ -26,7 +27,8 @@ _SAMPLED_SENTENCES = 1000
 _HEADINGS = ("text", "sentence", "word")
 _SIDES = {"src", "source", "tgt", "trg", "out"}
 """Names for the sides of parallel text, apart from the codes of languages."""
-_DIVIDER = re.compile(r"[#|@:;$+=>~]{2,}")
+_DIVIDER = re.compile(r"[#|@:;$+=>~]{2,}|\t|(?<=\S )(?:[-=]+>|[|]|\w+:|<\w+>|\[\w+\])(?= )")
+"""Such as `####`, `->`, `OUT:` or `[SEP]`."""
 
 
 def conll(survey: Survey, work: Workspace) -> Sketch | None:
@@ -34,7 +36,9 @@ def conll(survey: Survey, work: Workspace) -> Sketch | None:
         return None
     survey = replace(survey, splits=of_one_version(survey))
     files = all_files(survey.splits)
-    names = Conll().known_columns(files[0])
+    encoding = encoding_option(files, survey.choices)
+    reader = Conll(**encoding)
+    names = reader.known_columns(files[0])
     selects = [name or str(at) for at, name in enumerate(names)]
     words = "form" if "form" in names else selects[0]
     sources: dict[str, Any] = {"features": {"select": words}}
@@ -42,20 +46,22 @@ def conll(survey: Survey, work: Workspace) -> Sketch | None:
         tags.sort(key=lambda select: select != "upos")
         question = "Which column holds the tags?"
         if len(tags) > 1 and not all(names):
-            question += samples_of(_first_tags(files[0], tags, work))
+            question += samples_of(_first_tags(reader, files[0], tags, work))
         tag = survey.choices.choose("label", question, tags) if len(tags) > 1 else tags[0]
         sources["targets"] = {"select": tag, "classes": "auto"}
-    format = Guess("conll", "each sentence is an example")
+    format = Guess(bare_format({"name": "conll", **encoding}), "each sentence is an example")
     recipe = {"from": _paths(survey), "format": format, "sources": sources}
     if WHOLE not in survey.splits:
         return Sketch(recipe, files, 0)
-    return Sketch(recipe, files, read_table(Conll(), files, {"": Want(words)}, work)[""].rows)
+    return Sketch(recipe, files, read_table(reader, files, {"": Want(words)}, work)[""].rows)
 
 
-def _first_tags(file: Input, selects: Sequence[str], work: Workspace) -> dict[str, list[str]]:
+def _first_tags(
+    reader: Conll, file: Input, selects: Sequence[str], work: Workspace
+) -> dict[str, list[str]]:
     tags = {}
     with suppress(DataprepError):  # The trial will report it.
-        table = read_table(Conll(), [file], {select: Want(select) for select in selects}, work)
+        table = read_table(reader, [file], {select: Want(select) for select in selects}, work)
         for select in selects:
             blocks = table[select].read(range(min(table[select].rows, _SAMPLED_SENTENCES)))
             sentences = (row for block in blocks for row in block if not isinstance(row, Bad))
@@ -67,36 +73,39 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     if survey.format != "text":
         return None
     files = next(iter(survey.splits.values()))
-    parallel = _parallel_files(files, work)
+    text = Text(**encoding_option(all_files(survey.splits), survey.choices))
+    parallel = _parallel_files(files, text)
     by_file = _classes_in_names(survey, files, parallel)
     if parallel and not by_file:
-        return _parallel_text(survey, parallel, work)
+        return _parallel_text(survey, parallel, text, work)
     if not by_file:
         survey = replace(survey, splits=of_one_version(survey))
     files = all_files(survey.splits)
     recipe = {
         "from": _paths(survey, apart=not by_file),
         "format": Guess(
-            _format(files[:1], survey), "each line is an example. For columns, write csv"
+            bare_format(_format(files[:1], text, survey)),
+            "each line is an example. For columns, write csv",
         ),
         "sources": {"features": {"select": "text"}}
         | (by_file or _labels_in_lines(files[0], survey)),
     }
-    rows = _lines(files, work).rows if WHOLE in survey.splits else 0
+    rows = _lines(files, text, work).rows if WHOLE in survey.splits else 0
     return Sketch(recipe, files, rows, classified="classes" in recipe["sources"].get("targets", ()))
 
 
-def _format(files: Sequence[Input], survey: Survey) -> Any:
+def _format(files: Sequence[Input], text: Text, survey: Survey) -> dict[str, Any]:
     """It skips a header: a word that every split starts with, or one such as `label`."""
     firsts = [start_of(file).decode(errors="replace").partition("\n")[0].strip() for file in files]
     starts = [{start_of(f).partition(b"\n")[0] for f in each} for each in survey.splits.values()]
     is_repeated = len(starts) > 1 and starts[0] <= set.intersection(*starts)
     is_repeated &= all(map(str.isidentifier, firsts))
+    format = {"name": "text", **text.model_dump(exclude_defaults=True)}
     if not is_repeated and not any(first.lower() in (*ROLE_OF, *_HEADINGS) for first in firsts):
-        return "text"
+        return format
     question = f"Is the first line a header? It is {listing(firsts, most=4)}."
     has_header = survey.choices.choose("header", question, ["true", "false"]) == "true"
-    return {"name": "text", "skip_rows": 1} if has_header else "text"
+    return format | ({"skip_rows": 1} if has_header else {})
 
 
 def _classes_in_names(
@@ -132,7 +141,7 @@ def _labels_in_lines(file: Input, survey: Survey) -> dict[str, Any]:
         option, text, label = "first_word", f"{first} +(.*)", f"({first})"
     elif len(lines) > 1 and (marks := set.intersection(*({*_DIVIDER.findall(s)} for s in lines))):
         doubt, mark = f"all have {min(marks)}. Does their label follow it?", re.escape(min(marks))
-        option, text, label = "last_part", f"^(.*){mark}", f"^.*{mark}(.*)"
+        option, text, label = "last_part", f"^(.*[^ ]|) *{mark}", f"^.*{mark} *(.*)"
     else:
         return {}
     if (
@@ -160,20 +169,22 @@ def _paths(survey: Survey, apart: bool = True) -> Any:
     return bare_from({split: [file.name for file in files] for split, files in splits.items()})
 
 
-def _lines(files: Sequence[Input], work: Workspace) -> Column:
-    return read_table(Text(), files, {"": Want()}, work)[""]
+def _lines(files: Sequence[Input], text: Text, work: Workspace) -> Column:
+    return read_table(text, files, {"": Want()}, work)[""]
 
 
-def _parallel_files(files: Sequence[Input], work: Workspace) -> list[Input]:
+def _parallel_files(files: Sequence[Input], text: Text) -> list[Input]:
     """Files with as many lines as the largest, such as its translations or its labels."""
     if len({re.sub(r"\d+", "", file.name) for file in files}) < 2 or is_part(files[0]):
         return []
-    by_length = grouped(files, lambda file: sum(map(len, Text().lines(file))))
+    by_length = grouped(files, lambda file: sum(map(len, text.lines(file))))
     parallel = max(by_length.values(), key=lambda alike: max(file.size for file in alike))
     return parallel if 1 < len(parallel) == len(set(map(other_words, parallel))) else []
 
 
-def _parallel_text(survey: Survey, parallel: Sequence[Input], work: Workspace) -> Sketch:
+def _parallel_text(
+    survey: Survey, parallel: Sequence[Input], text: Text, work: Workspace
+) -> Sketch:
     """A source for each of the first split's files, with the files named alike in the others."""
     shared = set.intersection(*(set(other_words(file)) for file in parallel))
     marks = _marks(parallel)
@@ -193,11 +204,13 @@ def _parallel_text(survey: Survey, parallel: Sequence[Input], work: Workspace) -
         role = roles[file] or ("features" if is_labelled_text else "_".join(marks[file]))
         paths = bare_from({split: each.name for split, each in by_source[file].items()})
         source = sources[source_name(role, sources)] = {"from": paths}
-        labels = _lines([file], work)
+        labels = _lines([file], text, work)
         if role == "targets" and len(distinct(labels.blocks())) <= labels.rows / 3:
             source["classes"] = "auto"
     used = [file for files in by_source.values() for file in files.values()]
-    format = _format(parallel, survey)
-    rows = _lines(parallel[:1], work).rows - (format != "text") if first == WHOLE else 0
+    format = _format(parallel, text, survey)
+    rows = (
+        _lines(parallel[:1], text, work).rows - format.get("skip_rows", 0) if first == WHOLE else 0
+    )
     reason = "the files have equally many lines, which are paired by number"
-    return Sketch({"format": Guess(format, reason), "sources": sources}, used, rows)
+    return Sketch({"format": Guess(bare_format(format), reason), "sources": sources}, used, rows)
