@@ -294,8 +294,9 @@ def _like(model: Input, name: str, files: list[Input], known: Mapping[str, Any])
     def fits(file: Input) -> bool:
         with suppress(DataprepError):
             file_names = column_names(format, file)
-            # JSON leaves out the key of a missing value, so a numbered part may lack some keys.
-            is_part = name == "jsonl" and _unnumbered(file) == _unnumbered(model)
+            # JSON leaves out the key of a missing value, so a part or a row may lack some keys.
+            is_row = known.get("orient") == "lines"
+            is_part = name == "jsonl" and (is_row or _unnumbered(file) == _unnumbered(model))
             return file_names == names or (is_part and not set(file_names).isdisjoint(names))
         return False
 

@@ -56,7 +56,7 @@ def feature_sources(
         suspects = features if is_rated_text else other_outcomes(features, label, not leaks)
         leaks |= _kept_apart(suspects, features, columns, label, choices)
     else:
-        leaks |= _kept_apart([], [], columns, label, choices)
+        leaks |= _kept_apart([], [] if decoded or label else features, columns, label, choices)
     features = [column for column in features if column.position not in leaks]
     sources = {}
     # An image or a recording is the example, and any numbers beside it only describe it.
@@ -97,14 +97,8 @@ def _kept_apart(
     label: ColumnProfile | None,
     choices: Choices,
 ) -> set[int]:
-    """The positions of the columns that the user says are no features.
-
-    A table that does not show which column is its label does not show which are its inputs either.
-    """
-    is_unclear = choices.has_asked("label") and sum(bool(column.name) for column in features) > 1
-    if not (
-        suspects or (label and len(features) > 1) or is_unclear or "outcomes" in choices.picked
-    ):
+    """The positions of the columns that the user says are no features."""
+    if not (suspects or len(features) > 1 or "outcomes" in choices.picked):
         return set()
     options = {"apart": suspects, "features": []} if suspects else {"features": []}
     question = (
@@ -117,7 +111,7 @@ def _kept_apart(
     if suspects and (rest := [c.select for c in features if not any(c is s for s in suspects)]):
         question += f" The other features are {listing(rest)}."
     question += " To choose the columns that are stored apart, write A,B."
-    assumed = None if suspects or is_unclear else "features"
+    assumed = None if suspects else "features"
     answer = choices.choose("outcomes", question, options, named, assumed)
     return {column.position for column in options.get(answer, named(answer))}
 

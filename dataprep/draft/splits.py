@@ -117,14 +117,13 @@ def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) ->
     assumed = sure[0].option if is_clear else None if split_rules else "random"
     ranked = sorted(split_rules, key=lambda each: (each.kind != "test", not each.is_sure))
     by_option = {each.option: each for each in ranked}
-    meanings = " ".join(dict.fromkeys(_MEANINGS[each.kind] for each in ranked))
-    question = f"How are the rows to be split? {meanings}".strip()
+    meanings = " ".join(dict.fromkeys(_MEANINGS[each.kind] for each in ranked)) or _MEANINGS["time"]
+    question = f"How are the rows to be split? {meanings}"
     question += described({each.option: each.values for each in ranked if each.values})
     if sketched.columns:
         question += " Any column may follow `group:`, and one of numbers `time:`."
     elif sketched.examples:
         question += " To group by a part of the paths, write `group:` and a pattern such as ^(..)."
-    question += " `time:row` holds out the last fifth of the rows." * ("time:row" not in by_option)
     question += " `test:NAME=VALUE` holds out a column's or pattern's value."
     rows = sketched.rows_to_split
     by_order = {
@@ -137,7 +136,8 @@ def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) ->
             by_order.get(answer) or by_column(answer, sketched.columns) or by_pattern(answer, files)
         )
 
-    answer = choices.choose("splits", question, [*by_option, "random"], named_rule, assumed)
+    options = [*by_option, "random", *["time:row"] * (not by_option)]
+    answer = choices.choose("splits", question, options, named_rule, assumed)
     return by_option.get(answer) or named_rule(answer)
 
 

@@ -55,6 +55,7 @@ from dataprep.recipe.model import WHOLE
 FEWEST_TO_SPLIT = 10
 _README_OR_LICENCE = re.compile(r"(?i)readme.*|licen[sc]e|copying|citation|requirements")
 _SAVED_METADATA = re.compile(r"(^|/)((dataset_dict|dataset_info|state)\.json|cache-\w+\.arrow)$")
+MEDIA = ("image", "audio", "wav")
 _MANY = 10
 _COUNTED_BYTES = 2**24
 _FIGURES = ("png", "jpg", "jpeg", "gif")
@@ -214,7 +215,8 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
     elif format == "text" and are_tables_of_text(data) and not is_libsvm(data[0]):
         format = "csv"
     elif format == "text" and are_examples(splits, bases):
-        format = _text_format(data, choices)
+        # Beside images or recordings, they are captions or annotations.
+        format = _text_format(data, choices) if by_format.keys().isdisjoint(MEDIA) else "text_file"
     elif format == "npy" and are_examples(splits, bases):
         format = "npy_file"
     elif format == "text" and all(map(is_libsvm, data[:_MANY])):

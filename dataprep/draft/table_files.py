@@ -9,6 +9,7 @@ from dataprep.draft.choices import Choices
 from dataprep.draft.columns import (
     ColumnProfile,
     by_columns,
+    column_names,
     doubtful_headers,
     profile,
 )
@@ -23,13 +24,15 @@ from dataprep.draft.survey import (
     Survey,
     all_files,
     even_sample,
+    make_format,
     of_one_version,
     with_test_sets_apart,
 )
 from dataprep.draft.text import Guess
 from dataprep.draft.versions import together_or_one
-from dataprep.errors import DataprepError, listing
+from dataprep.errors import DataprepError, cause_of, listing
 from dataprep.formats import Input
+from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.detection import format_of
 from dataprep.formats.select import fold
 from dataprep.recipe.model import WHOLE
@@ -58,8 +61,9 @@ def table_files(survey: Survey, work: Workspace) -> TableFiles:
     known |= _comments_option(survey, known, work)
     if survey.format == "csv" and _needs_spaces(sample[0]):
         known["delimiter"] = "whitespace"
-    known |= _header_option(doubtful_headers(survey.format, sample, known), survey.choices)
     keys, unplaced = split_keys(survey)
+    known |= {} if keys else _part_option(max(sample, key=lambda f: f.size), known, survey)
+    known |= _header_option(doubtful_headers(survey.format, sample, known), survey.choices)
     of_split: dict[str, dict[str, Any]] = {split: {"rows": key} for split, key in keys.items()}
     splits = dict.fromkeys(keys, sample) or with_test_sets_apart(_one_kind_of_table(survey, known))
 
@@ -157,8 +161,6 @@ def _keys_of_splits(keys: Sequence[str]) -> list[str]:
 def _explanation(options: dict[str, Any]) -> str:
     """What a format's options mean for the rows."""
     reason = "the file needs these options"
-    if "sheet" in options:
-        reason += "; one of several sheets was taken"
     if "header" in options:
         reason += f"; its first row was taken for {'names' if options['header'] else 'data'}"
     if "names" in options:
@@ -190,6 +192,18 @@ def _comments_option(survey: Survey, known: dict[str, Any], work: Workspace) -> 
         return {}
     counts = {leading_comments(file).count(b"\n") for file in files}
     return {"skip_rows": counts.pop()} if len(counts) == 1 else {}
+
+
+def _part_option(file: Input, known: dict[str, Any], survey: Survey) -> dict[str, Any]:
+    """For a workbook with several sheets, or a JSON document with several lists."""
+    try:
+        column_names(make_format({"name": survey.format, **known}), file)
+    except DataprepError as error:
+        if (doubt := cause_of(error, AmbiguousError)) and doubt.parts:
+            options = sorted(doubt.parts, key=lambda part: doubt.parts[part] != doubt.likely)
+            question = f"Which part of the file is the dataset? {error}"
+            return dict(doubt.parts[survey.choices.choose("part", question, options)])
+    return {}
 
 
 def _needs_spaces(file: Input) -> bool:

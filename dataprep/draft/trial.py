@@ -71,7 +71,7 @@ def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | No
             by_option = {_option(each, key): each for each in final_first}
             setting = by_option[choices.choose(topic, result.error, by_option)]
         recipe, result = remedies[setting]
-    if result.overlap and result.overlap.is_unwanted(choices):
+    if result.overlap and "copies" not in recipe and result.overlap.is_unwanted(choices):
         reason = "training loses its copies of held-out rows, and its own repeats"
         recipe = recipe | {"dedupe": Guess(result.overlap.source, reason)}
         with quietly(), stage("trying the draft"):

@@ -24,11 +24,11 @@ from dataprep.draft.names import (
     words,
 )
 from dataprep.draft.path_labels import classes_in_names
-from dataprep.draft.survey import Sketch, Survey, all_files
+from dataprep.draft.survey import MEDIA, Sketch, Survey, all_files
 from dataprep.draft.text import FEW_BAD, Skipping, unwrapped
 from dataprep.errors import listing
 from dataprep.formats import Input
-from dataprep.formats.detection import suffix_of
+from dataprep.formats.detection import format_of, suffix_of
 from dataprep.recipe.model import WHOLE
 
 _LABEL_WORDS = {"label", "labels", "annotation", "annotations", "annos", "gt", "truth"}
@@ -37,8 +37,7 @@ _HELD_OUT = re.compile(rb"(?i)\b(test|testing|validation)[ -](set|split)s?\b|\bf
 _GROUPS = re.compile(
     rb"(?i)\b(subject|patient|participant|volunteer|speaker|video|frame)s\b|\baugmented\b"
 )
-_MEDIA = ("image", "audio", "wav")
-_NO_ROWS = (*_MEDIA, "text", "pickle", "hdf5")
+_NO_ROWS = (*MEDIA, "text", "pickle", "hdf5")
 """Beside tables or arrays, these are mostly figures, notes, models and earlier builds."""
 _TABLES = ("csv", "parquet", "sheet")
 _FEWEST_EXAMPLES = 10
@@ -66,7 +65,7 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> N
         and file not in copies
         and not any(map(is_unlabelled, file.name.removeprefix(root).split("/")[:-1]))
     ]
-    all_media = {file for format in _MEDIA for file in survey.by_format.get(format, ())}
+    all_media = {file for format in MEDIA for file in survey.by_format.get(format, ())}
     declined = survey.choices.declined
     media = [file for file in unexplained if file in all_media and file not in declined]
     others = [file for file in unexplained if file not in all_media]
@@ -144,8 +143,9 @@ def _about_splits(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> It
             for file in unread
             if split_of_name(file) in lacking
             or (suffix_of(file.name) in endings and _is_large(file, sketch))
+            or suffix_of(file.name) in endings - {"txt"}  # Notes and vocabularies are mostly that.
         ]
-        yield further, "may hold further splits"
+        yield further, "may hold further splits, or their labels"
 
 
 def _named_for_splits(sketch: Sketch) -> list[Input]:
@@ -201,7 +201,7 @@ def _about_labels(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> It
 
 def _about_examples(sketch: Sketch, media: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
     root = common_folder(survey.files)
-    all_media = {file for format in _MEDIA for file in survey.by_format.get(format, ())}
+    all_media = {file for format in MEDIA for file in survey.by_format.get(format, ())}
     # Published manifests may leave out many recordings on purpose.
     is_about_media = sketch.examples or (
         sketch.has_new_splits and not all_media.isdisjoint(sketch.used)
@@ -215,6 +215,11 @@ def _about_examples(sketch: Sketch, media: Sequence[Input], survey: Survey) -> I
         yield [f for f in masks if split_named(paths[f]) not in {*with_masks, None}], "may be masks"
     elif not _has_labels(sketch):
         yield masks, "may be masks"
+        beside = set(map(folder_of, sketch.examples))
+        others = [
+            f for f in survey.files if f in survey.choices.declined and format_of(f) == "image"
+        ]
+        yield [file for file in others if folder_of(file) in beside], "may be masks"
     in_a_split = sketch.labels and any(split_named(paths[f].partition("/")[0]) for f in strays)
     if in_a_split or len(strays) >= max(_FEWEST_EXAMPLES, len(sketch.examples or sketch.used) / 20):
         yield strays, "may be further examples"

@@ -65,10 +65,17 @@ Wants = Mapping[str, Want]
 class AmbiguousError(DataprepError):
     """A file could mean two things, and an option of its format says which."""
 
-    def __init__(self, message: str, likely: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        likely: Mapping[str, Any] | None = None,
+        parts: Mapping[str, Mapping[str, Any]] | None = None,
+    ) -> None:
         super().__init__(message)
         self.likely = dict(likely or {})
         """The options for the likelier reading, which `init` puts in its draft."""
+        self.parts = dict(parts or {})
+        """If the doubt is which part of the file holds the data: the options that read each."""
 
 
 class Format(Options):

@@ -296,3 +296,43 @@ def test_text_in_another_encoding_is_a_question(layout):
         write(f"data/{'ab'[n % 2]}/{n}.txt", text.encode("cp1252"))
     found = drafted(place="data --pick encoding=cp1252")[1]
     assert {text for (text,) in rows_of(found, "features")} == {*texts}
+
+
+def test_objects_that_describe_a_longer_list_are_not_taken_for_the_rows():
+    for n in range(24):
+        payload = {"sensors": [{"name": "audio"}], "values": [n] * 16}
+        write(
+            f"data/{['cry', 'noise'][n % 2]}.{n}.json", json.dumps({"v": "a", "payload": payload})
+        )
+    assert "leaves out payload.values" in refusal()
+    picks = "--pick part=whole --pick tables=all --pick class_in=name_start --pick splits=random"
+    rows = rows_of(drafted(place=f"data {picks}")[1], "payload_values", "targets")
+    assert sorted((row.tolist(), label) for row, label in rows) == [
+        ([n] * 16, n % 2) for n in range(24)
+    ]
+
+
+def test_the_user_chooses_among_sheets():
+    with pd.ExcelWriter("a.xlsx") as book:
+        pd.DataFrame(columns=["Made in 2020"]).to_excel(book, sheet_name="Sheet", index=False)
+        NUMBERS[:20].assign(label=FLAGS[:20]).to_excel(book, sheet_name="Sample", index=False)
+        NUMBERS.assign(label=FLAGS).to_excel(book, sheet_name="Raw", index=False)
+    assert "Options: Sample, Sheet, Raw" in refusal("a.xlsx")
+    assert len(rows_of(drafted(place="a.xlsx --pick part=Raw")[1], "targets")) == 200
+
+
+def test_a_small_table_beside_the_splits_may_be_another():
+    for name, rows in (
+        ("train", slice(150)),
+        ("test", slice(150, 198)),
+        ("trial", slice(198, 200)),
+    ):
+        save(NUMBERS.assign(label=FLAGS)[rows], f"{name}.csv")
+    assert "data/trial.csv may hold further splits" in refusal()
+
+
+def test_other_kinds_of_image_may_be_masks_of_the_chosen_kind():
+    for n in range(12):
+        for at, kind in enumerate(("RAW", "CRACK", "LANE")):
+            picture(f"data/{n}_{kind}.png", 3 * n + at)
+    assert "may be masks" in refusal("data --pick files=RAW")

@@ -157,9 +157,9 @@ def test_a_table_of_plain_numbers_may_have_a_label():
     assert features("--pick label=none") == [*"abcdef"]
 
 
-def test_whoever_picks_the_label_says_which_columns_are_inputs():
+def test_whoever_is_asked_for_the_label_may_say_which_columns_are_inputs():
     save(NUMBERS)
-    assert "Are all of a, b, c, d, e features" in refusal("data --pick label=f")
+    assert "Are all of a, b, c, d, e features" in refusal()
     assert features("--pick label=f --pick outcomes=features") == [*"abcde"]
     assert features("--pick label=f --pick outcomes=b,e") == [*"acd"]
     assert features("--target f --pick outcomes=a") == [*"bcde"]

@@ -10,7 +10,6 @@ from sklearn.linear_model import LogisticRegression
 import dataprep
 from tests.support.commands import error_of, run
 from tests.support.media import write
-from tests.support.table_files import xlsx
 
 ROWS = 120
 
@@ -116,12 +115,6 @@ def test_libsvm(name):
     rows = built(write(name, text))[1][:]
     assert set(rows) == {"features", "targets"}
     assert rows["features"].tolist() == [[label, 0, 5] for label in rows["targets"]]
-
-
-def test_the_first_sheet_with_a_table_is_taken_and_the_draft_says_so():
-    table = [["x", "label"], *([n / 2, n % 2] for n in range(10))]
-    text, train = built(write("a.xlsx", xlsx([["Made in 2020"]], May=table, June=table[:3])))
-    assert "sheet: May" in text and len(train) == 8
 
 
 def test_json_files_that_could_be_tables_are_drafted_as_tables():

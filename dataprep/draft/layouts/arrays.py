@@ -223,7 +223,8 @@ def _arrays(
             with about(file.name):
                 keys = list(format.arrays(file, work))
         elif survey.format == "pickle":
-            keys = list(paths_in(file)) or keys
+            with about(file.name):
+                keys = list(paths_in(file)) or keys
         elif survey.format == "npy":
             with file.open() as stream, about(file.name):
                 keys = list(read_header(stream).dtype.names or keys)

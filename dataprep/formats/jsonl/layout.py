@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from dataprep.errors import DataprepError, listing
+from dataprep.errors import listing
 from dataprep.formats.contract import AmbiguousError
 from dataprep.formats.jsonl.orientations import Orient, all_are, fits
 from dataprep.formats.jsonl.records import flattened
 from dataprep.formats.select import fold
 
 _MANY_FILES = 20
+_FEWEST_VALUES = 10
 _ROW_LABEL = re.compile(r"-?[0-9]+|[0-9]{4}-[0-9]{2}-[0-9]{2}.*")
 
 
@@ -118,8 +119,25 @@ def _rows_under_a_key(top: dict[str, Any], hints: JsonHints) -> JsonLayout | Non
         elif hints.only_file and hints.found_in(f"{key}.{name}" for name in names):
             candidates.append(JsonLayout("records", key, f"{key}."))
     if len(candidates) > 1:
-        raise DataprepError(
-            f"its rows could lie under any of {listing(layout.rows for layout in candidates)}. "
-            "Name one with the format's `rows`, or set `orient: lines` if it is one example."
+        keys = [str(layout.rows) for layout in candidates]
+        raise AmbiguousError(
+            f"its rows could lie under any of {listing(keys)}. "
+            "Name one with the format's `rows`, or set `orient: lines` if it is one example.",
+            parts={key: {"rows": key} for key in keys} | {"whole": {"orient": "lines"}},
         )
+    if candidates and not hints.names:
+        _refuse_longer_lists(top, str(candidates[0].rows))
     return candidates[0] if candidates else None
+
+
+def _refuse_longer_lists(top: dict[str, Any], rows: str) -> None:
+    """Objects beside a list that is as long may only describe it, as sensors do their readings."""
+    shortest = max(len(top[rows]), _FEWEST_VALUES)
+    others = [k for k, v in top.items() if k != rows and isinstance(v, list) and len(v) >= shortest]
+    if others:
+        raise AmbiguousError(
+            f"its rows could lie under {rows}, but that leaves out {listing(others)}. Name them "
+            "with the format's `rows`, or set `orient: lines` if the file is one example.",
+            likely={"rows": rows},
+            parts={rows: {"rows": rows}, "whole": {"orient": "lines"}},
+        )

@@ -107,6 +107,7 @@ def _data_sheet(book: Any, file: Input, selected: Set[str]) -> Any:
         raise AmbiguousError(
             f"{file.name} has the sheets {listing(names)}. Set the format's `sheet` to one.",
             likely={"sheet": next((name for name in names if tops[name].width > 1), names[0])},
+            parts={name: {"sheet": name} for name in names},
         )
     return book.get_sheet_by_name(names[0]) if names else book.get_sheet_by_index(0)
 
