@@ -56,7 +56,7 @@ def draft(
         return tried(recipe | layout, choices, settings, format), [*broken_links, *left_out]
 
     complete, left_out = drafted(choices)
-    while choices.reconsider():
+    if choices.reconsider():
         complete, left_out = drafted(choices)
     choices.drop_moot_picks(quietly()(drafted))
     return render(with_choices(complete, choices), list(dict.fromkeys(left_out)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from dataprep.errors import DataprepError, choices, listing, printable, warn
 from dataprep.formats import Input
@@ -13,15 +13,6 @@ ALL = "all"
 
 Ask = Callable[[str, list[str]], str]
 """Puts a question and its options to the user, and returns the answer."""
-
-
-class _Question(NamedTuple):
-    text: str
-    options: list[str]
-    accepts: Callable[[str], object]
-
-    def takes(self, answer: str) -> bool:
-        return answer in self.options or bool(self.accepts(answer))
 
 
 @dataclass
@@ -35,7 +26,9 @@ class Choices:
     declined: set[Input] = field(default_factory=set)
     """The files of the options that were not taken, which need no second question."""
     _answers: dict[str, str] = field(default_factory=dict)
-    _assumed: dict[str, _Question] = field(default_factory=dict)
+    _assumed: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The questions that were not put, as they would stand in `unsettled`."""
+    _has_doubts: bool = False
 
     def choose(
         self,
@@ -48,47 +41,40 @@ class Choices:
         """The user's answer. Without one it is the first option, and the draft will not build.
 
         `accepts` tells further valid answers, which are too many to list. `assumed` is the option
-        that the data points to. It needs no answer, unless `reconsider` finds another doubt.
+        that the data points to. It is taken without asking, unless the data raises some doubt.
         """
         options = list(dict.fromkeys([assumed, *options] if assumed else options))
-        asked = _Question(printable(question), options, accepts)
-        if topic in self._answers and asked.takes(self._answers[topic]):
-            return self._answers[topic]
-        if topic in self.picked:
-            if not asked.takes(answer := self.picked[topic]):
-                raise DataprepError(
-                    f"--pick {topic}: '{answer}' is no option. {choices(answer, options)}"
-                )
-        elif assumed:
-            self._assumed.setdefault(topic, asked)
+        question = printable(question) + " The data suggests the first option." * bool(assumed)
+        known = self.picked.get(topic, self._answers.get(topic))
+        if known is not None and (known in options or accepts(known)):
+            answer = known
+        elif topic in self.picked:
+            raise DataprepError(
+                f"--pick {topic}: '{known}' is no option. {choices(str(known), options)}"
+            )
+        elif assumed and not (self.ask and self._has_doubts):
+            self._assumed.setdefault(topic, {"question": question, "options": options})
             return assumed
+        elif self.ask:
+            while (answer := self.ask(question, options)) not in options and not accepts(answer):
+                warn(f"'{answer}' is no option")
         else:
-            answer = self._put(topic, asked)
+            answer = options[0]
+            self.unsettled[topic] = {"question": question, "options": options}
+        self._has_doubts |= topic not in self.picked
         self._answers[topic] = answer
-        return answer
-
-    def _put(self, topic: str, asked: _Question) -> str:
-        if self.ask is None:
-            self.unsettled[topic] = {"question": asked.text, "options": asked.options}
-            return asked.options[0]
-        while not asked.takes(answer := self.ask(asked.text, asked.options)):
-            warn(f"'{answer}' is no option")
         return answer
 
     def reconsider(self) -> bool:
         """Data that raised one doubt is not plain, so what was assumed of it is asked too.
 
-        True if an answer overturns an assumption, so that the draft has to be made again.
+        True if the draft has to be made again for that, as on a terminal.
         """
-        assumed, self._assumed = self._assumed, {}
-        for topic, asked in assumed.items() if self._answers.keys() - self.picked.keys() else ():
-            if topic not in self._answers:
-                text = f"{asked.text} The data suggests the first option."
-                self._answers[topic] = self._put(topic, asked._replace(text=text))
-                if self._answers[topic] != asked.options[0]:
-                    self.declined.clear()
-                    return True
-        return False
+        assumed = {t: each for t, each in self._assumed.items() if t not in self._answers}
+        self._assumed = {}
+        if self._has_doubts and self.ask is None:
+            self.unsettled |= assumed
+        return self._has_doubts and self.ask is not None and bool(assumed)
 
     def has_asked(self, topic: str) -> bool:
         return topic in self._answers
@@ -97,6 +83,8 @@ class Choices:
         self, topic: str, question: str, options: Mapping[str, list[Input]]
     ) -> list[Input]:
         chosen = options[self.choose(topic, question, options)]
+        # Together the files lie in another way than the first option's, which the user has seen.
+        self._has_doubts |= chosen is options.get(ALL) and next(iter(options)) != ALL
         # The question says nothing of a file that only the option `all` has.
         offered = {file for name, files in options.items() if name != ALL for file in files}
         self.declined |= offered - set(chosen)

@@ -21,6 +21,7 @@ _EVENTS = {"survived", "churn", "churned", "fraud", "spam", "died", "attrition",
 _EVENTS |= {"sentiment", "emotion", "polarity", "intent", "stance"}
 _AMOUNTS = {"price", "saleprice", "rating", "value", "medv", "quality", "sales", "charges", "fare"}
 _AMOUNTS |= {"score"}
+_LABEL_WORDS = {"label", "labels", "diagnosis", "annotation"}
 _KINDS = {"class", "category"}
 _TIMES = {"year", "month", "day", "date", "hour", "weekday", "time"}
 MOST_NUMBERED_CLASSES = 20
@@ -113,7 +114,7 @@ def _may_have_a_label(columns: Sequence[ColumnProfile]) -> bool:
 def says_label(column: ColumnProfile) -> bool:
     """Whether it is named like `target` or `gold_label`, and so leads the options."""
     name = column.name.strip()
-    return name.lower() in _PLAIN_NAMES or not {"label", "labels"}.isdisjoint(words(name))
+    return name.lower() in _PLAIN_NAMES or not _LABEL_WORDS.isdisjoint(words(name))
 
 
 def _plausible(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:

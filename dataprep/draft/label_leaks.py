@@ -49,6 +49,7 @@ def other_outcomes(
     suspects = [*beyond * is_late, *alike * (2 * len(alike) < len(columns) or len(columns) == 1)]
     if _has_few(label) and len(label.sample) >= _FEWEST_TO_PREDICT and len(columns) > 2:
         suspects += [c for c in columns if _predicts(c, label) or _is_cut_into(c, label)]
+    suspects += [c for c in columns if c.few_words and _is_cut_into(label, c)]
     if len(label.sample) >= max(_FEWEST_TO_PREDICT, 5 * len(label.values)):
         suspects += [column for column in columns if _is_coarser(column, label)]
     terms = _terms_of(label, columns)

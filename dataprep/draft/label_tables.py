@@ -186,7 +186,9 @@ def joined_labels(
 def _labels(table: LabelTable, in_paths: Offers, choices: Choices) -> list[ColumnProfile]:
     columns = possible_labels(table.columns)
     assumed = _plain_label(columns, in_paths)
-    columns.sort(key=lambda column: (not says_label(column), not column.categorical))
+    columns.sort(
+        key=lambda column: (not says_label(column), not column.categorical, len(column.values) < 2)
+    )
     classes = {name: each.classes for name, each in in_paths.items()}
     return ask_for_label(columns, choices, assumed, classes)
 

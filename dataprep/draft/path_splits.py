@@ -49,7 +49,7 @@ def in_paths(files: Sequence[Input], labels: Sequence[str] = ()) -> Iterator[Spl
 
     split = "(?i:" + "|".join(sorted(SPLIT_OF, key=len, reverse=True)) + ")"
     in_folders = [f"(?:^|/)([^/]+){'/[^/]+' * depth}$" for depth in (1, 2, 3)]
-    for pattern in [*in_folders, f"(?:^|/|[-_ ])({split})[-_ .0-9][^/]*$"]:
+    for pattern in [*in_folders, f"^(?:.*/)?({split})/", f"(?:^|/|[-_ ])({split})[-_ .0-9][^/]*$"]:
         if split_names(marks := set(below_root("split", pattern).values)):
             yield from by_marks("split", {"select": {"pattern": pattern}}, marks)
             return

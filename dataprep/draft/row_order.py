@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +10,7 @@ from PIL import Image as Pillow
 
 from dataprep.draft.columns import ColumnProfile
 from dataprep.draft.names import folder_of
-from dataprep.draft.split_rules import FEWEST_GROUPS, by_row
+from dataprep.draft.split_rules import FEWEST_GROUPS, by_row, cells_of
 from dataprep.draft.survey import SplitRule
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want, read_table
@@ -23,6 +24,8 @@ _ALIKE = 0.5
 _FEWEST_ALIKE = 1 / 3
 """As a share of the columns. The others may be noise, as a signal's variances are."""
 _SHORTEST_RUN = 3
+_SHORTEST_SERIES = 10
+_MOST_SERIES = 5000
 _MOST_IMAGES = 100
 _THUMBNAIL = (8, 8)
 _ROW = {"select": {"origin": "row"}}
@@ -104,3 +107,21 @@ def in_runs(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
         if is_key or (are_long and any(ends[steps].all() for steps in falls)):
             yield SplitRule("group", column.select, {"select": column.select})
             yield by_row(column.rows)
+
+
+def in_restarts(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
+    """A column that counts up and starts anew, as each recording's time does, marks series although
+    no column names them. Every fifth is held out."""
+    for column in (c for c in columns if c.numeric and c.column and not c.has_missing):
+        if np.mean(np.diff(np.array(column.head, float)) > 0) < 1 - 1 / _SHORTEST_SERIES:
+            continue
+        values = np.array(cells_of(column), float)
+        starts = [0, *(np.flatnonzero(np.diff(values) < 0) + 1).tolist(), len(values)]
+        if FEWEST_GROUPS < len(starts) <= _MOST_SERIES:
+            held_out = [*pairwise(starts)][FEWEST_GROUPS - 1 :: FEWEST_GROUPS]
+            yield SplitRule("runs", column.select, _ROW, partial(_in_ranges, held_out))
+
+
+def _in_ranges(ranges: Sequence[tuple[int, int]], row: str) -> dict[str, object]:
+    test = " or ".join(f"{start} <= {row} < {stop}" for start, stop in ranges)
+    return {"where": {"train": "rest", "test": test}}

@@ -165,10 +165,10 @@ def by_column(option: str, columns: Sequence[ColumnProfile]) -> SplitRule | None
         rules = (by_marks(c.select, {"select": c.select}, c.values) for c in named)
         return next((rule for rule in chain(*rules) if rule.option == option), None)
     column = next((each for each in columns if each.select == name), None)
-    if column and kind == "group":
+    if column and kind == "group" and len(set(cells_of(column))) < column.rows:
         return SplitRule("group", name, {"select": name})
     if column and kind == "time" and column.numeric:
-        return next(_by_time(column, {"select": name}, _cells(column), in_order=True), None)
+        return next(_by_time(column, {"select": name}, cells_of(column), in_order=True), None)
     return None
 
 
@@ -204,11 +204,11 @@ def _repeats(column: ColumnProfile) -> bool:
     """Reads every row, since the first rows of a table sorted by visit name each patient once."""
     if len(column.values) < FEWEST_GROUPS:
         return False
-    values = [cell for cell in _cells(column) if cell == cell and cell != ""]
+    values = [cell for cell in cells_of(column) if cell == cell and cell != ""]
     return len(set(values)) < len(values)
 
 
-def _cells(column: ColumnProfile) -> list[Any]:
+def cells_of(column: ColumnProfile) -> list[Any]:
     blocks = column.column.blocks() if column.column else ()
     return [cell for block in blocks for cell in block.tolist()]
 
@@ -267,12 +267,12 @@ def _times(column: ColumnProfile) -> tuple[list[float], bool | None] | None:
         is_named = _TIME_WORDS & {*words(column.name)[-1:]}
         # `trips_last_year` is a count.
         is_count = 0 in column.values and len(column.values) <= _MOST_FOLDS
-        return (_cells(column), None) if is_named and not is_count else None
+        return (cells_of(column), None) if is_named and not is_count else None
     for day_first in (None, True, False):
         with suppress(DataprepError):
             for cell in set(column.head[:20]) - {""}:  # Most columns fail at once.
                 parse_date(cell, day_first)
-            texts, seconds = _cells(column), {"": float("nan")}
+            texts, seconds = cells_of(column), {"": float("nan")}
             for cell in set(texts) - {""}:
                 moment = parse_date(cell, day_first)
                 seconds[cell] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -36,11 +36,13 @@ _REASONS = {
     "test": "one value of {} marks the test set",
     "time": "neighbours in time are alike, so about the last fifth by {} is the test set",
     "blocks": "neighbouring rows are alike, so the test set is the last fifth of each block",
+    "runs": "{} starts anew for each series, and every fifth of those is the test set",
 }
 _MEANINGS = {
     "test": "`test` holds out the rows with that value.",
     "time": "`time` holds out the last fifth.",
     "blocks": "`blocks` holds out the last fifth of each of several blocks of rows.",
+    "runs": "`runs` holds out every fifth run of rows in which that column counts up.",
     "group": "`group` keeps the rows that share it in one split.",
 }
 

@@ -121,7 +121,7 @@ class Survey:
 class SplitRule:
     """A way to split the rows that the data suggests."""
 
-    kind: Literal["published", "listed", "test", "time", "blocks", "group"]
+    kind: Literal["published", "listed", "test", "time", "blocks", "runs", "group"]
     name: str
     """The column, or the part of the files' names, that decides a row's split."""
     source: dict[str, Any] | None
@@ -243,8 +243,12 @@ def _without_figures(files: list[Input], readmes: Sequence[Input]) -> list[Input
 def _main_format(by_format: Mapping[str, list[Input]]) -> tuple[str, list[Input]]:
     """The one with the most files or, if none has many, the most bytes."""
 
+    has_media = not by_format.keys().isdisjoint(MEDIA)
+
     def weight(name: str) -> tuple[int, bool, int]:
         count = len(by_format[name])
+        # Beside images or recordings, as many texts are their captions or annotations.
+        count //= 2 if name == "text" and count >= 2 * _MANY and has_media else 1
         size = sum(member.size for file in by_format[name] for member in file.files)
         # A pickle beside other data is mostly a model, or a copy that cannot be read safely.
         return count if count >= _MANY else 0, count > 0 and name != "pickle", size

@@ -45,6 +45,7 @@ class _Result:
     skipped: int = 0
     unseen_classes: Sequence[str] = ()
     overlap: Overlap | None = None
+    copied_files: int = 0
 
 
 def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | None) -> Recipe:
@@ -71,7 +72,11 @@ def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | No
             by_option = {_option(each, key): each for each in final_first}
             setting = by_option[choices.choose(topic, result.error, by_option)]
         recipe, result = remedies[setting]
-    if result.overlap and "copies" not in recipe and result.overlap.is_unwanted(choices):
+    if result.copied_files > FEW_BAD and _keeps_copies(result.copied_files, choices):
+        recipe = recipe | {"copies": Guess("ignore", "training keeps its copies of held-out files")}
+        with quietly(), stage("trying the draft"):
+            result = _trial(recipe, offline)
+    elif result.overlap and "copies" not in recipe and result.overlap.is_unwanted(choices):
         reason = "training loses its copies of held-out rows, and its own repeats"
         recipe = recipe | {"dedupe": Guess(result.overlap.source, reason)}
         with quietly(), stage("trying the draft"):
@@ -87,6 +92,14 @@ def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | No
     for line in result.summary:
         note(printable(line))
     return recipe
+
+
+def _keeps_copies(count: int, choices: Choices) -> bool:
+    question = (
+        f"{count:,} files of train are copies of held-out ones. Drop them from train, or keep "
+        "them? If the held-out folder is only a sample, give `init` the folder for training."
+    )
+    return choices.choose("overlap", question, ["drop", "keep"]) == "keep"
 
 
 def _option(setting: str, topic: str) -> str:
@@ -145,7 +158,7 @@ def _read(plan: Plan, is_whole: bool, is_published: bool) -> _Result:
         summary.append("The splits were not compared. `dataprep inspect --stats` finds copies.")
         return _Result(None, summary, len(plan.skipped))
     unseen, overlap = _unseen_classes(plan), overlap_in(plan) if is_published else None
-    return _Result(None, summary, len(plan.skipped), unseen, overlap)
+    return _Result(None, summary, len(plan.skipped), unseen, overlap, plan.copied_files)
 
 
 def _unseen_classes(plan: Plan) -> list[str]:

@@ -21,6 +21,7 @@ from dataprep.draft.names import (
     speaks_of_splits,
     split_named,
     split_of_name,
+    stem,
     words,
 )
 from dataprep.draft.path_labels import classes_in_names
@@ -215,14 +216,18 @@ def _about_examples(sketch: Sketch, media: Sequence[Input], survey: Survey) -> I
         yield [f for f in masks if split_named(paths[f]) not in {*with_masks, None}], "may be masks"
     elif not _has_labels(sketch):
         yield masks, "may be masks"
-        beside = set(map(folder_of, sketch.examples))
-        others = [
-            f for f in survey.files if f in survey.choices.declined and format_of(f) == "image"
-        ]
-        yield [file for file in others if folder_of(file) in beside], "may be masks"
+        yield _declined_partners(sketch, survey), "may be masks"
     in_a_split = sketch.labels and any(split_named(paths[f].partition("/")[0]) for f in strays)
     if in_a_split or len(strays) >= max(_FEWEST_EXAMPLES, len(sketch.examples or sketch.used) / 20):
         yield strays, "may be further examples"
+
+
+def _declined_partners(sketch: Sketch, survey: Survey) -> list[Input]:
+    """The images of a kind or version that was not chosen, if there is one for each example."""
+    folders, names = set(map(folder_of, sketch.examples)), {*map(stem, sketch.examples)}
+    declined = (f for f in survey.files if f in survey.choices.declined and format_of(f) == "image")
+    partners = [file for file in declined if folder_of(file) in folders or stem(file) in names]
+    return partners if len(partners) >= max(len(sketch.examples), _FEWEST_EXAMPLES) else []
 
 
 def _about_the_rest(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:

@@ -98,6 +98,8 @@ class Fitting(Run):
         self.segments: list[Segment] = []
         """Empty until the splits are made."""
         self._bad: dict[str, dict[int, str]] = {}
+        self.copied_files = 0
+        """How many files training has lost, as copies of held-out ones."""
         self._skipped: dict[str, list[tuple[int, str]]] = {name: [] for name in inputs}
 
     @property

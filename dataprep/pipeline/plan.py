@@ -58,6 +58,8 @@ class Plan:
     parts: Mapping[str, Part]
     segments: Sequence[Segment]
     """The rows of the `parts` that are stored, in order."""
+    copied_files: int
+    """How many files training has lost, as copies of held-out ones."""
     file_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names of each pattern's files, which the origins refer to."""
 
@@ -144,6 +146,7 @@ def plan(
         series.repeated(fitting.parts, segments) if series else None,
         fitting.parts,
         segments,
+        fitting.copied_files,
     )
 
 

@@ -74,6 +74,7 @@ def leave_out_copied_files(recipe: Recipe, fitting: Fitting, dealer: Dealer) -> 
             raise DataprepError(f"all the files of '{training}' {why}")
         note(f"left {len(copies):,} rows out of '{training}', since they {why}")
         fitting.leave_out(ours.name, [*copies], {})
+        fitting.copied_files += len(copies)
 
 
 def _kept_apart(names: Collection[str], dealt: Collection[str] = ()) -> Iterator[tuple[str, str]]:

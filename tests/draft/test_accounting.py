@@ -1,6 +1,7 @@
 """A draft accounts for every row, column and part of a path, or else it asks."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -336,3 +337,78 @@ def test_other_kinds_of_image_may_be_masks_of_the_chosen_kind():
         for at, kind in enumerate(("RAW", "CRACK", "LANE")):
             picture(f"data/{n}_{kind}.png", 3 * n + at)
     assert "may be masks" in refusal("data --pick files=RAW")
+
+
+def test_recordings_that_only_a_restarting_clock_shows_stay_whole():
+    lengths = RNG.integers(15, 25, size=10)
+    recording = np.repeat(range(10), lengths)
+    time = np.concatenate([np.arange(length) * 250 for length in lengths])
+    noise = RNG.random(len(time)) / 2
+    save(pd.DataFrame({"time": time, "level": recording + noise, "label": recording % 2}))
+    assert "runs:time" in refusal()
+    test = drafted(place="data --pick splits=runs:time")[1]["test"]
+    assert test["features"][:, 1].astype(int).tolist() == [4] * lengths[4] + [9] * lengths[9]
+
+
+def test_a_column_that_never_repeats_is_no_group():
+    save(NUMBERS.assign(id=range(200), label=FLAGS))
+    assert "'group:id' is no option" in error_of("init data --pick splits=group:id")
+
+
+def test_categories_that_are_ranges_of_the_label_are_no_features():
+    save(NUMBERS.assign(kind=np.where(NUMBERS.a > 0, "warm", "cold"))[["kind", *"bca"]])
+    assert "kind may be further labels" in refusal("data --target a")
+
+
+def test_many_copies_of_held_out_files_are_a_question():
+    for n in range(20):
+        picture(f"data/train/{'ab'[n % 2]}/{n}.png", n)
+    for n in range(8):
+        write(f"data/test/{'ab'[n % 2]}/{n}.png", image(RNG.integers(255, size=(4, 4), dtype="u1")))
+        write(
+            f"data/train/{'ab'[n % 2]}/c{n}.png",
+            Path(f"data/test/{'ab'[n % 2]}/{n}.png").read_bytes(),
+        )
+    assert "8 files of train are copies" in refusal("data --pick label=folder")
+    for answer, rows in (("drop", 20), ("keep", 28)):
+        found = drafted(place=f"data --pick label=folder --pick overlap={answer}")[1]
+        assert len(found["train"]["targets"]) == rows
+
+
+def test_masks_are_known_by_their_shades_if_their_folder_does_not_say_so():
+    for n in range(12):
+        write(f"data/part/{n}.png", image(np.arange(64, dtype="u1").reshape(8, 8) + n))
+        write(f"data/partla/{n}.png", image(np.uint8(np.arange(64) <= n).reshape(8, 8) * 255))
+    assert "images in data/partla masks" in refusal()
+    rows = rows_of(drafted(place="data --pick are_masks=yes")[1], "features", "masks")
+    assert sorted((row.min(), mask.sum()) for row, mask in rows) == [(n, n + 1) for n in range(12)]
+
+
+def test_one_of_several_versions_takes_its_labels_from_a_table():
+    names = [f"{'pq'[n % 2]}{n}.png" for n in range(20)]
+    for at, version in enumerate(("first", "smoothed")):
+        for n, name in enumerate(names):
+            picture(f"data/{version}/{name}", 100 * at + n)
+    save(pd.DataFrame({"file": names, "label": np.arange(20) % 3}))
+    found = drafted(place="data --pick version=smoothed --pick splits=random")[1]
+    rows = sorted((pixels.max(), label) for pixels, label in rows_of(found, "features", "targets"))
+    assert rows == [(100 + n, n % 3) for n in range(20)]
+
+
+def test_split_folders_at_several_depths_are_kept():
+    for n in range(16):
+        inner = ["TRAIN", "TEST/noisy"][n // 2 % 2]
+        picture(f"data/{['f', 'm'][n % 2]}/{inner}/{n}.png", n)
+    held_out = [n for n in range(16) if n // 2 % 2]
+    assert shades(drafted(place="data --pick folder=all --pick label=none")[1]["test"]) == held_out
+    found = drafted(place="data --pick folder=f --pick label=none")[1]
+    assert (shades(found["train"]), shades(found["test"])) == ([0, 4, 8, 12], [2, 6, 10, 14])
+
+
+def test_a_few_more_texts_than_images_do_not_make_a_dataset_of_text():
+    for n in range(24):
+        picture(f"data/images/{n}.png", n)
+        write(f"data/txt/{n}.txt", f"shade {n}")
+    write("data/code/a.txt", "notes")
+    found = drafted(place="data --pick text=yes")[1]
+    assert all(text == f"shade {row.max()}" for row, text in rows_of(found, "features", "text"))

@@ -25,9 +25,9 @@ def test_a_table_that_is_merely_sorted_by_its_class_is_split_at_random():
     assert "a random split" in drafted()[0]
 
 
-def test_a_counter_that_starts_anew_is_no_series():
+def test_a_counter_that_starts_anew_makes_no_rows_alike():
     table(np.stack([ROWS % 37, ROWS * 3 % 101, ROWS % 29], axis=1), label=RNG.permutation(LABELS))
-    assert "a random split" in drafted()[0]
+    assert "time:row" not in refusal()
 
 
 @pytest.mark.parametrize("as_arrays", [False, True])

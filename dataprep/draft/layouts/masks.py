@@ -1,6 +1,7 @@
 """Images with their masks, whose folders are not classes."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,11 +19,12 @@ from dataprep.draft.masks import (
     partners_by_split,
 )
 from dataprep.draft.media import AXES, CHANNELS_FIRST, Headers, image_headers, image_recipe
-from dataprep.draft.names import common_folder, folder_of, stem
+from dataprep.draft.names import common_folder, folder_of, grouped, stem
 from dataprep.draft.path_labels import folder_classes
 from dataprep.draft.paths import from_of
-from dataprep.draft.survey import Sketch, Survey, all_files
+from dataprep.draft.survey import Sketch, Survey, all_files, even_sample
 from dataprep.draft.text import Guess, skipping
+from dataprep.errors import listing
 from dataprep.formats import Input
 from dataprep.formats.detection import suffix_of
 from dataprep.recipe.model import WHOLE
@@ -30,6 +32,8 @@ from dataprep.table import Workspace
 
 _IMAGE_FOLDER = re.compile(r"(?i)(^|/)(images?|imgs?|photos|JPEGImages|leftImg8bit)/")
 _MOST_LABELS = 32
+_MOST_FOLDERS = 8
+_SAMPLES = 10
 
 
 def sketch(survey: Survey, work: Workspace) -> Sketch | None:
@@ -37,6 +41,10 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         return None
     images, mask_folders = examples_and_mask_folders(survey.by_format["image"])
     masks = next(iter(mask_folders.values()), [])
+    if is_by_content := not masks:
+        masks = _unnamed_masks(images, survey, work)
+        folders = set(map(folder_of, masks))
+        images = [image for image in images if folder_of(image) not in folders]
     if not images or not masks:
         return None
     images = without_strays(images, common_folder(images))
@@ -50,7 +58,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         stem(image) == stem(mask) and folder_of(image) == folder_of(mask)
         for image, mask in mask_of.items()
     )
-    if not (mask_of and are_twins) and not all(
+    if not (mask_of and (are_twins or is_by_content)) and not all(
         _IMAGE_FOLDER.search(file.name.removeprefix(root)) for file in images
     ):
         # `mask` and `face` may be two classes, and number their photographs alike.
@@ -114,6 +122,29 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     return Sketch(
         recipe, used, rows, "targets" in recipe["sources"], examples=usable, labels=labels_of_usable
     )
+
+
+def _unnamed_masks(images: Sequence[Input], survey: Survey, work: Workspace) -> list[Input]:
+    """Drawings in a folder whose name does not say so, with the names of another's photographs."""
+    by_folder = grouped(images, folder_of)
+    names = {folder: frozenset(map(stem, files)) for folder, files in by_folder.items()}
+    counts = Counter(names.values())
+    twins = [folder for folder in by_folder if counts[names[folder]] > 1]
+    if len(twins) > _MOST_FOLDERS:
+        return []
+
+    def are_drawn(folder: str) -> bool:
+        labels = grey_labels(even_sample(by_folder[folder], _SAMPLES), work)
+        return bool(labels) and 1 < max(map(len, labels or [])) <= _MOST_LABELS
+
+    drawn = list(filter(are_drawn, twins))
+    photographs = {names[folder] for folder in twins if folder not in drawn}
+    drawn = [folder for folder in drawn if names[folder] in photographs]
+    masks = [file for folder in drawn for file in by_folder[folder]]
+    if not masks or not paired([f for f in images if folder_of(f) not in drawn], masks):
+        return []
+    question = f"Are the images in {listing(drawn, most=3)} masks of those with their names?"
+    return masks if survey.choices.choose("are_masks", question, ["yes", "no"]) == "yes" else []
 
 
 def _without_partial(

@@ -18,12 +18,13 @@ from dataprep.draft.label import (
     positions_among,
     says_label,
 )
+from dataprep.draft.label_files import label_files
 from dataprep.draft.media import decoding
 from dataprep.draft.names import is_one_to_one, is_part, roles, source_name, split_named
 from dataprep.draft.path_parts import FOLDER, PathPart, described, name_parts, path_part, typed_part
 from dataprep.draft.path_splits import in_files
 from dataprep.draft.paths import bare_from
-from dataprep.draft.row_order import in_row_order, in_runs
+from dataprep.draft.row_order import in_restarts, in_row_order, in_runs
 from dataprep.draft.split_rules import in_columns
 from dataprep.draft.survey import Sketch, SplitRule, Survey
 from dataprep.draft.table_files import TableFiles, format_key, table_files
@@ -59,7 +60,8 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     if not is_table(survey):
         return None
     target = survey.target
-    tables = table_files(survey, work)
+    apart_labels = label_files(survey, work)
+    tables = table_files(apart_labels.removed_from(survey) if apart_labels else survey, work)
     splits, paths, columns = tables.files, tables.paths, next(iter(tables.columns.values()))
     names = {split: [column.name for column in each] for split, each in tables.columns.items()}
     # A test file may have the label's column, with nothing in it.
@@ -82,9 +84,12 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     readable = [column for column in columns if column.field]
     in_some = [column for column in readable if len(splits_with(column)) < len(splits)]
     first_files = next(iter(splits.values()))
-    by_path = None if target else _classes_in_paths(first_files, readable, survey.choices)
-    labels = [chosen_label(columns, target)] if target else []
-    if not (target or by_path):
+    by_path, labels = None, []
+    if apart_labels:
+        labels = apart_labels.labels(survey)
+    elif target:
+        labels = [chosen_label(columns, target)]
+    elif not (by_path := _classes_in_paths(first_files, readable, survey.choices)):
         labels = label_among(readable, in_some, survey.choices)
     label = next(iter(labels), None)
     empty = [c for c in readable if survey.format == "libsvm" and c.values == {""}]  # No qid.
@@ -109,11 +114,13 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         paths,
         decoded,
         survey.choices,
-        label in in_some,
+        label in in_some or apart_labels is not None,
         every[len(columns) :],
     )
     recipe |= skipping_unreadable(unreadable)
-    if label:
+    if label and apart_labels:
+        sources["targets"] = apart_labels.reading | _targets(labels, survey.choices, not target)
+    elif label:
         having = {s: paths[s] for s in splits if all(s in splits_with(c) for c in labels)}
         for split in [*having][1:]:
             if _are_dummies(tables.columns[split], label, split, survey.choices):
@@ -143,6 +150,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     left_out = [f"column {column.select}" for column in columns if column.position not in kept]
     left_out += [f"column {name}" for name in further]
     used = [file for files in splits.values() for file in files]
+    used += apart_labels.files.values() if apart_labels else ()
     rows = columns[0].rows if WHOLE in splits else 0
     classified = "classes" in sources.get("targets", {})
     rules = _split_rules(others, labels, tables, survey.format) if rows else []
@@ -202,7 +210,7 @@ def _split_rules(
     options = {"name": format, **tables.options}
     rules = [*in_columns(others, options, labels=label.values if label else ()), *in_files(files)]
     if len(files) == 1 and not rules:
-        rules += in_runs(others)
+        rules += [*in_runs(others)] or in_restarts(others)
     if len(files) == 1 and not any(rule.kind == "time" for rule in rules):
         numbers = (c for c in [*others, *labels] if c.numeric and c is not label)
         heads = [[math.nan if cell == "" else cell for cell in column.head] for column in numbers]
