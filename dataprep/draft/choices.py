@@ -82,9 +82,14 @@ class Choices:
     def choose_files(
         self, topic: str, question: str, options: Mapping[str, list[Input]]
     ) -> list[Input]:
-        chosen = options[self.choose(topic, question, options)]
+        """An answer such as `a,b` takes the files of several options."""
+        answer = self.choose(
+            topic, question, options, lambda text: {*text.split(",")} <= {*options}
+        )
+        several = (file for name in answer.split(",") for file in options[name])
+        chosen = options[answer] if answer in options else [*dict.fromkeys(several)]
         # Together the files lie in another way than the first option's, which the user has seen.
-        self._has_doubts |= chosen is options.get(ALL) and next(iter(options)) != ALL
+        self._has_doubts |= answer not in options or answer == ALL != next(iter(options))
         # The question says nothing of a file that only the option `all` has.
         offered = {file for name, files in options.items() if name != ALL for file in files}
         self.declined |= offered - set(chosen)

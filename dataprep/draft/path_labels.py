@@ -137,7 +137,7 @@ def chosen_labels(
         assumed = "none"
     question = f"Which part of a path such as {all_files(splits)[0].name} is its class?"
     question += described({name: each.classes for name, each in offers.items()})
-    question += " For another part, write a pattern such as ^(..)."
+    question += " For another part, write a pattern that every file matches, such as ^(..)."
 
     def typed(answer: str) -> PathLabels | None:
         return _from_pattern(answer, splits) if "(" in answer else None

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image as Pillow
 
 from dataprep.draft.columns import ColumnProfile
-from dataprep.draft.names import folder_of
+from dataprep.draft.names import folder_of, grouped
 from dataprep.draft.split_rules import FEWEST_GROUPS, by_row, cells_of
 from dataprep.draft.survey import SplitRule
 from dataprep.errors import DataprepError
@@ -27,6 +27,7 @@ _SHORTEST_RUN = 3
 _SHORTEST_SERIES = 10
 _MOST_SERIES = 5000
 _MOST_IMAGES = 100
+_MOST_FOLDERS = 4
 _THUMBNAIL = (8, 8)
 _ROW = {"select": {"origin": "row"}}
 
@@ -75,14 +76,16 @@ def by_blocks(rows: int, class_count: int) -> SplitRule:
 
 def in_image_order(files: Sequence[Input], work: Workspace) -> Iterator[SplitRule]:
     """The frames of a video are alike even as thumbnails, whatever their names."""
-    if len(files) < _FEWEST_LEVELS:
-        return
-    first = files[:_MOST_IMAGES]
-    with suppress(DataprepError):  # The trial will report it.
-        heads = np.array([_thumbnail(file, work) for file in first]).T
-        folders = len(set(map(folder_of, files)))
-        classes = [folder_of(file) for file in first] if folders > 1 else []
-        yield from in_row_order(heads.tolist(), classes, len(files), folders)
+    by_folder = list(grouped(files, folder_of).values())
+    # The first images, and those of a few further folders that have enough.
+    runs = [inside for inside in by_folder[1:] if len(inside) >= _MOST_IMAGES][: _MOST_FOLDERS - 1]
+    for run in (each[:_MOST_IMAGES] for each in (files, *runs) if len(each) >= _FEWEST_LEVELS):
+        with suppress(DataprepError):  # The trial will report it.
+            heads = np.array([_thumbnail(file, work) for file in run]).T
+            classes = [folder_of(file) for file in run] if len(by_folder) > 1 else []
+            if rules := list(in_row_order(heads.tolist(), classes, len(files), len(by_folder))):
+                yield from rules
+                return
 
 
 def _thumbnail(file: Input, work: Workspace) -> Array:

@@ -1,7 +1,8 @@
 """The splits of data that comes undivided: as published, by time or group, or else at random."""
 
+import posixpath
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
@@ -11,9 +12,11 @@ from dataprep.draft.choices import Choices
 from dataprep.draft.label_tables import split_by_mentions
 from dataprep.draft.names import (
     SPLITS,
+    common_folder,
     folder_of,
     source_name,
     split_named,
+    split_of_name,
     stem,
     words_without_split,
 )
@@ -36,12 +39,14 @@ _REASONS = {
     "test": "one value of {} marks the test set",
     "time": "neighbours in time are alike, so about the last fifth by {} is the test set",
     "blocks": "neighbouring rows are alike, so the test set is the last fifth of each block",
+    "whole": "the name of the data says that it is all for {}",
     "runs": "{} starts anew for each series, and every fifth of those is the test set",
 }
 _MEANINGS = {
     "test": "`test` holds out the rows with that value.",
     "time": "`time` holds out the last fifth.",
     "blocks": "`blocks` holds out the last fifth of each of several blocks of rows.",
+    "whole": "`whole` keeps all the rows in the split that their file is named for.",
     "runs": "`runs` holds out every fifth run of rows in which that column counts up.",
     "group": "`group` keeps the rows that share it in one split.",
 }
@@ -76,6 +81,7 @@ def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
         in_names = in_paths(sketched.examples, sketched.labels)
         has_groups = sketched.group or any(each.kind == "group" for each in split_rules)
         split_rules += [each for each in in_names if each.kind != "group" or not has_groups]
+    split_rules += _by_name_of_all(sketched)
     published = next((each for each in split_rules if each.kind == "published"), None)
     if published is None and sketched.examples:
         published = split_by_mentions(sketched.examples, survey, work)
@@ -107,6 +113,14 @@ def with_splits(sketched: Sketch, survey: Survey, work: Workspace) -> Sketch:
     return replace(sketched, recipe=recipe, has_new_splits=published is None)
 
 
+def _by_name_of_all(sketched: Sketch) -> Iterator[SplitRule]:
+    """Data that is all in `test.csv`, or in the folder `test`, is not meant for training."""
+    folder = posixpath.basename(common_folder(sketched.examples or sketched.used)[:-1])
+    splits = {split_named(folder)} if sketched.examples else {*map(split_of_name, sketched.used)}
+    if len(splits) == 1 and (split := splits.pop()) in ("valid", "test"):
+        yield SplitRule("whole", split, None, lambda _: {"rows": {split: "0:"}})
+
+
 def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) -> SplitRule | None:
     """None for a split at random."""
     # Columns of dates that rise together all give the same rows.
@@ -117,7 +131,9 @@ def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) ->
     sure = [each for each in split_rules if each.is_sure]
     is_clear = len(sure) == 1 and all(each.kind == sure[0].kind for each in split_rules)
     assumed = sure[0].option if is_clear else None if split_rules else "random"
-    ranked = sorted(split_rules, key=lambda each: (each.kind != "test", not each.is_sure))
+    ranked = sorted(
+        split_rules, key=lambda each: (each.kind not in ("whole", "test"), not each.is_sure)
+    )
     by_option = {each.option: each for each in ranked}
     meanings = " ".join(dict.fromkeys(_MEANINGS[each.kind] for each in ranked)) or _MEANINGS["time"]
     question = f"How are the rows to be split? {meanings}"
@@ -126,6 +142,7 @@ def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) ->
         question += " Any column may follow `group:`, and one of numbers `time:`."
     elif sketched.examples:
         question += " To group by a part of the paths, write `group:` and a pattern such as ^(..)."
+        question += " Every file has to match it."
     question += " `test:NAME=VALUE` holds out a column's or pattern's value."
     rows = sketched.rows_to_split
     by_order = {

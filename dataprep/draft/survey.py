@@ -121,7 +121,7 @@ class Survey:
 class SplitRule:
     """A way to split the rows that the data suggests."""
 
-    kind: Literal["published", "listed", "test", "time", "blocks", "runs", "group"]
+    kind: Literal["published", "listed", "test", "time", "blocks", "runs", "whole", "group"]
     name: str
     """The column, or the part of the files' names, that decides a row's split."""
     source: dict[str, Any] | None
@@ -187,6 +187,11 @@ def survey_of(root: str, files: Sequence[Input], target: str | None, choices: Ch
         )
 
     format, data = _main_format(by_format)
+    if issubclass(lookup(format), ExampleFormat) and len(data) <= _MOST_FIGURES:
+        # So few may be figures or samples, beside larger tables that come in splits.
+        size = sum(file.size for file in data)
+        larger = {n: fs for n, fs in by_format.items() if sum(f.size for f in fs) >= size}
+        data = by_format[format := _divided_or_whole(format, larger, choices)]
     if format == "image":
         data = by_format[format] = one_kind_of_image(data, choices)
     elif not issubclass(lookup(format), ExampleFormat):
@@ -278,8 +283,9 @@ def _divided_or_whole(main: str, by_format: Mapping[str, list[Input]], choices: 
         "Which are the dataset?"
     )
     options = divided | {main: by_format[main]}
-    chosen = choices.choose_files("data", question, options)
-    return next(name for name, files in options.items() if files is chosen)
+    chosen = choices.choose("data", question, options)
+    choices.declined |= {file for name in options.keys() - {chosen} for file in options[name]}
+    return chosen
 
 
 def _by_format(files: Sequence[Input]) -> dict[str, list[Input]]:

@@ -73,6 +73,9 @@ def table_files(survey: Survey, work: Workspace) -> TableFiles:
 
     first = next(iter(splits))
     options, columns = profiled(first)
+    if "orient" in options.keys() - known.keys() and len(splits[first]) > 1:
+        known["orient"] = _orient(options["orient"], survey.choices)
+        options, columns = profiled(first)
     if missing := stand_ins(splits[first], columns, options, survey, work):
         known["missing"] = missing
         options, columns = profiled(first)
@@ -204,6 +207,14 @@ def _part_option(file: Input, known: dict[str, Any], survey: Survey) -> dict[str
             question = f"Which part of the file is the dataset? {error}"
             return dict(doubt.parts[survey.choices.choose("part", question, options)])
     return {}
+
+
+def _orient(likely: str, choices: Choices) -> str:
+    question = "Is each JSON file one example (lines), or a table?"
+    options = [likely, "columns" if likely == "lines" else "lines"]
+    # A few objects of equally long lists are what pandas and others write for tables.
+    assumed = likely if likely == "columns" else None
+    return choices.choose("orient", question, options, assumed=assumed)
 
 
 def _needs_spaces(file: Input) -> bool:

@@ -11,17 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from dataprep.draft.choices import Choices
+from dataprep.draft.choices import ALL, Choices
 from dataprep.draft.columns import HEAD_ROWS
 from dataprep.draft.names import (
     ROLE_OF,
     SPLIT_OF,
+    grouped,
     implied_training,
+    is_part,
     source_name,
     speaks_of_splits,
     split_named,
     stem,
     words,
+    words_without_split,
 )
 from dataprep.draft.paths import bare_from
 from dataprep.draft.row_order import in_row_order
@@ -72,7 +75,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch:
         with suppress(DataprepError):
             return _fuel_sources(files[0], work)
     problems: dict[str, DataprepError] = {}
-    arrays = _with_splits(list(_arrays(survey, work, problems)))
+    arrays = _with_splits(_one_dataset(list(_arrays(survey, work, problems)), survey.choices))
     if not arrays:
         raise next(iter(problems.values()), DataprepError("the files hold no arrays"))
     if survey.format == "matlab":
@@ -239,6 +242,28 @@ def _arrays(
                 yield _Array(split, file, key, column.field, column.rows, column)
             except DataprepError as error:
                 problems[f"{file.name}/{key}" if key else file.name] = error
+
+
+def _one_dataset(arrays: list[_Array], choices: Choices) -> list[_Array]:
+    """The user chooses where files of one split have the same keys, and are no series."""
+
+    def kind(array: _Array) -> str:
+        return "_".join(w for w in words_without_split(stem(array.file)) if not w.isdigit())
+
+    by_key = grouped(
+        (a for a in arrays if a.key and not is_part(a.file)), lambda a: (a.split, a.key)
+    )
+    if all(len(set(map(kind, alike))) == 1 for alike in by_key.values()):
+        return arrays
+    by_kind = sorted(
+        grouped(arrays, kind).items(), key=lambda item: -len({a.split for a in item[1]})
+    )
+    options = {name or "plain": [*dict.fromkeys(a.file for a in own)] for name, own in by_kind}
+    question = (
+        f"The files for {listing(options, most=4)} have the same keys. Which are the dataset?"
+    )
+    chosen = set(choices.choose_files("files", question, options | {ALL: [a.file for a in arrays]}))
+    return [array for array in arrays if array.file in chosen]
 
 
 def _with_splits(arrays: list[_Array]) -> list[_Array]:

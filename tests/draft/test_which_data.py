@@ -1,0 +1,66 @@
+"""Which files are the dataset, and whether they are for training at all."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+from tests.support.drafts import drafted, refusal, rows_of
+from tests.support.media import image, write
+from tests.support.recipes import picture
+
+RNG = np.random.default_rng(0)
+
+
+def table(rows):
+    return pd.DataFrame({"x": RNG.normal(size=rows).round(3), "label": RNG.integers(2, size=rows)})
+
+
+def test_a_lone_test_set_can_stay_whole():
+    write("data/test.csv", table(30).to_csv(index=False))
+    assert "Options: whole:test, random" in refusal()
+    found = drafted(place="data --pick splits=whole:test")[1]
+    assert {split: len(rows["targets"]) for split, rows in found.items()} == {"test": 30}
+
+
+def test_several_options_can_be_taken_together():
+    for name, rows in (("red", 10), ("white", 20), ("rose", 40)):
+        write(f"data/{name}.csv", table(rows).to_csv(index=False))
+    picks = "--pick tables=red.csv,rose.csv --pick label=label --pick splits=random"
+    assert len(rows_of(drafted(place=f"data {picks}")[1], "targets")) == 50
+
+
+def test_a_few_figures_do_not_hide_tables_that_come_in_splits():
+    for n in range(12):
+        picture(f"data/guide/{n}.png", n)
+    for split in ("train", "test"):
+        write(f"data/{split}.csv", table(300).to_csv(index=False))
+    assert "Options: csv, image" in refusal()
+    assert len(drafted(place="data --pick data=csv")[1]["test"]["targets"]) == 300
+
+
+def test_arrays_of_other_datasets_are_not_added_to_a_split():
+    write("data/readme.txt", "")
+    for at, name in enumerate(["train_cats", "test_cats", "test_signs"]):
+        split = name.partition("_")[0]
+        arrays = {f"{split}_x": np.full((4, 3), at), f"{split}_y": np.arange(4)}
+        np.savez(f"data/{name}.npz", **arrays)
+    assert "Options: cats, signs, all" in refusal()
+    found = drafted(place="data --pick files=cats")[1]
+    assert [row.max() for row, _ in rows_of(found, "features", "targets")] == [0] * 4 + [1] * 4
+
+
+def test_each_json_list_may_be_one_example():
+    for n in range(24):
+        write(f"data/{'ab'[n % 2]}/{n}.json", json.dumps([[n, 1], [n, 2], [n, 3]]))
+    assert "Is each JSON file one example" in refusal()
+    picks = "--pick orient=lines --pick tables=all --pick class_in=folder --pick splits=random"
+    assert len(rows_of(drafted(place=f"data {picks}")[1], "targets")) == 24
+
+
+def test_images_like_their_neighbours_are_found_in_a_later_folder():
+    scenes = RNG.integers(200, size=(25, 8, 8))
+    for n in range(100):
+        write(f"data/a/{n}.png", image(RNG.integers(255, size=(8, 8), dtype="u1")))
+        write(f"data/b/{n}.png", image(np.uint8(scenes[n // 4] + RNG.integers(9, size=(8, 8)))))
+    assert "Options: blocks:row, time:row, random" in refusal()
