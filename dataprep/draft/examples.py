@@ -1,7 +1,6 @@
 """What drafts of files of one example share: labels from their folders, their names or a table."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -29,7 +28,7 @@ from dataprep.draft.paths import bare_from, extensions, from_of
 from dataprep.draft.split_rules import by_tables, in_columns
 from dataprep.draft.survey import Sketch, Survey, all_files
 from dataprep.draft.text import Guess
-from dataprep.draft.versions import WHICH_FOLDER
+from dataprep.draft.versions import WHICH_FOLDER, one_of_namesakes
 from dataprep.errors import listing
 from dataprep.formats import Input
 from dataprep.formats.input import Folder
@@ -40,8 +39,6 @@ from dataprep.table import Workspace
 _UNLABELLED = re.compile(r"(?i)(unsup(ervised)?|unlabell?ed|unsorted|no.?labels?)([_ -].*)?|_.+_")
 """Folders that are no class, among them names between underscores: `_background_noise_`."""
 _MOST_FOLDERS_TO_NAME = 1000
-_MOST_VERSIONS = 4
-_FEWEST_NAMESAKES = 20
 
 
 def example_sources(
@@ -54,7 +51,12 @@ def example_sources(
 
     With `of_subjects`, folders with numbers in their names are patients or the like, not classes.
     """
-    survey = _one_of_namesakes(_one_branch(_one_version(survey)))
+    survey = _one_branch(_one_version(survey))
+    if WHOLE in survey.splits:
+        chosen = one_of_namesakes(survey.splits[WHOLE], survey.choices)
+        survey = (
+            survey.with_data(survey.format, chosen) if chosen != survey.splits[WHOLE] else survey
+        )
     roots = class_roots(survey)
     splits = {split: without_strays(files, roots[split]) for split, files in survey.splits.items()}
     paths: dict[str, Any] = {}
@@ -192,28 +194,6 @@ def _one_branch(survey: Survey) -> Survey:
     chosen = survey.choices.choose_files("folder", question, {ALL: files} | branches)
     survey.choices.declined |= set(files) - set(chosen)
     return survey.with_data(survey.format, chosen)
-
-
-def _one_of_namesakes(survey: Survey) -> Survey:
-    """The user chooses if a few folders have files of the same names, as `raw/` and `filtered/`."""
-    by_folder = grouped(survey.splits.get(WHOLE, ()), folder_of)
-    names = [frozenset(bare_name(file.name) for file in files) for files in by_folder.values()]
-    # Files that are merely counted have the same names by chance.
-    repeated = [each for each, count in Counter(names).items() if count > 1]
-    if len(names) > _MOST_VERSIONS or not any(map(_are_many_and_unlike, repeated)):
-        return survey
-    root = survey.bases[WHOLE]
-    options = {f"{folder}/".removeprefix(root)[:-1] or ".": fs for folder, fs in by_folder.items()}
-    question = (
-        "Some folders hold files of the same names, which may be versions of each other, or "
-        "masks. Which are the examples?"
-    )
-    chosen = survey.choices.choose_files("version", question, options | {ALL: survey.splits[WHOLE]})
-    return survey.with_data(survey.format, chosen)
-
-
-def _are_many_and_unlike(names: frozenset[str]) -> bool:
-    return len(names) >= _FEWEST_NAMESAKES and len({re.sub(r"\d+", "", n) for n in names}) > 1
 
 
 def without_strays(files: list[Input], root: str) -> list[Input]:

@@ -232,6 +232,9 @@ def _is_clear(
         single = possible_labels(columns)
         ends = (c for c in (single[0], single[-1]) if c is not label and _is_few_among_many(c))
         has_verdict = any(2 <= len(column.values) <= _MOST_VERDICTS for column in ends)
+        # Among other amounts, a rating or a value may well be a feature.
+        if label is not single[0] and label is not single[-1] and "price" not in _last_word(label):
+            return False
         return not has_verdict and all(c.numeric and not names_a_label(c.name) for c in others)
     # Passengers and products have a class too.
     if _last_word(label) in _KINDS and any(

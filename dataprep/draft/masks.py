@@ -17,6 +17,7 @@ from dataprep.draft.names import (
     names_masks,
     split_named,
     stem,
+    words,
     words_without_split,
 )
 from dataprep.draft.survey import even_sample
@@ -64,6 +65,9 @@ def examples_and_mask_folders(files: Sequence[Input]) -> tuple[list[Input], dict
             by_folder["beside"].append(file)
         else:
             examples.append(file)
+    if "beside" in by_folder and _are_named_so_by_chance(by_folder["beside"], examples):
+        kept = {*examples, *by_folder.pop("beside")}
+        examples = [file for file in files if file in kept]
     if not by_folder and (twins := _pngs_beside_others(examples)):
         examples = [file for file in files if file not in twins]
         stems = {file.name.rpartition(".")[0] for file in examples}
@@ -74,6 +78,12 @@ def examples_and_mask_folders(files: Sequence[Input]) -> tuple[list[Input], dict
         return examples, grouped((file for file in files if file in twins), kind)
     by_size = sorted(by_folder.items(), key=lambda item: -len(item[1]))
     return examples, {name: _one_kind(masks, len(examples)) for name, masks in by_size}
+
+
+def _are_named_so_by_chance(masks: Sequence[Input], examples: Sequence[Input]) -> bool:
+    """Whether they are a few such as `trekker-gt-bicycle.jpg`, with no image of their names."""
+    has_other_words = not any(all(map(names_masks, words(stem(file)))) for file in masks)
+    return has_other_words and 2 * len(masks) < len(examples) and not paired(examples, masks)
 
 
 def _pngs_beside_others(files: Sequence[Input]) -> set[Input]:
@@ -155,7 +165,7 @@ def grey_keys(labels: set[int], classes: ClassList | None) -> dict[str, Any] | N
         return {"steps": Guess([{"map": {_VOID: 1}}], "the masks are black and white")}
     keys: dict[str, Any] = {}
     # In a mask of 0, 128 and 255, white is a class like the others.
-    if _VOID in labels and (1 in labels or max(labels - {_VOID}) < _VOID // 5):
+    if _VOID in labels and not nearly_white and (1 in labels or max(labels - {_VOID}) < _VOID // 5):
         keys["ignore"] = Guess(_VOID, "this value is no class")
         labels = labels - {_VOID}
     return keys | (classes.keys if classes and max(labels) < len(classes.names) else {})

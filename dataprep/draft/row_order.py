@@ -120,7 +120,9 @@ def in_restarts(columns: Sequence[ColumnProfile]) -> Iterator[SplitRule]:
             continue
         values = np.array(cells_of(column), float)
         starts = [0, *(np.flatnonzero(np.diff(values) < 0) + 1).tolist(), len(values)]
-        if FEWEST_GROUPS < len(starts) <= _MOST_SERIES:
+        # A column that is sorted within each class starts from another value each time.
+        are_clocks = 2 * len(set(values[starts[:-1]])) <= len(starts)
+        if are_clocks and FEWEST_GROUPS < len(starts) <= _MOST_SERIES:
             held_out = [*pairwise(starts)][FEWEST_GROUPS - 1 :: FEWEST_GROUPS]
             yield SplitRule("runs", column.select, _ROW, partial(_in_ranges, held_out))
 

@@ -113,6 +113,9 @@ def in_columns(
             times, day_first = timed
             if day_first is not None:
                 source["format"] = format | {"dates": [column.select], "day_first": day_first}
+            # A spreadsheet that rewrote only some of the dates may have swapped their months.
+            if reading is None and len({"/" in str(cell) for cell in column.sample if cell}) > 1:
+                yield by_row(column.rows)
             yield from _by_time(column, source, times, in_order=reading is None)
         elif reading is None and _names_periods(column):
             yield by_row(column.rows)

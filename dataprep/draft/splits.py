@@ -155,7 +155,8 @@ def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) ->
             by_order.get(answer) or by_column(answer, sketched.columns) or by_pattern(answer, files)
         )
 
-    options = [*by_option, "random", *["time:row"] * (not by_option)]
+    has_times = not by_option or any(each.kind == "time" and each.source for each in ranked)
+    options = [*by_option, "random", *["time:row"] * has_times]
     answer = choices.choose("splits", question, options, named_rule, assumed)
     return by_option.get(answer) or named_rule(answer)
 

@@ -89,6 +89,8 @@ def table_files(survey: Survey, work: Workspace) -> TableFiles:
         of_split = {split: {"header": False, "names": each} for split, each in names.items()}
         profiles = {split: profiled(split) for split in splits}
     options = _for_all([needed for needed, _ in profiles.values()], of_split.get(first, {}))
+    if options.get("quote") == "none":
+        _confirm_quotes([c for _, each in profiles.values() for c in each], survey.choices)
     paths = {split: _paths(files, survey) for split, files in splits.items()}
     for split in of_split.keys() & splits.keys():
         format = {"name": survey.format, **options, **of_split[split]}
@@ -97,6 +99,21 @@ def table_files(survey: Survey, work: Workspace) -> TableFiles:
         unplaced = _keys_of_splits([column.name for column in columns])
     by_split = {split: each for split, (_, each) in profiles.items()}
     return TableFiles(splits, by_split, paths, options, [f"the key {key}" for key in unplaced])
+
+
+def _confirm_quotes(columns: Sequence[ColumnProfile], choices: Choices) -> None:
+    """For tables whose stray quotes had to be read as text, although others enclose whole cells."""
+    if quoted := [c.select for c in columns if 2 * sum(map(is_quoted, c.head)) > len(c.head) > 0]:
+        question = (
+            "Some quotes are out of place, so all are read as text, also those around the cells of "
+            f"column {listing(dict.fromkeys(quoted))}. A label loses them. Keep the others, or "
+            "mend the files."
+        )
+        choices.choose("quote", question, ["none"])
+
+
+def is_quoted(cell: object) -> bool:
+    return isinstance(cell, str) and len(cell) > 2 and cell[0] == cell[-1] == '"'
 
 
 def _names_in_common(

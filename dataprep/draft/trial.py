@@ -14,6 +14,7 @@ from dataprep.api.from_recipe import read_and_plan
 from dataprep.download import Settings
 from dataprep.draft.choices import Choices
 from dataprep.draft.columns import values_in
+from dataprep.draft.names import SPLITS
 from dataprep.draft.overlap import Overlap, overlap_in
 from dataprep.draft.text import FEW_BAD, Guess, render, unwrapped
 from dataprep.errors import DataprepError, DataprepWarning, listing, printable, warn
@@ -83,10 +84,11 @@ def tried(recipe: Recipe, choices: Choices, settings: Settings, format: str | No
             result = _trial(recipe, offline)
     if result.error:
         warn(f"the draft does not build as it stands: {result.error}")
-    if unseen := result.unseen_classes:
+    is_settled = any(choices.has_asked(f"labels_{split}") for split in SPLITS)
+    if (unseen := result.unseen_classes) and not is_settled:
         question = (
-            f"Most classes are in no row of train: {listing(unseen, most=4)}. The other splits' "
-            "files may hold other labels. Keep them, or change the draft's files by hand."
+            f"Most classes of a held-out split are in no row of train: {listing(unseen, most=4)}. "
+            "Its file may hold other labels. Keep them, or change the draft's files by hand."
         )
         choices.choose("classes", question, ["keep"])
     for line in result.summary:
@@ -162,16 +164,19 @@ def _read(plan: Plan, is_whole: bool, is_published: bool) -> _Result:
 
 
 def _unseen_classes(plan: Plan) -> list[str]:
-    """The classes that train lacks, if they are many and the majority."""
-    rows = plan.splits.get("train", {}).get("targets")
-    if rows is None or not (classes := plan.columns["targets"].field.classes):
+    """The classes that train lacks, if they are most of another split's."""
+    rows = {split: own["targets"] for split, own in plan.splits.items() if "targets" in own}
+    if "train" not in rows or not (classes := plan.columns["targets"].field.classes):
         return []
-    labels = plan.columns["targets"].pick(rows)
-    if labels.field.shape == (len(classes),):  # A vector of flags.
+    labels = {split: plan.columns["targets"].pick(each) for split, each in rows.items()}
+    if labels["train"].field.shape == (len(classes),):  # A vector of flags.
         return []
-    seen = values_in([labels])
-    unseen = [name for at, name in enumerate(classes) if at not in seen]
-    return unseen if len(unseen) >= _FEWEST_UNSEEN and 2 * len(unseen) > len(classes) else []
+    seen = values_in([labels["train"]])
+    for column in labels.values():
+        new = values_in([column]) - seen
+        if column.rows >= _FEWEST_UNSEEN and 2 * len(new) > len(values_in([column])):
+            return [name for at, name in enumerate(classes) if at in new]
+    return []
 
 
 def _described(column: Column) -> str:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from dataprep.draft.choices import ALL, Choices
@@ -25,6 +26,8 @@ from dataprep.formats import Input
 
 WHICH_FOLDER = "Several folders have splits of their own. Which is the dataset?"
 _MOST_FILES = 20
+_MOST_VERSIONS = 6
+_FEWEST_NAMESAKES = 20
 _FEWEST_PAIRS = 5
 _FEWEST_LINES = 20
 _COMPARED_BYTES = 2**22
@@ -62,6 +65,27 @@ def one_tree_of_splits(files: list[Input], choices: Choices) -> list[Input]:
         return files
     by_size = sorted(with_training, key=lambda tree: (-len(trees[tree]), tree))
     return choices.choose_files("folder", WHICH_FOLDER, {tree: trees[tree] for tree in by_size})
+
+
+def one_of_namesakes(files: list[Input], choices: Choices) -> list[Input]:
+    """Where a few folders have files of the same names, as `raw/` and `filtered/`."""
+    by_folder = grouped(files, folder_of)
+    names = [frozenset(bare_name(file.name) for file in inside) for inside in by_folder.values()]
+    repeated = [each for each, count in Counter(names).items() if count > 1]
+    if len(names) > _MOST_VERSIONS or not any(map(_are_many_and_unlike, repeated)):
+        return files
+    root = common_folder(files)
+    options = {f"{folder}/".removeprefix(root)[:-1] or ".": fs for folder, fs in by_folder.items()}
+    question = (
+        "Some folders hold files of the same names, which may be versions of each other, or "
+        "masks. Which are the examples?"
+    )
+    return choices.choose_files("version", question, options | {ALL: files})
+
+
+def _are_many_and_unlike(names: frozenset[str]) -> bool:
+    """Files that are merely counted have the same names by chance."""
+    return len(names) >= _FEWEST_NAMESAKES and len({re.sub(r"\d+", "", n) for n in names}) > 1
 
 
 def belonging_to(

@@ -207,3 +207,29 @@ def test_yolo_polygons_give_the_boxes_around_them():
     found = drafted(place="data --pick polygons=yes")[1]
     assert sorted(n for split in numbers(found).values() for n in split) == [*range(12)]
     assert "labels/0.txt and 11 like it" in refusal("data --pick polygons=no --pick text=no")
+
+
+def yolo_files(names, *image_folders):
+    for n, name in enumerate(names):
+        left, top, right, bottom = np.divide(box(n), [WIDTH, HEIGHT] * 2)
+        numbers = [n % 2, (left + right) / 2, (top + bottom) / 2, right - left, bottom - top]
+        write(f"data/labels/{name}.txt", " ".join(map(str, numbers)))
+        for folder in image_folders:
+            write(f"data/{folder}/{name}.png", painted(n))
+
+
+def test_an_image_with_a_word_for_masks_in_its_name_is_an_example():
+    yolo_files([*"abcdefgh", "trekker-gt-bicycle"], "images")
+    assert numbers(drafted()[1]) == {"all": [*range(9)]}
+
+
+def test_one_version_of_the_images_takes_the_boxes():
+    yolo_files([*"abcdefghijklmnopqrst"], "images", "other/blurred")
+    assert "Options: images, other/blurred, all" in refusal()
+    found = numbers(drafted(place="data --pick version=images")[1])
+    assert sorted(n for split in found.values() for n in split) == [*range(20)]
+
+
+def test_as_many_masks_as_boxes_are_a_choice():
+    yolo_files("abcd", "images", "masks")
+    assert "Options: boxes, masks" in refusal()

@@ -423,7 +423,7 @@ def test_tables_may_have_their_classes_in_their_names():
 def test_a_test_file_with_other_labels():
     write("data/train.conll", "a B\nb I\n\n" * 3)
     write("data/test.conll", "".join(f"a B,{n}\nb I\n\n" for n in range(10)))
-    assert "Most classes are in no row of train" in refusal()
+    assert "a held-out split are in no row of train" in refusal()
 
 
 def test_most_columns_are_not_dropped_silently():

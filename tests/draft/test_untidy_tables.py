@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.support.drafts import drafted, refusal, rows_of
@@ -134,3 +135,33 @@ def test_a_folder_beside_train_may_be_the_test_set():
     assert "Is a folder beside train held out, as a test set is? Options: eval, none" in refusal()
     found = drafted(place="data --pick test=eval")[1]
     assert (table_of(found), len(found["test"]["targets"])) == (ROWS, 20)
+
+
+def test_labels_that_only_some_splits_quote_are_the_same_classes():
+    texts = [f'"she said "so" {n} times that day"' for n in range(30)]
+    write(
+        "data/train.tsv", "".join(f'{t}\t"{["neg", "pos"][n % 2]}"\n' for n, t in enumerate(texts))
+    )
+    write("data/test.tsv", "".join(f"text {n}\t{['neg', 'pos'][n % 2]}\n" for n in range(12)))
+    assert "Some quotes are out of place" in refusal()
+    found = drafted(place="data --pick quote=none --pick label=1")[1]
+    assert [label for (label,) in rows_of(found, "targets")] == [0, 1] * 21
+
+
+def test_dates_of_two_spellings_are_not_trusted_for_their_order():
+    days = pd.date_range("2018-01-01", periods=100)
+    cells = [f"{day:%Y-%d-%m}" if day.day <= 12 else f"{day:%d/%m/%Y}" for day in days]
+    write(
+        "data/a.csv",
+        pd.DataFrame({"date": cells, "x": 1.5, "label": days.day % 2}).to_csv(index=False),
+    )
+    assert "Options: time:row, time:date" in refusal()
+
+
+def test_a_rating_among_other_amounts_may_be_a_feature():
+    values = np.random.default_rng(0).normal(size=(40, 3))
+    write(
+        "data/a.csv",
+        pd.DataFrame(values, columns=["income", "rating", "balance"]).to_csv(index=False),
+    )
+    assert "Which column is the label?" in refusal()

@@ -17,7 +17,7 @@ from dataprep.draft.names import SPLITS, common_folder, folder_of, grouped, spli
 from dataprep.draft.paths import from_of
 from dataprep.draft.survey import Sketch, Survey, all_files, even_sample, make_format
 from dataprep.draft.text import Guess, as_yaml, skipping
-from dataprep.draft.versions import belonging_to, one_tree_of_splits
+from dataprep.draft.versions import belonging_to, one_of_namesakes, one_tree_of_splits
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want
 from dataprep.formats.annotations.format import AnnotationFormat
@@ -213,6 +213,8 @@ def _file_for_each_image(
     # A test set may have no annotations.
     images = [file for file in images if folder_of(file) in folders or split_of(file) == "test"]
     splits = survey.with_data("image", one_tree_of_splits(images, survey.choices)).splits
+    if WHOLE in splits:
+        splits = {WHOLE: one_of_namesakes(splits[WHOLE], survey.choices)}
     taken = set(all_files(splits))
     files = belonging_to(taken, set(images) - taken, files)
     if WHOLE in splits and len(shared) == len(taken) < len(files):
@@ -245,7 +247,7 @@ def _box_sources(
     survey: Survey, images: Files, files: Files, format: Guess, parsed: Mapping[str, Annotations]
 ) -> Sketch | None:
     """`parsed` is what `format` makes of each split's `files`. None if no image is usable, or if
-    far more of them have masks."""
+    their masks are to be the labels."""
     used = all_files(images)
     seen = image_headers(used)
     problems: dict[Input, str] = {}
@@ -261,7 +263,7 @@ def _box_sources(
         return _box_sources(survey, images, files, format, _parsed_by_split(format.value, files))
     boxed = sum(len(images[split]) for split in parsed) - len(problems)
     mask_of = paired(used, examples_and_masks(survey.by_format["image"])[1])
-    if not boxed or (survey.format == "image" and len(mask_of) > 2 * boxed):
+    if not boxed or (survey.format == "image" and _prefers_masks(len(mask_of), boxed, survey)):
         return None
     recipe = {"from": from_of(images, survey.files), **image_recipe(seen, len(used), True)}
     paths = from_of(files, survey.files)
@@ -285,6 +287,15 @@ def _box_sources(
         len(usable) * (WHOLE in images),
         examples=usable,
     )
+
+
+def _prefers_masks(masked: int, boxed: int, survey: Survey) -> bool:
+    if not masked:
+        return False
+    question = f"{boxed:,} images have boxes, and {masked:,} have masks. Which are the labels?"
+    assumed = "masks" if masked > 2 * boxed else "boxes" if boxed > 2 * masked else None
+    answer = survey.choices.choose("annotations", question, ["boxes", "masks"], assumed=assumed)
+    return answer == "masks"
 
 
 def _problems(

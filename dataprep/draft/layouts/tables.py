@@ -27,7 +27,7 @@ from dataprep.draft.paths import bare_from
 from dataprep.draft.row_order import in_restarts, in_row_order, in_runs
 from dataprep.draft.split_rules import in_columns
 from dataprep.draft.survey import Sketch, SplitRule, Survey
-from dataprep.draft.table_files import TableFiles, format_key, table_files
+from dataprep.draft.table_files import TableFiles, format_key, is_quoted, table_files
 from dataprep.draft.text import Guess, as_yaml, skipping_unreadable
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input, lookup
@@ -127,6 +127,9 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
                 del having[split]
         labelled = {"from": bare_from(having)} if len(having) < len(splits) else {}
         sources["targets"] = labelled | _targets(labels, survey.choices, guessed=not target)
+        names_of_classes = (v for c in every if c.select == label.select for v in c.values)
+        if quoted := sorted({*filter(is_quoted, names_of_classes)} if has_classes(label) else ()):
+            sources["targets"]["steps"] = [{"map": {name: name[1:-1] for name in quoted}}]
         if label.has_missing and len(labels) == 1 and not labelled:
             recipe["where"] = Guess("not missing(targets)", "rows without a label are left out")
         elif label.classes and -1 in label.values:
