@@ -347,7 +347,7 @@ def _columns(
         return replace(
             basics,
             head=head,
-            sample=_sample(table[select]) if rows > HEAD_ROWS else head,
+            sample=sample_of(table[select]) if rows > HEAD_ROWS else head,
             column=table[select],
             has_missing=not table[select].field.shape and gaps_in(table[select]).missing > 0,
             classes=tuple(class_names.get(select, ())),
@@ -423,7 +423,7 @@ def _head(column: Column) -> tuple[Any, ...]:
     return tuple("" if is_missing(value) else value for block in blocks for value in block.tolist())
 
 
-def _sample(column: Column) -> tuple[Any, ...]:
+def sample_of(column: Column) -> tuple[Any, ...]:
     step, start, values = -(-column.rows // HEAD_ROWS), 0, []
     for block in () if column.field.shape else column.blocks():
         values += block[-start % step :: step].tolist()
@@ -443,9 +443,11 @@ def _counts_rows(name: str, head: tuple[Any, ...]) -> bool:
 
 
 def _are_serial_numbers(head: tuple[Any, ...]) -> bool:
-    """Long whole numbers that seldom repeat, and are mostly of one length."""
+    """Shuffled row numbers, or long whole numbers that seldom repeat and are of one length."""
     if len(head) < _FEWEST_RECORDS or not all(type(value) is int for value in head):
         return False
+    if len(set(head)) == len(head) == max(head) - min(head) + 1:
+        return True
     ((digits, count),) = Counter(len(str(value)) for value in head).most_common(1)
     return digits >= 6 and count > len(head) / 2 and len(set(head)) > 0.85 * len(head)
 

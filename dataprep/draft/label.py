@@ -288,6 +288,25 @@ def has_classes(label: ColumnProfile) -> bool:
     )
 
 
+def listed_classes(label: ColumnProfile, choices: Choices) -> Any:
+    """A source's `classes`. With `auto`, a build stops at names that differ only in case, and at
+    marks such as -1 and `?`."""
+    values = sorted(label.values - {""})
+    if len({str(value).lower() for value in values}) < len(values):
+        question = "Some classes differ only in case. Keep them apart, or merge them?"
+        return values if choices.choose("case", question, ["keep", "merge"]) == "keep" else "auto"
+    marks = [-1] if {-1, 0} <= label.values else [v for v in values if v in PLACEHOLDERS]
+    if marks and not all(len(str(value)) == 2 and str(value).isalpha() for value in values):
+        confirm_no_label(marks[0], choices)
+        return values
+    return "auto"
+
+
+def confirm_no_label(mark: object, choices: Choices) -> None:
+    question = f"{mark} may mean no label. Keep it, or drop those rows with `where`."
+    choices.choose("no_label", question, ["keep"])
+
+
 def names_an_event(column: ColumnProfile) -> bool:
     return _last_word(column) in _EVENTS
 

@@ -14,6 +14,7 @@ from dataprep.draft.first_lines import start_of
 from dataprep.draft.label import (
     ask_for_label,
     has_classes,
+    listed_classes,
     named_label,
     possible_labels,
     says_label,
@@ -179,7 +180,7 @@ def joined_labels(
         source["select"] = Guess(selects, "each of these columns marks one class")
     else:
         source["select"] = Guess(selects[0], "this column holds each file's label")
-        source |= {"classes": "auto"} if has_classes(labels[0]) else {}
+        source |= {"classes": listed_classes(labels[0], choices)} if has_classes(labels[0]) else {}
     return source, [file for table in chosen.values() for file in table.files], selects
 
 

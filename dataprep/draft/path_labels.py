@@ -16,6 +16,7 @@ from dataprep.draft.names import (
     folder_of,
     grouped,
     is_one_to_one,
+    names_masks,
     speaks_of_splits,
     split_named,
     split_of_name,
@@ -53,6 +54,11 @@ _VERSION_WORDS = {
 }
 _VERSION_WORDS |= {"output", "outputs", "results", "backup", "wav", "wavs", "mp3", "jpg", "png"}
 """In a folder's name, they say how its files were made, and not what they show."""
+_IN_FOLDERS = {
+    "inner_folder": FOLDER,
+    "folder_start": "([^/_-]+)[-_][^/]+/[^/]+$",
+    "folder_end": "[-_]([^/_-]+)/[^/]+$",
+}
 _MOST_EXTENSIONS = 3
 _MOST_COMPARED = 100
 _ALIKE = 0.8
@@ -105,9 +111,9 @@ def label_offers(
     parts = name_parts(files, with_counter=True) if parts else []
     if 1 < len(names) <= names.total() / 2 and not all(map(str.isdigit, names)):
         parts = [*filter(None, [path_part("name", WHOLE_NAME, files)]), *parts]
-    # The folder that holds the files may not be the first below the root.
-    if inner := path_part("inner_folder", FOLDER, files):
-        parts += [inner] * (1 < len(set(inner.values)) <= len(files) / 2)
+    # The folder that holds the files may not be the first below the root, or say more than a class.
+    inner = (path_part(name, pattern, files) for name, pattern in _IN_FOLDERS.items())
+    parts += [part for part in inner if part and 1 < len(set(part.values)) <= len(files) / 2]
     offered = [values for each in offers.values() if (values := each.of(files))]
     for part in parts:
         is_new = not any(is_one_to_one(part.values, values) for values in offered)
@@ -211,7 +217,9 @@ def _look_like_classes(paths: list[list[str]], listed_folders: Collection[str]) 
         for inside in by_folder.values()
     }
     are_paired = len(names) == 1 and sizes[0] >= FEWEST_GROUPS
-    are_paired = are_paired and not all(map(str.isdigit, next(iter(names))))
+    has_roles = sum(names_masks(name) or "images" in words(name) for name in by_folder) > 1
+    has_roles &= any(name.lower() in ("masks", "labels", "gt") for name in by_folder)
+    are_paired = are_paired and (has_roles or not all(map(str.isdigit, next(iter(names)))))
     are_paired = are_paired and not all(name in listed_folders for name in by_folder)
     has_strays = sizes[0] * 100 < sizes[-1] and sizes[0] < FEWEST_GROUPS
     has_strays |= any(speaks_of_splits(name) and name != "train" for name in by_folder)

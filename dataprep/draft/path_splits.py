@@ -49,7 +49,13 @@ def in_paths(files: Sequence[Input], labels: Sequence[str] = ()) -> Iterator[Spl
 
     split = "(?i:" + "|".join(sorted(SPLIT_OF, key=len, reverse=True)) + ")"
     in_folders = [f"(?:^|/)([^/]+){'/[^/]+' * depth}$" for depth in (1, 2, 3)]
-    for pattern in [*in_folders, f"^(?:.*/)?({split})/", f"(?:^|/|[-_ ])({split})[-_ .0-9][^/]*$"]:
+    in_folder_name = f"(?:^|/|[-_ ])({split})(?:[-_ ][^/]*)?/[^/]+$"
+    for pattern in [
+        *in_folders,
+        f"^(?:.*/)?({split})/",
+        in_folder_name,
+        f"(?:^|/|[-_ ])({split})[-_ .0-9][^/]*$",
+    ]:
         if split_names(marks := set(below_root("split", pattern).values)):
             yield from by_marks("split", {"select": {"pattern": pattern}}, marks)
             return
@@ -106,7 +112,8 @@ def by_pattern(option: str, files: Sequence[Input]) -> SplitRule | None:
     if kind == "test":
         pattern, _, value = pattern.rpartition("=")
         part = typed_part(pattern, files)
-        return next((r for r in _by_value(part) if r.detail == f"={value}"), None) if part else None
+        rules = _by_value(part) if part and value in part.values else ()
+        return next((rule for rule in rules if rule.detail in (f"={value}", "")), None)
     return _by_group(part) if kind == "group" and (part := typed_part(pattern, files)) else None
 
 

@@ -125,7 +125,7 @@ def in_columns(
         elif reading is None:
             if _names_many_groups(column):
                 yield SplitRule("group", column.select, source)
-            yield from _by_start(column, labels)
+            yield from by_start(column, labels)
 
 
 def _names_many_groups(column: ColumnProfile) -> bool:
@@ -135,7 +135,7 @@ def _names_many_groups(column: ColumnProfile) -> bool:
     return is_filled and MOST_CATEGORIES < len(set(texts)) <= len(texts) / 2
 
 
-def _by_start(column: ColumnProfile, labels: Collection[object]) -> Iterator[SplitRule]:
+def by_start(column: ColumnProfile, labels: Collection[object]) -> Iterator[SplitRule]:
     """Names such as `ann_take2_07.jpg` may start with their group."""
     names = column.sample
     if len(names) < _FEWEST_ROWS or not all(map(_is_name_in_parts, names)):
@@ -157,7 +157,7 @@ def _by_start(column: ColumnProfile, labels: Collection[object]) -> Iterator[Spl
 
 
 def _is_name_in_parts(cell: object) -> bool:
-    return isinstance(cell, str) and " " not in cell and re.search(".[-_/].", cell) is not None
+    return isinstance(cell, str) and " " not in cell and bool(re.search(r".[-_/].|[.].+[.]", cell))
 
 
 def by_column(option: str, columns: Sequence[ColumnProfile]) -> SplitRule | None:

@@ -26,7 +26,7 @@ def partners(names: Sequence[str], others: Sequence[str]) -> list[int | None]:
         return best
     stems, other_stems = _stems(names), _stems(others)
     named_alike = not set(_last_parts(stems)).isdisjoint(_last_parts(other_stems))
-    for matches in _pairings(stems, other_stems):
+    for matches in _pairings(stems, other_stems, named_alike):
         if named_alike:  # Then a number is never a mere prefix, and `1_2` is not `2_1`.
             matches = [
                 at if at is not None and _same_numbers(stem, other_stems[at]) else None
@@ -67,7 +67,7 @@ def numbers_in(name: str) -> list[str]:
     return _numbers(*_last_parts(_stems([name])))
 
 
-def _pairings(stems: list[str], others: list[str]) -> Iterator[list[int | None]]:
+def _pairings(stems: list[str], others: list[str], named_alike: bool) -> Iterator[list[int | None]]:
     """The result of each way to compare the names, from the strictest to the loosest."""
     yield _by_key(_without_shared_ends(stems), _without_shared_ends(others))
     choices = [(stems, others)]
@@ -83,7 +83,9 @@ def _pairings(stems: list[str], others: list[str]) -> Iterator[list[int | None]]
             yield _by_key(ours, theirs)
             ours, theirs = _without_shared_places(ours), _without_shared_places(theirs)
             yield _by_key(ours, theirs)
-        yield _by_containment(ours, theirs)
+        # Where some names are equal and others have no partner, `1` is like `photo1` by chance.
+        if None not in (matches := _by_containment(ours, theirs)) or not named_alike:
+            yield matches
 
 
 def _by_key(keys: Sequence[Hashable], others: Sequence[Hashable]) -> list[int | None]:

@@ -462,7 +462,7 @@ def test_folders_with_a_view_of_each_example_may_be_no_classes():
     assert "Options: folder, name_part_1, none" in refusal()
 
 
-@pytest.mark.parametrize(("topic", "classes"), [("case", ["hAd", "had"]), ("negative", [-1, 0])])
+@pytest.mark.parametrize(("topic", "classes"), [("case", ["hAd", "had"]), ("no_label", [-1, 0])])
 def test_classes_that_look_like_slips_can_be_kept(topic, classes):
     table(size=SIZES, label=classes * 60)
     assert "Options: keep" in refusal()

@@ -158,3 +158,12 @@ def test_one_of_two_takes_may_be_for_testing():
     for pick in ("test:name_part_2=2", "test:_(.)=2"):
         test = drafted(place=f"data --pick splits={pick}")[1]["test"]
         assert [pixels.max() for pixels in test["features"]] == [1, 3, 5, 7, 9]
+
+
+def test_a_folder_may_name_both_the_split_and_the_class():
+    for shade in range(24):
+        picture(f"data/{['train', 'test'][shade // 12]}_{'amx'[shade % 3]}/{shade}.png", shade)
+    assert "`folder_end` has a, m, x" in refusal()
+    test = drafted(place="data --pick label=folder_end")[1]["test"]
+    rows = sorted((row.max(), label) for row, label in rows_of({"": test}, "features", "targets"))
+    assert rows == [(shade, shade % 3) for shade in range(12, 24)]

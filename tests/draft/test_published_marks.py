@@ -82,8 +82,8 @@ def test_clips_that_share_a_stem_before_a_counter_are_offered_as_groups():
 def test_a_pick_that_another_makes_moot_is_no_error():
     write("data/a.csv", "x,label\n" + "".join(f"{n * n % 7},{n % 2}\n" for n in range(12)))
     write("data/b.csv", "x,label\n1,0\n2,1\n3,-1\n")
-    result = run("init data --pick tables=a.csv --pick negative=keep")
-    assert "--pick negative is not used" in result.stderr and "choose" not in result.stdout
+    result = run("init data --pick tables=a.csv --pick no_label=keep")
+    assert "--pick no_label is not used" in result.stderr and "choose" not in result.stdout
     assert "no such choice" in error_of("init data --pick tables=a.csv --pick lable=none")
 
 

@@ -64,3 +64,22 @@ def test_images_like_their_neighbours_are_found_in_a_later_folder():
         write(f"data/a/{n}.png", image(RNG.integers(255, size=(8, 8), dtype="u1")))
         write(f"data/b/{n}.png", image(np.uint8(scenes[n // 4] + RNG.integers(9, size=(8, 8)))))
     assert "Options: blocks:row, time:row, random" in refusal()
+
+
+def test_an_example_may_take_several_lines():
+    write("data/a.raw", "".join(f"I like it {n} times\nit{n}\n{n % 3 - 1}\n" for n in range(40)))
+    assert "may take 3 lines" in refusal()
+
+
+def test_numbered_images_beside_their_masks_are_no_classes():
+    for at, folder in enumerate(["actual_images", "inpainted_images", "masks"]):
+        for n in range(10):
+            picture(f"data/{folder}/{n}.png", 10 * at + n)
+    assert "is its class?" in refusal()
+
+
+def test_shuffled_row_numbers_are_no_feature():
+    rows = table(120)
+    rows.insert(0, "name", RNG.permutation(120) + 1)
+    write("data/a.csv", rows.to_csv(index=False))
+    assert sorted(row for ((row,),) in rows_of(drafted()[1], "features")) == sorted(rows.x)

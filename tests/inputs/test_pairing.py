@@ -250,3 +250,9 @@ def test_a_part_of_a_name_matches_the_table_without_its_extension():
     Path("t.csv").write_text("file,age\nbob.png,40\nann.png,30\n")
     labels = "{from: t.csv, select: age, join: {column: file, pattern: '^(.*)-'}}"
     assert build(f"sources: {{x: '*.png', y: {labels}}}")["all"]["y"].tolist() == [30, 30, 40]
+
+
+def test_a_longer_name_does_not_take_the_file_of_an_absent_image():
+    images = ["2.jpg", "3.jpg", "photo1.jpg", "street.jpg"]
+    assert partners(images, ["1.xml", "2.xml", "3.xml"]) == [1, 2, None, None]
+    assert partners(["1_cat.jpg", "2.jpg"], ["1.xml", "2.xml"]) == [0, 1]

@@ -7,12 +7,22 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from dataprep.draft.choices import Choices
+from dataprep.draft.columns import ColumnProfile, sample_of
 from dataprep.draft.encoding import encoding_option
-from dataprep.draft.first_lines import start_of
+from dataprep.draft.first_lines import delimiters_of, holds_numbers, start_of
 from dataprep.draft.label import samples_of
 from dataprep.draft.names import ROLE_OF, grouped, is_part, other_words, source_name
 from dataprep.draft.paths import bare_from
-from dataprep.draft.survey import Sketch, Survey, all_files, of_one_version, with_test_sets_apart
+from dataprep.draft.split_rules import by_start
+from dataprep.draft.survey import (
+    Sketch,
+    SplitRule,
+    Survey,
+    all_files,
+    of_one_version,
+    with_test_sets_apart,
+)
 from dataprep.draft.text import Guess, bare_format
 from dataprep.errors import DataprepError, listing
 from dataprep.formats import Input, Want, read_table
@@ -23,6 +33,7 @@ from dataprep.steps.values import distinct
 from dataprep.table import Bad, Column, Workspace
 
 _FEWEST_OF_A_CLASS = 5
+_MOST_LINES_EACH = 6
 _SAMPLED_SENTENCES = 1000
 _HEADINGS = ("text", "sentence", "word")
 _SIDES = {"src", "source", "tgt", "trg", "out"}
@@ -143,6 +154,7 @@ def _labels_in_lines(file: Input, survey: Survey) -> dict[str, Any]:
         doubt, mark = f"all have {min(marks)}. Does their label follow it?", re.escape(min(marks))
         option, text, label = "last_part", f"^(.*[^ ]|) *{mark}", f"^.*{mark} *(.*)"
     else:
+        _confirm_one_line_each(file, lines, survey.choices)
         return {}
     if (
         survey.choices.choose("label", f"The lines of {file.name} {doubt}", [option, "none"])
@@ -155,6 +167,20 @@ def _labels_in_lines(file: Input, survey: Survey) -> dict[str, Any]:
         "targets": {"select": {"expr": f"extract(text, {label!r})"}}
         | ({"classes": "auto"} if len(labels) <= len(lines) / _FEWEST_OF_A_CLASS else {}),
     }
+
+
+def _confirm_one_line_each(file: Input, lines: Sequence[str], choices: Choices) -> None:
+    """Where every third line is a label, say, an example takes three."""
+    for period in range(2, _MOST_LINES_EACH + 1):
+        kinds = [set(lines[at::period]) for at in range(period)]
+        few, many = min(kinds, key=len), max(kinds, key=len)
+        if len(few) > 1 and _FEWEST_OF_A_CLASS * len(few) <= len(many):
+            question = (
+                f"One in {period} lines of {file.name} is {listing(sorted(few), most=4)}, so an "
+                f"example may take {period} lines. Keep each line as one, or put them in a table."
+            )
+            choices.choose("lines", question, ["keep"])
+            return
 
 
 def _marks(files: Sequence[Input]) -> dict[Input, list[str]]:
@@ -200,17 +226,35 @@ def _parallel_text(
     roles = {file: ROLE_OF.get("_".join(marks[file])) for file in parallel}
     is_labelled_text = len(parallel) == 2 and "targets" in roles.values()
     sources: dict[str, Any] = {}
+    rules: list[SplitRule] = []
     for file in sorted(parallel, key=lambda file: roles[file] == "targets"):
         role = roles[file] or ("features" if is_labelled_text else "_".join(marks[file]))
         paths = bare_from({split: each.name for split, each in by_source[file].items()})
         source = sources[source_name(role, sources)] = {"from": paths}
-        labels = _lines([file], text, work)
-        if role == "targets" and len(distinct(labels.blocks())) <= labels.rows / 3:
+        lines = _lines([file], text, work)
+        if role == "targets" and len(distinct(lines.blocks())) <= lines.rows / 3:
             source["classes"] = "auto"
+        elif holds_numbers(file) and (role == "features" or delimiters_of(file)):
+            source["format"] = Guess("csv", "each line is a row of numbers")
+        elif first == WHOLE:
+            rules += _by_names(lines, paths)
     used = [file for files in by_source.values() for file in files.values()]
     format = _format(parallel, text, survey)
     rows = (
         _lines(parallel[:1], text, work).rows - format.get("skip_rows", 0) if first == WHOLE else 0
     )
     reason = "the files have equally many lines, which are paired by number"
-    return Sketch({"format": Guess(bare_format(format), reason), "sources": sources}, used, rows)
+    return Sketch(
+        {"format": Guess(bare_format(format), reason), "sources": sources},
+        used,
+        rows,
+        split_rules=rules,
+    )
+
+
+def _by_names(lines: Column, paths: Any) -> list[SplitRule]:
+    """Lines such as `ann.happy.3.png` may start with their group."""
+    column = ColumnProfile(0, "text", "text", lines.field, lines.rows, sample=sample_of(lines))
+    return [
+        replace(r, source={"from": paths, **r.source}) for r in by_start(column, ()) if r.source
+    ]

@@ -13,8 +13,10 @@ from dataprep.draft.features import feature_sources, multi_hot
 from dataprep.draft.label import (
     MOST_NUMBERED_CLASSES,
     chosen_label,
+    confirm_no_label,
     has_classes,
     label_among,
+    listed_classes,
     positions_among,
     says_label,
 )
@@ -35,6 +37,7 @@ from dataprep.formats.contract import NamesColumns
 from dataprep.formats.csv import Csv
 from dataprep.formats.select import fold
 from dataprep.recipe.model import WHOLE
+from dataprep.steps.values import as_number
 from dataprep.table import Workspace
 
 _FEWEST_DUMMIES = 30
@@ -46,13 +49,16 @@ def is_table(survey: Survey) -> bool:
 
 
 def has_separate_labels(survey: Survey) -> bool:
-    """Whether files pair up by row, as `X_train.csv` and a `y_train.csv` of one column do."""
+    """Whether they are arrays that pair up by row: an `X_train.csv` without names for its columns,
+    and a `y_train.csv` of one column."""
     files = [file for group in survey.splits.values() for file in group]
     labels = [file for file in files if "targets" in roles(file)]
     if survey.format != "csv" or not 0 < len(labels) < len(files):
         return False
     with suppress(DataprepError):
-        return all(len(column_names(Csv(), f)) == 1 for f in labels)
+        names = {name for f in files if f not in labels for name in column_names(Csv(), f)}
+        are_arrays = all(as_number(name) is not None for name in names - {""})
+        return are_arrays and all(len(column_names(Csv(), f)) == 1 for f in labels)
     return False
 
 
@@ -265,26 +271,9 @@ def _targets(labels: Sequence[ColumnProfile], choices: Choices, guessed: bool) -
     elif label.list_separator:
         source["steps"] = multi_hot(label)
     elif has_classes(label):
-        source["classes"] = _classes(label, choices)
+        source["classes"] = listed_classes(label, choices)
     elif (
         says_label(label) and {-1, 0} <= label.values and len(label.values) <= MOST_NUMBERED_CLASSES
     ):
-        _confirm_negative(choices)
+        confirm_no_label(-1, choices)
     return source
-
-
-def _classes(label: ColumnProfile, choices: Choices) -> Any:
-    """With `auto`, a build stops at -1 and at names that differ only in case."""
-    values = sorted(label.values - {""})
-    if len({str(value).lower() for value in values}) < len(values):
-        question = "Some classes differ only in case. Keep them apart, or merge them?"
-        return values if choices.choose("case", question, ["keep", "merge"]) == "keep" else "auto"
-    if {-1, 0} <= label.values:
-        _confirm_negative(choices)
-        return values
-    return "auto"
-
-
-def _confirm_negative(choices: Choices) -> None:
-    question = "-1 may mean no label. Keep it, or drop those rows with `where`."
-    choices.choose("negative", question, ["keep"])
