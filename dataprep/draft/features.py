@@ -22,6 +22,7 @@ from dataprep.steps.values import as_number, two_spellings
 _MOST_NAMES = 20
 _FEWEST_TO_LEARN = 10
 _MOST_RATINGS = 5
+_FEWEST_SPACES = 4
 _CLOSE = 0.95
 
 
@@ -52,7 +53,8 @@ def feature_sources(
     is_labelled_text = label is not None and label.categorical and len(texts) == 1
     if label and not decoded and not are_inputs:
         # A few numbers beside a rated text may be its other ratings.
-        is_rated_text = bool(texts) and not is_labelled_text and len(features) <= _MOST_RATINGS
+        has_texts = any(c.holds_prose or _holds_phrases(c) for c in columns)
+        is_rated_text = has_texts and not is_labelled_text and len(features) <= _MOST_RATINGS
         suspects = features if is_rated_text else other_outcomes(features, label, not leaks)
         leaks |= _kept_apart(suspects, features, columns, label, choices)
     else:
@@ -124,6 +126,14 @@ def _is_feature(column: ColumnProfile) -> bool:
     few = column.few_words and len(column.values) <= MOST_CATEGORIES
     is_category = few and column.rows >= _FEWEST_TO_LEARN and not column.list_separator
     return column.numeric or (is_category and not holds_times(column))
+
+
+def _holds_phrases(column: ColumnProfile) -> bool:
+    """Unlike prose, they may be short or repeat, as the two sides of sentence pairs do."""
+    phrases = {
+        cell for cell in column.head if isinstance(cell, str) and cell.count(" ") >= _FEWEST_SPACES
+    }
+    return len(phrases) > max(MOST_CATEGORIES, len(set(column.head)) / 2)
 
 
 def _divides_splits(column: ColumnProfile, held_out: Sequence[ColumnProfile]) -> bool:

@@ -6,7 +6,7 @@ from posixpath import basename
 
 from dataprep.draft.choices import Choices
 from dataprep.draft.examples import is_unlabelled
-from dataprep.draft.first_lines import start_of
+from dataprep.draft.first_lines import is_text, start_of
 from dataprep.draft.names import (
     SPLIT_OF,
     SPLITS,
@@ -244,6 +244,16 @@ def _about_the_rest(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> 
 
     if names and len(unread) <= _MOST_SEARCHED:
         yield list(filter(mentions_examples, unread)), "may hold labels or splits"
+    if sketch.examples and not _has_labels(sketch) and len(unread) <= _MOST_SEARCHED:
+        count = len(sketch.examples)
+        lines = {f: len(start_of(f, _SEARCHED_BYTES).splitlines()) for f in unread if is_text(f)}
+        yield [file for file in lines if count <= lines[file] <= count + 1], "may hold labels"
+    texts = set(survey.by_format.get("text", ()))
+    if not sketch.examples and texts.issuperset(sketch.used):
+        yield (
+            [f for f in unread if f in texts and 4 * f.size >= max(u.size for u in sketch.used)],
+            "may hold further data",
+        )
     with_rows = set(all_files({n: f for n, f in survey.by_format.items() if n not in _NO_ROWS}))
     if with_rows.issuperset(sketch.used):
         large = [file for file in unread if file in with_rows and _is_large(file, sketch)]

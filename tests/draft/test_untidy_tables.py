@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.drafts import drafted, refusal, rows_of
 from tests.support.media import write
-from tests.support.recipes import attribute, picture
+from tests.support.recipes import attribute, build, picture
 
 VALUES = np.random.default_rng(0).normal(size=(60, 3)).round(3).tolist()
 ROWS = [[*values, n % 2] for n, values in enumerate(VALUES)]
@@ -165,3 +165,9 @@ def test_a_rating_among_other_amounts_may_be_a_feature():
         pd.DataFrame(values, columns=["income", "rating", "balance"]).to_csv(index=False),
     )
     assert "Which column is the label?" in refusal()
+
+
+def test_a_selected_position_that_is_also_a_piece_of_text_does_not_choose_the_delimiter():
+    texts = [f"it cost {n},1,5 in all" if n % 3 else f"free {n}" for n in range(30)]
+    write("a.tsv", "".join(f"{n + 100}\t{text}\n" for n, text in enumerate(texts)))
+    assert list(build("sources: {text: {from: a.tsv, select: 1}}")["all"]["text"]) == texts

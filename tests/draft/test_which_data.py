@@ -4,7 +4,9 @@ import json
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
+from tests.support.commands import error_of
 from tests.support.drafts import drafted, refusal, rows_of
 from tests.support.media import image, write
 from tests.support.recipes import picture
@@ -83,3 +85,51 @@ def test_shuffled_row_numbers_are_no_feature():
     rows.insert(0, "name", RNG.permutation(120) + 1)
     write("data/a.csv", rows.to_csv(index=False))
     assert sorted(row for ((row,),) in rows_of(drafted()[1], "features")) == sorted(rows.x)
+
+
+def test_masks_with_a_reversed_palette_are_not_inverted():
+    for n in range(12):
+        lesion = np.arange(16).reshape(4, 4) <= n
+        write(f"data/images/{n}.png", image(np.full((4, 4), n, "u1")))
+        path = write(f"data/masks/{n}.png", image(np.uint8(lesion) * 255))
+        if n % 5 == 4:
+            mask = Image.fromarray(np.uint8(~lesion) * 255).convert("P")
+            mask.putpalette([255 - shade for shade in range(256) for _ in "rgb"])
+            mask.save(path)
+    rows = rows_of(drafted()[1], "features", "masks")
+    assert sorted((row.max(), mask.sum()) for row, mask in rows) == [(n, n + 1) for n in range(12)]
+    write("plain.yaml", "sources: {masks: {from: data/masks/*.png, kind: mask}}")
+    assert "its index 0 is #ffffff, but #000000" in error_of("to-h5 plain.yaml")
+
+
+def test_a_stray_picture_does_not_make_examples_of_the_masks():
+    picture("data/demo/sample.png", 99)
+    for n in range(12):
+        picture(f"data/imgs/{n}.png", n)
+        write(f"data/masks/{n}.png", image(np.eye(4, 6, dtype="u1")))
+    assert len(rows_of(drafted()[1], "features", "masks")) == 12
+
+
+def test_lines_that_are_sorted_by_their_label():
+    lines = [f"{n // 2000} a review that goes on{' and on' * (n % 9)}\n" for n in range(4000)]
+    write("data/a.txt", "".join(lines))
+    assert "start with 0, 1" in refusal()
+
+
+def test_other_corpora_beside_the_chosen_lines_are_a_question():
+    for name, lines in (("input", 40), ("labels", 40), ("other_input", 25)):
+        write(f"data/{name}.txt", "".join(f"{name}{n % 2}\n" for n in range(lines)))
+    assert "other_input.txt may hold further data" in refusal()
+
+
+def test_a_file_with_a_line_for_each_example_may_hold_labels():
+    for n in range(6):
+        picture(f"data/{n}.png", n)
+    write("data/desc", "1 2\n" * 6)
+    assert "data/desc may hold labels" in refusal()
+
+
+def test_a_score_beside_pairs_of_short_sentences_may_be_another_label():
+    first, second = ([f"a man sees {n} dogs" for n in RNG.integers(70, size=300)] for _ in "ab")
+    write("data/a.csv", table(300).assign(first=first, second=second).to_csv(index=False))
+    assert "x may be further labels" in refusal()

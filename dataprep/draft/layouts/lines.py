@@ -12,7 +12,7 @@ from dataprep.draft.columns import ColumnProfile, sample_of
 from dataprep.draft.encoding import encoding_option
 from dataprep.draft.first_lines import delimiters_of, holds_numbers, start_of
 from dataprep.draft.label import samples_of
-from dataprep.draft.names import ROLE_OF, grouped, is_part, other_words, source_name
+from dataprep.draft.names import ROLE_OF, grouped, is_part, other_words, roles, source_name
 from dataprep.draft.paths import bare_from
 from dataprep.draft.split_rules import by_start
 from dataprep.draft.survey import (
@@ -34,6 +34,7 @@ from dataprep.table import Bad, Column, Workspace
 
 _FEWEST_OF_A_CLASS = 5
 _MOST_LINES_EACH = 6
+_SEARCHED_BYTES = 2**26
 _SAMPLED_SENTENCES = 1000
 _HEADINGS = ("text", "sentence", "word")
 _SIDES = {"src", "source", "tgt", "trg", "out"}
@@ -142,7 +143,8 @@ def _classes_in_names(
 def _labels_in_lines(file: Input, survey: Survey) -> dict[str, Any]:
     """Lines may start with their label, as in `1 a fine film` or `__label__a text`, or have
     it after a mark such as `####`. Gives the sources, if the user says so."""
-    lines = start_of(file, 2**16).decode(errors="replace").splitlines()[:-1]
+    every = start_of(file, _SEARCHED_BYTES).decode(errors="replace").splitlines()[:-1]
+    lines = every[:: len(every) // _SAMPLED_SENTENCES + 1]  # The lines may be sorted by label.
     starts = Counter(line.split()[0] for line in lines if len(line.split()) > 1)
     are_marks = all(re.search(r"[\d_:]", start) for start in starts)
     if are_marks and 2 <= len(starts) <= starts.total() / _FEWEST_OF_A_CLASS:
@@ -154,7 +156,7 @@ def _labels_in_lines(file: Input, survey: Survey) -> dict[str, Any]:
         doubt, mark = f"all have {min(marks)}. Does their label follow it?", re.escape(min(marks))
         option, text, label = "last_part", f"^(.*[^ ]|) *{mark}", f"^.*{mark} *(.*)"
     else:
-        _confirm_one_line_each(file, lines, survey.choices)
+        _confirm_one_line_each(file, every[:_SAMPLED_SENTENCES], survey.choices)
         return {}
     if (
         survey.choices.choose("label", f"The lines of {file.name} {doubt}", [option, "none"])
@@ -200,11 +202,13 @@ def _lines(files: Sequence[Input], text: Text, work: Workspace) -> Column:
 
 
 def _parallel_files(files: Sequence[Input], text: Text) -> list[Input]:
-    """Files with as many lines as the largest, such as its translations or its labels."""
+    """Files with as many lines as the largest, such as its translations. Those named for
+    features or labels come first."""
     if len({re.sub(r"\d+", "", file.name) for file in files}) < 2 or is_part(files[0]):
         return []
     by_length = grouped(files, lambda file: sum(map(len, text.lines(file))))
-    parallel = max(by_length.values(), key=lambda alike: max(file.size for file in alike))
+    labelled = [fs for fs in by_length.values() if len(fs) > 1 and any(map(roles, fs))]
+    parallel = max(labelled or by_length.values(), key=lambda alike: max(f.size for f in alike))
     return parallel if 1 < len(parallel) == len(set(map(other_words, parallel))) else []
 
 
@@ -223,12 +227,12 @@ def _parallel_text(
             if match := max(alike, key=lambda each: len(marks[each]), default=None):
                 further = [word for word in words if word not in marks[match]]
                 by_source[match]["_".join([split, *further])] = file
-    roles = {file: ROLE_OF.get("_".join(marks[file])) for file in parallel}
-    is_labelled_text = len(parallel) == 2 and "targets" in roles.values()
+    role_of = {file: ROLE_OF.get("_".join(marks[file])) for file in parallel}
+    is_labelled_text = len(parallel) == 2 and "targets" in role_of.values()
     sources: dict[str, Any] = {}
     rules: list[SplitRule] = []
-    for file in sorted(parallel, key=lambda file: roles[file] == "targets"):
-        role = roles[file] or ("features" if is_labelled_text else "_".join(marks[file]))
+    for file in sorted(parallel, key=lambda file: role_of[file] == "targets"):
+        role = role_of[file] or ("features" if is_labelled_text else "_".join(marks[file]))
         paths = bare_from({split: each.name for split, each in by_source[file].items()})
         source = sources[source_name(role, sources)] = {"from": paths}
         lines = _lines([file], text, work)

@@ -23,7 +23,7 @@ from dataprep.draft.names import common_folder, folder_of, grouped, stem
 from dataprep.draft.path_labels import folder_classes
 from dataprep.draft.paths import from_of
 from dataprep.draft.survey import Sketch, Survey, all_files, even_sample
-from dataprep.draft.text import Guess, skipping
+from dataprep.draft.text import FEW_BAD, Guess, skipping
 from dataprep.errors import listing
 from dataprep.formats import Input
 from dataprep.formats.detection import suffix_of
@@ -49,9 +49,10 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         return None
     images = without_strays(images, common_folder(images))
     root = common_folder(survey.by_format["image"])
-    if not (mask_of := paired(images, masks)):
+    in_image_folders = [f for f in images if _IMAGE_FOLDER.search(f.name.removeprefix(root))]
+    if not (mask_of := paired(images, masks)) or 0 < len(images) - len(in_image_folders) <= FEW_BAD:
         # A further folder, as of borders or depths, gives each mask two images of its name.
-        images = [f for f in images if _IMAGE_FOLDER.search(f.name.removeprefix(root))] or images
+        images = in_image_folders or images
         mask_of = paired(images, masks)
     labels = grey_labels(list(mask_of.values()), work)
     are_twins = all(
@@ -98,7 +99,11 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         recipe["from"] = Guess(recipe["from"], reason)
         return Sketch(recipe, images, len(splits.get(WHOLE, ())), examples=images)
     classes = class_list(survey.files, work)
-    keys = _labelling(masks, labels, classes, work)
+    # A palette image has the mode RGB. Beside grey masks, its indices need not mean their shades.
+    is_mixed = len({headers[mask].mode for mask in masks if mask in headers}) > 1
+    keys = _labelling(
+        masks, None if is_mixed and _are_all_grey(masks, work) else labels, classes, work
+    )
     used = [*images, *masks, *([classes.file] if classes and "classes" in keys else [])]
     recipe["sources"]["masks"] = {
         "from": Guess(
@@ -181,6 +186,11 @@ def _turn_is_unclear(image: Input, mask: Input | None, headers: Headers) -> bool
         return False
     seen = headers[image]
     return seen.orientation in (2, 3, 4) or (seen.orientation > 1 and seen.height == seen.width)
+
+
+def _are_all_grey(masks: Sequence[Input], work: Workspace) -> bool:
+    keys = colour_keys(masks, work)
+    return keys is not None and all(c[1:3] == c[3:5] == c[5:] for c in keys["colours"].value)
 
 
 def _are_white_but_for_specks(labels: list[set[int]]) -> bool:

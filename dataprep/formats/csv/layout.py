@@ -226,9 +226,11 @@ def _likeliest(default: Dialect, head: TextPiece, name: str, wanted: set[str]) -
     if len(fitting) < 2:
         return next(iter(fitting), default)
 
+    by_name = set(named(tuple(wanted)))  # A position such as 0 may be any cell by chance.
+
     def score(dialect: Dialect) -> tuple[float, ...]:
         rows = fitting[dialect]
-        names = wanted.intersection(fold(cell) for row in rows for cell in row.cells)
+        names = by_name.intersection(fold(cell) for row in rows for cell in row.cells)
         return len(names), _usual_width(rows)[1], _share_of_numbers(rows)
 
     return max(fitting, key=score)

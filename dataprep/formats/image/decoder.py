@@ -49,7 +49,7 @@ def read_header(stream: IO[bytes], request: ImageRequest) -> ImageHeader:
 
 
 def read_palette(data: bytes, request: ImageRequest) -> Palette:
-    """Empty unless it is a palette image. Unused black entries are left out, as padding."""
+    """Empty unless it is a palette or grey image. Unused black entries are left out, as padding."""
 
     def palette(picture: Picture) -> Palette:
         entries = enumerate(_colours(pixels := picture.pixels()))
@@ -65,6 +65,9 @@ def _colours(pixels: Pixels) -> list[bytes]:
 
 
 def _colours_in_use(pixels: Pixels) -> Palette:
+    """Of a grey image only 0 counts, since its other labels are often too dark to have colours."""
+    if isinstance(pixels, Pillow.Image) and pixels.mode == "L":
+        return {0: bytes(3)}
     colours = _colours(pixels)
     counts = _as_image(pixels).histogram() if colours else []
     return {index: colour for index, colour in enumerate(colours) if counts[index]}

@@ -98,7 +98,7 @@ class Image(ExampleFormat):
         decoder = ImageDecoder.fitting(request, first, headers(files, request))
         if self._channels in PLAIN_MODES and decoder.mode in PLAIN_MODES.values():
             decoder = replace(decoder, mode=PLAIN_MODES[self._channels])
-        if self.mode == "mask" and self.threshold is None and first.one_bit is None:
+        if self.mode == "mask" and self.threshold is None and not first.one_bit:
             palette = first_valid(files, lambda file: read_palette(contents(file), request))
             decoder = replace(decoder, palette=palette)
         if self.mode == "auto" and decoder.mode != "L" and not self._channels:
