@@ -66,7 +66,7 @@ def _colours(pixels: Pixels) -> list[bytes]:
 
 def _colours_in_use(pixels: Pixels) -> Palette:
     """Of a grey image only 0 counts, since its other labels are often too dark to have colours."""
-    if isinstance(pixels, Pillow.Image) and pixels.mode == "L":
+    if isinstance(pixels, np.ndarray) and pixels.shape[2] == 1:
         return {0: bytes(3)}
     colours = _colours(pixels)
     counts = _as_image(pixels).histogram() if colours else []
