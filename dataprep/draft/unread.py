@@ -43,6 +43,7 @@ _NO_ROWS = (*MEDIA, "text", "pickle", "hdf5")
 _TABLES = ("csv", "parquet", "sheet")
 _FEWEST_EXAMPLES = 10
 _FEWEST_ANNOTATIONS = 2
+_CELL = re.compile(rb"[^\s/\\,;|\"']+")
 _MOST_NAMED = 3
 _MOST_KINDS = 8
 _MOST_SEARCHED = 50
@@ -76,7 +77,8 @@ def confirm_unread(sketch: Sketch, unused: Sequence[Input], survey: Survey) -> N
         *_about_splits(sketch, others if sketch.has_new_splits else undecided, survey),
         *_about_labels(sketch, others, survey),
         *_about_examples(sketch, media, survey),
-        *_about_the_rest(sketch, undecided, survey),
+        *_by_content(sketch, undecided),
+        *_by_size(sketch, undecided, survey),
     ):
         if new := [file for file in files if file not in named]:
             doubts.append(f"{_by_kind(new)} {what}")
@@ -230,31 +232,36 @@ def _declined_partners(sketch: Sketch, survey: Survey) -> list[Input]:
     return partners if len(partners) >= max(len(sketch.examples), _FEWEST_EXAMPLES) else []
 
 
-def _about_the_rest(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
-    """Whatever its name, a file that mentions the examples says something about them."""
-    names = {bare_name(file.name).encode() for file in sketch.examples}
-    names = {name for name in names if not name.isdigit()}
-    if _has_labels(sketch) and not sketch.has_new_splits:
-        names = set()
+def _by_content(sketch: Sketch, unread: Sequence[Input]) -> Iterator[Doubt]:
+    """Whatever its name, a file that mentions the examples, or has a line for each, says something
+    about them."""
+    needs_labels = not _has_labels(sketch)
+    if not sketch.examples or len(unread) > _MOST_SEARCHED:
+        return
+    starts = {file: start_of(file, _SEARCHED_BYTES) for file in unread}
+    # Any table of numbers would mention `1.png`.
+    names = {name for f in sketch.examples if not (name := bare_name(f.name).encode()).isdigit()}
 
     def mentions_examples(file: Input) -> bool:
-        tokens = re.findall(rb"[^\s/\\\\,;|\"']+", start_of(file, _SEARCHED_BYTES))
-        found = names & {*tokens, *(token.rpartition(b".")[0] for token in tokens)}
+        cells = _CELL.findall(starts[file])
+        found = names & {*cells, *(cell.rpartition(b".")[0] for cell in cells)}
         return len(found) >= min(_FEWEST_EXAMPLES, len(names))
 
-    if names and len(unread) <= _MOST_SEARCHED:
+    if names and (needs_labels or sketch.has_new_splits):
         yield list(filter(mentions_examples, unread)), "may hold labels or splits"
-    if sketch.examples and not _has_labels(sketch) and len(unread) <= _MOST_SEARCHED:
-        count = len(sketch.examples)
-        lines = {f: len(start_of(f, _SEARCHED_BYTES).splitlines()) for f in unread if is_text(f)}
-        yield [file for file in lines if count <= lines[file] <= count + 1], "may hold labels"
+    if needs_labels:
+        counts = (len(sketch.examples), len(sketch.examples) + 1)  # It may have a header.
+        alike = [f for f in unread if is_text(f) and len(starts[f].splitlines()) in counts]
+        yield alike, "may hold labels"
+
+
+def _by_size(sketch: Sketch, unread: Sequence[Input], survey: Survey) -> Iterator[Doubt]:
+    """Beside files of many rows, a large one of their kind may be as much the data as they are."""
     texts = set(survey.by_format.get("text", ()))
-    if not sketch.examples and texts.issuperset(sketch.used):
-        yield (
-            [f for f in unread if f in texts and 4 * f.size >= max(u.size for u in sketch.used)],
-            "may hold further data",
-        )
     with_rows = set(all_files({n: f for n, f in survey.by_format.items() if n not in _NO_ROWS}))
-    if with_rows.issuperset(sketch.used):
+    if not sketch.examples and texts.issuperset(sketch.used):
+        least = max(file.size for file in sketch.used) / 4  # Smaller ones are mostly vocabularies.
+        yield [f for f in unread if f in texts and f.size >= least], "may hold further data"
+    elif with_rows.issuperset(sketch.used):
         large = [file for file in unread if file in with_rows and _is_large(file, sketch)]
         yield large, "may hold further data"

@@ -51,7 +51,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
     root = common_folder(survey.by_format["image"])
     in_image_folders = [f for f in images if _IMAGE_FOLDER.search(f.name.removeprefix(root))]
     if not (mask_of := paired(images, masks)) or 0 < len(images) - len(in_image_folders) <= FEW_BAD:
-        # A further folder, as of borders or depths, gives each mask two images of its name.
+        # A further folder, as of borders, gives each mask two images of its name. A few are strays.
         images = in_image_folders or images
         mask_of = paired(images, masks)
     labels = grey_labels(list(mask_of.values()), work)

@@ -133,9 +133,7 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
                 del having[split]
         labelled = {"from": bare_from(having)} if len(having) < len(splits) else {}
         sources["targets"] = labelled | _targets(labels, survey.choices, guessed=not target)
-        names_of_classes = (v for c in every if c.select == label.select for v in c.values)
-        if quoted := sorted({*filter(is_quoted, names_of_classes)} if has_classes(label) else ()):
-            sources["targets"]["steps"] = [{"map": {name: name[1:-1] for name in quoted}}]
+        sources["targets"] |= _unquoting(label, every)
         if label.has_missing and len(labels) == 1 and not labelled:
             recipe["where"] = Guess("not missing(targets)", "rows without a label are left out")
         elif label.classes and -1 in label.values:
@@ -240,6 +238,13 @@ def _decoded(
             decoded[select] = decoder[0]
             unreadable += decoder[1]
     return decoded, unreadable
+
+
+def _unquoting(label: ColumnProfile, of_all_splits: Sequence[ColumnProfile]) -> dict[str, Any]:
+    """The step for classes that keep their quotes, where those are read as text."""
+    names = {name for c in of_all_splits if c.select == label.select for name in c.values}
+    plain = {name: name[1:-1] for name in sorted(filter(is_quoted, names))}
+    return {"steps": [{"map": plain}]} if plain and has_classes(label) else {}
 
 
 def _is_unlabelled(column: ColumnProfile, target: str | None) -> bool:
