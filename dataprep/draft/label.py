@@ -216,7 +216,11 @@ def _is_clear(
 ) -> bool:
     label, *others = likely
     if [c for c in likely if c.name.strip().lower() in _PLAIN_NAMES] == [label]:
-        return True
+        # Beside `gold_label`, a `target` may be what a text is about.
+        rivals = [c for c in possible_labels(columns) if "label" in words(c.name)]
+        return "label" in label.name.lower() or all(
+            len(c.values) == len(label.values) for c in rivals
+        )
     if re.fullmatch(
         r"column_\d+", label.name
     ):  # The name says nothing, and hides that it has none.
@@ -254,7 +258,7 @@ def _is_clear(
         return False
     # The many columns of a wide table without names are pixels or samples.
     is_wide = not label.name and len(columns) > _MOST_OPTIONS
-    rivals = likely if is_wide else possible_labels(columns)
+    rivals = list(likely) if is_wide else possible_labels(columns)
     return all(column is label for column in rivals if _could_be_classes(column))
 
 

@@ -132,7 +132,7 @@ def _chosen(split_rules: list[SplitRule], sketched: Sketch, choices: Choices) ->
     is_clear = len(sure) == 1 and all(each.kind == sure[0].kind for each in split_rules)
     assumed = sure[0].option if is_clear else None if split_rules else "random"
     ranked = sorted(
-        split_rules, key=lambda each: (each.kind not in ("whole", "test"), not each.is_sure)
+        split_rules, key=lambda each: (each.kind != "whole", each.kind != "test", not each.is_sure)
     )
     by_option = {each.option: each for each in ranked}
     meanings = " ".join(dict.fromkeys(_MEANINGS[each.kind] for each in ranked)) or _MEANINGS["time"]

@@ -133,3 +133,9 @@ def test_a_score_beside_pairs_of_short_sentences_may_be_another_label():
     first, second = ([f"a man sees {n} dogs" for n in RNG.integers(70, size=300)] for _ in "ab")
     write("data/a.csv", table(300).assign(first=first, second=second).to_csv(index=False))
     assert "x may be further labels" in refusal()
+
+
+def test_a_target_beside_a_gold_label_may_be_what_a_text_is_about():
+    rows = table(60).rename(columns={"label": "label_gold"}).assign(target=[*"abc"] * 20)
+    write("data/a.csv", rows.to_csv(index=False))
+    assert "Which column is the label?" in refusal()
