@@ -76,6 +76,10 @@ def table_files(survey: Survey, work: Workspace) -> TableFiles:
     if "orient" in options.keys() - known.keys() and len(splits[first]) > 1:
         known["orient"] = _orient(options["orient"], survey.choices)
         options, columns = profiled(first)
+    if "subtotals" in options:
+        question = "Some rows have a word such as `total`, and seem to sum up others. Skip those?"
+        known["subtotals"] = survey.choices.choose("subtotals", question, ["skip", "keep"])
+        options, columns = profiled(first)
     if missing := stand_ins(splits[first], columns, options, survey, work):
         known["missing"] = missing
         options, columns = profiled(first)

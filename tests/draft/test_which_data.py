@@ -139,3 +139,19 @@ def test_a_target_beside_a_gold_label_may_be_what_a_text_is_about():
     rows = table(60).rename(columns={"label": "label_gold"}).assign(target=[*"abc"] * 20)
     write("data/a.csv", rows.to_csv(index=False))
     assert "Which column is the label?" in refusal()
+
+
+def test_shared_sentences_are_found_under_any_name_although_train_repeats_them():
+    rows = table(100).assign(
+        sentence=[f"this is review number {n // 2} of all so far" for n in range(100)]
+    )
+    write("data/train.csv", rows[["sentence", "label"]][:80].to_csv(index=False))
+    write("data/test.csv", rows[["sentence", "label"]][60:].to_csv(index=False))
+    assert "20 rows of test are in train too, by their sentence" in refusal()
+
+
+def test_a_row_that_sums_up_others_by_chance_can_be_kept():
+    lines = ["first,1,0", "second,2,1", "Total cases rise,3,0", "fourth,5,1", "fifth,9,0"]
+    write("data/a.csv", "\n".join(["text,x,label", *lines]))
+    assert "seem to sum up others" in refusal()
+    assert len(rows_of(drafted(place="data --pick subtotals=keep")[1], "targets")) == 5
