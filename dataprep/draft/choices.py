@@ -95,6 +95,12 @@ class Choices:
         self.declined |= offered - set(chosen)
         return chosen
 
+    def choose_one(self, topic: str, question: str, options: Mapping[str, list[Input]]) -> str:
+        """For files that cannot be taken together. Gives the name of the chosen ones."""
+        chosen = self.choose(topic, question, options)
+        self.declined |= {file for name in options.keys() - {chosen} for file in options[name]}
+        return chosen
+
     def drop_moot_picks(self, redraft: Callable[["Choices"], object]) -> None:
         """Drops the picks for questions that only come up without another pick.
 

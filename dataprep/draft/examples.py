@@ -100,8 +100,8 @@ def example_sources(
         sources["targets"] = {**with_labels, "select": in_paths.select, "classes": "auto"}
         sources["targets"] |= {"steps": [{"map": spellings}]} if spellings else {}
     if texts:
-        sources["text"] = {"from": from_of(texts, survey.files), "format": "text_file"}
-        sources["text"]["select"] = "text"
+        text_paths = from_of(texts, survey.files)
+        sources["text"] = {"from": text_paths, "format": "text_file", "select": "text"}
         used += all_files(texts)
     _confirm_odd_names(files, survey.choices)
     # A table that names every example has been looked at, whether or not it is used.

@@ -49,7 +49,8 @@ def label_files(survey: Survey, work: Workspace) -> LabelFiles | None:
         others = [file for file in files if file not in labels and not is_submission(file)]
         if labels and len(labels) == len(others) == 1:
             with suppress(DataprepError):
-                found |= _paired(split, labels[0], others[0], survey.format, work)
+                if paired := _paired(split, labels[0], others[0], survey.format, work):
+                    found[split] = paired
     if (first := found.get(next(iter(survey.splits)))) is None:
         return None
     return replace(first, files={split: each.files[split] for split, each in found.items()})
@@ -57,7 +58,7 @@ def label_files(survey: Survey, work: Workspace) -> LabelFiles | None:
 
 def _paired(
     split: str, labels: Input, features: Input, format: str, work: Workspace
-) -> dict[str, LabelFiles]:
+) -> LabelFiles | None:
     options, theirs = profile(format, [labels], work)
     ours = profile(format, [features], work)[1]
     # Samples are spread over all the rows.
@@ -65,6 +66,6 @@ def _paired(
     agree = all(samples.get(column.name, column.sample) == column.sample for column in theirs)
     own = [column for column in possible_labels(theirs) if column.name not in samples]
     if ours[0].rows != theirs[0].rows or not agree or not own:
-        return {}
+        return None
     own = [replace(column, position=len(ours) + column.position) for column in own]
-    return {split: LabelFiles({split: labels}, {"name": format, **options}, own)}
+    return LabelFiles({split: labels}, {"name": format, **options}, own)

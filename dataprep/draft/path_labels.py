@@ -104,7 +104,8 @@ def label_offers(
     has_rivals |= all(map(str.isalpha, names)) and 1 < len(names) <= names.total() / FEWEST_GROUPS
     # Without folders, nothing but its place speaks for the first word of a name.
     if "folder" not in offers and (start := offers.get("name_start")):
-        has_rivals |= not all(is_one_to_one(part.values, start.of(files)) for part in parts)
+        starts = start.of(files)
+        has_rivals |= not all(is_one_to_one(part.values, starts) for part in parts)
     if has_rivals:
         offers = {name: each._replace(is_sure=False) for name, each in offers.items()}
     # A last number alone is no reason to ask.

@@ -56,8 +56,8 @@ def in_paths(files: Sequence[Input], labels: Sequence[str] = ()) -> Iterator[Spl
         in_folder_name,
         f"(?:^|/|[-_ ])({split})[-_ .0-9][^/]*$",
     ]:
-        if split_names(marks := set(below_root("split", pattern).values)):
-            yield from by_marks("split", {"select": {"pattern": pattern}}, marks)
+        if split_names(set((part := below_root("split", pattern)).values)):
+            yield from _by_value(part)
             return
 
     def are_groups(part: PathPart, fewest: int = FEWEST_GROUPS) -> bool:
@@ -69,9 +69,9 @@ def in_paths(files: Sequence[Input], labels: Sequence[str] = ()) -> Iterator[Spl
     top = below_root("top_folder", "^([^/]+)/")._replace(pattern=by_top)
     # Two or three folders that are no classes may be splits, whatever they are called.
     unexplained = set(top.values) - {label.partition("/")[0] for label in set(labels)}
-    if 1 < len({re.sub(r"\d+", "", name) for name in unexplained}) == len(set(top.values)):
-        marks = unexplained if len(unexplained) <= len(SPLITS) else set()
-        yield from by_marks(top.name, {"select": {"pattern": by_top}}, marks)
+    kinds = {re.sub(r"\d+", "", name) for name in unexplained}
+    if 1 < len(kinds) == len(set(top.values)) <= len(SPLITS):
+        yield from _by_value(top)
     if not labels and are_one_series(files) and _FRAME.search(files[0].name.removeprefix(root)):
         yield by_row(len(files))
     for noun in (*PEOPLE, *OTHER_GROUPS):

@@ -282,10 +282,7 @@ def _divided_or_whole(main: str, by_format: Mapping[str, list[Input]], choices: 
         f"The {listing(divided)} files come in splits, and the {main} files do not. "
         "Which are the dataset?"
     )
-    options = divided | {main: by_format[main]}
-    chosen = choices.choose("data", question, options)
-    choices.declined |= {file for name in options.keys() - {chosen} for file in options[name]}
-    return chosen
+    return choices.choose_one("data", question, divided | {main: by_format[main]})
 
 
 def _by_format(files: Sequence[Input]) -> dict[str, list[Input]]:
@@ -427,14 +424,15 @@ def _with_test_folder(
     training = [top for top in folders if split_named(top) == "train"]
     others = [top for top in folders if top not in training and not names_masks(top)]
     if training:
+        offers, train = others, training
         fits = len(training) == 1 and 0 < len(others) == len(folders) - 1 <= 2
-        offers = others * (fits and not any(map(split_named, others)))
+        fits = fits and not any(map(split_named, others))
     else:
         offers = [top for top in others if speaks_of_splits(top)]
-        offers *= len(offers) == 1 < len(others) == len(folders)
-    train = training or [top for top in others if top not in offers]
+        train = [top for top in others if top not in offers]
+        fits = len(offers) == 1 < len(others) == len(folders)
     question = f"Is a folder beside {listing(train, most=3)} held out, as a test set is?"
-    if not offers or (chosen := choices.choose("test", question, [*offers, "none"])) == "none":
+    if not fits or (chosen := choices.choose("test", question, [*offers, "none"])) == "none":
         return None
     split = split_named(chosen) or "test"
     splits = {"train": [file for top in train for file in folders[top]], split: folders[chosen]}

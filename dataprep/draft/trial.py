@@ -171,10 +171,11 @@ def _unseen_classes(plan: Plan) -> list[str]:
     labels = {split: plan.columns["targets"].pick(each) for split, each in rows.items()}
     if labels["train"].field.shape == (len(classes),):  # A vector of flags.
         return []
-    seen = values_in([labels["train"]])
+    seen = values_in([labels.pop("train")])
     for column in labels.values():
-        new = values_in([column]) - seen
-        if column.rows >= _FEWEST_UNSEEN and 2 * len(new) > len(values_in([column])):
+        found = values_in([column])
+        new = found - seen
+        if column.rows >= _FEWEST_UNSEEN and 2 * len(new) > len(found):
             return [name for at, name in enumerate(classes) if at in new]
     return []
 

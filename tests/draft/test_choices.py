@@ -443,6 +443,7 @@ def test_predicted_boxes_beside_the_true_ones():
         }
         write(f"data/{name}.json", json.dumps(document))
     assert "Options: detected.json, true.json" in refusal()
+    assert "is no option" in error_of("init data --pick boxes=true.json,detected.json")
     assert drafted(place="data --pick boxes=true.json")[1]["all"]["boxes"][0].max() == 3
 
 

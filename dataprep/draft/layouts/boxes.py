@@ -16,7 +16,7 @@ from dataprep.draft.media import Headers, image_headers, image_recipe
 from dataprep.draft.names import SPLITS, common_folder, folder_of, grouped, split_named, stem, words
 from dataprep.draft.paths import from_of
 from dataprep.draft.survey import Sketch, Survey, all_files, even_sample, make_format
-from dataprep.draft.text import Guess, as_yaml, skipping
+from dataprep.draft.text import Guess, as_yaml, bare_format, skipping
 from dataprep.draft.versions import belonging_to, one_of_namesakes, one_tree_of_splits
 from dataprep.errors import DataprepError
 from dataprep.formats import Input, Want
@@ -78,10 +78,8 @@ def _one_document(documents: Sequence[_Document], split: str, survey: Survey) ->
     options = {each.file.name.removeprefix(root): each for each in documents}
     topic = "boxes" if split == WHOLE else f"boxes_{split}"
     question = "Several files have boxes. Which are the labels?"
-    (file,) = survey.choices.choose_files(
-        topic, question, {o: [d.file] for o, d in options.items()}
-    )
-    return next(each for each in documents if each.file == file)
+    files = {name: [each.file] for name, each in options.items()}
+    return options[survey.choices.choose_one(topic, question, files)]
 
 
 def _documents(survey: Survey) -> Iterator[_Document]:
@@ -269,7 +267,7 @@ def _box_sources(
     paths = from_of(files, survey.files)
     if format.value["name"] == "coco" and WHOLE in files:
         paths = files[WHOLE][0].name
-    value = format.value if len(format.value) > 1 else format.value["name"]
+    value = bare_format(format.value)
     reading = {"from": paths, "format": value, "follows": "features"}
     recipe["sources"] |= {
         "boxes": reading

@@ -99,11 +99,9 @@ def sketch(survey: Survey, work: Workspace) -> Sketch | None:
         recipe["from"] = Guess(recipe["from"], reason)
         return Sketch(recipe, images, len(splits.get(WHOLE, ())), examples=images)
     classes = class_list(survey.files, work)
-    # A palette image has the mode RGB. Beside grey masks, its indices need not mean their shades.
+    # A palette image has the mode RGB.
     is_mixed = len({headers[mask].mode for mask in masks if mask in headers}) > 1
-    keys = _labelling(
-        masks, None if is_mixed and _are_all_grey(masks, work) else labels, classes, work
-    )
+    keys = _labelling(masks, labels, classes, is_mixed, work)
     used = [*images, *masks, *([classes.file] if classes and "classes" in keys else [])]
     recipe["sources"]["masks"] = {
         "from": Guess(
@@ -188,9 +186,8 @@ def _turn_is_unclear(image: Input, mask: Input | None, headers: Headers) -> bool
     return seen.orientation in (2, 3, 4) or (seen.orientation > 1 and seen.height == seen.width)
 
 
-def _are_all_grey(masks: Sequence[Input], work: Workspace) -> bool:
-    keys = colour_keys(masks, work)
-    return keys is not None and all(c[1:3] == c[3:5] == c[5:] for c in keys["colours"].value)
+def _are_greys(colours: Sequence[str]) -> bool:
+    return all(colour[1:3] == colour[3:5] == colour[5:] for colour in colours)
 
 
 def _are_white_but_for_specks(labels: list[set[int]]) -> bool:
@@ -205,12 +202,18 @@ def _labelling(
     masks: Sequence[Input],
     labels: list[set[int]] | None,
     classes: ClassList | None,
+    is_mixed: bool,
     work: Workspace,
 ) -> dict[str, Any]:
+    """`is_mixed` says that only some masks have a palette, whose indices need not be its shades."""
+    has_jpegs = any(suffix_of(file.name) in ("jpg", "jpeg") for file in masks)
+    by_colour = colour_keys(masks, work) if is_mixed or (labels is None and not has_jpegs) else None
+    if by_colour and _are_greys(by_colour["colours"].value):
+        labels = None
     keys = None
-    if not any(suffix_of(file.name) in ("jpg", "jpeg") for file in masks):
+    if not has_jpegs:
         if labels is None:
-            keys = colour_keys(masks, work)
+            keys = by_colour
         elif _are_white_but_for_specks(labels):
             reason = "the masks are black and white, but for stray values in a few"
             keys = {"format": Guess({"name": "image", "threshold": 128}, reason)}
